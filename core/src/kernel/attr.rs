@@ -1,0 +1,119 @@
+/// What to count and how: the part of the kernel's `perf_event_attr` that counting uses.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Attr {
+    pub(crate) pmu_type: u32,
+    pub(crate) breakpoint_type: u32,
+    pub(crate) configs: [u64; 4],
+    flags: u32,
+}
+
+/// A one-bit field of an [`Attr`]. Each has the number of its bit in `perf_event_attr`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Flag {
+    /// The counter starts stopped.
+    Disabled = 0,
+    /// Threads and processes that the subject starts are counted too.
+    Inherit = 1,
+    /// The group is never multiplexed.
+    Pinned = 2,
+    /// The group runs only with the PMU to itself.
+    Exclusive = 3,
+    /// User mode is not counted.
+    ExcludeUser = 4,
+    /// Kernel mode is not counted.
+    ExcludeKernel = 5,
+    /// The hypervisor is not counted.
+    ExcludeHv = 6,
+    /// The idle task is not counted.
+    ExcludeIdle = 7,
+    /// The subject's next `exec` starts the counter.
+    EnableOnExec = 12,
+    /// Only virtual machines are counted.
+    ExcludeHost = 19,
+    /// Virtual machines are not counted.
+    ExcludeGuest = 20,
+}
+
+const PRECISE_IP_SHIFT: u32 = 15;
+const PRECISE_IP_MASK: u32 = 0b11;
+
+impl Attr {
+    /// The type of the generic hardware events, such as `cycles`.
+    pub const HARDWARE: u32 = 0;
+    /// The type of the kernel's software events.
+    pub const SOFTWARE: u32 = 1;
+    /// The type of tracepoints.
+    pub const TRACEPOINT: u32 = 2;
+    /// The type of the generic cache events.
+    pub const HW_CACHE: u32 = 3;
+    /// The type of raw codes for the core PMU.
+    pub const RAW: u32 = 4;
+    /// The type of hardware breakpoints.
+    pub const BREAKPOINT: u32 = 5;
+
+    /// The event `config` of the PMU with this type, with no flag set.
+    pub const fn new(pmu_type: u32, config: u64) -> Self {
+        Self { pmu_type, breakpoint_type: 0, configs: [config, 0, 0, 0], flags: 0 }
+    }
+
+    /// The same with `flag` set or cleared.
+    #[must_use]
+    pub const fn with(mut self, flag: Flag, on: bool) -> Self {
+        self.flags = self.flags & !(1 << flag as u32) | (on as u32) << flag as u32;
+        self
+    }
+
+    /// The same with a skid constraint from 0 to 3.
+    #[must_use]
+    pub const fn with_precise_ip(mut self, level: u32) -> Self {
+        self.flags &= !(PRECISE_IP_MASK << PRECISE_IP_SHIFT);
+        self.flags |= (level & PRECISE_IP_MASK) << PRECISE_IP_SHIFT;
+        self
+    }
+
+    /// The `type` field: one of the constants above, or the number in a PMU's `type` file.
+    pub const fn pmu_type(&self) -> u32 {
+        self.pmu_type
+    }
+
+    /// The event's code.
+    pub const fn config(&self) -> u64 {
+        self.configs[0]
+    }
+
+    /// The first extension of the code, or a breakpoint's address.
+    pub const fn config1(&self) -> u64 {
+        self.configs[1]
+    }
+
+    /// The second extension of the code, or a breakpoint's length in bytes.
+    pub const fn config2(&self) -> u64 {
+        self.configs[2]
+    }
+
+    /// The third extension of the code, known to Linux since 6.3.
+    pub const fn config3(&self) -> u64 {
+        self.configs[3]
+    }
+
+    /// The accesses that a breakpoint watches: 1 for reads, 2 for writes, 4 for execution.
+    pub const fn breakpoint_type(&self) -> u32 {
+        self.breakpoint_type
+    }
+
+    /// Whether `flag` is set.
+    pub const fn has(&self, flag: Flag) -> bool {
+        self.flags >> flag as u32 & 1 == 1
+    }
+
+    /// The skid constraint, from 0 (any) to 3 (none).
+    pub const fn precise_ip(&self) -> u32 {
+        self.flags >> PRECISE_IP_SHIFT & PRECISE_IP_MASK
+    }
+
+    /// The flags and `precise_ip`, as a little-endian kernel lays them out.
+    pub const fn flag_bits(&self) -> u64 {
+        self.flags as u64
+    }
+}

@@ -1,0 +1,128 @@
+//! All that the core asks of an operating system.
+
+mod attr;
+mod errno;
+mod identity;
+
+pub use attr::{Attr, Flag};
+pub use errno::Errno;
+pub use identity::CpuIdentity;
+
+/// The system calls behind counting.
+///
+/// Linux, a saved machine and a simulated PMU all implement it, and everything above it is the
+/// same code for each. Methods take `&self` because they stand for system calls: the state is the
+/// kernel's, not the caller's.
+pub trait Kernel {
+    /// Opens a counter, as `perf_event_open(2)` does, in the group of `leader` if there is one.
+    ///
+    /// With no `cpu` the counter follows its subject from CPU to CPU.
+    fn open(
+        &self,
+        attr: &Attr,
+        subject: Subject<'_>,
+        cpu: Option<u32>,
+        leader: Option<Descriptor>,
+    ) -> Result<Descriptor, Errno>;
+
+    /// Reads a whole group and returns the number of words written.
+    ///
+    /// The words are the number of members, `time_enabled`, `time_running`, and each member's
+    /// value in the order of opening. A pinned group that lost its counters gives no words.
+    fn read(&self, leader: Descriptor, words: &mut [u64]) -> Result<usize, Errno>;
+
+    /// Starts or stops a group, and the copies of it that children have inherited.
+    fn control(&self, leader: Descriptor, control: Control) -> Result<(), Errno>;
+
+    /// Closes a counter.
+    fn close(&self, descriptor: Descriptor);
+
+    /// Reads as much of a file as fits in `buffer`, and returns that length.
+    ///
+    /// Paths are absolute, under `/sys` or `/proc`.
+    fn read_file(&self, path: &str, buffer: &mut [u8]) -> Result<usize, Errno>;
+
+    /// Calls `visit` with each name in a directory but `.` and `..`, in any order.
+    ///
+    /// `visit` may call this kernel again.
+    fn list_dir(&self, path: &str, visit: &mut dyn FnMut(&str)) -> Result<(), Errno>;
+
+    /// Says what the CPU tells about itself. Arm and RISC-V are identified from files instead.
+    fn identify_cpu(&self) -> CpuIdentity {
+        CpuIdentity::default()
+    }
+}
+
+impl<K: Kernel + ?Sized> Kernel for &K {
+    fn open(
+        &self,
+        attr: &Attr,
+        subject: Subject<'_>,
+        cpu: Option<u32>,
+        leader: Option<Descriptor>,
+    ) -> Result<Descriptor, Errno> {
+        (**self).open(attr, subject, cpu, leader)
+    }
+
+    fn read(&self, leader: Descriptor, words: &mut [u64]) -> Result<usize, Errno> {
+        (**self).read(leader, words)
+    }
+
+    fn control(&self, leader: Descriptor, control: Control) -> Result<(), Errno> {
+        (**self).control(leader, control)
+    }
+
+    fn close(&self, descriptor: Descriptor) {
+        (**self).close(descriptor);
+    }
+
+    fn read_file(&self, path: &str, buffer: &mut [u8]) -> Result<usize, Errno> {
+        (**self).read_file(path, buffer)
+    }
+
+    fn list_dir(&self, path: &str, visit: &mut dyn FnMut(&str)) -> Result<(), Errno> {
+        (**self).list_dir(path, visit)
+    }
+
+    fn identify_cpu(&self) -> CpuIdentity {
+        (**self).identify_cpu()
+    }
+}
+
+/// Whose activity a counter counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Subject<'a> {
+    /// The thread with this id. 0 is the calling thread.
+    Thread(u32),
+    /// Whatever runs on the counter's CPU.
+    Everything,
+    /// What the cgroup with this directory runs on the counter's CPU.
+    Cgroup(&'a str),
+}
+
+/// What [`Kernel::control`] does to a group.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Control {
+    /// Starts counting.
+    Enable,
+    /// Stops counting. Values and times are kept.
+    Disable,
+}
+
+/// A [`Kernel`]'s handle on an open counter. On Linux it is a file descriptor.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Descriptor(i32);
+
+impl Descriptor {
+    /// Wraps the number by which a kernel knows the counter.
+    pub const fn new(raw: i32) -> Self {
+        Self(raw)
+    }
+
+    /// The number given to [`Descriptor::new`].
+    pub const fn raw(self) -> i32 {
+        self.0
+    }
+}
