@@ -4,5 +4,7 @@
 #![forbid(unsafe_code)]
 
 mod kernel;
+mod table;
 
 pub use kernel::{Attr, Control, CpuIdentity, Descriptor, Errno, Flag, Kernel, Subject};
+pub use table::{Model, Table, TableError};

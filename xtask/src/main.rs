@@ -1,5 +1,7 @@
 //! The project's chores, run as `cargo xtask COMMAND`.
 
+mod gen_tables;
+
 use std::path::Path;
 
 use clap::Parser;
@@ -7,10 +9,15 @@ use clap::Parser;
 /// The project's chores.
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
-enum Chore {}
+enum Chore {
+    /// Compile the vendors' event data into the tables in core/data
+    GenTables(gen_tables::Options),
+}
 
 fn main() -> anyhow::Result<()> {
-    match Chore::parse() {}
+    match Chore::parse() {
+        Chore::GenTables(options) => gen_tables::run(&options),
+    }
 }
 
 /// The workspace's top folder.

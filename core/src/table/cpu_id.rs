@@ -1,0 +1,69 @@
+//! Compares CPU identifiers.
+
+/// Whether `cpu_id` is the CPU that a formula's `strcmp_cpuid_str(wanted)` asks about.
+///
+/// A MIDR matches the same part at that revision or later. An x86 identifier matches at any
+/// stepping, unless `wanted` has one. Anything else must be equal.
+pub(crate) fn cpu_id_matches(wanted: &str, cpu_id: &str) -> bool {
+    match (Midr::parse(wanted), Midr::parse(cpu_id)) {
+        (Some(wanted), Some(midr)) => midr.is_at_least(wanted),
+        _ => wanted == cpu_id || without_stepping(cpu_id) == Some(wanted),
+    }
+}
+
+/// `Vendor-family-model`, if `cpu_id` is that with a stepping.
+pub(super) fn without_stepping(cpu_id: &str) -> Option<&str> {
+    let mut dashes = cpu_id.bytes().enumerate().filter(|&(_, byte)| byte == b'-');
+    let (last, _) = dashes.nth(2)?;
+    cpu_id.get(..last).filter(|_| dashes.next().is_none())
+}
+
+/// Arm's Main ID Register.
+#[derive(Clone, Copy)]
+pub(super) struct Midr(pub(super) u32);
+
+impl Midr {
+    /// The variant and revision fields: the two numbers of `r1p2`.
+    const REVISION: u32 = 0x00f0_000f;
+    /// All ones since Armv7, which tells a MIDR from a POWER version register.
+    const ARCHITECTURE: u32 = 0x000f_0000;
+
+    pub(super) fn parse(cpu_id: &str) -> Option<Self> {
+        let value = u32::from_str_radix(cpu_id.strip_prefix("0x")?, 16).ok()?;
+        (value & Self::ARCHITECTURE == Self::ARCHITECTURE).then_some(Self(value))
+    }
+
+    /// Whether this is the same part as `other`, at its revision or a later one.
+    pub(super) fn is_at_least(self, other: Self) -> bool {
+        self.0 & !Self::REVISION == other.0 & !Self::REVISION && self.0 >= other.0
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::cpu_id_matches;
+
+    #[test]
+    fn midr_matches_the_same_part_from_that_revision_on() {
+        assert!(cpu_id_matches("0x410fd493", "0x00000000410fd493"));
+        assert!(cpu_id_matches("0x410fd493", "0x00000000411fd490"), "r1p0 follows r0p3");
+        assert!(!cpu_id_matches("0x410fd493", "0x00000000410fd492"));
+        assert!(!cpu_id_matches("0x410fd490", "0x00000000410fd4f0"));
+    }
+
+    #[test]
+    fn x86_stepping_counts_only_when_wanted() {
+        assert!(cpu_id_matches("GenuineIntel-6-55", "GenuineIntel-6-55-4"));
+        assert!(cpu_id_matches("GenuineIntel-6-55-4", "GenuineIntel-6-55-4"));
+        assert!(!cpu_id_matches("GenuineIntel-6-55-7", "GenuineIntel-6-55-4"));
+        assert!(!cpu_id_matches("GenuineIntel-6-55-4", "GenuineIntel-6-55"));
+        assert!(!cpu_id_matches("GenuineIntel-6", "GenuineIntel-6-55"));
+    }
+
+    #[test]
+    fn other_identifiers_must_be_equal() {
+        assert!(cpu_id_matches("0x004e0100", "0x004e0100"));
+        assert!(!cpu_id_matches("0x004e0100", "0x004e0102"));
+        assert!(!cpu_id_matches("0x5b7-0x0", "0x5b7-0x0-0x0"));
+    }
+}

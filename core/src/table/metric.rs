@@ -1,0 +1,74 @@
+use super::format::MetricColumn as Column;
+use super::row::Row;
+
+/// A metric as its vendor defines it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct TableMetric<'t>(pub(super) Row<'t>);
+
+/// When a metric's events must not be opened as one group.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Constraint {
+    None,
+    NoGroup,
+    /// Not while the NMI watchdog holds a counter.
+    NoGroupWithWatchdog,
+    /// Not while a core's threads share its counters.
+    NoGroupWithSmt,
+    /// Not together with the threshold's events while the NMI watchdog holds a counter.
+    NoThresholdWithWatchdog,
+}
+
+impl<'t> TableMetric<'t> {
+    pub(crate) fn name(self) -> &'t str {
+        self.0.text(Column::Name)
+    }
+
+    /// The vendor's text, not simplified.
+    pub(crate) fn formula(self) -> &'t str {
+        self.0.text(Column::Formula)
+    }
+
+    /// What to multiply the formula's value by to get [`unit`](Self::unit)s.
+    pub(crate) fn scale(self) -> f64 {
+        self.0.real(Column::Scale)
+    }
+
+    /// Empty for a plain number.
+    pub(crate) fn unit(self) -> &'t str {
+        self.0.text(Column::Unit)
+    }
+
+    /// A formula over unscaled metrics that is not zero when this one deserves attention.
+    pub(crate) fn threshold(self) -> Option<&'t str> {
+        self.0.optional_text(Column::Threshold)
+    }
+
+    pub(crate) fn description(self) -> Option<&'t str> {
+        self.0.optional_text(Column::Description)
+    }
+
+    /// The metric groups that it belongs to.
+    pub(crate) fn groups(self) -> impl Iterator<Item = &'t str> {
+        self.0.words(Column::Groups.into())
+    }
+
+    pub(crate) fn constraint(self) -> Constraint {
+        match self.0.number::<u8>(Column::Constraint) {
+            1 => Constraint::NoGroup,
+            2 => Constraint::NoGroupWithWatchdog,
+            3 => Constraint::NoGroupWithSmt,
+            4 => Constraint::NoThresholdWithWatchdog,
+            _ => Constraint::None,
+        }
+    }
+
+    /// The metric groups which, when requested, leave this metric's events ungrouped.
+    pub(crate) fn ungrouped_in(self) -> impl Iterator<Item = &'t str> {
+        self.0.words(Column::UngroupedIn.into())
+    }
+
+    /// The events, in lower case, whose samples locate the code behind the metric.
+    pub(crate) fn sample_with(self) -> impl Iterator<Item = &'t str> {
+        self.0.words(Column::SampleWith.into())
+    }
+}

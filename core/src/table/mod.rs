@@ -1,0 +1,108 @@
+//! The vendors' events and metrics, read in place from packed tables.
+//!
+//! Nothing here allocates, and no accessor panics, whatever the bytes.
+
+mod builtin;
+mod cpu_id;
+mod directory;
+mod error;
+mod event;
+mod format;
+mod layout;
+mod metric;
+mod model;
+mod pattern;
+mod row;
+mod unit;
+mod validate;
+
+pub(crate) use cpu_id::cpu_id_matches;
+pub use error::TableError;
+pub(crate) use event::{CounterSet, TableEvent};
+pub(crate) use layout::PmuLayout;
+pub(crate) use metric::{Constraint, TableMetric};
+pub use model::Model;
+pub(crate) use unit::{DEFAULT_CORE, Unit};
+
+use cpu_id::{Midr, without_stepping};
+use format::{RootColumn as Column, RuleColumn, Section};
+use row::Row;
+
+/// The events and metrics of every known CPU of one architecture.
+///
+/// ```
+/// use pmuscope_core::Table;
+///
+/// let model = Table::builtin().find_map(|table| table.model_for("GenuineIntel-6-55-4"));
+/// # #[cfg(feature = "x86")]
+/// assert_eq!(model.map(|model| model.name()), Some("skylakex"));
+/// ```
+#[derive(Clone, Copy, Debug)]
+pub struct Table<'t>(Row<'t>);
+
+impl<'t> Table<'t> {
+    /// Reads a table that `pmuscope-tablegen` wrote, from bytes of any alignment.
+    ///
+    /// Validates all of it, and fails if it is cut short, malformed or of another format version.
+    pub fn from_bytes(bytes: &'t [u8]) -> Result<Self, TableError> {
+        validate::validate(bytes).map_err(TableError)?;
+        Ok(Self(Row::first(bytes, Section::Root)))
+    }
+
+    /// The tables that the Cargo features `x86`, `arm64`, `riscv`, `powerpc` and `s390` link in.
+    ///
+    /// This reads none of their bytes.
+    pub fn builtin() -> impl Iterator<Item = Table<'static>> {
+        builtin::ARCHITECTURES.iter().map(|bytes| Table(Row::first(bytes, Section::Root)))
+    }
+
+    /// The architecture, spelt as its Cargo feature is.
+    pub fn architecture(self) -> &'t str {
+        self.0.text(Column::Architecture)
+    }
+
+    /// Where the data came from, such as `Linux 7.2.13`.
+    pub fn source(self) -> &'t str {
+        self.0.text(Column::Source)
+    }
+
+    /// Every model, sorted by name.
+    pub fn models(self) -> impl Iterator<Item = Model<'t>> {
+        self.0.run(Column::Models).map(Model)
+    }
+
+    /// The model of a CPU, by its identifier in perf's form.
+    ///
+    /// An x86 identifier needs its stepping only where that decides the model, as it does for
+    /// `GenuineIntel-6-55`. A MIDR such as `0x410fd490` may have leading zeros.
+    pub fn model_for(self, cpu_id: &str) -> Option<Model<'t>> {
+        let midr = Midr::parse(cpu_id);
+        let any_stepping = without_stepping(cpu_id);
+        let rule = self.0.run(Column::Rules).find(|rule| {
+            let pattern = rule.run(RuleColumn::Pattern);
+            if pattern.is_empty() {
+                midr.is_some_and(|midr| midr.is_at_least(Midr(rule.number(RuleColumn::Midr))))
+            } else {
+                any_stepping.into_iter().chain([cpu_id]).any(|id| pattern::accepts(&pattern, id))
+            }
+        })?;
+        Some(Model(rule.row(RuleColumn::Model)))
+    }
+
+    /// The names by which a user may ask for a CPU, sorted, each with an identifier of that CPU.
+    ///
+    /// They are the models' names, and those of cores that share a model, such as `neoverse-v2`.
+    pub fn cpu_names(self) -> impl Iterator<Item = (&'t str, &'t str)> {
+        self.0.pairs(Column::CpuNames.into())
+    }
+
+    /// What every CPU has: the generic, cache and software events, and the default metrics.
+    pub(crate) fn common() -> Model<'static> {
+        Model(Row::first(builtin::COMMON, Section::Models))
+    }
+
+    /// The units that belong to a system rather than to a CPU, and are chosen by identifier.
+    pub(crate) fn system_units(self) -> impl Iterator<Item = Unit<'t>> {
+        self.0.run(Column::SystemUnits).map(Unit)
+    }
+}

@@ -1,0 +1,59 @@
+use crate::layout::Layout;
+use crate::model::{Model, Units};
+use crate::pattern::Pattern;
+use crate::{Descriptions, Error, descriptions, pack};
+
+/// The content of one table, between reading and packing.
+#[derive(Clone, Debug, Default)]
+pub struct Architecture {
+    pub(crate) name: &'static str,
+    pub(crate) source: String,
+    /// Sorted by name.
+    pub(crate) models: Vec<Model>,
+    /// The first that matches a CPU decides its model.
+    pub(crate) rules: Vec<Rule>,
+    pub(crate) cpu_names: Vec<(String, String)>,
+    pub(crate) system_units: Units,
+}
+
+/// One line of a mapfile.
+#[derive(Clone, Debug)]
+pub(crate) struct Rule {
+    pub(crate) cpus: Cpus,
+    pub(crate) model: String,
+    /// Kept here because CPUs that share a model's events may still differ in layout.
+    pub(crate) layouts: Vec<Layout>,
+}
+
+/// The CPUs that a rule is for.
+#[derive(Clone, Debug)]
+pub(crate) enum Cpus {
+    /// An Arm part, from this revision on.
+    Midr(u32),
+    Matching(Pattern),
+}
+
+impl Architecture {
+    /// `x86`, `arm64`, `riscv`, `powerpc`, `s390`, or `common` for what every CPU has.
+    pub fn name(&self) -> &str {
+        self.name
+    }
+
+    /// The models, sorted by name.
+    pub fn models_mut(&mut self) -> impl Iterator<Item = &mut Model> {
+        self.models.iter_mut()
+    }
+
+    /// Writes the table. Fails if the reader would refuse it, as for a name of over 255 bytes.
+    pub fn pack(&self, descriptions: Descriptions) -> Result<Vec<u8>, Error> {
+        pack::pack(self, descriptions)
+    }
+
+    /// A description that passes for the project's own but repeats one of the source's, if any.
+    ///
+    /// With none, a table packed with [`Descriptions::Own`] holds no vendor's description.
+    pub fn borrowed_description(&self) -> Option<&str> {
+        let units = self.models.iter().map(|model| &model.units).chain([&self.system_units]);
+        descriptions::find_borrowed(units.flat_map(Units::descriptions))
+    }
+}

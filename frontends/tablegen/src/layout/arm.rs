@@ -1,0 +1,50 @@
+//! Arm's PMU version 3, after Linux's `drivers/perf/arm_pmuv3.c`.
+
+use super::{DYNAMIC_TYPE, Layout};
+use crate::Model;
+
+pub(super) fn layout(midr: &str, model: &Model) -> Layout {
+    let general_counters = match model.name() {
+        "a64fx" | "monaka" => 8,
+        "ampereone" | "ampereonex" => 10,
+        "hip08" => 12,
+        _ => 6,
+    };
+    let threads = match model.name() {
+        "cortex-a65-e1" => 2,
+        "thunderx2" => 4,
+        _ => 1,
+    };
+    let slots = reads_slots(model).then(|| slots(midr, model.name()));
+    // The one fixed counter counts cycles.
+    Layout { slots, ..Layout::cpu(general_counters, 1) }
+        .named("armv8_pmuv3_0", DYNAMIC_TYPE)
+        .threads(threads)
+        .formats(&[
+            ("event", "config:0-15"),
+            ("long", "config1:0"),
+            ("rdpmc", "config1:1"),
+            ("threshold_count", "config1:2"),
+            ("threshold_compare", "config1:3-4"),
+            ("threshold", "config1:5-16"),
+        ])
+        // The driver publishes every common event that the core has. The tables have the rest.
+        .aliases(&[("cpu_cycles", "event=0x0011"), ("inst_retired", "event=0x0008")])
+}
+
+fn reads_slots(model: &Model) -> bool {
+    let mut metrics = model.units.0.values().flat_map(|unit| unit.metrics.values());
+    metrics.any(|metric| metric.formula.contains("#slots"))
+}
+
+/// The operations that the core can dispatch in a cycle.
+fn slots(midr: &str, model: &str) -> u8 {
+    match model {
+        "neoverse-n2-v2" if midr.ends_with("d490") => 5,
+        "neoverse-n3" => 5,
+        "neoverse-n2-v2" | "neoverse-v1" => 8,
+        _ if model.starts_with("ampere") => 4,
+        // Neoverse V3.
+        _ => 10,
+    }
+}

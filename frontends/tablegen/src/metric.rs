@@ -1,0 +1,60 @@
+use crate::descriptions::Description;
+use crate::event::Scale;
+
+/// A formula over events and other metrics.
+#[derive(Clone, Debug, Default)]
+pub struct Metric {
+    pub(crate) name: String,
+    pub(crate) formula: String,
+    pub(crate) threshold: Option<String>,
+    pub(crate) description: Description,
+    pub(crate) scale: Scale,
+    pub(crate) groups: Vec<String>,
+    pub(crate) ungrouped_in: Vec<String>,
+    pub(crate) sample_with: Vec<String>,
+    pub(crate) constraint: Constraint,
+}
+
+/// When a metric's events must not be opened as one group. The numbers are the table format's.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Constraint {
+    #[default]
+    None = 0,
+    NoGroup = 1,
+    NoGroupWithWatchdog = 2,
+    NoGroupWithSmt = 3,
+    NoThresholdWithWatchdog = 4,
+}
+
+impl Metric {
+    /// A metric with a formula in perf's language, which is stored without being checked.
+    pub fn new(name: &str, formula: &str) -> Self {
+        Self { name: name.to_owned(), formula: formula.to_owned(), ..Self::default() }
+    }
+
+    /// The same, shown multiplied by `factor` and followed by `unit`.
+    #[must_use]
+    pub fn with_scale(self, factor: f64, unit: &str) -> Self {
+        Self { scale: Scale { factor, unit: unit.to_owned() }, ..self }
+    }
+
+    /// The same, with a formula that is not zero when the metric deserves attention.
+    #[must_use]
+    pub fn with_threshold(self, threshold: &str) -> Self {
+        Self { threshold: Some(threshold.to_owned()), ..self }
+    }
+
+    /// The same, with a description that counts as the project's own.
+    #[must_use]
+    pub fn with_description(mut self, description: &str) -> Self {
+        self.description.own = Some(description.to_owned());
+        self
+    }
+
+    /// The same, in one more metric group.
+    #[must_use]
+    pub fn in_group(mut self, group: &str) -> Self {
+        self.groups.push(group.to_owned());
+        self
+    }
+}

@@ -1,0 +1,230 @@
+//! Writes the packed form of a table.
+//!
+//! `core/src/table/format.rs` defines it. The sections and the cells of each row here are in the
+//! order given there.
+
+mod section;
+
+use pmuscope_core::Table;
+
+use self::section::{ENTRY_LENGTH, Section, word};
+use crate::architecture::{Architecture, Cpus, Rule};
+use crate::event::Event;
+use crate::layout::Layout;
+use crate::model::Units;
+use crate::pattern::Pattern;
+use crate::{Descriptions, Error, Metric};
+
+const MAGIC: &[u8] = b"pmuscope";
+const VERSION: usize = 1;
+const HEADER_LENGTH: usize = 16;
+const SECTION_COUNT: usize = 14;
+/// A NaN, spelt out because Rust does not promise the bits of `f64::NAN`.
+const UNKNOWN: f64 = f64::from_bits(0x7ff8 << 48);
+
+pub(crate) fn pack(architecture: &Architecture, whose: Descriptions) -> Result<Vec<u8>, Error> {
+    let mut packer = Packer { whose, sections: Sections::default() };
+    packer.add_common_texts(architecture);
+    packer.add_root(architecture);
+    let table = packer.sections.write();
+    Table::from_bytes(&table).map_err(|error| Error::new(architecture.name, error))?;
+    Ok(table)
+}
+
+#[derive(Default)]
+struct Sections {
+    bytes: Section<1>,
+    reals: Section<1>,
+    words: Section<1>,
+    pairs: Section<2>,
+    states: Section<4>,
+    terms: Section<2>,
+    details: Section<11>,
+    events: Section<3>,
+    metrics: Section<10>,
+    units: Section<4>,
+    layouts: Section<9>,
+    models: Section<3>,
+    rules: Section<3>,
+    root: Section<6>,
+}
+
+impl Sections {
+    fn write(&self) -> Vec<u8> {
+        let mut table = vec![0; HEADER_LENGTH + SECTION_COUNT * ENTRY_LENGTH];
+        let directory: [_; SECTION_COUNT] = [
+            self.bytes.write(8, &mut table),
+            self.reals.write(1, &mut table),
+            self.words.write(1, &mut table),
+            self.pairs.write(1, &mut table),
+            self.states.write(1, &mut table),
+            self.terms.write(1, &mut table),
+            self.details.write(1, &mut table),
+            self.events.write(1, &mut table),
+            self.metrics.write(1, &mut table),
+            self.units.write(1, &mut table),
+            self.layouts.write(1, &mut table),
+            self.models.write(1, &mut table),
+            self.rules.write(1, &mut table),
+            self.root.write(1, &mut table),
+        ];
+        let start = [MAGIC, &word(VERSION), &word(table.len()), &directory.concat()].concat();
+        table[..start.len()].copy_from_slice(&start);
+        table
+    }
+}
+
+/// Each method adds something to the table, and returns the cell or the row that stands for it.
+struct Packer {
+    whose: Descriptions,
+    sections: Sections,
+}
+
+impl Packer {
+    /// Texts are numbered as they come, so adding these first keeps their columns narrow. It also
+    /// puts what is needed to choose a model on the table's first pages.
+    fn add_common_texts(&mut self, architecture: &Architecture) {
+        let of_models = architecture.models.iter().map(|model| &model.units);
+        let all = || of_models.clone().chain([&architecture.system_units]).flat_map(|it| &it.0);
+        let events = || all().flat_map(|(_, unit)| unit.events.values());
+        let metrics = all().flat_map(|(_, unit)| unit.metrics.values());
+
+        let texts = (events().flat_map(|event| &event.terms).map(|(name, _)| name))
+            .chain(events().flat_map(|event| [&event.topic, &event.scale.unit]))
+            .chain(metrics.map(|metric| &metric.scale.unit))
+            .chain(all().map(|((pmu, _), _)| pmu))
+            .chain(architecture.models.iter().map(|model| &model.name));
+        for text in ["", architecture.name].into_iter().chain(texts.map(String::as_str)) {
+            self.text(text);
+        }
+    }
+
+    fn add_root(&mut self, architecture: &Architecture) {
+        let Architecture { name, source, models, rules, cpu_names, system_units } = architecture;
+        let model_rows: Vec<_> = models
+            .iter()
+            .map(|model| {
+                let first_rule = rules.iter().find(|rule| rule.model == model.name);
+                let layouts = first_rule.map_or(&[][..], |rule| &rule.layouts);
+                [self.text(&model.name), self.units(&model.units), self.layouts(layouts)]
+            })
+            .collect();
+        let models = self.sections.models.run(model_rows.clone());
+        let rules = rules.iter().map(|rule| self.rule(rule, &model_rows)).collect();
+        let root = [
+            self.text(name),
+            self.text(source),
+            models,
+            self.sections.rules.run(rules),
+            self.pairs(cpu_names),
+            self.units(system_units),
+        ];
+        self.sections.root.row(root);
+    }
+
+    fn rule(&mut self, rule: &Rule, model_rows: &[[u64; 3]]) -> [u64; 3] {
+        let name = self.text(&rule.model);
+        let units = match model_rows.iter().find(|[model, ..]| *model == name) {
+            Some(&[_, units, _]) => units,
+            None => self.units(&Units::default()),
+        };
+        let model = [name, units, self.layouts(&rule.layouts)];
+        let (midr, pattern) = match &rule.cpus {
+            Cpus::Midr(midr) => (*midr, None),
+            Cpus::Matching(pattern) => (0, Some(pattern)),
+        };
+        [midr.into(), self.pattern(pattern), self.sections.models.row(model)]
+    }
+
+    fn units(&mut self, units: &Units) -> u64 {
+        let rows = units.0.iter().map(|((pmu, identifier), unit)| {
+            let events = unit.events.values().map(|event| self.event(event)).collect();
+            let metrics = unit.metrics.values().map(|metric| self.metric(metric)).collect();
+            [
+                self.text(pmu),
+                self.pattern(identifier.as_ref()),
+                self.sections.events.run(events),
+                self.sections.metrics.run(metrics),
+            ]
+        });
+        let rows = rows.collect();
+        self.sections.units.run(rows)
+    }
+
+    fn event(&mut self, event: &Event) -> [u64; 3] {
+        let terms = event.terms.iter().map(|(name, value)| [self.text(name), *value]).collect();
+        let details = [
+            self.text(&event.topic),
+            self.text(event.description.choose(self.whose).unwrap_or_default()),
+            self.real(event.scale.factor),
+            self.text(&event.scale.unit),
+            event.counters.general.into(),
+            event.counters.fixed.map_or(0, |number| u64::from(number) + 1),
+            self.real(event.retirement_latency.unwrap_or(UNKNOWN)),
+            event.sample_period.unwrap_or(0),
+            event.is_deprecated.into(),
+            event.has_erratum.into(),
+            event.is_precise.into(),
+        ];
+        [self.text(&event.name), self.sections.terms.run(terms), self.sections.details.row(details)]
+    }
+
+    fn metric(&mut self, metric: &Metric) -> [u64; 10] {
+        [
+            self.text(&metric.name),
+            self.text(&metric.formula),
+            self.text(metric.threshold.as_deref().unwrap_or_default()),
+            self.text(metric.description.choose(self.whose).unwrap_or_default()),
+            self.real(metric.scale.factor),
+            self.text(&metric.scale.unit),
+            self.words(&metric.groups),
+            self.words(&metric.ungrouped_in),
+            self.words(&metric.sample_with),
+            metric.constraint as u64,
+        ]
+    }
+
+    fn layouts(&mut self, layouts: &[Layout]) -> u64 {
+        let rows = layouts.iter().map(|layout| {
+            [
+                self.text(layout.name),
+                layout.pmu_type.into(),
+                layout.is_core.into(),
+                self.pairs(&layout.formats),
+                self.pairs(&layout.aliases),
+                layout.general_counters.into(),
+                layout.fixed_counters.into(),
+                layout.threads_per_core.into(),
+                layout.slots.unwrap_or(0).into(),
+            ]
+        });
+        let rows = rows.collect();
+        self.sections.layouts.run(rows)
+    }
+
+    fn pattern(&mut self, pattern: Option<&Pattern>) -> u64 {
+        let rows = pattern.into_iter().flat_map(|pattern| &pattern.states).map(|state| {
+            [state.lowest.into(), state.highest.into(), state.successors, state.accepts.into()]
+        });
+        self.sections.states.run(rows.collect())
+    }
+
+    fn pairs<T: AsRef<str>>(&mut self, pairs: &[(T, T)]) -> u64 {
+        let rows = pairs.iter().map(|(key, value)| [key, value].map(|it| self.text(it.as_ref())));
+        let rows = rows.collect();
+        self.sections.pairs.run(rows)
+    }
+
+    fn words(&mut self, words: &[String]) -> u64 {
+        let rows = words.iter().map(|word| [self.text(word)]).collect();
+        self.sections.words.run(rows)
+    }
+
+    fn real(&mut self, real: f64) -> u64 {
+        self.sections.reals.row([real.to_bits()])
+    }
+
+    fn text(&mut self, text: &str) -> u64 {
+        self.sections.bytes.run(text.bytes().map(|byte| [byte.into()]).collect())
+    }
+}

@@ -1,0 +1,79 @@
+//! Which counters an event may use, and how many a core has.
+
+use std::collections::BTreeMap;
+
+use super::entry::Entry;
+use super::value;
+use crate::event::Counters;
+use crate::layout::Layout;
+use crate::model::Units;
+use crate::{Error, Source};
+
+/// The numbers of general and fixed counters that a model's `counter.json` gives, by PMU name.
+pub(super) struct Counts(BTreeMap<String, (u8, u8)>);
+
+impl Counts {
+    pub(super) fn apply_to(&self, layouts: &mut [Layout]) {
+        for layout in layouts {
+            if let Some(&counts) = self.0.get(layout.name) {
+                (layout.general_counters, layout.fixed_counters) = counts;
+            }
+        }
+    }
+}
+
+/// Reads a model's counts, and makes them and its events number the fixed counters from zero.
+pub(super) fn read(source: &Source, folder: &str, units: &mut Units) -> Result<Counts, Error> {
+    let first_fixed = renumber_fixed(units);
+    let path = format!("{folder}/counter.json");
+    let mut counts = BTreeMap::new();
+    for entry in Entry::parse_file(&path, source.file(&path).unwrap_or("[]"))? {
+        let count = |field| {
+            entry.parse(field, value::integer::<u8>)?.ok_or_else(|| entry.error(field, "missing"))
+        };
+        let pmu = match entry.text("Unit")? {
+            Some(unit) if unit == "core" => "cpu".to_owned(),
+            Some(unit) if unit.starts_with("cpu_") => unit,
+            _ => continue,
+        };
+        let fixed = count("CountersNumFixed")?.saturating_sub(first_fixed);
+        counts.insert(pmu, (count("CountersNumGeneric")?, fixed));
+    }
+    Ok(Counts(counts))
+}
+
+/// An event's `Counter`: a list such as `0,1,2,3`, `Fixed counter 1`, or an uncore's `FIXED`.
+pub(super) fn parse(text: &str) -> Result<Counters, String> {
+    let counter = |text| match value::integer::<u8>(text)? {
+        number @ 0..32 => Ok(number),
+        number => Err(format!("counter {number} is beyond the last possible, 31")),
+    };
+    let mut counters = Counters::default();
+    if text.eq_ignore_ascii_case("fixed") {
+        counters.fixed = Some(0);
+    } else if let Some(number) = text.strip_prefix("Fixed counter") {
+        counters.fixed = Some(counter(number)?);
+    } else {
+        for number in text.split(',') {
+            counters.general |= 1 << counter(number)?;
+        }
+    }
+    Ok(counters)
+}
+
+/// Intel's oldest files start the fixed counters at 1, and count a counter 0 that is not there.
+/// Instructions are always on the first, which shows where a file starts. Returns that number.
+fn renumber_fixed(units: &mut Units) -> u8 {
+    let mut shift = 0;
+    for unit in units.0.values_mut() {
+        let Some(first) = unit.events.get("inst_retired.any").and_then(|it| it.counters.fixed)
+        else {
+            continue;
+        };
+        for number in unit.events.values_mut().filter_map(|event| event.counters.fixed.as_mut()) {
+            *number = number.saturating_sub(first);
+        }
+        shift = first;
+    }
+    shift
+}

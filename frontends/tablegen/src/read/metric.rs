@@ -1,0 +1,66 @@
+use super::entry::Entry;
+use super::value;
+use crate::Error;
+use crate::metric::{Constraint, Metric};
+use crate::model::Unit;
+
+/// The metric that an entry defines, if it defines one.
+pub(super) fn read(entry: &Entry<'_>) -> Result<Option<Metric>, Error> {
+    let Some(names) = entry.parse("MetricName", value::name)? else { return Ok(None) };
+    // AmpereOne's `Miss_Ratio;l1d_cache_read_miss` is a group and a name run together.
+    let mut groups = value::list(&names);
+    let name = groups.pop().ok_or_else(|| entry.error("MetricName", "blank"))?;
+    groups.extend(entry.list("MetricGroup")?);
+
+    let description = entry.description()?;
+    let sample_with = description.vendors.iter().find_map(|text| sampling_events(text));
+    Ok(Some(Metric {
+        name,
+        formula: entry.text("MetricExpr")?.ok_or_else(|| entry.error("MetricExpr", "missing"))?,
+        threshold: entry.text("MetricThreshold")?,
+        description,
+        scale: entry.parse("ScaleUnit", value::scale)?.unwrap_or_default(),
+        groups,
+        ungrouped_in: entry.list("MetricgroupNoGroup")?,
+        sample_with: sample_with.unwrap_or_default(),
+        constraint: entry.parse("MetricConstraint", constraint)?.unwrap_or_default(),
+    }))
+}
+
+/// Intel cites the precise form of an event as `NAME_PS`, even where only `NAME` is defined.
+pub(super) fn respell_sampling_events(unit: &mut Unit) {
+    let is_event = |name: &str| unit.events.contains_key(name);
+    for name in unit.metrics.values_mut().flat_map(|metric| &mut metric.sample_with) {
+        if let Some(plain) = name.strip_suffix("_ps")
+            && is_event(plain)
+            && !is_event(name)
+        {
+            name.truncate(plain.len());
+        }
+    }
+}
+
+/// The names in a description's `Sample with: A.B;C.D.`, in lower case.
+fn sampling_events(description: &str) -> Option<Vec<String>> {
+    let (_, rest) = description.split_once("Sample with:")?;
+    let mut names = Vec::new();
+    for word in rest.split_whitespace() {
+        names.extend(value::list(
+            &word.trim_end_matches('.').replace(',', ";").to_ascii_lowercase(),
+        ));
+        if !word.ends_with([',', ';']) {
+            break;
+        }
+    }
+    Some(names)
+}
+
+fn constraint(text: &str) -> Result<Constraint, String> {
+    match text {
+        "NO_GROUP_EVENTS" => Ok(Constraint::NoGroup),
+        "NO_GROUP_EVENTS_NMI" | "NO_NMI_WATCHDOG" => Ok(Constraint::NoGroupWithWatchdog),
+        "NO_GROUP_EVENTS_SMT" => Ok(Constraint::NoGroupWithSmt),
+        "NO_THRESHOLD_AND_NMI" => Ok(Constraint::NoThresholdWithWatchdog),
+        _ => Err(format!("`{text}` is not a known constraint")),
+    }
+}
