@@ -4,7 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use pmuscope_tablegen::{Descriptions, Source};
+use pmuscope_tablegen::{Architecture, Descriptions, Source};
 
 use crate::workspace_root;
 
@@ -61,15 +61,13 @@ fn compile(root: &Path, options: &Options) -> Result<Vec<TableFile>> {
         source = source.with_name(name);
     }
     let whose = if options.descriptions { Descriptions::WithVendors } else { Descriptions::Own };
-    let mut tables = Vec::new();
-    for architecture in source.read()? {
-        let name = architecture.name();
-        if let Some(text) = architecture.borrowed_description().filter(|_| !options.descriptions) {
-            bail!("our {name} description \"{text}\" is also a vendor's; reword it");
-        }
-        tables.push((format!("{name}.table"), architecture.pack(whose)?));
+    let architectures = source.read()?;
+    if whose == Descriptions::Own
+        && let Some(text) = Architecture::borrowed_description(&architectures)
+    {
+        bail!("our description \"{text}\" is also a vendor's; reword it");
     }
-    Ok(tables)
+    architectures.iter().map(|it| Ok((format!("{}.table", it.name()), it.pack(whose)?))).collect()
 }
 
 fn check(tables: &[TableFile], folder: &Path) -> Result<()> {
@@ -115,4 +113,56 @@ fn write_private(tables: &[TableFile], root: &Path) -> Result<()> {
 
 fn is_current((file, bytes): &TableFile, folder: &Path) -> bool {
     fs::read(folder.join(file)).is_ok_and(|existing| existing == *bytes)
+}
+
+#[cfg(test)]
+mod tests {
+    use tempfile::TempDir;
+
+    use super::*;
+
+    /// A workspace with a small source in it, and tables generated from that.
+    fn workspace() -> TempDir {
+        let root = TempDir::new().unwrap();
+        fs::create_dir_all(root.path().join("arch/s390/z")).unwrap();
+        fs::write(root.path().join("arch/s390/mapfile.csv"), "IBM,v1,z,core").unwrap();
+        define_event(root.path(), "A");
+        run_in(root.path(), &options(root.path())).unwrap();
+        root
+    }
+
+    fn define_event(root: &Path, name: &str) {
+        let json = format!(r#"[{{"EventName": "{name}", "BriefDescription": "Prose"}}]"#);
+        fs::write(root.join("arch/s390/z/basic.json"), json).unwrap();
+    }
+
+    fn options(root: &Path) -> Options {
+        let from = Some(root.join("arch"));
+        Options { from, source_name: None, check: false, descriptions: false }
+    }
+
+    #[test]
+    fn check_fails_once_the_source_changes() {
+        let root = workspace();
+        let check = || run_in(root.path(), &Options { check: true, ..options(root.path()) });
+        check().unwrap();
+        define_event(root.path(), "B");
+        assert!(check().unwrap_err().to_string().contains("stale in core/data: s390.table"));
+        assert!(check().is_err(), "checking must not repair");
+    }
+
+    #[test]
+    fn descriptions_go_only_to_the_private_folder() {
+        let root = workspace();
+        let root = root.path();
+        fs::write(root.join(COMMITTED).join("common.table"), "").unwrap();
+        run_in(root, &Options { descriptions: true, ..options(root) }).unwrap();
+
+        let has_prose = |folder| {
+            let table = fs::read(root.join(folder).join("s390.table")).unwrap();
+            String::from_utf8_lossy(&table).contains("Prose")
+        };
+        assert!(has_prose(PRIVATE) && !has_prose(COMMITTED));
+        assert!(root.join(PRIVATE).join("common.table").exists());
+    }
 }

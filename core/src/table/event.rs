@@ -1,9 +1,9 @@
-use super::format::{DetailColumn as Detail, EventColumn as Column, TermColumn};
+use super::format::{DetailColumn as Detail, EventColumn as Column, EventListColumn, TermColumn};
 use super::row::Row;
 
 /// An event as its vendor defines it.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct TableEvent<'t>(pub(super) Row<'t>);
+pub(crate) struct TableEvent<'t>(Row<'t>);
 
 /// The counters that can count an event.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,6 +15,10 @@ pub(crate) struct CounterSet {
 }
 
 impl<'t> TableEvent<'t> {
+    pub(super) fn listed_in(row: Row<'t>) -> Self {
+        Self(row.row(EventListColumn::Event))
+    }
+
     /// In lower case, except for cache events such as `L1-dcache-loads`.
     pub(crate) fn name(self) -> &'t str {
         self.0.text(Column::Name)

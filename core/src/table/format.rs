@@ -107,12 +107,13 @@ sections! {
         Erratum: FLAG,
         Precise: FLAG
     }
-    // Runs of events and of metrics are sorted by their first column, ignoring ASCII case.
     Events as EventColumn {
         Name: TEXT,
         Terms: RunOf(Section::Terms),
         Details: RowOf(Section::Details)
     }
+    // Runs of these and of metrics are sorted by name, ignoring ASCII case.
+    EventLists as EventListColumn { Event: RowOf(Section::Events) }
     Metrics as MetricColumn {
         Name: TEXT,
         Formula: TEXT,
@@ -129,7 +130,7 @@ sections! {
         Pmu: TEXT,
         // Empty when any identifier will do.
         Identifier: PATTERN,
-        Events: RunOf(Section::Events),
+        Events: RunOf(Section::EventLists),
         Metrics: RunOf(Section::Metrics)
     }
     Layouts as LayoutColumn {

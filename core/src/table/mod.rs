@@ -13,6 +13,8 @@ mod metric;
 mod model;
 mod pattern;
 mod row;
+#[cfg(test)]
+mod tests;
 mod unit;
 mod validate;
 

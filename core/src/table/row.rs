@@ -5,7 +5,7 @@ use core::fmt;
 use core::ops::Range;
 
 use super::directory::Entry;
-use super::format::{Holds, PairColumn, RealColumn, Section, WordColumn};
+use super::format::{EventListColumn, Holds, PairColumn, RealColumn, Section, WordColumn};
 
 /// One row of a section.
 #[derive(Clone, Copy)]
@@ -64,7 +64,10 @@ impl<'t> Row<'t> {
 
     /// The first column of an event, a metric or anything else that has a name.
     pub(super) fn name(self) -> &'t str {
-        self.text(0_usize)
+        match self.section {
+            Section::EventLists => self.row(EventListColumn::Event).name(),
+            _ => self.text(0_usize),
+        }
     }
 
     fn reference(self, column: usize) -> (Section, u32) {

@@ -24,12 +24,12 @@ impl<'t> Unit<'t> {
 
     /// The events, sorted by name.
     pub(crate) fn events(self) -> impl Iterator<Item = TableEvent<'t>> {
-        self.0.run(Column::Events).map(TableEvent)
+        self.0.run(Column::Events).map(TableEvent::listed_in)
     }
 
     /// Finds an event, ignoring ASCII case.
     pub(crate) fn event(self, name: &str) -> Option<TableEvent<'t>> {
-        self.0.run(Column::Events).named(name).map(TableEvent)
+        self.0.run(Column::Events).named(name).map(TableEvent::listed_in)
     }
 
     /// The metrics, sorted by name.

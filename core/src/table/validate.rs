@@ -99,6 +99,6 @@ fn names_are_searchable(table: &[u8], section: Section) -> bool {
         });
         last.is_some()
     };
-    !matches!(section, Section::Events | Section::Metrics)
+    !matches!(section, Section::EventLists | Section::Metrics)
         || (0..Entry::of(table, section).run_count()).all(is_searchable)
 }

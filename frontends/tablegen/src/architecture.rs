@@ -49,11 +49,16 @@ impl Architecture {
         pack::pack(self, descriptions)
     }
 
-    /// A description that passes for the project's own but repeats one of the source's, if any.
+    /// A description that passes for the project's own but repeats a vendor's, in any of these.
     ///
-    /// With none, a table packed with [`Descriptions::Own`] holds no vendor's description.
-    pub fn borrowed_description(&self) -> Option<&str> {
-        let units = self.models.iter().map(|model| &model.units).chain([&self.system_units]);
+    /// With none, tables packed with [`Descriptions::Own`] hold no vendor's description.
+    pub fn borrowed_description(architectures: &[Self]) -> Option<&str> {
+        let units = architectures.iter().flat_map(Self::units);
         descriptions::find_borrowed(units.flat_map(Units::descriptions))
+    }
+
+    /// The units of each model, then the system's.
+    pub(crate) fn units(&self) -> impl Iterator<Item = &Units> {
+        self.models.iter().map(|model| &model.units).chain([&self.system_units])
     }
 }

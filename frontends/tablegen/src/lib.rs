@@ -34,6 +34,8 @@ mod pack;
 mod pattern;
 mod read;
 mod source;
+#[cfg(test)]
+mod tests;
 
 pub use architecture::Architecture;
 pub use descriptions::Descriptions;

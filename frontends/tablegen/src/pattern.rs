@@ -114,6 +114,10 @@ impl Pattern {
             Class::Bytes(bytes) => bytes.clone(),
             Class::Unicode(class) => class.to_byte_class().ok_or("only ASCII is supported")?,
         };
+        // It would take no state, so nothing would bound its repetition.
+        if bytes.ranges().is_empty() {
+            return Err("a character class is empty".into());
+        }
         bytes.iter().try_fold(Fragment::IMPOSSIBLE, |any, range| {
             Ok(any.or(self.range(range.start(), range.end())?))
         })

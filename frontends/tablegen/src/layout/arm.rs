@@ -1,7 +1,19 @@
 //! Arm's PMU version 3, after Linux's `drivers/perf/arm_pmuv3.c`.
 
-use super::{DYNAMIC_TYPE, Layout};
+use super::{DYNAMIC_TYPE, File, Layout};
 use crate::Model;
+use crate::model::DEFAULT_CORE;
+
+/// The driver publishes every common event that a core has. These are the ones that some formulas
+/// read although their own tables do not define them.
+const COMMON_EVENTS: &[File] = &[
+    ("br_mis_pred", "event=0x0010"),
+    ("inst_spec", "event=0x001b"),
+    ("l2i_cache", "event=0x0027"),
+    ("l2i_cache_refill", "event=0x0028"),
+    ("l2i_tlb_refill", "event=0x002e"),
+    ("l2i_tlb", "event=0x0030"),
+];
 
 pub(super) fn layout(midr: &str, model: &Model) -> Layout {
     let general_counters = match model.name() {
@@ -15,7 +27,9 @@ pub(super) fn layout(midr: &str, model: &Model) -> Layout {
         "thunderx2" => 4,
         _ => 1,
     };
-    let slots = reads_slots(model).then(|| slots(midr, model.name()));
+    let slots = reads(model, "#slots").then(|| slots(midr, model.name()));
+    let mut aliases = COMMON_EVENTS.to_vec();
+    aliases.retain(|(name, _)| !model.has_event(DEFAULT_CORE, name) && reads(model, name));
     // The one fixed counter counts cycles.
     Layout { slots, ..Layout::cpu(general_counters, 1) }
         .named("armv8_pmuv3_0", DYNAMIC_TYPE)
@@ -28,13 +42,14 @@ pub(super) fn layout(midr: &str, model: &Model) -> Layout {
             ("threshold_compare", "config1:3-4"),
             ("threshold", "config1:5-16"),
         ])
-        // The driver publishes every common event that the core has. The tables have the rest.
         .aliases(&[("cpu_cycles", "event=0x0011"), ("inst_retired", "event=0x0008")])
+        .aliases(&aliases)
 }
 
-fn reads_slots(model: &Model) -> bool {
+/// Whether a name occurs in any of a model's formulas.
+fn reads(model: &Model, name: &str) -> bool {
     let mut metrics = model.units.0.values().flat_map(|unit| unit.metrics.values());
-    metrics.any(|metric| metric.formula.contains("#slots"))
+    metrics.any(|metric| metric.formula.to_ascii_lowercase().contains(name))
 }
 
 /// The operations that the core can dispatch in a cycle.

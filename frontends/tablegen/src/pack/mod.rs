@@ -18,7 +18,7 @@ use crate::{Descriptions, Error, Metric};
 const MAGIC: &[u8] = b"pmuscope";
 const VERSION: usize = 1;
 const HEADER_LENGTH: usize = 16;
-const SECTION_COUNT: usize = 14;
+const SECTION_COUNT: usize = 15;
 /// A NaN, spelt out because Rust does not promise the bits of `f64::NAN`.
 const UNKNOWN: f64 = f64::from_bits(0x7ff8 << 48);
 
@@ -41,6 +41,7 @@ struct Sections {
     terms: Section<2>,
     details: Section<11>,
     events: Section<3>,
+    event_lists: Section<1>,
     metrics: Section<10>,
     units: Section<4>,
     layouts: Section<9>,
@@ -61,6 +62,7 @@ impl Sections {
             self.terms.write(1, &mut table),
             self.details.write(1, &mut table),
             self.events.write(1, &mut table),
+            self.event_lists.write(1, &mut table),
             self.metrics.write(1, &mut table),
             self.units.write(1, &mut table),
             self.layouts.write(1, &mut table),
@@ -84,8 +86,7 @@ impl Packer {
     /// Texts are numbered as they come, so adding these first keeps their columns narrow. It also
     /// puts what is needed to choose a model on the table's first pages.
     fn add_common_texts(&mut self, architecture: &Architecture) {
-        let of_models = architecture.models.iter().map(|model| &model.units);
-        let all = || of_models.clone().chain([&architecture.system_units]).flat_map(|it| &it.0);
+        let all = || architecture.units().flat_map(|units| &units.0);
         let events = || all().flat_map(|(_, unit)| unit.events.values());
         let metrics = all().flat_map(|(_, unit)| unit.metrics.values());
 
@@ -126,6 +127,7 @@ impl Packer {
         let name = self.text(&rule.model);
         let units = match model_rows.iter().find(|[model, ..]| *model == name) {
             Some(&[_, units, _]) => units,
+            // Rules are also packed alone, to try identifiers against them.
             None => self.units(&Units::default()),
         };
         let model = [name, units, self.layouts(&rule.layouts)];
@@ -138,12 +140,12 @@ impl Packer {
 
     fn units(&mut self, units: &Units) -> u64 {
         let rows = units.0.iter().map(|((pmu, identifier), unit)| {
-            let events = unit.events.values().map(|event| self.event(event)).collect();
+            let events = unit.events.values().map(|event| [self.event(event)]).collect();
             let metrics = unit.metrics.values().map(|metric| self.metric(metric)).collect();
             [
                 self.text(pmu),
                 self.pattern(identifier.as_ref()),
-                self.sections.events.run(events),
+                self.sections.event_lists.run(events),
                 self.sections.metrics.run(metrics),
             ]
         });
@@ -151,7 +153,7 @@ impl Packer {
         self.sections.units.run(rows)
     }
 
-    fn event(&mut self, event: &Event) -> [u64; 3] {
+    fn event(&mut self, event: &Event) -> u64 {
         let terms = event.terms.iter().map(|(name, value)| [self.text(name), *value]).collect();
         let details = [
             self.text(&event.topic),
@@ -166,7 +168,12 @@ impl Packer {
             event.has_erratum.into(),
             event.is_precise.into(),
         ];
-        [self.text(&event.name), self.sections.terms.run(terms), self.sections.details.row(details)]
+        let row = [
+            self.text(&event.name),
+            self.sections.terms.run(terms),
+            self.sections.details.row(details),
+        ];
+        self.sections.events.row(row)
     }
 
     fn metric(&mut self, metric: &Metric) -> [u64; 10] {

@@ -1,5 +1,5 @@
 use super::entry::Entry;
-use super::{counters, encoding, value};
+use super::{counters, encoding, last_part, value};
 use crate::Error;
 use crate::event::Event;
 
@@ -25,8 +25,7 @@ pub(super) fn read(entry: &Entry<'_>) -> Result<Option<Event>, Error> {
 
 /// perf's heading for the events of a file.
 fn topic(path: &str) -> String {
-    let (_, file) = path.rsplit_once('/').unwrap_or_default();
-    match file.trim_end_matches(".json") {
+    match last_part(path).trim_end_matches(".json") {
         stem if stem.ends_with("metrics") => "metrics".to_owned(),
         stem => stem.replace('-', " "),
     }

@@ -11,7 +11,9 @@ mod units;
 mod value;
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry::{Occupied, Vacant};
 
+use self::counters::Counts;
 use self::entry::Standard;
 use crate::architecture::{Architecture, Rule};
 use crate::model::{DEFAULT_CORE, Model};
@@ -41,22 +43,24 @@ fn architecture(
     lines: Vec<mapfile::Line<'_>>,
 ) -> Result<Architecture, Error> {
     let standard = Standard::read(source.json_in(name))?;
-    let mut models = BTreeMap::new();
+    let mut folders = BTreeMap::new();
     let mut rules = Vec::new();
     for line in lines {
-        let folder = format!("{name}/{}", line.folder);
-        let (_, model_name) = folder.rsplit_once('/').unwrap_or_default();
-        if !models.contains_key(model_name) {
-            if source.json_in(&folder).next().is_none() {
-                return Err(Error::new(line.place, format_args!("{folder} has no JSON files")));
-            }
-            let mut units = units::read(source.json_in(&folder), &standard)?;
-            let counts = counters::read(source, &folder, &mut units)?;
-            descriptions::add_own(name, &mut units);
-            let model = Model { name: model_name.to_owned(), units };
-            models.insert(model.name.clone(), (model, counts));
+        let path = format!("{name}/{}", line.folder);
+        let folder = match folders.entry(last_part(&path).to_owned()) {
+            Occupied(known) => known.into_mut(),
+            Vacant(new) => new.insert(Folder::read(source, name, &path, &standard)?),
+        };
+        let Folder { path: first, model, counts } = folder;
+        if *first != path {
+            return Err(Error::new(
+                line.place,
+                format!("{first} has the name {} already", model.name),
+            ));
         }
-        let (model, counts) = &models[model_name];
+        if source.json_in(&path).next().is_none() {
+            return Err(Error::new(line.place, format!("{path} has no JSON files")));
+        }
         let mut layouts = layout::of(name, line.key, model);
         counts.apply_to(&mut layouts);
         rules.push(Rule { cpus: line.cpus, model: model.name.clone(), layouts });
@@ -65,7 +69,7 @@ fn architecture(
     let system_files = source.json_under(name).filter(|(path, _)| path.contains("/sys/"));
     let architecture = Architecture {
         name,
-        models: models.into_values().map(|(model, _)| model).collect(),
+        models: folders.into_values().map(|folder| folder.model).collect(),
         rules,
         system_units: units::read(system_files, &standard)?,
         ..Architecture::default()
@@ -84,4 +88,30 @@ fn common(source: &Source) -> Result<Architecture, Error> {
     }
     let models = vec![Model { name: name.to_owned(), units }];
     Ok(Architecture { name, models, ..Architecture::default() })
+}
+
+/// What one model's folder holds.
+struct Folder {
+    path: String,
+    model: Model,
+    counts: Counts,
+}
+
+impl Folder {
+    fn read(
+        source: &Source,
+        architecture: &str,
+        path: &str,
+        standard: &Standard<'_>,
+    ) -> Result<Self, Error> {
+        let mut units = units::read(source.json_in(path), standard)?;
+        let counts = counters::read(source, path, &mut units)?;
+        descriptions::add_own(architecture, &mut units);
+        let model = Model { name: last_part(path).to_owned(), units };
+        Ok(Self { path: path.to_owned(), model, counts })
+    }
+}
+
+fn last_part(path: &str) -> &str {
+    path.rsplit_once('/').map_or(path, |(_, last)| last)
 }

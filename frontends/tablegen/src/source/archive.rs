@@ -5,7 +5,7 @@ use std::iter;
 use std::path::Path;
 
 use lzma_rust2::XzReader;
-use tar::{Archive, EntryType};
+use tar::Archive;
 
 use super::{Files, is_data, key};
 use crate::Error;
@@ -41,14 +41,15 @@ fn unpack(tar: impl Read) -> io::Result<(Files, Links)> {
         if !is_data(&path) {
             continue;
         }
-        let target = entry.link_name()?.unwrap_or_default();
-        match entry.header().entry_type() {
-            EntryType::Symlink => {
-                drop(links.insert(key(&path), key(&path.join("..").join(target))))
-            }
-            EntryType::Link => drop(links.insert(key(&path), key(&target))),
-            EntryType::Regular => drop(entry.read_to_end(files.entry(key(&path)).or_default())?),
-            _ => {}
+        let kind = entry.header().entry_type();
+        if kind.is_file() {
+            let mut bytes = Vec::new();
+            entry.read_to_end(&mut bytes)?;
+            files.insert(key(&path), bytes);
+        } else if let Some(target) = entry.link_name()? {
+            // A symbolic link starts from its own folder, and a hard one from the archive's top.
+            let start = path.parent().filter(|_| kind.is_symlink()).unwrap_or(Path::new(""));
+            links.insert(key(&path), key(&start.join(target)));
         }
     }
     // The checksum comes after the last entry.

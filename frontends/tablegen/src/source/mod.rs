@@ -2,6 +2,8 @@
 
 mod archive;
 mod folder;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeMap;
 use std::path::Path;
