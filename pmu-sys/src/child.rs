@@ -1,0 +1,152 @@
+//! A process that is forked first and allowed to exec later.
+
+use core::convert::Infallible;
+
+use pmuscope_core::Errno;
+
+use crate::disposition::Action;
+use crate::exec::Exec;
+use crate::fd::{CLOSE_ON_EXEC, Fd};
+use crate::limit::set_descriptor_limit;
+use crate::syscall::{int, syscall, uninterrupted};
+use crate::{Command, Exit, Signal, Signals};
+
+const AF_UNIX: usize = 1;
+const SOCK_STREAM: usize = 1;
+const MSG_NOSIGNAL: usize = 0x4000;
+
+/// A shell's statuses for a command that did not start.
+const STATUS_CANNOT_RUN: u8 = 126;
+const STATUS_NOT_FOUND: u8 = 127;
+
+/// A forked process, held just before `exec` so that counters can be opened on it.
+///
+/// If it is dropped while held, or if this process dies, it ends without running the command. Once
+/// released it is on its own: dropping it neither kills it nor waits for it.
+#[derive(Debug)]
+pub struct Child {
+    pid: i32,
+    state: State,
+}
+
+#[derive(Debug)]
+enum State {
+    /// One byte sent through the socket lets the child go. It answers with an errno, or closes
+    /// its end by a successful `exec`.
+    Held(Fd),
+    Running,
+    Reaped(Exit),
+}
+
+impl Child {
+    /// Forks. It does not allocate, and fails with `EINVAL` if the command has no arguments.
+    ///
+    /// The command will have the signal mask and actions from before [`Signals::block`], but the
+    /// default action for `SIGPIPE`, which Rust's runtime ignores. It inherits the descriptors
+    /// that are not closed on `exec`, and so none of this crate's.
+    pub fn hold(command: &Command<'_>, signals: &Signals) -> Result<Self, Errno> {
+        if command.arguments.is_empty() {
+            return Err(Errno::EINVAL);
+        }
+        let [ours, theirs] = socket_pair()?;
+        // SAFETY: with only an exit signal for flags this is `fork`, so no memory is shared. The
+        // child never returns, and makes only system calls, so it needs no lock that another
+        // thread may have held.
+        let pid = int(unsafe { syscall!(clone, Signal::CHILD.number(), 0, 0, 0, 0) }?);
+        if pid == 0 {
+            drop(ours);
+            let Err(error) = exec_when_released(command, signals, &theirs);
+            let _ = send(&theirs, &error.number().to_ne_bytes());
+            exit(if error == Errno::ENOENT { STATUS_NOT_FOUND } else { STATUS_CANNOT_RUN });
+        }
+        Ok(Self { pid, state: State::Held(ours) })
+    }
+
+    /// The process id, which is also the id of its only thread so far.
+    pub const fn id(&self) -> u32 {
+        self.pid.cast_unsigned()
+    }
+
+    /// Lets the child exec, and returns once it has. Calling this again does nothing.
+    ///
+    /// If the command cannot start, the error is that of `exec`, and [`Child::try_wait`] has the
+    /// status 127 (not found) or 126. A child that was killed first is no error here.
+    pub fn release(&mut self) -> Result<(), Errno> {
+        let State::Held(socket) = &self.state else { return Ok(()) };
+        // This fails only if the child has ended, and then it may still have left a reason.
+        let _ = send(socket, &[1]);
+        let mut reason = [0; 2];
+        let failed = socket.read(&mut reason) == Ok(reason.len());
+        self.state = State::Running;
+        if failed {
+            self.state = State::Reaped(Exit::wait(self.pid)?);
+            return Err(Errno::new(u16::from_ne_bytes(reason)));
+        }
+        Ok(())
+    }
+
+    /// Sends a signal, unless the child has been reaped and its id may be another's.
+    pub fn signal(&self, signal: Signal) -> Result<(), Errno> {
+        if let State::Reaped(_) = self.state {
+            return Ok(());
+        }
+        // SAFETY: no memory is passed.
+        unsafe { syscall!(kill, self.pid, signal.number()) }.map(drop)
+    }
+
+    /// Says how the child ended, if it has, without waiting. It may be asked again.
+    pub fn try_wait(&mut self) -> Result<Option<Exit>, Errno> {
+        if let State::Reaped(exit) = self.state {
+            return Ok(Some(exit));
+        }
+        Ok(Exit::poll(self.pid)?.inspect(|&exit| self.state = State::Reaped(exit)))
+    }
+}
+
+impl Drop for Child {
+    fn drop(&mut self) {
+        // Closing the socket is not enough: a child held later has a copy of our end.
+        if matches!(self.state, State::Held(_)) && self.signal(Signal::KILL).is_ok() {
+            let _ = Exit::wait(self.pid);
+        }
+    }
+}
+
+/// The child's side. What can be done early is, so that little is left for when counters run.
+fn exec_when_released(
+    command: &Command<'_>,
+    signals: &Signals,
+    socket: &Fd,
+) -> Result<Infallible, Errno> {
+    let exec = Exec::new(command)?;
+    command.descriptor_limit.map(set_descriptor_limit).transpose()?;
+    Action::default().install(Signal::PIPE)?;
+    if socket.read(&mut [0])? == 0 {
+        // The parent has died.
+        return Err(Errno::ESRCH);
+    }
+    signals.restore()?;
+    Err(exec.run())
+}
+
+/// Unlike a pipe, a socket can be written to a dead peer without raising `SIGPIPE`.
+fn socket_pair() -> Result<[Fd; 2], Errno> {
+    let mut ends = [0_i32; 2];
+    // SAFETY: the kernel writes two `int`s.
+    unsafe { syscall!(socketpair, AF_UNIX, SOCK_STREAM | CLOSE_ON_EXEC, 0, ends.as_mut_ptr()) }?;
+    Ok(ends.map(Fd::own))
+}
+
+fn send(socket: &Fd, bytes: &[u8]) -> Result<usize, Errno> {
+    // SAFETY: the kernel reads only `bytes`, and is given no address.
+    uninterrupted(|| unsafe {
+        syscall!(sendto, socket.raw(), bytes.as_ptr(), bytes.len(), MSG_NOSIGNAL, 0, 0)
+    })
+}
+
+fn exit(status: u8) -> ! {
+    loop {
+        // SAFETY: no memory is passed, and the parent's destructors are not the child's to run.
+        let _ = unsafe { syscall!(exit_group, status) };
+    }
+}

@@ -1,0 +1,70 @@
+//! An owned file descriptor.
+
+use core::time::Duration;
+
+use pmuscope_core::Errno;
+
+use crate::syscall::{int, syscall, uninterrupted};
+use crate::time::Timespec;
+
+/// `O_CLOEXEC`, which is also `SOCK_CLOEXEC` and `SFD_CLOEXEC`.
+pub(crate) const CLOSE_ON_EXEC: usize = 0o2_000_000;
+
+const POLLIN: i16 = 1;
+
+/// `pollfd`.
+#[repr(C)]
+struct Poll {
+    fd: i32,
+    wanted: i16,
+    happened: i16,
+}
+
+/// A descriptor that is closed when dropped.
+#[derive(Debug)]
+pub(crate) struct Fd(i32);
+
+impl Fd {
+    /// Takes over a descriptor that nothing else will close.
+    pub(crate) const fn own(raw: i32) -> Self {
+        Self(raw)
+    }
+
+    /// Takes over the descriptor that a system call has just returned.
+    pub(crate) const fn returned(result: usize) -> Self {
+        Self(int(result))
+    }
+
+    pub(crate) const fn raw(&self) -> i32 {
+        self.0
+    }
+
+    /// Reads once, and returns the number of bytes.
+    pub(crate) fn read(&self, buffer: &mut [u8]) -> Result<usize, Errno> {
+        // SAFETY: the kernel writes at most `buffer.len()` bytes, all within `buffer`.
+        uninterrupted(|| unsafe { syscall!(read, self.0, buffer.as_mut_ptr(), buffer.len()) })
+    }
+
+    /// Sleeps until one of `descriptors` can be read, and says whether one can.
+    ///
+    /// It gives up after `timeout`, or sooner if a signal handler runs.
+    pub(crate) fn any_readable<const N: usize>(
+        descriptors: [&Self; N],
+        timeout: Duration,
+    ) -> Result<bool, Errno> {
+        let mut polls = descriptors.map(|fd| Poll { fd: fd.0, wanted: POLLIN, happened: 0 });
+        let mut timeout = Timespec::from(timeout);
+        // SAFETY: the kernel updates `N` of `pollfd` and one `timespec`, and is given no mask.
+        match unsafe { syscall!(ppoll, polls.as_mut_ptr(), N, &raw mut timeout, 0, 0) } {
+            Err(Errno::EINTR) => Ok(false),
+            result => Ok(result? > 0),
+        }
+    }
+}
+
+impl Drop for Fd {
+    fn drop(&mut self) {
+        // SAFETY: no memory is passed, and the descriptor is ours. Linux frees it even on error.
+        let _ = unsafe { syscall!(close, self.0) };
+    }
+}

@@ -1,0 +1,78 @@
+//! Linux for pmuscope, by raw system calls: no `std`, no libc and no allocator.
+//!
+//! [`Linux`] is the real [`Kernel`](pmuscope_core::Kernel). [`Child`] starts a command so that
+//! counters can be attached before its first instruction, and [`Signals`] waits for it to end.
+//! The crate runs on x86-64, 64-bit and 32-bit Arm, and 64-bit RISC-V.
+//!
+//! ```
+//! use pmuscope_core::{Attr, Flag, Kernel, Subject};
+//! use pmuscope_sys::{Child, Command, Linux, Signals};
+//!
+//! let linux = Linux::new();
+//! let signals = Signals::block()?;
+//! let mut child = Child::hold(&Command::new(&[c"true"], &[]), &signals)?;
+//!
+//! let page_faults = Attr::new(Attr::SOFTWARE, 2)
+//!     .with(Flag::ExcludeKernel, true)
+//!     .with(Flag::Disabled, true)
+//!     .with(Flag::EnableOnExec, true);
+//! let counter = linux.open(&page_faults, Subject::Thread(child.id()), None, None);
+//!
+//! child.release()?;
+//! while child.try_wait()?.is_none() {
+//!     signals.wait(None, None)?;
+//! }
+//!
+//! match counter {
+//!     Ok(counter) => {
+//!         let mut words = [0; 4];
+//!         linux.read(counter, &mut words)?;
+//!         linux.close(counter);
+//!         println!("{} page faults", words[3]);
+//!     }
+//!     Err(refusal) => println!("no counting here: {refusal}"),
+//! }
+//! # Ok::<(), pmuscope_core::Errno>(())
+//! ```
+
+#![no_std]
+#![expect(unsafe_code, reason = "system calls are what this crate is for")]
+
+#[cfg(not(all(
+    target_os = "linux",
+    target_endian = "little",
+    any(
+        target_arch = "x86_64",
+        target_arch = "aarch64",
+        target_arch = "arm",
+        target_arch = "riscv64"
+    )
+)))]
+compile_error!("pmuscope-sys knows the little-endian Linux ABIs of x86-64, Arm and 64-bit RISC-V");
+
+mod child;
+mod command;
+#[cfg(target_arch = "x86_64")]
+mod cpuid;
+mod disposition;
+mod exec;
+mod exit;
+mod fd;
+mod files;
+mod limit;
+mod linux;
+mod raw_attr;
+mod signal;
+mod signals;
+mod syscall;
+mod time;
+mod watch;
+
+pub use child::Child;
+pub use command::Command;
+pub use exit::Exit;
+pub use limit::{descriptor_limit, raise_descriptor_limit};
+pub use linux::Linux;
+pub use signal::Signal;
+pub use signals::{Signals, Wake};
+pub use watch::Watch;

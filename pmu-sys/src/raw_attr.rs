@@ -1,0 +1,77 @@
+//! The kernel's `perf_event_attr`.
+
+use pmuscope_core::Attr;
+
+const FORMAT_TOTAL_TIME_ENABLED: u64 = 1 << 0;
+const FORMAT_TOTAL_TIME_RUNNING: u64 = 1 << 1;
+const FORMAT_GROUP: u64 = 1 << 3;
+
+/// Published sizes of the structure, each named for its last field.
+const SIZE_TO_CONFIG1: u32 = 64;
+const SIZE_TO_CONFIG2: u32 = 72;
+const SIZE_TO_CONFIG3: u32 = 136;
+
+/// `perf_event_attr` as of Linux 6.3.
+#[derive(Default)]
+#[repr(C)]
+pub(crate) struct RawAttr {
+    pmu_type: u32,
+    size: u32,
+    config: u64,
+    sample_period: u64,
+    sample_type: u64,
+    read_format: u64,
+    flags: u64,
+    wakeup_events: u32,
+    breakpoint_type: u32,
+    config1: u64,
+    config2: u64,
+    /// From `branch_sample_type` to `sig_data`, none of which counting uses.
+    sampling: [u64; 7],
+    config3: u64,
+}
+
+impl From<&Attr> for RawAttr {
+    fn from(attr: &Attr) -> Self {
+        Self {
+            pmu_type: attr.pmu_type(),
+            size: smallest_size(attr.config2(), attr.config3()),
+            config: attr.config(),
+            read_format: FORMAT_GROUP | FORMAT_TOTAL_TIME_ENABLED | FORMAT_TOTAL_TIME_RUNNING,
+            flags: attr.flag_bits(),
+            breakpoint_type: attr.breakpoint_type(),
+            config1: attr.config1(),
+            config2: attr.config2(),
+            config3: attr.config3(),
+            ..Self::default()
+        }
+    }
+}
+
+/// The oldest layout that has every field in use, so that the oldest kernels take it.
+const fn smallest_size(config2: u64, config3: u64) -> u32 {
+    match (config2, config3) {
+        (0, 0) => SIZE_TO_CONFIG1,
+        (_, 0) => SIZE_TO_CONFIG2,
+        _ => SIZE_TO_CONFIG3,
+    }
+}
+
+// Checked while compiling, so that it holds for the architectures that tests do not run on.
+const _: () = {
+    assert!(core::mem::offset_of!(RawAttr, config2) == SIZE_TO_CONFIG1 as usize);
+    assert!(core::mem::offset_of!(RawAttr, sampling) == SIZE_TO_CONFIG2 as usize);
+    assert!(size_of::<RawAttr>() == SIZE_TO_CONFIG3 as usize);
+};
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn size_reaches_the_last_field_in_use() {
+        assert_eq!(RawAttr::from(&Attr::new(Attr::RAW, 0xc0)).size, 64);
+        assert_eq!(smallest_size(8, 0), 72);
+        assert_eq!(smallest_size(0, 1), 136);
+    }
+}
