@@ -1,0 +1,200 @@
+//! What kind of PMU each directory in sysfs is, and which counter an event takes in it.
+
+use pmuscope_core::Attr;
+
+use super::load::Demand;
+use crate::files::{CPUS, PMUS};
+use crate::{Files, cpu_list};
+
+/// For each generic hardware event, what sysfs calls it on x86 and on Arm if the CPU has it.
+const GENERIC_EVENTS: [[&str; 2]; 10] = [
+    ["cpu-cycles", "cpu_cycles"],
+    ["instructions", "inst_retired"],
+    ["cache-references", "l1d_cache"],
+    ["cache-misses", "l1d_cache_refill"],
+    ["branch-instructions", "br_retired"],
+    ["branch-misses", "br_mis_pred"],
+    ["bus-cycles", "bus_cycles"],
+    ["stalled-cycles-frontend", "stall_frontend"],
+    ["stalled-cycles-backend", "stall_backend"],
+    ["ref-cycles", "ref-cycles"],
+];
+const GENERIC_CACHE_MISSES: u64 = 3;
+
+/// In a generic event's `config`, the PMU's type goes above this bit.
+pub(super) const EXTENDED_TYPE_SHIFT: u32 = 32;
+const INTEL_ANY_THREAD: u64 = 1 << 21;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Kind {
+    /// Software events, tracepoints and breakpoints.
+    Software,
+    /// Registers that always run, and so cannot tell user mode from the kernel.
+    Msr,
+    Core(Vendor),
+    Uncore,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Vendor {
+    Intel,
+    Amd,
+    Arm,
+    RiscV,
+}
+
+/// What an event is, as far as the choice of a counter and a plausible rate go.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Role {
+    Instructions,
+    Cycles,
+    ReferenceCycles,
+    Slots,
+    /// One of the eight `topdown-*` shares of `slots`.
+    TopDown(u8),
+    TimeStamp,
+    Other,
+}
+
+pub(super) struct Pmu {
+    pub(super) name: String,
+    pub(super) type_id: u32,
+    pub(super) kind: Kind,
+    pub(super) general_counters: u32,
+    /// Where there are several types of core, the CPUs of this one.
+    cpus: Option<Vec<u32>>,
+    generic_events: Vec<u64>,
+    has_slots: bool,
+}
+
+impl Pmu {
+    pub(super) fn discover(files: &Files) -> Vec<Self> {
+        files.list(PMUS).into_iter().flatten().filter_map(|name| Self::read(files, name)).collect()
+    }
+
+    fn read(files: &Files, name: &str) -> Option<Self> {
+        let file = |path: &str| files.get(&format!("{PMUS}/{name}/{path}"));
+        let has_event = |event: &&str| file(&format!("events/{event}")).is_some();
+        let kind = match name {
+            "msr" => Kind::Msr,
+            _ if file("cpumask").is_some() => Kind::Uncore,
+            _ if name == "cpu" || file("cpus").is_some() => Kind::Core(vendor(files, name)),
+            _ => Kind::Software,
+        };
+        let generic_events = match kind {
+            // The RISC-V driver publishes no events.
+            Kind::Core(Vendor::RiscV) => vec![0, 1],
+            _ => (0..)
+                .zip(GENERIC_EVENTS)
+                .filter_map(|(event, names)| names.iter().any(has_event).then_some(event))
+                .collect(),
+        };
+        let has_slots = has_event(&"slots");
+        let has_smt = files.get(&format!("{CPUS}/smt/active")) == Some("1");
+        let runs_freely =
+            ["power", "cstate", "free_running"].iter().any(|part| name.contains(part));
+        let general_counters = match kind {
+            Kind::Core(Vendor::Intel) if name != "cpu_atom" => {
+                if has_slots || !has_smt {
+                    8
+                } else {
+                    4
+                }
+            }
+            Kind::Core(Vendor::RiscV) => 2,
+            Kind::Core(_) => 6,
+            Kind::Uncore if !runs_freely => 4,
+            _ => u32::MAX,
+        };
+        Some(Self {
+            name: name.to_owned(),
+            type_id: file("type")?.parse().ok()?,
+            kind,
+            general_counters,
+            cpus: file("cpus").map(cpu_list::parse),
+            generic_events,
+            has_slots,
+        })
+    }
+
+    pub(super) fn is_core(&self) -> bool {
+        matches!(self.kind, Kind::Core(_))
+    }
+
+    /// Whether the PMU is one that a group must not share with another such.
+    pub(super) fn is_hardware(&self) -> bool {
+        self.is_core() || self.kind == Kind::Uncore
+    }
+
+    pub(super) fn covers(&self, cpu: u32) -> bool {
+        self.cpus.as_ref().is_none_or(|cpus| cpus.contains(&cpu))
+    }
+
+    /// Any raw code opens, even one that the CPU does not implement.
+    pub(super) fn has_event(&self, attr: &Attr) -> bool {
+        const LAST_SOFTWARE_EVENT: u64 = 11;
+        match attr.pmu_type() {
+            Attr::HARDWARE => self.generic_events.contains(&generic_code(attr)),
+            Attr::HW_CACHE => self.generic_events.contains(&GENERIC_CACHE_MISSES),
+            Attr::SOFTWARE => attr.config() <= LAST_SOFTWARE_EVENT,
+            _ => true,
+        }
+    }
+
+    pub(super) fn role(&self, attr: &Attr) -> Role {
+        match (attr.pmu_type(), self.kind) {
+            (Attr::HARDWARE, _) => match generic_code(attr) {
+                0 => Role::Cycles,
+                1 => Role::Instructions,
+                9 => Role::ReferenceCycles,
+                _ => Role::Other,
+            },
+            (Attr::HW_CACHE, _) => Role::Other,
+            (_, Kind::Core(vendor)) => match (vendor, attr.config() & !INTEL_ANY_THREAD) {
+                (Vendor::Intel, 0x3c | 0x200) | (Vendor::Amd, 0x76) | (Vendor::Arm, 0x11) => {
+                    Role::Cycles
+                }
+                (Vendor::Intel, 0xc0 | 0x100) | (Vendor::Amd, 0xc0) | (Vendor::Arm, 0x08) => {
+                    Role::Instructions
+                }
+                (Vendor::Intel, 0x300) => Role::ReferenceCycles,
+                (_, 0x400) if self.has_slots => Role::Slots,
+                (_, code) if self.has_slots && code & !0x700 == 0x8000 => {
+                    Role::TopDown(code.to_le_bytes()[1] & 7)
+                }
+                _ => Role::Other,
+            },
+            (_, Kind::Msr) if attr.config() == 0 => Role::TimeStamp,
+            _ => Role::Other,
+        }
+    }
+
+    pub(super) fn demand(&self, role: Role) -> Demand {
+        use Vendor::{Arm, Intel, RiscV};
+        match (self.kind, role) {
+            (Kind::Software | Kind::Msr, _) => Demand::Nothing,
+            (Kind::Core(Intel | RiscV), Role::Instructions) => Demand::FixedOrGeneral(0),
+            (Kind::Core(Intel | RiscV | Arm), Role::Cycles) => Demand::FixedOrGeneral(1),
+            (Kind::Core(Intel), Role::ReferenceCycles) => Demand::Fixed(2),
+            (_, Role::Slots) => Demand::Fixed(3),
+            (_, Role::TopDown(share)) => Demand::Fixed(4 + u32::from(share)),
+            _ => Demand::General,
+        }
+    }
+}
+
+fn vendor(files: &Files, pmu_name: &str) -> Vendor {
+    match files.get("cpuid").unwrap_or_default().split('-').next() {
+        Some("GenuineIntel") => Vendor::Intel,
+        Some("AuthenticAMD" | "HygonGenuine") => Vendor::Amd,
+        _ if pmu_name == "cpu" && files.get(&format!("{PMUS}/cpu/format/umask")).is_some() => {
+            Vendor::Intel
+        }
+        _ if pmu_name == "cpu" => Vendor::RiscV,
+        _ => Vendor::Arm,
+    }
+}
+
+fn generic_code(attr: &Attr) -> u64 {
+    attr.config() & ((1 << EXTENDED_TYPE_SHIFT) - 1)
+}
