@@ -1,5 +1,7 @@
 //! The project's chores, run as `cargo xtask COMMAND`.
 
+mod board;
+mod cross;
 mod gen_tables;
 
 use std::path::Path;
@@ -10,12 +12,18 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Chore {
+    /// Run our code on real PMU drivers, in QEMU
+    Board,
+    /// Check the crates that must build for other architectures, or with no operating system
+    Cross,
     /// Compile the vendors' event data into the tables in core/data
     GenTables(gen_tables::Options),
 }
 
 fn main() -> anyhow::Result<()> {
     match Chore::parse() {
+        Chore::Board => board::run(),
+        Chore::Cross => cross::run(),
         Chore::GenTables(options) => gen_tables::run(&options),
     }
 }

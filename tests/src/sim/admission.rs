@@ -73,11 +73,10 @@ impl Sim {
         };
         let is_generic = matches!(attr.pmu_type(), Attr::HARDWARE | Attr::HW_CACHE);
         let extended_type = attr.config() >> EXTENDED_TYPE_SHIFT;
-        if is_generic && extended_type != 0 {
-            find(&|pmu| pmu.is_core() && u64::from(pmu.type_id) == extended_type)
-        } else if is_generic || attr.pmu_type() == Attr::RAW {
-            // Arm's PMUs have types of their own, and the first that takes the event gets it.
-            find(&|pmu| pmu.type_id == Attr::RAW)
+        if is_generic || attr.pmu_type() == Attr::RAW {
+            // Where no PMU has the type, as on Arm, the first that takes the event gets it.
+            find(&|pmu| is_generic && pmu.is_core() && u64::from(pmu.type_id) == extended_type)
+                .or_else(|| find(&|pmu| pmu.type_id == Attr::RAW))
                 .or_else(|| find(&|pmu| pmu.is_core() && cpu.is_none_or(|cpu| pmu.covers(cpu))))
         } else {
             find(&|pmu| pmu.type_id == attr.pmu_type())
@@ -88,7 +87,8 @@ impl Sim {
 /// What the driver says about the event itself.
 fn check_event(pmu: &Pmu, event: &Event, leader_role: Option<Role>) -> Result<(), Errno> {
     let Event { attr, thread, cpu, role, .. } = event;
-    refuse_if(!pmu.has_event(attr) || cpu.is_some_and(|cpu| !pmu.covers(cpu)), Errno::ENOENT)?;
+    pmu.look_up(attr)?;
+    refuse_if(cpu.is_some_and(|cpu| !pmu.covers(cpu)), Errno::ENOENT)?;
     let excludes = EXCLUSIONS.into_iter().any(|flag| attr.has(flag));
     match pmu.kind {
         Kind::Software | Kind::Core(Vendor::RiscV) => Ok(()),

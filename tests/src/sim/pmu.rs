@@ -1,6 +1,6 @@
 //! What kind of PMU each directory in sysfs is, and which counter an event takes in it.
 
-use pmuscope_core::Attr;
+use pmuscope_core::{Attr, Errno};
 
 use super::load::Demand;
 use crate::files::{CPUS, PMUS};
@@ -20,6 +20,7 @@ const GENERIC_EVENTS: [[&str; 2]; 10] = [
     ["ref-cycles", "ref-cycles"],
 ];
 const GENERIC_CACHE_MISSES: u64 = 3;
+const LAST_SOFTWARE_EVENT: u64 = 11;
 
 /// In a generic event's `config`, the PMU's type goes above this bit.
 pub(super) const EXTENDED_TYPE_SHIFT: u32 = 32;
@@ -131,14 +132,17 @@ impl Pmu {
     }
 
     /// Any raw code opens, even one that the CPU does not implement.
-    pub(super) fn has_event(&self, attr: &Attr) -> bool {
-        const LAST_SOFTWARE_EVENT: u64 = 11;
-        match attr.pmu_type() {
+    pub(super) fn look_up(&self, attr: &Attr) -> Result<(), Errno> {
+        let exists = match attr.pmu_type() {
+            Attr::HARDWARE if generic_code(attr) >= GENERIC_EVENTS.len() as u64 => {
+                return Err(Errno::EINVAL);
+            }
             Attr::HARDWARE => self.generic_events.contains(&generic_code(attr)),
             Attr::HW_CACHE => self.generic_events.contains(&GENERIC_CACHE_MISSES),
             Attr::SOFTWARE => attr.config() <= LAST_SOFTWARE_EVENT,
             _ => true,
-        }
+        };
+        exists.then_some(()).ok_or(Errno::ENOENT)
     }
 
     pub(super) fn role(&self, attr: &Attr) -> Role {

@@ -1,0 +1,22 @@
+//! Running a check without privileges.
+
+use std::os::unix::process::CommandExt;
+use std::process::Command;
+use std::{env, fs};
+
+pub(crate) const PARANOID: &str = "/proc/sys/kernel/perf_event_paranoid";
+const NOBODY: u32 = 65534;
+const ALREADY_DROPPED: &str = "GUEST_CHECKS_UNPRIVILEGED";
+
+/// Sets `perf_event_paranoid`, and runs the current check again as `nobody`, to call `body` there.
+pub(crate) fn unprivileged(paranoid: i32, body: impl FnOnce()) {
+    if env::var_os(ALREADY_DROPPED).is_some() {
+        return body();
+    }
+    let original = fs::read(PARANOID).unwrap();
+    fs::write(PARANOID, paranoid.to_string()).unwrap();
+    let mut rerun = Command::new(env::current_exe().unwrap());
+    let status = rerun.args(env::args_os().skip(1)).env(ALREADY_DROPPED, "1").uid(NOBODY).status();
+    fs::write(PARANOID, original).unwrap();
+    assert!(status.unwrap().success());
+}

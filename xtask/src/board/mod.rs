@@ -1,0 +1,63 @@
+//! `cargo xtask board`: our code on real PMU drivers, in QEMU.
+//!
+//! To put another binary in a guest, add a [`Program`] to it below. To add a check, write it in
+//! `tests/src/bin/guest-checks`.
+
+mod debian;
+mod guest;
+mod initramfs;
+mod program;
+
+use anyhow::{Result, ensure};
+
+use self::guest::Guest;
+use self::program::{Artifact, Program};
+use crate::cross::{self, Target};
+
+const GUESTS: [Guest; 2] = [
+    Guest {
+        architecture: "arm64",
+        kernel_package: "linux-image-cloud-arm64",
+        emulator: "qemu-system-aarch64",
+        cpu: "cortex-a53",
+        console: "ttyAMA0",
+        programs: &[
+            Program {
+                target: Target::AARCH64,
+                package: "pmuscope-tests",
+                artifact: Artifact::Binary("guest-checks"),
+            },
+            // QEMU's 32-bit Arm machine has no PMU, so the 64-bit one runs this too.
+            smoke_test(Target::BARE_ARMV7),
+        ],
+        checks: "check smoke; for name in $(guest-checks); do check guest-checks $name; done",
+    },
+    Guest {
+        architecture: "riscv64",
+        kernel_package: "linux-image-riscv64",
+        emulator: "qemu-system-riscv64",
+        cpu: "rv64,sscofpmf=true",
+        console: "ttyS0",
+        programs: &[smoke_test(Target::BARE_RISCV64)],
+        checks: "check smoke",
+    },
+];
+
+const fn smoke_test(target: Target) -> Program {
+    Program { target, package: "pmuscope-sys", artifact: Artifact::Example("smoke") }
+}
+
+pub(crate) fn run() -> Result<()> {
+    let shell = cross::shell()?;
+    let (mut passed, mut failed) = (0, 0);
+    for guest in &GUESTS {
+        for line in guest.run(&shell)? {
+            println!("{}: {line}", guest.architecture);
+            passed += usize::from(line.starts_with(initramfs::PASSED));
+            failed += usize::from(line.starts_with(initramfs::FAILED));
+        }
+    }
+    println!("board: {passed} passed, {failed} failed");
+    ensure!(failed == 0, "some checks failed in a guest");
+    Ok(())
+}

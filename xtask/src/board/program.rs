@@ -1,0 +1,32 @@
+//! One of our programs, built for a guest.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use xshell::Shell;
+
+use crate::cross::Target;
+
+/// It is installed in the guest's `/bin`, under its own name.
+pub(super) struct Program {
+    pub(super) target: Target,
+    pub(super) package: &'static str,
+    pub(super) artifact: Artifact,
+}
+
+pub(super) enum Artifact {
+    Binary(&'static str),
+    Example(&'static str),
+}
+
+impl Program {
+    /// Builds the program and returns its path.
+    pub(super) fn build(&self, shell: &Shell) -> Result<PathBuf> {
+        let (option, folder, name) = match self.artifact {
+            Artifact::Binary(name) => ("--bin", "", name),
+            Artifact::Example(name) => ("--example", "examples", name),
+        };
+        self.target.cargo(shell, "build")?.args(["--package", self.package, option, name]).run()?;
+        Ok(self.target.output_directory().join(folder).join(name))
+    }
+}

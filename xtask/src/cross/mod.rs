@@ -1,0 +1,38 @@
+//! `cargo xtask cross`, and the cross builds that `board` shares with it.
+
+mod rust_src;
+mod target;
+
+use anyhow::Result;
+use xshell::Shell;
+
+pub(crate) use self::target::Target;
+
+/// What must build with nothing but `core`.
+const FREESTANDING: [&str; 2] = ["--package=pmuscope-core", "--package=pmuscope-expr"];
+
+pub(crate) fn run() -> Result<()> {
+    let shell = shell()?;
+    Target::MICROCONTROLLER
+        .cargo(&shell, "build")?
+        .args(FREESTANDING)
+        .arg("--no-default-features")
+        .run()?;
+
+    let lint = |target: Target, what: &[&str]| -> Result<()> {
+        Ok(target.cargo(&shell, "clippy")?.args(what).args(["--", "--deny=warnings"]).run()?)
+    };
+    // The host's own architecture is left to the ordinary `cargo clippy`.
+    lint(Target::AARCH64, &["--package=pmuscope-sys", "--package=pmuscope-tests"])?;
+    for target in [Target::BARE_ARMV7, Target::BARE_RISCV64] {
+        lint(target, &["--package=pmuscope-sys", "--lib", "--examples"])?;
+    }
+    Ok(())
+}
+
+/// A shell in the workspace's top folder.
+pub(crate) fn shell() -> Result<Shell> {
+    let shell = Shell::new()?;
+    shell.change_dir(crate::workspace_root());
+    Ok(shell)
+}

@@ -1,0 +1,68 @@
+//! Running Cargo for a target that may not be installed.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use xshell::{Cmd, Shell, cmd};
+
+use super::rust_src;
+
+/// Apart from the host's builds, because the flags and the standard library differ.
+const TARGET_DIRECTORY: &str = "target/cross";
+
+/// A static program with its own entry point. It needs no C toolchain, and links no musl.
+const BARE_FLAGS: &str = "--cfg=bare -Cpanic=abort -Clinker=rust-lld -Clink-self-contained=no \
+                          -Ctarget-feature=+crt-static -Crelocation-model=static";
+
+#[derive(Clone, Copy)]
+pub(crate) struct Target {
+    triple: &'static str,
+    has_std: bool,
+    flags: &'static str,
+}
+
+impl Target {
+    pub(crate) const AARCH64: Self = Self {
+        triple: "aarch64-unknown-linux-gnu",
+        has_std: true,
+        flags: "-Clinker=aarch64-linux-gnu-gcc -Ctarget-feature=+crt-static",
+    };
+    pub(crate) const BARE_ARMV7: Self =
+        Self { triple: "armv7-unknown-linux-musleabihf", has_std: false, flags: BARE_FLAGS };
+    pub(crate) const BARE_RISCV64: Self =
+        Self { triple: "riscv64gc-unknown-linux-musl", has_std: false, flags: BARE_FLAGS };
+    pub(crate) const MICROCONTROLLER: Self =
+        Self { triple: "thumbv7em-none-eabi", has_std: false, flags: "" };
+
+    /// A Cargo command for this target, in the release profile.
+    ///
+    /// A target with no `std` always has `core` built from source: an installed one would bring
+    /// `alloc` along, and leave `memcpy` to a C library.
+    pub(crate) fn cargo<'a>(self, shell: &'a Shell, subcommand: &str) -> Result<Cmd<'a>> {
+        let triple = self.triple;
+        let cargo = cmd!(shell, "cargo {subcommand} --release --target={triple}")
+            .env("CARGO_TARGET_DIR", TARGET_DIRECTORY)
+            .env("RUSTFLAGS", self.flags);
+        let build_std: &[&str] = match self.has_std {
+            true if self.is_installed(shell)? => return Ok(cargo),
+            true => &["-Zbuild-std=std"],
+            false => &["-Zbuild-std=core", "-Zbuild-std-features=compiler-builtins-mem"],
+        };
+        // Both variables are unstable: one allows `-Z`, the other a source outside the toolchain.
+        Ok(cargo
+            .args(build_std)
+            .env("RUSTC_BOOTSTRAP", "1")
+            .env("__CARGO_TESTS_ONLY_SRC_ROOT", rust_src::library(shell)?))
+    }
+
+    /// Where `cargo build` leaves its output.
+    pub(crate) fn output_directory(self) -> PathBuf {
+        crate::workspace_root().join(TARGET_DIRECTORY).join(self.triple).join("release")
+    }
+
+    fn is_installed(self, shell: &Shell) -> Result<bool> {
+        let triple = self.triple;
+        let libraries = cmd!(shell, "rustc --print target-libdir --target={triple}").read()?;
+        Ok(Path::new(&libraries).exists())
+    }
+}
