@@ -1,0 +1,128 @@
+//! The stack machine that computes a formula.
+
+use crate::op::PRECEDENCE_LEVELS;
+use crate::{Error, ErrorKind, MAX_DEPTH, Op, Span, Symbol, Value, parse};
+
+/// The most values that a formula keeps waiting at once.
+///
+/// At the top level and in each bracket there can be a left operand for every precedence, and
+/// either a first argument or a `then`. Each open `else` holds its `then` and its condition. One
+/// more is the operand in hand.
+const CAPACITY: usize = (MAX_DEPTH + 1) * (PRECEDENCE_LEVELS as usize + 1) + 2 * MAX_DEPTH + 1;
+
+/// Computes formulas from their postfix operations, one after another, without allocating.
+///
+/// It has room inline for any formula that [`parse`] accepts: 1,160 values.
+///
+/// ```
+/// use pmuscope_expr::{BinaryOp, Evaluator, Op};
+///
+/// let bound = [Op::Symbol(0), Op::Symbol(1), Op::Binary(BinaryOp::Divide)];
+/// let mut evaluator = Evaluator::new();
+/// for (counts, ipc) in [([6.0, 2.0], 3.0), ([5.0, 4.0], 1.25)] {
+///     bound.iter().for_each(|op| evaluator.push(op.map(|slot| counts[slot])));
+///     assert_eq!(evaluator.finish(), Ok(ipc));
+/// }
+/// ```
+#[derive(Clone, Debug)]
+pub struct Evaluator<V> {
+    stack: heapless::Vec<V, CAPACITY>,
+    failure: Option<ErrorKind>,
+}
+
+impl<V: Value> Evaluator<V> {
+    /// Makes an evaluator that is ready for a formula.
+    pub const fn new() -> Self {
+        Self { stack: heapless::Vec::new(), failure: None }
+    }
+
+    /// Performs the next operation. The first failure is kept for [`finish`](Self::finish).
+    pub fn push(&mut self, op: Op<V>) {
+        if self.failure.is_none() {
+            self.failure = self.perform(op).err();
+        }
+    }
+
+    /// Returns the formula's value, and makes ready for another formula.
+    ///
+    /// It fails if the divisor of any `%` truncated to zero, even in a branch that was not taken,
+    /// or if the operations were not those of one whole formula.
+    pub fn finish(&mut self) -> Result<V, ErrorKind> {
+        let result = match (self.failure.take(), self.stack.as_slice()) {
+            (Some(failure), _) => Err(failure),
+            (None, &[value]) => Ok(value),
+            (None, _) => Err(ErrorKind::MalformedSequence),
+        };
+        self.stack.clear();
+        result
+    }
+
+    fn perform(&mut self, op: Op<V>) -> Result<(), ErrorKind> {
+        let value = match op {
+            Op::Number(number) => V::constant(number),
+            Op::Symbol(value) => value,
+            Op::Negate => self.pop()?.negate(),
+            Op::Binary(op) => {
+                let (right, left) = (self.pop()?, self.pop()?);
+                if op.rejects(right.number()) {
+                    return Err(ErrorKind::RemainderByZero);
+                }
+                V::binary(op, left, right)
+            }
+            Op::Select => {
+                let (otherwise, condition, then) = (self.pop()?, self.pop()?, self.pop()?);
+                V::select(then, condition, otherwise)
+            }
+        };
+        self.stack.push(value).map_err(|_| ErrorKind::MalformedSequence)
+    }
+
+    fn pop(&mut self) -> Result<V, ErrorKind> {
+        self.stack.pop().ok_or(ErrorKind::MalformedSequence)
+    }
+}
+
+impl<V: Value> Default for Evaluator<V> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+/// Parses and computes a formula in one pass, without allocating.
+///
+/// `resolve` is asked for each symbol from left to right, in untaken branches too. `None` is an
+/// error located at the symbol; answer NaN for an event that is allowed to be absent. A syntax
+/// error anywhere is reported ahead of an unknown symbol or a `%` by zero.
+pub fn evaluate<'f, V: Value>(
+    formula: &'f str,
+    mut resolve: impl FnMut(Symbol<'f>) -> Option<V>,
+) -> Result<V, Error> {
+    let mut evaluator = Evaluator::new();
+    let mut outcome = Ok(());
+    parse(formula, |op, span| {
+        outcome = outcome.and_then(|()| {
+            bind(op, &mut resolve)
+                .and_then(|op| evaluator.perform(op))
+                .map_err(|kind| kind.at(span))
+        });
+    })?;
+    outcome?;
+    evaluator.finish().map_err(|kind| kind.at(Span::new(0, formula.len())))
+}
+
+/// Replaces the operation's symbol, if it has one, with its value.
+pub(crate) fn bind<'f, V>(
+    op: Op<Symbol<'f>>,
+    resolve: impl FnOnce(Symbol<'f>) -> Option<V>,
+) -> Result<Op<V>, ErrorKind> {
+    Ok(match op {
+        Op::Symbol(symbol) => Op::Symbol(resolve(symbol).ok_or(match symbol {
+            Symbol::Literal(_) => ErrorKind::UnknownLiteral,
+            Symbol::Name(_) | Symbol::Call(..) => ErrorKind::UnknownName,
+        })?),
+        Op::Number(number) => Op::Number(number),
+        Op::Negate => Op::Negate,
+        Op::Binary(op) => Op::Binary(op),
+        Op::Select => Op::Select,
+    })
+}
