@@ -111,18 +111,92 @@ pub fn evaluate<'f, V: Value>(
 }
 
 /// Replaces the operation's symbol, if it has one, with its value.
-pub(crate) fn bind<'f, V>(
+fn bind<'f, V>(
     op: Op<Symbol<'f>>,
     resolve: impl FnOnce(Symbol<'f>) -> Option<V>,
 ) -> Result<Op<V>, ErrorKind> {
     Ok(match op {
-        Op::Symbol(symbol) => Op::Symbol(resolve(symbol).ok_or(match symbol {
-            Symbol::Literal(_) => ErrorKind::UnknownLiteral,
-            Symbol::Name(_) | Symbol::Call(..) => ErrorKind::UnknownName,
-        })?),
+        Op::Symbol(symbol) => Op::Symbol(resolve(symbol).ok_or(symbol.unknown())?),
         Op::Number(number) => Op::Number(number),
         Op::Negate => Op::Negate,
         Op::Binary(op) => Op::Binary(op),
         Op::Select => Op::Select,
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use std::{format, vec};
+
+    use super::*;
+    use crate::{BinaryOp, MAX_LEN};
+
+    /// Evaluates with no symbol known, and gives a failure's text.
+    fn value(formula: &str) -> Result<f64, (ErrorKind, &str)> {
+        evaluate(formula, |_| None).map_err(|error| (error.kind(), &formula[error.span().range()]))
+    }
+
+    #[test]
+    fn only_a_zero_condition_is_false() {
+        assert_eq!(value("1 if 0 else 2"), Ok(2.0));
+        assert_eq!(value("1 if -1 else 2"), Ok(1.0));
+        assert_eq!(value("1 if NaN else 2"), Ok(1.0));
+    }
+
+    #[test]
+    fn remainder_by_zero_fails_even_in_an_untaken_branch() {
+        assert_eq!(value("1 if 1 else 1 % 0"), Err((ErrorKind::RemainderByZero, "%")));
+        assert_eq!(value("1 % -0.5"), Err((ErrorKind::RemainderByZero, "%")));
+        assert_eq!(value("1 if 1 else 1 / 0"), Ok(1.0));
+    }
+
+    #[test]
+    fn the_first_unknown_symbol_is_located() {
+        assert_eq!(value("1 + a + #b"), Err((ErrorKind::UnknownName, "a")));
+        assert_eq!(value("1 if 1 else #b"), Err((ErrorKind::UnknownLiteral, "#b")));
+    }
+
+    #[test]
+    fn a_syntax_error_comes_before_an_unknown_name() {
+        assert_eq!(value("a + b +"), Err((ErrorKind::ExpectedOperand, "")));
+    }
+
+    #[test]
+    fn the_longest_sum_is_computed() {
+        assert_eq!(value(&("1+".repeat(MAX_LEN / 2 - 1) + "1 ")), Ok(32768.0));
+    }
+
+    #[test]
+    fn the_hungriest_formula_fits_the_stack() {
+        let waiting = "1 if 1 | 1 ^ 1 & 1 < 1 + 1 * ";
+        let formula = format!(
+            "{}{}{waiting}1 else 1{}",
+            "1 if 1 else ".repeat(MAX_DEPTH - 1),
+            format!("{waiting}(").repeat(MAX_DEPTH),
+            ") else 1".repeat(MAX_DEPTH),
+        );
+        let mut evaluator = Evaluator::new();
+        let mut peak = 0;
+        parse(&formula, |op, _| {
+            evaluator.push(op.map(|_| 0.0));
+            peak = peak.max(evaluator.stack.len());
+        })
+        .unwrap();
+        assert_eq!((evaluator.finish(), peak), (Ok(1.0), CAPACITY - 2));
+    }
+
+    #[test]
+    fn a_malformed_sequence_fails_and_is_forgotten() {
+        let one = Op::Number(1.0);
+        let mut evaluator = Evaluator::<f64>::new();
+        let add = Op::Binary(BinaryOp::Add);
+        for ops in [vec![], vec![one, one], vec![one, add, one], vec![one; CAPACITY + 1]] {
+            for op in ops {
+                evaluator.push(op);
+            }
+            assert_eq!(evaluator.finish(), Err(ErrorKind::MalformedSequence));
+            evaluator.push(one);
+            assert_eq!(evaluator.finish(), Ok(1.0));
+        }
+    }
 }

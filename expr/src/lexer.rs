@@ -152,3 +152,53 @@ fn is_plain(byte: u8) -> bool {
 fn run_len(bytes: &[u8], belongs: impl Fn(&u8) -> bool) -> usize {
     bytes.iter().take_while(|byte| belongs(byte)).count()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Returns the first token and its text.
+    fn first(text: &str) -> (Token<'_>, &str) {
+        let (token, span) = next_token(text, 0).unwrap();
+        (token, &text[span.range()])
+    }
+
+    #[test]
+    fn numbers_are_decimal() {
+        for (text, number) in
+            [("5.", 5.0), (".5", 0.5), ("010", 10.0), ("1.5e2", 150.0), ("1e-3", 0.001)]
+        {
+            assert_eq!(first(text), (Token::Number(number), text));
+        }
+    }
+
+    #[test]
+    fn the_longest_match_makes_a_name() {
+        for text in ["4k_alias", "1e", "iffy", "nan", "MAX", "cycles:u", r"hv@chip\=?@", "0xyz"] {
+            assert_eq!(first(text), (Token::Name(Name::new(text)), text));
+        }
+    }
+
+    #[test]
+    fn punctuation_needs_no_backslash_between_two_at_signs() {
+        assert_eq!(first(r"msr@tsc\,cpu=cpu_atom@ / 2").1, r"msr@tsc\,cpu=cpu_atom@");
+        assert_eq!(first("power@energy-pkg,a=1@u,b").1, "power@energy-pkg,a=1@u");
+    }
+
+    #[test]
+    fn punctuation_ends_a_name_elsewhere() {
+        assert_eq!(first("cpu@a@-cpu@b@").1, "cpu@a@");
+        assert_eq!(first("a@b - c@d").1, "a@b");
+        assert_eq!(first("branch-misses").1, "branch");
+    }
+
+    #[test]
+    fn a_hyphen_is_part_of_a_literal() {
+        assert_eq!(first("#num_cores-1"), (Token::Literal("num_cores-1"), "#num_cores-1"));
+    }
+
+    #[test]
+    fn any_white_space_separates_tokens() {
+        assert_eq!(first("\u{a0}\n\t a\u{2003}b").1, "a");
+    }
+}

@@ -147,3 +147,57 @@ impl BinaryOp {
 
 /// How many precedences the infix operators have, and so the tightest of them.
 pub(crate) const PRECEDENCE_LEVELS: u8 = 6;
+
+#[cfg(test)]
+mod tests {
+    use super::BinaryOp::{self, *};
+
+    const NAN: f64 = f64::NAN;
+
+    #[track_caller]
+    fn check(rows: &[(f64, BinaryOp, f64, f64)]) {
+        for &(left, op, right, expected) in rows {
+            let result = op.apply(left, right);
+            let same = result.to_bits() == expected.to_bits();
+            assert!(
+                same || result.is_nan() && expected.is_nan(),
+                "{left} {op:?} {right}: {result}"
+            );
+        }
+    }
+
+    #[test]
+    fn logic_is_not_bitwise() {
+        check(&[(2.0, Or, 4.0, 1.0), (0.0, Or, 0.0, 0.0), (2.0, And, 4.0, 1.0)]);
+        check(&[(0.5, And, 0.0, 0.0), (2.0, Xor, 4.0, 0.0), (0.0, Xor, -4.0, 1.0)]);
+    }
+
+    #[test]
+    fn a_deciding_side_outweighs_nan() {
+        check(&[(NAN, Or, 1.0, 1.0), (3.0, Or, NAN, 1.0), (NAN, And, 0.0, 0.0)]);
+        check(&[(NAN, Or, 0.0, NAN), (1.0, And, NAN, NAN), (NAN, Xor, 1.0, NAN)]);
+    }
+
+    #[test]
+    fn comparing_with_nan_gives_nan() {
+        check(&[(NAN, Less, 1.0, NAN), (1.0, Greater, NAN, NAN), (2.0, Less, 2.0, 0.0)]);
+    }
+
+    #[test]
+    fn min_and_max_give_the_second_argument_beside_nan() {
+        check(&[(NAN, Min, 1.0, 1.0), (1.0, Min, NAN, NAN), (1.0, Min, 2.0, 1.0)]);
+        check(&[(NAN, Max, 1.0, 1.0), (1.0, Max, NAN, NAN), (1.0, Max, 2.0, 2.0)]);
+    }
+
+    #[test]
+    fn a_zero_divisor_gives_nan_except_in_a_ratio() {
+        check(&[(1.0, Divide, 0.0, NAN), (1.0, Divide, -0.0, NAN), (1.0, Remainder, 0.5, NAN)]);
+        check(&[(1.0, Ratio, 0.0, 0.0), (NAN, Ratio, 0.0, 0.0), (1.0, Ratio, NAN, NAN)]);
+    }
+
+    #[test]
+    fn remainder_is_that_of_integers() {
+        check(&[(7.9, Remainder, 3.9, 1.0), (-7.0, Remainder, 3.0, -1.0)]);
+        check(&[(-6.0, Remainder, 3.0, 0.0), (NAN, Remainder, 3.0, NAN)]);
+    }
+}

@@ -208,3 +208,127 @@ impl<'f, 'e> Parser<'f, 'e> {
         kind.at(self.span)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::format;
+    use std::vec::Vec;
+
+    use super::*;
+    use ErrorKind::*;
+
+    /// Returns the text of each operation, in postfix order.
+    fn postfix(formula: &str) -> std::string::String {
+        let mut texts = Vec::new();
+        parse(formula, |_, span| texts.push(&formula[span.range()])).unwrap();
+        texts.join(" ")
+    }
+
+    fn fault(formula: &str) -> Option<(ErrorKind, &str)> {
+        let error = parse(formula, |_, _| {}).err()?;
+        Some((error.kind(), &formula[error.span().range()]))
+    }
+
+    #[track_caller]
+    fn check_faults(rows: &[(&str, ErrorKind, &str)]) {
+        for &(formula, kind, place) in rows {
+            assert_eq!(fault(formula), Some((kind, place)), "{formula}");
+        }
+    }
+
+    #[test]
+    fn operators_bind_in_perfs_order() {
+        assert_eq!(postfix("a | b ^ c & d < e + f * -g"), "a b c d e f g - * + < & ^ |");
+        assert_eq!(postfix("-a % b - c > d & e ^ f | g"), "a - b % c - d > e & f ^ g |");
+    }
+
+    #[test]
+    fn operators_group_left_and_conditionals_right() {
+        assert_eq!(postfix("a - b + c"), "a b - c +");
+        assert_eq!(postfix("a if b else c if d else e"), "a b c d e if if");
+    }
+
+    #[test]
+    fn a_call_on_a_name_is_located_at_the_name() {
+        assert_eq!(postfix("max(has_event( x ), strcmp_cpuid_str(0x41d))"), "x 0x41d max");
+    }
+
+    #[test]
+    fn signs_are_emitted_innermost_first() {
+        let mut starts = Vec::new();
+        parse("- -a", |_, span| starts.push(span.range().start)).unwrap();
+        assert_eq!(starts, [3, 2, 0]);
+    }
+
+    #[test]
+    fn what_perf_would_skip_is_an_error() {
+        check_faults(&[
+            ("1 $+ 2", UnknownCharacter('$'), "$"),
+            ("!0", UnknownCharacter('!'), "!"),
+            ("2 × 2", UnknownCharacter('×'), "×"),
+            ("2 >= 2", InclusiveComparison, ">="),
+            ("2 == 2", EqualityComparison, "=="),
+            ("2 != 2", EqualityComparison, "!="),
+            ("1 && 1", DoubledOperator, "&&"),
+            (r"a\+b", InvalidEscape, r"\"),
+            ("# a", EmptyLiteral, "#"),
+        ]);
+    }
+
+    #[test]
+    fn a_misspelt_number_is_reported_whole() {
+        check_faults(&[
+            ("1e+3", MisspeltExponent, "1e+3"),
+            ("2 * 1E-3", MisspeltExponent, "1E-3"),
+            ("0x10", HexadecimalNumber, "0x10"),
+            ("1e999", NumberTooLarge, "1e999"),
+        ]);
+    }
+
+    #[test]
+    fn broken_structure_is_located() {
+        check_faults(&[
+            ("", ExpectedOperand, ""),
+            ("+1", ExpectedOperand, "+"),
+            ("1 2", ExpectedOperator, "2"),
+            ("(1 + 2", UnclosedBracket, "("),
+            ("1)", UnopenedBracket, ")"),
+            ("1, 2", StrayComma, ","),
+            ("1 if 1", ExpectedElse, ""),
+            ("1 else 2", UnmatchedElse, "else"),
+            ("1 if 1 if 1 else 0 else 2", UnbracketedConditional, "if"),
+        ]);
+    }
+
+    #[test]
+    fn a_misused_function_is_located() {
+        check_faults(&[
+            ("MAX(1, 2)", UnknownFunction, "MAX"),
+            ("max(1)", ExpectedTwoArguments, "max"),
+            ("max(1, 2, 3)", ExpectedTwoArguments, "max"),
+            ("max(1 if 1 else 2, 0)", UnbracketedConditional, "if"),
+            ("max(0, 1 if 1 else 2)", UnbracketedConditional, "if"),
+            ("has_event(1)", ExpectedNameArgument, "1"),
+            ("has_event(a-b)", ExpectedNameArgument, "-"),
+        ]);
+    }
+
+    #[test]
+    fn nesting_stops_exactly_at_the_limit() {
+        let shapes =
+            [("(", ")", TooDeep), ("min(1, ", ")", TooDeep), ("1 if 0 else ", "", TooManyBranches)];
+        for (open, close, kind) in shapes {
+            let nested = |depth| format!("{}1{}", open.repeat(depth), close.repeat(depth));
+            assert_eq!(fault(&nested(MAX_DEPTH)), None);
+            assert_eq!(fault(&nested(MAX_DEPTH + 1)).unwrap().0, kind);
+        }
+    }
+
+    #[test]
+    fn length_stops_exactly_at_the_limit() {
+        let longest = "-".repeat(MAX_LEN - 1) + "1";
+        assert_eq!(fault(&longest), None);
+        assert_eq!(fault(&(longest + "1")), Some((TooLong, "1")));
+        assert_eq!(fault(&(" ".repeat(MAX_LEN - 1) + "é")), Some((TooLong, "é")));
+    }
+}

@@ -1,6 +1,9 @@
 //! The parts of a formula whose values come from outside it.
 
 use core::fmt::{self, Write};
+use core::hash::{Hash, Hasher};
+
+use crate::ErrorKind;
 
 /// Something that a formula asks its caller about.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -13,6 +16,16 @@ pub enum Symbol<'f> {
     Literal(&'f str),
     /// A question about a name, such as `has_event(cycles)`.
     Call(Function, Name<'f>),
+}
+
+impl Symbol<'_> {
+    /// Returns the error for having no value for this symbol.
+    pub(crate) const fn unknown(self) -> ErrorKind {
+        match self {
+            Self::Literal(_) => ErrorKind::UnknownLiteral,
+            Self::Name(_) | Self::Call(..) => ErrorKind::UnknownName,
+        }
+    }
 }
 
 /// A function whose argument is a name, not a value.
@@ -71,8 +84,8 @@ impl PartialEq for Name<'_> {
     }
 }
 
-impl core::hash::Hash for Name<'_> {
-    fn hash<H: core::hash::Hasher>(&self, state: &mut H) {
+impl Hash for Name<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
         self.chars().for_each(|character| character.hash(state));
     }
 }
