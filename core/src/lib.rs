@@ -1,10 +1,74 @@
 //! CPU performance counters without `std` or an allocator.
+//!
+//! Each stage is a type. A [`Machine`] and the event tables make a [`Catalog`]; a [`Planner`] turns
+//! names from it into a [`Plan`]; the plan opens [`Counters`]; they fill a [`Snapshot`]; and
+//! [`Results`] has its [`Row`]s. All that is asked of the operating system goes through [`Kernel`].
+//!
+//! ```
+//! use pmuscope_core::{
+//!     Aggregation, Catalog, Counters, Machine, Planner, Results, Scope, Snapshot, Target,
+//! };
+//!
+//! let kernel = pmuscope_sys::Linux::new();
+//! let machine = Machine::discover(&kernel)?;
+//! let mut planner = Planner::new(Catalog::new(&machine), &kernel, Scope::Tasks)?;
+//! planner.add_events("page-faults")?;
+//! planner.add_metrics("insn_per_cycle")?;
+//! let plan = planner.finish()?;
+//!
+//! let mut counters = Counters::open(kernel, &plan, Target::CallingThread)?;
+//! let mut snapshot = Snapshot::new();
+//! counters.start()?;
+//! std::hint::black_box(vec![1_u8; 1 << 20]);
+//! counters.read(&mut snapshot)?;
+//!
+//! let mut results = Results::new(&plan, Aggregation::All)?;
+//! results.evaluate(&snapshot)?;
+//! for row in results.counts().chain(results.metrics()) {
+//!     match row.value() {
+//!         Ok(value) => println!("{} is {value} ({})", row.name(), row.trust()),
+//!         Err(reason) => println!("{} is missing: {reason}", row.name()),
+//!     }
+//! }
+//! # Ok::<(), pmuscope_core::Error>(())
+//! ```
+//!
+//! # Without an allocator
+//!
+//! Turn off the `alloc` feature, and give each stage its storage through the constructor that ends
+//! in `_in`: [`MachineStorage`], [`PlanStorage`], [`CounterStorage`], [`SnapshotStorage`] and
+//! [`ResultStorage`]. The results are the same. Running out of room is an error that names the
+//! parameter to raise.
 
 #![no_std]
 #![forbid(unsafe_code)]
 
-mod kernel;
-mod table;
+#[cfg(feature = "alloc")]
+extern crate alloc;
+#[cfg(test)]
+extern crate std;
 
+mod catalog;
+mod counters;
+mod error;
+mod kernel;
+mod machine;
+mod plan;
+mod resolve;
+mod results;
+mod storage;
+mod syntax;
+mod table;
+mod trust;
+
+pub use catalog::{Catalog, EventInfo, MetricInfo};
+pub use counters::{CounterStorage, Counters, Snapshot, SnapshotStorage, Target};
+pub use error::{Error, ErrorKind};
 pub use kernel::{Attr, Control, CpuIdentity, Descriptor, Errno, Flag, Kernel, Subject};
+pub use machine::{Machine, MachineStorage, Pmu};
+pub use plan::{Plan, PlanStorage, PlannedCounter, Planner, Scope};
+pub use resolve::each_tracepoint;
+pub use results::{Aggregation, Location, ResultStorage, Results, Row};
+pub use syntax::CpuList;
 pub use table::{Model, Table, TableError};
+pub use trust::{Missing, Note, Trust};

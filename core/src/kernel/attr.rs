@@ -52,6 +52,10 @@ impl Attr {
     /// The type of hardware breakpoints.
     pub const BREAKPOINT: u32 = 5;
 
+    /// The software event that counts nothing, on the side that needs no privilege.
+    pub(crate) const DUMMY: Self =
+        Self::new(Self::SOFTWARE, 9).with(Flag::ExcludeKernel, true).with(Flag::ExcludeHv, true);
+
     /// The event `config` of the PMU with this type, with no flag set.
     pub const fn new(pmu_type: u32, config: u64) -> Self {
         Self { pmu_type, breakpoint_type: 0, configs: [config, 0, 0, 0], flags: 0 }

@@ -2,10 +2,12 @@
 
 mod attr;
 mod errno;
+mod files;
 mod identity;
 
 pub use attr::{Attr, Flag};
 pub use errno::Errno;
+pub(crate) use files::Files;
 pub use identity::CpuIdentity;
 
 /// The system calls behind counting.

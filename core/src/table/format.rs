@@ -122,7 +122,6 @@ sections! {
         Scale: REAL,
         Unit: TEXT,
         Groups: WORDS,
-        UngroupedIn: WORDS,
         SampleWith: WORDS,
         Constraint: AtMost(4)
     }

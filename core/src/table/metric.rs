@@ -62,11 +62,6 @@ impl<'t> TableMetric<'t> {
         }
     }
 
-    /// The metric groups which, when requested, leave this metric's events ungrouped.
-    pub(crate) fn ungrouped_in(self) -> impl Iterator<Item = &'t str> {
-        self.0.words(Column::UngroupedIn.into())
-    }
-
     /// The events, in lower case, whose samples locate the code behind the metric.
     pub(crate) fn sample_with(self) -> impl Iterator<Item = &'t str> {
         self.0.words(Column::SampleWith.into())

@@ -20,7 +20,7 @@ mod validate;
 
 pub(crate) use cpu_id::cpu_id_matches;
 pub use error::TableError;
-pub(crate) use event::{CounterSet, TableEvent};
+pub(crate) use event::TableEvent;
 pub(crate) use layout::PmuLayout;
 pub(crate) use metric::{Constraint, TableMetric};
 pub use model::Model;

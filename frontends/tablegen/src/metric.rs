@@ -10,7 +10,6 @@ pub struct Metric {
     pub(crate) description: Description,
     pub(crate) scale: Scale,
     pub(crate) groups: Vec<String>,
-    pub(crate) ungrouped_in: Vec<String>,
     pub(crate) sample_with: Vec<String>,
     pub(crate) constraint: Constraint,
 }

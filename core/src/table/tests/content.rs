@@ -1,9 +1,10 @@
 //! What events and metrics say.
 
+use crate::table::event::CounterSet;
 use super::std::collections::BTreeSet;
 use super::{ARM64, COMMON, X86, architectures, cpu, event, metric, unit, unvalidated};
 use crate::table::{
-    Constraint, CounterSet, DEFAULT_CORE, Model, Table, TableEvent, TableMetric, Unit,
+    Constraint, DEFAULT_CORE, Model, Table, TableEvent, TableMetric, Unit,
 };
 
 #[test]
@@ -52,7 +53,6 @@ fn metrics_give_their_details() {
     assert_eq!((frontend.scale(), frontend.unit()), (100.0, "%"));
     assert_eq!(frontend.constraint(), Constraint::None);
     assert!(frontend.groups().any(|group| group == "TopdownL1"));
-    assert!(frontend.ungrouped_in().eq(["TopdownL1"]));
     assert!(frontend.sample_with().eq(["frontend_retired.latency_ge_4"]));
 }
 

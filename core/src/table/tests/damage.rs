@@ -46,7 +46,7 @@ fn walk_unit(unit: Unit<'_>) -> String {
     });
     let metrics = unit.metrics().take(FEW).chain(unit.metric("cpi")).map(|it| {
         let texts = (it, it.formula(), it.threshold(), it.description(), it.unit());
-        let lists = (it.groups().next(), it.ungrouped_in().next(), it.sample_with().next());
+        let lists = (it.groups().next(), it.sample_with().next());
         format!("{:?}", (texts, lists, it.scale(), it.constraint()))
     });
     events.chain(metrics).chain([unit.accepts_identifier("id").to_string()]).collect()

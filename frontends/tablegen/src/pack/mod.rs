@@ -185,7 +185,6 @@ impl Packer {
             self.real(metric.scale.factor),
             self.text(&metric.scale.unit),
             self.words(&metric.groups),
-            self.words(&metric.ungrouped_in),
             self.words(&metric.sample_with),
             metric.constraint as u64,
         ]

@@ -21,7 +21,6 @@ pub(super) fn read(entry: &Entry<'_>) -> Result<Option<Metric>, Error> {
         description,
         scale: entry.parse("ScaleUnit", value::scale)?.unwrap_or_default(),
         groups,
-        ungrouped_in: entry.list("MetricgroupNoGroup")?,
         sample_with: sample_with.unwrap_or_default(),
         constraint: entry.parse("MetricConstraint", constraint)?.unwrap_or_default(),
     }))

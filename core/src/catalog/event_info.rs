@@ -1,0 +1,193 @@
+use core::fmt;
+
+use super::{Catalog, Definition, common_unit};
+use crate::Pmu;
+use crate::machine::family;
+use crate::plan::Timer;
+use crate::table::{TableEvent, Unit};
+
+/// An event, as `list` shows it.
+#[derive(Clone, Copy, Debug)]
+pub struct EventInfo<'a> {
+    pmu_name: &'a str,
+    origin: Origin<'a>,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Origin<'a> {
+    Counter(Pmu<'a>, Definition<'a>),
+    Timer(Timer),
+}
+
+impl<'a> Catalog<'a> {
+    /// Every named event, PMU by PMU. The instances of an uncore unit give each event once.
+    ///
+    /// Tracepoints are not among them: see [`each_tracepoint`](crate::each_tracepoint).
+    pub fn events(&self) -> impl Iterator<Item = EventInfo<'a>> + use<'a> {
+        let catalog = *self;
+        let timers =
+            Timer::ALL.map(|timer| EventInfo { pmu_name: "tool", origin: Origin::Timer(timer) });
+        self.machine.pmus().flat_map(move |pmu| catalog.events_of(pmu)).chain(timers)
+    }
+
+    fn events_of(self, pmu: Pmu<'a>) -> impl Iterator<Item = EventInfo<'a>> {
+        let twin = self
+            .machine
+            .pmus()
+            .find(|other| other.family() == pmu.family() && other.id() < pmu.id());
+        let info = move |pmu_name, definition| EventInfo {
+            pmu_name,
+            origin: Origin::Counter(pmu, definition),
+        };
+        let in_table =
+            move |name: &str| self.vendor_units(pmu).any(|unit| unit.event(name).is_some());
+
+        let generic = common_unit(pmu).into_iter().flat_map(Unit::events).filter(move |&event| {
+            let longer = |other: TableEvent<'_>| other.name().len() > event.name().len();
+            !synonyms(pmu, event).any(longer)
+                && pmu.alias(event.name()).is_none()
+                && !in_table(event.name())
+        });
+        let from_sysfs = pmu.aliases().filter(move |alias| {
+            twin.is_none_or(|twin| twin.alias(alias.name).is_none()) && !in_table(alias.name)
+        });
+        let from_tables = self
+            .vendor_units(pmu)
+            .filter(move |unit| {
+                twin.is_none_or(|twin| {
+                    !self.vendor_units(twin).any(|seen| seen.pmu() == unit.pmu())
+                })
+            })
+            .flat_map(move |unit| {
+                let one_instance = family(unit.pmu()) != unit.pmu();
+                let pmu_name = if one_instance { pmu.name() } else { pmu.family() };
+                unit.events().map(move |event| info(pmu_name, Definition::Table(event)))
+            });
+        generic
+            .map(Definition::Table)
+            .chain(from_sysfs.map(Definition::Sysfs))
+            .map(move |definition| info(pmu.family(), definition))
+            .chain(from_tables)
+    }
+}
+
+/// The other generic names with the same encoding.
+fn synonyms<'a>(
+    pmu: Pmu<'_>,
+    event: TableEvent<'a>,
+) -> impl Iterator<Item = TableEvent<'static>> + use<'a> {
+    let same = move |other: &TableEvent<'_>| {
+        other.name() != event.name() && other.terms().eq(event.terms())
+    };
+    common_unit(pmu).into_iter().flat_map(Unit::events).filter(same)
+}
+
+impl<'a> EventInfo<'a> {
+    /// The name. Letter case does not matter when it is typed.
+    pub fn name(self) -> &'a str {
+        match self.origin {
+            Origin::Counter(_, Definition::Table(event)) => event.name(),
+            Origin::Counter(_, Definition::Sysfs(alias)) => alias.name,
+            Origin::Timer(timer) => timer.name(),
+        }
+    }
+
+    /// The PMU's name, without an instance number if all instances have the event.
+    pub fn pmu(self) -> &'a str {
+        self.pmu_name
+    }
+
+    /// Whether the name is only unique with its PMU, as in `msr/tsc/`.
+    pub fn needs_pmu(self) -> bool {
+        matches!(self.origin, Origin::Counter(pmu, Definition::Sysfs(_)) if !pmu.is_core())
+    }
+
+    /// Other names for the same thing.
+    pub fn aliases(self) -> impl Iterator<Item = &'a str> {
+        self.generic()
+            .into_iter()
+            .flat_map(|(pmu, event)| synonyms(pmu, event))
+            .map(TableEvent::name)
+    }
+
+    /// What it counts, where the tables have words for it.
+    pub fn description(self) -> Option<&'a str> {
+        if let Origin::Timer(timer) = self.origin {
+            return Some(timer.description());
+        }
+        self.in_table()
+            .and_then(TableEvent::description)
+            .or_else(|| self.generic()?.1.description())
+    }
+
+    /// The vendor's heading for it, such as `cache`.
+    pub fn topic(self) -> Option<&'a str> {
+        self.in_table().map(TableEvent::topic).filter(|topic| !topic.is_empty())
+    }
+
+    /// The unit of its scaled count, or nothing for a plain number of events.
+    pub fn unit(self) -> &'a str {
+        match self.origin {
+            Origin::Counter(_, Definition::Table(event)) => event.unit(),
+            Origin::Counter(_, Definition::Sysfs(alias)) => alias.unit(),
+            Origin::Timer(_) => Timer::UNIT,
+        }
+    }
+
+    /// Its fields, such as `event=0xc4,umask=0x20`. A timer has none.
+    pub fn encoding(self) -> Option<impl fmt::Display> {
+        let Origin::Counter(_, definition) = self.origin else { return None };
+        Some(fmt::from_fn(move |f| match definition {
+            Definition::Sysfs(alias) => f.write_str(alias.terms),
+            Definition::Table(event) => {
+                event.terms().enumerate().try_for_each(|(index, (field, value))| {
+                    write!(f, "{}{field}={value:#x}", if index == 0 { "" } else { "," })
+                })
+            }
+        }))
+    }
+
+    /// The general counters that it may use, where the vendor says.
+    pub fn general_counters(self) -> impl Iterator<Item = u32> {
+        let mask =
+            self.in_table().and_then(TableEvent::counters).map_or(0, |counters| counters.general);
+        (0..u32::BITS).filter(move |counter| mask >> counter & 1 == 1)
+    }
+
+    /// The fixed counter that counts it, as the vendor numbers them.
+    pub fn fixed_counter(self) -> Option<u32> {
+        self.in_table()?.counters()?.fixed.map(u32::from)
+    }
+
+    /// Whether the vendor advises against it.
+    pub fn is_deprecated(self) -> bool {
+        self.in_table().is_some_and(TableEvent::is_deprecated)
+    }
+
+    /// Whether the vendor lists an erratum for it, so that its counts may be wrong.
+    pub fn has_erratum(self) -> bool {
+        self.in_table().is_some_and(TableEvent::has_erratum)
+    }
+
+    /// Whether the vendor says that it can be sampled without skid.
+    pub fn is_precise(self) -> bool {
+        self.in_table().is_some_and(TableEvent::is_precise)
+    }
+
+    /// The number of events between samples that the vendor suggests.
+    pub fn sample_period(self) -> Option<u64> {
+        self.in_table()?.sample_period()
+    }
+
+    fn in_table(self) -> Option<TableEvent<'a>> {
+        match self.origin {
+            Origin::Counter(_, Definition::Table(event)) => Some(event),
+            _ => None,
+        }
+    }
+
+    fn generic(self) -> Option<(Pmu<'a>, TableEvent<'static>)> {
+        let Origin::Counter(pmu, _) = self.origin else { return None };
+        Some((pmu, common_unit(pmu)?.event(self.name())?))
+    }
+}

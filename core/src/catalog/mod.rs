@@ -1,0 +1,116 @@
+//! The events and metrics of one machine: its tables and its sysfs names together.
+
+mod event_info;
+mod metric_info;
+
+pub use event_info::EventInfo;
+pub use metric_info::MetricInfo;
+
+use crate::machine::{Alias, names_instance};
+use crate::table::{DEFAULT_CORE, PmuLayout, TableEvent, Unit};
+use crate::{Machine, Model, Pmu, Table};
+
+/// The models of this many core types are looked up once. Further ones are on each use.
+const REMEMBERED_CORE_TYPES: usize = 4;
+
+/// What can be counted and computed on a machine. It borrows everything and never allocates.
+#[derive(Clone, Copy, Debug)]
+pub struct Catalog<'a> {
+    machine: &'a Machine<'a>,
+    table: Option<Table<'a>>,
+    models: [Option<Model<'a>>; REMEMBERED_CORE_TYPES],
+}
+
+/// Where an event's encoding comes from.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Definition<'a> {
+    Table(TableEvent<'a>),
+    Sysfs(Alias<'a>),
+}
+
+impl<'a> Catalog<'a> {
+    /// The catalog from the built-in tables. An unknown CPU still has its sysfs and generic events.
+    pub fn new(machine: &'a Machine<'a>) -> Self {
+        let knows_cpu = |table: &Table<'_>| {
+            machine.core_pmus().any(|pmu| table.model_for(cpu_id(machine, pmu)).is_some())
+        };
+        let knows_devices = |table: &Table<'_>| table.system_units().next().is_some();
+        match Table::builtin().find(knows_cpu).or_else(|| Table::builtin().find(knows_devices)) {
+            Some(table) => Self::with_table(machine, table),
+            None => Self { machine, table: None, models: Default::default() },
+        }
+    }
+
+    /// The catalog from a table of the caller's.
+    pub fn with_table(machine: &'a Machine<'a>, table: Table<'a>) -> Self {
+        let mut cores = machine.core_pmus();
+        let models = core::array::from_fn(|_| table.model_for(cpu_id(machine, cores.next()?)));
+        Self { machine, table: Some(table), models }
+    }
+
+    /// The machine.
+    pub fn machine(&self) -> &'a Machine<'a> {
+        self.machine
+    }
+
+    /// The model whose table describes a PMU, if the CPU is known.
+    pub fn model(&self, pmu: Pmu<'_>) -> Option<Model<'a>> {
+        match self.models.get(pmu.id().0 as usize) {
+            _ if !pmu.is_core() => self.models[0],
+            Some(&model) => model,
+            None => self.table?.model_for(cpu_id(self.machine, pmu)),
+        }
+    }
+
+    pub(crate) fn layout(&self, core: Pmu<'_>) -> Option<PmuLayout<'a>> {
+        let mut cores = self.model(core)?.layouts().filter(|layout| layout.is_core());
+        let first = cores.next();
+        cores.find(|layout| layout.name() == core.name()).or(first)
+    }
+
+    /// The units that the CPU's and the devices' tables have for a PMU.
+    fn vendor_units(&self, pmu: Pmu<'a>) -> impl Iterator<Item = Unit<'a>> + use<'a> {
+        let identifier = pmu.identifier().filter(|_| !pmu.is_core());
+        let of_devices = self.table.zip(identifier).into_iter().flat_map(|(table, identifier)| {
+            table.system_units().filter(move |unit| unit.accepts_identifier(identifier))
+        });
+        let of_cpu = self.model(pmu).into_iter().flat_map(Model::units);
+        of_cpu.chain(of_devices).filter(move |&unit| describes(unit, pmu))
+    }
+
+    /// As in perf, a vendor's table beats sysfs, which beats the generic names.
+    pub(crate) fn find_event(&self, pmu: Pmu<'a>, name: &str) -> Option<Definition<'a>> {
+        let in_table = self.vendor_units(pmu).find_map(|unit| unit.event(name));
+        in_table
+            .map(Definition::Table)
+            .or_else(|| pmu.alias(name).map(Definition::Sysfs))
+            .or_else(|| generic_event(pmu, name).map(Definition::Table))
+    }
+
+    /// Whether any unit of the CPU's table has the event, with a PMU on this machine or without.
+    pub(crate) fn table_has_event(&self, name: &str) -> bool {
+        self.models[0].into_iter().flat_map(Model::units).any(|unit| unit.event(name).is_some())
+    }
+}
+
+fn cpu_id<'m>(machine: &'m Machine<'_>, core: Pmu<'m>) -> &'m str {
+    core.identifier().unwrap_or(machine.identity().id())
+}
+
+fn describes(unit: Unit<'_>, pmu: Pmu<'_>) -> bool {
+    match unit.pmu() {
+        DEFAULT_CORE => pmu.is_core(),
+        wanted => pmu.names().any(|name| names_instance(wanted, name)),
+    }
+}
+
+/// The events and metrics that every CPU has by name.
+fn common_unit(pmu: Pmu<'_>) -> Option<Unit<'static>> {
+    Table::common().units().find(|&unit| describes(unit, pmu))
+}
+
+/// A software, generic hardware or generic cache event, in any of its spellings.
+pub(crate) fn generic_event(pmu: Pmu<'_>, name: &str) -> Option<TableEvent<'static>> {
+    let unit = common_unit(pmu)?;
+    unit.event(name).or_else(|| unit.event(&crate::syntax::usual_cache_name(name)?))
+}

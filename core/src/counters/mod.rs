@@ -1,0 +1,164 @@
+//! A plan's counters, open in a kernel.
+
+mod opener;
+mod refusal;
+mod snapshot;
+mod target;
+
+pub(crate) use snapshot::Cell;
+pub use snapshot::{Snapshot, SnapshotStorage};
+pub use target::Target;
+
+use crate::plan::MAX_GROUP_SIZE;
+use crate::storage::{Run, storage};
+use crate::trust::Notes;
+use crate::{Control, Descriptor, Error, ErrorKind, Kernel, Missing, Plan};
+use opener::Opener;
+
+/// A read gives the number of members and the two times before the values.
+const HEADER_WORDS: usize = 3;
+
+storage! {
+    /// Room for [`Counters`] without an allocator.
+    ///
+    /// `DESCRIPTORS` is what [`Plan::descriptors`] gives, and `READINGS` is that for one thread.
+    pub struct CounterStorage<DESCRIPTORS = 256, READINGS = 256, THREADS = 64> lends CounterLists {
+        groups: [OpenGroup; DESCRIPTORS] = "open groups",
+        members: [Member; DESCRIPTORS] = "open counters",
+        outcomes: [Outcome; READINGS] = "readings",
+        threads: [u32; THREADS] = "threads",
+    }
+}
+
+/// What had to be changed for a counter to open, or why it did not.
+pub(crate) type Outcome = Result<Notes, Missing>;
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct OpenGroup {
+    leader: Descriptor,
+    members: Run,
+    awaits_exec: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Member {
+    descriptor: Descriptor,
+    /// The threads of a target add up in one cell.
+    cell: u32,
+}
+
+/// The open counters of a [`Plan`]. They begin stopped, and are closed on drop.
+#[derive(Debug)]
+pub struct Counters<'s, K: Kernel> {
+    kernel: K,
+    lists: CounterLists<'s>,
+    has_started: bool,
+    /// Kept here because clearing it for each read would cost more than the rest of the read.
+    words: [u64; HEADER_WORDS + MAX_GROUP_SIZE as usize],
+}
+
+impl<'s, K: Kernel> Counters<'s, K> {
+    /// Opens the plan's counters: see [`Counters::open_in`]. Allocates.
+    #[cfg(feature = "alloc")]
+    pub fn open(kernel: K, plan: &Plan<'_>, target: Target<'_>) -> Result<Self, Error> {
+        Self::with_lists(kernel, plan, target, CounterLists::growing())
+    }
+
+    /// Opens the plan's counters, keeping track of them in lent storage.
+    ///
+    /// A counter that the kernel refuses is no error: its rows will be [`Missing`]. Where only the
+    /// user side may be counted, that is done, and the rows say so. Fails if a task has gone or
+    /// descriptors run out, and then leaves nothing open.
+    pub fn open_in<const D: usize, const R: usize, const T: usize>(
+        kernel: K,
+        plan: &Plan<'_>,
+        target: Target<'_>,
+        storage: &'s mut CounterStorage<D, R, T>,
+    ) -> Result<Self, Error> {
+        Self::with_lists(kernel, plan, target, storage.lend())
+    }
+
+    fn with_lists(
+        kernel: K,
+        plan: &Plan<'_>,
+        target: Target<'_>,
+        lists: CounterLists<'s>,
+    ) -> Result<Self, Error> {
+        let mut counters = Self { kernel, lists, has_started: false, words: [0; _] };
+        Opener { kernel: &counters.kernel, plan, target, lists: &mut counters.lists }.open_all()?;
+        Ok(counters)
+    }
+
+    /// Starts counting, or goes on after [`Counters::stop`].
+    ///
+    /// With [`Target::Command`], call it just before the command may run: the command's own
+    /// counters then start at its `exec`.
+    pub fn start(&mut self) -> Result<(), Error> {
+        let is_first = !core::mem::replace(&mut self.has_started, true);
+        let mut groups = self.lists.groups.iter().filter(|group| !(is_first && group.awaits_exec));
+        groups.try_for_each(|group| self.control(group, Control::Enable))
+    }
+
+    /// Stops counting. The counts stay, and can be read.
+    pub fn stop(&mut self) -> Result<(), Error> {
+        self.lists.groups.iter().try_for_each(|group| self.control(group, Control::Disable))
+    }
+
+    fn control(&self, group: &OpenGroup, control: Control) -> Result<(), Error> {
+        self.kernel.control(group.leader, control).map_err(|errno| ErrorKind::Control(errno).into())
+    }
+
+    /// Fills `snapshot` with the counts so far, by one system call for each group.
+    ///
+    /// Fails only if the snapshot's storage is too small.
+    pub fn read(&mut self, snapshot: &mut Snapshot<'_>) -> Result<(), Error> {
+        let cells = snapshot.reset(&self.lists.outcomes)?;
+        if !self.has_started {
+            for cell in cells {
+                cell.lose(Missing::NotStarted);
+            }
+            return Ok(());
+        }
+        for group in self.lists.groups.iter() {
+            let members = self.lists.members.run(group.members);
+            let read = self.kernel.read(group.leader, &mut self.words);
+            match read.map(|len| self.words.get(..len)) {
+                Ok(Some(&[_, enabled, running, ref values @ ..]))
+                    if values.len() == members.len() =>
+                {
+                    for (member, &value) in members.iter().zip(values) {
+                        cells[member.cell as usize].add(value, enabled, running);
+                    }
+                }
+                Ok(Some([])) => lose(cells, members, Missing::Busy),
+                // The kernel breaks up the groups of a CPU that goes offline.
+                Ok(_) => lose(cells, members, Missing::CpuWentOffline),
+                Err(errno) => lose(cells, members, Missing::Refused(errno)),
+            }
+        }
+        Ok(())
+    }
+}
+
+#[cold]
+fn lose(cells: &mut [Cell], members: &[Member], reason: Missing) {
+    for member in members {
+        cells[member.cell as usize].lose(reason);
+    }
+}
+
+impl<K: Kernel> Drop for Counters<'_, K> {
+    fn drop(&mut self) {
+        self.lists.close_from(0, &self.kernel);
+    }
+}
+
+impl CounterLists<'_> {
+    /// Members go before their leader, or the kernel would make a group of each.
+    fn close_from(&mut self, first: usize, kernel: &dyn Kernel) {
+        for member in self.members[first..].iter().rev() {
+            kernel.close(member.descriptor);
+        }
+        self.members.truncate(first);
+    }
+}

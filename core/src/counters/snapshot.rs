@@ -1,0 +1,103 @@
+use core::time::Duration;
+
+use super::Outcome;
+use crate::plan::Timer;
+use crate::storage::storage;
+use crate::{Error, Missing};
+
+storage! {
+    /// Room for a [`Snapshot`] without an allocator: a reading for each counter and CPU.
+    pub struct SnapshotStorage<READINGS = 256> lends SnapshotLists {
+        cells: [Cell; READINGS] = "readings",
+    }
+}
+
+/// One counter's reading on one CPU, summed over the threads that it is open on.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Cell {
+    pub(crate) value: u64,
+    pub(crate) time_enabled: u64,
+    pub(crate) time_running: u64,
+    pub(crate) outcome: Outcome,
+}
+
+impl Cell {
+    pub(crate) const fn new(outcome: Outcome) -> Self {
+        Self { value: 0, time_enabled: 0, time_running: 0, outcome }
+    }
+
+    #[inline]
+    pub(super) fn add(&mut self, value: u64, time_enabled: u64, time_running: u64) {
+        self.value = self.value.wrapping_add(value);
+        self.time_enabled = self.time_enabled.wrapping_add(time_enabled);
+        self.time_running = self.time_running.wrapping_add(time_running);
+    }
+
+    #[inline]
+    pub(super) fn lose(&mut self, reason: Missing) {
+        self.outcome = self.outcome.and(Err(reason));
+    }
+}
+
+/// The raw counts of a plan at one moment, from the start of counting.
+///
+/// [`Counters::read`](crate::Counters::read) fills it, and [`Results`](crate::Results) makes rows
+/// of it. The core has no clock, so the caller adds the times after each read.
+#[derive(Debug)]
+pub struct Snapshot<'s> {
+    lists: SnapshotLists<'s>,
+    times: [Option<Duration>; Timer::ALL.len()],
+}
+
+impl<'s> Snapshot<'s> {
+    /// An empty snapshot. It allocates when it is first filled.
+    #[cfg(feature = "alloc")]
+    pub fn new() -> Self {
+        Self { lists: SnapshotLists::growing(), times: Default::default() }
+    }
+
+    /// An empty snapshot in lent storage.
+    pub fn new_in<const R: usize>(storage: &'s mut SnapshotStorage<R>) -> Self {
+        Self { lists: storage.lend(), times: Default::default() }
+    }
+
+    /// Sets `duration_time`, the wall-clock time from the start of counting.
+    pub fn set_elapsed(&mut self, elapsed: Duration) {
+        self.times[Timer::Elapsed as usize] = Some(elapsed);
+    }
+
+    /// Sets `user_time` and `system_time`, as waiting for a command gives them.
+    pub fn set_cpu_times(&mut self, user: Duration, system: Duration) {
+        self.times[Timer::User as usize] = Some(user);
+        self.times[Timer::System as usize] = Some(system);
+    }
+
+    pub(crate) fn cells(&self) -> &[Cell] {
+        &self.lists.cells
+    }
+
+    pub(crate) fn time(&self, timer: Timer) -> Option<Duration> {
+        self.times[timer as usize]
+    }
+
+    /// Makes a cell of zeros for each outcome.
+    #[inline]
+    pub(super) fn reset(&mut self, outcomes: &[Outcome]) -> Result<&mut [Cell], Error> {
+        self.times = Default::default();
+        if self.lists.cells.len() != outcomes.len() {
+            self.lists.cells.truncate(0);
+            self.lists.cells.extend(outcomes.iter().copied().map(Cell::new))?;
+        }
+        for (cell, &outcome) in self.lists.cells.iter_mut().zip(outcomes) {
+            *cell = Cell::new(outcome);
+        }
+        Ok(&mut self.lists.cells)
+    }
+}
+
+#[cfg(feature = "alloc")]
+impl Default for Snapshot<'_> {
+    fn default() -> Self {
+        Self::new()
+    }
+}

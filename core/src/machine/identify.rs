@@ -1,0 +1,38 @@
+//! Identifying the CPUs that only describe themselves in files.
+
+use super::topology::CPU_FOLDER;
+use crate::CpuIdentity;
+use crate::kernel::Files;
+
+pub(super) fn identify(files: Files<'_>, first_cpu: u32) -> CpuIdentity {
+    Some(files.0.identify_cpu())
+        .filter(|identity| !identity.id().is_empty())
+        .or_else(|| arm_identity(files, first_cpu))
+        .or_else(|| files.read(format_args!("/proc/cpuinfo"), riscv_identity).ok()?)
+        .unwrap_or_default()
+}
+
+pub(super) fn arm_identity(files: Files<'_>, cpu: u32) -> Option<CpuIdentity> {
+    let path = format_args!("{CPU_FOLDER}/cpu{cpu}/regs/identification/midr_el1");
+    files.read(path, |midr| CpuIdentity::new(midr)).ok()
+}
+
+fn riscv_identity(cpuinfo: &str) -> Option<CpuIdentity> {
+    let [vendor, design, revision] =
+        ["mvendorid", "marchid", "mimpid"].map(|key| field(cpuinfo, key));
+    Some(CpuIdentity::new(format_args!("{}-{}-{}", vendor?, design?, revision?)))
+}
+
+/// The frequency in an Intel CPU's name, at which its time-stamp counter runs.
+pub(crate) fn nominal_hz(files: Files<'_>) -> Option<f64> {
+    let gigahertz = |cpuinfo: &str| {
+        let (_, frequency) = field(cpuinfo, "model name")?.rsplit_once('@')?;
+        frequency.strip_suffix("GHz")?.trim().parse::<f64>().ok()
+    };
+    Some(files.read(format_args!("/proc/cpuinfo"), gigahertz).ok()?? * 1e9)
+}
+
+fn field<'t>(cpuinfo: &'t str, wanted: &str) -> Option<&'t str> {
+    let mut fields = cpuinfo.lines().filter_map(|line| line.split_once(':'));
+    fields.find(|(key, _)| key.trim() == wanted).map(|(_, value)| value.trim())
+}

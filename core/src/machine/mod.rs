@@ -1,0 +1,137 @@
+//! What a machine has to count with: its CPUs and PMUs.
+
+mod assume;
+mod discover;
+mod identify;
+mod pmu;
+mod pmu_name;
+mod topology;
+
+pub(crate) use identify::nominal_hz;
+pub use pmu::Pmu;
+pub(crate) use pmu::{Alias, PmuId, PmuKind};
+pub(crate) use pmu_name::{family, names_instance};
+pub(crate) use topology::Cpu;
+
+use crate::kernel::Files;
+use crate::storage::{Run, storage};
+use crate::{CpuIdentity, CpuList, Error, Kernel, Missing};
+use pmu::{Attribute, PmuEntry};
+
+storage! {
+    /// Room for a [`Machine`] without an allocator. The defaults suit a board.
+    ///
+    /// `FILES` counts the format and event files of the PMUs, `CPUS` the CPUs once for each
+    /// distinct set of them, and `TEXT` bytes.
+    pub struct MachineStorage<PMUS = 32, CPUS = 64, FILES = 512, TEXT = 16384> lends MachineLists {
+        pmus: [PmuEntry; PMUS] = "PMUs",
+        cpus: [Cpu; CPUS] = "CPUs",
+        cpu_numbers: [u32; CPUS] = "CPUs in the PMUs' masks",
+        attributes: [Attribute; FILES] = "format and event files",
+        text: [u8; TEXT] = "bytes of names",
+    }
+}
+
+/// A machine's CPUs and PMUs, with each PMU's bit layout and named events.
+///
+/// It is read once and needs the kernel no more, so it describes a saved or an assumed machine as
+/// well as the running one.
+#[derive(Debug)]
+pub struct Machine<'s> {
+    lists: MachineLists<'s>,
+    identity: CpuIdentity,
+    online: Run,
+    /// Offline CPUs included.
+    present_cpus: u32,
+    smt_active: bool,
+    has_watchdog: bool,
+    paranoid: Option<i8>,
+    lacks_core_pmu: bool,
+}
+
+impl<'s> Machine<'s> {
+    /// Reads the machine that `kernel` describes. Allocates.
+    #[cfg(feature = "alloc")]
+    pub fn discover(kernel: &impl Kernel) -> Result<Self, Error> {
+        Self::empty(MachineLists::growing()).discovered(Files(kernel))
+    }
+
+    /// Reads the machine that `kernel` describes into lent storage.
+    ///
+    /// Fails if the storage is too small or the online CPUs are not listed.
+    pub fn discover_in<const P: usize, const C: usize, const F: usize, const T: usize>(
+        kernel: &impl Kernel,
+        storage: &'s mut MachineStorage<P, C, F, T>,
+    ) -> Result<Self, Error> {
+        Self::empty(storage.lend()).discovered(Files(kernel))
+    }
+
+    fn empty(lists: MachineLists<'s>) -> Self {
+        Self {
+            lists,
+            identity: CpuIdentity::default(),
+            online: Run::default(),
+            present_cpus: 0,
+            smt_active: false,
+            has_watchdog: false,
+            paranoid: None,
+            lacks_core_pmu: false,
+        }
+    }
+
+    /// What the first CPU says about itself.
+    pub fn identity(&self) -> &CpuIdentity {
+        &self.identity
+    }
+
+    /// The CPUs that are online.
+    pub fn online_cpus(&self) -> CpuList<'_> {
+        CpuList(self.lists.cpu_numbers.run(self.online))
+    }
+
+    /// Whether cores run more than one thread each.
+    pub fn is_smt_active(&self) -> bool {
+        self.smt_active
+    }
+
+    /// Whether the kernel offers the CPU's own counters. Most virtual machines do not.
+    pub fn has_core_pmu(&self) -> bool {
+        !self.lacks_core_pmu
+    }
+
+    /// The PMUs: one for each core type first, then the others by name.
+    pub fn pmus(&self) -> impl Iterator<Item = Pmu<'_>> + Clone {
+        self.all_pmus().skip(usize::from(self.lacks_core_pmu))
+    }
+
+    /// Includes the stand-in for an absent core PMU, which lets `cycles` mean something.
+    pub(crate) fn all_pmus(&self) -> impl Iterator<Item = Pmu<'_>> + Clone {
+        (0..self.lists.pmus.next_index()).map(|index| self.pmu(PmuId(index)))
+    }
+
+    pub(crate) fn core_pmus(&self) -> impl Iterator<Item = Pmu<'_>> + Clone {
+        self.all_pmus().take_while(|pmu| pmu.is_core())
+    }
+
+    pub(crate) fn is_hybrid(&self) -> bool {
+        self.core_pmus().nth(1).is_some()
+    }
+
+    pub(crate) fn pmu(&self, id: PmuId) -> Pmu<'_> {
+        Pmu::new(&self.lists, id)
+    }
+
+    pub(crate) fn has_watchdog(&self) -> bool {
+        self.has_watchdog
+    }
+
+    /// Why there are no hardware events, if there is no core PMU.
+    pub(crate) fn no_pmu(&self) -> Missing {
+        Missing::NoPmu { virtualized: self.identity.is_virtualized() }
+    }
+
+    /// The `perf_event_paranoid` level.
+    pub(crate) fn paranoid(&self) -> Option<i8> {
+        self.paranoid
+    }
+}

@@ -1,0 +1,118 @@
+use super::Machine;
+use crate::kernel::Files;
+use crate::storage::Run;
+use crate::syntax::{Word, cpu_ranges};
+use crate::{Error, ErrorKind};
+
+pub(super) const CPU_FOLDER: &str = "/sys/devices/system/cpu";
+
+/// Where an online CPU sits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Cpu {
+    pub(crate) number: u32,
+    pub(crate) socket: u32,
+    pub(crate) die: u32,
+    pub(crate) core: u32,
+    /// The lowest CPU of the same core.
+    pub(crate) first_sibling: u32,
+}
+
+impl Machine<'_> {
+    pub(crate) fn cpus(&self) -> &[Cpu] {
+        &self.lists.cpus
+    }
+
+    /// The position of an online CPU in [`Machine::cpus`].
+    pub(crate) fn cpu_index(&self, number: u32) -> Option<usize> {
+        self.cpus().binary_search_by_key(&number, |cpu| cpu.number).ok()
+    }
+
+    pub(crate) fn present_cpus(&self) -> u32 {
+        self.present_cpus
+    }
+
+    /// How many different values `key` takes over the online CPUs.
+    pub(crate) fn count_distinct<K: Ord>(&self, key: impl Fn(&Cpu) -> K) -> usize {
+        let keys = || self.cpus().iter().map(&key);
+        core::iter::successors(keys().min(), |last| keys().filter(|key| key > last).min()).count()
+    }
+
+    pub(crate) fn cores(&self) -> impl Iterator<Item = &Cpu> + Clone {
+        self.cpus().iter().filter(|cpu| cpu.first_sibling == cpu.number)
+    }
+
+    pub(super) fn discover_cpus(&mut self, files: Files<'_>) -> Result<(), Error> {
+        self.online =
+            self.read_cpu_list(files, format_args!("{CPU_FOLDER}/online"))?.unwrap_or_default();
+        if self.online.is_empty() {
+            return Err(ErrorKind::NoCpus.into());
+        }
+        for index in self.online.range() {
+            let cpu = self.locate(files, self.lists.cpu_numbers[index]);
+            self.lists.cpus.push(cpu)?;
+        }
+        self.tell_cores_apart();
+
+        let count =
+            |list: &str| cpu_ranges(Word::whole(list)).flatten().map(|cpus| cpus.end() + 1).max();
+        let present = files.read(format_args!("{CPU_FOLDER}/present"), count).ok().flatten();
+        self.present_cpus = present.unwrap_or(self.online.len());
+        let active = files.number::<u8>(format_args!("{CPU_FOLDER}/smt/active"));
+        self.smt_active =
+            active.map_or(self.cores().count() < self.cpus().len(), |active| active == 1);
+        Ok(())
+    }
+
+    /// Keeps the CPUs that a file lists, if it exists.
+    pub(super) fn read_cpu_list(
+        &mut self,
+        files: Files<'_>,
+        path: core::fmt::Arguments<'_>,
+    ) -> Result<Option<Run>, Error> {
+        let lists = &mut self.lists;
+        let keep = |list: &str| {
+            let start = lists.cpu_numbers.next_index();
+            for range in cpu_ranges(Word::whole(list)).filter(|_| !list.is_empty()) {
+                lists.cpu_numbers.extend(range.map_err(|error| error.kind())?)?;
+            }
+            let cpus = lists.cpu_numbers.sort_unique(start);
+            Ok(lists
+                .cpu_numbers
+                .share(cpus, lists.pmus.iter().map(|pmu| pmu.cpus).chain([self.online])))
+        };
+        files.read(path, keep).ok().transpose()
+    }
+
+    fn locate(&self, files: Files<'_>, number: u32) -> Cpu {
+        let folder = format_args!("{CPU_FOLDER}/cpu{number}/topology");
+        let first = |list: &str| list.split([',', '-']).next()?.parse().ok();
+        let sibling =
+            files.read(format_args!("{folder}/thread_siblings_list"), first).ok().flatten();
+        if let Some(index) = sibling.and_then(|sibling| self.cpu_index(sibling)) {
+            return Cpu { number, ..self.cpus()[index] };
+        }
+        // An id that the firmware does not give is -1, or has no file.
+        let id = |name| files.number(format_args!("{folder}/{name}"));
+        Cpu {
+            number,
+            socket: id("physical_package_id").unwrap_or(0),
+            die: id("die_id").unwrap_or(0),
+            core: id("core_id").unwrap_or(number),
+            first_sibling: number,
+        }
+    }
+
+    /// Device trees may number the cores of each cluster from 0. Then the CPUs name them instead.
+    fn tell_cores_apart(&mut self) {
+        let place = |cpu: &Cpu| (cpu.socket, cpu.die, cpu.core, cpu.first_sibling);
+        let cpus = &mut self.lists.cpus;
+        cpus.sort_unstable_by_key(place);
+        let clash = |a: &Cpu, b: &Cpu| {
+            place(a) != place(b) && (a.socket, a.die, a.core) == (b.socket, b.die, b.core)
+        };
+        if cpus.windows(2).any(|pair| clash(&pair[0], &pair[1])) {
+            cpus.iter_mut().for_each(|cpu| cpu.core = cpu.first_sibling);
+        }
+        cpus.sort_unstable_by_key(|cpu| cpu.number);
+    }
+}

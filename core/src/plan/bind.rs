@@ -1,0 +1,198 @@
+//! Binding a formula's names to events and to other formulas, once, ahead of any counting.
+
+use pmuscope_expr::{Function, Name, Op, Span, Symbol, parse};
+
+use super::entries::{FormulaEntry, FormulaId, FormulaKey, Inputs};
+use super::fold::push_folded;
+use super::literals::Literal;
+use super::{Planner, Slot};
+use crate::storage::{Run, short_text};
+use crate::table::{TableMetric, cpu_id_matches};
+use crate::{Error, ErrorKind, MetricInfo, Note};
+
+/// How long a chain of metrics that refer to each other may be.
+const MAX_DEPTH: u32 = 64;
+const TOO_DEEP: ErrorKind =
+    ErrorKind::Limit { what: "metrics that refer to each other in a chain", max: MAX_DEPTH };
+
+/// What the names in a formula are looked up in.
+#[derive(Clone, Copy)]
+pub(super) struct Context<'c> {
+    pub(super) metric: MetricInfo<'c>,
+    /// If not, only events that the plan has already will do.
+    pub(super) adds_events: bool,
+}
+
+/// The formulas being bound, innermost first.
+#[derive(Clone, Copy)]
+struct Chain<'c> {
+    key: FormulaKey,
+    depth: u32,
+    outer: Option<&'c Chain<'c>>,
+}
+
+impl<'a> Planner<'a> {
+    pub(super) fn bind(&mut self, formula: &str, context: Context<'a>) -> Result<FormulaId, Error> {
+        self.bind_within(formula, context, None)
+    }
+
+    fn bind_within(
+        &mut self,
+        text: &str,
+        context: Context<'a>,
+        outer: Option<&Chain<'_>>,
+    ) -> Result<FormulaId, Error> {
+        let key = key_of(text, context);
+        if let Some((id, _)) =
+            (0..).zip(self.plan.lists.formulas.iter()).find(|(_, bound)| bound.key == key)
+        {
+            return Ok(FormulaId(id));
+        }
+        if core::iter::successors(outer, |link| link.outer).any(|link| link.key == key) {
+            return Err(ErrorKind::MetricCycle.into());
+        }
+        let chain = Chain { key, depth: outer.map_or(0, |link| link.depth + 1), outer };
+        if chain.depth > MAX_DEPTH {
+            return Err(TOO_DEEP.into());
+        }
+        let mut inputs = Inputs::default();
+        let ops = self.parse_and_fold(text, context, &mut inputs)?;
+        for index in ops.range() {
+            if let Op::Symbol(slot) = self.plan.lists.ops[index] {
+                self.plan.lists.ops[index] =
+                    self.bind_slot(slot, text, context, &chain, &mut inputs)?;
+            }
+        }
+        self.plan
+            .lists
+            .formulas
+            .push(FormulaEntry { ops, key, inputs, is_marked: false })
+            .map(FormulaId)
+    }
+
+    /// Kept out of line so that the parser's stack is not part of each link of a chain.
+    #[inline(never)]
+    fn parse_and_fold(
+        &mut self,
+        text: &str,
+        context: Context<'a>,
+        inputs: &mut Inputs,
+    ) -> Result<Run, Error> {
+        let start = self.plan.lists.ops.next_index();
+        let mut outcome = Ok(());
+        parse(text, |op, span| {
+            outcome = outcome.and_then(|()| {
+                let op = match op {
+                    Op::Symbol(symbol) => self.fold_symbol(symbol, span, context, inputs)?,
+                    other => other.map(|_| Slot::Name(span)),
+                };
+                push_folded(&mut self.plan.lists.ops, op)
+            });
+        })
+        .map_err(|error| ErrorKind::Formula(error.kind()))?;
+        outcome.map(|()| self.plan.lists.ops.since(start))
+    }
+
+    /// Turns a symbol into a number if the machine decides it.
+    fn fold_symbol(
+        &self,
+        symbol: Symbol<'_>,
+        span: Span,
+        context: Context<'a>,
+        inputs: &mut Inputs,
+    ) -> Result<Op<Slot>, Error> {
+        Ok(match symbol {
+            Symbol::Name(_) => Op::Symbol(Slot::Name(span)),
+            Symbol::Literal(name) => {
+                let shares_core = self.machine().is_smt_active() && !self.is_core_wide();
+                inputs.notes = inputs
+                    .notes
+                    .with(Note::SharedCore, name.eq_ignore_ascii_case("core_wide") && shares_core);
+                match self.literal(name, context.metric.pmu) {
+                    Literal::Value(value) => Op::Number(value),
+                    Literal::Untold => Op::Symbol(Slot::Name(span)),
+                    Literal::Unknown => {
+                        return Err(
+                            ErrorKind::Formula(pmuscope_expr::ErrorKind::UnknownLiteral).into()
+                        );
+                    }
+                }
+            }
+            Symbol::Call(Function::HasEvent, name) if self.has_event(name, context) => {
+                Op::Number(1.0)
+            }
+            Symbol::Call(Function::HasEvent, _) => Op::Symbol(Slot::Lacks(span)),
+            Symbol::Call(Function::StrcmpCpuidStr, wanted) => {
+                let pmu = context.metric.pmu;
+                let id = pmu
+                    .identifier()
+                    .filter(|_| pmu.is_core())
+                    .unwrap_or(self.machine().identity().id());
+                Op::Number(
+                    short_text::<128>(wanted)
+                        .is_some_and(|wanted| cpu_id_matches(&wanted, id))
+                        .into(),
+                )
+            }
+            Symbol::Call(function, _) => Op::Symbol(Slot::Call(function, span)),
+        })
+    }
+
+    fn bind_slot(
+        &mut self,
+        slot: Slot,
+        text: &str,
+        context: Context<'a>,
+        chain: &Chain<'_>,
+        inputs: &mut Inputs,
+    ) -> Result<Op<Slot>, Error> {
+        let (function, name) = match slot {
+            Slot::Name(span) => (None, Name::new(&text[span.range()])),
+            Slot::Call(function, span) => (Some(function), Name::new(&text[span.range()])),
+            _ => return Ok(Op::Number(0.0)),
+        };
+        let metric = short_text::<256>(name).and_then(|name| context.metric.unit.metric(&name));
+        // A metric may be named after the event that it reads.
+        let other = metric
+            .map(TableMetric::formula)
+            .filter(|&formula| key_of(formula, context) != chain.key);
+        if let (None, Some(formula)) = (function, other) {
+            let id = self.bind_within(formula, context, Some(chain))?;
+            let theirs = self.plan.lists.formulas[id.index()].inputs;
+            inputs.include(Inputs { depth: theirs.depth + 1, ..theirs });
+            return if inputs.depth > MAX_DEPTH {
+                Err(TOO_DEEP.into())
+            } else {
+                Ok(Op::Symbol(Slot::Formula(id)))
+            };
+        }
+        let event = self.input(name, context)?;
+        inputs.include(self.describe_input(event, context));
+        Ok(match (function, self.plan.event(event).counters().len()) {
+            (None, _) | (_, 0) => Op::Symbol(Slot::Event(event)),
+            (Some(Function::SourceCount), instances) => Op::Number(instances.into()),
+            (Some(_), _) => Op::Symbol(Slot::Readings(event)),
+        })
+    }
+}
+
+fn key_of(text: &str, context: Context<'_>) -> FormulaKey {
+    FormulaKey {
+        address: text.as_ptr().addr(),
+        len: text.len(),
+        pmu: context.metric.pmu.id(),
+        adds_events: context.adds_events,
+    }
+}
+
+impl Inputs {
+    fn include(&mut self, other: Self) {
+        *self = Self {
+            first: self.first.or(other.first),
+            notes: self.notes.union(other.notes),
+            from_core_pmu: self.from_core_pmu || other.from_core_pmu,
+            from_task: self.from_task || other.from_task,
+            depth: self.depth.max(other.depth),
+        };
+    }
+}

@@ -1,0 +1,249 @@
+//! What a plan is made of. Entries refer to each other by index, so they fit any storage.
+
+use pmuscope_expr::{Function, Span};
+
+use super::Timer;
+use crate::machine::PmuId;
+use crate::resolve::Generic;
+use crate::storage::{Run, Text};
+use crate::trust::Notes;
+use crate::{Attr, Missing};
+
+macro_rules! ids {
+    ($($name:ident),*) => {$(
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+        pub(crate) struct $name(pub(crate) u32);
+
+        impl $name {
+            pub(crate) fn index(self) -> usize {
+                self.0 as usize
+            }
+        }
+    )*};
+}
+
+ids!(EventId, FormulaId, MetricId);
+
+/// Counters with the same number are scheduled together.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct GroupId(pub(crate) u32);
+
+/// What names a row.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Heading {
+    pub(crate) name: Text,
+    pub(crate) pmu: Text,
+    /// Other PMUs have a row of the same name.
+    pub(crate) is_ambiguous: bool,
+    pub(crate) cgroup: Text,
+    pub(crate) unit: Text,
+    pub(crate) role: Role,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Role {
+    /// The user named it.
+    Asked,
+    /// Part of the default set, and left out where it cannot be counted.
+    Default,
+    /// A formula or a group needs it.
+    Input,
+    /// Needed, but not a count worth showing.
+    #[default]
+    Hidden,
+}
+
+/// One row of counts: an event over all the PMU instances that have it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct EventEntry {
+    pub(crate) heading: Heading,
+    pub(crate) scale: f64,
+    pub(crate) source: Source,
+    pub(crate) notes: Notes,
+    pub(crate) generic: Option<Generic>,
+    /// perf's `percore`: a CPU's row shows its whole core.
+    pub(crate) per_core: bool,
+    /// The event that this one repeats in another group.
+    pub(super) copy_of: Option<EventId>,
+    pub(super) is_marked: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Source {
+    Counters(Run),
+    Timer(Timer),
+    Constant(f64),
+    Unavailable(Missing),
+}
+
+impl EventEntry {
+    pub(super) fn new(heading: Heading, source: Source) -> Self {
+        let notes = Notes::default();
+        Self {
+            heading,
+            scale: 1.0,
+            source,
+            notes,
+            generic: None,
+            per_core: false,
+            copy_of: None,
+            is_marked: false,
+        }
+    }
+
+    pub(crate) fn counters(&self) -> Run {
+        match self.source {
+            Source::Counters(counters) => counters,
+            _ => Run::default(),
+        }
+    }
+}
+
+/// An event on one PMU instance.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct CounterEntry {
+    pub(crate) event: EventId,
+    pub(crate) pmu: PmuId,
+    pub(crate) attr: Attr,
+    /// Equal sets of CPUs are stored once, so their runs are equal too.
+    pub(crate) cpus: Run,
+    pub(crate) placement: Placement,
+    pub(crate) modes: Modes,
+    pub(crate) group: GroupId,
+    pub(crate) grouping: Grouping,
+    pub(super) needs: Needs,
+    pub(crate) scaling: Scaling,
+    /// Where its readings start in a snapshot.
+    pub(crate) first_cell: u32,
+}
+
+impl CounterEntry {
+    /// It has a reading for each of its CPUs, or one if it follows its task.
+    pub(crate) fn places(&self) -> usize {
+        if self.placement == Placement::FollowsTask { 1 } else { self.cpus.range().len() }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Placement {
+    FollowsTask,
+    TaskOnCpus,
+    CgroupOnCpus,
+    WholeCpus,
+}
+
+/// What leaving out the kernel side would do to a counter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Modes {
+    /// The user chose them, so they stay as they are.
+    Chosen,
+    /// It would count the user side.
+    Separable,
+    /// Nothing: the software clocks ignore the exclude bits.
+    Ignored,
+    /// It would read 0.
+    KernelOnly,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Grouping {
+    Alone,
+    /// The user's group: all of it, or nothing.
+    Strict,
+    /// The user's `{...}:W`, which may be split.
+    Weak,
+    /// Formed for metrics: it may be split, and more may join.
+    Packed,
+}
+
+/// The hardware that a counter of a core PMU occupies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Needs {
+    General,
+    /// This fixed counter, or a general one if it is taken.
+    Fixed(u8),
+    /// Intel's `slots`, on a fixed counter of its own.
+    Slots,
+    /// Intel's `topdown-*`, which are shares of the `slots` that leads their group.
+    ShareOfSlots,
+}
+
+/// What a counter's running time is compared with.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Scaling {
+    /// Nothing: its group needs no hardware, so it runs whenever it can.
+    Never,
+    TimeEnabled,
+    /// The time that the task spent on its CPUs. Time elsewhere is not multiplexing.
+    Residency,
+}
+
+/// A formula in postfix order. It comes after those that it refers to.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct FormulaEntry {
+    pub(crate) ops: Run,
+    pub(super) key: FormulaKey,
+    pub(super) inputs: Inputs,
+    pub(super) is_marked: bool,
+}
+
+/// Tells whether a formula is bound already. Tables keep each text once, so its address will do.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct FormulaKey {
+    pub(super) address: usize,
+    pub(super) len: usize,
+    pub(super) pmu: PmuId,
+    pub(super) adds_events: bool,
+}
+
+/// What a formula reads, itself or through other formulas.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Inputs {
+    pub(super) first: Option<EventId>,
+    pub(super) notes: Notes,
+    pub(super) from_core_pmu: bool,
+    pub(super) from_task: bool,
+    /// The longest chain of formulas below it.
+    pub(super) depth: u32,
+}
+
+/// An operand. Only the first three remain once a formula is bound.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Slot {
+    Event(EventId),
+    /// `aggr_nr`.
+    Readings(EventId),
+    Formula(FormulaId),
+    Name(Span),
+    Call(Function, Span),
+    /// The constant 0, from `has_event` of this name.
+    Lacks(Span),
+}
+
+/// One row of metric values.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct MetricEntry {
+    pub(crate) heading: Heading,
+    pub(crate) scale: f64,
+    pub(crate) notes: Notes,
+    pub(crate) formula: FormulaId,
+    pub(crate) threshold: Option<FormulaId>,
+    /// The event beside which perf's layouts show it.
+    pub(crate) anchor: Option<EventId>,
+    pub(crate) reads_core_pmu: bool,
+    pub(super) wants_group: bool,
+    /// The group whose copies of its events it reads.
+    pub(super) home: Option<GroupId>,
+}
+
+/// The metrics of one location are computed by running these in order.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Step {
+    /// Formulas that read `input` get the count of `copy`.
+    Load {
+        input: EventId,
+        copy: EventId,
+    },
+    Evaluate(FormulaId),
+    Report(MetricId),
+}

@@ -1,0 +1,138 @@
+//! Finding or adding the event that a formula names.
+
+use pmuscope_expr::Name;
+
+use super::bind::Context;
+use super::entries::Inputs;
+use super::events::{Wanted, timer_in};
+use super::{CounterEntry, EventEntry, EventId, Heading, Placement, Planner, Role, Source};
+use crate::machine::PmuId;
+use crate::storage::short_text;
+use crate::syntax::{EventSpec, parse_event};
+use crate::{Error, ErrorKind, Missing, Note};
+
+const MAX_NAME_BYTES: u32 = 512;
+
+type Spelling = heapless::String<{ MAX_NAME_BYTES as usize }>;
+
+/// A formula's name in the event syntax, where `@` is `/`.
+fn spell(name: Name<'_>) -> Option<Spelling> {
+    let write = |f: &mut core::fmt::Formatter<'_>| {
+        name.chars().try_for_each(|c| write!(f, "{}", if c == '@' { '/' } else { c }))
+    };
+    short_text(core::fmt::from_fn(write))
+}
+
+fn core_of(context: Context<'_>) -> Option<PmuId> {
+    Some(context.metric.pmu).filter(|pmu| pmu.is_core()).map(crate::Pmu::id)
+}
+
+impl<'a> Planner<'a> {
+    pub(super) fn has_event(&self, name: Name<'_>, context: Context<'a>) -> bool {
+        let Some(spelling) = spell(name) else { return false };
+        parse_event(&spelling).is_ok_and(|spec| {
+            if timer_in(&spec).is_some() {
+                true
+            } else if context.adds_events {
+                self.resolver.resolve(&spec, core_of(context), &mut |_, _| Ok(())).is_ok()
+            } else {
+                self.same_meaning(&spec, context).is_some()
+            }
+        })
+    }
+
+    /// The event that stands for `name`. One that the machine lacks is there too, with the reason.
+    pub(super) fn input(&mut self, name: Name<'_>, context: Context<'a>) -> Result<EventId, Error> {
+        let spelling = spell(name)
+            .ok_or(ErrorKind::Limit { what: "bytes in an event's name", max: MAX_NAME_BYTES })?;
+        let spec = parse_event(&spelling);
+        if !context.adds_events && !spec.is_ok_and(|spec| timer_in(&spec).is_some()) {
+            return self.same_meaning(&spec?, context).ok_or(ErrorKind::UnknownEvent.into());
+        }
+        let checkpoint = self.checkpoint();
+        let role = if context.adds_events { Role::Input } else { Role::Hidden };
+        let (cgroup, core) = (self.only_cgroup()?, core_of(context));
+        match self.all_or_nothing(|planner| {
+            planner.add_event(&Wanted { spec: spec?, role, cgroup, core })
+        }) {
+            Err(error) if error.is_out_of_room() => return Err(error),
+            Err(_) => self.add_unavailable(&spelling)?,
+            Ok(()) => {}
+        }
+        let added = self.last_event();
+        if !matches!(self.plan.event(added).source, Source::Counters(_) | Source::Timer(_)) {
+            self.plan.lists.events[added.index()].heading.role = Role::Hidden;
+        }
+        let earlier = self.plan.event_ids().find(|&earlier| self.are_same(earlier, added));
+        let earlier =
+            earlier.filter(|&earlier| earlier != added).inspect(|_| self.roll_back(checkpoint));
+        Ok(earlier.unwrap_or(added))
+    }
+
+    fn add_unavailable(&mut self, name: &str) -> Result<(), Error> {
+        let reason = match self.machine().has_core_pmu() {
+            _ if name.starts_with('#') => Missing::UnknownConstant,
+            true => Missing::NoSuchEvent,
+            false => self.machine().no_pmu(),
+        };
+        let heading = Heading { name: self.plan.lists.text.keep(name)?, ..Heading::default() };
+        self.plan.lists.events.push(EventEntry::new(heading, Source::Unavailable(reason))).map(drop)
+    }
+
+    fn are_same(&self, a: EventId, b: EventId) -> bool {
+        let plan = &self.plan;
+        let (first, second) = (plan.event(a), plan.event(b));
+        let opens =
+            |counter: &CounterEntry| (counter.pmu, counter.attr, counter.cpus, counter.placement);
+        let same_text = |a, b| plan.text(a) == plan.text(b);
+        match first.source {
+            Source::Counters(_) => {
+                plan.counters_of(a).iter().map(opens).eq(plan.counters_of(b).iter().map(opens))
+                    && same_text(first.heading.cgroup, second.heading.cgroup)
+            }
+            // A default event may be left out of the rows, and a metric's input may not.
+            source => {
+                source == second.source
+                    && first.heading.role != Role::Default
+                    && same_text(first.heading.name, second.heading.name)
+            }
+        }
+    }
+
+    /// An event of the plan that means the same as a generic one, such as `cycles:u` for `cpu-cycles`.
+    fn same_meaning(&self, spec: &EventSpec<'_>, context: Context<'a>) -> Option<EventId> {
+        let mut wanted = None;
+        let outcome = self.resolver.resolve(spec, core_of(context), &mut |encoded, _| {
+            wanted = wanted.or(encoded.generic.map(|generic| (generic, encoded.pmu.id())));
+            Ok(())
+        });
+        let wanted = outcome.ok().and(wanted)?;
+        self.plan.event_ids().find(|&id| {
+            self.plan
+                .event(id)
+                .generic
+                .zip(self.plan.counters_of(id).first().map(|counter| counter.pmu))
+                == Some(wanted)
+        })
+    }
+
+    pub(super) fn describe_input(&self, id: EventId, context: Context<'a>) -> Inputs {
+        let event = self.plan.event(id);
+        let Some(counter) = self.plan.counters_of(id).first() else {
+            return Inputs {
+                from_core_pmu: !matches!(event.source, Source::Timer(_)),
+                ..Inputs::default()
+            };
+        };
+        let own_cpus = context.metric.pmu.cpus();
+        let strays = self.machine().is_hybrid()
+            && !self.plan.cpus_of(counter).iter().all(|&cpu| own_cpus.contains(cpu));
+        Inputs {
+            first: Some(id),
+            notes: event.notes.with(Note::OtherCoreTypes, strays),
+            from_core_pmu: self.machine().pmu(counter.pmu).is_core(),
+            from_task: counter.placement != Placement::WholeCpus,
+            depth: 0,
+        }
+    }
+}

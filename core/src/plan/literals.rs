@@ -1,0 +1,62 @@
+//! The `#literals` of the metric language.
+
+use super::Planner;
+use crate::Pmu;
+use crate::machine::nominal_hz;
+
+/// What a name after `#` stands for.
+pub(super) enum Literal {
+    Value(f64),
+    /// The language has it, and this machine does not tell.
+    Untold,
+    Unknown,
+}
+
+impl Planner<'_> {
+    pub(super) fn literal(&self, name: &str, pmu: Pmu<'_>) -> Literal {
+        let Some(mut name) = crate::storage::short_text::<16>(name) else {
+            return Literal::Unknown;
+        };
+        name.make_ascii_lowercase();
+        let (machine, files) = (self.machine(), self.resolver.files);
+        let value = match name.as_str() {
+            "smt_on" => Some(machine.is_smt_active().into()),
+            "core_wide" => Some(self.is_core_wide().into()),
+            "target_cpu" => Some((!self.plan.counts_tasks).into()),
+            "num_cpus" => Some(machine.present_cpus().into()),
+            "num_cpus_online" => Some(machine.cpus().len() as f64),
+            "num_cores" => Some(machine.cores().count() as f64),
+            "num_dies" => Some(machine.count_distinct(|cpu| (cpu.socket, cpu.die)) as f64),
+            "num_packages" => Some(machine.count_distinct(|cpu| cpu.socket) as f64),
+            "has_pmem" => Some(self.has_persistent_memory().into()),
+            "system_tsc_freq" => {
+                machine.identity().tsc_hz().map(|hz| hz as f64).or_else(|| nominal_hz(files))
+            }
+            "slots" => pmu.slots().map(f64::from),
+            _ => return Literal::Unknown,
+        };
+        value.map_or(Literal::Untold, Literal::Value)
+    }
+
+    /// Whether every thread of each counted core is counted.
+    pub(super) fn is_core_wide(&self) -> bool {
+        let is_like_sibling = |cpu: &crate::machine::Cpu| {
+            self.plan.is_in_scope(cpu.number) == self.plan.is_in_scope(cpu.first_sibling)
+        };
+        let machine = self.machine();
+        !self.plan.counts_tasks
+            && self.cgroups.is_empty()
+            && (!machine.is_smt_active() || machine.cpus().iter().all(is_like_sibling))
+    }
+
+    /// Only root may read the table, but anyone may see that it is there.
+    fn has_persistent_memory(&self) -> bool {
+        let mut found = false;
+        let listed = self
+            .resolver
+            .files
+            .0
+            .list_dir("/sys/firmware/acpi/tables", &mut |name| found |= name == "NFIT");
+        listed.is_ok() && found
+    }
+}

@@ -1,0 +1,210 @@
+//! What to open for a request, and how to compute its rows.
+
+mod bind;
+mod defaults;
+mod entries;
+mod events;
+mod fold;
+mod groups;
+mod inputs;
+mod literals;
+mod metrics;
+mod packing;
+mod planner;
+mod schedule;
+mod slots;
+mod timer;
+
+use pmuscope_expr::Op;
+
+pub(crate) use entries::{
+    CounterEntry, EventEntry, EventId, FormulaId, GroupId, Grouping, Heading, MetricEntry,
+    MetricId, Modes, Placement, Role, Scaling, Slot, Source, Step,
+};
+pub(crate) use groups::MAX_GROUP_SIZE;
+pub use planner::{Planner, Scope};
+pub(crate) use timer::Timer;
+
+use crate::storage::{Run, Text, storage};
+use crate::{Attr, CpuList, Machine, Missing};
+use entries::FormulaEntry;
+
+storage! {
+    /// Room for a [`Plan`] without an allocator. The defaults suit a few dozen metrics.
+    ///
+    /// `EVENTS` counts an event once for each PMU instance and group, `METRICS` also the metrics
+    /// and thresholds that others refer to, `OPS` the numbers, names and operators of all formulas,
+    /// `CPUS` the CPUs once for each distinct set of them, and `TEXT` bytes.
+    pub struct PlanStorage<EVENTS = 64, METRICS = 64, OPS = 1024, CPUS = 64, TEXT = 4096> lends PlanLists {
+        events: [EventEntry; EVENTS] = "events",
+        counters: [CounterEntry; EVENTS] = "counters",
+        opening_order: [u32; EVENTS] = "counters",
+        metrics: [MetricEntry; METRICS] = "metrics",
+        formulas: [FormulaEntry; METRICS] = "formulas",
+        ops: [Op<Slot>; OPS] = "operations",
+        steps: [Step; OPS] = "steps of evaluation",
+        cpus: [u32; CPUS] = "CPUs in the counters' sets",
+        text: [u8; TEXT] = "bytes of names",
+    }
+}
+
+/// The counters to open for some events and metrics, and the formulas bound to them.
+///
+/// A [`Planner`] makes it without opening anything, so it can be shown for any machine.
+#[derive(Debug)]
+pub struct Plan<'a> {
+    pub(crate) machine: &'a Machine<'a>,
+    pub(crate) lists: PlanLists<'a>,
+    pub(crate) counts_tasks: bool,
+    /// The CPUs of the scope.
+    cpus: Run,
+    /// Where the cgroup hierarchy is mounted.
+    pub(crate) cgroup_root: Text,
+    /// The counter that tells how long a task ran on each CPU, if any other needs to know.
+    pub(crate) residency: Option<u32>,
+    /// The number of readings in a snapshot.
+    pub(crate) cells: u32,
+}
+
+impl<'a> Plan<'a> {
+    /// The machine that it is for.
+    pub fn machine(&self) -> &'a Machine<'a> {
+        self.machine
+    }
+
+    /// The counters, group by group, each leader first.
+    pub fn counters(&self) -> impl Iterator<Item = PlannedCounter<'_>> + Clone {
+        let shown = self.groups().filter(|group| Some(group[0]) != self.residency);
+        (0..).zip(shown).flat_map(move |(group, members)| {
+            members.iter().map(move |&index| PlannedCounter {
+                plan: self,
+                entry: self.counter(index),
+                group,
+            })
+        })
+    }
+
+    /// The names of the metrics, with the PMU of each that has one.
+    pub fn metrics(&self) -> impl Iterator<Item = (&str, Option<&str>)> + Clone {
+        self.lists
+            .metrics
+            .iter()
+            .map(|metric| (self.text(metric.heading.name), self.optional_text(metric.heading.pmu)))
+    }
+
+    /// The events and constants that are wanted but known not to be there, each with the reason.
+    pub fn unavailable(&self) -> impl Iterator<Item = (&str, Missing)> + Clone {
+        self.lists.events.iter().filter_map(|event| match event.source {
+            Source::Unavailable(reason) => Some((self.text(event.heading.name), reason)),
+            _ => None,
+        })
+    }
+
+    /// How many descriptors the counters take when this many threads are watched.
+    ///
+    /// It includes a clock for each thread and CPU where core types have to be told apart.
+    pub fn descriptors(&self, threads: usize) -> u64 {
+        let for_counter = |counter: &CounterEntry| match counter.placement {
+            Placement::FollowsTask | Placement::TaskOnCpus => {
+                counter.places() as u64 * threads as u64
+            }
+            Placement::CgroupOnCpus | Placement::WholeCpus => counter.places() as u64,
+        };
+        self.lists.counters.iter().map(for_counter).sum()
+    }
+
+    /// The indices of each group's counters.
+    pub(crate) fn groups(&self) -> impl Iterator<Item = &[u32]> + Clone {
+        self.lists.opening_order.chunk_by(|&a, &b| self.counter(a).group == self.counter(b).group)
+    }
+
+    pub(crate) fn counter(&self, index: u32) -> &CounterEntry {
+        &self.lists.counters[index as usize]
+    }
+
+    pub(crate) fn event(&self, id: EventId) -> &EventEntry {
+        &self.lists.events[id.index()]
+    }
+
+    pub(crate) fn metric(&self, id: MetricId) -> &MetricEntry {
+        &self.lists.metrics[id.index()]
+    }
+
+    pub(crate) fn ops_of(&self, id: FormulaId) -> &[Op<Slot>] {
+        self.lists.ops.run(self.lists.formulas[id.index()].ops)
+    }
+
+    pub(crate) fn is_in_scope(&self, cpu: u32) -> bool {
+        self.lists.cpus.run(self.cpus).binary_search(&cpu).is_ok()
+    }
+
+    /// Whether a counter's group has other members.
+    pub(crate) fn has_company(&self, counter: &CounterEntry) -> bool {
+        self.lists.counters.iter().filter(|other| other.group == counter.group).nth(1).is_some()
+    }
+
+    pub(crate) fn counters_of(&self, id: EventId) -> &[CounterEntry] {
+        self.lists.counters.run(self.event(id).counters())
+    }
+
+    pub(crate) fn cpus_of(&self, counter: &CounterEntry) -> &[u32] {
+        self.lists.cpus.run(counter.cpus)
+    }
+
+    pub(crate) fn event_ids(&self) -> impl Iterator<Item = EventId> + Clone + use<> {
+        (0..self.lists.events.next_index()).map(EventId)
+    }
+
+    pub(crate) fn metric_ids(&self) -> impl Iterator<Item = MetricId> + Clone + use<> {
+        (0..self.lists.metrics.next_index()).map(MetricId)
+    }
+
+    pub(crate) fn text(&self, text: Text) -> &str {
+        self.lists.text.str(text)
+    }
+
+    pub(crate) fn optional_text(&self, text: Text) -> Option<&str> {
+        (!text.is_empty()).then(|| self.text(text))
+    }
+}
+
+/// One event on one PMU instance.
+#[derive(Clone, Copy, Debug)]
+pub struct PlannedCounter<'p> {
+    plan: &'p Plan<'p>,
+    entry: &'p CounterEntry,
+    group: u32,
+}
+
+impl<'p> PlannedCounter<'p> {
+    /// The event's name, as it was asked for.
+    pub fn name(self) -> &'p str {
+        self.plan.text(self.plan.event(self.entry.event).heading.name)
+    }
+
+    /// The PMU instance.
+    pub fn pmu(self) -> &'p str {
+        self.plan.machine.pmu(self.entry.pmu).name()
+    }
+
+    /// What the kernel will be asked for.
+    pub fn attr(self) -> Attr {
+        self.entry.attr
+    }
+
+    /// The number of its group, from 0. An event that stands alone is a group of one.
+    pub fn group(self) -> u32 {
+        self.group
+    }
+
+    /// The CPUs that it is opened on, unless it follows its task.
+    pub fn cpus(self) -> Option<CpuList<'p>> {
+        (self.entry.placement != Placement::FollowsTask)
+            .then(|| CpuList(self.plan.cpus_of(self.entry)))
+    }
+
+    /// The cgroup that it is limited to.
+    pub fn cgroup(self) -> Option<&'p str> {
+        self.plan.optional_text(self.plan.event(self.entry.event).heading.cgroup)
+    }
+}

@@ -1,0 +1,213 @@
+use core::fmt;
+
+use super::{GroupId, Plan, PlanLists, PlanStorage};
+use crate::kernel::Files;
+use crate::resolve::Resolver;
+use crate::storage::Text;
+use crate::syntax::{Word, cpu_ranges};
+use crate::{Catalog, Error, ErrorKind, Kernel, Machine};
+
+/// Whose activity a plan counts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Scope<'a> {
+    /// The tasks of a [`Target`](crate::Target), wherever they run.
+    Tasks,
+    /// Everything on every online CPU.
+    AllCpus,
+    /// Everything on the CPUs of a list such as `0-3,8`.
+    Cpus(&'a str),
+}
+
+/// Collects events and metrics, and turns them into a [`Plan`].
+///
+/// A call that fails adds nothing, so the planner can be used further. The kernel is only asked
+/// for files: tracepoint ids, and facts that formulas name.
+pub struct Planner<'a> {
+    pub(super) plan: Plan<'a>,
+    pub(super) resolver: Resolver<'a>,
+    pub(super) cgroups: &'a [&'a str],
+    /// How many events the user has named, which is how perf pairs them with cgroups.
+    pub(super) events_named: usize,
+    pub(super) wants_thresholds: bool,
+    next_group: u32,
+}
+
+/// The lengths to go back to when something cannot be added after all.
+#[derive(Clone, Copy)]
+pub(super) struct Checkpoint([usize; 7]);
+
+impl<'a> Planner<'a> {
+    /// A planner whose plan grows as needed. Allocates.
+    #[cfg(feature = "alloc")]
+    pub fn new(
+        catalog: Catalog<'a>,
+        kernel: &'a impl Kernel,
+        scope: Scope<'_>,
+    ) -> Result<Self, Error> {
+        Self::with_lists(catalog, kernel, scope, PlanLists::growing())
+    }
+
+    /// A planner whose plan lives in lent storage.
+    ///
+    /// Fails if the scope lists a CPU that is not online. The error's span is in that list.
+    pub fn new_in<
+        const E: usize,
+        const M: usize,
+        const O: usize,
+        const C: usize,
+        const T: usize,
+    >(
+        catalog: Catalog<'a>,
+        kernel: &'a impl Kernel,
+        scope: Scope<'_>,
+        storage: &'a mut PlanStorage<E, M, O, C, T>,
+    ) -> Result<Self, Error> {
+        Self::with_lists(catalog, kernel, scope, storage.lend())
+    }
+
+    fn with_lists(
+        catalog: Catalog<'a>,
+        kernel: &'a dyn Kernel,
+        scope: Scope<'_>,
+        mut lists: PlanLists<'a>,
+    ) -> Result<Self, Error> {
+        let machine = catalog.machine();
+        let list = if let Scope::Cpus(list) = scope { Some(Word::whole(list)) } else { None };
+        list.map_or(Ok(()), |list| check_cpus(machine, list))?;
+        let chosen = |cpu: &u32| list.is_none_or(|list| lists_cpu(list, *cpu));
+        let cpus =
+            lists.cpus.extend(machine.online_cpus().as_slice().iter().copied().filter(chosen))?;
+        Ok(Self {
+            plan: Plan {
+                machine,
+                lists,
+                counts_tasks: scope == Scope::Tasks,
+                cpus,
+                cgroup_root: Text::default(),
+                residency: None,
+                cells: 0,
+            },
+            resolver: Resolver { catalog, files: Files(kernel) },
+
+            cgroups: &[],
+            events_named: 0,
+            wants_thresholds: true,
+            next_group: 0,
+        })
+    }
+
+    /// Limits what is added from now on to cgroups, which are folders under `root`.
+    ///
+    /// As in perf, one name applies to everything. Several are paired with the events in order,
+    /// and an empty name means no cgroup. Fails if the scope is [`Scope::Tasks`].
+    pub fn set_cgroups(&mut self, root: &str, names: &'a [&'a str]) -> Result<(), Error> {
+        if self.plan.counts_tasks {
+            return Err(ErrorKind::Cgroups("cgroups are counted on CPUs, not for tasks").into());
+        }
+        self.plan.cgroup_root = self.plan.lists.text.keep(root)?;
+        (self.cgroups, self.events_named) = (names, 0);
+        Ok(())
+    }
+
+    /// Says whether metrics added from now on get a verdict, which may take more events. At first
+    /// they do.
+    pub fn set_thresholds(&mut self, wanted: bool) {
+        self.wants_thresholds = wanted;
+    }
+
+    /// Forms the groups and returns the plan.
+    pub fn finish(mut self) -> Result<Plan<'a>, Error> {
+        if self.cgroups.len() > self.events_named.max(1) {
+            return Err(ErrorKind::Cgroups(
+                "there are more cgroups than events; name an event for each",
+            )
+            .into());
+        }
+        self.pack_metrics()?;
+        self.lead_with_slots()?;
+        self.order_counters()?;
+        self.schedule()?;
+        Ok(self.plan)
+    }
+
+    pub(super) fn machine(&self) -> &'a Machine<'a> {
+        self.plan.machine
+    }
+
+    pub(super) fn new_group(&mut self) -> GroupId {
+        self.next_group += 1;
+        GroupId(self.next_group)
+    }
+
+    /// The cgroup of events that are not paired with one by position.
+    pub(super) fn only_cgroup(&self) -> Result<&'a str, Error> {
+        match self.cgroups {
+            [] => Ok(""),
+            [only] => Ok(only),
+            _ => {
+                Err(ErrorKind::Cgroups("several cgroups need an event each; metrics take only one")
+                    .into())
+            }
+        }
+    }
+
+    pub(super) fn checkpoint(&self) -> Checkpoint {
+        let PlanLists { events, counters, metrics, formulas, ops, cpus, text, .. } =
+            &self.plan.lists;
+        Checkpoint([
+            events.len(),
+            counters.len(),
+            metrics.len(),
+            formulas.len(),
+            ops.len(),
+            cpus.len(),
+            text.len(),
+        ])
+    }
+
+    pub(super) fn roll_back(&mut self, checkpoint: Checkpoint) {
+        let Checkpoint([events, counters, metrics, formulas, ops, cpus, text]) = checkpoint;
+        let lists = &mut self.plan.lists;
+        lists.events.truncate(events);
+        lists.counters.truncate(counters);
+        lists.metrics.truncate(metrics);
+        lists.formulas.truncate(formulas);
+        lists.ops.truncate(ops);
+        lists.cpus.truncate(cpus);
+        lists.text.truncate(text);
+    }
+
+    /// Runs `add`, and undoes it if it fails.
+    pub(super) fn all_or_nothing<T>(
+        &mut self,
+        add: impl FnOnce(&mut Self) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let (checkpoint, events_named) = (self.checkpoint(), self.events_named);
+        add(self).inspect_err(|_| {
+            self.roll_back(checkpoint);
+            self.events_named = events_named;
+        })
+    }
+}
+
+impl fmt::Debug for Planner<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Planner").field("plan", &self.plan).finish_non_exhaustive()
+    }
+}
+
+pub(super) fn check_cpus(machine: &Machine<'_>, list: Word<'_>) -> Result<(), Error> {
+    list.split_at_commas().try_for_each(|part| {
+        cpu_ranges(part).try_for_each(|range| {
+            match range?.find(|&cpu| !machine.online_cpus().contains(cpu)) {
+                Some(cpu) => Err(part.error(ErrorKind::NoSuchCpu(cpu))),
+                None => Ok(()),
+            }
+        })
+    })
+}
+
+pub(super) fn lists_cpu(list: Word<'_>, cpu: u32) -> bool {
+    cpu_ranges(list).flatten().any(|range| range.contains(&cpu))
+}

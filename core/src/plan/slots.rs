@@ -1,0 +1,111 @@
+//! Intel's `topdown-*` events, which the kernel refuses unless `slots` leads their group.
+
+use super::entries::Needs;
+use super::{CounterEntry, EventEntry, EventId, Grouping, Heading, Planner, Role, Source};
+use crate::resolve::Encoded;
+use crate::{Error, Flag};
+
+const SLOTS_CONFIG: u64 = 0x400;
+
+const MODE_FLAGS: [Flag; 5] = [
+    Flag::ExcludeUser,
+    Flag::ExcludeKernel,
+    Flag::ExcludeHv,
+    Flag::ExcludeHost,
+    Flag::ExcludeGuest,
+];
+
+/// Recognises `slots` and its shares by their pseudo-encodings, on a PMU that has them.
+pub(super) fn slots_need(encoded: &Encoded<'_>) -> Option<Needs> {
+    let need = match encoded.attr.config().to_le_bytes() {
+        [0x00, 0x04, ..] => Needs::Slots,
+        [0x00, 0x80..=0x8f, ..] => Needs::ShareOfSlots,
+        _ => return None,
+    };
+    let is_raw = encoded.attr.pmu_type() == encoded.pmu.pmu_type();
+    (is_raw && encoded.pmu.alias("slots").is_some()).then_some(need)
+}
+
+impl Planner<'_> {
+    pub(super) fn lead_with_slots(&mut self) -> Result<(), Error> {
+        for index in 0..self.plan.lists.counters.len() {
+            if self.plan.lists.counters[index].needs != Needs::ShareOfSlots {
+                continue;
+            }
+            if self.plan.lists.counters[index].grouping == Grouping::Alone {
+                self.find_company(index);
+            }
+            let share = self.plan.lists.counters[index];
+            if !self.group_has(&share, Needs::Slots) {
+                self.add_slots(&share)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn group_has(&self, member: &CounterEntry, needs: Needs) -> bool {
+        self.plan
+            .lists
+            .counters
+            .iter()
+            .any(|other| other.group == member.group && other.needs == needs)
+    }
+
+    /// Whether two counters watch the same thing, in the same modes.
+    fn go_together(&self, a: &CounterEntry, b: &CounterEntry) -> bool {
+        self.can_share_group(a, b)
+            && MODE_FLAGS.iter().all(|&flag| a.attr.has(flag) == b.attr.has(flag))
+    }
+
+    /// There is one `slots` counter, so shares that stand alone are gathered rather than multiplexed.
+    fn find_company(&mut self, index: usize) {
+        let share = self.plan.lists.counters[index];
+        let counters = &self.plan.lists.counters;
+        // The kernel takes each share only once in a group.
+        let has_same = |host: &CounterEntry| {
+            counters.iter().any(|other| {
+                other.group == host.group && other.attr.config() == share.attr.config()
+            })
+        };
+        let is_host = |host: &&CounterEntry| {
+            (host.needs, host.grouping) == (Needs::ShareOfSlots, Grouping::Packed)
+                && self.go_together(host, &share)
+                && !has_same(host)
+        };
+        let group = counters.iter().find(is_host).map_or(share.group, |host| host.group);
+        self.plan.lists.counters[index] =
+            CounterEntry { group, grouping: Grouping::Packed, ..share };
+    }
+
+    /// As perf does, this takes a `slots` that leads no shares out of its group before adding one.
+    fn add_slots(&mut self, share: &CounterEntry) -> Result<(), Error> {
+        let is_spare = |slots: &CounterEntry| {
+            let is_free =
+                slots.grouping != Grouping::Packed && !self.group_has(slots, Needs::ShareOfSlots);
+            slots.needs == Needs::Slots && is_free && self.go_together(slots, share)
+        };
+        if let Some(index) = self.plan.lists.counters.iter().position(is_spare) {
+            let slots = &mut self.plan.lists.counters[index];
+            (slots.group, slots.grouping) = (share.group, share.grouping);
+            return Ok(());
+        }
+        let lists = &mut self.plan.lists;
+        let mut slots = CounterEntry {
+            event: EventId(lists.events.next_index()),
+            needs: Needs::Slots,
+            ..*share
+        };
+        slots.attr.configs = [SLOTS_CONFIG, 0, 0, 0];
+        let index = lists.counters.push(slots)?;
+        let heading = Heading {
+            name: lists.text.keep("slots")?,
+            is_ambiguous: self.plan.machine.is_hybrid(),
+            role: Role::Input,
+            ..lists.events[share.event.index()].heading
+        };
+        lists
+            .events
+            .push(EventEntry::new(heading, Source::Counters(lists.counters.since(index))))
+            .map(drop)
+    }
+}

@@ -1,0 +1,197 @@
+use super::format::Format;
+use super::generic::{Generic, legacy_type};
+use crate::catalog::Definition;
+use crate::syntax::{Term, Terms, Word};
+use crate::table::TableEvent;
+use crate::{Attr, Catalog, Error, ErrorKind, Pmu};
+
+/// An event on one PMU.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Encoded<'a> {
+    pub(crate) pmu: Pmu<'a>,
+    pub(crate) attr: Attr,
+    pub(crate) definition: Option<Definition<'a>>,
+    pub(crate) generic: Option<Generic>,
+    /// The machine has no core PMU, so there was no bit layout to encode with.
+    pub(crate) lacks_layout: bool,
+    /// A tracepoint that only fires in the kernel's own code.
+    pub(crate) in_kernel_only: bool,
+}
+
+/// The code in `r1a8`.
+pub(super) fn raw_code(name: &str) -> Option<u64> {
+    let digits =
+        name.strip_prefix('r').filter(|digits| digits.bytes().all(|b| b.is_ascii_hexdigit()))?;
+    u64::from_str_radix(digits, 16).ok()
+}
+
+impl<'a> Encoded<'a> {
+    pub(super) fn new(pmu: Pmu<'a>, config: u64) -> Self {
+        let attr = Attr::new(pmu.pmu_type(), config);
+        Self {
+            pmu,
+            attr,
+            definition: None,
+            generic: None,
+            lacks_layout: false,
+            in_kernel_only: false,
+        }
+    }
+
+    pub(crate) fn scale_and_unit(&self) -> (f64, &'a str) {
+        match self.definition {
+            Some(Definition::Table(event)) => (event.scale(), event.unit()),
+            Some(Definition::Sysfs(alias)) => (alias.scale(), alias.unit()),
+            None => (1.0, ""),
+        }
+    }
+
+    pub(crate) fn is_gauge(&self) -> bool {
+        matches!(self.definition, Some(Definition::Sysfs(alias)) if alias.is_gauge())
+    }
+
+    pub(crate) fn in_table(&self) -> Option<TableEvent<'a>> {
+        match self.definition? {
+            Definition::Table(event) => Some(event),
+            Definition::Sysfs(_) => None,
+        }
+    }
+
+    /// ORs in the user's terms. As in perf, they add to a named event and never clear its bits.
+    pub(super) fn add_terms(
+        &mut self,
+        catalog: &Catalog<'a>,
+        terms: Terms<'_>,
+    ) -> Result<(), Error> {
+        let pmu = self.pmu;
+        // The named event goes first, since a generic one decides whether fields are allowed.
+        for name in terms.iter().filter_map(|term| named_event(pmu, term)) {
+            let in_hex = name
+                .text
+                .strip_prefix("r0x")
+                .and_then(|digits| u64::from_str_radix(digits, 16).ok());
+            match in_hex.or(raw_code(name.text)) {
+                Some(code) if catalog.find_event(self.pmu, name.text).is_none() => {
+                    self.attr.configs[0] |= code;
+                }
+                _ => self.add_event(catalog, name, terms)?,
+            }
+        }
+        for term in terms.iter().filter(|&term| named_event(pmu, term).is_none()) {
+            self.add_field(catalog, term)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn add_event(
+        &mut self,
+        catalog: &Catalog<'a>,
+        name: Word<'_>,
+        given: Terms<'_>,
+    ) -> Result<(), Error> {
+        let Some(definition) = catalog.find_event(self.pmu, name.text) else {
+            return self.unknown(catalog).map_err(|kind| name.error(kind));
+        };
+        if self.definition.replace(definition).is_some() {
+            return Err(name.expected("a field: only one event can be named"));
+        }
+        self.generic = Generic::named(self.pmu, name.text);
+        let added = match definition {
+            Definition::Table(event) => {
+                event.terms().try_for_each(|(field, value)| self.set_defined(catalog, field, value))
+            }
+            Definition::Sysfs(alias) => self.add_alias(catalog, alias.terms, given),
+        };
+        added.map_err(|kind| name.error(kind))
+    }
+
+    fn add_alias(
+        &mut self,
+        catalog: &Catalog<'_>,
+        text: &str,
+        given: Terms<'_>,
+    ) -> Result<(), ErrorKind> {
+        for term in Terms::parse(text).map_err(|_| ErrorKind::BadDefinition)?.iter() {
+            if term.value.is_some_and(|value| value.text == "?") {
+                given.value_of(term.name.text).ok_or(ErrorKind::MissingParameter)?;
+            } else if !is_setting(self.pmu, term.name.text) {
+                let value = term.number().map_err(|_| ErrorKind::BadDefinition)?;
+                self.set_defined(catalog, term.name.text, value)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn set_defined(
+        &mut self,
+        catalog: &Catalog<'_>,
+        field: &str,
+        value: u64,
+    ) -> Result<(), ErrorKind> {
+        if let Some(pmu_type) = legacy_type(field) {
+            // With several core types, the upper half tells the kernel which one is meant.
+            let core_type = if catalog.machine().is_hybrid() { self.pmu.pmu_type() } else { 0 };
+            self.attr = Attr::new(pmu_type, value | u64::from(core_type) << 32);
+            return Ok(());
+        }
+        if value == 0 {
+            Ok(())
+        } else {
+            self.set(catalog, field, value).map_err(|_| ErrorKind::BadDefinition)
+        }
+    }
+
+    fn add_field(&mut self, catalog: &Catalog<'_>, term: Term<'_>) -> Result<(), Error> {
+        let field = term.name.text;
+        if is_setting(self.pmu, field) {
+            return match field {
+                "period" | "freq" | "percore" => term.number().map(drop),
+                _ => term.value.map(drop).ok_or(term.name.expected("`=` and a value after this")),
+            };
+        }
+        let is_known = self.pmu.format(field).is_some() || Format::whole_word(field).is_some();
+        if !is_known {
+            return self.unknown(catalog).map_err(|kind| term.name.error(kind));
+        }
+        if matches!(self.attr.pmu_type, Attr::HARDWARE | Attr::HW_CACHE) {
+            return Err(term
+                .name
+                .expected("no field on a generic event; name the CPU's own event"));
+        }
+        self.generic = None;
+        self.set(catalog, field, term.number()?)
+            .map_err(|kind| term.value.unwrap_or(term.name).error(kind))
+    }
+
+    fn set(&mut self, catalog: &Catalog<'_>, field: &str, value: u64) -> Result<(), ErrorKind> {
+        let format = match (Format::whole_word(field), self.pmu.format(field)) {
+            (Some(word), _) => word,
+            (None, Some(text)) => Format::parse(text).ok_or(ErrorKind::BadDefinition)?,
+            (None, None) => return self.unknown(catalog),
+        };
+        format.place(value, &mut self.attr.configs)
+    }
+
+    /// Without a core PMU, nothing can tell a mistyped name from one that it would have had.
+    fn unknown(&mut self, catalog: &Catalog<'_>) -> Result<(), ErrorKind> {
+        self.lacks_layout = self.pmu.is_core() && !catalog.machine().has_core_pmu();
+        if self.lacks_layout { Ok(()) } else { Err(ErrorKind::UnknownTerm) }
+    }
+}
+
+/// Terms that say how to count or show an event, and are not part of its encoding.
+fn is_setting(pmu: Pmu<'_>, name: &str) -> bool {
+    matches!(name, "name" | "metric-id" | "cpu" | "percore" | "period" | "freq")
+        && pmu.format(name).is_none()
+}
+
+/// The event or raw code that a term names, as `NAME` or as `event=NAME`.
+fn named_event<'t>(pmu: Pmu<'_>, term: Term<'t>) -> Option<Word<'t>> {
+    let name = term.name.text;
+    match term.value {
+        Some(value) => {
+            (name == "event" && value.text.starts_with(char::is_alphabetic)).then_some(value)
+        }
+        None => (pmu.format(name).is_none() && !is_setting(pmu, name)).then_some(term.name),
+    }
+}

@@ -1,0 +1,101 @@
+//! Finding tracepoints in tracefs.
+
+use pmuscope_expr::Span;
+
+use super::{Resolver, Visitor};
+use crate::kernel::Files;
+use crate::storage::short_text;
+use crate::syntax::{Terms, Word, glob_matches, is_glob};
+use crate::{Attr, Errno, Error, ErrorKind, Kernel};
+
+const EVENT_FOLDERS: [&str; 2] = ["/sys/kernel/tracing/events", "/sys/kernel/debug/tracing/events"];
+
+/// Systems whose tracepoints fire with the user's registers, and so count with the kernel excluded.
+const USER_SIDE_SYSTEMS: [&str; 5] = ["syscalls", "uprobes", "user_events", "probe_*", "sdt_*"];
+
+type NameVisitor<'v> = &'v mut dyn FnMut(&str) -> Result<(), Error>;
+
+/// Calls `visit` with the system and the name of each tracepoint, in the kernel's order.
+///
+/// Fails with [`ErrorKind::Tracefs`] if tracefs is not mounted or not readable.
+pub fn each_tracepoint(
+    kernel: &impl Kernel,
+    mut visit: impl FnMut(&str, &str),
+) -> Result<(), Error> {
+    let tracefs = Tracefs::find(Files(kernel))?;
+    tracefs.each_match("", "*", &mut |system| {
+        tracefs.each_match(system, "*", &mut |name| {
+            visit(system, name);
+            Ok(())
+        })
+    })
+}
+
+#[derive(Clone, Copy)]
+struct Tracefs<'k> {
+    files: Files<'k>,
+    events: &'static str,
+}
+
+impl<'k> Tracefs<'k> {
+    fn find(files: Files<'k>) -> Result<Self, ErrorKind> {
+        let open = |events| files.0.list_dir(events, &mut |_| ()).map(|()| Self { files, events });
+        let [usual, in_debugfs] = EVENT_FOLDERS;
+        open(usual).or_else(|errno| open(in_debugfs).map_err(|_| ErrorKind::Tracefs(errno)))
+    }
+
+    /// Visits the systems, or the tracepoints of one, that `pattern` matches.
+    fn each_match(self, system: &str, pattern: &str, visit: NameVisitor<'_>) -> Result<(), Error> {
+        if !is_glob(pattern) {
+            return visit(pattern);
+        }
+        // `ftrace` holds the tracer's own record types, which cannot be counted.
+        let is_event = |name: &str| !matches!(name, "enable" | "filter" | "ftrace");
+        let listed = self.files.each_name(format_args!("{}/{system}", self.events), |name| {
+            if is_event(name) && glob_matches(pattern, name) { visit(name) } else { Ok(()) }
+        })?;
+        absent_is_fine(listed).map(drop)
+    }
+
+    fn id(self, system: &str, name: &str) -> Result<Option<u64>, Error> {
+        let id = self
+            .files
+            .read(format_args!("{}/{system}/{name}/id", self.events), |id| id.parse().ok());
+        Ok(absent_is_fine(id)?.flatten())
+    }
+}
+
+fn absent_is_fine<T>(outcome: Result<T, Errno>) -> Result<Option<T>, Error> {
+    match outcome {
+        Ok(value) => Ok(Some(value)),
+        Err(Errno::ENOENT | Errno::ENOTDIR | Errno::ENAMETOOLONG) => Ok(None),
+        Err(errno) => Err(ErrorKind::Tracefs(errno).into()),
+    }
+}
+
+impl<'a> Resolver<'a> {
+    pub(super) fn tracepoints(
+        &self,
+        systems: Word<'_>,
+        names: Word<'_>,
+        terms: Terms<'_>,
+        visit: Visitor<'_, 'a>,
+    ) -> Result<(), Error> {
+        let span = Span::new(systems.start, names.span().range().end);
+        let tracefs = Tracefs::find(self.files).map_err(|kind| kind.at(span))?;
+        let has_wildcard = is_glob(systems.text) || is_glob(names.text);
+        let mut found = false;
+        tracefs.each_match("", systems.text, &mut |system| {
+            tracefs.each_match(system, names.text, &mut |name| {
+                let Some(id) = tracefs.id(system, name)? else { return Ok(()) };
+                found = true;
+                let mut encoded = self.kernel_event(Attr::TRACEPOINT, id, terms)?;
+                encoded.in_kernel_only =
+                    !USER_SIDE_SYSTEMS.iter().any(|user| glob_matches(user, system));
+                let matched = short_text::<512>(format_args!("{system}:{name}"));
+                visit(encoded, matched.as_deref().filter(|_| has_wildcard))
+            })
+        })?;
+        if found { Ok(()) } else { Err(ErrorKind::UnknownTracepoint.at(span)) }
+    }
+}

@@ -1,0 +1,177 @@
+//! From readings to one event's count: each is scaled for multiplexing, and then they are added.
+
+use pmuscope_expr::Value;
+
+use super::estimate::{Estimate, Window};
+use super::period::{Period, Reading};
+use crate::machine::Cpu;
+use crate::plan::{CounterEntry, EventId, Placement, Scaling, Source};
+use crate::trust::Notes;
+use crate::{Missing, Note, Plan};
+
+/// Below this share of the time, scaling up is a guess.
+const BARELY_COUNTED: f64 = 0.02;
+
+/// A counter and the clock that it is compared with are not switched at quite the same instant.
+const AS_GOOD_AS_RESIDENT: f64 = 0.999;
+
+/// An event at one location, before its unit's scale.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Count {
+    pub(super) estimate: Estimate,
+    pub(super) time_running: f64,
+    /// One for each PMU instance and CPU.
+    pub(super) readings: u32,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Measurement<'s> {
+    pub(super) plan: &'s Plan<'s>,
+    pub(super) period: Period<'s>,
+}
+
+#[derive(Default)]
+struct Sum {
+    value: f64,
+    time_running: f64,
+    /// How long the readings would have run without multiplexing.
+    time_wanted: f64,
+    /// The part of that in readings which never ran.
+    time_unseen: f64,
+    readings: u32,
+    failures: u32,
+    first_failure: Option<Missing>,
+    notes: Notes,
+}
+
+impl Count {
+    pub(super) fn uncounted(estimate: Estimate) -> Self {
+        Self { estimate, time_running: 0.0, readings: 0 }
+    }
+}
+
+impl Measurement<'_> {
+    /// An event's count on some CPUs, or on all of them.
+    pub(super) fn count<'c>(
+        self,
+        id: EventId,
+        cpus: Option<&(impl Iterator<Item = &'c Cpu> + Clone)>,
+    ) -> Count {
+        let event = self.plan.event(id);
+        let known = |number: Result<f64, Missing>| {
+            let missing = |reason| Estimate::missing(reason, Some(id));
+            Count::uncounted(number.map_or_else(missing, Estimate::constant))
+        };
+        let mut count = match event.source {
+            Source::Timer(timer) => known(self.period.nanoseconds(timer)),
+            Source::Constant(number) => known(Ok(number)),
+            Source::Unavailable(reason) => known(Err(reason)),
+            Source::Counters(_) => self.conclude(id, &self.sum(id, cpus)),
+        };
+        count.estimate.notes = count.estimate.notes.union(event.notes);
+        count
+    }
+
+    fn sum<'c>(self, id: EventId, cpus: Option<&(impl Iterator<Item = &'c Cpu> + Clone)>) -> Sum {
+        let mut sum = Sum::default();
+        for counter in self.plan.counters_of(id) {
+            let add = |place| sum.add(self.reading(counter, place));
+            match cpus.cloned() {
+                None => (0..counter.places()).for_each(add),
+                Some(_) if counter.placement == Placement::FollowsTask => {}
+                Some(cpus) => {
+                    let own = self.plan.cpus_of(counter);
+                    cpus.filter_map(|cpu| own.binary_search(&cpu.number).ok()).for_each(add);
+                }
+            }
+        }
+        sum
+    }
+
+    /// A reading whose `time_enabled` is how long it would have run without multiplexing.
+    fn reading(self, counter: &CounterEntry, place: usize) -> Result<Reading, Missing> {
+        let is_gauge = self.plan.event(counter.event).notes.has(Note::Gauge);
+        let reading = self.period.reading(counter.first_cell as usize + place, is_gauge)?;
+        let time_enabled = match counter.scaling {
+            _ if is_gauge && reading.time_running > 0 => reading.time_running,
+            Scaling::Never => reading.time_running,
+            Scaling::TimeEnabled => reading.time_enabled,
+            Scaling::Residency => {
+                let resident = self.residency(counter, place)?.min(reading.time_enabled);
+                let ran_throughout =
+                    reading.time_running as f64 >= AS_GOOD_AS_RESIDENT * resident as f64;
+                if ran_throughout { reading.time_running } else { resident }
+            }
+        };
+        // Time stands still for a task that sleeps, but for a CPU only when it is offline.
+        if counter.placement == Placement::WholeCpus && time_enabled == 0 {
+            return Err(Missing::CpuWentOffline);
+        }
+        Ok(Reading { time_enabled, ..reading })
+    }
+
+    /// How long the tasks ran on the CPUs where a reading could be taken.
+    fn residency(self, counter: &CounterEntry, place: usize) -> Result<u64, Missing> {
+        let clock = self.plan.counter(self.plan.residency.ok_or(Missing::NotTimed)?);
+        let cpus = self.plan.cpus_of(counter);
+        let cpus =
+            if counter.placement == Placement::FollowsTask { cpus } else { &cpus[place..=place] };
+        let places = cpus.iter().filter_map(|cpu| self.plan.cpus_of(clock).binary_search(cpu).ok());
+        places
+            .map(|place| self.period.reading(clock.first_cell as usize + place, false))
+            .try_fold(0, |total: u64, reading| Ok(total.saturating_add(reading?.time_running)))
+    }
+
+    fn conclude(self, id: EventId, sum: &Sum) -> Count {
+        let counter = &self.plan.counters_of(id)[0];
+        let has_left_group = sum.notes.has(Note::LeftGroup);
+        let is_idle = sum.time_wanted == 0.0;
+        let missing = |reason| Estimate { notes: sum.notes, ..Estimate::missing(reason, Some(id)) };
+        let estimate = if sum.failures == sum.readings {
+            missing(sum.first_failure.unwrap_or(Missing::NotOnTheseCpus))
+        } else if sum.time_running == 0.0 && !is_idle {
+            let has_company = !has_left_group && self.plan.has_company(counter);
+            let reason = if has_company { Missing::GroupNeverRan } else { Missing::NeverScheduled };
+            Estimate { running: 0.0, ..missing(reason) }
+        } else {
+            let running = if is_idle { 1.0 } else { sum.time_running / sum.time_wanted };
+            let has_holes = sum.time_unseen > 0.0;
+            let seen = if has_holes { 1.0 - sum.time_unseen / sum.time_wanted } else { 1.0 };
+            let window = match (running < 1.0, has_left_group) {
+                (false, _) => Window::Throughout,
+                (true, false) => Window::Group(counter.group),
+                (true, true) => Window::Alone(id),
+            };
+            let notes = (sum.notes)
+                .with(Note::Idle, is_idle)
+                .with(Note::Extrapolated, has_holes)
+                .with(Note::Partial, sum.failures > 0)
+                .with(Note::BarelyCounted, running < BARELY_COUNTED)
+                .with(Note::OutOfRange, sum.value < 0.0);
+            Estimate { number: sum.value / seen, running, notes, window, gap: None }
+        };
+        Count { estimate, time_running: sum.time_running, readings: sum.readings }
+    }
+}
+
+impl Sum {
+    fn add(&mut self, reading: Result<Reading, Missing>) {
+        self.readings += 1;
+        let Ok(Reading { value, time_enabled, time_running, notes }) = reading else {
+            self.failures += 1;
+            self.first_failure = self.first_failure.or(reading.err());
+            return;
+        };
+        let (wanted, running) = (time_enabled.max(time_running) as f64, time_running as f64);
+        if running == wanted {
+            self.value += value;
+        } else if time_running > 0 {
+            self.value += libm::round(value * wanted / running);
+        } else {
+            self.time_unseen += wanted;
+        }
+        self.time_wanted += wanted;
+        self.time_running += running;
+        self.notes = self.notes.union(notes);
+    }
+}

@@ -1,0 +1,66 @@
+use core::fmt;
+
+use crate::machine::Cpu;
+
+/// Which CPUs' counts are added up in a row.
+///
+/// A counter that follows its task has no CPU, and so has a row only in [`Aggregation::All`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Aggregation {
+    /// All of them.
+    #[default]
+    All,
+    /// Those of each socket.
+    Socket,
+    /// The threads of each core.
+    Core,
+    /// Each by itself.
+    Cpu,
+}
+
+/// The CPUs that a row is for. It prints as `all`, `S0`, `S0-C1` or `CPU3`.
+///
+/// A core on any die but a socket's first prints as `S0-D1-C1`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Location {
+    /// All that were counted.
+    All,
+    /// The socket with this number.
+    Socket(u32),
+    /// A core, by the kernel's numbers.
+    Core {
+        /// `physical_package_id`.
+        socket: u32,
+        /// `die_id`.
+        die: u32,
+        /// `core_id`.
+        core: u32,
+    },
+    /// The CPU with this number.
+    Cpu(u32),
+}
+
+impl Aggregation {
+    pub(super) fn location_of(self, cpu: &Cpu) -> Location {
+        match self {
+            Self::All => Location::All,
+            Self::Socket => Location::Socket(cpu.socket),
+            Self::Core => Location::Core { socket: cpu.socket, die: cpu.die, core: cpu.core },
+            Self::Cpu => Location::Cpu(cpu.number),
+        }
+    }
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::All => f.write_str("all"),
+            Self::Socket(socket) => write!(f, "S{socket}"),
+            Self::Core { socket, die: 0, core } => write!(f, "S{socket}-C{core}"),
+            Self::Core { socket, die, core } => write!(f, "S{socket}-D{die}-C{core}"),
+            Self::Cpu(cpu) => write!(f, "CPU{cpu}"),
+        }
+    }
+}

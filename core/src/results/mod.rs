@@ -1,0 +1,249 @@
+//! From snapshots to rows: counts added up by location, and the metrics computed from the sums.
+
+mod count;
+mod estimate;
+mod formulas;
+mod location;
+mod period;
+mod row;
+mod tally;
+
+use pmuscope_expr::{Evaluator, Value};
+
+pub use location::{Aggregation, Location};
+pub use row::Row;
+
+use crate::machine::{Cpu, PmuKind};
+use crate::plan::{EventId, Role, Timer};
+use crate::storage::{Run, storage};
+use crate::{Error, ErrorKind, Missing, Note, Plan, Snapshot};
+use count::{Count, Measurement};
+use estimate::Estimate;
+use formulas::Formulas;
+use period::Period;
+use row::Quantity;
+use tally::Tally;
+
+storage! {
+    /// Room for [`Results`] without an allocator.
+    ///
+    /// `ROWS` counts each event and metric once for each location. The others are as in
+    /// [`PlanStorage`](crate::PlanStorage).
+    pub struct ResultStorage<ROWS = 256, EVENTS = 64, METRICS = 64, CPUS = 64> lends ResultLists {
+        event_tallies: [Tally; ROWS] = "rows of counts",
+        metric_tallies: [Tally; ROWS] = "rows of metrics",
+        counts: [Count; EVENTS] = "events",
+        inputs: [Count; EVENTS] = "events",
+        values: [Estimate; METRICS] = "formulas",
+        cpus: [Cpu; CPUS] = "CPUs",
+        locations: [Run; CPUS] = "locations",
+    }
+}
+
+/// The rows of a plan: a count for each event and a value for each metric, at each location.
+///
+/// It is made once, and then evaluates any number of snapshots without allocating.
+#[derive(Debug)]
+pub struct Results<'r> {
+    plan: &'r Plan<'r>,
+    aggregation: Aggregation,
+    lists: ResultLists<'r>,
+    timers: [Tally; Timer::ALL.len()],
+    runs: u32,
+}
+
+impl<'r> Results<'r> {
+    /// Makes room for the rows of a plan. Allocates.
+    #[cfg(feature = "alloc")]
+    pub fn new(plan: &'r Plan<'r>, aggregation: Aggregation) -> Result<Self, Error> {
+        Self::with_lists(plan, aggregation, ResultLists::growing())
+    }
+
+    /// Makes room for the rows of a plan in lent storage, or fails if that is too small.
+    pub fn new_in<const R: usize, const E: usize, const M: usize, const C: usize>(
+        plan: &'r Plan<'r>,
+        aggregation: Aggregation,
+        storage: &'r mut ResultStorage<R, E, M, C>,
+    ) -> Result<Self, Error> {
+        Self::with_lists(plan, aggregation, storage.lend())
+    }
+
+    fn with_lists(
+        plan: &'r Plan<'r>,
+        aggregation: Aggregation,
+        mut lists: ResultLists<'r>,
+    ) -> Result<Self, Error> {
+        let location_of = |cpu: &Cpu| aggregation.location_of(cpu);
+        let cpus = plan.machine.cpus().iter().filter(|cpu| plan.is_in_scope(cpu.number));
+        let cpus = lists.cpus.extend(cpus.copied())?;
+        lists.cpus.sort_unstable_by_key(|cpu| (location_of(cpu), cpu.number));
+        let chunks = lists.cpus.chunk_by(|a, b| location_of(a) == location_of(b));
+        lists.locations.extend(cpus.split(chunks.map(<[Cpu]>::len)))?;
+
+        let blank = Tally::new();
+        for _ in 0..lists.locations.len() {
+            lists.event_tallies.extend(plan.event_ids().map(|_| blank))?;
+            lists.metric_tallies.extend(plan.metric_ids().map(|_| blank))?;
+        }
+        lists.counts.extend(plan.event_ids().map(|_| blank.count))?;
+        lists.inputs.extend(plan.event_ids().map(|_| blank.count))?;
+        lists.values.extend(plan.lists.formulas.iter().map(|_| blank.count.estimate))?;
+        Ok(Self { plan, aggregation, lists, timers: [blank; _], runs: 0 })
+    }
+
+    /// Computes the rows from the start of counting to `snapshot`.
+    ///
+    /// This and the next two fail only on a snapshot that was not read from this plan's counters.
+    pub fn evaluate(&mut self, snapshot: &Snapshot<'_>) -> Result<(), Error> {
+        self.take_in(Period { earlier: None, later: snapshot }, 1)
+    }
+
+    /// Computes the rows for the time between two snapshots of the same counters.
+    pub fn evaluate_between(
+        &mut self,
+        earlier: &Snapshot<'_>,
+        later: &Snapshot<'_>,
+    ) -> Result<(), Error> {
+        self.take_in(Period { earlier: Some(earlier), later }, 1)
+    }
+
+    /// Takes in one more run of the same thing.
+    ///
+    /// Counts become means, and metrics are computed from those: ratios are never averaged.
+    pub fn add_run(&mut self, snapshot: &Snapshot<'_>) -> Result<(), Error> {
+        self.take_in(Period { earlier: None, later: snapshot }, self.runs.saturating_add(1))
+    }
+
+    /// How many runs the rows stand for.
+    pub fn runs(&self) -> u32 {
+        self.runs
+    }
+
+    /// How the CPUs are added up.
+    pub fn aggregation(&self) -> Aggregation {
+        self.aggregation
+    }
+
+    /// The rows of the events, those behind the metrics too.
+    ///
+    /// As in perf, they come location by location, but for [`Aggregation::Cpu`] event by event.
+    /// An event has no row where its PMU does not count.
+    pub fn counts(&self) -> impl Iterator<Item = Row<'_>> + Clone {
+        self.rows(self.plan.lists.events.next_index(), |id| Quantity::Event(EventId(id)))
+    }
+
+    /// The rows of the metrics, in the same order.
+    pub fn metrics(&self) -> impl Iterator<Item = Row<'_>> + Clone {
+        let quantity = |id| Quantity::Metric(crate::plan::MetricId(id));
+        self.rows(self.plan.lists.metrics.next_index(), quantity)
+    }
+
+    /// The rows of `duration_time`, `user_time` and `system_time`, whether asked for or not.
+    pub fn timers(&self) -> [Row<'_>; 3] {
+        Timer::ALL.map(|timer| Row::new(self, 0, Quantity::Timer(timer)))
+    }
+
+    /// The default events that have no row because they could not be counted, each with the reason.
+    pub fn left_out(&self) -> impl Iterator<Item = (&str, Missing)> + Clone {
+        let defaults =
+            self.plan.event_ids().filter(|&id| self.plan.event(id).heading.role == Role::Default);
+        defaults.filter_map(|id| {
+            let rows =
+                (0..self.lists.locations.len()).map(|at| Row::new(self, at, Quantity::Event(id)));
+            let row = rows
+                .clone()
+                .find(|row| row.is_here())
+                .filter(|_| !rows.clone().any(Row::is_shown))?;
+            Some((row.name(), row.value().err()?))
+        })
+    }
+
+    fn rows(
+        &self,
+        len: u32,
+        quantity: fn(u32) -> Quantity,
+    ) -> impl Iterator<Item = Row<'_>> + Clone {
+        let locations = self.lists.locations.next_index();
+        let by_quantity = self.aggregation == Aggregation::Cpu;
+        let (outer, inner) = if by_quantity { (len, locations) } else { (locations, len) };
+        (0..outer)
+            .flat_map(move |i| (0..inner).map(move |j| if by_quantity { (j, i) } else { (i, j) }))
+            .map(move |(location, id)| Row::new(self, location as usize, quantity(id)))
+            .filter(|row| row.is_shown())
+    }
+
+    fn take_in(&mut self, period: Period<'_>, run: u32) -> Result<(), Error> {
+        let mut snapshots = period.earlier.into_iter().chain([period.later]);
+        if snapshots.any(|snapshot| snapshot.cells().len() != self.plan.cells as usize) {
+            return Err(ErrorKind::ForeignSnapshot.into());
+        }
+        self.runs = run;
+        if run == 1 {
+            let lists = &mut self.lists;
+            for tallies in [&mut *lists.event_tallies, &mut *lists.metric_tallies, &mut self.timers]
+            {
+                tallies.fill(Tally::new());
+            }
+        }
+        for (tally, timer) in self.timers.iter_mut().zip(Timer::ALL) {
+            let missing = |reason| Estimate::missing(reason, None);
+            let time = period.nanoseconds(timer).map_or_else(missing, Estimate::constant);
+            tally.add(Count::uncounted(time), run);
+        }
+        let mut evaluator = Evaluator::new();
+        for location in 0..self.lists.locations.len() {
+            for event in self.plan.event_ids() {
+                self.lists.counts[event.index()] = self.count(period, event, location);
+            }
+            self.tally_location(location, &mut evaluator);
+        }
+        Ok(())
+    }
+
+    fn count(&self, period: Period<'_>, event: EventId, location: usize) -> Count {
+        let measurement = Measurement { plan: self.plan, period };
+        let cpus = self.cpus_at(location);
+        if self.aggregation == Aggregation::Cpu && self.plan.event(event).per_core {
+            let is_sibling = |cpu: &&Cpu| cpu.first_sibling == cpus[0].first_sibling;
+            return measurement.count(event, Some(&self.lists.cpus.iter().filter(is_sibling)));
+        }
+        let is_part = self.aggregation != Aggregation::All;
+        let mut count = measurement.count(event, is_part.then_some(&cpus.iter()));
+        let is_shared = self.plan.counters_of(event).first().is_some_and(|counter| {
+            let pmu = self.plan.machine.pmu(counter.pmu);
+            pmu.kind() == PmuKind::Uncore && counter.places() < self.lists.locations.len()
+        });
+        count.estimate.notes = count.estimate.notes.with(Note::SharedUnit, is_shared);
+        count
+    }
+
+    /// Adds the counts in hand to a location's tallies, and computes its metrics.
+    fn tally_location(&mut self, location: usize, evaluator: &mut Evaluator<Estimate>) {
+        let ResultLists { event_tallies, metric_tallies, counts, inputs, values, .. } =
+            &mut self.lists;
+        let events = &mut event_tallies[location * counts.len()..];
+        let metrics = &mut metric_tallies[location * self.plan.lists.metrics.len()..];
+        let mut formulas = Formulas { plan: self.plan, evaluator, inputs, values };
+        let mut compute = |counts: &[Count], is_one_run: bool| {
+            formulas.run(counts, |id, estimate, over_threshold| {
+                let tally = &mut metrics[id.index()];
+                (tally.count, tally.over_threshold) = (Count::uncounted(estimate), over_threshold);
+                if is_one_run {
+                    tally.spread.add(estimate.value());
+                }
+            });
+        };
+        compute(counts, true);
+        for (tally, count) in events.iter_mut().zip(counts.iter_mut()) {
+            tally.add(*count, self.runs);
+            *count = tally.count;
+        }
+        if self.runs > 1 {
+            compute(counts, false);
+        }
+    }
+
+    fn cpus_at(&self, location: usize) -> &[Cpu] {
+        self.lists.cpus.run(self.lists.locations[location])
+    }
+}

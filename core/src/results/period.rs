@@ -1,0 +1,54 @@
+//! What happened between two snapshots, or from the start to one.
+
+use core::time::Duration;
+
+use crate::counters::Cell;
+use crate::plan::Timer;
+use crate::trust::Notes;
+use crate::{Missing, Snapshot};
+
+#[derive(Clone, Copy)]
+pub(super) struct Period<'p> {
+    pub(super) earlier: Option<&'p Snapshot<'p>>,
+    pub(super) later: &'p Snapshot<'p>,
+}
+
+/// A [`Cell`] over a period.
+#[derive(Clone, Copy)]
+pub(super) struct Reading {
+    pub(super) value: f64,
+    pub(super) time_enabled: u64,
+    pub(super) time_running: u64,
+    pub(super) notes: Notes,
+}
+
+impl Period<'_> {
+    /// A gauge is a level, so its earlier value is not taken off.
+    pub(super) fn reading(self, cell: usize, is_gauge: bool) -> Result<Reading, Missing> {
+        let later = self.later.cells()[cell];
+        let notes = later.outcome?;
+        let earlier = self.earlier.map(|snapshot| snapshot.cells()[cell]);
+        let earlier = earlier.filter(|cell| cell.outcome != Err(Missing::NotStarted));
+        let value = match earlier {
+            // Signed, so that a count which ran backwards shows as that, and one that wrapped is right.
+            Some(earlier) if !is_gauge => {
+                earlier.outcome.map(|_| later.value.wrapping_sub(earlier.value).cast_signed())?
+                    as f64
+            }
+            _ => later.value as f64,
+        };
+        let earlier = earlier.unwrap_or(Cell::new(later.outcome));
+        Ok(Reading {
+            value,
+            time_enabled: later.time_enabled.saturating_sub(earlier.time_enabled),
+            time_running: later.time_running.saturating_sub(earlier.time_running),
+            notes,
+        })
+    }
+
+    pub(super) fn nanoseconds(self, timer: Timer) -> Result<f64, Missing> {
+        let start = self.earlier.map_or(Some(Duration::ZERO), |earlier| earlier.time(timer));
+        let (start, end) = start.zip(self.later.time(timer)).ok_or(Missing::NotTimed)?;
+        Ok(end.saturating_sub(start).as_nanos() as f64)
+    }
+}

@@ -1,0 +1,225 @@
+use core::fmt;
+
+use super::estimate::{Estimate, Window};
+use super::tally::Tally;
+use super::{Aggregation, Location, Results};
+use crate::plan::{EventId, Heading, MetricId, Role, Source, Timer};
+use crate::{Missing, Note, Trust};
+
+/// An event's count or a metric's value at one location, with its standing.
+#[derive(Clone, Copy)]
+pub struct Row<'r> {
+    results: &'r Results<'r>,
+    location: usize,
+    quantity: Quantity,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Quantity {
+    Event(EventId),
+    Metric(MetricId),
+    Timer(Timer),
+}
+
+impl<'r> Row<'r> {
+    pub(super) fn new(results: &'r Results<'r>, location: usize, quantity: Quantity) -> Self {
+        Self { results, location, quantity }
+    }
+
+    /// An event's name as it was asked for, or a metric's as its table spells it.
+    pub fn name(self) -> &'r str {
+        match self.quantity {
+            Quantity::Timer(timer) => timer.name(),
+            _ => self.results.plan.text(self.heading().name),
+        }
+    }
+
+    /// The PMU, without an instance number if several instances are added up.
+    pub fn pmu(self) -> Option<&'r str> {
+        self.results.plan.optional_text(self.heading().pmu)
+    }
+
+    /// Whether the name means something else on another PMU, and so should be shown with its own.
+    pub fn needs_pmu(self) -> bool {
+        self.heading().is_ambiguous
+    }
+
+    /// The cgroup that it is limited to.
+    pub fn cgroup(self) -> Option<&'r str> {
+        self.results.plan.optional_text(self.heading().cgroup)
+    }
+
+    /// The CPUs that it is for.
+    pub fn location(self) -> Location {
+        let aggregation = match self.quantity {
+            Quantity::Timer(_) => Aggregation::All,
+            _ if self.spans_core() => Aggregation::Core,
+            _ => self.results.aggregation,
+        };
+        aggregation.location_of(&self.results.cpus_at(self.location)[0])
+    }
+
+    /// The value in [`Row::unit`]s, corrected for multiplexing. It is always finite.
+    pub fn value(self) -> Result<f64, Missing> {
+        let scaled = self.estimate().value()? * self.scale();
+        if scaled.is_finite() { Ok(scaled) } else { Err(Missing::DivisionByZero) }
+    }
+
+    /// The input for want of which a metric has no value.
+    pub fn missing_input(self) -> Option<&'r str> {
+        let (plan, event) = (self.results.plan, self.estimate().gap?.event?);
+        matches!(self.quantity, Quantity::Metric(_))
+            .then(|| plan.text(plan.event(event).heading.name))
+    }
+
+    /// The unit, which is empty for a plain number.
+    pub fn unit(self) -> &'r str {
+        match self.quantity {
+            Quantity::Timer(_) => Timer::UNIT,
+            _ => self.results.plan.text(self.heading().unit),
+        }
+    }
+
+    /// Whether the value is a number of occurrences or nanoseconds, best shown with no fraction.
+    pub fn is_whole(self) -> bool {
+        !matches!(self.quantity, Quantity::Metric(_)) && self.scale() == 1.0
+    }
+
+    /// The standard deviation between runs, in the value's unit, once two runs had a value.
+    pub fn stddev(self) -> Option<f64> {
+        Some(self.tally().spread.standard_deviation()? * self.scale().abs())
+    }
+
+    /// The standard error of the mean of the runs, as a share of that mean. It is perf's `+-`.
+    pub fn relative_error(self) -> Option<f64> {
+        self.tally().spread.relative_error()
+    }
+
+    /// The share of the time that it was counted, from 0 to 1. A metric has its inputs' least.
+    ///
+    /// There is none if it was never open.
+    pub fn running(self) -> Option<f64> {
+        let estimate = self.estimate();
+        (estimate.gap.is_none() || estimate.running == 0.0).then_some(estimate.running)
+    }
+
+    /// How long an event was counted, in nanoseconds, added up over its readings.
+    pub fn time_running_ns(self) -> f64 {
+        self.tally().count.time_running
+    }
+
+    /// How many readings an event adds up: one for each PMU instance and CPU.
+    pub fn readings(self) -> u32 {
+        self.tally().count.readings
+    }
+
+    /// How far the value can be believed. [`Row::notes`] has the reasons.
+    pub fn trust(self) -> Trust {
+        let Estimate { running, window, .. } = self.estimate();
+        let by_time =
+            if running < 1.0 && window != Window::Any { Trust::Scaled } else { Trust::Exact };
+        self.value()
+            .map_or(Trust::Missing, |_| self.notes().map(Note::trust).fold(by_time, Ord::max))
+    }
+
+    /// What a reader should know about the value.
+    pub fn notes(self) -> impl Iterator<Item = Note> + Clone + use<> {
+        let has_value = self.value().is_ok();
+        // Of a missing value, only idleness still says something: it explains a division by zero.
+        self.estimate().notes.iter().filter(move |&note| has_value || note == Note::Idle)
+    }
+
+    /// Whether a metric is past the point at which its vendor thinks it worth a look.
+    pub fn over_threshold(self) -> Option<bool> {
+        self.tally().over_threshold
+    }
+
+    /// The metrics that perf's layouts show beside this count: those that read it first.
+    pub fn metrics_beside(self) -> impl Iterator<Item = Row<'r>> + Clone {
+        let plan = self.results.plan;
+        let event = if let Quantity::Event(id) = self.quantity { Some(id) } else { None };
+        plan.metric_ids()
+            .filter(move |&id| event.is_some() && plan.metric(id).anchor == event)
+            .map(move |id| Self { quantity: Quantity::Metric(id), ..self })
+            .filter(|metric| metric.is_shown())
+    }
+
+    /// Whether this metric is among the [`Row::metrics_beside`] of some count.
+    pub fn is_beside_count(self) -> bool {
+        let Quantity::Metric(id) = self.quantity else { return false };
+        let anchor = self.results.plan.metric(id).anchor;
+        anchor.is_some_and(|event| Self { quantity: Quantity::Event(event), ..self }.is_shown())
+    }
+
+    pub(super) fn is_shown(self) -> bool {
+        let is_wanted = match self.heading().role {
+            Role::Asked | Role::Input => true,
+            Role::Default => !self.value().is_err_and(Missing::is_refusal),
+            Role::Hidden => false,
+        };
+        is_wanted && self.is_here()
+    }
+
+    /// Not if a counter that it needs counts only elsewhere, or its core has the row already.
+    pub(super) fn is_here(self) -> bool {
+        let has_counters = |id| matches!(self.results.plan.event(id).source, Source::Counters(_));
+        let is_elsewhere = self.estimate().gap.is_some_and(|gap| {
+            gap.reason == Missing::NotOnTheseCpus && gap.event.is_some_and(has_counters)
+        });
+        let own = self.results.cpus_at(self.location)[0];
+        let is_repeat = self.spans_core()
+            && (0..self.location)
+                .any(|at| self.results.cpus_at(at)[0].first_sibling == own.first_sibling);
+        !is_elsewhere && !is_repeat
+    }
+
+    fn spans_core(self) -> bool {
+        let is_per_core =
+            matches!(self.quantity, Quantity::Event(id) if self.results.plan.event(id).per_core);
+        is_per_core && self.results.aggregation == Aggregation::Cpu
+    }
+
+    fn heading(self) -> Heading {
+        match self.quantity {
+            Quantity::Event(id) => self.results.plan.event(id).heading,
+            Quantity::Metric(id) => self.results.plan.metric(id).heading,
+            Quantity::Timer(_) => Heading::default(),
+        }
+    }
+
+    fn scale(self) -> f64 {
+        match self.quantity {
+            Quantity::Event(id) => self.results.plan.event(id).scale,
+            Quantity::Metric(id) => self.results.plan.metric(id).scale,
+            Quantity::Timer(_) => 1.0,
+        }
+    }
+
+    fn tally(self) -> &'r Tally {
+        let (lists, planned) = (&self.results.lists, &self.results.plan.lists);
+        match self.quantity {
+            Quantity::Event(id) => {
+                &lists.event_tallies[self.location * planned.events.len() + id.index()]
+            }
+            Quantity::Metric(id) => {
+                &lists.metric_tallies[self.location * planned.metrics.len() + id.index()]
+            }
+            Quantity::Timer(timer) => &self.results.timers[timer as usize],
+        }
+    }
+
+    fn estimate(self) -> Estimate {
+        self.tally().count.estimate
+    }
+}
+
+impl fmt::Debug for Row<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Row")
+            .field("name", &self.name())
+            .field("location", &self.location())
+            .field("value", &self.value())
+            .field("trust", &self.trust())
+            .finish_non_exhaustive()
+    }
+}

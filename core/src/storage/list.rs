@@ -1,0 +1,192 @@
+use core::ops::{Deref, DerefMut, Range};
+
+use crate::{Error, ErrorKind};
+
+/// A list that reports running out of room as an error. Its indices fit in a `u32`.
+#[derive(Debug)]
+pub(crate) struct List<'s, T> {
+    items: Items<'s, T>,
+    what: &'static str,
+}
+
+#[derive(Debug)]
+enum Items<'s, T> {
+    Fixed(&'s mut heapless::VecView<T>),
+    #[cfg(feature = "alloc")]
+    Growing(alloc::vec::Vec<T>),
+}
+
+/// Consecutive elements of a [`List`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Run {
+    start: u32,
+    end: u32,
+}
+
+impl Run {
+    pub(crate) fn range(self) -> Range<usize> {
+        self.start as usize..self.end as usize
+    }
+
+    pub(crate) fn len(self) -> u32 {
+        self.end - self.start
+    }
+
+    /// Cuts it into consecutive runs of these lengths.
+    pub(crate) fn split(self, lengths: impl Iterator<Item = usize>) -> impl Iterator<Item = Self> {
+        lengths.scan(self.start, |start, len| {
+            let end = *start + u32::try_from(len).ok()?;
+            Some(Self { start: core::mem::replace(start, end), end })
+        })
+    }
+
+    pub(crate) fn is_empty(self) -> bool {
+        self.start == self.end
+    }
+}
+
+impl<'s, T> List<'s, T> {
+    pub(crate) fn fixed(storage: &'s mut heapless::VecView<T>, what: &'static str) -> Self {
+        storage.clear();
+        Self { items: Items::Fixed(storage), what }
+    }
+
+    #[cfg(feature = "alloc")]
+    pub(crate) fn growing(what: &'static str) -> Self {
+        Self { items: Items::Growing(alloc::vec::Vec::new()), what }
+    }
+
+    /// The index that the next element will get.
+    #[expect(clippy::cast_possible_truncation, reason = "`push` keeps the length within a u32")]
+    pub(crate) fn next_index(&self) -> u32 {
+        self.len() as u32
+    }
+
+    /// Appends an element and returns its index.
+    pub(crate) fn push(&mut self, item: T) -> Result<u32, Error> {
+        let index = self.next_index();
+        let pushed = index < u32::MAX
+            && match &mut self.items {
+                Items::Fixed(items) => items.push(item).is_ok(),
+                #[cfg(feature = "alloc")]
+                Items::Growing(items) => {
+                    items.push(item);
+                    true
+                }
+            };
+        if pushed {
+            Ok(index)
+        } else {
+            Err(ErrorKind::Full { what: self.what, capacity: index }.into())
+        }
+    }
+
+    pub(crate) fn extend(&mut self, items: impl IntoIterator<Item = T>) -> Result<Run, Error> {
+        let start = self.next_index();
+        for item in items {
+            self.push(item)?;
+        }
+        Ok(self.since(start))
+    }
+
+    /// The elements from `start` to the end.
+    pub(crate) fn since(&self, start: u32) -> Run {
+        Run { start, end: self.next_index() }
+    }
+
+    pub(crate) fn run(&self, run: Run) -> &[T] {
+        &self[run.range()]
+    }
+
+    pub(crate) fn truncate(&mut self, len: usize) {
+        match &mut self.items {
+            Items::Fixed(items) => items.truncate(len),
+            #[cfg(feature = "alloc")]
+            Items::Growing(items) => items.truncate(len),
+        }
+    }
+
+    pub(crate) fn remove(&mut self, range: Range<usize>) {
+        self[range.start..].rotate_left(range.len());
+        self.truncate(self.len() - range.len());
+    }
+
+    /// Sorts the elements from `start` on, and keeps one of each.
+    pub(crate) fn sort_unique(&mut self, start: u32) -> Run
+    where
+        T: Copy + Ord,
+    {
+        let items = &mut self[start as usize..];
+        items.sort_unstable();
+        let mut kept = 0;
+        for index in 0..items.len() {
+            if kept == 0 || items[kept - 1] != items[index] {
+                items[kept] = items[index];
+                kept += 1;
+            }
+        }
+        self.truncate(start as usize + kept);
+        self.since(start)
+    }
+
+    /// Gives up `last`, which ends the list, if `earlier` has the same elements.
+    pub(crate) fn share(&mut self, last: Run, earlier: impl IntoIterator<Item = Run>) -> Run
+    where
+        T: PartialEq,
+    {
+        let same = earlier.into_iter().find(|&run| run != last && self.run(run) == self.run(last));
+        same.inspect(|_| self.truncate(last.range().start)).unwrap_or(last)
+    }
+}
+
+impl<T> Deref for List<'_, T> {
+    type Target = [T];
+
+    fn deref(&self) -> &[T] {
+        match &self.items {
+            Items::Fixed(items) => items,
+            #[cfg(feature = "alloc")]
+            Items::Growing(items) => items,
+        }
+    }
+}
+
+impl<T> DerefMut for List<'_, T> {
+    fn deref_mut(&mut self) -> &mut [T] {
+        match &mut self.items {
+            Items::Fixed(items) => items,
+            #[cfg(feature = "alloc")]
+            Items::Growing(items) => items,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_full_list_names_what_filled_up() {
+        let mut storage = heapless::Vec::<u8, 2>::new();
+        let error = List::fixed(&mut storage, "pebbles").extend([1, 2, 3]).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Full { what: "pebbles", capacity: 2 });
+    }
+
+    #[test]
+    fn sorting_leaves_earlier_elements_alone() {
+        let mut storage = heapless::Vec::<u8, 8>::new();
+        let mut list = List::fixed(&mut storage, "numbers");
+        list.extend([9, 3, 1, 3, 2, 1]).unwrap();
+        let sorted = list.sort_unique(1);
+        assert_eq!((&list[..], list.run(sorted)), (&[9, 1, 2, 3][..], &[1, 2, 3][..]));
+    }
+
+    #[test]
+    fn an_equal_run_is_stored_once() {
+        let mut storage = heapless::Vec::<u8, 8>::new();
+        let mut list = List::fixed(&mut storage, "numbers");
+        let first = list.extend([1, 2]).unwrap();
+        let second = list.extend([1, 2]).unwrap();
+        assert_eq!((list.share(second, [first]), list.len()), (first, 2));
+    }
+}

@@ -1,0 +1,88 @@
+use super::Word;
+use crate::{Attr, Error, ErrorKind, Flag};
+
+/// Every modifier but `p`, which may repeat. A letter's position is its bit in [`Modifiers`].
+const LETTERS: &str = "ukhGHIDePSWR";
+const MAX_PRECISION: u32 = 3;
+
+/// The letters after an event or a group.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Modifiers {
+    letters: u16,
+    precision: u32,
+}
+
+impl Modifiers {
+    /// Whether `text` could be modifiers, rather than the name of a tracepoint.
+    pub(super) fn resemble(text: &str) -> bool {
+        text.chars().all(|letter| "pbX".contains(letter) || LETTERS.contains(letter))
+    }
+
+    pub(crate) fn parse(word: Word<'_>) -> Result<Self, Error> {
+        let mut modifiers = Self::default();
+        for (offset, text) in word.text.match_indices(|_| true) {
+            let letter = Word { text, start: word.start + offset };
+            modifiers.add(text).map_err(|reason| letter.error(ErrorKind::Modifier(reason)))?;
+        }
+        Ok(modifiers)
+    }
+
+    fn add(&mut self, letter: &str) -> Result<(), &'static str> {
+        match (letter, LETTERS.find(letter)) {
+            ("p", _) if self.precision == MAX_PRECISION => {
+                return Err("`ppp` is the highest precision");
+            }
+            ("p", _) => self.precision += 1,
+            ("b" | "X", _) => return Err("perf's modifiers `b` and `X` are not supported"),
+            (_, Some(bit)) if self.letters >> bit & 1 == 1 => {
+                return Err("the modifier is given twice");
+            }
+            (_, Some(bit)) => self.letters |= 1 << bit,
+            (_, None) => {
+                return Err("unknown modifier; use u, k, h, G, H, I, p, P, S, D, e, W or R");
+            }
+        }
+        Ok(())
+    }
+
+    /// A member's modifiers and its group's add up.
+    pub(crate) fn within(self, group: Self) -> Result<Self, ErrorKind> {
+        let precision = self.precision + group.precision;
+        if precision > MAX_PRECISION {
+            return Err(ErrorKind::Modifier("with the group's, this is more than `ppp`"));
+        }
+        Ok(Self { letters: self.letters | group.letters, precision })
+    }
+
+    fn has(self, letter: char) -> bool {
+        LETTERS.find(letter).is_some_and(|bit| self.letters >> bit & 1 == 1)
+    }
+
+    pub(crate) fn is_weak(self) -> bool {
+        self.has('W')
+    }
+
+    pub(crate) fn wants_latency(self) -> bool {
+        self.has('R')
+    }
+
+    /// Whether the user said which of user, kernel and hypervisor mode to count.
+    pub(crate) fn chooses_modes(self) -> bool {
+        self.has('u') || self.has('k') || self.has('h')
+    }
+
+    /// `P` and `S` only affect sampling, so they change nothing here.
+    pub(crate) fn apply(self, attr: Attr) -> Attr {
+        let modes = self.chooses_modes();
+        let sides = self.has('G') || self.has('H');
+        attr.with(Flag::ExcludeUser, modes && !self.has('u'))
+            .with(Flag::ExcludeKernel, modes && !self.has('k'))
+            .with(Flag::ExcludeHv, modes && !self.has('h'))
+            .with(Flag::ExcludeGuest, sides && !self.has('G'))
+            .with(Flag::ExcludeHost, sides && !self.has('H'))
+            .with(Flag::ExcludeIdle, self.has('I'))
+            .with(Flag::Pinned, self.has('D'))
+            .with(Flag::Exclusive, self.has('e'))
+            .with_precise_ip(self.precision)
+    }
+}

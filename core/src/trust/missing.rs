@@ -1,0 +1,155 @@
+use core::fmt;
+
+use crate::Errno;
+
+/// Why there is no value. It prints as the cause; [`Missing::remedy`] has the smallest fix.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Missing {
+    /// The kernel offers no PMU for the CPU.
+    NoPmu {
+        /// Whether the CPU is known to run under a hypervisor.
+        virtualized: bool,
+    },
+    /// The kernel was built without perf events.
+    NoPerfEvents,
+    /// The CPU or its driver cannot count the event.
+    Unsupported,
+    /// A formula names an event that the machine does not have.
+    NoSuchEvent,
+    /// A formula names a `#literal` whose value this machine does not tell.
+    UnknownConstant,
+    /// `perf_event_paranoid` forbids it.
+    Paranoid {
+        /// The level in force.
+        level: i8,
+        /// The highest level that allows it.
+        allowed_at: i8,
+    },
+    /// The task belongs to another user, or may not be traced.
+    NotOwner,
+    /// Something other than `perf_event_paranoid` forbids it.
+    Forbidden,
+    /// The event only happens in the kernel, and the kernel side is not counted.
+    KernelExcluded,
+    /// The event's group does not fit the PMU.
+    GroupTooLarge {
+        /// How many members the kernel accepted.
+        accepted: u8,
+    },
+    /// The event's group was accepted and never got its counters.
+    GroupNeverRan,
+    /// The event never got a counter.
+    NeverScheduled,
+    /// Others hold the counters or breakpoint registers.
+    Busy,
+    /// The cgroup does not exist, or has no `perf_event` controller.
+    NoSuchCgroup,
+    /// The CPU cannot watch this address with this length and access.
+    BadBreakpoint,
+    /// The CPU went offline, or no time passed on it.
+    CpuWentOffline,
+    /// The kernel gave an error that says no more than this.
+    Refused(Errno),
+    /// The PMU counts on none of the chosen CPUs.
+    NotOnTheseCpus,
+    /// Counting had not begun.
+    NotStarted,
+    /// The time was not taken.
+    NotTimed,
+    /// A retirement latency needs sampling, and the table has no typical value.
+    NoLatency,
+    /// The formula divides by zero, or has no finite value for another reason.
+    DivisionByZero,
+}
+
+impl Missing {
+    /// Whether the event could not be opened, as opposed to being open and giving nothing.
+    pub fn is_refusal(self) -> bool {
+        !matches!(
+            self,
+            Self::GroupNeverRan
+                | Self::NeverScheduled
+                | Self::CpuWentOffline
+                | Self::NotStarted
+                | Self::NotTimed
+                | Self::DivisionByZero
+        )
+    }
+
+    /// The smallest change that would give a value, if one is known.
+    pub fn remedy(self) -> Option<&'static str> {
+        Some(match self {
+            Self::NoPmu { virtualized: true } => {
+                "turn on the hypervisor's virtual PMU or use a bare-metal host; software events work as it is"
+            }
+            Self::NoPmu { virtualized: false } => {
+                "in a virtual machine, turn on the virtual PMU; on a board, add the PMU to the device tree"
+            }
+            Self::NoPerfEvents => "use a kernel built with CONFIG_PERF_EVENTS",
+            Self::Paranoid { allowed_at: 2.., .. } => {
+                "run `sysctl kernel.perf_event_paranoid=2` as root, or run as root"
+            }
+            Self::Paranoid { allowed_at: 1, .. } => {
+                "run `sysctl kernel.perf_event_paranoid=1` as root, or get CAP_PERFMON"
+            }
+            Self::Paranoid { .. } => {
+                "run `sysctl kernel.perf_event_paranoid=0` as root, or get CAP_PERFMON"
+            }
+            Self::NotOwner => "run as the task's owner, or as root",
+            Self::Forbidden => {
+                "allow perf_event_open in the container or security policy, or get CAP_PERFMON"
+            }
+            Self::KernelExcluded => "count it without `:u`",
+            Self::GroupTooLarge { .. } => "split the group, or write `{...}:W` to let it be split",
+            Self::GroupNeverRan => {
+                "use a smaller group; the NMI watchdog or another tool may hold a counter"
+            }
+            Self::NeverScheduled => "count fewer events, or for longer",
+            Self::Busy => "count fewer such events, or stop the tool that holds them",
+            Self::BadBreakpoint => {
+                "align the address to a length of 1, 2, 4 or 8; x86 cannot watch reads alone"
+            }
+            _ => return None,
+        })
+    }
+}
+
+impl fmt::Display for Missing {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match *self {
+            Self::NoPmu { virtualized: true } => "not supported: this virtual machine has no hardware PMU",
+            Self::NoPmu { virtualized: false } => "not supported: the kernel found no hardware PMU",
+            Self::NoPerfEvents => "not supported: this kernel has no perf events",
+            Self::Unsupported => "not supported by this CPU or kernel",
+            Self::NoSuchEvent => "not supported: this machine has no such event",
+            Self::UnknownConstant => "this machine does not tell its value",
+            Self::Paranoid { level, allowed_at } => {
+                let forbidden = match allowed_at {
+2.. => "all counting",
+1 => "counting the kernel side",
+                    _ => "counting whole CPUs",
+                };
+                return write!(f, "not permitted: perf_event_paranoid is {level}, which forbids {forbidden} to this user");
+            }
+            Self::NotOwner => "not permitted: this user may not watch that task",
+            Self::Forbidden => "not permitted: a seccomp filter or security policy forbids it",
+            Self::KernelExcluded => "it only happens in the kernel, which is excluded",
+            Self::GroupTooLarge { accepted } => {
+                return write!(f, "its group is too large: the PMU takes only {accepted} of the events together");
+            }
+            Self::GroupNeverRan => "never scheduled: its group did not get enough counters at once",
+            Self::NeverScheduled => "never scheduled on a counter",
+            Self::Busy => "no counter or breakpoint register is free",
+            Self::NoSuchCgroup => "there is no such cgroup",
+Self::BadBreakpoint => "the CPU cannot set this breakpoint",
+Self::CpuWentOffline => "the CPU went offline",
+Self::Refused(errno) => return write!(f, "refused by the kernel: {errno}"),
+            Self::NotOnTheseCpus => "its PMU counts on none of the chosen CPUs",
+            Self::NotStarted => "counting had not started",
+            Self::NotTimed => "not timed: CPU times are only known for a whole command",
+            Self::NoLatency => "a retirement latency needs sampling, and the table has no typical one",
+            Self::DivisionByZero => "division by zero",
+        })
+    }
+}

@@ -1,0 +1,89 @@
+use core::fmt;
+
+use super::Trust;
+
+macro_rules! notes {
+    ($($name:ident($trust:ident) = $text:literal,)*) => {
+        /// Something that a reader of a value should know.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[non_exhaustive]
+        pub enum Note {
+            $(#[doc = concat!("\"", $text, "\"")] $name,)*
+        }
+
+        impl Note {
+            const ALL: &[Self] = &[$(Self::$name),*];
+
+            /// The best grade that a value with this note can have.
+            pub fn trust(self) -> Trust {
+                match self {
+                    $(Self::$name => Trust::$trust,)*
+                }
+            }
+
+            /// The note in a few words.
+            pub fn as_str(self) -> &'static str {
+                match self {
+                    $(Self::$name => $text,)*
+                }
+            }
+        }
+    };
+}
+
+notes! {
+    UserOnly(Exact) = "user side only: this user may not count the kernel side",
+    ClockIncludesKernel(Exact) = "opened for the user side, but this clock runs in the kernel too",
+    GuestsExcluded(Exact) = "virtual machines are left out, as this PMU requires",
+    LeftGroup(Exact) = "counted apart from its group, which the kernel refused",
+    WholeSystem(Exact) = "this PMU counts for the whole machine, not for one task or cgroup",
+    SharedUnit(Exact) = "counted by a unit that serves more CPUs than those named",
+    Gauge(Exact) = "a level at the time of reading, added up over the CPUs shown",
+    Idle(Exact) = "the task did not run here in this time",
+    DifferentTimes(Mixed) = "its inputs were counted at different times",
+    DifferentSubjects(Mixed) = "it combines a task's or a core's counts with those of a shared unit",
+    DifferentSides(Mixed) = "it combines user-side counts with time that includes the kernel's",
+    OtherCoreTypes(Mixed) = "it combines one core type's counts with all CPUs'",
+    SharedCore(Mixed) = "estimated from one thread of a shared core",
+    TypicalLatency(Mixed) = "it uses the vendor's typical latency, not a measured one",
+    BarelyCounted(Suspect) = "scaled up from under 2% of the time",
+    Extrapolated(Suspect) = "some CPUs or runs never got a counter, and the others stand in for them",
+    Partial(Suspect) = "some CPUs or units could not be counted, and are not in the sum",
+    OutOfRange(Suspect) = "outside its possible range",
+}
+
+impl fmt::Display for Note {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.as_str())
+    }
+}
+
+/// A set of [`Note`]s.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Notes(u32);
+
+impl Notes {
+    pub(crate) fn with(self, note: Note, applies: bool) -> Self {
+        Self(self.0 | u32::from(applies) << note as u32)
+    }
+
+    pub(crate) fn without(self, note: Note) -> Self {
+        Self(self.0 & !(1 << note as u32))
+    }
+
+    pub(crate) fn add(&mut self, note: Note) {
+        *self = self.with(note, true);
+    }
+
+    pub(crate) fn union(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
+    pub(crate) fn has(self, note: Note) -> bool {
+        self.0 >> note as u32 & 1 == 1
+    }
+
+    pub(crate) fn iter(self) -> impl Iterator<Item = Note> + Clone {
+        Note::ALL.iter().copied().filter(move |&note| self.has(note))
+    }
+}
