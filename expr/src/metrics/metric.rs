@@ -1,0 +1,140 @@
+//! One metric's definition.
+
+use alloc::collections::BTreeSet;
+use alloc::format;
+use alloc::string::String;
+
+use crate::Expr;
+
+/// A formula with a name, and all else that perf's JSON says of a metric.
+///
+/// ```
+/// use pmuscope_expr::{Metric, d_ratio, event};
+///
+/// let misses = d_ratio(event("branch-misses"), event("branches"));
+/// let metric = Metric::new("branch_miss_rate", "Branches mispredicted", misses)
+///     .with_unit("100%")
+///     .with_threshold(event("branch_miss_rate").greater_than(0.05));
+/// assert_eq!(metric.name(), "branch_miss_rate");
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Metric {
+    pub(super) name: String,
+    pub(super) description: String,
+    pub(super) formula: Expr,
+    pub(super) scale_unit: Option<String>,
+    pub(super) threshold: Option<Expr>,
+    pub(super) constraint: Option<Constraint>,
+    pub(super) pmu: Option<String>,
+    pub(super) groups: BTreeSet<String>,
+}
+
+impl Metric {
+    /// Defines a metric. The formula is kept as it is, not simplified.
+    pub fn new(
+        name: impl Into<String>,
+        description: impl Into<String>,
+        formula: impl Into<Expr>,
+    ) -> Self {
+        Self {
+            name: name.into(),
+            description: description.into(),
+            formula: formula.into(),
+            scale_unit: None,
+            threshold: None,
+            constraint: None,
+            pmu: None,
+            groups: BTreeSet::new(),
+        }
+    }
+
+    /// Sets the unit, after the number by which to scale the value for display, as in `100%`.
+    ///
+    /// With no number the scale is 1. `/sec` becomes ` per sec`, because perf hides metrics whose
+    /// unit has the former from some of its output.
+    #[must_use]
+    pub fn with_unit(self, scale_unit: &str) -> Self {
+        let is_scaled =
+            matches!(scale_unit.as_bytes(), [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..]);
+        let scale = if is_scaled { "" } else { "1" };
+        Self {
+            scale_unit: Some(format!("{scale}{}", scale_unit.replace("/sec", " per sec"))),
+            ..self
+        }
+    }
+
+    /// Sets a formula over unscaled metrics that is true when this one deserves attention.
+    #[must_use]
+    pub fn with_threshold(self, threshold: Expr) -> Self {
+        Self { threshold: Some(threshold), ..self }
+    }
+
+    /// Says when the metric's events cannot be counted as one group.
+    #[must_use]
+    pub fn with_constraint(self, constraint: Constraint) -> Self {
+        Self { constraint: Some(constraint), ..self }
+    }
+
+    /// Ties the metric to one PMU, such as `cpu_atom`.
+    #[must_use]
+    pub fn with_pmu(self, pmu: impl Into<String>) -> Self {
+        Self { pmu: Some(pmu.into()), ..self }
+    }
+
+    /// Returns the name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Returns the formula.
+    pub const fn formula(&self) -> &Expr {
+        &self.formula
+    }
+
+    /// Returns what perf tells metrics apart by: the name and the PMU, ignoring case.
+    pub(super) fn identity(&self) -> (String, Option<String>) {
+        (self.name.to_ascii_lowercase(), self.pmu_key())
+    }
+
+    pub(super) fn pmu_key(&self) -> Option<String> {
+        self.pmu.as_deref().map(str::to_ascii_lowercase)
+    }
+}
+
+/// When a metric's events do not fit in one group.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Constraint {
+    /// They never fit: `NO_GROUP_EVENTS`.
+    NoGroup,
+    /// They fit only without the NMI watchdog, which takes a counter: `NO_NMI_WATCHDOG`.
+    NoWatchdog,
+    /// They fit only without SMT: `NO_GROUP_EVENTS_SMT`.
+    NoSmt,
+    /// They fit only without both the threshold's events and the watchdog: `NO_THRESHOLD_AND_NMI`.
+    NoThresholdOrWatchdog,
+}
+
+impl Constraint {
+    pub(super) const fn spelling(self) -> &'static str {
+        match self {
+            Self::NoGroup => "NO_GROUP_EVENTS",
+            Self::NoWatchdog => "NO_NMI_WATCHDOG",
+            Self::NoSmt => "NO_GROUP_EVENTS_SMT",
+            Self::NoThresholdOrWatchdog => "NO_THRESHOLD_AND_NMI",
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_unit_always_gets_a_scale() {
+        let rows = [("100%", "100%"), (".5ms", ".5ms"), ("MB/sec", "1MB per sec"), ("", "1")];
+        for (unit, expected) in rows {
+            assert_eq!(Metric::new("m", "", 0).with_unit(unit).scale_unit.unwrap(), expected);
+        }
+    }
+}
