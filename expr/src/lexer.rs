@@ -106,7 +106,7 @@ fn word(text: &str) -> Token<'_> {
 }
 
 /// Measures the number at the start. It takes in `E` and `+`, so that they can be reported.
-fn number_len(bytes: &[u8]) -> usize {
+pub(crate) fn number_len(bytes: &[u8]) -> usize {
     let digits_end = |start: usize| start + run_len(&bytes[start..], u8::is_ascii_digit);
     let whole_end = digits_end(0);
     let end =

@@ -73,7 +73,7 @@ pub use symbol::{Function, Name, Symbol};
 pub use value::Value;
 #[cfg(feature = "alloc")]
 pub use {
-    metrics::{Constraint, Metric, MetricGroup, rewrite, to_json},
+    metrics::{Constraint, Fault, Metric, MetricGroup, faults, rewrite, to_json},
     print::PrintError,
     tree::Expr,
     tree::build::{

@@ -3,8 +3,8 @@
 mod seeded;
 
 use pmuscope_expr::{
-    ErrorKind, Expr, Metric, Name, Symbol, d_ratio, evaluate, event, has_event, literal, max, min,
-    rewrite, select,
+    ErrorKind, Expr, Metric, Name, Symbol, d_ratio, evaluate, event, faults, has_event, literal,
+    max, min, rewrite, select,
 };
 use proptest::prelude::*;
 use proptest::sample::select as one_of;
@@ -182,6 +182,12 @@ proptest! {
             let depth = METRICS.len();
             prop_assert_eq!(metric_value(&after, new, depth), metric_value(&before, old, depth));
         }
+    }
+
+    #[test]
+    fn a_cycle_is_reported_exactly_when_some_metric_has_no_value(metrics in metrics()) {
+        let has_value = |metric| metric_value(&metrics, metric, METRICS.len()).is_some();
+        prop_assert_eq!(faults(&metrics).is_empty(), metrics.iter().all(has_value));
     }
 
     #[test]

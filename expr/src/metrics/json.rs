@@ -4,9 +4,9 @@ use alloc::format;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use hashbrown::HashSet;
 use serde_json::Value;
 
+use super::faults::duplicates;
 use crate::print::Cause;
 use crate::{Expr, Metric, PrintError};
 
@@ -15,9 +15,8 @@ use crate::{Expr, Metric, PrintError};
 /// It fails, naming the metric, if a formula cannot be written or if two metrics of one PMU have
 /// names that differ at most in case.
 pub fn to_json(metrics: &[Metric]) -> Result<String, PrintError> {
-    let mut seen = HashSet::new();
-    if let Some(duplicate) = metrics.iter().find(|metric| !seen.insert(metric.identity())) {
-        return Err(PrintError::from(Cause::DuplicateMetric).in_metric(&duplicate.name));
+    if let Some((_, duplicate)) = duplicates(metrics).next() {
+        return Err(PrintError::from(Cause::DuplicateMetric).in_metric(&metrics[duplicate].name));
     }
     let mut sorted = Vec::from_iter(metrics);
     sorted.sort_by_key(|&metric| (&metric.name, &metric.pmu));
@@ -29,7 +28,7 @@ pub fn to_json(metrics: &[Metric]) -> Result<String, PrintError> {
 }
 
 fn object(metric: &Metric) -> Result<Value, PrintError> {
-    let groups: Vec<_> = metric.groups.iter().map(String::as_str).collect();
+    let groups: Vec<_> = metric.groups().collect();
     // In alphabetical order, so that the text is the same whether or not `serde_json` sorts keys.
     let fields = [
         ("BriefDescription", Some(metric.description.clone())),

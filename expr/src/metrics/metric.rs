@@ -5,6 +5,7 @@ use alloc::format;
 use alloc::string::String;
 
 use crate::Expr;
+use crate::lexer::number_len;
 
 /// A formula with a name, and all else that perf's JSON says of a metric.
 ///
@@ -50,13 +51,11 @@ impl Metric {
 
     /// Sets the unit, after the number by which to scale the value for display, as in `100%`.
     ///
-    /// With no number the scale is 1. `/sec` becomes ` per sec`, because perf hides metrics whose
-    /// unit has the former from some of its output.
+    /// With no number the scale is 1. `/sec` becomes ` per sec`, as in perf's own generated
+    /// metrics.
     #[must_use]
     pub fn with_unit(self, scale_unit: &str) -> Self {
-        let is_scaled =
-            matches!(scale_unit.as_bytes(), [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..]);
-        let scale = if is_scaled { "" } else { "1" };
+        let scale = if number_len(scale_unit.as_bytes()) == 0 { "1" } else { "" };
         Self {
             scale_unit: Some(format!("{scale}{}", scale_unit.replace("/sec", " per sec"))),
             ..self
@@ -89,6 +88,38 @@ impl Metric {
     /// Returns the formula.
     pub const fn formula(&self) -> &Expr {
         &self.formula
+    }
+
+    /// Returns the description.
+    pub fn description(&self) -> &str {
+        &self.description
+    }
+
+    /// Returns the number by which to multiply the value for display, and the unit to show after it.
+    pub fn scale_and_unit(&self) -> (f64, &str) {
+        let text = self.scale_unit.as_deref().unwrap_or_default();
+        let (scale, unit) = text.split_at(number_len(text.as_bytes()));
+        (scale.parse().unwrap_or(1.0), unit)
+    }
+
+    /// Returns the threshold, if there is one.
+    pub const fn threshold(&self) -> Option<&Expr> {
+        self.threshold.as_ref()
+    }
+
+    /// Returns the constraint, if there is one.
+    pub const fn constraint(&self) -> Option<Constraint> {
+        self.constraint
+    }
+
+    /// Returns the PMU, if the metric is tied to one.
+    pub fn pmu(&self) -> Option<&str> {
+        self.pmu.as_deref()
+    }
+
+    /// Returns the names of the [groups](crate::MetricGroup) above the metric, sorted.
+    pub fn groups(&self) -> impl Iterator<Item = &str> {
+        self.groups.iter().map(String::as_str)
     }
 
     /// Returns what perf tells metrics apart by: the name and the PMU, ignoring case.
@@ -135,6 +166,15 @@ mod tests {
         let rows = [("100%", "100%"), (".5ms", ".5ms"), ("MB/sec", "1MB per sec"), ("", "1")];
         for (unit, expected) in rows {
             assert_eq!(Metric::new("m", "", 0).with_unit(unit).scale_unit.unwrap(), expected);
+        }
+    }
+
+    #[test]
+    fn the_scale_is_told_from_the_unit() {
+        let metric = Metric::new("m", "", 0);
+        assert_eq!(metric.scale_and_unit(), (1.0, ""));
+        for (text, expected) in [("6.1E-5MiB", (6.1e-5, "MiB")), ("events", (1.0, "events"))] {
+            assert_eq!(metric.clone().with_unit(text).scale_and_unit(), expected);
         }
     }
 }

@@ -1,20 +1,10 @@
-//! Works out what each symbol in a set of metrics refers to, and which metrics must come first.
+//! Orders a set of metrics by their references to each other.
 
-use alloc::string::String;
 use alloc::vec;
 use alloc::vec::Vec;
 
-use hashbrown::HashMap;
-
-use crate::{Function, Metric, Op, Symbol};
-
-/// What a symbol means. Metrics are known by their index in the set.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Referent {
-    Metric(usize),
-    /// An event, a literal or a call, numbered so that equal meanings have equal numbers.
-    Input(usize),
-}
+use super::scope::{Referent, Scope, metrics_among};
+use crate::{Metric, Op, Symbol};
 
 pub(super) struct References {
     /// For each metric, the referent at each postfix position that holds a symbol.
@@ -33,7 +23,7 @@ impl References {
         let mut scope = Scope::default();
         let mut is_certain: Vec<_> = metrics.iter().map(|metric| !is_template(metric)).collect();
         for (index, metric) in metrics.iter().enumerate() {
-            if let Some(Referent::Metric(namesake)) = scope.define(&metric.name, index) {
+            if let Some(namesake) = scope.define(&metric.name, index) {
                 (is_certain[index], is_certain[namesake]) = (false, false);
             }
         }
@@ -74,71 +64,10 @@ impl References {
     }
 }
 
-fn metrics_among(referents: &[Option<Referent>]) -> impl Iterator<Item = usize> {
-    referents.iter().filter_map(|referent| match referent {
-        Some(Referent::Metric(index)) => Some(*index),
-        _ => None,
-    })
-}
-
 /// perf makes one instance for each value of a `?`, but only if it sees one in the metric's text.
 fn is_template(metric: &Metric) -> bool {
     metric
         .formula
         .ops()
         .any(|op| matches!(op, Op::Symbol(Symbol::Name(name)) if name.spelling().contains('?')))
-}
-
-/// The meanings of the names seen so far.
-#[derive(Default)]
-struct Scope {
-    referents: HashMap<(Role, String), Referent>,
-    /// Reused, so that only a new name allocates.
-    key: (Role, String),
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
-enum Role {
-    #[default]
-    Name,
-    Literal,
-    Argument(Function),
-}
-
-impl Scope {
-    /// Gives a name to a metric, and returns what it meant before.
-    fn define(&mut self, name: &str, index: usize) -> Option<Referent> {
-        self.set_key(Role::Name, name);
-        self.referents.insert(self.key.clone(), Referent::Metric(index))
-    }
-
-    fn resolve_all(&mut self, metric: &Metric) -> Vec<Option<Referent>> {
-        let resolve =
-            |op| if let Op::Symbol(symbol) = op { Some(self.resolve(symbol)) } else { None };
-        metric.formula.ops().map(resolve).collect()
-    }
-
-    fn resolve(&mut self, symbol: Symbol<'_>) -> Referent {
-        match symbol {
-            Symbol::Name(name) => self.set_key(Role::Name, name.spelling()),
-            Symbol::Literal(name) => self.set_key(Role::Literal, name),
-            Symbol::Call(function, name) => self.set_key(Role::Argument(function), name.spelling()),
-        }
-        self.referents.get(&self.key).copied().unwrap_or_else(|| {
-            let input = Referent::Input(self.referents.len());
-            self.referents.insert(self.key.clone(), input);
-            input
-        })
-    }
-
-    /// Folds the case of a name but not of its modifiers, since `cycles:h` is not `cycles:H`.
-    fn set_key(&mut self, role: Role, spelling: &str) {
-        let (key_role, text) = &mut self.key;
-        *key_role = role;
-        text.clear();
-        text.extend(spelling.split('\\'));
-        let modifiers =
-            text.bytes().rposition(|byte| matches!(byte, b':' | b'@')).unwrap_or(text.len());
-        text[..modifiers].make_ascii_lowercase();
-    }
 }

@@ -10,7 +10,8 @@ use alloc::vec::Vec;
 
 use hashbrown::HashMap;
 
-use super::references::{References, Referent};
+use super::references::References;
+use super::scope::Referent;
 use crate::print::is_spellable;
 use crate::tree::{Arena, NodeId};
 use crate::{Expr, Metric, Op, Symbol, event};
@@ -20,7 +21,8 @@ const MAX_CHAIN: usize = 64;
 
 /// Replaces each sub-expression that is another metric's formula with that metric's name.
 ///
-/// It reaches a fixed point, changes no value, and takes time in step with the formulas' size.
+/// It reaches a fixed point, changes no value, and takes time in step with the formulas' size. The
+/// metrics keep their order, and only their formulas change.
 ///
 /// - Metrics refer only to those of the same PMU. Case is ignored, except in event modifiers.
 /// - Of several metrics with the same formula, the first keeps it and the rest refer to that one.
@@ -140,7 +142,8 @@ fn reference_to(name: &str) -> Option<Expr> {
     let reference = event(name);
     let is_usable = |op| matches!(op, Op::Symbol(symbol @ Symbol::Name(_)) if is_spellable(symbol));
     // Each of these would be read as something other than itself.
-    (!name.contains(['/', '@', '?', '\\']) && reference.ops().all(is_usable)).then_some(reference)
+    (!name.contains(['/', '@', ':', '?', '\\']) && reference.ops().all(is_usable))
+        .then_some(reference)
 }
 
 #[cfg(test)]
@@ -149,23 +152,17 @@ mod tests {
     use alloc::string::String;
 
     use super::*;
-
-    /// Reads `name = formula` or `pmu: name = formula`.
-    fn metric(definition: &str) -> Metric {
-        let (head, formula) = definition.split_once(" = ").unwrap();
-        let named = |name: &str| Metric::new(name, "", formula.parse::<Expr>().unwrap());
-        head.split_once(": ").map_or_else(|| named(head), |(pmu, name)| named(name).with_pmu(pmu))
-    }
+    use crate::metrics::notation::{metric, metrics};
 
     fn rewritten(definitions: &str) -> Vec<Metric> {
-        let mut metrics: Vec<_> = definitions.split("; ").map(metric).collect();
+        let mut metrics = metrics(definitions);
         rewrite(&mut metrics);
         metrics
     }
 
     #[track_caller]
     fn check(definitions: &str, expected: &str) {
-        assert_eq!(rewritten(definitions), expected.split("; ").map(metric).collect::<Vec<_>>());
+        assert_eq!(rewritten(definitions), metrics(expected));
     }
 
     #[track_caller]

@@ -59,7 +59,7 @@ impl<'e> Arena<Symbol<'e>> {
             pending.extend(self[id].operands());
         }
         nodes.reverse();
-        Expr { nodes }
+        Expr { nodes: nodes.into() }
     }
 }
 

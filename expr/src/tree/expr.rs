@@ -1,5 +1,6 @@
 //! The tree itself.
 
+use alloc::collections::VecDeque;
 use alloc::vec::Vec;
 use core::str::FromStr;
 
@@ -24,7 +25,7 @@ use crate::{Error, ErrorKind, Op, Symbol, Value, parse};
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Expr {
     /// The nodes of one whole formula, in postfix order. Numbers are those a formula can spell.
-    pub(super) nodes: Vec<Node<Leaf, ()>>,
+    pub(super) nodes: VecDeque<Node<Leaf, ()>>,
 }
 
 impl Expr {
@@ -67,13 +68,23 @@ impl Expr {
 
     /// Applies an operation to its operands.
     pub(super) fn compose(operands: impl IntoIterator<Item = Self>, op: Op<Symbol<'_>>) -> Self {
-        let mut operands = operands.into_iter().map(|operand| operand.nodes);
-        // Growing the first operand in place keeps a long sum linear.
-        let mut nodes = operands.next().unwrap_or_default();
-        nodes.extend(operands.flatten());
-        nodes.push(op.map(Leaf::new).into());
+        let operands = operands.into_iter().map(|operand| operand.nodes);
+        let mut nodes = operands.reduce(concatenate).unwrap_or_default();
+        nodes.push_back(op.map(Leaf::new).into());
         Self { nodes }
     }
+}
+
+/// Moves the shorter list, so that building a tree is quick whichever way it leans.
+fn concatenate<T>(mut front: VecDeque<T>, mut back: VecDeque<T>) -> VecDeque<T> {
+    if front.len() >= back.len() {
+        front.append(&mut back);
+        return front;
+    }
+    for item in front.into_iter().rev() {
+        back.push_front(item);
+    }
+    back
 }
 
 impl FromStr for Expr {
@@ -82,7 +93,7 @@ impl FromStr for Expr {
     fn from_str(formula: &str) -> Result<Self, Error> {
         let mut nodes = Vec::new();
         parse(formula, |op, _| nodes.push(op.map(Leaf::new).into()))?;
-        Ok(Self { nodes })
+        Ok(Self { nodes: nodes.into() })
     }
 }
 

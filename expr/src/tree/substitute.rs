@@ -38,19 +38,20 @@ impl Expr {
     /// The parts of a replaced sub-tree are not offered.
     pub(crate) fn replace_outermost(&mut self, mut replace: impl FnMut(usize) -> Option<Self>) {
         let original = mem::take(&mut self.nodes);
-        self.nodes.reserve(original.len());
+        let mut nodes = Vec::with_capacity(original.len());
         let mut doomed = 0;
         for (position, node) in original.into_iter().enumerate().rev() {
             if doomed > 0 {
                 doomed = doomed - 1 + node.operands().count();
             } else if let Some(replacement) = replace(position) {
                 doomed = node.operands().count();
-                self.nodes.extend(replacement.nodes.into_iter().rev());
+                nodes.extend(replacement.nodes.into_iter().rev());
             } else {
-                self.nodes.push(node);
+                nodes.push(node);
             }
         }
-        self.nodes.reverse();
+        nodes.reverse();
+        self.nodes = nodes.into();
     }
 }
 

@@ -1,0 +1,17 @@
+//! A short way for tests to write a set of metrics.
+
+use alloc::vec::Vec;
+
+use crate::{Expr, Metric};
+
+/// Reads definitions joined by `; `.
+pub(super) fn metrics(definitions: &str) -> Vec<Metric> {
+    definitions.split("; ").map(metric).collect()
+}
+
+/// Reads `name = formula` or `pmu: name = formula`.
+pub(super) fn metric(definition: &str) -> Metric {
+    let (head, formula) = definition.split_once(" = ").unwrap();
+    let named = |name: &str| Metric::new(name, "", formula.parse::<Expr>().unwrap());
+    head.split_once(": ").map_or_else(|| named(head), |(pmu, name)| named(name).with_pmu(pmu))
+}
