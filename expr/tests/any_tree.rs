@@ -191,6 +191,19 @@ proptest! {
     }
 
     #[test]
+    fn rewriting_leaves_no_copy_of_another_formula(mut metrics in metrics()) {
+        rewrite(&mut metrics);
+        if faults(&metrics).is_empty() {
+            for part in metrics.iter().filter(|part| part.formula().ops().len() > 1) {
+                for other in metrics.iter().filter(|other| other.name() != part.name()) {
+                    let named = other.formula().substitute(part.formula(), &event(part.name()));
+                    prop_assert_eq!(&named, other.formula());
+                }
+            }
+        }
+    }
+
+    #[test]
     fn rewriting_once_is_enough(mut metrics in metrics()) {
         rewrite(&mut metrics);
         let once = metrics.clone();
