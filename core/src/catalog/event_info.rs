@@ -75,11 +75,12 @@ impl<'a> Catalog<'a> {
 fn synonyms<'a>(
     pmu: Pmu<'_>,
     event: TableEvent<'a>,
-) -> impl Iterator<Item = TableEvent<'static>> + use<'a> {
+) -> impl Iterator<Item = TableEvent<'a>> + use<'a> {
     let same = move |other: &TableEvent<'_>| {
         other.name() != event.name() && other.terms().eq(event.terms())
     };
-    common_unit(pmu).into_iter().flat_map(Unit::events).filter(same)
+    let generic: Option<Unit<'a>> = common_unit(pmu);
+    generic.into_iter().flat_map(Unit::events).filter(same)
 }
 
 impl<'a> EventInfo<'a> {

@@ -1,11 +1,9 @@
 //! What events and metrics say.
 
-use crate::table::event::CounterSet;
 use super::std::collections::BTreeSet;
 use super::{ARM64, COMMON, X86, architectures, cpu, event, metric, unit, unvalidated};
-use crate::table::{
-    Constraint, DEFAULT_CORE, Model, Table, TableEvent, TableMetric, Unit,
-};
+use crate::table::event::CounterSet;
+use crate::table::{Constraint, DEFAULT_CORE, Model, Table, TableEvent, TableMetric, Unit};
 
 #[test]
 fn events_give_their_terms() {

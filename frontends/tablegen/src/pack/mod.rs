@@ -42,7 +42,7 @@ struct Sections {
     details: Section<11>,
     events: Section<3>,
     event_lists: Section<1>,
-    metrics: Section<10>,
+    metrics: Section<9>,
     units: Section<4>,
     layouts: Section<9>,
     models: Section<3>,
@@ -176,7 +176,7 @@ impl Packer {
         self.sections.events.row(row)
     }
 
-    fn metric(&mut self, metric: &Metric) -> [u64; 10] {
+    fn metric(&mut self, metric: &Metric) -> [u64; 9] {
         [
             self.text(&metric.name),
             self.text(&metric.formula),
