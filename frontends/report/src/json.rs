@@ -1,0 +1,104 @@
+//! JSON objects written field by field, so that no buffer limits a line's length.
+
+use core::fmt::{self, Display, Write};
+
+use crate::text::{each_piece, joined};
+
+const PIECE_BYTES: usize = 32;
+
+/// What follows a key and a value.
+#[derive(Clone, Copy)]
+pub(crate) struct Spacing {
+    pub(crate) colon: &'static str,
+    pub(crate) comma: &'static str,
+}
+
+pub(crate) struct Object<'o> {
+    out: &'o mut dyn Write,
+    spacing: Spacing,
+    before_key: &'static str,
+    outcome: fmt::Result,
+}
+
+impl<'o> Object<'o> {
+    pub(crate) fn new(out: &'o mut dyn Write, spacing: Spacing) -> Self {
+        Self { out, spacing, before_key: "{", outcome: Ok(()) }
+    }
+
+    /// A number or a boolean, which JSON spells as Rust does.
+    pub(crate) fn bare(&mut self, key: &str, value: impl Display) -> &mut Self {
+        let before = core::mem::replace(&mut self.before_key, self.spacing.comma);
+        let colon = self.spacing.colon;
+        self.outcome =
+            self.outcome.and_then(|()| write!(self.out, "{before}\"{key}\"{colon}{value}"));
+        self
+    }
+
+    pub(crate) fn bare_or_null(&mut self, key: &str, value: Option<impl Display>) -> &mut Self {
+        match value {
+            Some(value) => self.bare(key, value),
+            None => self.bare(key, "null"),
+        }
+    }
+
+    pub(crate) fn text(&mut self, key: &str, value: impl Display) -> &mut Self {
+        self.bare(key, string(value))
+    }
+
+    pub(crate) fn text_or_null(&mut self, key: &str, value: Option<impl Display>) -> &mut Self {
+        self.bare_or_null(key, value.map(string))
+    }
+
+    pub(crate) fn array<I>(&mut self, key: &str, items: impl Fn() -> I) -> &mut Self
+    where
+        I: Iterator<Item: Display>,
+    {
+        self.bare(key, format_args!("[{}]", joined(items, self.spacing.comma)))
+    }
+
+    pub(crate) fn texts<I>(&mut self, key: &str, items: impl Fn() -> I) -> &mut Self
+    where
+        I: Iterator<Item: Display>,
+    {
+        self.array(key, || items().map(string))
+    }
+
+    pub(crate) fn end(&mut self) -> fmt::Result {
+        self.outcome.and_then(|()| self.out.write_str("}\n"))
+    }
+}
+
+fn string(text: impl Display) -> impl Display {
+    fmt::from_fn(move |f| {
+        f.write_char('"')?;
+        each_piece(&text, |piece| write_escaped(f, piece))?;
+        f.write_char('"')
+    })
+}
+
+/// `serde-json-core` only writes to a slice, so it is given a little at a time.
+fn write_escaped(out: &mut dyn Write, mut text: &str) -> fmt::Result {
+    let mut buffer = [0; PIECE_BYTES * "\\u001f".len() + "\"\"".len()];
+    while !text.is_empty() {
+        let (piece, rest) = text.split_at(text.floor_char_boundary(PIECE_BYTES));
+        let len = serde_json_core::to_slice(piece, &mut buffer).map_err(|_| fmt::Error)?;
+        out.write_str(str::from_utf8(&buffer[1..len - 1]).map_err(|_| fmt::Error)?)?;
+        text = rest;
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use std::format;
+    use std::string::ToString;
+
+    use super::*;
+
+    #[test]
+    fn a_long_string_is_escaped_across_its_pieces() {
+        let text = format!("{}{}", "\x01".repeat(63), "\u{20ac}\"\\\n".repeat(20));
+        let escaped = format!("\"{}{}\"", "\\u0001".repeat(63), "\u{20ac}\\\"\\\\\\n".repeat(20));
+        assert_eq!(string(text).to_string(), escaped);
+    }
+}

@@ -1,0 +1,159 @@
+//! `--format jsonl`: one object a line, each with a `kind`.
+
+use core::fmt::{self, Display, Write};
+use core::time::Duration;
+
+use pmuscope_core::{EventInfo, Flag, MetricInfo, Plan, PlannedCounter, Results, Row};
+
+use crate::Layout;
+use crate::json::{Object, Spacing};
+use crate::remark::reasons;
+
+pub(crate) const FLAGS: [(&str, Flag); 8] = [
+    ("exclude_user", Flag::ExcludeUser),
+    ("exclude_kernel", Flag::ExcludeKernel),
+    ("exclude_hv", Flag::ExcludeHv),
+    ("exclude_idle", Flag::ExcludeIdle),
+    ("exclude_host", Flag::ExcludeHost),
+    ("exclude_guest", Flag::ExcludeGuest),
+    ("pinned", Flag::Pinned),
+    ("exclusive", Flag::Exclusive),
+];
+
+/// The layout for programs: one object a line, with full precision and every row's standing.
+#[derive(Clone, Copy, Debug)]
+pub struct JsonLines;
+
+fn object<'o>(out: &'o mut dyn Write, kind: &str) -> Object<'o> {
+    let mut object = Object::new(out, Spacing { colon: ":", comma: "," });
+    object.text("kind", kind);
+    object
+}
+
+impl Layout for JsonLines {
+    fn write(
+        &mut self,
+        out: &mut dyn Write,
+        results: &Results<'_>,
+        time: Option<Duration>,
+    ) -> fmt::Result {
+        for count in results.counts() {
+            add_row(&mut object(out, "count"), count, time).end()?;
+        }
+        for metric in results.metrics() {
+            let object = &mut object(out, "metric");
+            add_row(object, metric, time)
+                .bare_or_null("over_threshold", metric.over_threshold())
+                .end()?;
+        }
+        let mut timers = results.timers().into_iter().filter(|timer| timer.value().is_ok());
+        timers.try_for_each(|timer| add_row(&mut object(out, "timer"), timer, time).end())
+    }
+
+    fn write_note(&mut self, out: &mut dyn Write, note: &dyn Display) -> fmt::Result {
+        object(out, "note").text("text", note).end()
+    }
+}
+
+fn add_row<'a, 'o>(
+    object: &'a mut Object<'o>,
+    row: Row<'_>,
+    time: Option<Duration>,
+) -> &'a mut Object<'o> {
+    object.text("name", row.name()).text_or_null("pmu", row.pmu()).text("location", row.location());
+    if let Some(cgroup) = row.cgroup() {
+        object.text("cgroup", cgroup);
+    }
+    object
+        .bare_or_null("time", time.map(|time| time.as_nanos() as f64 / 1e9))
+        .bare_or_null("value", row.value().ok())
+        .text_or_null("unit", filled(row.unit()))
+        .bare_or_null("stddev", row.stddev().filter(|stddev| stddev.is_finite()))
+        .bare_or_null("running", row.running())
+        .text("trust", row.trust())
+        .texts("notes", || reasons(row))
+}
+
+fn filled(text: &str) -> Option<&str> {
+    (!text.is_empty()).then_some(text)
+}
+
+impl JsonLines {
+    /// Writes a `counter` for each event and PMU instance, an `unavailable` for each event that
+    /// has none, and a `planned_metric` for each metric.
+    pub fn write_plan(self, out: &mut dyn Write, plan: &Plan<'_>) -> fmt::Result {
+        plan.counters().try_for_each(|counter| write_counter(out, counter))?;
+        for (name, reason) in plan.unavailable() {
+            object(out, "unavailable").text("name", name).text("reason", reason).end()?;
+        }
+        plan.metrics().try_for_each(|(name, pmu)| {
+            object(out, "planned_metric").text("name", name).text_or_null("pmu", pmu).end()
+        })
+    }
+
+    /// Writes an `event`.
+    pub fn write_event(self, out: &mut dyn Write, event: EventInfo<'_>) -> fmt::Result {
+        object(out, "event")
+            .text("name", event.name())
+            .text("pmu", event.pmu())
+            .texts("aliases", || event.aliases())
+            .text_or_null("description", event.description())
+            .text_or_null("topic", event.topic())
+            .text_or_null("encoding", event.encoding())
+            .text_or_null("unit", filled(event.unit()))
+            .bare("deprecated", event.is_deprecated())
+            .end()
+    }
+
+    /// Writes a tracepoint, such as `sched:sched_switch`, as an `event`.
+    pub fn write_tracepoint(self, out: &mut dyn Write, name: &str) -> fmt::Result {
+        object(out, "event")
+            .text("name", name)
+            .text("pmu", "tracepoint")
+            .bare("aliases", "[]")
+            .bare("description", "null")
+            .end()
+    }
+
+    /// Writes a `definition`.
+    pub fn write_metric(self, out: &mut dyn Write, metric: MetricInfo<'_>) -> fmt::Result {
+        object(out, "definition")
+            .text("name", metric.name())
+            .text_or_null("pmu", metric.pmu())
+            .texts("groups", || metric.groups())
+            .text("formula", metric.formula())
+            .text_or_null("threshold", metric.threshold())
+            .bare("scale", metric.scale())
+            .text_or_null("unit", filled(metric.unit()))
+            .text_or_null("description", metric.description())
+            .texts("sample_with", || metric.sample_with())
+            .end()
+    }
+
+    /// Writes a `group` of metrics.
+    pub fn write_group(self, out: &mut dyn Write, name: &str, metrics: &[&str]) -> fmt::Result {
+        object(out, "group").text("name", name).texts("metrics", || metrics.iter()).end()
+    }
+}
+
+fn write_counter(out: &mut dyn Write, counter: PlannedCounter<'_>) -> fmt::Result {
+    let (object, attr) = (&mut object(out, "counter"), counter.attr());
+    object.text("name", counter.name()).text("pmu", counter.pmu()).bare("type", attr.pmu_type());
+    let configs = [attr.config(), attr.config1(), attr.config2(), attr.config3()];
+    for (key, config) in ["config", "config1", "config2", "config3"].into_iter().zip(configs) {
+        object.text(key, format_args!("{config:#x}"));
+    }
+    for (key, flag) in FLAGS {
+        object.bare(key, attr.has(flag));
+    }
+    object
+        .bare("precise_ip", attr.precise_ip())
+        .bare("bp_type", attr.breakpoint_type())
+        .bare("group", counter.group())
+        .text_or_null("cgroup", counter.cgroup());
+    match counter.cpus() {
+        Some(cpus) => object.array("cpus", || cpus.as_slice().iter()),
+        None => object.bare("cpus", "null"),
+    }
+    .end()
+}

@@ -1,0 +1,144 @@
+//! A catalog's events and metrics, for people.
+
+use core::fmt::{self, Display, Write};
+
+use pmuscope_core::{EventInfo, MetricInfo};
+
+use crate::text::{Line, joined, plain, width};
+
+const NAME_WIDTH: usize = 44;
+const FACT_WIDTH: usize = 13;
+
+/// How much a [`Listing`] says about each entry.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Detail {
+    /// Its names.
+    Names,
+    /// One line, with its description or else its definition.
+    Summary,
+    /// All that is known.
+    Full,
+}
+
+/// Writes events and metrics for people.
+#[derive(Clone, Copy, Debug)]
+pub struct Listing {
+    detail: Detail,
+    has_sections: bool,
+}
+
+impl Listing {
+    /// A listing with nothing written yet.
+    pub fn new(detail: Detail) -> Self {
+        Self { detail, has_sections: false }
+    }
+
+    /// Starts a section.
+    pub fn write_title(&mut self, out: &mut dyn Write, title: impl Display) -> fmt::Result {
+        let gap = if core::mem::replace(&mut self.has_sections, true) { "\n" } else { "" };
+        writeln!(out, "{gap}{}:", plain(title))
+    }
+
+    /// Writes an event as it can be typed. `metrics` are those whose formulas name it.
+    pub fn write_event(
+        self,
+        out: &mut dyn Write,
+        event: EventInfo<'_>,
+        metrics: &[&str],
+    ) -> fmt::Result {
+        let names = fmt::from_fn(|f| {
+            if event.needs_pmu() {
+                write!(f, "{}/{}/", event.pmu(), event.name())?;
+            } else {
+                f.write_str(event.name())?;
+            }
+            event.aliases().try_for_each(|alias| write!(f, " or {alias}"))
+        });
+        match (event.description(), event.encoding()) {
+            (None, Some(encoding)) if self.detail != Detail::Full => {
+                self.write_entry(out, names, encoding)?
+            }
+            (description, _) => self.write_entry(out, names, description.unwrap_or_default())?,
+        }
+        if self.detail != Detail::Full {
+            return Ok(());
+        }
+        let fixed =
+            event.fixed_counter().map(|number| fmt::from_fn(move |f| write!(f, "fixed {number}")));
+        let cautions =
+            [(event.is_deprecated(), "deprecated"), (event.has_erratum(), "has an erratum")];
+        write_fact(out, "encoding", || event.encoding().into_iter())?;
+        write_fact(out, "unit", || [event.unit()].into_iter())?;
+        write_fact(out, "topic", || event.topic().into_iter())?;
+        write_fact(out, "counters", || event.general_counters())?;
+        write_fact(out, "counter", || fixed.iter())?;
+        write_fact(out, "sample every", || event.sample_period().into_iter())?;
+        write_fact(out, "sampling", || event.is_precise().then_some("precise").into_iter())?;
+        write_fact(out, "caution", || {
+            cautions.iter().filter(|(is_so, _)| *is_so).map(|(_, text)| text)
+        })?;
+        write_fact(out, "used by", || metrics.iter())
+    }
+
+    /// Writes a metric.
+    pub fn write_metric(self, out: &mut dyn Write, metric: MetricInfo<'_>) -> fmt::Result {
+        if self.detail != Detail::Full {
+            let groups = joined(|| metric.groups(), ", ");
+            return match (metric.description(), metric.groups().next()) {
+                (None, Some(_)) => {
+                    self.write_entry(out, metric.name(), format_args!("in {groups}"))
+                }
+                (description, _) => {
+                    self.write_entry(out, metric.name(), description.unwrap_or_default())
+                }
+            };
+        }
+        self.write_entry(out, metric.name(), metric.description().unwrap_or_default())?;
+        write_fact(out, "formula", || [metric.formula()].into_iter())?;
+        write_fact(out, "times", || {
+            Some(metric.scale()).filter(|&scale| scale != 1.0).into_iter()
+        })?;
+        write_fact(out, "unit", || [metric.unit()].into_iter())?;
+        write_fact(out, "threshold", || metric.threshold().into_iter())?;
+        write_fact(out, "groups", || metric.groups())?;
+        write_fact(out, "sample with", || metric.sample_with())
+    }
+
+    /// Writes a group of metrics.
+    pub fn write_group(self, out: &mut dyn Write, name: &str, metrics: &[&str]) -> fmt::Result {
+        let plural = if metrics.len() == 1 { "" } else { "s" };
+        self.write_entry(out, name, format_args!("{} metric{plural}", metrics.len()))?;
+        if self.detail == Detail::Full {
+            write_fact(out, "metrics", || metrics.iter())
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Writes something of which only a name and a few words are known, such as a tracepoint.
+    pub fn write_entry(
+        self,
+        out: &mut dyn Write,
+        name: impl Display,
+        summary: impl Display,
+    ) -> fmt::Result {
+        let line = &mut Line::new(out);
+        line.gap(2).left(name, NAME_WIDTH)?;
+        if self.detail != Detail::Names {
+            line.gap(2).text(summary)?;
+        }
+        line.end()
+    }
+}
+
+fn write_fact<I>(out: &mut dyn Write, title: &str, values: impl Fn() -> I) -> fmt::Result
+where
+    I: Iterator<Item: Display>,
+{
+    let values = joined(values, ", ");
+    if width(&values) == 0 {
+        return Ok(());
+    }
+    Line::new(out).gap(6).left(title, FACT_WIDTH)?.text(values)?.end()
+}

@@ -1,0 +1,151 @@
+use core::fmt::{self, Display, Write};
+use core::time::Duration;
+
+use pmuscope_core::{Location, Results, Row};
+
+use super::{PerfLine, lines, location, percent_running, unit_and_name, value};
+use crate::number::{precise, whole};
+use crate::text::{each_piece, optional, plain};
+use crate::{Layout, label};
+
+/// The layout of `perf stat -x`, with quotes around a field that holds the separator.
+///
+/// It has no column for a row's standing. A name that a spreadsheet would take for a formula gets
+/// an apostrophe in front.
+#[derive(Clone, Copy, Debug)]
+pub struct PerfCsv<'s> {
+    separator: &'s str,
+    has_intervals: bool,
+}
+
+/// The columns that only some runs have.
+#[derive(Clone, Copy)]
+struct Extras {
+    time: Option<Duration>,
+    cgroup: bool,
+    error: bool,
+}
+
+impl<'s> PerfCsv<'s> {
+    /// With `separator` between the fields.
+    pub fn new(separator: &'s str) -> Self {
+        Self { separator, has_intervals: false }
+    }
+
+    fn write_line(&self, out: &mut dyn Write, line: PerfLine<'_>, extras: Extras) -> fmt::Result {
+        let mut fields = Fields { out, separator: self.separator, is_first: true };
+        match extras.time {
+            Some(time) => fields.number(format_args!("{:.9}", time.as_secs_f64()))?,
+            None if self.has_intervals => fields.text("summary")?,
+            None => {}
+        }
+        match line.place.location() {
+            Location::All => {}
+            Location::Cpu(_) => fields.text(location(line.place))?,
+            _ => {
+                fields.text(location(line.place))?;
+                fields.number(line.place.readings())?;
+            }
+        }
+        write_count(&mut fields, line.count, extras)?;
+        fields
+            .number(optional(line.metric.map(|metric| value(metric, |value| precise(value, 2)))))?;
+        fields.text(optional(line.metric.map(unit_and_name)))?;
+        fields.out.write_char('\n')
+    }
+}
+
+fn write_count(fields: &mut Fields<'_>, count: Option<Row<'_>>, extras: Extras) -> fmt::Result {
+    match count {
+        Some(count) if count.is_whole() => fields.number(value(count, whole))?,
+        Some(count) => fields.number(value(count, |value| precise(value, 2)))?,
+        None => fields.text("")?,
+    }
+    fields.text(optional(count.map(Row::unit)))?;
+    fields.text(optional(count.map(label)))?;
+    if extras.cgroup {
+        fields.text(optional(count.and_then(Row::cgroup)))?;
+    }
+    if extras.error {
+        let percent = |error: f64| fmt::from_fn(move |f| write!(f, "{:.2}%", 100.0 * error));
+        fields.number(optional(count.and_then(Row::relative_error).map(percent)))?;
+    }
+    fields.number(format_args!("{:.0}", optional(count.map(Row::time_running_ns))))?;
+    fields.number(format_args!("{:.2}", optional(count.map(percent_running))))
+}
+
+impl Layout for PerfCsv<'_> {
+    fn write(
+        &mut self,
+        out: &mut dyn Write,
+        results: &Results<'_>,
+        time: Option<Duration>,
+    ) -> fmt::Result {
+        self.has_intervals |= time.is_some();
+        let cgroup = results.counts().any(|count| count.cgroup().is_some());
+        let extras = Extras { time, cgroup, error: results.runs() > 1 };
+        lines(results).try_for_each(|line| self.write_line(out, line, extras))
+    }
+
+    fn write_note(&mut self, out: &mut dyn Write, note: &dyn Display) -> fmt::Result {
+        writeln!(out, "# {}", plain(note))
+    }
+}
+
+struct Fields<'f> {
+    out: &'f mut dyn Write,
+    separator: &'f str,
+    is_first: bool,
+}
+
+impl Fields<'_> {
+    fn text(&mut self, text: impl Display) -> fmt::Result {
+        let mut first = None;
+        each_piece(&text, |piece| {
+            first = first.or(piece.trim_start().chars().next());
+            Ok(())
+        })?;
+        let guard = if matches!(first, Some('=' | '+' | '-' | '@')) { "'" } else { "" };
+        self.number(format_args!("{guard}{}", plain(text)))
+    }
+
+    /// Writes a field as it is, but for quoting.
+    fn number(&mut self, field: impl Display) -> fmt::Result {
+        if !core::mem::take(&mut self.is_first) {
+            self.out.write_str(self.separator)?;
+        }
+        let mut needs_quotes = false;
+        each_piece(&field, |piece| {
+            needs_quotes |=
+                piece.contains(|character| character == '"' || self.separator.contains(character));
+            Ok(())
+        })?;
+        let quote = if needs_quotes { "\"" } else { "" };
+        self.out.write_str(quote)?;
+        each_piece(&field, |piece| {
+            piece.split_inclusive('"').try_for_each(|part| {
+                write!(self.out, "{part}{}", if part.ends_with('"') { "\"" } else { "" })
+            })
+        })?;
+        self.out.write_str(quote)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::string::String;
+
+    use super::*;
+
+    #[test]
+    fn fields_stay_one_field_of_text() -> fmt::Result {
+        let mut line = String::new();
+        let mut fields = Fields { out: &mut line, separator: ",", is_first: true };
+        for text in ["plain", "cpu/event=1,umask=2/", "say \"hi\"", "=1+1", "two\nlines"] {
+            fields.text(text)?;
+        }
+        fields.number(-1.5)?;
+        assert_eq!(line, r#"plain,"cpu/event=1,umask=2/","say ""hi""",'=1+1,two\nlines,-1.5"#);
+        Ok(())
+    }
+}

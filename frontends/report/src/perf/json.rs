@@ -1,0 +1,93 @@
+use core::fmt::{self, Display, Write};
+use core::time::Duration;
+
+use pmuscope_core::{Location, Results, Row, Trust};
+
+use super::{lines, location, percent_running, unit_and_name, value};
+use crate::json::{Object, Spacing};
+use crate::number::precise;
+use crate::remark::reasons;
+use crate::{Layout, label};
+
+const SPACING: Spacing = Spacing { colon: " : ", comma: ", " };
+
+/// The layout of `perf stat -j`.
+///
+/// A count with something to say about it adds `trust` and `notes`, and a metric `metric-trust`
+/// and `metric-notes`.
+#[derive(Clone, Copy, Debug)]
+pub struct PerfJson;
+
+impl Layout for PerfJson {
+    fn write(
+        &mut self,
+        out: &mut dyn Write,
+        results: &Results<'_>,
+        time: Option<Duration>,
+    ) -> fmt::Result {
+        lines(results).try_for_each(|line| {
+            let object = &mut Object::new(out, SPACING);
+            if let Some(time) = time {
+                object.bare("interval", format_args!("{:.9}", time.as_secs_f64()));
+            }
+            add_location(object, line.place);
+            if let Some(count) = line.count {
+                add_count(object, count);
+            }
+            if let Some(metric) = line.metric {
+                add_metric(object, metric);
+            }
+            object.end()
+        })
+    }
+
+    fn write_note(&mut self, out: &mut dyn Write, note: &dyn Display) -> fmt::Result {
+        Object::new(out, SPACING).text("note", note).end()
+    }
+}
+
+fn add_location(object: &mut Object<'_>, row: Row<'_>) {
+    match row.location() {
+        Location::Cpu(cpu) => object.text("cpu", cpu),
+        Location::Core { .. } => {
+            object.text("core", location(row)).bare("counters", row.readings())
+        }
+        Location::Socket(_) => {
+            object.text("socket", location(row)).bare("counters", row.readings())
+        }
+        _ => object,
+    };
+}
+
+fn add_count(object: &mut Object<'_>, count: Row<'_>) {
+    object
+        .text("counter-value", value(count, |value| precise(value, 6)))
+        .text("unit", count.unit())
+        .text("event", label(count));
+    if let Some(cgroup) = count.cgroup() {
+        object.text("cgroup", cgroup);
+    }
+    if let Some(error) = count.relative_error() {
+        object.bare("variance", format_args!("{:.2}", 100.0 * error));
+    }
+    object
+        .bare("event-runtime", format_args!("{:.0}", count.time_running_ns()))
+        .bare("pcnt-running", format_args!("{:.2}", percent_running(count)));
+    add_standing(object, count, ["trust", "notes"]);
+}
+
+fn add_metric(object: &mut Object<'_>, metric: Row<'_>) {
+    object
+        .text("metric-value", value(metric, |value| precise(value, 6)))
+        .text("metric-unit", unit_and_name(metric));
+    if let Some(is_over) = metric.over_threshold() {
+        object.text("metric-threshold", if is_over { "bad" } else { "good" });
+    }
+    add_standing(object, metric, ["metric-trust", "metric-notes"]);
+}
+
+fn add_standing(object: &mut Object<'_>, row: Row<'_>, [trust, notes]: [&str; 2]) {
+    if row.trust() != Trust::Exact || row.notes().next().is_some() {
+        object.text(trust, row.trust()).texts(notes, || reasons(row));
+    }
+}

@@ -1,0 +1,66 @@
+//! The reasons behind a row's standing, in words.
+
+use core::fmt::{self, Display};
+
+use pmuscope_core::{Missing, Note, Row};
+
+use crate::text::optional;
+
+/// A reason that many rows may share.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Remark {
+    Missing(Missing),
+    Note(Note),
+}
+
+impl Remark {
+    pub(crate) fn on(row: Row<'_>) -> impl Iterator<Item = Self> + use<> {
+        row.value().err().map(Self::Missing).into_iter().chain(row.notes().map(Self::Note))
+    }
+
+    pub(crate) fn remedy(self) -> Option<&'static str> {
+        match self {
+            Self::Missing(reason) => reason.remedy(),
+            Self::Note(_) => None,
+        }
+    }
+}
+
+impl Display for Remark {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Missing(reason) => reason.fmt(f),
+            Self::Note(note) => note.fmt(f),
+        }
+    }
+}
+
+/// Each reason in full, with the event that a metric lacks and the remedy.
+pub(crate) fn reasons(row: Row<'_>) -> impl Iterator<Item = impl Display> {
+    Remark::on(row).map(move |remark| {
+        let input = row.missing_input().filter(|_| matches!(remark, Remark::Missing(_)));
+        fmt::from_fn(move |f| {
+            input.map_or(Ok(()), |input| write!(f, "{input}: "))?;
+            let separator = optional(remark.remedy().map(|_| "; "));
+            write!(f, "{remark}{separator}{}", optional(remark.remedy()))
+        })
+    })
+}
+
+/// What perf writes in place of a value.
+pub(crate) fn perf_placeholder(reason: Missing) -> &'static str {
+    let lacks_only_room = matches!(reason, Missing::GroupTooLarge { .. } | Missing::Busy);
+    if reason.is_refusal() && !lacks_only_room { "<not supported>" } else { "<not counted>" }
+}
+
+/// The same for people, who are better served by finer words.
+pub(crate) fn placeholder(reason: Missing) -> &'static str {
+    match reason {
+        Missing::Paranoid { .. } | Missing::NotOwner | Missing::Forbidden => "<not permitted>",
+        Missing::KernelExcluded | Missing::NoSuchCgroup | Missing::NotOnTheseCpus => {
+            "<not counted>"
+        }
+        Missing::DivisionByZero | Missing::UnknownConstant | Missing::NoLatency => "<no value>",
+        _ => perf_placeholder(reason),
+    }
+}

@@ -1,0 +1,214 @@
+//! The table for people: counts, then metrics, then the times, with each reason as a footnote.
+
+use core::fmt::{self, Display, Write};
+use core::time::Duration;
+
+use pmuscope_core::{Location, Results, Row, Trust};
+
+use crate::number::{grouped, precise, whole};
+use crate::remark::{Remark, placeholder};
+use crate::text::{Line, optional, plain, width};
+use crate::{Layout, label};
+
+const MOST_FOOTNOTES: usize = 32;
+const LEAST_VALUE_WIDTH: usize = 18;
+const TIME_WIDTH: usize = 10;
+
+/// The table for people.
+///
+/// Over a series of intervals its columns only widen, and each footnote is written once.
+#[derive(Clone, Debug)]
+pub struct Table<'t> {
+    title: &'t str,
+    widths: Widths,
+    footnotes: heapless::Vec<Remark, MOST_FOOTNOTES>,
+    has_intervals: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Widths {
+    location: usize,
+    value: usize,
+    unit: usize,
+    name: usize,
+}
+
+#[derive(Clone, Copy)]
+enum Entry<'r> {
+    Count(Row<'r>),
+    Metric(Row<'r>),
+}
+
+impl<'t> Table<'t> {
+    /// `title` says what was counted, such as `'make'` or `the whole system`.
+    pub fn new(title: &'t str) -> Self {
+        let widths = Widths { value: LEAST_VALUE_WIDTH, ..Widths::default() };
+        Self { title, widths, footnotes: heapless::Vec::new(), has_intervals: false }
+    }
+
+    fn write_title(&self, out: &mut dyn Write, runs: u32) -> fmt::Result {
+        write!(out, "\n Counts for {}", plain(self.title))?;
+        if runs > 1 {
+            write!(out, ", as the mean of {runs} runs")?;
+        }
+        out.write_str(":\n\n")
+    }
+
+    fn write_entry(
+        &mut self,
+        out: &mut dyn Write,
+        entry: Entry<'_>,
+        time: Option<Duration>,
+    ) -> fmt::Result {
+        let (row, widths) = (entry.row(), self.widths);
+        let line = &mut Line::new(out);
+        if let Some(time) = time {
+            line.right(format_args!("{:.3}", time.as_secs_f64()), TIME_WIDTH)?.gap(1);
+        }
+        line.gap(usize::from(widths.location > 0)).left(entry.location(), widths.location)?;
+        line.right(entry.value(), widths.value)?.gap(1).left(row.unit(), widths.unit)?;
+        line.gap(2).left(entry.name(), widths.name)?;
+        write_error(line, row)?;
+        write_standing(line, row)?;
+        line.gap(1);
+        for remark in Remark::on(row) {
+            match self.footnote(remark) {
+                Some(number) => line.gap(1).text(format_args!("[{number}]"))?,
+                None => line.gap(1).text(format_args!("[{remark}]"))?,
+            };
+        }
+        line.end()
+    }
+
+    /// The number of a remark's footnote, from 1, unless there is no room for another.
+    fn footnote(&mut self, remark: Remark) -> Option<usize> {
+        let known = self.footnotes.iter().position(|&known| known == remark);
+        known
+            .map(|index| index + 1)
+            .or_else(|| self.footnotes.push(remark).ok().map(|()| self.footnotes.len()))
+    }
+
+    fn write_times(&self, out: &mut dyn Write, results: &Results<'_>) -> fmt::Result {
+        let indent = self.widths.location + usize::from(self.widths.location > 0);
+        for (timer, name) in results.timers().into_iter().zip(["elapsed", "user", "system"]) {
+            let Ok(nanoseconds) = timer.value() else { continue };
+            let line = &mut Line::new(out);
+            line.right(format_args!("{:.6}", nanoseconds / 1e9), indent + self.widths.value)?;
+            line.gap(1).left("s", self.widths.unit)?.gap(2).left(name, self.widths.name)?;
+            write_error(line, timer)?;
+            line.end()?;
+        }
+        out.write_char('\n')
+    }
+
+    fn write_footnotes(&self, out: &mut dyn Write, already_written: usize) -> fmt::Result {
+        for (number, remark) in (1..).zip(&self.footnotes).skip(already_written) {
+            writeln!(out, " [{number}] {remark}")?;
+            remark.remedy().map_or(Ok(()), |remedy| writeln!(out, "     to fix: {remedy}"))?;
+        }
+        Ok(())
+    }
+}
+
+impl Layout for Table<'_> {
+    fn write(
+        &mut self,
+        out: &mut dyn Write,
+        results: &Results<'_>,
+        time: Option<Duration>,
+    ) -> fmt::Result {
+        let blocks = || (results.counts().map(Entry::Count), results.metrics().map(Entry::Metric));
+        let (counts, metrics) = blocks();
+        self.widths = counts.chain(metrics).fold(self.widths, Widths::fitting);
+        let old_footnotes = self.footnotes.len();
+        if time.is_none() || !self.has_intervals {
+            self.write_title(out, results.runs())?;
+        } else if results.counts().nth(1).is_some() {
+            out.write_char('\n')?;
+        }
+        self.has_intervals |= time.is_some();
+
+        let (mut counts, mut metrics) = blocks();
+        counts.try_for_each(|entry| self.write_entry(out, entry, time))?;
+        if time.is_none() && results.counts().next().and(results.metrics().next()).is_some() {
+            out.write_char('\n')?;
+        }
+        metrics.try_for_each(|entry| self.write_entry(out, entry, time))?;
+        if time.is_none() {
+            out.write_char('\n')?;
+            self.write_times(out, results)?;
+        }
+        self.write_footnotes(out, old_footnotes)
+    }
+
+    fn write_note(&mut self, out: &mut dyn Write, note: &dyn Display) -> fmt::Result {
+        writeln!(out, "pmuscope: {}", plain(note))
+    }
+}
+
+fn write_error(line: &mut Line<'_>, row: Row<'_>) -> fmt::Result {
+    let Some(error) = row.relative_error() else { return Ok(()) };
+    line.gap(2).text(format_args!("+-{:6.2}%", 100.0 * error)).map(drop)
+}
+
+fn write_standing(line: &mut Line<'_>, row: Row<'_>) -> fmt::Result {
+    if row.over_threshold() == Some(true) {
+        line.gap(2).text("past threshold")?;
+    }
+    if let Some(input) = row.missing_input() {
+        line.gap(2).text(format_args!("needs {input}"))?;
+    }
+    if matches!(row.trust(), Trust::Exact | Trust::Missing) {
+        return Ok(());
+    }
+    line.gap(2).text(row.trust())?;
+    match row.running().filter(|&running| running < 1.0) {
+        Some(running) => line
+            .text(format_args!(", counted {}% of the time", precise(100.0 * running, 1)))
+            .map(drop),
+        None => Ok(()),
+    }
+}
+
+impl Widths {
+    fn fitting(self, entry: Entry<'_>) -> Self {
+        Self {
+            location: self.location.max(width(entry.location())),
+            value: self.value.max(1 + width(entry.value())),
+            unit: self.unit.max(width(plain(entry.row().unit()))).max(1),
+            name: self.name.max(width(plain(entry.name()))),
+        }
+    }
+}
+
+impl<'r> Entry<'r> {
+    fn row(self) -> Row<'r> {
+        let (Self::Count(row) | Self::Metric(row)) = self;
+        row
+    }
+
+    fn location(self) -> impl Display {
+        optional(Some(self.row().location()).filter(|&location| location != Location::All))
+    }
+
+    fn value(self) -> impl Display {
+        fmt::from_fn(move |f| match self.row().value() {
+            Ok(value) if self.row().is_whole() => grouped(whole(value)).fmt(f),
+            Ok(value) => grouped(precise(value, 2)).fmt(f),
+            Err(reason) => f.write_str(placeholder(reason)),
+        })
+    }
+
+    fn name(self) -> impl Display {
+        fmt::from_fn(move |f| {
+            match self {
+                Self::Count(count) => label(count).fmt(f)?,
+                Self::Metric(metric) if metric.needs_pmu() => {
+                    write!(f, "{} [{}]", metric.name(), optional(metric.pmu()))?;
+                }
+                Self::Metric(metric) => f.write_str(metric.name())?,
+            }
+            self.row().cgroup().map_or(Ok(()), |cgroup| write!(f, " in {cgroup}"))
+        })
+    }
+}

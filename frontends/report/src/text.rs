@@ -1,0 +1,145 @@
+//! Text that stays text on a terminal, and lining it up without a buffer.
+
+use core::fmt::{self, Display, Write};
+
+/// Displays `text` with its control characters spelt out, so that it cannot steer a terminal.
+pub fn plain(text: impl Display) -> impl Display {
+    fmt::from_fn(move |f| {
+        each_piece(&text, |piece| {
+            if !piece.contains(is_control) {
+                return f.write_str(piece);
+            }
+            piece.chars().try_for_each(|character| {
+                if is_control(character) {
+                    write!(f, "{}", character.escape_default())
+                } else {
+                    f.write_char(character)
+                }
+            })
+        })
+    })
+}
+
+/// Those that reorder the text around them count too.
+fn is_control(character: char) -> bool {
+    character.is_control() || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// Hands over what a value displays as, in the pieces in which it is written.
+pub(crate) fn each_piece(
+    value: impl Display,
+    take: impl FnMut(&str) -> fmt::Result,
+) -> fmt::Result {
+    struct Pieces<F>(F);
+
+    impl<F: FnMut(&str) -> fmt::Result> Write for Pieces<F> {
+        fn write_str(&mut self, piece: &str) -> fmt::Result {
+            self.0(piece)
+        }
+    }
+
+    write!(Pieces(take), "{value}")
+}
+
+pub(crate) fn width(value: impl Display) -> usize {
+    let mut characters = 0;
+    let counted = each_piece(value, |piece| {
+        characters += piece.chars().count();
+        Ok(())
+    });
+    counted.map_or(0, |()| characters)
+}
+
+/// Displays the items with `separator` between them.
+pub(crate) fn joined<I>(items: impl Fn() -> I, separator: &str) -> impl Display
+where
+    I: Iterator<Item: Display>,
+{
+    fmt::from_fn(move |f| {
+        let separators = core::iter::once("").chain(core::iter::repeat(separator));
+        separators.zip(items()).try_for_each(|(before, item)| write!(f, "{before}{item}"))
+    })
+}
+
+/// Displays a value if there is one.
+pub(crate) fn optional(value: Option<impl Display>) -> impl Display {
+    fmt::from_fn(move |f| value.as_ref().map_or(Ok(()), |value| value.fmt(f)))
+}
+
+/// A line of columns. Spaces are only written once text follows them.
+pub(crate) struct Line<'o> {
+    out: &'o mut dyn Write,
+    spaces: usize,
+}
+
+impl<'o> Line<'o> {
+    pub(crate) fn new(out: &'o mut dyn Write) -> Self {
+        Self { out, spaces: 0 }
+    }
+
+    pub(crate) fn gap(&mut self, spaces: usize) -> &mut Self {
+        self.spaces += spaces;
+        self
+    }
+
+    pub(crate) fn text(&mut self, text: impl Display) -> Result<&mut Self, fmt::Error> {
+        self.left(text, 0)
+    }
+
+    pub(crate) fn left(
+        &mut self,
+        text: impl Display,
+        column: usize,
+    ) -> Result<&mut Self, fmt::Error> {
+        let mut written = 0;
+        each_piece(plain(text), |piece| {
+            if !piece.is_empty() {
+                (0..core::mem::take(&mut self.spaces))
+                    .try_for_each(|_| self.out.write_char(' '))?;
+            }
+            written += piece.chars().count();
+            self.out.write_str(piece)
+        })?;
+        Ok(self.gap(column.saturating_sub(written)))
+    }
+
+    pub(crate) fn right(
+        &mut self,
+        text: impl Display,
+        column: usize,
+    ) -> Result<&mut Self, fmt::Error> {
+        self.gap(column.saturating_sub(width(plain(&text)))).text(text)
+    }
+
+    pub(crate) fn end(&mut self) -> fmt::Result {
+        self.spaces = 0;
+        self.out.write_char('\n')
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::string::{String, ToString};
+
+    use super::*;
+
+    #[test]
+    fn control_characters_are_spelt_out() {
+        let shown = plain("a\x1b[2J\n\u{9b}\u{202e}\u{e9}").to_string();
+        assert_eq!(shown, "a\\u{1b}[2J\\n\\u{9b}\\u{202e}\u{e9}");
+    }
+
+    #[test]
+    fn a_line_ends_without_spaces() -> fmt::Result {
+        let mut text = String::new();
+        Line::new(&mut text)
+            .right(12, 4)?
+            .gap(1)
+            .left("\u{e9}", 3)?
+            .left("b", 9)?
+            .text("")?
+            .end()?;
+        assert_eq!(text, "  12 \u{e9}  b\n");
+        Ok(())
+    }
+}
