@@ -52,7 +52,7 @@ pub struct Machine<'s> {
 impl<'s> Machine<'s> {
     /// Reads the machine that `kernel` describes. Allocates.
     #[cfg(feature = "alloc")]
-    pub fn discover(kernel: &impl Kernel) -> Result<Self, Error> {
+    pub fn discover(kernel: &dyn Kernel) -> Result<Self, Error> {
         Self::empty(MachineLists::growing()).discovered(Files(kernel))
     }
 
@@ -60,7 +60,7 @@ impl<'s> Machine<'s> {
     ///
     /// Fails if the storage is too small or the online CPUs are not listed.
     pub fn discover_in<const P: usize, const C: usize, const F: usize, const T: usize>(
-        kernel: &impl Kernel,
+        kernel: &dyn Kernel,
         storage: &'s mut MachineStorage<P, C, F, T>,
     ) -> Result<Self, Error> {
         Self::empty(storage.lend()).discovered(Files(kernel))

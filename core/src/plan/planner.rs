@@ -42,7 +42,7 @@ impl<'a> Planner<'a> {
     #[cfg(feature = "alloc")]
     pub fn new(
         catalog: Catalog<'a>,
-        kernel: &'a impl Kernel,
+        kernel: &'a dyn Kernel,
         scope: Scope<'_>,
     ) -> Result<Self, Error> {
         Self::with_lists(catalog, kernel, scope, PlanLists::growing())
@@ -59,7 +59,7 @@ impl<'a> Planner<'a> {
         const T: usize,
     >(
         catalog: Catalog<'a>,
-        kernel: &'a impl Kernel,
+        kernel: &'a dyn Kernel,
         scope: Scope<'_>,
         storage: &'a mut PlanStorage<E, M, O, C, T>,
     ) -> Result<Self, Error> {

@@ -19,7 +19,7 @@ type NameVisitor<'v> = &'v mut dyn FnMut(&str) -> Result<(), Error>;
 ///
 /// Fails with [`ErrorKind::Tracefs`] if tracefs is not mounted or not readable.
 pub fn each_tracepoint(
-    kernel: &impl Kernel,
+    kernel: &dyn Kernel,
     mut visit: impl FnMut(&str, &str),
 ) -> Result<(), Error> {
     let tracefs = Tracefs::find(Files(kernel))?;

@@ -57,7 +57,7 @@ impl Listing {
         });
         match (event.description(), event.encoding()) {
             (None, Some(encoding)) if self.detail != Detail::Full => {
-                self.write_entry(out, names, encoding)?
+                self.write_entry(out, names, encoding)?;
             }
             (description, _) => self.write_entry(out, names, description.unwrap_or_default())?,
         }
