@@ -73,6 +73,16 @@ impl<'t> Table<'t> {
         self.0.run(Column::Models).map(Model)
     }
 
+    /// How many events it defines. One that several models have counts once for each.
+    pub fn event_count(self) -> usize {
+        self.units().map(|unit| unit.events().count()).sum()
+    }
+
+    /// How many metrics it defines. One that several models have counts once for each.
+    pub fn metric_count(self) -> usize {
+        self.units().map(|unit| unit.metrics().count()).sum()
+    }
+
     /// The model of a CPU, by its identifier in perf's form.
     ///
     /// An x86 identifier needs its stepping only where that decides the model, as it does for
@@ -106,5 +116,9 @@ impl<'t> Table<'t> {
     /// The units that belong to a system rather than to a CPU, and are chosen by identifier.
     pub(crate) fn system_units(self) -> impl Iterator<Item = Unit<'t>> {
         self.0.run(Column::SystemUnits).map(Unit)
+    }
+
+    fn units(self) -> impl Iterator<Item = Unit<'t>> {
+        self.models().flat_map(Model::units).chain(self.system_units())
     }
 }

@@ -18,6 +18,9 @@
 //! assert_eq!(model.map(|model| model.name()), Some("cortex-a53"));
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
+//!
+//! A [`Store`] runs the same compiler for a user who has newer data than the program, and a
+//! [`MetricFile`] reads a user's own metrics.
 
 #![forbid(unsafe_code)]
 
@@ -29,11 +32,13 @@ mod error;
 mod event;
 mod layout;
 mod metric;
+mod metric_file;
 mod model;
 mod pack;
 mod pattern;
 mod read;
 mod source;
+mod store;
 #[cfg(test)]
 mod tests;
 
@@ -41,5 +46,7 @@ pub use architecture::Architecture;
 pub use descriptions::Descriptions;
 pub use error::Error;
 pub use metric::Metric;
+pub use metric_file::{MetricFile, Problem};
 pub use model::Model;
 pub use source::Source;
+pub use store::{Glossary, Origin, Store, Summary};

@@ -1,3 +1,5 @@
+use pmuscope_expr::Constraint;
+
 use crate::descriptions::Description;
 use crate::event::Scale;
 
@@ -11,18 +13,7 @@ pub struct Metric {
     pub(crate) scale: Scale,
     pub(crate) groups: Vec<String>,
     pub(crate) sample_with: Vec<String>,
-    pub(crate) constraint: Constraint,
-}
-
-/// When a metric's events must not be opened as one group. The numbers are the table format's.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum Constraint {
-    #[default]
-    None = 0,
-    NoGroup = 1,
-    NoGroupWithWatchdog = 2,
-    NoGroupWithSmt = 3,
-    NoThresholdWithWatchdog = 4,
+    pub(crate) constraint: Option<Constraint>,
 }
 
 impl Metric {

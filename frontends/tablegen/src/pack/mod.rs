@@ -6,6 +6,7 @@
 mod section;
 
 use pmuscope_core::Table;
+use pmuscope_expr::Constraint;
 
 use self::section::{ENTRY_LENGTH, Section, word};
 use crate::architecture::{Architecture, Cpus, Rule};
@@ -16,7 +17,7 @@ use crate::pattern::Pattern;
 use crate::{Descriptions, Error, Metric};
 
 const MAGIC: &[u8] = b"pmuscope";
-const VERSION: usize = 1;
+pub(crate) const VERSION: usize = 1;
 const HEADER_LENGTH: usize = 16;
 const SECTION_COUNT: usize = 15;
 /// A NaN, spelt out because Rust does not promise the bits of `f64::NAN`.
@@ -186,7 +187,7 @@ impl Packer {
             self.text(&metric.scale.unit),
             self.words(&metric.groups),
             self.words(&metric.sample_with),
-            metric.constraint as u64,
+            metric.constraint.map_or(0, constraint_number),
         ]
     }
 
@@ -232,5 +233,15 @@ impl Packer {
 
     fn text(&mut self, text: &str) -> u64 {
         self.sections.bytes.run(text.bytes().map(|byte| [byte.into()]).collect())
+    }
+}
+
+fn constraint_number(constraint: Constraint) -> u64 {
+    match constraint {
+        Constraint::NoWatchdog => 2,
+        Constraint::NoSmt => 3,
+        Constraint::NoThresholdOrWatchdog => 4,
+        // Never to group satisfies any constraint.
+        _ => 1,
     }
 }

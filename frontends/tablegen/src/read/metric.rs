@@ -1,7 +1,7 @@
 use super::entry::Entry;
 use super::value;
 use crate::Error;
-use crate::metric::{Constraint, Metric};
+use crate::metric::Metric;
 use crate::model::Unit;
 
 /// The metric that an entry defines, if it defines one.
@@ -22,7 +22,7 @@ pub(super) fn read(entry: &Entry<'_>) -> Result<Option<Metric>, Error> {
         scale: entry.parse("ScaleUnit", value::scale)?.unwrap_or_default(),
         groups,
         sample_with: sample_with.unwrap_or_default(),
-        constraint: entry.parse("MetricConstraint", constraint)?.unwrap_or_default(),
+        constraint: entry.parse("MetricConstraint", value::constraint)?,
     }))
 }
 
@@ -52,14 +52,4 @@ fn sampling_events(description: &str) -> Option<Vec<String>> {
         }
     }
     Some(names)
-}
-
-fn constraint(text: &str) -> Result<Constraint, String> {
-    match text {
-        "NO_GROUP_EVENTS" => Ok(Constraint::NoGroup),
-        "NO_GROUP_EVENTS_NMI" | "NO_NMI_WATCHDOG" => Ok(Constraint::NoGroupWithWatchdog),
-        "NO_GROUP_EVENTS_SMT" => Ok(Constraint::NoGroupWithSmt),
-        "NO_THRESHOLD_AND_NMI" => Ok(Constraint::NoThresholdWithWatchdog),
-        _ => Err(format!("`{text}` is not a known constraint")),
-    }
 }

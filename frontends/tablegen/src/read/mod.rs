@@ -8,13 +8,14 @@ mod event;
 mod mapfile;
 mod metric;
 mod units;
-mod value;
+pub(crate) mod value;
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry::{Occupied, Vacant};
 
 use self::counters::Counts;
 use self::entry::Standard;
+pub(crate) use self::units::pmu_name;
 use crate::architecture::{Architecture, Rule};
 use crate::model::{DEFAULT_CORE, Model};
 use crate::{Error, Source, cpu_names, descriptions, layout};

@@ -37,11 +37,15 @@ fn add(entry: &Entry<'_>, units: &mut Units) -> Result<(), Error> {
 }
 
 /// The name of the driver's PMU, without an instance number.
-fn pmu_name(unit: &str) -> String {
+pub(crate) fn pmu_name(unit: &str) -> String {
     /// How units start that are named after their drivers already.
-    const DRIVERS: [&str; 7] = ["cpu_", "hisi_", "imx", "ali_", "arm_", "software", "tool"];
+    const DRIVERS: &[&str] = &[
+        "ali_", "amd_", "arm", "cpu_", "cpum_", "hisi_", "imx", "pai_", "software", "tool",
+        "uncore_",
+    ];
 
     let name = match unit {
+        "cpu" | "core" | DEFAULT_CORE => DEFAULT_CORE,
         "CBO" => "uncore_cbox",
         "SBO" => "uncore_sbox",
         "QPI LL" => "uncore_qpi",

@@ -1,5 +1,7 @@
 //! The small syntaxes inside fields. Errors say what is wrong; the caller adds where.
 
+use pmuscope_expr::Constraint;
+
 use crate::event::Scale;
 
 /// The reader's limit, in bytes.
@@ -27,7 +29,7 @@ pub(super) fn real(text: &str) -> Result<f64, String> {
 }
 
 /// Splits `6.1e-5MiB` after the longest start that is a number.
-pub(super) fn scale(text: &str) -> Result<Scale, String> {
+pub(crate) fn scale(text: &str) -> Result<Scale, String> {
     let numeric = text.bytes().take_while(|byte| b"0123456789.eE+-".contains(byte)).count();
     let mut splits = (1..=numeric).rev().map(|length| text.split_at(length));
     splits
@@ -37,7 +39,7 @@ pub(super) fn scale(text: &str) -> Result<Scale, String> {
         .ok_or_else(|| format!("`{text}` does not start with a number"))
 }
 
-pub(super) fn name(text: &str) -> Result<String, String> {
+pub(crate) fn name(text: &str) -> Result<String, String> {
     if text.len() > LONGEST_NAME {
         return Err(format!("a name may have at most {LONGEST_NAME} bytes"));
     }
@@ -45,6 +47,16 @@ pub(super) fn name(text: &str) -> Result<String, String> {
 }
 
 /// The items of `a;b;c`.
-pub(super) fn list(text: &str) -> Vec<String> {
+pub(crate) fn list(text: &str) -> Vec<String> {
     text.split(';').map(str::trim).filter(|item| !item.is_empty()).map(str::to_owned).collect()
+}
+
+pub(crate) fn constraint(text: &str) -> Result<Constraint, String> {
+    match text.trim().to_ascii_uppercase().as_str() {
+        "NO_GROUP_EVENTS" => Ok(Constraint::NoGroup),
+        "NO_GROUP_EVENTS_NMI" | "NO_NMI_WATCHDOG" => Ok(Constraint::NoWatchdog),
+        "NO_GROUP_EVENTS_SMT" => Ok(Constraint::NoSmt),
+        "NO_THRESHOLD_AND_NMI" => Ok(Constraint::NoThresholdOrWatchdog),
+        _ => Err(format!("`{text}` is not a known constraint")),
+    }
 }

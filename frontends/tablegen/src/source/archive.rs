@@ -10,6 +10,8 @@ use tar::Archive;
 use super::{Files, is_data, key};
 use crate::Error;
 
+pub(crate) const XZ_MAGIC: &[u8] = b"\xfd7zXZ\0";
+
 /// As many links as Linux follows before it gives up.
 const LONGEST_CHAIN: usize = 40;
 

@@ -1,13 +1,15 @@
 //! The files of a `pmu-events/arch` folder, wherever they came from.
 
 mod archive;
+mod bundle;
 mod folder;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, btree_map};
 use std::path::Path;
 
+pub(crate) use self::archive::XZ_MAGIC;
 use crate::read::{self, ARCHITECTURES};
 use crate::{Architecture, Error};
 
@@ -28,12 +30,14 @@ pub struct Source {
 impl Source {
     /// Loads a folder or a `.tar.xz` archive, following symbolic links.
     ///
-    /// It may be `arch` itself or anything that contains it, up to a whole Linux tree. Fails if it
-    /// cannot be read or has no architecture's `mapfile.csv`.
+    /// It may be one architecture's folder, `arch`, or anything that contains that, up to a whole
+    /// Linux tree. Fails if it cannot be read or has no architecture's `mapfile.csv`.
     pub fn open(path: &Path) -> Result<Self, Error> {
         let files = if path.is_dir() { folder::load(path) } else { archive::load(path) }?;
         let root = files.keys().find_map(|file| root_of_mapfile(file)).ok_or_else(|| {
-            Error::new(path.display(), "no pmu-events data here, such as x86/mapfile.csv")
+            let folders = ARCHITECTURES.join(", ");
+            let problem = format!("no pmu-events data here: no mapfile.csv in any of {folders}");
+            Error::new(path.display(), problem)
         })?;
         let under_root =
             files.iter().filter_map(|(file, bytes)| Some((file.strip_prefix(root)?, bytes)));
@@ -64,6 +68,12 @@ impl Source {
         read::architectures(self)
     }
 
+    /// One architecture's part, under the name of the whole.
+    pub(crate) fn only(&self, architecture: &str) -> Self {
+        let files = self.files_under(architecture).map(|(path, text)| (path.clone(), text.clone()));
+        Self { name: Some(self.name()), files: files.collect() }
+    }
+
     pub(crate) fn name(&self) -> String {
         self.name.clone().unwrap_or_else(|| {
             let fingerprint = self.fingerprint();
@@ -80,8 +90,7 @@ impl Source {
 
     /// The paths and contents of the JSON files under a folder, at any depth, in order of path.
     pub(crate) fn json_under(&self, folder: &str) -> impl Iterator<Item = (&str, &str)> + use<'_> {
-        // `0` is the character after `/`.
-        let files = self.files.range(format!("{folder}/")..format!("{folder}0"));
+        let files = self.files_under(folder);
         let json = files.filter(|(path, _)| Path::new(path).extension() == Some("json".as_ref()));
         json.map(|(path, text)| (path.as_str(), text.as_str()))
     }
@@ -90,6 +99,11 @@ impl Source {
     pub(crate) fn json_in(&self, folder: &str) -> impl Iterator<Item = (&str, &str)> + use<'_> {
         let length = folder.len();
         self.json_under(folder).filter(move |(path, _)| path.rfind('/') == Some(length))
+    }
+
+    fn files_under(&self, folder: &str) -> btree_map::Range<'_, String, String> {
+        // `0` is the character after `/`.
+        self.files.range(format!("{folder}/")..format!("{folder}0"))
     }
 
     /// FNV-1a, which unlike the standard library's hash is the same in every Rust release.

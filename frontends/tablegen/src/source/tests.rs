@@ -35,7 +35,9 @@ fn folders_and_archives_give_the_same_files_with_links_followed() {
     fs::write(&archive, tar_xz(tree.path())).unwrap();
 
     let events = tree.path().join("tools/perf/pmu-events");
-    for path in [tree.path(), &events, &events.join("arch"), &archive] {
+    for path in
+        [tree.path(), &events, &events.join("arch"), &events.join("arch/riscv/old/.."), &archive]
+    {
         let source = Source::open(path).unwrap();
         let paths: Vec<_> = source.files.keys().collect();
         assert_eq!(paths, ["riscv/mapfile.csv", "riscv/new/a.json", "riscv/old/a.json"]);

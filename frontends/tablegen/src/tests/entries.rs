@@ -1,9 +1,10 @@
 //! From JSON to events and metrics.
 
+use pmuscope_expr::Constraint;
+
 use super::{MAPFILE, read, read_entries};
 use crate::Architecture;
 use crate::event::{Counters, Event};
-use crate::metric::Constraint;
 use crate::model::{DEFAULT_CORE, Unit};
 
 fn core(architecture: &Architecture) -> &Unit {
@@ -116,7 +117,7 @@ fn group_inside_a_metric_name_is_split_off() {
     );
     let metric = &core(&read).metrics["m"];
     assert_eq!(metric.groups, ["G", "H", "I"]);
-    assert_eq!(metric.constraint, Constraint::NoGroupWithWatchdog);
+    assert_eq!(metric.constraint, Some(Constraint::NoWatchdog));
 }
 
 #[test]

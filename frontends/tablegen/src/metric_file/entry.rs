@@ -1,0 +1,118 @@
+//! The objects of a file, which remember where in its text they are.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::ops::Range;
+
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use super::Problem;
+
+/// One value of the file's array.
+#[derive(Clone, Copy)]
+pub(super) struct Item<'t> {
+    file_text: &'t str,
+    json: &'t RawValue,
+    line: usize,
+}
+
+/// The items of an array, or a lone object as the only item.
+pub(super) fn split(file_text: &str) -> Result<Vec<Item<'_>>, String> {
+    let broken = |error| format!("not valid JSON: {error}");
+    let json = file_text.trim_start_matches('\u{feff}');
+    let whole: &RawValue = serde_json::from_str(json).map_err(broken)?;
+    let values = match whole.get().chars().next() {
+        Some('[') => serde_json::from_str(json).map_err(broken)?,
+        Some('{') => vec![whole],
+        _ => return Err("expected an array of metrics, or one metric".to_owned()),
+    };
+    let (mut line, mut counted) = (1, 0);
+    let items = values.into_iter().map(|json| {
+        let start = position(json, file_text).start;
+        line += file_text[counted..start].matches('\n').count();
+        counted = start;
+        Item { file_text, json, line }
+    });
+    Ok(items.collect())
+}
+
+/// Where a value is in the text that it borrows from.
+fn position(json: &RawValue, file_text: &str) -> Range<usize> {
+    let start = json.get().as_ptr().addr() - file_text.as_ptr().addr();
+    start..start + json.get().len()
+}
+
+/// An item that is an object.
+pub(super) struct Entry<'t> {
+    file: &'t str,
+    item: Item<'t>,
+    /// By lower-case key.
+    fields: BTreeMap<String, &'t RawValue>,
+}
+
+impl<'t> Entry<'t> {
+    pub(super) fn new(file: &'t str, item: Item<'t>) -> Result<Self, Box<Problem>> {
+        let empty = Self { file, item, fields: BTreeMap::new() };
+        let fields: BTreeMap<String, &RawValue> =
+            serde_json::from_str(item.json.get()).map_err(|_| {
+                empty.problem(None, "expected an object with MetricName and MetricExpr")
+            })?;
+        let fields = fields.into_iter().map(|(key, value)| (key.to_ascii_lowercase(), value));
+        Ok(Self { fields: fields.collect(), ..empty })
+    }
+
+    pub(super) fn line(&self) -> usize {
+        self.item.line
+    }
+
+    pub(super) fn is_event(&self) -> bool {
+        let has_any = |fields: [&str; 2]| fields.iter().any(|field| self.json(field).is_some());
+        has_any(["EventName", "ArchStdEvent"]) && !has_any(["MetricName", "MetricExpr"])
+    }
+
+    /// Arm's files name a metric by the standard one that it refines.
+    pub(super) fn name(&self) -> Option<String> {
+        ["MetricName", "ArchStdEvent"].iter().find_map(|field| self.value(field).ok()?)
+    }
+
+    /// A field's text, or `None` if it is absent or blank.
+    pub(super) fn text(&self, field: &'static str) -> Result<Option<String>, Box<Problem>> {
+        self.value(field).map_err(|cause| self.problem(Some(field), cause))
+    }
+
+    /// The bytes of the file that spell a field's value, quotes included.
+    pub(super) fn position(&self, field: &str) -> Option<Range<usize>> {
+        Some(position(self.json(field)?, self.item.file_text))
+    }
+
+    pub(super) fn problem(
+        &self,
+        field: Option<&'static str>,
+        cause: impl fmt::Display,
+    ) -> Box<Problem> {
+        Box::new(Problem {
+            file: self.file.to_owned(),
+            line: self.line(),
+            metric: self.name(),
+            field,
+            cause: cause.to_string(),
+            excerpt: None,
+        })
+    }
+
+    fn json(&self, field: &str) -> Option<&'t RawValue> {
+        self.fields.get(&field.to_ascii_lowercase()).copied()
+    }
+
+    fn value(&self, field: &str) -> Result<Option<String>, &'static str> {
+        let Some(json) = self.json(field) else { return Ok(None) };
+        match serde_json::from_str(json.get()) {
+            Ok(Value::Null) => Ok(None),
+            Ok(Value::String(text)) => Ok(Some(text).filter(|text| !text.trim().is_empty())),
+            // Written out in full, since a formula cannot have the exponent of `1e+21`.
+            Ok(Value::Number(number)) => Ok(number.as_f64().map(|number| number.to_string())),
+            _ => Err("expected a string or a number"),
+        }
+    }
+}

@@ -1,0 +1,149 @@
+//! A user's metrics, in perf's JSON form.
+
+mod definition;
+mod entry;
+mod problem;
+#[cfg(test)]
+mod tests;
+
+use std::borrow::Cow;
+use std::fs;
+use std::path::Path;
+
+use pmuscope_expr::{Metric, rewrite};
+use serde_json::Value;
+
+use self::definition::Spelling;
+use self::entry::{Entry, Item};
+pub use self::problem::Problem;
+use crate::Error;
+
+/// The metrics in a file, and what is wrong with the entries that gave none.
+///
+/// The file is an array of objects, or one object. It may have a byte-order mark, any line endings,
+/// keys in any letter case, numbers for strings, and events among its metrics. Each entry is judged
+/// alone: [`pmuscope_expr::faults`] finds cycles and duplicate names.
+///
+/// ```
+/// use pmuscope_tablegen::MetricFile;
+///
+/// let json = br#"[{"MetricName": "cpi", "MetricExpr": "cycles / instructions"},
+///                 {"MetricName": "slow", "MetricExpr": "cpi >= 2"}]"#;
+/// let file = MetricFile::parse("mine.json", json)?;
+/// assert_eq!(file.metrics()[0].name(), "cpi");
+/// assert_eq!(file.problems()[0].excerpt(), Some(("cpi >= 2", 4..6)));
+/// # Ok::<(), pmuscope_tablegen::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct MetricFile {
+    name: String,
+    text: String,
+    is_utf8: bool,
+    metrics: Vec<Metric>,
+    /// One for each metric.
+    spellings: Vec<Spelling>,
+    problems: Vec<Problem>,
+    skipped_events: usize,
+}
+
+impl MetricFile {
+    /// Reads a file. Fails only if it is unreadable, or as [`MetricFile::parse`] does.
+    pub fn open(path: &Path) -> Result<Self, Error> {
+        let bytes = fs::read(path).map_err(|error| Error::new(path.display(), error))?;
+        Self::parse(&path.display().to_string(), &bytes)
+    }
+
+    /// Reads the content of a file, which messages will call `name`.
+    ///
+    /// Fails only if it is not a JSON array or object, and then gives the line and the column.
+    pub fn parse(name: &str, bytes: &[u8]) -> Result<Self, Error> {
+        let text = String::from_utf8_lossy(bytes);
+        let is_utf8 = matches!(text, Cow::Borrowed(_));
+        let items = entry::split(&text).map_err(|problem| {
+            let hint = if is_utf8 { "" } else { "; the file is not UTF-8, and must be" };
+            Error::new(name, format_args!("{problem}{hint}"))
+        })?;
+        let mut file = Self {
+            name: name.to_owned(),
+            text: text.to_string(),
+            is_utf8,
+            metrics: Vec::new(),
+            spellings: Vec::new(),
+            problems: Vec::new(),
+            skipped_events: 0,
+        };
+        for item in items {
+            if let Err(problem) = file.add(name, item) {
+                file.problems.push(*problem);
+            }
+        }
+        Ok(file)
+    }
+
+    /// The sound metrics, in the file's order.
+    pub fn metrics(&self) -> &[Metric] {
+        &self.metrics
+    }
+
+    /// One problem for each entry that is neither a sound metric nor an event.
+    pub fn problems(&self) -> &[Problem] {
+        &self.problems
+    }
+
+    /// How many entries were passed over because they define events.
+    pub fn skipped_events(&self) -> usize {
+        self.skipped_events
+    }
+
+    /// The line on which the metric at `index` starts, counted from one.
+    pub fn line(&self, index: usize) -> Option<usize> {
+        Some(self.spellings.get(index)?.line)
+    }
+
+    /// The formula of the metric at `index`, as its author spelt it.
+    pub fn formula_text(&self, index: usize) -> Option<&str> {
+        Some(&self.spellings.get(index)?.formula)
+    }
+
+    /// The threshold of the metric at `index`, as its author spelt it.
+    pub fn threshold_text(&self, index: usize) -> Option<&str> {
+        self.spellings.get(index)?.threshold.as_deref()
+    }
+
+    /// The file's text after [`rewrite`]. Only the formulas that it changes differ, by any byte.
+    ///
+    /// Fails if the file is not UTF-8, since other bytes would be lost, or if a formula has become
+    /// too long to write.
+    pub fn rewritten(&self) -> Result<String, Error> {
+        if !self.is_utf8 {
+            return Err(Error::new(&self.name, "the file is not UTF-8, and must be"));
+        }
+        let mut metrics = self.metrics.clone();
+        rewrite(&mut metrics);
+
+        let (mut text, mut copied) = (String::new(), 0);
+        for ((old, new), spelling) in self.metrics.iter().zip(&metrics).zip(&self.spellings) {
+            if old.formula() != new.formula() {
+                let formula = new.formula().to_formula().map_err(|error| {
+                    Error::new(format_args!("{}, metric {}", self.name, new.name()), error)
+                })?;
+                text += &self.text[copied..spelling.formula_json.start];
+                text += &Value::from(formula).to_string();
+                copied = spelling.formula_json.end;
+            }
+        }
+        Ok(text + &self.text[copied..])
+    }
+
+    fn add(&mut self, name: &str, item: Item<'_>) -> Result<(), Box<Problem>> {
+        let entry = Entry::new(name, item)?;
+        if entry.is_event() {
+            self.skipped_events += 1;
+        } else {
+            let (metric, spelling) = definition::read(&entry)?;
+            self.metrics.push(metric);
+            self.spellings.push(spelling);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,84 @@
+//! Adding to a store.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read};
+use std::path::Path;
+
+use pmuscope_core::Table;
+
+use super::perf_list::PerfList;
+use super::staged::Staged;
+use super::{Origin, Store, Summary};
+use crate::source::XZ_MAGIC;
+use crate::{Descriptions, Error, Source};
+
+impl Store {
+    /// Imports events, metrics and descriptions from anything that [`Source::open`] takes.
+    ///
+    /// Each architecture there replaces its earlier import. The output of `perf list -j` is taken
+    /// too, but gives only descriptions. Nothing changes unless all of it compiles and is written.
+    pub fn import(&mut self, path: &Path) -> Result<Vec<Summary>, Error> {
+        self.import_as(Origin::Imported, path)
+    }
+
+    /// The same for descriptions alone, which reach the [`Glossary`](super::Glossary).
+    ///
+    /// The tables in use stay as they are, so the data may be older than they.
+    pub fn import_descriptions(&mut self, path: &Path) -> Result<Vec<Summary>, Error> {
+        self.import_as(Origin::Descriptions, path)
+    }
+
+    fn import_as(&mut self, origin: Origin, path: &Path) -> Result<Vec<Summary>, Error> {
+        match read_plain_file(path).map_err(|error| Error::new(path.display(), error))? {
+            Some(json) => self.import_perf_list(path, &json),
+            None => self.import_source(origin, path),
+        }
+    }
+
+    fn import_perf_list(&self, path: &Path, json: &[u8]) -> Result<Vec<Summary>, Error> {
+        let summary = PerfList::parse(path, json)?.summary();
+        Staged::new(&self.perf_list, json)?.commit()?;
+        Ok(vec![summary])
+    }
+
+    fn import_source(&mut self, origin: Origin, path: &Path) -> Result<Vec<Summary>, Error> {
+        let source = Source::open(path)?;
+        let architectures = source.read().map_err(|error| Error::new(path.display(), error))?;
+        let (mut staged, mut summaries) = (Vec::new(), Vec::new());
+        for slot in self.slots.iter_mut().filter(|slot| slot.origin == origin) {
+            let Some(architecture) = architectures.iter().find(|it| it.name() == slot.architecture)
+            else {
+                continue;
+            };
+            let bytes = architecture.pack(Descriptions::WithVendors)?;
+            let table =
+                Table::from_bytes(&bytes).map_err(|it| Error::new(slot.architecture, it))?;
+            summaries.push(Summary::of_table(table, origin));
+            staged.extend(slot.stage(&source.only(slot.architecture), &bytes)?);
+        }
+        staged.into_iter().try_for_each(Staged::commit)?;
+        Ok(summaries)
+    }
+}
+
+/// The content of anything but a folder or an archive. It is opened once, so it may be a pipe.
+fn read_plain_file(path: &Path) -> io::Result<Option<Vec<u8>>> {
+    /// Keeps a disk image, named by mistake, from filling the memory.
+    const LIMIT_MIB: u64 = 256;
+
+    if path.is_dir() {
+        return Ok(None);
+    }
+    let mut file = BufReader::new(File::open(path)?);
+    if file.fill_buf()?.starts_with(XZ_MAGIC) {
+        return Ok(None);
+    }
+    let (mut rest, mut bytes) = (file.take(LIMIT_MIB << 20), Vec::new());
+    rest.read_to_end(&mut bytes)?;
+    if rest.limit() == 0 {
+        let problem =
+            format!("not a .tar.xz archive, and past the limit of {LIMIT_MIB} MiB for JSON");
+        return Err(io::Error::other(problem));
+    }
+    Ok(Some(bytes))
+}

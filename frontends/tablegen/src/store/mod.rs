@@ -1,0 +1,155 @@
+//! The tables and descriptions that a user has imported.
+
+mod cache;
+mod choice;
+mod glossary;
+mod import;
+mod perf_list;
+mod slot;
+mod staged;
+mod summary;
+#[cfg(test)]
+mod tests;
+
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use pmuscope_core::{Catalog, Machine, Table};
+
+pub use self::glossary::Glossary;
+use self::perf_list::PerfList;
+use self::slot::Slot;
+pub use self::summary::{Origin, Summary};
+use crate::Error;
+use crate::read::ARCHITECTURES;
+
+/// A release that changes what is in this folder takes a new number, and goes on reading this one.
+const LAYOUT: &str = "tables/v1";
+
+/// A folder of imported tables and descriptions, at most one of each for an architecture.
+///
+/// It keeps the vendors' JSON. The packed tables are a cache, which any read rebuilds if it is
+/// absent, damaged or another release's. Other processes may use the folder at the same time.
+///
+/// ```
+/// use pmuscope_core::Machine;
+/// use pmuscope_tablegen::Store;
+///
+/// let store = Store::new("/home/me/.local/share/pmuscope");
+/// let machine = Machine::assume("cortex-a55", store.tables()?)?;
+/// let catalog = store.catalog(&machine)?;
+/// let glossary = store.glossary(&machine)?;
+/// for event in catalog.events() {
+///     println!("{}: {}", event.name(), glossary.of_event(event).unwrap_or_default());
+/// }
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+#[derive(Debug)]
+pub struct Store {
+    slots: Vec<Slot>,
+    perf_list: PathBuf,
+}
+
+impl Store {
+    /// The store in `folder`, which need not exist. This touches no file.
+    pub fn new(folder: impl AsRef<Path>) -> Self {
+        let root = folder.as_ref().join(LAYOUT);
+        let slots = [(Origin::Imported, "events"), (Origin::Descriptions, "descriptions")]
+            .into_iter()
+            .flat_map(|(origin, part)| ARCHITECTURES.map(|it| Slot::new(&root, part, origin, it)));
+        Self { slots: slots.collect(), perf_list: root.join("descriptions/perf-list.json") }
+    }
+
+    /// A machine's catalog, from the imported table unless the built-in one knows more of its cores.
+    ///
+    /// It looks up one file, and if that exists reads one more. Fails if the imported source is
+    /// needed and unreadable; [`Catalog::new`] still works then.
+    pub fn catalog<'a>(&'a self, machine: &'a Machine<'a>) -> Result<Catalog<'a>, Error> {
+        let builtin = Catalog::new(machine);
+        Ok(match self.imported_catalog(Origin::Imported, machine)? {
+            Some(imported) => choice::better(imported, builtin),
+            None => builtin,
+        })
+    }
+
+    /// Every imported table and then every built-in one, as `Machine::assume` takes them.
+    pub fn tables(&self) -> Result<Vec<Table<'_>>, Error> {
+        let imported = self.slots.iter().filter(|slot| slot.origin == Origin::Imported);
+        let imported = imported.filter_map(|slot| slot.table().transpose());
+        let imported: Vec<_> = imported.collect::<Result<_, _>>()?;
+        Ok([imported, Table::builtin().collect()].concat())
+    }
+
+    /// The descriptions for a machine that were imported apart from any table.
+    pub fn glossary(&self, machine: &Machine<'_>) -> Result<Glossary, Error> {
+        let mut glossary = Glossary::default();
+        if let Some(catalog) = self.imported_catalog(Origin::Descriptions, machine)? {
+            glossary.add_catalog(catalog);
+        }
+        if let Some(list) = self.read_perf_list()? {
+            list.add_to(&mut glossary);
+        }
+        Ok(glossary)
+    }
+
+    /// What is built in, and then what is imported. A damaged import spoils only its own item.
+    pub fn summaries(&self) -> Vec<Result<Summary, Error>> {
+        let builtin = Table::builtin().map(|table| Ok(Summary::of_table(table, Origin::BuiltIn)));
+        let imported = self.slots.iter().filter_map(|slot| {
+            Some(slot.table().transpose()?.map(|table| Summary::of_table(table, slot.origin)))
+        });
+        let listed = self.read_perf_list().transpose().map(|list| Ok(list?.summary()));
+        builtin.chain(imported).chain(listed).collect()
+    }
+
+    /// Removes what was imported for one architecture, or everything. Says whether there was any.
+    ///
+    /// The output of `perf list -j` has no architecture, and goes only with everything. Fails for an
+    /// unknown architecture.
+    pub fn forget(&mut self, architecture: Option<&str>) -> Result<bool, Error> {
+        if let Some(name) = architecture.filter(|name| !ARCHITECTURES.contains(name)) {
+            let known = ARCHITECTURES.join(", ");
+            return Err(Error::new(name, format_args!("not an architecture; there are {known}")));
+        }
+        let mut was_any = architecture.is_none() && remove(&self.perf_list)?;
+        for slot in &mut self.slots {
+            if architecture.is_none_or(|name| name == slot.architecture) {
+                was_any |= slot.clear()?;
+            }
+        }
+        Ok(was_any)
+    }
+
+    fn imported_catalog<'a>(
+        &'a self,
+        origin: Origin,
+        machine: &'a Machine<'a>,
+    ) -> Result<Option<Catalog<'a>>, Error> {
+        let wanted = (origin, choice::architecture_of(machine.identity().id()));
+        let slot = self.slots.iter().find(|slot| (slot.origin, slot.architecture) == wanted);
+        let table = slot.map_or(Ok(None), Slot::table)?;
+        Ok(table.map(|table| Catalog::with_table(machine, table)))
+    }
+
+    fn read_perf_list(&self) -> Result<Option<PerfList>, Error> {
+        let path = &self.perf_list;
+        if_present(path, fs::read(path))?.map(|json| PerfList::parse(path, &json)).transpose()
+    }
+}
+
+/// The outcome of an operation on a file that need not exist.
+fn if_present<T>(path: &Path, outcome: io::Result<T>) -> Result<Option<T>, Error> {
+    use io::ErrorKind::{NotADirectory, NotFound};
+
+    match outcome {
+        Ok(value) => Ok(Some(value)),
+        // Service accounts often have `/dev/null` for a home.
+        Err(error) if matches!(error.kind(), NotFound | NotADirectory) => Ok(None),
+        Err(error) => Err(Error::new(path.display(), error)),
+    }
+}
+
+/// Removes a file, and says whether it existed.
+fn remove(path: &Path) -> Result<bool, Error> {
+    Ok(if_present(path, fs::remove_file(path))?.is_some())
+}
