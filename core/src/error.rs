@@ -124,7 +124,9 @@ impl From<ErrorKind> for Error {
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.kind {
-            ErrorKind::Full { what, capacity } => write!(f, "there is room for only {capacity} {what}"),
+            ErrorKind::Full { what, capacity } => {
+                write!(f, "there is room for only {capacity} {what}")
+            }
             ErrorKind::Syntax { expected } => write!(f, "expected {expected}"),
             ErrorKind::UnknownEvent => f.write_str("unknown event"),
             ErrorKind::UnknownMetric => f.write_str("unknown metric or metric group"),
@@ -135,20 +137,24 @@ impl fmt::Display for Error {
             ErrorKind::AbsentPmu => {
                 f.write_str("the CPU has this event, but the kernel offers no PMU for its unit")
             }
-            ErrorKind::Tracefs(Errno::EACCES | Errno::EPERM) => {
-                f.write_str("this user may not read /sys/kernel/tracing, which names the tracepoints; run as root")
-            }
+            ErrorKind::Tracefs(Errno::EACCES | Errno::EPERM) => f.write_str(
+                "this user may not read /sys/kernel/tracing, which names the tracepoints; \
+                 run as root",
+            ),
             ErrorKind::Tracefs(Errno::ENOENT) => f.write_str(
                 "tracefs, which names the tracepoints, is not mounted; \
                  run `mount -t tracefs nodev /sys/kernel/tracing` as root",
             ),
             ErrorKind::Tracefs(errno) => write!(f, "cannot read /sys/kernel/tracing: {errno}"),
             ErrorKind::ValueTooLarge { max } => {
-                write!(f, "the value is too large for its field, which holds at most {max} ({max:#x})")
+                write!(
+                    f,
+                    "the value is too large for its field, which holds at most {max} ({max:#x})"
+                )
             }
-            ErrorKind::MissingParameter => {
-                f.write_str("the event needs a value for each field that its encoding marks with `?`")
-            }
+            ErrorKind::MissingParameter => f.write_str(
+                "the event needs a value for each field that its encoding marks with `?`",
+            ),
             ErrorKind::BadDefinition => {
                 f.write_str("the event's encoding does not fit the fields that this kernel offers")
             }
@@ -169,8 +175,10 @@ impl fmt::Display for Error {
                  raise the limit (`ulimit -n`), or count fewer events or CPUs"
             ),
             ErrorKind::Control(errno) => write!(f, "cannot start or stop the counters: {errno}"),
-            ErrorKind::WrongTarget => f.write_str("a plan for tasks needs a target with tasks, and one for CPUs a target without"),
-ErrorKind::ForeignSnapshot => f.write_str("the snapshot was made for another plan"),
+            ErrorKind::WrongTarget => f.write_str(
+                "a plan for tasks needs a target with tasks, and one for CPUs a target without",
+            ),
+            ErrorKind::ForeignSnapshot => f.write_str("the snapshot was made for another plan"),
         }
     }
 }

@@ -81,10 +81,12 @@ impl Missing {
     pub fn remedy(self) -> Option<&'static str> {
         Some(match self {
             Self::NoPmu { virtualized: true } => {
-                "turn on the hypervisor's virtual PMU or use a bare-metal host; software events work as it is"
+                "turn on the hypervisor's virtual PMU or use a bare-metal host; \
+                 software events work as it is"
             }
             Self::NoPmu { virtualized: false } => {
-                "in a virtual machine, turn on the virtual PMU; on a board, add the PMU to the device tree"
+                "in a virtual machine, turn on the virtual PMU; \
+                 on a board, add the PMU to the device tree"
             }
             Self::NoPerfEvents => "use a kernel built with CONFIG_PERF_EVENTS",
             Self::Paranoid { allowed_at: 2.., .. } => {
@@ -118,7 +120,9 @@ impl Missing {
 impl fmt::Display for Missing {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match *self {
-            Self::NoPmu { virtualized: true } => "not supported: this virtual machine has no hardware PMU",
+            Self::NoPmu { virtualized: true } => {
+                "not supported: this virtual machine has no hardware PMU"
+            }
             Self::NoPmu { virtualized: false } => "not supported: the kernel found no hardware PMU",
             Self::NoPerfEvents => "not supported: this kernel has no perf events",
             Self::Unsupported => "not supported by this CPU or kernel",
@@ -126,29 +130,39 @@ impl fmt::Display for Missing {
             Self::UnknownConstant => "this machine does not tell its value",
             Self::Paranoid { level, allowed_at } => {
                 let forbidden = match allowed_at {
-2.. => "all counting",
-1 => "counting the kernel side",
+                    2.. => "all counting",
+                    1 => "counting the kernel side",
                     _ => "counting whole CPUs",
                 };
-                return write!(f, "not permitted: perf_event_paranoid is {level}, which forbids {forbidden} to this user");
+                return write!(
+                    f,
+                    "not permitted: perf_event_paranoid is {level}, \
+                     which forbids {forbidden} to this user"
+                );
             }
             Self::NotOwner => "not permitted: this user may not watch that task",
             Self::Forbidden => "not permitted: a seccomp filter or security policy forbids it",
             Self::KernelExcluded => "it only happens in the kernel, which is excluded",
             Self::GroupTooLarge { accepted } => {
-                return write!(f, "its group is too large: the PMU takes only {accepted} of the events together");
+                return write!(
+                    f,
+                    "its group is too large: \
+                     the PMU takes only {accepted} of the events together"
+                );
             }
             Self::GroupNeverRan => "never scheduled: its group did not get enough counters at once",
             Self::NeverScheduled => "never scheduled on a counter",
             Self::Busy => "no counter or breakpoint register is free",
             Self::NoSuchCgroup => "there is no such cgroup",
-Self::BadBreakpoint => "the CPU cannot set this breakpoint",
-Self::CpuWentOffline => "the CPU went offline",
-Self::Refused(errno) => return write!(f, "refused by the kernel: {errno}"),
+            Self::BadBreakpoint => "the CPU cannot set this breakpoint",
+            Self::CpuWentOffline => "the CPU went offline",
+            Self::Refused(errno) => return write!(f, "refused by the kernel: {errno}"),
             Self::NotOnTheseCpus => "its PMU counts on none of the chosen CPUs",
             Self::NotStarted => "counting had not started",
             Self::NotTimed => "not timed: CPU times are only known for a whole command",
-            Self::NoLatency => "a retirement latency needs sampling, and the table has no typical one",
+            Self::NoLatency => {
+                "a retirement latency needs sampling, and the table has no typical one"
+            }
             Self::DivisionByZero => "division by zero",
         })
     }
