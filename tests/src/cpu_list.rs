@@ -25,6 +25,6 @@ mod tests {
     fn runs_are_written_as_ranges() {
         assert_eq!(parse("0-2,4,6-7"), [0, 1, 2, 4, 6, 7]);
         assert_eq!(format(&[0, 1, 2, 4, 6, 7]), "0-2,4,6-7");
-        assert_eq!(parse(""), []);
+        assert!(parse("").is_empty());
     }
 }
