@@ -24,10 +24,22 @@ impl<'a> Catalog<'a> {
     ///
     /// Tracepoints are not among them: see [`each_tracepoint`](crate::each_tracepoint).
     pub fn events(&self) -> impl Iterator<Item = EventInfo<'a>> + use<'a> {
-        let catalog = *self;
+        self.events_of_all(self.machine.pmus())
+    }
+
+    /// Every name and alias that a plan accepts, those of a core PMU that is missing too.
+    pub fn event_names(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        let events = self.events_of_all(self.machine.all_pmus());
+        events.flat_map(|event| core::iter::once(event.name()).chain(event.aliases()))
+    }
+
+    fn events_of_all(
+        self,
+        pmus: impl Iterator<Item = Pmu<'a>>,
+    ) -> impl Iterator<Item = EventInfo<'a>> {
         let timers =
             Timer::ALL.map(|timer| EventInfo { pmu_name: "tool", origin: Origin::Timer(timer) });
-        self.machine.pmus().flat_map(move |pmu| catalog.events_of(pmu)).chain(timers)
+        pmus.flat_map(move |pmu| self.events_of(pmu)).chain(timers)
     }
 
     fn events_of(self, pmu: Pmu<'a>) -> impl Iterator<Item = EventInfo<'a>> {
@@ -101,6 +113,11 @@ impl<'a> EventInfo<'a> {
     /// Whether the name is only unique with its PMU, as in `msr/tsc/`.
     pub fn needs_pmu(self) -> bool {
         matches!(self.origin, Origin::Counter(pmu, Definition::Sysfs(_)) if !pmu.is_core())
+    }
+
+    /// Whether it is one of the kernel's software, hardware and cache events, which every CPU names alike.
+    pub fn is_generic(self) -> bool {
+        self.generic().is_some()
     }
 
     /// Other names for the same thing.

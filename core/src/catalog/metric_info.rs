@@ -26,6 +26,12 @@ impl<'a> Catalog<'a> {
         })
     }
 
+    /// Every name of a metric or a group that a plan accepts, some of them many times.
+    pub fn metric_names(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        self.metrics_by_pmu()
+            .flat_map(|metric| core::iter::once(metric.name()).chain(metric.groups()))
+    }
+
     /// Every metric, once for each core type or uncore unit that it applies to.
     pub(crate) fn metrics_by_pmu(&self) -> impl Iterator<Item = MetricInfo<'a>> + use<'a> {
         let catalog = *self;

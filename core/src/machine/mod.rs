@@ -99,6 +99,11 @@ impl<'s> Machine<'s> {
         !self.lacks_core_pmu
     }
 
+    /// Why hardware events cannot be counted, if there is no core PMU.
+    pub fn missing_core_pmu(&self) -> Option<Missing> {
+        self.lacks_core_pmu.then(|| self.no_pmu())
+    }
+
     /// The PMUs: one for each core type first, then the others by name.
     pub fn pmus(&self) -> impl Iterator<Item = Pmu<'_>> + Clone {
         self.all_pmus().skip(usize::from(self.lacks_core_pmu))

@@ -125,7 +125,7 @@ impl<'m> Pmu<'m> {
     }
 
     /// The name that its instances share. Each core type stands alone.
-    pub(crate) fn family(self) -> &'m str {
+    pub fn family(self) -> &'m str {
         if self.is_core() { self.name() } else { family(self.name()) }
     }
 

@@ -1,1 +1,34 @@
-fn main() {}
+//! The `pmuscope` program: arguments, wiring and messages.
+
+#![forbid(unsafe_code)]
+
+mod args;
+mod explain;
+mod failure;
+mod host;
+mod list;
+mod message;
+mod output;
+mod plan;
+mod request;
+mod saved_machine;
+mod stat;
+
+use std::process::ExitCode;
+
+use args::{Command, PlanCommand};
+use failure::Failure;
+
+fn main() -> ExitCode {
+    ExitCode::from(run().unwrap_or_else(Failure::report))
+}
+
+/// Returns the exit status.
+fn run() -> Result<u8, Failure> {
+    match args::parse()? {
+        Command::Stat(args) => return stat::run(&args),
+        Command::List(args) => list::run(&args),
+        Command::Plan(PlanCommand::Stat(args)) => plan::run(&args),
+    }
+    .map(|()| 0)
+}

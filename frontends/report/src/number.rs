@@ -39,7 +39,8 @@ pub(crate) fn grouped(number: impl Display) -> impl Display {
             piece.chars().try_for_each(|character| {
                 f.write_char(character)?;
                 until_point = until_point.saturating_sub(1);
-                let ends_group = character != '-' && until_point > 0 && until_point.is_multiple_of(3);
+                let ends_group =
+                    character != '-' && until_point > 0 && until_point.is_multiple_of(3);
                 if ends_group { f.write_char(',') } else { Ok(()) }
             })
         })

@@ -1,0 +1,89 @@
+//! The command line.
+
+mod duration;
+mod list;
+mod stat;
+mod target;
+mod unsupported;
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+pub(crate) use list::ListArgs;
+pub(crate) use stat::{LayoutArgs, StatArgs, TimingArgs};
+pub(crate) use target::TargetArgs;
+
+use crate::failure::Failure;
+
+const EXAMPLES: &str = "\
+Examples:
+  pmuscope stat -- make                       count a command and its children
+  pmuscope list cache                         find events and metrics
+  pmuscope plan stat --model zen4 -M ipc      see what would be opened on another CPU";
+
+/// Count, understand and trust the CPU's performance counters
+#[derive(Debug, Parser)]
+#[command(name = "pmuscope", version, after_help = EXAMPLES, args_override_self = true)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Debug, Subcommand)]
+pub(crate) enum Command {
+    /// Count events and metrics for a command, a process or the system
+    #[command(after_help = stat::EXAMPLES)]
+    Stat(StatArgs),
+    /// List a machine's events, metrics and metric groups
+    #[command(after_help = list::EXAMPLES)]
+    List(ListArgs),
+    /// Show what a command would open, and open nothing
+    #[command(subcommand)]
+    Plan(PlanCommand),
+}
+
+#[derive(Debug, Subcommand)]
+pub(crate) enum PlanCommand {
+    /// Show the counters that `stat` would open with the same arguments
+    #[command(after_help = stat::PLAN_EXAMPLES)]
+    Stat(StatArgs),
+}
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Another machine")]
+pub(crate) struct MachineArgs {
+    /// Use a saved machine: a folder with `sys`, `proc` and `cpuid`
+    #[arg(long, value_name = "DIR")]
+    pub(crate) machine: Option<PathBuf>,
+    /// Assume a CPU, by a name such as `skylakex` or by its identifier
+    #[arg(long, value_name = "NAME", conflicts_with = "machine")]
+    pub(crate) model: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
+pub(crate) enum Format {
+    #[default]
+    #[value(alias = "table")]
+    Text,
+    Jsonl,
+}
+
+/// Exits by itself after help, and after the mistakes that clap explains well enough.
+pub(crate) fn parse() -> Result<Command, Failure> {
+    match Cli::try_parse() {
+        Ok(cli) => Ok(cli.command),
+        Err(error) => Err(unsupported::refusal(&error).unwrap_or_else(|| error.exit())),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::CommandFactory;
+
+    use super::*;
+
+    #[test]
+    fn the_definitions_are_consistent() {
+        Cli::command().debug_assert();
+    }
+}

@@ -1,0 +1,48 @@
+//! The flags that say whose activity is counted.
+
+use std::ffi::OsString;
+
+use clap::{Args, value_parser};
+use pmuscope_core::Scope;
+
+const WHOLE_CPUS: [&str; 3] = ["all_cpus", "cpu", "cgroup"];
+
+#[derive(Debug, Args)]
+#[command(next_help_heading = "Whom to count")]
+pub(crate) struct TargetArgs {
+    /// Count running processes, with all their threads
+    #[arg(short, long, value_delimiter = ',', value_parser = value_parser!(u32).range(1..=i32::MAX.into()))]
+    #[arg(conflicts_with_all = WHOLE_CPUS)]
+    pub(crate) pid: Vec<u32>,
+    /// Count running threads
+    #[arg(short, long, value_delimiter = ',', value_parser = value_parser!(u32).range(1..=i32::MAX.into()))]
+    #[arg(conflicts_with_all = WHOLE_CPUS, conflicts_with = "pid")]
+    pub(crate) tid: Vec<u32>,
+    /// Count everything on every CPU, which is the default when there is no command
+    #[arg(short, long)]
+    all_cpus: bool,
+    /// Count everything on these CPUs, such as `0-3,8`
+    #[arg(short = 'C', long, value_name = "LIST")]
+    cpu: Option<String>,
+    /// Count only in a cgroup; several are paired with the events in order
+    #[arg(short = 'G', long, value_name = "NAME", value_delimiter = ',')]
+    cgroup: Vec<String>,
+    /// The command to count. With one of the flags above it only says for how long
+    #[arg(trailing_var_arg = true)]
+    pub(crate) command: Vec<OsString>,
+}
+
+impl TargetArgs {
+    pub(crate) fn scope(&self) -> Scope<'_> {
+        let has_tasks = !(self.command.is_empty() && self.pid.is_empty() && self.tid.is_empty());
+        match &self.cpu {
+            Some(list) => Scope::Cpus(list),
+            None if has_tasks && !self.all_cpus && self.cgroup.is_empty() => Scope::Tasks,
+            None => Scope::AllCpus,
+        }
+    }
+
+    pub(crate) fn cgroups(&self) -> Vec<&str> {
+        self.cgroup.iter().map(String::as_str).collect()
+    }
+}

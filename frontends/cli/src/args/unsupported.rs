@@ -1,0 +1,40 @@
+//! The flags of perf that have no equal here. Each is refused by name, with what comes nearest.
+
+use clap::error::{ContextKind, ErrorKind};
+
+use crate::failure::{Failure, WRONG_USAGE};
+use crate::message::Message;
+
+/// Flags, separated by spaces, and what to do instead.
+const INSTEAD: [(&str, &str); 15] = [
+    ("-g", "write the group in braces: -e '{cycles,instructions}'"),
+    ("-v --verbose --debug", "`pmuscope plan stat` shows what would be opened"),
+    ("-B --big-num --no-big-num", "the table groups digits; -x and --format jsonl never do"),
+    ("--all-user --all-kernel", "put :u or :k after an event or a group"),
+    ("--per-thread", "count one thread with -t"),
+    ("--per-die --per-node --per-cache --per-cluster", "use -A, --per-core or --per-socket"),
+    ("--for-each-cgroup", "name each event once for each cgroup, and the cgroups with -G"),
+    ("--metric-only", "--format jsonl marks the metrics with the kind `metric`"),
+    ("--topdown --td-level", "name the level's group: -M TopdownL1"),
+    ("-T --transaction --smi-cost --iostat", "`pmuscope list metricgroup` shows the metric groups"),
+    ("--no-scale --scale", "--format jsonl gives the share of time counted as `running`"),
+    ("--log-fd", "use -o /dev/fd/N"),
+    ("--cputype --pmu-filter", "name the core type in the event: cpu_core/cycles/"),
+    ("-j --json --raw-dump", "use --format jsonl"),
+    (
+        "-i --no-inherit -n --null -S --sync -b --bpf-prog --bpf-counters --control --filter \
+         --hybrid-merge --interval-clear --metric-no-group --metric-no-merge --no-csv-summary \
+         --no-merge --percore-show-thread --pre --post --quiet --table -d --desc",
+        "`--help` shows the flags that there are",
+    ),
+];
+
+pub(super) fn refusal(error: &clap::Error) -> Option<Failure> {
+    let typed = error
+        .get(ContextKind::InvalidArg)
+        .filter(|_| error.kind() == ErrorKind::UnknownArgument)?;
+    let typed = typed.to_string();
+    let (_, instead) = INSTEAD.iter().find(|(flags, _)| flags.split(' ').any(|it| it == typed))?;
+    let message = Message::new(format_args!("{typed} is a flag of perf that this command lacks"));
+    Some(message.hint(instead).failure(WRONG_USAGE))
+}

@@ -1,0 +1,111 @@
+//! Turning an error in what the user typed into a message that helps.
+
+use pmuscope_core::{Error, ErrorKind, EventInfo, Pmu, each_tracepoint};
+
+use crate::failure::{CANNOT_BE_DONE, Failure, WRONG_USAGE};
+use crate::host::{Host, Origin};
+use crate::message::{Message, shortened};
+
+/// Explains an error whose span is in `text`.
+pub(crate) fn explain(error: Error, text: &str, host: &Host) -> Failure {
+    let Some(span) = error.span() else { return error.into() };
+    let typed = text.get(span.clone()).unwrap_or(text);
+    let named = || {
+        Message::new(format_args!("{error}: {}", shortened(typed))).pointing_at(text, span.clone())
+    };
+    let unnamed = || Message::new(error).pointing_at(text, span.clone());
+    match error.kind() {
+        ErrorKind::UnknownEvent => suggest_event(named(), typed, host).failure(WRONG_USAGE),
+        ErrorKind::UnknownMetric => suggest_metric(named(), typed, host).failure(WRONG_USAGE),
+        ErrorKind::UnknownPmu => suggest_pmu(named(), typed, host).failure(WRONG_USAGE),
+        ErrorKind::UnknownTerm => {
+            suggest_term(named(), typed, &text[..span.start], host).failure(WRONG_USAGE)
+        }
+        ErrorKind::UnknownTracepoint => {
+            suggest_tracepoint(named(), typed, host).failure(WRONG_USAGE)
+        }
+        ErrorKind::Tracefs(_) => explain_tracefs(error, typed, host)
+            .pointing_at(text, span.clone())
+            .failure(CANNOT_BE_DONE),
+        ErrorKind::AbsentPmu => absent_pmu_hint(unnamed(), host).failure(CANNOT_BE_DONE),
+        ErrorKind::BadDefinition => unnamed().failure(CANNOT_BE_DONE),
+        ErrorKind::NoSuchCpu(_) => unnamed()
+            .hint(format_args!("the online CPUs are {}", host.machine.online_cpus()))
+            .failure(WRONG_USAGE),
+        _ => unnamed().failure(WRONG_USAGE),
+    }
+}
+
+fn suggest_event(message: Message, typed: &str, host: &Host) -> Message {
+    if host.catalog().metric_names().any(|name| name.eq_ignore_ascii_case(typed)) {
+        return message.hint(format_args!("that is a metric or a group of them: use -M {typed}"));
+    }
+    message.suggesting(
+        typed,
+        host.catalog().event_names(),
+        "`pmuscope list` shows this machine's events",
+    )
+}
+
+fn suggest_metric(message: Message, typed: &str, host: &Host) -> Message {
+    if host.catalog().event_names().any(|name| name.eq_ignore_ascii_case(typed)) {
+        return message.hint(format_args!("that is an event: use -e {typed}"));
+    }
+    let otherwise = "`pmuscope list metric metricgroup` shows this machine's metrics";
+    message.suggesting(typed, host.catalog().metric_names(), otherwise)
+}
+
+pub(crate) fn suggest_pmu(message: Message, typed: &str, host: &Host) -> Message {
+    let mut names: Vec<_> = host.machine.pmus().map(Pmu::family).collect();
+    names.dedup();
+    let otherwise = format!("this machine's PMUs are {}", names.join(", "));
+    absent_pmu_hint(message.suggesting(typed, names, &otherwise), host)
+}
+
+fn absent_pmu_hint(message: Message, host: &Host) -> Message {
+    match (host.origin, host.machine.missing_core_pmu()) {
+        (Origin::Assumed, _) => message.hint("--model has no uncore PMU; --machine can have them"),
+        (_, Some(reason)) => message.hint(format_args!("hardware events are {reason}")),
+        (_, None) => message,
+    }
+}
+
+/// `before` is the text up to the term, which ends inside `pmu/`.
+fn suggest_term(message: Message, typed: &str, before: &str, host: &Host) -> Message {
+    let head = before.rsplit_once('/').map_or("", |(head, _)| head);
+    let pmu_name = head.rsplit([',', '{']).next().unwrap_or(head).trim();
+    let Some(pmu) = host.machine.pmus().find(|pmu| pmu.is_selected_by(pmu_name)) else {
+        return message.suggesting(
+            typed,
+            host.catalog().event_names(),
+            "`pmuscope list` shows the events",
+        );
+    };
+    let fields: Vec<_> = pmu.formats().map(|(field, _)| field).collect();
+    let events = host.catalog().events().filter(|event| pmu.is_selected_by(event.pmu()));
+    let listing = format!("`pmuscope list --pmu {}` shows its events", pmu.family());
+    let otherwise = match fields.as_slice() {
+        [] => listing,
+        _ => format!("its fields are {}; {listing}", fields.join(", ")),
+    };
+    message.suggesting(typed, events.map(EventInfo::name).chain(fields), &otherwise)
+}
+
+fn suggest_tracepoint(message: Message, typed: &str, host: &Host) -> Message {
+    let mut names = Vec::new();
+    // The lookup that failed could read tracefs. If this one cannot, there is only less to suggest.
+    let _ = each_tracepoint(&*host.kernel, |system, name| names.push(format!("{system}:{name}")));
+    let otherwise = "`pmuscope list tracepoint` shows this kernel's tracepoints";
+    message.suggesting(typed, names.iter().map(String::as_str), otherwise)
+}
+
+fn explain_tracefs(error: Error, typed: &str, host: &Host) -> Message {
+    let (before_colon, _) = typed.split_once(':').unwrap_or((typed, ""));
+    if host.catalog().event_names().any(|name| name.eq_ignore_ascii_case(before_colon)) {
+        return Message::new(format_args!("unknown modifier after the event {before_colon}"));
+    }
+    match host.origin {
+        Origin::Live => Message::new(error),
+        _ => Message::new("tracepoints are only known on the machine that has them"),
+    }
+}

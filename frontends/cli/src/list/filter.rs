@@ -1,0 +1,159 @@
+//! Which entries `list` shows.
+
+use std::iter;
+
+use glob::{MatchOptions, Pattern};
+use pmuscope_core::{EventInfo, MetricInfo, Pmu};
+
+use crate::args::ListArgs;
+use crate::explain::suggest_pmu;
+use crate::failure::{Failure, WRONG_USAGE};
+use crate::host::Host;
+use crate::message::{Message, shortened};
+
+/// The kinds of entry that perf has a word for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Kind {
+    Hardware,
+    Software,
+    Tracepoint,
+    /// Any other event.
+    Pmu,
+    Metric,
+    MetricGroup,
+}
+
+impl Kind {
+    fn named(word: &str) -> Option<Self> {
+        Some(match word.to_ascii_lowercase().as_str() {
+            "hw" | "hardware" => Self::Hardware,
+            "sw" | "software" => Self::Software,
+            "tracepoint" | "tracepoints" => Self::Tracepoint,
+            "pmu" => Self::Pmu,
+            "metric" | "metrics" => Self::Metric,
+            "metricgroup" | "metricgroups" => Self::MetricGroup,
+            _ => return None,
+        })
+    }
+
+    fn of(event: EventInfo<'_>) -> Self {
+        match event.pmu() {
+            "software" | "tool" => Self::Software,
+            _ if event.is_generic() => Self::Hardware,
+            _ => Self::Pmu,
+        }
+    }
+}
+
+/// An entry has to be of one of the kinds and to match one of the patterns, if there are any.
+pub(super) struct Filter<'a> {
+    kinds: Vec<Kind>,
+    patterns: Vec<Pattern>,
+    pmus: Option<Vec<Pmu<'a>>>,
+    args: &'a ListArgs,
+}
+
+impl<'a> Filter<'a> {
+    pub(super) fn new(args: &'a ListArgs, host: &'a Host) -> Result<Self, Failure> {
+        let words = || args.patterns.iter().map(String::as_str);
+        let patterns = words().filter(|word| Kind::named(word).is_none()).map(pattern);
+        Ok(Self {
+            kinds: words().filter_map(Kind::named).collect(),
+            patterns: patterns.collect::<Result<_, _>>()?,
+            pmus: args.pmu.as_deref().map(|name| select_pmus(name, host)).transpose()?,
+            args,
+        })
+    }
+
+    /// Whether tracepoints were asked for by more than the lack of a filter.
+    pub(super) fn names_tracepoints(&self) -> bool {
+        self.kinds.contains(&Kind::Tracepoint)
+            || self.patterns.iter().any(|pattern| pattern.as_str().contains(':'))
+            || self.args.pmu.is_some() && self.takes_pmu("tracepoint")
+    }
+
+    pub(super) fn takes_kind(&self, kind: Kind) -> bool {
+        let is_possible = match kind {
+            Kind::Metric => true,
+            Kind::MetricGroup => self.args.group.is_none() || self.kinds.contains(&kind),
+            Kind::Tracepoint => self.args.group.is_none() && self.takes_pmu("tracepoint"),
+            _ => self.args.group.is_none(),
+        };
+        is_possible && (self.kinds.is_empty() || self.kinds.contains(&kind))
+    }
+
+    pub(super) fn takes_name(&self, name: &str) -> bool {
+        let any_case = MatchOptions { case_sensitive: false, ..MatchOptions::new() };
+        self.patterns.is_empty()
+            || self.patterns.iter().any(|pattern| pattern.matches_with(name, any_case))
+    }
+
+    pub(super) fn takes_event(&self, event: EventInfo<'_>) -> bool {
+        let with_pmu = || format!("{}/{}/", event.pmu(), event.name());
+        let is_named =
+            iter::once(event.name()).chain(event.aliases()).any(|it| self.takes_name(it))
+                || event.needs_pmu() && self.takes_name(&with_pmu());
+        let is_typed = || self.args.patterns.iter().any(|it| it.eq_ignore_ascii_case(event.name()));
+        let is_topic = || event.topic().is_some_and(|topic| self.names_topic(topic));
+        self.takes_kind(Kind::of(event))
+            && self.takes_pmu(event.pmu())
+            && (is_named || is_topic())
+            && (self.args.deprecated || !event.is_deprecated() || is_typed())
+    }
+
+    /// Whether a metric is within `--pmu` and `--group`, whatever its name.
+    pub(super) fn admits_metric(&self, metric: MetricInfo<'_>) -> bool {
+        let has_pmu = match (metric.pmu(), &self.pmus) {
+            (_, None) => true,
+            (Some(pmu), _) => self.takes_pmu(pmu),
+            (None, Some(pmus)) => pmus.iter().any(|pmu| pmu.is_core()),
+        };
+        let is_in = |wanted: &str| metric.groups().any(|group| group.eq_ignore_ascii_case(wanted));
+        has_pmu && self.args.group.as_deref().is_none_or(is_in)
+    }
+
+    pub(super) fn takes_metric(&self, metric: MetricInfo<'_>) -> bool {
+        self.takes_kind(Kind::Metric)
+            && self.admits_metric(metric)
+            && (self.takes_name(metric.name()) || metric.groups().any(|it| self.names_topic(it)))
+    }
+
+    /// A heading selects what is under it only by its whole name, or it would select too much.
+    fn names_topic(&self, topic: &str) -> bool {
+        let topic = topic.strip_prefix("legacy ").unwrap_or(topic);
+        self.args
+            .patterns
+            .iter()
+            .any(|word| word.eq_ignore_ascii_case(topic) && Kind::named(word).is_none())
+    }
+
+    fn takes_pmu(&self, name: &str) -> bool {
+        let is_named = |pmu: &Pmu<'_>| pmu.name() == name || pmu.family() == name;
+        self.args.pmu.as_deref() == Some(name)
+            || self.pmus.as_ref().is_none_or(|pmus| pmus.iter().any(is_named))
+    }
+}
+
+/// A word with no wildcard matches anywhere in a name.
+fn pattern(word: &str) -> Result<Pattern, Failure> {
+    let has_wildcard = word.contains(['*', '?', '[']);
+    let text = if has_wildcard || word.is_empty() { word.to_owned() } else { format!("*{word}*") };
+    Pattern::new(&text).map_err(|error| {
+        let start = word.char_indices().nth(error.pos).map_or(word.len(), |(start, _)| start);
+        Message::new(format_args!("bad pattern: {}", error.msg))
+            .pointing_at(word, start..start)
+            .failure(WRONG_USAGE)
+    })
+}
+
+/// As in perf, `core` and `atom` stand for a hybrid CPU's `cpu_core` and `cpu_atom`.
+fn select_pmus<'a>(name: &str, host: &'a Host) -> Result<Vec<Pmu<'a>>, Failure> {
+    let spellings = [name.to_owned(), name.to_lowercase(), format!("cpu_{name}")];
+    let is_selected = |pmu: &Pmu<'_>| spellings.iter().any(|it| pmu.is_selected_by(it));
+    let pmus: Vec<_> = host.machine.pmus().filter(is_selected).collect();
+    if pmus.is_empty() && name != "tool" {
+        let message = Message::new(format_args!("unknown PMU: {}", shortened(name)));
+        return Err(suggest_pmu(message, name, host).failure(WRONG_USAGE));
+    }
+    Ok(pmus)
+}

@@ -1,0 +1,94 @@
+//! Where results go.
+
+use std::fmt;
+use std::fs::OpenOptions;
+use std::io::{self, BufWriter, Write};
+use std::path::Path;
+
+use crate::failure::Failure;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Destination<'a> {
+    StandardOutput,
+    StandardError,
+    File { path: &'a Path, appends: bool },
+}
+
+impl<'a> Destination<'a> {
+    /// What `-o` names, where `-` is standard output.
+    pub(crate) fn named(path: Option<&'a Path>, appends: bool) -> Option<Self> {
+        path.map(|path| match path.to_str() {
+            Some("-") => Self::StandardOutput,
+            _ => Self::File { path, appends },
+        })
+    }
+}
+
+impl fmt::Display for Destination<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::StandardOutput => f.write_str("standard output"),
+            Self::StandardError => f.write_str("standard error"),
+            Self::File { path, .. } => path.display().fmt(f),
+        }
+    }
+}
+
+pub(crate) struct Output<'a> {
+    destination: Destination<'a>,
+    writer: BufWriter<Box<dyn Write>>,
+    /// `fmt::Error` has no room for the cause.
+    error: Option<io::Error>,
+}
+
+impl<'a> Output<'a> {
+    pub(crate) fn open(destination: Destination<'a>) -> Result<Self, Failure> {
+        let writer: Box<dyn Write> = match destination {
+            Destination::StandardOutput => Box::new(io::stdout()),
+            Destination::StandardError => Box::new(io::stderr()),
+            Destination::File { path, appends } => {
+                let mut options = OpenOptions::new();
+                options.create(true).write(true).append(appends).truncate(!appends);
+                Box::new(options.open(path).map_err(|error| failure(destination, &error))?)
+            }
+        };
+        Ok(Self { destination, writer: BufWriter::with_capacity(1 << 16, writer), error: None })
+    }
+
+    /// Opens the file that `-o` names, or else standard output.
+    pub(crate) fn named(path: Option<&'a Path>) -> Result<Self, Failure> {
+        Self::open(Destination::named(path, false).unwrap_or(Destination::StandardOutput))
+    }
+
+    pub(crate) fn is_standard_error(&self) -> bool {
+        self.destination == Destination::StandardError
+    }
+
+    /// Runs a writer, and flushes what it wrote.
+    pub(crate) fn emit(
+        &mut self,
+        write: impl FnOnce(&mut dyn fmt::Write) -> fmt::Result,
+    ) -> Result<(), Failure> {
+        match write(self) {
+            Ok(()) => self.writer.flush(),
+            Err(error) => Err(self.error.take().unwrap_or_else(|| io::Error::other(error))),
+        }
+        .map_err(|error| failure(self.destination, &error))
+    }
+}
+
+impl fmt::Write for Output<'_> {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        self.writer.write_all(text.as_bytes()).map_err(|error| {
+            self.error = Some(error);
+            fmt::Error
+        })
+    }
+}
+
+fn failure(destination: Destination<'_>, error: &io::Error) -> Failure {
+    match error.kind() {
+        io::ErrorKind::BrokenPipe => Failure::ClosedPipe,
+        _ => Failure::cannot(format_args!("cannot write to {destination}: {error}")),
+    }
+}

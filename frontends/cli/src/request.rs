@@ -1,0 +1,83 @@
+//! From `stat`'s flags to a plan.
+
+use std::fs;
+
+use pmuscope_core::{Plan, Planner, Scope};
+
+use crate::args::StatArgs;
+use crate::explain::explain;
+use crate::failure::Failure;
+use crate::host::{Host, Origin};
+
+const USUAL_CGROUP_ROOT: &str = "/sys/fs/cgroup";
+
+/// `cgroups` are those of `args`, lent for as long as the plan lives.
+pub(crate) fn plan<'a>(
+    args: &StatArgs,
+    host: &'a Host,
+    cgroups: &'a [&'a str],
+) -> Result<Plan<'a>, Failure> {
+    let scope = args.target.scope();
+    args.check_aggregation(scope)?;
+    let cpu_list = if let Scope::Cpus(list) = scope { list } else { "" };
+    let mut planner = Planner::new(host.catalog(), &*host.kernel, scope)
+        .map_err(|error| explain(error, cpu_list, host))?;
+    if !cgroups.is_empty() {
+        planner.set_cgroups(&cgroup_root(host)?, cgroups)?;
+    }
+    planner.set_thresholds(!args.metric_no_threshold);
+
+    for list in &args.events {
+        planner.add_events(list).map_err(|error| explain(error, list, host))?;
+    }
+    if args.events.is_empty() && args.metrics.is_empty() {
+        planner.add_default_events()?;
+    }
+    planner.add_cache_events(args.detailed)?;
+    for list in &args.metrics {
+        planner.add_metrics(list).map_err(|error| explain(error, list, host))?;
+    }
+    if args.metrics.is_empty() {
+        planner.add_derived_metrics()?;
+    }
+    Ok(planner.finish()?)
+}
+
+fn cgroup_root(host: &Host) -> Result<String, Failure> {
+    if host.origin != Origin::Live {
+        return Ok(USUAL_CGROUP_ROOT.to_owned());
+    }
+    let mounts = fs::read("/proc/mounts")
+        .map_err(|error| Failure::cannot(format_args!("cannot read /proc/mounts: {error}")))?;
+    perf_event_hierarchy(&String::from_utf8_lossy(&mounts)).map(str::to_owned).ok_or_else(|| {
+        Failure::cannot("no cgroup hierarchy is mounted; run `mount -t cgroup2 none DIR` as root")
+    })
+}
+
+/// The controller is in the second version's hierarchy unless one of the first has claimed it.
+fn perf_event_hierarchy(mounts: &str) -> Option<&str> {
+    let mounted = |is_wanted: fn(&str, &str) -> bool| {
+        mounts.lines().find_map(|line| {
+            let [_, folder, kind, options, ..] = *line.split(' ').collect::<Vec<_>>() else {
+                return None;
+            };
+            is_wanted(kind, options).then_some(folder)
+        })
+    };
+    mounted(|kind, options| kind == "cgroup" && options.split(',').any(|it| it == "perf_event"))
+        .or_else(|| mounted(|kind, _| kind == "cgroup2"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_first_version_hierarchy_wins_only_if_it_has_the_controller() {
+        let both = "none /cpu cgroup rw,cpu 0 0\nnone /unified cgroup2 rw 0 0\n";
+        assert_eq!(perf_event_hierarchy(both), Some("/unified"));
+        let claimed = format!("{both}none /perf cgroup rw,perf_event 0 0\n");
+        assert_eq!(perf_event_hierarchy(&claimed), Some("/perf"));
+        assert_eq!(perf_event_hierarchy("proc /proc proc rw 0 0\n"), None);
+    }
+}

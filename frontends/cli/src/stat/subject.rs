@@ -1,0 +1,61 @@
+//! Whose activity `stat` counts.
+
+use std::ffi::OsString;
+use std::fmt;
+
+use pmuscope_core::{Errno, Scope};
+use pmuscope_sys::Watch;
+
+use crate::args::TargetArgs;
+use crate::failure::{Failure, while_trying_to};
+use crate::message::shortened;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Subject<'a> {
+    Command(&'a [OsString]),
+    Processes(&'a [u32]),
+    Threads(&'a [u32]),
+    System,
+    Cpus(&'a str),
+}
+
+impl<'a> Subject<'a> {
+    pub(super) fn new(args: &'a TargetArgs) -> Self {
+        match args.scope() {
+            Scope::Tasks if !args.pid.is_empty() => Self::Processes(&args.pid),
+            Scope::Tasks if !args.tid.is_empty() => Self::Threads(&args.tid),
+            Scope::Tasks => Self::Command(&args.command),
+            Scope::Cpus(list) => Self::Cpus(list),
+            _ => Self::System,
+        }
+    }
+
+    /// A watch on each running task that was named, unless it has gone.
+    pub(super) fn watches(self) -> Result<Vec<Watch>, Failure> {
+        let watches: Vec<_> = match self {
+            Self::Processes(pids) => pids.iter().copied().map(Watch::process).collect(),
+            Self::Threads(tids) => tids.iter().copied().map(Watch::thread).collect(),
+            _ => Vec::new(),
+        };
+        let alive = watches.into_iter().filter(|watch| !matches!(watch, Err(Errno::ESRCH)));
+        alive.collect::<Result<_, _>>().map_err(while_trying_to("watch for the task's end"))
+    }
+}
+
+impl fmt::Display for Subject<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let listed = |ids: &[u32]| ids.iter().map(u32::to_string).collect::<Vec<_>>().join(", ");
+        match *self {
+            Self::Command(words) => {
+                write!(f, "'{}'", shortened(&words.join(" ".as_ref()).to_string_lossy()))
+            }
+            Self::Processes([pid]) => write!(f, "process {pid}"),
+            Self::Processes(pids) => write!(f, "processes {}", listed(pids)),
+            Self::Threads([tid]) => write!(f, "thread {tid}"),
+            Self::Threads(tids) => write!(f, "threads {}", listed(tids)),
+            Self::System => f.write_str("the whole system"),
+            Self::Cpus(list) if list.contains([',', '-']) => write!(f, "CPUs {list}"),
+            Self::Cpus(cpu) => write!(f, "CPU {cpu}"),
+        }
+    }
+}
