@@ -1,5 +1,6 @@
 //! A plan's counters, open in a kernel.
 
+mod attempt;
 mod opener;
 mod refusal;
 mod snapshot;
@@ -13,7 +14,9 @@ use crate::plan::MAX_GROUP_SIZE;
 use crate::storage::{Run, storage};
 use crate::trust::Notes;
 use crate::{Control, Descriptor, Error, ErrorKind, Kernel, Missing, Plan};
+use attempt::Start;
 use opener::Opener;
+use snapshot::Phase;
 
 /// A read gives the number of members and the two times before the values.
 const HEADER_WORDS: usize = 3;
@@ -37,7 +40,7 @@ pub(crate) type Outcome = Result<Notes, Missing>;
 pub(crate) struct OpenGroup {
     leader: Descriptor,
     members: Run,
-    awaits_exec: bool,
+    start: Start,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -52,7 +55,7 @@ pub(crate) struct Member {
 pub struct Counters<'s, K: Kernel> {
     kernel: K,
     lists: CounterLists<'s>,
-    has_started: bool,
+    phase: Phase,
     /// Kept here because clearing it for each read would cost more than the rest of the read.
     words: [u64; HEADER_WORDS + MAX_GROUP_SIZE as usize],
 }
@@ -84,7 +87,7 @@ impl<'s, K: Kernel> Counters<'s, K> {
         target: Target<'_>,
         lists: CounterLists<'s>,
     ) -> Result<Self, Error> {
-        let mut counters = Self { kernel, lists, has_started: false, words: [0; _] };
+        let mut counters = Self { kernel, lists, phase: Phase::default(), words: [0; _] };
         Opener { kernel: &counters.kernel, plan, target, lists: &mut counters.lists }.open_all()?;
         Ok(counters)
     }
@@ -94,13 +97,16 @@ impl<'s, K: Kernel> Counters<'s, K> {
     /// With [`Target::Command`], call it just before the command may run: the command's own
     /// counters then start at its `exec`.
     pub fn start(&mut self) -> Result<(), Error> {
-        let is_first = !core::mem::replace(&mut self.has_started, true);
-        let mut groups = self.lists.groups.iter().filter(|group| !(is_first && group.awaits_exec));
+        let is_first = self.phase.starts == 0;
+        self.phase = Phase { starts: self.phase.starts + 1, is_counting: true };
+        let awaits_exec = |group: &OpenGroup| is_first && group.start == Start::AtExec;
+        let mut groups = self.lists.groups.iter().filter(|group| !awaits_exec(group));
         groups.try_for_each(|group| self.control(group, Control::Enable))
     }
 
     /// Stops counting. The counts stay, and can be read.
     pub fn stop(&mut self) -> Result<(), Error> {
+        self.phase.is_counting = false;
         self.lists.groups.iter().try_for_each(|group| self.control(group, Control::Disable))
     }
 
@@ -112,8 +118,8 @@ impl<'s, K: Kernel> Counters<'s, K> {
     ///
     /// Fails only if the snapshot's storage is too small.
     pub fn read(&mut self, snapshot: &mut Snapshot<'_>) -> Result<(), Error> {
-        let cells = snapshot.reset(&self.lists.outcomes)?;
-        if !self.has_started {
+        let cells = snapshot.reset(&self.lists.outcomes, self.phase)?;
+        if self.phase.starts == 0 {
             for cell in cells {
                 cell.lose(Missing::NotStarted);
             }

@@ -1,12 +1,13 @@
 //! Opening a plan's groups on each CPU and thread, and making do where the kernel refuses.
 
-use super::refusal::{Site, explain};
+use super::attempt::{Attempt, Seat, Site, Start};
+use super::refusal::explain;
 use super::{CounterLists, Member, OpenGroup, Outcome, Target};
 use crate::kernel::Files;
-use crate::plan::{CounterEntry, Grouping, Modes, Placement};
-use crate::storage::short_text;
+use crate::plan::{CounterEntry, Grouping, Placement};
+use crate::storage::{Run, short_text};
 use crate::trust::Notes;
-use crate::{Descriptor, Errno, Error, ErrorKind, Flag, Kernel, Missing, Note, Plan, Subject};
+use crate::{Errno, Error, ErrorKind, Kernel, Missing, Note, Plan, Subject};
 
 const MAX_PATH_BYTES: u32 = 4096;
 
@@ -15,6 +16,14 @@ pub(super) struct Opener<'o, 's> {
     pub(super) plan: &'o Plan<'o>,
     pub(super) target: Target<'o>,
     pub(super) lists: &'o mut CounterLists<'s>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Joined {
+    Yes,
+    /// The kernel takes it, but not in this group.
+    CrowdedOut,
+    Refused,
 }
 
 impl Opener<'_, '_> {
@@ -70,82 +79,94 @@ impl Opener<'_, '_> {
     }
 
     fn open_group(&mut self, group: &[u32], site: Site<'_>) -> Result<(), Error> {
+        if self.needs_rehearsal(group, site) {
+            let first = self.lists.members.len();
+            self.open_members(group, site, Start::AtExec)?;
+            self.lists.close_from(first, self.kernel);
+        }
+        let start = self.start_at(site);
+        let members = self.open_members(group, site, start)?;
+        self.keep_group(members, start)?;
+        for counter in group.iter().map(|&index| self.plan.counter(index)) {
+            if self.outcome(counter, site).is_ok_and(|notes| notes.has(Note::LeftGroup)) {
+                let first = self.lists.members.next_index();
+                self.join(counter, site, Seat::Leader { start, heir_of: counter.attr })?;
+                self.keep_group(self.lists.members.since(first), start)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Arm's driver leaves a stopped leader out when it checks that a group fits, unless an `exec`
+    /// will start it. It would accept one member too many, and the group would never run. So the
+    /// group is first opened as if for an `exec`, only to learn who is refused.
+    fn needs_rehearsal(&self, group: &[u32], site: Site<'_>) -> bool {
+        let is_arm = |&index: &u32| self.plan.machine.pmu(self.plan.counter(index).pmu).is_arm();
+        group.len() > 1 && self.start_at(site) == Start::OnRequest && group.iter().any(is_arm)
+    }
+
+    /// Opens, as one group in the kernel, the counters that have been neither refused nor moved out.
+    fn open_members(&mut self, group: &[u32], site: Site<'_>, start: Start) -> Result<Run, Error> {
         let plan = self.plan;
         let counters = group.iter().map(|&index| plan.counter(index));
-        self.open_together(&mut counters.clone(), site, false)?;
-        for counter in counters {
-            if self.has_left_group(counter, site) {
-                self.open_together(&mut [counter].into_iter(), site, true)?;
-            }
-        }
-        Ok(())
-    }
-
-    /// Opens one group in the kernel, of the counters that have left theirs or of the others.
-    fn open_together(
-        &mut self,
-        counters: &mut dyn Iterator<Item = &CounterEntry>,
-        site: Site<'_>,
-        strays: bool,
-    ) -> Result<(), Error> {
         let first = self.lists.members.next_index();
-        let mut too_large = None;
-        for counter in counters {
-            if self.has_left_group(counter, site) != strays {
+        let mut is_too_large = false;
+        for counter in counters.clone() {
+            if !self.outcome(counter, site).is_ok_and(|notes| !notes.has(Note::LeftGroup)) {
                 continue;
             }
-            let leader = self.lists.members.get(first as usize).map(|leader| leader.descriptor);
-            let joined = match too_large {
-                Some(_) => self.refuse_if_alone(counter, site).map(|refused| !refused),
-                None => self.join(counter, site, leader),
+            let seat = match self.lists.members.get(first as usize) {
+                Some(leader) => Seat::Behind(leader.descriptor),
+                None => Seat::Leader { start, heir_of: plan.counter(group[0]).attr },
             };
-            let is_crowded_out =
-                joined.inspect_err(|_| self.lists.close_from(first as usize, self.kernel))?;
-            if is_crowded_out && counter.grouping == Grouping::Strict {
-                let accepted = self.lists.members.since(first).len().try_into().unwrap_or(u8::MAX);
-                let reason = *too_large.insert(Missing::GroupTooLarge { accepted });
-                self.record(counter.first_cell + site.place, Err(reason));
-            } else if is_crowded_out {
-                let notes = Notes::default().with(Note::LeftGroup, true);
-                self.record(counter.first_cell + site.place, Ok(notes));
+            let joined = self.join(counter, site, seat);
+            if joined.inspect_err(|_| self.lists.close_from(first as usize, self.kernel))?
+                == Joined::CrowdedOut
+            {
+                self.record(counter, site, Ok(Notes::default().with(Note::LeftGroup, true)));
+                is_too_large |= counter.grouping == Grouping::Strict;
             }
         }
-        match too_large {
-            Some(reason) => self.give_up(first, reason),
-            None => self.keep_group(first, site)?,
+        if is_too_large {
+            let accepted = self.lists.members.since(first).len().try_into().unwrap_or(u8::MAX);
+            self.lists.close_from(first as usize, self.kernel);
+            for counter in counters {
+                self.record(counter, site, Err(Missing::GroupTooLarge { accepted }));
+            }
         }
-        Ok(())
+        Ok(self.lists.members.since(first))
     }
 
-    /// Adds a counter to a group. Says whether it failed only because of that group.
     fn join(
         &mut self,
         counter: &CounterEntry,
         site: Site<'_>,
-        leader: Option<Descriptor>,
-    ) -> Result<bool, Error> {
-        match self.open_counter(counter, site, leader) {
-            Ok((descriptor, notes)) => {
-                let cell = counter.first_cell + site.place;
-                let kept = self.lists.members.push(Member { descriptor, cell });
+        seat: Seat,
+    ) -> Result<Joined, Error> {
+        let is_on_core = self.plan.machine.pmu(counter.pmu).is_core();
+        let attempt =
+            Attempt { kernel: self.kernel, counter, is_on_core, site, target: self.target };
+        let errno = match (attempt.open(seat), seat) {
+            (Ok((descriptor, notes)), _) => {
+                let kept = self.lists.members.push(Member { descriptor, cell: site.cell(counter) });
                 kept.inspect_err(|_| self.kernel.close(descriptor))?;
-                self.record(cell, Ok(notes));
-                Ok(false)
+                self.record(counter, site, Ok(notes));
+                return Ok(Joined::Yes);
             }
-            Err(_) if leader.is_some() => Ok(!self.refuse_if_alone(counter, site)?),
-            Err(errno) => self.refuse(counter, site, errno).map(|()| false),
-        }
-    }
-
-    /// Tries a counter by itself, and says whether it is refused even so.
-    fn refuse_if_alone(&mut self, counter: &CounterEntry, site: Site<'_>) -> Result<bool, Error> {
-        match self.open_counter(counter, site, None) {
-            Ok((descriptor, _)) => {
-                self.kernel.close(descriptor);
-                Ok(false)
+            (Err(errno), Seat::Leader { .. }) => errno,
+            // Only trying it alone tells whether the group was in the way.
+            (Err(_), Seat::Behind(_)) => {
+                match attempt.open(Seat::Leader { start: Start::OnRequest, heir_of: counter.attr })
+                {
+                    Ok((descriptor, _)) => {
+                        self.kernel.close(descriptor);
+                        return Ok(Joined::CrowdedOut);
+                    }
+                    Err(errno) => errno,
+                }
             }
-            Err(errno) => self.refuse(counter, site, errno).map(|()| true),
-        }
+        };
+        self.refuse(counter, site, errno).map(|()| Joined::Refused)
     }
 
     fn refuse(
@@ -162,83 +183,31 @@ impl Opener<'_, '_> {
             }
             _ => {
                 let reason = explain(self.kernel, self.plan.machine, counter, site, errno);
-                self.record(counter.first_cell + site.place, Err(reason));
+                self.record(counter, site, Err(reason));
                 Ok(())
             }
         }
     }
 
-    fn keep_group(&mut self, first: u32, site: Site<'_>) -> Result<(), Error> {
-        let members = self.lists.members.since(first);
+    fn keep_group(&mut self, members: Run, start: Start) -> Result<(), Error> {
         let Some(leader) = self.lists.members.run(members).first() else { return Ok(()) };
-        let awaits_exec = self.awaits_exec(site);
-        self.lists
-            .groups
-            .push(OpenGroup { leader: leader.descriptor, members, awaits_exec })
-            .map(drop)
+        self.lists.groups.push(OpenGroup { leader: leader.descriptor, members, start }).map(drop)
     }
 
-    fn give_up(&mut self, first: u32, reason: Missing) {
-        for index in self.lists.members.since(first).range() {
-            self.record(self.lists.members[index].cell, Err(reason));
-        }
-        self.lists.close_from(first as usize, self.kernel);
-    }
-
-    /// Opens a counter, with the least change that makes the kernel take it.
-    fn open_counter(
-        &self,
-        counter: &CounterEntry,
-        site: Site<'_>,
-        leader: Option<Descriptor>,
-    ) -> Result<(Descriptor, Notes), Errno> {
-        let is_task = matches!(site.subject, Subject::Thread(_));
-        let mut attr = (counter.attr)
-            .with(Flag::Disabled, leader.is_none())
-            .with(Flag::EnableOnExec, leader.is_none() && self.awaits_exec(site))
-            .with(Flag::Inherit, is_task && self.target.follows_children());
-        let user_side = match counter.modes {
-            Modes::Separable if is_task => Some(Note::UserOnly),
-            Modes::Ignored if is_task => Some(Note::ClockIncludesKernel),
-            _ => None,
-        };
-        let mut notes = Notes::default();
-        loop {
-            let names_sides = attr.has(Flag::ExcludeGuest) || attr.has(Flag::ExcludeHost);
-            match (self.kernel.open(&attr, site.subject, site.cpu, leader), user_side) {
-                (Ok(descriptor), _) => return Ok((descriptor, notes)),
-                (Err(Errno::EACCES | Errno::EPERM), Some(note))
-                    if !attr.has(Flag::ExcludeKernel) =>
-                {
-                    attr = attr.with(Flag::ExcludeKernel, true).with(Flag::ExcludeHv, true);
-                    notes.add(note);
-                }
-                // Apple's cores cannot count guests, and want to be told not to.
-                (Err(Errno::EOPNOTSUPP), _) if !names_sides => {
-                    attr = attr.with(Flag::ExcludeGuest, true);
-                    notes.add(Note::GuestsExcluded);
-                }
-                // The PMU cannot tell the sides apart, so what is lacking is the permission.
-                (Err(Errno::EINVAL | Errno::EOPNOTSUPP), _) if notes.has(Note::UserOnly) => {
-                    return Err(Errno::EACCES);
-                }
-                (Err(errno), _) => return Err(errno),
-            }
+    fn start_at(&self, site: Site<'_>) -> Start {
+        match (self.target, site.subject) {
+            (Target::Command(_), Subject::Thread(_)) => Start::AtExec,
+            _ => Start::OnRequest,
         }
     }
 
-    fn awaits_exec(&self, site: Site<'_>) -> bool {
-        matches!((self.target, site.subject), (Target::Command(_), Subject::Thread(_)))
-    }
-
-    fn has_left_group(&self, counter: &CounterEntry, site: Site<'_>) -> bool {
-        let outcome = self.lists.outcomes[(counter.first_cell + site.place) as usize];
-        outcome.is_ok_and(|notes| notes.has(Note::LeftGroup))
+    fn outcome(&self, counter: &CounterEntry, site: Site<'_>) -> Outcome {
+        self.lists.outcomes[site.cell(counter) as usize]
     }
 
     /// A sum over only some of the threads would be wrong, so one refusal decides for all.
-    fn record(&mut self, cell: u32, outcome: Outcome) {
-        let known = &mut self.lists.outcomes[cell as usize];
+    fn record(&mut self, counter: &CounterEntry, site: Site<'_>, outcome: Outcome) {
+        let known = &mut self.lists.outcomes[site.cell(counter) as usize];
         *known = known.and_then(|notes| Ok(notes.union(outcome?)));
     }
 }

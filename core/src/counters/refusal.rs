@@ -1,16 +1,8 @@
 //! From the kernel's error number to its cause. One number has many, so this tries things out.
 
+use super::attempt::Site;
 use crate::plan::CounterEntry;
 use crate::{Attr, Errno, Kernel, Machine, Missing, Subject};
-
-/// Where a group is opened.
-#[derive(Clone, Copy)]
-pub(super) struct Site<'s> {
-    pub(super) subject: Subject<'s>,
-    pub(super) cpu: Option<u32>,
-    /// The position of the CPU among the counter's.
-    pub(super) place: u32,
-}
 
 pub(super) fn explain(
     kernel: &dyn Kernel,
@@ -26,7 +18,7 @@ pub(super) fn explain(
         _ if machine.pmu(counter.pmu).is_core() && !machine.has_core_pmu() => machine.no_pmu(),
         Errno::EACCES | Errno::EPERM => why_forbidden(kernel, machine, site),
         Errno::ENOENT | Errno::ENOTDIR | Errno::EBADF
-            if is_cgroup && !allows(kernel, site.subject, site.cpu) =>
+            if is_cgroup && !site.allows(kernel, Attr::DUMMY) =>
         {
             Missing::NoSuchCgroup
         }
@@ -44,17 +36,13 @@ pub(super) fn explain(
 fn why_forbidden(kernel: &dyn Kernel, machine: &Machine<'_>, site: Site<'_>) -> Missing {
     let level = machine.paranoid().unwrap_or(i8::MIN);
     let is_task = matches!(site.subject, Subject::Thread(_));
-    let allowed_at = match (allows(kernel, Subject::Thread(0), None), is_task) {
+    let may_watch = |subject| Site { subject, cpu: None, ..site }.allows(kernel, Attr::DUMMY);
+    let allowed_at = match (may_watch(Subject::Thread(0)), is_task) {
         (false, _) if level <= 2 => return Missing::Forbidden,
         (_, false) => 0,
         (false, true) => 2,
-        (true, true) if allows(kernel, site.subject, None) => 1,
+        (true, true) if may_watch(site.subject) => 1,
         (true, true) => return Missing::NotOwner,
     };
     if level > allowed_at { Missing::Paranoid { level, allowed_at } } else { Missing::Forbidden }
-}
-
-/// Whether the most harmless of events can be opened on a subject.
-fn allows(kernel: &dyn Kernel, subject: Subject<'_>, cpu: Option<u32>) -> bool {
-    kernel.open(&Attr::DUMMY, subject, cpu, None).map(|counter| kernel.close(counter)).is_ok()
 }

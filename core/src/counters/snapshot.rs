@@ -39,6 +39,13 @@ impl Cell {
     }
 }
 
+/// Where the counters were in their starting and stopping.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Phase {
+    pub(super) starts: u64,
+    pub(super) is_counting: bool,
+}
+
 /// The raw counts of a plan at one moment, from the start of counting.
 ///
 /// [`Counters::read`](crate::Counters::read) fills it, and [`Results`](crate::Results) makes rows
@@ -47,18 +54,19 @@ impl Cell {
 pub struct Snapshot<'s> {
     lists: SnapshotLists<'s>,
     times: [Option<Duration>; Timer::ALL.len()],
+    phase: Phase,
 }
 
 impl<'s> Snapshot<'s> {
     /// An empty snapshot. It allocates when it is first filled.
     #[cfg(feature = "alloc")]
     pub fn new() -> Self {
-        Self { lists: SnapshotLists::growing(), times: Default::default() }
+        Self { lists: SnapshotLists::growing(), times: Default::default(), phase: Phase::default() }
     }
 
     /// An empty snapshot in lent storage.
     pub fn new_in<const R: usize>(storage: &'s mut SnapshotStorage<R>) -> Self {
-        Self { lists: storage.lend(), times: Default::default() }
+        Self { lists: storage.lend(), times: Default::default(), phase: Phase::default() }
     }
 
     /// Sets `duration_time`, the wall-clock time from the start of counting.
@@ -80,10 +88,19 @@ impl<'s> Snapshot<'s> {
         self.times[timer as usize]
     }
 
+    /// Whether the counters were stopped all the time from `earlier` to this.
+    pub(crate) fn stood_still_since(&self, earlier: &Snapshot<'_>) -> bool {
+        self.phase == earlier.phase && !self.phase.is_counting
+    }
+
     /// Makes a cell of zeros for each outcome.
     #[inline]
-    pub(super) fn reset(&mut self, outcomes: &[Outcome]) -> Result<&mut [Cell], Error> {
-        self.times = Default::default();
+    pub(super) fn reset(
+        &mut self,
+        outcomes: &[Outcome],
+        phase: Phase,
+    ) -> Result<&mut [Cell], Error> {
+        (self.times, self.phase) = (Default::default(), phase);
         if self.lists.cells.len() != outcomes.len() {
             self.lists.cells.truncate(0);
             self.lists.cells.extend(outcomes.iter().copied().map(Cell::new))?;

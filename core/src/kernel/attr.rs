@@ -53,8 +53,9 @@ impl Attr {
     pub const BREAKPOINT: u32 = 5;
 
     /// The software event that counts nothing, on the side that needs no privilege.
-    pub(crate) const DUMMY: Self =
-        Self::new(Self::SOFTWARE, 9).with(Flag::ExcludeKernel, true).with(Flag::ExcludeHv, true);
+    pub(crate) const DUMMY: Self = Self::new(Self::SOFTWARE, 9).for_user_side();
+    /// The one event that every core PMU has, likewise.
+    pub(crate) const USER_CYCLES: Self = Self::new(Self::HARDWARE, 0).for_user_side();
 
     /// The event `config` of the PMU with this type, with no flag set.
     pub const fn new(pmu_type: u32, config: u64) -> Self {
@@ -66,6 +67,10 @@ impl Attr {
     pub const fn with(mut self, flag: Flag, on: bool) -> Self {
         self.flags = self.flags & !(1 << flag as u32) | (on as u32) << flag as u32;
         self
+    }
+
+    pub(crate) const fn for_user_side(self) -> Self {
+        self.with(Flag::ExcludeKernel, true).with(Flag::ExcludeHv, true)
     }
 
     /// The same with a skid constraint from 0 to 3.

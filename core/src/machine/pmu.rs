@@ -107,6 +107,11 @@ impl<'m> Pmu<'m> {
         self.entry().kind
     }
 
+    /// The core PMUs of all other architectures are `cpu`, or have names that start so.
+    pub(crate) fn is_arm(self) -> bool {
+        self.is_core() && !self.name().starts_with("cpu")
+    }
+
     pub(crate) fn pmu_type(self) -> u32 {
         self.entry().pmu_type
     }

@@ -27,10 +27,13 @@ impl Period<'_> {
     pub(super) fn reading(self, cell: usize, is_gauge: bool) -> Result<Reading, Missing> {
         let later = self.later.cells()[cell];
         let notes = later.outcome?;
+        if self.earlier.is_some_and(|earlier| self.later.stood_still_since(earlier)) {
+            return Err(Missing::Stopped);
+        }
         let earlier = self.earlier.map(|snapshot| snapshot.cells()[cell]);
         let earlier = earlier.filter(|cell| cell.outcome != Err(Missing::NotStarted));
         let value = match earlier {
-            // Signed, so that a count which ran backwards shows as that, and one that wrapped is right.
+            // Signed, so that a count which ran backwards shows, and one that wrapped is right.
             Some(earlier) if !is_gauge => {
                 earlier.outcome.map(|_| later.value.wrapping_sub(earlier.value).cast_signed())?
                     as f64

@@ -55,6 +55,8 @@ pub enum Missing {
     NotOnTheseCpus,
     /// Counting had not begun.
     NotStarted,
+    /// Counting was stopped for the whole interval.
+    Stopped,
     /// The time was not taken.
     NotTimed,
     /// A retirement latency needs sampling, and the table has no typical value.
@@ -72,6 +74,7 @@ impl Missing {
                 | Self::NeverScheduled
                 | Self::CpuWentOffline
                 | Self::NotStarted
+                | Self::Stopped
                 | Self::NotTimed
                 | Self::DivisionByZero
         )
@@ -159,6 +162,7 @@ impl fmt::Display for Missing {
             Self::Refused(errno) => return write!(f, "refused by the kernel: {errno}"),
             Self::NotOnTheseCpus => "its PMU counts on none of the chosen CPUs",
             Self::NotStarted => "counting had not started",
+            Self::Stopped => "counting was stopped",
             Self::NotTimed => "not timed: CPU times are only known for a whole command",
             Self::NoLatency => {
                 "a retirement latency needs sampling, and the table has no typical one"
