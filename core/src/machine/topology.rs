@@ -63,7 +63,7 @@ impl Machine<'_> {
         Ok(())
     }
 
-    /// Keeps the CPUs that a file lists, if it exists.
+    /// Keeps the CPUs that a file lists, if it exists. One that is no list of CPUs has none.
     pub(super) fn read_cpu_list(
         &mut self,
         files: Files<'_>,
@@ -71,14 +71,16 @@ impl Machine<'_> {
     ) -> Result<Option<Run>, Error> {
         let lists = &mut self.lists;
         let keep = |list: &str| {
-            let start = lists.cpu_numbers.next_index();
-            for range in cpu_ranges(Word::whole(list)).filter(|_| !list.is_empty()) {
-                lists.cpu_numbers.extend(range.map_err(|error| error.kind())?)?;
+            let ranges = cpu_ranges(Word::whole(list));
+            let is_readable = ranges.clone().all(|range| range.is_ok());
+            let cpus = ranges.take_while(|_| is_readable).flatten().flatten();
+            let known = lists.pmus.iter().map(|pmu| pmu.cpus).chain([self.online]);
+            if let Some(same) = lists.cpu_numbers.find_run(known, &cpus) {
+                return Ok(same);
             }
-            let cpus = lists.cpu_numbers.sort_unique(start);
-            Ok(lists
-                .cpu_numbers
-                .share(cpus, lists.pmus.iter().map(|pmu| pmu.cpus).chain([self.online])))
+            let start = lists.cpu_numbers.next_index();
+            lists.cpu_numbers.extend(cpus)?;
+            Ok(lists.cpu_numbers.sort_unique(start))
         };
         files.read(path, keep).ok().transpose()
     }

@@ -10,7 +10,8 @@ const HARDWARE: &str =
 /// These make the PMU multiplex, so the two events of each ratio are kept together.
 const DETAILS: [&str; 3] = [
     "{L1-dcache-loads,L1-dcache-load-misses}:W,{LLC-loads,LLC-load-misses}:W",
-    "{L1-icache-loads,L1-icache-load-misses}:W,{dTLB-loads,dTLB-load-misses}:W,{iTLB-loads,iTLB-load-misses}:W",
+    "{L1-icache-loads,L1-icache-load-misses}:W,{dTLB-loads,dTLB-load-misses}:W,\
+     {iTLB-loads,iTLB-load-misses}:W",
     "{L1-dcache-prefetches,L1-dcache-prefetch-misses}:W",
 ];
 

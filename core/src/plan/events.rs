@@ -11,7 +11,7 @@ use crate::resolve::Encoded;
 use crate::storage::Run;
 use crate::syntax::{EventSpec, Item, Selector, Terms, Word, parse_list};
 use crate::table::TableEvent;
-use crate::{Attr, Error, Flag, Missing, Note, Pmu};
+use crate::{Attr, Error, Flag, Machine, Missing, Note, Pmu};
 
 const CPU_CLOCK: u64 = 0;
 const TASK_CLOCK: u64 = 1;
@@ -78,7 +78,9 @@ impl<'a> Planner<'a> {
                 .map(drop);
         }
         for cpus in cpu_terms(wanted.spec.terms) {
-            self.pmu_named(cpus).map_or_else(|| check_cpus(self.machine(), cpus), |_| Ok(()))?;
+            if pmu_named(self.machine(), cpus).is_none() {
+                check_cpus(self.machine(), cpus)?;
+            }
         }
         let first = self.plan.lists.events.len();
         let mut family = None;
@@ -236,25 +238,33 @@ impl<'a> Planner<'a> {
         pmu: Pmu<'_>,
         terms: Option<Terms<'_>>,
     ) -> Result<Run, Error> {
-        let start = self.plan.lists.cpus.next_index();
-        let names_cpus = cpu_terms(terms).next().is_some();
-        for &cpu in pmu.cpus().as_slice() {
-            let names_it = |term| {
-                self.pmu_named(term)
-                    .map_or_else(|| lists_cpu(term, cpu), |pmu| pmu.cpus().contains(cpu))
+        let (machine, scope) = (self.machine(), self.plan.cpus);
+        let is_named = |cpu| {
+            let names_it = |term| match pmu_named(machine, term) {
+                Some(pmu) => pmu.cpus().contains(cpu),
+                None => lists_cpu(term, cpu),
             };
-            if self.plan.is_in_scope(cpu) && (!names_cpus || cpu_terms(terms).any(names_it)) {
+            cpu_terms(terms).next().is_none() || cpu_terms(terms).any(names_it)
+        };
+        let named = pmu.cpus().as_slice().iter().copied().filter(|&cpu| is_named(cpu));
+        let lists = &self.plan.lists;
+        let known = lists.counters.iter().rev().map(|counter| counter.cpus);
+        let chosen = named.clone().filter(|&cpu| self.plan.is_in_scope(cpu));
+        if let Some(same) = lists.cpus.find_run([scope].into_iter().chain(known), &chosen) {
+            return Ok(same);
+        }
+        let start = lists.cpus.next_index();
+        for cpu in named {
+            if self.plan.is_in_scope(cpu) {
                 self.plan.lists.cpus.push(cpu)?;
             }
         }
-        let lists = &mut self.plan.lists;
-        let earlier = lists.counters.iter().rev().map(|counter| counter.cpus);
-        Ok(lists.cpus.share(lists.cpus.since(start), [self.plan.cpus].into_iter().chain(earlier)))
+        Ok(self.plan.lists.cpus.since(start))
     }
+}
 
-    fn pmu_named(&self, name: Word<'_>) -> Option<Pmu<'a>> {
-        self.machine().pmus().find(|pmu| pmu.name() == name.text)
-    }
+fn pmu_named<'m>(machine: &'m Machine<'_>, name: Word<'_>) -> Option<Pmu<'m>> {
+    machine.pmus().find(|pmu| pmu.name() == name.text)
 }
 
 fn cpu_terms(terms: Option<Terms<'_>>) -> impl Iterator<Item = Word<'_>> {

@@ -71,7 +71,7 @@ impl Planner<'_> {
         Ok(())
     }
 
-    /// Gives a group its cells and its scaling, and moves to its leader what only a leader may have.
+    /// Gives a group its cells and its scaling, and its leader the flags that only it may have.
     fn settle_group(&mut self, positions: core::ops::Range<usize>) -> Result<(), Error> {
         if positions.len() > MAX_GROUP_SIZE.into() {
             return Err(TOO_LARGE.into());

@@ -99,7 +99,7 @@ impl<'a> Planner<'a> {
         }
     }
 
-    /// An event of the plan that means the same as a generic one, such as `cycles:u` for `cpu-cycles`.
+    /// An event of the plan that means the same as a generic one: `cycles:u` for `cpu-cycles`.
     fn same_meaning(&self, spec: &EventSpec<'_>, context: Context<'a>) -> Option<EventId> {
         let mut wanted = None;
         let outcome = self.resolver.resolve(spec, core_of(context), &mut |encoded, _| {

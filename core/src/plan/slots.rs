@@ -57,7 +57,7 @@ impl Planner<'_> {
             && MODE_FLAGS.iter().all(|&flag| a.attr.has(flag) == b.attr.has(flag))
     }
 
-    /// There is one `slots` counter, so shares that stand alone are gathered rather than multiplexed.
+    /// There is one `slots` counter, so lone shares are gathered rather than multiplexed.
     fn find_company(&mut self, index: usize) {
         let share = self.plan.lists.counters[index];
         let counters = &self.plan.lists.counters;

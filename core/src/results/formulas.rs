@@ -2,6 +2,7 @@
 
 use pmuscope_expr::{Evaluator, Value};
 
+use super::Aggregation;
 use super::count::Count;
 use super::estimate::Estimate;
 use crate::plan::{FormulaId, MetricEntry, MetricId, Slot, Source, Step};
@@ -14,6 +15,7 @@ const MOST_PERCENT: f64 = 100.000_001;
 
 pub(super) struct Formulas<'f> {
     pub(super) plan: &'f Plan<'f>,
+    pub(super) aggregation: Aggregation,
     pub(super) evaluator: &'f mut Evaluator<Estimate>,
     /// By event.
     pub(super) inputs: &'f mut [Count],
@@ -75,6 +77,11 @@ impl Formulas<'_> {
             .with(Note::OutOfRange, shown < 0.0 || is_share && shown > MOST_PERCENT)
             .with(Note::DifferentSides, has(Note::UserOnly) && has(Note::ClockIncludesKernel))
             .with(Note::DifferentSubjects, has(Note::SharedUnit) && metric.reads_core_pmu);
+        let notes = match self.aggregation {
+            // Whatever is counted on one core is of that core's type.
+            Aggregation::Core | Aggregation::Cpu => notes.without(Note::OtherCoreTypes),
+            Aggregation::All | Aggregation::Socket => notes,
+        };
         Estimate { notes: notes.without(Note::LeftGroup), ..estimate }
     }
 }

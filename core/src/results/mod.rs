@@ -16,7 +16,7 @@ pub use row::Row;
 use crate::machine::{Cpu, PmuKind};
 use crate::plan::{EventId, Role, Timer};
 use crate::storage::{Run, storage};
-use crate::{Error, ErrorKind, Missing, Note, Plan, Snapshot};
+use crate::{Error, ErrorKind, Missing, Note, Plan, Pmu, Snapshot};
 use count::{Count, Measurement};
 use estimate::Estimate;
 use formulas::Formulas;
@@ -209,12 +209,26 @@ impl<'r> Results<'r> {
         }
         let is_part = self.aggregation != Aggregation::All;
         let mut count = measurement.count(event, is_part.then_some(&cpus.iter()));
-        let is_shared = self.plan.counters_of(event).first().is_some_and(|counter| {
-            let pmu = self.plan.machine.pmu(counter.pmu);
-            pmu.kind() == PmuKind::Uncore && counter.places() < self.lists.locations.len()
-        });
+        let pmu = self.plan.counters_of(event).first().map(|counter| counter.pmu);
+        let is_shared = pmu.is_some_and(|pmu| self.serves_more(self.plan.machine.pmu(pmu), cpus));
         count.estimate.notes = count.estimate.notes.with(Note::SharedUnit, is_shared);
         count
+    }
+
+    /// Whether what an uncore unit counts at a location includes the work of other CPUs.
+    ///
+    /// sysfs only says which CPU reads each part of the unit, so each is taken to serve as many.
+    fn serves_more(&self, pmu: Pmu<'_>, location: &[Cpu]) -> bool {
+        let (mask, online) = (pmu.cpus(), self.plan.machine.cpus().len());
+        let parts = mask.as_slice().len();
+        if pmu.kind() != PmuKind::Uncore {
+            false
+        } else if self.lists.cpus.len() == online {
+            parts < self.lists.locations.len()
+        } else {
+            let parts_here = location.iter().filter(|cpu| mask.contains(cpu.number)).count();
+            parts_here * online > location.len() * parts
+        }
     }
 
     /// Adds the counts in hand to a location's tallies, and computes its metrics.
@@ -223,7 +237,8 @@ impl<'r> Results<'r> {
             &mut self.lists;
         let events = &mut event_tallies[location * counts.len()..];
         let metrics = &mut metric_tallies[location * self.plan.lists.metrics.len()..];
-        let mut formulas = Formulas { plan: self.plan, evaluator, inputs, values };
+        let mut formulas =
+            Formulas { plan: self.plan, aggregation: self.aggregation, evaluator, inputs, values };
         let mut compute = |counts: &[Count], is_one_run: bool| {
             formulas.run(counts, |id, estimate, over_threshold| {
                 let tally = &mut metrics[id.index()];

@@ -129,13 +129,16 @@ impl<'s, T> List<'s, T> {
         self.since(start)
     }
 
-    /// Gives up `last`, which ends the list, if `earlier` has the same elements.
-    pub(crate) fn share(&mut self, last: Run, earlier: impl IntoIterator<Item = Run>) -> Run
+    /// The first of `runs` that holds just `items`, which then need not be stored again.
+    pub(crate) fn find_run(
+        &self,
+        runs: impl IntoIterator<Item = Run>,
+        items: &(impl Iterator<Item = T> + Clone),
+    ) -> Option<Run>
     where
-        T: PartialEq,
+        T: Copy + PartialEq,
     {
-        let same = earlier.into_iter().find(|&run| run != last && self.run(run) == self.run(last));
-        same.inspect(|_| self.truncate(last.range().start)).unwrap_or(last)
+        runs.into_iter().find(|&run| self.run(run).iter().copied().eq(items.clone()))
     }
 }
 
@@ -182,11 +185,11 @@ mod tests {
     }
 
     #[test]
-    fn an_equal_run_is_stored_once() {
+    fn only_an_equal_run_is_found() {
         let mut storage = heapless::Vec::<u8, 8>::new();
         let mut list = List::fixed(&mut storage, "numbers");
-        let first = list.extend([1, 2]).unwrap();
-        let second = list.extend([1, 2]).unwrap();
-        assert_eq!((list.share(second, [first]), list.len()), (first, 2));
+        let runs = [1..=3, 1..=2].map(|items| list.extend(items).unwrap());
+        assert_eq!(list.find_run(runs, &(1..=2)), Some(runs[1]));
+        assert_eq!(list.find_run(runs, &(1..=1)), None);
     }
 }

@@ -212,9 +212,8 @@ mod tests {
     fn a_colon_starts_modifiers_or_a_tracepoint() {
         assert!(matches!(parse_event("cycles:upp").unwrap().selector, Selector::Name(_)));
         let event = parse_event("sched:sched_switch:k").unwrap();
-        assert!(
-            matches!(event.selector, Selector::Tracepoint { name, .. } if name.text == "sched_switch")
-        );
+        let Selector::Tracepoint { name, .. } = event.selector else { panic!("{event:?}") };
+        assert_eq!(name.text, "sched_switch");
         assert!(event.modifiers.chooses_modes());
     }
 
@@ -232,7 +231,9 @@ mod tests {
         })]
 
         #[test]
-        fn any_text_is_read_or_gets_an_error_inside_it(text in "(mem:|0x1|[a-c u\u{e9}\u{a0}{}/:,='*]){0,12}") {
+        fn any_text_is_read_or_gets_an_error_inside_it(
+            text in "(mem:|0x1|[a-c u\u{e9}\u{a0}{}/:,='*]){0,12}",
+        ) {
             let mut events = 0;
             let outcome = parse_list(&text, &mut |item| {
                 events += usize::from(matches!(item, Item::Event(_)));

@@ -22,7 +22,8 @@ pub(super) fn library(shell: &Shell) -> Result<PathBuf> {
     if find().is_none()
         && cmd!(shell, "rustup component add rust-src").ignore_stderr().run().is_err()
     {
-        cmd!(shell, "micromamba create --quiet --yes --no-deps --prefix {private} --channel conda-forge rust-src={version}")
+        cmd!(shell, "micromamba create --quiet --yes --no-deps --prefix {private}")
+            .args(["--channel", "conda-forge", &format!("rust-src={version}")])
             .run()
             .context("cross builds need rust-src, from rustup or micromamba")?;
     }
