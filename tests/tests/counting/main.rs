@@ -1,0 +1,13 @@
+//! Counting on the simulated PMU through the public API, in fixed and in growing storage.
+
+mod aggregation;
+mod cgroups;
+mod groups;
+mod hybrid;
+mod periods;
+mod refusals;
+mod scenario;
+mod storage;
+mod tasks;
+mod trust;
+mod uncore;
