@@ -1,5 +1,6 @@
 //! The project's chores, run as `cargo xtask COMMAND`.
 
+mod bench;
 mod board;
 mod cross;
 mod gen_tables;
@@ -12,6 +13,8 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Chore {
+    /// Measure each speed and memory target beside its peer
+    Bench,
     /// Run our code on real PMU drivers, in QEMU
     Board,
     /// Check the crates that must build for other architectures, or with no operating system
@@ -22,6 +25,7 @@ enum Chore {
 
 fn main() -> anyhow::Result<()> {
     match Chore::parse() {
+        Chore::Bench => bench::run(),
         Chore::Board => board::run(),
         Chore::Cross => cross::run(),
         Chore::GenTables(options) => gen_tables::run(&options),

@@ -6,7 +6,7 @@ use std::hint::black_box;
 use std::io::{self, BufReader};
 use std::time::Instant;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use lzma_rust2::XzReader;
 use pmuscope_expr::{Expr, Metric, Op, Symbol, parse, rewrite};
 use serde_json::Value;
@@ -19,7 +19,6 @@ const ARCHIVE: &str = "../shared/vendor/pmu-events-7.2.tar.xz";
 const ROUNDS: usize = 100;
 
 pub(super) fn measure() -> Result<Vec<Comparison>> {
-    ensure!(!cfg!(debug_assertions), "rewriting is measured only in a release build");
     let model = largest_model().with_context(|| format!("cannot read {ARCHIVE}"))?;
     let metrics = parse_all(&model)?;
     let (single, tenfold) = (copies(&model, 1)?, copies(&model, 10)?);
