@@ -171,7 +171,7 @@ impl fmt::Display for Error {
             }
             ErrorKind::TooFewDescriptors { needed } => write!(
                 f,
-                "too few file descriptors: the counters need {needed}; \
+                "too few file descriptors: the counters alone need {needed}; \
                  raise the limit (`ulimit -n`), or count fewer events or CPUs"
             ),
             ErrorKind::Control(errno) => write!(f, "cannot start or stop the counters: {errno}"),

@@ -143,7 +143,8 @@ impl Measurement<'_> {
                 (true, true) => Window::Alone(id),
             };
             let notes = (sum.notes)
-                .with(Note::Idle, is_idle)
+                // The kernel counts for the root cgroup without keeping its time.
+                .with(Note::Idle, is_idle && sum.value == 0.0)
                 .with(Note::Extrapolated, has_holes)
                 .with(Note::Partial, sum.failures > 0)
                 .with(Note::BarelyCounted, running < BARELY_COUNTED)

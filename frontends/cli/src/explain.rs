@@ -11,7 +11,8 @@ pub(crate) fn explain(error: Error, text: &str, host: &Host) -> Failure {
     let Some(span) = error.span() else { return error.into() };
     let typed = text.get(span.clone()).unwrap_or(text);
     let named = || {
-        Message::new(format_args!("{error}: {}", shortened(typed))).pointing_at(text, span.clone())
+        let message = Message::new(format_args!("{error}: {}", shortened(typed)));
+        if typed == text { message } else { message.pointing_at(text, span.clone()) }
     };
     let unnamed = || Message::new(error).pointing_at(text, span.clone());
     match error.kind() {

@@ -13,7 +13,7 @@ Examples:
   pmuscope list 'sched:*'                    by wildcard
   pmuscope list sw metric                    software events and metrics
   pmuscope list --pmu uncore_imc             one PMU's events and metrics
-  pmuscope list --model zen4 --group cache   a metric group of another CPU
+  pmuscope list --model amdzen4 --group tlb  a metric group of another CPU
   pmuscope list --details insn_per_cycle     all that is known about it";
 
 #[derive(Debug, Args)]

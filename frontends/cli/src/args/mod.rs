@@ -19,7 +19,7 @@ const EXAMPLES: &str = "\
 Examples:
   pmuscope stat -- make                       count a command and its children
   pmuscope list cache                         find events and metrics
-  pmuscope plan stat --model zen4 -M ipc      see what would be opened on another CPU";
+  pmuscope plan stat --model amdzen4 -d       see what would be opened on another CPU";
 
 /// Count, understand and trust the CPU's performance counters
 #[derive(Debug, Parser)]

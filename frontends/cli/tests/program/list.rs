@@ -1,0 +1,46 @@
+//! `list`, on saved and assumed machines, which are the same everywhere.
+
+use pmuscope_tests::machines;
+
+use crate::run::{folder_with, sh, sh_in};
+
+#[test]
+fn details_say_what_the_facts_say() {
+    let line = "pmuscope list --model skylakex --details br_misp_retired.near_call tma_retiring";
+    insta::assert_snapshot!(sh(line).text());
+}
+
+#[test]
+fn patterns_ignore_case_and_take_wildcards() {
+    let names = |pattern: &str| {
+        let line = format!("pmuscope list --model skylakex --format jsonl {pattern}");
+        sh(&line).column("event", "name")
+    };
+    assert_eq!(names("'INST_RETIRED.A*'"), ["inst_retired.any", "inst_retired.any_p"]);
+    assert_eq!(names("Retired.Any_P"), ["inst_retired.any_p"]);
+}
+
+#[test]
+fn a_group_selects_its_metrics() {
+    let outcome = sh("pmuscope list --model skylakex --group topdownl1 --format jsonl");
+    assert!(outcome.rows("event").is_empty());
+    assert_eq!(outcome.row("definition", "tma_retiring")["unit"], "%");
+    let is_member = |groups: &serde_json::Value| groups.to_string().contains("\"TopdownL1\"");
+    assert!(outcome.column("definition", "groups").iter().all(is_member));
+}
+
+#[test]
+fn a_pmu_selects_its_events() {
+    let folder = folder_with(&machines::intel_hybrid());
+    let outcome = sh_in(folder.path(), "pmuscope list --machine machine --pmu atom --format jsonl");
+    let pmus = outcome.column("event", "pmu");
+    assert!(pmus.len() > 100 && pmus.iter().all(|pmu| pmu == "cpu_atom"));
+}
+
+#[test]
+fn a_virtual_machine_lists_what_it_has_and_says_what_it_lacks() {
+    let folder = folder_with(&machines::virtual_machine());
+    let outcome = sh_in(folder.path(), "pmuscope list --machine machine");
+    assert!(outcome.text().contains("task-clock") && !outcome.text().contains("cpu-cycles"));
+    assert!(outcome.stderr.contains("no hardware PMU"), "{outcome:#?}");
+}

@@ -1,0 +1,77 @@
+//! What the real kernel refuses. The simulated PMU covers the refusals that it cannot be led to.
+
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
+
+use pmuscope_tests::needs;
+use tempfile::TempDir;
+
+use crate::run::{Outcome, PROGRAM, sh, sh_in};
+
+/// Runs `stat` as nobody, if this kernel gives such a user the user side alone.
+fn unprivileged(arguments: &str) -> Option<Outcome> {
+    let level = fs::read_to_string("/proc/sys/kernel/perf_event_paranoid").unwrap_or_default();
+    // The level is the machine's, so a test may not set it. The simulated PMU has them all.
+    if !needs::root() || level.trim() != "2" {
+        return None;
+    }
+    // The build's folder may be closed to others.
+    let folder = TempDir::new().unwrap();
+    fs::set_permissions(&folder, Permissions::from_mode(0o755)).unwrap();
+    let user = "setpriv --reuid 65534 --regid 65534 --clear-groups env XDG_DATA_HOME=/nonexistent";
+    Some(sh_in(folder.path(), &format!("cp '{PROGRAM}' .; {user} ./pmuscope stat {arguments}")))
+}
+
+#[test]
+fn an_unprivileged_user_gets_the_user_side_marked_as_such() {
+    let Some(outcome) = unprivileged("--format jsonl -o - -e page-faults,cs -- true") else {
+        return;
+    };
+    let [faults, switches] = &outcome.rows("count")[..] else { panic!("{outcome:#?}") };
+    assert!(faults["value"].as_u64().unwrap() > 0);
+    assert!(faults["notes"][0].as_str().unwrap().starts_with("user side only"));
+    assert!(switches["value"].is_null());
+    assert!(switches["notes"][0].as_str().unwrap().contains("perf_event_paranoid is 2"));
+}
+
+#[test]
+fn whole_cpus_and_other_users_tasks_are_told_apart() {
+    let Some(outcome) = unprivileged("-e task-clock -a -- echo ran") else { return };
+    assert!(outcome.failure(1).contains("sysctl kernel.perf_event_paranoid=0"), "{outcome:#?}");
+    let Some(outcome) = unprivileged("-e task-clock -p 1 -- echo ran") else { return };
+    assert!(outcome.failure(1).contains("run as the task's owner"), "{outcome:#?}");
+}
+
+#[test]
+fn a_vanished_process_is_named() {
+    if !needs::perf_events() {
+        return;
+    }
+    let outcome = sh("true & gone=$!; wait; pmuscope stat -p $gone");
+    assert!(outcome.failure(1).contains("it has ended, or never existed"), "{outcome:#?}");
+}
+
+#[test]
+fn the_soft_descriptor_limit_is_raised_and_the_hard_one_is_named() {
+    if !needs::perf_events() {
+        return;
+    }
+    let stat = format!("pmuscope stat -e {} -- echo ran", ["page-faults:u"; 40].join(","));
+    assert_eq!(sh(&format!("ulimit -Sn 20; {stat}")).text(), "ran\n");
+    let outcome = sh(&format!("ulimit -n 20; {stat}"));
+    assert!(outcome.failure(1).contains("the counters alone need 40"), "{outcome:#?}");
+}
+
+#[test]
+fn hardware_events_are_counted_or_the_lack_of_a_pmu_is_named() {
+    if !needs::perf_events() {
+        return;
+    }
+    let outcome = sh("pmuscope stat --format jsonl -o - -e instructions:u,task-clock -- true");
+    let row = &outcome.rows("count")[0];
+    if needs::hardware_pmu() {
+        assert!(outcome.column("count", "value").iter().any(|count| count.as_u64() > Some(1000)));
+    } else {
+        assert!(row["value"].is_null() && row["notes"][0].as_str().unwrap().contains("support"));
+    }
+}
