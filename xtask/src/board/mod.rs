@@ -27,10 +27,18 @@ const GUESTS: [Guest; 2] = [
                 package: "pmuscope-tests",
                 artifact: Artifact::Binary("guest-checks"),
             },
+            Program {
+                target: Target::AARCH64,
+                package: "pmuscope",
+                artifact: Artifact::Binary("pmuscope"),
+            },
             // QEMU's 32-bit Arm machine has no PMU, so the 64-bit one runs this too.
             smoke_test(Target::BARE_ARMV7),
         ],
-        checks: "check smoke; for name in $(guest-checks); do check guest-checks $name; done",
+        // If the checks cannot even be listed, that must fail and not leave an empty loop.
+        checks: "check smoke
+                 names=$(guest-checks) || check guest-checks
+                 for name in $names; do check guest-checks $name; done",
     },
     Guest {
         architecture: "riscv64",

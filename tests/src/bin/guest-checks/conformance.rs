@@ -6,6 +6,7 @@ use pmuscope_tests::events::{
 };
 use pmuscope_tests::{Sim, machines};
 
+use crate::pipeline::{Subjects, instruction_counters};
 use crate::probe::{self, Probe};
 use crate::user;
 
@@ -184,6 +185,24 @@ pub(crate) fn closing() {
     });
 }
 
+/// The core gives the same rows on both.
+pub(crate) fn rows() {
+    let [three, four, seven] = [3, 4, 7].map(instruction_counters);
+    compare(|probe| {
+        for subjects in [Subjects::OwnThread, Subjects::AllCpus] {
+            for events in [
+                "cycles,cache-misses,LLC-loads,cycles:I,cs:u,task-clock".to_owned(),
+                format!("{seven},{three},cycles"),
+                format!("{{{seven}}},{{cache-misses,{four}}},{{task-clock,{three}}}"),
+                format!("{{{seven}}}:W"),
+                format!("{{{four}}}:D,{{{three}}}:D,{four}"),
+            ] {
+                probe.count(subjects, &events);
+            }
+        }
+    });
+}
+
 pub(crate) fn paranoid_0() {
     paranoid(0);
 }
@@ -200,6 +219,10 @@ pub(crate) fn paranoid_3() {
     paranoid(3);
 }
 
+pub(crate) fn paranoid_4() {
+    paranoid(4);
+}
+
 fn paranoid(level: i32) {
     user::unprivileged(level, || {
         let mut files = machines::arm_board();
@@ -211,6 +234,10 @@ fn paranoid(level: i32) {
                     probe.open_on(event, Subject::Everything, Some(0), None);
                     probe.open_on(event, Subject::Thread(4_000_000), None, None);
                 }
+            }
+            let events = "cycles,cycles:k,cycles:I,cache-misses,task-clock";
+            for subjects in [Subjects::OwnThread, Subjects::AllCpus] {
+                probe.count(subjects, events);
             }
         });
     });

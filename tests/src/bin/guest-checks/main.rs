@@ -2,11 +2,14 @@
 //!
 //! With no argument it lists the checks, and with a name it runs that one. A check is a function
 //! that panics if it fails. Each has a process to itself, and finds the guest's other programs on
-//! the `PATH`.
+//! the `PATH`. `spin N` runs a loop of N instructions, for those programs to count.
 
 mod conformance;
+mod counting;
 mod known_loop;
+mod pipeline;
 mod probe;
+mod program;
 mod user;
 
 use std::env;
@@ -29,17 +32,32 @@ const CHECKS: &[(&str, fn())] = checks![
     conformance::root_cgroup,
     conformance::stopping_and_sleeping,
     conformance::closing,
+    conformance::rows,
     conformance::paranoid_0,
     conformance::paranoid_1,
     conformance::paranoid_2,
     conformance::paranoid_3,
-    known_loop::is_counted_exactly,
-    known_loop::is_estimated_when_multiplexed,
+    conformance::paranoid_4,
+    counting::known_loop_is_exact,
+    counting::ten_events_scale_back,
+    counting::group_of_seven_is_too_large,
+    counting::starved_group_never_runs,
+    counting::weak_group_of_seven_is_broken_up,
+    program::known_loop_is_exact,
+    program::default_events_give_a_metric,
+    program::every_spelling_counts_alike,
+    program::ten_events_scale_back,
+    program::group_of_seven_is_too_large,
+    program::starved_group_never_runs,
+    program::weak_group_of_seven_is_broken_up,
+    program::paranoid_2_leaves_the_user_side,
+    program::paranoid_3_is_named,
 ];
 
 fn main() {
-    match env::args().nth(1) {
-        Some(wanted) => CHECKS.iter().find(|(name, _)| *name == wanted).expect("no such check").1(),
-        None => CHECKS.iter().for_each(|(name, _)| println!("{name}")),
+    match &env::args().skip(1).collect::<Vec<_>>()[..] {
+        [] => CHECKS.iter().for_each(|(name, _)| println!("{name}")),
+        [verb, length] if verb == "spin" => known_loop::spin(length.parse().expect("a length")),
+        [wanted, ..] => CHECKS.iter().find(|(name, _)| name == wanted).expect("no such check").1(),
     }
 }

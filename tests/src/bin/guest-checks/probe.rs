@@ -10,6 +10,7 @@ use pmuscope_sys::Linux;
 use pmuscope_tests::{Reading, Sim};
 
 use crate::known_loop::spin;
+use crate::pipeline::{self, Count, Subjects};
 
 /// A hundred rotations. Where they start differs, which is worth up to a few of them.
 const WORK: Duration = Duration::from_millis(400);
@@ -104,6 +105,16 @@ impl Probe<'_> {
         for ns in [time_enabled, time_running] {
             let share = Duration::from_nanos(ns).div_duration_f64(WORK);
             self.facts.push((Location::caller(), Fact::Roughly(share)));
+        }
+    }
+
+    /// Counts through the core, and records all that each row says but its number.
+    #[track_caller]
+    pub(crate) fn count(&mut self, subjects: Subjects, events: &str) {
+        let counts = pipeline::count(self.kernel, subjects, events, &|| self.work());
+        for Count { value, running, trust, notes } in counts {
+            self.note((subjects, events, value.map(|value| value > 0.0), trust, notes));
+            self.facts.extend(running.map(|share| (Location::caller(), Fact::Roughly(share))));
         }
     }
 

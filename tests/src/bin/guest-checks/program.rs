@@ -1,0 +1,130 @@
+//! The `pmuscope` program on the real driver, counting a child that runs the known loop.
+
+use std::fs;
+use std::process::Command;
+
+use serde_json::Value;
+
+use crate::counting::{LENGTH, assert_within_one_percent};
+use crate::pipeline::instruction_counters;
+use crate::user;
+
+/// What one run of the program printed.
+#[derive(Debug)]
+struct Printed {
+    status: Option<i32>,
+    rows: Vec<Value>,
+}
+
+impl Printed {
+    /// Runs `pmuscope` with these words, which are separated by spaces.
+    fn by(words: &str) -> Self {
+        let output = Command::new("pmuscope").args(words.split_whitespace()).output().unwrap();
+        eprint!("{}", String::from_utf8_lossy(&output.stderr));
+        let rows = serde_json::Deserializer::from_slice(&output.stdout).into_iter();
+        Self { status: output.status.code(), rows: rows.map(Result::unwrap).collect() }
+    }
+
+    fn counts(&self) -> Vec<&Value> {
+        self.rows.iter().filter(|row| row["kind"] == "count").collect()
+    }
+
+    fn row(&self, name: &str) -> &Value {
+        let row = self.rows.iter().find(|row| row["name"] == name);
+        row.unwrap_or_else(|| panic!("no {name} in {self:#?}"))
+    }
+}
+
+/// The length always has as many digits, so that reading it always costs the same.
+fn stat(flags: &str, length: u64) -> Printed {
+    Printed::by(&format!("stat --format jsonl -o - {flags} -- guest-checks spin {length:010}"))
+}
+
+fn value(row: &Value) -> f64 {
+    row["value"].as_f64().unwrap_or_else(|| panic!("no value in {row}"))
+}
+
+#[track_caller]
+fn assert_says(row: &Value, trust: &str, note: &str) {
+    assert!(row["trust"] == trust && row["notes"].to_string().contains(note), "{row}");
+}
+
+/// What is counted beyond the loop is the child's own start and exit.
+pub(crate) fn known_loop_is_exact() {
+    // The C library parses the process's own addresses, and letters cost more than digits.
+    fs::write("/proc/sys/kernel/randomize_va_space", "0").unwrap();
+    let excess = [2, 1000, 100_000_000].map(|length| {
+        let printed = stat("-e instructions:u", length);
+        assert_eq!(printed.status, Some(0));
+        assert_eq!(printed.row("instructions:u")["trust"], "exact");
+        value(printed.row("instructions:u")) - length as f64
+    });
+    println!("{} instructions beyond the loop's", excess[0]);
+    assert!((0.0..100_000.0).contains(&excess[0]), "{excess:?}");
+    assert_eq!(excess, [excess[0]; 3]);
+}
+
+/// The emulated CPU has only cycles and instructions, and retires one in each.
+pub(crate) fn default_events_give_a_metric() {
+    let printed = stat("", LENGTH);
+    assert_within_one_percent(["instructions", "cpu-cycles"].map(|name| value(printed.row(name))));
+    let ratio = printed.row("insn_per_cycle");
+    assert!(ratio["trust"] == "exact" && (value(ratio) - 1.0).abs() < 0.001, "{ratio}");
+    assert!(printed.rows.iter().all(|row| row["name"] != "stalled-cycles-frontend"));
+}
+
+pub(crate) fn every_spelling_counts_alike() {
+    let events = "instructions:u,INST_RETIRED:u,r8:u,armv8_pmuv3/event=0x08/u";
+    let printed = stat(&format!("-e {{{events}}}"), LENGTH);
+    let values: Vec<_> = printed.counts().into_iter().map(value).collect();
+    assert_eq!(values, [values[0]; 4]);
+    assert_within_one_percent(values);
+}
+
+pub(crate) fn ten_events_scale_back() {
+    for scope in ["", "-a"] {
+        let printed = stat(&format!("{scope} -e {}", instruction_counters(10)), LENGTH);
+        let trusts: Vec<_> = printed.counts().iter().map(|row| &row["trust"]).collect();
+        assert_eq!(trusts, ["scaled"; 10]);
+        assert_within_one_percent(printed.counts().into_iter().map(value));
+    }
+}
+
+pub(crate) fn group_of_seven_is_too_large() {
+    let printed = stat(&format!("-e {{{}}}", instruction_counters(7)), 2);
+    assert_eq!((printed.status, printed.counts().len()), (Some(1), 7));
+    for row in printed.counts() {
+        assert_says(row, "missing", "the PMU takes only 6");
+    }
+}
+
+pub(crate) fn starved_group_never_runs() {
+    let printed = stat(&format!("-e r8:uD,{{{}}}", instruction_counters(6)), LENGTH / 10);
+    let counts = printed.counts();
+    assert!(counts.len() == 7 && counts[0]["trust"] == "exact", "{counts:#?}");
+    for row in &counts[1..] {
+        assert_says(row, "missing", "its group did not get enough counters");
+    }
+}
+
+pub(crate) fn weak_group_of_seven_is_broken_up() {
+    let printed = stat(&format!("-e {{{}}}:W", instruction_counters(7)), LENGTH);
+    assert_says(printed.counts()[6], "scaled", "counted apart from its group");
+    assert_within_one_percent(printed.counts().into_iter().map(value));
+}
+
+pub(crate) fn paranoid_2_leaves_the_user_side() {
+    user::unprivileged(2, || {
+        let printed = stat("-e instructions", LENGTH);
+        assert_says(printed.counts()[0], "exact", "user side only");
+        assert_within_one_percent([value(printed.counts()[0])]);
+    });
+}
+
+pub(crate) fn paranoid_3_is_named() {
+    user::unprivileged(3, || {
+        let printed = stat("-e instructions", 2);
+        assert_eq!(printed.status, Some(1));
+        assert_says(printed.counts()[0], "missing", "perf_event_paranoid is 3");
+    });
+}
