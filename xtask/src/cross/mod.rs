@@ -9,7 +9,8 @@ use xshell::Shell;
 pub(crate) use self::target::Target;
 
 /// What must build with nothing but `core`.
-const FREESTANDING: [&str; 2] = ["--package=pmuscope-core", "--package=pmuscope-expr"];
+const FREESTANDING: [&str; 3] =
+    ["--package=pmuscope-core", "--package=pmuscope-expr", "--package=pmuscope-report"];
 
 pub(crate) fn run() -> Result<()> {
     let shell = shell()?;
@@ -22,12 +23,12 @@ pub(crate) fn run() -> Result<()> {
     let lint = |target: Target, what: &[&str]| -> Result<()> {
         Ok(target.cargo(&shell, "clippy")?.args(what).args(["--", "--deny=warnings"]).run()?)
     };
-    // The host's own architecture is left to the ordinary `cargo clippy`.
+    // The guest's checks have code that only this target compiles.
     lint(Target::AARCH64, &["--package=pmuscope-sys", "--package=pmuscope-tests"])?;
     for target in [Target::BARE_ARMV7, Target::BARE_RISCV64] {
         lint(target, &["--package=pmuscope-sys", "--lib", "--examples"])?;
     }
-    Ok(())
+    lint(Target::BARE_X86_64, &["--package=pmuscope-sys", "--lib"])
 }
 
 /// A shell in the workspace's top folder.

@@ -31,6 +31,8 @@ impl Target {
         Self { triple: "armv7-unknown-linux-musleabihf", has_std: false, flags: BARE_FLAGS };
     pub(crate) const BARE_RISCV64: Self =
         Self { triple: "riscv64gc-unknown-linux-musl", has_std: false, flags: BARE_FLAGS };
+    pub(crate) const BARE_X86_64: Self =
+        Self { triple: "x86_64-unknown-linux-musl", has_std: false, flags: BARE_FLAGS };
     pub(crate) const MICROCONTROLLER: Self =
         Self { triple: "thumbv7em-none-eabi", has_std: false, flags: "" };
 
