@@ -30,6 +30,7 @@ mod data;
 mod descriptions;
 mod error;
 mod event;
+mod everyday;
 mod layout;
 mod metric;
 mod metric_file;

@@ -11,6 +11,7 @@ const DEPRECATED: &str = "perf hides a deprecated event, and we mark it";
 const TIMER: &str = "a timer opens nothing, so it has no recorded row";
 const GENERATED: &str = "perf's build generates a metric, and we lack it";
 const SHADOWED: &str = "perf's build replaces the vendor's metric, and we keep it";
+const EVERYDAY: &str = "an everyday metric is ours, and perf lacks it";
 
 #[test]
 fn the_events_are_those_that_perf_lists() {
@@ -69,10 +70,13 @@ fn the_metrics_are_those_that_perf_lists() {
             rows.map(|row| (text(&row["metric"]), text(&row["pmu"]))).collect()
         };
         let (mut written, mut generated) = (perfs(false), perfs(true));
-        for metric in Catalog::new(&machine).metrics().map(key) {
+        let mut ours = BTreeSet::new();
+        for metric in Catalog::new(&machine).metrics() {
+            let (is_everyday, metric) = (metric.groups().eq(["Everyday"]), key(metric));
             let verdict = match (written.remove(&metric), generated.remove(&metric)) {
                 (true, _) => Ok(AGREES),
                 (false, true) => Ok(SHADOWED),
+                (false, false) if is_everyday && ours.insert(metric) => Ok(EVERYDAY),
                 (false, false) => Err("perf does not list it, or we list it twice".to_owned()),
             };
             ledger.enter(format_args!("{name} {metric:?}"), 1, verdict);
@@ -86,7 +90,7 @@ fn the_metrics_are_those_that_perf_lists() {
             );
         }
     }
-    ledger.close(&[(AGREES, 1135), (SHADOWED, 11), (GENERATED, 412)]);
+    ledger.close(&[(AGREES, 1135), (SHADOWED, 11), (GENERATED, 412), (EVERYDAY, 41)]);
 }
 
 fn key(metric: MetricInfo<'_>) -> (&str, &str) {

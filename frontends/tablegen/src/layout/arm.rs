@@ -9,6 +9,11 @@ use crate::model::DEFAULT_CORE;
 const COMMON_EVENTS: &[File] = &[
     ("br_mis_pred", "event=0x0010"),
     ("inst_spec", "event=0x001b"),
+    ("l1d_cache_refill", "event=0x0003"),
+    ("l1d_tlb_refill", "event=0x0005"),
+    ("l1i_cache_refill", "event=0x0001"),
+    ("l1i_tlb_refill", "event=0x0002"),
+    ("l2d_cache_refill", "event=0x0017"),
     ("l2i_cache", "event=0x0027"),
     ("l2i_cache_refill", "event=0x0028"),
     ("l2i_tlb_refill", "event=0x002e"),

@@ -18,7 +18,7 @@ use self::entry::Standard;
 pub(crate) use self::units::pmu_name;
 use crate::architecture::{Architecture, Rule};
 use crate::model::{DEFAULT_CORE, Model};
-use crate::{Error, Source, cpu_names, descriptions, layout};
+use crate::{Error, Source, cpu_names, descriptions, everyday, layout};
 
 pub(crate) const ARCHITECTURES: [&str; 5] = ["x86", "arm64", "riscv", "powerpc", "s390"];
 
@@ -84,6 +84,7 @@ fn common(source: &Source) -> Result<Architecture, Error> {
     // perf computes these itself; no kernel counts them.
     units.0.retain(|(pmu, _), _| pmu != "tool");
     descriptions::add_own(name, &mut units);
+    everyday::add_common(&mut units);
     for event in cache_events::all() {
         units.get_or_add(DEFAULT_CORE, None).add_event(event);
     }
@@ -108,6 +109,7 @@ impl Folder {
         let mut units = units::read(source.json_in(path), standard)?;
         let counts = counters::read(source, path, &mut units)?;
         descriptions::add_own(architecture, &mut units);
+        everyday::add(architecture, &mut units)?;
         let model = Model { name: last_part(path).to_owned(), units };
         Ok(Self { path: path.to_owned(), model, counts })
     }

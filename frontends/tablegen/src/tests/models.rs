@@ -51,6 +51,7 @@ fn vendors_counts_replace_ours_without_the_phantom_fixed_counter() {
 #[test]
 fn arm_layout_publishes_what_formulas_read_and_the_table_lacks() {
     let entries = r#"[{"EventName": "BR_MIS_PRED", "EventCode": "0x10"},
+                      {"EventName": "CPU_CYCLES", "EventCode": "0x11"},
                       {"MetricName": "m", "MetricExpr": "BR_MIS_PRED / INST_SPEC"}]"#;
     let read =
         read(&[("arm64/mapfile.csv", "0x410fd000,v1,v/m,core"), ("arm64/v/m/a.json", entries)]);
