@@ -13,7 +13,7 @@ use Holds::{AtMost, RowOf, RunOf};
 
 pub(super) const MAGIC: &[u8; 8] = b"pmuscope";
 /// Changes whenever the meaning of any byte does.
-pub(super) const VERSION: u32 = 1;
+pub(super) const VERSION: u32 = 2;
 
 /// The header is the magic, the version and the table's length.
 pub(super) const VERSION_AT: usize = 8;
@@ -114,9 +114,8 @@ sections! {
     }
     // Runs of these and of metrics are sorted by name, ignoring ASCII case.
     EventLists as EventListColumn { Event: RowOf(Section::Events) }
-    Metrics as MetricColumn {
-        Name: TEXT,
-        Formula: TEXT,
+    // What many metrics have in common.
+    MetricDetails as MetricDetailColumn {
         Threshold: TEXT,
         Description: TEXT,
         Scale: REAL,
@@ -125,6 +124,7 @@ sections! {
         SampleWith: WORDS,
         Constraint: AtMost(4)
     }
+    Metrics as MetricColumn { Name: TEXT, Formula: TEXT, Details: RowOf(Section::MetricDetails) }
     Units as UnitColumn {
         Pmu: TEXT,
         // Empty when any identifier will do.

@@ -1,4 +1,4 @@
-use super::format::MetricColumn as Column;
+use super::format::{MetricColumn as Column, MetricDetailColumn as Detail};
 use super::row::Row;
 
 /// A metric as its vendor defines it.
@@ -30,30 +30,30 @@ impl<'t> TableMetric<'t> {
 
     /// What to multiply the formula's value by to get [`unit`](Self::unit)s.
     pub(crate) fn scale(self) -> f64 {
-        self.0.real(Column::Scale)
+        self.details().real(Detail::Scale)
     }
 
     /// Empty for a plain number.
     pub(crate) fn unit(self) -> &'t str {
-        self.0.text(Column::Unit)
+        self.details().text(Detail::Unit)
     }
 
     /// A formula over unscaled metrics that is not zero when this one deserves attention.
     pub(crate) fn threshold(self) -> Option<&'t str> {
-        self.0.optional_text(Column::Threshold)
+        self.details().optional_text(Detail::Threshold)
     }
 
     pub(crate) fn description(self) -> Option<&'t str> {
-        self.0.optional_text(Column::Description)
+        self.details().optional_text(Detail::Description)
     }
 
     /// The metric groups that it belongs to.
     pub(crate) fn groups(self) -> impl Iterator<Item = &'t str> {
-        self.0.words(Column::Groups.into())
+        self.details().words(Detail::Groups.into())
     }
 
     pub(crate) fn constraint(self) -> Constraint {
-        match self.0.number::<u8>(Column::Constraint) {
+        match self.details().number::<u8>(Detail::Constraint) {
             1 => Constraint::NoGroup,
             2 => Constraint::NoGroupWithWatchdog,
             3 => Constraint::NoGroupWithSmt,
@@ -64,6 +64,10 @@ impl<'t> TableMetric<'t> {
 
     /// The events, in lower case, whose samples locate the code behind the metric.
     pub(crate) fn sample_with(self) -> impl Iterator<Item = &'t str> {
-        self.0.words(Column::SampleWith.into())
+        self.details().words(Detail::SampleWith.into())
+    }
+
+    fn details(self) -> Row<'t> {
+        self.0.row(Column::Details)
     }
 }

@@ -17,9 +17,9 @@ use crate::pattern::Pattern;
 use crate::{Descriptions, Error, Metric};
 
 const MAGIC: &[u8] = b"pmuscope";
-pub(crate) const VERSION: usize = 1;
+pub(crate) const VERSION: usize = 2;
 const HEADER_LENGTH: usize = 16;
-const SECTION_COUNT: usize = 15;
+const SECTION_COUNT: usize = 16;
 /// A NaN, spelt out because Rust does not promise the bits of `f64::NAN`.
 const UNKNOWN: f64 = f64::from_bits(0x7ff8 << 48);
 
@@ -43,7 +43,8 @@ struct Sections {
     details: Section<11>,
     events: Section<3>,
     event_lists: Section<1>,
-    metrics: Section<9>,
+    metric_details: Section<7>,
+    metrics: Section<3>,
     units: Section<4>,
     layouts: Section<9>,
     models: Section<3>,
@@ -64,6 +65,7 @@ impl Sections {
             self.details.write(1, &mut table),
             self.events.write(1, &mut table),
             self.event_lists.write(1, &mut table),
+            self.metric_details.write(1, &mut table),
             self.metrics.write(1, &mut table),
             self.units.write(1, &mut table),
             self.layouts.write(1, &mut table),
@@ -89,13 +91,16 @@ impl Packer {
     fn add_common_texts(&mut self, architecture: &Architecture) {
         let all = || architecture.units().flat_map(|units| &units.0);
         let events = || all().flat_map(|(_, unit)| unit.events.values());
-        let metrics = all().flat_map(|(_, unit)| unit.metrics.values());
+        let metrics = || all().flat_map(|(_, unit)| unit.metrics.values());
 
         let texts = (events().flat_map(|event| &event.terms).map(|(name, _)| name))
             .chain(events().flat_map(|event| [&event.topic, &event.scale.unit]))
-            .chain(metrics.map(|metric| &metric.scale.unit))
+            .chain(metrics().map(|metric| &metric.scale.unit))
             .chain(all().map(|((pmu, _), _)| pmu))
-            .chain(architecture.models.iter().map(|model| &model.name));
+            .chain(architecture.models.iter().map(|model| &model.name))
+            .chain(architecture.units().flat_map(Units::descriptions).flat_map(|it| &it.own))
+            .chain(metrics().map(|metric| &metric.name))
+            .chain(metrics().map(|metric| &metric.formula));
         for text in ["", architecture.name].into_iter().chain(texts.map(String::as_str)) {
             self.text(text);
         }
@@ -177,10 +182,8 @@ impl Packer {
         self.sections.events.row(row)
     }
 
-    fn metric(&mut self, metric: &Metric) -> [u64; 9] {
-        [
-            self.text(&metric.name),
-            self.text(&metric.formula),
+    fn metric(&mut self, metric: &Metric) -> [u64; 3] {
+        let details = [
             self.text(metric.threshold.as_deref().unwrap_or_default()),
             self.text(metric.description.choose(self.whose).unwrap_or_default()),
             self.real(metric.scale.factor),
@@ -188,6 +191,11 @@ impl Packer {
             self.words(&metric.groups),
             self.words(&metric.sample_with),
             metric.constraint.map_or(0, constraint_number),
+        ];
+        [
+            self.text(&metric.name),
+            self.text(&metric.formula),
+            self.sections.metric_details.row(details),
         ]
     }
 
