@@ -61,12 +61,14 @@ mod syntax;
 mod table;
 mod trust;
 
-pub use catalog::{Catalog, EventInfo, MetricInfo};
+pub use catalog::{Catalog, EventInfo, MetricDefinition, MetricInfo};
 pub use counters::{CounterStorage, Counters, Snapshot, SnapshotStorage, Target};
 pub use error::{Error, ErrorKind};
 pub use kernel::{Attr, Control, CpuIdentity, Descriptor, Errno, Flag, Kernel, Subject};
 pub use machine::{Machine, MachineStorage, Pmu};
-pub use plan::{Plan, PlanStorage, PlannedCounter, Planner, Scope};
+#[cfg(feature = "alloc")]
+pub use plan::Calculation;
+pub use plan::{Meaning, Plan, PlanStorage, PlannedCounter, Planner, Scope};
 pub use resolve::each_tracepoint;
 pub use results::{Aggregation, Location, ResultStorage, Results, Row};
 pub use syntax::CpuList;

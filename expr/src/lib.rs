@@ -51,6 +51,7 @@ extern crate alloc;
 #[cfg(test)]
 extern crate std;
 
+mod constraint;
 mod error;
 mod evaluator;
 mod lexer;
@@ -65,6 +66,7 @@ mod symbol;
 mod tree;
 mod value;
 
+pub use constraint::Constraint;
 pub use error::{Error, ErrorKind, Span};
 pub use evaluator::{Evaluator, evaluate};
 pub use op::{BinaryOp, Op};
@@ -73,7 +75,7 @@ pub use symbol::{Function, Name, Symbol};
 pub use value::Value;
 #[cfg(feature = "alloc")]
 pub use {
-    metrics::{Constraint, Fault, Metric, MetricGroup, faults, rewrite, to_json},
+    metrics::{Fault, Metric, MetricGroup, faults, rewrite, to_json},
     print::PrintError,
     tree::Expr,
     tree::build::{

@@ -1,85 +1,30 @@
-use super::{Catalog, common_unit};
-use crate::table::{DEFAULT_CORE, TableMetric, Unit};
-use crate::{Model, Pmu};
+use pmuscope_expr::Constraint;
 
-/// A metric's definition.
+use super::MetricDefinition;
+use crate::Pmu;
+use crate::table::{DEFAULT_CORE, TableMetric, Unit};
+
+/// A metric that a machine has.
 #[derive(Clone, Copy, Debug)]
 pub struct MetricInfo<'a> {
-    pub(crate) metric: TableMetric<'a>,
-    /// The other metrics that its formula may name.
-    pub(crate) unit: Unit<'a>,
+    pub(super) origin: Origin<'a>,
     /// The first instance of its PMU.
     pub(crate) pmu: Pmu<'a>,
-    pub(crate) is_common: bool,
-    is_on_all_cores: bool,
+    pub(super) is_on_all_cores: bool,
 }
 
-impl<'a> Catalog<'a> {
-    /// Every metric, each definition once.
-    ///
-    /// Without a core PMU, the CPU's own metrics are left out: none of them could have a value.
-    pub fn metrics(&self) -> impl Iterator<Item = MetricInfo<'a>> + use<'a> {
-        let has_core_pmu = self.machine.has_core_pmu();
-        self.metrics_by_pmu().filter(move |info| {
-            let is_repeat = info.is_on_all_cores && info.pmu.id().0 > 0;
-            !is_repeat && (has_core_pmu || info.is_common || !info.pmu.is_core())
-        })
-    }
-
-    /// Every name of a metric or a group that a plan accepts, some of them many times.
-    pub fn metric_names(&self) -> impl Iterator<Item = &'a str> + use<'a> {
-        self.metrics_by_pmu()
-            .flat_map(|metric| core::iter::once(metric.name()).chain(metric.groups()))
-    }
-
-    /// Every metric, once for each core type or uncore unit that it applies to.
-    pub(crate) fn metrics_by_pmu(&self) -> impl Iterator<Item = MetricInfo<'a>> + use<'a> {
-        let catalog = *self;
-        let pmus = self.machine.all_pmus();
-        pmus.clone()
-            .filter(move |pmu| {
-                !pmus.clone().any(|other| other.id() < pmu.id() && other.family() == pmu.family())
-            })
-            .flat_map(move |pmu| {
-                let is_shadowed =
-                    move |name| catalog.vendor_units(pmu).any(|unit| unit.metric(name).is_some());
-                let of_vendor = catalog
-                    .vendor_units(pmu)
-                    .flat_map(move |unit| catalog.metrics_of(unit, pmu, false));
-                of_vendor.chain(
-                    catalog.common_metrics(pmu).filter(move |info| !is_shadowed(info.name())),
-                )
-            })
-    }
-
-    /// The metrics that need only generic events.
-    pub(crate) fn common_metrics(self, pmu: Pmu<'a>) -> impl Iterator<Item = MetricInfo<'a>> {
-        common_unit(pmu).into_iter().flat_map(move |unit| self.metrics_of(unit, pmu, true))
-    }
-
-    fn metrics_of(
-        self,
-        unit: Unit<'a>,
-        pmu: Pmu<'a>,
-        is_common: bool,
-    ) -> impl Iterator<Item = MetricInfo<'a>> {
-        let model_of = |pmu| self.model(pmu).map(Model::name);
-        let one_model = self.machine.core_pmus().all(|core| model_of(core) == model_of(pmu));
-        let is_on_all_cores = unit.pmu() == DEFAULT_CORE && (is_common || one_model);
-        unit.metrics().map(move |metric| MetricInfo {
-            metric,
-            unit,
-            pmu,
-            is_common,
-            is_on_all_cores,
-        })
-    }
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Origin<'a> {
+    /// With the unit whose other metrics its formula may name.
+    Vendor(TableMetric<'a>, Unit<'a>),
+    Common(TableMetric<'a>),
+    Caller(&'a MetricDefinition<'a>),
 }
 
 impl<'a> MetricInfo<'a> {
     /// The name. Letter case does not matter when it is typed.
     pub fn name(self) -> &'a str {
-        self.metric.name()
+        self.either(TableMetric::name, |it| it.name)
     }
 
     /// The core type or uncore unit that it is for, unless it is for every core.
@@ -87,38 +32,72 @@ impl<'a> MetricInfo<'a> {
         (!self.is_on_all_cores).then(|| self.pmu.family())
     }
 
+    /// The PMU on which its formula's names are looked up first, even if it is for every core.
+    pub fn home(self) -> Pmu<'a> {
+        self.pmu
+    }
+
     /// The groups that it belongs to.
     pub fn groups(self) -> impl Iterator<Item = &'a str> {
-        self.metric.groups()
+        let joined = self.either(|_| "", |it| it.groups);
+        let in_table = self.in_table().into_iter().flat_map(TableMetric::groups);
+        in_table.chain(joined.split(';').filter(|group| !group.is_empty()))
     }
 
     /// The formula, in perf's metric language.
     pub fn formula(self) -> &'a str {
-        self.metric.formula()
+        self.either(TableMetric::formula, |it| it.formula)
     }
 
     /// A formula over unscaled metrics that is not zero when the value deserves attention.
     pub fn threshold(self) -> Option<&'a str> {
-        self.metric.threshold()
+        self.either(TableMetric::threshold, |it| it.threshold)
     }
 
     /// What the formula's result is multiplied by to be in [`MetricInfo::unit`].
     pub fn scale(self) -> f64 {
-        self.metric.scale()
+        self.either(TableMetric::scale, |it| it.scale)
     }
 
     /// The unit of the scaled value, which may be empty.
     pub fn unit(self) -> &'a str {
-        self.metric.unit()
+        self.either(TableMetric::unit, |it| it.unit)
     }
 
-    /// What it means, where the tables have words for it.
+    /// What it means, where its definition has words for it.
     pub fn description(self) -> Option<&'a str> {
-        self.metric.description()
+        self.either(TableMetric::description, |it| Some(it.description).filter(|it| !it.is_empty()))
     }
 
     /// The events that the vendor suggests sampling to find the code behind it.
     pub fn sample_with(self) -> impl Iterator<Item = &'a str> {
-        self.metric.sample_with()
+        self.in_table().into_iter().flat_map(TableMetric::sample_with)
+    }
+
+    pub(crate) fn constraint(self) -> Option<Constraint> {
+        self.either(TableMetric::constraint, |it| it.constraint)
+    }
+
+    /// Whether its definition names no PMU.
+    pub(crate) fn is_for_any_core(self) -> bool {
+        match self.origin {
+            Origin::Vendor(_, unit) => unit.pmu() == DEFAULT_CORE,
+            Origin::Common(_) | Origin::Caller(_) => self.is_on_all_cores,
+        }
+    }
+
+    fn in_table(self) -> Option<TableMetric<'a>> {
+        self.either(Some, |_| None)
+    }
+
+    fn either<T>(
+        self,
+        of_table: impl FnOnce(TableMetric<'a>) -> T,
+        of_caller: impl FnOnce(&MetricDefinition<'a>) -> T,
+    ) -> T {
+        match self.origin {
+            Origin::Vendor(metric, _) | Origin::Common(metric) => of_table(metric),
+            Origin::Caller(definition) => of_caller(definition),
+        }
     }
 }

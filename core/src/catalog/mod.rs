@@ -1,9 +1,12 @@
 //! The events and metrics of one machine: its tables and its sysfs names together.
 
 mod event_info;
+mod metric_definition;
 mod metric_info;
+mod metric_lookup;
 
 pub use event_info::EventInfo;
+pub use metric_definition::MetricDefinition;
 pub use metric_info::MetricInfo;
 
 use crate::machine::{Alias, names_instance};
@@ -19,6 +22,8 @@ pub struct Catalog<'a> {
     machine: &'a Machine<'a>,
     table: Option<Table<'a>>,
     models: [Option<Model<'a>>; REMEMBERED_CORE_TYPES],
+    /// In the order of [`MetricDefinition::sort`].
+    definitions: &'a [MetricDefinition<'a>],
 }
 
 /// Where an event's encoding comes from.
@@ -37,7 +42,7 @@ impl<'a> Catalog<'a> {
         let knows_devices = |table: &Table<'_>| table.system_units().next().is_some();
         match Table::builtin().find(knows_cpu).or_else(|| Table::builtin().find(knows_devices)) {
             Some(table) => Self::with_table(machine, table),
-            None => Self { machine, table: None, models: Default::default() },
+            None => Self { machine, table: None, models: Default::default(), definitions: &[] },
         }
     }
 
@@ -45,7 +50,17 @@ impl<'a> Catalog<'a> {
     pub fn with_table(machine: &'a Machine<'a>, table: Table<'a>) -> Self {
         let mut cores = machine.core_pmus();
         let models = core::array::from_fn(|_| table.model_for(cpu_id(machine, cores.next()?)));
-        Self { machine, table: Some(table), models }
+        Self { machine, table: Some(table), models, definitions: &[] }
+    }
+
+    /// The catalog with the caller's own metrics, which it sorts, in place of any given before.
+    ///
+    /// Their formulas may name each other and the machine's metrics. One hides the machine's metric
+    /// of the same name, except from the vendor's formulas and from its own.
+    #[must_use]
+    pub fn with_metrics(self, definitions: &'a mut [MetricDefinition<'a>]) -> Self {
+        MetricDefinition::sort(definitions);
+        Self { definitions, ..self }
     }
 
     /// The machine.
@@ -75,7 +90,7 @@ impl<'a> Catalog<'a> {
             table.system_units().filter(move |unit| unit.accepts_identifier(identifier))
         });
         let of_cpu = self.model(pmu).into_iter().flat_map(Model::units);
-        of_cpu.chain(of_devices).filter(move |&unit| describes(unit, pmu))
+        of_cpu.chain(of_devices).filter(move |&unit| describes(unit.pmu(), pmu))
     }
 
     /// As in perf, a vendor's table beats sysfs, which beats the generic names.
@@ -97,8 +112,9 @@ fn cpu_id<'m>(machine: &'m Machine<'_>, core: Pmu<'m>) -> &'m str {
     core.identifier().unwrap_or(machine.identity().id())
 }
 
-fn describes(unit: Unit<'_>, pmu: Pmu<'_>) -> bool {
-    match unit.pmu() {
+/// `wanted` is how a table names a PMU.
+fn describes(wanted: &str, pmu: Pmu<'_>) -> bool {
+    match wanted {
         DEFAULT_CORE => pmu.is_core(),
         wanted => pmu.names().any(|name| names_instance(wanted, name)),
     }
@@ -106,7 +122,7 @@ fn describes(unit: Unit<'_>, pmu: Pmu<'_>) -> bool {
 
 /// The events and metrics that every CPU has by name.
 fn common_unit(pmu: Pmu<'_>) -> Option<Unit<'static>> {
-    Table::common().units().find(|&unit| describes(unit, pmu))
+    Table::common().units().find(|&unit| describes(unit.pmu(), pmu))
 }
 
 /// A software, generic hardware or generic cache event, in any of its spellings.

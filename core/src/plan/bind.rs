@@ -4,15 +4,14 @@ use pmuscope_expr::{Function, Name, Op, Span, Symbol, parse};
 
 use super::entries::{FormulaEntry, FormulaId, FormulaKey, Inputs};
 use super::fold::push_folded;
-use super::literals::Literal;
+use super::literals::{Literal, UNKNOWN_LITERAL};
 use super::{Planner, Slot};
-use crate::storage::{Run, short_text};
-use crate::table::{TableMetric, cpu_id_matches};
+use crate::storage::Run;
 use crate::{Error, ErrorKind, MetricInfo, Note};
 
 /// How long a chain of metrics that refer to each other may be.
-const MAX_DEPTH: u32 = 64;
-const TOO_DEEP: ErrorKind =
+pub(super) const MAX_DEPTH: u32 = 64;
+pub(super) const TOO_DEEP: ErrorKind =
     ErrorKind::Limit { what: "metrics that refer to each other in a chain", max: MAX_DEPTH };
 
 /// What the names in a formula are looked up in.
@@ -111,11 +110,7 @@ impl<'a> Planner<'a> {
                 match self.literal(name, context.metric.pmu) {
                     Literal::Value(value) => Op::Number(value),
                     Literal::Untold => Op::Symbol(Slot::Name(span)),
-                    Literal::Unknown => {
-                        return Err(
-                            ErrorKind::Formula(pmuscope_expr::ErrorKind::UnknownLiteral).into()
-                        );
-                    }
+                    Literal::Unknown => return Err(UNKNOWN_LITERAL.into()),
                 }
             }
             Symbol::Call(Function::HasEvent, name) if self.has_event(name, context) => {
@@ -123,16 +118,7 @@ impl<'a> Planner<'a> {
             }
             Symbol::Call(Function::HasEvent, _) => Op::Symbol(Slot::Lacks(span)),
             Symbol::Call(Function::StrcmpCpuidStr, wanted) => {
-                let pmu = context.metric.pmu;
-                let id = pmu
-                    .identifier()
-                    .filter(|_| pmu.is_core())
-                    .unwrap_or(self.machine().identity().id());
-                Op::Number(
-                    short_text::<128>(wanted)
-                        .is_some_and(|wanted| cpu_id_matches(&wanted, id))
-                        .into(),
-                )
+                Op::Number(self.is_cpu(wanted, context.metric.pmu).into())
             }
             Symbol::Call(function, _) => Op::Symbol(Slot::Call(function, span)),
         })
@@ -151,13 +137,10 @@ impl<'a> Planner<'a> {
             Slot::Call(function, span) => (Some(function), Name::new(&text[span.range()])),
             _ => return Ok(Op::Number(0.0)),
         };
-        let metric = short_text::<256>(name).and_then(|name| context.metric.unit.metric(&name));
-        // A metric may be named after the event that it reads.
-        let other = metric
-            .map(TableMetric::formula)
-            .filter(|&formula| key_of(formula, context) != chain.key);
-        if let (None, Some(formula)) = (function, other) {
-            let id = self.bind_within(formula, context, Some(chain))?;
+        let other = self.resolver.catalog.metric_in(text, context.metric, name);
+        if let (None, Some(metric)) = (function, other) {
+            let id =
+                self.bind_within(metric.formula(), Context { metric, ..context }, Some(chain))?;
             let theirs = self.plan.lists.formulas[id.index()].inputs;
             inputs.include(Inputs { depth: theirs.depth + 1, ..theirs });
             return if inputs.depth > MAX_DEPTH {

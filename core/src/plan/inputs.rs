@@ -16,11 +16,12 @@ const MAX_NAME_BYTES: u32 = 512;
 type Spelling = heapless::String<{ MAX_NAME_BYTES as usize }>;
 
 /// A formula's name in the event syntax, where `@` is `/`.
-fn spell(name: Name<'_>) -> Option<Spelling> {
+fn spell(name: Name<'_>) -> Result<Spelling, ErrorKind> {
     let write = |f: &mut core::fmt::Formatter<'_>| {
         name.chars().try_for_each(|c| write!(f, "{}", if c == '@' { '/' } else { c }))
     };
     short_text(core::fmt::from_fn(write))
+        .ok_or(ErrorKind::Limit { what: "bytes in an event's name", max: MAX_NAME_BYTES })
 }
 
 fn core_of(context: Context<'_>) -> Option<PmuId> {
@@ -29,7 +30,7 @@ fn core_of(context: Context<'_>) -> Option<PmuId> {
 
 impl<'a> Planner<'a> {
     pub(super) fn has_event(&self, name: Name<'_>, context: Context<'a>) -> bool {
-        let Some(spelling) = spell(name) else { return false };
+        let Ok(spelling) = spell(name) else { return false };
         parse_event(&spelling).is_ok_and(|spec| {
             if timer_in(&spec).is_some() {
                 true
@@ -43,8 +44,7 @@ impl<'a> Planner<'a> {
 
     /// The event that stands for `name`. One that the machine lacks is there too, with the reason.
     pub(super) fn input(&mut self, name: Name<'_>, context: Context<'a>) -> Result<EventId, Error> {
-        let spelling = spell(name)
-            .ok_or(ErrorKind::Limit { what: "bytes in an event's name", max: MAX_NAME_BYTES })?;
+        let spelling = spell(name)?;
         let spec = parse_event(&spelling);
         if !context.adds_events && !spec.is_ok_and(|spec| timer_in(&spec).is_some()) {
             return self.same_meaning(&spec?, context).ok_or(ErrorKind::UnknownEvent.into());
@@ -67,6 +67,24 @@ impl<'a> Planner<'a> {
         let earlier =
             earlier.filter(|&earlier| earlier != added).inspect(|_| self.roll_back(checkpoint));
         Ok(earlier.unwrap_or(added))
+    }
+
+    /// How many PMU instances have the event, and how many readings they give. Adds nothing.
+    pub(super) fn sources(
+        &mut self,
+        name: Name<'_>,
+        context: Context<'a>,
+    ) -> Result<(usize, usize), Error> {
+        let (spelling, checkpoint) = (spell(name)?, self.checkpoint());
+        let spec = parse_event(&spelling)?;
+        let wanted = Wanted { spec, role: Role::Input, cgroup: "", core: core_of(context) };
+        self.all_or_nothing(|planner| planner.add_event(&wanted))?;
+        let counters = self.plan.counters_of(self.last_event());
+        let readings: usize = counters.iter().map(CounterEntry::places).sum();
+        // A timer has no counter, and is still one source.
+        let sources = (counters.len().max(1), readings.max(1));
+        self.roll_back(checkpoint);
+        Ok(sources)
     }
 
     fn add_unavailable(&mut self, name: &str) -> Result<(), Error> {

@@ -1,8 +1,15 @@
 //! The `#literals` of the metric language.
 
+use pmuscope_expr::Name;
+
 use super::Planner;
-use crate::Pmu;
 use crate::machine::nominal_hz;
+use crate::storage::short_text;
+use crate::table::cpu_id_matches;
+use crate::{ErrorKind, Pmu};
+
+pub(super) const UNKNOWN_LITERAL: ErrorKind =
+    ErrorKind::Formula(pmuscope_expr::ErrorKind::UnknownLiteral);
 
 /// What a name after `#` stands for.
 pub(super) enum Literal {
@@ -14,7 +21,7 @@ pub(super) enum Literal {
 
 impl Planner<'_> {
     pub(super) fn literal(&self, name: &str, pmu: Pmu<'_>) -> Literal {
-        let Some(mut name) = crate::storage::short_text::<16>(name) else {
+        let Some(mut name) = short_text::<16>(name) else {
             return Literal::Unknown;
         };
         name.make_ascii_lowercase();
@@ -36,6 +43,13 @@ impl Planner<'_> {
             _ => return Literal::Unknown,
         };
         value.map_or(Literal::Untold, Literal::Value)
+    }
+
+    /// `strcmp_cpuid_str`.
+    pub(super) fn is_cpu(&self, wanted: Name<'_>, pmu: Pmu<'_>) -> bool {
+        let own = pmu.identifier().filter(|_| pmu.is_core());
+        let id = own.unwrap_or(self.machine().identity().id());
+        short_text::<128>(wanted).is_some_and(|wanted| cpu_id_matches(&wanted, id))
     }
 
     /// Whether every thread of each counted core is counted.

@@ -1,10 +1,11 @@
 //! Adding metrics to a plan.
 
+use pmuscope_expr::Constraint;
+
 use super::bind::Context;
 use super::entries::MetricEntry;
 use super::{Heading, Planner, Role};
 use crate::syntax::Word;
-use crate::table::{Constraint, DEFAULT_CORE};
 use crate::trust::Notes;
 use crate::{Error, ErrorKind, Flag, MetricInfo, Note};
 
@@ -48,15 +49,9 @@ impl<'a> Planner<'a> {
         if name.is_empty() {
             return Err(ErrorKind::Syntax { expected: "a metric or a metric group" }.into());
         }
-        let is_named = |known: &str| known.eq_ignore_ascii_case(name);
-        let mut outcome = Err(ErrorKind::UnknownMetric.into());
-        for metric in self.resolver.catalog.metrics_by_pmu() {
-            if is_named(metric.name()) || metric.groups().any(is_named) {
-                self.add_metric(Context { metric, adds_events: true })?;
-                outcome = Ok(());
-            }
-        }
-        outcome
+        let mut metrics = self.resolver.catalog.metrics_named(name).peekable();
+        metrics.peek().ok_or(ErrorKind::UnknownMetric)?;
+        metrics.try_for_each(|metric| self.add_metric(Context { metric, adds_events: true }))
     }
 
     fn add_metric(&mut self, context: Context<'a>) -> Result<(), Error> {
@@ -64,7 +59,7 @@ impl<'a> Planner<'a> {
         let formula = self.bind(metric.formula(), context)?;
         let inputs = self.plan.lists.formulas[formula.index()].inputs;
         // One that reads nothing from its core type is the same for all of them.
-        let has_pmu = inputs.from_core_pmu || metric.unit.pmu() != DEFAULT_CORE;
+        let has_pmu = inputs.from_core_pmu || !metric.is_for_any_core();
         let pmu = if has_pmu { metric.pmu.family() } else { "" };
         if self.plan.metrics().any(|known| known == (metric.name(), has_pmu.then_some(pmu))) {
             return Ok(());
@@ -129,14 +124,11 @@ impl<'a> Planner<'a> {
 
     fn may_group(&self, metric: MetricInfo<'_>) -> bool {
         let machine = self.machine();
-        match metric.metric.constraint() {
-            Constraint::None => true,
-            Constraint::NoGroup => false,
-            Constraint::NoGroupWithWatchdog => !machine.has_watchdog(),
-            Constraint::NoGroupWithSmt => !machine.is_smt_active(),
-            Constraint::NoThresholdWithWatchdog => {
-                !(machine.has_watchdog() && self.wants_thresholds)
-            }
-        }
+        metric.constraint().is_none_or(|constraint| match constraint {
+            Constraint::NoWatchdog => !machine.has_watchdog(),
+            Constraint::NoSmt => !machine.is_smt_active(),
+            Constraint::NoThresholdOrWatchdog => !(machine.has_watchdog() && self.wants_thresholds),
+            _ => false,
+        })
     }
 }

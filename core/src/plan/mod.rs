@@ -1,6 +1,8 @@
 //! What to open for a request, and how to compute its rows.
 
 mod bind;
+#[cfg(feature = "alloc")]
+mod calculate;
 mod defaults;
 mod entries;
 mod events;
@@ -8,6 +10,7 @@ mod fold;
 mod groups;
 mod inputs;
 mod literals;
+mod meaning;
 mod metrics;
 mod packing;
 mod planner;
@@ -17,11 +20,14 @@ mod timer;
 
 use pmuscope_expr::Op;
 
+#[cfg(feature = "alloc")]
+pub use calculate::Calculation;
 pub(crate) use entries::{
     CounterEntry, EventEntry, EventId, FormulaId, GroupId, Grouping, Heading, MetricEntry,
     MetricId, Modes, Placement, Role, Scaling, Slot, Source, Step,
 };
 pub(crate) use groups::MAX_GROUP_SIZE;
+pub use meaning::Meaning;
 pub use planner::{Planner, Scope};
 pub(crate) use timer::Timer;
 

@@ -1,22 +1,11 @@
+use pmuscope_expr::Constraint;
+
 use super::format::{MetricColumn as Column, MetricDetailColumn as Detail};
 use super::row::Row;
 
 /// A metric as its vendor defines it.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct TableMetric<'t>(pub(super) Row<'t>);
-
-/// When a metric's events must not be opened as one group.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Constraint {
-    None,
-    NoGroup,
-    /// Not while the NMI watchdog holds a counter.
-    NoGroupWithWatchdog,
-    /// Not while a core's threads share its counters.
-    NoGroupWithSmt,
-    /// Not together with the threshold's events while the NMI watchdog holds a counter.
-    NoThresholdWithWatchdog,
-}
 
 impl<'t> TableMetric<'t> {
     pub(crate) fn name(self) -> &'t str {
@@ -52,13 +41,13 @@ impl<'t> TableMetric<'t> {
         self.details().words(Detail::Groups.into())
     }
 
-    pub(crate) fn constraint(self) -> Constraint {
+    pub(crate) fn constraint(self) -> Option<Constraint> {
         match self.details().number::<u8>(Detail::Constraint) {
-            1 => Constraint::NoGroup,
-            2 => Constraint::NoGroupWithWatchdog,
-            3 => Constraint::NoGroupWithSmt,
-            4 => Constraint::NoThresholdWithWatchdog,
-            _ => Constraint::None,
+            1 => Some(Constraint::NoGroup),
+            2 => Some(Constraint::NoWatchdog),
+            3 => Some(Constraint::NoSmt),
+            4 => Some(Constraint::NoThresholdOrWatchdog),
+            _ => None,
         }
     }
 

@@ -22,7 +22,7 @@ pub(crate) use cpu_id::cpu_id_matches;
 pub use error::TableError;
 pub(crate) use event::TableEvent;
 pub(crate) use layout::PmuLayout;
-pub(crate) use metric::{Constraint, TableMetric};
+pub(crate) use metric::TableMetric;
 pub use model::Model;
 pub(crate) use unit::{DEFAULT_CORE, Unit};
 

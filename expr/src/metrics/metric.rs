@@ -4,8 +4,8 @@ use alloc::collections::BTreeSet;
 use alloc::format;
 use alloc::string::String;
 
-use crate::Expr;
 use crate::lexer::number_len;
+use crate::{Constraint, Expr};
 
 /// A formula with a name, and all else that perf's JSON says of a metric.
 ///
@@ -129,31 +129,6 @@ impl Metric {
 
     pub(super) fn pmu_key(&self) -> Option<String> {
         self.pmu.as_deref().map(str::to_ascii_lowercase)
-    }
-}
-
-/// When a metric's events do not fit in one group.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Constraint {
-    /// They never fit: `NO_GROUP_EVENTS`.
-    NoGroup,
-    /// They fit only without the NMI watchdog, which takes a counter: `NO_NMI_WATCHDOG`.
-    NoWatchdog,
-    /// They fit only without SMT: `NO_GROUP_EVENTS_SMT`.
-    NoSmt,
-    /// They fit only without both the threshold's events and the watchdog: `NO_THRESHOLD_AND_NMI`.
-    NoThresholdOrWatchdog,
-}
-
-impl Constraint {
-    pub(super) const fn spelling(self) -> &'static str {
-        match self {
-            Self::NoGroup => "NO_GROUP_EVENTS",
-            Self::NoWatchdog => "NO_NMI_WATCHDOG",
-            Self::NoSmt => "NO_GROUP_EVENTS_SMT",
-            Self::NoThresholdOrWatchdog => "NO_THRESHOLD_AND_NMI",
-        }
     }
 }
 

@@ -13,5 +13,5 @@ mod scope;
 pub use faults::{Fault, faults};
 pub use group::MetricGroup;
 pub use json::to_json;
-pub use metric::{Constraint, Metric};
+pub use metric::Metric;
 pub use rewrite::rewrite;

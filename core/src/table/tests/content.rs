@@ -1,9 +1,11 @@
 //! What events and metrics say.
 
-use super::std::collections::BTreeSet;
+use pmuscope_expr::Constraint;
+
+use super::std::collections::{BTreeSet, HashSet};
 use super::{ARM64, COMMON, X86, architectures, cpu, event, metric, unit, unvalidated};
 use crate::table::event::CounterSet;
-use crate::table::{Constraint, DEFAULT_CORE, Model, Table, TableEvent, TableMetric, Unit};
+use crate::table::{DEFAULT_CORE, Model, Table, TableEvent, TableMetric, Unit};
 
 #[test]
 fn events_give_their_terms() {
@@ -49,7 +51,7 @@ fn metrics_give_their_details() {
     assert_eq!(frontend.formula(), "IDQ_UOPS_NOT_DELIVERED.CORE / tma_info_thread_slots");
     assert_eq!(frontend.threshold(), Some("tma_frontend_bound > 0.15"));
     assert_eq!((frontend.scale(), frontend.unit()), (100.0, "%"));
-    assert_eq!(frontend.constraint(), Constraint::None);
+    assert_eq!(frontend.constraint(), None);
     assert!(frontend.groups().any(|group| group == "TopdownL1"));
     assert!(frontend.sample_with().eq(["frontend_retired.latency_ge_4"]));
 }
@@ -57,9 +59,9 @@ fn metrics_give_their_details() {
 #[test]
 fn every_constraint_is_told_apart() {
     let metrics = unvalidated(X86).models().flat_map(Model::units).flat_map(Unit::metrics);
-    let constraints: BTreeSet<_> = metrics.map(|metric| metric.constraint() as u8).collect();
+    let constraints: HashSet<_> = metrics.map(TableMetric::constraint).collect();
     assert_eq!(constraints.len(), 5);
-    assert_eq!(metric(Table::common(), "CPUs_utilized").constraint(), Constraint::NoGroup);
+    assert_eq!(metric(Table::common(), "CPUs_utilized").constraint(), Some(Constraint::NoGroup));
 }
 
 #[test]

@@ -1,0 +1,27 @@
+//! What a metric's author knows about grouping its events.
+
+/// When a metric's events do not fit in one group.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Constraint {
+    /// They never fit: `NO_GROUP_EVENTS`.
+    NoGroup,
+    /// They fit only without the NMI watchdog, which takes a counter: `NO_NMI_WATCHDOG`.
+    NoWatchdog,
+    /// They fit only without SMT: `NO_GROUP_EVENTS_SMT`.
+    NoSmt,
+    /// They fit only without both the threshold's events and the watchdog: `NO_THRESHOLD_AND_NMI`.
+    NoThresholdOrWatchdog,
+}
+
+#[cfg(feature = "alloc")]
+impl Constraint {
+    pub(crate) const fn spelling(self) -> &'static str {
+        match self {
+            Self::NoGroup => "NO_GROUP_EVENTS",
+            Self::NoWatchdog => "NO_NMI_WATCHDOG",
+            Self::NoSmt => "NO_GROUP_EVENTS_SMT",
+            Self::NoThresholdOrWatchdog => "NO_THRESHOLD_AND_NMI",
+        }
+    }
+}
