@@ -30,6 +30,7 @@ struct Cli {
 }
 
 #[derive(Debug, Subcommand)]
+#[command(defer = true)]
 pub(crate) enum Command {
     /// Count events and metrics for a command, a process or the system
     #[command(after_help = stat::EXAMPLES)]
@@ -43,6 +44,7 @@ pub(crate) enum Command {
 }
 
 #[derive(Debug, Subcommand)]
+#[command(defer = true)]
 pub(crate) enum PlanCommand {
     /// Show the counters that `stat` would open with the same arguments
     #[command(after_help = stat::PLAN_EXAMPLES)]
