@@ -26,7 +26,7 @@ fn each_model(mut check: impl FnMut(&str, Catalog<'_>, &Sim)) {
 
 fn plan_every_metric<'a>(model: &str, catalog: Catalog<'a>, sim: &'a Sim) -> Plan<'a> {
     let mut planner = Planner::new(catalog, sim, Scope::AllCpus).unwrap();
-    for name in catalog.metrics().map(|metric| metric.name()) {
+    for name in catalog.metrics().map(pmuscope_core::MetricInfo::name) {
         assert_eq!(planner.add_metrics(name), Ok(()), "{model} {name}");
     }
     planner.finish().unwrap()
@@ -85,8 +85,11 @@ fn every_metric_gets_a_value_or_names_what_it_lacks() {
         let mut results = Results::new(&plan, Aggregation::All).unwrap();
         results.evaluate(&snapshot).unwrap();
 
-        let listed: BTreeSet<_> = catalog.metrics().map(|metric| metric.name()).collect();
-        assert_eq!(results.metrics().map(|row| row.name()).collect::<BTreeSet<_>>(), listed);
+        let listed: BTreeSet<_> = catalog.metrics().map(pmuscope_core::MetricInfo::name).collect();
+        assert_eq!(
+            results.metrics().map(pmuscope_core::Row::name).collect::<BTreeSet<_>>(),
+            listed
+        );
         for row in results.metrics() {
             let Err(reason) = row.value() else { continue };
             let is_foreseen = plan

@@ -50,7 +50,7 @@ impl<'a> Catalog<'a> {
     }
 
     /// The metrics that need only generic events.
-    pub(crate) fn common_metrics(self, pmu: Pmu<'a>) -> impl Iterator<Item = MetricInfo<'a>> {
+    pub(crate) fn common_metrics(pmu: Pmu<'a>) -> impl Iterator<Item = MetricInfo<'a>> {
         common_unit(pmu).into_iter().flat_map(Unit::metrics).map(move |it| common_metric(it, pmu))
     }
 
@@ -92,7 +92,7 @@ impl<'a> Catalog<'a> {
                 let origins = unit.metrics().map(move |metric| Origin::Vendor(metric, unit));
                 origins.map(move |origin| MetricInfo { origin, pmu, is_on_all_cores })
             });
-            let common = self.common_metrics(pmu).filter(move |info| !is_vendors(info.name()));
+            let common = Self::common_metrics(pmu).filter(move |info| !is_vendors(info.name()));
             of_caller.chain(of_vendor.chain(common).filter(move |it| callers(it.name()).is_none()))
         })
     }

@@ -7,7 +7,7 @@ use super::entries::MetricEntry;
 use super::{Heading, Planner, Role};
 use crate::syntax::Word;
 use crate::trust::Notes;
-use crate::{Error, ErrorKind, Flag, MetricInfo, Note};
+use crate::{Catalog, Error, ErrorKind, Flag, MetricInfo, Note};
 
 impl<'a> Planner<'a> {
     /// Adds a comma-separated list of metrics and metric groups, and the events that they need.
@@ -27,9 +27,8 @@ impl<'a> Planner<'a> {
     ///
     /// They take no counter, and get no row where their events could not be counted.
     pub fn add_derived_metrics(&mut self) -> Result<(), Error> {
-        let catalog = self.resolver.catalog;
         let first = self.plan.lists.metrics.len();
-        for metric in self.machine().core_pmus().flat_map(|pmu| catalog.common_metrics(pmu)) {
+        for metric in self.machine().core_pmus().flat_map(Catalog::common_metrics) {
             let added = self.all_or_nothing(|planner| {
                 planner.only_cgroup()?;
                 planner.add_metric(Context { metric, adds_events: false })

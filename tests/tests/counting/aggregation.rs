@@ -66,10 +66,12 @@ fn a_cpu_that_never_got_a_counter_makes_the_sum_suspect() {
 #[test]
 fn only_the_chosen_cpus_count() {
     let scope = Scope::Cpus("1,5-6");
-    Scenario { events: "cycles", scope, aggregation: Aggregation::Core, ..SYSTEM }
-        .check(uneven_server, |bench| {
-            assert_eq!(bench.by_location("cycles"), "S0-C1=800 S1-C0=700")
-        });
+    Scenario { events: "cycles", scope, aggregation: Aggregation::Core, ..SYSTEM }.check(
+        uneven_server,
+        |bench| {
+            assert_eq!(bench.by_location("cycles"), "S0-C1=800 S1-C0=700");
+        },
+    );
 }
 
 #[test]

@@ -44,10 +44,12 @@ fn an_absent_cgroup_is_told_from_an_unsupported_event() {
 
 #[test]
 fn an_uncore_unit_says_that_it_ignores_the_cgroup() {
-    Scenario { events: "imc/clockticks/", cgroups: &["web"], ..SYSTEM }
-        .check(with_cgroups, |bench| {
-            assert_eq!(notes(bench.row("imc/clockticks/")), [Note::WholeSystem])
-        });
+    Scenario { events: "imc/clockticks/", cgroups: &["web"], ..SYSTEM }.check(
+        with_cgroups,
+        |bench| {
+            assert_eq!(notes(bench.row("imc/clockticks/")), [Note::WholeSystem]);
+        },
+    );
 }
 
 #[test]

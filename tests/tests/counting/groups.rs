@@ -89,7 +89,7 @@ fn the_groups_of_metrics_leave_the_watchdog_its_counter() {
     Scenario { metrics: "TopdownL1,TopdownL2", ..THREAD }.check(server_with_watchdog, |bench| {
         assert_eq!(bench.results.metrics().count(), 12);
         assert_eq!(
-            bench.results.metrics().find(|row| row.value().is_err()).map(|r| r.name()),
+            bench.results.metrics().find(|row| row.value().is_err()).map(pmuscope_core::Row::name),
             None
         );
     });

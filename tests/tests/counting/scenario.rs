@@ -106,7 +106,7 @@ impl Scenario<'_> {
         let mut for_plan = <PlanStorage>::new();
         let mut for_results = <ResultStorage>::new();
         let mut for_counters = <CounterStorage>::new();
-        let mut for_snapshots = [<SnapshotStorage>::new(), <SnapshotStorage>::new()];
+        let mut for_snapshots = (<SnapshotStorage>::new(), <SnapshotStorage>::new());
 
         let machine = match storage {
             Storage::Fixed => Machine::discover_in(sim, &mut for_machine),
@@ -130,7 +130,7 @@ impl Scenario<'_> {
             let (counters, snapshots) = match storage {
                 Storage::Fixed => (
                     Counters::open_in(sim, &plan, self.target, &mut for_counters)?,
-                    for_snapshots.each_mut().map(Snapshot::new_in),
+                    [&mut for_snapshots.0, &mut for_snapshots.1].map(Snapshot::new_in),
                 ),
                 Storage::Growing => (Counters::open(sim, &plan, self.target)?, Default::default()),
             };

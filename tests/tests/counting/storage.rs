@@ -49,7 +49,10 @@ fn count_in_lent_storage(kernel: &impl Kernel, metrics: &str, work: impl Fn()) -
         results.evaluate_between(&snapshots[0], &snapshots[1]).unwrap();
         results.evaluate(&snapshots[0]).unwrap();
         results.add_run(&snapshots[1]).unwrap();
-        black_box((results.left_out().count(), results.counts().map(|row| row.trust()).max()));
+        black_box((
+            results.left_out().count(),
+            results.counts().map(pmuscope_core::Row::trust).max(),
+        ));
         with_value = results.metrics().filter(|row| row.value().is_ok()).count();
     });
     assert_eq!(allocations.count_total, 0);
@@ -156,7 +159,10 @@ fn a_planner_that_ran_out_of_room_is_as_it_was() {
     assert_full(planner.add_metrics("insn_per_cycle"), "EVENTS of PlanStorage");
     planner.add_events("r3").unwrap();
     let plan = planner.finish().unwrap();
-    assert_eq!(plan.counters().map(|counter| counter.name()).collect::<Vec<_>>(), ["cs", "r3"]);
+    assert_eq!(
+        plan.counters().map(pmuscope_core::PlannedCounter::name).collect::<Vec<_>>(),
+        ["cs", "r3"]
+    );
     assert_eq!(plan.metrics().count(), 0);
 }
 
