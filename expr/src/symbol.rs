@@ -28,6 +28,17 @@ impl Symbol<'_> {
     }
 }
 
+/// Displays as in a formula, but without backslashes.
+impl fmt::Display for Symbol<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Name(name) => name.fmt(f),
+            Self::Literal(name) => write!(f, "#{name}"),
+            Self::Call(function, name) => write!(f, "{}({name})", function.spelling()),
+        }
+    }
+}
+
 /// A function whose argument is a name, not a value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Function {

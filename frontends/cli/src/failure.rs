@@ -53,6 +53,12 @@ impl From<pmuscope_core::Error> for Failure {
     }
 }
 
+impl From<pmuscope_tablegen::Error> for Failure {
+    fn from(error: pmuscope_tablegen::Error) -> Self {
+        Self::cannot(error)
+    }
+}
+
 /// Says what was being done when a system call failed.
 pub(crate) fn while_trying_to(action: &str) -> impl FnOnce(Errno) -> Failure {
     move |errno| match errno {

@@ -2,13 +2,19 @@
 
 use std::path::Path;
 
-use pmuscope_core::{Catalog, ErrorKind, Kernel, Machine, Table};
+use pmuscope_core::{
+    Catalog, Error, ErrorKind, Kernel, Machine, MetricDefinition, Planner, Pmu, Scope, Table,
+};
 use pmuscope_sys::Linux;
+use pmuscope_tablegen::{Glossary, Store};
 
-use crate::args::MachineArgs;
+use crate::args::CatalogArgs;
 use crate::failure::{CANNOT_BE_DONE, Failure, WRONG_USAGE};
 use crate::message::{Message, shortened};
+use crate::mistake::suggest_pmu;
+use crate::own::{self, Asked};
 use crate::saved_machine::SavedMachine;
+use crate::store::{all_tables, data_folder, unless_damaged};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Origin {
@@ -17,29 +23,86 @@ pub(crate) enum Origin {
     Assumed,
 }
 
+/// A command has one host for as long as it runs, so what the catalog borrows is never freed.
+#[derive(Clone, Copy)]
 pub(crate) struct Host {
     pub(crate) origin: Origin,
-    pub(crate) kernel: Box<dyn Kernel>,
-    pub(crate) machine: Machine<'static>,
+    pub(crate) kernel: &'static dyn Kernel,
+    pub(crate) machine: &'static Machine<'static>,
+    catalog: Catalog<'static>,
+    store: Option<&'static Store>,
 }
 
 impl Host {
-    pub(crate) fn new(args: &MachineArgs) -> Result<Self, Failure> {
-        let (origin, kernel): (_, Box<dyn Kernel>) = match (&args.machine, &args.model) {
-            (Some(folder), _) => (Origin::Saved, Box::new(SavedMachine::new(folder))),
-            (None, Some(_)) => (Origin::Assumed, Box::new(SavedMachine::empty())),
-            (None, None) => (Origin::Live, Box::new(Linux::new())),
-        };
-        let machine = match (&args.machine, &args.model) {
-            (Some(folder), _) => read_saved(&*kernel, folder)?,
-            (None, Some(model)) => assume(model)?,
-            (None, None) => Machine::discover(&*kernel)?,
-        };
-        Ok(Self { origin, kernel, machine })
+    /// Reports the faults in the user's metric files, and takes the rest.
+    pub(crate) fn new(args: &CatalogArgs) -> Result<Self, Failure> {
+        Ok(Self::for_metrics(args, &[])?.0)
     }
 
-    pub(crate) fn catalog(&self) -> Catalog<'_> {
-        Catalog::new(&self.machine)
+    /// Also takes the formulas typed in `lists`, and returns the lists with only names in them.
+    pub(crate) fn for_metrics(
+        args: &CatalogArgs,
+        lists: &[String],
+    ) -> Result<(Self, Vec<String>), Failure> {
+        let asked = Asked::parse(lists)?;
+        let host = own::load(Self::without_own_metrics(args)?, &args.metrics_files, &asked)?;
+        Ok((host, asked.lists()))
+    }
+
+    /// Fails if `formula` names one of the user's metrics that is left out.
+    pub(crate) fn for_formula(args: &CatalogArgs, formula: &str) -> Result<Self, Failure> {
+        own::load(
+            Self::without_own_metrics(args)?,
+            &args.metrics_files,
+            &Asked::by_formula(formula),
+        )
+    }
+
+    pub(crate) fn without_own_metrics(args: &CatalogArgs) -> Result<Self, Failure> {
+        let store = data_folder().map(|folder| forever(Store::new(folder)));
+        let (origin, kernel): (_, &dyn Kernel) = match (&args.machine, &args.model) {
+            (Some(folder), _) => (Origin::Saved, forever(SavedMachine::new(folder))),
+            (None, Some(_)) => (Origin::Assumed, forever(SavedMachine::empty())),
+            (None, None) => (Origin::Live, forever(Linux::new())),
+        };
+        let machine = forever(match (&args.machine, &args.model) {
+            (Some(folder), _) => read_saved(kernel, folder)?,
+            (None, Some(model)) => assume(model, &all_tables(store))?,
+            (None, None) => Machine::discover(kernel)?,
+        });
+        let imported = store.and_then(|store| unless_damaged(store.catalog(machine)));
+        let catalog = imported.unwrap_or_else(|| Catalog::new(machine));
+        Ok(Self { origin, kernel, machine, catalog, store })
+    }
+
+    /// The same with these metrics of the user's, in place of any before.
+    pub(crate) fn with_metrics(self, definitions: Vec<MetricDefinition<'static>>) -> Self {
+        Self { catalog: self.catalog.with_metrics(definitions.leak()), ..self }
+    }
+
+    pub(crate) fn catalog(&self) -> Catalog<'static> {
+        self.catalog
+    }
+
+    pub(crate) fn planner<'a>(&self, scope: Scope<'_>) -> Result<Planner<'a>, Error> {
+        Planner::new(self.catalog, self.kernel, scope)
+    }
+
+    pub(crate) fn glossary(&self) -> Glossary {
+        let imported = self.store.and_then(|store| unless_damaged(store.glossary(self.machine)));
+        imported.unwrap_or_default()
+    }
+
+    /// The PMUs that `--pmu` names. As in perf, `core` and `atom` stand for a hybrid CPU's.
+    pub(crate) fn select_pmus(&self, name: &str) -> Result<Vec<Pmu<'static>>, Failure> {
+        let spellings = [name.to_owned(), name.to_lowercase(), format!("cpu_{name}")];
+        let is_selected = |pmu: &Pmu<'_>| spellings.iter().any(|it| pmu.is_selected_by(it));
+        let pmus: Vec<_> = self.machine.pmus().filter(is_selected).collect();
+        if pmus.is_empty() && name != "tool" {
+            let message = Message::new(format_args!("unknown PMU: {}", shortened(name)));
+            return Err(suggest_pmu(message, name, self).failure(WRONG_USAGE));
+        }
+        Ok(pmus)
     }
 
     /// What `--model` had to make up.
@@ -56,6 +119,10 @@ impl Host {
     }
 }
 
+pub(crate) fn forever<T>(value: T) -> &'static T {
+    Box::leak(Box::new(value))
+}
+
 fn read_saved(kernel: &dyn Kernel, folder: &Path) -> Result<Machine<'static>, Failure> {
     Machine::discover(kernel).map_err(|error| {
         let cause = folder.read_dir().err().map_or(error.to_string(), |error| error.to_string());
@@ -65,12 +132,12 @@ fn read_saved(kernel: &dyn Kernel, folder: &Path) -> Result<Machine<'static>, Fa
     })
 }
 
-fn assume(model: &str) -> Result<Machine<'static>, Failure> {
-    Machine::assume(model, Table::builtin()).map_err(|error| {
+fn assume(model: &str, tables: &[Table<'_>]) -> Result<Machine<'static>, Failure> {
+    Machine::assume(model, tables.iter().copied()).map_err(|error| {
         if error.kind() != ErrorKind::UnknownModel {
             return error.into();
         }
-        let names = Table::builtin().flat_map(Table::cpu_names).map(|(name, _)| name);
+        let names = tables.iter().copied().flat_map(Table::cpu_names).map(|(name, _)| name);
         Message::new(format_args!("{error}: {}", shortened(model)))
             .suggesting(model, names, "`pmuscope tables --models` lists the models")
             .failure(WRONG_USAGE)

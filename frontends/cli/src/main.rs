@@ -3,16 +3,21 @@
 #![forbid(unsafe_code)]
 
 mod args;
-mod explain;
+mod expr;
 mod failure;
 mod host;
 mod list;
 mod message;
+mod mistake;
 mod output;
+mod own;
 mod plan;
 mod request;
 mod saved_machine;
 mod stat;
+mod store;
+mod symbols;
+mod tables;
 
 use std::process::ExitCode;
 
@@ -29,6 +34,8 @@ fn run() -> Result<u8, Failure> {
         Command::Stat(args) => return stat::run(&args),
         Command::List(args) => list::run(&args),
         Command::Plan(PlanCommand::Stat(args)) => plan::run(&args),
+        Command::Expr(command) => expr::run(&command),
+        Command::Tables(args) => tables::run(&args),
     }
     .map(|()| 0)
 }

@@ -5,38 +5,46 @@ use std::io::{self, Write};
 use std::ops::Range;
 
 use pmuscope_report::plain;
+use serde::Serialize;
 
 /// How many characters of a long text are shown on each side of a fault.
 const CONTEXT: usize = 48;
 const MOST_SUGGESTIONS: usize = 5;
+const NEXT_LINE: &str = "\n    ";
 
 /// A cause, with the text at fault and what to do about it on further lines.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize)]
 pub(crate) struct Message {
-    lines: Vec<String>,
+    cause: String,
+    #[serde(flatten)]
+    excerpt: Option<Box<Excerpt>>,
+    hints: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+struct Excerpt {
+    text: String,
+    #[serde(flatten)]
+    span: Range<usize>,
 }
 
 impl Message {
     pub(crate) fn new(cause: impl Display) -> Self {
-        Self { lines: vec![format!("pmuscope: {}", plain(cause))] }
+        Self { cause: cause.to_string(), excerpt: None, hints: Vec::new() }
     }
 
-    /// Adds `text`, with carets under `span`.
+    /// Says where the cause lies.
+    pub(crate) fn at(self, place: impl Display) -> Self {
+        Self { cause: format!("{place}: {}", self.cause), ..self }
+    }
+
+    /// Shows `text`, and no other, with carets under `span`.
     pub(crate) fn pointing_at(self, text: &str, span: Range<usize>) -> Self {
-        let (Some(before), Some(fault), Some(after)) =
-            (text.get(..span.start), text.get(span.clone()), text.get(span.end..))
-        else {
-            return self.hint(text);
-        };
-        let [before, fault, after] = [end_of(before), shortened(fault), shortened(after)]
-            .map(|part| plain(part.replace(['\t', '\r', '\n'], " ")).to_string());
-        let (indent, width) = (before.chars().count(), fault.chars().count().max(1));
-        self.hint(format_args!("{before}{fault}{after}"))
-            .hint(format_args!("{:indent$}{:^<width$}", "", ""))
+        Self { excerpt: Some(Box::new(Excerpt { text: text.to_owned(), span })), ..self }
     }
 
     pub(crate) fn hint(mut self, hint: impl Display) -> Self {
-        self.lines.push(format!("    {}", plain(hint)));
+        self.hints.push(hint.to_string());
         self
     }
 
@@ -58,13 +66,30 @@ impl Message {
 
     /// With standard error gone there is nobody to tell, so failure is ignored.
     pub(crate) fn print(&self) {
-        let _ = io::stderr().write_all(format!("{self}\n").as_bytes());
+        let _ = io::stderr().write_all(format!("pmuscope: {self}\n").as_bytes());
     }
 }
 
 impl Display for Message {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.lines.join("\n"))
+        plain(&self.cause).fmt(f)?;
+        self.excerpt.iter().try_for_each(|excerpt| excerpt.fmt(f))?;
+        self.hints.iter().try_for_each(|hint| write!(f, "{NEXT_LINE}{}", plain(hint)))
+    }
+}
+
+impl Display for Excerpt {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { text, span } = self;
+        let (Some(before), Some(fault), Some(after)) =
+            (text.get(..span.start), text.get(span.clone()), text.get(span.end..))
+        else {
+            return write!(f, "{NEXT_LINE}{}", plain(shortened(text)));
+        };
+        let [before, fault, after] = [end_of(before), shortened(fault), shortened(after)]
+            .map(|part| plain(part.replace(['\t', '\r', '\n'], " ")).to_string());
+        let (indent, width) = (before.chars().count(), fault.chars().count().max(1));
+        write!(f, "{NEXT_LINE}{before}{fault}{after}{NEXT_LINE}{:indent$}{:^<width$}", "", "")
     }
 }
 
@@ -110,16 +135,14 @@ mod tests {
     #[test]
     fn carets_stay_under_the_fault_after_wide_and_control_characters() {
         let message = Message::new("cause").pointing_at("\u{e9}\x1b,bad,x", 4..7);
-        assert_eq!(
-            message.to_string(),
-            "pmuscope: cause\n    \u{e9}\\u{1b},bad,x\n            ^^^"
-        );
+        assert_eq!(message.to_string(), "cause\n    \u{e9}\\u{1b},bad,x\n            ^^^");
     }
 
     #[test]
     fn a_long_text_is_cut_around_the_fault() {
         let text = format!("{}!{}", "a".repeat(9000), "b".repeat(9000));
-        let lines = Message::new("cause").pointing_at(&text, 9000..9001).lines;
+        let message = Message::new("cause").pointing_at(&text, 9000..9001).to_string();
+        let lines: Vec<_> = message.lines().collect();
         assert!(lines[1].len() < 200);
         assert_eq!(lines[1].find('!'), lines[2].find('^'));
     }

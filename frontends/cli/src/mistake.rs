@@ -1,6 +1,9 @@
 //! Turning an error in what the user typed into a message that helps.
 
-use pmuscope_core::{Error, ErrorKind, EventInfo, Pmu, each_tracepoint};
+use std::ops::Range;
+
+use pmuscope_core::{Error, ErrorKind, EventInfo, MetricInfo, Pmu, each_tracepoint};
+use pmuscope_expr::{Expr, Name, Symbol};
 
 use crate::failure::{CANNOT_BE_DONE, Failure, WRONG_USAGE};
 use crate::host::{Host, Origin};
@@ -8,7 +11,37 @@ use crate::message::{Message, shortened};
 
 /// Explains an error whose span is in `text`.
 pub(crate) fn explain(error: Error, text: &str, host: &Host) -> Failure {
-    let Some(span) = error.span() else { return error.into() };
+    let is_machines = matches!(
+        error.kind(),
+        ErrorKind::Tracefs(_) | ErrorKind::AbsentPmu | ErrorKind::BadDefinition
+    );
+    let status = if is_machines || error.span().is_none() { CANNOT_BE_DONE } else { WRONG_USAGE };
+    describe(error, text, host).failure(status)
+}
+
+/// Explains why a symbol, which is at `span` in `formula`, has no meaning.
+pub(crate) fn in_formula(
+    error: Error,
+    symbol: Symbol<'_>,
+    formula: &str,
+    span: Range<usize>,
+    host: &Host,
+) -> Message {
+    match (error.kind(), symbol) {
+        (ErrorKind::Formula(cause), _) => Message::new(cause),
+        (ErrorKind::UnknownEvent, Symbol::Name(name) | Symbol::Call(_, name)) => {
+            suggest_name(name, hyphenated(formula, &span), host)
+        }
+        (_, Symbol::Name(name) | Symbol::Call(_, name)) => {
+            describe(error, &name.to_string().replace('@', "/"), host)
+        }
+        (_, Symbol::Literal(_)) => Message::new(error),
+    }
+    .pointing_at(formula, span)
+}
+
+fn describe(error: Error, text: &str, host: &Host) -> Message {
+    let Some(span) = error.span() else { return Message::new(error) };
     let typed = text.get(span.clone()).unwrap_or(text);
     let named = || {
         let message = Message::new(format_args!("{error}: {}", shortened(typed)));
@@ -16,25 +49,47 @@ pub(crate) fn explain(error: Error, text: &str, host: &Host) -> Failure {
     };
     let unnamed = || Message::new(error).pointing_at(text, span.clone());
     match error.kind() {
-        ErrorKind::UnknownEvent => suggest_event(named(), typed, host).failure(WRONG_USAGE),
-        ErrorKind::UnknownMetric => suggest_metric(named(), typed, host).failure(WRONG_USAGE),
-        ErrorKind::UnknownPmu => suggest_pmu(named(), typed, host).failure(WRONG_USAGE),
-        ErrorKind::UnknownTerm => {
-            suggest_term(named(), typed, &text[..span.start], host).failure(WRONG_USAGE)
+        ErrorKind::UnknownEvent => suggest_event(named(), typed, host),
+        ErrorKind::UnknownMetric if is_calculation(text) => {
+            named().hint(format_args!("a formula needs a name: -M 'mine = {}'", shortened(text)))
         }
-        ErrorKind::UnknownTracepoint => {
-            suggest_tracepoint(named(), typed, host).failure(WRONG_USAGE)
+        ErrorKind::UnknownMetric => suggest_metric(named(), typed, host),
+        ErrorKind::UnknownPmu => suggest_pmu(named(), typed, host),
+        ErrorKind::UnknownTerm => suggest_term(named(), typed, &text[..span.start], host),
+        ErrorKind::UnknownTracepoint => suggest_tracepoint(named(), typed, host),
+        ErrorKind::Tracefs(_) => explain_tracefs(error, typed, host).pointing_at(text, span),
+        ErrorKind::AbsentPmu => absent_pmu_hint(unnamed(), host),
+        ErrorKind::NoSuchCpu(_) => {
+            unnamed().hint(format_args!("the online CPUs are {}", host.machine.online_cpus()))
         }
-        ErrorKind::Tracefs(_) => explain_tracefs(error, typed, host)
-            .pointing_at(text, span.clone())
-            .failure(CANNOT_BE_DONE),
-        ErrorKind::AbsentPmu => absent_pmu_hint(unnamed(), host).failure(CANNOT_BE_DONE),
-        ErrorKind::BadDefinition => unnamed().failure(CANNOT_BE_DONE),
-        ErrorKind::NoSuchCpu(_) => unnamed()
-            .hint(format_args!("the online CPUs are {}", host.machine.online_cpus()))
-            .failure(WRONG_USAGE),
-        _ => unnamed().failure(WRONG_USAGE),
+        _ => unnamed(),
     }
+}
+
+/// A hyphen alone is more likely part of a name.
+fn is_calculation(text: &str) -> bool {
+    text.replace('-', "_").parse::<Expr>().is_ok_and(|formula| formula.ops().len() > 1)
+}
+
+/// The text at `span`, and all that hyphens join to it.
+fn hyphenated<'f>(formula: &'f str, span: &Range<usize>) -> &'f str {
+    let is_in_name = |it: char| it.is_ascii_alphanumeric() || "-_.".contains(it);
+    let start = formula[..span.start].trim_end_matches(is_in_name).len();
+    let end = formula.len() - formula[span.end..].trim_start_matches(is_in_name).len();
+    &formula[start..end]
+}
+
+fn suggest_name(name: Name<'_>, hyphenated: &str, host: &Host) -> Message {
+    let (typed, catalog) = (name.spelling(), host.catalog());
+    let message = Message::new(format_args!("unknown event or metric: {}", shortened(typed)));
+    let spelt = |name: &str| name.replace('-', r"\-");
+    let names = || catalog.event_names().chain(catalog.metrics().map(MetricInfo::name));
+    if hyphenated != typed && names().any(|name| name.eq_ignore_ascii_case(hyphenated)) {
+        return message.hint(format_args!("a bare `-` subtracts: write {}", spelt(hyphenated)));
+    }
+    let names: Vec<_> = names().map(spelt).collect();
+    let otherwise = "`pmuscope list` shows this machine's events and metrics";
+    message.suggesting(typed, names.iter().map(String::as_str), otherwise)
 }
 
 fn suggest_event(message: Message, typed: &str, host: &Host) -> Message {
@@ -48,7 +103,7 @@ fn suggest_event(message: Message, typed: &str, host: &Host) -> Message {
     )
 }
 
-fn suggest_metric(message: Message, typed: &str, host: &Host) -> Message {
+pub(crate) fn suggest_metric(message: Message, typed: &str, host: &Host) -> Message {
     if host.catalog().event_names().any(|name| name.eq_ignore_ascii_case(typed)) {
         return message.hint(format_args!("that is an event: use -e {typed}"));
     }
@@ -95,7 +150,7 @@ fn suggest_term(message: Message, typed: &str, before: &str, host: &Host) -> Mes
 fn suggest_tracepoint(message: Message, typed: &str, host: &Host) -> Message {
     let mut names = Vec::new();
     // The lookup that failed could read tracefs. If this one cannot, there is only less to suggest.
-    let _ = each_tracepoint(&*host.kernel, |system, name| names.push(format!("{system}:{name}")));
+    let _ = each_tracepoint(host.kernel, |system, name| names.push(format!("{system}:{name}")));
     let otherwise = "`pmuscope list tracepoint` shows this kernel's tracepoints";
     message.suggesting(typed, names.iter().map(String::as_str), otherwise)
 }

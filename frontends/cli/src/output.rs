@@ -5,6 +5,9 @@ use std::fs::OpenOptions;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
+use serde::Serialize;
+use tempfile::NamedTempFile;
+
 use crate::failure::Failure;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,6 +63,21 @@ impl<'a> Output<'a> {
         Self::open(Destination::named(path, false).unwrap_or(Destination::StandardOutput))
     }
 
+    /// Writes `text` where `-o` says. A file that exists is replaced only by a complete new one.
+    pub(crate) fn replacing(path: Option<&'a Path>, text: &str) -> Result<(), Failure> {
+        let Some(path) = path.filter(|&path| path != "-" && path.is_file()) else {
+            return Self::named(path)?.emit(|out| out.write_str(text));
+        };
+        let replace = || {
+            let path = path.canonicalize()?;
+            let mut new = NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
+            new.write_all(text.as_bytes())?;
+            new.as_file().set_permissions(path.metadata()?.permissions())?;
+            Ok(new.persist(path).map(drop)?)
+        };
+        replace().map_err(|error| failure(Destination::File { path, appends: false }, &error))
+    }
+
     pub(crate) fn is_standard_error(&self) -> bool {
         self.destination == Destination::StandardError
     }
@@ -84,6 +102,11 @@ impl fmt::Write for Output<'_> {
             fmt::Error
         })
     }
+}
+
+/// Writes one line of `--format jsonl`.
+pub(crate) fn write_json(out: &mut dyn fmt::Write, row: &impl Serialize) -> fmt::Result {
+    writeln!(out, "{}", serde_json::to_string(row).map_err(|_| fmt::Error)?)
 }
 
 fn failure(destination: Destination<'_>, error: &io::Error) -> Failure {

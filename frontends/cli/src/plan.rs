@@ -4,15 +4,14 @@ use pmuscope_report::{JsonLines, Layout, write_plan};
 
 use crate::args::{Format, StatArgs};
 use crate::failure::Failure;
-use crate::host::Host;
 use crate::output::{Destination, Output};
-use crate::request;
+use crate::request::Request;
 
 pub(crate) fn run(args: &StatArgs) -> Result<(), Failure> {
-    let host = Host::new(&args.machine)?;
+    let request = Request::new(args)?;
     let cgroups = args.target.cgroups();
-    let plan = request::plan(args, &host, &cgroups)?;
-    let mut assumptions = host.assumptions().into_iter();
+    let plan = request.plan(&cgroups)?;
+    let mut assumptions = request.host.assumptions().into_iter();
     let destination = args.layout.destination().unwrap_or(Destination::StandardOutput);
     Output::open(destination)?.emit(|out| match args.layout.format {
         Format::Jsonl => {

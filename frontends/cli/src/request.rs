@@ -2,45 +2,55 @@
 
 use std::fs;
 
-use pmuscope_core::{Plan, Planner, Scope};
+use pmuscope_core::{Plan, Scope};
 
 use crate::args::StatArgs;
-use crate::explain::explain;
 use crate::failure::Failure;
 use crate::host::{Host, Origin};
+use crate::mistake::explain;
 
 const USUAL_CGROUP_ROOT: &str = "/sys/fs/cgroup";
 
-/// `cgroups` are those of `args`, lent for as long as the plan lives.
-pub(crate) fn plan<'a>(
-    args: &StatArgs,
-    host: &'a Host,
-    cgroups: &'a [&'a str],
-) -> Result<Plan<'a>, Failure> {
-    let scope = args.target.scope();
-    args.check_aggregation(scope)?;
-    let cpu_list = if let Scope::Cpus(list) = scope { list } else { "" };
-    let mut planner = Planner::new(host.catalog(), &*host.kernel, scope)
-        .map_err(|error| explain(error, cpu_list, host))?;
-    if !cgroups.is_empty() {
-        planner.set_cgroups(&cgroup_root(host)?, cgroups)?;
-    }
-    planner.set_thresholds(!args.metric_no_threshold);
+pub(crate) struct Request<'r> {
+    args: &'r StatArgs,
+    pub(crate) host: Host,
+    /// Those of `-M`, with each formula's name in its place.
+    metric_lists: Vec<String>,
+}
 
-    for list in &args.events {
-        planner.add_events(list).map_err(|error| explain(error, list, host))?;
+impl<'r> Request<'r> {
+    pub(crate) fn new(args: &'r StatArgs) -> Result<Self, Failure> {
+        let (host, metric_lists) = Host::for_metrics(&args.catalog, &args.metrics)?;
+        Ok(Self { args, host, metric_lists })
     }
-    if args.events.is_empty() && args.metrics.is_empty() {
-        planner.add_default_events()?;
+
+    /// `cgroups` are those of the flags, lent for as long as the plan lives.
+    pub(crate) fn plan<'a>(&self, cgroups: &'a [&'a str]) -> Result<Plan<'a>, Failure> {
+        let Self { args, host, metric_lists } = self;
+        let scope = args.target.scope();
+        args.check_aggregation(scope)?;
+        let cpu_list = if let Scope::Cpus(list) = scope { list } else { "" };
+        let mut planner = host.planner(scope).map_err(|error| explain(error, cpu_list, host))?;
+        if !cgroups.is_empty() {
+            planner.set_cgroups(&cgroup_root(host)?, cgroups)?;
+        }
+        planner.set_thresholds(!args.metric_no_threshold);
+
+        for list in &args.events {
+            planner.add_events(list).map_err(|error| explain(error, list, host))?;
+        }
+        if args.events.is_empty() && metric_lists.is_empty() {
+            planner.add_default_events()?;
+        }
+        planner.add_cache_events(args.detailed)?;
+        for list in metric_lists {
+            planner.add_metrics(list).map_err(|error| explain(error, list, host))?;
+        }
+        if metric_lists.is_empty() {
+            planner.add_derived_metrics()?;
+        }
+        Ok(planner.finish()?)
     }
-    planner.add_cache_events(args.detailed)?;
-    for list in &args.metrics {
-        planner.add_metrics(list).map_err(|error| explain(error, list, host))?;
-    }
-    if args.metrics.is_empty() {
-        planner.add_derived_metrics()?;
-    }
-    Ok(planner.finish()?)
 }
 
 fn cgroup_root(host: &Host) -> Result<String, Failure> {

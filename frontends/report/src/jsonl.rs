@@ -92,12 +92,17 @@ impl JsonLines {
     }
 
     /// Writes an `event`.
-    pub fn write_event(self, out: &mut dyn Write, event: EventInfo<'_>) -> fmt::Result {
+    pub fn write_event(
+        self,
+        out: &mut dyn Write,
+        event: EventInfo<'_>,
+        description: Option<&str>,
+    ) -> fmt::Result {
         object(out, "event")
             .text("name", event.name())
             .text("pmu", event.pmu())
             .texts("aliases", || event.aliases())
-            .text_or_null("description", event.description())
+            .text_or_null("description", description)
             .text_or_null("topic", event.topic())
             .text_or_null("encoding", event.encoding())
             .text_or_null("unit", filled(event.unit()))
@@ -116,7 +121,12 @@ impl JsonLines {
     }
 
     /// Writes a `definition`.
-    pub fn write_metric(self, out: &mut dyn Write, metric: MetricInfo<'_>) -> fmt::Result {
+    pub fn write_metric(
+        self,
+        out: &mut dyn Write,
+        metric: MetricInfo<'_>,
+        description: Option<&str>,
+    ) -> fmt::Result {
         object(out, "definition")
             .text("name", metric.name())
             .text_or_null("pmu", metric.pmu())
@@ -125,7 +135,7 @@ impl JsonLines {
             .text_or_null("threshold", metric.threshold())
             .bare("scale", metric.scale())
             .text_or_null("unit", filled(metric.unit()))
-            .text_or_null("description", metric.description())
+            .text_or_null("description", description)
             .texts("sample_with", || metric.sample_with())
             .end()
     }

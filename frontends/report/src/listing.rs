@@ -41,10 +41,13 @@ impl Listing {
     }
 
     /// Writes an event as it can be typed. `metrics` are those whose formulas name it.
+    ///
+    /// The description is the caller's, who may have one where the table has none.
     pub fn write_event(
         self,
         out: &mut dyn Write,
         event: EventInfo<'_>,
+        description: Option<&str>,
         metrics: &[&str],
     ) -> fmt::Result {
         let names = fmt::from_fn(|f| {
@@ -55,7 +58,7 @@ impl Listing {
             }
             event.aliases().try_for_each(|alias| write!(f, " or {alias}"))
         });
-        match (event.description(), event.encoding()) {
+        match (description, event.encoding()) {
             (None, Some(encoding)) if self.detail != Detail::Full => {
                 self.write_entry(out, names, encoding)?;
             }
@@ -82,10 +85,15 @@ impl Listing {
     }
 
     /// Writes a metric.
-    pub fn write_metric(self, out: &mut dyn Write, metric: MetricInfo<'_>) -> fmt::Result {
+    pub fn write_metric(
+        self,
+        out: &mut dyn Write,
+        metric: MetricInfo<'_>,
+        description: Option<&str>,
+    ) -> fmt::Result {
         if self.detail != Detail::Full {
             let groups = joined(|| metric.groups(), ", ");
-            return match (metric.description(), metric.groups().next()) {
+            return match (description, metric.groups().next()) {
                 (None, Some(_)) => {
                     self.write_entry(out, metric.name(), format_args!("in {groups}"))
                 }
@@ -94,7 +102,7 @@ impl Listing {
                 }
             };
         }
-        self.write_entry(out, metric.name(), metric.description().unwrap_or_default())?;
+        self.write_entry(out, metric.name(), description.unwrap_or_default())?;
         write_fact(out, "formula", || [metric.formula()].into_iter())?;
         write_fact(out, "times", || {
             Some(metric.scale()).filter(|&scale| scale != 1.0).into_iter()

@@ -1,11 +1,9 @@
 //! The flags of `list`.
 
-use std::path::PathBuf;
-
 use clap::Args;
 use pmuscope_report::Detail;
 
-use super::{Format, MachineArgs};
+use super::{CatalogArgs, ResultArgs};
 
 pub(super) const EXAMPLES: &str = "\
 Examples:
@@ -36,14 +34,10 @@ pub(crate) struct ListArgs {
     /// Show names only
     #[arg(long, conflicts_with = "details")]
     no_desc: bool,
-    /// A list for people, or a JSON object a line for programs
-    #[arg(long, value_name = "NAME", value_enum, default_value_t, ignore_case = true)]
-    pub(crate) format: Format,
-    /// Where the list goes [default: standard output]
-    #[arg(short, long, value_name = "FILE")]
-    pub(crate) output: Option<PathBuf>,
     #[command(flatten)]
-    pub(crate) machine: MachineArgs,
+    pub(crate) results: ResultArgs,
+    #[command(flatten)]
+    pub(crate) catalog: CatalogArgs,
 }
 
 impl ListArgs {

@@ -1,16 +1,20 @@
 //! The command line.
 
 mod duration;
+mod expr;
 mod list;
 mod stat;
+mod tables;
 mod target;
 mod unsupported;
 
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
+pub(crate) use expr::{CheckArgs, EvalArgs, ExplainArgs, ExprCommand, FormulaArgs, RewriteArgs};
 pub(crate) use list::ListArgs;
 pub(crate) use stat::{LayoutArgs, StatArgs, TimingArgs};
+pub(crate) use tables::{TablesArgs, TablesCommand};
 pub(crate) use target::TargetArgs;
 
 use crate::failure::Failure;
@@ -41,6 +45,12 @@ pub(crate) enum Command {
     /// Show what a command would open, and open nothing
     #[command(subcommand)]
     Plan(PlanCommand),
+    /// Evaluate, print, simplify, explain and check the formulas of metrics
+    #[command(subcommand, after_help = expr::EXAMPLES)]
+    Expr(ExprCommand),
+    /// Show the event tables, and import newer ones
+    #[command(after_help = tables::EXAMPLES)]
+    Tables(TablesArgs),
 }
 
 #[derive(Debug, Subcommand)]
@@ -52,14 +62,27 @@ pub(crate) enum PlanCommand {
 }
 
 #[derive(Debug, Args)]
-#[command(next_help_heading = "Another machine")]
-pub(crate) struct MachineArgs {
+#[command(next_help_heading = "Machine and metrics")]
+pub(crate) struct CatalogArgs {
     /// Use a saved machine: a folder with `sys`, `proc` and `cpuid`
     #[arg(long, value_name = "DIR")]
     pub(crate) machine: Option<PathBuf>,
     /// Assume a CPU, by a name such as `skylakex` or by its identifier
     #[arg(long, value_name = "NAME", conflicts_with = "machine")]
     pub(crate) model: Option<String>,
+    /// Add the metrics in a file of perf's JSON; may be repeated
+    #[arg(long = "metrics-file", value_name = "FILE")]
+    pub(crate) metrics_files: Vec<PathBuf>,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct ResultArgs {
+    /// Text for people, or a JSON object a line for programs
+    #[arg(long, value_name = "NAME", value_enum, default_value_t, ignore_case = true)]
+    pub(crate) format: Format,
+    /// Where results go [default: standard output]
+    #[arg(short, long, value_name = "FILE")]
+    pub(crate) output: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]

@@ -8,7 +8,7 @@ use clap::builder::NonEmptyStringValueParser;
 use clap::{ArgAction, Args};
 use pmuscope_core::{Aggregation, Scope};
 
-use super::{Format, MachineArgs, TargetArgs, duration};
+use super::{CatalogArgs, Format, TargetArgs, duration};
 use crate::failure::Failure;
 use crate::output::Destination;
 
@@ -20,7 +20,8 @@ Examples:
   pmuscope stat -e cycles:u,page-faults -r 5 ./a   chosen events, as the mean of five runs
   pmuscope stat -M insn_per_cycle -p 1234 -I 1s    a running process, every second
   pmuscope stat -a --per-core --timeout 10s        the whole system, core by core
-  pmuscope stat --format jsonl -o counts.jsonl ./a for a program to read";
+  pmuscope stat --format jsonl -o counts.jsonl ./a for a program to read
+  pmuscope stat -M 'cpi = cycles / instructions' ./a";
 
 pub(super) const PLAN_EXAMPLES: &str = "\
 Examples:
@@ -33,7 +34,7 @@ pub(crate) struct StatArgs {
     /// Events to count, in perf's syntax, separated by commas
     #[arg(short, long = "event", value_name = "LIST", help_heading = "What to count")]
     pub(crate) events: Vec<String>,
-    /// Metrics or metric groups to compute, separated by commas
+    /// Metrics, metric groups or `NAME = FORMULA`, separated by commas
     #[arg(short = 'M', long, value_name = "LIST", help_heading = "What to count")]
     pub(crate) metrics: Vec<String>,
     /// Also count data caches; twice, instruction caches and TLBs; three times, prefetches
@@ -51,7 +52,7 @@ pub(crate) struct StatArgs {
     #[command(flatten)]
     pub(crate) layout: LayoutArgs,
     #[command(flatten)]
-    pub(crate) machine: MachineArgs,
+    pub(crate) catalog: CatalogArgs,
 }
 
 #[derive(Debug, Args)]

@@ -7,6 +7,7 @@ use std::iter;
 use pmuscope_core::{Catalog, Error, EventInfo, Kernel, MetricInfo, each_tracepoint};
 use pmuscope_expr::{Op, Symbol, parse};
 use pmuscope_report::{Detail, JsonLines, Layout, Listing};
+use pmuscope_tablegen::Glossary;
 
 use super::filter::{Filter, Kind};
 
@@ -16,6 +17,7 @@ pub(super) struct Entries<'a> {
     metrics: Vec<MetricInfo<'a>>,
     /// By the name in lower case, which is how `-M` tells them apart.
     groups: BTreeMap<String, Group<'a>>,
+    glossary: Glossary,
 }
 
 struct Group<'a> {
@@ -24,7 +26,7 @@ struct Group<'a> {
 }
 
 impl<'a> Entries<'a> {
-    pub(super) fn new(catalog: Catalog<'a>, filter: &Filter<'_>) -> Self {
+    pub(super) fn new(catalog: Catalog<'a>, glossary: Glossary, filter: &Filter<'_>) -> Self {
         let mut groups = BTreeMap::new();
         let wants_groups = filter.takes_kind(Kind::MetricGroup);
         for metric in catalog.metrics().filter(|&it| wants_groups && filter.admits_metric(it)) {
@@ -39,7 +41,7 @@ impl<'a> Entries<'a> {
         let mut metrics: Vec<_> = catalog.metrics().filter(|&it| filter.takes_metric(it)).collect();
         metrics.sort_by_cached_key(|metric| (metric.pmu(), metric.name().to_lowercase()));
         let events = catalog.events().filter(|&event| filter.takes_event(event)).collect();
-        Self { events, tracepoints: Vec::new(), metrics, groups }
+        Self { events, tracepoints: Vec::new(), metrics, groups, glossary }
     }
 
     pub(super) fn add_tracepoints(
@@ -59,9 +61,13 @@ impl<'a> Entries<'a> {
 
     pub(super) fn write_jsonl(&self, out: &mut dyn Write, note: Option<&str>) -> fmt::Result {
         note.map_or(Ok(()), |note| JsonLines.write_note(out, &note))?;
-        self.events.iter().try_for_each(|&event| JsonLines.write_event(out, event))?;
+        for &event in &self.events {
+            JsonLines.write_event(out, event, self.glossary.of_event(event))?;
+        }
         self.tracepoints.iter().try_for_each(|name| JsonLines.write_tracepoint(out, name))?;
-        self.metrics.iter().try_for_each(|&metric| JsonLines.write_metric(out, metric))?;
+        for &metric in &self.metrics {
+            JsonLines.write_metric(out, metric, self.glossary.of_metric(metric))?;
+        }
         self.groups.values().try_for_each(|it| JsonLines.write_group(out, it.name, &it.metrics))
     }
 
@@ -78,7 +84,8 @@ impl<'a> Entries<'a> {
         for events in self.events.chunk_by(|a, b| a.pmu() == b.pmu()) {
             listing.write_title(out, format_args!("Events of {}", events[0].pmu()))?;
             for &event in events {
-                listing.write_event(out, event, &users_of(event, &users))?;
+                let description = self.glossary.of_event(event);
+                listing.write_event(out, event, description, &users_of(event, &users))?;
             }
         }
         if !self.tracepoints.is_empty() {
@@ -90,7 +97,9 @@ impl<'a> Entries<'a> {
                 Some(pmu) => listing.write_title(out, format_args!("Metrics of {pmu}"))?,
                 None => listing.write_title(out, "Metrics")?,
             }
-            metrics.iter().try_for_each(|&metric| listing.write_metric(out, metric))?;
+            for &metric in metrics {
+                listing.write_metric(out, metric, self.glossary.of_metric(metric))?;
+            }
         }
         if !self.groups.is_empty() {
             listing.write_title(out, "Metric groups")?;

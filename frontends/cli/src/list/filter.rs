@@ -6,10 +6,9 @@ use glob::{MatchOptions, Pattern};
 use pmuscope_core::{EventInfo, MetricInfo, Pmu};
 
 use crate::args::ListArgs;
-use crate::explain::suggest_pmu;
 use crate::failure::{Failure, WRONG_USAGE};
 use crate::host::Host;
-use crate::message::{Message, shortened};
+use crate::message::Message;
 
 /// The kinds of entry that perf has a word for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,7 +59,7 @@ impl<'a> Filter<'a> {
         Ok(Self {
             kinds: words().filter_map(Kind::named).collect(),
             patterns: patterns.collect::<Result<_, _>>()?,
-            pmus: args.pmu.as_deref().map(|name| select_pmus(name, host)).transpose()?,
+            pmus: args.pmu.as_deref().map(|name| host.select_pmus(name)).transpose()?,
             args,
         })
     }
@@ -144,16 +143,4 @@ fn pattern(word: &str) -> Result<Pattern, Failure> {
             .pointing_at(word, start..start)
             .failure(WRONG_USAGE)
     })
-}
-
-/// As in perf, `core` and `atom` stand for a hybrid CPU's `cpu_core` and `cpu_atom`.
-fn select_pmus<'a>(name: &str, host: &'a Host) -> Result<Vec<Pmu<'a>>, Failure> {
-    let spellings = [name.to_owned(), name.to_lowercase(), format!("cpu_{name}")];
-    let is_selected = |pmu: &Pmu<'_>| spellings.iter().any(|it| pmu.is_selected_by(it));
-    let pmus: Vec<_> = host.machine.pmus().filter(is_selected).collect();
-    if pmus.is_empty() && name != "tool" {
-        let message = Message::new(format_args!("unknown PMU: {}", shortened(name)));
-        return Err(suggest_pmu(message, name, host).failure(WRONG_USAGE));
-    }
-    Ok(pmus)
 }

@@ -14,12 +14,12 @@ use entries::Entries;
 use filter::{Filter, Kind};
 
 pub(crate) fn run(args: &ListArgs) -> Result<(), Failure> {
-    let host = Host::new(&args.machine)?;
+    let host = Host::new(&args.catalog)?;
     let filter = Filter::new(args, &host)?;
-    let mut entries = Entries::new(host.catalog(), &filter);
+    let mut entries = Entries::new(host.catalog(), host.glossary(), &filter);
     let mut gaps = Vec::new();
     if filter.takes_kind(Kind::Tracepoint)
-        && let Err(error) = entries.add_tracepoints(&*host.kernel, &filter)
+        && let Err(error) = entries.add_tracepoints(host.kernel, &filter)
         && (filter.names_tracepoints() || host.origin == Origin::Live && args.patterns.is_empty())
     {
         gaps.push(match (error.kind(), host.origin) {
@@ -39,7 +39,7 @@ pub(crate) fn run(args: &ListArgs) -> Result<(), Failure> {
         return Err(gaps.iter().fold(no_match(args, &host), Message::hint).failure(CANNOT_BE_DONE));
     }
     let assumptions = host.assumptions();
-    Output::named(args.output.as_deref())?.emit(|out| match args.format {
+    Output::named(args.results.output.as_deref())?.emit(|out| match args.results.format {
         Format::Text => {
             entries.write_text(out, assumptions.as_deref(), args.detail(), host.catalog())
         }

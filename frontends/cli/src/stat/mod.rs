@@ -10,10 +10,9 @@ use pmuscope_sys::Signals;
 
 use crate::args::StatArgs;
 use crate::failure::{Failure, WRONG_USAGE, while_trying_to};
-use crate::host::Host;
 use crate::message::Message;
 use crate::output::{Destination, Output};
-use crate::request;
+use crate::request::Request;
 use launch::Launcher;
 use printer::Printer;
 use run::{Ending, Session};
@@ -21,14 +20,13 @@ use subject::Subject;
 
 /// Returns the exit status.
 pub(crate) fn run(args: &StatArgs) -> Result<u8, Failure> {
-    if args.machine.machine.is_some() || args.machine.model.is_some() {
+    if args.catalog.machine.is_some() || args.catalog.model.is_some() {
         return Err(Message::new("only the running machine can be counted")
             .hint("`pmuscope plan stat` shows what would be opened with --machine or --model")
             .failure(WRONG_USAGE));
     }
-    let host = Host::new(&args.machine)?;
     let cgroups = args.target.cgroups();
-    let plan = request::plan(args, &host, &cgroups)?;
+    let plan = Request::new(args)?.plan(&cgroups)?;
     let subject = Subject::new(&args.target);
     let session = Session {
         plan: &plan,

@@ -94,7 +94,7 @@ impl Store {
 
     /// What is built in, and then what is imported. A damaged import spoils only its own item.
     pub fn summaries(&self) -> Vec<Result<Summary, Error>> {
-        let builtin = Table::builtin().map(|table| Ok(Summary::of_table(table, Origin::BuiltIn)));
+        let builtin = Summary::of_builtin().map(Ok);
         let imported = self.slots.iter().filter_map(|slot| {
             Some(slot.table().transpose()?.map(|table| Summary::of_table(table, slot.origin)))
         });

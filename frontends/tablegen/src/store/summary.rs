@@ -24,6 +24,11 @@ pub struct Summary {
 }
 
 impl Summary {
+    /// One for each table that is linked into the program.
+    pub fn of_builtin() -> impl Iterator<Item = Self> {
+        Table::builtin().map(|table| Self::of_table(table, Origin::BuiltIn))
+    }
+
     pub(super) fn of_table(table: Table<'_>, origin: Origin) -> Self {
         Self {
             origin,

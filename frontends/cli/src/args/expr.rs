@@ -1,0 +1,112 @@
+//! The flags of `expr`.
+
+use std::env;
+use std::path::PathBuf;
+
+use clap::{Args, Subcommand};
+
+use super::{CatalogArgs, ResultArgs};
+
+pub(super) const EXAMPLES: &str = r"Examples:
+  pmuscope expr eval 'instructions / cycles' --set instructions=900 --set cycles=600
+  pmuscope expr simplify '(page\-faults + 0) * (2 * 3)'
+  pmuscope expr explain tma_memory_bound --model skylakex
+  pmuscope expr check mine.json --model neoverse-n2";
+
+#[derive(Debug, Subcommand)]
+#[command(defer = true)]
+pub(crate) enum ExprCommand {
+    /// Compute a formula, which may name the machine's metrics, from counts that are given
+    Eval(EvalArgs),
+    /// Print a formula with even spaces and the fewest brackets
+    Fmt(FormulaArgs),
+    /// Print a shorter formula of the same value
+    Simplify(FormulaArgs),
+    /// Print a formula as source for perf's metric.py
+    Python(FormulaArgs),
+    /// Print a metric file with its formulas in terms of each other
+    Rewrite(RewriteArgs),
+    /// Show the tree from a metric down to its events
+    Explain(ExplainArgs),
+    /// Find syntax errors, unknown events, cycles and duplicate names in metric files
+    Check(CheckArgs),
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct FormulaArgs {
+    /// A formula in perf's metric language
+    #[arg(value_name = "FORMULA", allow_hyphen_values = true, value_parser = parse_formula)]
+    pub(crate) text: String,
+    #[command(flatten)]
+    pub(crate) results: ResultArgs,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct EvalArgs {
+    #[command(flatten)]
+    pub(crate) formula: FormulaArgs,
+    /// Give an event's count or a #literal's value; may be repeated
+    #[arg(long = "set", value_name = "NAME=VALUE", value_parser = parse_setting)]
+    pub(crate) settings: Vec<(String, f64)>,
+    /// The core type or uncore unit whose metrics the formula names
+    #[arg(long, value_name = "NAME")]
+    pub(crate) pmu: Option<String>,
+    #[command(flatten)]
+    pub(crate) catalog: CatalogArgs,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct RewriteArgs {
+    /// Metrics in perf's JSON form
+    pub(crate) file: PathBuf,
+    /// Where the new file goes, which may be FILE itself [default: standard output]
+    #[arg(short, long, value_name = "FILE")]
+    pub(crate) output: Option<PathBuf>,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct ExplainArgs {
+    /// Metrics, metric groups or `NAME = FORMULA`
+    #[arg(value_name = "METRIC", required = true)]
+    pub(crate) metrics: Vec<String>,
+    /// Only the metrics of this core type or uncore unit
+    #[arg(long, value_name = "NAME")]
+    pub(crate) pmu: Option<String>,
+    #[command(flatten)]
+    pub(crate) results: ResultArgs,
+    #[command(flatten)]
+    pub(crate) catalog: CatalogArgs,
+}
+
+#[derive(Debug, Args)]
+pub(crate) struct CheckArgs {
+    /// Metrics in perf's JSON form. Several files may use each other's metrics
+    #[arg(value_name = "FILE", required = true)]
+    pub(crate) files: Vec<PathBuf>,
+    #[command(flatten)]
+    pub(crate) results: ResultArgs,
+    #[command(flatten)]
+    pub(crate) catalog: CatalogArgs,
+}
+
+/// A formula may start with a minus sign, but a mistyped flag must not pass for two of them.
+fn parse_formula(text: &str) -> Result<String, &'static str> {
+    let is_like_flag =
+        text.strip_prefix("--").is_some_and(|it| it.starts_with(char::is_alphabetic));
+    if is_like_flag && !env::args_os().any(|argument| argument == "--") {
+        return Err("there is no such flag; if it is a formula, put `--` before it");
+    }
+    Ok(text.to_owned())
+}
+
+/// The name ends at the last `=`, since an event's terms have their own.
+fn parse_setting(text: &str) -> Result<(String, f64), &'static str> {
+    let (name, value) = (text.rsplit_once('='))
+        .filter(|(name, _)| !name.trim().is_empty())
+        .ok_or("expected a name, `=` and a number, as in cycles=1200")?;
+    match value.trim().parse::<f64>() {
+        Ok(number) if number.is_finite() => Ok((name.trim().to_owned(), number)),
+        _ if value.contains(',') => Err("a comma is ambiguous; write 1234.5, with no grouping"),
+        _ => Err("expected a finite decimal number after the last `=`, such as 1200 or 1.5e9"),
+    }
+}

@@ -1,0 +1,45 @@
+//! `expr check`: what is wrong with metric files.
+
+use pmuscope_report::{JsonLines, Layout, plain};
+
+use crate::args::{CheckArgs, Format};
+use crate::failure::Failure;
+use crate::host::Host;
+use crate::output::{Output, write_json};
+use crate::own::Review;
+
+pub(super) fn run(args: &CheckArgs) -> Result<(), Failure> {
+    let host = Host::without_own_metrics(&args.catalog)?;
+    let review = Review::in_full(host, &[&args.files[..], &args.catalog.metrics_files].concat())?;
+    let faults = review.findings().len();
+    let summary = format!(
+        "{} in {}, checked for the CPU {}",
+        counted(faults, "fault"),
+        counted(review.entries(), "metric"),
+        host.machine.identity().id()
+    );
+    let mut assumptions = host.assumptions().into_iter();
+    let written =
+        Output::named(args.results.output.as_deref())?.emit(|out| match args.results.format {
+            Format::Jsonl => {
+                assumptions.try_for_each(|note| JsonLines.write_note(out, &note))?;
+                review.findings().try_for_each(|finding| write_json(out, finding))
+            }
+            Format::Text => {
+                assumptions.try_for_each(|note| writeln!(out, "Note: {note}.\n"))?;
+                review.findings().try_for_each(|it| writeln!(out, "{}\n", it.to_message()))?;
+                if faults == 0 { writeln!(out, "{}", plain(&summary)) } else { Ok(()) }
+            }
+        });
+    // The verdict stands even if nobody reads the details.
+    written.or_else(Failure::unless_closed_pipe)?;
+    if faults == 0 { Ok(()) } else { Err(Failure::cannot(summary)) }
+}
+
+fn counted(count: usize, noun: &str) -> String {
+    match count {
+        0 => format!("no {noun}s"),
+        1 => format!("1 {noun}"),
+        _ => format!("{count} {noun}s"),
+    }
+}

@@ -1,0 +1,122 @@
+//! `expr eval`: a formula's value, from counts that are given.
+
+use std::collections::HashMap;
+
+use pmuscope_core::{Calculation, Error, MetricDefinition, MetricInfo, Scope};
+use pmuscope_expr::Symbol;
+use pmuscope_report::{JsonLines, Layout, plain};
+use serde::Serialize;
+
+use super::chosen_pmus;
+use crate::args::{EvalArgs, Format};
+use crate::failure::{Failure, WRONG_USAGE};
+use crate::host::{Host, forever};
+use crate::message::Message;
+use crate::mistake::in_formula;
+use crate::output::{Output, write_json};
+use crate::own::parse_formula;
+use crate::symbols::symbols_in;
+
+#[derive(Serialize)]
+#[serde(tag = "kind", rename = "value")]
+struct Row<'a> {
+    value: Option<f64>,
+    missing: Option<&'a String>,
+}
+
+pub(super) fn run(args: &EvalArgs) -> Result<(), Failure> {
+    let text: &str = args.formula.text.clone().leak();
+    parse_formula(text)?;
+    let host = Host::for_formula(&args.catalog, text)?;
+    let mut definition = MetricDefinition::new("", text);
+    if let Some(&[pmu, ..]) = chosen_pmus(args.pmu.as_deref(), &host)?.as_deref() {
+        definition = definition.with_pmu(pmu.family());
+    }
+    let settings = Settings::new(&args.settings);
+    let mut planner = host.planner(Scope::AllCpus)?;
+    let calculate = |metric| match planner.calculate(metric, |symbol| settings.value_of(symbol)) {
+        Ok(calculation) => Ok((metric, calculation)),
+        Err(error) => Err(faulty_formula(error, text, &host)),
+    };
+    let outcomes = host.catalog().instances(forever(definition)).map(calculate);
+    let value = only_value(&outcomes.collect::<Result<Vec<_>, _>>()?)?;
+
+    let (results, mut assumptions) = (&args.formula.results, host.assumptions().into_iter());
+    Output::named(results.output.as_deref())?.emit(|out| match (results.format, &value) {
+        (Format::Text, Ok(number)) => writeln!(out, "{number}"),
+        (Format::Text, Err(reason)) => writeln!(out, "missing: {}", plain(reason)),
+        (Format::Jsonl, _) => {
+            assumptions.try_for_each(|note| JsonLines.write_note(out, &note))?;
+            write_json(out, &Row { value: value.clone().ok(), missing: value.as_ref().err() })
+        }
+    })?;
+    assumptions.for_each(|note| Message::new(note).print());
+    Ok(())
+}
+
+/// The value that the core types agree on, or the reason why none has one.
+fn only_value(
+    outcomes: &[(MetricInfo<'_>, Calculation<'_>)],
+) -> Result<Result<f64, String>, Failure> {
+    let values: Vec<_> = (outcomes.iter())
+        .filter_map(|(metric, calculation)| match calculation {
+            // Adding zero turns -0 into 0.
+            Calculation::Value(value) => Some((metric.home().family(), value + 0.0)),
+            _ => None,
+        })
+        .collect();
+    match values[..] {
+        [] => Ok(Err(reason(outcomes.iter().map(|&(_, calculation)| calculation)))),
+        [(_, value), ..] if values.iter().all(|&(_, other)| other == value) => Ok(Ok(value)),
+        _ => {
+            let message = Message::new("the value depends on the core type; choose one");
+            let add =
+                |it: Message, (pmu, value)| it.hint(format_args!("--pmu {pmu} gives {value}"));
+            Err(values.into_iter().fold(message, add).failure(WRONG_USAGE))
+        }
+    }
+}
+
+/// A core type that has all its inputs is the one that they were meant for.
+fn reason<'a>(calculations: impl Iterator<Item = Calculation<'a>>) -> String {
+    let lacks =
+        calculations.map(|it| if let Calculation::Lacks(it) = it { Some(it) } else { None });
+    match lacks.collect::<Option<Vec<_>>>().as_deref() {
+        Some([symbol, ..]) => format!("no value for {symbol}; give one with --set"),
+        _ => "division by zero, or a number too large".to_owned(),
+    }
+}
+
+fn faulty_formula(error: Error, text: &str, host: &Host) -> Failure {
+    let at_fault =
+        symbols_in(text).into_iter().find(|(_, span)| Some(span) == error.span().as_ref());
+    match at_fault {
+        Some((symbol @ Symbol::Literal(_), span)) => in_formula(error, symbol, text, span, host),
+        Some((_, span)) => Message::new(error).pointing_at(text, span),
+        None => Message::new(error),
+    }
+    .failure(WRONG_USAGE)
+}
+
+/// The values of `--set`. The last for a name wins.
+struct Settings {
+    exact: HashMap<String, f64>,
+    /// Only a second choice, because `cycles:h` is not `cycles:H`.
+    any_case: HashMap<String, f64>,
+}
+
+impl Settings {
+    fn new(settings: &[(String, f64)]) -> Self {
+        let spelt =
+            settings.iter().map(|(name, value)| (name.replace('\\', "").replace('/', "@"), *value));
+        Self {
+            exact: spelt.clone().collect(),
+            any_case: spelt.map(|(name, value)| (name.to_lowercase(), value)).collect(),
+        }
+    }
+
+    fn value_of(&self, symbol: Symbol<'_>) -> Option<f64> {
+        let name = symbol.to_string();
+        self.exact.get(&name).or_else(|| self.any_case.get(&name.to_lowercase())).copied()
+    }
+}

@@ -1,0 +1,119 @@
+//! `expr explain`: what a metric is made of.
+
+use std::collections::HashSet;
+use std::fmt::{self, Write};
+
+use pmuscope_core::MetricInfo;
+use pmuscope_report::{JsonLines, Layout, plain};
+
+use super::chosen_pmus;
+use super::outline::{Node, Role, outline};
+use crate::args::{ExplainArgs, Format};
+use crate::failure::{Failure, WRONG_USAGE};
+use crate::host::Host;
+use crate::message::{Message, shortened};
+use crate::mistake::suggest_metric;
+use crate::output::{Output, write_json};
+use crate::symbols::Interpreter;
+
+pub(super) fn run(args: &ExplainArgs) -> Result<(), Failure> {
+    let (host, lists) = Host::for_metrics(&args.catalog, &args.metrics)?;
+    let mut metrics = Vec::new();
+    for name in lists.iter().flat_map(|list| list.split(',')) {
+        metrics.extend(find(name.trim(), args.pmu.as_deref(), &host)?);
+    }
+    let (mut interpreter, glossary) = (Interpreter::new(&host)?, host.glossary());
+    let mut trees = metrics.iter().map(|&metric| (metric, outline(metric, &mut interpreter)));
+    let mut assumptions = host.assumptions().into_iter();
+    Output::named(args.results.output.as_deref())?.emit(|out| match args.results.format {
+        Format::Jsonl => {
+            assumptions.try_for_each(|note| JsonLines.write_note(out, &note))?;
+            trees.flat_map(|(_, nodes)| nodes).try_for_each(|node| write_json(out, &node))
+        }
+        Format::Text => {
+            assumptions.try_for_each(|note| writeln!(out, "Note: {note}.\n"))?;
+            let mut gap = "";
+            trees.try_for_each(|(metric, nodes)| {
+                out.write_str(std::mem::replace(&mut gap, "\n"))?;
+                write_tree(out, &nodes)?;
+                write_facts(out, metric, glossary.of_metric(metric), &nodes)
+            })
+        }
+    })
+}
+
+/// The metrics of a name or in a group. Each comes once for each core type that has it.
+fn find(name: &str, pmu: Option<&str>, host: &Host) -> Result<Vec<MetricInfo<'static>>, Failure> {
+    let mut metrics: Vec<_> = host.catalog().metrics_named(name).collect();
+    if metrics.is_empty() {
+        let message = Message::new(format_args!("unknown metric: {}", shortened(name)));
+        return Err(suggest_metric(message, name, host).failure(WRONG_USAGE));
+    }
+    if let Some(pmus) = chosen_pmus(pmu, host)? {
+        metrics.retain(|metric| pmus.iter().any(|pmu| pmu.family() == metric.home().family()));
+    }
+    if metrics.is_empty() {
+        return Err(Failure::cannot(format_args!(
+            "{} is not a metric of that PMU",
+            shortened(name)
+        )));
+    }
+    Ok(metrics)
+}
+
+fn write_tree(out: &mut dyn Write, nodes: &[Node]) -> fmt::Result {
+    // For each level above the row, whether it has more rows to come.
+    let mut open_levels = Vec::new();
+    for node in nodes {
+        open_levels.truncate(node.depth.saturating_sub(1));
+        open_levels
+            .iter()
+            .try_for_each(|&is_open| out.write_str(if is_open { "│  " } else { "   " }))?;
+        if node.depth > 0 {
+            out.write_str(if node.is_last { "└─ " } else { "├─ " })?;
+            open_levels.push(!node.is_last);
+        }
+        writeln!(out, "{}{}", plain(&node.name), plain(remark(node)))?;
+    }
+    Ok(())
+}
+
+fn remark(node: &Node) -> String {
+    match node {
+        Node { needed: false, .. } => "  (in a branch that this machine never takes)".to_owned(),
+        Node { formula: Some(formula), .. } => format!(" = {}", one_line(formula)),
+        Node { value: Some(value), .. } => format!(" = {value}"),
+        Node { problem: Some(problem), .. } => format!("  ({problem})"),
+        Node { role: Role::Metric, .. } => "  (see above)".to_owned(),
+        Node { role: Role::Constant, .. } => "  (not known until counting starts)".to_owned(),
+        _ => String::new(),
+    }
+}
+
+fn write_facts(
+    out: &mut dyn Write,
+    metric: MetricInfo<'_>,
+    description: Option<&str>,
+    nodes: &[Node],
+) -> fmt::Result {
+    let mut seen = HashSet::new();
+    let events: Vec<_> = (nodes.iter())
+        .filter(|node| node.needed && node.role == Role::Event && seen.insert(&node.name))
+        .map(|node| node.name.as_str())
+        .collect();
+    let facts = [
+        ("means", description.unwrap_or_default().to_owned()),
+        ("PMU", metric.home().family().to_owned()),
+        ("times", if metric.scale() == 1.0 { String::new() } else { metric.scale().to_string() }),
+        ("unit", metric.unit().to_owned()),
+        ("threshold", one_line(metric.threshold().unwrap_or_default())),
+        ("events", events.join(", ")),
+    ];
+    writeln!(out)?;
+    let mut known = facts.iter().filter(|(_, fact)| !fact.is_empty());
+    known.try_for_each(|(title, fact)| writeln!(out, "  {title:<11}{}", plain(fact)))
+}
+
+fn one_line(formula: &str) -> String {
+    formula.split_whitespace().collect::<Vec<_>>().join(" ")
+}

@@ -1,0 +1,18 @@
+//! `expr rewrite`: a metric file, with its formulas in terms of each other.
+
+use pmuscope_tablegen::MetricFile;
+
+use crate::args::RewriteArgs;
+use crate::failure::Failure;
+use crate::output::Output;
+use crate::own::Finding;
+
+pub(super) fn run(args: &RewriteArgs) -> Result<(), Failure> {
+    let file = MetricFile::open(&args.file)?;
+    let text = file.rewritten()?;
+    for problem in file.problems() {
+        let message = Finding::of_problem(&args.file, problem).to_message();
+        message.hint("this definition is copied as it is").print();
+    }
+    Output::replacing(args.output.as_deref(), &text)
+}
