@@ -19,6 +19,14 @@ pub(crate) fn explain(error: Error, text: &str, host: &Host) -> Failure {
     describe(error, text, host).failure(status)
 }
 
+/// The formula starts at `offset` in `text`.
+pub(crate) fn syntax_error(error: pmuscope_expr::Error, text: &str, offset: usize) -> Failure {
+    let span = error.span().range();
+    Message::new(error)
+        .pointing_at(text, offset + span.start..offset + span.end)
+        .failure(WRONG_USAGE)
+}
+
 /// Explains why a symbol, which is at `span` in `formula`, has no meaning.
 pub(crate) fn in_formula(
     error: Error,

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use pmuscope_core::{Calculation, Error, MetricDefinition, MetricInfo, Scope};
-use pmuscope_expr::Symbol;
+use pmuscope_expr::{Symbol, evaluate};
 use pmuscope_report::{JsonLines, Layout, plain};
 use serde::Serialize;
 
@@ -12,9 +12,8 @@ use crate::args::{EvalArgs, Format};
 use crate::failure::{Failure, WRONG_USAGE};
 use crate::host::{Host, forever};
 use crate::message::Message;
-use crate::mistake::in_formula;
+use crate::mistake::{in_formula, syntax_error};
 use crate::output::{Output, write_json};
-use crate::own::parse_formula;
 use crate::symbols::symbols_in;
 
 #[derive(Serialize)]
@@ -26,20 +25,15 @@ struct Row<'a> {
 
 pub(super) fn run(args: &EvalArgs) -> Result<(), Failure> {
     let text: &str = args.formula.text.clone().leak();
-    parse_formula(text)?;
     let host = Host::for_formula(&args.catalog, text)?;
-    let mut definition = MetricDefinition::new("", text);
-    if let Some(&[pmu, ..]) = chosen_pmus(args.pmu.as_deref(), &host)?.as_deref() {
-        definition = definition.with_pmu(pmu.family());
-    }
     let settings = Settings::new(&args.settings);
     let mut planner = host.planner(Scope::AllCpus)?;
-    let calculate = |metric| match planner.calculate(metric, |symbol| settings.value_of(symbol)) {
-        Ok(calculation) => Ok((metric, calculation)),
-        Err(error) => Err(faulty_formula(error, text, &host)),
-    };
-    let outcomes = host.catalog().instances(forever(definition)).map(calculate);
-    let value = only_value(&outcomes.collect::<Result<Vec<_>, _>>()?)?;
+    let mut outcomes = Vec::new();
+    for metric in metrics_for(text, args.pmu.as_deref(), &host)? {
+        let calculation = planner.calculate(metric, |symbol| settings.value_of(symbol));
+        outcomes.push((metric, calculation.map_err(|it| faulty(it, metric.formula(), &host))?));
+    }
+    let value = only_value(&outcomes)?;
 
     let (results, mut assumptions) = (&args.formula.results, host.assumptions().into_iter());
     Output::named(results.output.as_deref())?.emit(|out| match (results.format, &value) {
@@ -51,7 +45,36 @@ pub(super) fn run(args: &EvalArgs) -> Result<(), Failure> {
         }
     })?;
     assumptions.for_each(|note| Message::new(note).print());
+    if let (Err(_), Some(&(metric, Calculation::Lacks(symbol)))) = (value, outcomes.first())
+        && let Some((_, span)) = symbols_in(metric.formula()).into_iter().find(|it| it.0 == symbol)
+        && let Err(error) = planner.meaning(symbol, metric)
+    {
+        in_formula(error, symbol, metric.formula(), span, &host).print();
+    }
     Ok(())
+}
+
+/// The formula as a metric of each core type, or of the PMU that is named.
+fn metrics_for(
+    text: &'static str,
+    pmu: Option<&str>,
+    host: &Host,
+) -> Result<Vec<MetricInfo<'static>>, Failure> {
+    let chosen = chosen_pmus(pmu, host)?.and_then(|pmus| Some(pmus.first()?.family()));
+    // No formula can spell some vendors' names, such as those with a `%`.
+    if text.contains(['%', '-']) {
+        let mut named: Vec<_> = host.catalog().metrics_named(text.trim()).collect();
+        named.retain(|it| it.name().eq_ignore_ascii_case(text.trim()));
+        named.retain(|it| chosen.is_none_or(|family| family == it.home().family()));
+        if !named.is_empty() {
+            return Ok(named);
+        }
+    }
+    // With nothing known, this finds a `%` by a constant zero as well as what does not parse.
+    evaluate(text, |_| Some(f64::NAN)).map_err(|error| syntax_error(error, text, 0))?;
+    let definition = MetricDefinition::new("", text);
+    let definition = chosen.map_or(definition, |family| definition.with_pmu(family));
+    Ok(host.catalog().instances(forever(definition)).collect())
 }
 
 /// The value that the core types agree on, or the reason why none has one.
@@ -87,7 +110,7 @@ fn reason<'a>(calculations: impl Iterator<Item = Calculation<'a>>) -> String {
     }
 }
 
-fn faulty_formula(error: Error, text: &str, host: &Host) -> Failure {
+fn faulty(error: Error, text: &str, host: &Host) -> Failure {
     let at_fault =
         symbols_in(text).into_iter().find(|(_, span)| Some(span) == error.span().as_ref());
     match at_fault {

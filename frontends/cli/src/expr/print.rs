@@ -5,8 +5,8 @@ use serde::Serialize;
 
 use crate::args::{Format, FormulaArgs};
 use crate::failure::Failure;
+use crate::mistake::syntax_error;
 use crate::output::{Output, write_json};
-use crate::own::parse_formula;
 
 #[derive(Serialize)]
 #[serde(tag = "kind", rename = "formula")]
@@ -18,7 +18,8 @@ pub(super) fn run(
     args: &FormulaArgs,
     print: fn(Expr) -> Result<String, PrintError>,
 ) -> Result<(), Failure> {
-    let text = print(parse_formula(&args.text)?).map_err(Failure::cannot)?;
+    let formula = args.text.parse().map_err(|error| syntax_error(error, &args.text, 0))?;
+    let text = print(formula).map_err(Failure::cannot)?;
     Output::named(args.results.output.as_deref())?.emit(|out| match args.results.format {
         Format::Text => writeln!(out, "{text}"),
         Format::Jsonl => write_json(out, &Row { text }),

@@ -5,6 +5,7 @@ use pmuscope_expr::{Error, ErrorKind, Expr};
 use super::metric::OwnMetric;
 use crate::failure::{Failure, WRONG_USAGE};
 use crate::message::Message;
+use crate::mistake::syntax_error;
 use crate::symbols::symbols_in;
 
 pub(crate) struct Asked {
@@ -38,10 +39,6 @@ impl Asked {
     pub(super) fn typed(&self) -> &[OwnMetric] {
         &self.typed
     }
-}
-
-pub(crate) fn parse_formula(text: &str) -> Result<Expr, Failure> {
-    text.parse().map_err(|error| syntax_error(error, text, 0))
 }
 
 /// Returns the names in `list`, and adds its formulas to `typed`.
@@ -80,14 +77,6 @@ fn leading_formula(text: &str) -> Result<(&str, Expr), Error> {
         let formula = before.parse().ok().filter(|_| error.kind() == ErrorKind::StrayComma);
         Ok((before, formula.ok_or(error)?))
     })
-}
-
-/// The formula starts at `offset` in `text`.
-fn syntax_error(error: Error, text: &str, offset: usize) -> Failure {
-    let span = error.span().range();
-    Message::new(error)
-        .pointing_at(text, offset + span.start..offset + span.end)
-        .failure(WRONG_USAGE)
 }
 
 #[cfg(test)]

@@ -7,7 +7,7 @@ mod review;
 
 use std::path::PathBuf;
 
-pub(crate) use asked::{Asked, parse_formula};
+pub(crate) use asked::Asked;
 pub(crate) use finding::Finding;
 pub(crate) use review::Review;
 
