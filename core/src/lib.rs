@@ -70,7 +70,7 @@ pub use machine::{Machine, MachineStorage, Pmu};
 pub use plan::Calculation;
 pub use plan::{Meaning, Plan, PlanStorage, PlannedCounter, Planner, Scope};
 pub use resolve::each_tracepoint;
-pub use results::{Aggregation, Location, ResultStorage, Results, Row};
+pub use results::{Aggregation, GivenCount, Location, ResultStorage, Results, Row};
 pub use syntax::CpuList;
 pub use table::{Model, Table, TableError};
 pub use trust::{Missing, Note, Trust};

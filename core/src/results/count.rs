@@ -10,7 +10,7 @@ use crate::trust::Notes;
 use crate::{Missing, Note, Plan};
 
 /// Below this share of the time, scaling up is a guess.
-const BARELY_COUNTED: f64 = 0.02;
+pub(super) const BARELY_COUNTED: f64 = 0.02;
 
 /// A counter and the clock that it is compared with are not switched at quite the same instant.
 const AS_GOOD_AS_RESIDENT: f64 = 0.999;

@@ -40,6 +40,37 @@ pub enum Location {
     },
     /// The CPU with this number.
     Cpu(u32),
+    /// A die, which prints as `S0-D1`. This and the rest only come from imported files.
+    Die {
+        /// `physical_package_id`.
+        socket: u32,
+        /// `die_id`.
+        die: u32,
+    },
+    /// A cluster of cores, which prints as `S0-D0-CLS2`.
+    Cluster {
+        /// `physical_package_id`.
+        socket: u32,
+        /// `die_id`.
+        die: u32,
+        /// `cluster_id`.
+        cluster: u32,
+    },
+    /// The CPUs that share a cache, which prints as `S0-D0-L3-ID8`.
+    Cache {
+        /// `physical_package_id`.
+        socket: u32,
+        /// `die_id`.
+        die: u32,
+        /// The cache's level.
+        level: u8,
+        /// Its `id`.
+        id: u32,
+    },
+    /// The NUMA node with this number, which prints as `N1`.
+    Node(u32),
+    /// The thread with this id, wherever it ran. It prints as `TID1234`.
+    Thread(u32),
 }
 
 impl Aggregation {
@@ -61,6 +92,11 @@ impl fmt::Display for Location {
             Self::Core { socket, die: 0, core } => write!(f, "S{socket}-C{core}"),
             Self::Core { socket, die, core } => write!(f, "S{socket}-D{die}-C{core}"),
             Self::Cpu(cpu) => write!(f, "CPU{cpu}"),
+            Self::Die { socket, die } => write!(f, "S{socket}-D{die}"),
+            Self::Cluster { socket, die, cluster } => write!(f, "S{socket}-D{die}-CLS{cluster}"),
+            Self::Cache { socket, die, level, id } => write!(f, "S{socket}-D{die}-L{level}-ID{id}"),
+            Self::Node(node) => write!(f, "N{node}"),
+            Self::Thread(tid) => write!(f, "TID{tid}"),
         }
     }
 }

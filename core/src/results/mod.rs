@@ -3,13 +3,16 @@
 mod count;
 mod estimate;
 mod formulas;
+mod given;
 mod location;
 mod period;
 mod row;
+mod spread;
 mod tally;
 
 use pmuscope_expr::{Evaluator, Value};
 
+pub use given::GivenCount;
 pub use location::{Aggregation, Location};
 pub use row::Row;
 

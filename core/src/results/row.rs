@@ -90,6 +90,16 @@ impl<'r> Row<'r> {
         Some(self.tally().spread.standard_deviation()? * self.scale().abs())
     }
 
+    /// How many runs had a value. An imported file may give an error and not tell.
+    pub fn runs(self) -> Option<u32> {
+        Some(self.tally().spread.runs_seen()).filter(|&runs| runs > 0)
+    }
+
+    /// The standard error of the mean of the runs, in the value's unit.
+    pub fn standard_error(self) -> Option<f64> {
+        Some(self.tally().spread.standard_error()? * self.scale().abs())
+    }
+
     /// The standard error of the mean of the runs, as a share of that mean. It is perf's `+-`.
     pub fn relative_error(self) -> Option<f64> {
         self.tally().spread.relative_error()

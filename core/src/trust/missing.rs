@@ -63,6 +63,12 @@ pub enum Missing {
     NoLatency,
     /// The formula divides by zero, or has no finite value for another reason.
     DivisionByZero,
+    /// The imported file says `<not counted>`.
+    NotCounted,
+    /// A formula names an event or a time that the imported file does not have.
+    NotInFile,
+    /// The imported file has the count in a unit that cannot be turned back into events.
+    UnknownScale,
 }
 
 impl Missing {
@@ -77,6 +83,7 @@ impl Missing {
                 | Self::Stopped
                 | Self::NotTimed
                 | Self::DivisionByZero
+                | Self::NotCounted
         )
     }
 
@@ -115,6 +122,7 @@ impl Missing {
             Self::BadBreakpoint => {
                 "align the address to a length of 1, 2, 4 or 8; x86 cannot watch reads alone"
             }
+            Self::UnknownScale => "give that machine with --machine",
             _ => return None,
         })
     }
@@ -168,6 +176,9 @@ impl fmt::Display for Missing {
                 "a retirement latency needs sampling, and the table has no typical one"
             }
             Self::DivisionByZero => "division by zero",
+            Self::NotCounted => "not counted: it got no counter, or its task did not run there",
+            Self::NotInFile => "not in the file",
+            Self::UnknownScale => "the file has it in a unit whose scale only its machine knows",
         })
     }
 }
