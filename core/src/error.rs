@@ -87,6 +87,10 @@ pub enum ErrorKind {
     WrongTarget,
     /// A snapshot was made for another plan.
     ForeignSnapshot,
+    /// The counts are made already, so no event can be added.
+    AlreadyCounted,
+    /// Given counts cannot be divided as asked, or only a real machine could tell how.
+    Aggregation,
 }
 
 impl Error {
@@ -179,6 +183,10 @@ impl fmt::Display for Error {
                 "a plan for tasks needs a target with tasks, and one for CPUs a target without",
             ),
             ErrorKind::ForeignSnapshot => f.write_str("the snapshot was made for another plan"),
+            ErrorKind::AlreadyCounted => {
+                f.write_str("the counts are made already, so no event can be added")
+            }
+            ErrorKind::Aggregation => f.write_str("the counts cannot be added up in this way"),
         }
     }
 }

@@ -39,6 +39,11 @@
 //! in `_in`: [`MachineStorage`], [`PlanStorage`], [`CounterStorage`], [`SnapshotStorage`] and
 //! [`ResultStorage`]. The results are the same. Running out of room is an error that names the
 //! parameter to raise.
+//!
+//! # Counts from elsewhere
+//!
+//! The feature `recording` adds `Recorder`, which writes snapshots without an allocator, and `replay`
+//! adds `RecordingReader`. With `alloc`, `Planner::set_given` takes the counts of another tool.
 
 #![no_std]
 #![forbid(unsafe_code)]
@@ -54,6 +59,8 @@ mod error;
 mod kernel;
 mod machine;
 mod plan;
+#[cfg(feature = "recording")]
+mod recording;
 mod resolve;
 mod results;
 mod storage;
@@ -67,8 +74,12 @@ pub use error::{Error, ErrorKind};
 pub use kernel::{Attr, Control, CpuIdentity, Descriptor, Errno, Flag, Kernel, Subject};
 pub use machine::{Machine, MachineStorage, Pmu};
 #[cfg(feature = "alloc")]
-pub use plan::Calculation;
+pub use plan::{Calculation, GivenEvent};
 pub use plan::{Meaning, Plan, PlanStorage, PlannedCounter, Planner, Scope};
+#[cfg(feature = "recording")]
+pub use recording::{Occasion, Recorder};
+#[cfg(feature = "replay")]
+pub use recording::{Recorded, RecordedPlan, RecordingError, RecordingReader};
 pub use resolve::each_tracepoint;
 pub use results::{Aggregation, GivenCount, Location, ResultStorage, Results, Row};
 pub use syntax::CpuList;

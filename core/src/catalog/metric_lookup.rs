@@ -79,7 +79,7 @@ impl<'a> Catalog<'a> {
     }
 
     /// Every metric, once for each core type or uncore unit that it applies to.
-    fn metrics_by_pmu(self) -> impl Iterator<Item = MetricInfo<'a>> {
+    pub(crate) fn metrics_by_pmu(self) -> impl Iterator<Item = MetricInfo<'a>> {
         self.pmu_families().flat_map(move |pmu| {
             let callers = move |name| self.callers_namesakes(pmu, name).next();
             let is_vendors = move |name| self.vendor_units(pmu).any(|it| it.metric(name).is_some());

@@ -102,9 +102,9 @@ impl<'a> Catalog<'a> {
             .or_else(|| generic_event(pmu, name).map(Definition::Table))
     }
 
-    /// Whether any unit of the CPU's table has the event, with a PMU on this machine or without.
-    pub(crate) fn table_has_event(&self, name: &str) -> bool {
-        self.models[0].into_iter().flat_map(Model::units).any(|unit| unit.event(name).is_some())
+    /// The event in any unit of the CPU's table, with a PMU on this machine or without.
+    pub(crate) fn table_event(&self, name: &str) -> Option<TableEvent<'a>> {
+        self.models[0]?.event(name)
     }
 }
 

@@ -2,10 +2,16 @@
 
 mod attempt;
 mod opener;
+#[cfg(feature = "recording")]
+mod record;
 mod refusal;
+#[cfg(feature = "replay")]
+mod restore;
 mod snapshot;
 mod target;
 
+#[cfg(feature = "replay")]
+pub(crate) use restore::Readings;
 pub(crate) use snapshot::Cell;
 pub use snapshot::{Snapshot, SnapshotStorage};
 pub use target::Target;

@@ -3,7 +3,7 @@ use core::time::Duration;
 use super::Outcome;
 use crate::plan::Timer;
 use crate::storage::storage;
-use crate::{Error, Missing};
+use crate::{Error, GivenCount, Missing};
 
 storage! {
     /// Room for a [`Snapshot`] without an allocator: a reading for each counter and CPU.
@@ -52,21 +52,43 @@ pub(super) struct Phase {
 /// of it. The core has no clock, so the caller adds the times after each read.
 #[derive(Debug)]
 pub struct Snapshot<'s> {
-    lists: SnapshotLists<'s>,
-    times: [Option<Duration>; Timer::ALL.len()],
-    phase: Phase,
+    pub(super) lists: SnapshotLists<'s>,
+    pub(super) times: [Option<Duration>; Timer::ALL.len()],
+    pub(super) phase: Phase,
+    given: Given<'s>,
+}
+
+/// What another tool's output has in place of readings.
+#[derive(Clone, Copy, Debug, Default)]
+struct Given<'s> {
+    counts: &'s [GivenCount],
+    runs: Option<u32>,
+    elapsed_error: Option<f64>,
 }
 
 impl<'s> Snapshot<'s> {
     /// An empty snapshot. It allocates when it is first filled.
     #[cfg(feature = "alloc")]
     pub fn new() -> Self {
-        Self { lists: SnapshotLists::growing(), times: Default::default(), phase: Phase::default() }
+        Self::with_lists(SnapshotLists::growing())
     }
 
     /// An empty snapshot in lent storage.
     pub fn new_in<const R: usize>(storage: &'s mut SnapshotStorage<R>) -> Self {
-        Self { lists: storage.lend(), times: Default::default(), phase: Phase::default() }
+        Self::with_lists(storage.lend())
+    }
+
+    /// A snapshot for a plan of [`Planner::set_given`](crate::Planner::set_given).
+    ///
+    /// `counts` has those of all events for the first place, then for the next. They are the means
+    /// of `runs`, where that is known.
+    #[cfg(feature = "alloc")]
+    pub fn given(counts: &'s [GivenCount], runs: Option<u32>) -> Self {
+        Self { given: Given { counts, runs, elapsed_error: None }, ..Self::new() }
+    }
+
+    fn with_lists(lists: SnapshotLists<'s>) -> Self {
+        Self { lists, times: Default::default(), phase: Phase::default(), given: Given::default() }
     }
 
     /// Sets `duration_time`, the wall-clock time from the start of counting.
@@ -74,10 +96,34 @@ impl<'s> Snapshot<'s> {
         self.times[Timer::Elapsed as usize] = Some(elapsed);
     }
 
+    /// What [`Snapshot::set_elapsed`] has set since the last read.
+    pub fn elapsed(&self) -> Option<Duration> {
+        self.time(Timer::Elapsed)
+    }
+
     /// Sets `user_time` and `system_time`, as waiting for a command gives them.
     pub fn set_cpu_times(&mut self, user: Duration, system: Duration) {
         self.times[Timer::User as usize] = Some(user);
         self.times[Timer::System as usize] = Some(system);
+    }
+
+    /// For given counts, sets the standard error of `duration_time`, as a share of it.
+    pub fn set_elapsed_error(&mut self, share: f64) {
+        self.given.elapsed_error = Some(share);
+    }
+
+    pub(crate) fn given_counts(&self) -> &[GivenCount] {
+        self.given.counts
+    }
+
+    pub(crate) fn given_runs(&self) -> Option<u32> {
+        self.given.runs
+    }
+
+    pub(crate) fn given_time(&self, timer: Timer) -> Option<GivenCount> {
+        let time = GivenCount::new(Ok(self.time(timer)?.as_nanos() as f64));
+        let error = self.given.elapsed_error.filter(|_| timer == Timer::Elapsed);
+        Some(error.map_or(time, |share| time.with_relative_error(share)))
     }
 
     pub(crate) fn cells(&self) -> &[Cell] {

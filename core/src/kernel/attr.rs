@@ -4,7 +4,7 @@ pub struct Attr {
     pub(crate) pmu_type: u32,
     pub(crate) breakpoint_type: u32,
     pub(crate) configs: [u64; 4],
-    flags: u32,
+    pub(crate) flags: u32,
 }
 
 /// A one-bit field of an [`Attr`]. Each has the number of its bit in `perf_event_attr`.

@@ -2,6 +2,8 @@ use core::fmt;
 
 /// A Linux error number, as x86, Arm and RISC-V number them.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[cfg_attr(feature = "recording", derive(serde::Serialize), serde(rename_all = "snake_case"))]
+#[cfg_attr(feature = "replay", derive(serde::Deserialize))]
 pub struct Errno(u16);
 
 macro_rules! known_errors {

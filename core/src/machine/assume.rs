@@ -42,7 +42,7 @@ impl<'s> Machine<'s> {
             Some((CpuIdentity::new(id), table.model_for(id)?))
         });
         let (identity, model) = found.next().ok_or(ErrorKind::UnknownModel)?;
-        self.identity = identity;
+        (self.identity, self.is_assumed) = (identity, true);
         for layout in model.layouts().filter(|layout| layout.is_core()) {
             let cpus = self.add_cores(layout.threads_per_core().max(1).into())?;
             self.add_layout(layout, PmuKind::Core, cpus)?;
@@ -59,7 +59,7 @@ impl<'s> Machine<'s> {
         self.completed()
     }
 
-    fn add_cores(&mut self, threads: u32) -> Result<Run, Error> {
+    pub(super) fn add_cores(&mut self, threads: u32) -> Result<Run, Error> {
         let first = self.lists.cpus.next_index();
         let first_core = self.cpus().last().map_or(0, |cpu| cpu.core + 1);
         let numbers = first..first + CORES_OF_EACH_TYPE * threads;

@@ -2,15 +2,25 @@
 
 mod assume;
 mod discover;
+#[cfg(feature = "alloc")]
+mod generic;
 mod identify;
 mod pmu;
 mod pmu_name;
+#[cfg(feature = "recording")]
+mod record;
+#[cfg(feature = "replay")]
+mod restore;
 mod topology;
 
 pub(crate) use identify::nominal_hz;
 pub use pmu::Pmu;
 pub(crate) use pmu::{Alias, PmuId, PmuKind};
+#[cfg(feature = "alloc")]
+pub(crate) use pmu_name::without_uncore;
 pub(crate) use pmu_name::{family, names_instance};
+#[cfg(feature = "replay")]
+pub(crate) use restore::keep_cpus;
 pub(crate) use topology::Cpu;
 
 use crate::kernel::Files;
@@ -47,6 +57,9 @@ pub struct Machine<'s> {
     has_watchdog: bool,
     paranoid: Option<i8>,
     lacks_core_pmu: bool,
+    is_assumed: bool,
+    /// A recording tells. Any other machine is asked when a formula wants to know.
+    has_pmem: Option<bool>,
 }
 
 impl<'s> Machine<'s> {
@@ -76,6 +89,8 @@ impl<'s> Machine<'s> {
             has_watchdog: false,
             paranoid: None,
             lacks_core_pmu: false,
+            is_assumed: false,
+            has_pmem: None,
         }
     }
 
@@ -92,6 +107,17 @@ impl<'s> Machine<'s> {
     /// Whether cores run more than one thread each.
     pub fn is_smt_active(&self) -> bool {
         self.smt_active
+    }
+
+    /// Whether its CPUs are made up, as those of [`Machine::assume_in`] are.
+    pub fn is_assumed(&self) -> bool {
+        self.is_assumed
+    }
+
+    /// The same, taken to run more than one thread on a core or not. It changes `#smt_on`.
+    #[must_use]
+    pub fn with_smt(self, smt_active: bool) -> Self {
+        Self { smt_active, ..self }
     }
 
     /// Whether the kernel offers the CPU's own counters. Most virtual machines do not.
@@ -128,6 +154,10 @@ impl<'s> Machine<'s> {
 
     pub(crate) fn has_watchdog(&self) -> bool {
         self.has_watchdog
+    }
+
+    pub(crate) fn has_pmem(&self, files: Files<'_>) -> bool {
+        self.has_pmem.unwrap_or_else(|| identify::has_persistent_memory(files))
     }
 
     /// Why there are no hardware events, if there is no core PMU.

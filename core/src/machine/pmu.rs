@@ -8,6 +8,8 @@ use crate::syntax::{glob_matches, is_glob};
 pub(crate) struct PmuId(pub(crate) u32);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[cfg_attr(feature = "recording", derive(serde::Serialize), serde(rename_all = "snake_case"))]
+#[cfg_attr(feature = "replay", derive(serde::Deserialize))]
 pub(crate) enum PmuKind {
     /// The counters of one type of core.
     Core,

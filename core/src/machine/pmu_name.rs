@@ -1,6 +1,6 @@
 //! How PMU names carry instance numbers.
 
-pub(super) fn without_uncore(name: &str) -> &str {
+pub(crate) fn without_uncore(name: &str) -> &str {
     name.strip_prefix("uncore_").unwrap_or(name)
 }
 

@@ -8,6 +8,8 @@ pub(super) const CPU_FOLDER: &str = "/sys/devices/system/cpu";
 
 /// Where an online CPU sits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "recording", derive(serde::Serialize), serde(rename_all = "snake_case"))]
+#[cfg_attr(feature = "replay", derive(serde::Deserialize))]
 pub(crate) struct Cpu {
     pub(crate) number: u32,
     pub(crate) socket: u32,
@@ -15,6 +17,13 @@ pub(crate) struct Cpu {
     pub(crate) core: u32,
     /// The lowest CPU of the same core.
     pub(crate) first_sibling: u32,
+}
+
+impl Cpu {
+    /// One of which only the number is known.
+    pub(crate) fn alone(number: u32) -> Self {
+        Self { number, socket: 0, die: 0, core: number, first_sibling: number }
+    }
 }
 
 impl Machine<'_> {

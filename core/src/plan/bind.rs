@@ -151,6 +151,10 @@ impl<'a> Planner<'a> {
         }
         let event = self.input(name, context)?;
         inputs.include(self.describe_input(event, context));
+        #[cfg(feature = "alloc")]
+        if let Some(function) = function.filter(|_| self.counted.is_some()) {
+            return self.counted_call(function, name, event, context);
+        }
         Ok(match (function, self.plan.event(event).counters().len()) {
             (None, _) | (_, 0) => Op::Symbol(Slot::Event(event)),
             (Some(Function::SourceCount), instances) => Op::Number(instances.into()),

@@ -41,6 +41,8 @@ pub(crate) struct Heading {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "recording", derive(serde::Serialize), serde(rename_all = "snake_case"))]
+#[cfg_attr(feature = "replay", derive(serde::Deserialize))]
 pub(crate) enum Role {
     /// The user named it.
     Asked,
@@ -65,7 +67,8 @@ pub(crate) struct EventEntry {
     pub(crate) per_core: bool,
     /// The event that this one repeats in another group.
     pub(super) copy_of: Option<EventId>,
-    pub(super) is_marked: bool,
+    /// In a finished plan for given counts: some metric reads it.
+    pub(crate) is_marked: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -74,6 +77,24 @@ pub(crate) enum Source {
     Timer(Timer),
     Constant(f64),
     Unavailable(Missing),
+    #[cfg_attr(not(feature = "alloc"), expect(dead_code))]
+    Given(Column),
+}
+
+/// An event that another tool counted.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Column {
+    pub(crate) kind: ColumnKind,
+    /// What its counts were multiplied by to be in their unit. NaN if that is not known.
+    pub(crate) unit_scale: f64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum ColumnKind {
+    Count,
+    Time(Timer),
+    /// It only happens in the kernel, which was left out.
+    KernelExcluded,
 }
 
 impl EventEntry {
@@ -122,9 +143,18 @@ impl CounterEntry {
     pub(crate) fn places(&self) -> usize {
         if self.placement == Placement::FollowsTask { 1 } else { self.cpus.range().len() }
     }
+
+    /// The CPU of each reading, given its own `cpus`.
+    #[cfg(feature = "recording")]
+    pub(crate) fn place_names(&self, cpus: &[u32]) -> impl Iterator<Item = Option<u32>> {
+        let has_cpus = self.placement != Placement::FollowsTask;
+        (0..self.places()).map(move |place| has_cpus.then(|| cpus[place]))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "recording", derive(serde::Serialize), serde(rename_all = "snake_case"))]
+#[cfg_attr(feature = "replay", derive(serde::Deserialize))]
 pub(crate) enum Placement {
     FollowsTask,
     TaskOnCpus,
@@ -170,6 +200,8 @@ pub(super) enum Needs {
 
 /// What a counter's running time is compared with.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "recording", derive(serde::Serialize), serde(rename_all = "snake_case"))]
+#[cfg_attr(feature = "replay", derive(serde::Deserialize))]
 pub(crate) enum Scaling {
     /// Nothing: its group needs no hardware, so it runs whenever it can.
     Never,
@@ -188,7 +220,7 @@ pub(crate) struct FormulaEntry {
 }
 
 /// Tells whether a formula is bound already. Tables keep each text once, so its address will do.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct FormulaKey {
     pub(super) address: usize,
     pub(super) len: usize,
@@ -243,6 +275,12 @@ pub(crate) enum Step {
     Load {
         input: EventId,
         copy: EventId,
+    },
+    /// They get that of `part` too, which is of another PMU instance.
+    #[cfg_attr(not(feature = "alloc"), expect(dead_code))]
+    Add {
+        input: EventId,
+        part: EventId,
     },
     Evaluate(FormulaId),
     Report(MetricId),

@@ -7,16 +7,11 @@ use super::{
     Source, Timer,
 };
 use crate::machine::{PmuId, PmuKind};
-use crate::resolve::Encoded;
+use crate::resolve::{Encoded, Generic};
 use crate::storage::Run;
 use crate::syntax::{EventSpec, Item, Selector, Terms, Word, parse_list};
 use crate::table::TableEvent;
-use crate::{Attr, Error, Flag, Machine, Missing, Note, Pmu};
-
-const CPU_CLOCK: u64 = 0;
-const TASK_CLOCK: u64 = 1;
-/// Context switches, migrations and cgroup switches.
-const SCHEDULER_EVENTS: [u64; 3] = [3, 4, 11];
+use crate::{Error, ErrorKind, Flag, Machine, Missing, Note, Pmu};
 
 /// An event to add, and on whose behalf.
 #[derive(Clone, Copy)]
@@ -37,6 +32,9 @@ impl<'a> Planner<'a> {
     }
 
     pub(super) fn add_list(&mut self, list: &str, role: Role) -> Result<(), Error> {
+        if self.is_closed() {
+            return Err(ErrorKind::AlreadyCounted.into());
+        }
         // A syntax error is reported first, wherever it is: it may be why a name looks unknown.
         parse_list(list, &mut |_| Ok(()))?;
         let mut group_start = 0;
@@ -287,12 +285,14 @@ pub(super) fn timer_in(spec: &EventSpec<'_>) -> Option<Timer> {
 }
 
 fn modes(wanted: &Wanted<'_>, encoded: &Encoded<'_>) -> Modes {
-    let software = (encoded.attr.pmu_type() == Attr::SOFTWARE).then_some(encoded.attr.config());
-    match software {
-        Some(CPU_CLOCK | TASK_CLOCK) => Modes::Ignored,
-        Some(config) if SCHEDULER_EVENTS.contains(&config) => Modes::KernelOnly,
-        _ if encoded.in_kernel_only => Modes::KernelOnly,
-        _ if wanted.spec.modifiers.chooses_modes() => Modes::Chosen,
-        _ => Modes::Separable,
+    let event = Generic::of(encoded.attr);
+    if event.is_clock() {
+        Modes::Ignored
+    } else if event.is_schedulers() || encoded.in_kernel_only {
+        Modes::KernelOnly
+    } else if wanted.spec.modifiers.chooses_modes() {
+        Modes::Chosen
+    } else {
+        Modes::Separable
     }
 }

@@ -24,7 +24,7 @@ fn spell(name: Name<'_>) -> Result<Spelling, ErrorKind> {
         .ok_or(ErrorKind::Limit { what: "bytes in an event's name", max: MAX_NAME_BYTES })
 }
 
-fn core_of(context: Context<'_>) -> Option<PmuId> {
+pub(super) fn core_of(context: Context<'_>) -> Option<PmuId> {
     Some(context.metric.pmu).filter(|pmu| pmu.is_core()).map(crate::Pmu::id)
 }
 
@@ -33,8 +33,13 @@ impl<'a> Planner<'a> {
         let Ok(spelling) = spell(name) else { return false };
         parse_event(&spelling).is_ok_and(|spec| {
             if timer_in(&spec).is_some() {
-                true
-            } else if context.adds_events {
+                return true;
+            }
+            #[cfg(feature = "alloc")]
+            if self.counted.is_some() {
+                return self.is_counted(&spelling, context);
+            }
+            if context.adds_events {
                 self.resolver.resolve(&spec, core_of(context), &mut |_, _| Ok(())).is_ok()
             } else {
                 self.same_meaning(&spec, context).is_some()
@@ -45,6 +50,10 @@ impl<'a> Planner<'a> {
     /// The event that stands for `name`. One that the machine lacks is there too, with the reason.
     pub(super) fn input(&mut self, name: Name<'_>, context: Context<'a>) -> Result<EventId, Error> {
         let spelling = spell(name)?;
+        #[cfg(feature = "alloc")]
+        if self.counted.is_some() {
+            return self.counted_input(&spelling, context);
+        }
         let spec = parse_event(&spelling);
         if !context.adds_events && !spec.is_ok_and(|spec| timer_in(&spec).is_some()) {
             return self.same_meaning(&spec?, context).ok_or(ErrorKind::UnknownEvent.into());
@@ -135,6 +144,10 @@ impl<'a> Planner<'a> {
     }
 
     pub(super) fn describe_input(&self, id: EventId, context: Context<'a>) -> Inputs {
+        #[cfg(feature = "alloc")]
+        if self.counted.is_some() {
+            return self.describe_counted(id);
+        }
         let event = self.plan.event(id);
         let Some(counter) = self.plan.counters_of(id).first() else {
             return Inputs {

@@ -30,12 +30,18 @@ impl Planner<'_> {
             "smt_on" => Some(machine.is_smt_active().into()),
             "core_wide" => Some(self.is_core_wide().into()),
             "target_cpu" => Some((!self.plan.counts_tasks).into()),
+            // Real counts over a made-up number of CPUs would be a wrong number that looks right.
+            "num_cpus" | "num_cpus_online" | "num_cores" | "num_dies" | "num_packages"
+                if machine.is_assumed() && self.is_closed() =>
+            {
+                None
+            }
             "num_cpus" => Some(machine.present_cpus().into()),
             "num_cpus_online" => Some(machine.cpus().len() as f64),
             "num_cores" => Some(machine.cores().count() as f64),
             "num_dies" => Some(machine.count_distinct(|cpu| (cpu.socket, cpu.die)) as f64),
             "num_packages" => Some(machine.count_distinct(|cpu| cpu.socket) as f64),
-            "has_pmem" => Some(self.has_persistent_memory().into()),
+            "has_pmem" => Some(machine.has_pmem(files).into()),
             "system_tsc_freq" => {
                 machine.identity().tsc_hz().map(|hz| hz as f64).or_else(|| nominal_hz(files))
             }
@@ -61,16 +67,5 @@ impl Planner<'_> {
         !self.plan.counts_tasks
             && self.cgroups.is_empty()
             && (!machine.is_smt_active() || machine.cpus().iter().all(is_like_sibling))
-    }
-
-    /// Only root may read the table, but anyone may see that it is there.
-    fn has_persistent_memory(&self) -> bool {
-        let mut found = false;
-        let listed = self
-            .resolver
-            .files
-            .0
-            .list_dir("/sys/firmware/acpi/tables", &mut |name| found |= name == "NFIT");
-        listed.is_ok() && found
     }
 }

@@ -25,10 +25,21 @@ impl<'a> Planner<'a> {
 
     /// Adds each common metric, such as `insn_per_cycle`, whose events the plan has already.
     ///
-    /// They take no counter, and get no row where their events could not be counted.
+    /// They take no counter, and get no row where their events could not be counted. For counts
+    /// that are made already, every other metric of the catalog that they allow is added too.
     pub fn add_derived_metrics(&mut self) -> Result<(), Error> {
         let first = self.plan.lists.metrics.len();
-        for metric in self.machine().core_pmus().flat_map(Catalog::common_metrics) {
+        self.derive(self.machine().core_pmus().flat_map(Catalog::common_metrics))?;
+        self.plan.lists.metrics[first..]
+            .sort_unstable_by_key(|metric| (metric.anchor, metric.formula));
+        if self.is_closed() {
+            self.derive(self.resolver.catalog.metrics_by_pmu())?;
+        }
+        Ok(())
+    }
+
+    fn derive(&mut self, metrics: impl Iterator<Item = MetricInfo<'a>>) -> Result<(), Error> {
+        for metric in metrics {
             let added = self.all_or_nothing(|planner| {
                 planner.only_cgroup()?;
                 planner.add_metric(Context { metric, adds_events: false })
@@ -39,8 +50,6 @@ impl<'a> Planner<'a> {
                 return Err(error);
             }
         }
-        self.plan.lists.metrics[first..]
-            .sort_unstable_by_key(|metric| (metric.anchor, metric.formula));
         Ok(())
     }
 

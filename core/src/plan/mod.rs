@@ -3,6 +3,8 @@
 mod bind;
 #[cfg(feature = "alloc")]
 mod calculate;
+#[cfg(feature = "alloc")]
+mod counted;
 mod defaults;
 mod entries;
 mod events;
@@ -14,6 +16,10 @@ mod meaning;
 mod metrics;
 mod packing;
 mod planner;
+#[cfg(feature = "recording")]
+mod record;
+#[cfg(feature = "replay")]
+mod restore;
 mod schedule;
 mod slots;
 mod timer;
@@ -22,17 +28,21 @@ use pmuscope_expr::Op;
 
 #[cfg(feature = "alloc")]
 pub use calculate::Calculation;
+#[cfg(feature = "alloc")]
+pub use counted::GivenEvent;
 pub(crate) use entries::{
-    CounterEntry, EventEntry, EventId, FormulaId, GroupId, Grouping, Heading, MetricEntry,
-    MetricId, Modes, Placement, Role, Scaling, Slot, Source, Step,
+    ColumnKind, CounterEntry, EventEntry, EventId, FormulaId, GroupId, Grouping, Heading,
+    MetricEntry, MetricId, Modes, Placement, Role, Scaling, Slot, Source, Step,
 };
 pub(crate) use groups::MAX_GROUP_SIZE;
 pub use meaning::Meaning;
 pub use planner::{Planner, Scope};
+#[cfg(feature = "replay")]
+pub(crate) use restore::Restored;
 pub(crate) use timer::Timer;
 
 use crate::storage::{Run, Text, storage};
-use crate::{Attr, CpuList, Machine, Missing};
+use crate::{Attr, CpuList, Location, Machine, Missing};
 use entries::FormulaEntry;
 
 storage! {
@@ -70,6 +80,10 @@ pub struct Plan<'a> {
     pub(crate) residency: Option<u32>,
     /// The number of readings in a snapshot.
     pub(crate) cells: u32,
+    /// Where given counts were made. They stand in for the CPUs.
+    pub(crate) places: &'a [Location],
+    /// How many events are given. They come first.
+    pub(crate) columns: u32,
 }
 
 impl<'a> Plan<'a> {

@@ -31,6 +31,9 @@ pub struct Planner<'a> {
     pub(super) events_named: usize,
     pub(super) wants_thresholds: bool,
     next_group: u32,
+    /// If the counting is over, what was counted.
+    #[cfg(feature = "alloc")]
+    pub(super) counted: Option<super::counted::Counted>,
 }
 
 /// The lengths to go back to when something cannot be added after all.
@@ -87,13 +90,16 @@ impl<'a> Planner<'a> {
                 cgroup_root: Text::default(),
                 residency: None,
                 cells: 0,
+                places: &[],
+                columns: 0,
             },
             resolver: Resolver { catalog, files: Files(kernel) },
-
             cgroups: &[],
             events_named: 0,
             wants_thresholds: true,
             next_group: 0,
+            #[cfg(feature = "alloc")]
+            counted: None,
         })
     }
 
@@ -118,6 +124,10 @@ impl<'a> Planner<'a> {
 
     /// Forms the groups and returns the plan.
     pub fn finish(mut self) -> Result<Plan<'a>, Error> {
+        #[cfg(feature = "alloc")]
+        if self.counted.is_some() {
+            return self.schedule_counted().map(|()| self.plan);
+        }
         if self.cgroups.len() > self.events_named.max(1) {
             return Err(ErrorKind::Cgroups(
                 "there are more cgroups than events; name an event for each",
@@ -133,6 +143,15 @@ impl<'a> Planner<'a> {
 
     pub(super) fn machine(&self) -> &'a Machine<'a> {
         self.plan.machine
+    }
+
+    /// Whether the counting is over, so that no counter can be added.
+    pub(super) fn is_closed(&self) -> bool {
+        #[cfg(feature = "alloc")]
+        if self.counted.is_some() {
+            return true;
+        }
+        false
     }
 
     pub(super) fn new_group(&mut self) -> GroupId {

@@ -1,5 +1,7 @@
 /// A time that the caller takes, and that is named like an event.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(feature = "recording", derive(serde::Serialize), serde(rename_all = "snake_case"))]
+#[cfg_attr(feature = "replay", derive(serde::Deserialize))]
 pub(crate) enum Timer {
     Elapsed,
     User,
@@ -12,7 +14,7 @@ impl Timer {
     /// Of the count. Formulas see seconds.
     pub(crate) const UNIT: &str = "ns";
 
-    pub(super) fn named(name: &str) -> Option<Self> {
+    pub(crate) fn named(name: &str) -> Option<Self> {
         Self::ALL.into_iter().find(|timer| timer.name().eq_ignore_ascii_case(name))
     }
 

@@ -139,7 +139,7 @@ impl<'a> Resolver<'a> {
             encoded.add_terms(&self.catalog, terms)?;
             return visit(encoded, None);
         }
-        let in_table = self.catalog.table_has_event(name.text);
+        let in_table = self.catalog.table_event(name.text).is_some();
         Err(name.error(if in_table { ErrorKind::AbsentPmu } else { ErrorKind::UnknownEvent }))
     }
 }

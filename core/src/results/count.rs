@@ -19,6 +19,7 @@ const AS_GOOD_AS_RESIDENT: f64 = 0.999;
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Count {
     pub(super) estimate: Estimate,
+    /// NaN if an imported file does not tell.
     pub(super) time_running: f64,
     /// One for each PMU instance and CPU.
     pub(super) readings: u32,
@@ -45,6 +46,13 @@ struct Sum {
 }
 
 impl Count {
+    /// A number that took no counter.
+    pub(super) fn known(number: Result<f64, Missing>, event: Option<EventId>) -> Self {
+        Self::uncounted(
+            number.map_or_else(|reason| Estimate::missing(reason, event), Estimate::constant),
+        )
+    }
+
     pub(super) fn uncounted(estimate: Estimate) -> Self {
         Self { estimate, time_running: 0.0, readings: 0 }
     }
@@ -58,15 +66,12 @@ impl Measurement<'_> {
         cpus: Option<&(impl Iterator<Item = &'c Cpu> + Clone)>,
     ) -> Count {
         let event = self.plan.event(id);
-        let known = |number: Result<f64, Missing>| {
-            let missing = |reason| Estimate::missing(reason, Some(id));
-            Count::uncounted(number.map_or_else(missing, Estimate::constant))
-        };
+        let known = |number| Count::known(number, Some(id));
         let mut count = match event.source {
-            Source::Timer(timer) => known(self.period.nanoseconds(timer)),
             Source::Constant(number) => known(Ok(number)),
             Source::Unavailable(reason) => known(Err(reason)),
             Source::Counters(_) => self.conclude(id, &self.sum(id, cpus)),
+            Source::Timer(_) | Source::Given(_) => known(Err(Missing::NotStarted)),
         };
         count.estimate.notes = count.estimate.notes.union(event.notes);
         count

@@ -1,11 +1,11 @@
 //! Running a plan's formulas over the counts of one location.
 
-use pmuscope_expr::{Evaluator, Value};
+use pmuscope_expr::{BinaryOp, Evaluator, Value};
 
 use super::Aggregation;
 use super::count::Count;
 use super::estimate::Estimate;
-use crate::plan::{FormulaId, MetricEntry, MetricId, Slot, Source, Step};
+use crate::plan::{EventId, FormulaId, MetricEntry, MetricId, Slot, Source, Step};
 use crate::{Missing, Note, Plan};
 
 const NANOSECONDS_PER_SECOND: f64 = 1e9;
@@ -32,12 +32,12 @@ impl Formulas<'_> {
     ) {
         for &step in self.plan.lists.steps.iter() {
             match step {
-                Step::Load { input, copy } => {
-                    let mut count = counts[copy.index()];
-                    if matches!(self.plan.event(copy).source, Source::Timer(_)) {
-                        count.estimate.number /= NANOSECONDS_PER_SECOND;
-                    }
-                    self.inputs[input.index()] = count;
+                Step::Load { input, copy } => self.inputs[input.index()] = self.raw(counts, copy),
+                Step::Add { input, part } => {
+                    let part = self.raw(counts, part);
+                    let sum = &mut self.inputs[input.index()];
+                    sum.estimate = Estimate::binary(BinaryOp::Add, sum.estimate, part.estimate);
+                    sum.readings = sum.readings.saturating_add(part.readings);
                 }
                 Step::Evaluate(formula) => self.values[formula.index()] = self.evaluate(formula),
                 Step::Report(id) => {
@@ -49,6 +49,20 @@ impl Formulas<'_> {
                 }
             }
         }
+    }
+
+    /// An event as formulas see it: a time in seconds, and a count without its unit's scale.
+    fn raw(&self, counts: &[Count], event: EventId) -> Count {
+        let mut count = counts[event.index()];
+        match self.plan.event(event).source {
+            Source::Timer(_) => count.estimate.number /= NANOSECONDS_PER_SECOND,
+            Source::Given(column) if column.unit_scale.is_nan() && count.estimate.gap.is_none() => {
+                count.estimate = Estimate::missing(Missing::UnknownScale, Some(event));
+            }
+            Source::Given(column) => count.estimate.number /= column.unit_scale,
+            _ => {}
+        }
+        count
     }
 
     fn evaluate(&mut self, formula: FormulaId) -> Estimate {
@@ -82,6 +96,11 @@ impl Formulas<'_> {
             Aggregation::Core | Aggregation::Cpu => notes.without(Note::OtherCoreTypes),
             Aggregation::All | Aggregation::Socket => notes,
         };
-        Estimate { notes: notes.without(Note::LeftGroup), ..estimate }
+        let notes =
+            if estimate.running < 1.0 { notes } else { notes.without(Note::DifferentTimes) };
+        Estimate {
+            notes: notes.without(Note::LeftGroup).without(Note::ScaledAcrossCoreTypes),
+            ..estimate
+        }
     }
 }

@@ -115,10 +115,16 @@ impl GivenCount {
         }
     }
 
-    pub(super) fn standard_error(self) -> Option<f64> {
-        self.standard_error
+    /// perf's text leaves out an error of 0.
+    pub(super) fn stated_error(self, runs: Option<u32>) -> Option<f64> {
+        self.standard_error.or((runs > Some(1)).then_some(0.0))
     }
 
+    pub(super) fn has_error(&self) -> bool {
+        self.standard_error.is_some()
+    }
+
+    #[inline]
     pub(super) fn count(self, event: Option<EventId>) -> Count {
         let running = self.running();
         let estimate = match self.value {
@@ -161,7 +167,7 @@ mod tests {
         let part =
             |value, share| GivenCount::new(Ok(value)).with_running(share).with_relative_error(0.5);
         let sum = GivenCount::ABSENT.plus(part(2.0, 0.25)).plus(part(6.0, 0.75));
-        assert_eq!((sum.value(), sum.running(), sum.standard_error()), (Ok(8.0), 0.5, Some(4.0)));
+        assert_eq!((sum.value(), sum.running(), sum.stated_error(None)), (Ok(8.0), 0.5, Some(4.0)));
     }
 
     #[test]

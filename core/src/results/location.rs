@@ -1,5 +1,6 @@
 use core::fmt;
 
+use crate::Plan;
 use crate::machine::Cpu;
 
 /// Which CPUs' counts are added up in a row.
@@ -7,6 +8,8 @@ use crate::machine::Cpu;
 /// A counter that follows its task has no CPU, and so has a row only in [`Aggregation::All`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
+#[cfg_attr(feature = "recording", derive(serde::Serialize), serde(rename_all = "snake_case"))]
+#[cfg_attr(feature = "replay", derive(serde::Deserialize))]
 pub enum Aggregation {
     /// All of them.
     #[default]
@@ -15,7 +18,7 @@ pub enum Aggregation {
     Socket,
     /// The threads of each core.
     Core,
-    /// Each by itself.
+    /// Each by itself. Given counts stay at their own locations, whatever those are.
     Cpu,
 }
 
@@ -74,7 +77,31 @@ pub enum Location {
 }
 
 impl Aggregation {
-    pub(super) fn location_of(self, cpu: &Cpu) -> Location {
+    /// Where a CPU of the plan, or a place of its given counts, is added up.
+    pub(super) fn location_in(self, plan: &Plan<'_>, cpu: &Cpu) -> Option<Location> {
+        let Some(&place) = plan.places.get(cpu.number as usize) else {
+            return Some(self.location_of(cpu));
+        };
+        let machine = plan.machine;
+        match (self, place) {
+            (Self::All, _) => Some(Location::All),
+            (Self::Cpu, _) | (Self::Core, Location::Core { .. }) => Some(place),
+            (_, Location::Cpu(number)) if !machine.is_assumed() => {
+                Some(self.location_of(&machine.cpus()[machine.cpu_index(number)?]))
+            }
+            (
+                Self::Socket,
+                Location::Socket(socket)
+                | Location::Core { socket, .. }
+                | Location::Die { socket, .. }
+                | Location::Cluster { socket, .. }
+                | Location::Cache { socket, .. },
+            ) => Some(Location::Socket(socket)),
+            _ => None,
+        }
+    }
+
+    fn location_of(self, cpu: &Cpu) -> Location {
         match self {
             Self::All => Location::All,
             Self::Socket => Location::Socket(cpu.socket),

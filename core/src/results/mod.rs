@@ -8,16 +8,17 @@ mod location;
 mod period;
 mod row;
 mod spread;
+mod stated;
 mod tally;
 
-use pmuscope_expr::{Evaluator, Value};
+use pmuscope_expr::Evaluator;
 
 pub use given::GivenCount;
 pub use location::{Aggregation, Location};
 pub use row::Row;
 
 use crate::machine::{Cpu, PmuKind};
-use crate::plan::{EventId, Role, Timer};
+use crate::plan::{EventId, Role, Source, Timer};
 use crate::storage::{Run, storage};
 use crate::{Error, ErrorKind, Missing, Note, Plan, Pmu, Snapshot};
 use count::{Count, Measurement};
@@ -25,6 +26,7 @@ use estimate::Estimate;
 use formulas::Formulas;
 use period::Period;
 use row::Quantity;
+use spread::Spread;
 use tally::Tally;
 
 storage! {
@@ -53,10 +55,15 @@ pub struct Results<'r> {
     lists: ResultLists<'r>,
     timers: [Tally; Timer::ALL.len()],
     runs: u32,
+    /// Those that given counts are the means of.
+    given_runs: Option<u32>,
 }
 
 impl<'r> Results<'r> {
     /// Makes room for the rows of a plan. Allocates.
+    ///
+    /// Fails if given counts are coarser than `aggregation`, or only their machine could tell
+    /// which of them belong together.
     #[cfg(feature = "alloc")]
     pub fn new(plan: &'r Plan<'r>, aggregation: Aggregation) -> Result<Self, Error> {
         Self::with_lists(plan, aggregation, ResultLists::growing())
@@ -76,9 +83,16 @@ impl<'r> Results<'r> {
         aggregation: Aggregation,
         mut lists: ResultLists<'r>,
     ) -> Result<Self, Error> {
-        let location_of = |cpu: &Cpu| aggregation.location_of(cpu);
-        let cpus = plan.machine.cpus().iter().filter(|cpu| plan.is_in_scope(cpu.number));
-        let cpus = lists.cpus.extend(cpus.copied())?;
+        let location_of = |cpu: &Cpu| aggregation.location_in(plan, cpu);
+        let cpus = if plan.places.is_empty() {
+            let cpus = plan.machine.cpus().iter().filter(|cpu| plan.is_in_scope(cpu.number));
+            lists.cpus.extend(cpus.copied())?
+        } else {
+            lists.cpus.extend((0..).take(plan.places.len()).map(Cpu::alone))?
+        };
+        if lists.cpus.iter().any(|cpu| location_of(cpu).is_none()) {
+            return Err(ErrorKind::Aggregation.into());
+        }
         lists.cpus.sort_unstable_by_key(|cpu| (location_of(cpu), cpu.number));
         let chunks = lists.cpus.chunk_by(|a, b| location_of(a) == location_of(b));
         lists.locations.extend(cpus.split(chunks.map(<[Cpu]>::len)))?;
@@ -91,7 +105,7 @@ impl<'r> Results<'r> {
         lists.counts.extend(plan.event_ids().map(|_| blank.count))?;
         lists.inputs.extend(plan.event_ids().map(|_| blank.count))?;
         lists.values.extend(plan.lists.formulas.iter().map(|_| blank.count.estimate))?;
-        Ok(Self { plan, aggregation, lists, timers: [blank; _], runs: 0 })
+        Ok(Self { plan, aggregation, lists, timers: [blank; _], runs: 0, given_runs: None })
     }
 
     /// Computes the rows from the start of counting to `snapshot`.
@@ -119,7 +133,7 @@ impl<'r> Results<'r> {
 
     /// How many runs the rows stand for.
     pub fn runs(&self) -> u32 {
-        self.runs
+        self.given_runs.filter(|_| self.runs == 1).unwrap_or(self.runs)
     }
 
     /// How the CPUs are added up.
@@ -177,10 +191,14 @@ impl<'r> Results<'r> {
 
     fn take_in(&mut self, period: Period<'_>, run: u32) -> Result<(), Error> {
         let mut snapshots = period.earlier.into_iter().chain([period.later]);
-        if snapshots.any(|snapshot| snapshot.cells().len() != self.plan.cells as usize) {
+        let given = self.plan.columns as usize * self.plan.places.len();
+        let fits = |it: &Snapshot<'_>| {
+            (it.cells().len(), it.given_counts().len()) == (self.plan.cells as usize, given)
+        };
+        if !snapshots.all(fits) || given > 0 && period.earlier.is_some() {
             return Err(ErrorKind::ForeignSnapshot.into());
         }
-        self.runs = run;
+        (self.runs, self.given_runs) = (run, period.later.given_runs());
         if run == 1 {
             let lists = &mut self.lists;
             for tallies in [&mut *lists.event_tallies, &mut *lists.metric_tallies, &mut self.timers]
@@ -188,19 +206,40 @@ impl<'r> Results<'r> {
                 tallies.fill(Tally::new());
             }
         }
-        for (tally, timer) in self.timers.iter_mut().zip(Timer::ALL) {
-            let missing = |reason| Estimate::missing(reason, None);
-            let time = period.nanoseconds(timer).map_or_else(missing, Estimate::constant);
-            tally.add(Count::uncounted(time), run);
-        }
+        let times = Timer::ALL.map(|timer| self.tally_time(period, timer));
+        let has_errors = self.given_runs > Some(1)
+            || period.later.given_counts().iter().any(GivenCount::has_error);
         let mut evaluator = Evaluator::new();
         for location in 0..self.lists.locations.len() {
             for event in self.plan.event_ids() {
-                self.lists.counts[event.index()] = self.count(period, event, location);
+                self.lists.counts[event.index()] = match self.plan.event(event).source {
+                    Source::Timer(timer) => Count::known(times[timer as usize], Some(event)),
+                    Source::Given(_) => self.given_count(period, event, location),
+                    _ => self.count(period, event, location),
+                };
             }
             self.tally_location(location, &mut evaluator);
+            if has_errors && run == 1 {
+                self.state_errors(period, location, &mut evaluator);
+            }
         }
         Ok(())
+    }
+
+    /// Takes in a timer, and returns its nanoseconds in this period.
+    fn tally_time(&mut self, period: Period<'_>, timer: Timer) -> Result<f64, Missing> {
+        let given = (!self.plan.places.is_empty()).then(|| self.given_time(period, timer));
+        let time = given.map_or_else(|| period.nanoseconds(timer), GivenCount::value);
+        let tally = &mut self.timers[timer as usize];
+        tally.add(Count::known(time, None), self.runs);
+        // perf gives CPU times no error, however many runs there were.
+        let runs = self.given_runs.filter(|_| timer == Timer::Elapsed);
+        if let (Ok(time), Some(error), 1) =
+            (time, given.and_then(|it| it.stated_error(runs)), self.runs)
+        {
+            tally.spread = Spread::stated(time, error, self.given_runs);
+        }
+        time
     }
 
     fn count(&self, period: Period<'_>, event: EventId, location: usize) -> Count {

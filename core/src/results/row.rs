@@ -56,7 +56,8 @@ impl<'r> Row<'r> {
             _ if self.spans_core() => Aggregation::Core,
             _ => self.results.aggregation,
         };
-        aggregation.location_of(&self.results.cpus_at(self.location)[0])
+        let first = &self.results.cpus_at(self.location)[0];
+        aggregation.location_in(self.results.plan, first).unwrap_or(Location::All)
     }
 
     /// The value in [`Row::unit`]s, corrected for multiplexing. It is always finite.
@@ -82,7 +83,14 @@ impl<'r> Row<'r> {
 
     /// Whether the value is a number of occurrences or nanoseconds, best shown with no fraction.
     pub fn is_whole(self) -> bool {
-        !matches!(self.quantity, Quantity::Metric(_)) && self.scale() == 1.0
+        match self.quantity {
+            Quantity::Event(id) => match self.results.plan.event(id).source {
+                Source::Given(column) => column.unit_scale == 1.0,
+                _ => self.scale() == 1.0,
+            },
+            Quantity::Metric(_) => false,
+            Quantity::Timer(_) => true,
+        }
     }
 
     /// The standard deviation between runs, in the value's unit, once two runs had a value.
@@ -113,9 +121,10 @@ impl<'r> Row<'r> {
         (estimate.gap.is_none() || estimate.running == 0.0).then_some(estimate.running)
     }
 
-    /// How long an event was counted, in nanoseconds, added up over its readings.
-    pub fn time_running_ns(self) -> f64 {
-        self.tally().count.time_running
+    /// How long an event was counted, in nanoseconds, added up over its readings. perf's text
+    /// does not tell.
+    pub fn time_running_ns(self) -> Option<f64> {
+        Some(self.tally().count.time_running).filter(|time| !time.is_nan())
     }
 
     /// How many readings an event adds up: one for each PMU instance and CPU.
@@ -172,7 +181,9 @@ impl<'r> Row<'r> {
 
     /// Not if a counter that it needs counts only elsewhere, or its core has the row already.
     pub(super) fn is_here(self) -> bool {
-        let has_counters = |id| matches!(self.results.plan.event(id).source, Source::Counters(_));
+        let has_counters = |id| {
+            matches!(self.results.plan.event(id).source, Source::Counters(_) | Source::Given(_))
+        };
         let is_elsewhere = self.estimate().gap.is_some_and(|gap| {
             gap.reason == Missing::NotOnTheseCpus && gap.event.is_some_and(has_counters)
         });

@@ -22,10 +22,21 @@ impl Spread {
 
     pub(super) fn add(&mut self, value: Result<f64, Missing>) {
         let Ok(value) = value else { return };
+        if self.is_stated {
+            // The other tool's mean is one run among ours.
+            *self = Self { len: 1, mean: self.mean, ..Self::default() };
+        }
         self.len += 1;
         let from_old_mean = value - self.mean;
         self.mean += from_old_mean / f64::from(self.len);
         self.squares += from_old_mean * (value - self.mean);
+    }
+
+    /// Widens a stated error for an input whose own error moves the value to `moved`.
+    pub(super) fn allow_for(&mut self, moved: Result<f64, Missing>) {
+        if let (true, Ok(moved)) = (self.is_stated, moved) {
+            self.squares += (moved - self.mean) * (moved - self.mean);
+        }
     }
 
     pub(super) fn runs_seen(&self) -> u32 {

@@ -14,7 +14,7 @@ pub(crate) struct Modifiers {
 
 impl Modifiers {
     /// Whether `text` could be modifiers, rather than the name of a tracepoint.
-    pub(super) fn resemble(text: &str) -> bool {
+    pub(crate) fn resemble(text: &str) -> bool {
         text.chars().all(|letter| "pbX".contains(letter) || LETTERS.contains(letter))
     }
 

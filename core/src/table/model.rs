@@ -1,6 +1,6 @@
 use super::format::ModelColumn as Column;
 use super::row::Row;
-use super::{PmuLayout, Unit};
+use super::{PmuLayout, TableEvent, Unit};
 
 /// The events and metrics of one CPU design.
 #[derive(Clone, Copy, Debug)]
@@ -10,6 +10,15 @@ impl<'t> Model<'t> {
     /// The name of the model's folder in Linux, such as `skylakex` or `neoverse-n2-v2`.
     pub fn name(self) -> &'t str {
         self.0.text(Column::Name)
+    }
+
+    /// Whether it has an event of this name, in any letter case and on any PMU.
+    pub fn has_event(self, name: &str) -> bool {
+        self.event(name).is_some()
+    }
+
+    pub(crate) fn event(self, name: &str) -> Option<TableEvent<'t>> {
+        self.units().find_map(|unit| unit.event(name))
     }
 
     /// One unit for each kind of PMU, sorted by PMU name.

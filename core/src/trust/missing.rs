@@ -5,6 +5,8 @@ use crate::Errno;
 /// Why there is no value. It prints as the cause; [`Missing::remedy`] has the smallest fix.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
+#[cfg_attr(feature = "recording", derive(serde::Serialize), serde(rename_all = "snake_case"))]
+#[cfg_attr(feature = "replay", derive(serde::Deserialize))]
 pub enum Missing {
     /// The kernel offers no PMU for the CPU.
     NoPmu {

@@ -7,7 +7,9 @@ macro_rules! notes {
         /// Something that a reader of a value should know.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         #[non_exhaustive]
-        pub enum Note {
+        #[cfg_attr(feature = "recording", derive(serde::Serialize), serde(rename_all = "snake_case"))]
+#[cfg_attr(feature = "replay", derive(serde::Deserialize))]
+pub enum Note {
             $(#[doc = concat!("\"", $text, "\"")] $name,)*
         }
 
@@ -40,6 +42,10 @@ notes! {
     SharedUnit(Exact) = "counted by a unit that serves more CPUs than those named",
     Gauge(Exact) = "a level at the time of reading, added up over the CPUs shown",
     Idle(Exact) = "the task did not run here in this time",
+    OfUserSide(Exact) = "computed from counts of the user side only",
+    OfKernelSide(Exact) = "computed from counts of the kernel side only",
+    ScaledAcrossCoreTypes(Scaled) = "perf also scaled it up for the time on other core types, so do not add the types",
+    DifferentModifiers(Mixed) = "its inputs have different modifiers, and so are of different work",
     DifferentTimes(Mixed) = "its inputs were counted at different times",
     DifferentSubjects(Mixed) = "it combines a task's or a core's counts with those of a shared unit",
     DifferentSides(Mixed) = "it combines user-side counts with time that includes the kernel's",

@@ -49,8 +49,11 @@ pub(crate) fn reasons(row: Row<'_>) -> impl Iterator<Item = impl Display> {
 
 /// What perf writes in place of a value.
 pub(crate) fn perf_placeholder(reason: Missing) -> &'static str {
-    let lacks_only_room = matches!(reason, Missing::GroupTooLarge { .. } | Missing::Busy);
-    if reason.is_refusal() && !lacks_only_room { "<not supported>" } else { "<not counted>" }
+    let could_be_counted = matches!(
+        reason,
+        Missing::GroupTooLarge { .. } | Missing::Busy | Missing::NotInFile | Missing::UnknownScale
+    );
+    if reason.is_refusal() && !could_be_counted { "<not supported>" } else { "<not counted>" }
 }
 
 /// The same for people, who are better served by finer words.
@@ -60,7 +63,11 @@ pub(crate) fn placeholder(reason: Missing) -> &'static str {
         Missing::KernelExcluded | Missing::NoSuchCgroup | Missing::NotOnTheseCpus => {
             "<not counted>"
         }
-        Missing::DivisionByZero | Missing::UnknownConstant | Missing::NoLatency => "<no value>",
+        Missing::DivisionByZero
+        | Missing::UnknownConstant
+        | Missing::NoLatency
+        | Missing::UnknownScale => "<no value>",
+        Missing::NotInFile => "<not in file>",
         _ => perf_placeholder(reason),
     }
 }

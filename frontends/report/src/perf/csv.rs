@@ -41,7 +41,7 @@ impl<'s> PerfCsv<'s> {
         }
         match line.place.location() {
             Location::All => {}
-            Location::Cpu(_) => fields.text(location(line.place))?,
+            Location::Cpu(_) | Location::Thread(_) => fields.text(location(line.place))?,
             _ => {
                 fields.text(location(line.place))?;
                 fields.number(line.place.readings())?;
@@ -70,7 +70,7 @@ fn write_count(fields: &mut Fields<'_>, count: Option<Row<'_>>, extras: Extras) 
         let percent = |error: f64| fmt::from_fn(move |f| write!(f, "{:.2}%", 100.0 * error));
         fields.number(optional(count.and_then(Row::relative_error).map(percent)))?;
     }
-    fields.number(format_args!("{:.0}", optional(count.map(Row::time_running_ns))))?;
+    fields.number(format_args!("{:.0}", optional(count.and_then(Row::time_running_ns))))?;
     fields.number(format_args!("{:.2}", optional(count.map(percent_running))))
 }
 
@@ -83,7 +83,9 @@ impl Layout for PerfCsv<'_> {
     ) -> fmt::Result {
         self.has_intervals |= time.is_some();
         let cgroup = results.counts().any(|count| count.cgroup().is_some());
-        let extras = Extras { time, cgroup, error: results.runs() > 1 };
+        let error =
+            results.runs() > 1 || results.counts().any(|count| count.relative_error().is_some());
+        let extras = Extras { time, cgroup, error };
         lines(results).try_for_each(|line| self.write_line(out, line, extras))
     }
 

@@ -55,6 +55,15 @@ fn add_location(object: &mut Object<'_>, row: Row<'_>) {
         Location::Socket(_) => {
             object.text("socket", location(row)).bare("counters", row.readings())
         }
+        Location::Die { .. } => object.text("die", location(row)).bare("counters", row.readings()),
+        Location::Cluster { .. } => {
+            object.text("cluster", location(row)).bare("counters", row.readings())
+        }
+        Location::Cache { .. } => {
+            object.text("cache", location(row)).bare("counters", row.readings())
+        }
+        Location::Node(_) => object.text("node", location(row)).bare("counters", row.readings()),
+        Location::Thread(_) => object.text("thread", location(row)),
         _ => object,
     };
 }
@@ -71,7 +80,10 @@ fn add_count(object: &mut Object<'_>, count: Row<'_>) {
         object.bare("variance", format_args!("{:.2}", 100.0 * error));
     }
     object
-        .bare("event-runtime", format_args!("{:.0}", count.time_running_ns()))
+        .bare_or_null(
+            "event-runtime",
+            count.time_running_ns().map(|time| fmt::from_fn(move |f| write!(f, "{time:.0}"))),
+        )
         .bare("pcnt-running", format_args!("{:.2}", percent_running(count)));
     add_standing(object, count, ["trust", "notes"]);
 }

@@ -31,10 +31,11 @@ fn lines<'r>(results: &'r Results<'_>) -> impl Iterator<Item = PerfLine<'r>> {
     counts.chain(loose.map(move |metric| metric_line(metric, metric)))
 }
 
-/// perf always names a core's die.
+/// perf always names a core's die, and puts a name before a thread's id.
 fn location(row: Row<'_>) -> impl Display {
     fmt::from_fn(move |f| match row.location() {
         Location::Core { socket, die, core } => write!(f, "S{socket}-D{die}-C{core}"),
+        Location::Thread(tid) => write!(f, "thread-{tid}"),
         other => other.fmt(f),
     })
 }

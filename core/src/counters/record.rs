@@ -1,0 +1,46 @@
+//! A snapshot as lines of a recording.
+
+use core::fmt;
+use core::time::Duration;
+
+use super::Snapshot;
+use crate::Plan;
+use crate::plan::Timer;
+use crate::recording::line::{Emit, Line, MomentLine, ReadingLine};
+
+impl Snapshot<'_> {
+    pub(crate) fn record_readings(&self, plan: &Plan<'_>, emit: Emit<'_>) -> fmt::Result {
+        if self.cells().len() != plan.cells as usize {
+            return Err(fmt::Error);
+        }
+        for (index, counter) in (0..).zip(plan.event_ids().flat_map(|id| plan.counters_of(id))) {
+            let cells = &self.cells()[counter.first_cell as usize..];
+            for (cpu, cell) in counter.place_names(plan.cpus_of(counter)).zip(cells) {
+                let counted = |number| cell.outcome.ok().map(|_| number);
+                emit(Line::Reading(ReadingLine {
+                    counter: index,
+                    cpu,
+                    value: counted(cell.value),
+                    enabled_ns: counted(cell.time_enabled),
+                    running_ns: counted(cell.time_running),
+                    notes: cell.outcome.unwrap_or_default(),
+                    missing: cell.outcome.err(),
+                }))?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn moment(&self) -> MomentLine {
+        let nanoseconds = |time: Duration| time.as_nanos().try_into().ok();
+        let [elapsed_ns, user_ns, system_ns] =
+            Timer::ALL.map(|timer| self.time(timer).and_then(nanoseconds));
+        MomentLine {
+            starts: self.phase.starts,
+            counting: self.phase.is_counting,
+            elapsed_ns,
+            user_ns,
+            system_ns,
+        }
+    }
+}

@@ -1,0 +1,23 @@
+//! Recordings: a machine, a plan and its raw counts, as JSON Lines.
+//!
+//! Formulas are kept as they were bound, so a recording gives the same results whatever becomes of
+//! the tables and the planner.
+
+#[cfg(feature = "replay")]
+mod error;
+pub(crate) mod line;
+pub(crate) mod postfix;
+#[cfg(feature = "replay")]
+mod reader;
+mod recorder;
+
+#[cfg(feature = "replay")]
+pub use error::RecordingError;
+#[cfg(feature = "replay")]
+pub(crate) use error::{Fault, ensure};
+#[cfg(feature = "replay")]
+pub use reader::{Recorded, RecordedPlan, RecordingReader};
+pub use recorder::{Occasion, Recorder};
+
+/// It rises only if a reader of the one before would get wrong results from a new recording.
+const VERSION: u32 = 1;

@@ -1,0 +1,170 @@
+use alloc::boxed::Box;
+use alloc::string::String;
+use core::mem;
+
+use serde::Deserialize;
+
+use super::line::{Line, Title};
+use super::{Fault, RecordingError, VERSION, ensure};
+use crate::counters::Readings;
+use crate::plan::Restored;
+use crate::{Aggregation, Catalog, Error, Kernel, Machine, Plan, Planner, Snapshot};
+
+/// Reads a recording, line by line, in constant memory. Allocates.
+#[derive(Debug, Default)]
+pub struct RecordingReader {
+    stage: Stage,
+}
+
+#[derive(Debug, Default)]
+enum Stage {
+    #[default]
+    Title,
+    Head(Box<(Machine<'static>, RecordedPlan)>),
+    Counts(Box<Readings>),
+    Ended,
+}
+
+/// What a line of a recording has completed.
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Recorded<'r> {
+    /// The machine and the plan, which come first.
+    Head(Box<Machine<'static>>, Box<RecordedPlan>),
+    /// The snapshots at the start of an interval, unless it is the first, and at its end.
+    Interval(Option<&'r Snapshot<'static>>, &'r Snapshot<'static>),
+    /// The snapshot at the end of a run.
+    Total(&'r Snapshot<'static>),
+    /// Something that a reader of the results should be told.
+    Note(String),
+    /// The recording is whole.
+    End,
+}
+
+/// The plan of a recording, and how its results were shown.
+#[derive(Debug)]
+pub struct RecordedPlan {
+    title: Title<String>,
+    restored: Restored,
+}
+
+/// What every version starts with.
+#[derive(Deserialize)]
+struct Mark {
+    kind: String,
+    version: u64,
+}
+
+impl RecordingReader {
+    /// One that expects the first line.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Whether a line is the first of a recording, of any version.
+    pub fn recognises(line: &str) -> bool {
+        version_in(line).is_some()
+    }
+
+    /// Takes the next line. Kinds and fields that it does not know are passed over.
+    pub fn read_line(&mut self, text: &str) -> Result<Option<Recorded<'_>>, RecordingError> {
+        self.take(text).map_err(RecordingError)
+    }
+
+    /// The snapshot at the end of the last whole interval or run.
+    pub fn latest(&self) -> Option<&Snapshot<'static>> {
+        if let Stage::Counts(readings) = &self.stage { readings.latest() } else { None }
+    }
+
+    fn take(&mut self, text: &str) -> Result<Option<Recorded<'_>>, Fault> {
+        if matches!(self.stage, Stage::Title) {
+            let version =
+                version_in(text).ok_or(Fault::Expected("the first line of a recording"))?;
+            if version > VERSION.into() {
+                return Err(Fault::Version(version));
+            }
+        }
+        let line = serde_json::from_str(text).map_err(Fault::Json)?;
+        match (&mut self.stage, &line) {
+            (_, Line::Unknown) => return Ok(None),
+            (Stage::Head(_), Line::Start) => return self.start().map(Some),
+            (Stage::Counts(readings), Line::End(_)) => {
+                ensure(readings.is_between_snapshots(), "the rest of the readings")?;
+                self.stage = Stage::Ended;
+                return Ok(Some(Recorded::End));
+            }
+            _ => {}
+        }
+        match (&mut self.stage, line) {
+            (stage @ Stage::Title, Line::Recording(title)) => {
+                let plan = RecordedPlan { title, restored: Restored::new() };
+                *stage = Stage::Head(Box::new((Machine::unrestored(), plan)));
+            }
+            (Stage::Head(head), line) => {
+                let (machine, plan) = &mut **head;
+                if let Some(line) = machine.restore(line)? {
+                    plan.restored.restore(line, machine)?;
+                }
+            }
+            (Stage::Counts(_), Line::Note(note)) => return Ok(Some(Recorded::Note(note.text))),
+            (Stage::Counts(readings), line) => return readings.restore(&line),
+            _ => return Err(Fault::Expected("nothing after the end of the recording")),
+        }
+        Ok(None)
+    }
+
+    fn start(&mut self) -> Result<Recorded<'static>, Fault> {
+        let Stage::Head(head) = mem::replace(&mut self.stage, Stage::Ended) else {
+            return Err(Fault::Expected("a machine and a plan first"));
+        };
+        let (mut machine, plan) = *head;
+        machine.finish_restoring()?;
+        self.stage = Stage::Counts(Box::new(Readings::new(plan.restored.cell_names(&machine)?)));
+        Ok(Recorded::Head(Box::new(machine), Box::new(plan)))
+    }
+}
+
+fn version_in(line: &str) -> Option<u64> {
+    let mark: Mark = serde_json::from_str(line).ok()?;
+    (mark.kind == "recording").then_some(mark.version)
+}
+
+impl RecordedPlan {
+    /// What was counted, such as `'make'` or `the whole system`.
+    pub fn subject(&self) -> &str {
+        &self.title.subject
+    }
+
+    /// How the rows were shown.
+    pub fn aggregation(&self) -> Aggregation {
+        self.title.aggregation
+    }
+
+    /// Whether the total was shown after the intervals.
+    pub fn has_summary(&self) -> bool {
+        self.title.summary
+    }
+
+    /// Whether it counted tasks, and so has no counts for single CPUs.
+    pub fn counts_tasks(&self) -> bool {
+        self.restored.counts_tasks()
+    }
+
+    /// The plan with the metrics that it had. Fails if the catalog is not of the recorded machine.
+    pub fn into_plan<'a>(
+        self,
+        catalog: Catalog<'a>,
+        kernel: &'a dyn Kernel,
+    ) -> Result<Plan<'a>, Error> {
+        self.restored.into_plan(catalog, kernel)
+    }
+
+    /// A planner with the recorded events and no metrics. New ones are bound to those events.
+    pub fn into_planner<'a>(
+        self,
+        catalog: Catalog<'a>,
+        kernel: &'a dyn Kernel,
+    ) -> Result<Planner<'a>, Error> {
+        self.restored.into_planner(catalog, kernel)
+    }
+}
