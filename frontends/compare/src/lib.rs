@@ -1,1 +1,39 @@
-//! Comparing two sets of counts.
+//! Compares two sets of counts, and says which changes are significant.
+//!
+//! ```
+//! use pmuscope_compare::{Comparison, Direction, Side};
+//! use pmuscope_core::Results;
+//!
+//! fn report(old: &Results<'_>, new: &Results<'_>) -> Result<String, Box<dyn std::error::Error>> {
+//!     let comparison = Comparison::new(&Side::new("old", old), &Side::new("new", new));
+//!     let mut text = String::new();
+//!     comparison.write_text(&mut text)?;
+//!     for breach in comparison.check(&"cycles=5".parse()?, Direction::Above)? {
+//!         eprintln!("{breach}");
+//!     }
+//!     Ok(text)
+//! }
+//! ```
+//!
+//! Significance is by Welch's t-test at 5%, and the interval of a change is Fieller's. Both need
+//! repeats whose number is known.
+
+#![forbid(unsafe_code)]
+
+mod change;
+mod comparison;
+mod gate;
+mod limit;
+mod measurement;
+mod name;
+mod side;
+#[cfg(test)]
+mod tests;
+mod unit;
+mod welch;
+mod write;
+
+pub use comparison::Comparison;
+pub use gate::{Breach, CheckError, Direction};
+pub use limit::{Limit, ParseLimitError};
+pub use side::Side;

@@ -43,6 +43,7 @@ use core::time::Duration;
 pub use jsonl::JsonLines;
 pub use label::label;
 pub use listing::{Detail, Listing};
+pub use number::{grouped, precise, whole};
 pub use perf::{PerfCsv, PerfJson};
 pub use plan::write_plan;
 use pmuscope_core::Results;

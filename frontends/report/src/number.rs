@@ -7,7 +7,7 @@ use crate::text::{each_piece, width};
 const MOST_DECIMALS: usize = 15;
 
 /// With at least `decimals`, and more where a small value needs them to show three digits.
-pub(crate) fn precise(value: f64, decimals: usize) -> impl Display {
+pub fn precise(value: f64, decimals: usize) -> impl Display {
     let mut shifted = value.abs();
     let mut needed = 0;
     while value != 0.0 && shifted < 100.0 && needed < MOST_DECIMALS {
@@ -18,14 +18,14 @@ pub(crate) fn precise(value: f64, decimals: usize) -> impl Display {
 }
 
 /// A mean of whole numbers keeps its fraction while that matters.
-pub(crate) fn whole(value: f64) -> impl Display {
+pub fn whole(value: f64) -> impl Display {
     fmt::from_fn(move |f| {
         if value % 1.0 == 0.0 { write!(f, "{value:.0}") } else { precise(value, 0).fmt(f) }
     })
 }
 
 /// Puts commas between the thousands.
-pub(crate) fn grouped(number: impl Display) -> impl Display {
+pub fn grouped(number: impl Display) -> impl Display {
     fmt::from_fn(move |f| {
         let mut decimals = None;
         each_piece(&number, |piece| {

@@ -1,0 +1,162 @@
+//! One row of a comparison.
+
+use std::fmt;
+
+use pmuscope_core::Trust;
+
+use crate::measurement::{Measurement, Subject};
+use crate::welch::{self, Interval, Mean, Test};
+
+/// What converting a unit can do to a value, as a share of it.
+const CONVERSION_ERROR: f64 = 4.0 * f64::EPSILON;
+const ROUGH: &str = "the value before cannot be told from 0, so the interval is too narrow";
+
+#[derive(Clone, Debug)]
+pub(crate) struct Change {
+    pub(crate) subject: Subject,
+    pub(crate) before: Option<f64>,
+    pub(crate) after: Option<f64>,
+    /// There is none where the two values are in units that do not convert.
+    pub(crate) unit: Option<String>,
+    pub(crate) is_whole: bool,
+    pub(crate) outcome: Outcome,
+    pub(crate) trust: Trust,
+    pub(crate) notes: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Outcome {
+    Tested(Test),
+    Untested(Doubt),
+    NotComparable,
+}
+
+/// Why a change cannot be told from noise.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Doubt {
+    NoSpread,
+    UnknownRuns,
+    NoRepeats,
+}
+
+impl Change {
+    /// `lack` is the doubt to give if a side has no standard error.
+    pub(crate) fn between(before: &Measurement, after: &Measurement, lack: Doubt) -> Self {
+        let converted = in_unit_of(before, after);
+        let both_have_values = before.value.and(after.value).is_some();
+        let shown = if before.value.is_some() { before } else { after };
+        let mut change = Self {
+            subject: before.subject.clone(),
+            before: before.value,
+            after: after.value,
+            unit: Some(shown.unit.clone()),
+            is_whole: shown.is_whole,
+            outcome: Outcome::NotComparable,
+            trust: before.trust.max(after.trust),
+            notes: merged_notes(&before.notes, &after.notes),
+        };
+        match converted {
+            _ if !both_have_values => {}
+            Some(after) => change.judge(before, &after, lack),
+            None => {
+                change.unit = None;
+                let (old, new) = (&before.unit, &after.unit);
+                change.notes.push(format!("the units differ: '{old}' before, '{new}' after"));
+            }
+        }
+        change
+    }
+
+    pub(crate) fn only_before(row: &Measurement) -> Self {
+        Self { before: row.value, ..Self::unmatched(row, "only measured before") }
+    }
+
+    pub(crate) fn only_after(row: &Measurement) -> Self {
+        Self { after: row.value, ..Self::unmatched(row, "only measured after") }
+    }
+
+    fn unmatched(row: &Measurement, reason: &str) -> Self {
+        Self {
+            subject: row.subject.clone(),
+            before: None,
+            after: None,
+            unit: Some(row.unit.clone()),
+            is_whole: row.is_whole,
+            outcome: Outcome::NotComparable,
+            trust: Trust::Missing,
+            notes: [reason.to_owned()].into_iter().chain(row.notes.iter().cloned()).collect(),
+        }
+    }
+
+    fn judge(&mut self, before: &Measurement, after: &Measurement, lack: Doubt) {
+        self.after = after.value;
+        self.outcome = match (mean(before, lack), mean(after, lack)) {
+            (Ok(before), Ok(after)) => welch::test(before, after)
+                .map_or(Outcome::Untested(Doubt::NoSpread), Outcome::Tested),
+            (Err(one), Err(other)) => Outcome::Untested(one.max(other)),
+            (Err(doubt), _) | (_, Err(doubt)) => Outcome::Untested(doubt),
+        };
+        if self.interval().is_some_and(|interval| interval.is_rough) {
+            self.notes.push(ROUGH.to_owned());
+        }
+    }
+
+    /// Before and after, if they can be compared.
+    pub(crate) fn values(&self) -> Option<(f64, f64)> {
+        self.before.zip(self.after).filter(|_| !matches!(self.outcome, Outcome::NotComparable))
+    }
+
+    pub(crate) fn percent(&self) -> Option<f64> {
+        self.values().and_then(|(before, after)| welch::percent(before, after))
+    }
+
+    pub(crate) fn test(&self) -> Option<Test> {
+        if let Outcome::Tested(test) = self.outcome { Some(test) } else { None }
+    }
+
+    pub(crate) fn interval(&self) -> Option<Interval> {
+        self.test()?.interval
+    }
+
+    pub(crate) fn doubt(&self) -> Option<Doubt> {
+        if let Outcome::Untested(doubt) = self.outcome { Some(doubt) } else { None }
+    }
+}
+
+impl fmt::Display for Doubt {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::NoRepeats => "it takes repeats on both sides; measure with -r 5 or more",
+            Self::UnknownRuns => "the number of runs is not in the file; say it with --runs N",
+            Self::NoSpread => "the spread of this value over the runs is not known",
+        })
+    }
+}
+
+fn in_unit_of(before: &Measurement, after: &Measurement) -> Option<Measurement> {
+    let mut converted = after.clone();
+    converted.convert_to(&before.unit).then_some(())?;
+    let (old, new) = before.value.zip(converted.value)?;
+    if before.unit != after.unit && (new - old).abs() <= CONVERSION_ERROR * old.abs() {
+        converted.value = before.value;
+    }
+    Some(converted)
+}
+
+fn mean(row: &Measurement, lack: Doubt) -> Result<Mean, Doubt> {
+    let (value, standard_error) = row.value.zip(row.standard_error).ok_or(lack)?;
+    match row.runs {
+        None => Err(Doubt::UnknownRuns),
+        Some(0 | 1) => Err(Doubt::NoRepeats),
+        Some(runs) => Ok(Mean { value, standard_error, runs }),
+    }
+}
+
+/// A note that holds for one side only says which.
+fn merged_notes(before: &[String], after: &[String]) -> Vec<String> {
+    let old = before
+        .iter()
+        .map(|note| if after.contains(note) { note.clone() } else { format!("before: {note}") });
+    let new = after.iter().filter(|note| !before.contains(note));
+    old.chain(new.map(|note| format!("after: {note}"))).collect()
+}

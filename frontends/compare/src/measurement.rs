@@ -1,0 +1,126 @@
+//! One row of one side.
+
+use std::fmt;
+
+use pmuscope_core::{Location, Row, Trust};
+use pmuscope_report::label;
+
+use crate::name::{Name, timer_word};
+use crate::unit;
+
+/// In the order of the table's blocks.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Kind {
+    Count,
+    Metric,
+    Timer,
+}
+
+/// What was measured.
+#[derive(Clone, Debug)]
+pub(crate) struct Subject {
+    pub(crate) kind: Kind,
+    pub(crate) name: String,
+    /// The name without the PMU and the modifier that pmuscope adds to it.
+    pub(crate) asked_as: String,
+    pub(crate) pmu: Option<String>,
+    /// Whether the PMU matters and `name` does not hold it.
+    pub(crate) needs_pmu: bool,
+    pub(crate) cgroup: Option<String>,
+    pub(crate) location: Location,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Measurement {
+    pub(crate) subject: Subject,
+    /// `notes` says why there is none.
+    pub(crate) value: Option<f64>,
+    pub(crate) unit: String,
+    pub(crate) is_whole: bool,
+    pub(crate) standard_error: Option<f64>,
+    pub(crate) runs: Option<u32>,
+    pub(crate) trust: Trust,
+    pub(crate) notes: Vec<String>,
+}
+
+/// Equal for rows that are compared with each other.
+#[derive(PartialEq, Eq, Hash)]
+pub(crate) struct Key<'s>(Kind, Name, Option<&'s str>, Location);
+
+impl Subject {
+    pub(crate) fn key(&self) -> Key<'_> {
+        Key(self.kind, Name::new(&self.label()), self.cgroup.as_deref(), self.location)
+    }
+
+    /// The name for people.
+    pub(crate) fn label(&self) -> String {
+        match &self.pmu {
+            _ if self.kind == Kind::Timer => timer_word(&self.name).to_owned(),
+            Some(pmu) if self.needs_pmu => format!("{} [{pmu}]", self.name),
+            _ => self.name.clone(),
+        }
+    }
+
+    pub(crate) fn answers_to(&self, name: &Name) -> bool {
+        [&self.label(), &self.name, &self.asked_as].iter().any(|own| name.covers(&Name::new(own)))
+    }
+}
+
+impl fmt::Display for Subject {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.label())?;
+        self.cgroup.as_ref().map_or(Ok(()), |cgroup| write!(f, " in {cgroup}"))
+    }
+}
+
+impl Measurement {
+    pub(crate) fn new(kind: Kind, row: Row<'_>) -> Self {
+        let subject = Subject {
+            kind,
+            name: if kind == Kind::Count { label(row).to_string() } else { row.name().to_owned() },
+            asked_as: row.name().to_owned(),
+            pmu: row.pmu().map(str::to_owned),
+            needs_pmu: kind == Kind::Metric && row.needs_pmu(),
+            cgroup: row.cgroup().map(str::to_owned),
+            location: row.location(),
+        };
+        Self {
+            subject,
+            value: row.value().ok(),
+            unit: row.unit().to_owned(),
+            is_whole: row.is_whole(),
+            standard_error: row.standard_error().filter(|error| error.is_finite()),
+            runs: row.runs(),
+            trust: row.trust(),
+            notes: why_missing(row).into_iter().chain(row.notes().map(|n| n.to_string())).collect(),
+        }
+    }
+
+    /// A count with a timer's name is that timer, whichever way the other side has it.
+    pub(crate) fn recognise_timer(&mut self) {
+        let timer = Name::new(&self.subject.name).timer();
+        if let (Kind::Count, Some(timer)) = (self.subject.kind, timer) {
+            self.subject.kind = Kind::Timer;
+            timer.clone_into(&mut self.subject.name);
+            if self.unit.is_empty() || self.convert_to(unit::NANOSECONDS) {
+                unit::NANOSECONDS.clone_into(&mut self.unit);
+            }
+        }
+    }
+
+    /// Says whether the value is now in `unit`.
+    pub(crate) fn convert_to(&mut self, unit: &str) -> bool {
+        let Some(factor) = unit::factor(&self.unit, unit) else { return false };
+        self.value = self.value.map(|value| value * factor);
+        self.standard_error = self.standard_error.map(|error| error * factor);
+        unit.clone_into(&mut self.unit);
+        true
+    }
+}
+
+fn why_missing(row: Row<'_>) -> Option<String> {
+    let reason = row.value().err()?;
+    let input = row.missing_input().map(|input| format!("{input}: ")).unwrap_or_default();
+    let remedy = reason.remedy().map(|remedy| format!("; {remedy}")).unwrap_or_default();
+    Some(format!("{input}{reason}{remedy}"))
+}

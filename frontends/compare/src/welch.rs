@@ -1,0 +1,80 @@
+//! Welch's t-test, and the interval of a relative change that agrees with it.
+
+use statrs::distribution::{ContinuousCDF, StudentsT};
+
+/// The upper end of a two-sided 95% interval.
+const QUANTILE: f64 = 0.975;
+/// Past this the quantile moves by about 0.01%, and is harder to compute.
+const MOST_DEGREES: f64 = 10_000.0;
+
+/// The mean of two or more runs.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Mean {
+    pub(crate) value: f64,
+    pub(crate) standard_error: f64,
+    pub(crate) runs: u32,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Test {
+    pub(crate) is_significant: bool,
+    /// There is none for a change from 0.
+    pub(crate) interval: Option<Interval>,
+}
+
+/// In percent of the size of the value before.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Interval {
+    pub(crate) low: f64,
+    pub(crate) high: f64,
+    /// The value before cannot be told from 0, so it was taken as exact to have bounds at all.
+    pub(crate) is_rough: bool,
+}
+
+/// There is none from 0, except to 0.
+pub(crate) fn percent(before: f64, after: f64) -> Option<f64> {
+    let percent = if before == after { 0.0 } else { 100.0 * (after - before) / before.abs() };
+    percent.is_finite().then_some(percent)
+}
+
+pub(crate) fn test(before: Mean, after: Mean) -> Option<Test> {
+    let t = critical_t(before, after)?;
+    let margins = (t * before.standard_error, t * after.standard_error);
+    let interval = interval(before.value, after.value, margins);
+    // The two agree but for rounding, which must not set a verdict against its interval.
+    let is_significant = match interval {
+        Some(Interval { low, high, .. }) => low > 0.0 || high < 0.0,
+        None => (after.value - before.value).abs() > margins.0.hypot(margins.1),
+    };
+    Some(Test { is_significant, interval })
+}
+
+/// With the Welch-Satterthwaite degrees of freedom.
+fn critical_t(before: Mean, after: Mean) -> Option<f64> {
+    let error = before.standard_error.hypot(after.standard_error);
+    if error == 0.0 {
+        return Some(0.0);
+    }
+    let weight = |mean: Mean| (mean.standard_error / error).powi(4) / (f64::from(mean.runs) - 1.0);
+    let degrees = (weight(before) + weight(after)).recip().clamp(1.0, MOST_DEGREES);
+    Some(StudentsT::new(0.0, 1.0, degrees).ok()?.inverse_cdf(QUANTILE))
+}
+
+/// Fieller's interval: the ratios `r` for which `after - r * before` cannot be told from 0.
+/// At `r = 1` that is Welch's test.
+fn interval(before: f64, after: f64, margins: (f64, f64)) -> Option<Interval> {
+    let change = percent(before, after)?;
+    if margins == (0.0, 0.0) {
+        return Some(Interval { low: change, high: change, is_rough: false });
+    }
+    let (old, new) = ((margins.0 / before).powi(2), (margins.1 / before).powi(2));
+    let is_rough = old >= 1.0;
+    let (middle, reach) = if is_rough {
+        (change, 100.0 * (old + new).sqrt())
+    } else {
+        let root = (old * (after / before).powi(2) + (1.0 - old) * new).sqrt();
+        ((change + 100.0 * old * before.signum()) / (1.0 - old), 100.0 * root / (1.0 - old))
+    };
+    let (low, high) = (middle - reach, middle + reach);
+    (low.is_finite() && high.is_finite()).then_some(Interval { low, high, is_rough })
+}

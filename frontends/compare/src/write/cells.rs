@@ -1,0 +1,87 @@
+//! A change in the words and digits that people read.
+
+use pmuscope_core::{Location, Trust};
+use pmuscope_report::{grouped, precise, whole};
+
+use crate::change::{Change, Outcome};
+use crate::measurement::Kind;
+use crate::unit::{NANOSECONDS, NS_PER_SECOND};
+
+const MOST_DECIMALS: usize = 9;
+
+pub(super) struct Column {
+    pub(super) heading: &'static str,
+    pub(super) is_number: bool,
+    pub(super) cell: fn(&Change) -> String,
+}
+
+pub(super) static COLUMNS: [Column; 8] = [
+    Column { heading: "where", is_number: false, cell: location },
+    Column { heading: "name", is_number: false, cell: |change| change.subject.to_string() },
+    Column { heading: "before", is_number: true, cell: |change| value(change, change.before) },
+    Column { heading: "after", is_number: true, cell: |change| value(change, change.after) },
+    Column { heading: "unit", is_number: false, cell: unit },
+    Column { heading: "change", is_number: true, cell: percent },
+    Column { heading: "95% interval", is_number: true, cell: interval },
+    Column { heading: "verdict", is_number: false, cell: verdict },
+];
+
+fn location(change: &Change) -> String {
+    match change.subject.location {
+        Location::All => String::new(),
+        location => location.to_string(),
+    }
+}
+
+fn is_shown_in_seconds(change: &Change) -> bool {
+    change.subject.kind == Kind::Timer && change.unit.as_deref() == Some(NANOSECONDS)
+}
+
+fn value(change: &Change, value: Option<f64>) -> String {
+    match value {
+        None => "<no value>".to_owned(),
+        Some(value) if is_shown_in_seconds(change) => format!("{:.6}", value / NS_PER_SECOND),
+        Some(value) if change.is_whole => grouped(whole(value)).to_string(),
+        Some(value) => grouped(precise(value, 2)).to_string(),
+    }
+}
+
+fn unit(change: &Change) -> String {
+    if is_shown_in_seconds(change) { "s".into() } else { change.unit.clone().unwrap_or_default() }
+}
+
+fn percent(change: &Change) -> String {
+    match (change.percent(), change.values()) {
+        (Some(percent), _) => signed(percent),
+        (None, Some(_)) => "from 0".to_owned(),
+        (None, None) => String::new(),
+    }
+}
+
+fn interval(change: &Change) -> String {
+    let Some(interval) = change.interval() else { return String::new() };
+    format!("{} to {}", signed(interval.low), signed(interval.high))
+}
+
+/// With the decimals that it takes not to look like 0, on which a verdict turns.
+fn signed(percent: f64) -> String {
+    if percent == 0.0 {
+        return "0.00%".to_owned();
+    }
+    let mut texts = (2..=MOST_DECIMALS).map(|decimals| format!("{percent:+.decimals$}%"));
+    let shows_a_digit = |text: &String| text.contains(|digit| matches!(digit, '1'..='9'));
+    texts.find(shows_a_digit).unwrap_or_else(|| format!("{percent:+.0e}%"))
+}
+
+fn verdict(change: &Change) -> String {
+    let words = match change.outcome {
+        Outcome::Tested(test) if test.is_significant => "significant",
+        Outcome::Tested(_) => "not significant",
+        Outcome::Untested(_) => "cannot tell",
+        Outcome::NotComparable => "not comparable",
+    };
+    match change.trust {
+        Trust::Exact | Trust::Missing => words.to_owned(),
+        trust => format!("{words}, {trust}"),
+    }
+}

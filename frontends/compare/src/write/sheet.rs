@@ -1,0 +1,65 @@
+//! The table that text and Markdown share, with each reason given once.
+
+use std::collections::{BTreeSet, HashMap};
+
+use pmuscope_report::plain;
+
+use super::cells::{COLUMNS, Column};
+use crate::change::Change;
+use crate::measurement::Kind;
+
+pub(super) struct Sheet {
+    /// Those in which some row has something to say.
+    pub(super) columns: Vec<&'static Column>,
+    pub(super) rows: Vec<Row>,
+    /// Numbered from 1.
+    pub(super) footnotes: Vec<String>,
+    pub(super) conclusions: Vec<String>,
+}
+
+pub(super) struct Row {
+    pub(super) kind: Kind,
+    pub(super) cells: Vec<String>,
+    /// The numbers of its footnotes, as ` [1] [2]`.
+    pub(super) marks: String,
+}
+
+impl Sheet {
+    pub(super) fn new(changes: &[Change]) -> Self {
+        let is_used = |column: &&Column| changes.iter().any(|row| !(column.cell)(row).is_empty());
+        let columns: Vec<_> = COLUMNS.iter().filter(is_used).collect();
+        let (mut numbers, mut footnotes) = (HashMap::new(), Vec::new());
+        let mut mark = |note: &String| {
+            let number = numbers.entry(note.clone()).or_insert_with(|| {
+                footnotes.push(plain(note).to_string());
+                footnotes.len()
+            });
+            format!(" [{number}]")
+        };
+        let rows = changes.iter().map(|change| Row {
+            kind: change.subject.kind,
+            cells: columns.iter().map(|column| plain((column.cell)(change)).to_string()).collect(),
+            marks: change.notes.iter().map(&mut mark).collect(),
+        });
+        let rows = rows.collect();
+        Self { columns, rows, footnotes, conclusions: conclusions(changes) }
+    }
+}
+
+fn conclusions(changes: &[Change]) -> Vec<String> {
+    if changes.iter().all(|change| change.values().is_none()) {
+        return vec!["The two sides have no value in common.".to_owned()];
+    }
+    let doubts: BTreeSet<_> = changes.iter().filter_map(Change::doubt).collect();
+    let doubts = doubts.iter().map(|doubt| format!("Cannot tell a change from noise: {doubt}."));
+    tally(changes).into_iter().chain(doubts).collect()
+}
+
+fn tally(changes: &[Change]) -> Option<String> {
+    let tests = changes.iter().filter_map(Change::test);
+    match (tests.clone().filter(|test| test.is_significant).count(), tests.count()) {
+        (_, 0) => None,
+        (0, _) => Some("No change is significant.".to_owned()),
+        (significant, tested) => Some(format!("Significant changes: {significant} of {tested}.")),
+    }
+}
