@@ -1,1 +1,26 @@
 //! Readers of counts.
+//!
+//! ```
+//! use pmuscope_import::{Lines, PerfReader};
+//!
+//! let file = "1500,,cycles,1000,100.00,,\n".as_bytes();
+//! let mut reader = PerfReader::new(Lines::new(file)?, None)?;
+//! while let Some(block) = reader.next_block()? {
+//!     assert_eq!(block.columns()[0].name(), "cycles");
+//!     assert_eq!(block.counts()[0].value(), Ok(1500.0));
+//! }
+//! # Ok::<(), pmuscope_import::Error>(())
+//! ```
+
+#![forbid(unsafe_code)]
+
+mod block;
+mod compression;
+mod error;
+mod lines;
+mod perf;
+
+pub use block::{Block, Column};
+pub use error::Error;
+pub use lines::Lines;
+pub use perf::PerfReader;

@@ -1,0 +1,81 @@
+//! Undoes the compression that a stream's first bytes announce.
+
+use std::io::{self, BufRead, BufReader, Cursor, Read};
+
+use flate2::bufread::MultiGzDecoder;
+use lzma_rust2::XzReader;
+use ruzstd::decoding::errors::{FrameDecoderError, ReadFrameHeaderError};
+use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
+
+const LONGEST_MAGIC: u64 = 6;
+/// Four times what `xz -9` needs.
+const XZ_MEMORY_KIB: u32 = 256 << 10;
+
+/// The plain stream, and the name of the compression if there was one.
+pub(crate) fn undo(
+    mut input: impl Read + 'static,
+) -> io::Result<(Box<dyn Read>, Option<&'static str>)> {
+    let mut magic = Vec::new();
+    input.by_ref().take(LONGEST_MAGIC).read_to_end(&mut magic)?;
+    let input = BufReader::new(Cursor::new(magic.clone()).chain(input));
+    Ok(match magic[..] {
+        [0x1f, 0x8b, ..] => (Box::new(MultiGzDecoder::new(input)), Some("gzip")),
+        [0xfd, b'7', b'z', b'X', b'Z', 0] => {
+            (Box::new(XzReader::new_mem_limit(input, true, XZ_MEMORY_KIB)), Some("xz"))
+        }
+        [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {
+            (Box::new(ZstdFrames { input, frame: FrameDecoder::new() }), Some("zstd"))
+        }
+        _ => (Box::new(input), None),
+    })
+}
+
+/// `ruzstd`'s own reader stops after one frame, and does not compare checksums.
+struct ZstdFrames<R> {
+    input: R,
+    frame: FrameDecoder,
+}
+
+impl<R: BufRead> ZstdFrames<R> {
+    fn check_frame(&self) -> io::Result<()> {
+        match self.frame.get_checksum_from_data() {
+            Some(sum) if Some(sum) != self.frame.get_calculated_checksum() => {
+                Err(io::Error::other("wrong checksum"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn start_frame(&mut self) -> io::Result<()> {
+        match self.frame.reset(&mut self.input) {
+            Err(FrameDecoderError::ReadFrameHeaderError(ReadFrameHeaderError::SkipFrame {
+                length,
+                ..
+            })) => {
+                let skipped = io::copy(&mut (&mut self.input).take(length.into()), &mut io::sink());
+                (skipped? == u64::from(length))
+                    .then_some(())
+                    .ok_or(io::ErrorKind::UnexpectedEof.into())
+            }
+            other => other.map_err(io::Error::other),
+        }
+    }
+}
+
+impl<R: BufRead> Read for ZstdFrames<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        while self.frame.can_collect() == 0 {
+            if self.frame.is_finished() {
+                self.check_frame()?;
+                if self.input.fill_buf()?.is_empty() {
+                    return Ok(0);
+                }
+                self.start_frame()?;
+            } else {
+                let one_block = BlockDecodingStrategy::UptoBlocks(1);
+                self.frame.decode_blocks(&mut self.input, one_block).map_err(io::Error::other)?;
+            }
+        }
+        self.frame.read(buffer)
+    }
+}

@@ -1,0 +1,218 @@
+//! Puts lines together into blocks.
+
+use std::mem;
+
+use pmuscope_core::GivenCount;
+
+use super::decimal_mark::DecimalMark;
+use super::draft::{Draft, Gap, Start, has_timestamp};
+use super::ending::{CUT_SHORT, Ending, is_complete};
+use super::entry::{Entry, Likeness, Row, Shares, Timer};
+use super::form::{Form, without_margin};
+use super::grid::Grid;
+use super::guess::{Guess, Kind};
+use super::skipped::Skipped;
+use crate::block::Heading;
+use crate::lines::Line;
+use crate::{Block, Error};
+
+pub(super) enum Step {
+    Taken,
+    /// The line ends a block, and is to be offered again once that has been used.
+    BlockFirst,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Assembler {
+    form: Form,
+    draft: Draft,
+    grid: Grid,
+    mark: DecimalMark,
+    skipped: Skipped,
+    guess: Guess,
+    ending: Ending,
+    last_note: Option<String>,
+    block: Block,
+    /// How many outputs have given a block.
+    outputs: u32,
+}
+
+impl Assembler {
+    pub(super) fn new(decimal_mark: Option<char>) -> Self {
+        Self { mark: DecimalMark::new(decimal_mark), ..Self::default() }
+    }
+
+    pub(super) fn block(&self) -> &Block {
+        &self.block
+    }
+
+    pub(super) fn take_notes(&mut self) -> Vec<String> {
+        self.skipped.take_note().into_iter().chain(self.last_note.take()).collect()
+    }
+
+    pub(super) fn take(&mut self, line: Line<'_>) -> Result<Step, Error> {
+        let (entry, new_form) = self.form.read(line.text, self.mark.known());
+        if !line.has_newline && new_form.is_none() {
+            self.ending.check_open_line(line, &entry, &self.form, &self.draft)?;
+        }
+        if self.has_no_counts() {
+            self.guess.examine(line);
+        }
+        let start = match &entry {
+            Entry::Count(row) if !self.admits(row, new_form.as_ref(), line) => {
+                return Ok(self.skip(line));
+            }
+            Entry::Count(_) if new_form.is_some() => Some(Start::Output),
+            Entry::Count(row) => self.draft.started_by(row, &self.grid),
+            Entry::Title { .. } => self.draft.started_by_title(),
+            Entry::Started => Some(Start::Output),
+            Entry::Damaged(lack) if self.is_damaged_by(line) => return Err(self.damage(line, lack)),
+            Entry::Damaged(_) | Entry::Foreign => return Ok(self.skip(line)),
+            _ => None,
+        };
+        if start.map_or(Ok(false), |start| self.close(start, self.draft.is_proven))? {
+            return Ok(Step::BlockFirst);
+        }
+        if let Some(form) = new_form {
+            self.form = form;
+        }
+        self.apply(&entry, line).map(|()| Step::Taken)
+    }
+
+    /// At the end of the input, returns whether there is a last block.
+    pub(super) fn finish(&mut self) -> Result<bool, Error> {
+        if self.has_no_counts() {
+            return Err(self.guess.error());
+        }
+        self.last_note = self.ending.check_block(&self.draft, &self.grid)?;
+        self.close(Start::Output, self.draft.is_proven || self.outputs == 0)
+    }
+
+    /// After an error, returns whether the rows before it make a block.
+    pub(super) fn close_if_complete(&mut self, error: &Error) -> bool {
+        is_complete(&self.draft, &self.grid, error)
+            && self.close(Start::Output, true).unwrap_or(false)
+    }
+
+    fn has_no_counts(&self) -> bool {
+        self.outputs == 0 && self.grid.rows() == 0
+    }
+
+    fn admits(&self, row: &Row<'_>, new_form: Option<&Form>, line: Line<'_>) -> bool {
+        let form = new_form.unwrap_or(&self.form);
+        let is_in_own_table = self.guess.kind == Kind::OwnTable
+            && matches!(form, Form::Text)
+            && row.time.is_none()
+            && !self.draft.has_title();
+        !is_in_own_table && self.draft.admits(row, form, new_form.is_some(), line.text)
+    }
+
+    fn is_damaged_by(&self, line: Line<'_>) -> bool {
+        let may_name_metrics = self.has_no_counts() && self.guess.is_below_metric_names;
+        !may_name_metrics && self.draft.is_damaged_by(&self.form, line.text)
+    }
+
+    fn damage(&self, line: Line<'_>, lack: &str) -> Error {
+        if self.has_no_counts() && self.guess.kind == Kind::MetricOnly {
+            return self.guess.error();
+        }
+        let error = line.error(format!("expected {lack}"));
+        if line.has_newline { error } else { error.with_hint(CUT_SHORT) }
+    }
+
+    fn skip(&mut self, line: Line<'_>) -> Step {
+        self.skipped.add(line);
+        (self.draft.gap, self.draft.is_continuable) = (Gap::Foreign, false);
+        Step::Taken
+    }
+
+    fn apply(&mut self, entry: &Entry<'_>, line: Line<'_>) -> Result<(), Error> {
+        let draft = &mut self.draft;
+        match *entry {
+            Entry::Count(ref row) => self.add_row(row, line)?,
+            Entry::Continuation(shares) if draft.is_continuable => {
+                self.grid.reading(self.grid.rows() - 1).shares = shares;
+                draft.is_continuable = shares == Shares::default();
+            }
+            Entry::Title { subject, runs } => {
+                (self.form, draft.is_proven) = (Form::Text, true);
+                (draft.heading.subject, draft.heading.runs) = (Some(subject.into()), runs);
+            }
+            Entry::Footer { timer, nanoseconds, mark } if !draft.is_interval() => {
+                self.add_timer(timer, nanoseconds);
+                self.mark.learn(mark);
+            }
+            Entry::Blank => {
+                draft.gap = draft.gap.max(Gap::Blank);
+                return Ok(());
+            }
+            _ => draft.is_continuable = false,
+        }
+        self.skipped.use_line(line.number);
+        Ok(())
+    }
+
+    fn add_timer(&mut self, timer: Timer, nanoseconds: GivenCount) {
+        let Heading { elapsed, user, system, .. } = &mut self.draft.heading;
+        match timer {
+            Timer::Elapsed => elapsed.get_or_insert(nanoseconds),
+            Timer::User => user.get_or_insert(nanoseconds),
+            Timer::System => system.get_or_insert(nanoseconds),
+        };
+        self.draft.is_proven |= self.grid.rows() > 0;
+    }
+
+    fn add_row(&mut self, row: &Row<'_>, line: Line<'_>) -> Result<(), Error> {
+        let index = self.grid.rows();
+        if index == 0 && self.grid.previous_rows() == 0 {
+            self.ending.note_first_row(&self.form, without_margin(line.text));
+            self.check_line_above(row, line)?;
+        }
+        self.grid.push(row).map_err(|limit| line.error(format!("over the limit of {limit}")))?;
+        self.mark.note_row(index, row.punctuation, line);
+        self.draft.note_row(row, line);
+        Ok(())
+    }
+
+    /// Only an output's first whole row shows what a damaged one above it looks like.
+    fn check_line_above(&self, row: &Row<'_>, line: Line<'_>) -> Result<(), Error> {
+        if let Some(above) = self.skipped.just_before(line.number)
+            && row.likeness == Likeness::Certain
+            && let Entry::Damaged(lack) = self.form.parse(without_margin(above.text), None)
+            && (self.form != Form::Text || row.time.is_some() && has_timestamp(above.text))
+        {
+            return Err(above.error(format!("expected {lack}")));
+        }
+        Ok(())
+    }
+
+    /// Ends the draft, and returns whether it became the block.
+    fn close(&mut self, next: Start, is_kept: bool) -> Result<bool, Error> {
+        let draft = mem::take(&mut self.draft);
+        let has_block = self.grid.rows() > 0 && is_kept;
+        if has_block {
+            self.publish(draft.heading)?;
+        } else if self.grid.rows() > 0 {
+            self.skipped.add_range(draft.heading.line..=draft.last_row_line);
+        }
+        if next == Start::Output {
+            self.grid = Grid::default();
+            self.mark.forget();
+        }
+        Ok(has_block)
+    }
+
+    fn publish(&mut self, heading: Heading) -> Result<(), Error> {
+        self.mark.settle(&mut self.grid)?;
+        if heading.runs.is_some() {
+            // The table leaves out a deviation of zero.
+            for row in 0..self.grid.rows() {
+                self.grid.reading(row).shares.error.get_or_insert(0.0);
+            }
+        }
+        self.outputs = self.outputs.saturating_add((self.grid.previous_rows() == 0).into());
+        self.grid.empty_into(&mut self.block);
+        (self.block.heading, self.block.output) = (heading, self.outputs - 1);
+        Ok(())
+    }
+}

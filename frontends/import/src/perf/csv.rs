@@ -1,0 +1,188 @@
+//! A line of `perf stat -x`:
+//!
+//! `[time] [place [cpus]] count [unit] event [cgroup] [error%] [run-time running [error%] metric unit]`
+
+use std::time::Duration;
+
+use pmuscope_core::{Location, Missing};
+
+use super::entry::{A_COUNT, A_NAME, Entry, Likeness, Punctuation, Reading, Row, placeholder};
+use super::fields::{Fields, text_of, without_quotes};
+use super::names::{can_be_event, is_like_event, is_unit, split_old_unit};
+use super::number::{self, is_digits, starts_with_digit};
+use super::place;
+use super::tail::{Tail, find_old_tail, find_tail};
+
+/// What the lines of one output have in common.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Dialect {
+    pub(super) separator: String,
+    /// Since 4.1 the run time and the share running follow the event.
+    pub(super) has_run_times: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Lead {
+    time: Option<Duration>,
+    location: Location,
+    cpus: u32,
+}
+
+impl Dialect {
+    pub(super) fn parse<'l>(&self, line: &'l str) -> Entry<'l> {
+        let mut fields = Fields::new(line, &self.separator);
+        let time = take_time(&mut fields);
+        let mut located = fields;
+        let location = located.parse(place::location).unwrap_or(Location::All);
+        let cpus = if place::is_sum(location) { take_cpus(&mut located, location) } else { 0 };
+        let entry = self.row(located, Lead { time, location, cpus });
+        if matches!(entry, Entry::Count(_) | Entry::Remark) {
+            return entry;
+        }
+        let of_thread = |(location, rest): (Location, &'l str)| {
+            let fields = fields.after(rest.strip_prefix('"').unwrap_or(rest))?;
+            let entry = self.row(fields, Lead { time, location, cpus: 0 });
+            matches!(entry, Entry::Count(_) | Entry::Remark).then_some(entry)
+        };
+        place::threads(fields.rest()).find_map(of_thread).unwrap_or(entry)
+    }
+
+    /// Whether the line goes on to the two fields of a metric.
+    pub(super) fn has_metric_fields(&self, line: &str) -> bool {
+        let mut fields = Fields::new(line, &self.separator);
+        fields.find(|field| is_unit(field) || field.is_empty());
+        find_tail(fields).is_some_and(|(_, _, after)| after.count() >= 2)
+    }
+
+    fn row<'l>(&self, mut fields: Fields<'l, '_>, lead: Lead) -> Entry<'l> {
+        let has_lead = lead.time.is_some() || lead.location != Location::All;
+        let start = fields;
+        let Some(value) = take_value(&mut fields) else { return without_count(start, has_lead) };
+        let mut unit = fields.next().unwrap_or("");
+        let mut name_start = fields;
+        let mut name = fields.next().unwrap_or("");
+        let lacks_unit = || is_like_event(unit) || !can_be_event(name);
+        if !unit.is_empty() && !is_unit(unit) && !self.has_run_times && lacks_unit() {
+            name_start = start;
+            take_value(&mut name_start);
+            fields = name_start;
+            (unit, name) = ("", fields.next().unwrap_or(""));
+        }
+        let is_like_row = || {
+            let is_blank_unit = unit.is_empty() && !name.is_empty() && !starts_with_digit(name);
+            has_lead || value.is_err() || is_unit(unit) || is_blank_unit && self.has_run_times
+        };
+        let fault = |lack| if is_like_row() { Entry::Damaged(lack) } else { Entry::Foreign };
+        if !can_be_event(name) {
+            return fault(A_NAME);
+        }
+        let found = if self.has_run_times { find_tail(fields) } else { find_old_tail(fields) };
+        let Some((name_end, tail, _)) = found else {
+            return fault("the run time and the percentage running after the event");
+        };
+        let (name, cgroup) = if name_end.rest().len() == fields.rest().len() {
+            (name, "")
+        } else {
+            self.name_and_cgroup(name_start.up_to(name_end))
+        };
+        let (name, unit) = split_old_unit(name, unit);
+        let likeness = match (is_like_row(), self.has_run_times) {
+            (true, true) => Likeness::Certain,
+            (true, false) if lead.time.is_some() || value.is_err() => Likeness::Certain,
+            (false, false) if !is_like_event(name) => Likeness::Faint,
+            _ => Likeness::Likely,
+        };
+        let Tail { shares, time_running_ns } = tail;
+        Entry::Count(Row {
+            time: lead.time,
+            location: lead.location,
+            name: text_of(name),
+            unit: text_of(unit),
+            cgroup: text_of(cgroup),
+            reading: Reading { value, shares, time_running_ns, cpus: lead.cpus },
+            likeness,
+            punctuation: Punctuation::default(),
+        })
+    }
+
+    /// perf does not quote a name that holds the separator.
+    fn name_and_cgroup<'l>(&self, text: &'l str) -> (&'l str, &'l str) {
+        let separator = self.separator.as_str();
+        let is_in_names = matches!(separator, ":" | "-" | "_" | "." | "=");
+        let start = Fields::new(text, separator);
+        let mut fields = start;
+        let mut is_in_terms = false;
+        while let Some(field) = fields.next() {
+            if field.starts_with('"') {
+                break;
+            }
+            is_in_terms ^= field.bytes().filter(|&byte| byte == b'/').count() % 2 == 1;
+            let rest = fields.rest();
+            let goes_on = is_in_terms && rest.contains('/')
+                || is_in_names && rest.starts_with(char::is_alphanumeric)
+                || rest.starts_with(['[', '(']);
+            if !goes_on {
+                break;
+            }
+        }
+        (start.up_to(fields), fields.rest().trim_end_matches(separator).trim_ascii())
+    }
+}
+
+/// A summary's rows say `summary` instead, or nothing.
+fn take_time(fields: &mut Fields<'_, '_>) -> Option<Duration> {
+    let mut after = *fields;
+    let seconds = |text| number::seconds(text).map(|(time, places, rest)| ((time, places), rest));
+    let Some((time, decimals)) = after.parse(seconds) else {
+        fields.parse(|text| Some(((), text.strip_prefix("summary")?)));
+        return None;
+    };
+    // A spreadsheet drops the last zeros, and then only the next field tells a time from a count.
+    let mut next = after;
+    if decimals < 9 && next.parse(place::location).is_none() && take_value(&mut next).is_none() {
+        return None;
+    }
+    *fields = after;
+    Some(time)
+}
+
+/// A `percore` event among CPUs names its core, but no number of CPUs.
+fn take_cpus(fields: &mut Fields<'_, '_>, location: Location) -> u32 {
+    let mut after = *fields;
+    let Some(cpus) = after.next().and_then(|field| field.parse().ok()) else { return 0 };
+    let next = after.take(2).find(|field| !field.is_empty());
+    if matches!(location, Location::Core { .. }) && next.is_some_and(can_be_event) {
+        return 0;
+    }
+    *fields = after;
+    cpus
+}
+
+fn take_value(fields: &mut Fields<'_, '_>) -> Option<Result<f64, Missing>> {
+    if let Some(reason) = fields.parse(placeholder) {
+        return Some(Err(reason));
+    }
+    let mut after = *fields;
+    let whole = without_quotes(after.next()?);
+    let is_split = fields.splits_decimals() && starts_with_digit(after.rest()) && is_digits(whole);
+    let value = match after.peek().filter(|fraction| is_split && is_digits(fraction)) {
+        Some(_) => number::from_digits(whole, after.next()?),
+        None => number::plain(whole),
+    }?;
+    *fields = after;
+    Some(Ok(value))
+}
+
+/// A line for a metric or a group of them leaves the count's field empty.
+fn without_count<'l>(fields: Fields<'l, '_>, has_lead: bool) -> Entry<'l> {
+    let mut rest = fields;
+    let is_empty = rest.next() == Some("");
+    let has_event = rest.nth(1).is_some_and(can_be_event) && find_tail(rest).is_some();
+    if is_empty && !has_event && fields.count() > 3 {
+        Entry::Remark
+    } else if has_lead || has_event || fields.rest().starts_with("<not") {
+        Entry::Damaged(A_COUNT)
+    } else {
+        Entry::Foreign
+    }
+}

@@ -1,0 +1,59 @@
+//! Settles whether `1.234 msec` is about one millisecond or over a thousand.
+
+use super::entry::Punctuation;
+use super::grid::Grid;
+use crate::Error;
+use crate::lines::Line;
+
+#[derive(Debug, Default)]
+pub(super) struct DecimalMark {
+    given: Option<char>,
+    shown: Option<char>,
+    /// The block's rows that were read as thousands, each with its separator.
+    doubts: Vec<(usize, char)>,
+    /// What to say if nothing settles them.
+    first_doubt: Option<Error>,
+}
+
+impl DecimalMark {
+    pub(super) fn new(given: Option<char>) -> Self {
+        Self { given, ..Self::default() }
+    }
+
+    pub(super) fn known(&self) -> Option<char> {
+        self.given.or(self.shown)
+    }
+
+    pub(super) fn learn(&mut self, mark: Option<char>) {
+        self.shown = self.shown.or(mark);
+    }
+
+    pub(super) fn note_row(&mut self, row: usize, punctuation: Punctuation, line: Line<'_>) {
+        self.learn(punctuation.shown);
+        let Some(separator) = punctuation.doubtful else { return };
+        self.doubts.push((row, separator));
+        if self.known().is_none() && self.first_doubt.is_none() {
+            let error = line.error(format!(
+                "nothing shows whether `{separator}` is the decimal mark here or separates \
+                 thousands: expected --decimal-mark to say"
+            ));
+            self.first_doubt =
+                Some(error.with_hint("add `--decimal-mark .` or `--decimal-mark ,`"));
+        }
+    }
+
+    /// Corrects the block's doubtful rows, now that all of it has been seen.
+    pub(super) fn settle(&mut self, grid: &mut Grid) -> Result<(), Error> {
+        let (mark, first_doubt) = (self.known(), self.first_doubt.take());
+        for (row, _) in self.doubts.drain(..).filter(|&(_, separator)| Some(separator) == mark) {
+            let reading = grid.reading(row);
+            reading.value = reading.value.map(|value| value / 1000.0);
+        }
+        first_doubt.filter(|_| mark.is_none()).map_or(Ok(()), Err)
+    }
+
+    /// Another output may come from another locale.
+    pub(super) fn forget(&mut self) {
+        *self = Self::new(self.given);
+    }
+}

@@ -1,0 +1,131 @@
+//! The block that is being read, and the rules for what belongs to it.
+
+use std::mem;
+
+use super::entry::{Likeness, Row, Shares};
+use super::form::{Form, without_margin};
+use super::grid::Grid;
+use super::number::timestamp;
+use crate::block::Heading;
+use crate::lines::Line;
+
+#[derive(Debug, Default)]
+pub(super) struct Draft {
+    pub(super) heading: Heading,
+    /// Until a title, a footer or a row proves it perf's, it may be a program's output.
+    pub(super) is_proven: bool,
+    /// 0 before the first row.
+    pub(super) last_row_line: u64,
+    /// Whether a continuation line would belong to the last row.
+    pub(super) is_continuable: bool,
+    /// What has come since the last row.
+    pub(super) gap: Gap,
+    /// Whether a gap has come between two rows, as in a paste with double spacing.
+    has_inner_gap: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Gap {
+    #[default]
+    None,
+    Blank,
+    Foreign,
+}
+
+/// What a line starts.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Start {
+    Block,
+    Output,
+}
+
+impl Draft {
+    pub(super) fn has_footer(&self) -> bool {
+        self.heading.elapsed.is_some()
+    }
+
+    pub(super) fn has_title(&self) -> bool {
+        self.heading.subject.is_some()
+    }
+
+    pub(super) fn is_interval(&self) -> bool {
+        self.heading.time.is_some()
+    }
+
+    /// Between a title and the blank line after its rows, only perf prints.
+    pub(super) fn is_in_table(&self) -> bool {
+        self.has_title() && !self.has_footer() && (self.gap == Gap::None || self.last_row_line == 0)
+    }
+
+    /// Whether a row is perf's, and not a line of the program that it ran.
+    pub(super) fn admits(&self, row: &Row<'_>, form: &Form, is_new: bool, line: &str) -> bool {
+        let is_text = matches!(form, Form::Text);
+        let is_stray = is_text || is_new && row.likeness < Likeness::Certain;
+        if self.is_interval() && row.time.is_none() && is_stray {
+            return false;
+        }
+        match row.likeness {
+            Likeness::Certain => true,
+            Likeness::Likely => !is_new || !self.is_proven || self.has_footer(),
+            Likeness::Faint if is_new => false,
+            Likeness::Faint if is_text => {
+                self.is_in_table() && (without_margin(line) != line || row.has_place())
+            }
+            Likeness::Faint => self.last_row_line > 0 && self.gap == Gap::None,
+        }
+    }
+
+    /// Whether a line that looks like a damaged row is one.
+    pub(super) fn is_damaged_by(&self, form: &Form, line: &str) -> bool {
+        match form {
+            Form::Text if self.is_interval() => has_timestamp(line),
+            Form::Text => self.is_in_table(),
+            _ => self.is_proven,
+        }
+    }
+
+    /// A title right after intervals is their summary's.
+    pub(super) fn started_by_title(&self) -> Option<Start> {
+        if self.last_row_line == 0 && !self.has_title() && !self.has_footer() {
+            return None;
+        }
+        Some(if self.is_interval() && self.gap != Gap::Foreign {
+            Start::Block
+        } else {
+            Start::Output
+        })
+    }
+
+    pub(super) fn started_by(&self, row: &Row<'_>, grid: &Grid) -> Option<Start> {
+        if self.has_footer() {
+            return Some(Start::Output);
+        }
+        match (self.heading.time, row.time) {
+            (old, new) if old == new && (old.is_some() || self.gap == Gap::None) => None,
+            _ if grid.rows() == 0 => None,
+            (Some(old), Some(new)) if new > old => Some(Start::Block),
+            (Some(_), None) if self.gap != Gap::Foreign => Some(Start::Block),
+            (None, None) => {
+                // Runs of `-x` or `-j` that were pasted together have nothing but a gap between.
+                let is_gap = self.gap == Gap::Foreign || !self.has_inner_gap && grid.rows() > 1;
+                (is_gap && !self.has_title() && grid.starts_with(row)).then_some(Start::Output)
+            }
+            _ => Some(Start::Output),
+        }
+    }
+
+    pub(super) fn note_row(&mut self, row: &Row<'_>, line: Line<'_>) {
+        let is_first = self.last_row_line == 0;
+        if is_first {
+            (self.heading.time, self.heading.line) = (row.time, line.number);
+        }
+        self.is_proven |= row.likeness == Likeness::Certain;
+        self.is_continuable = row.reading.shares == Shares::default();
+        self.has_inner_gap |= mem::take(&mut self.gap) != Gap::None && !is_first;
+        self.last_row_line = line.number;
+    }
+}
+
+pub(super) fn has_timestamp(line: &str) -> bool {
+    line.split_whitespace().any(|word| matches!(timestamp(word), Some((_, ""))))
+}

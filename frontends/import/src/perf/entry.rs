@@ -1,0 +1,111 @@
+//! What a line can be, whichever form it is in.
+
+use std::borrow::Cow;
+use std::time::Duration;
+
+use pmuscope_core::{GivenCount, Location, Missing};
+
+#[derive(Debug)]
+pub(super) enum Entry<'l> {
+    Count(Row<'l>),
+    /// A further metric of the count above, which may carry that count's shares.
+    Continuation(Shares),
+    /// perf's own, but of no use: a header, advice, a group's name or a metric.
+    Remark,
+    /// `# started on`.
+    Started,
+    Title {
+        subject: &'l str,
+        runs: Option<u32>,
+    },
+    Footer {
+        timer: Timer,
+        nanoseconds: GivenCount,
+        mark: Option<char>,
+    },
+    Blank,
+    /// Not perf's.
+    Foreign,
+    /// It looks like a row of counts, but lacks this.
+    Damaged(&'static str),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Timer {
+    Elapsed,
+    User,
+    System,
+}
+
+#[derive(Debug)]
+pub(super) struct Row<'l> {
+    pub(super) time: Option<Duration>,
+    pub(super) location: Location,
+    pub(super) name: Cow<'l, str>,
+    pub(super) unit: Cow<'l, str>,
+    pub(super) cgroup: Cow<'l, str>,
+    pub(super) reading: Reading,
+    pub(super) likeness: Likeness,
+    pub(super) punctuation: Punctuation,
+}
+
+/// How sure it is that perf wrote a row, and not the program that it ran.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Likeness {
+    /// A number and words: `42 files copied`.
+    Faint,
+    /// Spaced or named as perf would: `42 cycles`.
+    Likely,
+    /// With something that only perf writes.
+    Certain,
+}
+
+/// What a row has to do with the decimal mark. Only text groups its digits.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Punctuation {
+    /// The mark that the row shows to be in use.
+    pub(super) shown: Option<char>,
+    /// The value was read as if this separated thousands, but it may be the mark.
+    pub(super) doubtful: Option<char>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Reading {
+    pub(super) value: Result<f64, Missing>,
+    pub(super) shares: Shares,
+    pub(super) time_running_ns: Option<f64>,
+    /// How many CPUs were added up, or 0.
+    pub(super) cpus: u32,
+}
+
+/// The percentages that follow a count.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(super) struct Shares {
+    pub(super) running: Option<f64>,
+    pub(super) error: Option<f64>,
+}
+
+impl Row<'_> {
+    pub(super) fn has_place(&self) -> bool {
+        self.location != Location::All
+    }
+}
+
+impl Reading {
+    pub(super) fn count(self) -> GivenCount {
+        let running = self.shares.running.map_or(1.0, |percent| (percent / 100.0).min(1.0));
+        let count = GivenCount::new(self.value).with_running(running).with_readings(self.cpus);
+        let count = self.time_running_ns.map_or(count, |time| count.with_time_running_ns(time));
+        self.shares.error.map_or(count, |percent| count.with_relative_error(percent / 100.0))
+    }
+}
+
+pub(super) const A_COUNT: &str = "a count, `<not counted>` or `<not supported>`";
+pub(super) const A_NAME: &str = "an event's name after the count";
+
+/// Splits off what perf writes for a count that it does not have.
+pub(super) fn placeholder(text: &str) -> Option<(Missing, &str)> {
+    let text = text.strip_prefix("<not ")?;
+    let not_counted = text.strip_prefix("counted>").map(|rest| (Missing::NotCounted, rest));
+    not_counted.or_else(|| Some((Missing::Unsupported, text.strip_prefix("supported>")?)))
+}

@@ -1,0 +1,121 @@
+//! The fields of a line of `perf stat -x`.
+
+use std::borrow::Cow;
+
+/// A position in a line. Copy it to look ahead.
+#[derive(Clone, Copy)]
+pub(super) struct Fields<'l, 's> {
+    /// None after the last field.
+    rest: Option<&'l str>,
+    separator: &'s str,
+}
+
+impl<'l, 's> Fields<'l, 's> {
+    /// The separator is not empty.
+    pub(super) fn new(line: &'l str, separator: &'s str) -> Self {
+        Self { rest: Some(line), separator }
+    }
+
+    pub(super) fn rest(self) -> &'l str {
+        self.rest.unwrap_or("")
+    }
+
+    pub(super) fn peek(mut self) -> Option<&'l str> {
+        self.next()
+    }
+
+    /// Whether `100,00` comes as two fields.
+    pub(super) fn splits_decimals(self) -> bool {
+        self.separator == ","
+    }
+
+    /// Takes the next field if `parse` uses all of it. The field may hold the separator.
+    #[inline]
+    pub(super) fn parse<T>(
+        &mut self,
+        parse: impl Fn(&'l str) -> Option<(T, &'l str)>,
+    ) -> Option<T> {
+        let text = self.unpadded(self.rest?);
+        let quoted = text.strip_prefix('"');
+        let (value, rest) = parse(quoted.unwrap_or(text))?;
+        *self = self.after(if quoted.is_some() { rest.strip_prefix('"')? } else { rest })?;
+        Some(value)
+    }
+
+    /// The position after a field that ends where `rest` starts, if one can end there.
+    #[inline]
+    pub(super) fn after(self, rest: &'l str) -> Option<Self> {
+        let rest = self.unpadded(rest);
+        if self.is_separator_at(rest.as_bytes()) {
+            return Some(Self { rest: Some(&rest[self.separator.len()..]), ..self });
+        }
+        rest.is_empty().then_some(Self { rest: None, ..self })
+    }
+
+    /// The text from here to a later position, without the separator before that.
+    pub(super) fn up_to(self, end: Self) -> &'l str {
+        let length = end.rest.map_or(0, |rest| rest.len() + self.separator.len());
+        self.rest().get(..self.rest().len().saturating_sub(length)).unwrap_or("").trim_ascii()
+    }
+
+    #[inline]
+    fn unpadded(self, text: &'l str) -> &'l str {
+        let is_padded = text.starts_with(' ') && !self.separator.starts_with(' ');
+        if is_padded { text.trim_start_matches(' ') } else { text }
+    }
+
+    #[inline]
+    fn is_separator_at(self, bytes: &[u8]) -> bool {
+        match self.separator.as_bytes() {
+            [only] => bytes.first() == Some(only),
+            several => bytes.starts_with(several),
+        }
+    }
+
+    fn find_separator(self, bytes: &[u8], from: usize) -> Option<usize> {
+        (from..bytes.len()).find(|&at| self.is_separator_at(&bytes[at..]))
+    }
+}
+
+#[expect(clippy::copy_iterator, reason = "a copy looks ahead")]
+impl<'l> Iterator for Fields<'l, '_> {
+    /// A field without padding, but with its quotes.
+    type Item = &'l str;
+
+    #[inline]
+    fn next(&mut self) -> Option<&'l str> {
+        let text = self.unpadded(self.rest?);
+        let end = self.find_separator(text.as_bytes(), quoted_length(text));
+        self.rest = end.map(|end| &text[end + self.separator.len()..]);
+        Some(text[..end.unwrap_or(text.len())].trim_ascii_end())
+    }
+}
+
+/// The length of the quoted text at the start, or 0.
+#[inline]
+fn quoted_length(text: &str) -> usize {
+    let mut length = 0;
+    // A doubled quote reads as one quoted piece after another.
+    while let Some(inside) = text[length..].strip_prefix('"') {
+        let Some(end) = inside.find('"') else { break };
+        length += end + 2;
+    }
+    length
+}
+
+#[inline]
+pub(super) fn without_quotes(field: &str) -> &str {
+    field.strip_prefix('"').and_then(|field| field.strip_suffix('"')).unwrap_or(field)
+}
+
+/// A field's text, without the quotes and the guard against spreadsheets that pmuscope adds.
+#[inline]
+pub(super) fn text_of(field: &str) -> Cow<'_, str> {
+    if !field.starts_with(['"', '\'']) {
+        return Cow::Borrowed(field);
+    }
+    let text = without_quotes(field);
+    let guarded = |text: &&str| text.trim_start().starts_with(['=', '+', '-', '@']);
+    let text = text.strip_prefix('\'').filter(guarded).unwrap_or(text);
+    if text.contains("\"\"") { text.replace("\"\"", "\"").into() } else { text.into() }
+}

@@ -1,0 +1,109 @@
+//! What a file is, if it turns out to have no counts.
+
+use super::form::without_margin;
+use super::number::starts_with_digit;
+use super::place;
+use crate::Error;
+use crate::lines::Line;
+
+const NO_COUNTS: &str =
+    "it has no counts: expected the output of `perf stat`, as text, `-x` or `-j`";
+const TO_SAVE: &str =
+    "perf writes its counts to standard error; save them with `perf stat -o FILE`";
+const FOR_SCRIPTS: &str = "write the counts with `-x,` or `-j` to read them back";
+/// Words in the headings of `--metric-only`.
+const METRIC_WORDS: [&str; 9] =
+    ["%  ", " per ", "_per_", "of all ", "GHz", "CPUs utilized", "tma_", "retiring", "IPC"];
+
+/// A later one overrules an earlier.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Kind {
+    #[default]
+    Empty,
+    Unknown,
+    MetricOnly,
+    OwnTable,
+    OwnJsonLines,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Guess {
+    pub(super) kind: Kind,
+    /// Whether the last line may have been the heading of `--metric-only`.
+    pub(super) is_below_metric_names: bool,
+    first_line: Option<Error>,
+}
+
+impl Guess {
+    /// Looks at a line that came before any count.
+    pub(super) fn examine(&mut self, line: Line<'_>) {
+        let text = without_margin(line.text).trim_end();
+        if text.is_empty() {
+            return;
+        }
+        self.first_line.get_or_insert_with(|| line.error(NO_COUNTS));
+        let has_names = METRIC_WORDS.iter().any(|word| text.contains(word)) && !text.contains('#');
+        let has_values = starts_with_digit(text) || place::location(text).is_some();
+        self.kind = self.kind.max(if text.starts_with("{\"kind\":") {
+            Kind::OwnJsonLines
+        } else if text.starts_with("Counts for ") && text.ends_with(':') {
+            Kind::OwnTable
+        } else if self.is_below_metric_names && has_values || is_metric_only(text, has_names) {
+            Kind::MetricOnly
+        } else {
+            Kind::Unknown
+        });
+        self.is_below_metric_names = has_names && !has_values;
+    }
+
+    pub(super) fn error(&self) -> Error {
+        let (message, hint) = match self.kind {
+            Kind::Empty => ("it is empty: expected the output of `perf stat`", TO_SAVE),
+            Kind::Unknown => {
+                return self.first_line.clone().unwrap_or(Error::new(NO_COUNTS)).with_hint(TO_SAVE);
+            }
+            Kind::MetricOnly => (
+                "it has no counts, only the metrics of `perf stat --metric-only`",
+                "run perf without --metric-only",
+            ),
+            Kind::OwnTable => {
+                ("it is pmuscope's own table: expected the output of `perf stat`", FOR_SCRIPTS)
+            }
+            Kind::OwnJsonLines => (
+                "it is pmuscope's `--format jsonl` output: expected the output of `perf stat`",
+                FOR_SCRIPTS,
+            ),
+        };
+        Error::new(message).with_hint(hint)
+    }
+}
+
+/// Whether a line, with no counts above it, is enough to show `--metric-only`.
+fn is_metric_only(text: &str, has_names: bool) -> bool {
+    if let Some(members) = text.strip_prefix('{') {
+        let starts = ["}", "\"interval\" :", "\"metric-value\"", "\"unit\" :"];
+        let is_like_perf = has_names || starts.iter().any(|start| members.starts_with(start));
+        return is_like_perf && !text.contains("\"counter-value");
+    }
+    let mut words = text.split([' ', ',', ';']).filter(|word| !word.is_empty());
+    match (words.next(), words.next()) {
+        (Some("#"), Some("time")) => !words.any(|word| word == "counts"),
+        (Some("time"), next) => {
+            has_names || matches!(next, None | Some("cpu" | "core" | "die" | "socket" | "node"))
+        }
+        _ => text.contains(" seconds time elapsed"),
+    }
+}
+
+/// Refuses a file whose first line shows that it is not text in UTF-8.
+pub(super) fn refuse_binary(first_line: &str) -> Result<(), Error> {
+    if first_line.starts_with("PERFILE2") || first_line.starts_with("2ELIFREP") {
+        let error = Error::new("it is a perf.data file: expected the output of `perf stat`");
+        return Err(error.with_hint("if `perf stat record` wrote it, `perf stat report` prints it"));
+    }
+    if first_line.starts_with("\u{fffd}\u{fffd}") && first_line.chars().take(4).any(|c| c == '\0') {
+        let error = Error::new("it is in UTF-16: expected UTF-8");
+        return Err(error.with_hint("convert it with `iconv -f UTF-16 -t UTF-8`"));
+    }
+    Ok(())
+}

@@ -1,0 +1,143 @@
+//! Numbers as C's `printf` writes them in any locale.
+
+use std::time::Duration;
+
+const POWERS_OF_TEN: [f64; 16] =
+    [1.0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
+/// This many digits always fit in a double's mantissa.
+const EXACT_DIGITS: usize = 15;
+/// What separates thousands and is never a decimal mark.
+const GROUPERS: [char; 7] = [' ', '\'', '\u{a0}', '\u{202f}', '\u{2009}', '\u{2019}', '\u{66c}'];
+
+/// Splits off the leading digits.
+pub(super) fn split_digits(text: &str) -> (&str, &str) {
+    text.split_at(text.bytes().position(|byte| !byte.is_ascii_digit()).unwrap_or(text.len()))
+}
+
+pub(super) fn is_digits(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+pub(super) fn starts_with_digit(text: &str) -> bool {
+    text.as_bytes().first().is_some_and(u8::is_ascii_digit)
+}
+
+/// Wraps around, so the caller limits the number of digits.
+fn append_digits(start: u64, digits: &str) -> u64 {
+    digits.bytes().fold(start, |sum, digit| sum.wrapping_mul(10).wrapping_add((digit & 15).into()))
+}
+
+/// The number with these digits before and after its decimal mark.
+pub(super) fn from_digits(whole: &str, fraction: &str) -> Option<f64> {
+    let fraction = &fraction[..fraction.bytes().rposition(|b| b != b'0').map_or(0, |at| at + 1)];
+    if whole.len() + fraction.len() > EXACT_DIGITS {
+        return format!("{whole}.{fraction}").parse().ok().filter(|value: &f64| value.is_finite());
+    }
+    Some(append_digits(append_digits(0, whole), fraction) as f64 / POWERS_OF_TEN[fraction.len()])
+}
+
+/// A number without grouping, with either decimal mark.
+pub(super) fn plain(text: &str) -> Option<f64> {
+    let (sign, text) = text.strip_prefix('-').map_or((1.0, text), |text| (-1.0, text));
+    let (whole, rest) = split_digits(text);
+    let fraction = match rest.as_bytes() {
+        _ if whole.is_empty() => return None,
+        [] => "",
+        [b'.' | b',', ..] if is_digits(&rest[1..]) => &rest[1..],
+        _ => return None,
+    };
+    Some(sign * from_digits(whole, fraction)?)
+}
+
+/// The decimal mark of a number without grouping at the start of `text`.
+pub(super) fn mark_of(text: &str) -> Option<char> {
+    let (whole, rest) = split_digits(text);
+    let mark = rest.chars().next().filter(|mark| matches!(mark, '.' | ','))?;
+    (!whole.is_empty() && starts_with_digit(&rest[1..])).then_some(mark)
+}
+
+/// Splits off seconds with a point, and says how many decimals they have.
+pub(super) fn seconds(text: &str) -> Option<(Duration, usize, &str)> {
+    let (whole, rest) = split_digits(text);
+    let (fraction, rest) = split_digits(rest.strip_prefix('.')?);
+    if !(1..=10).contains(&whole.len()) || !(1..=9).contains(&fraction.len()) {
+        return None;
+    }
+    let nanoseconds = (fraction.len()..9).fold(append_digits(0, fraction), |sum, _| sum * 10);
+    let time = Duration::new(append_digits(0, whole), nanoseconds.try_into().ok()?);
+    Some((time, fraction.len(), rest))
+}
+
+/// Splits off an interval's time, which has a point and nine decimals in every locale.
+pub(super) fn timestamp(text: &str) -> Option<(Duration, &str)> {
+    seconds(text).and_then(|(time, decimals, rest)| (decimals == 9).then_some((time, rest)))
+}
+
+/// A number whose digits may be grouped.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Grouped {
+    pub(super) value: f64,
+    /// The decimal mark, if it has one or its grouping implies one.
+    pub(super) mark: Option<char>,
+    pub(super) has_fraction: bool,
+    /// The separator of a number such as `1.234`, whose `value` is 1234.
+    pub(super) doubtful: Option<char>,
+}
+
+/// Splits off a number whose digits may be grouped.
+pub(super) fn grouped(text: &str) -> Option<(Grouped, &str)> {
+    let (first, after_first) = split_digits(text);
+    if first.is_empty() {
+        return None;
+    }
+    let may_group = first.len() <= 4 && !first.starts_with('0');
+    let grouper = (after_first.chars().next())
+        .filter(|&next| may_group && (next == '.' || next == ',' || GROUPERS.contains(&next)));
+    let (groups, rest) = grouper.map_or((0, after_first), |by| groups(first, after_first, by));
+    let whole = &text[..text.len() - rest.len()];
+    let grouper = grouper.filter(|_| groups > 0);
+    let (mark, (fraction, rest)) = match rest.as_bytes() {
+        [mark @ (b'.' | b','), b'0'..=b'9', ..] => (Some((*mark).into()), split_digits(&rest[1..])),
+        _ => (None, ("", rest)),
+    };
+    if mark.is_some() && mark == grouper {
+        return None;
+    }
+    let punctuation = grouper.filter(|by| matches!(by, '.' | ','));
+    let doubtful = punctuation.filter(|_| groups == 1 && mark.is_none());
+    let implied = punctuation.filter(|_| groups > 1).map(|by| if by == '.' { ',' } else { '.' });
+    let value = ungrouped(whole, fraction)?;
+    Some((Grouped { value, mark: mark.or(implied), has_fraction: mark.is_some(), doubtful }, rest))
+}
+
+/// Counts the groups that follow the first: threes, India's twos before a three, or Taiwan's fours.
+fn groups<'t>(first: &str, text: &'t str, grouper: char) -> (usize, &'t str) {
+    let (mut found, mut rest) = ((0, text), text);
+    let mut previous = None;
+    for count in 1.. {
+        let Some((group, after)) = rest.strip_prefix(grouper).map(split_digits) else { break };
+        match (previous, group.len()) {
+            (None | Some(3), 3) if first.len() <= 3 => found = (count, after),
+            (None | Some(2), 2) if first.len() <= 2 => {}
+            (Some(2), 3) => {
+                found = (count, after);
+                break;
+            }
+            (None, 4) if grouper == ',' => {}
+            (Some(4), 4) => found = (count, after),
+            _ => break,
+        }
+        (previous, rest) = (Some(group.len()), after);
+    }
+    found
+}
+
+fn ungrouped(whole: &str, fraction: &str) -> Option<f64> {
+    let mut digits = [0; 40];
+    let mut length = 0;
+    for digit in whole.bytes().filter(u8::is_ascii_digit) {
+        *digits.get_mut(length)? = digit;
+        length += 1;
+    }
+    from_digits(str::from_utf8(&digits[..length]).ok()?, fraction)
+}

@@ -1,0 +1,83 @@
+//! The numbers that follow the event in a line of `perf stat -x`. They show where its name ends.
+
+use super::entry::Shares;
+use super::fields::Fields;
+use super::number::{from_digits, is_digits, split_digits};
+
+/// Far more than the terms of any raw event.
+const MOST_FIELDS_IN_NAME: usize = 64;
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Tail {
+    pub(super) shares: Shares,
+    pub(super) time_running_ns: Option<f64>,
+}
+
+/// Where a tail starts, what it says, and where it ends.
+type Found<'l, 's> = (Fields<'l, 's>, Tail, Fields<'l, 's>);
+
+#[inline]
+pub(super) fn find_tail<'l, 's>(mut start: Fields<'l, 's>) -> Option<Found<'l, 's>> {
+    for _ in 0..MOST_FIELDS_IN_NAME {
+        let mut end = start;
+        if let Some(tail) = take_tail(&mut end) {
+            return Some((start, tail, end));
+        }
+        start.next()?;
+    }
+    None
+}
+
+/// Before 4.1 only the error of `-r` could follow. A bare number is the start of a newer tail.
+pub(super) fn find_old_tail<'l, 's>(mut start: Fields<'l, 's>) -> Option<Found<'l, 's>> {
+    for _ in 0..MOST_FIELDS_IN_NAME {
+        let mut end = start;
+        let error = end.parse(error);
+        if end.peek().is_none() {
+            let shares = Shares { running: None, error: error.flatten() };
+            return Some((start, Tail { shares, time_running_ns: None }, end));
+        }
+        start.next().filter(|field| !is_digits(field))?;
+    }
+    None
+}
+
+#[inline]
+fn take_tail(fields: &mut Fields<'_, '_>) -> Option<Tail> {
+    let error_before = fields.parse(error);
+    let time_running_ns = fields.parse(run_time)?;
+    if time_running_ns.is_none() && fields.splits_decimals() && !fields.peek()?.contains('.') {
+        return None;
+    }
+    let running = fields.parse(|text| two_decimals(text).filter(|&(share, _)| share < 1000.0))?;
+    let error = error_before.or_else(|| fields.parse(error)).flatten();
+    Some(Tail { shares: Shares { running: Some(running), error }, time_running_ns })
+}
+
+/// pmuscope has no run time to write for a count that it imported from text.
+#[inline]
+fn run_time(text: &str) -> Option<(Option<f64>, &str)> {
+    match split_digits(text) {
+        ("", rest) => Some((None, rest.strip_prefix("NaN").unwrap_or(rest))),
+        (digits, rest) => Some((Some(from_digits(digits, "")?), rest)),
+    }
+}
+
+#[inline]
+fn error(text: &str) -> Option<(Option<f64>, &str)> {
+    let (percent, rest) = match two_decimals(text) {
+        Some((percent, rest)) => (Some(percent), rest),
+        None => (None, text.strip_prefix("-nan").or_else(|| text.strip_prefix("nan"))?),
+    };
+    Some((percent, rest.strip_prefix('%')?))
+}
+
+#[inline]
+pub(super) fn two_decimals(text: &str) -> Option<(f64, &str)> {
+    let (whole, rest) = split_digits(text);
+    let (fraction, rest) = split_digits(rest.strip_prefix(['.', ','])?);
+    if whole.is_empty() || fraction.len() != 2 {
+        return None;
+    }
+    Some((from_digits(whole, fraction)?, rest))
+}
