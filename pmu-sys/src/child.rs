@@ -120,6 +120,10 @@ fn exec_when_released(
 ) -> Result<Infallible, Errno> {
     let exec = Exec::new(command)?;
     command.descriptor_limit.map(set_descriptor_limit).transpose()?;
+    if command.prints_to_standard_error {
+        // SAFETY: no memory is passed, and no `Fd` owns a standard descriptor.
+        unsafe { syscall!(dup3, 2, 1, 0) }?;
+    }
     Action::default().install(Signal::PIPE)?;
     if socket.read(&mut [0])? == 0 {
         // The parent has died.

@@ -12,12 +12,13 @@ pub struct Command<'a> {
     pub(crate) arguments: &'a [&'a CStr],
     pub(crate) environment: &'a [&'a CStr],
     pub(crate) descriptor_limit: Option<u64>,
+    pub(crate) prints_to_standard_error: bool,
 }
 
 impl<'a> Command<'a> {
     /// The first argument names the program. Each entry of the environment is `NAME=value`.
     pub const fn new(arguments: &'a [&'a CStr], environment: &'a [&'a CStr]) -> Self {
-        Self { arguments, environment, descriptor_limit: None }
+        Self { arguments, environment, descriptor_limit: None, prints_to_standard_error: false }
     }
 
     /// The same with this soft limit on descriptors, or the hard limit if that is lower.
@@ -27,5 +28,11 @@ impl<'a> Command<'a> {
     #[must_use]
     pub const fn with_descriptor_limit(self, limit: u64) -> Self {
         Self { descriptor_limit: Some(limit), ..self }
+    }
+
+    /// The same with its standard output sent to standard error or not, as ours may carry data.
+    #[must_use]
+    pub const fn with_output_to_standard_error(self, is_sent: bool) -> Self {
+        Self { prints_to_standard_error: is_sent, ..self }
     }
 }

@@ -62,7 +62,9 @@ impl Readings {
                 Cell { value, time_enabled, time_running, outcome: Ok(line.notes) }
             }
             _ => {
-                return Err(Fault::Expected("`value`, `enabled_ns` and `running_ns`, or `missing`"));
+                return Err(Fault::Expected(
+                    "`value`, `enabled_ns` and `running_ns`, or `missing`",
+                ));
             }
         };
         Ok(cells.push(cell).map(drop)?)

@@ -114,12 +114,6 @@ impl<'s> Machine<'s> {
         self.is_assumed
     }
 
-    /// The same, taken to run more than one thread on a core or not. It changes `#smt_on`.
-    #[must_use]
-    pub fn with_smt(self, smt_active: bool) -> Self {
-        Self { smt_active, ..self }
-    }
-
     /// Whether the kernel offers the CPU's own counters. Most virtual machines do not.
     pub fn has_core_pmu(&self) -> bool {
         !self.lacks_core_pmu

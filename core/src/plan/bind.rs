@@ -103,7 +103,7 @@ impl<'a> Planner<'a> {
         Ok(match symbol {
             Symbol::Name(_) => Op::Symbol(Slot::Name(span)),
             Symbol::Literal(name) => {
-                let shares_core = self.machine().is_smt_active() && !self.is_core_wide();
+                let shares_core = self.is_smt_active && !self.is_core_wide();
                 inputs.notes = inputs
                     .notes
                     .with(Note::SharedCore, name.eq_ignore_ascii_case("core_wide") && shares_core);

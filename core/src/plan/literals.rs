@@ -27,7 +27,7 @@ impl Planner<'_> {
         name.make_ascii_lowercase();
         let (machine, files) = (self.machine(), self.resolver.files);
         let value = match name.as_str() {
-            "smt_on" => Some(machine.is_smt_active().into()),
+            "smt_on" => Some(self.is_smt_active.into()),
             "core_wide" => Some(self.is_core_wide().into()),
             "target_cpu" => Some((!self.plan.counts_tasks).into()),
             // Real counts over a made-up number of CPUs would be a wrong number that looks right.
@@ -66,6 +66,6 @@ impl Planner<'_> {
         let machine = self.machine();
         !self.plan.counts_tasks
             && self.cgroups.is_empty()
-            && (!machine.is_smt_active() || machine.cpus().iter().all(is_like_sibling))
+            && (!self.is_smt_active || machine.cpus().iter().all(is_like_sibling))
     }
 }

@@ -134,7 +134,7 @@ impl<'a> Planner<'a> {
         let machine = self.machine();
         metric.constraint().is_none_or(|constraint| match constraint {
             Constraint::NoWatchdog => !machine.has_watchdog(),
-            Constraint::NoSmt => !machine.is_smt_active(),
+            Constraint::NoSmt => !self.is_smt_active,
             Constraint::NoThresholdOrWatchdog => !(machine.has_watchdog() && self.wants_thresholds),
             _ => false,
         })

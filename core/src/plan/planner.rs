@@ -30,6 +30,7 @@ pub struct Planner<'a> {
     /// How many events the user has named, which is how perf pairs them with cgroups.
     pub(super) events_named: usize,
     pub(super) wants_thresholds: bool,
+    pub(super) is_smt_active: bool,
     next_group: u32,
     /// If the counting is over, what was counted.
     #[cfg(feature = "alloc")]
@@ -97,6 +98,7 @@ impl<'a> Planner<'a> {
             cgroups: &[],
             events_named: 0,
             wants_thresholds: true,
+            is_smt_active: machine.is_smt_active(),
             next_group: 0,
             #[cfg(feature = "alloc")]
             counted: None,
@@ -120,6 +122,12 @@ impl<'a> Planner<'a> {
     /// they do.
     pub fn set_thresholds(&mut self, wanted: bool) {
         self.wants_thresholds = wanted;
+    }
+
+    /// Overrules the machine on whether cores run several threads, as for counts from elsewhere.
+    /// Call it before any metric is added.
+    pub fn set_smt(&mut self, is_active: bool) {
+        self.is_smt_active = is_active;
     }
 
     /// Forms the groups and returns the plan.

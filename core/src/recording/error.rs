@@ -25,6 +25,13 @@ impl From<crate::Error> for Fault {
     }
 }
 
+impl RecordingError {
+    /// Whether the line is only the start of one, as when its writer was killed.
+    pub fn is_unfinished(&self) -> bool {
+        matches!(&self.0, Fault::Json(error) if error.is_eof())
+    }
+}
+
 impl fmt::Display for RecordingError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.0 {

@@ -26,7 +26,7 @@ pub struct GivenCount {
 impl GivenCount {
     /// Stands where an event has no line for a location, as an uncore event for most CPUs.
     pub const ABSENT: Self =
-        Self { parts: 0, shares: 0.0, ..Self::new(Err(Missing::NotOnTheseCpus)) };
+        Self { parts: 0, shares: 0.0, readings: 0, ..Self::new(Err(Missing::NotOnTheseCpus)) };
 
     /// A count that was made the whole time, or the reason why there is none.
     pub const fn new(value: Result<f64, Missing>) -> Self {
@@ -36,7 +36,7 @@ impl GivenCount {
             time_running_ns: None,
             standard_error: None,
             parts: 1,
-            readings: 0,
+            readings: 1,
             lacks_parts: false,
         }
     }
@@ -86,11 +86,15 @@ impl GivenCount {
         Some(if error == 0.0 { 0.0 } else { error / value.abs() })
     }
 
-    /// The sum of two counts of one event, from different CPUs or intervals.
-    ///
-    /// Standard errors add up too, which is the most that the sum's can be.
+    /// The sum of this and the same count in a later interval.
     #[must_use]
-    pub fn plus(self, other: Self) -> Self {
+    pub fn followed_by(self, later: Self) -> Self {
+        Self { readings: self.readings.max(later.readings), ..self.plus(later) }
+    }
+
+    /// The sum of an event's counts at two places. Standard errors add up too, which is the most
+    /// that the sum's can be.
+    pub(super) fn plus(self, other: Self) -> Self {
         // perf says 100% for a count that had no time to run in, and that leaves no hole.
         let is_hole = |part: Self| part.lacks_parts || part.parts > 0 && part.running() < 1.0;
         let (left, right) = match (self.value, other.value) {
@@ -149,8 +153,11 @@ impl GivenCount {
             }
             Err(reason) => Estimate::missing(reason, event),
         };
-        let readings = if self.readings == 0 { self.parts } else { self.readings };
-        Count { estimate, time_running: self.time_running_ns.unwrap_or(f64::NAN), readings }
+        Count {
+            estimate,
+            time_running: self.time_running_ns.unwrap_or(f64::NAN),
+            readings: self.readings,
+        }
     }
 }
 

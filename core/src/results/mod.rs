@@ -155,6 +155,25 @@ impl<'r> Results<'r> {
         self.rows(self.plan.lists.metrics.next_index(), quantity)
     }
 
+    /// Each location with a row for every event and then every metric, always in the same order.
+    ///
+    /// Unlike the others, this includes rows that are not [shown](Row::is_shown).
+    pub fn by_location(
+        &self,
+    ) -> impl Iterator<Item = (Location, impl Iterator<Item = Row<'_>> + Clone)> + Clone {
+        let events =
+            self.plan.event_ids().filter(|&id| self.plan.event(id).heading.role != Role::Hidden);
+        let quantities =
+            events.map(Quantity::Event).chain(self.plan.metric_ids().map(Quantity::Metric));
+        (0..self.lists.locations.len()).map(move |at| {
+            let location = self.aggregation.location_in(self.plan, &self.cpus_at(at)[0]);
+            (
+                location.unwrap_or(Location::All),
+                quantities.clone().map(move |it| Row::new(self, at, it)),
+            )
+        })
+    }
+
     /// The rows of `duration_time`, `user_time` and `system_time`, whether asked for or not.
     pub fn timers(&self) -> [Row<'_>; 3] {
         Timer::ALL.map(|timer| Row::new(self, 0, Quantity::Timer(timer)))

@@ -170,7 +170,13 @@ impl<'r> Row<'r> {
         anchor.is_some_and(|event| Self { quantity: Quantity::Event(event), ..self }.is_shown())
     }
 
-    pub(super) fn is_shown(self) -> bool {
+    /// Whether it is a metric's row.
+    pub fn is_metric(self) -> bool {
+        matches!(self.quantity, Quantity::Metric(_))
+    }
+
+    /// Not where its PMU does not count, nor for a default that cannot be counted.
+    pub fn is_shown(self) -> bool {
         let is_wanted = match self.heading().role {
             Role::Asked | Role::Input => true,
             Role::Default => !self.value().is_err_and(Missing::is_refusal),

@@ -8,6 +8,7 @@ use crate::message::Message;
 
 pub(crate) const CANNOT_BE_DONE: u8 = 1;
 pub(crate) const WRONG_USAGE: u8 = 2;
+pub(crate) const REGRESSION: u8 = 3;
 
 #[derive(Debug)]
 pub(crate) enum Failure {
@@ -26,6 +27,11 @@ impl Failure {
 
     pub(crate) fn usage(cause: impl Display) -> Self {
         Message::new(cause).failure(WRONG_USAGE)
+    }
+
+    pub(crate) fn with_hints(self, hints: impl IntoIterator<Item: Display>) -> Self {
+        let Self::Said { status, message } = self else { return self };
+        hints.into_iter().fold(message, Message::hint).failure(status)
     }
 
     /// A closed pipe after the command has ended does not change the exit status.

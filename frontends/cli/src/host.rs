@@ -12,7 +12,7 @@ use crate::args::CatalogArgs;
 use crate::failure::{CANNOT_BE_DONE, Failure, WRONG_USAGE};
 use crate::message::{Message, shortened};
 use crate::mistake::suggest_pmu;
-use crate::own::{self, Asked};
+use crate::own::{self, Asked, Events};
 use crate::saved_machine::SavedMachine;
 use crate::store::{all_tables, data_folder, unless_damaged};
 
@@ -21,6 +21,8 @@ pub(crate) enum Origin {
     Live,
     Saved,
     Assumed,
+    /// Imported counts came with no word of their machine.
+    Unknown,
 }
 
 /// A command has one host for as long as it runs, so what the catalog borrows is never freed.
@@ -45,8 +47,23 @@ impl Host {
         lists: &[String],
     ) -> Result<(Self, Vec<String>), Failure> {
         let asked = Asked::parse(lists)?;
-        let host = own::load(Self::without_own_metrics(args)?, &args.metrics_files, &asked)?;
+        let host = own::load(
+            Self::without_own_metrics(args)?,
+            &args.metrics_files,
+            &asked,
+            Events::OfMachine,
+        )?;
         Ok((host, asked.lists()))
+    }
+
+    /// The same for counts from a file, whose events need not be the machine's.
+    pub(crate) fn for_counts(
+        self,
+        args: &CatalogArgs,
+        lists: &[String],
+    ) -> Result<(Self, Vec<String>), Failure> {
+        let asked = Asked::parse(lists)?;
+        Ok((own::load(self, &args.metrics_files, &asked, Events::OfFile)?, asked.lists()))
     }
 
     /// Fails if `formula` names one of the user's metrics that is left out.
@@ -55,24 +72,48 @@ impl Host {
             Self::without_own_metrics(args)?,
             &args.metrics_files,
             &Asked::by_formula(formula),
+            Events::OfMachine,
         )
     }
 
     pub(crate) fn without_own_metrics(args: &CatalogArgs) -> Result<Self, Failure> {
-        let store = data_folder().map(|folder| forever(Store::new(folder)));
+        let store = open_store();
         let (origin, kernel): (_, &dyn Kernel) = match (&args.machine, &args.model) {
             (Some(folder), _) => (Origin::Saved, forever(SavedMachine::new(folder))),
             (None, Some(_)) => (Origin::Assumed, forever(SavedMachine::empty())),
             (None, None) => (Origin::Live, forever(Linux::new())),
         };
-        let machine = forever(match (&args.machine, &args.model) {
+        let machine = match (&args.machine, &args.model) {
             (Some(folder), _) => read_saved(kernel, folder)?,
             (None, Some(model)) => assume(model, &all_tables(store))?,
             (None, None) => Machine::discover(kernel)?,
-        });
+        };
+        Ok(Self::of(machine, origin, kernel, store))
+    }
+
+    pub(crate) fn recorded(machine: Machine<'static>) -> Self {
+        Self::of(machine, Origin::Saved, forever(SavedMachine::empty()), open_store())
+    }
+
+    pub(crate) fn unknown(core_pmus: &[&str]) -> Result<Self, Failure> {
+        Ok(Self::of(
+            Machine::generic(core_pmus)?,
+            Origin::Unknown,
+            forever(SavedMachine::empty()),
+            open_store(),
+        ))
+    }
+
+    fn of(
+        machine: Machine<'static>,
+        origin: Origin,
+        kernel: &'static dyn Kernel,
+        store: Option<&'static Store>,
+    ) -> Self {
+        let machine = forever(machine);
         let imported = store.and_then(|store| unless_damaged(store.catalog(machine)));
         let catalog = imported.unwrap_or_else(|| Catalog::new(machine));
-        Ok(Self { origin, kernel, machine, catalog, store })
+        Self { origin, kernel, machine, catalog, store }
     }
 
     /// The same with these metrics of the user's, in place of any before.
@@ -86,6 +127,10 @@ impl Host {
 
     pub(crate) fn planner<'a>(&self, scope: Scope<'_>) -> Result<Planner<'a>, Error> {
         Planner::new(self.catalog, self.kernel, scope)
+    }
+
+    pub(crate) fn tables(&self) -> Vec<Table<'static>> {
+        all_tables(self.store)
     }
 
     pub(crate) fn glossary(&self) -> Glossary {
@@ -121,6 +166,10 @@ impl Host {
 
 pub(crate) fn forever<T>(value: T) -> &'static T {
     Box::leak(Box::new(value))
+}
+
+fn open_store() -> Option<&'static Store> {
+    data_folder().map(|folder| forever(Store::new(folder)))
 }
 
 fn read_saved(kernel: &dyn Kernel, folder: &Path) -> Result<Machine<'static>, Failure> {

@@ -3,9 +3,11 @@
 #![forbid(unsafe_code)]
 
 mod args;
+mod diff;
 mod expr;
 mod failure;
 mod host;
+mod import;
 mod list;
 mod message;
 mod mistake;
@@ -18,6 +20,7 @@ mod stat;
 mod store;
 mod symbols;
 mod tables;
+mod verdict;
 
 use std::process::ExitCode;
 
@@ -32,6 +35,7 @@ fn main() -> ExitCode {
 fn run() -> Result<u8, Failure> {
     match args::parse()? {
         Command::Stat(args) => return stat::run(&args),
+        Command::Diff(args) => return diff::run(&args),
         Command::List(args) => list::run(&args),
         Command::Plan(PlanCommand::Stat(args)) => plan::run(&args),
         Command::Expr(command) => expr::run(&command),

@@ -10,6 +10,7 @@ use serde::Serialize;
 /// How many characters of a long text are shown on each side of a fault.
 const CONTEXT: usize = 48;
 const MOST_SUGGESTIONS: usize = 5;
+const MOST_NAMES: usize = 8;
 const NEXT_LINE: &str = "\n    ";
 
 /// A cause, with the text at fault and what to do about it on further lines.
@@ -90,6 +91,15 @@ impl Display for Excerpt {
             .map(|part| plain(part.replace(['\t', '\r', '\n'], " ")).to_string());
         let (indent, width) = (before.chars().count(), fault.chars().count().max(1));
         write!(f, "{NEXT_LINE}{before}{fault}{after}{NEXT_LINE}{:indent$}{:^<width$}", "", "")
+    }
+}
+
+/// The first few names, and how many more there are.
+pub(crate) fn listed(names: &[impl Display]) -> String {
+    let joined = |names: &[_]| names.iter().map(ToString::to_string).collect::<Vec<_>>().join(", ");
+    match names.split_at_checked(MOST_NAMES) {
+        Some((shown, rest @ [_, _, ..])) => format!("{} and {} more", joined(shown), rest.len()),
+        _ => joined(names),
     }
 }
 

@@ -1,8 +1,9 @@
 //! Where results go.
 
 use std::fmt;
-use std::fs::OpenOptions;
+use std::fs::{Metadata, OpenOptions};
 use std::io::{self, BufWriter, Write};
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use serde::Serialize;
@@ -25,6 +26,45 @@ impl<'a> Destination<'a> {
             _ => Self::File { path, appends },
         })
     }
+
+    /// Fails if writing here would change one of `files`, of which `-` is standard input.
+    pub(crate) fn spare(self, files: impl IntoIterator<Item: AsRef<Path>>) -> Result<(), Failure> {
+        let own = identity(match self {
+            Self::StandardOutput => Path::new("/dev/stdout"),
+            Self::StandardError => Path::new("/dev/stderr"),
+            Self::File { path, .. } => path,
+        });
+        let is_own = |path: &Path| {
+            own.is_some()
+                && own == identity(if path == "-" { Path::new("/dev/stdin") } else { path })
+        };
+        match files.into_iter().find(|file| is_own(file.as_ref())) {
+            Some(_) => Err(Failure::usage(format_args!(
+                "{self} is also an input, and is left as it is; name another file"
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    /// Whether both are the same file, which need not exist yet.
+    pub(crate) fn is_same_as(self, other: Self) -> bool {
+        let (Self::File { path, .. }, Self::File { path: other, .. }) = (self, other) else {
+            return self == other;
+        };
+        let place = |path: &Path| {
+            let path = std::path::absolute(path).ok()?;
+            Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?))
+        };
+        match identity(path) {
+            Some(own) => identity(other) == Some(own),
+            None => !path.exists() && place(path).is_some_and(|own| place(other) == Some(own)),
+        }
+    }
+}
+
+/// That of a regular file. Others, such as a terminal, lose nothing by being written to.
+fn identity(path: &Path) -> Option<(u64, u64)> {
+    path.metadata().ok().filter(Metadata::is_file).map(|file| (file.dev(), file.ino()))
 }
 
 impl fmt::Display for Destination<'_> {
@@ -83,12 +123,12 @@ impl<'a> Output<'a> {
     }
 
     /// Runs a writer, and flushes what it wrote.
-    pub(crate) fn emit(
+    pub(crate) fn emit<T>(
         &mut self,
-        write: impl FnOnce(&mut dyn fmt::Write) -> fmt::Result,
-    ) -> Result<(), Failure> {
+        write: impl FnOnce(&mut dyn fmt::Write) -> Result<T, fmt::Error>,
+    ) -> Result<T, Failure> {
         match write(self) {
-            Ok(()) => self.writer.flush(),
+            Ok(value) => self.writer.flush().map(|()| value),
             Err(error) => Err(self.error.take().unwrap_or_else(|| io::Error::other(error))),
         }
         .map_err(|error| failure(self.destination, &error))

@@ -27,8 +27,7 @@ impl<'r> Request<'r> {
     /// `cgroups` are those of the flags, lent for as long as the plan lives.
     pub(crate) fn plan<'a>(&self, cgroups: &'a [&'a str]) -> Result<Plan<'a>, Failure> {
         let Self { args, host, metric_lists } = self;
-        let scope = args.target.scope();
-        args.check_aggregation(scope)?;
+        let scope = args.scope();
         let cpu_list = if let Scope::Cpus(list) = scope { list } else { "" };
         let mut planner = host.planner(scope).map_err(|error| explain(error, cpu_list, host))?;
         if !cgroups.is_empty() {

@@ -17,10 +17,16 @@
 mod block;
 mod compression;
 mod error;
+mod given;
+mod input;
 mod lines;
+mod models;
 mod perf;
+mod recording;
 
 pub use block::{Block, Column};
 pub use error::Error;
+pub use input::Input;
 pub use lines::Lines;
 pub use perf::PerfReader;
+pub use recording::Recording;

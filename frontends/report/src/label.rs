@@ -10,6 +10,18 @@ pub fn label(count: Row<'_>) -> impl Display {
     spell(count.name(), pmu, count.needs_pmu(), added)
 }
 
+/// What tells a row from the others of its location.
+pub(crate) fn full_name(row: Row<'_>) -> impl Display {
+    fmt::from_fn(move |f| {
+        match (row.is_metric(), row.pmu().filter(|_| row.needs_pmu())) {
+            (false, _) => label(row).fmt(f)?,
+            (true, Some(pmu)) => write!(f, "{} [{pmu}]", row.name())?,
+            (true, None) => f.write_str(row.name())?,
+        }
+        row.cgroup().map_or(Ok(()), |cgroup| write!(f, " in {cgroup}"))
+    })
+}
+
 fn spell(name: &str, pmu: &str, needs_pmu: bool, added: &str) -> impl Display {
     let colon_is_in_name = matches!(pmu, "tracepoint" | "breakpoint");
     let split = name.split_once(':').filter(|_| !colon_is_in_name);

@@ -26,6 +26,7 @@
 #[cfg(test)]
 extern crate std;
 
+mod fields;
 mod json;
 mod jsonl;
 mod label;
@@ -36,6 +37,7 @@ mod plan;
 mod remark;
 mod table;
 mod text;
+mod wide;
 
 use core::fmt;
 use core::time::Duration;
@@ -49,6 +51,7 @@ pub use plan::write_plan;
 use pmuscope_core::Results;
 pub use table::Table;
 pub use text::plain;
+pub use wide::Wide;
 
 /// One way to write counts and metrics.
 pub trait Layout {

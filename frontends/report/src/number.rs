@@ -17,6 +17,18 @@ pub fn precise(value: f64, decimals: usize) -> impl Display {
     fmt::from_fn(move |f| write!(f, "{value:.*}", decimals.max(needed)))
 }
 
+/// With the fewest digits that read back as the same number.
+pub(crate) fn exact(out: &mut dyn Write, value: f64) -> fmt::Result {
+    #[expect(clippy::cast_possible_truncation, reason = "it is compared with the original")]
+    let integer = value as i64;
+    // The formatters of `core` would take most of the time of a large import.
+    if integer as f64 == value && integer != i64::MAX {
+        out.write_str(itoa::Buffer::new().format(integer))
+    } else {
+        out.write_str(zmij::Buffer::new().format(value))
+    }
+}
+
 /// A mean of whole numbers keeps its fraction while that matters.
 pub fn whole(value: f64) -> impl Display {
     fmt::from_fn(move |f| {

@@ -5,10 +5,11 @@ use core::time::Duration;
 
 use pmuscope_core::{Location, Results, Row, Trust};
 
+use crate::Layout;
+use crate::label::full_name;
 use crate::number::{grouped, precise, whole};
 use crate::remark::{Remark, placeholder};
 use crate::text::{Line, optional, plain, width};
-use crate::{Layout, label};
 
 const MOST_FOOTNOTES: usize = 32;
 const LEAST_VALUE_WIDTH: usize = 18;
@@ -33,12 +34,6 @@ struct Widths {
     name: usize,
 }
 
-#[derive(Clone, Copy)]
-enum Entry<'r> {
-    Count(Row<'r>),
-    Metric(Row<'r>),
-}
-
 impl<'t> Table<'t> {
     /// `title` says what was counted, such as `'make'` or `the whole system`.
     pub fn new(title: &'t str) -> Self {
@@ -54,20 +49,20 @@ impl<'t> Table<'t> {
         out.write_str(":\n\n")
     }
 
-    fn write_entry(
+    fn write_row(
         &mut self,
         out: &mut dyn Write,
-        entry: Entry<'_>,
+        row: Row<'_>,
         time: Option<Duration>,
     ) -> fmt::Result {
-        let (row, widths) = (entry.row(), self.widths);
+        let widths = self.widths;
         let line = &mut Line::new(out);
         if let Some(time) = time {
             line.right(format_args!("{:.3}", time.as_secs_f64()), TIME_WIDTH)?.gap(1);
         }
-        line.gap(usize::from(widths.location > 0)).left(entry.location(), widths.location)?;
-        line.right(entry.value(), widths.value)?.gap(1).left(row.unit(), widths.unit)?;
-        line.gap(2).left(entry.name(), widths.name)?;
+        line.gap(usize::from(widths.location > 0)).left(location(row), widths.location)?;
+        line.right(value(row), widths.value)?.gap(1).left(row.unit(), widths.unit)?;
+        line.gap(2).left(full_name(row), widths.name)?;
         write_error(line, row)?;
         write_standing(line, row)?;
         line.gap(1);
@@ -117,9 +112,7 @@ impl Layout for Table<'_> {
         results: &Results<'_>,
         time: Option<Duration>,
     ) -> fmt::Result {
-        let blocks = || (results.counts().map(Entry::Count), results.metrics().map(Entry::Metric));
-        let (counts, metrics) = blocks();
-        self.widths = counts.chain(metrics).fold(self.widths, Widths::fitting);
+        self.widths = results.counts().chain(results.metrics()).fold(self.widths, Widths::fitting);
         let old_footnotes = self.footnotes.len();
         if time.is_none() || !self.has_intervals {
             self.write_title(out, results.runs())?;
@@ -128,14 +121,15 @@ impl Layout for Table<'_> {
         }
         self.has_intervals |= time.is_some();
 
-        let (mut counts, mut metrics) = blocks();
-        counts.try_for_each(|entry| self.write_entry(out, entry, time))?;
+        results.counts().try_for_each(|row| self.write_row(out, row, time))?;
         if time.is_none() && results.counts().next().and(results.metrics().next()).is_some() {
             out.write_char('\n')?;
         }
-        metrics.try_for_each(|entry| self.write_entry(out, entry, time))?;
+        results.metrics().try_for_each(|row| self.write_row(out, row, time))?;
         if time.is_none() {
             out.write_char('\n')?;
+        }
+        if time.is_none() && results.timers().iter().any(|timer| timer.value().is_ok()) {
             self.write_times(out, results)?;
         }
         self.write_footnotes(out, old_footnotes)
@@ -171,44 +165,24 @@ fn write_standing(line: &mut Line<'_>, row: Row<'_>) -> fmt::Result {
 }
 
 impl Widths {
-    fn fitting(self, entry: Entry<'_>) -> Self {
+    fn fitting(self, row: Row<'_>) -> Self {
         Self {
-            location: self.location.max(width(entry.location())),
-            value: self.value.max(1 + width(entry.value())),
-            unit: self.unit.max(width(plain(entry.row().unit()))).max(1),
-            name: self.name.max(width(plain(entry.name()))),
+            location: self.location.max(width(location(row))),
+            value: self.value.max(1 + width(value(row))),
+            unit: self.unit.max(width(plain(row.unit()))).max(1),
+            name: self.name.max(width(plain(full_name(row)))),
         }
     }
 }
 
-impl<'r> Entry<'r> {
-    fn row(self) -> Row<'r> {
-        let (Self::Count(row) | Self::Metric(row)) = self;
-        row
-    }
+fn location(row: Row<'_>) -> impl Display {
+    optional(Some(row.location()).filter(|&location| location != Location::All))
+}
 
-    fn location(self) -> impl Display {
-        optional(Some(self.row().location()).filter(|&location| location != Location::All))
-    }
-
-    fn value(self) -> impl Display {
-        fmt::from_fn(move |f| match self.row().value() {
-            Ok(value) if self.row().is_whole() => grouped(whole(value)).fmt(f),
-            Ok(value) => grouped(precise(value, 2)).fmt(f),
-            Err(reason) => f.write_str(placeholder(reason)),
-        })
-    }
-
-    fn name(self) -> impl Display {
-        fmt::from_fn(move |f| {
-            match self {
-                Self::Count(count) => label(count).fmt(f)?,
-                Self::Metric(metric) if metric.needs_pmu() => {
-                    write!(f, "{} [{}]", metric.name(), optional(metric.pmu()))?;
-                }
-                Self::Metric(metric) => f.write_str(metric.name())?,
-            }
-            self.row().cgroup().map_or(Ok(()), |cgroup| write!(f, " in {cgroup}"))
-        })
-    }
+fn value(row: Row<'_>) -> impl Display {
+    fmt::from_fn(move |f| match row.value() {
+        Ok(value) if row.is_whole() => grouped(whole(value)).fmt(f),
+        Ok(value) => grouped(precise(value, 2)).fmt(f),
+        Err(reason) => f.write_str(placeholder(reason)),
+    })
 }

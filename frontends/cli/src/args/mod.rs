@@ -1,7 +1,9 @@
 //! The command line.
 
+mod diff;
 mod duration;
 mod expr;
+mod layout;
 mod list;
 mod stat;
 mod tables;
@@ -11,9 +13,11 @@ mod unsupported;
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
+pub(crate) use diff::{ComparisonFormat, DiffArgs, FileArgs, LimitArgs};
 pub(crate) use expr::{CheckArgs, EvalArgs, ExplainArgs, ExprCommand, FormulaArgs, RewriteArgs};
+pub(crate) use layout::{LayoutArgs, RowArgs, StatFormat};
 pub(crate) use list::ListArgs;
-pub(crate) use stat::{LayoutArgs, StatArgs, TimingArgs};
+pub(crate) use stat::{StatArgs, TimingArgs};
 pub(crate) use tables::{TablesArgs, TablesCommand};
 pub(crate) use target::TargetArgs;
 
@@ -22,6 +26,7 @@ use crate::failure::Failure;
 const EXAMPLES: &str = "\
 Examples:
   pmuscope stat -- make                       count a command and its children
+  pmuscope stat --import perf.txt             analyse the output of `perf stat`
   pmuscope list cache                         find events and metrics
   pmuscope plan stat --model amdzen4 -d       see what would be opened on another CPU";
 
@@ -39,6 +44,9 @@ pub(crate) enum Command {
     /// Count events and metrics for a command, a process or the system
     #[command(after_help = stat::EXAMPLES)]
     Stat(StatArgs),
+    /// Compare the counts of two recordings, or of two outputs of `perf stat`
+    #[command(after_help = diff::EXAMPLES)]
+    Diff(DiffArgs),
     /// List a machine's events, metrics and metric groups
     #[command(after_help = list::EXAMPLES)]
     List(ListArgs),

@@ -4,11 +4,12 @@ use std::num::NonZeroU32;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::builder::NonEmptyStringValueParser;
-use clap::{ArgAction, Args};
+use clap::{ArgAction, ArgGroup, Args};
 use pmuscope_core::{Aggregation, Scope};
 
-use super::{CatalogArgs, Format, TargetArgs, duration};
+use super::{
+    CatalogArgs, FileArgs, LayoutArgs, LimitArgs, RowArgs, StatFormat, TargetArgs, duration,
+};
 use crate::failure::Failure;
 use crate::output::Destination;
 
@@ -21,6 +22,9 @@ Examples:
   pmuscope stat -M insn_per_cycle -p 1234 -I 1s    a running process, every second
   pmuscope stat -a --per-core --timeout 10s        the whole system, core by core
   pmuscope stat --format jsonl -o counts.jsonl ./a for a program to read
+  pmuscope stat -r 10 --save old.jsonl ./a         a recording, for --import and `diff`
+  pmuscope stat --import perf.txt --model amdzen4  every metric that perf's output allows
+  pmuscope stat -r 10 --compare './old' './new'    whether a change helped
   pmuscope stat -M 'cpi = cycles / instructions' ./a";
 
 pub(super) const PLAN_EXAMPLES: &str = "\
@@ -29,7 +33,15 @@ Examples:
   pmuscope plan stat --model skylakex -M TopdownL1 -a
   pmuscope plan stat --machine server/ -e uncore_imc/cas_count_read/ --format jsonl";
 
+/// The flags that only make sense while counting.
+const COUNTING: [&str; 14] = [
+    "events", "detailed", "pid", "tid", "all_cpus", "cpu", "cgroup", "command", "interval",
+    "repeat", "delay", "timeout", "save", "compare",
+];
+
 #[derive(Debug, Args)]
+#[command(group = ArgGroup::new("commands").args(["command", "compare"]))]
+#[command(group = ArgGroup::new("intervals").args(["interval", "import"]))]
 pub(crate) struct StatArgs {
     /// Events to count, in perf's syntax, separated by commas
     #[arg(short, long = "event", value_name = "LIST", help_heading = "What to count")]
@@ -48,9 +60,23 @@ pub(crate) struct StatArgs {
     #[command(flatten)]
     pub(crate) timing: TimingArgs,
     #[command(flatten)]
-    rows: RowArgs,
+    pub(crate) rows: RowArgs,
     #[command(flatten)]
     pub(crate) layout: LayoutArgs,
+    /// Also write the raw counts as a recording; `-` is standard output
+    #[arg(long, value_name = "FILE", help_heading = "Files")]
+    pub(crate) save: Option<PathBuf>,
+    /// Count nothing, and read a recording or the output of `perf stat`; `-` is standard input
+    #[arg(long, value_name = "FILE", help_heading = "Files", conflicts_with_all = COUNTING)]
+    pub(crate) import: Option<PathBuf>,
+    #[command(flatten)]
+    pub(crate) file: FileArgs,
+    /// Run two commands in turn, 10 times each or as -r says, and show what differs
+    #[arg(long, num_args = 2, value_names = ["CMD_A", "CMD_B"], action = ArgAction::Set, help_heading = "Comparing")]
+    #[arg(conflicts_with_all = ["pid", "tid", "interval", "save", "field_separator", "json_output"])]
+    pub(crate) compare: Vec<String>,
+    #[command(flatten)]
+    pub(crate) limits: LimitArgs,
     #[command(flatten)]
     pub(crate) catalog: CatalogArgs,
 }
@@ -66,10 +92,10 @@ pub(crate) struct TimingArgs {
     #[arg(long, value_name = "N", requires = "interval")]
     pub(crate) interval_count: Option<NonZeroU32>,
     /// Print the total after the intervals
-    #[arg(long, requires = "interval")]
+    #[arg(long, requires = "intervals")]
     pub(crate) summary: bool,
     /// Run the command this many times and print the mean; 0 is until Ctrl-C
-    #[arg(short, long, value_name = "N", requires = "command", conflicts_with = "interval")]
+    #[arg(short, long, value_name = "N", requires = "commands", conflicts_with = "interval")]
     pub(crate) repeat: Option<u32>,
     /// Wait this long before counting
     #[arg(short = 'D', long, value_name = "TIME", default_value = "0", hide_default_value = true)]
@@ -81,69 +107,52 @@ pub(crate) struct TimingArgs {
     pub(crate) timeout: Option<Duration>,
 }
 
-#[derive(Debug, Args)]
-#[command(next_help_heading = "Output")]
-#[group(multiple = false)]
-struct RowArgs {
-    /// Give each CPU its own rows
-    #[arg(short = 'A', long = "no-aggr")]
-    per_cpu: bool,
-    /// Give each core its own rows
-    #[arg(long)]
-    per_core: bool,
-    /// Give each socket its own rows
-    #[arg(long)]
-    per_socket: bool,
-}
-
-#[derive(Debug, Args)]
-#[command(next_help_heading = "Output")]
-pub(crate) struct LayoutArgs {
-    /// A table for people, or a JSON object a line for programs
-    #[arg(long, value_name = "NAME", value_enum, default_value_t, ignore_case = true)]
-    pub(crate) format: Format,
-    /// Print perf's CSV layout with this separator
-    #[arg(short = 'x', long, value_name = "SEP", conflicts_with = "format")]
-    #[arg(value_parser = NonEmptyStringValueParser::new())]
-    field_separator: Option<String>,
-    /// Print perf's JSON layout
-    #[arg(short, long, alias = "json", conflicts_with_all = ["format", "field_separator"])]
-    pub(crate) json_output: bool,
-    /// Where results go; `-` is standard output [default: standard error if a command is run]
-    #[arg(short, long, value_name = "FILE")]
-    output: Option<PathBuf>,
-    /// Add to the file of -o instead of replacing it
-    #[arg(long, requires = "output")]
-    append: bool,
-}
-
 impl StatArgs {
     pub(crate) fn aggregation(&self) -> Aggregation {
-        match self.rows {
-            RowArgs { per_cpu: true, .. } => Aggregation::Cpu,
-            RowArgs { per_core: true, .. } => Aggregation::Core,
-            RowArgs { per_socket: true, .. } => Aggregation::Socket,
-            _ => Aggregation::All,
-        }
+        self.rows.aggregation().unwrap_or_default()
     }
 
-    pub(crate) fn check_aggregation(&self, scope: Scope<'_>) -> Result<(), Failure> {
-        if scope == Scope::Tasks && self.aggregation() != Aggregation::All {
-            return Err(Failure::usage(
+    pub(crate) fn scope(&self) -> Scope<'_> {
+        self.target.scope(!self.compare.is_empty())
+    }
+
+    pub(crate) fn counts_tasks(&self) -> bool {
+        self.scope() == Scope::Tasks
+    }
+
+    pub(crate) fn recording(&self) -> Option<Destination<'_>> {
+        Destination::named(self.save.as_deref(), false)
+    }
+
+    /// Refuses the flags that mean nothing beside the others.
+    pub(crate) fn check(&self) -> Result<(), Failure> {
+        let (imports, compares) = (self.import.is_some(), !self.compare.is_empty());
+        let (file, limits, format) = (&self.file, &self.limits, self.layout.format);
+        let describes_file =
+            file.runs.is_some() || file.decimal_mark.is_some() || file.smt.is_some();
+        let has_limits = !(limits.fail_above.is_empty() && limits.fail_below.is_empty());
+        let mistakes = [
+            (
+                self.counts_tasks() && self.aggregation() != Aggregation::All,
                 "-A, --per-core and --per-socket divide the counts of whole CPUs; add -a or -C",
-            ));
-        }
-        Ok(())
-    }
-}
-
-impl LayoutArgs {
-    /// As in perf, the two characters `\t` stand for a tab.
-    pub(crate) fn separator(&self) -> Option<&str> {
-        self.field_separator.as_deref().map(|text| if text == r"\t" { "\t" } else { text })
-    }
-
-    pub(crate) fn destination(&self) -> Option<Destination<'_>> {
-        Destination::named(self.output.as_deref(), self.append)
+            ),
+            (
+                describes_file && !imports,
+                "--runs, --decimal-mark and --smt describe the file of --import; -r repeats a command",
+            ),
+            (
+                has_limits && !compares,
+                "--fail-above and --fail-below need --compare, or `pmuscope diff`",
+            ),
+            (
+                format == StatFormat::Markdown && !compares,
+                "--format markdown needs --compare, or `pmuscope diff`",
+            ),
+            (format == StatFormat::Wide && compares, "--compare prints text, markdown or jsonl"),
+        ];
+        mistakes
+            .into_iter()
+            .find(|&(is_made, _)| is_made)
+            .map_or(Ok(()), |(_, it)| Err(Failure::usage(it)))
     }
 }

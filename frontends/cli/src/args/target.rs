@@ -33,8 +33,9 @@ pub(crate) struct TargetArgs {
 }
 
 impl TargetArgs {
-    pub(crate) fn scope(&self) -> Scope<'_> {
-        let has_tasks = !(self.command.is_empty() && self.pid.is_empty() && self.tid.is_empty());
+    pub(crate) fn scope(&self, has_other_commands: bool) -> Scope<'_> {
+        let has_tasks = has_other_commands
+            || !(self.command.is_empty() && self.pid.is_empty() && self.tid.is_empty());
         match &self.cpu {
             Some(list) => Scope::Cpus(list),
             None if has_tasks && !self.all_cpus && self.cgroup.is_empty() => Scope::Tasks,

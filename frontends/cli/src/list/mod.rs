@@ -23,7 +23,7 @@ pub(crate) fn run(args: &ListArgs) -> Result<(), Failure> {
         && (filter.names_tracepoints() || host.origin == Origin::Live && args.patterns.is_empty())
     {
         gaps.push(match (error.kind(), host.origin) {
-            (ErrorKind::Tracefs(_), Origin::Saved | Origin::Assumed) => {
+            (ErrorKind::Tracefs(_), Origin::Saved | Origin::Assumed | Origin::Unknown) => {
                 "tracepoints are only known on the machine that has them".to_owned()
             }
             _ => format!("no tracepoints are listed: {error}"),

@@ -14,15 +14,28 @@ pub(crate) use review::Review;
 use crate::failure::{Failure, WRONG_USAGE};
 use crate::host::Host;
 
+/// Whose events a formula names.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Events {
+    OfMachine,
+    /// One that the file lacks is no mistake: the metric is missing, and names it.
+    OfFile,
+}
+
 /// Gives the host the sound metrics, and reports the others.
 ///
 /// Fails if one that was asked for is among those, rather than let a vendor's namesake stand in.
-pub(crate) fn load(host: Host, files: &[PathBuf], asked: &Asked) -> Result<Host, Failure> {
+pub(crate) fn load(
+    host: Host,
+    files: &[PathBuf],
+    asked: &Asked,
+    events: Events,
+) -> Result<Host, Failure> {
     if files.is_empty() && asked.typed().is_empty() {
         return Ok(host);
     }
     let mut review = Review::new(host, files, asked.typed())?;
-    review.check_symbols(|metric| metric.place.is_typed())?;
+    review.check_symbols(|metric| metric.place.is_typed() && events == Events::OfMachine)?;
     let lost = review.leave_out_faulty();
 
     let (typed, in_files) = review.findings().partition::<Vec<_>, _>(|it| it.place.is_typed());

@@ -9,11 +9,14 @@ use pmuscope_sys::{Child, Command, Signals, descriptor_limit, raise_descriptor_l
 use crate::failure::{Failure, while_trying_to};
 use crate::message::Message;
 
+#[derive(Clone)]
 pub(super) struct Launcher {
     arguments: Vec<CString>,
     environment: Vec<CString>,
     /// The soft limit from before it was raised for the counters.
     descriptor_limit: u64,
+    /// Standard output carries a recording.
+    pub(super) prints_to_standard_error: bool,
 }
 
 impl Launcher {
@@ -27,7 +30,12 @@ impl Launcher {
             arguments: c_strings(command.iter().cloned())?,
             environment: c_strings(variables)?,
             descriptor_limit: limit,
+            prints_to_standard_error: false,
         })
+    }
+
+    pub(super) fn for_command(&self, command: &[OsString]) -> Result<Self, Failure> {
+        Ok(Self { arguments: c_strings(command.iter().cloned())?, ..self.clone() })
     }
 
     /// Forks a child that waits to run the command, if there is one.
@@ -37,8 +45,9 @@ impl Launcher {
         }
         let [arguments, environment] = [&self.arguments, &self.environment]
             .map(|strings| strings.iter().map(CString::as_c_str).collect::<Vec<_>>());
-        let command =
-            Command::new(&arguments, &environment).with_descriptor_limit(self.descriptor_limit);
+        let command = Command::new(&arguments, &environment)
+            .with_descriptor_limit(self.descriptor_limit)
+            .with_output_to_standard_error(self.prints_to_standard_error);
         Child::hold(&command, signals).map(Some).map_err(while_trying_to("start a process"))
     }
 

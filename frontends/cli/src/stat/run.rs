@@ -24,7 +24,7 @@ pub(super) struct Session<'a> {
     pub(super) subject: Subject<'a>,
     pub(super) timing: &'a TimingArgs,
     pub(super) launcher: Launcher,
-    pub(super) signals: Signals,
+    pub(super) signals: &'a Signals,
 }
 
 /// Open counters, and the command that is held until they start.
@@ -71,7 +71,7 @@ impl Ending {
 
 impl Session<'_> {
     pub(super) fn prepare(&self) -> Result<Run<'_>, Failure> {
-        let child = self.launcher.hold(&self.signals)?;
+        let child = self.launcher.hold(self.signals)?;
         let watches = if child.is_none() { self.subject.watches()? } else { Vec::new() };
         let child_id = child.as_ref().map(Child::id);
         let target = match (self.subject, child_id) {

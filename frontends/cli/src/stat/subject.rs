@@ -21,7 +21,7 @@ pub(super) enum Subject<'a> {
 
 impl<'a> Subject<'a> {
     pub(super) fn new(args: &'a TargetArgs) -> Self {
-        match args.scope() {
+        match args.scope(false) {
             Scope::Tasks if !args.pid.is_empty() => Self::Processes(&args.pid),
             Scope::Tasks if !args.tid.is_empty() => Self::Threads(&args.tid),
             Scope::Tasks => Self::Command(&args.command),

@@ -4,8 +4,9 @@ use core::time::Duration;
 use pmuscope_core::{Location, Results, Row};
 
 use super::{PerfLine, lines, location, percent_running, unit_and_name, value};
+use crate::fields::Fields;
 use crate::number::{precise, whole};
-use crate::text::{each_piece, optional, plain};
+use crate::text::{optional, plain};
 use crate::{Layout, label};
 
 /// The layout of `perf stat -x`, with quotes around a field that holds the separator.
@@ -33,7 +34,7 @@ impl<'s> PerfCsv<'s> {
     }
 
     fn write_line(&self, out: &mut dyn Write, line: PerfLine<'_>, extras: Extras) -> fmt::Result {
-        let mut fields = Fields { out, separator: self.separator, is_first: true };
+        let mut fields = Fields::new(out, self.separator);
         match extras.time {
             Some(time) => fields.number(format_args!("{:.9}", time.as_secs_f64()))?,
             None if self.has_intervals => fields.text("summary")?,
@@ -51,7 +52,7 @@ impl<'s> PerfCsv<'s> {
         fields
             .number(optional(line.metric.map(|metric| value(metric, |value| precise(value, 2)))))?;
         fields.text(optional(line.metric.map(unit_and_name)))?;
-        fields.out.write_char('\n')
+        fields.end()
     }
 }
 
@@ -91,63 +92,5 @@ impl Layout for PerfCsv<'_> {
 
     fn write_note(&mut self, out: &mut dyn Write, note: &dyn Display) -> fmt::Result {
         writeln!(out, "# {}", plain(note))
-    }
-}
-
-struct Fields<'f> {
-    out: &'f mut dyn Write,
-    separator: &'f str,
-    is_first: bool,
-}
-
-impl Fields<'_> {
-    fn text(&mut self, text: impl Display) -> fmt::Result {
-        let mut first = None;
-        each_piece(&text, |piece| {
-            first = first.or(piece.trim_start().chars().next());
-            Ok(())
-        })?;
-        let guard = if matches!(first, Some('=' | '+' | '-' | '@')) { "'" } else { "" };
-        self.number(format_args!("{guard}{}", plain(text)))
-    }
-
-    /// Writes a field as it is, but for quoting.
-    fn number(&mut self, field: impl Display) -> fmt::Result {
-        if !core::mem::take(&mut self.is_first) {
-            self.out.write_str(self.separator)?;
-        }
-        let mut needs_quotes = false;
-        each_piece(&field, |piece| {
-            needs_quotes |=
-                piece.contains(|character| character == '"' || self.separator.contains(character));
-            Ok(())
-        })?;
-        let quote = if needs_quotes { "\"" } else { "" };
-        self.out.write_str(quote)?;
-        each_piece(&field, |piece| {
-            piece.split_inclusive('"').try_for_each(|part| {
-                write!(self.out, "{part}{}", if part.ends_with('"') { "\"" } else { "" })
-            })
-        })?;
-        self.out.write_str(quote)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use std::string::String;
-
-    use super::*;
-
-    #[test]
-    fn fields_stay_one_field_of_text() -> fmt::Result {
-        let mut line = String::new();
-        let mut fields = Fields { out: &mut line, separator: ",", is_first: true };
-        for text in ["plain", "cpu/event=1,umask=2/", "say \"hi\"", "=1+1", "two\nlines"] {
-            fields.text(text)?;
-        }
-        fields.number(-1.5)?;
-        assert_eq!(line, r#"plain,"cpu/event=1,umask=2/","say ""hi""",'=1+1,two\nlines,-1.5"#);
-        Ok(())
     }
 }

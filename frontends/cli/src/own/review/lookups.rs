@@ -20,7 +20,7 @@ impl Review {
     /// Left unchecked, an unknown event only makes its metric's row missing.
     pub(in crate::own) fn check_symbols(
         &mut self,
-        is_thorough: fn(&OwnMetric) -> bool,
+        is_thorough: impl Fn(&OwnMetric) -> bool,
     ) -> Result<(), Failure> {
         let mut interpreter = Interpreter::new(&self.host)?;
         for index in 0..self.metrics.len() {

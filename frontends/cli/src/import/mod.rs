@@ -1,0 +1,143 @@
+//! Counts from a file, as results: for `stat --import` and `diff`.
+
+mod fit;
+mod perf;
+mod recording;
+
+use std::fmt::Display;
+use std::fs::File;
+use std::io;
+use std::path::Path;
+use std::time::Duration;
+
+use pmuscope_core::{Aggregation, Planner, Results};
+use pmuscope_import::Input;
+
+use crate::args::{CatalogArgs, FileArgs};
+use crate::failure::{CANNOT_BE_DONE, Failure};
+use crate::host::Host;
+use crate::message::Message;
+use crate::mistake::explain;
+
+/// A file, and what is wanted of it.
+#[derive(Clone, Copy)]
+pub(crate) struct Import<'a> {
+    pub(crate) path: &'a Path,
+    pub(crate) file: &'a FileArgs,
+    pub(crate) catalog: &'a CatalogArgs,
+    pub(crate) metrics: &'a [String],
+    pub(crate) wants_thresholds: bool,
+    /// With none, the rows are where the file has them.
+    pub(crate) aggregation: Option<Aggregation>,
+    pub(crate) extent: Extent,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Extent {
+    /// The intervals and totals that were shown when it was made.
+    AsMade,
+    /// A total after the intervals too.
+    WithTotal,
+    /// Only one total, of which the file's separate outputs are runs.
+    OneTotal,
+}
+
+/// What is done with the results.
+pub(crate) trait Audience {
+    /// Comes before the first results, and before any that have other rows or another subject.
+    fn begin(&mut self, title: String) -> Result<(), Failure>;
+
+    /// Takes the results of an interval that ended at `time`, or a total.
+    fn take(&mut self, results: &Results<'_>, time: Option<Duration>) -> Result<(), Failure>;
+
+    fn note(&mut self, note: &dyn Display) -> Result<(), Failure>;
+}
+
+/// Whose file it was.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Writer {
+    Perf,
+    Pmuscope,
+}
+
+/// Why an import ended early.
+enum Stop {
+    BadFile(pmuscope_import::Error),
+    Other(Failure),
+}
+
+impl From<pmuscope_import::Error> for Stop {
+    fn from(error: pmuscope_import::Error) -> Self {
+        Self::BadFile(error)
+    }
+}
+
+impl From<Failure> for Stop {
+    fn from(failure: Failure) -> Self {
+        Self::Other(failure)
+    }
+}
+
+impl From<pmuscope_core::Error> for Stop {
+    fn from(error: pmuscope_core::Error) -> Self {
+        Self::Other(error.into())
+    }
+}
+
+impl Import<'_> {
+    pub(crate) fn play(self, audience: &mut dyn Audience) -> Result<Writer, Failure> {
+        let played = self.open().and_then(|input| match input {
+            Input::Perf(mut reader) => {
+                perf::play(self, &mut reader, audience).map(|()| Writer::Perf)
+            }
+            Input::Recording(file) => {
+                recording::play(self, file, audience).map(|()| Writer::Pmuscope)
+            }
+        });
+        played.map_err(|stop| match stop {
+            Stop::BadFile(error) => self.explain(&error),
+            Stop::Other(failure) => failure,
+        })
+    }
+
+    pub(crate) fn name(self) -> String {
+        if self.path == "-" { "standard input".into() } else { self.path.display().to_string() }
+    }
+
+    fn open(self) -> Result<Input, Stop> {
+        let mark = self.file.decimal_mark;
+        if self.path == "-" {
+            return Ok(Input::open(io::stdin(), mark)?);
+        }
+        let unreadable =
+            |error| Failure::cannot(format_args!("cannot read {}: {error}", self.name()));
+        Ok(Input::open(File::open(self.path).map_err(unreadable)?, mark)?)
+    }
+
+    fn explain(self, error: &pmuscope_import::Error) -> Failure {
+        let place =
+            error.line().map_or(self.name(), |line| format!("{}, line {line}", self.name()));
+        let hints = error.text().into_iter().chain(error.hint());
+        hints.fold(Message::new(error).at(place), Message::hint).failure(CANNOT_BE_DONE)
+    }
+
+    fn title(self, subject: Option<&str>) -> String {
+        subject.map_or(self.name(), |subject| format!("{subject}, from {}", self.name()))
+    }
+
+    /// Adds those of `-M`, or else all that the counts allow.
+    fn add_metrics(
+        self,
+        planner: &mut Planner<'_>,
+        host: &Host,
+        lists: &[String],
+    ) -> Result<(), Failure> {
+        planner.set_thresholds(self.wants_thresholds);
+        if lists.is_empty() {
+            planner.add_derived_metrics()?;
+        }
+        lists.iter().try_for_each(|list| {
+            planner.add_metrics(list).map_err(|error| explain(error, list, host))
+        })
+    }
+}

@@ -1,0 +1,123 @@
+//! `stat --compare`: running two commands in turn.
+
+use std::ffi::OsString;
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use pmuscope_compare::Side;
+use pmuscope_core::{Plan, Results, Snapshot};
+use pmuscope_sys::Signals;
+
+use super::launch::Launcher;
+use super::printer::check_countable;
+use super::run::{Ending, Session};
+use super::subject::Subject;
+use crate::args::StatArgs;
+use crate::failure::{Failure, while_trying_to};
+use crate::message::{Message, shortened};
+use crate::output::{Destination, Output};
+use crate::verdict;
+
+const USUAL_RUNS: u32 = 10;
+
+/// What only a shell gives a meaning.
+const SHELL_SYNTAX: &str = "|&;<>()$`*?[]{}~#\n";
+
+struct Contender<'a> {
+    title: String,
+    session: Session<'a>,
+    results: Results<'a>,
+    failed_runs: u32,
+}
+
+/// Returns the exit status.
+pub(super) fn run(
+    args: &StatArgs,
+    plan: &Plan<'_>,
+    commands: &[String; 2],
+    destination: Destination<'_>,
+) -> Result<u8, Failure> {
+    let words = words_of(commands)?;
+    let launcher = Launcher::new(&[])?;
+    let signals = Signals::block().map_err(while_trying_to("wait for signals"))?;
+    let [before, after] = [0, 1].map(|side| -> Result<_, Failure> {
+        let subject = if args.counts_tasks() {
+            Subject::Command(&words[side])
+        } else {
+            Subject::new(&args.target)
+        };
+        let launcher = launcher.for_command(&words[side])?;
+        Ok(Contender {
+            title: format!("'{}'", shortened(&commands[side])),
+            session: Session { plan, subject, timing: &args.timing, launcher, signals: &signals },
+            results: Results::new(plan, args.aggregation())?,
+            failed_runs: 0,
+        })
+    });
+    let mut contenders = [before?, after?];
+    contenders[0].check(args)?;
+    let output = Output::open(destination)?;
+    let ending = take_turns(&mut contenders, args.timing.repeat.unwrap_or(USUAL_RUNS))?;
+
+    let [before, after] = contenders.each_ref().map(|it| Side::new(&it.title, &it.results));
+    let verdict =
+        verdict::deliver(&before, &after, args.layout.comparison_format(), &args.limits, output);
+    let failures = contenders.iter().filter(|it| it.failed_runs > 0);
+    let failures = failures.map(|it| {
+        format!("{} failed in {} of {} runs", it.title, it.failed_runs, it.results.runs())
+    });
+    ending.remarks.iter().cloned().chain(failures).for_each(|remark| Message::new(remark).print());
+    verdict.map(|status| if ending.status == 0 { status } else { ending.status })
+}
+
+/// Goes on until Ctrl-C if `runs` is 0.
+fn take_turns(contenders: &mut [Contender<'_>; 2], runs: u32) -> Result<Ending, Failure> {
+    let style = ProgressStyle::with_template(" run {pos} of {len} {wide_bar} {eta} left ");
+    let progress = match style {
+        Ok(style) if runs > 0 => ProgressBar::new(2 * u64::from(runs)).with_style(style),
+        _ => ProgressBar::new_spinner(),
+    };
+    let progress = progress.with_finish(ProgressFinish::AndClear);
+    let (mut overall, mut snapshot) = (Ending::default(), Snapshot::new());
+    for turn in (0..).take_while(|&turn| runs == 0 || turn < 2 * u64::from(runs)) {
+        // It is drawn between runs only, so that drawing is not in the counts.
+        progress.set_position(turn);
+        let contender = &mut contenders[usize::from(turn % 2 == 1)];
+        let ending = contender.session.prepare()?.count(&mut snapshot, &mut |_, _, _| Ok(()))?;
+        if ending.was_interrupted {
+            return Ok(overall.followed_by(ending));
+        }
+        contender.results.add_run(&snapshot)?;
+        contender.failed_runs += u32::from(ending.has_failed);
+        overall = overall.followed_by(ending);
+    }
+    Ok(overall)
+}
+
+impl Contender<'_> {
+    /// Fails, before anything is run, if nothing can be counted.
+    fn check(&self, args: &StatArgs) -> Result<(), Failure> {
+        let (mut snapshot, mut results) =
+            (Snapshot::new(), Results::new(self.session.plan, args.aggregation())?);
+        self.session.prepare()?.read_refusals(&mut snapshot)?;
+        results.evaluate(&snapshot)?;
+        check_countable(&results)
+    }
+}
+
+/// A shell adds to the counts, so it runs both commands or neither.
+fn words_of(commands: &[String; 2]) -> Result<[Vec<OsString>; 2], Failure> {
+    if commands.iter().any(|command| command.trim().is_empty()) {
+        return Err(Failure::usage("--compare takes two commands, and one is empty"));
+    }
+    let plain = |command: &String| {
+        let words =
+            shlex::split(command).filter(|_| !command.contains(|it| SHELL_SYNTAX.contains(it)))?;
+        (!words.first()?.contains('=')).then(|| words.into_iter().map(OsString::from).collect())
+    };
+    Ok(match commands.each_ref().map(plain) {
+        [Some(before), Some(after)] => [before, after],
+        _ => {
+            commands.each_ref().map(|command| ["/bin/sh", "-c", command].map(OsString::from).into())
+        }
+    })
+}

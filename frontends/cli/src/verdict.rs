@@ -1,0 +1,59 @@
+//! Printing a comparison, and holding it to the user's limits.
+
+use pmuscope_compare::{CheckError, Comparison, Direction, Limit, Side};
+
+use crate::args::{ComparisonFormat, LimitArgs};
+use crate::failure::{CANNOT_BE_DONE, Failure, REGRESSION, WRONG_USAGE};
+use crate::message::Message;
+use crate::output::Output;
+
+/// Returns the exit status.
+pub(crate) fn deliver(
+    before: &Side,
+    after: &Side,
+    format: ComparisonFormat,
+    limits: &LimitArgs,
+    mut output: Output<'_>,
+) -> Result<u8, Failure> {
+    let comparison = Comparison::new(before, after);
+    let written = output.emit(|out| match format {
+        ComparisonFormat::Text => comparison.write_text(out),
+        ComparisonFormat::Markdown => comparison.write_markdown(out),
+        ComparisonFormat::Jsonl => comparison.write_jsonl(out),
+    });
+    // A gate holds whether or not anyone reads the table.
+    written.or_else(Failure::unless_closed_pipe)?;
+    if !comparison.has_matches() {
+        let message = Message::new("the two have no event or metric in common");
+        return Err(message
+            .hint("if only their locations differ, add --global")
+            .failure(CANNOT_BE_DONE));
+    }
+    let above = limits.fail_above.iter().map(|limit| (limit, Direction::Above));
+    let below = limits.fail_below.iter().map(|limit| (limit, Direction::Below));
+    let mut status = 0;
+    for (limit, direction) in above.chain(below) {
+        let breaches = comparison
+            .check(limit, direction)
+            .map_err(|error| explain(&error, limit, &comparison))?;
+        for breach in breaches {
+            Message::new(breach).print();
+            status = REGRESSION;
+        }
+    }
+    Ok(status)
+}
+
+fn explain(error: &CheckError, limit: &Limit, comparison: &Comparison) -> Failure {
+    if !error.is_unknown_name() {
+        return Failure::cannot(error);
+    }
+    let names = comparison.names();
+    Message::new(error)
+        .suggesting(
+            limit.name(),
+            names.iter().map(String::as_str),
+            "a limit takes a name from the table",
+        )
+        .failure(WRONG_USAGE)
+}
