@@ -35,6 +35,8 @@ pub(super) struct Assembler {
     block: Block,
     /// How many outputs have given a block.
     outputs: u32,
+    /// Whether the current form is `-x`, and has given a block.
+    has_csv_block: bool,
 }
 
 impl Assembler {
@@ -60,21 +62,23 @@ impl Assembler {
         }
         let start = match &entry {
             Entry::Count(row) if !self.admits(row, new_form.as_ref(), line) => {
-                return Ok(self.skip(line));
+                let entry = self.form.parse(without_margin(line.text), self.mark.known());
+                return self.reject(&entry, line);
             }
             Entry::Count(_) if new_form.is_some() => Some(Start::Output),
             Entry::Count(row) => self.draft.started_by(row, &self.grid),
             Entry::Title { .. } => self.draft.started_by_title(),
             Entry::Started => Some(Start::Output),
-            Entry::Damaged(lack) if self.is_damaged_by(line) => return Err(self.damage(line, lack)),
-            Entry::Damaged(_) | Entry::Foreign => return Ok(self.skip(line)),
+            Entry::Damaged(_) | Entry::Foreign => return self.reject(&entry, line),
             _ => None,
         };
-        if start.map_or(Ok(false), |start| self.close(start, self.draft.is_proven))? {
+        if let Some(start) = start
+            && self.close(start, self.is_kept_before(&entry, new_form.is_some()))?
+        {
             return Ok(Step::BlockFirst);
         }
         if let Some(form) = new_form {
-            self.form = form;
+            (self.form, self.has_csv_block) = (form, false);
         }
         self.apply(&entry, line).map(|()| Step::Taken)
     }
@@ -85,7 +89,7 @@ impl Assembler {
             return Err(self.guess.error());
         }
         self.last_note = self.ending.check_block(&self.draft, &self.grid)?;
-        self.close(Start::Output, self.draft.is_proven || self.outputs == 0)
+        self.close(Start::Output, self.draft.is_proven || self.outputs == 0 || self.has_csv_block)
     }
 
     /// After an error, returns whether the rows before it make a block.
@@ -98,6 +102,12 @@ impl Assembler {
         self.outputs == 0 && self.grid.rows() == 0
     }
 
+    /// Nothing in an old `count,event` proves it, so it is kept unless something surer follows.
+    fn is_kept_before(&self, entry: &Entry<'_>, is_new_form: bool) -> bool {
+        let is_rerun = matches!(entry, Entry::Started | Entry::Count(Row { time: None, .. }));
+        self.draft.is_proven || matches!(self.form, Form::Csv(_)) && is_rerun && !is_new_form
+    }
+
     fn admits(&self, row: &Row<'_>, new_form: Option<&Form>, line: Line<'_>) -> bool {
         let form = new_form.unwrap_or(&self.form);
         let is_in_own_table = self.guess.kind == Kind::OwnTable
@@ -107,9 +117,18 @@ impl Assembler {
         !is_in_own_table && self.draft.admits(row, form, new_form.is_some(), line.text)
     }
 
-    fn is_damaged_by(&self, line: Line<'_>) -> bool {
+    /// Skips a line that gives no count, unless it should have given one.
+    fn reject(&mut self, entry: &Entry<'_>, line: Line<'_>) -> Result<Step, Error> {
         let may_name_metrics = self.has_no_counts() && self.guess.is_below_metric_names;
-        !may_name_metrics && self.draft.is_damaged_by(&self.form, line.text)
+        if let Entry::Damaged(lack) = entry
+            && !may_name_metrics
+            && self.draft.is_damaged_by(&self.form, line.text)
+        {
+            return Err(self.damage(line, lack));
+        }
+        self.skipped.add(line);
+        (self.draft.gap, self.draft.is_continuable) = (Gap::Foreign, false);
+        Ok(Step::Taken)
     }
 
     fn damage(&self, line: Line<'_>, lack: &str) -> Error {
@@ -118,12 +137,6 @@ impl Assembler {
         }
         let error = line.error(format!("expected {lack}"));
         if line.has_newline { error } else { error.with_hint(CUT_SHORT) }
-    }
-
-    fn skip(&mut self, line: Line<'_>) -> Step {
-        self.skipped.add(line);
-        (self.draft.gap, self.draft.is_continuable) = (Gap::Foreign, false);
-        Step::Taken
     }
 
     fn apply(&mut self, entry: &Entry<'_>, line: Line<'_>) -> Result<(), Error> {
@@ -135,7 +148,7 @@ impl Assembler {
                 draft.is_continuable = shares == Shares::default();
             }
             Entry::Title { subject, runs } => {
-                (self.form, draft.is_proven) = (Form::Text, true);
+                (self.form, self.has_csv_block, draft.is_proven) = (Form::Text, false, true);
                 (draft.heading.subject, draft.heading.runs) = (Some(subject.into()), runs);
             }
             Entry::Footer { timer, nanoseconds, mark } if !draft.is_interval() => {
@@ -211,6 +224,7 @@ impl Assembler {
             }
         }
         self.outputs = self.outputs.saturating_add((self.grid.previous_rows() == 0).into());
+        self.has_csv_block = matches!(self.form, Form::Csv(_));
         self.grid.empty_into(&mut self.block);
         (self.block.heading, self.block.output) = (heading, self.outputs - 1);
         Ok(())

@@ -13,6 +13,8 @@ use super::number::{self, is_digits, starts_with_digit};
 use super::place;
 use super::tail::{Tail, find_old_tail, find_tail};
 
+const A_TAIL: &str = "the run time and the percentage running after the event";
+
 /// What the lines of one output have in common.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Dialect {
@@ -42,43 +44,36 @@ impl Dialect {
         let of_thread = |(location, rest): (Location, &'l str)| {
             let fields = fields.after(rest.strip_prefix('"').unwrap_or(rest))?;
             let entry = self.row(fields, Lead { time, location, cpus: 0 });
-            matches!(entry, Entry::Count(_) | Entry::Remark).then_some(entry)
+            matches!(entry, Entry::Count(_) | Entry::Remark | Entry::Damaged(A_TAIL))
+                .then_some(entry)
         };
         place::threads(fields.rest()).find_map(of_thread).unwrap_or(entry)
     }
 
-    /// Whether the line goes on to the two fields of a metric.
+    /// Whether a row goes on to the two fields of a metric.
     pub(super) fn has_metric_fields(&self, line: &str) -> bool {
         let mut fields = Fields::new(line, &self.separator);
-        fields.find(|field| is_unit(field) || field.is_empty());
+        fields.find(|&field| can_be_event(field) && place::location(field).is_none());
         find_tail(fields).is_some_and(|(_, _, after)| after.count() >= 2)
     }
 
-    fn row<'l>(&self, mut fields: Fields<'l, '_>, lead: Lead) -> Entry<'l> {
+    fn row<'l>(&self, start: Fields<'l, '_>, lead: Lead) -> Entry<'l> {
         let has_lead = lead.time.is_some() || lead.location != Location::All;
-        let start = fields;
-        let Some(value) = take_value(&mut fields) else { return without_count(start, has_lead) };
-        let mut unit = fields.next().unwrap_or("");
-        let mut name_start = fields;
-        let mut name = fields.next().unwrap_or("");
-        let lacks_unit = || is_like_event(unit) || !can_be_event(name);
-        if !unit.is_empty() && !is_unit(unit) && !self.has_run_times && lacks_unit() {
-            name_start = start;
-            take_value(&mut name_start);
-            fields = name_start;
-            (unit, name) = ("", fields.next().unwrap_or(""));
-        }
-        let is_like_row = || {
-            let is_blank_unit = unit.is_empty() && !name.is_empty() && !starts_with_digit(name);
-            has_lead || value.is_err() || is_unit(unit) || is_blank_unit && self.has_run_times
+        let mut after_value = start;
+        let Some(value) = take_value(&mut after_value) else {
+            return without_count(start, has_lead);
         };
-        let fault = |lack| if is_like_row() { Entry::Damaged(lack) } else { Entry::Foreign };
-        if !can_be_event(name) {
-            return fault(A_NAME);
-        }
+        let (unit, name_start) = self.split_unit(after_value);
+        let mut fields = name_start;
+        let name = fields.next().unwrap_or("");
+        let has_empty_unit = unit.is_empty() && name_start.rest().len() < after_value.rest().len();
+        let is_like_row =
+            has_lead || value.is_err() || is_unit(unit) || self.has_run_times && has_empty_unit;
         let found = if self.has_run_times { find_tail(fields) } else { find_old_tail(fields) };
-        let Some((name_end, tail, _)) = found else {
-            return fault("the run time and the percentage running after the event");
+        let (name_end, Tail { shares, time_running_ns }, _) = match found {
+            Some(found) if can_be_event(name) => found,
+            _ if !is_like_row => return Entry::Foreign,
+            _ => return Entry::Damaged(if can_be_event(name) { A_TAIL } else { A_NAME }),
         };
         let (name, cgroup) = if name_end.rest().len() == fields.rest().len() {
             (name, "")
@@ -86,13 +81,7 @@ impl Dialect {
             self.name_and_cgroup(name_start.up_to(name_end))
         };
         let (name, unit) = split_old_unit(name, unit);
-        let likeness = match (is_like_row(), self.has_run_times) {
-            (true, true) => Likeness::Certain,
-            (true, false) if lead.time.is_some() || value.is_err() => Likeness::Certain,
-            (false, false) if !is_like_event(name) => Likeness::Faint,
-            _ => Likeness::Likely,
-        };
-        let Tail { shares, time_running_ns } = tail;
+        let is_marked = self.has_run_times || lead.time.is_some() || value.is_err();
         Entry::Count(Row {
             time: lead.time,
             location: lead.location,
@@ -100,9 +89,21 @@ impl Dialect {
             unit: text_of(unit),
             cgroup: text_of(cgroup),
             reading: Reading { value, shares, time_running_ns, cpus: lead.cpus },
-            likeness,
+            likeness: Likeness::of(is_like_row || is_like_event(name), is_marked),
             punctuation: Punctuation::default(),
         })
+    }
+
+    /// Old versions have no field for the unit.
+    #[inline]
+    fn split_unit<'l, 's>(&self, start: Fields<'l, 's>) -> (&'l str, Fields<'l, 's>) {
+        let mut after = start;
+        let unit = after.next().unwrap_or("");
+        let is_name = || {
+            let is_last_word = !after.peek().is_some_and(can_be_event);
+            is_last_word || unit.contains('=') || !self.has_run_times && is_like_event(unit)
+        };
+        if !unit.is_empty() && !is_unit(unit) && is_name() { ("", start) } else { (unit, after) }
     }
 
     /// perf does not quote a name that holds the separator.

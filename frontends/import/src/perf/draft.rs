@@ -79,7 +79,11 @@ impl Draft {
     pub(super) fn is_damaged_by(&self, form: &Form, line: &str) -> bool {
         match form {
             Form::Text if self.is_interval() => has_timestamp(line),
-            Form::Text => self.is_in_table(),
+            Form::Text => {
+                let has_marks = line.contains(" # ") || line.contains("%)");
+                let is_next = self.gap == Gap::None || self.gap == Gap::Blank && has_marks;
+                self.is_in_table() || self.is_proven && !self.has_footer() && is_next
+            }
             _ => self.is_proven,
         }
     }

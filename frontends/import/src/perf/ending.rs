@@ -1,10 +1,11 @@
 //! Tells a file that was cut short from one that merely lacks its last newline.
 
-use super::draft::{Draft, has_timestamp};
+use super::draft::Draft;
 use super::entry::Entry;
 use super::form::{Form, without_margin};
 use super::grid::Grid;
 use super::number::starts_with_digit;
+use super::place;
 use crate::Error;
 use crate::lines::Line;
 
@@ -34,7 +35,9 @@ impl Ending {
         self.open_line = Some(line.number);
         let text = without_margin(line.text);
         let is_one_word = !text.trim_end().contains(' ');
-        let starts_row = is_one_word && (starts_with_digit(text) || text.starts_with('<'));
+        let starts_place = place::location(text).is_some() || "CPU".starts_with(text);
+        let starts_row =
+            is_one_word && (starts_with_digit(text) || text.starts_with('<') || starts_place);
         let is_cut = match (form, entry) {
             (_, Entry::Blank | Entry::Damaged(_)) if !matches!(form, Form::Text) => false,
             (Form::Json, _) => text.starts_with('{') && !text.trim_end().ends_with('}'),
@@ -42,7 +45,7 @@ impl Ending {
                 self.has_metric_fields && !csv.has_metric_fields(text)
             }
             (Form::Csv(_), Entry::Foreign) => starts_row,
-            (Form::Text, Entry::Continuation(_)) => is_one_word && has_timestamp(text),
+            (Form::Text, Entry::Continuation(_)) => !text.contains(['#', '%']),
             (Form::Text, Entry::Foreign | Entry::Damaged(_)) => draft.is_interval() && starts_row,
             _ => false,
         };
@@ -64,8 +67,8 @@ impl Ending {
             None if is_short && rows < usual => Ok(Some(format!(
                 "there are only {rows} counts from line {first} on, where there were {usual} before"
             ))),
-            Some(line) if draft.is_in_table() => {
-                Ok(Some(format!("line {line} may be cut short: no elapsed time follows it")))
+            Some(line) if draft.is_in_table() || draft.is_interval() && draft.is_continuable => {
+                Ok(Some(format!("line {line} has no newline, and may be cut short")))
             }
             _ => Ok(None),
         }

@@ -85,6 +85,17 @@ pub(super) struct Shares {
     pub(super) error: Option<f64>,
 }
 
+impl Likeness {
+    /// Of a row that may be spaced or named as perf's are, and have a metric, a share or a time.
+    pub(super) fn of(is_likely: bool, is_marked: bool) -> Self {
+        match (is_likely, is_marked) {
+            (true, true) => Self::Certain,
+            (true, false) => Self::Likely,
+            (false, _) => Self::Faint,
+        }
+    }
+}
+
 impl Row<'_> {
     pub(super) fn has_place(&self) -> bool {
         self.location != Location::All

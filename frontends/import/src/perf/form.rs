@@ -3,8 +3,8 @@
 use super::csv::Dialect;
 use super::entry::{Entry, Likeness};
 use super::tail::two_decimals;
-use super::text::unpadded;
-use super::{frame, json, text};
+use super::words::unpadded;
+use super::{frame, json, number, text};
 
 const LONGEST_SEPARATOR: usize = 16;
 const MOST_SEPARATORS_TRIED: usize = 8;
@@ -27,23 +27,43 @@ impl Form {
             return (Entry::Blank, None);
         }
         let entry = self.parse(text, mark);
-        if likeness(&entry) == Some(Likeness::Certain) {
-            return (entry, None);
+        match &entry {
+            Entry::Count(row) if row.likeness == Likeness::Certain => return (entry, None),
+            Entry::Remark | Entry::Continuation(_) if !text.starts_with('#') => {
+                return (entry, None);
+            }
+            Entry::Foreign if self.is_metric_after_blanks(line) => return (Entry::Remark, None),
+            _ => {}
         }
         if let Some(entry) = frame::parse(text) {
             return (entry, None);
         }
-        if matches!(entry, Entry::Continuation(_)) || self.is_metric_after_blanks(line, &entry) {
-            return (if *self == Self::Text { entry } else { Entry::Remark }, None);
-        }
+        let best = self.best_reading(text, entry, mark);
+        let glued = || {
+            let row = row_after_other_output(text).filter(|_| likeness(&best.0).is_none())?;
+            let found = self.best_reading(row, self.parse(row, mark), mark);
+            (likeness(&found.0) == Some(Likeness::Certain)).then_some(found)
+        };
+        glued().unwrap_or(best)
+    }
+
+    /// `entry` is how the line reads in this form, which wins a tie.
+    fn best_reading<'l>(
+        &self,
+        line: &'l str,
+        entry: Entry<'l>,
+        mark: Option<char>,
+    ) -> (Entry<'l>, Option<Self>) {
+        // What is left of a damaged row often passes for an older or a looser form.
         let is_damaged = matches!(entry, Entry::Damaged(_)) && *self != Self::Text;
+        let is_loose = |form: &Self| {
+            matches!(form, Self::Text | Self::Csv(Dialect { has_run_times: false, .. }))
+        };
         let mut best = (entry, None);
-        for form in candidates(text).filter(|form| form != self) {
-            // What is left of a damaged row often passes for an older or a looser form.
-            let is_looser =
-                matches!(form, Self::Text | Self::Csv(Dialect { has_run_times: false, .. }));
-            let other = form.parse(text, mark);
-            if likeness(&other) > likeness(&best.0) && !(is_damaged && is_looser) {
+        for form in candidates(line).filter(|form| form != self && !(is_damaged && is_loose(form)))
+        {
+            let other = form.parse(line, mark);
+            if likeness(&other) > likeness(&best.0) {
                 best = (other, Some(form));
             }
         }
@@ -60,10 +80,20 @@ impl Form {
     }
 
     /// Where spaces or tabs separate, a metric's empty fields were taken for a margin.
-    fn is_metric_after_blanks(&self, line: &str, entry: &Entry<'_>) -> bool {
+    fn is_metric_after_blanks(&self, line: &str) -> bool {
         let Self::Csv(Dialect { separator, .. }) = self else { return false };
-        matches!(entry, Entry::Foreign) && line.starts_with(separator.as_str())
+        line.split(separator.as_str()).take(4).filter(|field| field.is_empty()).count() == 4
     }
+}
+
+/// A program that prints no newline leaves its output in front of perf's next row.
+fn row_after_other_output(line: &str) -> Option<&str> {
+    if line.starts_with('{') || number::timestamp(line).is_some() {
+        return None;
+    }
+    let mut words = line.match_indices(' ').map(|(space, _)| &line[space + 1..]);
+    let object = line.find("{\"").map(|brace| &line[brace..]);
+    object.or_else(|| words.find(|rest| number::timestamp(rest).is_some()))
 }
 
 /// Drops indentation and a mail's quoting.
@@ -92,14 +122,28 @@ fn candidates(line: &str) -> impl Iterator<Item = Form> {
     [Form::Json].into_iter().chain(new).chain([Form::Text]).chain(old.map(move |by| csv(by, false)))
 }
 
-/// Whatever stands between a run time and a percentage, as in `1000;100.00`.
+/// Whatever may stand between a run time and a percentage, as in `1000;100.00`.
 fn separators(line: &str) -> impl Iterator<Item = &str> {
     let bytes = line.as_bytes();
     let starts_number = |&at: &usize| bytes[at].is_ascii_digit() && !bytes[at - 1].is_ascii_digit();
-    (1..bytes.len()).filter(starts_number).filter_map(|end| {
-        two_decimals(&line[end..])?;
-        let digit = bytes[..end].iter().rev().take(LONGEST_SEPARATOR).position(u8::is_ascii_digit);
-        let between = line[end - digit?..end].trim_matches('"');
-        [between.trim_matches(' '), between].into_iter().find(|separator| !separator.is_empty())
-    })
+    let percentages =
+        (1..bytes.len()).filter(starts_number).filter(|&at| two_decimals(&line[at..]).is_some());
+    percentages.flat_map(|at| after_digit(&line[..at]).into_iter().chain(doubled(&line[..at])))
+}
+
+/// What follows the last digit, without padding.
+fn after_digit(text: &str) -> Option<&str> {
+    let length = text.bytes().rev().take(LONGEST_SEPARATOR).position(|b| b.is_ascii_digit())?;
+    let between = text[text.len() - length..].trim_matches('"');
+    [between.trim_matches(' '), between].into_iter().find(|separator| !separator.is_empty())
+}
+
+/// What comes twice at the end, as it does around an empty run time.
+fn doubled(text: &str) -> Option<&str> {
+    let mut splits =
+        (1..LONGEST_SEPARATOR).filter_map(|n| text.split_at_checked(text.len().checked_sub(n)?));
+    splits
+        .find(|(before, last)| before.ends_with(last))
+        .map(|(_, last)| last)
+        .filter(|&last| last != " ")
 }

@@ -4,7 +4,8 @@ use pmuscope_core::GivenCount;
 
 use super::entry::{Entry, Timer};
 use super::number::{self, starts_with_digit};
-use super::text::{split_trailer, unpadded};
+use super::trailer::split_trailer;
+use super::words::unpadded;
 
 const REMARKS: [&str; 8] = [
     "Some events weren't counted.",

@@ -40,7 +40,8 @@ pub(super) fn parse(line: &str) -> Entry<'_> {
     let mut members = Members::default();
     let is_whole = members.read(line).is_some();
     let is_row = members.value.is_some() || members.event.is_some() && members.running.is_some();
-    let is_cut = !is_whole && (members.time.is_some() || members.place.is_some());
+    let has_lead = members.time.is_some() || members.place.is_some();
+    let is_cut = !is_whole && (has_lead || line.starts_with("{\"counter-"));
     if is_row && is_whole {
         members.row().map_or_else(Entry::Damaged, Entry::Count)
     } else if !is_row && members.has_remark {

@@ -21,6 +21,8 @@ mod place;
 mod skipped;
 mod tail;
 mod text;
+mod trailer;
+mod words;
 
 use assembler::{Assembler, Step};
 

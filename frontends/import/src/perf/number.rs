@@ -6,6 +6,7 @@ const POWERS_OF_TEN: [f64; 16] =
     [1.0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
 /// This many digits always fit in a double's mantissa.
 const EXACT_DIGITS: usize = 15;
+const LONGEST_NUMBER: usize = 64;
 /// What separates thousands and is never a decimal mark.
 const GROUPERS: [char; 7] = [' ', '\'', '\u{a0}', '\u{202f}', '\u{2009}', '\u{2019}', '\u{66c}'];
 
@@ -23,17 +24,40 @@ pub(super) fn starts_with_digit(text: &str) -> bool {
 }
 
 /// Wraps around, so the caller limits the number of digits.
+fn append_digit(sum: u64, digit: u8) -> u64 {
+    sum.wrapping_mul(10).wrapping_add((digit & 15).into())
+}
+
 fn append_digits(start: u64, digits: &str) -> u64 {
-    digits.bytes().fold(start, |sum, digit| sum.wrapping_mul(10).wrapping_add((digit & 15).into()))
+    digits.bytes().fold(start, append_digit)
 }
 
 /// The number with these digits before and after its decimal mark.
+#[inline]
 pub(super) fn from_digits(whole: &str, fraction: &str) -> Option<f64> {
-    let fraction = &fraction[..fraction.bytes().rposition(|b| b != b'0').map_or(0, |at| at + 1)];
     if whole.len() + fraction.len() > EXACT_DIGITS {
-        return format!("{whole}.{fraction}").parse().ok().filter(|value: &f64| value.is_finite());
+        return from_many_digits(whole, fraction);
     }
-    Some(append_digits(append_digits(0, whole), fraction) as f64 / POWERS_OF_TEN[fraction.len()])
+    // The signed conversion is one instruction.
+    let digits = append_digits(append_digits(0, whole), fraction).cast_signed() as f64;
+    Some(if fraction.is_empty() { digits } else { digits / POWERS_OF_TEN[fraction.len()] })
+}
+
+fn from_many_digits(whole: &str, fraction: &str) -> Option<f64> {
+    // `-j` gives every count six decimals.
+    if whole.len() <= EXACT_DIGITS && fraction.bytes().all(|digit| digit == b'0') {
+        return from_digits(whole, "");
+    }
+    parse_bytes(whole.bytes().chain([b'.']).chain(fraction.bytes()))
+}
+
+fn parse_bytes(bytes: impl Iterator<Item = u8>) -> Option<f64> {
+    let (mut buffer, mut length) = ([0; LONGEST_NUMBER], 0);
+    for byte in bytes {
+        *buffer.get_mut(length)? = byte;
+        length += 1;
+    }
+    str::from_utf8(&buffer[..length]).ok()?.parse().ok()
 }
 
 /// A number without grouping, with either decimal mark.
@@ -90,7 +114,7 @@ pub(super) fn grouped(text: &str) -> Option<(Grouped, &str)> {
     if first.is_empty() {
         return None;
     }
-    let may_group = first.len() <= 4 && !first.starts_with('0');
+    let may_group = first.len() <= 3 && !first.starts_with('0');
     let grouper = (after_first.chars().next())
         .filter(|&next| may_group && (next == '.' || next == ',' || GROUPERS.contains(&next)));
     let (groups, rest) = grouper.map_or((0, after_first), |by| groups(first, after_first, by));
@@ -110,21 +134,19 @@ pub(super) fn grouped(text: &str) -> Option<(Grouped, &str)> {
     Some((Grouped { value, mark: mark.or(implied), has_fraction: mark.is_some(), doubtful }, rest))
 }
 
-/// Counts the groups that follow the first: threes, India's twos before a three, or Taiwan's fours.
+/// Counts the groups that follow the first: threes, or India's twos before a three.
 fn groups<'t>(first: &str, text: &'t str, grouper: char) -> (usize, &'t str) {
     let (mut found, mut rest) = ((0, text), text);
     let mut previous = None;
     for count in 1.. {
         let Some((group, after)) = rest.strip_prefix(grouper).map(split_digits) else { break };
         match (previous, group.len()) {
-            (None | Some(3), 3) if first.len() <= 3 => found = (count, after),
+            (None | Some(3), 3) => found = (count, after),
             (None | Some(2), 2) if first.len() <= 2 => {}
             (Some(2), 3) => {
                 found = (count, after);
                 break;
             }
-            (None, 4) if grouper == ',' => {}
-            (Some(4), 4) => found = (count, after),
             _ => break,
         }
         (previous, rest) = (Some(group.len()), after);
@@ -133,11 +155,9 @@ fn groups<'t>(first: &str, text: &'t str, grouper: char) -> (usize, &'t str) {
 }
 
 fn ungrouped(whole: &str, fraction: &str) -> Option<f64> {
-    let mut digits = [0; 40];
-    let mut length = 0;
-    for digit in whole.bytes().filter(u8::is_ascii_digit) {
-        *digits.get_mut(length)? = digit;
-        length += 1;
+    let digits = whole.bytes().filter(u8::is_ascii_digit);
+    if fraction.is_empty() && whole.len() < 20 {
+        return Some(digits.fold(0, append_digit) as f64);
     }
-    from_digits(str::from_utf8(&digits[..length]).ok()?, fraction)
+    parse_bytes(digits.chain([b'.']).chain(fraction.bytes()))
 }

@@ -2,7 +2,7 @@
 
 use super::entry::Shares;
 use super::fields::Fields;
-use super::number::{from_digits, is_digits, split_digits};
+use super::number::{from_digits, plain, split_digits};
 
 /// Far more than the terms of any raw event.
 const MOST_FIELDS_IN_NAME: usize = 64;
@@ -37,7 +37,7 @@ pub(super) fn find_old_tail<'l, 's>(mut start: Fields<'l, 's>) -> Option<Found<'
             let shares = Shares { running: None, error: error.flatten() };
             return Some((start, Tail { shares, time_running_ns: None }, end));
         }
-        start.next().filter(|field| !is_digits(field))?;
+        start.next().filter(|field| plain(field).is_none())?;
     }
     None
 }
@@ -58,7 +58,7 @@ fn take_tail(fields: &mut Fields<'_, '_>) -> Option<Tail> {
 #[inline]
 fn run_time(text: &str) -> Option<(Option<f64>, &str)> {
     match split_digits(text) {
-        ("", rest) => Some((None, rest.strip_prefix("NaN").unwrap_or(rest))),
+        ("", rest) => Some((None, rest)),
         (digits, rest) => Some((Some(from_digits(digits, "")?), rest)),
     }
 }

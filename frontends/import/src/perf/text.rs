@@ -6,21 +6,12 @@ use std::time::Duration;
 
 use pmuscope_core::Location;
 
-use super::entry::{
-    A_COUNT, A_NAME, Entry, Likeness, Punctuation, Reading, Row, Shares, placeholder,
-};
+use super::entry::{A_COUNT, A_NAME, Entry, Likeness, Punctuation, Reading, Row, placeholder};
 use super::names::{can_be_event, is_like_event, is_metric_group, is_unit};
 use super::number::{self, split_digits, starts_with_digit};
 use super::place;
-
-/// What follows the event and its cgroup.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Trailer {
-    pub(super) shares: Shares,
-    has_metric: bool,
-    /// The decimal mark of its numbers.
-    mark: Option<char>,
-}
+use super::trailer::{Trailer, split_trailer};
+use super::words::{ends_word, split_word, unpadded};
 
 #[derive(Clone, Copy)]
 struct Context {
@@ -52,62 +43,6 @@ pub(super) fn parse(line: &str, known_mark: Option<char>) -> Entry<'_> {
         .unwrap_or(entry)
 }
 
-/// Web pages pad with no-break spaces.
-#[inline]
-pub(super) fn unpadded(text: &str) -> &str {
-    let text = text.trim_ascii_start();
-    if text.as_bytes().first() == Some(&0xc2) { text.trim_start() } else { text }
-}
-
-fn ends_word(rest: &str) -> bool {
-    rest.chars().next().is_none_or(char::is_whitespace)
-}
-
-fn split_word(text: &str) -> (&str, &str) {
-    let is_space = |byte: u8| byte.is_ascii_whitespace() || byte == 0xc2;
-    let end = text.bytes().position(is_space).filter(|&end| ends_word(&text[end..]));
-    let (word, rest) = text.split_at(end.unwrap_or(text.len()));
-    (word, unpadded(rest))
-}
-
-fn unpadded_end(text: &str) -> &str {
-    text.trim_ascii_end().trim_end()
-}
-
-/// Splits a line into its words and its trailer, unless it ends within a bracket.
-pub(super) fn split_trailer(line: &str) -> Option<(&str, Trailer)> {
-    let mut trailer = Trailer::default();
-    let mut rest = unpadded_end(line);
-    while let Some((before, percent)) = split_percent(rest) {
-        let (share, percent) = match percent.strip_prefix("+-") {
-            Some(percent) => (&mut trailer.shares.error, unpadded(percent)),
-            None => (&mut trailer.shares.running, percent.trim_start_matches("scaled from ")),
-        };
-        *share = number::plain(percent);
-        trailer.mark = number::mark_of(percent).or(trailer.mark);
-        rest = unpadded_end(before);
-    }
-    if let Some(open) = memchr::memrchr2(b'(', b')', rest.as_bytes()) {
-        let inside = rest[open..].strip_prefix('(');
-        if inside.is_some_and(|text| text.bytes().all(|byte| b" +-.,%0123456789".contains(&byte))) {
-            return None;
-        }
-    }
-    if let Some(hash) = memchr::memchr(b'#', rest.as_bytes()) {
-        trailer.has_metric = true;
-        trailer.mark = trailer.mark.or_else(|| number::mark_of(unpadded(&rest[hash + 1..])));
-        rest = unpadded_end(&rest[..hash]);
-    }
-    Some((rest, trailer))
-}
-
-/// Splits off `(50.00%)`, `[50.00%]`, `(scaled from 50.00%)` or `( +- 0.10% )`.
-fn split_percent(text: &str) -> Option<(&str, &str)> {
-    let text = text.strip_suffix([')', ']'])?.trim_end().strip_suffix('%')?;
-    let open = memchr::memrchr2(b'(', b'[', text.as_bytes())?;
-    Some((&text[..open], text[open + 1..].trim()))
-}
-
 fn split_place(words: &str) -> (Location, u32, &str) {
     let Some((location, after)) = place::location(words).filter(|(_, rest)| ends_word(rest)) else {
         return (Location::All, 0, words);
@@ -134,7 +69,7 @@ fn split_place(words: &str) -> (Location, u32, &str) {
 fn row(words: &str, context: Context) -> Entry<'_> {
     let Context { time, location, cpus, trailer, known_mark } = context;
     let (value, number, after) = match (placeholder(words), number::grouped(words)) {
-        (Some((reason, after)), _) => (Err(reason), None, after),
+        (Some((reason, after)), _) if ends_word(after) => (Err(reason), None, after),
         (_, Some((number, after))) if ends_word(after) => (Ok(number.value), Some(number), after),
         _ => return without_count(words, context),
     };
@@ -152,15 +87,8 @@ fn row(words: &str, context: Context) -> Entry<'_> {
     if is_whole && has_fraction && known_mark.or(trailer.mark).is_some_and(|m| Some(m) != shown) {
         return Entry::Damaged("a count with three digits in each group");
     }
-    let is_marked = trailer.has_metric || trailer.shares != Shares::default();
-    let is_likely = || is_spaced && unit.is_empty() || is_unit(unit) || is_like_event(name);
-    let likeness = if time.is_some() || value.is_err() || is_marked && is_likely() {
-        Likeness::Certain
-    } else if is_likely() {
-        Likeness::Likely
-    } else {
-        Likeness::Faint
-    };
+    let is_sure = time.is_some() || value.is_err();
+    let is_likely = is_sure || is_spaced && unit.is_empty() || is_unit(unit) || is_like_event(name);
     let doubtful = number.and_then(|number| number.doubtful);
     let implied = doubtful.filter(|_| is_whole).map(|by| if by == '.' { ',' } else { '.' });
     Entry::Count(Row {
@@ -170,7 +98,7 @@ fn row(words: &str, context: Context) -> Entry<'_> {
         unit: unit.into(),
         cgroup: cgroup.into(),
         reading: Reading { value, shares: trailer.shares, time_running_ns: None, cpus },
-        likeness,
+        likeness: Likeness::of(is_likely, is_sure || trailer.is_present()),
         punctuation: Punctuation {
             shown: shown.or(trailer.mark).or(implied),
             doubtful: doubtful.filter(|_| !is_whole),
@@ -201,7 +129,7 @@ fn unit_name_and_cgroup(words: &str, is_spaced: bool) -> Option<[&str; 3]> {
 
 fn without_count(words: &str, context: Context) -> Entry<'_> {
     let Context { time, location, trailer, .. } = context;
-    let is_marked = trailer.has_metric || trailer.shares != Shares::default();
+    let is_marked = trailer.is_present();
     let (first, rest) = split_word(words);
     let is_heading = first.starts_with(char::is_uppercase)
         && first.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')

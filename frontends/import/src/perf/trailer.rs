@@ -1,0 +1,58 @@
+//! The metric and the percentages at the end of a line of perf's table.
+
+use super::entry::Shares;
+use super::number;
+use super::words::{unpadded, unpadded_end};
+
+/// What follows the event and its cgroup.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Trailer {
+    pub(super) shares: Shares,
+    has_metric: bool,
+    /// The decimal mark of its numbers.
+    pub(super) mark: Option<char>,
+}
+
+impl Trailer {
+    pub(super) fn is_present(self) -> bool {
+        self.has_metric || self.shares != Shares::default()
+    }
+}
+
+/// Splits a line into its words and its trailer, unless it ends within a bracket.
+pub(super) fn split_trailer(line: &str) -> Option<(&str, Trailer)> {
+    let mut trailer = Trailer::default();
+    let mut rest = unpadded_end(line);
+    while let Some((before, percent)) = split_percent(rest) {
+        let (share, percent) = match percent.strip_prefix("+-") {
+            Some(percent) => (&mut trailer.shares.error, unpadded(percent)),
+            None => (
+                &mut trailer.shares.running,
+                percent.strip_prefix("scaled from ").unwrap_or(percent),
+            ),
+        };
+        *share = number::plain(percent);
+        trailer.mark = number::mark_of(percent).or(trailer.mark);
+        rest = unpadded_end(before);
+    }
+    if let Some(open) = memchr::memrchr2(b'(', b')', rest.as_bytes()) {
+        let inside = rest[open..].strip_prefix('(');
+        if inside.is_some_and(|text| text.bytes().all(|byte| b" +-.,%0123456789".contains(&byte))) {
+            return None;
+        }
+    }
+    let starts_word = |&at: &usize| rest[..at].chars().next_back().is_none_or(char::is_whitespace);
+    if let Some(hash) = memchr::memchr_iter(b'#', rest.as_bytes()).find(starts_word) {
+        trailer.has_metric = true;
+        trailer.mark = trailer.mark.or_else(|| number::mark_of(unpadded(&rest[hash + 1..])));
+        rest = unpadded_end(&rest[..hash]);
+    }
+    Some((rest, trailer))
+}
+
+/// Splits off `(50.00%)`, `[50.00%]`, `(scaled from 50.00%)` or `( +- 0.10% )`.
+fn split_percent(text: &str) -> Option<(&str, &str)> {
+    let text = text.strip_suffix([')', ']'])?.trim_end().strip_suffix('%')?;
+    let open = memchr::memrchr2(b'(', b'[', text.as_bytes())?;
+    Some((&text[..open], text[open + 1..].trim()))
+}

@@ -1,0 +1,112 @@
+//! Files as people keep them: in their locale, quoted, and mixed with other output.
+
+use std::io::Cursor;
+
+use crate::{describe, error, read, read_from, rows, titled};
+
+#[test]
+fn numbers_are_read_in_any_locale() {
+    let spellings = [
+        ("1,234,567", "1,234.50"),
+        ("1.234.567", "1.234,50"),
+        ("1 234 567", "1 234,50"),
+        ("1\u{a0}234\u{a0}567", "1\u{a0}234,50"),
+        ("1\u{202f}234\u{202f}567", "1\u{202f}234,50"),
+        ("1'234'567", "1'234.50"),
+        ("1’234’567", "1’234.50"),
+        ("12,34,567", "1,234.50"),
+        ("1234567", "1234,50"),
+    ];
+    for (count, time) in spellings {
+        let file = titled(&format!("  {count}      cycles\n  {time} msec task-clock"));
+        assert_eq!(rows(&file), ["1234567 cycles", "1234.5 msec task-clock"], "{count}");
+    }
+}
+
+#[test]
+fn a_plain_count_is_whole() {
+    for count in ["1.234", "1,234"] {
+        assert_eq!(rows(&titled(&format!("  {count}      cycles"))), ["1234 cycles"]);
+    }
+}
+
+#[test]
+fn the_decimal_mark_comes_from_anywhere_in_the_block() {
+    let first = |rest: &str| rows(&titled(&format!("  1.234 msec task-clock{rest}"))).remove(0);
+    for rest in ["  # 0,9 CPUs", "\n  1.000.000  cycles", "\n\n  1,5 seconds time elapsed"] {
+        assert_eq!(first(rest), "1234 msec task-clock");
+    }
+    for rest in ["  # 0.9 CPUs", "\n  7  cycles  (50.00%)", "\n\n  1.5 seconds time elapsed"] {
+        assert_eq!(first(rest), "1.234 msec task-clock");
+    }
+}
+
+#[test]
+fn without_evidence_the_decimal_mark_must_be_given() {
+    let file = titled("  1.234 msec task-clock");
+    assert!(error(&file).to_string().contains("--decimal-mark"));
+    assert_eq!(error(&file).line(), Some(4));
+    for (mark, row) in [('.', "1.234 msec task-clock"), (',', "1234 msec task-clock")] {
+        assert_eq!(describe(&read_from(Cursor::new(file.clone()), Some(mark)).blocks), [row]);
+    }
+}
+
+#[test]
+fn margins_fences_and_line_endings_do_not_matter() {
+    let json = "{\"counter-value\" : \"7.000000\", \"event\" : \"cycles\"}\n";
+    for file in [&titled("  7      cycles"), "7,,cycles,9,100.00,,\n", json] {
+        let with_margin =
+            |margin: &str| format!("{margin}{}", file.replace('\n', &format!("\n{margin}")));
+        let variants = [
+            with_margin("> > "),
+            with_margin("\t"),
+            format!("\u{feff}{}", file.replace('\n', "\r\n")),
+            format!("```console\n{file}```"),
+        ];
+        for variant in variants {
+            assert_eq!(rows(&variant), ["7 cycles"]);
+        }
+    }
+}
+
+#[test]
+fn a_programs_output_is_skipped_with_a_note() {
+    let noise = b"$ perf stat -e cycles make\n42 files copied\n1234 cycles\n1,2,3\n\xff\xfe\x01\n";
+    let json = "{\"counter-value\" : \"7.000000\", \"event\" : \"cycles\"}\n";
+    let timed = "  1.000000000  7  cycles\n";
+    for file in [&titled("  7      cycles"), "7,,cycles,9,100.00,,\n", json, timed] {
+        let outcome = read([noise, file.as_bytes()].concat());
+        assert_eq!(describe(&outcome.blocks), ["7 cycles"], "{:?}", outcome.error);
+        assert_eq!(outcome.notes, ["skipped lines 1-5, which are not perf's output"]);
+        assert_eq!(outcome.blocks[0].output(), 0);
+    }
+}
+
+#[test]
+fn output_between_intervals_is_skipped_even_without_its_newline() {
+    let forms = [
+        "     T.000000000  7  cycles\n",
+        "     T.000000000,7,,cycles,9,100.00,,\n",
+        "{\"interval\" : T.000000000, \"counter-value\" : \"7\", \"event\" : \"cycles\"}\n",
+    ];
+    for form in forms {
+        let [one, two, three] = ["1", "2", "3"].map(|time| form.replace('T', time));
+        let outcome = read(format!("{one}12 cycles\n5,done\n{{\"a\": 1}}\n{two}working...{three}"));
+        assert_eq!(describe(&outcome.blocks), ["7 cycles"; 3], "{:?}", outcome.error);
+        assert_eq!(outcome.notes, ["skipped lines 2-4, which are not perf's output"]);
+    }
+}
+
+#[test]
+fn rows_without_their_title_are_read() {
+    assert_eq!(rows("  1,500      cycles\n  20      myevent\n"), ["1500 cycles", "20 myevent"]);
+}
+
+#[test]
+fn notes_stay_short() {
+    let file: Vec<_> = (1..500).map(|time| format!("{time}.000000000  7  cs\nhello\n")).collect();
+    let notes = read(file.concat()).notes;
+    let expected =
+        "skipped lines 2, 4, 6, 8, 10, 12, 14, 16 and 491 more, which are not perf's output";
+    assert_eq!(notes, [expected]);
+}
