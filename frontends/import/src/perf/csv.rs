@@ -7,9 +7,9 @@ use std::time::Duration;
 use pmuscope_core::{Location, Missing};
 
 use super::entry::{A_COUNT, A_NAME, Entry, Likeness, Punctuation, Reading, Row, placeholder};
-use super::fields::{Fields, text_of, without_quotes};
+use super::fields::{Fields, text_of};
 use super::names::{can_be_event, is_like_event, is_unit, split_old_unit};
-use super::number::{self, is_digits, starts_with_digit};
+use super::number;
 use super::place;
 use super::tail::{Tail, find_old_tail, find_tail};
 
@@ -159,19 +159,10 @@ fn take_cpus(fields: &mut Fields<'_, '_>, location: Location) -> u32 {
     cpus
 }
 
+/// Under a decimal comma, the count takes two of the fields that commas separate.
+#[inline]
 fn take_value(fields: &mut Fields<'_, '_>) -> Option<Result<f64, Missing>> {
-    if let Some(reason) = fields.parse(placeholder) {
-        return Some(Err(reason));
-    }
-    let mut after = *fields;
-    let whole = without_quotes(after.next()?);
-    let is_split = fields.splits_decimals() && starts_with_digit(after.rest()) && is_digits(whole);
-    let value = match after.peek().filter(|fraction| is_split && is_digits(fraction)) {
-        Some(_) => number::from_digits(whole, after.next()?),
-        None => number::plain(whole),
-    }?;
-    *fields = after;
-    Some(Ok(value))
+    fields.parse(number::split_plain).map(Ok).or_else(|| fields.parse(placeholder).map(Err))
 }
 
 /// A line for a metric or a group of them leaves the count's field empty.

@@ -72,8 +72,13 @@ impl<'l, 's> Fields<'l, 's> {
         }
     }
 
+    #[inline]
     fn find_separator(self, bytes: &[u8], from: usize) -> Option<usize> {
-        (from..bytes.len()).find(|&at| self.is_separator_at(&bytes[at..]))
+        if self.is_separator_at(bytes) {
+            return Some(0);
+        }
+        let candidates = memchr::memchr_iter(self.separator.as_bytes()[0], &bytes[from..]);
+        candidates.map(|at| from + at).find(|&at| self.is_separator_at(&bytes[at..]))
     }
 }
 
@@ -104,7 +109,7 @@ fn quoted_length(text: &str) -> usize {
 }
 
 #[inline]
-pub(super) fn without_quotes(field: &str) -> &str {
+fn without_quotes(field: &str) -> &str {
     field.strip_prefix('"').and_then(|field| field.strip_suffix('"')).unwrap_or(field)
 }
 

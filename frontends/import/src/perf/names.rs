@@ -1,5 +1,6 @@
 //! Tells units, events and other words apart, where their position does not.
 
+#[inline]
 pub(super) fn is_unit(word: &str) -> bool {
     matches!(
         word,

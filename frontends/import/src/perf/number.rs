@@ -11,12 +11,9 @@ const LONGEST_NUMBER: usize = 64;
 const GROUPERS: [char; 7] = [' ', '\'', '\u{a0}', '\u{202f}', '\u{2009}', '\u{2019}', '\u{66c}'];
 
 /// Splits off the leading digits.
+#[inline]
 pub(super) fn split_digits(text: &str) -> (&str, &str) {
     text.split_at(text.bytes().position(|byte| !byte.is_ascii_digit()).unwrap_or(text.len()))
-}
-
-pub(super) fn is_digits(text: &str) -> bool {
-    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
 pub(super) fn starts_with_digit(text: &str) -> bool {
@@ -60,17 +57,21 @@ fn parse_bytes(bytes: impl Iterator<Item = u8>) -> Option<f64> {
     str::from_utf8(&buffer[..length]).ok()?.parse().ok()
 }
 
-/// A number without grouping, with either decimal mark.
-pub(super) fn plain(text: &str) -> Option<f64> {
+/// Splits off a number without grouping, with either decimal mark.
+#[inline]
+pub(super) fn split_plain(text: &str) -> Option<(f64, &str)> {
     let (sign, text) = text.strip_prefix('-').map_or((1.0, text), |text| (-1.0, text));
     let (whole, rest) = split_digits(text);
-    let fraction = match rest.as_bytes() {
+    let (fraction, rest) = match rest.as_bytes() {
         _ if whole.is_empty() => return None,
-        [] => "",
-        [b'.' | b',', ..] if is_digits(&rest[1..]) => &rest[1..],
-        _ => return None,
+        [b'.' | b',', b'0'..=b'9', ..] => split_digits(&rest[1..]),
+        _ => ("", rest),
     };
-    Some(sign * from_digits(whole, fraction)?)
+    Some((sign * from_digits(whole, fraction)?, rest))
+}
+
+pub(super) fn plain(text: &str) -> Option<f64> {
+    split_plain(text).and_then(|(value, rest)| rest.is_empty().then_some(value))
 }
 
 /// The decimal mark of a number without grouping at the start of `text`.

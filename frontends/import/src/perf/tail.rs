@@ -44,13 +44,23 @@ pub(super) fn find_old_tail<'l, 's>(mut start: Fields<'l, 's>) -> Option<Found<'
 
 #[inline]
 fn take_tail(fields: &mut Fields<'_, '_>) -> Option<Tail> {
-    let error_before = fields.parse(error);
+    let start = *fields;
+    take_times(fields, None).or_else(|| {
+        *fields = start;
+        let error = fields.parse(error)?;
+        take_times(fields, error)
+    })
+}
+
+/// Versions differ in whether the error of `-r` comes before these two fields or after.
+#[inline]
+fn take_times(fields: &mut Fields<'_, '_>, error_before: Option<f64>) -> Option<Tail> {
     let time_running_ns = fields.parse(run_time)?;
     if time_running_ns.is_none() && fields.splits_decimals() && !fields.peek()?.contains('.') {
         return None;
     }
     let running = fields.parse(|text| two_decimals(text).filter(|&(share, _)| share < 1000.0))?;
-    let error = error_before.or_else(|| fields.parse(error)).flatten();
+    let error = error_before.or_else(|| fields.parse(error).flatten());
     Some(Tail { shares: Shares { running: Some(running), error }, time_running_ns })
 }
 
@@ -75,9 +85,11 @@ fn error(text: &str) -> Option<(Option<f64>, &str)> {
 #[inline]
 pub(super) fn two_decimals(text: &str) -> Option<(f64, &str)> {
     let (whole, rest) = split_digits(text);
-    let (fraction, rest) = split_digits(rest.strip_prefix(['.', ','])?);
-    if whole.is_empty() || fraction.len() != 2 {
-        return None;
+    match rest.as_bytes() {
+        [_, _, _, b'0'..=b'9', ..] => None,
+        [b'.' | b',', b'0'..=b'9', b'0'..=b'9', ..] if !whole.is_empty() => {
+            Some((from_digits(whole, &rest[1..3])?, &rest[3..]))
+        }
+        _ => None,
     }
-    Some((from_digits(whole, fraction)?, rest))
 }
