@@ -21,7 +21,7 @@ pub(crate) use pmu_name::without_uncore;
 pub(crate) use pmu_name::{family, names_instance};
 #[cfg(feature = "replay")]
 pub(crate) use restore::keep_cpus;
-pub(crate) use topology::Cpu;
+pub(crate) use topology::{Cpu, count_distinct};
 
 use crate::kernel::Files;
 use crate::storage::{Run, storage};

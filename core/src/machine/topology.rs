@@ -26,6 +26,11 @@ impl Cpu {
     }
 }
 
+/// How many different keys there are, with no room to sort them in.
+pub(crate) fn count_distinct<I: Iterator<Item: Ord>>(keys: impl Fn() -> I) -> usize {
+    core::iter::successors(keys().min(), |last| keys().filter(|key| key > last).min()).count()
+}
+
 impl Machine<'_> {
     pub(crate) fn cpus(&self) -> &[Cpu] {
         &self.lists.cpus
@@ -42,8 +47,7 @@ impl Machine<'_> {
 
     /// How many different values `key` takes over the online CPUs.
     pub(crate) fn count_distinct<K: Ord>(&self, key: impl Fn(&Cpu) -> K) -> usize {
-        let keys = || self.cpus().iter().map(&key);
-        core::iter::successors(keys().min(), |last| keys().filter(|key| key > last).min()).count()
+        count_distinct(|| self.cpus().iter().map(&key))
     }
 
     pub(crate) fn cores(&self) -> impl Iterator<Item = &Cpu> + Clone {

@@ -104,9 +104,11 @@ impl<'a> Planner<'a> {
             Symbol::Name(_) => Op::Symbol(Slot::Name(span)),
             Symbol::Literal(name) => {
                 let shares_core = self.is_smt_active && !self.is_core_wide();
+                let is_topology = name.get(..4).is_some_and(|it| it.eq_ignore_ascii_case("num_"));
                 inputs.notes = inputs
                     .notes
-                    .with(Note::SharedCore, name.eq_ignore_ascii_case("core_wide") && shares_core);
+                    .with(Note::SharedCore, name.eq_ignore_ascii_case("core_wide") && shares_core)
+                    .with(Note::AssumedTopology, is_topology && self.guesses_topology());
                 match self.literal(name, context.metric.pmu) {
                     Literal::Value(value) => Op::Number(value),
                     Literal::Untold => Op::Symbol(Slot::Name(span)),

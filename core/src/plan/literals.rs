@@ -3,10 +3,10 @@
 use pmuscope_expr::Name;
 
 use super::Planner;
-use crate::machine::nominal_hz;
+use crate::machine::{count_distinct, nominal_hz};
 use crate::storage::short_text;
 use crate::table::cpu_id_matches;
-use crate::{ErrorKind, Pmu};
+use crate::{ErrorKind, Location, Pmu};
 
 pub(super) const UNKNOWN_LITERAL: ErrorKind =
     ErrorKind::Formula(pmuscope_expr::ErrorKind::UnknownLiteral);
@@ -30,11 +30,10 @@ impl Planner<'_> {
             "smt_on" => Some(self.is_smt_active.into()),
             "core_wide" => Some(self.is_core_wide().into()),
             "target_cpu" => Some((!self.plan.counts_tasks).into()),
-            // Real counts over a made-up number of CPUs would be a wrong number that looks right.
             "num_cpus" | "num_cpus_online" | "num_cores" | "num_dies" | "num_packages"
-                if machine.is_assumed() && self.is_closed() =>
+                if self.guesses_topology() =>
             {
-                None
+                self.count_in_file(&name)
             }
             "num_cpus" => Some(machine.present_cpus().into()),
             "num_cpus_online" => Some(machine.cpus().len() as f64),
@@ -49,6 +48,27 @@ impl Planner<'_> {
             _ => return Literal::Unknown,
         };
         value.map_or(Literal::Untold, Literal::Value)
+    }
+
+    /// Whether the counts are real and the machine is not.
+    pub(super) fn guesses_topology(&self) -> bool {
+        self.machine().is_assumed() && self.is_closed()
+    }
+
+    /// How many CPUs, cores, dies or sockets the file names. Only of the last two is one assumed.
+    fn count_in_file(&self, literal: &str) -> Option<f64> {
+        let key = |place: &Location| match (literal, *place) {
+            ("num_packages", _) => Some((place.socket().unwrap_or(0), 0, 0)),
+            ("num_dies", Location::Core { socket, die, .. } | Location::Die { socket, die }) => {
+                Some((socket, die, 0))
+            }
+            ("num_dies", _) => Some((place.socket().unwrap_or(0), 0, 0)),
+            ("num_cores", Location::Core { socket, die, core }) => Some((socket, die, core)),
+            ("num_cpus" | "num_cpus_online", Location::Cpu(cpu)) => Some((0, 0, cpu)),
+            _ => None,
+        };
+        Some(count_distinct(|| self.plan.places.iter().filter_map(key)) as f64)
+            .filter(|&count| count > 0.0)
     }
 
     /// `strcmp_cpuid_str`.

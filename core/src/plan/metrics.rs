@@ -80,6 +80,7 @@ impl<'a> Planner<'a> {
         let is_core_type = has_pmu && metric.pmu.is_core() && self.machine().is_hybrid();
         let notes = Notes::default()
             .with(Note::SharedCore, inputs.notes.has(Note::SharedCore))
+            .with(Note::AssumedTopology, inputs.notes.has(Note::AssumedTopology))
             .with(Note::OtherCoreTypes, inputs.notes.has(Note::OtherCoreTypes) && is_core_type)
             .with(Note::DifferentSubjects, inputs.notes.has(Note::WholeSystem) && inputs.from_task);
         let cgroup = self.only_cgroup()?;

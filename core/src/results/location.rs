@@ -89,14 +89,7 @@ impl Aggregation {
             (_, Location::Cpu(number)) if !machine.is_assumed() => {
                 Some(self.location_of(&machine.cpus()[machine.cpu_index(number)?]))
             }
-            (
-                Self::Socket,
-                Location::Socket(socket)
-                | Location::Core { socket, .. }
-                | Location::Die { socket, .. }
-                | Location::Cluster { socket, .. }
-                | Location::Cache { socket, .. },
-            ) => Some(Location::Socket(socket)),
+            (Self::Socket, _) => place.socket().map(Location::Socket),
             _ => None,
         }
     }
@@ -107,6 +100,20 @@ impl Aggregation {
             Self::Socket => Location::Socket(cpu.socket),
             Self::Core => Location::Core { socket: cpu.socket, die: cpu.die, core: cpu.core },
             Self::Cpu => Location::Cpu(cpu.number),
+        }
+    }
+}
+
+impl Location {
+    /// The socket, if it names one.
+    pub fn socket(self) -> Option<u32> {
+        match self {
+            Self::Socket(socket)
+            | Self::Core { socket, .. }
+            | Self::Die { socket, .. }
+            | Self::Cluster { socket, .. }
+            | Self::Cache { socket, .. } => Some(socket),
+            Self::All | Self::Cpu(_) | Self::Node(_) | Self::Thread(_) => None,
         }
     }
 }

@@ -51,6 +51,7 @@ notes! {
     DifferentSides(Mixed) = "it combines user-side counts with time that includes the kernel's",
     OtherCoreTypes(Mixed) = "it combines one core type's counts with all CPUs'",
     SharedCore(Mixed) = "estimated from one thread of a shared core",
+    AssumedTopology(Mixed) = "it takes the machine to have only the CPUs that the file names, or one socket",
     TypicalLatency(Mixed) = "it uses the vendor's typical latency, not a measured one",
     BarelyCounted(Suspect) = "scaled up from under 2% of the time",
     Extrapolated(Suspect) = "some CPUs or runs never got a counter, and the others stand in for them",
@@ -90,6 +91,8 @@ impl Notes {
     }
 
     pub(crate) fn iter(self) -> impl Iterator<Item = Note> + Clone {
-        Note::ALL.iter().copied().filter(move |&note| self.has(note))
+        // Each step drops the lowest bit.
+        let sets = core::iter::successors(Some(self.0), |set| Some(set & set.wrapping_sub(1)));
+        sets.map_while(|set| Note::ALL.get(set.trailing_zeros() as usize).copied())
     }
 }

@@ -17,7 +17,7 @@ pub(crate) fn run() -> Result<()> {
     Target::MICROCONTROLLER
         .cargo(&shell, "build")?
         .args(FREESTANDING)
-        .arg("--no-default-features")
+        .args(["--no-default-features", "--features=pmuscope-core/recording"])
         .run()?;
 
     let lint = |target: Target, what: &[&str]| -> Result<()> {

@@ -1,0 +1,67 @@
+//! The CPU time and memory of whole commands.
+
+use std::os::unix::fs::MetadataExt;
+use std::os::unix::process::CommandExt;
+use std::process::{Command, Stdio};
+use std::{env, fs};
+
+use anyhow::{Context, Result, ensure};
+use wait4::{ResourceUsage, Wait4};
+
+use super::{Comparison, median};
+
+/// What each program used in each round, its children included.
+pub(super) struct Usages {
+    ours: Vec<ResourceUsage>,
+    peer: Vec<ResourceUsage>,
+}
+
+impl Usages {
+    /// Taking turns gives both the same share of any disturbance.
+    pub(super) fn in_turns(
+        rounds: usize,
+        ours: impl Fn() -> Result<Command>,
+        peer: impl Fn() -> Result<Command>,
+    ) -> Result<Self> {
+        let round = |_| Ok((usage(ours()?)?, usage(peer()?)?));
+        let (ours, peer) = (0..rounds).map(round).collect::<Result<_>>()?;
+        Ok(Self { ours, peer })
+    }
+
+    pub(super) fn compare(
+        &self,
+        name: &'static str,
+        figure: fn(&ResourceUsage) -> f64,
+        unit: &'static str,
+        at_most: f64,
+    ) -> Comparison {
+        let [ours, peer] =
+            [&self.ours, &self.peer].map(|all| median(all.iter().map(figure).collect()));
+        Comparison { name, ours, peer, unit, at_most }
+    }
+}
+
+/// The release build of `pmuscope`, which lies beside this one.
+pub(super) fn program() -> Result<Command> {
+    Ok(Command::new(env::current_exe()?.with_file_name("pmuscope")))
+}
+
+pub(super) fn cpu_ms(usage: &ResourceUsage) -> f64 {
+    (usage.utime + usage.stime).as_secs_f64() * 1e3
+}
+
+pub(super) fn memory_mb(usage: &ResourceUsage) -> f64 {
+    usage.maxrss as f64 / 1e6
+}
+
+fn usage(mut command: Command) -> Result<ResourceUsage> {
+    command.stdout(Stdio::null()).stderr(Stdio::null());
+    // Cargo's library path would send each program's loader on a search that users never see.
+    command.env_remove("LD_LIBRARY_PATH");
+    // Setting an id makes this a `fork`. After a `vfork`, our own memory would count as its peak.
+    command.gid(fs::metadata("/proc/self")?.gid());
+    let child = command.spawn().with_context(|| format!("cannot run {command:?}"))?;
+    let ended = child.wait4()?;
+    ensure!(ended.status.success(), "{command:?} ended with {}", ended.status);
+    Ok(ended.rusage)
+}
