@@ -1,13 +1,12 @@
 //! Making a plan's events of the lines of another tool's output.
 
 use alloc::collections::BTreeSet;
-use alloc::vec::Vec;
 
 use super::identity::Identity;
 use super::spelling::Spelling;
 use super::{Counted, CountedEvent, Turn};
 use crate::plan::entries::{Column, ColumnKind};
-use crate::plan::{EventEntry, EventId, Heading, Planner, Role, Source, Timer};
+use crate::plan::{EventEntry, EventId, Heading, Plan, Planner, Role, Source, Timer};
 use crate::resolve::{Encoded, Generic};
 use crate::{Error, ErrorKind, GivenCount, Location, Note};
 
@@ -47,6 +46,14 @@ impl<'t> GivenEvent<'t> {
     }
 }
 
+impl Plan<'_> {
+    /// The names of the events of [`Planner::set_given`] that some metric reads.
+    pub fn given_inputs(&self) -> impl Iterator<Item = &str> {
+        let is_read = |it: &&EventEntry| it.is_marked && matches!(it.source, Source::Given(_));
+        self.lists.events.iter().filter(is_read).map(|event| self.text(event.heading.name))
+    }
+}
+
 impl<'a> Planner<'a> {
     /// Takes events that are counted already, at `places`, as all that there are. Allocates.
     ///
@@ -70,7 +77,7 @@ impl<'a> Planner<'a> {
         }
         let cores: BTreeSet<_> = events.iter().filter_map(|event| event.core_pmu()).collect();
         let only_core = cores.first().filter(|_| cores.len() == 1).map(|&core| core.into());
-        self.counted = Some(Counted { events: Vec::new(), only_core });
+        self.counted = Some(Counted { only_core, ..Counted::default() });
         let add = |(column, event)| {
             let own = counts.iter().skip(column).step_by(events.len());
             let first = own.copied().find(|count| count.value().is_ok());

@@ -14,7 +14,7 @@ use crate::{Attr, Flag, Pmu};
 const CORE: &str = "cpu";
 
 /// All that is known of the event behind a name.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Identity {
     /// The kind of PMU, or nothing if that is not known.
     unit: String,

@@ -9,6 +9,8 @@ mod identity;
 mod spelling;
 mod steps;
 
+use alloc::borrow::Cow;
+use alloc::collections::BTreeMap;
 use alloc::string::String;
 use alloc::vec::Vec;
 
@@ -31,6 +33,8 @@ pub(super) struct Counted {
     events: Vec<CountedEvent>,
     /// The file's name for its one core PMU, which an assumed machine may call otherwise.
     only_core: Option<String>,
+    /// What formulas name, by spelling and core PMU. Each is wanted often, and is slow to look up.
+    wanted: BTreeMap<[String; 2], Identity>,
 }
 
 #[derive(Debug)]
@@ -61,7 +65,7 @@ impl<'a> Planner<'a> {
             let turn = Turn { key: group, time_running_ns: None };
             CountedEvent { id, identity: self.identify_recorded(id), turn }
         });
-        self.counted = Some(Counted { events: events.collect(), only_core: None });
+        self.counted = Some(Counted { events: events.collect(), ..Counted::default() });
     }
 
     fn counted_events(&self) -> &[CountedEvent] {
@@ -78,10 +82,18 @@ impl<'a> Planner<'a> {
     }
 
     /// What a hidden event of [`Planner::counted_input`] stands for.
-    fn wanted_by(&self, input: EventId) -> Identity {
+    fn wanted_by(&self, input: EventId) -> Cow<'_, Identity> {
         let heading = self.plan.event(input).heading;
-        let core = self.machine().core_pmus().find(|pmu| pmu.name() == self.plan.text(heading.pmu));
-        self.identify(self.plan.text(heading.name), core.map(crate::Pmu::id)).0
+        self.wanted(self.plan.text(heading.name), self.plan.text(heading.pmu))
+    }
+
+    fn wanted(&self, name: &str, pmu: &str) -> Cow<'_, Identity> {
+        let known = self.counted.as_ref().and_then(|it| it.wanted.get(&[name.into(), pmu.into()]));
+        let look_up = || {
+            let core = self.machine().core_pmus().find(|core| core.name() == pmu);
+            Cow::Owned(self.identify(name, core.map(crate::Pmu::id)).0)
+        };
+        known.map_or_else(look_up, Cow::Borrowed)
     }
 
     pub(super) fn is_counted(&self, spelling: &str, context: Context<'a>) -> bool {
@@ -120,6 +132,8 @@ impl<'a> Planner<'a> {
         }
         let reason =
             if spelling.starts_with('#') { Missing::UnknownConstant } else { Missing::NotInFile };
+        let identity = self.wanted(spelling, pmu).into_owned();
+        self.counted.get_or_insert_default().wanted.insert([spelling.into(), pmu.into()], identity);
         self.add_stand_in(spelling, pmu, reason)
     }
 

@@ -1,5 +1,6 @@
 //! Planning for perf's output, which does not say what machine it is from.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use pmuscope_core::{Aggregation, ErrorKind, Location, Missing, Plan, Results, Scope};
@@ -30,21 +31,29 @@ impl<'f> Fitter<'f> {
 
     /// The plan for the blocks that are like this one, and what the user should know of it.
     ///
-    /// perf counted the events that its machine's formulas needed, so the guess that leaves the
-    /// most metrics with all their events is taken.
+    /// perf counted the events that its machine's formulas needed, so the guess is taken that
+    /// completes the most metrics of `-M`, or else has a use for the most events. That a guess
+    /// allows more metrics of the same events is no sign for it.
     pub(super) fn fit<'b>(&mut self, block: &'b Block) -> Result<(Plan<'b>, Vec<String>), Failure> {
         let (host, lists) = self.host_for(block)?;
         let advice = self.advice(block, &host);
+        let lack = (host.origin == Origin::Unknown && !lists.is_empty()).then_some(
+            "the file does not name its CPU; --model NAME or --machine DIR adds that CPU's metrics",
+        );
         let mut best: Option<(usize, Plan<'b>, Guess)> = None;
         for guess in self.guesses(block, &host) {
             let plan = self
                 .plan(block, &host, &lists, guess)
-                .map_err(|failure| failure.with_hints(&advice))?;
-            let (complete, all) = count_complete(&plan, block)?;
-            if best.as_ref().is_none_or(|&(most, ..)| complete > most) {
-                best = Some((complete, plan, guess));
+                .map_err(|failure| failure.with_hints(advice.as_deref().or(lack)))?;
+            let (fit, perfect_fit) = if lists.is_empty() {
+                (plan.given_inputs().collect::<BTreeSet<_>>().len(), block.columns().len())
+            } else {
+                count_complete(&plan, block)?
+            };
+            if best.as_ref().is_none_or(|&(most, ..)| fit > most) {
+                best = Some((fit, plan, guess));
             }
-            if complete == all && !lists.is_empty() {
+            if fit == perfect_fit {
                 break;
             }
         }

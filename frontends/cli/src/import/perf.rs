@@ -65,7 +65,7 @@ impl Player<'_> {
             Some(other) if is_one_total && other.output() != output => {
                 Err(Stop::Other(Failure::cannot(format_args!(
                     "{}, line {}: this output of perf has another subject or other events than the one before, \
-                 so they are not repeats; give each its own file",
+                     so they are not repeats; give each its own file",
                     self.import.name(),
                     other.line(),
                 ))))
