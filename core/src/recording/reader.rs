@@ -22,7 +22,7 @@ enum Stage {
     Title,
     Head(Box<(Machine<'static>, RecordedPlan)>),
     Counts(Box<Readings>),
-    Ended,
+    Ended(Option<Box<Readings>>),
 }
 
 /// What a line of a recording has completed.
@@ -73,7 +73,10 @@ impl RecordingReader {
 
     /// The snapshot at the end of the last whole interval or run.
     pub fn latest(&self) -> Option<&Snapshot<'static>> {
-        if let Stage::Counts(readings) = &self.stage { readings.latest() } else { None }
+        match &self.stage {
+            Stage::Counts(readings) | Stage::Ended(Some(readings)) => readings.latest(),
+            _ => None,
+        }
     }
 
     fn take(&mut self, text: &str) -> Result<Option<Recorded<'_>>, Fault> {
@@ -90,7 +93,9 @@ impl RecordingReader {
             (Stage::Head(_), Line::Start) => return self.start().map(Some),
             (Stage::Counts(readings), Line::End(_)) => {
                 ensure(readings.is_between_snapshots(), "the rest of the readings")?;
-                self.stage = Stage::Ended;
+                if let Stage::Counts(readings) = mem::take(&mut self.stage) {
+                    self.stage = Stage::Ended(Some(readings));
+                }
                 return Ok(Some(Recorded::End));
             }
             _ => {}
@@ -114,7 +119,7 @@ impl RecordingReader {
     }
 
     fn start(&mut self) -> Result<Recorded<'static>, Fault> {
-        let Stage::Head(head) = mem::replace(&mut self.stage, Stage::Ended) else {
+        let Stage::Head(head) = mem::replace(&mut self.stage, Stage::Ended(None)) else {
             return Err(Fault::Expected("a machine and a plan first"));
         };
         let (mut machine, plan) = *head;

@@ -1,7 +1,5 @@
 use std::io::Read;
 
-use pmuscope_core::RecordingReader;
-
 use crate::{Error, Lines, PerfReader, Recording};
 
 /// A file of counts, whatever its kind.
@@ -14,15 +12,14 @@ pub enum Input {
 }
 
 impl Input {
-    /// Tells the kind from the first line that is not empty. `decimal_mark` is for [`PerfReader`].
+    /// Reads up to perf's first count or a recording's first line, whichever comes first.
+    ///
+    /// `decimal_mark` is for [`PerfReader`].
     pub fn open(source: impl Read + 'static, decimal_mark: Option<char>) -> Result<Self, Error> {
-        let mut lines = Lines::new(source)?;
-        while lines.peek()?.is_some_and(|line| line.text.trim().is_empty()) {
-            lines.next()?;
+        let mut reader = PerfReader::new(Lines::new(source)?, decimal_mark)?;
+        if reader.finds_recording()? {
+            return Ok(Self::Recording(reader.into_recording()));
         }
-        if lines.peek()?.is_some_and(|line| RecordingReader::recognises(line.text)) {
-            return Ok(Self::Recording(Recording::new(lines)));
-        }
-        PerfReader::new(lines, decimal_mark).map(|reader| Self::Perf(Box::new(reader)))
+        Ok(Self::Perf(Box::new(reader)))
     }
 }

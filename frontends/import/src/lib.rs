@@ -23,6 +23,7 @@ mod lines;
 mod models;
 mod perf;
 mod recording;
+mod skipped;
 
 pub use block::{Block, Column};
 pub use error::Error;

@@ -1,5 +1,6 @@
 use pmuscope_core::{Machine, Recorded, RecordedPlan, RecordingReader, Snapshot};
 
+use crate::skipped::Skipped;
 use crate::{Error, Lines};
 
 /// One of our own recordings, read as it comes.
@@ -8,11 +9,14 @@ pub struct Recording {
     lines: Lines,
     reader: RecordingReader,
     last_line: u64,
+    is_whole: bool,
+    skipped: Box<Skipped>,
 }
 
 impl Recording {
-    pub(crate) fn new(lines: Lines) -> Self {
-        Self { lines, reader: RecordingReader::new(), last_line: 0 }
+    pub(crate) fn new(lines: Lines, skipped: Skipped) -> Self {
+        let (reader, skipped) = (RecordingReader::new(), Box::new(skipped));
+        Self { lines, reader, last_line: 0, is_whole: false, skipped }
     }
 
     /// Reads the machine and the plan, which come first.
@@ -37,17 +41,13 @@ impl Recording {
     /// Hands each interval, total and note to `take`.
     ///
     /// If the recording stops short, as when its run was killed, this returns its last line. It is
-    /// an error if that leaves no counts at all.
+    /// an error if there are no counts at all.
     pub fn play<E: From<Error>>(
         &mut self,
         mut take: impl FnMut(Recorded<'_>) -> Result<(), E>,
     ) -> Result<Option<u64>, E> {
-        let mut is_whole = false;
-        while self.read_line(|recorded| {
-            is_whole |= matches!(recorded, Recorded::End);
-            take(recorded)
-        })? {}
-        if !is_whole && self.latest().is_none() {
+        while self.read_line(&mut take)? {}
+        if self.latest().is_none() {
             let error = Error::new(
                 "expected counts, but the recording stops before its first whole interval or run",
             );
@@ -56,10 +56,15 @@ impl Recording {
                 .with_hint("record with -I to keep what a killed run has counted")
                 .into());
         }
-        Ok((!is_whole).then_some(self.last_line))
+        Ok((!self.is_whole).then_some(self.last_line))
     }
 
-    /// The counts from the start to the last whole interval or run of one that stops short.
+    /// Names the lines above and below the recording, if there were any.
+    pub fn take_note(&mut self) -> Option<String> {
+        self.skipped.take_note("part of the recording")
+    }
+
+    /// The counts from the start to the last whole interval or run.
     pub fn latest(&self) -> Option<&Snapshot<'static>> {
         self.reader.latest()
     }
@@ -74,8 +79,16 @@ impl Recording {
         if line.text.trim().is_empty() {
             return Ok(true);
         }
+        if self.is_whole && !line.text.trim_start().starts_with('{') {
+            self.skipped.add(line);
+            return Ok(true);
+        }
+        self.skipped.use_line(line.number);
         match self.reader.read_line(line.text) {
-            Ok(recorded) => recorded.map_or(Ok(()), take).map(|()| true),
+            Ok(recorded) => {
+                self.is_whole |= matches!(recorded, Some(Recorded::End));
+                recorded.map_or(Ok(()), take).map(|()| true)
+            }
             // The writer was stopped in the middle of it.
             Err(error) if !line.has_newline && error.is_unfinished() => Ok(false),
             Err(error) => Err(line.error(error.to_string()).into()),

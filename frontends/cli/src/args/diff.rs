@@ -76,6 +76,12 @@ pub(crate) struct FileArgs {
     pub(crate) smt: Option<bool>,
 }
 
+impl FileArgs {
+    pub(crate) fn is_given(&self) -> bool {
+        self.runs.is_some() || self.decimal_mark.is_some() || self.smt.is_some()
+    }
+}
+
 fn decimal_mark(text: &str) -> Result<char, &'static str> {
     match text.to_ascii_lowercase().as_str() {
         "." | "point" | "dot" => Ok('.'),

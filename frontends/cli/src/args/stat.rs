@@ -127,9 +127,7 @@ impl StatArgs {
     /// Refuses the flags that mean nothing beside the others.
     pub(crate) fn check(&self) -> Result<(), Failure> {
         let (imports, compares) = (self.import.is_some(), !self.compare.is_empty());
-        let (file, limits, format) = (&self.file, &self.limits, self.layout.format);
-        let describes_file =
-            file.runs.is_some() || file.decimal_mark.is_some() || file.smt.is_some();
+        let (timing, limits, format) = (&self.timing, &self.limits, self.layout.format);
         let has_limits = !(limits.fail_above.is_empty() && limits.fail_below.is_empty());
         let mistakes = [
             (
@@ -137,7 +135,7 @@ impl StatArgs {
                 "-A, --per-core and --per-socket divide the counts of whole CPUs; add -a or -C",
             ),
             (
-                describes_file && !imports,
+                self.file.is_given() && !imports,
                 "--runs, --decimal-mark and --smt describe the file of --import; -r repeats a command",
             ),
             (
@@ -147,6 +145,11 @@ impl StatArgs {
             (
                 format == StatFormat::Markdown && !compares,
                 "--format markdown needs --compare, or `pmuscope diff`",
+            ),
+            // clap waives a requirement that conflicts with another flag.
+            (
+                timing.interval_count.is_some() && timing.interval.is_none(),
+                "--interval-count needs -I",
             ),
             (format == StatFormat::Wide && compares, "--compare prints text, markdown or jsonl"),
         ];

@@ -49,6 +49,7 @@ pub(super) fn play(
     if !has_intervals || has_summary || import.extent != Extent::AsMade {
         show(audience, &total, None)?;
     }
+    notes.extend(file.take_note());
     notes.extend(last_line.map(|line| {
         format!("the recording stops short at line {line}, and is read up to its last whole interval or run")
     }));
@@ -62,7 +63,13 @@ fn check_flags(
 ) -> Result<(), Failure> {
     let names_machine = import.catalog.machine.is_some() || import.catalog.model.is_some();
     // `diff` may need the flags for its other file.
-    if names_machine && import.extent != Extent::OneTotal {
+    let is_alone = import.extent != Extent::OneTotal;
+    if is_alone && import.file.is_given() {
+        return Err(Failure::usage(
+            "--runs, --decimal-mark and --smt are for perf's output; a recording needs none",
+        ));
+    }
+    if is_alone && names_machine {
         return Err(Failure::usage(
             "a recording has its own machine; leave out --machine and --model",
         ));

@@ -11,9 +11,9 @@ use super::entry::{Entry, Likeness, Row, Shares, Timer};
 use super::form::{Form, without_margin};
 use super::grid::Grid;
 use super::guess::{Guess, Kind};
-use super::skipped::Skipped;
 use crate::block::Heading;
 use crate::lines::Line;
+use crate::skipped::Skipped;
 use crate::{Block, Error};
 
 pub(super) enum Step {
@@ -49,7 +49,12 @@ impl Assembler {
     }
 
     pub(super) fn take_notes(&mut self) -> Vec<String> {
-        self.skipped.take_note().into_iter().chain(self.last_note.take()).collect()
+        let skipped = self.skipped.take_note("perf's output");
+        skipped.into_iter().chain(self.last_note.take()).collect()
+    }
+
+    pub(super) fn into_skipped(self) -> Skipped {
+        self.skipped
     }
 
     pub(super) fn take(&mut self, line: Line<'_>) -> Result<Step, Error> {
@@ -85,7 +90,8 @@ impl Assembler {
 
     /// At the end of the input, returns whether there is a last block.
     pub(super) fn finish(&mut self) -> Result<bool, Error> {
-        if self.has_no_counts() {
+        let may_be_prose = self.outputs == 0 && !self.draft.is_proven && !self.draft.names_event;
+        if self.has_no_counts() || may_be_prose {
             return Err(self.guess.error());
         }
         self.last_note = self.ending.check_block(&self.draft, &self.grid)?;
@@ -98,7 +104,7 @@ impl Assembler {
             && self.close(Start::Output, true).unwrap_or(false)
     }
 
-    fn has_no_counts(&self) -> bool {
+    pub(super) fn has_no_counts(&self) -> bool {
         self.outputs == 0 && self.grid.rows() == 0
     }
 

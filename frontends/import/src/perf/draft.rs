@@ -5,6 +5,7 @@ use std::mem;
 use super::entry::{Likeness, Row, Shares};
 use super::form::{Form, without_margin};
 use super::grid::Grid;
+use super::names::is_like_event;
 use super::number::timestamp;
 use crate::block::Heading;
 use crate::lines::Line;
@@ -14,6 +15,8 @@ pub(super) struct Draft {
     pub(super) heading: Heading,
     /// Until a title, a footer or a row proves it perf's, it may be a program's output.
     pub(super) is_proven: bool,
+    /// Whether a row has what looks like an event's name, and not just like a word.
+    pub(super) names_event: bool,
     /// 0 before the first row.
     pub(super) last_row_line: u64,
     /// Whether a continuation line would belong to the last row.
@@ -124,6 +127,7 @@ impl Draft {
             (self.heading.time, self.heading.line) = (row.time, line.number);
         }
         self.is_proven |= row.likeness == Likeness::Certain;
+        self.names_event = self.names_event || is_like_event(&row.name);
         self.is_continuable = row.reading.shares == Shares::default();
         self.has_inner_gap |= mem::take(&mut self.gap) != Gap::None && !is_first;
         self.last_row_line = line.number;

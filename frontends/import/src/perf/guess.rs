@@ -11,6 +11,8 @@ const NO_COUNTS: &str =
 const TO_SAVE: &str =
     "perf writes its counts to standard error; save them with `perf stat -o FILE`";
 const FOR_SCRIPTS: &str = "write the counts with `-x,` or `-j` to read them back";
+/// Some kinds of line that a recording has, and results do not.
+const RECORDED_KINDS: [&str; 3] = ["\"recording\"", "\"machine\"", "\"reading\""];
 /// Words in the headings of `--metric-only`.
 const METRIC_WORDS: [&str; 9] =
     ["%  ", " per ", "_per_", "of all ", "GHz", "CPUs utilized", "tma_", "retiring", "IPC"];
@@ -23,7 +25,9 @@ pub(super) enum Kind {
     Unknown,
     MetricOnly,
     OwnTable,
+    OwnWide,
     OwnJsonLines,
+    BrokenRecording,
 }
 
 #[derive(Debug, Default)]
@@ -32,6 +36,7 @@ pub(super) struct Guess {
     /// Whether the last line may have been the heading of `--metric-only`.
     pub(super) is_below_metric_names: bool,
     first_line: Option<Error>,
+    first_object_line: Option<u64>,
 }
 
 impl Guess {
@@ -44,8 +49,12 @@ impl Guess {
         self.first_line.get_or_insert_with(|| line.error(NO_COUNTS));
         let has_names = METRIC_WORDS.iter().any(|word| text.contains(word)) && !text.contains('#');
         let has_values = starts_with_digit(text) || place::location(text).is_some();
-        self.kind = self.kind.max(if text.starts_with("{\"kind\":") {
-            Kind::OwnJsonLines
+        self.kind = self.kind.max(if let Some(kind) = text.strip_prefix("{\"kind\":") {
+            self.first_object_line.get_or_insert(line.number);
+            let is_recorded = RECORDED_KINDS.iter().any(|known| kind.starts_with(known));
+            if is_recorded { Kind::BrokenRecording } else { Kind::OwnJsonLines }
+        } else if text.starts_with("time,location") {
+            Kind::OwnWide
         } else if text.starts_with("Counts for ") && text.ends_with(':') {
             Kind::OwnTable
         } else if self.is_below_metric_names && has_values || is_metric_only(text, has_names) {
@@ -68,6 +77,14 @@ impl Guess {
             ),
             Kind::OwnTable => {
                 ("it is pmuscope's own table: expected the output of `perf stat`", FOR_SCRIPTS)
+            }
+            Kind::OwnWide => (
+                "it is pmuscope's `--format wide` output: expected the output of `perf stat`",
+                FOR_SCRIPTS,
+            ),
+            Kind::BrokenRecording => {
+                let message = "expected the whole first line of a recording, with its version";
+                return Error::new(message).at(self.first_object_line.unwrap_or(1));
             }
             Kind::OwnJsonLines => (
                 "it is pmuscope's `--format jsonl` output: expected the output of `perf stat`",
@@ -95,8 +112,9 @@ fn is_metric_only(text: &str, has_names: bool) -> bool {
     }
 }
 
-/// Refuses a file whose first line shows that it is not text in UTF-8.
-pub(super) fn refuse_binary(first_line: &str) -> Result<(), Error> {
+/// Refuses a file whose first line shows that it is not lines of text in UTF-8.
+pub(super) fn refuse_unreadable(line: Line<'_>) -> Result<(), Error> {
+    let first_line = line.text;
     if first_line.starts_with("PERFILE2") || first_line.starts_with("2ELIFREP") {
         let error = Error::new("it is a perf.data file: expected the output of `perf stat`");
         return Err(error.with_hint("if `perf stat record` wrote it, `perf stat report` prints it"));
@@ -104,6 +122,10 @@ pub(super) fn refuse_binary(first_line: &str) -> Result<(), Error> {
     if first_line.starts_with("\u{fffd}\u{fffd}") && first_line.chars().take(4).any(|c| c == '\0') {
         let error = Error::new("it is in UTF-16: expected UTF-8");
         return Err(error.with_hint("convert it with `iconv -f UTF-16 -t UTF-8`"));
+    }
+    if !line.has_newline && first_line.contains('\r') && !first_line.contains('\0') {
+        let error = Error::new("its lines end in a carriage return alone: expected newlines");
+        return Err(error.with_hint(r"convert it with `tr '\r' '\n'`"));
     }
     Ok(())
 }

@@ -18,15 +18,15 @@ mod json;
 mod names;
 mod number;
 mod place;
-mod skipped;
 mod tail;
 mod text;
 mod trailer;
 mod words;
 
 use assembler::{Assembler, Step};
+use pmuscope_core::RecordingReader;
 
-use crate::{Block, Error, Lines};
+use crate::{Block, Error, Lines, Recording};
 
 /// Reads the output of `perf stat` a block at a time, in memory that does not grow with its length.
 #[derive(Debug)]
@@ -44,7 +44,7 @@ impl PerfReader {
         if decimal_mark.is_some_and(|mark| mark != '.' && mark != ',') {
             return Err(Error::new("expected `.` or `,` as the decimal mark"));
         }
-        lines.peek()?.map_or(Ok(()), |line| guess::refuse_binary(line.text))?;
+        lines.peek()?.map_or(Ok(()), guess::refuse_unreadable)?;
         Ok(Self { lines, assembler: Assembler::new(decimal_mark), outcome: None })
     }
 
@@ -71,6 +71,25 @@ impl PerfReader {
     /// What the user should be told about the lines read since the last call.
     pub fn take_notes(&mut self) -> Vec<String> {
         self.assembler.take_notes()
+    }
+
+    /// Reads up to the first count, unless a recording starts before it, as on a board's console.
+    pub(crate) fn finds_recording(&mut self) -> Result<bool, Error> {
+        while self.assembler.has_no_counts()
+            && let Some(line) = self.lines.peek()?
+        {
+            if RecordingReader::recognises(line.text) {
+                return Ok(true);
+            }
+            if let Step::Taken = self.assembler.take(line)? {
+                self.lines.next()?;
+            }
+        }
+        Ok(false)
+    }
+
+    pub(crate) fn into_recording(self) -> Recording {
+        Recording::new(self.lines, self.assembler.into_skipped())
     }
 
     fn read_block(&mut self) -> Result<bool, Error> {

@@ -1,4 +1,4 @@
-//! The lines that are not perf's, and the note that lists them.
+//! The lines that are some other program's, and the note that lists them.
 
 use std::ops::RangeInclusive;
 
@@ -7,30 +7,30 @@ use crate::lines::Line;
 const MOST_RANGES: usize = 8;
 
 #[derive(Debug, Default)]
-pub(super) struct Skipped {
+pub(crate) struct Skipped {
     ranges: Vec<RangeInclusive<u64>>,
     /// How many lines there was no room to list.
     unlisted: u64,
-    /// The last line that was perf's.
+    /// The last line that was used.
     last_used: u64,
     last_text: String,
     last_number: u64,
 }
 
 impl Skipped {
-    /// Marks a line as perf's, which ends a range as a blank line does not.
-    pub(super) fn use_line(&mut self, number: u64) {
+    /// Marks a line as used, which ends a range as a blank line does not.
+    pub(crate) fn use_line(&mut self, number: u64) {
         self.last_used = number;
     }
 
-    pub(super) fn add(&mut self, line: Line<'_>) {
+    pub(crate) fn add(&mut self, line: Line<'_>) {
         self.add_range(line.number..=line.number);
         line.text.clone_into(&mut self.last_text);
         self.last_number = line.number;
     }
 
     /// The range may reach back over others.
-    pub(super) fn add_range(&mut self, lines: RangeInclusive<u64>) {
+    pub(crate) fn add_range(&mut self, lines: RangeInclusive<u64>) {
         let (mut start, mut end) = lines.into_inner();
         let touches = |last: &mut RangeInclusive<u64>, start: u64| {
             self.last_used <= *last.end() || start <= last.end() + 1
@@ -46,12 +46,13 @@ impl Skipped {
     }
 
     /// The line before this one, if it was skipped.
-    pub(super) fn just_before(&self, number: u64) -> Option<Line<'_>> {
+    pub(crate) fn just_before(&self, number: u64) -> Option<Line<'_>> {
         let line = Line { text: &self.last_text, number: self.last_number, has_newline: true };
         (line.number > 0 && line.number + 1 == number).then_some(line)
     }
 
-    pub(super) fn take_note(&mut self) -> Option<String> {
+    /// `what` is what the other lines are.
+    pub(crate) fn take_note(&mut self, what: &str) -> Option<String> {
         let is_one = matches!(&self.ranges[..], [only] if only.start() == only.end());
         let show = |range: RangeInclusive<u64>| match range.into_inner() {
             (start, end) if start == end => start.to_string(),
@@ -60,9 +61,9 @@ impl Skipped {
         let list = self.ranges.drain(..).map(show).collect::<Vec<_>>().join(", ");
         Some(match std::mem::take(&mut self.unlisted) {
             _ if list.is_empty() => return None,
-            0 if is_one => format!("skipped line {list}, which is not perf's output"),
-            0 => format!("skipped lines {list}, which are not perf's output"),
-            more => format!("skipped lines {list} and {more} more, which are not perf's output"),
+            0 if is_one => format!("skipped line {list}, which is not {what}"),
+            0 => format!("skipped lines {list}, which are not {what}"),
+            more => format!("skipped lines {list} and {more} more, which are not {what}"),
         })
     }
 }
