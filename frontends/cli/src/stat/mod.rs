@@ -68,6 +68,7 @@ fn count(args: &StatArgs, plan: &Plan<'_>, destination: Destination<'_>) -> Resu
     let signals = Signals::block().map_err(while_trying_to("wait for signals"))?;
     let session = Session { plan, subject, timing: &args.timing, launcher, signals: &signals };
     let mut first_run = session.prepare()?;
+    Saver::check(args)?;
 
     // Only now that nothing else can be wrong are the files replaced.
     let title = subject.to_string();

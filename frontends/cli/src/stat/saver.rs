@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::fmt;
+use std::fs::{self, File};
 
 use pmuscope_core::{Occasion, Plan, Recorder, Snapshot};
 use pmuscope_sys::Linux;
@@ -9,7 +10,7 @@ use pmuscope_sys::Linux;
 use super::run::Ending;
 use crate::args::StatArgs;
 use crate::failure::Failure;
-use crate::output::Output;
+use crate::output::{Destination, Output};
 
 /// The longest line that can be read back.
 const LINE_BYTES: usize = 1 << 20;
@@ -21,6 +22,23 @@ const COMMAND_BYTES: usize = LINE_BYTES / 8;
 pub(super) struct Saver<'a>(Option<(Recorder<'a>, Output<'a>)>);
 
 impl<'a> Saver<'a> {
+    /// Fails if the recording's file cannot be written, and leaves it as it is.
+    pub(super) fn check(args: &StatArgs) -> Result<(), Failure> {
+        let Some(Destination::File { path, .. }) = args.recording() else { return Ok(()) };
+        let outcome = match path.metadata() {
+            Ok(it) if it.is_file() || it.is_dir() => {
+                File::options().write(true).open(path).map(drop)
+            }
+            // To open and close a named pipe would end its reader.
+            Ok(_) => Ok(()),
+            Err(_) if path.is_symlink() => Ok(()),
+            Err(_) => File::create_new(path).and_then(|_| fs::remove_file(path)),
+        };
+        outcome.map_err(|error| {
+            Failure::cannot(format_args!("cannot write to {}: {error}", path.display()))
+        })
+    }
+
     pub(super) fn start(
         args: &'a StatArgs,
         plan: &'a Plan<'a>,
