@@ -141,7 +141,7 @@ impl Scenario<'_> {
         Ok(results.counts().chain(results.metrics()).map(describe).collect())
     }
 
-    fn add_to(self, planner: &mut Planner<'_>) -> Result<(), Error> {
+    pub(crate) fn add_to(self, planner: &mut Planner<'_>) -> Result<(), Error> {
         if self.defaults {
             planner.add_default_events()?;
         }

@@ -1,0 +1,83 @@
+//! What users have stored must stay readable. If a test here fails, change the code, not the test.
+
+use pmuscope_core::{Errno, Missing, Note, Results, Row};
+use serde_json::{Value, json};
+
+use crate::recordings::Replay;
+
+/// Written by version 1, and never to be written again. A later version adds a file of its own.
+///
+/// Two groups take turns on a simulated board, each with its own `cycles`. In a second, CPU 0 has
+/// 1,000 cycles, 2,000 instructions and 50 of each raw event, and CPU 1 twice as many.
+pub(crate) const FROZEN: &str = include_str!("../../data/recording-v1.jsonl");
+
+#[test]
+fn a_recording_of_version_1_gives_the_results_that_it_always_gave() {
+    let describe = |results: &Results<'_>| {
+        let row = |row: Row<'_>| {
+            let (name, value, unit, trust) = (row.name(), row.value(), row.unit(), row.trust());
+            format!(
+                "{name} {value:?}{unit} {trust:?} {:?} {:?}",
+                row.running(),
+                row.over_threshold()
+            )
+        };
+        results.counts().chain(results.metrics()).map(row).collect()
+    };
+    let rows = Replay::default().of(FROZEN, describe).unwrap();
+    let period = |seconds: f64| {
+        let count =
+            |name, rate: f64| format!("{name} Ok({:?}) Scaled Some(0.5) None", rate * seconds);
+        let mut rows = vec!["stalled-cycles-backend Err(Unsupported) Missing None None".into()];
+        rows.extend([count("instructions", 6000.0), count("cpu-cycles", 3000.0)]);
+        rows.extend(["r1", "r2", "r3", "r4", "r5", "r17"].map(|name| count(name, 150.0)));
+        rows.push(count("cpu-cycles", 3000.0));
+        rows.push("insn_per_cycle Ok(2.0)instructions Scaled Some(0.5) Some(false)".into());
+        rows.push("refills_per_cycle Ok(30.0)% Scaled Some(0.5) Some(true)".into());
+        rows
+    };
+    assert_eq!(rows, [1.0, 1.0, 2.0].map(period).concat());
+}
+
+/// A recording names these as their variants are named, so to rename one would break stored files.
+#[test]
+fn every_reason_keeps_its_recorded_name() {
+    let reasons = [
+        (Missing::NoPmu { virtualized: true }, json!({"no_pmu": {"virtualized": true}})),
+        (
+            Missing::Paranoid { level: 2, allowed_at: 1 },
+            json!({"paranoid": {"level": 2, "allowed_at": 1}}),
+        ),
+        (Missing::GroupTooLarge { accepted: 4 }, json!({"group_too_large": {"accepted": 4}})),
+        (Missing::Refused(Errno::ENOENT), json!({"refused": 2})),
+    ];
+    for (reason, recorded) in reasons {
+        assert_eq!(serde_json::to_value(reason).unwrap(), recorded);
+        assert_eq!(serde_json::from_value::<Missing>(recorded).unwrap(), reason);
+    }
+    let names = "\
+        bad_breakpoint busy cpu_went_offline division_by_zero forbidden group_never_ran \
+        group_too_large kernel_excluded never_scheduled no_latency no_perf_events no_pmu \
+        no_such_cgroup no_such_event not_counted not_in_file not_on_these_cpus not_owner \
+        not_started not_timed paranoid refused stopped unknown_constant unknown_scale \
+        unsupported";
+    assert_eq!(known_names(serde_json::from_value::<Missing>), Vec::from_iter(names.split(' ')));
+}
+
+#[test]
+fn every_note_keeps_its_recorded_name() {
+    let names = "\
+        assumed_topology barely_counted clock_includes_kernel different_modifiers \
+        different_sides different_subjects different_times extrapolated gauge guests_excluded \
+        idle left_group of_kernel_side of_user_side other_core_types out_of_range partial \
+        scaled_across_core_types shared_core shared_unit typical_latency user_only whole_system";
+    assert_eq!(known_names(serde_json::from_value::<Note>), Vec::from_iter(names.split(' ')));
+}
+
+/// The error for an unknown variant lists them all, so a new one cannot be forgotten here.
+fn known_names<T>(read: fn(Value) -> serde_json::Result<T>) -> Vec<String> {
+    let error = read(json!("?")).err().unwrap().to_string();
+    let mut names: Vec<_> = error.split('`').skip(3).step_by(2).map(String::from).collect();
+    names.sort();
+    names
+}
