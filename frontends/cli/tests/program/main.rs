@@ -1,13 +1,18 @@
 //! The program, run as its users run it, on the real kernel.
 
 mod agreement;
+mod diff;
 mod expr;
+mod import;
+mod imported_metrics;
 mod layouts;
 mod list;
 mod mistakes;
 mod own_metrics;
 mod plan;
+mod recordings;
 mod refusals;
 mod run;
+mod samples;
 mod stat;
 mod tables;

@@ -9,7 +9,7 @@ use tempfile::TempDir;
 use crate::run::{Outcome, PROGRAM, sh, sh_in};
 
 /// Runs `stat` as nobody, if this kernel gives such a user the user side alone.
-fn unprivileged(arguments: &str) -> Option<Outcome> {
+pub(crate) fn unprivileged(arguments: &str) -> Option<Outcome> {
     let level = fs::read_to_string("/proc/sys/kernel/perf_event_paranoid").unwrap_or_default();
     // The level is the machine's, so a test may not set it. The simulated PMU has them all.
     if !needs::root() || level.trim() != "2" {

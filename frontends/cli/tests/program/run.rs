@@ -2,8 +2,8 @@
 
 use std::path::Path;
 use std::process::{Command, Output};
-use std::thread;
 use std::time::{Duration, Instant};
+use std::{fs, thread};
 
 use pmuscope_tests::Files;
 use serde_json::Value;
@@ -33,6 +33,15 @@ pub(crate) fn sh(line: &str) -> Outcome {
 pub(crate) fn sh_in(folder: &Path, line: &str) -> Outcome {
     let line = format!("PATH=\"${{0%/*}}:$PATH\"; {line}");
     command("sh").args(["-c", &line, PROGRAM]).current_dir(folder).output().unwrap().into()
+}
+
+/// Runs a line of shell in a new folder that holds these files, each a name and its text.
+pub(crate) fn sh_with(files: &[(&str, &str)], line: &str) -> Outcome {
+    let folder = TempDir::new().unwrap();
+    for (name, text) in files {
+        fs::write(folder.path().join(name), text).unwrap();
+    }
+    sh_in(folder.path(), line)
 }
 
 /// A folder in which `machine` is a saved machine.
