@@ -67,6 +67,7 @@ impl BinaryOp {
     ///
     /// A `%` whose divisor truncates to zero gives NaN here; an [`Evaluator`](crate::Evaluator)
     /// fails the whole formula for it.
+    #[inline]
     pub fn apply(self, left: f64, right: f64) -> f64 {
         let is_true = |number: f64| number != 0.0 && !number.is_nan();
         match self {

@@ -4,6 +4,7 @@ mod bench;
 mod board;
 mod cross;
 mod gen_tables;
+mod hot_code;
 
 use std::path::Path;
 
@@ -21,6 +22,8 @@ enum Chore {
     Cross,
     /// Compile the vendors' event data into the tables in core/data
     GenTables(gen_tables::Options),
+    /// List the functions of a short run, which the linker then keeps together
+    HotCode,
 }
 
 fn main() -> anyhow::Result<()> {
@@ -29,6 +32,7 @@ fn main() -> anyhow::Result<()> {
         Chore::Board => board::run(),
         Chore::Cross => cross::run(),
         Chore::GenTables(options) => gen_tables::run(&options),
+        Chore::HotCode => hot_code::run(),
     }
 }
 

@@ -142,10 +142,12 @@ impl<'a> Plan<'a> {
         &self.lists.counters[index as usize]
     }
 
+    #[inline]
     pub(crate) fn event(&self, id: EventId) -> &EventEntry {
         &self.lists.events[id.index()]
     }
 
+    #[inline]
     pub(crate) fn metric(&self, id: MetricId) -> &MetricEntry {
         &self.lists.metrics[id.index()]
     }

@@ -41,6 +41,7 @@ impl Estimate {
         Self { gap: Some(Gap { reason, event }), ..Self::constant(f64::NAN) }
     }
 
+    #[inline]
     pub(super) fn value(&self) -> Result<f64, Missing> {
         match self.gap {
             Some(gap) => Err(gap.reason),
@@ -51,6 +52,7 @@ impl Estimate {
     }
 
     /// A number that rests on both `self` and `other`.
+    #[inline]
     fn joined(self, other: Self, number: f64) -> Self {
         let windows = [self.window, other.window];
         let are_apart = self.window != other.window && !windows.contains(&Window::Any);
@@ -66,6 +68,7 @@ impl Estimate {
 }
 
 impl Value for Estimate {
+    #[inline]
     fn constant(number: f64) -> Self {
         Self { number, running: 1.0, notes: Notes::default(), window: Window::Any, gap: None }
     }
@@ -78,6 +81,7 @@ impl Value for Estimate {
         Self { number: -self.number, ..self }
     }
 
+    #[inline]
     fn binary(op: BinaryOp, left: Self, right: Self) -> Self {
         let number = op.apply(left.number, right.number);
         // `1 | x` and `0 & x` do not depend on `x`.

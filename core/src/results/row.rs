@@ -214,6 +214,7 @@ impl<'r> Row<'r> {
         }
     }
 
+    #[inline]
     fn scale(self) -> f64 {
         match self.quantity {
             Quantity::Event(id) => self.results.plan.event(id).scale,
@@ -222,6 +223,7 @@ impl<'r> Row<'r> {
         }
     }
 
+    #[inline]
     fn tally(self) -> &'r Tally {
         let (lists, planned) = (&self.results.lists, &self.results.plan.lists);
         match self.quantity {

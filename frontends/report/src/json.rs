@@ -2,6 +2,7 @@
 
 use core::fmt::{self, Display, Write};
 
+use crate::number::exact;
 use crate::text::{each_piece, joined};
 
 const PIECE_BYTES: usize = 32;
@@ -27,10 +28,25 @@ impl<'o> Object<'o> {
 
     /// A number or a boolean, which JSON spells as Rust does.
     pub(crate) fn bare(&mut self, key: &str, value: impl Display) -> &mut Self {
+        self.field(key, |out| write!(out, "{value}"))
+    }
+
+    /// A number at full precision, or `null`.
+    pub(crate) fn number(&mut self, key: &str, value: Option<f64>) -> &mut Self {
+        self.field(key, |out| match value.filter(|value| value.is_finite()) {
+            Some(value) => exact(out, value),
+            None => out.write_str("null"),
+        })
+    }
+
+    fn field(&mut self, key: &str, value: impl FnOnce(&mut dyn Write) -> fmt::Result) -> &mut Self {
         let before = core::mem::replace(&mut self.before_key, self.spacing.comma);
-        let colon = self.spacing.colon;
-        self.outcome =
-            self.outcome.and_then(|()| write!(self.out, "{before}\"{key}\"{colon}{value}"));
+        self.outcome = self.outcome.and_then(|()| {
+            [before, "\"", key, "\"", self.spacing.colon]
+                .into_iter()
+                .try_for_each(|it| self.out.write_str(it))?;
+            value(self.out)
+        });
         self
     }
 
@@ -42,11 +58,14 @@ impl<'o> Object<'o> {
     }
 
     pub(crate) fn text(&mut self, key: &str, value: impl Display) -> &mut Self {
-        self.bare(key, string(value))
+        self.field(key, |out| write_string(out, value))
     }
 
     pub(crate) fn text_or_null(&mut self, key: &str, value: Option<impl Display>) -> &mut Self {
-        self.bare_or_null(key, value.map(string))
+        match value {
+            Some(value) => self.text(key, value),
+            None => self.field(key, |out| out.write_str("null")),
+        }
     }
 
     pub(crate) fn array<I>(&mut self, key: &str, items: impl Fn() -> I) -> &mut Self
@@ -69,11 +88,16 @@ impl<'o> Object<'o> {
 }
 
 fn string(text: impl Display) -> impl Display {
-    fmt::from_fn(move |f| {
-        f.write_char('"')?;
-        each_piece(&text, |piece| write_escaped(f, piece))?;
-        f.write_char('"')
-    })
+    fmt::from_fn(move |f| write_string(f, &text))
+}
+
+fn write_string(out: &mut dyn Write, text: impl Display) -> fmt::Result {
+    out.write_str("\"")?;
+    each_piece(text, |piece| {
+        let is_plain = piece.bytes().all(|byte| byte >= b' ' && byte != b'"' && byte != b'\\');
+        if is_plain { out.write_str(piece) } else { write_escaped(out, piece) }
+    })?;
+    out.write_str("\"")
 }
 
 /// `serde-json-core` only writes to a slice, so it is given a little at a time.

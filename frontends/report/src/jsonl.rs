@@ -65,11 +65,11 @@ fn add_row<'a, 'o>(
         object.text("cgroup", cgroup);
     }
     object
-        .bare_or_null("time", time.map(|time| time.as_nanos() as f64 / 1e9))
-        .bare_or_null("value", row.value().ok())
+        .number("time", time.map(|time| time.as_nanos() as f64 / 1e9))
+        .number("value", row.value().ok())
         .text_or_null("unit", filled(row.unit()))
-        .bare_or_null("stddev", row.stddev().filter(|stddev| stddev.is_finite()))
-        .bare_or_null("running", row.running())
+        .number("stddev", row.stddev())
+        .number("running", row.running())
         .text("trust", row.trust())
         .texts("notes", || reasons(row))
 }

@@ -2,9 +2,9 @@
 
 use core::fmt::{self, Display, Write};
 
-use crate::text::{each_piece, width};
-
 const MOST_DECIMALS: usize = 15;
+/// The largest double has 309 digits.
+const LONGEST_NUMBER: usize = 352;
 
 /// With at least `decimals`, and more where a small value needs them to show three digits.
 pub fn precise(value: f64, decimals: usize) -> impl Display {
@@ -19,43 +19,41 @@ pub fn precise(value: f64, decimals: usize) -> impl Display {
 
 /// With the fewest digits that read back as the same number.
 pub(crate) fn exact(out: &mut dyn Write, value: f64) -> fmt::Result {
+    // The formatters of `core` would take most of the time of a large import.
+    match integer(value) {
+        Some(integer) => out.write_str(itoa::Buffer::new().format(integer)),
+        None => out.write_str(zmij::Buffer::new().format(value)),
+    }
+}
+
+fn integer(value: f64) -> Option<i64> {
     #[expect(clippy::cast_possible_truncation, reason = "it is compared with the original")]
     let integer = value as i64;
-    // The formatters of `core` would take most of the time of a large import.
-    if integer as f64 == value && integer != i64::MAX {
-        out.write_str(itoa::Buffer::new().format(integer))
-    } else {
-        out.write_str(zmij::Buffer::new().format(value))
-    }
+    (integer as f64 == value && integer != i64::MAX).then_some(integer)
 }
 
 /// A mean of whole numbers keeps its fraction while that matters.
 pub fn whole(value: f64) -> impl Display {
-    fmt::from_fn(move |f| {
-        if value % 1.0 == 0.0 { write!(f, "{value:.0}") } else { precise(value, 0).fmt(f) }
+    fmt::from_fn(move |f| match integer(value) {
+        Some(integer) => integer.fmt(f),
+        None => precise(value, 0).fmt(f),
     })
 }
 
 /// Puts commas between the thousands.
 pub fn grouped(number: impl Display) -> impl Display {
     fmt::from_fn(move |f| {
-        let mut decimals = None;
-        each_piece(&number, |piece| {
-            for character in piece.chars() {
-                decimals = decimals.map(|count| count + 1).or((character == '.').then_some(1));
-            }
-            Ok(())
-        })?;
-        let mut until_point = width(&number) - decimals.unwrap_or(0);
-        each_piece(&number, |piece| {
-            piece.chars().try_for_each(|character| {
-                f.write_char(character)?;
-                until_point = until_point.saturating_sub(1);
-                let ends_group =
-                    character != '-' && until_point > 0 && until_point.is_multiple_of(3);
-                if ends_group { f.write_char(',') } else { Ok(()) }
-            })
-        })
+        let mut text = heapless::String::<LONGEST_NUMBER>::new();
+        write!(text, "{number}")?;
+        let (sign, digits) = text.split_at(usize::from(text.starts_with('-')));
+        let (mut whole, fraction) = digits.split_at(digits.find('.').unwrap_or(digits.len()));
+        f.write_str(sign)?;
+        while let Some((group, rest)) = whole.split_at_checked((whole.len() + 2) % 3 + 1) {
+            f.write_str(group)?;
+            f.write_str(if rest.is_empty() { "" } else { "," })?;
+            whole = rest;
+        }
+        f.write_str(fraction)
     })
 }
 

@@ -6,7 +6,7 @@ use core::fmt::{self, Display, Write};
 pub fn plain(text: impl Display) -> impl Display {
     fmt::from_fn(move |f| {
         each_piece(&text, |piece| {
-            if !piece.contains(is_control) {
+            if piece.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
                 return f.write_str(piece);
             }
             piece.chars().try_for_each(|character| {
@@ -94,8 +94,7 @@ impl<'o> Line<'o> {
         let mut written = 0;
         each_piece(plain(text), |piece| {
             if !piece.is_empty() {
-                (0..core::mem::take(&mut self.spaces))
-                    .try_for_each(|_| self.out.write_char(' '))?;
+                write_spaces(self.out, core::mem::take(&mut self.spaces))?;
             }
             written += piece.chars().count();
             self.out.write_str(piece)
@@ -115,6 +114,12 @@ impl<'o> Line<'o> {
         self.spaces = 0;
         self.out.write_char('\n')
     }
+}
+
+fn write_spaces(out: &mut dyn Write, count: usize) -> fmt::Result {
+    const SPACES: &str = "                                ";
+    (0..count / SPACES.len()).try_for_each(|_| out.write_str(SPACES))?;
+    out.write_str(&SPACES[..count % SPACES.len()])
 }
 
 #[cfg(test)]
