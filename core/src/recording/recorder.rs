@@ -74,12 +74,12 @@ impl<'r> Recorder<'r> {
 
     /// Writes the snapshot at the end of an interval.
     pub fn add_interval(&mut self, out: &mut dyn Write, snapshot: &Snapshot<'_>) -> fmt::Result {
-        self.add(out, snapshot, |moment| Line::Interval(moment))
+        self.add(out, snapshot, Line::Interval)
     }
 
     /// Writes the snapshot at the end of a run. A recording may have several runs.
     pub fn add_total(&mut self, out: &mut dyn Write, snapshot: &Snapshot<'_>) -> fmt::Result {
-        self.add(out, snapshot, |moment| Line::Total(moment))
+        self.add(out, snapshot, Line::Total)
     }
 
     /// Writes something that a reader of the results should be told.

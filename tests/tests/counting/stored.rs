@@ -61,7 +61,10 @@ fn every_reason_keeps_its_recorded_name() {
         no_such_cgroup no_such_event not_counted not_in_file not_on_these_cpus not_owner \
         not_started not_timed paranoid refused stopped unknown_constant unknown_scale \
         unsupported";
-    assert_eq!(known_names(serde_json::from_value::<Missing>), Vec::from_iter(names.split(' ')));
+    assert_eq!(
+        known_names(serde_json::from_value::<Missing>),
+        names.split(' ').collect::<Vec<_>>()
+    );
 }
 
 #[test]
@@ -71,7 +74,7 @@ fn every_note_keeps_its_recorded_name() {
         different_sides different_subjects different_times extrapolated gauge guests_excluded \
         idle left_group of_kernel_side of_user_side other_core_types out_of_range partial \
         scaled_across_core_types shared_core shared_unit typical_latency user_only whole_system";
-    assert_eq!(known_names(serde_json::from_value::<Note>), Vec::from_iter(names.split(' ')));
+    assert_eq!(known_names(serde_json::from_value::<Note>), names.split(' ').collect::<Vec<_>>());
 }
 
 /// The error for an unknown variant lists them all, so a new one cannot be forgotten here.

@@ -53,7 +53,9 @@ impl<'t> Spelling<'t> {
                 (value, Err(_)) => Some(format!("{}={}", term.name.text, value?.text)),
             })
             .collect();
-        terms.iter_mut().for_each(|term| term.make_ascii_lowercase());
+        for term in &mut terms {
+            term.make_ascii_lowercase();
+        }
         terms.sort_unstable();
         terms.join(",")
     }

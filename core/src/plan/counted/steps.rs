@@ -128,7 +128,9 @@ impl Planner<'_> {
                     lists.steps.extend(parts[1..].iter().map(|&part| Step::Add { input, part }))?;
                     loaded[input.index()] = (lists.steps.len(), parts);
                 }
-                parts.iter().for_each(|part| lists.events[part.index()].is_marked = true);
+                for part in parts {
+                    lists.events[part.index()].is_marked = true;
+                }
             }
             for &formula in formulas {
                 let changed =

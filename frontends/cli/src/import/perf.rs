@@ -32,11 +32,11 @@ pub(super) fn play(
         let (plan, notes) = fitter.fit(&first)?;
         let mut results = fitter.results(&plan, &first)?;
         player.audience.begin(import.title(first.subject()))?;
-        let played = player.play_alike(&first, reader, &mut results);
+        let following = player.play_alike(&first, reader, &mut results);
         for note in notes.into_iter().chain(reader.take_notes()) {
             player.audience.note(&note)?;
         }
-        next = played?;
+        next = following?;
     }
     Ok(())
 }

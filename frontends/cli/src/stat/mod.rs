@@ -99,15 +99,15 @@ fn measure(
     })?;
     results.evaluate(&snapshot)?;
     // The results are printed even if the recording could not be written.
-    let mut saved = saver.add_total(&snapshot);
+    let mut written = saver.add_total(&snapshot);
     if let Some(runs) = session.timing.repeat {
         ending = repeat(session, runs, ending, results, &mut |snapshot| {
-            if saved.is_ok() {
-                saved = saver.add_total(snapshot);
+            if written.is_ok() {
+                written = saver.add_total(snapshot);
             }
         })?;
     }
-    let saved = saved.and_then(|()| saver.finish(&ending));
+    let written = written.and_then(|()| saver.finish(&ending));
     if session.timing.interval.is_none() || session.timing.summary {
         printer.write(results, None).or_else(Failure::unless_closed_pipe)?;
     }
@@ -116,7 +116,7 @@ fn measure(
         .iter()
         .try_for_each(|remark| printer.note(remark))
         .or_else(Failure::unless_closed_pipe)?;
-    saved.or_else(Failure::unless_closed_pipe).map(|()| ending.status)
+    written.or_else(Failure::unless_closed_pipe).map(|()| ending.status)
 }
 
 /// Adds runs to the first until there are `runs`, or without end if that is 0.

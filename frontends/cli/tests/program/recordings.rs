@@ -21,8 +21,8 @@ fn import(recording: &str, flags: &str) -> Outcome {
 /// The live results, and the recording.
 fn record(flags: &str) -> (Outcome, String) {
     let folder = TempDir::new().unwrap();
-    let line = format!("pmuscope stat --format jsonl -o - --save saved {flags}");
-    let live = sh_in(folder.path(), &line);
+    let stat = format!("pmuscope stat --format jsonl -o - --save saved {flags}");
+    let live = sh_in(folder.path(), &stat);
     assert!(!live.rows("count").is_empty(), "{live:#?}");
     (live, fs::read_to_string(folder.path().join("saved")).unwrap())
 }
@@ -36,7 +36,7 @@ fn assert_replays(flags: &str) {
 
 /// The number of the first line that has `word`, and the text before it.
 fn before(word: &str) -> (usize, &'static str) {
-    let text = &FROZEN[..FROZEN[..FROZEN.find(word).unwrap()].rfind('\n').unwrap() + 1];
+    let text = &FROZEN[..=FROZEN[..FROZEN.find(word).unwrap()].rfind('\n').unwrap()];
     (text.lines().count() + 1, text)
 }
 

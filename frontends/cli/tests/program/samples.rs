@@ -201,10 +201,10 @@ fn toplevs_raw_encodings_give_a_whole_first_level() {
         let smt_is_off = ["l2-nosmt-I.csv", "l3-single.csv"].iter().any(|it| file.ends_with(it));
         assert_eq!(outcome.stderr.contains("SMT off"), smt_is_off, "{}", outcome.stderr);
         let metrics = outcome.rows("metric");
-        let shares = ["frontend_bound", "bad_speculation", "backend_bound", "retiring"]
+        let level = ["frontend_bound", "bad_speculation", "backend_bound", "retiring"]
             .map(|node| values(&metrics, &format!("tma_{node}"))[0]);
         // The nodes may read different groups, and each group has 1% of noise.
-        assert!((shares.iter().sum::<f64>() - 100.0).abs() < 1.0, "{file:?} {shares:?}");
+        assert!((level.iter().sum::<f64>() - 100.0).abs() < 1.0, "{file:?} {level:?}");
     }
 }
 

@@ -11,6 +11,7 @@ use crate::block::Heading;
 use crate::lines::Line;
 
 #[derive(Debug, Default)]
+#[expect(clippy::struct_excessive_bools, reason = "they are independent")]
 pub(super) struct Draft {
     pub(super) heading: Heading,
     /// Until a title, a footer or a row proves it perf's, it may be a program's output.
