@@ -68,7 +68,7 @@ mod syntax;
 mod table;
 mod trust;
 
-pub use catalog::{Catalog, EventInfo, MetricDefinition, MetricInfo};
+pub use catalog::{Catalog, Category, EventInfo, MetricDefinition, MetricInfo, NodeInfo};
 pub use counters::{CounterStorage, Counters, Snapshot, SnapshotStorage, Target};
 pub use error::{Error, ErrorKind};
 pub use kernel::{Attr, Control, CpuIdentity, Descriptor, Errno, Flag, Kernel, Subject};

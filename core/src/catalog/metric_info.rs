@@ -78,6 +78,11 @@ impl<'a> MetricInfo<'a> {
         self.either(TableMetric::constraint, |it| it.constraint)
     }
 
+    /// Whether the formula is the project's own estimate, where the vendor publishes none.
+    pub(crate) fn is_approximation(self) -> bool {
+        self.in_table().is_some_and(TableMetric::is_approximation)
+    }
+
     /// Whether its definition names no PMU.
     pub(crate) fn is_for_any_core(self) -> bool {
         match self.origin {

@@ -5,7 +5,7 @@ use core::{iter, ptr};
 use pmuscope_expr::Name;
 
 use super::metric_info::Origin;
-use super::{Catalog, MetricDefinition, MetricInfo, common_unit, describes};
+use super::{Catalog, MetricDefinition, MetricInfo, NodeInfo, common_unit, describes};
 use crate::storage::short_text;
 use crate::table::{DEFAULT_CORE, TableMetric, Unit};
 use crate::{Model, Pmu};
@@ -47,6 +47,23 @@ impl<'a> Catalog<'a> {
         definition: &'a MetricDefinition<'a>,
     ) -> impl Iterator<Item = MetricInfo<'a>> + use<'a> {
         self.pmu_families().filter_map(move |pmu| callers_metric(definition, pmu))
+    }
+
+    /// A core type's top-down tree in preorder, which is empty if it has none.
+    ///
+    /// Level 1 comes in the order front end, bad speculation, back end, retiring, other.
+    pub fn topdown_nodes(
+        &self,
+        core: Pmu<'a>,
+    ) -> impl Iterator<Item = NodeInfo<'a>> + Clone + use<'a> {
+        let unit = self.vendor_units(core).find(|unit| unit.nodes().next().is_some());
+        let is_on_all_cores = unit.is_some_and(|unit| self.is_for_all_cores(unit, core));
+        unit.into_iter().flat_map(move |unit| {
+            unit.nodes().map(move |(node, metric)| {
+                let origin = Origin::Vendor(metric, unit);
+                NodeInfo { node, metric: MetricInfo { origin, pmu: core, is_on_all_cores } }
+            })
+        })
     }
 
     /// The metrics that need only generic events.

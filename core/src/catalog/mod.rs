@@ -1,13 +1,17 @@
 //! The events and metrics of one machine: its tables and its sysfs names together.
 
+mod category;
 mod event_info;
 mod metric_definition;
 mod metric_info;
 mod metric_lookup;
+mod node_info;
 
+pub use category::Category;
 pub use event_info::EventInfo;
 pub use metric_definition::MetricDefinition;
 pub use metric_info::MetricInfo;
+pub use node_info::NodeInfo;
 
 use crate::machine::{Alias, names_instance};
 use crate::table::{DEFAULT_CORE, PmuLayout, TableEvent, Unit};

@@ -13,7 +13,7 @@ use Holds::{AtMost, RowOf, RunOf};
 
 pub(super) const MAGIC: &[u8; 8] = b"pmuscope";
 /// Changes whenever the meaning of any byte does.
-pub(super) const VERSION: u32 = 2;
+pub(super) const VERSION: u32 = 3;
 
 /// The header is the magic, the version and the table's length.
 pub(super) const VERSION_AT: usize = 8;
@@ -122,15 +122,31 @@ sections! {
         Unit: TEXT,
         Groups: WORDS,
         SampleWith: WORDS,
-        Constraint: AtMost(4)
+        Constraint: AtMost(4),
+        Approximation: FLAG
     }
     Metrics as MetricColumn { Name: TEXT, Formula: TEXT, Details: RowOf(Section::MetricDetails) }
+    // A run is a top-down tree, in preorder.
+    Nodes as NodeColumn {
+        // A position among the unit's metrics.
+        Metric: U32,
+        Parent: TEXT,
+        Level: U8,
+        Category: AtMost(4),
+        ShareScale: REAL,
+        ShareOfParent: FLAG,
+        Overlaps: FLAG,
+        Meaning: TEXT,
+        Advice: TEXT,
+        SampleWith: WORDS
+    }
     Units as UnitColumn {
         Pmu: TEXT,
         // Empty when any identifier will do.
         Identifier: PATTERN,
         Events: RunOf(Section::EventLists),
-        Metrics: RunOf(Section::Metrics)
+        Metrics: RunOf(Section::Metrics),
+        Nodes: RunOf(Section::Nodes)
     }
     Layouts as LayoutColumn {
         Name: TEXT,

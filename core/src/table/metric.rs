@@ -56,6 +56,11 @@ impl<'t> TableMetric<'t> {
         self.details().words(Detail::SampleWith.into())
     }
 
+    /// Whether it belongs to one of the project's own top-down models.
+    pub(crate) fn is_approximation(self) -> bool {
+        self.details().flag(Detail::Approximation)
+    }
+
     fn details(self) -> Row<'t> {
         self.0.row(Column::Details)
     }

@@ -11,6 +11,7 @@ mod format;
 mod layout;
 mod metric;
 mod model;
+mod node;
 mod pattern;
 mod row;
 #[cfg(test)]
@@ -24,6 +25,7 @@ pub(crate) use event::TableEvent;
 pub(crate) use layout::PmuLayout;
 pub(crate) use metric::TableMetric;
 pub use model::Model;
+pub(crate) use node::TableNode;
 pub(crate) use unit::{DEFAULT_CORE, Unit};
 
 use cpu_id::{Midr, without_stepping};

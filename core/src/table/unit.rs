@@ -1,6 +1,6 @@
 use super::format::UnitColumn as Column;
 use super::row::Row;
-use super::{TableEvent, TableMetric, pattern};
+use super::{TableEvent, TableMetric, TableNode, pattern};
 
 /// The PMU name of the unit that applies to any core PMU.
 pub(crate) const DEFAULT_CORE: &str = "default_core";
@@ -40,5 +40,13 @@ impl<'t> Unit<'t> {
     /// Finds a metric, ignoring ASCII case.
     pub(crate) fn metric(self, name: &str) -> Option<TableMetric<'t>> {
         self.0.run(Column::Metrics).named(name).map(TableMetric)
+    }
+
+    /// The top-down tree, in preorder.
+    pub(crate) fn nodes(self) -> impl Iterator<Item = (TableNode<'t>, TableMetric<'t>)> + Clone {
+        let metrics = self.0.run(Column::Metrics);
+        let nodes = self.0.run(Column::Nodes).map(TableNode);
+        nodes
+            .filter_map(move |node| Some((node, TableMetric(metrics.get(node.metric_position())?))))
     }
 }

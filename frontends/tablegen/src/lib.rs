@@ -42,6 +42,7 @@ mod source;
 mod store;
 #[cfg(test)]
 mod tests;
+mod topdown;
 
 pub use architecture::Architecture;
 pub use descriptions::Descriptions;

@@ -14,6 +14,8 @@ pub struct Metric {
     pub(crate) groups: Vec<String>,
     pub(crate) sample_with: Vec<String>,
     pub(crate) constraint: Option<Constraint>,
+    /// Whether it belongs to one of our own top-down models.
+    pub(crate) is_approximation: bool,
 }
 
 impl Metric {

@@ -4,9 +4,15 @@ use crate::Metric;
 use crate::descriptions::Description;
 use crate::event::Event;
 use crate::pattern::Pattern;
+use crate::topdown::Node;
 
 /// The PMU name of the unit that applies to any core PMU.
 pub(crate) const DEFAULT_CORE: &str = "default_core";
+
+/// Whether a unit of this name is for a core's own PMU.
+pub(crate) fn is_core(pmu: &str) -> bool {
+    matches!(pmu, DEFAULT_CORE | "cpum_cf") || pmu.starts_with("cpu_")
+}
 
 /// The events and metrics of one CPU design.
 #[derive(Clone, Debug, Default)]
@@ -60,6 +66,8 @@ impl Units {
 pub(crate) struct Unit {
     pub(crate) events: BTreeMap<String, Event>,
     pub(crate) metrics: BTreeMap<String, Metric>,
+    /// The top-down tree, in preorder.
+    pub(crate) tree: Vec<Node>,
 }
 
 impl Unit {

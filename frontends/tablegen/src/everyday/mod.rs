@@ -16,7 +16,7 @@ use pmuscope_expr::{Expr, event};
 
 use self::misses::Miss;
 use crate::event::Event;
-use crate::model::{DEFAULT_CORE, Unit, Units};
+use crate::model::{DEFAULT_CORE, Unit, Units, is_core};
 use crate::{Error, Metric};
 
 const GROUP: &str = "Everyday";
@@ -88,10 +88,6 @@ fn define(core: &mut Unit, meaning: Meaning, formula: &Expr) -> Result<(), Error
 fn add_up(sum: Sum, has: impl Fn(&str) -> bool) -> Option<Expr> {
     let total = sum.iter().map(|name| event(name)).reduce(|total, next| total + next);
     total.filter(|_| sum.iter().all(|name| has(name)))
-}
-
-fn is_core(pmu: &str) -> bool {
-    matches!(pmu, DEFAULT_CORE | "cpum_cf") || pmu.starts_with("cpu_")
 }
 
 fn can_count(unit: &Unit, name: &str) -> bool {

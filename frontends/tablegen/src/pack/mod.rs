@@ -5,21 +5,22 @@
 
 mod section;
 
-use pmuscope_core::Table;
+use pmuscope_core::{Category, Table};
 use pmuscope_expr::Constraint;
 
 use self::section::{ENTRY_LENGTH, Section, word};
 use crate::architecture::{Architecture, Cpus, Rule};
 use crate::event::Event;
 use crate::layout::Layout;
-use crate::model::Units;
+use crate::model::{Unit, Units};
 use crate::pattern::Pattern;
+use crate::topdown::Node;
 use crate::{Descriptions, Error, Metric};
 
 const MAGIC: &[u8] = b"pmuscope";
-pub(crate) const VERSION: usize = 2;
+pub(crate) const VERSION: usize = 3;
 const HEADER_LENGTH: usize = 16;
-const SECTION_COUNT: usize = 16;
+const SECTION_COUNT: usize = 17;
 /// A NaN, spelt out because Rust does not promise the bits of `f64::NAN`.
 const UNKNOWN: f64 = f64::from_bits(0x7ff8 << 48);
 
@@ -43,9 +44,10 @@ struct Sections {
     details: Section<11>,
     events: Section<3>,
     event_lists: Section<1>,
-    metric_details: Section<7>,
+    metric_details: Section<8>,
     metrics: Section<3>,
-    units: Section<4>,
+    nodes: Section<10>,
+    units: Section<5>,
     layouts: Section<9>,
     models: Section<3>,
     rules: Section<3>,
@@ -67,6 +69,7 @@ impl Sections {
             self.event_lists.write(1, &mut table),
             self.metric_details.write(1, &mut table),
             self.metrics.write(1, &mut table),
+            self.nodes.write(1, &mut table),
             self.units.write(1, &mut table),
             self.layouts.write(1, &mut table),
             self.models.write(1, &mut table),
@@ -148,11 +151,13 @@ impl Packer {
         let rows = units.0.iter().map(|((pmu, identifier), unit)| {
             let events = unit.events.values().map(|event| [self.event(event)]).collect();
             let metrics = unit.metrics.values().map(|metric| self.metric(metric)).collect();
+            let nodes = unit.tree.iter().map(|node| self.node(node, unit)).collect();
             [
                 self.text(pmu),
                 self.pattern(identifier.as_ref()),
                 self.sections.event_lists.run(events),
                 self.sections.metrics.run(metrics),
+                self.sections.nodes.run(nodes),
             ]
         });
         let rows = rows.collect();
@@ -191,11 +196,27 @@ impl Packer {
             self.words(&metric.groups),
             self.words(&metric.sample_with),
             metric.constraint.map_or(0, constraint_number),
+            metric.is_approximation.into(),
         ];
         [
             self.text(&metric.name),
             self.text(&metric.formula),
             self.sections.metric_details.row(details),
+        ]
+    }
+
+    fn node(&mut self, node: &Node, unit: &Unit) -> [u64; 10] {
+        [
+            unit.metrics.keys().take_while(|&name| *name != node.name).count() as u64,
+            self.text(node.parent.as_deref().unwrap_or_default()),
+            node.level.into(),
+            category_number(node.category),
+            self.real(node.share_scale),
+            node.is_share_of_parent.into(),
+            node.overlaps.into(),
+            self.text(node.meaning),
+            self.text(node.advice),
+            self.words(&node.sample_with),
         ]
     }
 
@@ -241,6 +262,16 @@ impl Packer {
 
     fn text(&mut self, text: &str) -> u64 {
         self.sections.bytes.run(text.bytes().map(|byte| [byte.into()]).collect())
+    }
+}
+
+fn category_number(category: Category) -> u64 {
+    match category {
+        Category::Retiring => 0,
+        Category::BadSpeculation => 1,
+        Category::Frontend => 2,
+        Category::Backend => 3,
+        Category::Other => 4,
     }
 }
 

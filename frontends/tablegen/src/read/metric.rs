@@ -23,6 +23,7 @@ pub(super) fn read(entry: &Entry<'_>) -> Result<Option<Metric>, Error> {
         groups,
         sample_with: sample_with.unwrap_or_default(),
         constraint: entry.parse("MetricConstraint", value::constraint)?,
+        is_approximation: false,
     }))
 }
 

@@ -18,7 +18,7 @@ use self::entry::Standard;
 pub(crate) use self::units::pmu_name;
 use crate::architecture::{Architecture, Rule};
 use crate::model::{DEFAULT_CORE, Model};
-use crate::{Error, Source, cpu_names, descriptions, everyday, layout};
+use crate::{Error, Source, cpu_names, descriptions, everyday, layout, topdown};
 
 pub(crate) const ARCHITECTURES: [&str; 5] = ["x86", "arm64", "riscv", "powerpc", "s390"];
 
@@ -110,6 +110,7 @@ impl Folder {
         let counts = counters::read(source, path, &mut units)?;
         descriptions::add_own(architecture, &mut units);
         everyday::add(architecture, &mut units)?;
+        topdown::add(architecture, &mut units)?;
         let model = Model { name: last_part(path).to_owned(), units };
         Ok(Self { path: path.to_owned(), model, counts })
     }

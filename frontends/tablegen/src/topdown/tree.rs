@@ -1,0 +1,120 @@
+//! Puts metrics that know their parents into preorder.
+
+use pmuscope_core::Category;
+
+use super::words;
+use crate::Metric;
+use crate::model::Unit;
+
+/// The names that level 1 has on any CPU, in the order in which it is shown.
+const ROOTS: [(&str, Category); 10] = [
+    ("tma_frontend_bound", Category::Frontend),
+    ("frontend_bound", Category::Frontend),
+    ("tma_bad_speculation", Category::BadSpeculation),
+    ("bad_speculation", Category::BadSpeculation),
+    ("slots_lost_misspeculation_fraction", Category::BadSpeculation),
+    ("tma_backend_bound", Category::Backend),
+    ("backend_bound", Category::Backend),
+    ("tma_retiring", Category::Retiring),
+    ("retiring", Category::Retiring),
+    ("retired_fraction", Category::Retiring),
+];
+
+/// How a node's value relates to the rest of the tree.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Share {
+    OfWhole,
+    OfParent,
+}
+
+/// A metric's link to its parent. Siblings keep the order of their branches.
+#[derive(Clone, Debug)]
+pub(super) struct Branch {
+    pub(super) name: String,
+    pub(super) parent: Option<String>,
+    pub(super) share: Share,
+    pub(super) overlaps: bool,
+}
+
+/// A metric's place in the tree, and what is said about it. Words that are lacking are empty.
+#[derive(Clone, Debug)]
+pub(crate) struct Node {
+    /// The metric's name, in lower case.
+    pub(crate) name: String,
+    /// As its metric spells it.
+    pub(crate) parent: Option<String>,
+    pub(crate) level: u8,
+    pub(crate) category: Category,
+    pub(crate) share_scale: f64,
+    pub(crate) is_share_of_parent: bool,
+    pub(crate) overlaps: bool,
+    pub(crate) meaning: &'static str,
+    pub(crate) advice: &'static str,
+    pub(crate) sample_with: Vec<String>,
+}
+
+/// The tree in preorder. A branch is left out if the core lacks its metric, or an ancestor's.
+pub(super) fn grow(core: &Unit, branches: &[Branch]) -> Vec<Node> {
+    let mut roots: Vec<_> = branches.iter().filter(|branch| branch.parent.is_none()).collect();
+    let position = |root: &Branch| ROOTS.iter().position(|&(name, _)| name == root.name);
+    roots.sort_by_key(|root| position(root).unwrap_or(ROOTS.len()));
+
+    let mut nodes = Vec::new();
+    for root in roots {
+        let category = position(root).map_or(Category::Other, |position| ROOTS[position].1);
+        Subtree { core, branches, category }.add(root, 1, &mut nodes);
+    }
+    nodes
+}
+
+/// One node of level 1, and all that is under it.
+struct Subtree<'a> {
+    core: &'a Unit,
+    branches: &'a [Branch],
+    category: Category,
+}
+
+impl Subtree<'_> {
+    fn add(&self, branch: &Branch, level: u8, nodes: &mut Vec<Node>) {
+        let Some(metric) = self.core.metrics.get(&branch.name) else { return };
+        nodes.push(self.node(branch, metric, level));
+        let Some(below) = level.checked_add(1) else { return };
+        for child in self.branches.iter().filter(|it| it.parent.as_ref() == Some(&branch.name)) {
+            self.add(child, below, nodes);
+        }
+    }
+
+    fn node(&self, branch: &Branch, metric: &Metric, level: u8) -> Node {
+        let words = words::of(&branch.name);
+        let parent = branch.parent.as_ref().and_then(|name| self.core.metrics.get(name));
+        Node {
+            name: branch.name.clone(),
+            parent: parent.map(|parent| parent.name.clone()),
+            level,
+            category: self.category,
+            share_scale: share_scale(metric),
+            is_share_of_parent: branch.share == Share::OfParent,
+            overlaps: branch.overlaps,
+            meaning: words.meaning,
+            advice: words.advice,
+            sample_with: self.sampling_events(metric, words.sample_with),
+        }
+    }
+
+    /// Those of the vendor's events that the core has, or else the first of ours that it has.
+    fn sampling_events(&self, metric: &Metric, ours: &str) -> Vec<String> {
+        let mut events = metric.sample_with.clone();
+        events.retain(|name| self.core.has_event(name));
+        if events.is_empty() {
+            let first = ours.split_whitespace().find(|name| self.core.has_event(name));
+            events.extend(first.map(str::to_owned));
+        }
+        events
+    }
+}
+
+/// A metric with no unit, as HiSilicon's are, is a fraction already.
+fn share_scale(metric: &Metric) -> f64 {
+    let is_percentage = ["%", "percent"].iter().any(|it| metric.scale.unit.starts_with(it));
+    if is_percentage { metric.scale.factor / 100.0 } else { 1.0 }
+}
