@@ -23,6 +23,8 @@
 #![no_std]
 #![forbid(unsafe_code)]
 
+#[cfg(feature = "alloc")]
+extern crate alloc;
 #[cfg(test)]
 extern crate std;
 
@@ -37,6 +39,8 @@ mod plan;
 mod remark;
 mod table;
 mod text;
+#[cfg(feature = "alloc")]
+pub mod toplev;
 mod wide;
 
 use core::fmt;

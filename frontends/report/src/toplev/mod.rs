@@ -1,0 +1,43 @@
+//! The layouts of toplev, for the scripts that read them. Everything here may allocate.
+//!
+//! The caller chooses and orders the [`Row`]s, and a [`Writer`] lays them out:
+//!
+//! ```
+//! use pmuscope_report::toplev::{self, Layout, Options, Row, Writer};
+//!
+//! let names = ["tma_backend_bound", "tma_memory_bound"];
+//! let path = toplev::node_path(&names);
+//! let (area, unit) = (toplev::node_area(&names, "backend"), toplev::node_unit(&names));
+//! let row = Row::node(area, &path, unit, Some(0.563)).bottleneck(true);
+//!
+//! let mut text = String::new();
+//! let mut writer = Writer::new(Layout::Csv(','), Options::new());
+//! writer.write_block(&mut text, None, &[row])?;
+//! writer.finish(&mut text)?;
+//! assert!(text.ends_with("Backend_Bound.Memory_Bound,56.3,% Slots,,,0.0,100.0,<==,\n"));
+//! # Ok::<(), std::fmt::Error>(())
+//! ```
+
+mod block;
+mod columns;
+mod csv;
+mod descriptions;
+mod human;
+mod metric_label;
+mod node_label;
+mod options;
+mod row;
+mod section;
+mod series;
+mod spelling;
+mod trace;
+mod value;
+mod widths;
+mod writer;
+
+pub use metric_label::MetricLabel;
+pub use node_label::{node_area, node_name, node_path, node_unit};
+pub use options::{Layout, Options};
+pub use row::Row;
+pub use section::Section;
+pub use writer::Writer;
