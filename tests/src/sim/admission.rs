@@ -39,12 +39,12 @@ impl Sim {
         let pmu = self.find_pmu(attr, cpu);
         let role = pmu.map_or(Role::Other, |(_, pmu)| pmu.role(attr));
         let mut event =
-            Event { attr: *attr, thread, cpu, hardware: None, role, demand: Demand::Nothing };
+            Event { attr: *attr, thread, cpu, hardware: None, role, demand: Demand::default() };
         refuse_if(self.missing_events.contains(&(attr.pmu_type(), attr.config())), Errno::ENOENT)?;
         if !self.accepts_everything {
             let (index, pmu) = pmu.ok_or(Errno::ENOENT)?;
             event.hardware = pmu.is_hardware().then_some(index);
-            event.demand = pmu.demand(role);
+            event.demand = pmu.demand(attr);
             check_event(pmu, &event, leader.map(|leader| counters[leader].event.role))?;
             check_room(pmu, &event, &counters, leader)?;
             leader.map(|leader| check_membership(&event, &counters, leader)).transpose()?;
@@ -118,7 +118,8 @@ fn check_room(
         .map(|member| (&member.event, member.state == State::On))
         .chain([(event, !event.attr.has(Flag::Disabled))])
         .filter(|&(other, is_on)| other.hardware == event.hardware && is_tried(other, is_on))
-        .map(|(other, _)| other.demand);
+        // Only the real scheduler minds the sibling thread.
+        .map(|(other, _)| Demand { halves_counters: false, ..other.demand });
     refuse_if(Load::default().plus(demands, pmu.general_counters).is_none(), Errno::EINVAL)
 }
 

@@ -42,6 +42,10 @@ impl Kernel for Sim {
             (Control::Disable, State::On) => State::Off,
             (_, unchanged) => unchanged,
         };
+        drop(counters);
+        if control == Control::Enable && !self.enabling_takes.is_zero() {
+            self.advance(self.enabling_takes);
+        }
         Ok(())
     }
 

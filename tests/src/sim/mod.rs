@@ -2,6 +2,7 @@
 
 mod admission;
 mod counters;
+mod intel;
 mod kernel;
 mod load;
 mod pmu;
@@ -31,8 +32,8 @@ const DEFAULT_DESCRIPTOR_LIMIT: usize = 1 << 16;
 /// method allocates. Misuse that Linux would let pass, such as closing a counter twice, panics.
 ///
 /// It is simpler than Linux in these ways: threads on one CPU each run as though alone on it,
-/// nothing is inherited, a cgroup has all of its CPU, exclusive groups are ordinary ones, and any
-/// general counter can count any event.
+/// nothing is inherited, a cgroup has all of its CPU, exclusive groups are ordinary ones, and a
+/// thread's counters do not affect its sibling's.
 pub struct Sim {
     files: RefCell<Files>,
     pmus: Vec<Pmu>,
@@ -43,6 +44,7 @@ pub struct Sim {
     /// The `perf_event_paranoid` that binds the caller.
     paranoia: i32,
     tsc_hz: Option<u64>,
+    enabling_takes: Duration,
     workload: Workload,
     threads: RefCell<Threads>,
     counters: RefCell<Counters>,
@@ -52,9 +54,9 @@ pub struct Sim {
 impl Sim {
     /// The machine that `files` describe, as root sees it.
     ///
-    /// Intel cores have their fixed counters and 4 general ones (8 with `slots` or without SMT,
-    /// 6 on Atom), AMD and Arm cores 6, RISC-V cores 2 and uncore units 4. The calling thread, 0,
-    /// runs on the first CPU.
+    /// Intel cores have the counters, constraints and extra registers that Linux gives their model.
+    /// AMD cores and most Arm ones have 6 general counters, RISC-V cores 2 and uncore units 4. The
+    /// calling thread, 0, runs on the first CPU.
     pub fn new(files: Files, seed: u64) -> Self {
         let cpus = |name| files.get(&format!("{CPUS}/{name}")).map(cpu_list::parse);
         let online_cpus = cpus("online").unwrap_or_else(|| vec![0]);
@@ -65,6 +67,7 @@ impl Sim {
             missing_events: Vec::new(),
             paranoia: -1,
             tsc_hz: None,
+            enabling_takes: Duration::ZERO,
             workload: Workload::new(seed),
             threads: RefCell::new(Threads::with_caller_on(online_cpus[0])),
             counters: RefCell::new(Counters::with_limit(DEFAULT_DESCRIPTOR_LIMIT)),
@@ -110,6 +113,13 @@ impl Sim {
     #[must_use]
     pub fn with_descriptor_limit(self, limit: usize) -> Self {
         Self { counters: RefCell::new(Counters::with_limit(limit)), ..self }
+    }
+
+    /// The same, but that this much time passes in each call that enables a group, as a little does
+    /// on Linux.
+    #[must_use]
+    pub fn with_slow_enabling(self, enabling_takes: Duration) -> Self {
+        Self { enabling_takes, ..self }
     }
 
     /// The same with a CPU that tells the frequency of its time-stamp counter.

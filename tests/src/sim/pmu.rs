@@ -2,7 +2,8 @@
 
 use pmuscope_core::{Attr, Errno};
 
-use super::load::Demand;
+use super::intel;
+use super::load::{ANY_GENERAL, Demand, fixed};
 use crate::files::{CPUS, PMUS};
 use crate::{Files, cpu_list};
 
@@ -25,6 +26,8 @@ const LAST_SOFTWARE_EVENT: u64 = 11;
 /// In a generic event's `config`, the PMU's type goes above this bit.
 pub(super) const EXTENDED_TYPE_SHIFT: u32 = 32;
 const INTEL_ANY_THREAD: u64 = 1 << 21;
+const AMD_EVENT_BITS: u64 = 0xf_0000_00ff;
+const AMD_RETIRED_FLOPS: u64 = 0x03;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -44,7 +47,7 @@ pub(super) enum Vendor {
     RiscV,
 }
 
-/// What an event is, as far as the choice of a counter and a plausible rate go.
+/// What an event is, as far as fixed counters and a plausible rate go.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Role {
     Instructions,
@@ -66,6 +69,9 @@ pub(super) struct Pmu {
     cpus: Option<Vec<u32>>,
     generic_events: Vec<u64>,
     has_slots: bool,
+    has_smt: bool,
+    /// It only matters if the PMU is an Intel core's.
+    intel_core: intel::Core,
 }
 
 impl Pmu {
@@ -94,16 +100,13 @@ impl Pmu {
         let has_smt = files.get(&format!("{CPUS}/smt/active")) == Some("1");
         let runs_freely =
             ["power", "cstate", "free_running"].iter().any(|part| name.contains(part));
+        let intel_core = intel::Core::of(files.get("cpuid").unwrap_or_default(), name, has_slots);
+        let cpus = file("cpus").map(cpu_list::parse);
         let general_counters = match kind {
-            Kind::Core(Vendor::Intel) if name != "cpu_atom" => {
-                if has_slots || !has_smt {
-                    8
-                } else {
-                    4
-                }
-            }
+            Kind::Core(Vendor::Intel) => intel_core.general_counters(has_smt),
+            Kind::Core(Vendor::Amd) => 6,
+            Kind::Core(Vendor::Arm) => arm_counters(files, cpus.as_deref().unwrap_or_default()),
             Kind::Core(Vendor::RiscV) => 2,
-            Kind::Core(_) => 6,
             Kind::Uncore if !runs_freely => 4,
             _ => u32::MAX,
         };
@@ -112,9 +115,11 @@ impl Pmu {
             type_id: file("type")?.parse().ok()?,
             kind,
             general_counters,
-            cpus: file("cpus").map(cpu_list::parse),
+            cpus,
             generic_events,
             has_slots,
+            has_smt,
+            intel_core,
         })
     }
 
@@ -173,17 +178,31 @@ impl Pmu {
         }
     }
 
-    pub(super) fn demand(&self, role: Role) -> Demand {
-        use Vendor::{Arm, Intel, RiscV};
-        match (self.kind, role) {
-            (Kind::Software | Kind::Msr, _) => Demand::Nothing,
-            (Kind::Core(Intel | RiscV), Role::Instructions) => Demand::FixedOrGeneral(0),
-            (Kind::Core(Intel | RiscV | Arm), Role::Cycles) => Demand::FixedOrGeneral(1),
-            (Kind::Core(Intel), Role::ReferenceCycles) => Demand::Fixed(2),
-            (_, Role::Slots) => Demand::Fixed(3),
-            (_, Role::TopDown(share)) => Demand::Fixed(4 + u32::from(share)),
-            _ => Demand::General,
+    pub(super) fn demand(&self, attr: &Attr) -> Demand {
+        use Vendor::{Amd, Arm, Intel, RiscV};
+        let general = Demand::one_of(ANY_GENERAL);
+        match (self.kind, self.role(attr)) {
+            _ if self.general_counters == u32::MAX => Demand::default(),
+            (Kind::Core(Intel), _) => self.intel_core.demand(attr, self.has_smt),
+            (Kind::Core(RiscV), Role::Instructions) => Demand::one_of(fixed(0) | ANY_GENERAL),
+            (Kind::Core(RiscV | Arm), Role::Cycles) => Demand::one_of(fixed(1) | ANY_GENERAL),
+            (Kind::Core(Amd), _) if attr.pmu_type() == self.type_id => {
+                Demand { is_pair: attr.config() & AMD_EVENT_BITS == AMD_RETIRED_FLOPS, ..general }
+            }
+            _ => general,
         }
+    }
+}
+
+/// Six, but for the few designs that have more.
+fn arm_counters(files: &Files, cpus: &[u32]) -> u32 {
+    let midr = |cpu| files.get(&format!("{CPUS}/cpu{cpu}/regs/identification/midr_el1"));
+    let midr = cpus.first().and_then(midr).unwrap_or_default().trim_start_matches("0x");
+    match u64::from_str_radix(midr, 16).map(|midr| (midr >> 24, midr >> 4 & 0xfff)) {
+        Ok((0x46, _)) => 8,
+        Ok((0xc0, 0xac3 | 0xac4)) => 10,
+        Ok((0x48, 0xd01)) => 12,
+        _ => 6,
     }
 }
 

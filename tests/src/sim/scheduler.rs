@@ -9,7 +9,7 @@ use pmuscope_core::{Attr, Flag};
 use super::Sim;
 use super::counters::{CounterId, Counters, State};
 use super::load::Load;
-use super::pmu::{Pmu, Role};
+use super::pmu::Pmu;
 use super::workload::Stretch;
 use crate::files::WATCHDOG;
 
@@ -119,10 +119,12 @@ impl<'a> Unit<'a> {
         counters: &'a mut Counters,
         contenders: &'a mut [Contender],
     ) -> Self {
-        let taken = pmu.filter(|pmu| watchdog && pmu.is_core()).map(|pmu| pmu.demand(Role::Cycles));
+        let cycles = Attr::new(Attr::HARDWARE, 0);
+        let taken = pmu.filter(|pmu| watchdog && pmu.is_core()).map(|pmu| pmu.demand(&cycles));
+        let general_counters = pmu.map_or(0, |pmu| pmu.general_counters);
         Self {
-            general_counters: pmu.map_or(0, |pmu| pmu.general_counters),
-            base_load: Load::default().plus(taken, u32::MAX).unwrap_or_default(),
+            general_counters,
+            base_load: Load::default().plus(taken, general_counters).unwrap_or_default(),
             counters,
             contenders,
         }
@@ -170,8 +172,9 @@ impl<'a> Unit<'a> {
             let demands = (self.counters.members(group.leader))
                 .filter(|member| member.state == State::On)
                 .map(|member| member.event.demand);
-            match load.plus(demands, self.general_counters) {
-                Some(sum) if !is_blocked => {
+            let demands = (!is_blocked).then_some(demands);
+            match demands.and_then(|demands| load.plus(demands, self.general_counters)) {
+                Some(sum) => {
                     load = sum;
                     group.running.extend(step.ns, step.pace);
                 }
