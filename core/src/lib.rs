@@ -75,7 +75,7 @@ pub use kernel::{Attr, Control, CpuIdentity, Descriptor, Errno, Flag, Kernel, Su
 pub use machine::{Machine, MachineStorage, Pmu};
 #[cfg(feature = "alloc")]
 pub use plan::{Calculation, GivenEvent};
-pub use plan::{Meaning, Plan, PlanStorage, PlannedCounter, Planner, Scope};
+pub use plan::{CounterProbe, Meaning, Plan, PlanStorage, PlannedCounter, Planner, Scope};
 #[cfg(feature = "recording")]
 pub use recording::{Occasion, Recorder};
 #[cfg(feature = "replay")]

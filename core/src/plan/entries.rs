@@ -190,8 +190,11 @@ pub(crate) enum Grouping {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Needs {
     General,
+    /// One of the general counters that the vendor lists. Bit `n` stands for counter `n`.
+    OneOf(u32),
     /// This fixed counter, or a general one if it is taken.
     Fixed(u8),
+    OnlyFixed(u8),
     /// Intel's `slots`, on a fixed counter of its own.
     Slots,
     /// Intel's `topdown-*`, which are shares of the `slots` that leads their group.
@@ -263,9 +266,22 @@ pub(crate) struct MetricEntry {
     /// The event beside which perf's layouts show it.
     pub(crate) anchor: Option<EventId>,
     pub(crate) reads_core_pmu: bool,
-    pub(super) wants_group: bool,
+    pub(super) cohesion: Cohesion,
+    /// How many its events would take in one group. Only packing knows.
+    pub(super) general_counters: u8,
     /// The group whose copies of its events it reads.
     pub(super) home: Option<GroupId>,
+}
+
+/// What packing does for a metric's events.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Cohesion {
+    /// They get one group if they fit the PMU.
+    Together,
+    /// The vendor lets them be apart, so no group is added just to count them a second time.
+    Loose,
+    /// Nothing: the metric makes do with the events that are there.
+    AsGiven,
 }
 
 /// The metrics of one location are computed by running these in order.

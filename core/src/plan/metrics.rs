@@ -3,7 +3,7 @@
 use pmuscope_expr::Constraint;
 
 use super::bind::Context;
-use super::entries::MetricEntry;
+use super::entries::{Cohesion, MetricEntry};
 use super::{Heading, Planner, Role};
 use crate::syntax::Word;
 use crate::trust::Notes;
@@ -93,7 +93,7 @@ impl<'a> Planner<'a> {
             unit: text.keep(metric.unit())?,
             role: if adds_events { Role::Asked } else { Role::Default },
         };
-        let wants_group = adds_events && self.may_group(metric);
+        let cohesion = if adds_events { self.cohesion(metric) } else { Cohesion::AsGiven };
         let (scale, anchor) = (metric.scale(), inputs.first);
         let entry = MetricEntry {
             heading,
@@ -103,7 +103,8 @@ impl<'a> Planner<'a> {
             threshold,
             anchor,
             reads_core_pmu: inputs.from_core_pmu,
-            wants_group,
+            cohesion,
+            general_counters: 0,
             home: None,
         };
         self.plan.lists.metrics.push(entry).map(drop)
@@ -131,13 +132,14 @@ impl<'a> Planner<'a> {
             .is_sorted_by(|a, b| a == b)
     }
 
-    fn may_group(&self, metric: MetricInfo<'_>) -> bool {
+    fn cohesion(&self, metric: MetricInfo<'_>) -> Cohesion {
         let machine = self.machine();
-        metric.constraint().is_none_or(|constraint| match constraint {
+        let must_fit = metric.constraint().is_none_or(|constraint| match constraint {
             Constraint::NoWatchdog => !machine.has_watchdog(),
             Constraint::NoSmt => !self.is_smt_active,
             Constraint::NoThresholdOrWatchdog => !(machine.has_watchdog() && self.wants_thresholds),
             _ => false,
-        })
+        });
+        if must_fit { Cohesion::Together } else { Cohesion::Loose }
     }
 }

@@ -1,8 +1,10 @@
 //! What to open for a request, and how to compute its rows.
 
+mod assignment;
 mod bind;
 #[cfg(feature = "alloc")]
 mod calculate;
+mod capacity;
 #[cfg(feature = "alloc")]
 mod counted;
 mod defaults;
@@ -14,8 +16,11 @@ mod inputs;
 mod literals;
 mod meaning;
 mod metrics;
+mod needs;
 mod packing;
 mod planner;
+mod probe;
+mod quirks;
 #[cfg(feature = "recording")]
 mod record;
 #[cfg(feature = "replay")]
@@ -37,6 +42,7 @@ pub(crate) use entries::{
 pub(crate) use groups::MAX_GROUP_SIZE;
 pub use meaning::Meaning;
 pub use planner::{Planner, Scope};
+pub use probe::CounterProbe;
 #[cfg(feature = "replay")]
 pub(crate) use restore::Restored;
 pub(crate) use timer::Timer;

@@ -1,57 +1,121 @@
-//! Putting each metric's core events into one group, where they fit, so that they are counted
-//! at the same times. Metrics share groups, to keep multiplexing down.
+//! Putting the metrics' core events into groups, so that each metric's are counted at the same
+//! times and there are few groups to take turns.
+//!
+//! It is a best-fit packing, largest metric first. Until it is done, the plan's opening order lists
+//! the counters that have a group, so that [`Plan::groups`](super::Plan::groups) gives the groups.
 
-use super::entries::Needs;
-use super::slots::slots_need;
-use super::{CounterEntry, EventEntry, EventId, GroupId, Grouping, MetricId, Planner, Source};
-use crate::resolve::{Encoded, Generic};
-use crate::table::PmuLayout;
+use super::capacity::{Capacity, general_counters_for};
+use super::entries::Cohesion;
+use super::{
+    CounterEntry, EventEntry, EventId, GroupId, Grouping, MetricId, Planner, Role, Source,
+};
 use crate::{Error, Flag};
 
-/// Nearly every core has this many general counters. A group that is refused is split anyway.
-const ASSUMED_COUNTERS: u8 = 4;
+/// More events than any core counts at once.
+pub(super) const MOST_MEMBERS: usize = 48;
+
+type Members<'p> = heapless::Vec<&'p CounterEntry, MOST_MEMBERS>;
 
 impl Planner<'_> {
-    pub(super) fn needs(&self, encoded: &Encoded<'_>) -> Needs {
-        let fixed_counters =
-            self.resolver.catalog.layout(encoded.pmu).map_or(0, PmuLayout::fixed_counters);
-        // A core with one fixed counter has it for cycles. The numbers are Intel's.
-        let fixed = match encoded.generic {
-            Some(Generic::CYCLES) if fixed_counters >= 1 => Some(1),
-            Some(Generic::INSTRUCTIONS) if fixed_counters >= 2 => Some(0),
-            _ => encoded.in_table().and_then(|event| event.counters()?.fixed),
-        };
-        slots_need(encoded).or(fixed.map(Needs::Fixed)).unwrap_or(Needs::General)
-    }
-
-    pub(super) fn can_share_group(&self, a: &CounterEntry, b: &CounterEntry) -> bool {
-        let cgroup =
-            |counter: &CounterEntry| self.plan.text(self.plan.event(counter.event).heading.cgroup);
-        (a.pmu, a.cpus, a.placement) == (b.pmu, b.cpus, b.placement) && cgroup(a) == cgroup(b)
-    }
-
     pub(super) fn pack_metrics(&mut self) -> Result<(), Error> {
-        for id in self.plan.metric_ids() {
-            if self.plan.lists.metrics[id.index()].wants_group {
-                self.pack(id)?;
-            }
+        if self.plan.lists.metrics.iter().all(|metric| metric.cohesion == Cohesion::AsGiven) {
+            return Ok(());
         }
+        self.list_users_groups()?;
+        self.measure_metrics();
+        self.for_each_homeless(Self::keep_together)?;
+        self.for_each_homeless(|planner, _| planner.place_marked())?;
+        self.mark_all_inputs();
+        self.place_marked()?;
+        self.for_each_homeless(|planner, id| {
+            planner.plan.lists.metrics[id.index()].home = planner.nearest_home();
+            Ok(())
+        })?;
+        self.plan.lists.opening_order.truncate(0);
         Ok(())
     }
 
-    fn pack(&mut self, id: MetricId) -> Result<(), Error> {
+    fn list_users_groups(&mut self) -> Result<(), Error> {
+        (0..self.plan.lists.counters.next_index()).try_for_each(|index| {
+            if self.plan.counter(index).grouping == Grouping::Alone {
+                Ok(())
+            } else {
+                self.list(index)
+            }
+        })
+    }
+
+    /// Puts a counter behind the others of its group.
+    fn list(&mut self, index: u32) -> Result<(), Error> {
+        let (lists, group) = (&self.plan.lists, self.plan.counter(index).group);
+        let position =
+            lists.opening_order.partition_point(|&other| self.plan.counter(other).group <= group);
+        self.plan.lists.opening_order.push(index)?;
+        self.plan.lists.opening_order[position..].rotate_right(1);
+        Ok(())
+    }
+
+    fn measure_metrics(&mut self) {
+        for id in self.plan.metric_ids() {
+            if self.plan.metric(id).cohesion != Cohesion::AsGiven {
+                self.mark_inputs(id);
+                let needs = self.wanted_counters().map(|counter| counter.needs);
+                let size = general_counters_for(needs);
+                self.plan.lists.metrics[id.index()].general_counters = size;
+            }
+        }
+    }
+
+    /// Visits the metrics that have no group, with their events marked. Those that must be together
+    /// come first, and among them the largest.
+    fn for_each_homeless(
+        &mut self,
+        visit: impl Fn(&mut Self, MetricId) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let mut last = None;
+        loop {
+            let homeless = self.plan.metric_ids().filter_map(|id| {
+                let metric = self.plan.metric(id);
+                let turn = (metric.cohesion, u8::MAX - metric.general_counters, id);
+                (metric.home.is_none() && metric.cohesion != Cohesion::AsGiven).then_some(turn)
+            });
+            last = homeless.filter(|&turn| Some(turn) > last).min();
+            let Some((.., id)) = last else { return Ok(()) };
+            self.mark_inputs(id);
+            visit(self, id)?;
+        }
+    }
+
+    fn mark_inputs(&mut self, id: MetricId) {
         self.clear_marks();
-        self.mark(self.plan.lists.metrics[id.index()].formula);
+        self.mark(self.plan.metric(id).formula);
         self.spread_marks();
-        let Some(&first) = self.wanted_counters().next() else { return Ok(()) };
-        let is_groupable = |counter| self.can_share_group(counter, &first);
-        if self.wanted_counters().count() < 2
-            || !self.wanted_counters().all(is_groupable)
-            || !self.fits(&first, None)
-        {
+    }
+
+    /// Marks what thresholds read too, which may be counted at any time.
+    fn mark_all_inputs(&mut self) {
+        self.clear_marks();
+        for id in self.plan.metric_ids() {
+            let metric = *self.plan.metric(id);
+            if metric.cohesion != Cohesion::AsGiven {
+                self.mark(metric.threshold.unwrap_or(metric.formula));
+            }
+        }
+        self.spread_marks();
+    }
+
+    /// Gives the marked events one group, if they fit.
+    fn keep_together(&mut self, id: MetricId) -> Result<(), Error> {
+        let Some((wanted, capacity)) = self.wanted_as_group() else { return Ok(()) };
+        let host = self.best_host(&wanted, &capacity);
+        let may_start_group = self.plan.metric(id).cohesion == Cohesion::Together
+            || wanted.iter().all(|counter| is_movable(counter));
+        let is_placed = host.is_some() || may_start_group && capacity.holds(&wanted);
+        drop(wanted);
+        if !is_placed {
             return Ok(());
         }
-        let home = self.best_group(&first).unwrap_or_else(|| self.new_group());
+        let home = host.unwrap_or_else(|| self.new_group());
         for event in self.plan.event_ids() {
             if self.wanted_counter(event).is_some() && self.copy_in(event, home).is_none() {
                 self.move_or_copy(event, home)?;
@@ -61,98 +125,147 @@ impl Planner<'_> {
         Ok(())
     }
 
+    /// The marked events, if there are several and they are of the same PMU and subject.
+    fn wanted_as_group(&self) -> Option<(Members<'_>, Capacity)> {
+        let wanted = collect(self.wanted_counters())?;
+        let [first, _, ..] = wanted[..] else { return None };
+        let capacity = self.capacity(first.pmu);
+        wanted.iter().all(|other| self.can_share_group(other, first)).then_some((wanted, capacity))
+    }
+
+    /// Finds room for each marked event that has no group, near the others and with no copy.
+    fn place_marked(&mut self) -> Result<(), Error> {
+        for event in self.plan.event_ids() {
+            if let Some(counter) = self.wanted_counter(event).filter(|it| is_movable(it)) {
+                let host = self.best_host(&[counter], &self.capacity(counter.pmu));
+                let group = host.unwrap_or_else(|| self.new_group());
+                self.move_or_copy(event, group)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Of the groups that have all of `guests` or room for the rest, the first with the most marked
+    /// events.
+    fn best_host(&self, guests: &[&CounterEntry], capacity: &Capacity) -> Option<GroupId> {
+        let mut best = None;
+        for group in self.plan.groups() {
+            let marked = self.members(group).filter(|member| self.is_wanted(member)).count();
+            let is_better = best.is_none_or(|(_, most)| marked > most);
+            if is_better && self.can_host(group, guests, capacity) {
+                best = Some((self.plan.counter(group[0]).group, marked));
+            }
+        }
+        best.map(|(group, _)| group)
+    }
+
+    fn can_host(&self, group: &[u32], guests: &[&CounterEntry], capacity: &Capacity) -> bool {
+        let mut newcomers =
+            guests.iter().copied().filter(|it| !self.has(group, it.event)).peekable();
+        let Some(&newcomer) = newcomers.peek() else { return true };
+        let leader = self.plan.counter(group[0]);
+        leader.grouping == Grouping::Packed
+            && self.can_share_group(leader, newcomer)
+            && collect(self.members(group).chain(newcomers)).is_some_and(|all| capacity.holds(&all))
+    }
+
+    /// The home from which the marked events are read in the fewest groups. A metric reads its
+    /// home's copy of an event if there is one, and otherwise the original.
+    fn nearest_home(&self) -> Option<GroupId> {
+        let has_copy = |group: &&[u32]| {
+            self.members(group).any(|it| self.original_of(it) != it.event && self.is_wanted(it))
+        };
+        let from_home = self.plan.groups().filter(has_copy).map(|group| {
+            let home = self.plan.counter(group[0]).group;
+            let away = self.wanted_counters().filter(|it| !self.has(group, it.event));
+            (count_groups(away.map(|counter| counter.group).chain([home])), Some(home))
+        });
+        let from_nowhere = (count_groups(self.wanted_counters().map(|it| it.group)), None);
+        from_home.fold(from_nowhere, Ord::min).1
+    }
+
+    pub(super) fn can_share_group(&self, a: &CounterEntry, b: &CounterEntry) -> bool {
+        let cgroup =
+            |counter: &CounterEntry| self.plan.text(self.plan.event(counter.event).heading.cgroup);
+        (a.pmu, a.cpus, a.placement) == (b.pmu, b.cpus, b.placement) && cgroup(a) == cgroup(b)
+    }
+
     /// The counter of a marked event, if it is on a core PMU.
     fn wanted_counter(&self, event: EventId) -> Option<&CounterEntry> {
-        match self.plan.counters_of(event) {
-            [only]
-                if self.plan.event(event).is_marked && self.machine().pmu(only.pmu).is_core() =>
-            {
-                Some(only)
-            }
-            _ => None,
+        if !self.plan.event(event).is_marked {
+            return None;
         }
+        let [only] = self.plan.counters_of(event) else { return None };
+        self.machine().pmu(only.pmu).is_core().then_some(only)
     }
 
     fn wanted_counters(&self) -> impl Iterator<Item = &CounterEntry> {
         self.plan.event_ids().filter_map(|event| self.wanted_counter(event))
     }
 
+    fn is_wanted(&self, counter: &CounterEntry) -> bool {
+        self.wanted_counter(self.original_of(counter)).is_some()
+    }
+
     fn original_of(&self, counter: &CounterEntry) -> EventId {
         self.plan.event(counter.event).copy_of.unwrap_or(counter.event)
     }
 
-    fn members(&self, group: Option<GroupId>) -> impl Iterator<Item = &CounterEntry> {
-        self.plan.lists.counters.iter().filter(move |counter| Some(counter.group) == group)
+    fn members<'p>(&'p self, group: &'p [u32]) -> impl Iterator<Item = &'p CounterEntry> {
+        group.iter().map(|&index| self.plan.counter(index))
+    }
+
+    fn has(&self, group: &[u32], event: EventId) -> bool {
+        self.members(group).any(|member| self.original_of(member) == event)
     }
 
     /// The event itself or its copy, whichever `group` has.
     pub(super) fn copy_in(&self, event: EventId, group: GroupId) -> Option<EventId> {
-        self.members(Some(group))
-            .find(|member| self.original_of(member) == event)
-            .map(|member| member.event)
-    }
-
-    /// The group that has the most of the wanted events, and all of them or room for the rest.
-    fn best_group(&self, like: &CounterEntry) -> Option<GroupId> {
-        let is_wanted = |member: &CounterEntry| self.plan.event(self.original_of(member)).is_marked;
-        let wanted = self.wanted_counters().count();
-        let grouped =
-            self.plan.lists.counters.iter().filter(|host| {
-                host.grouping != Grouping::Alone && self.can_share_group(host, like)
-            });
-        let later_than = |last: Option<GroupId>| {
-            grouped.clone().filter(|host| Some(host.group) > last).min_by_key(|host| host.group)
-        };
-        core::iter::successors(later_than(None), |host| later_than(Some(host.group)))
-            .map(|host| {
-                (host, self.members(Some(host.group)).filter(|member| is_wanted(member)).count())
-            })
-            .filter(|&(host, held)| {
-                held >= wanted
-                    || host.grouping == Grouping::Packed && self.fits(like, Some(host.group))
-            })
-            .min_by_key(|&(_, held)| wanted.saturating_sub(held))
-            .map(|(host, _)| host.group)
-    }
-
-    /// Whether the wanted events and the others of `group` can all have a counter at once.
-    fn fits(&self, like: &CounterEntry, group: Option<GroupId>) -> bool {
-        let others = self
-            .members(group)
-            .filter(|member| !self.plan.event(self.original_of(member)).is_marked);
-        let (mut general, mut fixed_taken) = (0_usize, 0_u64);
-        for counter in self.wanted_counters().chain(others) {
-            match counter.needs {
-                Needs::Fixed(number @ 0..64) if fixed_taken >> number & 1 == 0 => {
-                    fixed_taken |= 1 << number;
-                }
-                Needs::Fixed(_) | Needs::General => general += 1,
-                Needs::Slots | Needs::ShareOfSlots => {}
-            }
-        }
-        let layout = self.resolver.catalog.layout(self.machine().pmu(like.pmu));
-        let counters = layout.map_or(ASSUMED_COUNTERS, PmuLayout::general_counters);
-        // The kernel checks a group against an empty PMU, so this one would open and never run.
-        general + usize::from(self.machine().has_watchdog()) <= counters.into()
+        let mut members = self.plan.lists.counters.iter().filter(|counter| counter.group == group);
+        members.find(|member| self.original_of(member) == event).map(|member| member.event)
     }
 
     fn move_or_copy(&mut self, event: EventId, group: GroupId) -> Result<(), Error> {
         let lists = &mut self.plan.lists;
         let original = lists.events[event.index()];
-        let index = original.counters().range().start;
+        let index = original.counters().start();
         let mut counter =
-            CounterEntry { group, grouping: Grouping::Packed, ..lists.counters[index] };
-        let is_special = counter.attr.has(Flag::Pinned) || counter.attr.has(Flag::Exclusive);
-        if lists.counters[index].grouping == Grouping::Alone && !is_special {
-            lists.counters[index] = counter;
-            return Ok(());
+            CounterEntry { group, grouping: Grouping::Packed, ..lists.counters[index as usize] };
+        if is_movable(&lists.counters[index as usize]) {
+            lists.counters[index as usize] = counter;
+            return self.list(index);
         }
         counter.event = EventId(lists.events.next_index());
         counter.attr = counter.attr.with(Flag::Pinned, false).with(Flag::Exclusive, false);
         let index = lists.counters.push(counter)?;
         let source = Source::Counters(lists.counters.since(index));
         let mut copy = EventEntry { source, copy_of: Some(event), is_marked: false, ..original };
-        copy.heading.role = super::Role::Input;
-        lists.events.push(copy).map(drop)
+        copy.heading.role = Role::Input;
+        lists.events.push(copy)?;
+        self.list(index)
     }
+}
+
+/// A pinned or exclusive event would make its whole group so.
+fn is_movable(counter: &CounterEntry) -> bool {
+    counter.grouping == Grouping::Alone
+        && !counter.attr.has(Flag::Pinned)
+        && !counter.attr.has(Flag::Exclusive)
+}
+
+/// None if there are too many for any group.
+fn collect<'p>(mut counters: impl Iterator<Item = &'p CounterEntry>) -> Option<Members<'p>> {
+    let mut members = Members::new();
+    counters.try_for_each(|counter| members.push(counter)).ok().map(|()| members)
+}
+
+/// How many are different. Beyond a few dozen it no longer matters.
+fn count_groups(groups: impl Iterator<Item = GroupId>) -> usize {
+    let mut seen = heapless::Vec::<GroupId, 64>::new();
+    for group in groups {
+        if !seen.contains(&group) && seen.push(group).is_err() {
+            break;
+        }
+    }
+    seen.len()
 }

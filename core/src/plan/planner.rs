@@ -31,6 +31,7 @@ pub struct Planner<'a> {
     pub(super) events_named: usize,
     pub(super) wants_thresholds: bool,
     pub(super) is_smt_active: bool,
+    pub(super) probe: Option<super::CounterProbe>,
     next_group: u32,
     /// If the counting is over, what was counted.
     #[cfg(feature = "alloc")]
@@ -99,6 +100,7 @@ impl<'a> Planner<'a> {
             events_named: 0,
             wants_thresholds: true,
             is_smt_active: machine.is_smt_active(),
+            probe: None,
             next_group: 0,
             #[cfg(feature = "alloc")]
             counted: None,

@@ -3,7 +3,7 @@
 use alloc::string::String;
 use alloc::vec::Vec;
 
-use super::entries::{FormulaEntry, FormulaKey, Inputs, Needs};
+use super::entries::{Cohesion, FormulaEntry, FormulaKey, Inputs, Needs};
 use super::{
     CounterEntry, EventEntry, EventId, FormulaId, GroupId, Grouping, Heading, MetricEntry, Modes,
     Placement, Plan, PlanLists, Planner, Role, Scope, Source,
@@ -236,7 +236,8 @@ impl Restored {
             threshold: line.threshold.map(FormulaId),
             anchor: line.beside.map(EventId),
             reads_core_pmu: line.reads_core_pmu,
-            wants_group: false,
+            cohesion: Cohesion::AsGiven,
+            general_counters: 0,
             home: line.group.map(GroupId),
         };
         Ok(self.lists.metrics.push(metric).map(drop)?)

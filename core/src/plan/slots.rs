@@ -26,6 +26,10 @@ pub(super) fn slots_need(encoded: &Encoded<'_>) -> Option<Needs> {
     (is_raw && encoded.pmu.alias("slots").is_some()).then_some(need)
 }
 
+pub(super) fn have_same_modes(a: &CounterEntry, b: &CounterEntry) -> bool {
+    MODE_FLAGS.iter().all(|&flag| a.attr.has(flag) == b.attr.has(flag))
+}
+
 impl Planner<'_> {
     pub(super) fn lead_with_slots(&mut self) -> Result<(), Error> {
         for index in 0..self.plan.lists.counters.len() {
@@ -53,8 +57,7 @@ impl Planner<'_> {
 
     /// Whether two counters watch the same thing, in the same modes.
     fn go_together(&self, a: &CounterEntry, b: &CounterEntry) -> bool {
-        self.can_share_group(a, b)
-            && MODE_FLAGS.iter().all(|&flag| a.attr.has(flag) == b.attr.has(flag))
+        self.can_share_group(a, b) && have_same_modes(a, b)
     }
 
     /// There is one `slots` counter, so lone shares are gathered rather than multiplexed.

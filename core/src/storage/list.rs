@@ -28,6 +28,10 @@ impl Run {
         self.start as usize..self.end as usize
     }
 
+    pub(crate) fn start(self) -> u32 {
+        self.start
+    }
+
     pub(crate) fn len(self) -> u32 {
         self.end - self.start
     }
