@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use pmuscope_core::{Plan, Scope};
+use pmuscope_core::{CounterProbe, Plan, Planner, Scope};
 
 use crate::args::StatArgs;
 use crate::failure::Failure;
@@ -24,12 +24,21 @@ impl<'r> Request<'r> {
         Ok(Self { args, host, metric_lists })
     }
 
-    /// `cgroups` are those of the flags, lent for as long as the plan lives.
+    /// Opens nothing. `cgroups` are those of the flags, lent for as long as the plan lives.
     pub(crate) fn plan<'a>(&self, cgroups: &'a [&'a str]) -> Result<Plan<'a>, Failure> {
+        plan_once(&self.host, self.args.scope(), |planner| self.fill(planner, cgroups))
+    }
+
+    /// The same for counting: see [`plan_that_fits`].
+    pub(crate) fn probed_plan<'a>(
+        &self,
+        cgroups: &'a [&'a str],
+    ) -> Result<(Plan<'a>, Option<String>), Failure> {
+        plan_that_fits(&self.host, self.args.scope(), true, |planner| self.fill(planner, cgroups))
+    }
+
+    fn fill<'a>(&self, planner: &mut Planner<'a>, cgroups: &'a [&'a str]) -> Result<(), Failure> {
         let Self { args, host, metric_lists } = self;
-        let scope = args.scope();
-        let cpu_list = if let Scope::Cpus(list) = scope { list } else { "" };
-        let mut planner = host.planner(scope).map_err(|error| explain(error, cpu_list, host))?;
         if !cgroups.is_empty() {
             planner.set_cgroups(&cgroup_root(host)?, cgroups)?;
         }
@@ -48,8 +57,44 @@ impl<'r> Request<'r> {
         if metric_lists.is_empty() {
             planner.add_derived_metrics()?;
         }
-        Ok(planner.finish()?)
+        Ok(())
     }
+}
+
+/// The plan for what `fill` adds, and a note for the user if it took more than one.
+///
+/// With `probes`, the groups are tried on the running machine and made smaller until they run.
+/// Without, or for another machine, nothing is opened.
+pub(crate) fn plan_that_fits<'a>(
+    host: &Host,
+    scope: Scope<'_>,
+    probes: bool,
+    fill: impl Fn(&mut Planner<'a>) -> Result<(), Failure>,
+) -> Result<(Plan<'a>, Option<String>), Failure> {
+    if !probes || host.origin != Origin::Live {
+        return Ok((plan_once(host, scope, fill)?, None));
+    }
+    let mut probe = CounterProbe::new();
+    loop {
+        let plan = plan_once(host, scope, |planner| {
+            planner.set_probe(&probe);
+            fill(planner)
+        })?;
+        if probe.accepts(host.kernel, &plan) {
+            return Ok((plan, probe.findings(host.machine).map(|note| note.to_string())));
+        }
+    }
+}
+
+fn plan_once<'a>(
+    host: &Host,
+    scope: Scope<'_>,
+    fill: impl Fn(&mut Planner<'a>) -> Result<(), Failure>,
+) -> Result<Plan<'a>, Failure> {
+    let cpu_list = if let Scope::Cpus(list) = scope { list } else { "" };
+    let mut planner = host.planner(scope).map_err(|error| explain(error, cpu_list, host))?;
+    fill(&mut planner)?;
+    Ok(planner.finish()?)
 }
 
 fn cgroup_root(host: &Host) -> Result<String, Failure> {

@@ -35,7 +35,10 @@ pub(crate) fn run(args: &StatArgs) -> Result<u8, Failure> {
             .failure(WRONG_USAGE));
     }
     let cgroups = args.target.cgroups();
-    let plan = Request::new(args)?.plan(&cgroups)?;
+    let (plan, note) = Request::new(args)?.probed_plan(&cgroups)?;
+    if let Some(note) = note {
+        Message::new(note).print();
+    }
     match args.compare.first_chunk() {
         Some(commands) => compare::run(args, &plan, commands, destination),
         None => count(args, &plan, destination),
