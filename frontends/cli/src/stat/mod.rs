@@ -71,6 +71,7 @@ fn count(args: &StatArgs, plan: &Plan<'_>, destination: Destination<'_>) -> Resu
     let signals = Signals::block().map_err(while_trying_to("wait for signals"))?;
     let session = Session { plan, subject, timing: &args.timing, launcher, signals: &signals };
     let mut first_run = session.prepare()?;
+    Saver::check(args)?;
 
     // Only now that nothing else can be wrong are the files replaced.
     let title = subject.to_string();
@@ -101,15 +102,15 @@ fn measure(
     })?;
     results.evaluate(&snapshot)?;
     // The results are printed even if the recording could not be written.
-    let mut saved = saver.add_total(&snapshot);
+    let mut written = saver.add_total(&snapshot);
     if let Some(runs) = session.timing.repeat {
         ending = repeat(session, runs, ending, results, &mut |snapshot| {
-            if saved.is_ok() {
-                saved = saver.add_total(snapshot);
+            if written.is_ok() {
+                written = saver.add_total(snapshot);
             }
         })?;
     }
-    let saved = saved.and_then(|()| saver.finish(&ending));
+    let written = written.and_then(|()| saver.finish(&ending));
     if session.timing.interval.is_none() || session.timing.summary {
         printer.write(results, None).or_else(Failure::unless_closed_pipe)?;
     }
@@ -118,7 +119,7 @@ fn measure(
         .iter()
         .try_for_each(|remark| printer.note(remark))
         .or_else(Failure::unless_closed_pipe)?;
-    saved.or_else(Failure::unless_closed_pipe).map(|()| ending.status)
+    written.or_else(Failure::unless_closed_pipe).map(|()| ending.status)
 }
 
 /// Adds runs to the first until there are `runs`, or without end if that is 0.
