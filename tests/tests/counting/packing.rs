@@ -79,7 +79,6 @@ fn skylake_groups(has_smt: bool) -> [usize; 4] {
 fn skylake_x_needs_few_groups_for_each_depth() {
     for (has_smt, most) in [(true, [1, 4, 14, 36]), (false, [1, 2, 7, 19])] {
         let groups = skylake_groups(has_smt);
-        println!("SMT {has_smt}: {groups:?}");
         assert!(groups.iter().zip(most).all(|(&groups, most)| groups <= most), "{groups:?}");
     }
 }
@@ -242,4 +241,25 @@ fn a_metric_too_large_reads_the_copies_that_are_together() {
     let results = count(&sim, &plan, Target::Cpus);
     let values: Vec<_> = results.metrics().map(|row| row.value().unwrap()).collect();
     assert_eq!(values[2], values[1]);
+}
+
+#[test]
+fn a_metric_that_fits_on_its_own_is_whole_among_many() {
+    let sim = Sim::new(machines::intel_server(), 1);
+    let machine = Machine::discover(&sim).unwrap();
+    let (vendors, scope) = (Catalog::new(&machine), Scope::Cpus("0,4"));
+    // Under names of their own, the nodes are without the vendor's leave to be apart.
+    let nodes = levels(vendors, 6);
+    let names: Vec<_> = nodes.split(',').map(|node| format!("own_{node}")).collect();
+    let pairs = names.iter().zip(nodes.split(','));
+    let mut own: Vec<_> = pairs.map(|(name, node)| MetricDefinition::new(name, node)).collect();
+    let catalog = vendors.with_metrics(&mut own);
+
+    let all = plan(catalog, &sim, scope, &names.join(","));
+    let results = count(&sim, &all, Target::Cpus);
+    let fits =
+        |row: &Row<'_>| plan(catalog, &sim, scope, row.name()).counters().all(|it| it.group() == 0);
+    let mixed = results.metrics().filter(|&row| has_note(row, Note::DifferentTimes));
+    let parted: Vec<_> = mixed.filter(fits).collect();
+    assert!(parted.is_empty(), "{parted:?}");
 }
