@@ -4,6 +4,7 @@
 
 mod arm_vendors;
 mod grouped;
+mod own;
 mod tree;
 mod words;
 
@@ -11,7 +12,7 @@ pub(crate) use self::tree::Node;
 use crate::Error;
 use crate::model::{Unit, Units, is_core};
 
-/// Gives each core type of a model its tree.
+/// Gives each core type of a model its vendor's tree, or else ours if its events allow one.
 pub(crate) fn add(architecture: &str, units: &mut Units) -> Result<(), Error> {
     for (_, core) in units.0.iter_mut().filter(|((pmu, _), _)| is_core(pmu)) {
         let branches = match architecture {
@@ -19,6 +20,10 @@ pub(crate) fn add(architecture: &str, units: &mut Units) -> Result<(), Error> {
             _ => grouped::branches(core),
         };
         core.tree = tree::grow(core, &branches);
+        if core.tree.is_empty() {
+            let branches = own::define(architecture, core)?;
+            core.tree = tree::grow(core, &branches);
+        }
         describe_metrics(core);
     }
     Ok(())

@@ -1,0 +1,119 @@
+//! Cortex cores, Neoverse N1 and E1, and Fujitsu's.
+
+use pmuscope_expr::{Expr, event, max};
+
+use super::breakdown::{BACKEND, BAD_SPECULATION, Breakdown, FRONTEND, RETIRING, sum};
+use crate::model::Unit;
+
+/// The best first.
+pub(super) fn models(core: &Unit) -> Vec<Breakdown> {
+    vec![with_causes(by_slots(), core), with_causes(by_cycles(), core), cortex_a53()]
+}
+
+fn cycles() -> Expr {
+    event("cpu_cycles")
+}
+
+/// A slot is stalled or used, so the core's width is not needed. Not every core reports it.
+fn by_slots() -> Breakdown {
+    Breakdown::of(sum(&["stall_slot_frontend", "stall_slot_backend", "op_spec"]))
+        .root(FRONTEND, event("stall_slot_frontend"))
+        .root(BAD_SPECULATION, event("op_spec") - event("op_retired"))
+        .root(BACKEND, event("stall_slot_backend"))
+        .root(RETIRING, event("op_retired"))
+}
+
+/// The cycles that are not stalled are divided as their instructions are: kept or thrown away.
+fn by_cycles() -> Breakdown {
+    let busy = || cycles() - event("stall_frontend") - event("stall_backend");
+    // An emulator may count no speculative instructions at all.
+    let kept = || event("inst_retired") / max(event("inst_spec"), event("inst_retired"));
+    Breakdown::of(cycles())
+        .root(FRONTEND, event("stall_frontend"))
+        .root(BAD_SPECULATION, busy() * (1 - kept()))
+        .root(BACKEND, event("stall_backend"))
+        .root(RETIRING, busy() * kept())
+}
+
+/// Causes count cycles in which every slot is stalled, and so fit under either kind of level 1.
+fn with_causes(level_1: Breakdown, core: &Unit) -> Breakdown {
+    let model = level_1.then_of(cycles());
+    if core.has_event("stall_backend_ld") {
+        in_order_back_end(in_order_front_end(model))
+    } else if core.has_event("stall_backend_membound") {
+        architectural_causes(model)
+    } else {
+        model.children(BACKEND, &[("beyond_l2_bound", "stall_backend_mem")]).remainder(
+            BACKEND,
+            "core_or_cache_bound",
+            event("stall_backend_mem"),
+        )
+    }
+}
+
+/// Cortex-A55 and A510.
+fn in_order_front_end(model: Breakdown) -> Breakdown {
+    let misses = sum(&["stall_frontend_cache", "stall_frontend_tlb"]);
+    model
+        .children(FRONTEND, &[("icache_misses", "stall_frontend_cache")])
+        .children(FRONTEND, &[("itlb_misses", "stall_frontend_tlb")])
+        .remainder(FRONTEND, "other_fetch_stalls", misses)
+}
+
+fn in_order_back_end(model: Breakdown) -> Breakdown {
+    let memory = || sum(&["stall_backend_ld", "stall_backend_st"]);
+    let model = model
+        .child(BACKEND, "memory_bound", memory())
+        .remainder(BACKEND, "core_bound", memory())
+        .children("memory_bound", &[("load_bound", "stall_backend_ld")])
+        .children("memory_bound", &[("store_bound", "stall_backend_st")])
+        .children("load_bound", &[("dcache_misses", "stall_backend_ld_cache")])
+        .children("load_bound", &[("dtlb_load", "stall_backend_ld_tlb")])
+        .children("store_bound", &[("store_buffer_full", "stall_backend_st_stb")])
+        .children("store_bound", &[("dtlb_store", "stall_backend_st_tlb")]);
+    let model = interlocks(model, "stall_backend_ilock_agu", "stall_backend_ilock_fpu");
+    interlocks(model, "stall_backend_ilock_addr", "stall_backend_ilock_vpu")
+}
+
+fn interlocks(model: Breakdown, address: &str, floating_point: &str) -> Breakdown {
+    let others = event("stall_backend_ilock") - event(address) - event(floating_point);
+    model
+        .children("core_bound", &[("address_stalls", address), ("fp_stalls", floating_point)])
+        .child("core_bound", "other_dependency_stalls", others)
+}
+
+/// The causes that later versions of the architecture define.
+fn architectural_causes(model: Breakdown) -> Breakdown {
+    model
+        .children(FRONTEND, &[("fetch_misses", "stall_frontend_membound")])
+        .remainder(FRONTEND, "other_fetch_stalls", event("stall_frontend_membound"))
+        .children(BACKEND, &[("memory_bound", "stall_backend_membound")])
+        .remainder(BACKEND, "core_bound", event("stall_backend_membound"))
+}
+
+/// The Cortex-A53 has no totals, only causes.
+fn cortex_a53() -> Breakdown {
+    let other_fetch = ["other_iq_dep_stall", "decode_dep_stall"];
+    let memory = || sum(&["ld_dep_stall", "st_dep_stall"]);
+    let core = || sum(&["agu_dep_stall", "simd_dep_stall", "other_interlock_stall"]);
+    Breakdown::of(cycles())
+        .root(FRONTEND, sum(&["ic_dep_stall", "iutlb_dep_stall"]) + sum(&other_fetch))
+        .root(BACKEND, memory() + core())
+        .remaining_root(RETIRING)
+        .children(
+            FRONTEND,
+            &[("icache_misses", "ic_dep_stall"), ("itlb_misses", "iutlb_dep_stall")],
+        )
+        .child(FRONTEND, "other_fetch_stalls", sum(&other_fetch))
+        .child(BACKEND, "memory_bound", memory())
+        .child(BACKEND, "core_bound", core())
+        .children(
+            "memory_bound",
+            &[("load_bound", "ld_dep_stall"), ("store_bound", "st_dep_stall")],
+        )
+        .children(
+            "core_bound",
+            &[("address_stalls", "agu_dep_stall"), ("fp_stalls", "simd_dep_stall")],
+        )
+        .children("core_bound", &[("other_dependency_stalls", "other_interlock_stall")])
+}

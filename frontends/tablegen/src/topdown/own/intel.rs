@@ -1,0 +1,120 @@
+//! Intel's cores that have top-down events in their tables, but no metrics.
+
+use pmuscope_expr::event;
+
+use super::breakdown::{BACKEND, BAD_SPECULATION, Breakdown, FRONTEND, RETIRING, sum};
+
+const ATOM_FETCH_LATENCY: &[(&str, &str)] = &[
+    ("icache_misses", "topdown_fe_bound.icache"),
+    ("itlb_misses", "topdown_fe_bound.itlb_miss"),
+    ("itlb_misses", "topdown_fe_bound.itlb"),
+    ("branch_detect", "topdown_fe_bound.branch_detect"),
+    ("branch_resteer", "topdown_fe_bound.branch_resteer"),
+];
+
+const ATOM_FETCH_BANDWIDTH: &[(&str, &str)] = &[
+    ("cisc", "topdown_fe_bound.cisc"),
+    ("decode", "topdown_fe_bound.decode"),
+    ("predecode", "topdown_fe_bound.predecode"),
+    ("other_fb", "topdown_fe_bound.other"),
+];
+
+const ATOM_SPECULATION: &[(&str, &str)] = &[
+    ("branch_mispredicts", "topdown_bad_speculation.mispredict"),
+    ("machine_clears", "topdown_bad_speculation.machine_clears"),
+];
+
+const ATOM_BACK_END: &[(&str, &str)] = &[
+    ("mem_scheduler", "topdown_be_bound.mem_scheduler"),
+    ("non_mem_scheduler", "topdown_be_bound.non_mem_scheduler"),
+    ("register", "topdown_be_bound.register"),
+    ("reorder_buffer", "topdown_be_bound.reorder_buffer"),
+    ("serialization", "topdown_be_bound.serialization"),
+    ("allocation_restriction", "topdown_be_bound.alloc_restrictions"),
+];
+
+const MEMORY_STALLS: &[(&str, &str)] = &[
+    ("l1_bound", "memory_stalls.l1"),
+    ("l2_bound", "memory_stalls.l2"),
+    ("l3_bound", "memory_stalls.l3"),
+    ("dram_bound", "memory_stalls.mem"),
+    ("store_bound", "exe_activity.bound_on_stores"),
+];
+
+/// The newest first.
+pub(super) fn models() -> Vec<Breakdown> {
+    vec![
+        big_core(),
+        atom("all_p"),
+        atom("all"),
+        goldmont(),
+        silvermont("cpu_clk_unhalted.core"),
+        silvermont("cpu_clk_unhalted.thread"),
+    ]
+}
+
+/// Panther Lake's. General counters have these events, so they need no `slots` group.
+fn big_core() -> Breakdown {
+    Breakdown::of(event("topdown.slots_p"))
+        .root(FRONTEND, event("idq_bubbles.core"))
+        .root(BACKEND, event("topdown.backend_bound_slots"))
+        .root(RETIRING, event("uops_retired.slots"))
+        .remaining_root(BAD_SPECULATION)
+        .children(BAD_SPECULATION, &[("branch_mispredicts", "topdown.br_mispredict_slots")])
+        .remainder(BAD_SPECULATION, "machine_clears", event("topdown.br_mispredict_slots"))
+        .children(BACKEND, &[("memory_bound", "topdown.memory_bound_slots")])
+        .remainder(BACKEND, "core_bound", event("topdown.memory_bound_slots"))
+        .remainder(RETIRING, "light_operations", event("uops_retired.heavy"))
+        .children(RETIRING, &[("heavy_operations", "uops_retired.heavy")])
+        .then_of(event("cpu_clk_unhalted.thread"))
+        .children(FRONTEND, &[("fetch_latency", "idq_bubbles.fetch_latency")])
+        .remainder(FRONTEND, "fetch_bandwidth", event("idq_bubbles.fetch_latency"))
+        .children("memory_bound", MEMORY_STALLS)
+}
+
+/// Tremont and later. Each slot is in one of four counts, so the core's width is not needed.
+fn atom(total: &str) -> Breakdown {
+    let [frontend, speculation, backend, retiring] =
+        ["fe_bound", "bad_speculation", "be_bound", "retiring"]
+            .map(|it| format!("topdown_{it}.{total}"));
+    let model = Breakdown::of(sum(&[&frontend, &speculation, &backend, &retiring]))
+        .root(FRONTEND, event(&frontend))
+        .root(BAD_SPECULATION, event(&speculation))
+        .root(BACKEND, event(&backend))
+        .root(RETIRING, event(&retiring))
+        .children(BAD_SPECULATION, ATOM_SPECULATION)
+        .children(BACKEND, ATOM_BACK_END);
+    atom_front_end(model)
+}
+
+fn atom_front_end(model: Breakdown) -> Breakdown {
+    // Tremont has the parts but not their totals.
+    let bandwidth = || sum(&ATOM_FETCH_BANDWIDTH.iter().map(|it| it.1).collect::<Vec<_>>());
+    model
+        .children(FRONTEND, &[("fetch_latency", "topdown_fe_bound.frontend_latency")])
+        .remainder(FRONTEND, "fetch_latency", bandwidth())
+        .children(FRONTEND, &[("fetch_bandwidth", "topdown_fe_bound.frontend_bandwidth")])
+        .child(FRONTEND, "fetch_bandwidth", bandwidth())
+        .children("fetch_latency", ATOM_FETCH_LATENCY)
+        .children("fetch_bandwidth", ATOM_FETCH_BANDWIDTH)
+}
+
+/// Three slots wide. With the back end as the remainder, level 1 fits the four counters.
+fn goldmont() -> Breakdown {
+    let discarded = event("uops_issued.any") - event("uops_retired.any");
+    Breakdown::of(3 * event("cpu_clk_unhalted.core"))
+        .root(FRONTEND, event("uops_not_delivered.any"))
+        .root(BAD_SPECULATION, discarded + event("issue_slots_not_consumed.recovery"))
+        .root(RETIRING, event("uops_retired.any"))
+        .remaining_root(BACKEND)
+}
+
+/// Two slots wide, as Knights Landing is. Stalls are counted in whole cycles.
+fn silvermont(cycles: &str) -> Breakdown {
+    Breakdown::of(2 * event(cycles))
+        .root(RETIRING, event("uops_retired.all"))
+        .then_of(event(cycles))
+        .root(FRONTEND, event("no_alloc_cycles.not_delivered"))
+        .root(BAD_SPECULATION, event("no_alloc_cycles.mispredicts"))
+        .remaining_root(BACKEND)
+}
