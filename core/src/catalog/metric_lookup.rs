@@ -56,7 +56,7 @@ impl<'a> Catalog<'a> {
         &self,
         core: Pmu<'a>,
     ) -> impl Iterator<Item = NodeInfo<'a>> + Clone + use<'a> {
-        let unit = self.vendor_units(core).find(|unit| unit.nodes().next().is_some());
+        let unit = self.unit_with_tree(core);
         let is_on_all_cores = unit.is_some_and(|unit| self.is_for_all_cores(unit, core));
         unit.into_iter().flat_map(move |unit| {
             unit.nodes().map(move |(node, metric)| {
@@ -112,6 +112,14 @@ impl<'a> Catalog<'a> {
             let common = Self::common_metrics(pmu).filter(move |info| !is_vendors(info.name()));
             of_caller.chain(of_vendor.chain(common).filter(move |it| callers(it.name()).is_none()))
         })
+    }
+
+    fn unit_with_tree(self, core: Pmu<'a>) -> Option<Unit<'a>> {
+        // The stand-in for an absent PMU is of neither type, and so gets a hybrid's big cores' tree.
+        let is_stand_in = core.is_core() && !self.machine.has_core_pmu();
+        let all = self.model(core).filter(|_| is_stand_in).into_iter().flat_map(Model::units);
+        let of_big_cores = all.filter(|unit| unit.pmu() == "cpu_core");
+        self.vendor_units(core).chain(of_big_cores).find(|unit| unit.nodes().next().is_some())
     }
 
     /// A PMU's metrics of one name. Each hides those after it.

@@ -4,6 +4,7 @@ mod entries;
 mod errors;
 mod models;
 mod packing;
+mod trees;
 
 use crate::{Architecture, Descriptions, Error, Source};
 

@@ -15,6 +15,9 @@ use super::tree::{Branch, Share};
 use crate::model::Unit;
 use crate::{Error, Metric};
 
+/// The driver has these, whether the table does or not.
+const DRIVERS_EVENTS: [&str; 3] = ["cpu_cycles", "cycles", "instructions"];
+
 /// Gives a core the metrics of the first model whose level 1 it can count, and returns their links.
 pub(super) fn define(architecture: &str, core: &mut Unit) -> Result<Vec<Branch>, Error> {
     let models = match architecture {
@@ -50,8 +53,7 @@ fn can_define(core: &Unit, part: &Part) -> bool {
 
 fn can_count(core: &Unit, formula: &Expr) -> bool {
     formula.events(|_| None).iter().map(ToString::to_string).all(|name| {
-        // The driver has these, whether the table does or not.
-        let needs_no_table = matches!(name.as_str(), "cycles" | "cpu_cycles") || name.contains('/');
+        let needs_no_table = DRIVERS_EVENTS.contains(&name.as_str()) || name.contains('@');
         needs_no_table || core.events.get(&name).is_some_and(|event| !event.is_deprecated)
     })
 }

@@ -1,6 +1,6 @@
 //! RISC-V cores, each of which has its vendor's own stall events.
 
-use pmuscope_expr::{Expr, event};
+use pmuscope_expr::{Expr, event, max};
 
 use super::breakdown::{BACKEND, Breakdown, FRONTEND, RETIRING, sum};
 use crate::model::Unit;
@@ -74,7 +74,17 @@ fn andes() -> Breakdown {
         .children(BACKEND, ANDES_BACK_END)
 }
 
+/// On the C910 a stall at either end spreads to the other, and both events count it. The cycles
+/// that must have been counted twice are set apart, since nothing tells which end caused them.
 fn t_head() -> Breakdown {
-    by_stalls(event("ifu_stalled_cycle"), event("idu_stalled_cycle"))
+    const WIDEST: i32 = 3;
+    let [fetch, decode] = ["ifu_stalled_cycle", "idu_stalled_cycle"].map(event);
+    let fewest_busy = event("instructions") / WIDEST;
+    let twice = max(fetch.clone() + decode.clone() + fewest_busy - event("cycles"), 0);
+    Breakdown::of(event("cycles"))
+        .root(FRONTEND, fetch - twice.clone())
+        .root(BACKEND, decode - twice.clone())
+        .root("unattributed_stalls", twice)
+        .remaining_root(RETIRING)
         .children(BACKEND, &[("fence_stalls", "sync_stall")])
 }

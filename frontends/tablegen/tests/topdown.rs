@@ -1,0 +1,269 @@
+//! The top-down trees of the committed tables.
+
+use std::collections::{BTreeMap, HashSet};
+use std::fs;
+use std::time::Duration;
+
+use pmuscope_core::{
+    Aggregation, Attr, Catalog, Category, Counters, Machine, NodeInfo, Planner, Results, Scope,
+    Snapshot, Table, Target,
+};
+use pmuscope_tests::{Files, Sim, machines, needs};
+
+fn assume(cpu: &str) -> Machine<'static> {
+    Machine::assume(cpu, Table::builtin()).unwrap()
+}
+
+fn cpu_names() -> impl Iterator<Item = &'static str> {
+    Table::builtin().flat_map(Table::cpu_names).map(|(name, _)| name)
+}
+
+fn trees<'m>(machine: &'m Machine<'m>) -> Vec<Vec<NodeInfo<'m>>> {
+    let catalog = Catalog::new(machine);
+    let cores = machine.pmus().filter(|pmu| pmu.is_core());
+    cores.map(|core| catalog.topdown_nodes(core).collect()).collect()
+}
+
+fn for_each_tree(check: impl Fn(&str, &[NodeInfo<'_>])) {
+    for cpu in cpu_names() {
+        trees(&assume(cpu)).iter().for_each(|tree| check(cpu, tree));
+    }
+}
+
+fn depths(machine: &Machine<'_>) -> Vec<u8> {
+    let depth = |tree: &Vec<NodeInfo<'_>>| tree.iter().map(|node| node.level()).max();
+    trees(machine).iter().map(|tree| depth(tree).unwrap_or(0)).collect()
+}
+
+fn with_node<T>(cpu: &str, name: &str, read: impl FnOnce(NodeInfo<'_>) -> T) -> T {
+    let machine = assume(cpu);
+    let node = trees(&machine).concat().into_iter().find(|node| node.name() == name);
+    read(node.expect(name))
+}
+
+fn children(cpu: &str, parent: Option<&str>) -> Vec<String> {
+    let machine = assume(cpu);
+    let nodes = trees(&machine).concat().into_iter().filter(|node| node.parent() == parent);
+    nodes.map(|node| node.name().to_owned()).collect()
+}
+
+/// The percentages of our nodes, by PMU and name, when events happen at these rates.
+fn our_shares(cpu: &str, rate: fn(&Attr) -> f64) -> BTreeMap<(String, String), f64> {
+    let machine = assume(cpu);
+    let mut files = Files::default();
+    files.set("/sys/devices/system/cpu/online", machine.online_cpus());
+    let sim = Sim::new(files, 0).accepting_everything().with_rate(move |attr, _| rate(attr));
+    let mut planner = Planner::new(Catalog::new(&machine), &sim, Scope::AllCpus).unwrap();
+    let ours = trees(&machine).concat().into_iter().filter(|node| node.is_ours());
+    let names: HashSet<_> = ours.map(NodeInfo::name).collect();
+    names.iter().for_each(|name| planner.add_metrics(name).unwrap());
+    let plan = planner.finish().unwrap();
+
+    let mut counters = Counters::open(&sim, &plan, Target::Cpus).unwrap();
+    let mut snapshot = Snapshot::new();
+    counters.start().unwrap();
+    sim.advance(Duration::from_secs(1));
+    counters.read(&mut snapshot).unwrap();
+    let mut results = Results::new(&plan, Aggregation::All).unwrap();
+    results.evaluate(&snapshot).unwrap();
+    let rows = results.metrics().filter(|row| names.contains(row.name())).map(|row| {
+        let value = row.value().unwrap_or_else(|why| panic!("{cpu} {}: {why}", row.name()));
+        ((row.pmu().unwrap_or_default().to_owned(), row.name().to_owned()), value)
+    });
+    rows.collect()
+}
+
+fn assert_shares(cpu: &str, rate: fn(&Attr) -> f64, expected: &[(&str, f64)]) {
+    let shares = our_shares(cpu, rate);
+    for &(name, percent) in expected {
+        let (_, share) = shares.iter().find(|((_, known), _)| known == name).expect(name);
+        assert!((share - percent).abs() < 1e-3, "{name} is {share}");
+    }
+}
+
+#[test]
+fn every_tree_is_in_preorder() {
+    for_each_tree(|cpu, tree| {
+        let mut path: Vec<NodeInfo<'_>> = Vec::new();
+        for &node in tree {
+            path.truncate(usize::from(node.level()) - 1);
+            assert_eq!(path.len() + 1, usize::from(node.level()), "{cpu} {node:?}");
+            assert_eq!(path.last().map(|it| it.name()), node.parent(), "{cpu} {node:?}");
+            assert!(path.iter().all(|above| above.category() == node.category()));
+            path.push(node);
+        }
+        let names: HashSet<_> = tree.iter().map(|node| node.name()).collect();
+        assert_eq!(names.len(), tree.len(), "{cpu}");
+    });
+}
+
+#[test]
+fn level_1_has_one_order_everywhere() {
+    use Category::{Backend, BadSpeculation, Frontend, Other, Retiring};
+    for_each_tree(|cpu, tree| {
+        let roots: Vec<_> =
+            tree.iter().filter(|node| node.level() == 1).map(|node| node.category()).collect();
+        let mut expected = vec![Frontend, BadSpeculation, Backend, Retiring, Other];
+        expected.retain(|it| roots.contains(it) || !matches!(it, BadSpeculation | Other));
+        assert!(tree.is_empty() || roots == expected, "{cpu} {roots:?}");
+    });
+}
+
+#[test]
+fn every_node_has_words() {
+    for_each_tree(|cpu, tree| {
+        for node in tree {
+            assert!(node.meaning().is_some() && node.advice().is_some(), "{cpu} {node:?}");
+            assert_eq!(node.metric().description(), node.meaning());
+        }
+    });
+}
+
+#[test]
+fn no_metric_of_intel_or_amd_that_has_a_level_is_left_out() {
+    let x86 = Table::builtin().filter(|table| table.architecture() == "x86");
+    for (cpu, _) in x86.flat_map(Table::cpu_names) {
+        let machine = assume(cpu);
+        let is_level =
+            |group: &str| group.starts_with("TopdownL") || group.starts_with("PipelineL");
+        let with_level = Catalog::new(&machine).metrics().filter(|it| it.groups().any(is_level));
+        assert_eq!(trees(&machine).concat().len(), with_level.count(), "{cpu}");
+    }
+}
+
+#[test]
+fn each_cpu_has_the_tree_that_its_events_allow() {
+    let expected: [(&[u8], bool, &str); 10] = [
+        (&[6], false, "haswell skylakex icelake sapphirerapids"),
+        (&[6, 3], false, "alderlake meteorlake lunarlake"),
+        (&[4], false, "neoverse-n3 neoverse-v3 t410 ampereone ampereonex"),
+        (&[3], false, "alderlaken sierraforest hip08"),
+        (&[2], false, "amdzen4 amdzen5 amdzen6"),
+        (&[1], false, "neoverse-v1 neoverse-n2 neoverse-v2"),
+        (&[4], true, "cortex-a55 cortex-a510"),
+        (&[3], true, "cortex-a53 elkhartlake clearwaterforest"),
+        (&[2], true, "amdzen1 amdzen2 amdzen3 cortex-a78 cortex-x2 sifive-u74 p550 c900-legacy"),
+        (&[1], true, "cortex-a65 cortex-a76 cortex-a77 neoverse-n1 a64fx goldmont silvermont"),
+    ];
+    for (depth, is_ours, cpus) in expected {
+        for cpu in cpus.split(' ') {
+            let machine = assume(cpu);
+            assert_eq!(depths(&machine), depth, "{cpu}");
+            assert!(trees(&machine).concat().iter().all(|node| node.is_ours() == is_ours), "{cpu}");
+        }
+    }
+    assert_eq!(depths(&assume("arrowlake")), [6, 3, 3]);
+    assert_eq!(depths(&assume("cortex-a72")), [0]);
+}
+
+#[test]
+fn each_core_type_of_a_board_has_its_own_tree() {
+    let Some(shared) = needs::shared() else { return };
+    let text = fs::read_to_string(shared.join("oracle/machines/rk3588.txt")).unwrap();
+    let machine = Machine::discover(&Sim::new(Files::parse(&text), 0)).unwrap();
+    let mut depths = depths(&machine);
+    depths.sort_unstable();
+    assert_eq!(depths, [1, 4]);
+}
+
+#[test]
+fn a_machine_with_no_pmu_still_has_a_tree() {
+    for cpu_id in ["GenuineIntel-6-8F-8", "GenuineIntel-6-97-2"] {
+        let mut files = machines::virtual_machine();
+        files.set("cpuid", cpu_id);
+        let machine = Machine::discover(&Sim::new(files, 0)).unwrap();
+        let catalog = Catalog::new(&machine);
+        let stand_in = catalog.metrics_named("insn_per_cycle").next().unwrap().home();
+        assert_eq!(catalog.topdown_nodes(stand_in).map(NodeInfo::level).max(), Some(6));
+    }
+}
+
+#[test]
+fn memory_is_in_the_order_of_distance() {
+    let levels = ["l1", "l2", "l3", "dram", "store"].map(|it| format!("tma_{it}_bound"));
+    assert_eq!(children("skylake", Some("tma_memory_bound")), levels);
+}
+
+#[test]
+fn a_node_whose_parent_is_absent_moves_up() {
+    assert!(children("sandybridge", Some("tma_memory_bound")).contains(&"tma_dtlb_load".into()));
+}
+
+#[test]
+fn nodes_say_how_to_read_their_values() {
+    let reading = |node: NodeInfo<'_>| (node.share_scale(), node.is_share_of_parent());
+    assert_eq!(with_node("skylakex", "tma_dram_bound", reading), (1.0, false));
+    assert_eq!(with_node("amdzen5", "retiring", reading), (1.0, false));
+    assert_eq!(with_node("neoverse-v3", "backend_bound", reading), (0.01, false));
+    assert_eq!(with_node("neoverse-v3", "backend_mem_bound", reading), (0.01, true));
+    assert_eq!(with_node("ampereone", "frontend_latency", reading), (0.01, false));
+    assert_eq!(with_node("ampereonex", "frontend_latency", reading), (1.0, false));
+    assert_eq!(with_node("hip08", "pop_branch", reading), (1.0, true));
+    assert!(with_node("skylakex", "tma_l3_hit_latency", |node| node.overlaps()));
+}
+
+#[test]
+fn sampling_events_are_the_vendors_or_else_ours() {
+    let events = |node: NodeInfo<'_>| node.sample_with().collect::<Vec<_>>().join(",");
+    assert_eq!(with_node("skylakex", "tma_dram_bound", events), "mem_load_retired.l3_miss");
+    assert_eq!(with_node("cortex-a76", "backend_bound", events), "stall_backend");
+}
+
+#[test]
+fn our_nodes_have_values_and_level_1_adds_up() {
+    let arbitrary = |attr: &Attr| 1e6 * (1 + (attr.config() & 0xffff_ffff) % 997) as f64;
+    for cpu in cpu_names() {
+        let machine = assume(cpu);
+        let ours: Vec<_> = trees(&machine).concat().into_iter().filter(|it| it.is_ours()).collect();
+        if ours.is_empty() {
+            continue;
+        }
+        let shares = our_shares(cpu, arbitrary);
+        assert_eq!(shares.len(), ours.len(), "{cpu}");
+        let mut totals = BTreeMap::new();
+        for ((pmu, name), share) in &shares {
+            if ours.iter().any(|node| node.level() == 1 && node.name() == name) {
+                *totals.entry(pmu).or_insert(0.0) += share;
+            }
+        }
+        assert!(totals.values().all(|total| (total - 100.0).abs() < 1e-6), "{cpu} {totals:?}");
+    }
+}
+
+#[test]
+fn an_emulated_cortex_a76_needs_no_speculative_count() {
+    let rate = |attr: &Attr| match attr.config() {
+        0x11 => 1e9,
+        0x08 => 5e8,
+        0x23 => 1e8,
+        0x24 => 6e8,
+        _ => 0.0,
+    };
+    let expected = [("frontend_bound", 10.0), ("backend_bound", 60.0), ("retiring", 30.0)];
+    assert_shares("cortex-a76", rate, &expected);
+}
+
+#[test]
+fn sifive_counts_every_back_end_cause_on_one_counter() {
+    let rate = |attr: &Attr| match (attr.pmu_type(), attr.config()) {
+        (Attr::HARDWARE, 0) => 1e9,
+        (_, 0x801) => 1e8,
+        (_, 0x61701) => 7e8,
+        _ => 0.0,
+    };
+    let expected = [("frontend_bound", 10.0), ("backend_bound", 70.0), ("retiring", 20.0)];
+    assert_shares("sifive-u74", rate, &expected);
+}
+
+#[test]
+fn t_head_sets_apart_the_stalls_that_both_ends_count() {
+    let rate = |attr: &Attr| match (attr.pmu_type(), attr.config()) {
+        (Attr::HARDWARE, 0) => 1e9,
+        (Attr::HARDWARE, 1) => 6e8,
+        (_, 0x27) => 7e8,
+        (_, 0x28) => 8e8,
+        _ => 0.0,
+    };
+    let expected = [("backend_bound", 10.0), ("unattributed_stalls", 70.0), ("retiring", 20.0)];
+    assert_shares("c900-legacy", rate, &expected);
+}
