@@ -49,7 +49,12 @@ fn walk_unit(unit: Unit<'_>) -> String {
         let lists = (it.groups().next(), it.sample_with().next());
         format!("{:?}", (texts, lists, it.scale(), it.constraint()))
     });
-    events.chain(metrics).chain([unit.accepts_identifier("id").to_string()]).collect()
+    let nodes = unit.nodes().take(FEW).map(|(it, metric)| {
+        let texts = (metric, it.parent(), it.meaning(), it.advice(), it.sample_with().next());
+        let flags = (it.is_share_of_parent(), it.overlaps(), metric.is_approximation());
+        format!("{:?}", (texts, flags, it.level(), it.category(), it.share_scale()))
+    });
+    events.chain(metrics).chain(nodes).chain([unit.accepts_identifier("id").to_string()]).collect()
 }
 
 #[test]
