@@ -32,11 +32,11 @@ pub(super) fn play(
         let (plan, notes) = fitter.fit(&first)?;
         let mut results = fitter.results(&plan, &first)?;
         player.audience.begin(import.title(first.subject()))?;
-        let played = player.play_alike(&first, reader, &mut results);
+        let following = player.play_alike(&first, reader, &mut results);
         for note in notes.into_iter().chain(reader.take_notes()) {
             player.audience.note(&note)?;
         }
-        next = played?;
+        next = following?;
     }
     Ok(())
 }
@@ -65,7 +65,7 @@ impl Player<'_> {
             Some(other) if is_one_total && other.output() != output => {
                 Err(Stop::Other(Failure::cannot(format_args!(
                     "{}, line {}: this output of perf has another subject or other events than the one before, \
-                 so they are not repeats; give each its own file",
+                     so they are not repeats; give each its own file",
                     self.import.name(),
                     other.line(),
                 ))))
