@@ -66,6 +66,7 @@ mod results;
 mod storage;
 mod syntax;
 mod table;
+mod topdown;
 mod trust;
 
 pub use catalog::{Catalog, Category, EventInfo, MetricDefinition, MetricInfo, NodeInfo};
@@ -84,4 +85,5 @@ pub use resolve::each_tracepoint;
 pub use results::{Aggregation, GivenCount, Location, ResultStorage, Results, Row};
 pub use syntax::CpuList;
 pub use table::{Model, Table, TableError};
+pub use topdown::{Breakdown, Node, Topdown, TopdownStorage, Verdict};
 pub use trust::{Missing, Note, Trust};

@@ -12,7 +12,7 @@ mod target;
 
 #[cfg(feature = "replay")]
 pub(crate) use restore::Readings;
-pub(crate) use snapshot::Cell;
+pub(crate) use snapshot::{BATCHES, Cell};
 pub use snapshot::{Snapshot, SnapshotStorage};
 pub use target::Target;
 
@@ -70,7 +70,18 @@ impl<'s, K: Kernel> Counters<'s, K> {
     /// Opens the plan's counters: see [`Counters::open_in`]. Allocates.
     #[cfg(feature = "alloc")]
     pub fn open(kernel: K, plan: &Plan<'_>, target: Target<'_>) -> Result<Self, Error> {
-        Self::with_lists(kernel, plan, target, CounterLists::growing())
+        Self::with_lists(kernel, plan, target, None, CounterLists::growing())
+    }
+
+    /// Opens only one of the plan's [parts](Plan::parts), numbered from 0. Allocates.
+    #[cfg(feature = "alloc")]
+    pub fn open_part(
+        kernel: K,
+        plan: &Plan<'_>,
+        target: Target<'_>,
+        part: usize,
+    ) -> Result<Self, Error> {
+        Self::with_lists(kernel, plan, target, Some(part), CounterLists::growing())
     }
 
     /// Opens the plan's counters, keeping track of them in lent storage.
@@ -84,17 +95,19 @@ impl<'s, K: Kernel> Counters<'s, K> {
         target: Target<'_>,
         storage: &'s mut CounterStorage<D, R, T>,
     ) -> Result<Self, Error> {
-        Self::with_lists(kernel, plan, target, storage.lend())
+        Self::with_lists(kernel, plan, target, None, storage.lend())
     }
 
     fn with_lists(
         kernel: K,
         plan: &Plan<'_>,
         target: Target<'_>,
+        part: Option<usize>,
         lists: CounterLists<'s>,
     ) -> Result<Self, Error> {
         let mut counters = Self { kernel, lists, phase: Phase::default(), words: [0; _] };
-        Opener { kernel: &counters.kernel, plan, target, lists: &mut counters.lists }.open_all()?;
+        Opener { kernel: &counters.kernel, plan, target, lists: &mut counters.lists }
+            .open_all(part)?;
         Ok(counters)
     }
 

@@ -27,13 +27,28 @@ enum Joined {
 }
 
 impl Opener<'_, '_> {
-    pub(super) fn open_all(&mut self) -> Result<(), Error> {
+    pub(super) fn open_all(&mut self, part: Option<usize>) -> Result<(), Error> {
         self.target.list_threads(Files(self.kernel), &mut self.lists.threads)?;
         if self.plan.counts_tasks == self.lists.threads.is_empty() {
             return Err(ErrorKind::WrongTarget.into());
         }
         self.lists.outcomes.extend((0..self.plan.cells).map(|_| Ok(Notes::default())))?;
-        self.plan.groups().try_for_each(|group| self.open_everywhere(group))
+        let (plan, part) = (self.plan, part.filter(|_| self.plan.parts() > 1));
+        for group in plan.groups() {
+            let is_own = part.and_then(|part| Some(plan.part_of(group)? == part));
+            if let Some(is_own) = is_own {
+                let own_run = Notes::default().with(Note::OwnRun, true);
+                for counter in group.iter().map(|&index| plan.counter(index)) {
+                    let cells =
+                        &mut self.lists.outcomes[counter.first_cell as usize..][..counter.places()];
+                    cells.fill(if is_own { Ok(own_run) } else { Err(Missing::NotStarted) });
+                }
+            }
+            if is_own != Some(false) {
+                self.open_everywhere(group)?;
+            }
+        }
+        Ok(())
     }
 
     fn open_everywhere(&mut self, group: &[u32]) -> Result<(), Error> {

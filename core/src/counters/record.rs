@@ -14,8 +14,10 @@ impl Snapshot<'_> {
             return Err(fmt::Error);
         }
         for (index, counter) in (0..).zip(plan.event_ids().flat_map(|id| plan.counters_of(id))) {
-            let cells = &self.cells()[counter.first_cell as usize..];
-            for (cpu, cell) in counter.place_names(plan.cpus_of(counter)).zip(cells) {
+            for (at, cpu) in
+                (counter.first_cell as usize..).zip(counter.place_names(plan.cpus_of(counter)))
+            {
+                let (cell, batches) = (self.cells()[at], self.batches().get(at));
                 let counted = |number| cell.outcome.ok().map(|_| number);
                 emit(Line::Reading(ReadingLine {
                     counter: index,
@@ -25,6 +27,8 @@ impl Snapshot<'_> {
                     running_ns: counted(cell.time_running),
                     notes: cell.outcome.unwrap_or_default(),
                     missing: cell.outcome.err(),
+                    batch_values: batches.map(|it| it.values),
+                    batch_running_ns: batches.map(|it| it.times_running),
                 }))?;
             }
         }

@@ -7,9 +7,22 @@ use crate::{Error, GivenCount, Missing};
 
 storage! {
     /// Room for a [`Snapshot`] without an allocator: a reading for each counter and CPU.
-    pub struct SnapshotStorage<READINGS = 256> lends SnapshotLists {
+    ///
+    /// `SLICED` is as many again if [`Snapshot::end_slice`] is used.
+    pub struct SnapshotStorage<READINGS = 256, SLICED = 0> lends SnapshotLists {
         cells: [Cell; READINGS] = "readings",
+        batches: [Batches; SLICED] = "readings in slices",
     }
+}
+
+/// How many batches the slices of a run are dealt into.
+pub(crate) const BATCHES: usize = 16;
+
+/// What a [`Cell`] gained in each batch of slices.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Batches {
+    pub(crate) values: [u64; BATCHES],
+    pub(crate) times_running: [u64; BATCHES],
 }
 
 /// One counter's reading on one CPU, summed over the threads that it is open on.
@@ -56,6 +69,7 @@ pub struct Snapshot<'s> {
     pub(super) times: [Option<Duration>; Timer::ALL.len()],
     pub(super) phase: Phase,
     given: Given<'s>,
+    slices: usize,
 }
 
 /// What another tool's output has in place of readings.
@@ -74,7 +88,7 @@ impl<'s> Snapshot<'s> {
     }
 
     /// An empty snapshot in lent storage.
-    pub fn new_in<const R: usize>(storage: &'s mut SnapshotStorage<R>) -> Self {
+    pub fn new_in<const R: usize, const S: usize>(storage: &'s mut SnapshotStorage<R, S>) -> Self {
         Self::with_lists(storage.lend())
     }
 
@@ -88,7 +102,51 @@ impl<'s> Snapshot<'s> {
     }
 
     fn with_lists(lists: SnapshotLists<'s>) -> Self {
-        Self { lists, times: Default::default(), phase: Phase::default(), given: Given::default() }
+        Self {
+            lists,
+            times: Default::default(),
+            phase: Phase::default(),
+            given: Given::default(),
+            slices: 0,
+        }
+    }
+
+    /// Takes what was counted between the last call and the latest read as one slice of the run.
+    ///
+    /// Read into one snapshot every 10 ms or so and call this, and the rows get a
+    /// [`Row::multiplexing_error`](crate::Row::multiplexing_error). Each run needs a snapshot that
+    /// has no slices yet. Fails if the storage is too small.
+    pub fn end_slice(&mut self) -> Result<(), Error> {
+        let SnapshotLists { cells, batches } = &mut self.lists;
+        batches.extend((batches.len()..cells.len()).map(|_| Batches::default()))?;
+        let batch = self.slices % BATCHES;
+        let deal = |parts: &mut [u64; BATCHES], total: u64| {
+            let gained = parts.iter().fold(total, |rest, &part| rest.wrapping_sub(part));
+            parts[batch] = parts[batch].wrapping_add(gained);
+        };
+        for (cell, own) in cells.iter().zip(batches.iter_mut()) {
+            deal(&mut own.values, cell.value);
+            deal(&mut own.times_running, cell.time_running);
+        }
+        self.slices = self.slices.wrapping_add(1);
+        Ok(())
+    }
+
+    /// Becomes the same as a snapshot that was read from counters, or fails if there is no room.
+    pub fn copy_from(&mut self, other: &Snapshot<'_>) -> Result<(), Error> {
+        (self.times, self.phase, self.slices) = (other.times, other.phase, other.slices);
+        self.lists.cells.truncate(0);
+        self.lists.batches.truncate(0);
+        self.lists.cells.extend(other.cells().iter().copied())?;
+        self.lists.batches.extend(other.batches().iter().copied()).map(drop)
+    }
+
+    /// Takes from the snapshot of another [part](crate::Plan::parts) what only that one counted.
+    pub fn add_part(&mut self, other: &Snapshot<'_>) {
+        let pairs = self.lists.cells.iter_mut().zip(other.cells());
+        pairs
+            .filter(|(own, _)| own.outcome == Err(Missing::NotStarted))
+            .for_each(|(own, other)| *own = *other);
     }
 
     /// Sets `duration_time`, the wall-clock time from the start of counting.
@@ -124,6 +182,11 @@ impl<'s> Snapshot<'s> {
         let time = GivenCount::new(Ok(self.time(timer)?.as_nanos() as f64));
         let error = self.given.elapsed_error.filter(|_| timer == Timer::Elapsed);
         Some(error.map_or(time, |share| time.with_relative_error(share)))
+    }
+
+    /// There are none unless it has slices.
+    pub(crate) fn batches(&self) -> &[Batches] {
+        &self.lists.batches
     }
 
     pub(crate) fn cells(&self) -> &[Cell] {

@@ -47,6 +47,7 @@ storage! {
 /// It is read once and needs the kernel no more, so it describes a saved or an assumed machine as
 /// well as the running one.
 #[derive(Debug)]
+#[expect(clippy::struct_excessive_bools, reason = "they are independent facts")]
 pub struct Machine<'s> {
     lists: MachineLists<'s>,
     identity: CpuIdentity,
@@ -58,6 +59,8 @@ pub struct Machine<'s> {
     paranoid: Option<i8>,
     lacks_core_pmu: bool,
     is_assumed: bool,
+    /// Some dies of one socket have cores of the same number.
+    cores_need_dies: bool,
     /// A recording tells. Any other machine is asked when a formula wants to know.
     has_pmem: Option<bool>,
 }
@@ -90,6 +93,7 @@ impl<'s> Machine<'s> {
             paranoid: None,
             lacks_core_pmu: false,
             is_assumed: false,
+            cores_need_dies: false,
             has_pmem: None,
         }
     }

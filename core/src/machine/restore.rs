@@ -52,6 +52,7 @@ impl Machine<'static> {
     }
 
     pub(crate) fn finish_restoring(&mut self) -> Result<(), Fault> {
+        self.find_whether_cores_need_dies();
         let has_core = self.lists.pmus.first().is_some_and(|pmu| pmu.kind == PmuKind::Core);
         ensure(self.has_pmem.is_some() && has_core, "a machine with its CPUs and PMUs before this")
     }

@@ -2,7 +2,7 @@ use super::Machine;
 use crate::kernel::Files;
 use crate::storage::Run;
 use crate::syntax::{Word, cpu_ranges};
-use crate::{Error, ErrorKind};
+use crate::{Error, ErrorKind, Location};
 
 pub(super) const CPU_FOLDER: &str = "/sys/devices/system/cpu";
 
@@ -32,6 +32,32 @@ pub(crate) fn count_distinct<I: Iterator<Item: Ord>>(keys: impl Fn() -> I) -> us
 }
 
 impl Machine<'_> {
+    /// The core of an online CPU, and which of that core's threads it is, from 0.
+    pub fn seat_of(&self, cpu: u32) -> Option<(Location, usize)> {
+        let index = self.cpu_index(cpu)?;
+        let own = &self.cpus()[index];
+        let earlier =
+            self.cpus()[..index].iter().filter(|other| other.first_sibling == own.first_sibling);
+        Some((self.core_of(own), earlier.count()))
+    }
+
+    pub(crate) fn core_of(&self, cpu: &Cpu) -> Location {
+        Location::Core {
+            socket: cpu.socket,
+            die: self.cores_need_dies.then_some(cpu.die),
+            core: cpu.core,
+        }
+    }
+
+    /// Newer kernels number the dies across sockets, so a die's number alone is no sign of this.
+    pub(super) fn find_whether_cores_need_dies(&mut self) {
+        let cpus = &mut self.lists.cpus;
+        cpus.sort_unstable_by_key(|cpu| (cpu.socket, cpu.core, cpu.die));
+        let clash = |a: &Cpu, b: &Cpu| (a.socket, a.core) == (b.socket, b.core) && a.die != b.die;
+        self.cores_need_dies = cpus.windows(2).any(|pair| clash(&pair[0], &pair[1]));
+        cpus.sort_unstable_by_key(|cpu| cpu.number);
+    }
+
     pub(crate) fn cpus(&self) -> &[Cpu] {
         &self.lists.cpus
     }
@@ -65,6 +91,7 @@ impl Machine<'_> {
             self.lists.cpus.push(cpu)?;
         }
         self.tell_cores_apart();
+        self.find_whether_cores_need_dies();
 
         let count =
             |list: &str| cpu_ranges(Word::whole(list)).flatten().map(|cpus| cpus.end() + 1).max();

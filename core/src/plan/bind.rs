@@ -103,11 +103,17 @@ impl<'a> Planner<'a> {
         Ok(match symbol {
             Symbol::Name(_) => Op::Symbol(Slot::Name(span)),
             Symbol::Literal(name) => {
-                let shares_core = self.is_smt_active && !self.is_core_wide();
+                let asks_of_smt =
+                    ["core_wide", "smt_on"].iter().any(|it| it.eq_ignore_ascii_case(name));
+                let shares_core = self.shares_cores() && self.single_thread != Some(true);
                 let is_topology = name.get(..4).is_some_and(|it| it.eq_ignore_ascii_case("num_"));
                 inputs.notes = inputs
                     .notes
-                    .with(Note::SharedCore, name.eq_ignore_ascii_case("core_wide") && shares_core)
+                    .with(Note::SharedCore, asks_of_smt && shares_core)
+                    .with(
+                        Note::ForWholeCores,
+                        asks_of_smt && self.is_smt_active && self.single_thread.is_none(),
+                    )
                     .with(Note::AssumedTopology, is_topology && self.guesses_topology());
                 match self.literal(name, context.metric.pmu) {
                     Literal::Value(value) => Op::Number(value),

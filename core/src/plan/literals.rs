@@ -27,8 +27,8 @@ impl Planner<'_> {
         name.make_ascii_lowercase();
         let (machine, files) = (self.machine(), self.resolver.files);
         let value = match name.as_str() {
-            "smt_on" => Some(self.is_smt_active.into()),
-            "core_wide" => Some(self.is_core_wide().into()),
+            "smt_on" => Some((self.is_smt_active && self.single_thread.is_none()).into()),
+            "core_wide" => Some((self.is_core_wide() || self.single_thread.is_some()).into()),
             "target_cpu" => Some((!self.plan.counts_tasks).into()),
             "num_cpus" | "num_cpus_online" | "num_cores" | "num_dies" | "num_packages"
                 if self.guesses_topology() =>
@@ -58,13 +58,11 @@ impl Planner<'_> {
     /// How many CPUs, cores, dies or sockets the file names. Only of the last two is one assumed.
     fn count_in_file(&self, literal: &str) -> Option<f64> {
         let key = |place: &Location| match (literal, *place) {
-            ("num_packages", _) => Some((place.socket().unwrap_or(0), 0, 0)),
-            ("num_dies", Location::Core { socket, die, .. } | Location::Die { socket, die }) => {
-                Some((socket, die, 0))
-            }
-            ("num_dies", _) => Some((place.socket().unwrap_or(0), 0, 0)),
+            ("num_dies", Location::Core { socket, die, .. }) => Some((socket, die, 0)),
+            ("num_dies", Location::Die { socket, die }) => Some((socket, Some(die), 0)),
+            ("num_dies" | "num_packages", _) => Some((place.socket().unwrap_or(0), None, 0)),
             ("num_cores", Location::Core { socket, die, core }) => Some((socket, die, core)),
-            ("num_cpus" | "num_cpus_online", Location::Cpu(cpu)) => Some((0, 0, cpu)),
+            ("num_cpus" | "num_cpus_online", Location::Cpu(cpu)) => Some((0, None, cpu)),
             _ => None,
         };
         Some(count_distinct(|| self.plan.places.iter().filter_map(key)) as f64)

@@ -62,7 +62,7 @@ impl<'a> Planner<'a> {
         metrics.try_for_each(|metric| self.add_metric(Context { metric, adds_events: true }))
     }
 
-    fn add_metric(&mut self, context: Context<'a>) -> Result<(), Error> {
+    pub(super) fn add_metric(&mut self, context: Context<'a>) -> Result<(), Error> {
         let Context { metric, adds_events } = context;
         let formula = self.bind(metric.formula(), context)?;
         let inputs = self.plan.lists.formulas[formula.index()].inputs;
@@ -80,6 +80,8 @@ impl<'a> Planner<'a> {
         let is_core_type = has_pmu && metric.pmu.is_core() && self.machine().is_hybrid();
         let notes = Notes::default()
             .with(Note::SharedCore, inputs.notes.has(Note::SharedCore))
+            .with(Note::ForWholeCores, inputs.notes.has(Note::ForWholeCores))
+            .with(Note::OurModel, metric.is_approximation())
             .with(Note::AssumedTopology, inputs.notes.has(Note::AssumedTopology))
             .with(Note::OtherCoreTypes, inputs.notes.has(Note::OtherCoreTypes) && is_core_type)
             .with(Note::DifferentSubjects, inputs.notes.has(Note::WholeSystem) && inputs.from_task);

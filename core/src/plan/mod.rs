@@ -28,6 +28,7 @@ mod restore;
 mod schedule;
 mod slots;
 mod timer;
+mod topdown;
 
 use pmuscope_expr::Op;
 
@@ -47,6 +48,7 @@ pub use probe::CounterProbe;
 pub(crate) use restore::Restored;
 pub(crate) use timer::Timer;
 
+use crate::machine::PmuId;
 use crate::storage::{Run, Text, storage};
 use crate::{Attr, CpuList, Location, Machine, Missing};
 use entries::FormulaEntry;
@@ -88,6 +90,8 @@ pub struct Plan<'a> {
     pub(crate) cells: u32,
     /// Where given counts were made. They stand in for the CPUs.
     pub(crate) places: &'a [Location],
+    /// Some dies of one socket there have cores of the same number.
+    pub(crate) places_need_dies: bool,
     /// How many events are given. They come first.
     pub(crate) columns: u32,
 }
@@ -137,6 +141,31 @@ impl<'a> Plan<'a> {
             Placement::CgroupOnCpus | Placement::WholeCpus => counter.places() as u64,
         };
         self.lists.counters.iter().map(for_counter).sum()
+    }
+
+    /// How many runs it takes to count everything without multiplexing the cores' counters.
+    ///
+    /// A part has one group of each core type, and all the counters that are not on a core.
+    pub fn parts(&self) -> usize {
+        let groups_on = |core: crate::Pmu<'_>| {
+            self.groups().filter(|group| self.core_of(group) == Some(core.id())).count()
+        };
+        self.machine.core_pmus().map(groups_on).max().unwrap_or(0).max(1)
+    }
+
+    /// There is none for a group that is in every part.
+    pub(crate) fn part_of(&self, group: &[u32]) -> Option<usize> {
+        let core = self.core_of(group)?;
+        self.groups()
+            .filter(|other| self.core_of(other) == Some(core))
+            .position(|other| other[0] == group[0])
+    }
+
+    fn core_of(&self, group: &[u32]) -> Option<PmuId> {
+        group
+            .iter()
+            .map(|&index| self.counter(index).pmu)
+            .find(|&pmu| self.machine.pmu(pmu).is_core())
     }
 
     /// The indices of each group's counters.

@@ -31,6 +31,8 @@ pub struct Planner<'a> {
     pub(super) events_named: usize,
     pub(super) wants_thresholds: bool,
     pub(super) is_smt_active: bool,
+    /// If formulas take a thread to be alone on its core, whether it is known to be.
+    pub(super) single_thread: Option<bool>,
     pub(super) probe: Option<super::CounterProbe>,
     next_group: u32,
     /// If the counting is over, what was counted.
@@ -93,6 +95,7 @@ impl<'a> Planner<'a> {
                 residency: None,
                 cells: 0,
                 places: &[],
+                places_need_dies: false,
                 columns: 0,
             },
             resolver: Resolver { catalog, files: Files(kernel) },
@@ -100,6 +103,7 @@ impl<'a> Planner<'a> {
             events_named: 0,
             wants_thresholds: true,
             is_smt_active: machine.is_smt_active(),
+            single_thread: None,
             probe: None,
             next_group: 0,
             #[cfg(feature = "alloc")]
@@ -156,6 +160,7 @@ impl<'a> Planner<'a> {
     }
 
     /// Whether the counting is over, so that no counter can be added.
+    #[cfg_attr(not(feature = "alloc"), expect(clippy::unused_self))]
     pub(super) fn is_closed(&self) -> bool {
         #[cfg(feature = "alloc")]
         if self.counted.is_some() {

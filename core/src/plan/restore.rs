@@ -43,6 +43,10 @@ impl Restored {
         self.counts_tasks
     }
 
+    pub(crate) fn has_metric(&self, name: &str) -> bool {
+        self.lists.metrics.iter().any(|metric| self.lists.text.str(metric.heading.name) == name)
+    }
+
     pub(crate) fn restore(
         &mut self,
         line: Line<String>,

@@ -6,6 +6,7 @@ use core::fmt::{self, Display};
 
 use serde::{Serialize, Serializer};
 
+use crate::counters::BATCHES;
 use crate::machine::{Cpu, PmuKind};
 use crate::plan::{Placement, Role, Scaling, Timer};
 use crate::trust::Notes;
@@ -80,7 +81,8 @@ lines! {
     ReadingLine {
         counter: u32;
         cpu: Option<u32>, value: Option<u64>, enabled_ns: Option<u64>, running_ns: Option<u64>,
-        notes: Notes, missing: Option<Missing>
+        notes: Notes, missing: Option<Missing>, batch_values: Option<[u64; BATCHES]>,
+        batch_running_ns: Option<[u64; BATCHES]>
     }
     MomentLine {
         starts: u64, counting: bool;
@@ -93,6 +95,7 @@ lines! {
 #[derive(Debug, Serialize)]
 #[cfg_attr(feature = "replay", derive(serde::Deserialize))]
 #[serde(tag = "kind", rename_all = "snake_case")]
+#[allow(clippy::large_enum_variant, reason = "there is one at a time, and no heap to box it in")]
 pub(crate) enum Line<S> {
     Recording(Title<S>),
     Machine(MachineLine<S>),

@@ -155,6 +155,11 @@ impl RecordedPlan {
         self.restored.counts_tasks()
     }
 
+    /// Whether it computed a metric of this name.
+    pub fn has_metric(&self, name: &str) -> bool {
+        self.restored.has_metric(name)
+    }
+
     /// The plan with the metrics that it had. Fails if the catalog is not of the recorded machine.
     pub fn into_plan<'a>(
         self,

@@ -101,6 +101,8 @@ impl Measurement<'_> {
             _ if is_gauge && reading.time_running > 0 => reading.time_running,
             Scaling::Never => reading.time_running,
             Scaling::TimeEnabled => reading.time_enabled,
+            // The clock is of another run.
+            Scaling::Residency if reading.notes.has(Note::OwnRun) => reading.time_running,
             Scaling::Residency => {
                 let resident = self.residency(counter, place)?.min(reading.time_enabled);
                 let ran_throughout =
@@ -112,7 +114,13 @@ impl Measurement<'_> {
         if counter.placement == Placement::WholeCpus && time_enabled == 0 {
             return Err(Missing::CpuWentOffline);
         }
-        Ok(Reading { time_enabled, ..reading })
+        let reading = Reading { time_enabled, ..reading };
+        let took_turns = reading.time_running < time_enabled;
+        Ok(if took_turns {
+            self.period.less_batch(counter.first_cell as usize + place, reading)
+        } else {
+            reading
+        })
     }
 
     /// How long the tasks ran on the CPUs where a reading could be taken.
@@ -142,7 +150,7 @@ impl Measurement<'_> {
             let running = if is_idle { 1.0 } else { sum.time_running / sum.time_wanted };
             let has_holes = sum.time_unseen > 0.0;
             let seen = if has_holes { 1.0 - sum.time_unseen / sum.time_wanted } else { 1.0 };
-            let window = match (running < 1.0, has_left_group) {
+            let window = match (running < 1.0 || sum.notes.has(Note::OwnRun), has_left_group) {
                 (false, _) => Window::Throughout,
                 (true, false) => Window::Group(counter.group),
                 (true, true) => Window::Alone(id),

@@ -91,13 +91,21 @@ impl Formulas<'_> {
             .with(Note::OutOfRange, shown < 0.0 || is_share && shown > MOST_PERCENT)
             .with(Note::DifferentSides, has(Note::UserOnly) && has(Note::ClockIncludesKernel))
             .with(Note::DifferentSubjects, has(Note::SharedUnit) && metric.reads_core_pmu);
+        let is_thread = self.aggregation == Aggregation::Cpu
+            && !self.plan.places.iter().any(|it| it.socket().is_some());
+        let notes = notes
+            .with(Note::SharedCore, is_thread && notes.has(Note::ForWholeCores))
+            .without(Note::ForWholeCores);
         let notes = match self.aggregation {
             // Whatever is counted on one core is of that core's type.
             Aggregation::Core | Aggregation::Cpu => notes.without(Note::OtherCoreTypes),
             Aggregation::All | Aggregation::Socket => notes,
         };
-        let notes =
-            if estimate.running < 1.0 { notes } else { notes.without(Note::DifferentTimes) };
+        let notes = if estimate.running < 1.0 || has(Note::OwnRun) {
+            notes
+        } else {
+            notes.without(Note::DifferentTimes)
+        };
         Estimate {
             notes: notes.without(Note::LeftGroup).without(Note::ScaledAcrossCoreTypes),
             ..estimate

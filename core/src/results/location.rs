@@ -1,7 +1,7 @@
 use core::fmt;
 
-use crate::Plan;
 use crate::machine::Cpu;
+use crate::{Machine, Plan};
 
 /// Which CPUs' counts are added up in a row.
 ///
@@ -24,7 +24,7 @@ pub enum Aggregation {
 
 /// The CPUs that a row is for. It prints as `all`, `S0`, `S0-C1` or `CPU3`.
 ///
-/// A core on any die but a socket's first prints as `S0-D1-C1`.
+/// Where the dies of a socket each number their own cores, a core prints as `S0-D1-C1`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum Location {
@@ -36,8 +36,8 @@ pub enum Location {
     Core {
         /// `physical_package_id`.
         socket: u32,
-        /// `die_id`.
-        die: u32,
+        /// `die_id`. A row's location has it only if it is needed to tell the cores apart.
+        die: Option<u32>,
         /// `core_id`.
         core: u32,
     },
@@ -80,25 +80,32 @@ impl Aggregation {
     /// Where a CPU of the plan, or a place of its given counts, is added up.
     pub(super) fn location_in(self, plan: &Plan<'_>, cpu: &Cpu) -> Option<Location> {
         let Some(&place) = plan.places.get(cpu.number as usize) else {
-            return Some(self.location_of(cpu));
+            return Some(self.location_of(plan.machine, cpu));
         };
         let machine = plan.machine;
         match (self, place) {
             (Self::All, _) => Some(Location::All),
-            (Self::Cpu, _) | (Self::Core, Location::Core { .. }) => Some(place),
+            (Self::Cpu | Self::Core, Location::Core { socket, die, core }) => {
+                Some(Location::Core {
+                    socket,
+                    die: plan.places_need_dies.then_some(die.unwrap_or(0)),
+                    core,
+                })
+            }
+            (Self::Cpu, _) => Some(place),
             (_, Location::Cpu(number)) if !machine.is_assumed() => {
-                Some(self.location_of(&machine.cpus()[machine.cpu_index(number)?]))
+                Some(self.location_of(machine, &machine.cpus()[machine.cpu_index(number)?]))
             }
             (Self::Socket, _) => place.socket().map(Location::Socket),
             _ => None,
         }
     }
 
-    fn location_of(self, cpu: &Cpu) -> Location {
+    fn location_of(self, machine: &Machine<'_>, cpu: &Cpu) -> Location {
         match self {
             Self::All => Location::All,
             Self::Socket => Location::Socket(cpu.socket),
-            Self::Core => Location::Core { socket: cpu.socket, die: cpu.die, core: cpu.core },
+            Self::Core => machine.core_of(cpu),
             Self::Cpu => Location::Cpu(cpu.number),
         }
     }
@@ -123,8 +130,8 @@ impl fmt::Display for Location {
         match self {
             Self::All => f.write_str("all"),
             Self::Socket(socket) => write!(f, "S{socket}"),
-            Self::Core { socket, die: 0, core } => write!(f, "S{socket}-C{core}"),
-            Self::Core { socket, die, core } => write!(f, "S{socket}-D{die}-C{core}"),
+            Self::Core { socket, die: None, core } => write!(f, "S{socket}-C{core}"),
+            Self::Core { socket, die: Some(die), core } => write!(f, "S{socket}-D{die}-C{core}"),
             Self::Cpu(cpu) => write!(f, "CPU{cpu}"),
             Self::Die { socket, die } => write!(f, "S{socket}-D{die}"),
             Self::Cluster { socket, die, cluster } => write!(f, "S{socket}-D{die}-CLS{cluster}"),

@@ -7,6 +7,7 @@ mod given;
 mod location;
 mod period;
 mod row;
+mod slices;
 mod spread;
 mod stated;
 mod tally;
@@ -18,7 +19,7 @@ pub use location::{Aggregation, Location};
 pub use row::Row;
 
 use crate::machine::{Cpu, PmuKind};
-use crate::plan::{EventId, Role, Source, Timer};
+use crate::plan::{EventId, MetricId, Role, Source, Timer};
 use crate::storage::{Run, storage};
 use crate::{Error, ErrorKind, Missing, Note, Plan, Pmu, Snapshot};
 use count::{Count, Measurement};
@@ -57,6 +58,8 @@ pub struct Results<'r> {
     runs: u32,
     /// Those that given counts are the means of.
     given_runs: Option<u32>,
+    /// A bit for each batch that has slices of the period.
+    filled_batches: u32,
 }
 
 impl<'r> Results<'r> {
@@ -105,14 +108,22 @@ impl<'r> Results<'r> {
         lists.counts.extend(plan.event_ids().map(|_| blank.count))?;
         lists.inputs.extend(plan.event_ids().map(|_| blank.count))?;
         lists.values.extend(plan.lists.formulas.iter().map(|_| blank.count.estimate))?;
-        Ok(Self { plan, aggregation, lists, timers: [blank; _], runs: 0, given_runs: None })
+        Ok(Self {
+            plan,
+            aggregation,
+            lists,
+            timers: [blank; _],
+            runs: 0,
+            given_runs: None,
+            filled_batches: 0,
+        })
     }
 
     /// Computes the rows from the start of counting to `snapshot`.
     ///
     /// This and the next two fail only on a snapshot that was not read from this plan's counters.
     pub fn evaluate(&mut self, snapshot: &Snapshot<'_>) -> Result<(), Error> {
-        self.take_in(Period { earlier: None, later: snapshot }, 1)
+        self.take_in(Period { earlier: None, later: snapshot, without: None }, 1)
     }
 
     /// Computes the rows for the time between two snapshots of the same counters.
@@ -121,19 +132,27 @@ impl<'r> Results<'r> {
         earlier: &Snapshot<'_>,
         later: &Snapshot<'_>,
     ) -> Result<(), Error> {
-        self.take_in(Period { earlier: Some(earlier), later }, 1)
+        self.take_in(Period { earlier: Some(earlier), later, without: None }, 1)
     }
 
     /// Takes in one more run of the same thing.
     ///
     /// Counts become means, and metrics are computed from those: ratios are never averaged.
     pub fn add_run(&mut self, snapshot: &Snapshot<'_>) -> Result<(), Error> {
-        self.take_in(Period { earlier: None, later: snapshot }, self.runs.saturating_add(1))
+        self.take_in(
+            Period { earlier: None, later: snapshot, without: None },
+            self.runs.saturating_add(1),
+        )
     }
 
     /// How many runs the rows stand for.
     pub fn runs(&self) -> u32 {
         self.given_runs.filter(|_| self.runs == 1).unwrap_or(self.runs)
+    }
+
+    /// The plan that they are of.
+    pub fn plan(&self) -> &'r Plan<'r> {
+        self.plan
     }
 
     /// How the CPUs are added up.
@@ -151,7 +170,7 @@ impl<'r> Results<'r> {
 
     /// The rows of the metrics, in the same order.
     pub fn metrics(&self) -> impl Iterator<Item = Row<'_>> + Clone {
-        let quantity = |id| Quantity::Metric(crate::plan::MetricId(id));
+        let quantity = |id| Quantity::Metric(MetricId(id));
         self.rows(self.plan.lists.metrics.next_index(), quantity)
     }
 
@@ -166,11 +185,7 @@ impl<'r> Results<'r> {
         let quantities =
             events.map(Quantity::Event).chain(self.plan.metric_ids().map(Quantity::Metric));
         (0..self.lists.locations.len()).map(move |at| {
-            let location = self.aggregation.location_in(self.plan, &self.cpus_at(at)[0]);
-            (
-                location.unwrap_or(Location::All),
-                quantities.clone().map(move |it| Row::new(self, at, it)),
-            )
+            (self.location_at(at), quantities.clone().map(move |it| Row::new(self, at, it)))
         })
     }
 
@@ -192,6 +207,26 @@ impl<'r> Results<'r> {
                 .filter(|_| !rows.clone().any(Row::is_shown))?;
             Some((row.name(), row.value().err()?))
         })
+    }
+
+    pub(crate) fn is_of(&self, plan: &Plan<'_>) -> bool {
+        core::ptr::addr_eq(self.plan, plan)
+    }
+
+    pub(crate) fn location_count(&self) -> usize {
+        self.lists.locations.len()
+    }
+
+    pub(crate) fn location_at(&self, index: usize) -> Location {
+        self.aggregation.location_in(self.plan, &self.cpus_at(index)[0]).unwrap_or(Location::All)
+    }
+
+    pub(crate) fn count_at(&self, location: usize, event: EventId) -> Row<'_> {
+        Row::new(self, location, Quantity::Event(event))
+    }
+
+    pub(crate) fn metric_at(&self, location: usize, metric: MetricId) -> Row<'_> {
+        Row::new(self, location, Quantity::Metric(metric))
     }
 
     fn rows(
@@ -225,14 +260,15 @@ impl<'r> Results<'r> {
                 tallies.fill(Tally::new());
             }
         }
-        let times = Timer::ALL.map(|timer| self.tally_time(period, timer));
+        self.filled_batches = if run == 1 { period.filled_batches() } else { 0 };
+        let clocks = Timer::ALL.map(|timer| self.tally_time(period, timer));
         let has_errors = self.given_runs > Some(1)
             || period.later.given_counts().iter().any(GivenCount::has_error);
         let mut evaluator = Evaluator::new();
         for location in 0..self.lists.locations.len() {
             for event in self.plan.event_ids() {
                 self.lists.counts[event.index()] = match self.plan.event(event).source {
-                    Source::Timer(timer) => Count::known(times[timer as usize], Some(event)),
+                    Source::Timer(timer) => Count::known(clocks[timer as usize], Some(event)),
                     Source::Given(_) => self.given_count(period, event, location),
                     _ => self.count(period, event, location),
                 };
@@ -241,6 +277,7 @@ impl<'r> Results<'r> {
             if has_errors && run == 1 {
                 self.state_errors(period, location, &mut evaluator);
             }
+            self.estimate_turn_errors(period, location, &mut evaluator);
         }
         Ok(())
     }

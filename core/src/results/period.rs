@@ -2,7 +2,7 @@
 
 use core::time::Duration;
 
-use crate::counters::Cell;
+use crate::counters::{BATCHES, Cell};
 use crate::plan::Timer;
 use crate::trust::Notes;
 use crate::{Missing, Snapshot};
@@ -11,6 +11,8 @@ use crate::{Missing, Snapshot};
 pub(super) struct Period<'p> {
     pub(super) earlier: Option<&'p Snapshot<'p>>,
     pub(super) later: &'p Snapshot<'p>,
+    /// A batch of slices to take as if no group had had a turn in it.
+    pub(super) without: Option<usize>,
 }
 
 /// A [`Cell`] over a period.
@@ -47,6 +49,35 @@ impl Period<'_> {
             time_running: later.time_running.saturating_sub(earlier.time_running),
             notes,
         })
+    }
+
+    pub(super) fn less_batch(self, cell: usize, reading: Reading) -> Reading {
+        let Some((value, time)) = self.without.and_then(|batch| self.gain(cell, batch)) else {
+            return reading;
+        };
+        Reading {
+            value: reading.value - value as f64,
+            time_running: reading.time_running.saturating_sub(time),
+            ..reading
+        }
+    }
+
+    /// A bit for each batch in which anything was counted.
+    pub(super) fn filled_batches(self) -> u32 {
+        let is_filled = |&batch: &usize| {
+            (0..self.later.batches().len())
+                .any(|cell| self.gain(cell, batch).is_some_and(|(_, time)| time > 0))
+        };
+        (0..BATCHES).filter(is_filled).map(|batch| 1 << batch).sum()
+    }
+
+    /// A cell's count and running time in one batch.
+    fn gain(self, cell: usize, batch: usize) -> Option<(u64, u64)> {
+        let at = |it: &Snapshot<'_>| {
+            it.batches().get(cell).map(|it| (it.values[batch], it.times_running[batch]))
+        };
+        let (later, earlier) = (at(self.later)?, self.earlier.and_then(at).unwrap_or_default());
+        Some((later.0.wrapping_sub(earlier.0), later.1.wrapping_sub(earlier.1)))
     }
 
     pub(super) fn nanoseconds(self, timer: Timer) -> Result<f64, Missing> {

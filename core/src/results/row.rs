@@ -1,9 +1,11 @@
 use core::fmt;
 
 use super::estimate::{Estimate, Window};
+use super::slices::coverage_factor;
 use super::tally::Tally;
 use super::{Aggregation, Location, Results};
 use crate::plan::{EventId, Heading, MetricId, Role, Source, Timer};
+use crate::trust::Notes;
 use crate::{Missing, Note, Trust};
 
 /// An event's count or a metric's value at one location, with its standing.
@@ -60,6 +62,20 @@ impl<'r> Row<'r> {
         aggregation.location_in(self.results.plan, first).unwrap_or(Location::All)
     }
 
+    /// The kernel's number for the die of a core, which perf's layouts always name.
+    pub fn die(self) -> Option<u32> {
+        let (plan, first) = (self.results.plan, &self.results.cpus_at(self.location)[0]);
+        match plan.places.get(first.number as usize) {
+            None => Some(first.die),
+            Some(&Location::Cpu(cpu)) => {
+                Some(plan.machine.cpus()[plan.machine.cpu_index(cpu)?].die)
+            }
+            Some(&Location::Core { die, .. }) => die,
+            Some(_) => None,
+        }
+        .filter(|_| matches!(self.location(), Location::Core { .. }))
+    }
+
     /// The value in [`Row::unit`]s, corrected for multiplexing. It is always finite.
     pub fn value(self) -> Result<f64, Missing> {
         let scaled = self.estimate().value()? * self.scale();
@@ -113,6 +129,25 @@ impl<'r> Row<'r> {
         self.tally().spread.relative_error()
     }
 
+    /// The standard error that multiplexing leaves in one run's value, in its unit.
+    ///
+    /// It takes [slices](crate::Snapshot::end_slice). There is none for a value that was counted
+    /// throughout.
+    pub fn multiplexing_error(self) -> Option<f64> {
+        Some(self.tally().turn_error * self.scale().abs())
+            .filter(|error| error.is_finite() && self.results.runs == 1)
+    }
+
+    /// What turns its standard error, of the runs or else of multiplexing, into a 95% margin.
+    pub(crate) fn coverage_factor(self) -> f64 {
+        let samples = if self.standard_error().is_some() {
+            self.runs()
+        } else {
+            Some(self.results.filled_batches.count_ones())
+        };
+        coverage_factor(samples.map(|samples| samples.saturating_sub(1)))
+    }
+
     /// The share of the time that it was counted, from 0 to 1. A metric has its inputs' least.
     ///
     /// There is none if it was never open.
@@ -134,18 +169,28 @@ impl<'r> Row<'r> {
 
     /// How far the value can be believed. [`Row::notes`] has the reasons.
     pub fn trust(self) -> Trust {
+        let by_notes = self.notes().map(Note::trust);
+        self.value().map_or(Trust::Missing, |_| by_notes.fold(self.trust_by_time(), Ord::max))
+    }
+
+    pub(crate) fn trust_by_time(self) -> Trust {
         let Estimate { running, window, .. } = self.estimate();
-        let by_time =
-            if running < 1.0 && window != Window::Any { Trust::Scaled } else { Trust::Exact };
-        self.value()
-            .map_or(Trust::Missing, |_| self.notes().map(Note::trust).fold(by_time, Ord::max))
+        if running < 1.0 && window != Window::Any { Trust::Scaled } else { Trust::Exact }
     }
 
     /// What a reader should know about the value.
     pub fn notes(self) -> impl Iterator<Item = Note> + Clone + use<> {
-        let has_value = self.value().is_ok();
+        self.note_set().iter()
+    }
+
+    pub(crate) fn note_set(self) -> Notes {
+        let notes = self.estimate().notes;
         // Of a missing value, only idleness still says something: it explains a division by zero.
-        self.estimate().notes.iter().filter(move |&note| has_value || note == Note::Idle)
+        if self.value().is_ok() {
+            notes
+        } else {
+            Notes::default().with(Note::Idle, notes.has(Note::Idle))
+        }
     }
 
     /// Whether a metric is past the point at which its vendor thinks it worth a look.

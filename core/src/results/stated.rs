@@ -98,7 +98,7 @@ impl Results<'_> {
                 let mut formulas =
                     Formulas { plan, aggregation: self.aggregation, evaluator, inputs, values };
                 formulas.run(counts, |metric, moved, _| {
-                    tallies[metric.index()].spread.allow_for(moved.value())
+                    tallies[metric.index()].spread.allow_for(moved.value());
                 });
                 counts[id.index()].estimate.number = value;
             }

@@ -10,13 +10,15 @@ pub(crate) struct Tally {
     /// For an event, the mean of the runs. For a metric, its value on the means of its events.
     pub(super) count: Count,
     pub(super) spread: Spread,
+    /// The standard error that multiplexing left in the first run, or NaN.
+    pub(super) turn_error: f64,
     pub(super) over_threshold: Option<bool>,
 }
 
 impl Tally {
     pub(super) fn new() -> Self {
         let count = Count::uncounted(Estimate::missing(Missing::NotStarted, None));
-        Self { count, spread: Spread::default(), over_threshold: None }
+        Self { count, spread: Spread::default(), turn_error: f64::NAN, over_threshold: None }
     }
 
     /// Takes in an event's count in the run with this number, from 1.

@@ -37,7 +37,10 @@ impl Run {
     }
 
     /// Cuts it into consecutive runs of these lengths.
-    pub(crate) fn split(self, lengths: impl Iterator<Item = usize>) -> impl Iterator<Item = Self> {
+    pub(crate) fn split(
+        self,
+        lengths: impl Iterator<Item = usize> + Clone,
+    ) -> impl Iterator<Item = Self> + Clone {
         lengths.scan(self.start, |start, len| {
             let end = *start + u32::try_from(len).ok()?;
             Some(Self { start: core::mem::replace(start, end), end })

@@ -42,6 +42,8 @@ notes! {
     SharedUnit(Exact) = "counted by a unit that serves more CPUs than those named",
     Gauge(Exact) = "a level at the time of reading, added up over the CPUs shown",
     Idle(Exact) = "the task did not run here in this time",
+    OwnRun(Exact) = "each group of events was counted in a run of its own",
+    ForWholeCores(Exact) = "with SMT, its formula is for whole cores",
     OfUserSide(Exact) = "computed from counts of the user side only",
     OfKernelSide(Exact) = "computed from counts of the kernel side only",
     ScaledAcrossCoreTypes(Scaled) = "perf also scaled it up for the time on other core types, so do not add the types",
@@ -52,10 +54,12 @@ notes! {
     OtherCoreTypes(Mixed) = "it combines one core type's counts with all CPUs'",
     SharedCore(Mixed) = "estimated from one thread of a shared core",
     AssumedTopology(Mixed) = "it takes the machine to have only the CPUs that the file names, or one socket",
+    OurModel(Mixed) = "the formula is pmuscope's own, and has not been validated on silicon",
     TypicalLatency(Mixed) = "it uses the vendor's typical latency, not a measured one",
     BarelyCounted(Suspect) = "scaled up from under 2% of the time",
     Extrapolated(Suspect) = "some CPUs or runs never got a counter, and the others stand in for them",
     Partial(Suspect) = "some CPUs or units could not be counted, and are not in the sum",
+    Inconsistent(Suspect) = "the nodes of level 1 do not add up to the whole",
     OutOfRange(Suspect) = "outside its possible range",
 }
 

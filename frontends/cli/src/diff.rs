@@ -5,11 +5,13 @@ use std::path::Path;
 use std::time::Duration;
 
 use pmuscope_compare::Side;
-use pmuscope_core::Results;
+use pmuscope_core::{Aggregation, Plan};
 
 use crate::args::DiffArgs;
+use crate::audience::{Audience, ResultSet};
 use crate::failure::Failure;
-use crate::import::{Audience, Extent, Import, Writer};
+use crate::host::Host;
+use crate::import::{Extent, Import, Writer};
 use crate::message::Message;
 use crate::output::{Destination, Output};
 use crate::verdict;
@@ -17,6 +19,7 @@ use crate::verdict;
 /// Keeps the total of a file.
 struct Keeper {
     name: String,
+    aggregation: Option<Aggregation>,
     side: Option<Side>,
 }
 
@@ -40,10 +43,11 @@ fn read(args: &DiffArgs, path: &Path) -> Result<Side, Failure> {
         catalog: &args.catalog,
         metrics: &args.metrics,
         wants_thresholds: false,
-        aggregation: args.rows.aggregation(),
+        topdown: None,
         extent: Extent::OneTotal,
     };
-    let mut keeper = Keeper { name: import.name(), side: None };
+    let mut keeper =
+        Keeper { name: import.name(), aggregation: args.rows.aggregation(), side: None };
     let writer = import.play(&mut keeper)?;
     let side = keeper
         .side
@@ -52,11 +56,20 @@ fn read(args: &DiffArgs, path: &Path) -> Result<Side, Failure> {
 }
 
 impl Audience for Keeper {
+    fn aggregations(
+        &mut self,
+        _: &Plan<'_>,
+        _: &Host,
+        own: Option<Aggregation>,
+    ) -> Result<Vec<Aggregation>, Failure> {
+        Ok(vec![self.aggregation.or(own).unwrap_or_default()])
+    }
+
     fn begin(&mut self, _: String) -> Result<(), Failure> {
         Ok(())
     }
 
-    fn take(&mut self, results: &Results<'_>, _: Option<Duration>) -> Result<(), Failure> {
+    fn take(&mut self, results: &ResultSet<'_>, _: Option<Duration>) -> Result<(), Failure> {
         self.side = Some(Side::new(&self.name, results));
         Ok(())
     }

@@ -95,6 +95,16 @@ impl Host {
         Self::of(machine, Origin::Saved, forever(SavedMachine::empty()), open_store())
     }
 
+    pub(crate) fn assumed(model: &str) -> Result<Self, Failure> {
+        let store = open_store();
+        Ok(Self::of(
+            assume(model, &all_tables(store))?,
+            Origin::Assumed,
+            forever(SavedMachine::empty()),
+            store,
+        ))
+    }
+
     pub(crate) fn unknown(core_pmus: &[&str]) -> Result<Self, Failure> {
         Ok(Self::of(
             Machine::generic(core_pmus)?,
@@ -151,14 +161,14 @@ impl Host {
     }
 
     /// What `--model` had to make up.
-    pub(crate) fn assumptions(&self) -> Option<String> {
+    pub(crate) fn assumptions(&self, smt: Option<bool>) -> Option<String> {
         (self.origin == Origin::Assumed).then(|| {
             format!(
                 "assuming the CPU {} in one socket, with CPUs {}, SMT {}, no NMI watchdog and no \
                  uncore PMU",
                 self.machine.identity().id(),
                 self.machine.online_cpus(),
-                if self.machine.is_smt_active() { "on" } else { "off" },
+                if smt.unwrap_or(self.machine.is_smt_active()) { "on" } else { "off" },
             )
         })
     }

@@ -3,12 +3,16 @@
 #![forbid(unsafe_code)]
 
 mod args;
+mod audience;
+mod compression;
 mod diff;
+mod doubt;
 mod expr;
 mod failure;
 mod host;
 mod import;
 mod list;
+mod measure;
 mod message;
 mod mistake;
 mod output;
@@ -20,6 +24,7 @@ mod stat;
 mod store;
 mod symbols;
 mod tables;
+mod topdown;
 mod verdict;
 
 use std::process::ExitCode;
@@ -35,9 +40,11 @@ fn main() -> ExitCode {
 fn run() -> Result<u8, Failure> {
     match args::parse()? {
         Command::Stat(args) => return stat::run(&args),
+        Command::Topdown(args) => return topdown::run(&args),
         Command::Diff(args) => return diff::run(&args),
         Command::List(args) => list::run(&args),
-        Command::Plan(PlanCommand::Stat(args)) => plan::run(&args),
+        Command::Plan(PlanCommand::Stat(args)) => plan::stat(&args),
+        Command::Plan(PlanCommand::Topdown(args)) => plan::topdown(&args),
         Command::Expr(command) => expr::run(&command),
         Command::Tables(args) => tables::run(&args),
     }

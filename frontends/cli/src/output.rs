@@ -9,6 +9,7 @@ use std::path::Path;
 use serde::Serialize;
 use tempfile::NamedTempFile;
 
+use crate::compression;
 use crate::failure::Failure;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -92,7 +93,10 @@ impl<'a> Output<'a> {
             Destination::File { path, appends } => {
                 let mut options = OpenOptions::new();
                 options.create(true).write(true).append(appends).truncate(!appends);
-                Box::new(options.open(path).map_err(|error| failure(destination, &error))?)
+                compression::as_named(
+                    path,
+                    options.open(path).map_err(|error| failure(destination, &error))?,
+                )
             }
         };
         Ok(Self { destination, writer: BufWriter::with_capacity(1 << 16, writer), error: None })

@@ -1,33 +1,59 @@
 //! `pmuscope plan`: what a command would open.
 
+use pmuscope_core::Plan;
 use pmuscope_report::{JsonLines, Layout, write_plan};
 
-use crate::args::{StatArgs, StatFormat};
+use crate::args::{CatalogArgs, StatArgs, StatFormat, TopdownArgs, TopdownFormat};
 use crate::failure::Failure;
 use crate::output::{Destination, Output};
 use crate::request::Request;
+use crate::topdown::{self, Selection};
 
-pub(crate) fn run(args: &StatArgs) -> Result<(), Failure> {
+const NOT_A_PLAN: &str = "a plan is of counters to open, and is printed as text or jsonl";
+
+pub(crate) fn stat(args: &StatArgs) -> Result<(), Failure> {
     args.check()?;
     if args.import.is_some() || !matches!(args.layout.format, StatFormat::Text | StatFormat::Jsonl)
     {
-        return Err(Failure::usage(
-            "a plan is of counters to open, and is printed as text or jsonl",
-        ));
+        return Err(Failure::usage(NOT_A_PLAN));
     }
-    let request = Request::new(args)?;
-    let cgroups = args.target.cgroups();
-    let plan = request.plan(&cgroups)?;
-    let mut assumptions = request.host.assumptions().into_iter();
-    let destination = args.layout.destination().unwrap_or(Destination::StandardOutput);
-    destination.spare(&args.catalog.metrics_files)?;
-    Output::open(destination)?.emit(|out| {
-        if args.layout.format == StatFormat::Jsonl {
-            assumptions.try_for_each(|note| JsonLines.write_note(out, &note))?;
-            JsonLines.write_plan(out, &plan)
+    let (request, cgroups) = (Request::new(args)?, args.target.cgroups());
+    let (plan, note) = (request.plan(&cgroups)?, request.host.assumptions(None));
+    let output = open(args.layout.destination(), &args.catalog)?;
+    print(&plan, note, args.layout.format == StatFormat::Jsonl, output)
+}
+
+pub(crate) fn topdown(args: &TopdownArgs) -> Result<(), Failure> {
+    if args.import.is_some() || args.view.format() == TopdownFormat::Html {
+        return Err(Failure::usage(NOT_A_PLAN));
+    }
+    let request = topdown::Request::new(args)?;
+    let ((plan, _), note) =
+        (request.plan(&Selection::new(args), false)?, request.host.assumptions(args.file.smt));
+    let output = open(Destination::named(args.view.output.as_deref(), false), &args.catalog)?;
+    print(&plan, note, args.view.format() == TopdownFormat::Jsonl, output)
+}
+
+fn open<'a>(named: Option<Destination<'a>>, catalog: &CatalogArgs) -> Result<Output<'a>, Failure> {
+    let destination = named.unwrap_or(Destination::StandardOutput);
+    destination.spare(&catalog.metrics_files)?;
+    Output::open(destination)
+}
+
+fn print(
+    plan: &Plan<'_>,
+    note: Option<String>,
+    is_jsonl: bool,
+    mut output: Output<'_>,
+) -> Result<(), Failure> {
+    let mut notes = note.into_iter();
+    output.emit(|out| {
+        if is_jsonl {
+            notes.try_for_each(|note| JsonLines.write_note(out, &note))?;
+            JsonLines.write_plan(out, plan)
         } else {
-            assumptions.try_for_each(|note| writeln!(out, "Note: {note}.\n"))?;
-            write_plan(out, &plan)
+            notes.try_for_each(|note| writeln!(out, "Note: {note}.\n"))?;
+            write_plan(out, plan)
         }
     })
 }

@@ -39,9 +39,7 @@ impl<'r> Request<'r> {
 
     fn fill<'a>(&self, planner: &mut Planner<'a>, cgroups: &'a [&'a str]) -> Result<(), Failure> {
         let Self { args, host, metric_lists } = self;
-        if !cgroups.is_empty() {
-            planner.set_cgroups(&cgroup_root(host)?, cgroups)?;
-        }
+        limit_to_cgroups(planner, host, cgroups)?;
         planner.set_thresholds(!args.metric_no_threshold);
 
         for list in &args.events {
@@ -95,6 +93,17 @@ fn plan_once<'a>(
     let mut planner = host.planner(scope).map_err(|error| explain(error, cpu_list, host))?;
     fill(&mut planner)?;
     Ok(planner.finish()?)
+}
+
+pub(crate) fn limit_to_cgroups<'a>(
+    planner: &mut Planner<'a>,
+    host: &Host,
+    cgroups: &'a [&'a str],
+) -> Result<(), Failure> {
+    if !cgroups.is_empty() {
+        planner.set_cgroups(&cgroup_root(host)?, cgroups)?;
+    }
+    Ok(())
 }
 
 fn cgroup_root(host: &Host) -> Result<String, Failure> {

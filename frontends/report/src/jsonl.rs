@@ -3,7 +3,7 @@
 use core::fmt::{self, Display, Write};
 use core::time::Duration;
 
-use pmuscope_core::{EventInfo, Flag, MetricInfo, Plan, PlannedCounter, Results, Row};
+use pmuscope_core::{EventInfo, Flag, Location, MetricInfo, Plan, PlannedCounter, Results, Row};
 
 use crate::Layout;
 use crate::json::{Object, Spacing};
@@ -24,7 +24,7 @@ pub(crate) const FLAGS: [(&str, Flag); 8] = [
 #[derive(Clone, Copy, Debug)]
 pub struct JsonLines;
 
-fn object<'o>(out: &'o mut dyn Write, kind: &str) -> Object<'o> {
+pub(crate) fn object<'o>(out: &'o mut dyn Write, kind: &str) -> Object<'o> {
     let mut object = Object::new(out, Spacing { colon: ":", comma: "," });
     object.text("kind", kind);
     object
@@ -37,17 +37,9 @@ impl Layout for JsonLines {
         results: &Results<'_>,
         time: Option<Duration>,
     ) -> fmt::Result {
-        for count in results.counts() {
-            add_row(&mut object(out, "count"), count, time).end()?;
-        }
-        for metric in results.metrics() {
-            let object = &mut object(out, "metric");
-            add_row(object, metric, time)
-                .bare_or_null("over_threshold", metric.over_threshold())
-                .end()?;
-        }
-        let mut timers = results.timers().into_iter().filter(|timer| timer.value().is_ok());
-        timers.try_for_each(|timer| add_row(&mut object(out, "timer"), timer, time).end())
+        write_counts(out, results, time)?;
+        results.metrics().try_for_each(|metric| write_metric(out, metric, time))?;
+        write_timers(out, results, time)
     }
 
     fn write_note(&mut self, out: &mut dyn Write, note: &dyn Display) -> fmt::Result {
@@ -55,23 +47,66 @@ impl Layout for JsonLines {
     }
 }
 
-fn add_row<'a, 'o>(
+pub(crate) fn write_counts(
+    out: &mut dyn Write,
+    results: &Results<'_>,
+    time: Option<Duration>,
+) -> fmt::Result {
+    results.counts().try_for_each(|count| add_all(&mut object(out, "count"), count, time).end())
+}
+
+pub(crate) fn write_metric(
+    out: &mut dyn Write,
+    metric: Row<'_>,
+    time: Option<Duration>,
+) -> fmt::Result {
+    add_all(&mut object(out, "metric"), metric, time)
+        .bare_or_null("over_threshold", metric.over_threshold())
+        .end()
+}
+
+pub(crate) fn write_timers(
+    out: &mut dyn Write,
+    results: &Results<'_>,
+    time: Option<Duration>,
+) -> fmt::Result {
+    let mut timers = results.timers().into_iter().filter(|timer| timer.value().is_ok());
+    timers.try_for_each(|timer| add_all(&mut object(out, "timer"), timer, time).end())
+}
+
+fn add_all<'a, 'o>(
     object: &'a mut Object<'o>,
     row: Row<'_>,
     time: Option<Duration>,
 ) -> &'a mut Object<'o> {
-    object.text("name", row.name()).text_or_null("pmu", row.pmu()).text("location", row.location());
+    add_row(add_place(object, row, row.location(), time), row, row.stddev())
+        .text("trust", row.trust())
+        .texts("notes", || reasons(row))
+}
+
+pub(crate) fn add_place<'a, 'o>(
+    object: &'a mut Object<'o>,
+    row: Row<'_>,
+    location: Location,
+    time: Option<Duration>,
+) -> &'a mut Object<'o> {
+    object.text("name", row.name()).text_or_null("pmu", row.pmu()).text("location", location);
     if let Some(cgroup) = row.cgroup() {
         object.text("cgroup", cgroup);
     }
+    object.number("time", time.map(|time| time.as_nanos() as f64 / 1e9))
+}
+
+pub(crate) fn add_row<'a, 'o>(
+    object: &'a mut Object<'o>,
+    row: Row<'_>,
+    stddev: Option<f64>,
+) -> &'a mut Object<'o> {
     object
-        .number("time", time.map(|time| time.as_nanos() as f64 / 1e9))
         .number("value", row.value().ok())
         .text_or_null("unit", filled(row.unit()))
-        .number("stddev", row.stddev())
+        .number("stddev", stddev)
         .number("running", row.running())
-        .text("trust", row.trust())
-        .texts("notes", || reasons(row))
 }
 
 fn filled(text: &str) -> Option<&str> {

@@ -29,6 +29,7 @@ extern crate alloc;
 extern crate std;
 
 mod fields;
+mod footnotes;
 mod json;
 mod jsonl;
 mod label;
@@ -39,6 +40,7 @@ mod plan;
 mod remark;
 mod table;
 mod text;
+mod topdown;
 #[cfg(feature = "alloc")]
 pub mod toplev;
 mod wide;
@@ -55,6 +57,9 @@ pub use plan::write_plan;
 use pmuscope_core::Results;
 pub use table::Table;
 pub use text::plain;
+#[cfg(feature = "alloc")]
+pub use topdown::Page;
+pub use topdown::{Tree, TreeOptions};
 pub use wide::Wide;
 
 /// One way to write counts and metrics.

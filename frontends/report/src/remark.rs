@@ -2,7 +2,7 @@
 
 use core::fmt::{self, Display};
 
-use pmuscope_core::{Missing, Note, Row};
+use pmuscope_core::{Missing, Node, Note, Row};
 
 use crate::text::optional;
 
@@ -16,6 +16,10 @@ pub(crate) enum Remark {
 impl Remark {
     pub(crate) fn on(row: Row<'_>) -> impl Iterator<Item = Self> + use<> {
         row.value().err().map(Self::Missing).into_iter().chain(row.notes().map(Self::Note))
+    }
+
+    pub(crate) fn on_node(node: Node<'_>) -> impl Iterator<Item = Self> + use<> {
+        node.share().err().map(Self::Missing).into_iter().chain(node.notes().map(Self::Note))
     }
 
     pub(crate) fn remedy(self) -> Option<&'static str> {
@@ -37,8 +41,19 @@ impl Display for Remark {
 
 /// Each reason in full, with the event that a metric lacks and the remedy.
 pub(crate) fn reasons(row: Row<'_>) -> impl Iterator<Item = impl Display> {
-    Remark::on(row).map(move |remark| {
-        let input = row.missing_input().filter(|_| matches!(remark, Remark::Missing(_)));
+    in_full(Remark::on(row), row.missing_input())
+}
+
+pub(crate) fn node_reasons(node: Node<'_>) -> impl Iterator<Item = impl Display> {
+    in_full(Remark::on_node(node), node.row().missing_input())
+}
+
+fn in_full(
+    remarks: impl Iterator<Item = Remark>,
+    input: Option<&str>,
+) -> impl Iterator<Item = impl Display> {
+    remarks.map(move |remark| {
+        let input = input.filter(|_| matches!(remark, Remark::Missing(_)));
         fmt::from_fn(move |f| {
             input.map_or(Ok(()), |input| write!(f, "{input}: "))?;
             let separator = optional(remark.remedy().map(|_| "; "));

@@ -6,12 +6,12 @@ use core::time::Duration;
 use pmuscope_core::{Location, Results, Row, Trust};
 
 use crate::Layout;
+use crate::footnotes::Footnotes;
 use crate::label::full_name;
 use crate::number::{grouped, precise, whole};
 use crate::remark::{Remark, placeholder};
 use crate::text::{Line, optional, plain, width};
 
-const MOST_FOOTNOTES: usize = 32;
 const LEAST_VALUE_WIDTH: usize = 18;
 const TIME_WIDTH: usize = 10;
 
@@ -22,7 +22,7 @@ const TIME_WIDTH: usize = 10;
 pub struct Table<'t> {
     title: &'t str,
     widths: Widths,
-    footnotes: heapless::Vec<Remark, MOST_FOOTNOTES>,
+    footnotes: Footnotes,
     has_intervals: bool,
 }
 
@@ -38,7 +38,7 @@ impl<'t> Table<'t> {
     /// `title` says what was counted, such as `'make'` or `the whole system`.
     pub fn new(title: &'t str) -> Self {
         let widths = Widths { value: LEAST_VALUE_WIDTH, ..Widths::default() };
-        Self { title, widths, footnotes: heapless::Vec::new(), has_intervals: false }
+        Self { title, widths, footnotes: Footnotes::default(), has_intervals: false }
     }
 
     fn write_title(&self, out: &mut dyn Write, runs: u32) -> fmt::Result {
@@ -65,22 +65,8 @@ impl<'t> Table<'t> {
         line.gap(2).left(full_name(row), widths.name)?;
         write_error(line, row)?;
         write_standing(line, row)?;
-        line.gap(1);
-        for remark in Remark::on(row) {
-            match self.footnote(remark) {
-                Some(number) => line.gap(1).text(format_args!("[{number}]"))?,
-                None => line.gap(1).text(format_args!("[{remark}]"))?,
-            };
-        }
+        self.footnotes.mark(line, Remark::on(row))?;
         line.end()
-    }
-
-    /// The number of a remark's footnote, from 1, unless there is no room for another.
-    fn footnote(&mut self, remark: Remark) -> Option<usize> {
-        let known = self.footnotes.iter().position(|&known| known == remark);
-        known
-            .map(|index| index + 1)
-            .or_else(|| self.footnotes.push(remark).ok().map(|()| self.footnotes.len()))
     }
 
     fn write_times(&self, out: &mut dyn Write, results: &Results<'_>) -> fmt::Result {
@@ -95,14 +81,6 @@ impl<'t> Table<'t> {
         }
         out.write_char('\n')
     }
-
-    fn write_footnotes(&self, out: &mut dyn Write, already_written: usize) -> fmt::Result {
-        for (number, remark) in (1..).zip(&self.footnotes).skip(already_written) {
-            writeln!(out, " [{number}] {remark}")?;
-            remark.remedy().map_or(Ok(()), |remedy| writeln!(out, "     to fix: {remedy}"))?;
-        }
-        Ok(())
-    }
 }
 
 impl Layout for Table<'_> {
@@ -113,7 +91,6 @@ impl Layout for Table<'_> {
         time: Option<Duration>,
     ) -> fmt::Result {
         self.widths = results.counts().chain(results.metrics()).fold(self.widths, Widths::fitting);
-        let old_footnotes = self.footnotes.len();
         if time.is_none() || !self.has_intervals {
             self.write_title(out, results.runs())?;
         } else if results.counts().nth(1).is_some() {
@@ -132,7 +109,7 @@ impl Layout for Table<'_> {
         if time.is_none() && results.timers().iter().any(|timer| timer.value().is_ok()) {
             self.write_times(out, results)?;
         }
-        self.write_footnotes(out, old_footnotes)
+        self.footnotes.write_new(out)
     }
 
     fn write_note(&mut self, out: &mut dyn Write, note: &dyn Display) -> fmt::Result {

@@ -2,6 +2,8 @@
 
 use core::fmt::{self, Display, Write};
 
+const LONGEST_WORD: usize = 128;
+
 /// Displays `text` with its control characters spelt out, so that it cannot steer a terminal.
 pub fn plain(text: impl Display) -> impl Display {
     fmt::from_fn(move |f| {
@@ -64,6 +66,38 @@ where
 /// Displays a value if there is one.
 pub(crate) fn optional(value: Option<impl Display>) -> impl Display {
     fmt::from_fn(move |f| value.as_ref().map_or(Ok(()), |value| value.fmt(f)))
+}
+
+/// Writes text as indented lines of at most `columns`, unless a word is longer.
+pub(crate) fn wrap(
+    out: &mut dyn Write,
+    text: impl Display,
+    indent: usize,
+    columns: usize,
+) -> fmt::Result {
+    // A word may come in several pieces, so it is held until its end.
+    let (mut word, mut used) = (heapless::String::<LONGEST_WORD>::new(), 0);
+    let mut put = |word: &mut heapless::String<LONGEST_WORD>| {
+        let length = word.chars().count();
+        if used > 0 && used + 1 + length > columns {
+            out.write_char('\n')?;
+            used = 0;
+        }
+        let gap = if used == 0 { indent } else { 1 };
+        used += gap + length;
+        write_spaces(out, gap)?;
+        out.write_str(&core::mem::take(word))
+    };
+    each_piece(plain(text), |piece| {
+        piece.chars().try_for_each(|character| match character {
+            ' ' => put(&mut word),
+            _ => word
+                .push(character)
+                .or_else(|_| put(&mut word).and_then(|()| word.write_char(character))),
+        })
+    })?;
+    put(&mut word)?;
+    out.write_char('\n')
 }
 
 /// A line of columns. Spaces are only written once text follows them.

@@ -86,6 +86,8 @@ impl<'a> Planner<'a> {
         let counted = events.iter().enumerate().map(add).collect::<Result<_, _>>()?;
         self.counted.get_or_insert_default().events = counted;
         self.plan.places = places;
+        let mut seen = BTreeSet::new();
+        self.plan.places_need_dies = places.iter().any(|place| matches!(*place, Location::Core { socket, core, .. } if !seen.insert((socket, core))));
         self.plan.columns = self.plan.lists.events.next_index();
         Ok(())
     }

@@ -102,6 +102,21 @@ impl<'a> Planner<'a> {
         self.matches(&self.identify(spelling, core_of(context)).0).iter().any(has_source)
     }
 
+    /// Whether all the events that a formula reads were counted.
+    pub(super) fn has_inputs(&mut self, formula: super::FormulaId) -> bool {
+        self.clear_marks();
+        self.mark(formula);
+        self.spread_marks();
+        let stands_in = |&id: &EventId| {
+            let event = self.plan.event(id);
+            event.is_marked && event.source == Source::Unavailable(Missing::NotInFile)
+        };
+        self.plan
+            .event_ids()
+            .filter(stands_in)
+            .all(|id| !self.matches(&self.wanted_by(id)).is_empty())
+    }
+
     /// The hidden event that stands for a name in formulas.
     pub(super) fn counted_input(
         &mut self,

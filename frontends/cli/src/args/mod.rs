@@ -8,6 +8,7 @@ mod list;
 mod stat;
 mod tables;
 mod target;
+mod topdown;
 mod unsupported;
 
 use std::path::PathBuf;
@@ -20,12 +21,14 @@ pub(crate) use list::ListArgs;
 pub(crate) use stat::{StatArgs, TimingArgs};
 pub(crate) use tables::{TablesArgs, TablesCommand};
 pub(crate) use target::TargetArgs;
+pub(crate) use topdown::{NodeArgs, TopdownArgs, TopdownFormat, ViewArgs};
 
 use crate::failure::Failure;
 
 const EXAMPLES: &str = "\
 Examples:
   pmuscope stat -- make                       count a command and its children
+  pmuscope topdown -- ./a                     find its bottleneck
   pmuscope stat --import perf.txt             analyse the output of `perf stat`
   pmuscope list cache                         find events and metrics
   pmuscope plan stat --model amdzen4 -d       see what would be opened on another CPU";
@@ -44,6 +47,9 @@ pub(crate) enum Command {
     /// Count events and metrics for a command, a process or the system
     #[command(after_help = stat::EXAMPLES)]
     Stat(StatArgs),
+    /// Find what holds the CPU back, and say what to try
+    #[command(after_help = topdown::EXAMPLES)]
+    Topdown(TopdownArgs),
     /// Compare the counts of two recordings, or of two outputs of `perf stat`
     #[command(after_help = diff::EXAMPLES)]
     Diff(DiffArgs),
@@ -67,6 +73,9 @@ pub(crate) enum PlanCommand {
     /// Show the counters that `stat` would open with the same arguments
     #[command(after_help = stat::PLAN_EXAMPLES)]
     Stat(StatArgs),
+    /// Show the counters that `topdown` would open with the same arguments
+    #[command(after_help = topdown::PLAN_EXAMPLES)]
+    Topdown(TopdownArgs),
 }
 
 #[derive(Debug, Args)]

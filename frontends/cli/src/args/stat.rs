@@ -81,7 +81,7 @@ pub(crate) struct StatArgs {
     pub(crate) catalog: CatalogArgs,
 }
 
-#[derive(Debug, Args)]
+#[derive(Clone, Copy, Debug, Args)]
 #[command(next_help_heading = "When")]
 pub(crate) struct TimingArgs {
     /// Print the counts of each interval of this length

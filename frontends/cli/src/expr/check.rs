@@ -18,7 +18,7 @@ pub(super) fn run(args: &CheckArgs) -> Result<(), Failure> {
         counted(review.entries(), "metric"),
         host.machine.identity().id()
     );
-    let mut assumptions = host.assumptions().into_iter();
+    let mut assumptions = host.assumptions(None).into_iter();
     let written =
         Output::named(args.results.output.as_deref())?.emit(|out| match args.results.format {
             Format::Jsonl => {

@@ -35,7 +35,7 @@ pub(super) fn run(args: &EvalArgs) -> Result<(), Failure> {
     }
     let value = only_value(&outcomes)?;
 
-    let (results, mut assumptions) = (&args.formula.results, host.assumptions().into_iter());
+    let (results, mut assumptions) = (&args.formula.results, host.assumptions(None).into_iter());
     Output::named(results.output.as_deref())?.emit(|out| match (results.format, &value) {
         (Format::Text, Ok(number)) => writeln!(out, "{number}"),
         (Format::Text, Err(reason)) => writeln!(out, "missing: {}", plain(reason)),

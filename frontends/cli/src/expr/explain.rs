@@ -24,7 +24,7 @@ pub(super) fn run(args: &ExplainArgs) -> Result<(), Failure> {
     }
     let (mut interpreter, glossary) = (Interpreter::new(&host)?, host.glossary());
     let mut trees = metrics.iter().map(|&metric| (metric, outline(metric, &mut interpreter)));
-    let mut assumptions = host.assumptions().into_iter();
+    let mut assumptions = host.assumptions(None).into_iter();
     Output::named(args.results.output.as_deref())?.emit(|out| match args.results.format {
         Format::Jsonl => {
             assumptions.try_for_each(|note| JsonLines.write_note(out, &note))?;

@@ -7,6 +7,7 @@ use pmuscope_core::{Aggregation, ErrorKind, Location, Missing, Plan, Results, Sc
 use pmuscope_import::Block;
 
 use super::Import;
+use crate::audience::{Audience, ResultSet};
 use crate::failure::{CANNOT_BE_DONE, Failure};
 use crate::host::{Host, Origin};
 use crate::message::{Message, listed};
@@ -45,7 +46,7 @@ impl<'f> Fitter<'f> {
             let plan = self
                 .plan(block, &host, &lists, guess)
                 .map_err(|failure| failure.with_hints(advice.as_deref().or(lack)))?;
-            let (fit, perfect_fit) = if lists.is_empty() {
+            let (fit, perfect_fit) = if lists.is_empty() && self.import.topdown.is_none() {
                 (plan.given_inputs().collect::<BTreeSet<_>>().len(), block.columns().len())
             } else {
                 count_complete(&plan, block)?
@@ -62,15 +63,20 @@ impl<'f> Fitter<'f> {
         Ok((plan, assumptions.into_iter().chain(advice).collect()))
     }
 
+    /// Call it after [`Fitter::fit`].
     pub(super) fn results<'r>(
-        &self,
+        &mut self,
         plan: &'r Plan<'r>,
         block: &Block,
-    ) -> Result<Results<'r>, Failure> {
-        let aggregation = self.import.aggregation.unwrap_or(block.aggregation());
+        audience: &mut dyn Audience,
+    ) -> Result<ResultSet<'r>, Failure> {
+        let own = block.aggregation();
+        let aggregations = audience.aggregations(plan, &self.host_for(block)?.0, Some(own))?;
         let has_cpus = block.places().iter().any(|place| matches!(place, Location::Cpu(_)));
-        let cause = match (Results::new(plan, aggregation), has_cpus) {
-            (Ok(results), _) if has_cpus || self.import.aggregation != Some(Aggregation::Cpu) => {
+        let cause = match (ResultSet::new(plan, &aggregations), has_cpus) {
+            (Ok(results), _)
+                if own == Aggregation::Cpu || !aggregations.contains(&Aggregation::Cpu) =>
+            {
                 return Ok(results);
             }
             (Err(error), _) if error.kind() != ErrorKind::Aggregation => return Err(error.into()),
@@ -95,11 +101,30 @@ impl<'f> Fitter<'f> {
         {
             return Ok((*host, lists.clone()));
         }
-        let host =
-            if is_named { Host::without_own_metrics(catalog)? } else { Host::unknown(&cores)? };
+        let host = match (is_named, self.import.topdown) {
+            (true, _) => Host::without_own_metrics(catalog)?,
+            (false, None) => Host::unknown(&cores)?,
+            (false, Some(_)) => self.only_fitting_host(block)?,
+        };
         let (host, lists) = host.for_counts(catalog, self.import.metrics)?;
         self.host = Some((cores.into_iter().map(str::to_owned).collect(), host, lists.clone()));
         Ok((host, lists))
+    }
+
+    /// A tree is one CPU's, so the events must tell which.
+    fn only_fitting_host(&self, block: &Block) -> Result<Host, Failure> {
+        let models = block.fitting_models(&Host::unknown(&[])?.tables());
+        if let [(only, _)] = models[..] {
+            return Host::assumed(only);
+        }
+        let names: Vec<_> = models.iter().map(|(name, _)| name).collect();
+        let fitting =
+            (!names.is_empty()).then(|| format!("its events are those of {}", listed(&names)));
+        let cause = format!(
+            "{} does not name its CPU; give it with --model NAME or --machine DIR",
+            self.import.name()
+        );
+        Err(Failure::usage(cause).with_hints(fitting))
     }
 
     fn guesses(&self, block: &Block, host: &Host) -> impl Iterator<Item = Guess> + use<> {

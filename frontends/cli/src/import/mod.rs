@@ -1,23 +1,23 @@
-//! Counts from a file, as results: for `stat --import` and `diff`.
+//! Counts from a file, as results: for `--import` and `diff`.
 
 mod fit;
 mod perf;
 mod recording;
 
-use std::fmt::Display;
 use std::fs::File;
 use std::io;
 use std::path::Path;
-use std::time::Duration;
 
-use pmuscope_core::{Aggregation, Planner, Results};
+use pmuscope_core::Planner;
 use pmuscope_import::Input;
 
 use crate::args::{CatalogArgs, FileArgs};
+use crate::audience::Audience;
 use crate::failure::{CANNOT_BE_DONE, Failure};
 use crate::host::Host;
 use crate::message::Message;
 use crate::mistake::explain;
+use crate::topdown::Selection;
 
 /// A file, and what is wanted of it.
 #[derive(Clone, Copy)]
@@ -26,9 +26,8 @@ pub(crate) struct Import<'a> {
     pub(crate) file: &'a FileArgs,
     pub(crate) catalog: &'a CatalogArgs,
     pub(crate) metrics: &'a [String],
+    pub(crate) topdown: Option<&'a Selection<'a>>,
     pub(crate) wants_thresholds: bool,
-    /// With none, the rows are where the file has them.
-    pub(crate) aggregation: Option<Aggregation>,
     pub(crate) extent: Extent,
 }
 
@@ -40,17 +39,6 @@ pub(crate) enum Extent {
     WithTotal,
     /// Only one total, of which the file's separate outputs are runs.
     OneTotal,
-}
-
-/// What is done with the results.
-pub(crate) trait Audience {
-    /// Comes before the first results, and before any that have other rows or another subject.
-    fn begin(&mut self, title: String) -> Result<(), Failure>;
-
-    /// Takes the results of an interval that ended at `time`, or a total.
-    fn take(&mut self, results: &Results<'_>, time: Option<Duration>) -> Result<(), Failure>;
-
-    fn note(&mut self, note: &dyn Display) -> Result<(), Failure>;
 }
 
 /// Whose file it was.
@@ -125,7 +113,7 @@ impl Import<'_> {
         subject.map_or(self.name(), |subject| format!("{subject}, from {}", self.name()))
     }
 
-    /// Adds those of `-M`, or else all that the counts allow.
+    /// Adds those of `-M`, and the top-down nodes or else all that the counts allow.
     fn add_metrics(
         self,
         planner: &mut Planner<'_>,
@@ -133,6 +121,9 @@ impl Import<'_> {
         lists: &[String],
     ) -> Result<(), Failure> {
         planner.set_thresholds(self.wants_thresholds);
+        if let Some(selection) = self.topdown {
+            return selection.add_to(planner, host, lists);
+        }
         if lists.is_empty() {
             planner.add_derived_metrics()?;
         }

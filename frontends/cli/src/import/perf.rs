@@ -2,11 +2,11 @@
 
 use std::time::Duration;
 
-use pmuscope_core::Results;
 use pmuscope_import::{Block, PerfReader};
 
 use super::fit::Fitter;
-use super::{Audience, Extent, Import, Stop};
+use super::{Extent, Import, Stop};
+use crate::audience::{Audience, ResultSet};
 use crate::failure::Failure;
 
 /// What lasts from one plan to the next.
@@ -30,7 +30,7 @@ pub(super) fn play(
     let mut next = reader.next_block()?.cloned();
     while let Some(first) = next {
         let (plan, notes) = fitter.fit(&first)?;
-        let mut results = fitter.results(&plan, &first)?;
+        let mut results = fitter.results(&plan, &first, player.audience)?;
         player.audience.begin(import.title(first.subject()))?;
         let following = player.play_alike(&first, reader, &mut results);
         for note in notes.into_iter().chain(reader.take_notes()) {
@@ -47,7 +47,7 @@ impl Player<'_> {
         &mut self,
         first: &Block,
         reader: &mut PerfReader,
-        results: &mut Results<'_>,
+        results: &mut ResultSet<'_>,
     ) -> Result<Option<Block>, Stop> {
         let is_one_total = self.import.extent == Extent::OneTotal;
         let (mut block, mut output) = (Some(first), first.output());
@@ -75,7 +75,7 @@ impl Player<'_> {
         }
     }
 
-    fn play_block(&mut self, block: &Block, results: &mut Results<'_>) -> Result<(), Failure> {
+    fn play_block(&mut self, block: &Block, results: &mut ResultSet<'_>) -> Result<(), Failure> {
         let Some(time) = block.time() else {
             // perf's own summary stands for the sum.
             self.sum = None;
@@ -88,17 +88,17 @@ impl Player<'_> {
         if self.import.extent == Extent::OneTotal {
             return Ok(());
         }
-        results.evaluate(&block.snapshot(start, None))?;
+        results.evaluate(None, &block.snapshot(start, None))?;
         self.audience.take(results, Some(time))
     }
 
-    fn end_output(&mut self, results: &mut Results<'_>) -> Result<(), Failure> {
+    fn end_output(&mut self, results: &mut ResultSet<'_>) -> Result<(), Failure> {
         self.sum.take().map_or(Ok(()), |sum| self.play_total(&sum, results))?;
         self.clock = Duration::ZERO;
         Ok(())
     }
 
-    fn play_total(&mut self, block: &Block, results: &mut Results<'_>) -> Result<(), Failure> {
+    fn play_total(&mut self, block: &Block, results: &mut ResultSet<'_>) -> Result<(), Failure> {
         let mut snapshot = block.snapshot(Duration::ZERO, self.import.file.runs);
         if snapshot.elapsed().is_none() && !self.clock.is_zero() {
             snapshot.set_elapsed(self.clock);
@@ -106,9 +106,9 @@ impl Player<'_> {
         self.runs += 1;
         match self.import.extent {
             Extent::OneTotal if self.runs > 1 => Ok(results.add_run(&snapshot)?),
-            Extent::OneTotal => Ok(results.evaluate(&snapshot)?),
+            Extent::OneTotal => Ok(results.evaluate(None, &snapshot)?),
             Extent::AsMade | Extent::WithTotal => {
-                results.evaluate(&snapshot)?;
+                results.evaluate(None, &snapshot)?;
                 self.audience.take(results, None)
             }
         }

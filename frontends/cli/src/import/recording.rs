@@ -1,11 +1,13 @@
 //! Playing one of our own recordings.
 
-use pmuscope_core::{Aggregation, Plan, Recorded, RecordedPlan, Results};
+use pmuscope_core::{Aggregation, Plan, Recorded, RecordedPlan};
 use pmuscope_import::Recording;
 
-use super::{Audience, Extent, Import, Stop};
+use super::{Extent, Import, Stop};
+use crate::audience::{Audience, ResultSet};
 use crate::failure::Failure;
 use crate::host::Host;
+use crate::topdown::Selection;
 
 pub(super) fn play(
     import: Import<'_>,
@@ -13,16 +15,24 @@ pub(super) fn play(
     audience: &mut dyn Audience,
 ) -> Result<(), Stop> {
     let (machine, recorded) = file.read_head()?;
-    let aggregation = import.aggregation.unwrap_or(recorded.aggregation());
-    check_flags(import, &recorded, aggregation)?;
+    let (host, own, counts_tasks) =
+        (Host::recorded(machine), recorded.aggregation(), recorded.counts_tasks());
+    check_flags(import)?;
     let (title, has_summary) = (import.title(Some(recorded.subject())), recorded.has_summary());
-    let plan = plan(import, Host::recorded(machine), recorded)?;
+    let plan = plan(import, host, recorded)?;
+    let aggregations = audience.aggregations(&plan, &host, Some(own))?;
+    if counts_tasks && aggregations != [Aggregation::All] {
+        return Err(Stop::Other(Failure::usage(format_args!(
+            "{} counted tasks, not CPUs, so it cannot be divided by CPU, core or socket",
+            import.name()
+        ))));
+    }
     let (mut interval, mut total) =
-        (Results::new(&plan, aggregation)?, Results::new(&plan, aggregation)?);
+        (ResultSet::new(&plan, &aggregations)?, ResultSet::new(&plan, &aggregations)?);
 
     // Nothing is replaced for a recording that turns out to have no counts.
     let mut title = Some(title);
-    let mut show = |audience: &mut dyn Audience, results: &Results<'_>, time| {
+    let mut show = |audience: &mut dyn Audience, results: &ResultSet<'_>, time| {
         title.take().map_or(Ok(()), |title| audience.begin(title))?;
         audience.take(results, time)
     };
@@ -31,10 +41,7 @@ pub(super) fn play(
         match recorded {
             Recorded::Interval(earlier, later) if import.extent != Extent::OneTotal => {
                 has_intervals = true;
-                match earlier {
-                    Some(earlier) => interval.evaluate_between(earlier, later)?,
-                    None => interval.evaluate(later)?,
-                }
+                interval.evaluate(earlier, later)?;
                 show(audience, &interval, later.elapsed())?;
             }
             Recorded::Total(snapshot) => total.add_run(snapshot)?,
@@ -44,7 +51,7 @@ pub(super) fn play(
         Ok::<_, Stop>(())
     })?;
     if let Some(snapshot) = file.latest().filter(|_| total.runs() == 0) {
-        total.evaluate(snapshot)?;
+        total.evaluate(None, snapshot)?;
     }
     if !has_intervals || has_summary || import.extent != Extent::AsMade {
         show(audience, &total, None)?;
@@ -56,11 +63,7 @@ pub(super) fn play(
     Ok(notes.iter().try_for_each(|note| audience.note(note))?)
 }
 
-fn check_flags(
-    import: Import<'_>,
-    recorded: &RecordedPlan,
-    aggregation: Aggregation,
-) -> Result<(), Failure> {
+fn check_flags(import: Import<'_>) -> Result<(), Failure> {
     let names_machine = import.catalog.machine.is_some() || import.catalog.model.is_some();
     // `diff` may need the flags for its other file.
     let is_alone = import.extent != Extent::OneTotal;
@@ -74,17 +77,17 @@ fn check_flags(
             "a recording has its own machine; leave out --machine and --model",
         ));
     }
-    if recorded.counts_tasks() && aggregation != Aggregation::All {
-        return Err(Failure::usage(format_args!(
-            "{} counted tasks, not CPUs, so it cannot be divided by CPU, core or socket",
-            import.name()
-        )));
-    }
     Ok(())
 }
 
 fn plan(import: Import<'_>, host: Host, recorded: RecordedPlan) -> Result<Plan<'static>, Failure> {
-    if import.metrics.is_empty() && import.catalog.metrics_files.is_empty() {
+    let has_own_tree = |it: &Selection<'_>| {
+        it.is_usual() && Selection::first_node(&host).is_some_and(|node| recorded.has_metric(node))
+    };
+    if import.topdown.is_none_or(has_own_tree)
+        && import.metrics.is_empty()
+        && import.catalog.metrics_files.is_empty()
+    {
         return Ok(recorded.into_plan(host.catalog(), host.kernel)?);
     }
     let (host, lists) = host.for_counts(import.catalog, import.metrics)?;

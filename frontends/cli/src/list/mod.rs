@@ -38,7 +38,7 @@ pub(crate) fn run(args: &ListArgs) -> Result<(), Failure> {
     if entries.is_empty() {
         return Err(gaps.iter().fold(no_match(args, &host), Message::hint).failure(CANNOT_BE_DONE));
     }
-    let assumptions = host.assumptions();
+    let assumptions = host.assumptions(None);
     Output::named(args.results.output.as_deref())?.emit(|out| match args.results.format {
         Format::Text => {
             entries.write_text(out, assumptions.as_deref(), args.detail(), host.catalog())

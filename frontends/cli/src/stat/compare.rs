@@ -4,15 +4,13 @@ use std::ffi::OsString;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use pmuscope_compare::Side;
-use pmuscope_core::{Plan, Results, Snapshot};
+use pmuscope_core::{Plan, Results};
 use pmuscope_sys::Signals;
 
-use super::launch::Launcher;
-use super::printer::check_countable;
-use super::run::{Ending, Session};
-use super::subject::Subject;
 use crate::args::StatArgs;
+use crate::doubt::check_countable;
 use crate::failure::{Failure, while_trying_to};
+use crate::measure::{Ending, Launcher, Session, Subject, Turns};
 use crate::message::{Message, shortened};
 use crate::output::{Destination, Output};
 use crate::verdict;
@@ -48,7 +46,14 @@ pub(super) fn run(
         let launcher = launcher.for_command(&words[side])?;
         Ok(Contender {
             title: format!("'{}'", shortened(&commands[side])),
-            session: Session { plan, subject, timing: &args.timing, launcher, signals: &signals },
+            session: Session {
+                plan,
+                subject,
+                timing: &args.timing,
+                launcher,
+                signals: &signals,
+                turns: Turns::Multiplexed,
+            },
             results: Results::new(plan, args.aggregation())?,
             failed_runs: 0,
         })
@@ -77,12 +82,12 @@ fn take_turns(contenders: &mut [Contender<'_>; 2], runs: u32) -> Result<Ending, 
         _ => ProgressBar::new_spinner(),
     };
     let progress = progress.with_finish(ProgressFinish::AndClear);
-    let (mut overall, mut snapshot) = (Ending::default(), Snapshot::new());
+    let mut overall = Ending::default();
     for turn in (0..).take_while(|&turn| runs == 0 || turn < 2 * u64::from(runs)) {
         // It is drawn between runs only, so that drawing is not in the counts.
         progress.set_position(turn);
         let contender = &mut contenders[usize::from(turn % 2 == 1)];
-        let ending = contender.session.prepare()?.count(&mut snapshot, &mut |_, _, _| Ok(()))?;
+        let (ending, snapshot) = contender.session.run_once()?;
         if ending.was_interrupted {
             return Ok(overall.followed_by(ending));
         }
@@ -96,10 +101,8 @@ fn take_turns(contenders: &mut [Contender<'_>; 2], runs: u32) -> Result<Ending, 
 impl Contender<'_> {
     /// Fails, before anything is run, if nothing can be counted.
     fn check(&self, args: &StatArgs) -> Result<(), Failure> {
-        let (mut snapshot, mut results) =
-            (Snapshot::new(), Results::new(self.session.plan, args.aggregation())?);
-        self.session.prepare()?.read_refusals(&mut snapshot)?;
-        results.evaluate(&snapshot)?;
+        let mut results = Results::new(self.session.plan, args.aggregation())?;
+        results.evaluate(&self.session.prepare()?.refusals()?)?;
         check_countable(&results)
     }
 }

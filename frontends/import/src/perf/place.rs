@@ -21,14 +21,14 @@ pub(super) fn location(text: &str) -> Option<(Location, &str)> {
     if let Some((tid, rest)) = numbered(text, "TID") {
         return Some((Location::Thread(tid), rest));
     }
-    numbered(text, "C").map(|(core, rest)| (Location::Core { socket: 0, die: 0, core }, rest))
+    numbered(text, "C").map(|(core, rest)| (Location::Core { socket: 0, die: None, core }, rest))
 }
 
 fn within_socket(socket: u32, text: &str) -> Option<(Location, &str)> {
     let named_die = numbered(text, "-D");
     let (die, rest) = named_die.unwrap_or((0, text));
     Some(if let Some((core, rest)) = numbered(rest, "-C") {
-        (Location::Core { socket, die, core }, rest)
+        (Location::Core { socket, die: (die != 0).then_some(die), core }, rest)
     } else if let Some((cluster, rest)) = numbered(rest, "-CLS") {
         (Location::Cluster { socket, die, cluster }, rest)
     } else if let Some((level, rest)) = numbered(rest, "-L") {

@@ -34,7 +34,9 @@ fn lines<'r>(results: &'r Results<'_>) -> impl Iterator<Item = PerfLine<'r>> {
 /// perf always names a core's die, and puts a name before a thread's id.
 fn location(row: Row<'_>) -> impl Display {
     fmt::from_fn(move |f| match row.location() {
-        Location::Core { socket, die, core } => write!(f, "S{socket}-D{die}-C{core}"),
+        Location::Core { socket, core, .. } => {
+            write!(f, "S{socket}-D{}-C{core}", row.die().unwrap_or(0))
+        }
         Location::Thread(tid) => write!(f, "thread-{tid}"),
         other => other.fmt(f),
     })

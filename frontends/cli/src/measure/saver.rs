@@ -1,14 +1,13 @@
-//! `stat --save`: writing the raw counts as they come.
+//! `--save`: writing the raw counts as they come.
 
 use std::ffi::OsString;
 use std::fmt;
 use std::fs::{self, File};
 
-use pmuscope_core::{Occasion, Plan, Recorder, Snapshot};
+use pmuscope_core::{Aggregation, Occasion, Plan, Recorder, Snapshot};
 use pmuscope_sys::Linux;
 
-use super::run::Ending;
-use crate::args::StatArgs;
+use super::{Ending, Measurement};
 use crate::failure::Failure;
 use crate::output::{Destination, Output};
 
@@ -23,8 +22,8 @@ pub(super) struct Saver<'a>(Option<(Recorder<'a>, Output<'a>)>);
 
 impl<'a> Saver<'a> {
     /// Fails if the recording's file cannot be written, and leaves it as it is.
-    pub(super) fn check(args: &StatArgs) -> Result<(), Failure> {
-        let Some(Destination::File { path, .. }) = args.recording() else { return Ok(()) };
+    pub(super) fn check(recording: Destination<'_>) -> Result<(), Failure> {
+        let Destination::File { path, .. } = recording else { return Ok(()) };
         let outcome = match path.metadata() {
             Ok(it) if it.is_file() || it.is_dir() => {
                 File::options().write(true).open(path).map(drop)
@@ -40,15 +39,16 @@ impl<'a> Saver<'a> {
     }
 
     pub(super) fn start(
-        args: &'a StatArgs,
+        measurement: &Measurement<'a>,
         plan: &'a Plan<'a>,
         subject: &str,
+        aggregation: Aggregation,
     ) -> Result<Self, Failure> {
-        let Some(destination) = args.recording() else { return Ok(Self(None)) };
-        let command = shell_words(&args.target.command);
-        let occasion = Occasion::new(subject, args.aggregation())
+        let Some(destination) = measurement.recording else { return Ok(Self(None)) };
+        let command = shell_words(&measurement.target.command);
+        let occasion = Occasion::new(subject, aggregation)
             .with_command(&command[..command.floor_char_boundary(COMMAND_BYTES)])
-            .with_summary(args.timing.summary);
+            .with_summary(measurement.timing.summary);
         let mut output = Output::open(destination)?;
         let buffer = vec![0; LINE_BYTES].leak();
         let recorder =
@@ -80,7 +80,7 @@ impl<'a> Saver<'a> {
     }
 }
 
-fn shell_words(command: &[OsString]) -> String {
+pub(crate) fn shell_words(command: &[OsString]) -> String {
     let words: Vec<_> = command.iter().map(|word| word.to_string_lossy()).collect();
     // Only a NUL cannot be quoted, and no argument has one.
     shlex::try_join(words.iter().map(AsRef::as_ref)).unwrap_or_default()

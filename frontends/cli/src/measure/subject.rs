@@ -11,7 +11,7 @@ use crate::failure::{Failure, while_trying_to};
 use crate::message::shortened;
 
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Subject<'a> {
+pub(crate) enum Subject<'a> {
     Command(&'a [OsString]),
     Processes(&'a [u32]),
     Threads(&'a [u32]),
@@ -20,7 +20,7 @@ pub(super) enum Subject<'a> {
 }
 
 impl<'a> Subject<'a> {
-    pub(super) fn new(args: &'a TargetArgs) -> Self {
+    pub(crate) fn new(args: &'a TargetArgs) -> Self {
         match args.scope(false) {
             Scope::Tasks if !args.pid.is_empty() => Self::Processes(&args.pid),
             Scope::Tasks if !args.tid.is_empty() => Self::Threads(&args.tid),
@@ -31,7 +31,7 @@ impl<'a> Subject<'a> {
     }
 
     /// A watch on each running task that was named, unless it has gone.
-    pub(super) fn watches(self) -> Result<Vec<Watch>, Failure> {
+    pub(crate) fn watches(self) -> Result<Vec<Watch>, Failure> {
         let watches: Vec<_> = match self {
             Self::Processes(pids) => pids.iter().copied().map(Watch::process).collect(),
             Self::Threads(tids) => tids.iter().copied().map(Watch::thread).collect(),

@@ -1,40 +1,46 @@
 //! One run: from opening the counters to the end of the command.
 
-use std::mem;
 use std::time::{Duration, Instant};
 
-use pmuscope_core::{Counters, Plan, Snapshot, Target};
-use pmuscope_sys::{Child, Exit, Linux, Signal, Signals, Wake, Watch};
+use pmuscope_core::{Counters, Snapshot};
+use pmuscope_sys::{Child, Exit, Linux, Signal, Wake, Watch};
 
-use super::launch::Launcher;
-use super::subject::Subject;
-use crate::args::TimingArgs;
+use super::{Ending, Session, Subject, Turns};
 use crate::failure::{Failure, while_trying_to};
+
+/// A few turns of multiplexing. Where reading is slow a slice is longer, so that it costs 1%.
+const SHORTEST_SLICE: Duration = Duration::from_millis(10);
+const READS_IN_A_SLICE: u32 = 100;
 
 /// How long a command that was told to end may take before the results are printed anyway.
 const GRACE: Duration = Duration::from_secs(2);
 
 /// Is given the snapshots at an interval's start (none for the first) and end, and its end's time.
-type OnInterval<'f> =
+pub(super) type OnInterval<'f> =
     &'f mut dyn FnMut(Option<&Snapshot<'_>>, &Snapshot<'_>, Duration) -> Result<(), Failure>;
 
-/// What all runs share.
-pub(super) struct Session<'a> {
-    pub(super) plan: &'a Plan<'a>,
-    pub(super) subject: Subject<'a>,
-    pub(super) timing: &'a TimingArgs,
-    pub(super) launcher: Launcher,
-    pub(super) signals: &'a Signals,
-}
-
 /// Open counters, and the command that is held until they start.
-pub(super) struct Run<'a> {
+pub(crate) struct Run<'a> {
     session: &'a Session<'a>,
     child: Option<Child>,
     /// With no command, the run ends when all of these have.
     watches: Vec<Watch>,
     counters: Counters<'static, Linux>,
+    latest: Snapshot<'static>,
+    /// How long the next slice is, if there are any.
+    slice: Option<Duration>,
+    /// The counting starts with the command, and so the command's CPU times are of the same work.
+    is_from_start: bool,
 }
+
+/// What has become of a subject that was watched for a while.
+pub(crate) enum Glimpse {
+    Running(Ongoing),
+    Ended(Ending, Box<Snapshot<'static>>),
+}
+
+/// The command that goes on, if the subject has one.
+pub(crate) struct Ongoing(pub(super) Option<Child>);
 
 /// Why counting stopped.
 #[derive(Debug)]
@@ -46,88 +52,75 @@ enum Stop {
     Unwritable(Failure),
 }
 
-/// How one or more runs ended.
-#[derive(Debug, Default)]
-pub(super) struct Ending {
-    pub(super) status: u8,
-    /// The command ended by itself, and not with 0.
-    pub(super) has_failed: bool,
-    pub(super) was_interrupted: bool,
-    pub(super) remarks: Vec<String>,
-}
-
-impl Ending {
-    /// The first status that is not 0 stands.
-    pub(super) fn followed_by(mut self, later: Self) -> Self {
-        for remark in later.remarks {
-            if !self.remarks.contains(&remark) {
-                self.remarks.push(remark);
-            }
-        }
-        let status = if self.status == 0 { later.status } else { self.status };
-        Self { status, was_interrupted: later.was_interrupted, ..self }
-    }
-}
-
-impl Session<'_> {
-    pub(super) fn prepare(&self) -> Result<Run<'_>, Failure> {
-        let child = self.launcher.hold(self.signals)?;
-        let watches = if child.is_none() { self.subject.watches()? } else { Vec::new() };
-        let child_id = child.as_ref().map(Child::id);
-        let target = match (self.subject, child_id) {
-            (Subject::Command(_), Some(id)) if self.timing.delay.is_zero() => Target::Command(id),
-            (Subject::Command(_), _) => Target::Threads(child_id.as_slice()),
-            (Subject::Processes(pids), _) => Target::Processes(pids),
-            (Subject::Threads(tids), _) => Target::Threads(tids),
-            (Subject::System | Subject::Cpus(_), _) => Target::Cpus,
-        };
-        let counters = Counters::open(Linux::new(), self.plan, target)?;
-        Ok(Run { session: self, child, watches, counters })
-    }
-}
-
-impl Run<'_> {
-    /// Takes a snapshot that has no counts yet, but says which counters the kernel refused.
-    pub(super) fn read_refusals(&mut self, snapshot: &mut Snapshot<'_>) -> Result<(), Failure> {
-        Ok(self.counters.read(snapshot)?)
+impl<'a> Run<'a> {
+    pub(super) fn new(
+        session: &'a Session<'a>,
+        child: Option<Child>,
+        watches: Vec<Watch>,
+        counters: Counters<'static, Linux>,
+    ) -> Self {
+        let slice =
+            (session.turns == Turns::Sliced && session.plan.parts() > 1).then_some(SHORTEST_SLICE);
+        let is_from_start = session.timing.delay.is_zero();
+        Self { session, child, watches, counters, latest: Snapshot::new(), slice, is_from_start }
     }
 
-    /// Counts until the run ends, and leaves the totals in `total`.
+    pub(super) fn joined_late(self) -> Self {
+        Self { is_from_start: false, ..self }
+    }
+
+    /// A snapshot that has no counts yet, but says which counters the kernel refused.
+    pub(crate) fn refusals(&mut self) -> Result<Snapshot<'static>, Failure> {
+        let mut snapshot = Snapshot::new();
+        self.counters.read(&mut snapshot)?;
+        Ok(snapshot)
+    }
+
+    /// Counts until the run ends, and returns the totals.
     pub(super) fn count(
         mut self,
-        total: &mut Snapshot<'_>,
         on_interval: OnInterval<'_>,
-    ) -> Result<Ending, Failure> {
+    ) -> Result<(Ending, Snapshot<'static>), Failure> {
         let delay = self.session.timing.delay;
         if !delay.is_zero() {
             self.release()?;
             if let Some(stop) = self.wait_until(Some(Instant::now() + delay))? {
-                self.counters.read(total)?;
-                let mut ending = self.finish(stop)?;
+                let (total, mut ending) = (self.refusals()?, self.finish(stop)?);
                 ending.remarks.push("the run ended before the delay of -D was over".into());
-                return Ok(ending);
+                return Ok((ending, total));
             }
         }
-        self.counters.start()?;
-        let start = Instant::now();
-        self.release()?;
-        let stop = self.count_from(start, total, on_interval)?;
-        if let (Stop::CommandEnded(exit), Subject::Command(_)) = (&stop, self.session.subject)
-            && delay.is_zero()
-        {
-            total.set_cpu_times(exit.user_time(), exit.system_time());
-        }
-        self.finish(stop)
+        let start = self.start()?;
+        let stop = self.count_from(start, on_interval)?;
+        self.conclude(stop)
     }
 
-    fn count_from(
-        &mut self,
-        start: Instant,
-        total: &mut Snapshot<'_>,
-        on_interval: OnInterval<'_>,
-    ) -> Result<Stop, Failure> {
+    /// Counts for at most `span`, and leaves the subject running.
+    pub(crate) fn glimpse(
+        mut self,
+        span: Duration,
+    ) -> Result<(Glimpse, Snapshot<'static>), Failure> {
+        let start = self.start()?;
+        let stop = self.count_until(Some(start + span))?;
+        self.counters.stop()?;
+        self.read(start.elapsed())?;
+        let Some(stop) = stop else {
+            return Ok((Glimpse::Running(Ongoing(self.child)), self.latest));
+        };
+        let ((ending, total), mut copy) = (self.conclude(stop)?, Snapshot::new());
+        copy.copy_from(&total)?;
+        Ok((Glimpse::Ended(ending, Box::new(total)), copy))
+    }
+
+    fn start(&mut self) -> Result<Instant, Failure> {
+        self.counters.start()?;
+        let start = Instant::now();
+        self.release().map(|()| start)
+    }
+
+    fn count_from(&mut self, start: Instant, on_interval: OnInterval<'_>) -> Result<Stop, Failure> {
         let timing = self.session.timing;
-        let mut earlier = [Snapshot::new(), Snapshot::new()];
+        let mut previous = Snapshot::new();
         let mut intervals = 0;
         loop {
             let tick = timing.interval.map(|period| next_multiple(start.elapsed(), period));
@@ -135,28 +128,57 @@ impl Run<'_> {
             intervals += 1;
             let is_last = due == timing.timeout
                 || timing.interval_count.is_some_and(|count| intervals >= count.get().into());
-            let stop = self.wait_until(due.map(|due| start + due))?;
+            let stop = self.count_until(due.map(|due| start + due))?;
             let stop = stop.or(is_last.then_some(Stop::TimeIsUp));
             if stop.is_some() {
                 self.counters.stop()?;
             }
             let time = start.elapsed();
-            let [previous, current] = &mut earlier;
-            self.counters.read(current)?;
-            current.set_elapsed(time);
+            self.read(time)?;
             if tick.is_some()
                 && let Err(failure) =
-                    on_interval((intervals > 1_u64).then_some(previous), current, time)
+                    on_interval((intervals > 1_u64).then_some(&previous), &self.latest, time)
             {
                 return Ok(Stop::Unwritable(failure));
             }
             if let Some(stop) = stop {
-                self.counters.read(total)?;
-                total.set_elapsed(time);
                 return Ok(stop);
             }
-            mem::swap(previous, current);
+            previous.copy_from(&self.latest)?;
         }
+    }
+
+    /// Waits, and ends each slice on the way. Gives nothing if the deadline came first.
+    fn count_until(&mut self, deadline: Option<Instant>) -> Result<Option<Stop>, Failure> {
+        loop {
+            let due =
+                self.slice.map(|slice| Instant::now() + slice).into_iter().chain(deadline).min();
+            let stop = self.wait_until(due)?;
+            if stop.is_some() || due == deadline {
+                return Ok(stop);
+            }
+            let before = Instant::now();
+            self.read(Duration::ZERO)?;
+            // One slow read, as when this process loses its CPU, does not make every slice long.
+            let affordable = SHORTEST_SLICE.max(READS_IN_A_SLICE * before.elapsed());
+            self.slice = self.slice.map(|slice| affordable.min(2 * slice));
+        }
+    }
+
+    fn read(&mut self, elapsed: Duration) -> Result<(), Failure> {
+        self.counters.read(&mut self.latest)?;
+        self.latest.set_elapsed(elapsed);
+        Ok(self.slice.map_or(Ok(()), |_| self.latest.end_slice())?)
+    }
+
+    fn conclude(mut self, stop: Stop) -> Result<(Ending, Snapshot<'static>), Failure> {
+        let mut total = std::mem::take(&mut self.latest);
+        if let (Stop::CommandEnded(exit), Subject::Command(_), true) =
+            (&stop, self.session.subject, self.is_from_start)
+        {
+            total.set_cpu_times(exit.user_time(), exit.system_time());
+        }
+        Ok((self.finish(stop)?, total))
     }
 
     fn release(&mut self) -> Result<(), Failure> {

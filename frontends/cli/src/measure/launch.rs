@@ -10,18 +10,18 @@ use crate::failure::{Failure, while_trying_to};
 use crate::message::Message;
 
 #[derive(Clone)]
-pub(super) struct Launcher {
+pub(crate) struct Launcher {
     arguments: Vec<CString>,
     environment: Vec<CString>,
     /// The soft limit from before it was raised for the counters.
     descriptor_limit: u64,
     /// Standard output carries a recording.
-    pub(super) prints_to_standard_error: bool,
+    pub(crate) prints_to_standard_error: bool,
 }
 
 impl Launcher {
     /// Also raises this process's limit on descriptors. `command` may be empty.
-    pub(super) fn new(command: &[OsString]) -> Result<Self, Failure> {
+    pub(crate) fn new(command: &[OsString]) -> Result<Self, Failure> {
         let limit = descriptor_limit().map_err(while_trying_to("read the descriptor limit"))?;
         // If the limit stays too low, opening the counters says so.
         let _ = raise_descriptor_limit();
@@ -34,12 +34,12 @@ impl Launcher {
         })
     }
 
-    pub(super) fn for_command(&self, command: &[OsString]) -> Result<Self, Failure> {
+    pub(crate) fn for_command(&self, command: &[OsString]) -> Result<Self, Failure> {
         Ok(Self { arguments: c_strings(command.iter().cloned())?, ..self.clone() })
     }
 
     /// Forks a child that waits to run the command, if there is one.
-    pub(super) fn hold(&self, signals: &Signals) -> Result<Option<Child>, Failure> {
+    pub(crate) fn hold(&self, signals: &Signals) -> Result<Option<Child>, Failure> {
         if self.arguments.is_empty() {
             return Ok(None);
         }
@@ -52,14 +52,14 @@ impl Launcher {
     }
 
     /// Lets the child run. If it cannot, the failure has the status that a shell would give.
-    pub(super) fn release(&self, child: &mut Child) -> Result<(), Failure> {
+    pub(crate) fn release(&self, child: &mut Child) -> Result<(), Failure> {
         let Err(errno) = child.release() else { return Ok(()) };
         let exit = child.try_wait().ok().flatten();
         let message = Message::new(format_args!("cannot run {}: {errno}", self.program()));
         Err(message.failure(exit.map_or(crate::failure::CANNOT_BE_DONE, |exit| exit.status())))
     }
 
-    pub(super) fn program(&self) -> String {
+    pub(crate) fn program(&self) -> String {
         let name = self.arguments.first().map(|name| name.to_string_lossy());
         format!("'{}'", name.unwrap_or_default())
     }

@@ -1,0 +1,22 @@
+/// How one or more runs ended.
+#[derive(Debug, Default)]
+pub(crate) struct Ending {
+    pub(crate) status: u8,
+    /// The command ended by itself, and not with 0.
+    pub(crate) has_failed: bool,
+    pub(crate) was_interrupted: bool,
+    pub(crate) remarks: Vec<String>,
+}
+
+impl Ending {
+    /// The first status that is not 0 stands.
+    pub(crate) fn followed_by(mut self, later: Self) -> Self {
+        for remark in later.remarks {
+            if !self.remarks.contains(&remark) {
+                self.remarks.push(remark);
+            }
+        }
+        let status = if self.status == 0 { later.status } else { self.status };
+        Self { status, was_interrupted: later.was_interrupted, ..self }
+    }
+}

@@ -1,0 +1,181 @@
+//! Counting on this machine: a command, tasks or CPUs, once or many times.
+
+mod ending;
+mod family;
+mod launch;
+mod run;
+mod saver;
+mod session;
+mod subject;
+
+use std::path::PathBuf;
+
+pub(crate) use ending::Ending;
+pub(crate) use launch::Launcher;
+use pmuscope_core::{Plan, Snapshot};
+use pmuscope_sys::Signals;
+pub(crate) use run::Glimpse;
+pub(crate) use saver::shell_words;
+pub(crate) use session::{Session, Turns};
+pub(crate) use subject::Subject;
+
+use crate::args::{CatalogArgs, TargetArgs, TimingArgs};
+use crate::audience::{Audience, ResultSet};
+use crate::doubt::check_countable;
+use crate::failure::{Failure, WRONG_USAGE, while_trying_to};
+use crate::host::Host;
+use crate::message::Message;
+use crate::output::Destination;
+use run::Run;
+use saver::Saver;
+
+/// Whom to count and when, whatever the plan.
+pub(crate) struct Measurement<'a> {
+    subject: Subject<'a>,
+    target: &'a TargetArgs,
+    timing: &'a TimingArgs,
+    recording: Option<Destination<'a>>,
+    launcher: Launcher,
+    signals: Signals,
+}
+
+/// The first run of a measurement.
+enum First<'a> {
+    Ready(Box<Run<'a>>),
+    Over(Ending, Box<Snapshot<'static>>),
+}
+
+/// Where the results go. Fails if they or the recording would overwrite an input, or each other.
+pub(crate) fn destination<'a, 'i>(
+    named: Option<Destination<'a>>,
+    recording: Option<Destination<'a>>,
+    runs_command: bool,
+    inputs: &(impl Iterator<Item = &'i PathBuf> + Clone),
+) -> Result<Destination<'a>, Failure> {
+    let is_output_taken = runs_command || recording == Some(Destination::StandardOutput);
+    let results = named.unwrap_or(if is_output_taken {
+        Destination::StandardError
+    } else {
+        Destination::StandardOutput
+    });
+    if recording.is_some_and(|recording| recording.is_same_as(results)) {
+        return Err(Failure::usage(format_args!(
+            "the results and the recording cannot both go to {results}"
+        )));
+    }
+    recording.into_iter().chain([results]).try_for_each(|output| output.spare(inputs.clone()))?;
+    Ok(results)
+}
+
+pub(crate) fn refuse_other_machine(catalog: &CatalogArgs, command: &str) -> Result<(), Failure> {
+    if catalog.machine.is_none() && catalog.model.is_none() {
+        return Ok(());
+    }
+    Err(Message::new("only the running machine can be counted")
+        .hint(format_args!(
+            "--machine and --model go with --import, or with `pmuscope plan {command}`"
+        ))
+        .failure(WRONG_USAGE))
+}
+
+impl<'a> Measurement<'a> {
+    pub(crate) fn new(
+        subject: Subject<'a>,
+        target: &'a TargetArgs,
+        timing: &'a TimingArgs,
+        recording: Option<Destination<'a>>,
+    ) -> Result<Self, Failure> {
+        let mut launcher = Launcher::new(&target.command)?;
+        launcher.prints_to_standard_error = recording == Some(Destination::StandardOutput);
+        recording.map_or(Ok(()), Saver::check)?;
+        let signals = Signals::block().map_err(while_trying_to("wait for signals"))?;
+        Ok(Self { subject, target, timing, recording, launcher, signals })
+    }
+
+    pub(crate) fn session<'s>(&'s self, plan: &'s Plan<'s>, turns: Turns) -> Session<'s> {
+        let Self { subject, timing, signals, .. } = self;
+        Session { plan, subject: *subject, timing, launcher: self.launcher.clone(), signals, turns }
+    }
+
+    /// Counts, and returns the exit status. `earlier` is what became of a first look at the subject.
+    pub(crate) fn count(
+        &self,
+        session: &Session<'_>,
+        host: &Host,
+        earlier: Option<Glimpse>,
+        audience: &mut dyn Audience,
+    ) -> Result<u8, Failure> {
+        let mut results =
+            ResultSet::new(session.plan, &audience.aggregations(session.plan, host, None)?)?;
+        let mut first = match earlier {
+            Some(Glimpse::Ended(ending, total)) => First::Over(ending, total),
+            Some(Glimpse::Running(ongoing)) => First::Ready(Box::new(session.resume(ongoing)?)),
+            None => First::Ready(Box::new(session.prepare()?)),
+        };
+        // Only now that nothing else can be wrong are the files replaced.
+        let title = self.subject.to_string();
+        audience.begin(title.clone())?;
+        if let First::Ready(run) = &mut first {
+            results.evaluate(None, &run.refusals()?)?;
+            check_countable(&results)
+                .or_else(|failure| audience.take_refusals(&results).and(Err(failure)))?;
+        }
+        let mut saver = Saver::start(self, session.plan, &title, results.aggregation())?;
+
+        let has_intervals = matches!(first, First::Ready(_)) && self.timing.interval.is_some();
+        let (mut ending, snapshot) = match first {
+            First::Over(ending, total) => (ending, *total),
+            First::Ready(run) => session.complete(*run, &mut |earlier, later, time| {
+                saver.add_interval(later)?;
+                results.evaluate(earlier, later)?;
+                audience.take(&results, Some(time))
+            })?,
+        };
+        results.evaluate(None, &snapshot)?;
+        // The results are printed even if the recording could not be written.
+        let mut written = saver.add_total(&snapshot);
+        if let Some(runs) = self.timing.repeat {
+            ending = repeat(session, runs, ending, &mut results, &mut |snapshot| {
+                if written.is_ok() {
+                    written = saver.add_total(snapshot);
+                }
+            })?;
+        }
+        let written = written.and_then(|()| saver.finish(&ending));
+        if !has_intervals || self.timing.summary {
+            audience.take(&results, None).or_else(Failure::unless_closed_pipe)?;
+        }
+        ending
+            .remarks
+            .iter()
+            .try_for_each(|remark| audience.note(remark))
+            .or_else(Failure::unless_closed_pipe)?;
+        written.or_else(Failure::unless_closed_pipe).map(|()| ending.status)
+    }
+}
+
+/// Adds runs to the first until there are `runs`, or without end if that is 0.
+fn repeat(
+    session: &Session<'_>,
+    runs: u32,
+    mut overall: Ending,
+    results: &mut ResultSet<'_>,
+    on_run: &mut dyn FnMut(&Snapshot<'_>),
+) -> Result<Ending, Failure> {
+    let mut failed_runs = u32::from(overall.has_failed);
+    while !overall.was_interrupted && results.runs() != runs {
+        let (ending, snapshot) = session.run_once()?;
+        // Part of a run would drag the mean down.
+        if !ending.was_interrupted {
+            results.add_run(&snapshot)?;
+            on_run(&snapshot);
+            failed_runs += u32::from(ending.has_failed);
+        }
+        overall = overall.followed_by(ending);
+    }
+    if failed_runs > 0 {
+        let runs = results.runs();
+        overall.remarks.push(format!("the command failed in {failed_runs} of {runs} runs"));
+    }
+    Ok(overall)
+}

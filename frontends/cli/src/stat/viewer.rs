@@ -1,0 +1,63 @@
+//! Where `stat`'s results go.
+
+use std::fmt::Display;
+use std::time::Duration;
+
+use pmuscope_core::{Aggregation, Plan, Results};
+
+use super::printer::Printer;
+use crate::args::StatArgs;
+use crate::audience::{Audience, ResultSet};
+use crate::failure::Failure;
+use crate::host::Host;
+use crate::message::Message;
+use crate::output::{Destination, Output};
+
+/// Opens the output only once there will be something to put in it.
+pub(super) struct Viewer<'a> {
+    args: &'a StatArgs,
+    destination: Destination<'a>,
+    printer: Option<Printer<'a>>,
+}
+
+impl<'a> Viewer<'a> {
+    pub(super) fn new(args: &'a StatArgs, destination: Destination<'a>) -> Self {
+        Self { args, destination, printer: None }
+    }
+}
+
+impl Audience for Viewer<'_> {
+    fn aggregations(
+        &mut self,
+        _: &Plan<'_>,
+        _: &Host,
+        own: Option<Aggregation>,
+    ) -> Result<Vec<Aggregation>, Failure> {
+        Ok(vec![self.args.rows.aggregation().or(own).unwrap_or_default()])
+    }
+
+    fn begin(&mut self, title: String) -> Result<(), Failure> {
+        let (layout, title) = (&self.args.layout, title.leak());
+        if let Some(printer) = &mut self.printer {
+            return printer.begin_anew(layout, title);
+        }
+        self.printer = Some(Printer::new(layout, title, Output::open(self.destination)?));
+        Ok(())
+    }
+
+    fn take(&mut self, results: &ResultSet<'_>, time: Option<Duration>) -> Result<(), Failure> {
+        self.printer.as_mut().map_or(Ok(()), |printer| printer.write(results, time))
+    }
+
+    fn take_refusals(&mut self, results: &Results<'_>) -> Result<(), Failure> {
+        self.printer.as_mut().map_or(Ok(()), |printer| printer.write_refusals(results))
+    }
+
+    fn note(&mut self, note: &dyn Display) -> Result<(), Failure> {
+        if let Some(printer) = &mut self.printer {
+            return printer.note(note);
+        }
+        Message::new(note).print();
+        Ok(())
+    }
+}

@@ -1,0 +1,100 @@
+//! `--drilldown`: finding out, level by level, which nodes are worth their counters.
+
+use std::time::Duration;
+
+use pmuscope_core::{Aggregation, Breakdown, Plan, Results, Snapshot, Topdown};
+
+use super::viewer::Viewer;
+use super::{Request, Selection};
+use crate::doubt::check_countable;
+use crate::failure::Failure;
+use crate::measure::{Glimpse, Measurement, Turns};
+
+/// How long each level is watched. It is many turns of the few groups that are open.
+const GLIMPSE: Duration = Duration::from_millis(500);
+
+type Planned<'p> = (Plan<'p>, Option<String>);
+
+/// Returns the plan for the path to the bottleneck, and what has become of the subject.
+pub(super) fn down<'p>(
+    request: &'p Request<'_>,
+    measurement: &Measurement<'_>,
+    viewer: &mut Viewer<'_>,
+) -> Result<(Planned<'p>, Option<Glimpse>), Failure> {
+    let mut selection = Selection::new(request.args);
+    let (mut running, mut runs, mut switches) = (None, 0, 0);
+    loop {
+        let (plan, note) = request.plan(&selection, true)?;
+        let session = measurement.session(&plan, Turns::Sliced);
+        let is_fresh = running.is_none();
+        let mut run = match running.take() {
+            Some(child) => session.resume(child)?,
+            None => session.prepare()?,
+        };
+        (runs, switches) = if is_fresh { (runs + 1, 0) } else { (runs, switches + 1) };
+        check_countable(&evaluated(&plan, &run.refusals()?)?)?;
+        let (glimpse, snapshot) = run.glimpse(GLIMPSE)?;
+        let deeper = next_nodes(request, &plan, &snapshot, selection.deepest())?;
+        let can_go_on = match &glimpse {
+            Glimpse::Running(_) => true,
+            Glimpse::Ended(ending, _) => {
+                !(ending.was_interrupted
+                    || ending.has_failed
+                    || request.args.target.command.is_empty())
+            }
+        };
+        if deeper.is_empty() || !can_go_on {
+            // The end of a run that was switched may be too short to stand for it.
+            let earlier = Some(glimpse)
+                .filter(|it| is_fresh || !can_go_on || matches!(it, Glimpse::Running(_)));
+            viewer.note_later(account(earlier.as_ref(), runs, switches));
+            return Ok(((plan, note), earlier));
+        }
+        selection.opened.get_or_insert_default().extend(deeper);
+        if let Glimpse::Running(child) = glimpse {
+            running = Some(child);
+        }
+    }
+}
+
+/// The bottlenecks whose parts are not measured yet.
+fn next_nodes(
+    request: &Request<'_>,
+    plan: &Plan<'_>,
+    snapshot: &Snapshot<'_>,
+    deepest: u8,
+) -> Result<Vec<&'static str>, Failure> {
+    let (topdown, results) =
+        (Topdown::new(plan, request.host.catalog())?, evaluated(plan, snapshot)?);
+    let bottlenecks = topdown.breakdowns(&results).filter_map(Breakdown::bottleneck);
+    let closed = bottlenecks.filter(|node| {
+        node.level() < deepest && node.has_parts() && node.children().next().is_none()
+    });
+    let names =
+        super::selection::nodes_of(request.host.catalog()).map(pmuscope_core::NodeInfo::name);
+    Ok(closed.filter_map(|node| names.clone().find(|&name| name == node.name())).collect())
+}
+
+fn evaluated<'r>(plan: &'r Plan<'r>, snapshot: &Snapshot<'_>) -> Result<Results<'r>, Failure> {
+    let mut results = Results::new(plan, Aggregation::All)?;
+    results.evaluate(snapshot)?;
+    Ok(results)
+}
+
+/// Which part of which run the figures are of.
+fn account(earlier: Option<&Glimpse>, runs: u32, switches: u32) -> Option<String> {
+    let (runs, skipped) = match earlier {
+        None => (runs + 1, 0),
+        Some(Glimpse::Running(_)) => (runs, switches + 1),
+        Some(Glimpse::Ended(..)) => (runs, switches),
+    };
+    let run = (runs > 1)
+        .then(|| format!("the command was run {runs} times, and the figures are of the last"));
+    let start = (skipped > 0).then(|| {
+        format!(
+            "the first {:.1} s went into finding the way, and are not in the figures",
+            (GLIMPSE * skipped).as_secs_f64()
+        )
+    });
+    run.into_iter().chain(start).reduce(|run, start| format!("{run}; {start}"))
+}

@@ -1,0 +1,156 @@
+//! `pmuscope topdown`: finds the bottleneck.
+
+mod cores;
+mod drill;
+mod selection;
+mod sheet;
+mod toplev;
+mod viewer;
+
+use pmuscope_core::{Aggregation, Plan, Scope};
+pub(crate) use selection::Selection;
+
+use crate::args::{TimingArgs, TopdownArgs, TopdownFormat};
+use crate::audience::Audience;
+use crate::failure::Failure;
+use crate::host::Host;
+use crate::import::{Extent, Import};
+use crate::measure::{self, Measurement, Subject, Turns};
+use crate::output::Destination;
+use crate::request::{limit_to_cgroups, plan_that_fits};
+use viewer::Viewer;
+
+/// The width of a page's bars, unless -I says.
+const BAR_TIME: std::time::Duration = std::time::Duration::from_millis(250);
+
+/// From the flags to plans for this machine, or for a saved or an assumed one.
+pub(crate) struct Request<'r> {
+    args: &'r TopdownArgs,
+    pub(crate) host: Host,
+    metric_lists: Vec<String>,
+    /// Those of `--core`.
+    cpus: Option<String>,
+    cgroups: Vec<&'r str>,
+}
+
+/// Returns the exit status.
+pub(crate) fn run(args: &TopdownArgs) -> Result<u8, Failure> {
+    check(args)?;
+    let inputs: Vec<_> = args.import.iter().chain(&args.catalog.metrics_files).collect();
+    let named = Destination::named(args.view.output.as_deref(), false);
+    let destination = measure::destination(
+        named,
+        args.recording(),
+        !args.target.command.is_empty(),
+        &inputs.iter().copied(),
+    )?;
+    let mut viewer = Viewer::new(args, destination, inputs);
+    let status = match &args.import {
+        Some(path) => {
+            let wants_total = args.timing.summary || args.view.format() == TopdownFormat::Html;
+            let import = Import {
+                path,
+                file: &args.file,
+                catalog: &args.catalog,
+                metrics: &args.nodes.metric_group,
+                topdown: Some(&Selection::new(args)),
+                wants_thresholds: false,
+                extent: if wants_total { Extent::WithTotal } else { Extent::AsMade },
+            };
+            import.play(&mut viewer).map(|_| 0)
+        }
+        None => count(args, &mut viewer),
+    };
+    // What was written before a failure is still closed properly.
+    let finished = viewer.finish().or_else(Failure::unless_closed_pipe);
+    status.and_then(|status| finished.map(|()| status))
+}
+
+fn check(args: &TopdownArgs) -> Result<(), Failure> {
+    let view = &args.view;
+    let mistakes = [
+        (
+            view.names_toplev_layout() && view.format() != TopdownFormat::Toplev,
+            "-x, --columns and --json are toplev's layouts; leave out --format",
+        ),
+        (
+            args.file.is_given() && args.import.is_none(),
+            "--runs, --decimal-mark and --smt describe the file of --import",
+        ),
+        (
+            view.split_output && view.output.as_deref().is_some_and(|it| it == "-"),
+            "--split-output needs the name of a file",
+        ),
+    ];
+    mistakes
+        .into_iter()
+        .find(|&(is_made, _)| is_made)
+        .map_or(Ok(()), |(_, it)| Err(Failure::usage(it)))
+}
+
+fn count(args: &TopdownArgs, viewer: &mut Viewer<'_>) -> Result<u8, Failure> {
+    measure::refuse_other_machine(&args.catalog, "topdown")?;
+    let request = Request::new(args)?;
+    let draws_bars = args.view.format() == TopdownFormat::Html
+        && args.timing.repeat.is_none()
+        && !args.no_multiplex;
+    let timing = TimingArgs {
+        interval: args.timing.interval.or(draws_bars.then_some(BAR_TIME)),
+        summary: args.timing.summary || draws_bars,
+        ..args.timing
+    };
+    let subject = request.cpus.as_deref().map_or(Subject::new(&args.target), Subject::Cpus);
+    let measurement = Measurement::new(subject, &args.target, &timing, args.recording())?;
+    let ((plan, replanned), earlier) = if args.drilldown {
+        drill::down(&request, &measurement, viewer)?
+    } else {
+        (request.plan(&Selection::new(args), true)?, None)
+    };
+    let turns = if args.no_multiplex { Turns::RunByRun } else { Turns::Sliced };
+    let status =
+        measurement.count(&measurement.session(&plan, turns), &request.host, earlier, viewer)?;
+    replanned.map_or(Ok(()), |note| viewer.note(&note))?;
+    Ok(status)
+}
+
+impl<'r> Request<'r> {
+    pub(crate) fn new(args: &'r TopdownArgs) -> Result<Self, Failure> {
+        let (host, metric_lists) = Host::for_metrics(&args.catalog, &args.nodes.metric_group)?;
+        if let Some(reason) = host.machine.missing_core_pmu() {
+            return Err(Failure::cannot(format_args!(
+                "top-down is {reason}. What works here: `pmuscope stat` for software events, \
+                 and `pmuscope topdown --import` for counts from another machine"
+            )));
+        }
+        let cpus =
+            args.core.as_deref().map(|list| cores::cpus_of(list, host.machine)).transpose()?;
+        let cpus = cpus.map(|cpus| cpus.iter().map(u32::to_string).collect::<Vec<_>>().join(","));
+        let request = Self { args, host, metric_lists, cpus, cgroups: args.target.cgroups() };
+        if request.scope() == Scope::Tasks
+            && args.view.aggregations().iter().any(|&it| it != Aggregation::All)
+        {
+            return Err(Failure::usage(
+                "--per-thread, --per-core and --per-socket divide the counts of whole CPUs; add -a or --core",
+            ));
+        }
+        Ok(request)
+    }
+
+    /// With a note if trying the groups, which `probes` allows, led to another plan.
+    pub(crate) fn plan(
+        &self,
+        selection: &Selection<'_>,
+        probes: bool,
+    ) -> Result<(Plan<'_>, Option<String>), Failure> {
+        plan_that_fits(&self.host, self.scope(), probes, |planner| {
+            limit_to_cgroups(planner, &self.host, &self.cgroups)?;
+            self.args.file.smt.into_iter().for_each(|smt| planner.set_smt(smt));
+            planner.set_thresholds(false);
+            selection.add_to(planner, &self.host, &self.metric_lists)
+        })
+    }
+
+    fn scope(&self) -> Scope<'_> {
+        self.cpus.as_deref().map_or(self.args.target.scope(false), Scope::Cpus)
+    }
+}

@@ -1,0 +1,181 @@
+//! Which nodes and metrics the flags ask for.
+
+use std::collections::BTreeSet;
+
+use glob::{MatchOptions, Pattern};
+use pmuscope_core::{Catalog, MetricInfo, NodeInfo, Planner};
+use pmuscope_report::toplev::{MetricLabel, node_name};
+
+use crate::args::{NodeArgs, TopdownArgs, TopdownFormat};
+use crate::failure::{Failure, WRONG_USAGE};
+use crate::host::Host;
+use crate::message::{Message, shortened};
+use crate::mistake::explain;
+
+/// IPC and miss rates, under the same names on every CPU.
+const EVERYDAY: &str = "Everyday";
+
+#[derive(Clone)]
+pub(crate) struct Selection<'a> {
+    args: &'a NodeArgs,
+    usual_level: u8,
+    /// While drilling down, the nodes whose parts are measured.
+    pub(super) opened: Option<Vec<&'static str>>,
+}
+
+/// The names that `--nodes` adds and takes away.
+#[derive(Default)]
+struct Named {
+    added: BTreeSet<&'static str>,
+    removed: BTreeSet<&'static str>,
+    is_all: bool,
+}
+
+/// Every core type's nodes.
+pub(super) fn nodes_of(
+    catalog: Catalog<'static>,
+) -> impl Iterator<Item = NodeInfo<'static>> + Clone {
+    catalog
+        .machine()
+        .pmus()
+        .filter(|pmu| pmu.is_core())
+        .flat_map(move |core| catalog.topdown_nodes(core))
+}
+
+impl<'a> Selection<'a> {
+    pub(crate) fn new(args: &'a TopdownArgs) -> Self {
+        let usual_level = if args.view.format() == TopdownFormat::Toplev { 1 } else { 2 };
+        let opened = (args.drilldown && args.import.is_none()).then(Vec::new);
+        Self { args: &args.nodes, usual_level, opened }
+    }
+
+    /// Whether no flag chooses, so that a recording's own nodes will do.
+    pub(crate) fn is_usual(&self) -> bool {
+        let NodeArgs { level, nodes, metrics, metric_group, all, single_thread } = self.args;
+        level.is_none()
+            && nodes.is_empty()
+            && metric_group.is_empty()
+            && !(metrics | all | single_thread)
+    }
+
+    pub(crate) fn has_tree(host: &Host) -> bool {
+        nodes_of(host.catalog()).next().is_some()
+    }
+
+    /// The name of a node that every tree of this CPU has.
+    pub(crate) fn first_node(host: &Host) -> Option<&'static str> {
+        nodes_of(host.catalog()).next().map(NodeInfo::name)
+    }
+
+    /// The nodes that `--nodes` names, and so wants to see whatever their values.
+    pub(super) fn asked_for(&self, host: &Host) -> Result<Vec<&'static str>, Failure> {
+        Ok(self.named(host.catalog())?.added.into_iter().collect())
+    }
+
+    /// `lists` are those of `-M`. A CPU with no tree gets IPC and miss rates.
+    pub(crate) fn add_to(
+        &self,
+        planner: &mut Planner<'_>,
+        host: &Host,
+        lists: &[String],
+    ) -> Result<(), Failure> {
+        let (catalog, named) = (host.catalog(), self.named(host.catalog())?);
+        let level = self.settle_level(planner)?;
+        let nodes: Vec<_> = nodes_of(catalog).collect();
+        let ancestry = |name| {
+            std::iter::successors(Some(name), |&name| {
+                nodes.iter().find(|it| it.name() == name)?.parent()
+            })
+        };
+        let needed: BTreeSet<_> = named.added.iter().flat_map(|&name| ancestry(name)).collect();
+        let is_usual = |node: NodeInfo<'_>| match (&self.opened, node.parent()) {
+            (Some(opened), Some(parent)) => opened.contains(&parent),
+            _ => node.level() <= level,
+        };
+        planner.add_topdown(|node| {
+            let is_removed = || ancestry(node.name()).any(|name| named.removed.contains(name));
+            needed.contains(node.name()) || !named.is_all && is_usual(node) && !is_removed()
+        })?;
+
+        let is_node = |name: &str| nodes.iter().any(|node| node.name() == name);
+        let is_informative = |metric: &MetricInfo<'_>| {
+            metric.name().starts_with("tma_info_") || metric.groups().any(|it| it == EVERYDAY)
+        };
+        let wants_informative = self.args.metrics || self.args.all || nodes.is_empty();
+        let informative = catalog
+            .metrics()
+            .filter(|it| wants_informative && is_informative(it))
+            .map(MetricInfo::name);
+        let others = informative
+            .filter(|name| !named.removed.contains(name))
+            .chain(named.added.iter().copied().filter(|name| !is_node(name)));
+        let mut lists = others.chain(lists.iter().map(String::as_str));
+        lists.try_for_each(|list| {
+            planner.add_metrics(list).map_err(|error| explain(error, list, host))
+        })
+    }
+
+    /// Decides how formulas see SMT, on which the depth that a file allows depends.
+    fn settle_level(&self, planner: &mut Planner<'_>) -> Result<u8, Failure> {
+        if self.args.single_thread {
+            planner.set_single_thread(true);
+        } else if planner.shares_cores() && planner.counted_levels()?.unwrap_or(0) == 0 {
+            planner.set_single_thread(false);
+        }
+        Ok(match (self.args.all, self.args.level) {
+            (true, _) => u8::MAX,
+            (_, Some(level)) => level,
+            _ => planner.counted_levels()?.unwrap_or(self.usual_level).max(1),
+        })
+    }
+
+    /// How deep drilling may go.
+    pub(super) fn deepest(&self) -> u8 {
+        self.args.level.unwrap_or(u8::MAX)
+    }
+
+    fn named(&self, catalog: Catalog<'static>) -> Result<Named, Failure> {
+        let mut named = Named::default();
+        if self.args.nodes.is_empty() {
+            return Ok(named);
+        }
+        let nodes: BTreeSet<_> = nodes_of(catalog).map(NodeInfo::name).collect();
+        let toplevs = |name: &str| {
+            if nodes.contains(name) {
+                node_name(name)
+            } else {
+                MetricLabel::new(name, None).name().to_owned()
+            }
+        };
+        let known: Vec<_> = catalog.metrics().map(|it| (it.name(), toplevs(it.name()))).collect();
+        for item in self.args.nodes.iter().flat_map(|list| list.split(',')).map(str::trim) {
+            named.is_all |= item.starts_with('!');
+            let item = item.trim_start_matches('!');
+            let set =
+                if item.starts_with(['-', '^']) { &mut named.removed } else { &mut named.added };
+            set.extend(matching(item.trim_start_matches(['+', '-', '^']), &known)?);
+        }
+        Ok(named)
+    }
+}
+
+/// `known` has each metric's name in the tables and in toplev. Of a dotted path the end is enough.
+fn matching(wanted: &str, known: &[(&'static str, String)]) -> Result<Vec<&'static str>, Failure> {
+    let last = wanted.rsplit('.').next().unwrap_or(wanted);
+    let (pattern, options) =
+        (Pattern::new(last).ok(), MatchOptions { case_sensitive: false, ..MatchOptions::new() });
+    let fits =
+        |name: &str| pattern.as_ref().is_some_and(|pattern| pattern.matches_with(name, options));
+    let found: Vec<_> = known
+        .iter()
+        .filter(|(own, toplevs)| fits(own) || fits(toplevs))
+        .map(|&(own, _)| own)
+        .collect();
+    if found.is_empty() {
+        let names = known.iter().flat_map(|(own, toplevs)| [*own, toplevs]);
+        return Err(Message::new(format_args!("unknown node or metric: '{}'", shortened(wanted)))
+            .suggesting(last, names, "`pmuscope list metric` lists them")
+            .failure(WRONG_USAGE));
+    }
+    Ok(found)
+}

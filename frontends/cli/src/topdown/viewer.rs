@@ -1,0 +1,244 @@
+//! Where `topdown`'s results go: which trees, and into which files.
+
+use std::collections::HashSet;
+use std::fmt::Display;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use pmuscope_core::{Aggregation, Breakdown, Location, Plan, Results, Topdown};
+
+use super::sheet::{Sheet, Subjects};
+use super::toplev::section_of;
+use super::{Selection, cores};
+use crate::args::{TopdownArgs, TopdownFormat};
+use crate::audience::{Audience, ResultSet};
+use crate::doubt::{Doubt, grouped};
+use crate::failure::Failure;
+use crate::host::Host;
+use crate::message::Message;
+use crate::output::{Destination, Output};
+
+const NO_TREE: &str = "this CPU has no events that tell why it stalls, so there is no tree; \
+                       a low IPC beside a high miss rate is the nearest sign of a bottleneck";
+
+pub(super) struct Viewer<'a> {
+    args: &'a TopdownArgs,
+    destination: Destination<'a>,
+    inputs: Vec<&'a PathBuf>,
+    host: Option<Host>,
+    /// The ways of adding up that are shown.
+    sections: Vec<Aggregation>,
+    /// One, or with `--split-output` one for each section.
+    sheets: Vec<Sheet<'a>>,
+    notes_written: HashSet<String>,
+    doubts_seen: HashSet<(String, Doubt)>,
+    last_note: Option<String>,
+}
+
+impl<'a> Viewer<'a> {
+    pub(super) fn new(
+        args: &'a TopdownArgs,
+        destination: Destination<'a>,
+        inputs: Vec<&'a PathBuf>,
+    ) -> Self {
+        let (notes_written, doubts_seen) = Default::default();
+        Self {
+            args,
+            destination,
+            inputs,
+            host: None,
+            sections: Vec::new(),
+            sheets: Vec::new(),
+            notes_written,
+            doubts_seen,
+            last_note: None,
+        }
+    }
+
+    /// Keeps a note until the results are out.
+    pub(super) fn note_later(&mut self, note: Option<String>) {
+        self.last_note = note;
+    }
+
+    pub(super) fn finish(mut self) -> Result<(), Failure> {
+        self.last_note.take().map_or(Ok(()), |note| self.note(&note))?;
+        self.sheets.into_iter().try_for_each(Sheet::finish)
+    }
+
+    /// toplev shows cores where it cannot tell their threads apart. A file keeps its own locations.
+    fn usual_section(
+        &self,
+        plan: &Plan<'_>,
+        is_core_wide: bool,
+        own: Option<Aggregation>,
+    ) -> Aggregation {
+        match own {
+            Some(Aggregation::Cpu) if is_core_wide && plan.machine().is_assumed() => {
+                Aggregation::All
+            }
+            Some(Aggregation::Cpu) if is_core_wide => Aggregation::Core,
+            None if is_core_wide && self.args.view.format() == TopdownFormat::Toplev => {
+                Aggregation::Core
+            }
+            _ => own.unwrap_or_default(),
+        }
+    }
+
+    fn destinations(&self) -> Result<Vec<Destination<'a>>, Failure> {
+        let Some(path) = self.args.view.output.as_deref().filter(|_| self.args.view.split_output)
+        else {
+            return Ok(vec![self.destination]);
+        };
+        let path = path.to_str().ok_or(Failure::usage("--split-output needs a name in UTF-8"))?;
+        let split = |&section| {
+            let path = Path::new(section_of(section).split_path(path).leak());
+            let destination = Some(Destination::File { path, appends: false });
+            crate::measure::destination(
+                destination,
+                self.args.recording(),
+                false,
+                &self.inputs.iter().copied(),
+            )
+        };
+        self.sections.iter().map(split).collect()
+    }
+
+    /// With `--core`, a file's other cores are left out.
+    fn narrow(&self, breakdowns: &mut Vec<Breakdown<'_>>, host: &Host) -> Result<(), Failure> {
+        let Some(list) = self.args.core.as_deref().filter(|_| self.args.import.is_some()) else {
+            return Ok(());
+        };
+        let cpus = cores::cpus_of(list, host.machine)?;
+        let places = cpus.iter().flat_map(|&cpu| {
+            host.machine.seat_of(cpu).map(|(core, _)| core).into_iter().chain([Location::Cpu(cpu)])
+        });
+        let places: HashSet<_> = places.collect();
+        if breakdowns
+            .iter()
+            .any(|it| !matches!(it.location(), Location::Cpu(_) | Location::Core { .. }))
+        {
+            return Err(Failure::usage(
+                "with --import, --core picks from the rows of --per-core or --per-thread",
+            ));
+        }
+        breakdowns.retain(|it| places.contains(&it.location()));
+        Ok(())
+    }
+
+    /// toplev's layouts have no room for reasons.
+    fn note_doubts(&mut self, breakdowns: &[Breakdown<'_>]) -> Result<(), Failure> {
+        let of_nodes = breakdowns
+            .iter()
+            .flat_map(|it| it.nodes())
+            .map(|node| (node.name(), Doubt::about(node.row(), node.notes())));
+        let of_metrics = breakdowns
+            .iter()
+            .flat_map(|it| it.other_metrics())
+            .map(|row| (row.name(), Doubt::about(row, row.notes())));
+        let doubts =
+            of_nodes.chain(of_metrics).filter_map(|(name, doubt)| Some((name.to_owned(), doubt?)));
+        let new = grouped(doubts.filter(|doubt| self.doubts_seen.insert(doubt.clone())));
+        new.iter().try_for_each(|(doubt, names)| self.note(&format_args!("{names}: {doubt}")))
+    }
+}
+
+impl Audience for Viewer<'_> {
+    fn aggregations(
+        &mut self,
+        plan: &Plan<'_>,
+        host: &Host,
+        own: Option<Aggregation>,
+    ) -> Result<Vec<Aggregation>, Failure> {
+        let is_core_wide = Topdown::new(plan, host.catalog())?.is_core_wide();
+        self.host = Some(*host);
+        self.sections = self.args.view.aggregations();
+        if self.sections.is_empty() {
+            self.sections.push(self.usual_section(plan, is_core_wide, own));
+        }
+        let needs_cores = is_core_wide
+            && !host.machine.is_assumed()
+            && self.sections.starts_with(&[Aggregation::Cpu]);
+        let cores = Some(Aggregation::Core).filter(|it| needs_cores && !self.sections.contains(it));
+        Ok(self.sections.iter().copied().chain(cores).collect())
+    }
+
+    fn begin(&mut self, title: String) -> Result<(), Failure> {
+        let Some(host) = self.host else { return Ok(()) };
+        let unfolded = Selection::new(self.args).asked_for(&host)?.leak();
+        let has_smt = self.args.file.smt.unwrap_or(host.machine.is_smt_active());
+        let subjects = Subjects {
+            title: title.leak(),
+            target: profiler_target(self.args).leak(),
+            unfolded,
+            host,
+            has_smt,
+        };
+        if self.sheets.is_empty() {
+            let has_sections = self.sections.len() > 1 || self.args.view.split_output;
+            let open = |destination| {
+                Ok(Sheet::new(&self.args.view, subjects, has_sections, Output::open(destination)?))
+            };
+            self.sheets =
+                self.destinations()?.into_iter().map(open).collect::<Result<_, Failure>>()?;
+        } else {
+            self.sheets.iter_mut().for_each(|sheet| sheet.begin_anew(subjects));
+        }
+        if Selection::has_tree(&host) { Ok(()) } else { self.note(&NO_TREE) }
+    }
+
+    fn take(&mut self, all: &ResultSet<'_>, time: Option<Duration>) -> Result<(), Failure> {
+        let Some(host) = self.host else { return Ok(()) };
+        let topdown = Topdown::new(all.plan(), host.catalog())?;
+        for (index, section) in self.sections.clone().into_iter().enumerate() {
+            let results: &Results<'_> = all.by(section).unwrap_or(all);
+            let cores = all
+                .by(Aggregation::Core)
+                .filter(|_| section == Aggregation::Cpu && topdown.is_core_wide());
+            let mut breakdowns: Vec<_> = match cores {
+                Some(cores) => topdown.breakdowns_by_thread(results, cores).collect(),
+                None => topdown.breakdowns(results).collect(),
+            };
+            breakdowns.sort_by_key(|it| it.location());
+            self.narrow(&mut breakdowns, &host)?;
+            let last = self.sheets.len().saturating_sub(1);
+            if let Some(sheet) = self.sheets.get_mut(index.min(last)) {
+                sheet.write(results, (!topdown.is_empty()).then_some(&breakdowns), time)?;
+            }
+            if self.args.view.format() == TopdownFormat::Toplev {
+                self.note_doubts(&breakdowns)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn note(&mut self, note: &dyn Display) -> Result<(), Failure> {
+        if !self.notes_written.insert(note.to_string()) {
+            return Ok(());
+        }
+        if let Some(sheet) = self.sheets.first_mut() {
+            return sheet.note(note);
+        }
+        Message::new(note).print();
+        Ok(())
+    }
+}
+
+/// How a profiler is told to watch the same thing.
+fn profiler_target(args: &TopdownArgs) -> String {
+    let listed = |flag: &str, ids: &[u32]| {
+        format!("{flag} {}", ids.iter().map(u32::to_string).collect::<Vec<_>>().join(","))
+    };
+    let (target, is_on_tasks) = (
+        &args.target,
+        args.core.is_none() && args.target.scope(false) == pmuscope_core::Scope::Tasks,
+    );
+    let whom = match (target.pid.as_slice(), target.tid.as_slice()) {
+        _ if args.import.is_some() => return "-- COMMAND".into(),
+        ([], []) => (!is_on_tasks).then(|| "-a".to_owned()),
+        ([], tids) => Some(listed("-t", tids)),
+        (pids, _) => Some(listed("-p", pids)),
+    };
+    let command = (!target.command.is_empty())
+        .then(|| format!("-- {}", crate::measure::shell_words(&target.command)));
+    whom.into_iter().chain(command).collect::<Vec<_>>().join(" ")
+}

@@ -1,0 +1,72 @@
+//! What a verdict means, and what to do about it, in words.
+
+use core::fmt::{self, Display};
+
+use pmuscope_core::{Node, NodeInfo, Verdict};
+
+use crate::text::{joined, optional};
+
+/// One sentence.
+pub(super) fn conclusion(verdict: Verdict<'_>) -> impl Display {
+    fmt::from_fn(move |f| match verdict {
+        Verdict::Bottleneck(node) => {
+            write!(f, "The bottleneck is {}", node.name())?;
+            match rival(node) {
+                Some(rival) => write!(f, ", though {} is within the error of it.", rival.name()),
+                None => f.write_str("."),
+            }
+        }
+        Verdict::Open { within, lacking } => {
+            let opening = within.map(|node| {
+                fmt::from_fn(move |f| {
+                    write!(f, "The bottleneck is {} or a part of it. ", node.name())
+                })
+            });
+            write!(
+                f,
+                "{}None is marked, as {} has no value and could change the answer.",
+                optional(opening),
+                lacking.name()
+            )
+        }
+        _ => f.write_str("No node is over its threshold, so there is no one bottleneck."),
+    })
+}
+
+/// A node that may really be larger than the one that was followed at its level.
+fn rival(bottleneck: Node<'_>) -> Option<Node<'_>> {
+    bottleneck.ancestry().find_map(|chosen| {
+        let least = chosen.share().ok()? - chosen.margin().unwrap_or(0.0);
+        let may_be_larger = |other: &Node<'_>| {
+            other.share().is_ok_and(|share| share + other.margin().unwrap_or(0.0) > least)
+        };
+        let is_smaller = |other: &Node<'_>| other.share().ok() < chosen.share().ok();
+        chosen
+            .siblings()
+            .filter(|other| other.is_over_threshold() == Some(true))
+            .filter(is_smaller)
+            .find(may_be_larger)
+    })
+}
+
+/// Its own words, or else those of the nearest node above it that has some.
+pub(super) fn words<'b>(
+    node: Node<'b>,
+    of: fn(NodeInfo<'b>) -> Option<&'b str>,
+) -> Option<&'b str> {
+    node.ancestry().find_map(|node| of(node.info()?))
+}
+
+/// The command whose samples fall on the code behind a node. `target` ends it, as `-- ./a.out` does.
+pub(super) fn sampling_command<'b>(node: Node<'b>, target: &'b str) -> impl Display {
+    let sampled =
+        node.ancestry().filter_map(Node::info).find(|info| info.sample_with().next().is_some());
+    fmt::from_fn(move |f| {
+        f.write_str("perf record -g -e ")?;
+        match sampled {
+            Some(info) => joined(|| info.sample_with(), ",").fmt(f)?,
+            None => f.write_str("cycles")?,
+        }
+        write!(f, " {target}")
+    })
+}

@@ -1,0 +1,216 @@
+//! One self-contained page: the tree of the total, and level 1 as stacked bars over time.
+
+use alloc::collections::BTreeMap;
+use alloc::string::{String, ToString};
+use alloc::vec::Vec;
+use core::fmt::{self, Display, Write};
+use core::time::Duration;
+
+use pmuscope_core::{Breakdown, Category, Location, Node, NodeInfo, Results, Row, Trust};
+
+use super::advice::{conclusion, sampling_command, words};
+use super::focus;
+use crate::number::{grouped, precise};
+use crate::remark::{node_reasons, placeholder, reasons};
+use crate::text::{joined, optional, plain};
+
+/// A page of HTML, with no script and nothing to fetch. Allocates.
+///
+/// Give it each interval and then the total, and finish it.
+#[derive(Debug)]
+pub struct Page {
+    title: String,
+    target: String,
+    charts: BTreeMap<(Location, String), Chart>,
+    /// The sections of the totals.
+    body: String,
+}
+
+#[derive(Debug, Default)]
+struct Chart {
+    legend: Vec<(String, Category)>,
+    /// The end of each interval in seconds, and the shares in the order of the legend.
+    bars: Vec<(f64, Vec<Option<f64>>)>,
+}
+
+impl Page {
+    /// `title` and `target` are as for [`TreeOptions`](crate::TreeOptions).
+    pub fn new(title: &str, target: &str) -> Self {
+        Self {
+            title: title.into(),
+            target: target.into(),
+            charts: BTreeMap::new(),
+            body: String::new(),
+        }
+    }
+
+    /// Takes the trees of an interval that ended at `time`, or those of a total.
+    pub fn add(&mut self, breakdowns: &[Breakdown<'_>], time: Option<Duration>) -> fmt::Result {
+        for &breakdown in breakdowns {
+            let key = (breakdown.location(), breakdown.pmu().to_string());
+            let Some(time) = time else {
+                let chart = self.charts.remove(&key);
+                write_section(&mut self.body, breakdown, chart.as_ref(), &self.target)?;
+                continue;
+            };
+            let chart = self.charts.entry(key).or_default();
+            chart.legend =
+                breakdown.roots().map(|node| (node.name().into(), node.category())).collect();
+            chart.bars.push((
+                time.as_secs_f64(),
+                breakdown.roots().map(|node| node.share().ok()).collect(),
+            ));
+        }
+        Ok(())
+    }
+
+    /// Takes the metrics of a CPU that has no tree.
+    pub fn add_metrics(&mut self, results: &Results<'_>) -> fmt::Result {
+        for (location, rows) in results.by_location() {
+            writeln!(self.body, "<h2>{location}</h2>")?;
+            rows.filter(|row| row.is_metric() && row.is_shown())
+                .try_for_each(|row| write_metric(&mut self.body, row))?;
+        }
+        Ok(())
+    }
+
+    /// Writes the page, with `notes` at its foot.
+    pub fn finish(&self, out: &mut dyn Write, notes: &[String]) -> fmt::Result {
+        let (title, style) = (escaped(&self.title), include_str!("page.css"));
+        writeln!(out, "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">")?;
+        writeln!(out, "<meta name=\"viewport\" content=\"width=device-width\">")?;
+        writeln!(out, "<title>Top-down for {title}</title>\n<style>\n{style}</style>")?;
+        writeln!(out, "<h1>Top-down for {title}</h1>\n{}", self.body)?;
+        writeln!(
+            out,
+            "<hr>\n<p>A pale node is under its threshold, and &plusmn; is a 95% interval. Point at a node for its meaning and notes.</p>"
+        )?;
+        notes.iter().try_for_each(|note| writeln!(out, "<p>Note: {}.</p>", escaped(note)))?;
+        out.write_str("</html>\n")
+    }
+}
+
+fn write_section(
+    out: &mut dyn Write,
+    breakdown: Breakdown<'_>,
+    chart: Option<&Chart>,
+    target: &str,
+) -> fmt::Result {
+    let (location, idle) = (breakdown.location(), if breakdown.is_idle() { " (idle)" } else { "" });
+    if location != Location::All || breakdown.needs_pmu() {
+        writeln!(
+            out,
+            "<h2>{location} {}{idle}</h2>",
+            escaped(optional(breakdown.needs_pmu().then_some(breakdown.pmu())))
+        )?;
+    }
+    writeln!(out, "<p><strong>{}</strong></p>", escaped(conclusion(breakdown.verdict())))?;
+    let focus = focus(breakdown);
+    if let Some(node) = focus {
+        let [meaning, advice] =
+            [NodeInfo::meaning, NodeInfo::advice].map(|of| escaped(optional(words(node, of))));
+        writeln!(
+            out,
+            "<p>{meaning} {advice}</p>\n<p>To find the code: <code>{}</code></p>",
+            escaped(sampling_command(node, target))
+        )?;
+    }
+    breakdown.roots().try_for_each(|node| write_node(out, node, focus))?;
+    breakdown.other_metrics().try_for_each(|row| write_metric(out, row))?;
+    if breakdown.nodes().any(Node::has_our_threshold) {
+        writeln!(out, "<p>The vendor publishes no thresholds, so these are pmuscope's.</p>")?;
+    }
+    chart.map_or(Ok(()), |chart| chart.write(out))
+}
+
+fn write_metric(out: &mut dyn Write, row: Row<'_>) -> fmt::Result {
+    let value = row.value().map_or_else(
+        |reason| placeholder(reason).to_string(),
+        |value| grouped(precise(value, 2)).to_string(),
+    );
+    let [notes, name, value, unit] =
+        [joined(|| reasons(row), "; ").to_string(), row.name().into(), value, row.unit().into()]
+            .map(escaped);
+    writeln!(
+        out,
+        "<div class=\"leaf\" title=\"{notes}\"><span class=\"name\">{name}</span>{value} {unit}<span class=\"standing\">{}</span></div>",
+        row.trust()
+    )
+}
+
+fn write_node(out: &mut dyn Write, node: Node<'_>, focus: Option<Node<'_>>) -> fmt::Result {
+    if node.children().next().is_none() {
+        return write_line(out, node, "div", "leaf");
+    }
+    let is_open = focus.is_some_and(|focus| focus.ancestry().any(|it| it == node));
+    writeln!(out, "<details{}>", if is_open { " open" } else { "" })?;
+    write_line(out, node, "summary", "")?;
+    node.children().try_for_each(|child| write_node(out, child, focus))?;
+    writeln!(out, "</details>")
+}
+
+fn write_line(out: &mut dyn Write, node: Node<'_>, tag: &str, class: &str) -> fmt::Result {
+    let (emphasis, mark) = match (node.is_bottleneck(), node.is_over_threshold()) {
+        (true, _) => ("bottleneck", "bottleneck, "),
+        (false, Some(false)) => ("under", ""),
+        _ => ("", ""),
+    };
+    let meaning = optional(node.info().and_then(NodeInfo::meaning));
+    let tip = escaped(format_args!("{meaning} {}", joined(|| node_reasons(node), "; ")));
+    write!(out, "<{tag} class=\"{class} {} {emphasis}\" title=\"{tip}\">", node.category())?;
+    write!(out, "<span class=\"name\">{}</span><span class=\"value\">", escaped(node.name()))?;
+    match node.share() {
+        Ok(share) => write!(out, "{:.1}%", 100.0 * share)?,
+        Err(reason) => out.write_str(&escaped(placeholder(reason)))?,
+    }
+    node.margin().map_or(Ok(()), |margin| write!(out, " &plusmn;{:.1}", 100.0 * margin))?;
+    let length = 100.0 * node.share().map_or(0.0, |share| share.clamp(0.0, 1.0));
+    write!(out, "</span><span class=\"bar\"><span style=\"width:{length:.1}%\"></span></span>")?;
+    let lack = node.row().missing_input().filter(|_| node.trust() == Trust::Missing);
+    let lack = escaped(optional(lack.map(|name| alloc::format!(": needs {name}"))));
+    writeln!(out, "<span class=\"standing\">{mark}{}{lack}</span></{tag}>", node.trust())
+}
+
+impl Chart {
+    fn write(&self, out: &mut dyn Write) -> fmt::Result {
+        let end = self.bars.last().map_or(0.0, |&(time, _)| time);
+        writeln!(
+            out,
+            "<figure>\n<svg role=\"img\" aria-label=\"Level 1 over time\" viewBox=\"0 0 {end} 100\" preserveAspectRatio=\"none\" shape-rendering=\"crispEdges\">"
+        )?;
+        let mut start = 0.0;
+        for (time, shares) in &self.bars {
+            let mut top = 100.0;
+            // A share that is missing leaves its room empty.
+            for ((name, category), percent) in self
+                .legend
+                .iter()
+                .zip(shares)
+                .filter_map(|(it, share)| Some((it, 100.0 * (*share)?)))
+            {
+                let (name, width, height) =
+                    (escaped(name), (time - start).max(0.0), percent.max(0.0));
+                top -= height;
+                write!(
+                    out,
+                    "<rect class=\"{category}\" x=\"{start:.4}\" y=\"{top:.2}\" width=\"{width:.4}\" height=\"{height:.2}\">"
+                )?;
+                writeln!(out, "<title>{name}: {percent:.1}% at {time:.3} s</title></rect>")?;
+            }
+            start = *time;
+        }
+        writeln!(
+            out,
+            "</svg>\n<div class=\"axis\"><span>0 s</span><span>{end:.3} s</span></div>\n<figcaption>"
+        )?;
+        self.legend.iter().try_for_each(|(name, category)| {
+            writeln!(out, "<span class=\"{category}\">{}</span>", escaped(name))
+        })?;
+        writeln!(out, "</figcaption>\n</figure>")
+    }
+}
+
+/// For text and for attributes in quotes.
+fn escaped(text: impl Display) -> String {
+    html_escape::encode_quoted_attribute(&plain(text).to_string()).into_owned()
+}

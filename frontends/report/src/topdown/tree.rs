@@ -1,0 +1,274 @@
+//! The tree for people: bars, marks, and then what to do about the bottleneck.
+
+use core::fmt::{self, Display, Write};
+use core::time::Duration;
+
+use pmuscope_core::{Breakdown, Location, Node, NodeInfo, Row, Trust};
+
+use super::advice::{conclusion, sampling_command, words};
+use super::focus;
+use crate::footnotes::Footnotes;
+use crate::number::{grouped, precise};
+use crate::remark::{Remark, placeholder};
+use crate::text::{Line, optional, plain, width, wrap};
+
+const BAR_CELLS: usize = 20;
+const EIGHTHS: [&str; 8] =
+    ["", "\u{258f}", "\u{258e}", "\u{258d}", "\u{258c}", "\u{258b}", "\u{258a}", "\u{2589}"];
+const FULL: &str = "\u{2588}";
+const TEXT_WIDTH: usize = 88;
+const MOST_EXPLAINED: usize = 32;
+
+/// What a [`Tree`] shows.
+#[derive(Clone, Copy, Debug)]
+pub struct TreeOptions<'t> {
+    title: &'t str,
+    target: &'t str,
+    unfolded: &'t [&'t str],
+    shows_all: bool,
+    shows_only_bottleneck: bool,
+    explains: bool,
+}
+
+impl<'t> TreeOptions<'t> {
+    /// `title` says what was counted, and `target` how to say so to a profiler: `-- make`, `-p 12`.
+    pub fn new(title: &'t str, target: &'t str) -> Self {
+        Self {
+            title,
+            target,
+            unfolded: &[],
+            shows_all: false,
+            shows_only_bottleneck: false,
+            explains: true,
+        }
+    }
+
+    /// The same with every node and the idle locations, or not.
+    #[must_use]
+    pub fn showing_all(self, shows_all: bool) -> Self {
+        Self { shows_all, ..self }
+    }
+
+    /// The same with the nodes of these names always shown.
+    #[must_use]
+    pub fn unfolding(self, unfolded: &'t [&'t str]) -> Self {
+        Self { unfolded, ..self }
+    }
+
+    /// The same with only the bottleneck's line, or not.
+    #[must_use]
+    pub fn showing_only_bottleneck(self, shows_only_bottleneck: bool) -> Self {
+        Self { shows_only_bottleneck, ..self }
+    }
+
+    /// The same with the words on each bottleneck, or without.
+    #[must_use]
+    pub fn explaining(self, explains: bool) -> Self {
+        Self { explains, ..self }
+    }
+}
+
+/// The tree for people. Over a series of intervals, each footnote and explanation is written once.
+#[derive(Clone, Debug)]
+pub struct Tree<'t> {
+    options: TreeOptions<'t>,
+    footnotes: Footnotes,
+    /// The names of the nodes that have been, each cut short.
+    explained: heapless::Vec<heapless::String<40>, MOST_EXPLAINED>,
+    name_width: usize,
+    has_legend: bool,
+}
+
+impl<'t> Tree<'t> {
+    /// One that has written nothing yet.
+    pub fn new(options: TreeOptions<'t>) -> Self {
+        Self {
+            options,
+            footnotes: Footnotes::default(),
+            explained: heapless::Vec::new(),
+            name_width: 0,
+            has_legend: false,
+        }
+    }
+
+    /// Writes the trees of an interval that ended at `time`, or those of a total of `runs`.
+    pub fn write(
+        &mut self,
+        out: &mut dyn Write,
+        breakdowns: &[Breakdown<'_>],
+        time: Option<Duration>,
+        runs: u32,
+    ) -> fmt::Result {
+        let options = self.options;
+        let busy = breakdowns.iter().copied().filter(|it| options.shows_all || !it.is_idle());
+        let names = busy.clone().flat_map(|it| {
+            shown(options, it)
+                .map(|node| width(indented(node)))
+                .chain(it.other_metrics().map(|row| width(row.name())))
+        });
+        self.name_width = names.fold(self.name_width, usize::max);
+
+        write!(out, "\n Top-down for {}", plain(options.title))?;
+        time.map_or(Ok(()), |time| write!(out, ", at {:.3} s", time.as_secs_f64()))?;
+        if runs > 1 {
+            write!(out, ", from the mean of {runs} runs")?;
+        }
+        out.write_str(":\n")?;
+        busy.clone().try_for_each(|breakdown| self.write_tree(out, breakdown))?;
+        out.write_char('\n')?;
+        self.write_legend(out, &busy, breakdowns.len() - busy.clone().count())?;
+        self.footnotes.write_new(out)?;
+        busy.filter_map(focus)
+            .filter(|_| options.explains)
+            .try_for_each(|node| self.explain(out, node))
+    }
+
+    fn write_tree(&mut self, out: &mut dyn Write, breakdown: Breakdown<'_>) -> fmt::Result {
+        out.write_char('\n')?;
+        let location = Some(breakdown.location()).filter(|&it| it != Location::All);
+        let pmu = breakdown.needs_pmu().then_some(breakdown.pmu());
+        if location.is_some() || pmu.is_some() {
+            Line::new(out)
+                .gap(1)
+                .text(optional(location))?
+                .gap(location.iter().count())
+                .text(optional(pmu))?
+                .end()?;
+        }
+        shown(self.options, breakdown).try_for_each(|node| self.write_node(out, node))?;
+        breakdown.other_metrics().try_for_each(|row| self.write_metric(out, row))?;
+        if !self.options.shows_only_bottleneck || breakdown.bottleneck().is_none() {
+            out.write_char('\n')?;
+            wrap(out, conclusion(breakdown.verdict()), 3, TEXT_WIDTH)?;
+        }
+        Ok(())
+    }
+
+    fn write_node(&mut self, out: &mut dyn Write, node: Node<'_>) -> fmt::Result {
+        let line = &mut Line::new(out);
+        line.gap(3).left(indented(node), self.name_width)?.gap(1);
+        match node.share() {
+            Ok(share) => {
+                let margin = node
+                    .margin()
+                    .map(|margin| fmt::from_fn(move |f| write!(f, " +-{:.1}", 100.0 * margin)));
+                line.right(format_args!("{:.1}%", 100.0 * share), 7)?.left(optional(margin), 8)?;
+                let mark = if node.is_over_threshold() == Some(false) { "?" } else { "" };
+                line.left(bar(share), BAR_CELLS)?
+                    .gap(1)
+                    .left(if node.is_bottleneck() { "<==" } else { mark }, 3)?;
+                write_trust(line, node.trust(), node.row().running())?;
+            }
+            Err(reason) => {
+                let input = node
+                    .row()
+                    .missing_input()
+                    .map(|name| fmt::from_fn(move |f| write!(f, "  needs {name}")));
+                line.gap(1).text(placeholder(reason))?.text(optional(input))?;
+            }
+        }
+        self.footnotes.mark(line, Remark::on_node(node))?;
+        line.end()
+    }
+
+    fn write_metric(&mut self, out: &mut dyn Write, row: Row<'_>) -> fmt::Result {
+        let line = &mut Line::new(out);
+        line.gap(3).left(row.name(), self.name_width)?.gap(1);
+        match row.value() {
+            Ok(value) => line.right(grouped(precise(value, 2)), 7)?.gap(1).left(row.unit(), 31)?,
+            Err(reason) => line.gap(1).text(placeholder(reason))?,
+        };
+        write_trust(line, row.trust(), row.running())?;
+        self.footnotes.mark(line, Remark::on(row))?;
+        line.end()
+    }
+
+    fn write_legend<'b>(
+        &mut self,
+        out: &mut dyn Write,
+        busy: &(impl Iterator<Item = Breakdown<'b>> + Clone),
+        idle: usize,
+    ) -> fmt::Result {
+        let options = self.options;
+        if options.shows_only_bottleneck || core::mem::replace(&mut self.has_legend, true) {
+            return Ok(());
+        }
+        let nodes = || busy.clone().flat_map(|it| shown(options, it));
+        let folded = busy.clone().flat_map(Breakdown::nodes).count() - nodes().count();
+        let legend = fmt::from_fn(|f| {
+            f.write_str("? is under its threshold.")?;
+            if nodes().any(Node::has_our_threshold) {
+                f.write_str(" The vendor publishes no thresholds, so these are pmuscope's.")?;
+            }
+            if nodes().any(|node| node.margin().is_some()) {
+                f.write_str(" +- is a 95% interval.")?;
+            }
+            match (folded, idle) {
+                (0, 0) => Ok(()),
+                (_, 0) => write!(f, " Folded nodes: {folded}; -v shows them."),
+                _ => {
+                    write!(f, " Folded nodes: {folded}, and idle locations: {idle}; -v shows them.")
+                }
+            }
+        });
+        wrap(out, legend, 1, TEXT_WIDTH)
+    }
+
+    fn explain(&mut self, out: &mut dyn Write, node: Node<'_>) -> fmt::Result {
+        let name = node.name();
+        let key = name[..name.floor_char_boundary(40)].try_into().unwrap_or_default();
+        if self.explained.contains(&key) || self.explained.push(key).is_err() {
+            return Ok(());
+        }
+        writeln!(out, "\n {}", plain(name))?;
+        words(node, NodeInfo::meaning)
+            .map_or(Ok(()), |meaning| wrap(out, meaning, 3, TEXT_WIDTH))?;
+        words(node, NodeInfo::advice).map_or(Ok(()), |advice| {
+            wrap(out, format_args!("What to try: {advice}"), 3, TEXT_WIDTH)
+        })?;
+        if node.children().next().is_none() && node.has_parts() {
+            writeln!(out, "   To look closer: -l {}, or --drilldown", node.level() + 1)?;
+        }
+        writeln!(out, "   To find the code: {}", plain(sampling_command(node, self.options.target)))
+    }
+}
+
+/// Level 1, and the parts of each node on the way to the bottleneck and of the bottleneck itself.
+fn shown<'b>(
+    options: TreeOptions<'_>,
+    breakdown: Breakdown<'b>,
+) -> impl Iterator<Item = Node<'b>> + Clone {
+    let asked = breakdown.nodes().filter(move |node| options.unfolded.contains(&node.name()));
+    let open =
+        focus(breakdown).into_iter().chain(asked.filter_map(Node::parent)).flat_map(Node::ancestry);
+    breakdown.nodes().filter(move |node| match node.parent() {
+        _ if options.shows_only_bottleneck => node.is_bottleneck(),
+        Some(parent) => options.shows_all || open.clone().any(|it| it == parent),
+        None => true,
+    })
+}
+
+fn indented(node: Node<'_>) -> impl Display {
+    fmt::from_fn(move |f| write!(f, "{:1$}{2}", "", 2 * usize::from(node.level() - 1), node.name()))
+}
+
+/// The number beside it tells of a share outside the range.
+fn bar(share: f64) -> impl Display {
+    #[expect(clippy::cast_possible_truncation, clippy::cast_sign_loss, reason = "it is clamped")]
+    let eighths = (share.clamp(0.0, 1.0) * (8 * BAR_CELLS) as f64 + 0.5) as usize;
+    fmt::from_fn(move |f| {
+        (0..eighths / 8).try_for_each(|_| f.write_str(FULL))?;
+        f.write_str(EIGHTHS[eighths % 8])
+    })
+}
+
+fn write_trust(line: &mut Line<'_>, trust: Trust, running: Option<f64>) -> fmt::Result {
+    if matches!(trust, Trust::Exact | Trust::Missing) {
+        return Ok(());
+    }
+    line.gap(1).text(trust)?;
+    let running = running.filter(|&running| running < 1.0);
+    running.map_or(Ok(()), |running| {
+        line.text(format_args!(" from {}%", precise(100.0 * running, 1))).map(drop)
+    })
+}
