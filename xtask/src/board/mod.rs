@@ -14,31 +14,40 @@ use self::guest::Guest;
 use self::program::{Artifact, Program};
 use crate::cross::{self, Target};
 
-const GUESTS: [Guest; 2] = [
-    Guest {
-        architecture: "arm64",
-        kernel_package: "linux-image-cloud-arm64",
-        emulator: "qemu-system-aarch64",
-        cpu: "cortex-a53",
-        console: "ttyAMA0",
-        programs: &[
-            Program {
-                target: Target::AARCH64,
-                package: "pmuscope-tests",
-                artifact: Artifact::Binary("guest-checks"),
-            },
-            Program {
-                target: Target::AARCH64,
-                package: "pmuscope",
-                artifact: Artifact::Binary("pmuscope"),
-            },
-            // QEMU's 32-bit Arm machine has no PMU, so the 64-bit one runs this too.
-            smoke_test(Target::BARE_ARMV7),
-        ],
-        // If the checks cannot even be listed, that must fail and not leave an empty loop.
-        checks: "check smoke
-                 names=$(guest-checks) || check guest-checks
+const CORTEX_A53: Guest = Guest {
+    architecture: "arm64",
+    kernel_package: "linux-image-cloud-arm64",
+    emulator: "qemu-system-aarch64",
+    cpu: "cortex-a53",
+    console: "ttyAMA0",
+    programs: &[
+        Program {
+            target: Target::AARCH64,
+            package: "pmuscope-tests",
+            artifact: Artifact::Binary("guest-checks"),
+        },
+        Program {
+            target: Target::AARCH64,
+            package: "pmuscope",
+            artifact: Artifact::Binary("pmuscope"),
+        },
+        // QEMU's 32-bit Arm machine has no PMU, so the 64-bit one runs this too.
+        smoke_test(Target::BARE_ARMV7),
+    ],
+    // If the checks cannot even be listed, that must fail and not leave an empty loop.
+    checks: "check smoke
+                 names=$(guest-checks | grep -v ^topdown) || check false
                  for name in $names; do check guest-checks $name; done",
+};
+
+const GUESTS: [Guest; 3] = [
+    CORTEX_A53,
+    // The first that QEMU gives stall events.
+    Guest {
+        cpu: "cortex-a76",
+        checks: "names=$(guest-checks | grep ^topdown) || check false
+                 for name in $names; do check guest-checks $name; done",
+        ..CORTEX_A53
     },
     Guest {
         architecture: "riscv64",
@@ -60,7 +69,7 @@ pub(crate) fn run() -> Result<()> {
     let (mut passed, mut failed) = (0, 0);
     for guest in &GUESTS {
         for line in guest.run(&shell)? {
-            println!("{}: {line}", guest.architecture);
+            println!("{}: {line}", guest.cpu);
             passed += usize::from(line.starts_with(initramfs::PASSED));
             failed += usize::from(line.starts_with(initramfs::FAILED));
         }

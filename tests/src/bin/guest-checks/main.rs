@@ -1,4 +1,5 @@
-//! The checks that `cargo xtask board` runs, as root, on the Cortex-A53 of a QEMU guest.
+//! The checks that `cargo xtask board` runs, as root, in a QEMU guest: those of top-down on a
+//! Cortex-A76, and the others on a Cortex-A53.
 //!
 //! With no argument it lists the checks, and with a name it runs that one. A check is a function
 //! that panics if it fails. Each has a process to itself, and finds the guest's other programs on
@@ -10,6 +11,7 @@ mod known_loop;
 mod pipeline;
 mod probe;
 mod program;
+mod topdown;
 mod user;
 
 use std::env;
@@ -52,6 +54,10 @@ const CHECKS: &[(&str, fn())] = checks![
     program::weak_group_of_seven_is_broken_up,
     program::paranoid_2_leaves_the_user_side,
     program::paranoid_3_is_named,
+    topdown::a_loop_that_never_stalls_is_retiring,
+    topdown::multiplexing_gives_an_interval_that_a_recording_keeps,
+    topdown::no_multiplex_counts_each_group_throughout,
+    topdown::drilldown_switches_during_a_long_run,
 ];
 
 fn main() {

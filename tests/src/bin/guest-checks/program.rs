@@ -11,25 +11,25 @@ use crate::user;
 
 /// What one run of the program printed.
 #[derive(Debug)]
-struct Printed {
-    status: Option<i32>,
-    rows: Vec<Value>,
+pub(crate) struct Printed {
+    pub(crate) status: Option<i32>,
+    pub(crate) rows: Vec<Value>,
 }
 
 impl Printed {
     /// Runs `pmuscope` with these words, which are separated by spaces.
-    fn by(words: &str) -> Self {
+    pub(crate) fn by(words: &str) -> Self {
         let output = Command::new("pmuscope").args(words.split_whitespace()).output().unwrap();
         eprint!("{}", String::from_utf8_lossy(&output.stderr));
         let rows = serde_json::Deserializer::from_slice(&output.stdout).into_iter();
         Self { status: output.status.code(), rows: rows.map(Result::unwrap).collect() }
     }
 
-    fn counts(&self) -> Vec<&Value> {
+    pub(crate) fn counts(&self) -> Vec<&Value> {
         self.rows.iter().filter(|row| row["kind"] == "count").collect()
     }
 
-    fn row(&self, name: &str) -> &Value {
+    pub(crate) fn row(&self, name: &str) -> &Value {
         let row = self.rows.iter().find(|row| row["name"] == name);
         row.unwrap_or_else(|| panic!("no {name} in {self:#?}"))
     }
@@ -40,12 +40,12 @@ fn stat(flags: &str, length: u64) -> Printed {
     Printed::by(&format!("stat --format jsonl -o - {flags} -- guest-checks spin {length:010}"))
 }
 
-fn value(row: &Value) -> f64 {
+pub(crate) fn value(row: &Value) -> f64 {
     row["value"].as_f64().unwrap_or_else(|| panic!("no value in {row}"))
 }
 
 #[track_caller]
-fn assert_says(row: &Value, trust: &str, note: &str) {
+pub(crate) fn assert_says(row: &Value, trust: &str, note: &str) {
     assert!(row["trust"] == trust && row["notes"].to_string().contains(note), "{row}");
 }
 
