@@ -61,6 +61,8 @@ mod fd;
 mod files;
 mod limit;
 mod linux;
+#[cfg(feature = "math")]
+mod math;
 mod raw_attr;
 mod signal;
 mod signals;
