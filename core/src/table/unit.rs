@@ -46,7 +46,6 @@ impl<'t> Unit<'t> {
     pub(crate) fn nodes(self) -> impl Iterator<Item = (TableNode<'t>, TableMetric<'t>)> + Clone {
         let metrics = self.0.run(Column::Metrics);
         let nodes = self.0.run(Column::Nodes).map(TableNode);
-        nodes
-            .filter_map(move |node| Some((node, TableMetric(metrics.get(node.metric_position())?))))
+        nodes.map_while(move |node| Some((node, TableMetric(metrics.get(node.metric_position())?))))
     }
 }
