@@ -12,7 +12,7 @@ use serde_json::Value;
 pub(crate) const MACHINES: [&str; 7] =
     ["alderlake", "amdzen4", "neoverse-n2", "rk3588", "sapphirerapids", "sifive-u74", "skylakex"];
 
-/// The tables of the other two have no metrics.
+/// perf's tables for the other two have no metrics.
 pub(crate) const MACHINES_WITH_METRICS: [&str; 5] =
     ["alderlake", "amdzen4", "neoverse-n2", "sapphirerapids", "skylakex"];
 

@@ -1,4 +1,4 @@
-//! The trees of Arm, NVIDIA, Ampere and HiSilicon, whose groups do not name a node's parent.
+//! The trees of the vendors of Arm cores, whose groups do not name a node's parent.
 //!
 //! The parents here follow from what the formulas compute. Utilisations are no part of a
 //! breakdown, and are left out.

@@ -113,7 +113,7 @@ impl Subtree<'_> {
     }
 }
 
-/// A metric with no unit, as HiSilicon's are, is a fraction already.
+/// A metric with no unit, as hip08's are, is a fraction already.
 fn share_scale(metric: &Metric) -> f64 {
     let is_percentage = ["%", "percent"].iter().any(|it| metric.scale.unit.starts_with(it));
     if is_percentage { metric.scale.factor / 100.0 } else { 1.0 }

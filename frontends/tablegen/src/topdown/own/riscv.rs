@@ -54,7 +54,7 @@ fn sifive(core: &Unit) -> Option<Breakdown> {
 
 /// One event for the cycles with any of the causes that the core has.
 ///
-/// SiFive's events of one class are bits of a mask. So level 1 fits two counters, and a cycle with
+/// This vendor's events of one class are bits of a mask. So level 1 fits two counters, and a cycle with
 /// two causes counts once.
 fn any_of(core: &Unit, causes: Causes) -> Option<Expr> {
     let known: Vec<_> = causes.iter().filter(|(_, name)| core.has_event(name)).collect();
