@@ -1,6 +1,5 @@
 //! Choosing the bottleneck: the largest node over its threshold, level by level, while one stands out.
 
-use super::threshold::our_threshold;
 use super::{Breakdown, Node};
 
 /// Two parts this close do not tell which of them to go on with.
@@ -20,6 +19,8 @@ pub enum Verdict<'b> {
     Bottleneck(Node<'b>),
     /// No node of level 1 is over its threshold.
     Balanced,
+    /// A node of level 1 that is not in the plan could change the answer.
+    Partial,
     /// A node without a value could change the answer.
     Open {
         /// The deepest node that is sure to be the bottleneck or above it.
@@ -31,6 +32,9 @@ pub enum Verdict<'b> {
 
 impl<'b> Breakdown<'b> {
     /// The bottleneck, or why there is none.
+    ///
+    /// If the plan has only some parts of a node, one of them is followed only where the others
+    /// could not change that.
     pub fn verdict(self) -> Verdict<'b> {
         let mut within = None;
         loop {
@@ -40,13 +44,15 @@ impl<'b> Breakdown<'b> {
             let share = |node: Option<Node<'_>>| node.and_then(|node| node.share().ok());
             let is_tied = within.is_some()
                 && share(first).zip(share(second)).is_some_and(|(a, b)| a - b < TIE);
-            if let Some(lacking) = parts.clone().find(|node| node.share().is_err()) {
-                let to_beat =
-                    share(first).unwrap_or(our_threshold(lacking.category(), lacking.level()));
-                let margin =
-                    if within.is_some() && first.is_some() && !is_tied { TIE } else { 0.0 };
-                if room_left(within, parts) + margin > to_beat {
+            let room = room_left(within, parts.clone());
+            if room > to_change(share(first), within.is_some(), is_tied) {
+                let could_be_over =
+                    |node: &Node<'_>| node.share().is_err() && node.would_be_over(room);
+                if let Some(lacking) = parts.clone().find(could_be_over) {
                     return Verdict::Open { within, lacking };
+                }
+                if parts.clone().any(|node| node.entry().left_out.is_some_and(|it| room > it)) {
+                    return within.map_or(Verdict::Partial, Verdict::Bottleneck);
                 }
             }
             match first.filter(|_| !is_tied) {
@@ -54,6 +60,16 @@ impl<'b> Breakdown<'b> {
                 None => return within.map_or(Verdict::Balanced, Verdict::Bottleneck),
             }
         }
+    }
+}
+
+/// The share above which one more part would change the choice, if it is over its threshold.
+fn to_change(largest: Option<f64>, can_tie: bool, is_tied: bool) -> f64 {
+    match largest {
+        None => 0.0,
+        Some(largest) if is_tied => largest + TIE,
+        Some(largest) if can_tie => largest - TIE,
+        Some(largest) => largest,
     }
 }
 

@@ -129,9 +129,7 @@ impl<'b> Breakdown<'b> {
     }
 
     fn has_every_root(self) -> bool {
-        let core = self.tree.plan.machine.pmu(self.first().entry().pmu);
-        self.tree.catalog.topdown_nodes(core).filter(|node| node.level() == 1).count()
-            == self.roots().count()
+        self.first().entry().left_out.is_none()
     }
 
     fn first(self) -> Node<'b> {

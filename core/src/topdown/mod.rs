@@ -10,6 +10,7 @@ use pmuscope_expr::Op;
 pub use bottleneck::Verdict;
 pub use breakdown::Breakdown;
 pub use node::Node;
+use threshold::our_threshold;
 
 use crate::machine::PmuId;
 use crate::plan::MetricId;
@@ -70,6 +71,8 @@ pub(crate) struct NodeEntry {
     overlaps: bool,
     /// It is empty where the vendor has none.
     threshold: Run,
+    /// If the plan lacks some of its siblings, the lowest of our thresholds for those.
+    left_out: Option<f64>,
 }
 
 impl<'t> Topdown<'t> {
@@ -100,6 +103,7 @@ impl<'t> Topdown<'t> {
             for (position, info) in (0..).zip(catalog.topdown_nodes(core)) {
                 topdown.add_node(core, position, info)?;
             }
+            topdown.note_left_out(core);
         }
         for index in 0..topdown.lists.nodes.len() {
             topdown.bind_threshold(index)?;
@@ -175,8 +179,25 @@ impl<'t> Topdown<'t> {
             is_share_of_parent: info.is_share_of_parent(),
             overlaps: info.overlaps(),
             threshold: Run::default(),
+            left_out: None,
         };
         self.lists.nodes.push(entry).map(drop)
+    }
+
+    fn note_left_out(&mut self, core: Pmu<'_>) {
+        for info in self.catalog.topdown_nodes(core).filter(|info| !info.overlaps()) {
+            let find = |name| self.find(core.id(), |known| known == name);
+            let parent = info.parent().and_then(find);
+            if parent.is_some() != info.parent().is_some() || find(info.name()).is_some() {
+                continue;
+            }
+            let threshold = our_threshold(info.category(), info.level());
+            for node in self.lists.nodes.iter_mut() {
+                if (node.pmu, node.parent) == (core.id(), parent) {
+                    node.left_out = Some(node.left_out.map_or(threshold, |it| it.min(threshold)));
+                }
+            }
+        }
     }
 
     fn find(&self, pmu: PmuId, is_wanted: impl Fn(&str) -> bool) -> Option<u32> {

@@ -135,7 +135,7 @@ impl<'b> Node<'b> {
     }
 
     /// The node that its value is a share of, unless that is the whole.
-    fn whole(self) -> Option<Self> {
+    pub(super) fn whole(self) -> Option<Self> {
         self.parent().filter(|_| self.entry().is_share_of_parent)
     }
 }

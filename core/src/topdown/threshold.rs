@@ -31,10 +31,19 @@ impl Topdown<'_> {
 impl Node<'_> {
     /// Whether it is large enough to look into. There is no answer if it has no value.
     pub fn is_over_threshold(self) -> Option<bool> {
-        let share = self.share().ok()?;
+        Some(self.is_over_at(self.share().ok()?, self.unscaled().ok()?))
+    }
+
+    /// Whether it would be over its threshold if it had this share of the whole.
+    pub(super) fn would_be_over(self, share: f64) -> bool {
+        let whole = self.whole().and_then(|whole| whole.share().ok()).unwrap_or(1.0);
+        self.is_over_at(share, share / whole / self.entry().share_scale)
+    }
+
+    fn is_over_at(self, share: f64, unscaled: f64) -> bool {
         let is_parent_over = || self.parent().and_then(Self::is_over_threshold) != Some(false);
         let ours = || share > our_threshold(self.category(), self.level()) && is_parent_over();
-        Some(self.vendors_verdict().unwrap_or_else(ours))
+        self.vendors_verdict(unscaled).unwrap_or_else(ours)
     }
 
     /// Whether the threshold is pmuscope's, as the vendor has none.
@@ -42,14 +51,14 @@ impl Node<'_> {
         self.entry().threshold.is_empty()
     }
 
-    fn vendors_verdict(self) -> Option<bool> {
+    fn vendors_verdict(self, own: f64) -> Option<bool> {
         let ops = self.tree().lists.ops.run(self.entry().threshold);
         ops.first()?;
         let mut evaluator = Evaluator::new();
+        let value =
+            |node| if node == self.index { Some(own) } else { self.sibling_at(node).unscaled().ok() };
         for op in ops {
-            evaluator.push(
-                op.map(|node| Clause(node.and_then(|node| self.sibling_at(node).unscaled().ok()))),
-            );
+            evaluator.push(op.map(|node| Clause(node.and_then(value))));
         }
         Some(evaluator.finish().ok()?.0? != 0.0)
     }

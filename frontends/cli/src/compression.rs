@@ -17,6 +17,8 @@ struct Compressor<W> {
     file: W,
     pack: Pack,
     pending: Vec<u8>,
+    /// An empty file is not valid in any of the formats, so the first flush always writes.
+    has_stream: bool,
 }
 
 /// `file` itself, unless `path` ends in `.gz`, `.xz` or `.zst`.
@@ -29,7 +31,7 @@ pub(crate) fn as_named(path: &Path, file: impl Write + 'static) -> Box<dyn Write
         }
         _ => return Box::new(file),
     };
-    Box::new(Compressor { file, pack, pending: Vec::new() })
+    Box::new(Compressor { file, pack, pending: Vec::new(), has_stream: false })
 }
 
 fn gzip(text: &[u8]) -> io::Result<Vec<u8>> {
@@ -53,7 +55,7 @@ impl<W: Write> Write for Compressor<W> {
     }
 
     fn flush(&mut self) -> io::Result<()> {
-        if !self.pending.is_empty() {
+        if !std::mem::replace(&mut self.has_stream, true) || !self.pending.is_empty() {
             self.file.write_all(&(self.pack)(&std::mem::take(&mut self.pending))?)?;
         }
         self.file.flush()

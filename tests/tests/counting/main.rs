@@ -13,5 +13,6 @@ mod scenario;
 mod storage;
 mod stored;
 mod tasks;
+mod topdown;
 mod trust;
 mod uncore;

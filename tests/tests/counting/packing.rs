@@ -84,7 +84,7 @@ fn skylake_x_needs_few_groups_for_each_depth() {
 }
 
 /// What sysfs would have on the machine that is assumed for a CPU's name, without `msr`.
-fn files_of(machine: &Machine<'_>) -> Files {
+pub(crate) fn files_of(machine: &Machine<'_>) -> Files {
     let mut files = Files::default();
     let id = machine.identity().id();
     files

@@ -71,8 +71,9 @@ fn every_reason_keeps_its_recorded_name() {
 fn every_note_keeps_its_recorded_name() {
     let names = "\
         assumed_topology barely_counted clock_includes_kernel different_modifiers \
-        different_sides different_subjects different_times extrapolated gauge guests_excluded \
-        idle left_group of_kernel_side of_user_side other_core_types out_of_range partial \
+        different_sides different_subjects different_times extrapolated for_whole_cores gauge \
+        guests_excluded idle inconsistent left_group of_kernel_side of_user_side \
+        other_core_types our_model out_of_range own_run partial \
         scaled_across_core_types shared_core shared_unit typical_latency user_only whole_system";
     assert_eq!(known_names(serde_json::from_value::<Note>), names.split(' ').collect::<Vec<_>>());
 }

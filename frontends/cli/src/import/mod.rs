@@ -35,6 +35,8 @@ pub(crate) struct Import<'a> {
 pub(crate) enum Extent {
     /// The intervals and totals that were shown when it was made.
     AsMade,
+    /// The same, but a recording that has a total after its intervals gives only that.
+    Brief,
     /// A total after the intervals too.
     WithTotal,
     /// Only one total, of which the file's separate outputs are runs.

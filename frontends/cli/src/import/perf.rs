@@ -81,7 +81,7 @@ impl Player<'_> {
             self.sum = None;
             return self.play_total(block, results);
         };
-        if self.import.extent != Extent::AsMade {
+        if matches!(self.import.extent, Extent::WithTotal | Extent::OneTotal) {
             block.add_to(&mut self.sum);
         }
         let start = std::mem::replace(&mut self.clock, time);
@@ -107,7 +107,7 @@ impl Player<'_> {
         match self.import.extent {
             Extent::OneTotal if self.runs > 1 => Ok(results.add_run(&snapshot)?),
             Extent::OneTotal => Ok(results.evaluate(None, &snapshot)?),
-            Extent::AsMade | Extent::WithTotal => {
+            Extent::AsMade | Extent::Brief | Extent::WithTotal => {
                 results.evaluate(None, &snapshot)?;
                 self.audience.take(results, None)
             }

@@ -36,11 +36,13 @@ pub(super) fn play(
         title.take().map_or(Ok(()), |title| audience.begin(title))?;
         audience.take(results, time)
     };
-    let (mut has_intervals, mut notes) = (false, Vec::new());
+    let (mut intervals, mut notes) = (0_u64, Vec::new());
+    let is_brief = import.extent == Extent::Brief && has_summary;
     let last_line = file.play(|recorded| {
         match recorded {
+            Recorded::Interval(..) if is_brief => intervals += 1,
             Recorded::Interval(earlier, later) if import.extent != Extent::OneTotal => {
-                has_intervals = true;
+                intervals += 1;
                 interval.evaluate(earlier, later)?;
                 show(audience, &interval, later.elapsed())?;
             }
@@ -53,9 +55,12 @@ pub(super) fn play(
     if let Some(snapshot) = file.latest().filter(|_| total.runs() == 0) {
         total.evaluate(None, snapshot)?;
     }
-    if !has_intervals || has_summary || import.extent != Extent::AsMade {
+    if intervals == 0 || has_summary || import.extent == Extent::WithTotal {
         show(audience, &total, None)?;
     }
+    notes.extend((is_brief && intervals > 1).then(|| {
+        format!("this is the total of {intervals} intervals; --summary shows each of them too")
+    }));
     notes.extend(file.take_note());
     notes.extend(last_line.map(|line| {
         format!("the recording stops short at line {line}, and is read up to its last whole interval or run")

@@ -47,7 +47,11 @@ pub(crate) fn run(args: &TopdownArgs) -> Result<u8, Failure> {
     let mut viewer = Viewer::new(args, destination, inputs);
     let status = match &args.import {
         Some(path) => {
-            let wants_total = args.timing.summary || args.view.format() == TopdownFormat::Html;
+            let extent = match args.view.format() {
+                format if args.timing.summary || format == TopdownFormat::Html => Extent::WithTotal,
+                TopdownFormat::Text if args.timing.interval.is_none() => Extent::Brief,
+                _ => Extent::AsMade,
+            };
             let import = Import {
                 path,
                 file: &args.file,
@@ -55,7 +59,7 @@ pub(crate) fn run(args: &TopdownArgs) -> Result<u8, Failure> {
                 metrics: &args.nodes.metric_group,
                 topdown: Some(&Selection::new(args)),
                 wants_thresholds: false,
-                extent: if wants_total { Extent::WithTotal } else { Extent::AsMade },
+                extent,
             };
             import.play(&mut viewer).map(|_| 0)
         }

@@ -29,6 +29,9 @@ pub(super) fn conclusion(verdict: Verdict<'_>) -> impl Display {
                 lacking.name()
             )
         }
+        Verdict::Partial => f.write_str(
+            "None is marked, as a node of level 1 that was left out could change the answer.",
+        ),
         _ => f.write_str("No node is over its threshold, so there is no one bottleneck."),
     })
 }
@@ -45,6 +48,7 @@ fn rival(bottleneck: Node<'_>) -> Option<Node<'_>> {
             .siblings()
             .filter(|other| other.is_over_threshold() == Some(true))
             .filter(is_smaller)
+            .filter(|other| !other.info().is_some_and(NodeInfo::overlaps))
             .find(may_be_larger)
     })
 }

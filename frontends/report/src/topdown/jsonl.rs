@@ -58,6 +58,7 @@ fn write_verdict(
     let (verdict, node, lacking) = match breakdown.verdict() {
         Verdict::Bottleneck(node) => ("bottleneck", Some(node), None),
         Verdict::Open { within, lacking } => ("open", within, Some(lacking)),
+        Verdict::Partial => ("open", None, None),
         _ => ("balanced", None, None),
     };
     object(out, "verdict")

@@ -1,0 +1,8 @@
+//! Top-down analysis of made-up programs, whose true shares are known.
+
+mod example;
+mod intervals;
+mod lab;
+mod profile;
+mod trees;
+mod verdicts;
