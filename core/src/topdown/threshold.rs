@@ -55,8 +55,9 @@ impl Node<'_> {
         let ops = self.tree().lists.ops.run(self.entry().threshold);
         ops.first()?;
         let mut evaluator = Evaluator::new();
-        let value =
-            |node| if node == self.index { Some(own) } else { self.sibling_at(node).unscaled().ok() };
+        let value = |node| {
+            if node == self.index { Some(own) } else { self.sibling_at(node).unscaled().ok() }
+        };
         for op in ops {
             evaluator.push(op.map(|node| Clause(node.and_then(value))));
         }

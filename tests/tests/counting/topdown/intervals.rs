@@ -71,7 +71,8 @@ fn check(cpu: &Cpu, deepest: u8, bottlenecks: [&str; 3], lengths: &Range<u64>) {
 fn judge(records: &[Record]) {
     let sum = |of: fn(&Record) -> f64| records.iter().map(of).sum::<f64>();
     let intervals = (RUNS * records.len() as u64) as f64;
-    let (coverage, margin) = (sum(|it| it.held as f64) / intervals, sum(|it| it.margins) / intervals);
+    let (coverage, margin) =
+        (sum(|it| it.held as f64) / intervals, sum(|it| it.margins) / intervals);
     let least = records.iter().min_by_key(|it| it.held).unwrap();
     // What a perfect 95% interval would be, on average.
     let ideal = 1.96 * sum(|it| (it.squared_errors / RUNS as f64).sqrt()) / records.len() as f64;

@@ -147,7 +147,12 @@ impl Lab {
         self.run_for(plan, profile, Duration::from_millis(200))
     }
 
-    pub(super) fn run_for(&self, plan: &Plan<'_>, profile: Profile, span: Duration) -> Snapshot<'static> {
+    pub(super) fn run_for(
+        &self,
+        plan: &Plan<'_>,
+        profile: Profile,
+        span: Duration,
+    ) -> Snapshot<'static> {
         self.run(plan, &[vec![(profile, span)]], &mut Rng::with_seed(1), |_| ())
     }
 
