@@ -11,8 +11,8 @@ const LONGEST_MAGIC: u64 = 6;
 /// Four times what `xz -9` needs.
 const XZ_MEMORY_KIB: u32 = 256 << 10;
 
-/// The plain stream, and the name of the compression if there was one.
-pub(crate) fn undo(
+/// The plain stream, and the name of the compression if there was one: gzip, xz or zstd.
+pub fn decompress(
     mut input: impl Read + 'static,
 ) -> io::Result<(Box<dyn Read>, Option<&'static str>)> {
     let mut magic = Vec::new();

@@ -26,8 +26,9 @@ mod recording;
 mod skipped;
 
 pub use block::{Block, Column};
+pub use compression::decompress;
 pub use error::Error;
 pub use input::Input;
-pub use lines::Lines;
+pub use lines::{Line, Lines};
 pub use perf::PerfReader;
 pub use recording::Recording;

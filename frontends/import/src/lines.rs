@@ -24,17 +24,19 @@ pub struct Lines {
 
 /// A line without its ending.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Line<'l> {
-    pub(crate) text: &'l str,
+#[non_exhaustive]
+pub struct Line<'l> {
+    /// What it says.
+    pub text: &'l str,
     /// From 1.
-    pub(crate) number: u64,
+    pub number: u64,
     /// Only the last line can lack one.
-    pub(crate) has_newline: bool,
+    pub has_newline: bool,
 }
 
 impl Line<'_> {
     /// An error that points at this line.
-    pub(crate) fn error(self, message: impl Into<String>) -> Error {
+    pub fn error(self, message: impl Into<String>) -> Error {
         Error::new(message).at(self.number).with_text(self.text)
     }
 }
@@ -42,7 +44,7 @@ impl Line<'_> {
 impl Lines {
     /// Reads the first few bytes, to see whether they are compressed.
     pub fn new(input: impl Read + 'static) -> Result<Self, Error> {
-        let (input, compression) = compression::undo(input).map_err(|e| unreadable(&e, None))?;
+        let (input, compression) = compression::decompress(input).map_err(|e| unreadable(&e, None))?;
         Ok(Self {
             input: BufReader::with_capacity(CHUNK, input),
             compression,
@@ -60,7 +62,7 @@ impl Lines {
     }
 
     /// The next line.
-    pub(crate) fn next(&mut self) -> Result<Option<Line<'_>>, Error> {
+    pub fn next_line(&mut self) -> Result<Option<Line<'_>>, Error> {
         let Some(end) = self.find_end()? else { return Ok(None) };
         let start = self.start;
         (self.start, self.end) = (self.text.len().min(end + 1), None);

@@ -74,7 +74,7 @@ impl Recording {
         &mut self,
         take: impl FnOnce(Recorded<'_>) -> Result<(), E>,
     ) -> Result<bool, E> {
-        let Some(line) = self.lines.next()? else { return Ok(false) };
+        let Some(line) = self.lines.next_line()? else { return Ok(false) };
         self.last_line = line.number;
         if line.text.trim().is_empty() {
             return Ok(true);

@@ -82,7 +82,7 @@ impl PerfReader {
                 return Ok(true);
             }
             if let Step::Taken = self.assembler.take(line)? {
-                self.lines.next()?;
+                self.lines.next_line()?;
             }
         }
         Ok(false)
@@ -95,7 +95,7 @@ impl PerfReader {
     fn read_block(&mut self) -> Result<bool, Error> {
         while let Some(line) = self.lines.peek()? {
             match self.assembler.take(line)? {
-                Step::Taken => drop(self.lines.next()?),
+                Step::Taken => drop(self.lines.next_line()?),
                 Step::BlockFirst => return Ok(true),
             }
         }

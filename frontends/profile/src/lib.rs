@@ -1,0 +1,32 @@
+//! Reads the profiles of perf and simpleperf, and reports where the samples fell.
+//!
+//! A [`Profile`] holds each distinct stack once. A [`View`] groups one event's stacks into entries,
+//! and works out a call tree one [`Branch`] at a time.
+//!
+//! ```
+//! use pmuscope_profile::{Order, Query, Reader, Share, View};
+//!
+//! let profile = Reader::new().read("main;parse;lex 30\nmain;eval 10\n".as_bytes())?;
+//! let view = View::new(&profile, 0, &Query::new())?;
+//! let main = &view.entries()[0];
+//! assert_eq!(main.children().percent(), Some(100.0));
+//!
+//! let root = &view.roots(main, Order::Caller)[0];
+//! let parse = &view.branches(root)[0];
+//! assert_eq!((parse.name(), parse.percent(Share::Total)), ("parse", Some(75.0)));
+//! # Ok::<(), pmuscope_profile::Error>(())
+//! ```
+
+#![forbid(unsafe_code)]
+
+mod error;
+mod model;
+mod read;
+mod view;
+mod write;
+
+pub use error::Error;
+pub use model::{Amount, Cell, Column, Event, Function, Key, Profile};
+pub use read::{Progress, Reader};
+pub use view::{Branch, Entry, Order, Query, Share, View};
+pub use write::{Layout, Report, Trees, Value};

@@ -1,0 +1,126 @@
+//! The libraries, functions and addresses that samples fell on.
+
+use std::{fmt, ptr};
+
+use super::{Pool, ids};
+
+ids!(NameId, LibraryId, FunctionId, FrameId);
+
+#[derive(Debug, Default)]
+pub(crate) struct Code {
+    pub(crate) names: Pool<NameId, Box<str>>,
+    pub(crate) libraries: Pool<LibraryId, Library>,
+    pub(crate) functions: Pool<FunctionId, Symbol>,
+    pub(crate) frames: Pool<FrameId, Frame>,
+}
+
+#[derive(Clone, Copy, Debug, Hash, PartialEq, Eq)]
+pub(crate) struct Library {
+    /// As the tool that made the file would show it.
+    pub(crate) name: NameId,
+    pub(crate) path: NameId,
+    pub(crate) is_kernel: bool,
+}
+
+#[derive(Clone, Copy, Debug, Hash, PartialEq, Eq)]
+pub(crate) struct Symbol {
+    pub(crate) name: NameId,
+    pub(crate) library: Option<LibraryId>,
+    /// Where it is known, it tells two functions of one name apart.
+    pub(crate) start: Option<u64>,
+    pub(crate) is_inlined: bool,
+}
+
+impl Symbol {
+    pub(crate) fn new(name: NameId, library: Option<LibraryId>) -> Self {
+        Self { name, library, start: None, is_inlined: false }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Hash, PartialEq, Eq)]
+pub(crate) struct Frame {
+    pub(crate) function: FunctionId,
+    /// In the library's own addresses, where its file or its symbols were at hand.
+    pub(crate) address: u64,
+}
+
+impl Code {
+    pub(crate) fn add_library(&mut self, name: &str, path: &str, is_kernel: bool) -> LibraryId {
+        let [name, path] = [name, path].map(|text| self.names.intern(text));
+        self.libraries.add(Library { name, path, is_kernel })
+    }
+
+    pub(crate) fn add_frame(&mut self, symbol: Symbol, address: u64) -> FrameId {
+        let function = self.functions.add(symbol);
+        self.frames.add(Frame { function, address })
+    }
+
+    pub(crate) fn function(&self, id: FunctionId) -> Function<'_> {
+        Function { code: self, id }
+    }
+
+    pub(crate) fn function_at(&self, frame: FrameId) -> Function<'_> {
+        self.function(self.frames[frame].function)
+    }
+}
+
+/// A function of a profile, or an address that has no symbol.
+#[derive(Clone, Copy)]
+pub struct Function<'p> {
+    code: &'p Code,
+    pub(crate) id: FunctionId,
+}
+
+impl<'p> Function<'p> {
+    /// Demangled. That of an inlined function ends in ` (inlined)`.
+    pub fn name(self) -> &'p str {
+        &self.code.names[self.symbol().name]
+    }
+
+    /// The name of its program or library.
+    pub fn library(self) -> Option<&'p str> {
+        self.owner().map(|library| &*self.code.names[library.name])
+    }
+
+    /// Where that was on the machine that made the recording.
+    pub fn path(self) -> Option<&'p str> {
+        self.owner().map(|library| &*self.code.names[library.path])
+    }
+
+    /// Its first address, if it was found in a symbol table on this machine.
+    pub fn start(self) -> Option<u64> {
+        self.symbol().start
+    }
+
+    /// Whether it is part of the kernel or of a module.
+    pub fn is_kernel(self) -> bool {
+        self.owner().is_some_and(|library| library.is_kernel)
+    }
+
+    /// Whether its code is part of its caller's.
+    pub fn is_inlined(self) -> bool {
+        self.symbol().is_inlined
+    }
+
+    pub(crate) fn symbol(self) -> Symbol {
+        self.code.functions[self.id]
+    }
+
+    pub(crate) fn owner(self) -> Option<Library> {
+        self.symbol().library.map(|library| self.code.libraries[library])
+    }
+}
+
+impl PartialEq for Function<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        ptr::eq(self.code, other.code) && self.id == other.id
+    }
+}
+
+impl Eq for Function<'_> {}
+
+impl fmt::Debug for Function<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Function").field(&self.name()).finish()
+    }
+}

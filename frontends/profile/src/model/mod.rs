@@ -1,0 +1,121 @@
+//! What a profile holds, whatever it was read from.
+
+mod code;
+mod column;
+mod pool;
+mod printed;
+mod samples;
+
+pub use code::Function;
+pub(crate) use code::{Code, Frame, FrameId, FunctionId, Library, LibraryId, NameId, Symbol};
+pub use column::{Amount, Cell, Column, Key};
+pub(crate) use pool::{Id, Pool, ids};
+pub(crate) use printed::{PrintedFrame, PrintedRow, Printout};
+pub(crate) use samples::{Origin, StackId, Tallies, Tally, Task, TaskId};
+
+/// The samples of a recording, or the rows of a report that another tool printed.
+#[derive(Debug, Default)]
+pub struct Profile {
+    pub(crate) command_line: Option<String>,
+    pub(crate) architecture: Option<String>,
+    pub(crate) lost_samples: Option<u64>,
+    pub(crate) events: Vec<Event>,
+    pub(crate) warnings: Vec<String>,
+    pub(crate) code: Code,
+    /// Each starts with its innermost frame, and none is empty.
+    pub(crate) stacks: Vec<Box<[FrameId]>>,
+    pub(crate) tasks: Vec<Task>,
+}
+
+impl Profile {
+    /// The command that made the recording.
+    pub fn command_line(&self) -> Option<&str> {
+        self.command_line.as_deref()
+    }
+
+    /// That of the machine which made the recording, as the file spells it.
+    pub fn architecture(&self) -> Option<&str> {
+        self.architecture.as_deref()
+    }
+
+    /// How many records the kernel had to drop, if the input says.
+    pub fn lost_samples(&self) -> Option<u64> {
+        self.lost_samples
+    }
+
+    /// In the file's order. At least one has samples.
+    pub fn events(&self) -> &[Event] {
+        &self.events
+    }
+
+    /// What the user should know about the input: that it is cut short, say.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    pub(crate) fn warn(&mut self, warning: impl ToString) {
+        let warning = warning.to_string();
+        if !self.warnings.contains(&warning) {
+            self.warnings.push(warning);
+        }
+    }
+}
+
+/// What was sampled.
+#[derive(Debug, Default)]
+pub struct Event {
+    pub(crate) name: Option<String>,
+    pub(crate) samples: Option<u64>,
+    pub(crate) period: Option<f64>,
+    pub(crate) includes_off_cpu: bool,
+    pub(crate) has_stacks: bool,
+    /// What its samples can be told apart by.
+    pub(crate) keys: Vec<Key>,
+    pub(crate) tallies: Vec<Tally>,
+    pub(crate) printout: Option<Printout>,
+}
+
+impl Event {
+    /// Folded stacks name none.
+    pub fn name(&self) -> Option<&str> {
+        self.name.as_deref()
+    }
+
+    /// How many samples there are. Folded stacks do not say, and perf's report rounds a large number.
+    pub fn samples(&self) -> Option<u64> {
+        self.samples
+    }
+
+    /// The sum of the samples' weights.
+    pub fn period(&self) -> Option<f64> {
+        self.period
+    }
+
+    /// Whether the weights are the nanoseconds between a thread's samples, on the CPU or off it.
+    pub fn includes_off_cpu(&self) -> bool {
+        self.includes_off_cpu
+    }
+
+    /// Whether there are call trees to show.
+    pub fn has_stacks(&self) -> bool {
+        self.has_stacks
+    }
+
+    /// Whether it comes from another tool's report, which has rows and trees but no samples.
+    pub fn is_printed(&self) -> bool {
+        self.printout.is_some()
+    }
+
+    /// Whether there is nothing to show.
+    pub fn is_empty(&self) -> bool {
+        self.tallies.is_empty() && self.printout.as_ref().is_none_or(|it| it.rows.is_empty())
+    }
+
+    /// Takes the samples, and adds them up.
+    pub(crate) fn with_tallies(self, tallies: Tallies) -> Self {
+        let tallies = tallies.into_vec();
+        let samples = tallies.iter().map(|tally| tally.samples).sum();
+        let period = tallies.iter().fold(0.0, |sum, tally| sum + tally.period);
+        Self { samples: Some(samples), period: Some(period), tallies, ..self }
+    }
+}

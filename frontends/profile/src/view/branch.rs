@@ -1,0 +1,99 @@
+use crate::model::{Id, ids};
+use crate::{Amount, Function};
+
+/// Which way a call tree runs. The names are perf's, and say what comes first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Order {
+    /// From callers down to what they call.
+    Caller,
+    /// From a function up to its callers.
+    Callee,
+}
+
+/// What a branch's percentage is a share of.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Share {
+    /// The view's total.
+    Total,
+    /// The frame above it, or for a root the entry.
+    Parent,
+}
+
+/// A frame of a call tree. [`View::branches`](crate::View::branches) gives those below it.
+#[derive(Clone, Debug)]
+pub struct Branch<'p> {
+    pub(super) name: &'p str,
+    pub(super) function: Option<Function<'p>>,
+    pub(super) of_total: Amount,
+    pub(super) of_parent: Amount,
+    pub(super) is_whole: bool,
+    /// `[hit in function]`, where simpleperf printed it.
+    pub(crate) printed_ending: Option<f64>,
+    pub(super) rest: Rest,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Rest {
+    /// The stacks that pass through the branch, each at the branch's own frame.
+    Stacks { cursors: Vec<Cursor>, order: Order },
+    /// A position in a printout's frames.
+    Printed { frame: usize, depth: usize },
+}
+
+impl<'p> Branch<'p> {
+    /// That of its function.
+    pub fn name(&self) -> &'p str {
+        self.name
+    }
+
+    /// `None` in another tool's report.
+    pub fn function(&self) -> Option<Function<'p>> {
+        self.function
+    }
+
+    /// That of the samples which pass through it.
+    pub fn period(&self) -> Option<f64> {
+        self.of_total.period
+    }
+
+    /// In another tool's report it is as printed, whatever `share` is, and a frame that continues
+    /// its parent has none.
+    pub fn percent(&self, share: Share) -> Option<f64> {
+        self.amount(share).percent
+    }
+
+    /// Whether it has all of its parent's samples, so that the two are a run with no fork.
+    pub fn is_whole(&self) -> bool {
+        self.is_whole
+    }
+
+    pub(crate) fn amount(&self, share: Share) -> Amount {
+        match share {
+            Share::Total => self.of_total,
+            Share::Parent => self.of_parent,
+        }
+    }
+}
+
+ids!(Position);
+
+/// A frame of one of a selection's stacks.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Cursor {
+    stack: Position,
+    frame: Position,
+}
+
+impl Cursor {
+    pub(super) fn new(stack: usize, frame: usize) -> Self {
+        Self { stack: Position::new(stack), frame: Position::new(frame) }
+    }
+
+    pub(super) fn stack(self) -> usize {
+        self.stack.index()
+    }
+
+    pub(super) fn frame(self) -> usize {
+        self.frame.index()
+    }
+}

@@ -1,0 +1,67 @@
+use std::cmp::Ordering;
+
+use crate::{Amount, Cell, Function};
+
+/// A row of a [`View`](crate::View).
+#[derive(Clone, Debug)]
+pub struct Entry<'p> {
+    pub(super) cells: Vec<Cell<'p>>,
+    pub(super) own: Amount,
+    pub(super) children: Amount,
+    pub(super) samples: Option<u64>,
+    pub(super) function: Option<Function<'p>>,
+    pub(crate) is_kernel: Option<bool>,
+    pub(super) is_tree_skipped: bool,
+    pub(super) has_tree: bool,
+    /// Its number in the grouping or the printout that it comes from.
+    pub(super) source: usize,
+}
+
+impl<'p> Entry<'p> {
+    /// One for each of the view's columns.
+    pub fn cells(&self) -> &[Cell<'p>] {
+        &self.cells
+    }
+
+    /// Self: the samples that fell in the entry's own code, or in code inlined into it.
+    pub fn own(&self) -> Amount {
+        self.own
+    }
+
+    /// The samples that have the entry anywhere on their stack, each counted once.
+    pub fn children(&self) -> Amount {
+        self.children
+    }
+
+    /// How many samples make up [`own`](Self::own).
+    pub fn samples(&self) -> Option<u64> {
+        self.samples
+    }
+
+    /// The function that it stands for, if samples were grouped by symbol.
+    pub fn function(&self) -> Option<Function<'p>> {
+        self.function
+    }
+
+    /// Whether it has a call tree.
+    pub fn has_tree(&self) -> bool {
+        self.has_tree
+    }
+
+    /// Whether simpleperf left its tree out, as it does without `--full-callgraph`.
+    pub fn is_tree_skipped(&self) -> bool {
+        self.is_tree_skipped
+    }
+
+    /// What it is ordered and limited by.
+    pub(crate) fn weight(&self) -> Amount {
+        if self.children.is_known() { self.children } else { self.own }
+    }
+
+    /// The heaviest comes first. Of two that weigh the same, the caller has less of its own.
+    pub(super) fn order(&self, other: &Self) -> Ordering {
+        (other.weight().size().total_cmp(&self.weight().size()))
+            .then(self.own.size().total_cmp(&other.own.size()))
+            .then_with(|| self.cells.cmp(&other.cells))
+    }
+}

@@ -1,0 +1,131 @@
+//! Entries and call trees, worked out from a profile that they borrow.
+
+mod branch;
+mod entry;
+mod grouping;
+mod printed;
+mod query;
+mod selection;
+mod tree;
+
+pub use branch::{Branch, Order, Share};
+pub use entry::Entry;
+use grouping::Grouping;
+pub use query::Query;
+pub(crate) use selection::Selection;
+
+use crate::model::Printout;
+use crate::{Amount, Column, Error, Event, Function, Key, Profile};
+
+const USUAL_KEYS: [Key; 3] = [Key::Comm, Key::Dso, Key::Symbol];
+
+/// One event's entries.
+#[derive(Debug)]
+pub struct View<'p> {
+    pub(crate) profile: &'p Profile,
+    pub(crate) number: usize,
+    columns: Vec<Column>,
+    entries: Vec<Entry<'p>>,
+    warnings: Vec<String>,
+    source: Source<'p>,
+}
+
+#[derive(Debug)]
+enum Source<'p> {
+    Samples(Grouping<'p>),
+    Printout { printout: &'p Printout, max_depth: usize },
+}
+
+impl<'p> View<'p> {
+    /// Groups the samples of the event with this position in [`Profile::events`].
+    ///
+    /// It fails if the input does not say what a filter asks about, or has none of the sort keys.
+    pub fn new(profile: &'p Profile, number: usize, query: &Query) -> Result<Self, Error> {
+        let event = profile.events.get(number).ok_or_else(|| Error::new("there is no such event"))?;
+        let mut warnings = Vec::new();
+        let keys = available_keys(event, query, &mut warnings)?;
+        let (columns, mut entries, source) = if let Some(printout) = &event.printout {
+            let (columns, entries) = printed::table(profile, printout, &keys, query, &mut warnings)?;
+            let max_depth = query.max_stack.unwrap_or(usize::MAX);
+            (columns, entries, Source::Printout { printout, max_depth })
+        } else {
+            let usual = USUAL_KEYS.into_iter().filter(|key| event.keys.contains(key));
+            let keys = if keys.is_empty() { usual.collect() } else { keys };
+            let (grouping, entries) = Grouping::new(Selection::new(profile, event, query), &keys);
+            (keys.into_iter().map(Column::of).collect(), entries, Source::Samples(grouping))
+        };
+        let percent = |amount: Amount| {
+            amount.percent.or_else(|| Amount::new(amount.period?, event.period?).percent)
+        };
+        entries.retain(|it| percent(it.weight()).is_none_or(|it| it >= query.percent_limit));
+        Ok(Self { profile, number, columns, entries, warnings, source })
+    }
+
+    /// The event whose samples these are.
+    pub fn event(&self) -> &'p Event {
+        &self.profile.events[self.number]
+    }
+
+    /// What each entry has a cell for.
+    pub fn columns(&self) -> &[Column] {
+        &self.columns
+    }
+
+    /// The heaviest first.
+    pub fn entries(&self) -> &[Entry<'p>] {
+        &self.entries
+    }
+
+    /// The period that percentages are of.
+    pub fn total(&self) -> Option<f64> {
+        self.selection().map(|selection| selection.total).or(self.event().period)
+    }
+
+    /// Whether the entries count their children.
+    pub fn has_children(&self) -> bool {
+        self.entries.first().is_some_and(|entry| entry.children.is_known())
+    }
+
+    /// What the query asked for and the input could not give.
+    pub fn warnings(&self) -> &[String] {
+        &self.warnings
+    }
+
+    /// A function's addresses in rising order, each with the period of the samples that fell on it
+    /// and that of the samples in calls that return to it.
+    pub fn addresses(&self, function: Function<'_>) -> Vec<(u64, f64, f64)> {
+        self.selection().map(|selection| selection.addresses(function.id)).unwrap_or_default()
+    }
+
+    pub(crate) fn selection(&self) -> Option<&Selection<'p>> {
+        match &self.source {
+            Source::Samples(grouping) => Some(&grouping.selection),
+            Source::Printout { .. } => None,
+        }
+    }
+}
+
+/// Those of the query's sort keys that the event has.
+fn available_keys(
+    event: &Event,
+    query: &Query,
+    warnings: &mut Vec<String>,
+) -> Result<Vec<Key>, Error> {
+    if event.is_empty() {
+        return Ok(Vec::new());
+    }
+    let names = |keys: &[Key]| keys.iter().map(|key| key.name()).collect::<Vec<_>>().join(", ");
+    let lack = |action: &str, keys: &[Key]| {
+        format!("cannot {action} by {}: the input has only {}", names(keys), names(&event.keys))
+    };
+    if let Some(filter) = query.filters.iter().find(|filter| !event.keys.contains(&filter.key)) {
+        return Err(Error::new(lack("filter", &[filter.key])));
+    }
+    let (present, absent): (Vec<_>, Vec<_>) =
+        query.keys.iter().partition(|key| event.keys.contains(key));
+    if present.is_empty() && !absent.is_empty() {
+        return Err(Error::new(lack("sort", &absent)));
+    }
+    warnings.extend((!absent.is_empty()).then(|| lack("sort", &absent)));
+    Ok(present)
+}

@@ -1,0 +1,94 @@
+use crate::model::FunctionId;
+use crate::{Cell, Function, Key};
+
+/// Which samples a [`View`](crate::View) takes, and how it groups them.
+#[derive(Clone, Debug, Default)]
+pub struct Query {
+    pub(super) keys: Vec<Key>,
+    pub(super) children: Option<bool>,
+    pub(super) filters: Vec<Filter>,
+    pub(super) through: Vec<FunctionId>,
+    pub(super) max_stack: Option<usize>,
+    pub(super) percent_limit: f64,
+    pub(super) is_relative: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Filter {
+    pub(super) key: Key,
+    values: Vec<String>,
+}
+
+impl Query {
+    /// All samples, by command, library and symbol, with children if there are call stacks.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// One entry for each combination of these keys. With none, the usual ones.
+    #[must_use]
+    pub fn sort(mut self, keys: impl IntoIterator<Item = Key>) -> Self {
+        self.keys.clear();
+        for key in keys {
+            if !self.keys.contains(&key) {
+                self.keys.push(key);
+            }
+        }
+        self
+    }
+
+    /// Whether entries also count the samples of what they call, and are ordered by that.
+    #[must_use]
+    pub fn children(self, children: bool) -> Self {
+        Self { children: Some(children), ..self }
+    }
+
+    /// Keeps what has one of these values. A library also goes by its path and its file's name, and
+    /// a function by its name without the parameters.
+    #[must_use]
+    pub fn only(mut self, key: Key, values: impl IntoIterator<Item: Into<String>>) -> Self {
+        self.filters.push(Filter { key, values: values.into_iter().map(Into::into).collect() });
+        self
+    }
+
+    /// Keeps the samples that have this function, of the same profile, on their stack.
+    #[must_use]
+    pub fn through(mut self, function: Function<'_>) -> Self {
+        self.through.push(function.id);
+        self
+    }
+
+    /// Keeps only so many of each stack's innermost frames, and at least one.
+    #[must_use]
+    pub fn max_stack(self, frames: usize) -> Self {
+        Self { max_stack: Some(frames.max(1)), ..self }
+    }
+
+    /// Leaves out the entries below this percentage.
+    #[must_use]
+    pub fn percent_limit(self, percent_limit: f64) -> Self {
+        Self { percent_limit, ..self }
+    }
+
+    /// Whether percentages are of what the filters leave, and not of the whole event.
+    #[must_use]
+    pub fn relative(self, is_relative: bool) -> Self {
+        Self { is_relative, ..self }
+    }
+}
+
+impl Filter {
+    pub(super) fn accepts(&self, cell: Cell<'_>) -> bool {
+        let text = match cell {
+            Cell::Text(text) => text,
+            other => &other.to_string(),
+        };
+        self.values.iter().any(|value| match self.key {
+            Key::Dso => text.strip_suffix(value).is_some_and(|it| it.is_empty() || it.ends_with('/')),
+            Key::Symbol => text.strip_prefix(value).is_some_and(|rest| {
+                rest.is_empty() || rest.starts_with('(') || rest == " (inlined)"
+            }),
+            _ => text == value,
+        })
+    }
+}
