@@ -1,0 +1,189 @@
+//! One piece of code, and what is known of it.
+
+use std::fs;
+use std::ops::Range;
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+
+use crate::dwarf::Dwarf;
+use crate::elf::{self, Elf};
+use crate::source::Kind;
+use crate::symbolizer::Shared;
+use crate::table::Table;
+use crate::unwind::Rules;
+use crate::{Architecture, Frame, Problem, ProblemKind, Source, Symbol, jit, vdso};
+
+/// A program, a library, the kernel, a module or generated code. Threads can share it.
+///
+/// [`locate`](Self::locate) turns a position, as its [`Source`] defines that, into an address in the
+/// binary's own terms: the one that `nm` and `objdump` show. All else goes by that address.
+#[derive(Debug)]
+pub struct Binary {
+    source: Source,
+    shared: Arc<Shared>,
+    found: OnceLock<Result<Found, Problem>>,
+    debug_file: OnceLock<Option<Elf>>,
+    dwarf: OnceLock<Option<Dwarf>>,
+    rules: OnceLock<Option<Rules>>,
+}
+
+/// How a position becomes an address.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Placement {
+    /// By the image's segments.
+    FileOffset,
+    /// By adding this, with wrapping.
+    Moved(u64),
+}
+
+/// An ELF image, whose symbols are read when needed, or only a list of symbols.
+#[derive(Debug)]
+pub(crate) struct Found {
+    image: Option<Elf>,
+    table: OnceLock<Arc<Table>>,
+    placement: Placement,
+}
+
+impl Found {
+    pub(crate) fn image(image: Elf, placement: Placement) -> Self {
+        Self { image: Some(image), table: OnceLock::new(), placement }
+    }
+
+    pub(crate) fn listed(table: Arc<Table>, placement: Placement) -> Self {
+        Self { image: None, table: table.into(), placement }
+    }
+}
+
+impl Binary {
+    pub(crate) fn new(source: Source, shared: Arc<Shared>) -> Self {
+        Self {
+            source,
+            shared,
+            found: OnceLock::new(),
+            debug_file: OnceLock::new(),
+            dwarf: OnceLock::new(),
+            rules: OnceLock::new(),
+        }
+    }
+
+    /// The address of `position`. `None` if it is outside the file, or if there is no file to use.
+    #[inline]
+    pub fn locate(&self, position: u64) -> Option<u64> {
+        let found = self.found()?;
+        match found.placement {
+            Placement::FileOffset => found.image.as_ref()?.address_at(position),
+            Placement::Moved(distance) => Some(position.wrapping_add(distance)),
+        }
+    }
+
+    /// The symbol that holds `address`.
+    pub fn symbol(&self, address: u64) -> Option<Symbol<'_>> {
+        self.table()?.find(address)
+    }
+
+    /// All the symbols, by address.
+    pub fn symbols(&self) -> impl Iterator<Item = Symbol<'_>> {
+        self.table().into_iter().flat_map(Table::iter)
+    }
+
+    /// The functions that the instruction at `address` is part of: those inlined, from the innermost,
+    /// and last the one that was called. Empty without debug information.
+    ///
+    /// A return address is after its call, so subtract 1 from it.
+    pub fn frames(&self, address: u64) -> Vec<Frame> {
+        let dwarf = self.dwarf.get_or_init(|| {
+            let file = self.file_with(".debug_info")?;
+            Dwarf::new(file, self.shared.search.supplement(file).as_ref())
+        });
+        dwarf.as_ref().map(|dwarf| dwarf.frames(address)).unwrap_or_default()
+    }
+
+    /// The bytes at `addresses`, if there is an ELF image and it holds them.
+    pub fn code(&self, addresses: Range<u64>) -> Option<&[u8]> {
+        self.image()?.bytes_at(&addresses)
+    }
+
+    /// Where the ELF image was found.
+    pub fn path(&self) -> Option<&Path> {
+        self.image().map(Elf::path)
+    }
+
+    /// The ELF image's instruction set, if it is one of those listed.
+    pub fn architecture(&self) -> Option<Architecture> {
+        self.image()?.architecture()
+    }
+
+    /// Why the lookups so far found nothing. It opens no file itself.
+    pub fn problem(&self) -> Option<Problem> {
+        match self.found.get()? {
+            Err(problem) => Some(problem.clone()),
+            Ok(Found { image, table, .. }) => {
+                let path = image.as_ref()?.path().display();
+                let stripped = || Problem::new(ProblemKind::Stripped, path, "it is stripped");
+                table.get()?.is_empty().then(stripped)
+            }
+        }
+    }
+
+    #[inline]
+    pub(crate) fn rules(&self) -> Option<&Rules> {
+        self.rules
+            .get_or_init(|| Rules::new(self.image()?, || self.file_with(".debug_frame")))
+            .as_ref()
+    }
+
+    #[inline]
+    fn found(&self) -> Option<&Found> {
+        self.found.get_or_init(|| self.find()).as_ref().ok()
+    }
+
+    fn find(&self) -> Result<Found, Problem> {
+        let Shared { search, kernels } = &*self.shared;
+        let id = self.source.build_id;
+        let mapped = |image| Found::image(image, Placement::FileOffset);
+        match &self.source.kind {
+            Kind::Elf(path) => search.image(path, id).map(mapped),
+            Kind::Vdso => vdso::find(search, id).map(mapped),
+            Kind::Kernel { anchor, address } => kernels.kernel(search, id, anchor, *address),
+            Kind::Module { path, start } => kernels.module(search, id, path, *start),
+            Kind::Jit { pid } => {
+                let path = search.rooted(format!("/tmp/perf-{pid}.map"));
+                let text = fs::read(&path).map_err(|e| Problem::from_io(path.display(), &e))?;
+                let table = jit::table(&String::from_utf8_lossy(&text));
+                Ok(Found::listed(Arc::new(table), Placement::Moved(0)))
+            }
+        }
+    }
+
+    fn image(&self) -> Option<&Elf> {
+        self.found()?.image.as_ref()
+    }
+
+    /// The image if it has `section`, or else its debug file if that has.
+    fn file_with(&self, section: &str) -> Option<&Elf> {
+        let has_it = |file: &&Elf| file.has_section(section);
+        self.image().filter(has_it).or_else(|| self.debug_file().filter(has_it))
+    }
+
+    fn debug_file(&self) -> Option<&Elf> {
+        let image = self.image()?;
+        let recorded = match &self.source.kind {
+            Kind::Elf(path) | Kind::Module { path, .. } => path,
+            _ => image.path(),
+        };
+        self.debug_file.get_or_init(|| self.shared.search.debug_file(image, recorded)).as_ref()
+    }
+
+    fn table(&self) -> Option<&Table> {
+        let found = self.found()?;
+        let read = |image: &Elf| {
+            let debug_file = if image.has_section(".symtab") { None } else { self.debug_file() };
+            elf::table(image, debug_file.into_iter())
+        };
+        Some(
+            found
+                .table
+                .get_or_init(|| Arc::new(found.image.as_ref().map(read).unwrap_or_default())),
+        )
+    }
+}

@@ -1,0 +1,144 @@
+//! An ELF file.
+
+mod plt;
+mod symbols;
+
+use std::borrow::Cow;
+use std::ffi::OsStr;
+use std::ops::Range;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+
+use object::{Object, ObjectSection, ObjectSegment, ObjectSymbol};
+
+use crate::mapped::Bytes;
+use crate::{Architecture, BuildId, MappedFile, Problem, ProblemKind};
+
+pub(crate) use symbols::table;
+
+/// A part of the file that is loaded into memory.
+#[derive(Debug)]
+struct Segment {
+    offset: u64,
+    address: u64,
+    size: u64,
+}
+
+#[derive(Debug)]
+pub(crate) struct Elf {
+    path: PathBuf,
+    bytes: Bytes,
+    segments: Vec<Segment>,
+    build_id: Option<BuildId>,
+}
+
+impl Elf {
+    pub(crate) fn open(path: &Path) -> Result<Self, Problem> {
+        let file = MappedFile::open(path).map_err(|e| Problem::from_io(path.display(), &e))?;
+        Self::new(path.to_owned(), file.into())
+    }
+
+    pub(crate) fn new(path: PathBuf, bytes: Bytes) -> Result<Self, Problem> {
+        let file = object::File::parse(&*bytes).map_err(|error| {
+            let detail = format!("it is not a whole ELF file ({error})");
+            Problem::new(ProblemKind::Unreadable, path.display(), detail)
+        })?;
+        let segments = file.segments().map(|segment| {
+            let (offset, size) = segment.file_range();
+            Segment { offset, address: segment.address(), size }
+        });
+        let segments = segments.collect();
+        let build_id = file.build_id().ok().flatten().and_then(BuildId::new);
+        Ok(Self { path, bytes, segments, build_id })
+    }
+
+    /// Reads the headers again, which is cheap, so that nothing need borrow from `bytes`.
+    fn parsed(&self) -> Option<object::File<'_>> {
+        object::File::parse(&*self.bytes).ok()
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub(crate) fn build_id(&self) -> Option<BuildId> {
+        self.build_id
+    }
+
+    pub(crate) fn architecture(&self) -> Option<Architecture> {
+        match self.parsed()?.architecture() {
+            object::Architecture::X86_64 => Some(Architecture::X86_64),
+            object::Architecture::Aarch64 => Some(Architecture::Aarch64),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn is_little_endian(&self) -> bool {
+        self.parsed().is_none_or(|file| file.is_little_endian())
+    }
+
+    /// The address for which the byte at `offset` was linked.
+    #[inline]
+    pub(crate) fn address_at(&self, offset: u64) -> Option<u64> {
+        self.segments.iter().find_map(|segment| {
+            let within = offset.checked_sub(segment.offset).filter(|&at| at < segment.size)?;
+            segment.address.checked_add(within)
+        })
+    }
+
+    /// The lowest address that is loaded.
+    pub(crate) fn base(&self) -> u64 {
+        self.segments.iter().map(|segment| segment.address).min().unwrap_or(0)
+    }
+
+    pub(crate) fn bytes_at(&self, addresses: &Range<u64>) -> Option<&[u8]> {
+        self.segments.iter().find_map(|segment| {
+            let offset = |address: u64| {
+                let within = address.checked_sub(segment.address).filter(|&n| n <= segment.size)?;
+                usize::try_from(segment.offset.checked_add(within)?).ok()
+            };
+            self.bytes.get(offset(addresses.start)?..offset(addresses.end)?)
+        })
+    }
+
+    pub(crate) fn has_section(&self, name: &str) -> bool {
+        let has_bytes = |file: object::File<'_>| Some(file.section_by_name(name)?.file_range()?.1);
+        self.parsed().and_then(has_bytes).is_some_and(|size| size > 0)
+    }
+
+    /// A section's contents, decompressed. `None` if it is absent or empty.
+    pub(crate) fn section(&self, name: &str) -> Option<Bytes> {
+        let bytes = match self.parsed()?.section_by_name(name)?.uncompressed_data().ok()? {
+            Cow::Borrowed(bytes) => self.bytes.share(bytes),
+            Cow::Owned(bytes) => bytes.into(),
+        };
+        (!bytes.is_empty()).then_some(bytes)
+    }
+
+    pub(crate) fn section_addresses(&self, name: &str) -> Option<Range<u64>> {
+        let file = self.parsed()?;
+        let section = file.section_by_name(name)?;
+        Some(section.address()..section.address().checked_add(section.size())?)
+    }
+
+    pub(crate) fn address_of(&self, symbol: &str) -> Option<u64> {
+        Some(self.parsed()?.symbol_by_name(symbol)?.address())
+    }
+
+    /// The name and the checksum of the separate debug file.
+    pub(crate) fn debug_link(&self) -> Option<(&OsStr, u32)> {
+        let (name, checksum) = self.parsed()?.gnu_debuglink().ok()??;
+        Some((OsStr::from_bytes(name), checksum))
+    }
+
+    /// What a debug link to this file holds.
+    pub(crate) fn checksum(&self) -> u32 {
+        crc32fast::hash(&self.bytes)
+    }
+
+    /// The file that holds the rest of this one's debug information.
+    pub(crate) fn supplement_link(&self) -> Option<(&Path, BuildId)> {
+        let (path, id) = self.parsed()?.gnu_debugaltlink().ok()??;
+        Some((Path::new(OsStr::from_bytes(path)), BuildId::new(id)?))
+    }
+}

@@ -1,0 +1,178 @@
+//! Where files are looked for.
+
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use crate::elf::Elf;
+use crate::{BuildId, Problem, ProblemKind};
+
+/// Where distributions install separate debug files.
+const DEBUG_ROOT: &str = "/usr/lib/debug";
+
+/// Where a [`Symbolizer`](crate::Symbolizer) looks for files.
+#[derive(Clone, Debug, Default)]
+pub struct Search {
+    symfs: Option<PathBuf>,
+    cache: Option<PathBuf>,
+    release: Option<String>,
+    pub(crate) kallsyms: Option<PathBuf>,
+    pub(crate) vmlinux: Option<PathBuf>,
+}
+
+impl Search {
+    /// The recorded paths, `/usr/lib/debug`, the running kernel, and perf's build-id cache:
+    /// `$PERF_BUILDID_DIR`, or else `~/.debug`.
+    pub fn new() -> Self {
+        let in_home = || Some(env::home_dir()?.join(".debug"));
+        let cache = env::var_os("PERF_BUILDID_DIR").map(PathBuf::from).or_else(in_home);
+        Self { cache, ..Self::default() }
+    }
+
+    /// Takes every path to be under `folder`, which stands for the recorded machine's root.
+    #[must_use]
+    pub fn symfs(self, folder: impl Into<PathBuf>) -> Self {
+        Self { symfs: Some(folder.into()), ..self }
+    }
+
+    /// Takes `folder` as the build-id cache.
+    #[must_use]
+    pub fn cache(self, folder: impl Into<PathBuf>) -> Self {
+        Self { cache: Some(folder.into()), ..self }
+    }
+
+    /// Takes the kernel's symbols from a copy of `/proc/kallsyms`, or from a `System.map`.
+    #[must_use]
+    pub fn kallsyms(self, file: impl Into<PathBuf>) -> Self {
+        Self { kallsyms: Some(file.into()), ..self }
+    }
+
+    /// Takes the kernel's symbols from its ELF image.
+    #[must_use]
+    pub fn vmlinux(self, file: impl Into<PathBuf>) -> Self {
+        Self { vmlinux: Some(file.into()), ..self }
+    }
+
+    /// Gives the recorded kernel's release, as `uname -r` prints it. It finds that kernel's image,
+    /// and without a build id it says whether the running kernel will do.
+    #[must_use]
+    pub fn release(self, release: &str) -> Self {
+        Self { release: Some(release.to_owned()), ..self }
+    }
+
+    /// Where the recorded machine's `path` is.
+    pub(crate) fn rooted(&self, path: impl AsRef<Path>) -> PathBuf {
+        let path = path.as_ref();
+        match &self.symfs {
+            Some(root) => root.join(path.strip_prefix("/").unwrap_or(path)),
+            None => path.to_owned(),
+        }
+    }
+
+    /// Whether nothing says that the recording is of another kernel than the running one.
+    pub(crate) fn may_be_this_kernel(&self) -> bool {
+        let is_running = |release: &String| {
+            fs::read_to_string("/proc/sys/kernel/osrelease").is_ok_and(|own| own.trim() == release)
+        };
+        self.symfs.is_none() && self.release.as_ref().is_none_or(is_running)
+    }
+
+    /// The file called `name` that the build-id cache keeps for `id`.
+    pub(crate) fn cached(&self, id: Option<BuildId>, name: &str) -> Option<PathBuf> {
+        Some(self.cache.as_ref()?.join(by_build_id(id?)).join(name))
+    }
+
+    /// The build `id` of the program or library that was at `path`.
+    pub(crate) fn image(&self, path: &Path, id: Option<BuildId>) -> Result<Elf, Problem> {
+        open_build(&self.rooted(path), id).or_else(|problem| {
+            // A bare file name is too little to go by without an id.
+            let flat = id.and(self.symfs.as_ref()).zip(path.file_name());
+            let flat = flat.map(|(root, name)| root.join(name));
+            first_build(self.cached(id, "elf").into_iter().chain(flat), id).ok_or(problem)
+        })
+    }
+
+    /// The ELF image of the kernel with build `id`, where distributions and builds leave it.
+    pub(crate) fn kernel_image(&self, id: BuildId) -> Option<Elf> {
+        let mut paths = vec![installed_debug_file(id), "/boot/vmlinux".into(), "vmlinux".into()];
+        if let Some(release) = &self.release {
+            paths.extend([
+                format!("/boot/vmlinux-{release}").into(),
+                format!("/lib/modules/{release}/build/vmlinux").into(),
+                format!("{DEBUG_ROOT}/boot/vmlinux-{release}").into(),
+                format!("{DEBUG_ROOT}/lib/modules/{release}/vmlinux").into(),
+            ]);
+        }
+        let paths = paths.iter().map(|path| self.rooted(path));
+        first_build(paths.chain(self.cached(Some(id), "elf")), Some(id))
+    }
+
+    /// The separate debug file of `image`, which was recorded at `path`.
+    pub(crate) fn debug_file(&self, image: &Elf, path: &Path) -> Option<Elf> {
+        let id = image.build_id();
+        let link = image.debug_link();
+        let mut paths = Vec::from_iter(id.map(|id| self.rooted(installed_debug_file(id))));
+        paths.extend(self.cached(id, "debug"));
+        let mirror = Path::new(DEBUG_ROOT).join(path.strip_prefix("/").unwrap_or(path));
+        if let Some((name, _)) = &link {
+            paths.push(image.path().with_file_name(name));
+            paths.push(self.rooted(path.with_file_name(name)));
+            paths.push(self.rooted(path.with_file_name(".debug").join(name)));
+            paths.push(self.rooted(mirror.with_file_name(name)));
+        }
+        paths.extend([self.rooted(mirror.with_added_extension("debug")), self.rooted(mirror)]);
+
+        let belongs = |file: &Elf| match id {
+            Some(_) => file.build_id() == id,
+            None => link.as_ref().is_some_and(|(_, checksum)| file.checksum() == *checksum),
+        };
+        let others = paths.iter().filter(|other| *other != image.path());
+        others.filter_map(|path| Elf::open(path).ok()).find(belongs)
+    }
+
+    /// The file into which `dwz` moved what `debug_file` shares with others.
+    pub(crate) fn supplement(&self, debug_file: &Elf) -> Option<Elf> {
+        let (path, id) = debug_file.supplement_link()?;
+        let linked = if path.is_absolute() {
+            self.rooted(path)
+        } else {
+            fs::canonicalize(debug_file.path()).ok()?.with_file_name(path)
+        };
+        first_build([linked, self.rooted(installed_debug_file(id))], Some(id))
+    }
+}
+
+/// Opens the ELF file at `path`, unless it is another build than `id`.
+pub(crate) fn open_build(path: &Path, id: Option<BuildId>) -> Result<Elf, Problem> {
+    let file = Elf::open(path)?;
+    check_build(path.display(), file.build_id(), id)?;
+    Ok(file)
+}
+
+/// Refuses a `file` whose id is not the recorded one.
+pub(crate) fn check_build(
+    file: impl std::fmt::Display,
+    found: Option<BuildId>,
+    recorded: Option<BuildId>,
+) -> Result<(), Problem> {
+    let detail = match (found, recorded) {
+        (Some(found), Some(recorded)) if found != recorded => {
+            format!("its build id is {found}, and {recorded} was recorded")
+        }
+        (None, Some(recorded)) => format!("it has no build id, and {recorded} was recorded"),
+        _ => return Ok(()),
+    };
+    Err(Problem::new(ProblemKind::Mismatch, file, detail))
+}
+
+fn first_build(paths: impl IntoIterator<Item = PathBuf>, id: Option<BuildId>) -> Option<Elf> {
+    paths.into_iter().find_map(|path| open_build(&path, id).ok())
+}
+
+fn by_build_id(id: BuildId) -> String {
+    let digits = id.to_string();
+    format!(".build-id/{}/{}", &digits[..2], &digits[2..])
+}
+
+fn installed_debug_file(id: BuildId) -> PathBuf {
+    format!("{DEBUG_ROOT}/{}.debug", by_build_id(id)).into()
+}
