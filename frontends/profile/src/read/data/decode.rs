@@ -1,0 +1,203 @@
+//! What each record means.
+
+use pmuscope_symbols::{Architecture, Registers};
+
+use super::Metadata;
+use super::attr::Attr;
+use super::bytes::{Bytes, words};
+use super::framing::{Record, kind};
+use super::replay::Replay;
+use super::sample::{Mode, Sample};
+use super::stacks::{USER_CONTEXT, before_user_frames};
+use super::timeline::{ChainId, Change, Happening, Hit, Timeline, Trace, UserStack, Weight};
+use crate::{Error, Profile, Reader};
+
+/// In `misc`: the samples were dropped on purpose, by a filter.
+const LOST_TO_FILTER: u16 = 1 << 15;
+
+pub(super) struct Decoder<'r> {
+    reader: &'r Reader,
+    metadata: Metadata,
+    timeline: Timeline,
+    replay: Replay<'r>,
+    /// Newer recorders say it both ways: as it happens, and for each event at the end.
+    lost_records: u64,
+    lost_samples: u64,
+    strays: u64,
+    has_hardware_trace: bool,
+    has_deferred_chains: bool,
+    stacks_not_unwound: u64,
+}
+
+impl<'r> Decoder<'r> {
+    pub(super) fn new(metadata: Metadata, reader: &'r Reader) -> Self {
+        Self {
+            reader,
+            replay: Replay::new(reader, &metadata),
+            metadata,
+            timeline: Timeline::default(),
+            lost_records: 0,
+            lost_samples: 0,
+            strays: 0,
+            has_hardware_trace: false,
+            has_deferred_chains: false,
+            stacks_not_unwound: 0,
+        }
+    }
+
+    pub(super) fn warn(&mut self, warning: String) {
+        self.metadata.warnings.push(warning);
+    }
+
+    pub(super) fn take(&mut self, record: Record<'_>, offset: u64) -> Result<(), Error> {
+        match record.kind {
+            kind::SAMPLE => self.take_sample(record),
+            ..kind::ATTR => self.take_kernels(record),
+            _ => self.take_recorders(record, offset),
+        }
+        .ok_or_else(|| {
+            let kind = record.kind;
+            Error::new(format_args!("it is damaged: a record of type {kind} lacks what it should hold"))
+        })
+    }
+
+    fn take_kernels(&mut self, record: Record<'_>) -> Option<()> {
+        let word = |index| words(record.body).nth(index);
+        match record.kind {
+            kind::LOST => self.lost_records = self.lost_records.saturating_add(word(1)?),
+            kind::LOST_SAMPLES if record.misc & LOST_TO_FILTER == 0 => {
+                self.lost_samples = self.lost_samples.saturating_add(word(0)?);
+            }
+            kind::CALLCHAIN_DEFERRED => self.has_deferred_chains = true,
+            _ => {}
+        }
+        if let Some(change) = Change::parse(record)? {
+            let id = self.metadata.attrs.first().and_then(|first| first.id_in_trailer(record.body));
+            let attr = self.metadata.attrs.get(self.metadata.event_with(id).unwrap_or_default());
+            let time = attr.and_then(|attr| attr.time_in_trailer(record.body));
+            self.add(time.unwrap_or_default(), Happening::Change(Box::new(change)));
+        }
+        Some(())
+    }
+
+    fn take_recorders(&mut self, record: Record<'_>, offset: u64) -> Option<()> {
+        let (metadata, mut body) = (&mut self.metadata, Bytes(record.body));
+        metadata.is_simpleperf |= record.kind >= kind::KERNEL_SYMBOL;
+        match record.kind {
+            kind::ATTR => {
+                let size = Bytes(record.body.get(4..)?).u32()?.max(64);
+                metadata.add_attr(Attr::parse(body.take(size.into())?)?, body.0);
+            }
+            kind::EVENT_TYPE => metadata.take_event_type(body)?,
+            kind::BUILD_ID => metadata.take_build_id(record.misc, body)?,
+            kind::EVENT_UPDATE => metadata.take_update(body)?,
+            kind::FEATURE => metadata.take_feature(body.u64()?, body, offset),
+            kind::KERNEL_SYMBOL => metadata.embedded.take_kallsyms(&body.sized()?.text()),
+            kind::DSO => metadata.embedded.take_file_record(body)?,
+            kind::SYMBOL => metadata.embedded.take_symbol_record(body)?,
+            kind::EVENT_ID => {
+                for _ in 0..body.u64()? {
+                    let (event, id) = (body.u64()?, body.u64()?);
+                    metadata.add_id(id, event)?;
+                }
+            }
+            kind::AUXTRACE => self.has_hardware_trace = true,
+            kind::FINISHED_ROUND => self.end_round(),
+            _ => {}
+        }
+        Some(())
+    }
+
+    fn take_sample(&mut self, record: Record<'_>) -> Option<()> {
+        let id = self.metadata.attrs.first()?.id_in_sample(record.body);
+        let Some(event) = self.metadata.event_with(id) else {
+            self.strays += 1;
+            return Some(());
+        };
+        let sample = Sample::parse(&self.metadata.attrs[event], record.body)?;
+        let trace = Trace { ip: sample.ip, mode: Mode::of(record.misc), chain: self.chain(&sample) };
+        let user_stack = self.user_stack(event, &sample);
+        let Sample { pid, tid, cpu, time, .. } = sample;
+        let hit = |event, weight, user_stack| {
+            Happening::Sample(Hit { event, pid, tid, cpu, weight, trace, user_stack })
+        };
+        // perf makes a sample of each counter that was read, and simpleperf does not.
+        let counters = sample.counters(&self.metadata.attrs[event]);
+        let counters: Vec<_> = counters.filter(|_| !self.metadata.is_simpleperf).collect();
+        if counters.is_empty() {
+            self.add(time, hit(event, Weight::Period(sample.period), user_stack));
+            return Some(());
+        }
+        for (id, value) in counters {
+            match self.metadata.event_with(Some(id)) {
+                Some(event) => self.add(time, hit(event, Weight::Counter { id, value }, user_stack.clone())),
+                None => self.strays += 1,
+            }
+        }
+        Some(())
+    }
+
+    fn chain(&mut self, sample: &Sample<'_>) -> Option<ChainId> {
+        if !self.reader.wants_callers {
+            return None;
+        }
+        if sample.calls().next().is_none() {
+            return (!sample.chain.is_empty()).then(|| self.replay.stacks.intern(sample.chain));
+        }
+        // The hardware's calls take the place of the user frames after the first. They are given as
+        // return addresses would be: past the start of the instruction.
+        let kernel = before_user_frames(words(sample.chain));
+        let interrupted = words(sample.chain).skip_while(|&word| word != USER_CONTEXT).nth(1);
+        let user = [USER_CONTEXT, interrupted.unwrap_or(sample.ip)];
+        let chain = kernel.chain(user).chain(sample.calls().map(|call| call.wrapping_add(1)));
+        Some(self.replay.stacks.intern(&chain.flat_map(u64::to_le_bytes).collect::<Vec<_>>()))
+    }
+
+    fn user_stack(&mut self, event: usize, sample: &Sample<'_>) -> Option<Box<UserStack>> {
+        if !self.reader.wants_callers || sample.stack.is_empty() {
+            return None;
+        }
+        // A file that was cut short has lost the name, and is most likely this machine's.
+        let name = self.metadata.architecture.as_deref().unwrap_or(std::env::consts::ARCH);
+        let mask = self.metadata.attrs[event].user_registers;
+        let registers = Architecture::from_name(name)
+            .and_then(|architecture| Registers::from_sample(architecture, mask, sample.registers));
+        self.stacks_not_unwound += u64::from(registers.is_none());
+        Some(Box::new(UserStack { registers: registers?, memory: sample.stack.into() }))
+    }
+
+    /// simpleperf's records are in order already, and what perf makes up has no time.
+    fn add(&mut self, time: u64, happening: Happening) {
+        let is_timed = self.metadata.attrs.first().is_some_and(Attr::is_timed);
+        if is_timed && !self.metadata.is_simpleperf && time != 0 && time != u64::MAX {
+            self.timeline.add(time, happening);
+        } else {
+            self.replay.apply(time, happening, &self.metadata);
+        }
+    }
+
+    pub(super) fn end_round(&mut self) {
+        for (time, happening) in self.timeline.end_round() {
+            self.replay.apply(time, happening, &self.metadata);
+        }
+    }
+
+    pub(super) fn finish(mut self) -> Profile {
+        for (time, happening) in self.timeline.until(u64::MAX) {
+            self.replay.apply(time, happening, &self.metadata);
+        }
+        let lost = self.lost_records.max(self.lost_samples);
+        let remarks = [
+            (lost > 0, format!("{lost} records were lost while it was recorded")),
+            (self.strays > 0, format!("{} samples are of none of its events, and are left out", self.strays)),
+            (self.has_hardware_trace, "its hardware trace is not decoded".to_owned()),
+            (self.has_deferred_chains, "its deferred user call chains are not read".to_owned()),
+            (
+                self.stacks_not_unwound > 0,
+                format!("{} stacks are not unwound: only x86-64 and arm64 ones can be", self.stacks_not_unwound),
+            ),
+        ];
+        self.metadata.warnings.extend(remarks.into_iter().filter_map(|(applies, it)| applies.then_some(it)));
+        Profile { lost_samples: Some(lost), ..self.replay.finish(self.metadata) }
+    }
+}

@@ -1,0 +1,139 @@
+//! The files and other code that a recording maps.
+
+use std::sync::{Arc, OnceLock};
+
+use pmuscope_symbols::{Binary, Search, Source, Symbolizer};
+
+use super::Metadata;
+use super::embedded::KERNEL_PATH;
+use super::sample::Mode;
+use super::timeline::Map;
+use crate::model::{Id, Pool, ids};
+use crate::read::{file_name, module_name};
+
+ids!(DsoId);
+
+/// How the names of memory that no file is behind begin.
+const ANONYMOUS: [&str; 7] = ["//anon", "/dev/zero", "/anon_hugepage", "[heap]", "[stack", "[anon", "/SYSV"];
+
+#[derive(Debug, Hash, PartialEq, Eq)]
+pub(super) struct Dso {
+    pub(super) path: String,
+    pub(super) kind: Kind,
+    build_id: Vec<u8>,
+    /// The start and the file offset of its mapping, which simpleperf's symbols need.
+    pub(super) mapping: Option<(u64, u64)>,
+}
+
+#[derive(Debug, Hash, PartialEq, Eq)]
+pub(super) enum Kind {
+    File,
+    Vdso,
+    /// Anonymous code, which a file in `/tmp` may name.
+    Jit { pid: u32 },
+    /// Generated code whose symbols simpleperf has kept.
+    Generated,
+    /// `anchor` is a symbol that was at `address`.
+    Kernel { anchor: String, address: u64 },
+    Module { start: u64 },
+    /// One function, which the path names.
+    KernelSymbol,
+}
+
+impl Dso {
+    pub(super) fn mapped(map: Map, is_simpleperf: bool) -> Self {
+        let Map { start, offset, build_id, mut path, .. } = map;
+        let kind = match path.strip_prefix(KERNEL_PATH) {
+            Some(anchor) if map.mode == Mode::Kernel => {
+                let kind = Kind::Kernel { anchor: anchor.to_owned(), address: offset };
+                path.truncate(KERNEL_PATH.len());
+                kind
+            }
+            _ if map.mode == Mode::Kernel => Kind::Module { start },
+            _ if map.is_generated && is_simpleperf => Kind::Generated,
+            _ if path == "[vdso]" => Kind::Vdso,
+            _ if map.is_code && !is_simpleperf && ANONYMOUS.iter().any(|it| path.starts_with(it)) => {
+                path = format!("/tmp/perf-{}.map", map.pid);
+                Kind::Jit { pid: map.pid.cast_unsigned() }
+            }
+            _ => Kind::File,
+        };
+        Self { path, kind, build_id, mapping: is_simpleperf.then_some((start, offset)) }
+    }
+
+    pub(super) fn kernel_symbol(name: String) -> Self {
+        Self { path: name, kind: Kind::KernelSymbol, build_id: Vec::new(), mapping: None }
+    }
+
+    /// Whether its positions are offsets in a file. Those of the others are the sampled addresses.
+    pub(super) fn is_by_offset(&self) -> bool {
+        matches!(self.kind, Kind::File | Kind::Vdso)
+    }
+
+    pub(super) fn is_kernel(&self) -> bool {
+        matches!(self.kind, Kind::Kernel { .. } | Kind::Module { .. } | Kind::KernelSymbol)
+    }
+
+    /// What the tool that made the recording calls it.
+    pub(super) fn name(&self, metadata: &Metadata) -> String {
+        let path = self.path.as_str();
+        let has_image = metadata.kernel_path.as_ref().is_some_and(|it| it.contains("vmlinux"));
+        match self.kind {
+            _ if path.contains("_jit_app_cache:") => "[JIT app cache]".to_owned(),
+            _ if path.contains("_jit_zygote_cache:") => "[JIT zygote cache]".to_owned(),
+            _ if metadata.is_simpleperf => path.to_owned(),
+            Kind::Kernel { .. } if has_image => "[kernel.vmlinux]".to_owned(),
+            Kind::Jit { pid } => format!("[JIT] tid {pid}"),
+            Kind::Module { .. } => module_name(path).unwrap_or_else(|| file_name(path).to_owned()),
+            _ => file_name(path).to_owned(),
+        }
+    }
+
+    fn source(&self, metadata: &Metadata) -> Option<Source> {
+        let mut listed_as = &self.path;
+        let source = match &self.kind {
+            Kind::File if self.path.starts_with('[') || self.path.starts_with("//") => return None,
+            Kind::Generated | Kind::KernelSymbol => return None,
+            Kind::File => Source::elf(&self.path),
+            Kind::Vdso => Source::vdso(),
+            Kind::Jit { pid } => Source::jit(*pid),
+            Kind::Module { start } => Source::module(&self.path, *start),
+            Kind::Kernel { anchor, address } => {
+                listed_as = metadata.kernel_path.as_ref().unwrap_or(listed_as);
+                Source::kernel(anchor, *address)
+            }
+        };
+        let listed = metadata.build_ids.get(listed_as).filter(|_| self.build_id.is_empty());
+        Some(source.with_build_id(listed.unwrap_or(&self.build_id)))
+    }
+}
+
+/// No file is opened until it is asked for, by when a pipe has said what there is to know of it.
+#[derive(Debug)]
+pub(super) struct Dsos {
+    pub(super) all: Pool<DsoId, Dso>,
+    binaries: Vec<OnceLock<Option<Arc<Binary>>>>,
+    search: Search,
+    pub(super) symbolizer: OnceLock<Symbolizer>,
+}
+
+impl Dsos {
+    pub(super) fn new(search: Search) -> Self {
+        Self { all: Pool::default(), binaries: Vec::new(), search, symbolizer: OnceLock::new() }
+    }
+
+    pub(super) fn add(&mut self, dso: Dso) -> DsoId {
+        let id = self.all.add(dso);
+        self.binaries.resize_with(self.all.len(), OnceLock::new);
+        id
+    }
+
+    pub(super) fn binary(&self, id: DsoId, metadata: &Metadata) -> Option<&Binary> {
+        let new_symbolizer = || {
+            let search = self.search.clone();
+            Symbolizer::new(metadata.release.iter().fold(search, |it, release| it.release(release)))
+        };
+        let find = || Some(self.symbolizer.get_or_init(new_symbolizer).binary(self.all[id].source(metadata)?));
+        self.binaries[id.index()].get_or_init(find).as_deref()
+    }
+}

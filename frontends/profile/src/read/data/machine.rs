@@ -1,0 +1,102 @@
+//! The recorded machine at one time: its threads, and what their processes have mapped.
+
+use hashbrown::HashMap;
+
+use super::dso::{Dso, Dsos, Kind};
+use super::sample::Mode;
+use super::space::{Mapping, Space};
+use super::timeline::{Change, Map};
+use crate::model::{Id, TaskId};
+
+#[derive(Debug)]
+pub(super) struct Machine {
+    pub(super) dsos: Dsos,
+    pub(super) kernel: Space,
+    spaces: HashMap<i32, Space>,
+    threads: HashMap<i32, TaskId>,
+    pub(super) tasks: Vec<Thread>,
+    generations: u64,
+}
+
+/// A thread, for as long as it keeps one name.
+#[derive(Clone, Debug)]
+pub(super) struct Thread {
+    pub(super) pid: i32,
+    pub(super) tid: i32,
+    pub(super) comm: Option<String>,
+}
+
+impl Machine {
+    pub(super) fn new(dsos: Dsos) -> Self {
+        let (spaces, threads) = (HashMap::new(), HashMap::new());
+        let mut machine =
+            Self { dsos, kernel: Space::default(), spaces, threads, tasks: Vec::new(), generations: 0 };
+        machine.start(Thread { pid: 0, tid: 0, comm: Some("swapper".to_owned()) });
+        machine
+    }
+
+    pub(super) fn apply(&mut self, change: Change, is_simpleperf: bool) {
+        match change {
+            Change::Map(map) => self.map(map, is_simpleperf),
+            Change::Comm { pid, tid, name } => self.rename(pid, tid, name),
+            Change::Fork { pid, parent_pid, tid, parent_tid, inherits_mappings } => {
+                let parent = self.task(parent_pid, parent_tid);
+                self.start(Thread { pid, tid, comm: self.tasks[parent.index()].comm.clone() });
+                if pid != parent_pid && pid == tid {
+                    let space = self.spaces.get(&parent_pid).filter(|_| inherits_mappings).cloned();
+                    self.spaces.insert(pid, space.unwrap_or_default());
+                }
+            }
+            Change::KernelSymbol { start, length, name } => {
+                let dso = self.dsos.add(Dso::kernel_symbol(name));
+                let mapping = Mapping { end: start.saturating_add(length), dso, bias: 0 };
+                self.generations += 1;
+                self.kernel.map(start, mapping, self.generations);
+            }
+        }
+    }
+
+    /// An exec clears nothing, since samples in the rest of `execve` still return to the old program.
+    fn map(&mut self, map: Map, is_simpleperf: bool) {
+        let Map { mode, pid, tid, start, length, offset, .. } = map;
+        let dso = Dso::mapped(map, is_simpleperf);
+        let bias = if dso.is_by_offset() { offset.wrapping_sub(start) } else { 0 };
+        // A user who may not see the kernel's addresses records it as being nowhere.
+        let is_hidden = (start, length) == (0, 0) && matches!(dso.kind, Kind::Kernel { .. });
+        let end = if is_hidden { u64::MAX } else { start.saturating_add(length) };
+        let space = match mode {
+            Mode::Kernel => &mut self.kernel,
+            // The oldest recorders leave the mode out, and a guest's kernel has no thread.
+            Mode::Other if tid <= 0 => return,
+            Mode::User | Mode::Other => self.spaces.entry(pid).or_default(),
+        };
+        self.generations += 1;
+        space.map(start, Mapping { end, dso: self.dsos.add(dso), bias }, self.generations);
+    }
+
+    /// A thread's first name also goes for the samples before it.
+    fn rename(&mut self, pid: i32, tid: i32, name: String) {
+        let task = self.task(pid, tid);
+        match &mut self.tasks[task.index()].comm {
+            comm @ None => *comm = Some(name),
+            Some(old) if *old == name => {}
+            Some(_) => drop(self.start(Thread { pid, tid, comm: Some(name) })),
+        }
+    }
+
+    fn start(&mut self, thread: Thread) -> TaskId {
+        let task = TaskId::new(self.tasks.len());
+        self.threads.insert(thread.tid, task);
+        self.tasks.push(thread);
+        task
+    }
+
+    pub(super) fn task(&mut self, pid: i32, tid: i32) -> TaskId {
+        let known = self.threads.get(&tid).copied();
+        known.unwrap_or_else(|| self.start(Thread { pid, tid, comm: None }))
+    }
+
+    pub(super) fn space(&self, pid: i32) -> Option<&Space> {
+        self.spaces.get(&pid)
+    }
+}

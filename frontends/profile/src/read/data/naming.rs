@@ -1,0 +1,209 @@
+//! Giving each distinct address its function, and the functions that were inlined there.
+
+use std::borrow::Cow;
+
+use hashbrown::HashMap;
+use pmuscope_symbols::{Binary, Problem, ProblemKind, demangle_with_parameters};
+use rayon::prelude::*;
+
+use super::Metadata;
+use super::dso::{Dso, DsoId, Dsos, Kind};
+use super::embedded::KERNEL_PATH;
+use super::sample::Mode;
+use super::stacks::{Location, Stacks};
+use crate::model::{FrameId, Id, Symbol};
+use crate::read::file_name;
+use crate::{Profile, Reader};
+
+/// Android's linker puts this before its own symbols.
+const LINKER_PREFIX: &str = "__dl_";
+const MOST_FILES_NAMED: usize = 4;
+
+/// What is known of one location.
+#[derive(Debug, Default)]
+struct Named<'m> {
+    address: u64,
+    name: Option<Name<'m>>,
+    /// The innermost first.
+    inlined: Vec<String>,
+}
+
+/// Many locations have one name, so it is not demangled yet.
+#[derive(Clone, Copy, Debug)]
+enum Name<'m> {
+    Embedded(&'m [u8]),
+    InFile(pmuscope_symbols::Symbol<'m>),
+}
+
+struct Namer<'m> {
+    dsos: &'m Dsos,
+    metadata: &'m Metadata,
+    reader: &'m Reader,
+    wants_inlined: bool,
+}
+
+/// Fills in the profile's code and stacks.
+pub(super) fn name(stacks: Stacks, dsos: &Dsos, metadata: &Metadata, reader: &Reader, profile: &mut Profile) {
+    let wants_inlined = reader.wants_inlined && profile.events.iter().any(|it| it.has_stacks);
+    let namer = Namer { dsos, metadata, reader, wants_inlined };
+    let mut locations: Vec<_> = stacks.places.locations.into_values().enumerate().collect();
+    locations.sort_unstable_by_key(|(_, location)| (location.dso, location.position));
+    let by_file: Vec<_> = locations.chunk_by(|a, b| a.1.dso == b.1.dso).collect();
+    let look_up = |file: &&[(usize, Location)]| file.iter().map(|it| namer.look_up(it.1)).collect();
+    let named: Vec<Vec<_>> = by_file.par_iter().map(look_up).collect();
+
+    let mut frames = vec![Vec::new(); locations.len()];
+    for (locations, named) in by_file.into_iter().zip(named) {
+        namer.add_frames(locations, named, &mut frames, profile);
+    }
+    let expand = |stack: Box<[_]>| {
+        let mut expanded = Vec::with_capacity(stack.len());
+        stack.iter().for_each(|it| expanded.extend_from_slice(&frames[Id::index(*it)]));
+        expanded.into()
+    };
+    profile.stacks = stacks.all.into_values().map(expand).collect();
+    warn(&dsos.symbolizer.get().map(|it| it.problems()).unwrap_or_default(), profile);
+}
+
+impl<'m> Namer<'m> {
+    fn look_up(&self, location: Location) -> Named<'m> {
+        let unnamed = Named { address: location.position, ..Named::default() };
+        let Some(id) = location.dso else { return unnamed };
+        let dso = &self.dsos.all[id];
+        if dso.kind == Kind::KernelSymbol {
+            return Named { name: Some(Name::Embedded(dso.path.as_bytes())), ..unnamed };
+        }
+        let (embedded, has_symbols) = self.embedded(dso, location.position).unwrap_or((unnamed, false));
+        // Embedded symbols are all that the device had, so only the user can know of a better file.
+        if embedded.name.is_some() || has_symbols && !self.reader.has_symfs {
+            return embedded;
+        }
+        let binary = self.dsos.binary(id, self.metadata);
+        binary.and_then(|binary| self.in_file(binary, location)).unwrap_or(embedded)
+    }
+
+    /// Also returns whether the file has any symbols there.
+    fn embedded(&self, dso: &Dso, position: u64) -> Option<(Named<'m>, bool)> {
+        let (start, offset) = dso.mapping?;
+        let ip = if dso.is_by_offset() { position.wrapping_sub(offset).wrapping_add(start) } else { position };
+        // A module's symbols may be among the kernel's.
+        let paths = [Some(dso.path.as_str()), dso.is_kernel().then_some(KERNEL_PATH)];
+        let files = paths.into_iter().filter_map(|path| self.metadata.embedded.file(path?));
+        let found = files.map(|file| {
+            let address = if dso.kind == Kind::Generated { ip } else { file.address(ip, start, offset) };
+            let name = file.symbol(address).map(Name::Embedded);
+            (Named { address, name, inlined: Vec::new() }, file.has_symbols())
+        });
+        found.min_by_key(|(named, _)| named.name.is_none())
+    }
+
+    fn in_file(&self, binary: &'m Binary, location: Location) -> Option<Named<'m>> {
+        let back = u64::from(location.is_return);
+        let instruction = binary.locate(location.position.wrapping_sub(back))?;
+        let symbol = binary.symbol(instruction);
+        let mut inlined = if self.wants_inlined { binary.frames(instruction) } else { Vec::new() };
+        inlined.pop();
+        Some(Named {
+            address: instruction.wrapping_add(back),
+            name: symbol.map(Name::InFile),
+            inlined: inlined.iter().filter_map(|it| Some(format!("{} (inlined)", it.name()?))).collect(),
+        })
+    }
+
+    /// For the locations of one file.
+    fn add_frames(
+        &self,
+        locations: &[(usize, Location)],
+        named: Vec<Named<'_>>,
+        frames: &mut [Vec<FrameId>],
+        profile: &mut Profile,
+    ) {
+        let code = &mut profile.code;
+        let (library_name, path) = self.library(locations[0].1.dso);
+        let libraries = [false, true].map(|is_kernel| code.add_library(&library_name, path, is_kernel));
+        let mut names = HashMap::new();
+        for (&(index, location), Named { address, name, inlined }) in locations.iter().zip(named) {
+            let library = Some(libraries[usize::from(location.mode == Mode::Kernel)]);
+            let (name, start) = match name {
+                Some(name) => {
+                    let intern = || code.names.intern(&*self.spelled(name));
+                    (*names.entry(name.raw()).or_insert_with(intern), name.start())
+                }
+                None => (code.names.intern(&*self.unnamed(&library_name, address)), None),
+            };
+            let inlined = inlined.into_iter().map(|name| Symbol {
+                is_inlined: true,
+                ..Symbol::new(code.names.add(name.into()), library)
+            });
+            let symbols: Vec<_> = inlined.chain([Symbol { start, ..Symbol::new(name, library) }]).collect();
+            frames[index] = symbols.into_iter().map(|it| code.add_frame(it, address)).collect();
+        }
+    }
+
+    /// Its name and its path.
+    fn library(&self, dso: Option<DsoId>) -> (String, &'m str) {
+        match dso.map(|dso| &self.dsos.all[dso]) {
+            Some(dso) => (dso.name(self.metadata), &dso.path),
+            None => (self.unknown().to_owned(), self.unknown()),
+        }
+    }
+
+    fn unknown(&self) -> &'static str {
+        if self.metadata.is_simpleperf { "unknown" } else { "[unknown]" }
+    }
+
+    fn unnamed(&self, library: &str, address: u64) -> String {
+        match (self.reader.naming.shows_addresses, self.metadata.is_simpleperf) {
+            (false, _) => self.unknown().to_owned(),
+            (true, true) => format!("{}[+{address:x}]", file_name(library)),
+            (true, false) => format!("{address:#018x}"),
+        }
+    }
+
+    /// simpleperf's users see the parameters, and perf's do not.
+    fn spelled<'n>(&self, name: Name<'n>) -> Cow<'n, str> {
+        let raw = String::from_utf8_lossy(name.raw());
+        match name {
+            _ if !self.reader.naming.demangles => raw,
+            Name::InFile(symbol) if !self.metadata.is_simpleperf => symbol.name(),
+            _ => match raw.strip_prefix(LINKER_PREFIX) {
+                Some(own) => format!("[linker]{}", demangle_with_parameters(own)).into(),
+                None => demangle_with_parameters(&raw).into_owned().into(),
+            },
+        }
+    }
+}
+
+impl<'m> Name<'m> {
+    fn raw(self) -> &'m [u8] {
+        match self {
+            Self::Embedded(name) => name,
+            Self::InFile(symbol) => symbol.raw_name().as_bytes(),
+        }
+    }
+
+    fn start(self) -> Option<u64> {
+        match self {
+            Self::Embedded(_) => None,
+            Self::InFile(symbol) => Some(symbol.range().start),
+        }
+    }
+}
+
+/// A recording from another machine lacks many files, which get one line between them.
+fn warn(problems: &[Problem], profile: &mut Profile) {
+    for problems in problems.chunk_by(|a, b| a.kind() == b.kind()) {
+        let cause = match problems[0].kind() {
+            ProblemKind::Missing if problems.len() > 1 => "were not found; see --symfs",
+            ProblemKind::Stripped if problems.len() > 1 => "are stripped",
+            _ => {
+                problems.iter().for_each(|problem| profile.warn(problem));
+                continue;
+            }
+        };
+        let named: Vec<_> = problems.iter().take(MOST_FILES_NAMED).map(Problem::file).collect();
+        let others = problems.len() - named.len();
+        let others = if others > 0 { format!(" and {others} more") } else { String::new() };
+        profile.warn(format_args!("no symbols from {}{others}, which {cause}", named.join(", ")));
+    }
+}

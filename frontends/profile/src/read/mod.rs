@@ -1,0 +1,198 @@
+//! Reading a profile, whatever its kind.
+
+mod data;
+mod text;
+
+use std::fs::File;
+use std::io::{self, Cursor, Read, Seek};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::{fmt, mem};
+
+use pmuscope_import::{Lines, decompress};
+use pmuscope_symbols::Search;
+
+use crate::{Error, Event, Profile};
+
+/// How far a [`Reader`] has got.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Progress {
+    /// So many more bytes of the input have been read.
+    Read(u64),
+    /// The input is read, and symbols are being looked up.
+    Naming,
+}
+
+/// Reads `perf.data`, the reports of perf and simpleperf, `perf script` text and folded stacks.
+///
+/// The kind is told from the content, which may be compressed with gzip, xz or zstd. An input that is
+/// cut short gives what it holds and a [warning](Profile::warnings). One with no samples is an error.
+#[derive(Clone)]
+pub struct Reader {
+    search: Search,
+    has_symfs: bool,
+    wants_callers: bool,
+    wants_inlined: bool,
+    naming: Naming,
+    progress: Arc<dyn Fn(Progress) + Send + Sync>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Naming {
+    demangles: bool,
+    shows_addresses: bool,
+}
+
+impl Reader {
+    /// One that keeps whole stacks, and looks for symbols where they were recorded.
+    pub fn new() -> Self {
+        Self {
+            search: Search::new(),
+            has_symfs: false,
+            wants_callers: true,
+            wants_inlined: true,
+            naming: Naming { demangles: true, shows_addresses: true },
+            progress: Arc::new(|_| ()),
+        }
+    }
+
+    /// Looks for programs and libraries under this folder, which stands for the recorded root.
+    #[must_use]
+    pub fn symfs(self, folder: impl Into<PathBuf>) -> Self {
+        Self { search: self.search.symfs(folder), has_symfs: true, ..self }
+    }
+
+    /// Takes the kernel's symbols from a copy of `/proc/kallsyms`.
+    #[must_use]
+    pub fn kallsyms(self, file: impl Into<PathBuf>) -> Self {
+        Self { search: self.search.kallsyms(file), ..self }
+    }
+
+    /// Takes the kernel's symbols from its ELF image.
+    #[must_use]
+    pub fn vmlinux(self, file: impl Into<PathBuf>) -> Self {
+        Self { search: self.search.vmlinux(file), ..self }
+    }
+
+    /// Whether a recording's call stacks are read. It is quicker without.
+    #[must_use]
+    pub fn callers(self, wants_callers: bool) -> Self {
+        Self { wants_callers, ..self }
+    }
+
+    /// Whether call stacks get the inlined functions that debug information names.
+    #[must_use]
+    pub fn inlined(self, wants_inlined: bool) -> Self {
+        Self { wants_inlined, ..self }
+    }
+
+    /// Whether a recording's C++ and Rust symbols are demangled.
+    #[must_use]
+    pub fn demangle(mut self, demangles: bool) -> Self {
+        self.naming.demangles = demangles;
+        self
+    }
+
+    /// Whether each address with no symbol is named by itself. If not, a library's all share a name.
+    #[must_use]
+    pub fn addresses(mut self, shows_addresses: bool) -> Self {
+        self.naming.shows_addresses = shows_addresses;
+        self
+    }
+
+    /// Calls `report` as the work goes on.
+    #[must_use]
+    pub fn on_progress(self, report: impl Fn(Progress) + Send + Sync + 'static) -> Self {
+        Self { progress: Arc::new(report), ..self }
+    }
+
+    /// Reads a file from its start, or a pipe.
+    pub fn read_file(&self, mut file: File) -> Result<Profile, Error> {
+        if !file.metadata()?.is_file() {
+            return self.read(file);
+        }
+        file.rewind()?;
+        if data::form(&start_of(&mut file)?)? == Some(data::Form::File) {
+            return with_samples(data::read_file(&file, self)?);
+        }
+        file.rewind()?;
+        self.read(file)
+    }
+
+    /// Reads a stream. The file form of `perf.data` ends in what is needed first, so it is copied to
+    /// a temporary file.
+    pub fn read(&self, input: impl Read + 'static) -> Result<Profile, Error> {
+        let (mut input, _) = decompress(self.counting(input))?;
+        let start = start_of(&mut input)?;
+        let form = data::form(&start)?;
+        let mut input = Cursor::new(start).chain(input);
+        with_samples(match form {
+            Some(data::Form::File) => {
+                let mut copy = tempfile::tempfile().map_err(uncopied)?;
+                io::copy(&mut input, &mut copy).map_err(uncopied)?;
+                data::read_file(&copy, &self.clone().on_progress(|_| ()))?
+            }
+            Some(data::Form::Pipe) => data::read_pipe(input, self)?,
+            None => text::read(Lines::new(input)?, self)?,
+        })
+    }
+
+    fn counting<R: Read>(&self, input: R) -> Counting<R> {
+        Counting { input, progress: Arc::clone(&self.progress) }
+    }
+}
+
+impl Default for Reader {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for Reader {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Reader").field("search", &self.search).finish_non_exhaustive()
+    }
+}
+
+fn start_of(input: &mut impl Read) -> io::Result<Vec<u8>> {
+    let mut start = Vec::new();
+    input.take(data::PIPE_HEADER).read_to_end(&mut start)?;
+    Ok(start)
+}
+
+#[expect(clippy::needless_pass_by_value, reason = "it is for `map_err`")]
+fn uncopied(error: io::Error) -> Error {
+    Error::new(format_args!("cannot copy it to a temporary file: {error}"))
+}
+
+fn with_samples(mut profile: Profile) -> Result<Profile, Error> {
+    if profile.events.iter().all(Event::is_empty) {
+        let causes = mem::take(&mut profile.warnings).into_iter().map(|it| format!("; {it}"));
+        return Err(Error::new(format_args!("it holds no samples{}", causes.collect::<String>())));
+    }
+    Ok(profile)
+}
+
+struct Counting<R> {
+    input: R,
+    progress: Arc<dyn Fn(Progress) + Send + Sync>,
+}
+
+impl<R: Read> Read for Counting<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.input.read(buffer).inspect(|&bytes| (self.progress)(Progress::Read(bytes as u64)))
+    }
+}
+
+/// The last part of a path.
+fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().filter(|name| !name.is_empty()).unwrap_or(path)
+}
+
+/// What perf calls a kernel module: `[snd_hda]` for `/lib/modules/snd-hda.ko.xz`.
+fn module_name(path: &str) -> Option<String> {
+    let (name, compression) = file_name(path).rsplit_once(".ko")?;
+    matches!(compression, "" | ".gz" | ".xz" | ".zst")
+        .then(|| format!("[{}]", name.replace('-', "_")))
+}
