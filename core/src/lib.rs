@@ -72,7 +72,7 @@ mod trust;
 pub use catalog::{Catalog, Category, EventInfo, MetricDefinition, MetricInfo, NodeInfo};
 pub use counters::{CounterStorage, Counters, Snapshot, SnapshotStorage, Target};
 pub use error::{Error, ErrorKind};
-pub use kernel::{Attr, Control, CpuIdentity, Descriptor, Errno, Flag, Kernel, Subject};
+pub use kernel::{Attr, Control, CpuIdentity, Descriptor, Errno, Flag, Kernel, Rate, Subject};
 pub use machine::{Machine, MachineStorage, Pmu};
 #[cfg(feature = "alloc")]
 pub use plan::{Calculation, GivenEvent};

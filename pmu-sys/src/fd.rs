@@ -45,19 +45,24 @@ impl Fd {
         uninterrupted(|| unsafe { syscall!(read, self.0, buffer.as_mut_ptr(), buffer.len()) })
     }
 
-    /// Sleeps until one of `descriptors` can be read, and says whether one can.
+    /// Sleeps until one of `descriptors` can be read, and says which can.
     ///
     /// It gives up after `timeout`, or sooner if a signal handler runs.
-    pub(crate) fn any_readable<const N: usize>(
-        descriptors: [&Self; N],
+    pub(crate) fn readable<const N: usize>(
+        descriptors: [Option<&Self>; N],
         timeout: Duration,
-    ) -> Result<bool, Errno> {
-        let mut polls = descriptors.map(|fd| Poll { fd: fd.0, wanted: POLLIN, happened: 0 });
+    ) -> Result<[bool; N], Errno> {
+        // The kernel passes over a negative descriptor.
+        let mut polls = descriptors.map(|fd| Poll {
+            fd: fd.map_or(-1, Self::raw),
+            wanted: POLLIN,
+            happened: 0,
+        });
         let mut timeout = Timespec::from(timeout);
         // SAFETY: the kernel updates `N` of `pollfd` and one `timespec`, and is given no mask.
         match unsafe { syscall!(ppoll, polls.as_mut_ptr(), N, &raw mut timeout, 0, 0) } {
-            Err(Errno::EINTR) => Ok(false),
-            result => Ok(result? > 0),
+            Err(Errno::EINTR) => Ok([false; N]),
+            result => result.map(|_| polls.map(|poll| poll.happened != 0)),
         }
     }
 }

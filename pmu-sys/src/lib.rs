@@ -2,6 +2,7 @@
 //!
 //! [`Linux`] is the real [`Kernel`](pmuscope_core::Kernel). [`Child`] starts a command so that
 //! counters can be attached before its first instruction, and [`Signals`] waits for it to end.
+//! An event that is opened from a [`SampleAttr`] writes its samples into a [`Ring`].
 //! The crate runs on x86-64, 64-bit and 32-bit Arm, and 64-bit RISC-V.
 //!
 //! ```
@@ -50,6 +51,7 @@
 )))]
 compile_error!("pmuscope-sys knows the little-endian Linux ABIs of x86-64, Arm and 64-bit RISC-V");
 
+mod alarm;
 mod child;
 mod command;
 #[cfg(target_arch = "x86_64")]
@@ -64,17 +66,22 @@ mod linux;
 #[cfg(feature = "math")]
 mod math;
 mod raw_attr;
+mod ring;
+mod sample_attr;
 mod signal;
 mod signals;
 mod syscall;
 mod time;
 mod watch;
 
+pub use alarm::Alarm;
 pub use child::Child;
 pub use command::Command;
 pub use exit::Exit;
 pub use limit::{descriptor_limit, raise_descriptor_limit};
 pub use linux::Linux;
+pub use ring::{Ring, page_size};
+pub use sample_attr::{SampleAttr, Stacks};
 pub use signal::Signal;
 pub use signals::{Signals, Wake};
 pub use watch::Watch;

@@ -4,30 +4,34 @@ use pmuscope_core::Attr;
 
 const FORMAT_TOTAL_TIME_ENABLED: u64 = 1 << 0;
 const FORMAT_TOTAL_TIME_RUNNING: u64 = 1 << 1;
-const FORMAT_GROUP: u64 = 1 << 3;
+pub(crate) const FORMAT_GROUP: u64 = 1 << 3;
 
 /// Published sizes of the structure, each named for its last field.
 const SIZE_TO_CONFIG1: u32 = 64;
 const SIZE_TO_CONFIG2: u32 = 72;
+pub(crate) const SIZE_TO_SIG_DATA: u32 = 128;
 const SIZE_TO_CONFIG3: u32 = 136;
 
 /// `perf_event_attr` as of Linux 6.3.
-#[derive(Default)]
+#[derive(Clone, Copy, Debug, Default)]
 #[repr(C)]
 pub(crate) struct RawAttr {
     pmu_type: u32,
-    size: u32,
+    pub(crate) size: u32,
     config: u64,
-    sample_period: u64,
-    sample_type: u64,
-    read_format: u64,
-    flags: u64,
-    wakeup_events: u32,
+    pub(crate) sample_period: u64,
+    pub(crate) sample_type: u64,
+    pub(crate) read_format: u64,
+    pub(crate) flags: u64,
+    pub(crate) wakeup_bytes: u32,
     breakpoint_type: u32,
     config1: u64,
     config2: u64,
-    /// From `branch_sample_type` to `sig_data`, none of which counting uses.
-    sampling: [u64; 7],
+    branch_sample_type: u64,
+    pub(crate) sample_regs_user: u64,
+    pub(crate) sample_stack_user: u32,
+    /// From `clockid` to `sig_data`.
+    unused: [u32; 9],
     config3: u64,
 }
 
@@ -60,7 +64,8 @@ const fn smallest_size(config2: u64, config3: u64) -> u32 {
 // Checked while compiling, so that it holds for the architectures that tests do not run on.
 const _: () = {
     assert!(core::mem::offset_of!(RawAttr, config2) == SIZE_TO_CONFIG1 as usize);
-    assert!(core::mem::offset_of!(RawAttr, sampling) == SIZE_TO_CONFIG2 as usize);
+    assert!(core::mem::offset_of!(RawAttr, branch_sample_type) == SIZE_TO_CONFIG2 as usize);
+    assert!(core::mem::offset_of!(RawAttr, config3) == SIZE_TO_SIG_DATA as usize);
     assert!(size_of::<RawAttr>() == SIZE_TO_CONFIG3 as usize);
 };
 

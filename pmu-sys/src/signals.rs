@@ -8,7 +8,7 @@ use pmuscope_core::Errno;
 use crate::disposition::{Action, SignalSet};
 use crate::fd::{CLOSE_ON_EXEC, Fd};
 use crate::syscall::syscall;
-use crate::{Signal, Watch, time};
+use crate::{Alarm, Signal, Watch, time};
 
 const STOP_SIGNALS: [Signal; 4] =
     [Signal::INTERRUPT, Signal::TERMINATE, Signal::HANGUP, Signal::QUIT];
@@ -84,6 +84,17 @@ impl Signals {
     /// If several have happened they are reported in that order, so that a short timeout cannot
     /// starve the others.
     pub fn wait(&self, timeout: Option<Duration>, watched: Option<&Watch>) -> Result<Wake, Errno> {
+        self.wait_for_alarm(timeout, watched, None)
+    }
+
+    /// As [`Signals::wait`], but the time is also up when `alarm` goes off.
+    pub fn wait_for_alarm(
+        &self,
+        timeout: Option<Duration>,
+        watched: Option<&Watch>,
+        alarm: Option<&Alarm>,
+    ) -> Result<Wake, Errno> {
+        let mut has_gone_off = false;
         let start = time::now()?;
         loop {
             if let Some(wake) = self.take_signal()? {
@@ -94,14 +105,14 @@ impl Signals {
             }
             let elapsed = time::now()?.saturating_sub(start);
             let remaining = timeout.unwrap_or(Duration::MAX).saturating_sub(elapsed);
-            if remaining.is_zero() {
+            if remaining.is_zero() || has_gone_off {
                 return Ok(Wake::Timeout);
             }
-            match watched.map(Watch::pidfd) {
-                None => Fd::any_readable([&self.queue], remaining),
-                Some(Some(pidfd)) => Fd::any_readable([&self.queue, pidfd], remaining),
-                Some(None) => Fd::any_readable([&self.queue], remaining.min(POLLING_PERIOD)),
-            }?;
+            let pidfd = watched.and_then(Watch::pidfd);
+            let must_poll = watched.is_some() && pidfd.is_none();
+            let span = if must_poll { remaining.min(POLLING_PERIOD) } else { remaining };
+            [_, _, has_gone_off] =
+                Fd::readable([Some(&self.queue), pidfd, alarm.map(Alarm::fd)], span)?;
         }
     }
 

@@ -68,7 +68,7 @@ impl Watch {
 
     pub(crate) fn has_ended(&self) -> Result<bool, Errno> {
         match self.0 {
-            Method::Pidfd(ref pidfd) => Fd::any_readable([pidfd], Duration::ZERO),
+            Method::Pidfd(ref pidfd) => Ok(Fd::readable([Some(pidfd)], Duration::ZERO)? == [true]),
             Method::Polling { id, scope, start_time } => match Status::of(id) {
                 // Another start time means that the id has passed to a new task.
                 Ok(status) => Ok(status.start_time != start_time || status.has_ended(scope)),

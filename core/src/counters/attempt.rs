@@ -68,6 +68,10 @@ impl Attempt<'_> {
                     attr = attr.for_user_side();
                     notes.add(note);
                 }
+                // `:P` asks for as little skid as the PMU has, and drivers refuse more in many ways.
+                (Err(_), _) if attr.may_skid_more && attr.precise_ip() > 0 => {
+                    attr = attr.with_precise_ip(attr.precise_ip() - 1);
+                }
                 // Apple's cores cannot count guests, and want to be told not to.
                 (Err(Errno::EOPNOTSUPP), _) if !names_sides => {
                     attr = attr.with(Flag::ExcludeGuest, true);

@@ -19,7 +19,7 @@ pub use target::Target;
 use crate::plan::MAX_GROUP_SIZE;
 use crate::storage::{Run, storage};
 use crate::trust::Notes;
-use crate::{Control, Descriptor, Error, ErrorKind, Kernel, Missing, Plan};
+use crate::{Control, Descriptor, Error, ErrorKind, Kernel, Missing, Plan, PlannedCounter};
 use attempt::Start;
 use opener::Opener;
 use snapshot::Phase;
@@ -109,6 +109,18 @@ impl<'s, K: Kernel> Counters<'s, K> {
         Opener { kernel: &counters.kernel, plan, target, lists: &mut counters.lists }
             .open_all(part)?;
         Ok(counters)
+    }
+
+    /// The descriptors of one of the plan's counters: one for each CPU and thread that took it.
+    pub fn descriptors(&self, counter: PlannedCounter<'_>) -> impl Iterator<Item = Descriptor> {
+        let cells = counter.cells();
+        let members = self.lists.members.iter();
+        members.filter(move |it| cells.contains(&(it.cell as usize))).map(|it| it.descriptor)
+    }
+
+    /// Why the kernel refused one of the plan's counters, if it did so anywhere.
+    pub fn refusal(&self, counter: PlannedCounter<'_>) -> Option<Missing> {
+        self.lists.outcomes.get(counter.cells())?.iter().find_map(|outcome| outcome.err())
     }
 
     /// Starts counting, or goes on after [`Counters::stop`].

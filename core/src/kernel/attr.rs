@@ -1,10 +1,24 @@
-/// What to count and how: the part of the kernel's `perf_event_attr` that counting uses.
+/// What to count and how: the part of the kernel's `perf_event_attr` that an event's spelling sets.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Attr {
     pub(crate) pmu_type: u32,
     pub(crate) breakpoint_type: u32,
     pub(crate) configs: [u64; 4],
     pub(crate) flags: u32,
+    /// The number in its [`Rate`], or 0. A `Rate` itself would make every counter larger.
+    rate: u64,
+    rate_is_frequency: bool,
+    pub(crate) reads_group: bool,
+    pub(crate) may_skid_more: bool,
+}
+
+/// How often an event is sampled.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Rate {
+    /// About this many times a second: the kernel keeps adjusting the period.
+    Frequency(u64),
+    /// Once in this many events.
+    Period(u64),
 }
 
 /// A one-bit field of an [`Attr`]. Each has the number of its bit in `perf_event_attr`.
@@ -59,7 +73,16 @@ impl Attr {
 
     /// The event `config` of the PMU with this type, with no flag set.
     pub const fn new(pmu_type: u32, config: u64) -> Self {
-        Self { pmu_type, breakpoint_type: 0, configs: [config, 0, 0, 0], flags: 0 }
+        Self {
+            pmu_type,
+            breakpoint_type: 0,
+            configs: [config, 0, 0, 0],
+            flags: 0,
+            rate: 0,
+            rate_is_frequency: false,
+            reads_group: false,
+            may_skid_more: false,
+        }
     }
 
     /// The same with `flag` set or cleared.
@@ -78,6 +101,14 @@ impl Attr {
     pub const fn with_precise_ip(mut self, level: u32) -> Self {
         self.flags &= !(PRECISE_IP_MASK << PRECISE_IP_SHIFT);
         self.flags |= (level & PRECISE_IP_MASK) << PRECISE_IP_SHIFT;
+        self
+    }
+
+    /// The same sampled at `rate`. A rate of 0 takes no samples.
+    #[must_use]
+    pub const fn with_rate(mut self, rate: Rate) -> Self {
+        let (Rate::Frequency(number) | Rate::Period(number)) = rate;
+        (self.rate, self.rate_is_frequency) = (number, matches!(rate, Rate::Frequency(_)));
         self
     }
 
@@ -119,6 +150,20 @@ impl Attr {
     /// The skid constraint, from 0 (any) to 3 (none).
     pub const fn precise_ip(&self) -> u32 {
         self.flags >> PRECISE_IP_SHIFT & PRECISE_IP_MASK
+    }
+
+    /// How often it is sampled. `None` if it is only counted.
+    pub const fn rate(&self) -> Option<Rate> {
+        match self.rate {
+            0 => None,
+            hertz if self.rate_is_frequency => Some(Rate::Frequency(hertz)),
+            events => Some(Rate::Period(events)),
+        }
+    }
+
+    /// Whether its group is read with each sample of the leader, as `:S` asks.
+    pub const fn reads_group(&self) -> bool {
+        self.reads_group
     }
 
     /// The flags and `precise_ip`, as a little-endian kernel lays them out.

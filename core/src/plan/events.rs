@@ -65,6 +65,7 @@ impl<'a> Planner<'a> {
 
     /// Adds a row for each core type, uncore unit or tracepoint that has the event.
     pub(super) fn add_event(&mut self, wanted: &Wanted<'_>) -> Result<(), Error> {
+        self.purpose.check(&wanted.spec)?;
         if let Some(timer) = timer_in(&wanted.spec) {
             let mut heading = self.heading(wanted, None, "tool")?;
             heading.unit = self.plan.lists.text.keep(Timer::UNIT)?;
@@ -186,7 +187,7 @@ impl<'a> Planner<'a> {
         let counter = CounterEntry {
             event: row,
             pmu: encoded.pmu.id(),
-            attr: encoded.attr,
+            attr: self.purpose.attr(encoded.attr, &wanted.spec)?,
             cpus,
             placement: self.placement(wanted, encoded.pmu),
             modes: modes(wanted, encoded),
@@ -223,7 +224,8 @@ impl<'a> Planner<'a> {
         let names_cpus = cpu_terms(wanted.spec.terms).next().is_some();
         match (self.plan.counts_tasks, pmu.kind()) {
             (_, PmuKind::Uncore) => Placement::WholeCpus,
-            (true, _) if names_cpus => Placement::TaskOnCpus,
+            // The kernel lets a task's children inherit a sample buffer only if it is one CPU's.
+            (true, _) if names_cpus || self.purpose.is_sampling() => Placement::TaskOnCpus,
             (true, _) => Placement::FollowsTask,
             (false, _) if wanted.cgroup.is_empty() => Placement::WholeCpus,
             (false, _) => Placement::CgroupOnCpus,

@@ -6,7 +6,7 @@ use super::{
 };
 use crate::machine::PmuKind;
 use crate::storage::Run;
-use crate::{Attr, Error, ErrorKind, Flag};
+use crate::{Attr, Error, ErrorKind, Flag, Rate};
 
 /// The most events in one group, which is what one read has room for.
 pub(crate) const MAX_GROUP_SIZE: u8 = 250;
@@ -53,7 +53,9 @@ impl Planner<'_> {
     }
 
     pub(super) fn order_counters(&mut self) -> Result<(), Error> {
-        self.add_residency_clock()?;
+        if !self.purpose.is_sampling() {
+            self.add_residency_clock()?;
+        }
         let lists = &mut self.plan.lists;
         lists.opening_order.extend(0..lists.counters.next_index())?;
         lists.opening_order.sort_unstable_by_key(|&index| {
@@ -83,6 +85,7 @@ impl Planner<'_> {
         };
         let leader_flags = [Flag::Pinned, Flag::Exclusive]
             .map(|flag| (flag, members().any(|member| member.attr.has(flag))));
+        let reads_group = members().any(|member| member.attr.reads_group());
         let scaling =
             if members().all(|member| self.machine().pmu(member.pmu).kind() == PmuKind::Software) {
                 Scaling::Never
@@ -96,6 +99,10 @@ impl Planner<'_> {
             let counter = &mut self.plan.lists.counters[index as usize];
             for (flag, is_wanted) in leader_flags {
                 counter.attr = counter.attr.with(flag, is_wanted && position == positions.start);
+            }
+            counter.attr.reads_group = reads_group;
+            if reads_group && position != positions.start {
+                counter.attr = counter.attr.with_rate(Rate::Period(0));
             }
             (counter.scaling, counter.first_cell) = (scaling, self.plan.cells);
             let cells = u32::try_from(counter.places())

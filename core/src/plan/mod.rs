@@ -25,6 +25,7 @@ mod quirks;
 mod record;
 #[cfg(feature = "replay")]
 mod restore;
+mod sampling;
 mod schedule;
 mod slots;
 mod timer;
@@ -244,6 +245,11 @@ impl<'p> PlannedCounter<'p> {
         self.plan.machine.pmu(self.entry.pmu).name()
     }
 
+    /// Whether other PMUs have an event of its name, so that the name alone does not tell which.
+    pub fn needs_pmu(self) -> bool {
+        self.plan.event(self.entry.event).heading.is_ambiguous
+    }
+
     /// What the kernel will be asked for.
     pub fn attr(self) -> Attr {
         self.entry.attr
@@ -263,5 +269,11 @@ impl<'p> PlannedCounter<'p> {
     /// The cgroup that it is limited to.
     pub fn cgroup(self) -> Option<&'p str> {
         self.plan.optional_text(self.plan.event(self.entry.event).heading.cgroup)
+    }
+
+    /// Where a snapshot keeps its readings.
+    pub(crate) fn cells(self) -> core::ops::Range<usize> {
+        let first = self.entry.first_cell as usize;
+        first..first + self.entry.places()
     }
 }

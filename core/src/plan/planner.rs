@@ -1,5 +1,6 @@
 use core::fmt;
 
+use super::sampling::Purpose;
 use super::{GroupId, Plan, PlanLists, PlanStorage};
 use crate::kernel::Files;
 use crate::resolve::Resolver;
@@ -34,6 +35,7 @@ pub struct Planner<'a> {
     /// If formulas take a thread to be alone on its core, whether it is known to be.
     pub(super) single_thread: Option<bool>,
     pub(super) probe: Option<super::CounterProbe>,
+    pub(super) purpose: Purpose,
     next_group: u32,
     /// If the counting is over, what was counted.
     #[cfg(feature = "alloc")]
@@ -105,6 +107,7 @@ impl<'a> Planner<'a> {
             is_smt_active: machine.is_smt_active(),
             single_thread: None,
             probe: None,
+            purpose: Purpose::Counting,
             next_group: 0,
             #[cfg(feature = "alloc")]
             counted: None,

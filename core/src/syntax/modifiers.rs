@@ -71,6 +71,12 @@ impl Modifiers {
         self.has('u') || self.has('k') || self.has('h')
     }
 
+    /// Adds what `P` and `S` ask of an event that is sampled.
+    pub(crate) fn apply_to_sampled(self, mut attr: Attr) -> Attr {
+        (attr.reads_group, attr.may_skid_more) = (self.has('S'), self.has('P'));
+        if self.has('P') { attr.with_precise_ip(MAX_PRECISION) } else { attr }
+    }
+
     /// `P` and `S` only affect sampling, so they change nothing here.
     pub(crate) fn apply(self, attr: Attr) -> Attr {
         let modes = self.chooses_modes();

@@ -1,6 +1,6 @@
 use core::fmt::{self, Display};
 
-use pmuscope_core::{Note, Row};
+use pmuscope_core::{Note, PlannedCounter, Row};
 
 /// A count's name as perf shows it: `cpu_core/cycles/` where the PMU matters, and with the
 /// modifier `u` where the kernel side had to be left out.
@@ -8,6 +8,11 @@ pub fn label(count: Row<'_>) -> impl Display {
     let added = if count.notes().any(|note| note == Note::UserOnly) { "u" } else { "" };
     let pmu = count.pmu().unwrap_or_default();
     spell(count.name(), pmu, count.needs_pmu(), added)
+}
+
+/// The same for a counter that has no row, such as one that is sampled.
+pub fn counter_label(counter: PlannedCounter<'_>, is_user_only: bool) -> impl Display {
+    spell(counter.name(), counter.pmu(), counter.needs_pmu(), if is_user_only { "u" } else { "" })
 }
 
 /// What tells a row from the others of its location.

@@ -49,7 +49,7 @@ use core::fmt;
 use core::time::Duration;
 
 pub use jsonl::JsonLines;
-pub use label::label;
+pub use label::{counter_label, label};
 pub use listing::{Detail, Listing};
 pub use number::{grouped, precise, whole};
 pub use perf::{PerfCsv, PerfJson};

@@ -1,0 +1,59 @@
+//! Plans whose events are sampled.
+
+use super::Planner;
+use super::events::timer_in;
+use crate::syntax::EventSpec;
+use crate::{Attr, Error, Rate};
+
+/// perf's.
+const USUAL_RATE: Rate = Rate::Frequency(4000);
+
+#[derive(Clone, Copy)]
+pub(super) enum Purpose {
+    Counting,
+    /// At this rate, if the user chose one.
+    Sampling(Option<Rate>),
+}
+
+impl Planner<'_> {
+    /// Has the events that are added from now on sampled, and so opened on each CPU.
+    ///
+    /// An event's own `period=` or `freq=` comes before `rate`. With neither, tracepoints and
+    /// breakpoints are sampled each time, and others 4000 times a second. It takes a
+    /// [`Kernel`](crate::Kernel) that honours [`Attr::rate`] to open such a plan.
+    pub fn set_sampling(&mut self, rate: Option<Rate>) {
+        self.purpose = Purpose::Sampling(rate);
+    }
+}
+
+impl Purpose {
+    pub(super) fn is_sampling(self) -> bool {
+        matches!(self, Self::Sampling(_))
+    }
+
+    /// Refuses to sample what has no counter.
+    pub(super) fn check(self, spec: &EventSpec<'_>) -> Result<(), Error> {
+        if self.is_sampling() && (timer_in(spec).is_some() || spec.modifiers.wants_latency()) {
+            return Err(spec.whole.expected("an event that can be sampled, and not a time"));
+        }
+        Ok(())
+    }
+
+    pub(super) fn attr(self, attr: Attr, spec: &EventSpec<'_>) -> Result<Attr, Error> {
+        let Self::Sampling(mut rate) = self else { return Ok(attr) };
+        for term in spec.terms.unwrap_or_default().iter() {
+            let kind = match term.name.text {
+                "period" => Rate::Period,
+                "freq" => Rate::Frequency,
+                _ => continue,
+            };
+            rate = match term.number()? {
+                0 => return Err(term.value.unwrap_or(term.name).expected("a number above 0")),
+                number => Some(kind(number)),
+            };
+        }
+        let is_discrete = matches!(attr.pmu_type(), Attr::TRACEPOINT | Attr::BREAKPOINT);
+        let rate = rate.unwrap_or(if is_discrete { Rate::Period(1) } else { USUAL_RATE });
+        Ok(spec.modifiers.apply_to_sampled(attr.with_rate(rate)))
+    }
+}

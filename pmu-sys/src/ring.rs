@@ -1,0 +1,136 @@
+//! The buffer through which the kernel hands over records.
+
+use core::sync::atomic::{AtomicU64, Ordering};
+use core::{ptr, slice};
+
+use pmuscope_core::{Attr, Descriptor, Errno, Flag, Subject};
+
+use crate::SampleAttr;
+use crate::fd::Fd;
+use crate::syscall::syscall;
+
+const PROT_READ_WRITE: usize = 0b11;
+const MAP_SHARED: usize = 1;
+const IOC_SET_OUTPUT: usize = 0x2405;
+const SOFTWARE_DUMMY: u64 = 9;
+
+/// Where the first page holds how far the kernel has written, and how far we have read.
+const HEAD_OFFSET: usize = 1024;
+const TAIL_OFFSET: usize = 1032;
+
+/// The records of any number of events on one CPU, in the order of their writing.
+///
+/// The kernel never overwrites what has not been drained. When the ring is full it drops records,
+/// and says so in the next one that fits.
+#[derive(Debug)]
+pub struct Ring {
+    /// An event of our own that does nothing. A subject's would signal for ever once that had ended.
+    owner: Fd,
+    /// A page of positions, and then the data.
+    mapping: *mut u8,
+    page_size: usize,
+    capacity: usize,
+}
+
+impl Ring {
+    /// Maps a ring of `capacity` bytes, which must be a power of two and at least a
+    /// [page](page_size). Fails with `EPERM` if this user may not lock that much memory.
+    pub fn new(cpu: u32, capacity: usize) -> Result<Self, Errno> {
+        let page_size = page_size();
+        let wakeup = u32::try_from(capacity).map_err(|_| Errno::ENOMEM)? / 4;
+        if !capacity.is_power_of_two() || capacity < page_size {
+            return Err(Errno::EINVAL);
+        }
+        let idle = Attr::new(Attr::SOFTWARE, SOFTWARE_DUMMY)
+            .with(Flag::Disabled, true)
+            .with(Flag::ExcludeKernel, true);
+        let owner = SampleAttr::new(&idle).waking_after(wakeup).open(Subject::Thread(0), cpu, None);
+        let owner = Fd::own(owner?.raw());
+        let (len, fd) = (page_size + capacity, owner.raw());
+        // SAFETY: the kernel chooses an address that is not in use.
+        let address = unsafe {
+            cfg_select! {
+                target_arch = "arm" => syscall!(mmap2, 0, len, PROT_READ_WRITE, MAP_SHARED, fd, 0),
+                _ => syscall!(mmap, 0, len, PROT_READ_WRITE, MAP_SHARED, fd, 0),
+            }
+        }?;
+        Ok(Self { owner, mapping: ptr::with_exposed_provenance_mut(address), page_size, capacity })
+    }
+
+    /// Has `event`, which is open on this ring's CPU, and its children's copies write here.
+    pub fn attach(&self, event: Descriptor) -> Result<(), Errno> {
+        // SAFETY: this request takes a descriptor, not a pointer.
+        unsafe { syscall!(ioctl, event.raw(), IOC_SET_OUTPUT, self.owner.raw()) }.map(drop)
+    }
+
+    /// Shows `take` the whole records that have come since the last call, and frees their room.
+    ///
+    /// They come in two pieces, which may part in the middle of a record.
+    pub fn drain<T>(&mut self, take: impl FnOnce([&[u8]; 2]) -> T) -> T {
+        // Pairs with the kernel's barrier between writing the records and moving the head.
+        let head = self.position(HEAD_OFFSET).load(Ordering::Acquire);
+        let tail = self.position(TAIL_OFFSET).load(Ordering::Relaxed);
+        let taken = take(unread(tail, head, self.capacity).map(|(start, len)| {
+            // SAFETY: `unread` keeps within the data, and the kernel leaves what is between the
+            // tail and the head alone until the tail moves, which is after `take` has returned.
+            unsafe { slice::from_raw_parts(self.mapping.add(self.page_size + start), len) }
+        }));
+        // The reading must be over before the kernel may write there again.
+        self.position(TAIL_OFFSET).store(head, Ordering::Release);
+        taken
+    }
+
+    pub(crate) const fn fd(&self) -> &Fd {
+        &self.owner
+    }
+
+    fn position(&self, offset: usize) -> &AtomicU64 {
+        // SAFETY: the first page is mapped for as long as `self` lives, and both sides only ever
+        // load and store a position as a whole.
+        unsafe { AtomicU64::from_ptr(self.mapping.add(offset).cast()) }
+    }
+}
+
+impl Drop for Ring {
+    fn drop(&mut self) {
+        // SAFETY: the mapping is ours, and nothing borrows from it any more.
+        let _ = unsafe { syscall!(munmap, self.mapping, self.page_size + self.capacity) };
+    }
+}
+
+/// The start and the length of each piece. Positions only grow, and a 32-bit kernel's wrap at 2³².
+#[expect(clippy::cast_possible_truncation, reason = "a ring is smaller than 4 GiB")]
+fn unread(tail: u64, head: u64, capacity: usize) -> [(usize, usize); 2] {
+    let start = tail as usize & (capacity - 1);
+    let len = (head.wrapping_sub(tail) as u32 as usize).min(capacity);
+    let to_end = len.min(capacity - start);
+    [(start, to_end), (0, len - to_end)]
+}
+
+/// The bytes in a page of memory.
+pub fn page_size() -> usize {
+    // The usual source is libc's copy of the auxiliary vector. But only a page's start is an
+    // address that `madvise` takes.
+    // SAFETY: advice about no bytes changes nothing.
+    let starts_page = |address: &usize| unsafe { syscall!(madvise, *address, 0, 0) }.is_ok();
+    (12..=18).map(|bits| 1 << bits).find(starts_page).unwrap_or(4096)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_passes_the_end_goes_on_at_the_start() {
+        assert_eq!(unread(8, 24, 64), [(8, 16), (0, 0)]);
+        assert_eq!(unread(184, 208, 64), [(56, 8), (0, 16)]);
+        assert_eq!(unread(72, 136, 64), [(8, 56), (0, 8)]);
+        assert_eq!(unread(128, 128, 64), [(0, 0), (0, 0)]);
+    }
+
+    #[test]
+    fn positions_may_wrap_at_either_word_size() {
+        assert_eq!(unread(u64::MAX - 7, 16, 64), [(56, 8), (0, 16)]);
+        assert_eq!(unread(u64::from(u32::MAX) - 7, 16, 64), [(56, 8), (0, 16)]);
+    }
+}
