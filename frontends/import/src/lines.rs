@@ -24,7 +24,6 @@ pub struct Lines {
 
 /// A line without its ending.
 #[derive(Clone, Copy, Debug)]
-#[non_exhaustive]
 pub struct Line<'l> {
     /// What it says.
     pub text: &'l str,

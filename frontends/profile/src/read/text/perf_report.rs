@@ -1,0 +1,130 @@
+//! What `perf report --stdio` prints, and so what pmuscope prints too.
+
+use super::drawing::amount;
+use super::sheets::Sheets;
+use super::{Parser, indentation, number, table};
+use crate::model::{PrintedFrame, Printout};
+use crate::{Amount, Key, Profile};
+
+#[derive(Default)]
+pub(super) struct PerfReport {
+    sheets: Sheets,
+    /// That of the `#` before the titles.
+    margin: usize,
+    /// The last comment, with a space for its `#`. It holds the titles if dots come next.
+    comment: String,
+    /// In flat mode, a stack's weight is on the line above its first frame.
+    weight: Option<Amount>,
+}
+
+pub(super) fn starts_at(line: &str) -> bool {
+    let Some(comment) = line.strip_prefix('#').map(str::trim_start) else { return false };
+    ["Total Lost Samples:", "Samples: ", "Overhead  ", "Children  "].iter().any(|it| comment.starts_with(it))
+}
+
+impl PerfReport {
+    /// `line` starts at the `#`.
+    fn take_comment(&mut self, line: &str) {
+        let line = line.replacen('#', " ", 1);
+        let text = line.trim();
+        if text.starts_with("..") && text.bytes().all(|byte| matches!(byte, b'.' | b' ')) {
+            let mut starts = table::starts(&line);
+            starts[0] = 0;
+            self.sheets.start_table(&self.comment, &starts, true);
+        } else if let Some((label, value)) = text.split_once(':') {
+            self.take_context(label.trim(), value.trim());
+        }
+        self.comment = line;
+    }
+
+    fn take_context(&mut self, label: &str, value: &str) {
+        let Sheets { profile, event, .. } = &mut self.sheets;
+        match (label, event) {
+            ("Total Lost Samples", _) => profile.lost_samples = value.parse().ok(),
+            ("Event count (approx.)", Some(event)) => event.period = number(value),
+            ("Samples", _) => {
+                let name = value.split_once('\'').and_then(|(_, rest)| rest.rsplit_once('\''));
+                if value.contains(" of events ") {
+                    profile.warn("of a group of events, only the first is shown");
+                }
+                // From 1,000 on, perf prints only `1K`.
+                let samples = value.split(' ').next().and_then(|count| count.parse().ok());
+                self.sheets.start_event(name.map(|(name, _)| name)).samples = samples;
+            }
+            _ => {}
+        }
+    }
+
+    /// A stack of flat or folded mode becomes a root of its own. Returns whether the line is of one.
+    fn take_listed(&mut self, line: &str) -> bool {
+        let Sheets { drawing, printout, profile, .. } = &mut self.sheets;
+        let text = line.trim();
+        let (first, rest) = text.split_once(' ').unwrap_or((text, ""));
+        let is_folded = indentation(line) == 0 && !rest.is_empty() && !rest.starts_with(' ');
+        let (mut weight, names) = match (self.weight.take(), amount(first)) {
+            _ if printout.rows.is_empty() => return false,
+            (Some(weight), _) => (weight, vec![text]),
+            (None, Some(weight)) if is_folded => (weight, rest.split(';').collect()),
+            (None, Some(weight)) if rest.is_empty() && (weight.percent.is_some() || !drawing.is_open()) => {
+                self.weight = Some(weight);
+                return true;
+            }
+            _ => return false,
+        };
+        drawing.close(0, printout);
+        for name in names {
+            drawing.add(0, profile.code.names.intern(name), std::mem::take(&mut weight), printout);
+        }
+        true
+    }
+}
+
+impl Parser for PerfReport {
+    fn take(&mut self, line: &str) -> Result<(), &'static str> {
+        let text = line.trim();
+        if text.starts_with('#') && (self.sheets.table.is_none() || indentation(line) <= self.margin) {
+            self.margin = indentation(line);
+            self.take_comment(text);
+            return Ok(());
+        }
+        let line = line.get(self.margin.min(indentation(line))..).unwrap_or(line);
+        let end_of_first = self.sheets.table.as_ref().map_or(usize::MAX, |it| it.end_of_first());
+        let first = text.split(' ').next().unwrap_or_default();
+        if text.is_empty() || self.take_listed(line) {
+            Ok(())
+        } else if indentation(line) < end_of_first && amount(first).is_some() || indentation(line) < 4 {
+            self.sheets.take_row(line)
+        } else {
+            self.sheets.take_drawing(line)
+        }
+    }
+
+    fn finish(self: Box<Self>) -> Profile {
+        let mut profile = self.sheets.finish();
+        for printout in profile.events.iter_mut().filter_map(|event| event.printout.as_mut()) {
+            restore_roots(printout);
+        }
+        if let Some(lost) = profile.lost_samples.filter(|&lost| lost > 0) {
+            profile.warn(format_args!("{lost} samples were lost while it was recorded"));
+        }
+        profile
+    }
+}
+
+/// When the symbol is the first sort key, perf leaves out a tree's only root.
+fn restore_roots(printout: &mut Printout) {
+    if printout.columns.first().is_none_or(|column| column.key() != Some(Key::Symbol)) {
+        return;
+    }
+    let printed = std::mem::take(&mut printout.frames);
+    for row in printout.rows.iter_mut().filter(|row| !row.frames.is_empty()) {
+        let (name, frames, start) = (row.cells[0], &printed[row.frames.clone()], printout.frames.len());
+        // A tree that names the row has its root, or else leads down to the row from another.
+        if frames.iter().all(|frame| frame.name != name) {
+            let descendants = frames.len();
+            printout.frames.push(PrintedFrame { name, amount: Amount::default(), ending: None, descendants });
+        }
+        printout.frames.extend_from_slice(frames);
+        row.frames = start..printout.frames.len();
+    }
+}
