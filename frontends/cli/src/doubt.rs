@@ -50,14 +50,20 @@ pub(crate) fn check_countable(results: &Results<'_>) -> Result<(), Failure> {
     let refused = results.counts().filter_map(|row| Some((row.name(), row.value().err()?)));
     let lacking =
         results.metrics().filter_map(|row| Some((row.missing_input()?, row.value().err()?)));
-    let hints = grouped(refused.chain(lacking).chain(results.left_out())).into_iter().flat_map(
-        |(reason, names)| {
-            [format!("{names}: {reason}")]
-                .into_iter()
-                .chain(reason.remedy().map(|fix| format!("to fix: {fix}")))
-        },
-    );
+    let hints = reasons_and_remedies(refused.chain(lacking).chain(results.left_out()));
     Err(Failure::cannot("nothing can be counted").with_hints(hints))
+}
+
+/// For each reason, a line that names its events, and one with its remedy.
+pub(crate) fn reasons_and_remedies(
+    refusals: impl Iterator<Item = (impl Display, Missing)>,
+) -> Vec<String> {
+    let lines = grouped(refusals).into_iter().flat_map(|(reason, names)| {
+        [format!("{names}: {reason}")]
+            .into_iter()
+            .chain(reason.remedy().map(|fix| format!("to fix: {fix}")))
+    });
+    lines.collect()
 }
 
 /// Each reason once, in the order of arrival, with the names that have it.

@@ -18,6 +18,7 @@ mod mistake;
 mod output;
 mod own;
 mod plan;
+mod record;
 mod request;
 mod saved_machine;
 mod stat;
@@ -41,6 +42,7 @@ fn run() -> Result<u8, Failure> {
     match args::parse()? {
         Command::Stat(args) => return stat::run(&args),
         Command::Topdown(args) => return topdown::run(&args),
+        Command::Record(args) => return record::run(&args),
         Command::Diff(args) => return diff::run(&args),
         Command::List(args) => list::run(&args),
         Command::Plan(PlanCommand::Stat(args)) => plan::stat(&args),

@@ -153,7 +153,7 @@ pub(crate) fn write_json(out: &mut dyn fmt::Write, row: &impl Serialize) -> fmt:
     writeln!(out, "{}", serde_json::to_string(row).map_err(|_| fmt::Error)?)
 }
 
-fn failure(destination: Destination<'_>, error: &io::Error) -> Failure {
+pub(crate) fn failure(destination: Destination<'_>, error: &io::Error) -> Failure {
     match error.kind() {
         io::ErrorKind::BrokenPipe => Failure::ClosedPipe,
         _ => Failure::cannot(format_args!("cannot write to {destination}: {error}")),

@@ -84,7 +84,8 @@ pub(crate) fn plan_that_fits<'a>(
     }
 }
 
-fn plan_once<'a>(
+/// The plan for what `fill` adds. Opens nothing.
+pub(crate) fn plan_once<'a>(
     host: &Host,
     scope: Scope<'_>,
     fill: impl Fn(&mut Planner<'a>) -> Result<(), Failure>,

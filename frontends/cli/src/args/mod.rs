@@ -5,6 +5,7 @@ mod duration;
 mod expr;
 mod layout;
 mod list;
+mod record;
 mod stat;
 mod tables;
 mod target;
@@ -18,6 +19,7 @@ pub(crate) use diff::{ComparisonFormat, DiffArgs, FileArgs, LimitArgs};
 pub(crate) use expr::{CheckArgs, EvalArgs, ExplainArgs, ExprCommand, FormulaArgs, RewriteArgs};
 pub(crate) use layout::{LayoutArgs, RowArgs, StatFormat};
 pub(crate) use list::ListArgs;
+pub(crate) use record::RecordArgs;
 pub(crate) use stat::{StatArgs, TimingArgs};
 pub(crate) use tables::{TablesArgs, TablesCommand};
 pub(crate) use target::TargetArgs;
@@ -50,6 +52,9 @@ pub(crate) enum Command {
     /// Find what holds the CPU back, and say what to try
     #[command(after_help = topdown::EXAMPLES)]
     Topdown(TopdownArgs),
+    /// Sample a command, a process or the system into a `perf.data` file
+    #[command(after_help = record::EXAMPLES)]
+    Record(RecordArgs),
     /// Compare the counts of two recordings, or of two outputs of `perf stat`
     #[command(after_help = diff::EXAMPLES)]
     Diff(DiffArgs),
@@ -78,7 +83,7 @@ pub(crate) enum PlanCommand {
     Topdown(TopdownArgs),
 }
 
-#[derive(Debug, Args)]
+#[derive(Debug, Default, Args)]
 #[command(next_help_heading = "Machine and metrics")]
 pub(crate) struct CatalogArgs {
     /// Use a saved machine: a folder with `sys`, `proc` and `cpuid`

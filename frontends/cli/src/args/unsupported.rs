@@ -34,7 +34,11 @@ pub(super) fn refusal(error: &clap::Error) -> Option<Failure> {
         .get(ContextKind::InvalidArg)
         .filter(|_| error.kind() == ErrorKind::UnknownArgument)?;
     let typed = typed.to_string();
-    let (_, instead) = INSTEAD.iter().find(|(flags, _)| flags.split(' ').any(|it| it == typed))?;
+    let table = match std::env::args_os().nth(1) {
+        Some(command) if command == "record" => super::record::INSTEAD,
+        _ => &INSTEAD,
+    };
+    let (_, instead) = table.iter().find(|(flags, _)| flags.split(' ').any(|it| it == typed))?;
     let message = Message::new(format_args!("{typed} is a flag of perf that this command lacks"));
     Some(message.hint(instead).failure(WRONG_USAGE))
 }

@@ -7,6 +7,7 @@ mod run;
 mod saver;
 mod session;
 mod subject;
+mod vigil;
 
 use std::path::PathBuf;
 
@@ -18,6 +19,7 @@ pub(crate) use run::Glimpse;
 pub(crate) use saver::shell_words;
 pub(crate) use session::{Session, Turns};
 pub(crate) use subject::Subject;
+pub(crate) use vigil::{Stop, Vigil};
 
 use crate::args::{CatalogArgs, TargetArgs, TimingArgs};
 use crate::audience::{Audience, ResultSet};

@@ -3,17 +3,14 @@
 use std::time::{Duration, Instant};
 
 use pmuscope_core::{Counters, Snapshot};
-use pmuscope_sys::{Child, Exit, Linux, Signal, Wake, Watch};
+use pmuscope_sys::{Child, Linux};
 
-use super::{Ending, Session, Subject, Turns};
-use crate::failure::{Failure, while_trying_to};
+use super::{Ending, Session, Stop, Subject, Turns, Vigil};
+use crate::failure::Failure;
 
 /// A few turns of multiplexing. Where reading is slow a slice is longer, so that it costs 1%.
 const SHORTEST_SLICE: Duration = Duration::from_millis(10);
 const READS_IN_A_SLICE: u32 = 100;
-
-/// How long a command that was told to end may take before the results are printed anyway.
-const GRACE: Duration = Duration::from_secs(2);
 
 /// Is given the snapshots at an interval's start (none for the first) and end, and its end's time.
 pub(super) type OnInterval<'f> =
@@ -22,9 +19,7 @@ pub(super) type OnInterval<'f> =
 /// Open counters, and the command that is held until they start.
 pub(crate) struct Run<'a> {
     session: &'a Session<'a>,
-    child: Option<Child>,
-    /// With no command, the run ends when all of these have.
-    watches: Vec<Watch>,
+    vigil: Vigil<'a>,
     counters: Counters<'static, Linux>,
     latest: Snapshot<'static>,
     /// How long the next slice is, if there are any.
@@ -42,27 +37,16 @@ pub(crate) enum Glimpse {
 /// The command that goes on, if the subject has one.
 pub(crate) struct Ongoing(pub(super) Option<Child>);
 
-/// Why counting stopped.
-#[derive(Debug)]
-enum Stop {
-    CommandEnded(Exit),
-    TasksEnded,
-    TimeIsUp,
-    Signalled { signal: Signal, from_terminal: bool },
-    Unwritable(Failure),
-}
-
 impl<'a> Run<'a> {
     pub(super) fn new(
         session: &'a Session<'a>,
-        child: Option<Child>,
-        watches: Vec<Watch>,
+        vigil: Vigil<'a>,
         counters: Counters<'static, Linux>,
     ) -> Self {
         let slice =
             (session.turns == Turns::Sliced && session.plan.parts() > 1).then_some(SHORTEST_SLICE);
         let is_from_start = session.timing.delay.is_zero();
-        Self { session, child, watches, counters, latest: Snapshot::new(), slice, is_from_start }
+        Self { session, vigil, counters, latest: Snapshot::new(), slice, is_from_start }
     }
 
     pub(super) fn joined_late(self) -> Self {
@@ -83,9 +67,9 @@ impl<'a> Run<'a> {
     ) -> Result<(Ending, Snapshot<'static>), Failure> {
         let delay = self.session.timing.delay;
         if !delay.is_zero() {
-            self.release()?;
-            if let Some(stop) = self.wait_until(Some(Instant::now() + delay))? {
-                let (total, mut ending) = (self.refusals()?, self.finish(stop)?);
+            self.vigil.release()?;
+            if let Some(stop) = self.vigil.wait_until(Some(Instant::now() + delay), None)? {
+                let (total, mut ending) = (self.refusals()?, self.vigil.finish(stop)?);
                 ending.remarks.push("the run ended before the delay of -D was over".into());
                 return Ok((ending, total));
             }
@@ -105,7 +89,7 @@ impl<'a> Run<'a> {
         self.counters.stop()?;
         self.read(start.elapsed())?;
         let Some(stop) = stop else {
-            return Ok((Glimpse::Running(Ongoing(self.child)), self.latest));
+            return Ok((Glimpse::Running(Ongoing(self.vigil.into_child())), self.latest));
         };
         let ((ending, total), mut copy) = (self.conclude(stop)?, Snapshot::new());
         copy.copy_from(&total)?;
@@ -115,7 +99,7 @@ impl<'a> Run<'a> {
     fn start(&mut self) -> Result<Instant, Failure> {
         self.counters.start()?;
         let start = Instant::now();
-        self.release().map(|()| start)
+        self.vigil.release().map(|()| start)
     }
 
     fn count_from(&mut self, start: Instant, on_interval: OnInterval<'_>) -> Result<Stop, Failure> {
@@ -153,7 +137,7 @@ impl<'a> Run<'a> {
         loop {
             let due =
                 self.slice.map(|slice| Instant::now() + slice).into_iter().chain(deadline).min();
-            let stop = self.wait_until(due)?;
+            let stop = self.vigil.wait_until(due, None)?;
             if stop.is_some() || due == deadline {
                 return Ok(stop);
             }
@@ -178,94 +162,7 @@ impl<'a> Run<'a> {
         {
             total.set_cpu_times(exit.user_time(), exit.system_time());
         }
-        Ok((self.finish(stop)?, total))
-    }
-
-    fn release(&mut self) -> Result<(), Failure> {
-        self.child.as_mut().map_or(Ok(()), |child| self.session.launcher.release(child))
-    }
-
-    /// Gives nothing if the deadline came first.
-    fn wait_until(&mut self, deadline: Option<Instant>) -> Result<Option<Stop>, Failure> {
-        let waits_for_tasks = self.child.is_none()
-            && matches!(self.session.subject, Subject::Processes(_) | Subject::Threads(_));
-        loop {
-            if let Some(exit) = self.child_exit()? {
-                return Ok(Some(Stop::CommandEnded(exit)));
-            }
-            if waits_for_tasks && self.watches.is_empty() {
-                return Ok(Some(Stop::TasksEnded));
-            }
-            let timeout =
-                deadline.map(|deadline| deadline.saturating_duration_since(Instant::now()));
-            let wake = self.session.signals.wait(timeout, self.watches.last());
-            match wake.map_err(while_trying_to("wait"))? {
-                Wake::Timeout => return Ok(None),
-                Wake::Stop { signal, from_terminal } => {
-                    return Ok(Some(Stop::Signalled { signal, from_terminal }));
-                }
-                Wake::TaskEnded => drop(self.watches.pop()),
-                Wake::Child => {}
-            }
-        }
-    }
-
-    fn child_exit(&mut self) -> Result<Option<Exit>, Failure> {
-        let exit = self.child.as_mut().map_or(Ok(None), Child::try_wait);
-        exit.map_err(while_trying_to("wait for the command"))
-    }
-
-    fn finish(mut self, stop: Stop) -> Result<Ending, Failure> {
-        match stop {
-            Stop::CommandEnded(exit) => {
-                let program = self.session.launcher.program();
-                let killed =
-                    exit.signal().map(|signal| format!("{program} was killed by {signal}"));
-                Ok(Ending {
-                    status: exit.status(),
-                    has_failed: exit.status() != 0,
-                    was_interrupted: exit.signal() == Some(Signal::INTERRUPT),
-                    remarks: killed.into_iter().collect(),
-                })
-            }
-            Stop::TasksEnded => Ok(Ending::default()),
-            Stop::TimeIsUp => self.end_command(Signal::TERMINATE, false),
-            Stop::Signalled { signal, from_terminal } => {
-                Ok(Ending { was_interrupted: true, ..self.end_command(signal, from_terminal)? })
-            }
-            Stop::Unwritable(Failure::ClosedPipe) => {
-                self.end_command(Signal::TERMINATE, false).and(Err(Failure::ClosedPipe))
-            }
-            // The counts are lost, but the command's work need not be.
-            Stop::Unwritable(failure) => {
-                if self.child.is_some()
-                    && let Some(stop) = self.wait_until(None)?
-                {
-                    self.finish(stop)?;
-                }
-                Err(failure)
-            }
-        }
-    }
-
-    fn end_command(&mut self, signal: Signal, has_had_it: bool) -> Result<Ending, Failure> {
-        let Some(child) = &self.child else { return Ok(Ending::default()) };
-        let id = child.id();
-        // A command that may not be signalled, such as `sudo`, is one that goes on running.
-        if !has_had_it {
-            let _ = child.signal(signal);
-        }
-        let stop = self.wait_until(Some(Instant::now() + GRACE))?;
-        if let Some(Stop::CommandEnded(exit)) = stop {
-            return Ok(Ending { status: exit.status(), ..Ending::default() });
-        }
-        let program = self.session.launcher.program();
-        Ok(Ending {
-            status: 128 + signal.number(),
-            was_interrupted: true,
-            remarks: vec![format!("{program} is still running after {signal}, as process {id}")],
-            ..Ending::default()
-        })
+        Ok((self.vigil.finish(stop)?, total))
     }
 }
 

@@ -5,7 +5,7 @@ use pmuscope_sys::{Child, Linux, Signals};
 
 use super::family::family_of;
 use super::run::{OnInterval, Ongoing, Run};
-use super::{Ending, Launcher, Subject};
+use super::{Ending, Launcher, Subject, Vigil};
 use crate::args::TimingArgs;
 use crate::failure::Failure;
 
@@ -73,7 +73,7 @@ impl Session<'_> {
             |_| Counters::open(Linux::new(), self.plan, Target::Processes(&family_of(child.id())));
         let is_gone = |opened: &Result<_, pmuscope_core::Error>| matches!(opened, Err(it) if matches!(it.kind(), ErrorKind::TaskGone(_)));
         match (0..ATTEMPTS_TO_ATTACH).map(attach).find(|opened| !is_gone(opened)) {
-            Some(counters) => Ok(Run::new(self, ongoing.0, Vec::new(), counters?).joined_late()),
+            Some(counters) => Ok(Run::new(self, self.vigil(ongoing.0)?, counters?).joined_late()),
             None => self.prepare(),
         }
     }
@@ -83,19 +83,16 @@ impl Session<'_> {
     }
 
     fn open(&self, child: Option<Child>, part: usize) -> Result<Run<'_>, Failure> {
-        let watches = if child.is_none() { self.subject.watches()? } else { Vec::new() };
-        let child_id = child.as_ref().map(Child::id);
-        let target = match (self.subject, child_id) {
-            (Subject::Command(_), Some(id)) if self.timing.delay.is_zero() => Target::Command(id),
-            (Subject::Command(_), _) => Target::Threads(child_id.as_slice()),
-            (Subject::Processes(pids), _) => Target::Processes(pids),
-            (Subject::Threads(tids), _) => Target::Threads(tids),
-            (Subject::System | Subject::Cpus(_), _) => Target::Cpus,
-        };
+        let vigil = self.vigil(child)?;
+        let target = vigil.target(self.timing.delay);
         let counters = match self.turns {
             Turns::RunByRun => Counters::open_part(Linux::new(), self.plan, target, part)?,
             Turns::Multiplexed | Turns::Sliced => Counters::open(Linux::new(), self.plan, target)?,
         };
-        Ok(Run::new(self, child, watches, counters))
+        Ok(Run::new(self, vigil, counters))
+    }
+
+    fn vigil(&self, child: Option<Child>) -> Result<Vigil<'_>, Failure> {
+        Vigil::new(self.subject, &self.launcher, self.signals, child)
     }
 }

@@ -1,0 +1,110 @@
+//! `pmuscope record`: samples into a `perf.data` file.
+
+mod events;
+mod file;
+mod summary;
+
+use std::env;
+use std::time::{Duration, Instant};
+
+use pmuscope_core::{Errno, Missing};
+use pmuscope_record::{Error, Recording};
+use pmuscope_sys::Signals;
+
+use crate::args::RecordArgs;
+use crate::doubt::reasons_and_remedies;
+use crate::failure::{Failure, while_trying_to};
+use crate::measure::{Launcher, Stop, Subject, Vigil};
+use crate::message::Message;
+use crate::output::Destination;
+use file::NewFile;
+
+/// The most that a killed run loses.
+const SAVING_PERIOD: Duration = Duration::from_millis(100);
+
+/// Returns the exit status.
+pub(crate) fn run(args: &RecordArgs) -> Result<u8, Failure> {
+    let destination = Destination::named(Some(&args.output), false);
+    let destination = destination.unwrap_or(Destination::StandardOutput);
+    let failed = |error| failure(error, destination);
+    let (file, output) = NewFile::create(destination)?;
+
+    let mut launcher = Launcher::new(&args.target.command)?;
+    launcher.prints_to_standard_error = destination == Destination::StandardOutput;
+    let signals = Signals::block().map_err(while_trying_to("wait for signals"))?;
+    let child = launcher.hold(&signals)?;
+    let mut vigil = Vigil::new(Subject::new(&args.target), &launcher, &signals, child)?;
+    let sampler = events::open(args, vigil.target(args.delay), &failed)?;
+    let command_line: Vec<_> = env::args_os().collect();
+    let mut recording = Recording::new(sampler, output, &command_line).map_err(failed)?;
+
+    if args.delay.is_zero() {
+        recording.start().map_err(failed)?;
+    }
+    vigil.release()?;
+    // Only now that nothing else can be wrong is an older recording moved aside.
+    let stop = file.put_in_place().and_then(|()| sample(args, &mut vigil, &mut recording, &failed));
+    let finished = stop.and_then(|stop| Ok((stop, recording.finish().map_err(failed)?)));
+    let (stop, summary) = match finished {
+        Ok(finished) => finished,
+        Err(failure) => return give_up(vigil, failure),
+    };
+    let ending = vigil.finish(stop)?;
+    ending.remarks.iter().for_each(|remark| Message::new(remark).print());
+    summary::print(&summary, destination, args.quiet);
+    Ok(ending.status)
+}
+
+/// Saves records until the run ends.
+fn sample(
+    args: &RecordArgs,
+    vigil: &mut Vigil<'_>,
+    recording: &mut Recording,
+    failed: &impl Fn(Error) -> Failure,
+) -> Result<Stop, Failure> {
+    let mut save_for = |recording: &mut Recording, span: Option<Duration>| {
+        let end = span.map(|span| Instant::now() + span);
+        while end.is_none_or(|end| Instant::now() < end) {
+            let due = end.into_iter().chain([Instant::now() + SAVING_PERIOD]).min();
+            if let Some(stop) = vigil.wait_until(due, Some(recording.alarm()))? {
+                return Ok(Some(stop));
+            }
+            recording.save().map_err(failed)?;
+        }
+        Ok::<_, Failure>(None)
+    };
+    if !args.delay.is_zero() {
+        if let Some(stop) = save_for(recording, Some(args.delay))? {
+            Message::new("the run ended before the delay of -D was over").print();
+            return Ok(stop);
+        }
+        recording.start().map_err(failed)?;
+    }
+    Ok(save_for(recording, args.timeout)?.unwrap_or(Stop::TimeIsUp))
+}
+
+/// Says so at once, since the command may go on for long.
+fn give_up(vigil: Vigil<'_>, failure: Failure) -> Result<u8, Failure> {
+    if matches!(failure, Failure::ClosedPipe) {
+        return vigil.finish(Stop::Unwritable(failure)).map(|ending| ending.status);
+    }
+    let status = failure.report();
+    vigil.outlast_command().map(|()| status)
+}
+
+fn failure(error: Error, destination: Destination<'_>) -> Failure {
+    match error {
+        Error::Write(error) => crate::output::failure(destination, &error),
+        Error::System { action, errno: errno @ Errno::EMFILE } => while_trying_to(action)(errno),
+        Error::Refused(ref events) => {
+            let reasons = reasons_and_remedies(events.iter().map(|(name, why)| (name, *why)));
+            let may_count = events.iter().any(|&(_, why)| why == Missing::Unsupported);
+            let counting = may_count.then_some("some events can only be counted: try `stat`");
+            Failure::cannot(&error).with_hints(reasons).with_hints(counting)
+        }
+        Error::LockedMemory => Failure::cannot(error).with_hints([
+            "end other recordings, or raise `ulimit -l` or kernel.perf_event_mlock_kb",
+        ]),
+        _ => Failure::cannot(error),
+    }
+}

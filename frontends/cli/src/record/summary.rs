@@ -1,0 +1,47 @@
+//! What is said when a recording is over.
+
+use indicatif::{HumanBytes, HumanCount};
+use pmuscope_record::Summary;
+
+use crate::message::{Message, listed};
+use crate::output::Destination;
+
+pub(super) fn print(summary: &Summary, destination: Destination<'_>, is_quiet: bool) {
+    losses(summary).iter().for_each(Message::print);
+    if is_quiet {
+        return;
+    }
+    if summary.throttlings() > 0 {
+        let times = counted(summary.throttlings(), "time");
+        Message::new(format_args!("the kernel paused sampling {times}, as it took too much time"))
+            .hint("sample less often, with a lower -F or a higher -c")
+            .print();
+    }
+    let events =
+        summary.events().map(|(name, samples)| format!("{} of {name}", counted(samples, "sample")));
+    let (events, size) = (listed(&events.collect::<Vec<_>>()), HumanBytes(summary.bytes()));
+    Message::new(format_args!("wrote {events} to {destination} ({size})")).print();
+}
+
+fn losses(summary: &Summary) -> Option<Message> {
+    let (samples, others) = (summary.lost_samples(), summary.lost_other_records());
+    if samples == 0 && others == 0 {
+        return None;
+    }
+    let percent = 100.0 * samples as f64 / (samples + summary.samples()).max(1) as f64;
+    let mut message = Message::new(format_args!(
+        "lost {} ({percent:.1}%) because a buffer was full",
+        counted(samples, "sample")
+    ));
+    if others > 0 {
+        message = message.hint(format_args!(
+            "also {} of tasks and mappings, so some samples may have no name",
+            counted(others, "record")
+        ));
+    }
+    Some(message.hint("sample less often, or enlarge the buffers with -m"))
+}
+
+fn counted(count: u64, noun: &str) -> String {
+    format!("{} {noun}{}", HumanCount(count), if count == 1 { "" } else { "s" })
+}

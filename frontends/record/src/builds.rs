@@ -1,0 +1,90 @@
+//! The build ids of what is mapped.
+//!
+//! A file's id is read when its mapping is first seen, and not at the end: by then a build may have
+//! replaced it, or the recording may have been killed.
+
+use std::collections::{BTreeSet, HashMap};
+use std::ffi::OsStr;
+use std::fs;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+use pmuscope_symbols::BuildId;
+
+use crate::existing::KERNEL_NAME;
+use crate::records::{
+    KERNEL_PID, MISC_KERNEL, MISC_USER, Mapping, PROT_EXEC, Put, build_id_fields,
+};
+
+const MISC_BUILD_ID_SIZE: u16 = 1 << 15;
+
+/// A file's device, inode and the generation of that.
+type Identity = ([u32; 2], u64, u64);
+
+#[derive(Debug, Default)]
+pub(crate) struct Builds {
+    of_files: HashMap<Identity, BuildId>,
+    vdso: OnceLock<Option<BuildId>>,
+    /// The entries of the file's table of build ids.
+    listed: BTreeSet<Vec<u8>>,
+}
+
+impl Builds {
+    /// The id of a mapping of code, if it has one that can still be read.
+    pub(crate) fn of(&mut self, mapping: &Mapping<'_>) -> Option<BuildId> {
+        let (side, name, id) = match mapping.path {
+            _ if mapping.protection & PROT_EXEC == 0 => return None,
+            path if mapping.pid == KERNEL_PID && path.starts_with(KERNEL_NAME.as_bytes()) => {
+                (MISC_KERNEL, KERNEL_NAME.as_bytes(), BuildId::of_kernel()?)
+            }
+            path @ [b'[', module @ .., b']'] if mapping.pid == KERNEL_PID => {
+                (MISC_KERNEL, path, BuildId::of_module(str::from_utf8(module).ok()?)?)
+            }
+            // It stays out of the table: perf would then look for it in its cache and nowhere else.
+            b"[vdso]" if has_our_word_size(mapping) => {
+                return *self.vdso.get_or_init(BuildId::of_vdso);
+            }
+            path if mapping.inode != 0 => (MISC_USER, path, self.of_file(mapping)?),
+            _ => return None,
+        };
+        let (len, padded) = build_id_fields(id);
+        let (mut entry, mut body) = (Vec::new(), Vec::new());
+        body.u32(KERNEL_PID).bytes(&padded).bytes(&len).padded(name);
+        entry.record(0, side | MISC_BUILD_ID_SIZE, &body);
+        self.listed.insert(entry);
+        Some(id)
+    }
+
+    /// The section of `perf.data` that lists them.
+    pub(crate) fn table(&self) -> Vec<u8> {
+        self.listed.iter().flatten().copied().collect()
+    }
+
+    fn of_file(&mut self, mapping: &Mapping<'_>) -> Option<BuildId> {
+        let identity = (mapping.device, mapping.inode, mapping.generation);
+        if let Some(&known) = self.of_files.get(&identity) {
+            return Some(known);
+        }
+        let Mapping { pid, start, len, .. } = *mapping;
+        // The others reach into a container, and to a file that has been deleted.
+        let paths = [
+            mapping.path.to_vec(),
+            [format!("/proc/{pid}/root").as_bytes(), mapping.path].concat(),
+            format!("/proc/{pid}/map_files/{start:x}-{:x}", start.wrapping_add(len)).into(),
+        ];
+        let mut paths = paths.iter().map(|path| PathBuf::from(OsStr::from_bytes(path)));
+        // The device is no help: on btrfs and overlayfs, `stat` gives another.
+        let path =
+            paths.find(|path| fs::metadata(path).is_ok_and(|it| it.ino() == mapping.inode))?;
+        let id = BuildId::of_file(&path)?;
+        self.of_files.insert(identity, id);
+        Some(id)
+    }
+}
+
+/// A 32-bit program has a vdso of its own, and no address above 4 GiB.
+fn has_our_word_size(mapping: &Mapping<'_>) -> bool {
+    u32::try_from(mapping.start).is_ok() == cfg!(target_pointer_width = "32")
+}

@@ -1,0 +1,124 @@
+//! Linux, for the core to open a sampled plan on.
+//!
+//! The core decides what is opened where, and makes do when the kernel refuses, just as it does for
+//! counting. This adds what sampling needs to each event, and remembers what was finally opened.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::fs;
+use std::rc::Rc;
+
+use pmuscope_core::{Attr, Control, Descriptor, Errno, Flag, Kernel, Rate, Subject};
+use pmuscope_sys::{Linux, SampleAttr};
+
+use super::Options;
+
+/// `cpu-clock` and `task-clock`.
+const CLOCKS: [u64; 2] = [0, 1];
+
+/// The kernel samples a clock no more often than this, whatever period it is said to have.
+const SHORTEST_CLOCK_PERIOD_NS: u64 = 10_000;
+
+/// An event that is open on one CPU.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Opened {
+    pub(super) attr: Attr,
+    pub(super) sample_attr: SampleAttr,
+    pub(super) cpu: u32,
+    pub(super) leader: Option<Descriptor>,
+    /// It would have followed its task's children, but for reading a group.
+    pub(super) has_left_children: bool,
+}
+
+/// Its clones share what they have opened.
+#[derive(Clone, Debug)]
+pub(super) struct Opener {
+    options: Options,
+    max_frequency: u64,
+    counts_losses: bool,
+    opened: Rc<RefCell<HashMap<Descriptor, Opened>>>,
+}
+
+impl Opener {
+    pub(super) fn new(options: Options) -> Self {
+        let limit = fs::read_to_string("/proc/sys/kernel/perf_event_max_sample_rate").ok();
+        let probe = SampleAttr::new(&super::tracker::DUMMY).counting_losses();
+        // An old kernel finds the format invalid before it looks at the rest.
+        let probed = probe.open(Subject::Thread(0), 0, None).map(|event| Linux::new().close(event));
+        Self {
+            options,
+            max_frequency: limit.and_then(|it| it.trim().parse().ok()).unwrap_or(u64::MAX),
+            counts_losses: probed != Err(Errno::EINVAL),
+            opened: Rc::default(),
+        }
+    }
+
+    pub(super) fn opened(&self, descriptor: Descriptor) -> Option<Opened> {
+        self.opened.borrow().get(&descriptor).copied()
+    }
+
+    pub(super) fn sample_attr(&self, attr: &Attr) -> SampleAttr {
+        let plain = SampleAttr::new(attr);
+        if self.counts_losses { plain.counting_losses() } else { plain }
+    }
+
+    fn within_limits(&self, attr: Attr) -> Attr {
+        let is_clock = attr.pmu_type() == Attr::SOFTWARE && CLOCKS.contains(&attr.config());
+        match attr.rate() {
+            Some(Rate::Frequency(hertz)) => {
+                attr.with_rate(Rate::Frequency(hertz.min(self.max_frequency)))
+            }
+            Some(Rate::Period(nanoseconds)) if is_clock => {
+                attr.with_rate(Rate::Period(nanoseconds.max(SHORTEST_CLOCK_PERIOD_NS)))
+            }
+            _ => attr,
+        }
+    }
+}
+
+impl Kernel for Opener {
+    fn open(
+        &self,
+        attr: &Attr,
+        subject: Subject<'_>,
+        cpu: Option<u32>,
+        leader: Option<Descriptor>,
+    ) -> Result<Descriptor, Errno> {
+        // The core also opens counters only to learn why another was refused.
+        let Some(cpu) = cpu.filter(|_| attr.rate().is_some() || attr.reads_group()) else {
+            return Linux::new().open(attr, subject, cpu, leader);
+        };
+        let would_inherit = attr.has(Flag::Inherit) && self.options.follows_children;
+        // Before 6.12 the kernel refuses both at once, and older readers still get the sums wrong.
+        let has_left_children = would_inherit && attr.reads_group();
+        let attr =
+            self.within_limits(*attr).with(Flag::Inherit, would_inherit && !has_left_children);
+        let sample_attr = self.sample_attr(&attr).with_stacks(self.options.stacks);
+        let descriptor = sample_attr.open(subject, cpu, leader)?;
+        let opened = Opened { attr, sample_attr, cpu, leader, has_left_children };
+        self.opened.borrow_mut().insert(descriptor, opened);
+        Ok(descriptor)
+    }
+
+    /// A sampled event is not read in the form that the core expects.
+    fn read(&self, _: Descriptor, _: &mut [u64]) -> Result<usize, Errno> {
+        Err(Errno::EOPNOTSUPP)
+    }
+
+    fn control(&self, leader: Descriptor, control: Control) -> Result<(), Errno> {
+        Linux::new().control(leader, control)
+    }
+
+    fn close(&self, descriptor: Descriptor) {
+        self.opened.borrow_mut().remove(&descriptor);
+        Linux::new().close(descriptor);
+    }
+
+    fn read_file(&self, path: &str, buffer: &mut [u8]) -> Result<usize, Errno> {
+        Linux::new().read_file(path, buffer)
+    }
+
+    fn list_dir(&self, path: &str, visit: &mut dyn FnMut(&str)) -> Result<(), Errno> {
+        Linux::new().list_dir(path, visit)
+    }
+}

@@ -1,0 +1,43 @@
+//! What a recording came to.
+
+/// What a finished recording holds, and what it lacks.
+#[derive(Clone, Debug, Default)]
+pub struct Summary {
+    pub(crate) events: Vec<(String, u64)>,
+    pub(crate) lost_samples: u64,
+    pub(crate) lost_other_records: u64,
+    pub(crate) throttlings: u64,
+    pub(crate) bytes: u64,
+}
+
+impl Summary {
+    /// The name of each event that is sampled, with the number of its samples.
+    pub fn events(&self) -> impl Iterator<Item = (&str, u64)> {
+        self.events.iter().map(|(name, samples)| (name.as_str(), *samples))
+    }
+
+    /// The samples of all events.
+    pub fn samples(&self) -> u64 {
+        self.events().map(|(_, samples)| samples).sum()
+    }
+
+    /// The samples that found their buffer full. Before Linux 6.0 this includes the other records.
+    pub fn lost_samples(&self) -> u64 {
+        self.lost_samples
+    }
+
+    /// The records of forks, names and mappings that found their buffer full.
+    pub fn lost_other_records(&self) -> u64 {
+        self.lost_other_records
+    }
+
+    /// How often the kernel stopped an event until the next tick, for interrupting too often.
+    pub fn throttlings(&self) -> u64 {
+        self.throttlings
+    }
+
+    /// The length of the output.
+    pub fn bytes(&self) -> u64 {
+        self.bytes
+    }
+}
