@@ -28,6 +28,11 @@ pub(crate) fn cpu_ranges(
 pub struct CpuList<'a>(pub(crate) &'a [u32]);
 
 impl<'a> CpuList<'a> {
+    /// Reads the ranges of a list such as `0-3,8`, in the order in which they are written.
+    pub fn ranges(text: &str) -> impl Iterator<Item = Result<RangeInclusive<u32>, Error>> {
+        cpu_ranges(Word::whole(text))
+    }
+
     /// The numbers.
     pub fn as_slice(self) -> &'a [u32] {
         self.0

@@ -126,6 +126,12 @@ impl<'a> Output<'a> {
         self.destination == Destination::StandardError
     }
 
+    /// Writes what is not text, and flushes it.
+    pub(crate) fn emit_bytes(&mut self, bytes: &[u8]) -> Result<(), Failure> {
+        let written = self.writer.write_all(bytes).and_then(|()| self.writer.flush());
+        written.map_err(|error| failure(self.destination, &error))
+    }
+
     /// Runs a writer, and flushes what it wrote.
     pub(crate) fn emit<T>(
         &mut self,
@@ -153,7 +159,7 @@ pub(crate) fn write_json(out: &mut dyn fmt::Write, row: &impl Serialize) -> fmt:
     writeln!(out, "{}", serde_json::to_string(row).map_err(|_| fmt::Error)?)
 }
 
-fn failure(destination: Destination<'_>, error: &io::Error) -> Failure {
+pub(crate) fn failure(destination: Destination<'_>, error: &io::Error) -> Failure {
     match error.kind() {
         io::ErrorKind::BrokenPipe => Failure::ClosedPipe,
         _ => Failure::cannot(format_args!("cannot write to {destination}: {error}")),

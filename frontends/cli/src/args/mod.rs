@@ -1,10 +1,13 @@
 //! The command line.
 
+pub(crate) mod call_graph;
 mod diff;
 mod duration;
 mod expr;
 mod layout;
 mod list;
+mod record;
+mod report;
 mod stat;
 mod tables;
 mod target;
@@ -13,11 +16,14 @@ mod unsupported;
 
 use std::path::PathBuf;
 
+use clap::error::ErrorKind;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 pub(crate) use diff::{ComparisonFormat, DiffArgs, FileArgs, LimitArgs};
 pub(crate) use expr::{CheckArgs, EvalArgs, ExplainArgs, ExprCommand, FormulaArgs, RewriteArgs};
 pub(crate) use layout::{LayoutArgs, RowArgs, StatFormat};
 pub(crate) use list::ListArgs;
+pub(crate) use record::RecordArgs;
+pub(crate) use report::{ReportArgs, ReportFormat};
 pub(crate) use stat::{StatArgs, TimingArgs};
 pub(crate) use tables::{TablesArgs, TablesCommand};
 pub(crate) use target::TargetArgs;
@@ -50,6 +56,12 @@ pub(crate) enum Command {
     /// Find what holds the CPU back, and say what to try
     #[command(after_help = topdown::EXAMPLES)]
     Topdown(TopdownArgs),
+    /// Sample a command, a process or the system into a `perf.data` file
+    #[command(after_help = record::EXAMPLES)]
+    Record(RecordArgs),
+    /// Show where the samples of a profile fell, with their call trees
+    #[command(after_help = report::EXAMPLES)]
+    Report(ReportArgs),
     /// Compare the counts of two recordings, or of two outputs of `perf stat`
     #[command(after_help = diff::EXAMPLES)]
     Diff(DiffArgs),
@@ -78,7 +90,7 @@ pub(crate) enum PlanCommand {
     Topdown(TopdownArgs),
 }
 
-#[derive(Debug, Args)]
+#[derive(Debug, Default, Args)]
 #[command(next_help_heading = "Machine and metrics")]
 pub(crate) struct CatalogArgs {
     /// Use a saved machine: a folder with `sys`, `proc` and `cpuid`
@@ -114,6 +126,7 @@ pub(crate) enum Format {
 pub(crate) fn parse() -> Result<Command, Failure> {
     match Cli::try_parse() {
         Ok(cli) => Ok(cli.command),
+        Err(error) if error.kind() == ErrorKind::DisplayHelp => report::help(&error),
         Err(error) => Err(unsupported::refusal(&error).unwrap_or_else(|| error.exit())),
     }
 }

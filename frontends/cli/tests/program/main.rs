@@ -10,6 +10,7 @@ mod list;
 mod mistakes;
 mod own_metrics;
 mod plan;
+mod profiles;
 mod recordings;
 mod refusals;
 mod run;

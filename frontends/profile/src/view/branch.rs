@@ -26,6 +26,8 @@ pub struct Branch<'p> {
     pub(super) function: Option<Function<'p>>,
     pub(super) of_total: Amount,
     pub(super) of_parent: Amount,
+    /// How many samples, or lines of folded stacks, pass through it.
+    pub(crate) tallied: u64,
     pub(super) is_whole: bool,
     /// `[hit in function]`, where simpleperf printed it.
     pub(crate) printed_ending: Option<f64>,

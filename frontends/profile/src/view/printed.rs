@@ -68,7 +68,9 @@ fn entry<'p>(
     let cell = |(&name, column): (_, &Column)| {
         let text: &'p str = &profile.code.names[name];
         match column.key() {
-            Some(Key::Pid | Key::Tid | Key::Cpu) => text.parse().map_or(Cell::Text(text), Cell::Number),
+            Some(Key::Pid | Key::Tid | Key::Cpu) => {
+                text.parse().map_or(Cell::Text(text), Cell::Number)
+            }
             _ => Cell::Text(text),
         }
     };
@@ -118,6 +120,7 @@ pub(super) fn branches<'p>(
             function: None,
             of_total: frame.amount,
             of_parent: frame.amount,
+            tallied: 0,
             is_whole: !frame.amount.is_known() && frame.descendants + 1 == frames.len(),
             printed_ending: frame.ending,
             rest: Rest::Printed { frame: at, depth },

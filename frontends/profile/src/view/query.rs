@@ -84,7 +84,9 @@ impl Filter {
             other => &other.to_string(),
         };
         self.values.iter().any(|value| match self.key {
-            Key::Dso => text.strip_suffix(value).is_some_and(|it| it.is_empty() || it.ends_with('/')),
+            Key::Dso => {
+                text.strip_suffix(value).is_some_and(|it| it.is_empty() || it.ends_with('/'))
+            }
             Key::Symbol => text.strip_prefix(value).is_some_and(|rest| {
                 rest.is_empty() || rest.starts_with('(') || rest == " (inlined)"
             }),

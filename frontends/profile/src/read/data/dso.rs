@@ -14,7 +14,8 @@ use crate::read::{file_name, module_name};
 ids!(DsoId);
 
 /// How the names of memory that no file is behind begin.
-const ANONYMOUS: [&str; 7] = ["//anon", "/dev/zero", "/anon_hugepage", "[heap]", "[stack", "[anon", "/SYSV"];
+const ANONYMOUS: [&str; 7] =
+    ["//anon", "/dev/zero", "/anon_hugepage", "[heap]", "[stack", "[anon", "/SYSV"];
 
 #[derive(Debug, Hash, PartialEq, Eq)]
 pub(super) struct Dso {
@@ -30,12 +31,19 @@ pub(super) enum Kind {
     File,
     Vdso,
     /// Anonymous code, which a file in `/tmp` may name.
-    Jit { pid: u32 },
+    Jit {
+        pid: u32,
+    },
     /// Generated code whose symbols simpleperf has kept.
     Generated,
     /// `anchor` is a symbol that was at `address`.
-    Kernel { anchor: String, address: u64 },
-    Module { start: u64 },
+    Kernel {
+        anchor: String,
+        address: u64,
+    },
+    Module {
+        start: u64,
+    },
     /// One function, which the path names.
     KernelSymbol,
 }
@@ -52,7 +60,10 @@ impl Dso {
             _ if map.mode == Mode::Kernel => Kind::Module { start },
             _ if map.is_generated && is_simpleperf => Kind::Generated,
             _ if path == "[vdso]" => Kind::Vdso,
-            _ if map.is_code && !is_simpleperf && ANONYMOUS.iter().any(|it| path.starts_with(it)) => {
+            _ if map.is_code
+                && !is_simpleperf
+                && ANONYMOUS.iter().any(|it| path.starts_with(it)) =>
+            {
                 path = format!("/tmp/perf-{}.map", map.pid);
                 Kind::Jit { pid: map.pid.cast_unsigned() }
             }
@@ -133,7 +144,9 @@ impl Dsos {
             let search = self.search.clone();
             Symbolizer::new(metadata.release.iter().fold(search, |it, release| it.release(release)))
         };
-        let find = || Some(self.symbolizer.get_or_init(new_symbolizer).binary(self.all[id].source(metadata)?));
+        let find = || {
+            Some(self.symbolizer.get_or_init(new_symbolizer).binary(self.all[id].source(metadata)?))
+        };
         self.binaries[id.index()].get_or_init(find).as_deref()
     }
 }

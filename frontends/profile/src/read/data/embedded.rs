@@ -64,20 +64,29 @@ impl Embedded {
     pub(super) fn take_files(&mut self, mut section: Bytes<'_>) -> Option<()> {
         while !section.is_empty() {
             let mut body = section.sized()?;
-            let (path, kind, first_address) = (body.text().as_bytes().into(), body.u32()?, body.u64()?);
+            let (path, kind, first_address) =
+                (body.text().as_bytes().into(), body.u32()?, body.u64()?);
             let symbols = (0..body.u32()?).map(|_| {
                 let (address, length) = (body.u64()?, body.u32()?.into());
                 Some(Symbol { address, length, name: body.text().as_bytes().into() })
             });
             let symbols = symbols.collect::<Option<_>>()?;
             let placement = body.u64().map(|offset| Placement { offset });
-            self.add(File { path, kind, first_address, symbols, elf: placement, module: placement });
+            self.add(File {
+                path,
+                kind,
+                first_address,
+                symbols,
+                elf: placement,
+                module: placement,
+            });
         }
         Some(())
     }
 
     pub(super) fn take_file_record(&mut self, mut body: Bytes<'_>) -> Option<()> {
-        let (kind, number, first_address) = (body.u64()?.try_into().ok()?, body.u64()?, body.u64()?);
+        let (kind, number, first_address) =
+            (body.u64()?.try_into().ok()?, body.u64()?, body.u64()?);
         let path = body.text();
         self.add(File { path: path.as_bytes().into(), kind, first_address, ..File::default() });
         self.numbered.insert(number, path.into());
@@ -126,11 +135,15 @@ impl File {
     /// What the symbols call `ip`, in a mapping of the file's `offset` at `start`.
     pub(super) fn address(&self, ip: u64, start: u64, offset: u64) -> u64 {
         let in_mapping = ip.wrapping_sub(start);
-        let known = |placement: Option<Placement>| placement.map(|it| it.offset).filter(|&it| it != u64::MAX);
+        let known = |placement: Option<Placement>| {
+            placement.map(|it| it.offset).filter(|&it| it != u64::MAX)
+        };
         let from_first = match (self.kind, known(self.elf), known(self.module)) {
             (ELF, Some(first), _) => in_mapping.wrapping_add(offset).wrapping_sub(first),
             (ELF, None, _) => in_mapping,
-            (MODULE, _, Some(first)) if self.first_address != 0 || first != 0 => in_mapping.wrapping_sub(first),
+            (MODULE, _, Some(first)) if self.first_address != 0 || first != 0 => {
+                in_mapping.wrapping_sub(first)
+            }
             (DEX, ..) => return in_mapping.wrapping_add(offset),
             _ => return ip,
         };

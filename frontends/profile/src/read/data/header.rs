@@ -73,7 +73,9 @@ impl Header {
             features: (0..)
                 .step_by(64)
                 .zip(words(bytes.0))
-                .flat_map(|(first, word)| (0..64).filter(move |bit| word >> bit & 1 == 1).map(move |bit| first + bit))
+                .flat_map(|(first, word)| {
+                    (0..64).filter(move |bit| word >> bit & 1 == 1).map(move |bit| first + bit)
+                })
                 .collect(),
         })
     }
@@ -113,7 +115,8 @@ impl Header {
 
     /// Each is followed by the section of its ids.
     fn read_attrs(&self, file: &File, metadata: &mut Metadata) -> Result<(), Error> {
-        let damaged = || Error::new("its list of events is damaged or cut short").at(self.attrs.offset);
+        let damaged =
+            || Error::new("its list of events is damaged or cut short").at(self.attrs.offset);
         let attrs = self.attrs.read(file, self.file_length)?.ok_or_else(damaged)?;
         let attr_size = self.attr_size.checked_sub(SECTION_SIZE).ok_or_else(damaged)?;
         let mut attrs = Bytes(&attrs);

@@ -66,7 +66,8 @@ impl Metadata {
 
     pub(super) fn name_of(&self, attr: &Attr) -> String {
         let listed = self.event_types.get(&(Some(attr.kind), attr.config));
-        let listed = listed.or(self.event_types.get(&(None, attr.config)).filter(|_| attr.is_tracepoint()));
+        let listed =
+            listed.or(self.event_types.get(&(None, attr.config)).filter(|_| attr.is_tracepoint()));
         let name = attr.name.clone().unwrap_or_else(|| attr.spelled(listed.map(String::as_str)));
         let is_made_up = attr.name.is_none() && listed.is_none();
         if self.is_simpleperf && is_made_up && name.starts_with("cycles") {
@@ -78,14 +79,23 @@ impl Metadata {
     pub(super) fn uses(feature: u64) -> bool {
         matches!(
             feature,
-            BUILD_IDS | RELEASE | ARCHITECTURE | COMMAND_LINE | EVENT_DESCRIPTIONS | SIMPLEPERF_FILES | SIMPLEPERF_META_INFO | SIMPLEPERF_FILES_2
+            BUILD_IDS
+                | RELEASE
+                | ARCHITECTURE
+                | COMMAND_LINE
+                | EVENT_DESCRIPTIONS
+                | SIMPLEPERF_FILES
+                | SIMPLEPERF_META_INFO
+                | SIMPLEPERF_FILES_2
         )
     }
 
     pub(super) fn take_feature(&mut self, feature: u64, body: Bytes<'_>, offset: u64) {
         self.is_simpleperf |= feature >= SIMPLEPERF_FILES && Self::uses(feature);
         if !body.is_empty() && self.parse_feature(feature, body).is_none() {
-            self.warnings.push(format!("the section at offset {offset} is damaged, so names may be missing"));
+            self.warnings.push(format!(
+                "the section at offset {offset} is damaged, so names may be missing"
+            ));
         }
     }
 
@@ -98,7 +108,8 @@ impl Metadata {
                 let words = (0..body.u32()?).map(|_| Some(body.sized()?.text()));
                 let words = words.collect::<Option<Vec<_>>>()?;
                 // Its oldest files have nothing else to tell them by.
-                self.is_simpleperf |= words.first().is_some_and(|it| file_name(it).starts_with("simpleperf"));
+                self.is_simpleperf |=
+                    words.first().is_some_and(|it| file_name(it).starts_with("simpleperf"));
                 self.command_line = Some(words.join(" "));
             }
             EVENT_DESCRIPTIONS => self.take_descriptions(body)?,
@@ -132,7 +143,8 @@ impl Metadata {
     fn take_descriptions(&mut self, mut body: Bytes<'_>) -> Option<()> {
         let (events, attr_size) = (body.u32()?, body.u32()?);
         for position in 0..events as usize {
-            let (_attr, id_count, name) = (body.take(attr_size.into())?, body.u32()?, body.sized()?.text());
+            let (_attr, id_count, name) =
+                (body.take(attr_size.into())?, body.u32()?, body.sized()?.text());
             let id = words(body.take_words(id_count.into())?).next();
             let event = id.and_then(|id| self.event_with_exactly(id)).unwrap_or(position);
             if let Some(attr) = self.attrs.get_mut(event).filter(|_| !name.is_empty()) {
@@ -164,7 +176,9 @@ impl Metadata {
         while !pairs.is_empty() {
             match (&*pairs.text(), pairs.text()) {
                 ("trace_offcpu", value) => self.traces_off_cpu = value == "true",
-                ("event_type_info", lines) => self.event_types.extend(lines.lines().filter_map(event_type)),
+                ("event_type_info", lines) => {
+                    self.event_types.extend(lines.lines().filter_map(event_type))
+                }
                 _ => {}
             }
         }

@@ -37,7 +37,11 @@ impl<'r> Replay<'r> {
             tallies: Vec::new(),
             counters: HashMap::new(),
             unweighed: HashMap::new(),
-            switches: metadata.attrs.iter().rposition(is_switch).filter(|&at| at > 0 && metadata.traces_off_cpu),
+            switches: metadata
+                .attrs
+                .iter()
+                .rposition(is_switch)
+                .filter(|&at| at > 0 && metadata.traces_off_cpu),
         }
     }
 
@@ -60,12 +64,15 @@ impl<'r> Replay<'r> {
             }
         };
         let task = self.machine.task(hit.pid, hit.tid);
-        let origin = Origin { task, cpu: hit.cpu, stack: self.stacks.of(hit, &self.machine, metadata) };
+        let origin =
+            Origin { task, cpu: hit.cpu, stack: self.stacks.of(hit, &self.machine, metadata) };
         self.tallies.resize_with(metadata.attrs.len(), Tallies::default);
         let Some(switches) = self.switches else {
             return self.tallies[hit.event].add(origin, period as f64);
         };
-        if let Some((then, event, origin)) = self.unweighed.insert(hit.tid, (time, hit.event, origin)) {
+        if let Some((then, event, origin)) =
+            self.unweighed.insert(hit.tid, (time, hit.event, origin))
+        {
             let elapsed_ns = time.saturating_sub(then).max(1) as f64;
             for (other, tallies) in self.tallies.iter_mut().enumerate() {
                 if other == event || event == switches {
@@ -87,7 +94,8 @@ impl<'r> Replay<'r> {
             }
         }
         for Thread { pid, tid, comm } in self.machine.tasks {
-            let unnamed = || if metadata.is_simpleperf { "unknown".into() } else { format!(":{tid}") };
+            let unnamed =
+                || if metadata.is_simpleperf { "unknown".into() } else { format!(":{tid}") };
             let comm = Some(profile.code.names.add(comm.unwrap_or_else(unnamed).into()));
             profile.tasks.push(Task { pid: Some(pid), tid: Some(tid), comm });
         }
@@ -95,7 +103,11 @@ impl<'r> Replay<'r> {
         metadata.embedded.sort();
         self.stacks.forget_chains();
         naming::name(self.stacks, &self.machine.dsos, &metadata, self.reader, &mut profile);
-        Profile { command_line: metadata.command_line, architecture: metadata.architecture, ..profile }
+        Profile {
+            command_line: metadata.command_line,
+            architecture: metadata.architecture,
+            ..profile
+        }
     }
 
     fn event(&self, attr: &Attr, metadata: &Metadata) -> Event {
@@ -103,7 +115,8 @@ impl<'r> Replay<'r> {
         keys.extend(attr.has(field::CPU).then_some(Key::Cpu));
         // The members of a group have the stacks of the leader, which takes their samples.
         let has_chains = |attr: &Attr| attr.has(field::CALLCHAIN | field::STACK_USER);
-        let is_led = attr.period == 0 && metadata.attrs.iter().any(|it| it.has(field::READ) && has_chains(it));
+        let is_led = attr.period == 0
+            && metadata.attrs.iter().any(|it| it.has(field::READ) && has_chains(it));
         Event {
             name: Some(metadata.name_of(attr)),
             includes_off_cpu: self.switches.is_some(),

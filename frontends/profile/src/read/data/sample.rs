@@ -57,8 +57,10 @@ pub(super) struct Sample<'b> {
 impl<'b> Sample<'b> {
     pub(super) fn parse(attr: &Attr, body: &'b [u8]) -> Option<Self> {
         let body = &mut Bytes(body);
-        let mut word = |field, otherwise| if attr.has(field) { body.u64() } else { Some(otherwise) };
-        let (_, ip, ids) = (word(field::IDENTIFIER, 0)?, word(field::IP, 0)?, word(field::TID, !0)?);
+        let mut word =
+            |field, otherwise| if attr.has(field) { body.u64() } else { Some(otherwise) };
+        let (_, ip, ids) =
+            (word(field::IDENTIFIER, 0)?, word(field::IP, 0)?, word(field::TID, !0)?);
         let time = word(field::TIME, 0)?;
         let _ = (word(field::ADDR, 0)?, word(field::ID, 0)?, word(field::STREAM_ID, 0)?);
         let (cpu, period) = (word(field::CPU, 0)?, word(field::PERIOD, attr.period)?);
@@ -112,10 +114,13 @@ impl<'b> Sample<'b> {
     /// The id and the value of each counter that was read with the sample, if they have ids.
     pub(super) fn counters(&self, attr: &Attr) -> impl Iterator<Item = (u64, u64)> {
         let format = attr.read_format;
-        let id_at = if format & IS_GROUP == 0 { 1 + (format & TIMES).count_ones() as usize } else { 1 };
+        let id_at =
+            if format & IS_GROUP == 0 { 1 + (format & TIMES).count_ones() as usize } else { 1 };
         let length = 8 * (id_at + 1 + usize::from(format & HAS_LOST != 0));
         let counters = if format & HAS_ID == 0 { &[] } else { self.counters };
-        counters.chunks_exact(length).filter_map(move |it| words(it).nth(id_at).zip(words(it).next()))
+        counters
+            .chunks_exact(length)
+            .filter_map(move |it| words(it).nth(id_at).zip(words(it).next()))
     }
 
     /// The addresses of the call instructions, the innermost first.

@@ -59,8 +59,13 @@ mod tests {
     #[test]
     fn a_new_mapping_takes_only_the_addresses_that_it_covers() {
         let mut space = Space::default();
-        for (dso, (start, end)) in [(10, 50), (20, 30), (28, 32), (60, 60)].into_iter().enumerate() {
-            space.map(start, Mapping { end, dso: DsoId::new(dso), bias: 0_u64.wrapping_sub(start) }, 1);
+        for (dso, (start, end)) in [(10, 50), (20, 30), (28, 32), (60, 60)].into_iter().enumerate()
+        {
+            space.map(
+                start,
+                Mapping { end, dso: DsoId::new(dso), bias: 0_u64.wrapping_sub(start) },
+                1,
+            );
         }
         let found = |address| space.find(address).map(|(dso, position)| (dso.index(), position));
         let expected = [None, Some((0, 9)), Some((1, 7)), Some((2, 3)), Some((0, 22)), None, None];

@@ -11,8 +11,8 @@
 //! dashes continues the branch above it. Only the start of a line is drawing, so a name may hold anything.
 
 use super::number;
-use crate::model::{Code, NameId, PrintedFrame, Printout};
 use crate::Amount;
+use crate::model::{Code, NameId, PrintedFrame, Printout};
 
 /// The share of a frame's stacks that end there.
 const HIT: &str = "[hit in function]";
@@ -27,7 +27,12 @@ pub(super) struct Drawing {
 
 impl Drawing {
     /// Takes a line of the last row's tree.
-    pub(super) fn take(&mut self, line: &str, printout: &mut Printout, code: &mut Code) -> Result<(), &'static str> {
+    pub(super) fn take(
+        &mut self,
+        line: &str,
+        printout: &mut Printout,
+        code: &mut Code,
+    ) -> Result<(), &'static str> {
         let line = line.trim_end();
         let text = line.trim_start_matches([' ', '\t', '|']);
         let column = line.len() - text.len();
@@ -35,7 +40,8 @@ impl Drawing {
             return Ok(());
         }
         let Some((amount, name)) = branch(text) else {
-            let &(column_of_branch, _) = self.open.last().ok_or("expected a row, or a branch of a call tree")?;
+            let &(column_of_branch, _) =
+                self.open.last().ok_or("expected a row, or a branch of a call tree")?;
             // A bar of the drawing has a space after it.
             let name = &line[line[..column].trim_end_matches('|').len()..];
             self.add(column_of_branch, code.names.intern(name), Amount::default(), printout);
@@ -51,11 +57,18 @@ impl Drawing {
     }
 
     /// Adds a frame below the latest that is open.
-    pub(super) fn add(&mut self, column: usize, name: NameId, amount: Amount, printout: &mut Printout) {
+    pub(super) fn add(
+        &mut self,
+        column: usize,
+        name: NameId,
+        amount: Amount,
+        printout: &mut Printout,
+    ) {
         self.open.push((column, printout.frames.len()));
         printout.frames.push(PrintedFrame { name, amount, ending: None, descendants: 0 });
         if let Some(row) = printout.rows.last_mut() {
-            let start = if row.frames.is_empty() { printout.frames.len() - 1 } else { row.frames.start };
+            let start =
+                if row.frames.is_empty() { printout.frames.len() - 1 } else { row.frames.start };
             row.frames = start..printout.frames.len();
         }
     }

@@ -87,5 +87,8 @@ fn indentation(line: &str) -> usize {
 /// A weight or a percentage, without its sign. perf writes the decimal mark of its user's locale.
 fn number(text: &str) -> Option<f64> {
     let number: f64 = text.parse().or_else(|_| text.replace(',', ".").parse()).ok()?;
-    number.is_finite().then_some(number).filter(|_| text.starts_with(|it: char| it.is_ascii_digit() || it == '.'))
+    number
+        .is_finite()
+        .then_some(number)
+        .filter(|_| text.starts_with(|it: char| it.is_ascii_digit() || it == '.'))
 }

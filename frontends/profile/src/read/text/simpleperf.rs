@@ -14,7 +14,10 @@ pub(super) struct Simpleperf {
 }
 
 pub(super) fn starts_at(line: &str) -> bool {
-    line.starts_with("Cmdline: ") || line.starts_with("Arch: ") || event_name(line).is_some() || is_titles(line)
+    line.starts_with("Cmdline: ")
+        || line.starts_with("Arch: ")
+        || event_name(line).is_some()
+        || is_titles(line)
 }
 
 fn event_name(line: &str) -> Option<&str> {
@@ -27,7 +30,8 @@ fn is_titles(line: &str) -> bool {
 
 /// With `2>&1`, its warnings can come between any two lines.
 fn is_log(line: &str) -> bool {
-    line.strip_prefix("simpleperf ").is_some_and(|it| matches!(it.as_bytes(), [b'D' | b'I' | b'W' | b'E', b' ', ..]))
+    line.strip_prefix("simpleperf ")
+        .is_some_and(|it| matches!(it.as_bytes(), [b'D' | b'I' | b'W' | b'E', b' ', ..]))
 }
 
 impl Simpleperf {

@@ -1,0 +1,95 @@
+//! Finding the profile and reading it.
+
+use std::fs::File;
+use std::io::{self, BufRead, IsTerminal};
+use std::os::fd::AsFd;
+use std::os::unix::fs::FileTypeExt;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use pmuscope_profile::{Error, Profile, Progress, Reader};
+
+use crate::failure::{CANNOT_BE_DONE, Failure};
+use crate::message::Message;
+
+const USUAL_FILE: &str = "perf.data";
+/// A load that is over by then shows no progress.
+const PATIENCE: Duration = Duration::from_millis(300);
+
+/// `-` for standard input. As in perf, that is meant when no file is named and something comes in on it.
+pub(super) fn chosen(file: Option<PathBuf>) -> PathBuf {
+    let is_redirected = || {
+        let kind = standard_input().and_then(|it| it.metadata()).map(|it| it.file_type());
+        kind.is_ok_and(|kind| kind.is_fifo() || kind.is_file())
+            && (!Path::new(USUAL_FILE).exists()
+                || io::stdin().lock().fill_buf().is_ok_and(|it| !it.is_empty()))
+    };
+    file.unwrap_or_else(|| if is_redirected() { "-" } else { USUAL_FILE }.into())
+}
+
+pub(super) fn name(path: &Path) -> String {
+    if path == "-" { "standard input".to_owned() } else { path.display().to_string() }
+}
+
+fn standard_input() -> io::Result<File> {
+    io::stdin().as_fd().try_clone_to_owned().map(File::from)
+}
+
+/// Ctrl-C needs no handling, since nothing has been written and a temporary file has no name.
+pub(super) fn read(path: &Path, reader: Reader) -> Result<Result<Profile, Error>, Failure> {
+    // `perf record --kcore` makes a folder.
+    let inside = Some(path.join("data")).filter(|inside| inside.exists());
+    let file =
+        if path == "-" { standard_input() } else { File::open(inside.as_deref().unwrap_or(path)) };
+    let file = file.map_err(|error| {
+        let message = Message::new(format_args!("cannot open {}: {error}", name(path)));
+        let hint =
+            (path == USUAL_FILE).then_some("make one with `pmuscope record`, or name a file");
+        message.failure(CANNOT_BE_DONE).with_hints(hint)
+    })?;
+    let length = file.metadata().ok().filter(|it| it.is_file()).map(|it| it.len());
+    let bar = ProgressBar::with_draw_target(length, ProgressDrawTarget::hidden());
+    let reader =
+        if io::stderr().is_terminal() { reader.on_progress(shown_on(bar.clone())) } else { reader };
+    // What `chosen` looked at is in the buffer of standard input, and a pipe cannot go back.
+    let profile = if path == "-" && length.is_none() {
+        reader.read(io::stdin())
+    } else {
+        reader.read_file(file)
+    };
+    bar.finish_and_clear();
+    Ok(profile)
+}
+
+fn shown_on(bar: ProgressBar) -> impl Fn(Progress) {
+    let template = match bar.length() {
+        Some(_) => " {spinner} {msg} {wide_bar} {bytes} of {total_bytes} ",
+        None => " {spinner} {msg} {bytes} ",
+    };
+    let style =
+        ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
+    let bar = bar.with_style(style).with_message("reading");
+    move |progress| {
+        match progress {
+            Progress::Read(bytes) => bar.inc(bytes),
+            _ => bar.set_message("looking up symbols"),
+        }
+        if bar.is_hidden() && bar.elapsed() > PATIENCE {
+            bar.set_draw_target(ProgressDrawTarget::stderr());
+            bar.enable_steady_tick(PATIENCE / 3);
+        }
+    }
+}
+
+pub(super) fn explain(name: &str, error: &Error) -> Failure {
+    let place = match (error.line(), error.offset()) {
+        (Some(line), _) => format!("{name}, line {line}"),
+        (_, Some(offset)) => format!("{name}, offset {offset}"),
+        _ => name.to_owned(),
+    };
+    Message::new(error)
+        .at(place)
+        .failure(CANNOT_BE_DONE)
+        .with_hints(error.text().into_iter().chain(error.hint()))
+}
