@@ -1,6 +1,6 @@
 //! An event that writes records.
 
-use pmuscope_core::{Attr, Descriptor, Errno, Kernel, Rate, Subject};
+use pmuscope_core::{Attr, Descriptor, Errno, Flag, Kernel, Rate, Subject};
 
 use crate::raw_attr::{FORMAT_GROUP, RawAttr, SIZE_TO_SIG_DATA};
 use crate::syscall::syscall;
@@ -28,6 +28,7 @@ const FLAG_TASK: u64 = 1 << 13;
 const FLAG_WATERMARK: u64 = 1 << 14;
 const FLAG_MMAP_DATA: u64 = 1 << 17;
 const FLAG_SAMPLE_ID_ALL: u64 = 1 << 18;
+const FLAG_EXCLUDE_CALLCHAIN_KERNEL: u64 = 1 << 21;
 const FLAG_EXCLUDE_CALLCHAIN_USER: u64 = 1 << 22;
 const FLAG_MMAP2: u64 = 1 << 23;
 const FLAG_COMM_EXEC: u64 = 1 << 24;
@@ -105,6 +106,9 @@ impl SampleAttr {
         let raw = &mut self.0;
         if stacks != Stacks::None {
             raw.sample_type |= SAMPLE_CALLCHAIN;
+            // Recent kernels want the right to sample the kernel for a chain that may enter it.
+            let is_user_only = raw.flags >> Flag::ExcludeKernel as u32 & 1 == 1;
+            raw.flags |= if is_user_only { FLAG_EXCLUDE_CALLCHAIN_KERNEL } else { 0 };
         }
         if let Stacks::Copied { bytes } = stacks {
             raw.sample_type |= SAMPLE_REGS_USER | SAMPLE_STACK_USER;

@@ -79,7 +79,8 @@ impl Recording {
         let events = self.sampler.events.iter().zip(self.samples);
         let sampled = events.filter(|(event, _)| event.attr.rate().is_some());
         let events = sampled.map(|(event, samples)| (event.name.clone(), samples)).collect();
-        Ok(Summary { events, bytes, ..self.summary })
+        let were_buffers_crowded = self.sampler.buffers.were_crowded;
+        Ok(Summary { events, were_buffers_crowded, bytes, ..self.summary })
     }
 
     fn describe_existing(&mut self) {

@@ -6,6 +6,7 @@ pub struct Summary {
     pub(crate) events: Vec<(String, u64)>,
     pub(crate) lost_samples: u64,
     pub(crate) lost_other_records: u64,
+    pub(crate) were_buffers_crowded: bool,
     pub(crate) throttlings: u64,
     pub(crate) bytes: u64,
 }
@@ -21,7 +22,7 @@ impl Summary {
         self.events().map(|(_, samples)| samples).sum()
     }
 
-    /// The samples that found their buffer full. Before Linux 6.0 this includes the other records.
+    /// The samples that the kernel could not deliver. Before Linux 6.0 this includes the other records.
     pub fn lost_samples(&self) -> u64 {
         self.lost_samples
     }
@@ -29,6 +30,11 @@ impl Summary {
     /// The records of forks, names and mappings that found their buffer full.
     pub fn lost_other_records(&self) -> u64 {
         self.lost_other_records
+    }
+
+    /// Whether a buffer was ever near full. If not, what was lost are ticks that a clock missed.
+    pub fn were_buffers_crowded(&self) -> bool {
+        self.were_buffers_crowded
     }
 
     /// How often the kernel stopped an event until the next tick, for interrupting too often.

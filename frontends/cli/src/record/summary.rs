@@ -29,10 +29,11 @@ fn losses(summary: &Summary) -> Option<Message> {
         return None;
     }
     let percent = 100.0 * samples as f64 / (samples + summary.samples()).max(1) as f64;
-    let mut message = Message::new(format_args!(
-        "lost {} ({percent:.1}%) because a buffer was full",
-        counted(samples, "sample")
-    ));
+    let lost = format!("lost {} ({percent:.1}%)", counted(samples, "sample"));
+    if !summary.were_buffers_crowded() {
+        return Some(Message::new(format_args!("{lost}: the kernel could not keep up the rate")));
+    }
+    let mut message = Message::new(format_args!("{lost}: a buffer was full"));
     if others > 0 {
         message = message.hint(format_args!(
             "also {} of tasks and mappings, so some samples may have no name",

@@ -4,7 +4,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
-use std::{fs, io};
+use std::fs::{self, File};
+use std::io::{self, Read};
 
 use pmuscope_core::{Attr, each_tracepoint};
 use pmuscope_sys::{Linux, page_size};
@@ -50,7 +51,9 @@ pub(super) fn tracing_data(events: &[Event]) -> io::Result<Option<Vec<u8>>> {
 }
 
 fn put_file(out: &mut Vec<u8>, path: &Path) -> io::Result<()> {
-    let content = fs::read(path)?;
+    // The headers give nothing to a second read, and `fs::read` starts with one of 32 bytes.
+    let mut content = Vec::with_capacity(1 << 16);
+    File::open(path)?.read_to_end(&mut content)?;
     out.u64(content.len() as u64).bytes(&content);
     Ok(())
 }

@@ -19,6 +19,9 @@ const MOST_BYTES: usize = 1 << 30;
 #[derive(Debug)]
 pub(crate) struct Buffers {
     rings: BTreeMap<u32, Ring>,
+    bytes: usize,
+    /// Some ring has been half full, and so may have had no room for a record.
+    pub(crate) were_crowded: bool,
     pub(crate) alarm: Alarm,
     pub(super) shrunk: Option<Adjustment>,
 }
@@ -42,7 +45,7 @@ impl Buffers {
         let alarm =
             Alarm::new(rings.values()).map_err(Error::while_trying_to("watch the buffers"))?;
         let shrunk = Adjustment::BuffersShrunk { from: wanted, to: bytes };
-        Ok(Self { rings, alarm, shrunk: (bytes < wanted).then_some(shrunk) })
+        Ok(Self { rings, bytes, were_crowded: false, alarm, shrunk: (bytes < wanted).then_some(shrunk) })
     }
 
     pub(super) fn attach(&self, event: Descriptor, cpu: u32) -> Result<(), Error> {
@@ -54,7 +57,9 @@ impl Buffers {
     /// Moves every ring's records to the end of `records`.
     pub(crate) fn drain_into(&mut self, records: &mut Vec<u8>) {
         for ring in self.rings.values_mut() {
+            let before = records.len();
             ring.drain(|pieces| pieces.into_iter().for_each(|it| records.extend_from_slice(it)));
+            self.were_crowded |= records.len() - before >= self.bytes / 2;
         }
     }
 }
