@@ -35,5 +35,62 @@ fn cpp(name: &str) -> Option<String> {
     // `.cold`, `.isra.0` and the like mark a compiler's copies of one function.
     let name = name.split('.').next().filter(|name| name.starts_with("_Z"))?;
     let options = DemangleOptions::new().no_params().no_return_type();
-    cpp_demangle::Symbol::new(name).ok()?.demangle_with_options(&options).ok()
+    let mut plain = cpp_demangle::Symbol::new(name).ok()?.demangle_with_options(&options).ok()?;
+    // These belong after the parameters, unless they are the name of an operator.
+    if let Some(bare) = plain.strip_suffix(" &").or(plain.strip_suffix(" &&")) {
+        plain.truncate(bare.len());
+    }
+    // An empty parameter pack leaves its comma behind.
+    Some(with_suffixed_literals(&plain.replace(", >", ">")))
+}
+
+/// `array<int, (unsigned long)4>` becomes `array<int, 4ul>`, as it is in every other tool.
+fn with_suffixed_literals(name: &str) -> String {
+    let mut pieces = name.split('(');
+    let mut plain = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        match literal(piece) {
+            Some(parts) => plain.extend(parts),
+            None => plain.extend(["(", piece]),
+        }
+    }
+    plain
+}
+
+/// The number, its suffix and the rest, of what follows the `(` of a cast.
+fn literal(text: &str) -> Option<[&str; 3]> {
+    let (kind, rest) = text.split_once(')')?;
+    let suffix = match kind {
+        "unsigned int" => "u",
+        "long" => "l",
+        "unsigned long" => "ul",
+        "long long" => "ll",
+        "unsigned long long" => "ull",
+        _ => return None,
+    };
+    let after = rest.trim_start_matches(|c: char| c == '-' || c.is_ascii_digit());
+    (after.len() < rest.len()).then(|| [&rest[..rest.len() - after.len()], suffix, after])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_are_spelt_as_perf_spells_them() {
+        for (mangled, plain) in [
+            ("_ZNSt5arrayIiLm4EE4fillERKi", "std::array<int, 4ul>::fill"),
+            ("_Z5shiftILln3EEvv", "shift<-3l>"),
+            ("_ZNKR3Box3getEv", "Box::get"),
+            ("_ZN3BoxanERKS_", "Box::operator&"),
+            ("_ZN12_GLOBAL__N_14stepEl.isra.0.cold", "(anonymous namespace)::step"),
+            ("_Znwm@plt", "operator new@plt"),
+            ("_RNvCs1234_7mycrate4main", "mycrate::main"),
+            ("_ZN3app3run17h0123456789abcdefE.llvm.123", "app::run"),
+            ("step.isra.0", "step.isra.0"),
+            ("_Zoo", "_Zoo"),
+        ] {
+            assert_eq!(demangle(mangled), plain);
+        }
+    }
 }
