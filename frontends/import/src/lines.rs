@@ -43,7 +43,8 @@ impl Line<'_> {
 impl Lines {
     /// Reads the first few bytes, to see whether they are compressed.
     pub fn new(input: impl Read + 'static) -> Result<Self, Error> {
-        let (input, compression) = compression::decompress(input).map_err(|e| unreadable(&e, None))?;
+        let (input, compression) =
+            compression::decompress(input).map_err(|e| unreadable(&e, None))?;
         Ok(Self {
             input: BufReader::with_capacity(CHUNK, input),
             compression,

@@ -1,7 +1,7 @@
 //! The instruction sets that can be unwound.
 
 /// An instruction set whose stacks can be unwound.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Architecture {
     /// 64-bit x86.

@@ -3,6 +3,7 @@
 use std::fs;
 use std::ops::Range;
 use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use crate::dwarf::Dwarf;
@@ -19,12 +20,14 @@ use crate::{Architecture, Frame, Problem, ProblemKind, Source, Symbol, jit, vdso
 /// binary's own terms: the one that `nm` and `objdump` show. All else goes by that address.
 #[derive(Debug)]
 pub struct Binary {
+    serial_number: u64,
     source: Source,
     shared: Arc<Shared>,
     found: OnceLock<Result<Found, Problem>>,
     debug_file: OnceLock<Option<Elf>>,
     dwarf: OnceLock<Option<Dwarf>>,
-    rules: OnceLock<Option<Rules>>,
+    eh_frame: OnceLock<Option<Rules>>,
+    debug_frame: OnceLock<Option<Rules>>,
 }
 
 /// How a position becomes an address.
@@ -56,13 +59,16 @@ impl Found {
 
 impl Binary {
     pub(crate) fn new(source: Source, shared: Arc<Shared>) -> Self {
+        static MADE: AtomicU64 = AtomicU64::new(0);
         Self {
+            serial_number: MADE.fetch_add(1, Ordering::Relaxed),
             source,
             shared,
             found: OnceLock::new(),
             debug_file: OnceLock::new(),
             dwarf: OnceLock::new(),
-            rules: OnceLock::new(),
+            eh_frame: OnceLock::new(),
+            debug_frame: OnceLock::new(),
         }
     }
 
@@ -125,10 +131,20 @@ impl Binary {
         }
     }
 
+    /// No other binary of this process has it.
     #[inline]
-    pub(crate) fn rules(&self) -> Option<&Rules> {
-        self.rules
-            .get_or_init(|| Rules::new(self.image()?, || self.file_with(".debug_frame")))
+    pub(crate) fn serial_number(&self) -> u64 {
+        self.serial_number
+    }
+
+    pub(crate) fn eh_frame(&self) -> Option<&Rules> {
+        self.eh_frame.get_or_init(|| Rules::eh_frame(self.image()?)).as_ref()
+    }
+
+    /// Code that is built without unwinding tables has its rules here.
+    pub(crate) fn debug_frame(&self) -> Option<&Rules> {
+        self.debug_frame
+            .get_or_init(|| Rules::debug_frame(self.file_with(".debug_frame")?))
             .as_ref()
     }
 

@@ -3,9 +3,9 @@
 //! The layout is version 0.6 of trace-cmd's.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Path, PathBuf};
 use std::fs::{self, File};
 use std::io::{self, Read};
+use std::path::{Path, PathBuf};
 
 use pmuscope_core::{Attr, each_tracepoint};
 use pmuscope_sys::{Linux, page_size};

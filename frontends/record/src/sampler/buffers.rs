@@ -45,7 +45,13 @@ impl Buffers {
         let alarm =
             Alarm::new(rings.values()).map_err(Error::while_trying_to("watch the buffers"))?;
         let shrunk = Adjustment::BuffersShrunk { from: wanted, to: bytes };
-        Ok(Self { rings, bytes, were_crowded: false, alarm, shrunk: (bytes < wanted).then_some(shrunk) })
+        Ok(Self {
+            rings,
+            bytes,
+            were_crowded: false,
+            alarm,
+            shrunk: (bytes < wanted).then_some(shrunk),
+        })
     }
 
     pub(super) fn attach(&self, event: Descriptor, cpu: u32) -> Result<(), Error> {

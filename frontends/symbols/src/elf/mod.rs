@@ -86,11 +86,6 @@ impl Elf {
         })
     }
 
-    /// The lowest address that is loaded.
-    pub(crate) fn base(&self) -> u64 {
-        self.segments.iter().map(|segment| segment.address).min().unwrap_or(0)
-    }
-
     pub(crate) fn bytes_at(&self, addresses: &Range<u64>) -> Option<&[u8]> {
         self.segments.iter().find_map(|segment| {
             let offset = |address: u64| {
@@ -115,10 +110,8 @@ impl Elf {
         (!bytes.is_empty()).then_some(bytes)
     }
 
-    pub(crate) fn section_addresses(&self, name: &str) -> Option<Range<u64>> {
-        let file = self.parsed()?;
-        let section = file.section_by_name(name)?;
-        Some(section.address()..section.address().checked_add(section.size())?)
+    pub(crate) fn section_address(&self, name: &str) -> Option<u64> {
+        Some(self.parsed()?.section_by_name(name)?.address())
     }
 
     pub(crate) fn address_of(&self, symbol: &str) -> Option<u64> {

@@ -1,22 +1,18 @@
 //! From a sample's registers and its copy of the stack to return addresses.
 
 mod registers;
+mod rule;
 mod rules;
 
-use framehop::aarch64::{PtrAuthMask, UnwindRegsAarch64, UnwinderAarch64};
-use framehop::x86_64::{UnwindRegsX86_64, UnwinderX86_64};
-use framehop::{Error, FrameAddress};
+use gimli::UnwindContext;
+use hashbrown::HashMap;
 
-use crate::mapped::Bytes;
 use crate::{Architecture, Binary};
-
 pub use registers::Registers;
+use rule::{Rule, Stack};
 pub(crate) use rules::Rules;
 
 const MAX_FRAMES: usize = 16_384;
-
-/// One of framehop's caches holds 509 rules, and a large program has many more hot call sites.
-const CACHES: usize = 64;
 
 /// Why unwinding stopped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,22 +26,34 @@ pub enum Ending {
     Lost,
 }
 
+/// A place in the code that a frame can be at.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+struct Site {
+    /// The binary's serial number and the position in it, if it is in one.
+    place: Option<(u64, u64)>,
+    /// A return address belongs to the call before it, which may be the last of its function.
+    is_after_call: bool,
+    architecture: Architecture,
+}
+
 /// Unwinds stacks by DWARF rules, and by frame pointers through code that has none.
 ///
-/// It caches the rules that it has used, so keep one for each thread.
-#[derive(Default)]
+/// It keeps each rule that it has worked out, for all the processes that map the same file. So have
+/// one for each thread, and keep it.
+#[derive(Debug, Default)]
 pub struct Unwinder {
-    x86_64: Walker<UnwinderX86_64<Bytes>>,
-    aarch64: Walker<UnwinderAarch64<Bytes>>,
+    rules: HashMap<Site, Rule>,
+    context: UnwindContext<usize>,
 }
 
 impl Unwinder {
-    /// One with empty caches.
+    /// One that knows no rule yet.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// Appends the sampled address to `addresses`, and then each return address outwards.
+    /// Appends the sampled address to `addresses`, and then each return address outwards. One less
+    /// than a return address is in the instruction that made the call, or that a signal stopped.
     ///
     /// `stack` is the memory from the stack pointer up. `mapping` gives the binary and the
     /// [position](crate::Source) of an address in the sampled process.
@@ -53,96 +61,73 @@ impl Unwinder {
         &mut self,
         registers: &Registers,
         stack: &[u8],
-        mapping: impl FnMut(u64) -> Option<(&'b Binary, u64)>,
-        addresses: &mut Vec<u64>,
-    ) -> Ending {
-        match registers.architecture {
-            Architecture::X86_64 => self.x86_64.walk(registers, stack, mapping, addresses),
-            Architecture::Aarch64 => self.aarch64.walk(registers, stack, mapping, addresses),
-        }
-    }
-}
-
-impl std::fmt::Debug for Unwinder {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str("Unwinder")
-    }
-}
-
-/// What differs between architectures.
-trait Machine: framehop::Unwinder<Cache: Default> + Default {
-    fn of(rules: &Rules) -> Option<&Self>;
-    fn registers(sampled: &Registers) -> Self::UnwindRegs;
-}
-
-impl Machine for UnwinderX86_64<Bytes> {
-    fn of(rules: &Rules) -> Option<&Self> {
-        if let Rules::X86_64(unwinder) = rules { Some(unwinder) } else { None }
-    }
-
-    fn registers(sampled: &Registers) -> UnwindRegsX86_64 {
-        UnwindRegsX86_64::new(sampled.ip, sampled.sp, sampled.frame_pointer)
-    }
-}
-
-impl Machine for UnwinderAarch64<Bytes> {
-    fn of(rules: &Rules) -> Option<&Self> {
-        if let Rules::Aarch64(unwinder) = rules { Some(unwinder) } else { None }
-    }
-
-    fn registers(sampled: &Registers) -> UnwindRegsAarch64 {
-        // Signed return addresses carry their signature above the 48 bits of a user address.
-        let mask = PtrAuthMask(u64::MAX >> 16);
-        let Registers { link, sp, frame_pointer, .. } = *sampled;
-        UnwindRegsAarch64::new_with_ptr_auth_mask(mask, link, sp, frame_pointer)
-    }
-}
-
-#[derive(Default)]
-struct Walker<M: Machine> {
-    /// With no rules it follows frame pointers.
-    without_rules: M,
-    caches: Vec<M::Cache>,
-}
-
-impl<M: Machine> Walker<M> {
-    fn walk<'b>(
-        &mut self,
-        sampled: &Registers,
-        stack: &[u8],
         mut mapping: impl FnMut(u64) -> Option<(&'b Binary, u64)>,
         addresses: &mut Vec<u64>,
     ) -> Ending {
-        self.caches.resize_with(CACHES, Default::default);
-        let mut registers = M::registers(sampled);
-        let mut read = |address: u64| {
-            let offset = usize::try_from(address.wrapping_sub(sampled.sp)).ok();
-            let word = offset.and_then(|offset| stack.get(offset..)?.first_chunk());
-            word.copied().map(u64::from_le_bytes).ok_or(())
-        };
-        let mut ip = sampled.ip;
+        let (architecture, mut own) = (registers.architecture, *registers);
+        let roles = architecture.roles();
+        let stack = Stack { start: own.get(roles.sp).unwrap_or(0), bytes: stack };
+        let mut is_after_call = false;
         for depth in 0..MAX_FRAMES {
+            let ip = own.get(roles.ip).unwrap_or(0);
             let place = mapping(ip);
-            if place.is_none() && depth > 0 {
+            if depth > 0 && place.is_none() {
+                return if ip == 0 { Ending::Complete } else { Ending::Lost };
+            }
+            let rule = self.rule(architecture, place, is_after_call);
+            // Around a signal an address follows no call, so it is made to look as if it did.
+            let is_exact = depth > 0 && (rule.is_signal || !is_after_call);
+            addresses.push(ip.wrapping_add(is_exact.into()));
+            if is_after_call {
+                // A frame that has made a call has lost its own return address, unless it saved it.
+                own.set(roles.link, None);
+            }
+            let caller = match rule.apply(&own, stack) {
+                Ok(caller) => caller,
+                Err(ending) => return ending,
+            };
+            // Only a function that has made no call can do without a frame.
+            let (sp, callers_sp) = (own.get(roles.sp), caller.get(roles.sp));
+            if callers_sp < sp || callers_sp == sp && is_after_call {
                 return Ending::Lost;
             }
-            addresses.push(ip);
-            let known = place.and_then(|(binary, position)| {
-                Some((M::of(binary.rules()?)?, binary.locate(position)?))
-            });
-            let (unwinder, address) = known.unwrap_or((&self.without_rules, ip));
-            let frame = match FrameAddress::from_return_address(address) {
-                Some(frame) if depth > 0 => frame,
-                _ => FrameAddress::from_instruction_pointer(address),
-            };
-            let cache = &mut self.caches[(address >> 4) as usize % CACHES];
-            ip = match unwinder.unwind_frame(frame, &mut registers, cache, &mut read) {
-                Ok(Some(0) | None) => return Ending::Complete,
-                Ok(Some(caller)) => caller,
-                Err(Error::CouldNotReadStack(_)) => return Ending::StackExhausted,
-                Err(_) => return Ending::Lost,
-            };
+            (own, is_after_call) = (caller, !rule.is_signal);
         }
         Ending::Lost
     }
+
+    fn rule(
+        &mut self,
+        architecture: Architecture,
+        place: Option<(&Binary, u64)>,
+        is_after_call: bool,
+    ) -> &Rule {
+        let site = Site {
+            place: place.map(|(binary, position)| (binary.serial_number(), position)),
+            is_after_call,
+            architecture,
+        };
+        self.rules.entry(site).or_insert_with(|| {
+            let found = place.and_then(|(binary, position)| {
+                let address = binary.locate(position)?;
+                find(binary, address, architecture, is_after_call, &mut self.context)
+            });
+            found.unwrap_or_else(|| Rule::frame_pointer(architecture))
+        })
+    }
+}
+
+fn find(
+    binary: &Binary,
+    address: u64,
+    architecture: Architecture,
+    is_after_call: bool,
+    context: &mut UnwindContext<usize>,
+) -> Option<Rule> {
+    let within = address.wrapping_sub(is_after_call.into());
+    let is_stub = || binary.symbol(within).is_some_and(|it| it.raw_name().ends_with("@plt"));
+    Rule::signal_return(architecture, |len| binary.code(address..address.wrapping_add(len)))
+        .or_else(|| binary.eh_frame()?.at(within, context))
+        .or_else(|| binary.debug_frame()?.at(within, context))
+        .or_else(|| is_stub().then(|| Rule::stub(architecture)))
 }

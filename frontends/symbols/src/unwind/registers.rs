@@ -1,31 +1,73 @@
-//! The registers of a sample.
+//! The registers of a frame.
 
 use crate::Architecture;
+
+/// The numbers that DWARF gives to the registers of both architectures are below this.
+pub(super) const REGISTERS: usize = 33;
+
+/// The kernel's number for each of x86-64's registers, in DWARF's order. The last is `rip`.
+const X86_64_SAMPLED: [u32; 17] = [0, 3, 2, 1, 4, 5, 6, 7, 16, 17, 18, 19, 20, 21, 22, 23, 8];
+
+/// DWARF's numbers for the registers that have a part in calls.
+#[derive(Clone, Copy)]
+pub(super) struct Roles {
+    pub(super) frame_pointer: u16,
+    pub(super) sp: u16,
+    pub(super) ip: u16,
+    /// Where a call leaves its return address, or where rules say that it is restored to.
+    pub(super) link: u16,
+}
+
+impl Architecture {
+    pub(super) const fn roles(self) -> Roles {
+        match self {
+            Self::X86_64 => Roles { frame_pointer: 6, sp: 7, ip: 16, link: 16 },
+            Self::Aarch64 => Roles { frame_pointer: 29, sp: 31, ip: 32, link: 30 },
+        }
+    }
+}
 
 /// The user-mode registers that unwinding starts from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Registers {
     pub(super) architecture: Architecture,
-    pub(super) ip: u64,
-    pub(super) sp: u64,
-    pub(super) frame_pointer: u64,
-    /// The link register, or 0 where there is none.
-    pub(super) link: u64,
+    values: [u64; REGISTERS],
+    /// A bit for each value.
+    known: u64,
 }
 
 impl Registers {
     /// From the registers of a 64-bit task as the kernel writes them: one little-endian word for
-    /// each bit of the event's `sample_regs_user`. `None` if one that unwinding needs is absent.
+    /// each bit of the event's `sample_regs_user`. `None` without the stack and instruction pointers.
     pub fn from_sample(architecture: Architecture, mask: u64, words: &[u8]) -> Option<Self> {
         let (words, _) = words.as_chunks();
-        let register = |number: u32| {
+        let sampled = |number: u32| {
             let index = (mask & ((1 << number) - 1)).count_ones() as usize;
             words.get(index).filter(|_| mask >> number & 1 == 1).copied().map(u64::from_le_bytes)
         };
-        let (frame_pointer, link, sp, ip) = match architecture {
-            Architecture::X86_64 => (register(6)?, 0, register(7)?, register(8)?),
-            Architecture::Aarch64 => (register(29)?, register(30)?, register(31)?, register(32)?),
-        };
-        Some(Self { architecture, ip, sp, frame_pointer, link })
+        let roles = architecture.roles();
+        let mut registers = Self { architecture, values: [0; _], known: 0 };
+        for register in 0..=roles.ip {
+            let number = match architecture {
+                Architecture::X86_64 => X86_64_SAMPLED[usize::from(register)],
+                Architecture::Aarch64 => register.into(),
+            };
+            registers.set(register, sampled(number));
+        }
+        registers.get(roles.sp).and(registers.get(roles.ip)).and(Some(registers))
+    }
+
+    #[inline]
+    pub(super) fn get(&self, register: u16) -> Option<u64> {
+        let value = *self.values.get(usize::from(register))?;
+        (self.known >> register & 1 == 1).then_some(value)
+    }
+
+    #[inline]
+    pub(super) fn set(&mut self, register: u16, value: Option<u64>) {
+        if let Some(slot) = self.values.get_mut(usize::from(register)) {
+            *slot = value.unwrap_or(0);
+            self.known = self.known & !(1 << register) | u64::from(value.is_some()) << register;
+        }
     }
 }

@@ -1,53 +1,136 @@
 //! A binary's call frame information.
 
-use framehop::aarch64::UnwinderAarch64;
-use framehop::x86_64::UnwinderX86_64;
-use framehop::{ExplicitModuleSectionInfo, Module, Unwinder};
+use std::sync::OnceLock;
 
-use crate::Architecture;
+use gimli::{
+    BaseAddresses, CfaRule, CieOrFde, DebugFrame, EhFrame, EhFrameHdr, EndianSlice,
+    FrameDescriptionEntry, LittleEndian, RegisterRule, UnwindContext, UnwindExpression,
+    UnwindSection, Vendor,
+};
+
+use super::registers::REGISTERS;
+use super::rule::{Formula, Recovery, Rule};
 use crate::elf::Elf;
 use crate::mapped::Bytes;
 
-/// The rules of one binary, at the addresses for which it was linked. So all the processes that map
-/// it share them, and share what is cached of them.
-pub(crate) enum Rules {
-    X86_64(UnwinderX86_64<Bytes>),
-    Aarch64(UnwinderAarch64<Bytes>),
+type Slice<'s> = EndianSlice<'s, LittleEndian>;
+
+const ADDRESS_BYTES: u8 = 8;
+
+/// Either `.eh_frame` or `.debug_frame`.
+#[derive(Debug)]
+pub(crate) struct Rules {
+    bytes: Bytes,
+    is_eh_frame: bool,
+    bases: BaseAddresses,
+    /// `.eh_frame_hdr`, the linker's index.
+    header: Option<Bytes>,
+    /// Failing that: the address of each function, in order, and the offset of its entry.
+    index: OnceLock<Vec<(u64, usize)>>,
 }
 
 impl Rules {
-    /// `with_debug_frame` finds the file that has `.debug_frame`.
-    pub(crate) fn new<'e>(
-        image: &Elf,
-        with_debug_frame: impl FnOnce() -> Option<&'e Elf>,
-    ) -> Option<Self> {
-        let base = image.base();
-        let mut sections = ExplicitModuleSectionInfo { base_svma: base, ..Default::default() };
-        sections.text_svma = image.section_addresses(".text");
-        sections.got_svma = image.section_addresses(".got");
-        sections.eh_frame_svma = image.section_addresses(".eh_frame");
-        sections.eh_frame_hdr_svma = image.section_addresses(".eh_frame_hdr");
-        sections.eh_frame_hdr = image.section(".eh_frame_hdr");
-        sections.eh_frame = image.section(".eh_frame");
-        if sections.eh_frame.is_none() {
-            sections.debug_frame = with_debug_frame().and_then(|file| file.section(".debug_frame"));
+    pub(crate) fn eh_frame(image: &Elf) -> Option<Self> {
+        let address = |name| image.section_address(name).unwrap_or(0);
+        let bases = BaseAddresses::default()
+            .set_eh_frame(address(".eh_frame"))
+            .set_eh_frame_hdr(address(".eh_frame_hdr"))
+            .set_text(address(".text"))
+            .set_got(address(".got"));
+        let (bytes, header) = (image.section(".eh_frame")?, image.section(".eh_frame_hdr"));
+        Some(Self { bytes, is_eh_frame: true, bases, header, index: OnceLock::new() })
+    }
+
+    pub(crate) fn debug_frame(file: &Elf) -> Option<Self> {
+        let (bytes, bases) = (file.section(".debug_frame")?, BaseAddresses::default());
+        Some(Self { bytes, is_eh_frame: false, bases, header: None, index: OnceLock::new() })
+    }
+
+    /// The rule in force at `address`.
+    pub(super) fn at(&self, address: u64, context: &mut UnwindContext<usize>) -> Option<Rule> {
+        // Arm adds an instruction for signed return addresses, whose code x86 does not use.
+        if self.is_eh_frame {
+            let mut section = EhFrame::new(&self.bytes, LittleEndian);
+            section.set_address_size(ADDRESS_BYTES);
+            section.set_vendor(Vendor::AArch64);
+            let function = self.by_header(&section, address);
+            let function = function.unwrap_or_else(|| self.by_index(&section, address))?;
+            self.row(&section, &function, address, context)
+        } else {
+            let mut section = DebugFrame::new(&self.bytes, LittleEndian);
+            section.set_address_size(ADDRESS_BYTES);
+            section.set_vendor(Vendor::AArch64);
+            self.row(&section, &self.by_index(&section, address)?, address, context)
         }
-        let module = Module::new(String::new(), base..u64::MAX, base, sections);
-        Some(match image.architecture()? {
-            Architecture::X86_64 => Self::X86_64(unwinder_of(module)),
-            Architecture::Aarch64 => Self::Aarch64(unwinder_of(module)),
+    }
+
+    /// The outer `None` is for want of a usable header.
+    #[expect(clippy::option_option, reason = "a header that lacks the address is an answer")]
+    fn by_header<'s>(
+        &'s self,
+        section: &EhFrame<Slice<'s>>,
+        address: u64,
+    ) -> Option<Option<FrameDescriptionEntry<Slice<'s>>>> {
+        let header = EhFrameHdr::new(self.header.as_ref()?, LittleEndian);
+        let header = header.parse(&self.bases, ADDRESS_BYTES).ok()?;
+        let table = header.table()?;
+        Some(table.fde_for_address(section, &self.bases, address, EhFrame::cie_from_offset).ok())
+    }
+
+    /// The last function that starts at or before `address`.
+    fn by_index<'s, S: UnwindSection<Slice<'s>>>(
+        &self,
+        section: &S,
+        address: u64,
+    ) -> Option<FrameDescriptionEntry<Slice<'s>>> {
+        let index = self.index.get_or_init(|| {
+            let (mut entries, mut index) = (section.entries(&self.bases), Vec::new());
+            while let Ok(Some(entry)) = entries.next() {
+                if let CieOrFde::Fde(partial) = entry
+                    && let Ok(function) = partial.parse(S::cie_from_offset)
+                {
+                    index.push((function.initial_address(), function.offset()));
+                }
+            }
+            index.sort_unstable();
+            index
+        });
+        let &(_, offset) = index[..index.partition_point(|&(start, _)| start <= address)].last()?;
+        section.fde_from_offset(&self.bases, offset.into(), S::cie_from_offset).ok()
+    }
+
+    fn row<'s>(
+        &self,
+        section: &impl UnwindSection<Slice<'s>>,
+        function: &FrameDescriptionEntry<Slice<'s>>,
+        address: u64,
+        context: &mut UnwindContext<usize>,
+    ) -> Option<Rule> {
+        let row = function.unwind_info_for_address(section, &self.bases, context, address).ok()?;
+        let expression = |expression: &UnwindExpression<usize>| {
+            Some(Formula::Expression(expression.get(section).ok()?.0.slice().into()))
+        };
+        let cfa = match row.cfa() {
+            CfaRule::RegisterAndOffset { register, offset } => {
+                Formula::FromRegister(register.0, *offset)
+            }
+            CfaRule::Expression(cfa) => expression(cfa)?,
+        };
+        let recovery = |rule: &RegisterRule<usize>| match rule {
+            RegisterRule::Undefined => Some(Recovery::Undefined),
+            RegisterRule::Offset(offset) => Some(Recovery::At(Formula::FromCfa(*offset))),
+            RegisterRule::ValOffset(offset) => Some(Recovery::Is(Formula::FromCfa(*offset))),
+            RegisterRule::Register(other) => Some(Recovery::Is(Formula::FromRegister(other.0, 0))),
+            RegisterRule::Expression(address) => expression(address).map(Recovery::At),
+            RegisterRule::ValExpression(value) => expression(value).map(Recovery::Is),
+            _ => None,
+        };
+        let general = row.registers().filter(|(register, _)| usize::from(register.0) < REGISTERS);
+        Some(Rule {
+            cfa,
+            registers: general.filter_map(|(it, rule)| Some((it.0, recovery(rule)?))).collect(),
+            return_register: function.cie().return_address_register().0,
+            is_signal: function.is_signal_trampoline(),
         })
     }
-}
-
-impl std::fmt::Debug for Rules {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str("Rules")
-    }
-}
-
-fn unwinder_of<U: Unwinder + Default>(module: U::Module) -> U {
-    let mut unwinder = U::default();
-    unwinder.add_module(module);
-    unwinder
 }

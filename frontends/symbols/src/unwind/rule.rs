@@ -1,0 +1,171 @@
+//! How to get from a frame's registers to its caller's.
+
+use gimli::{Encoding, EndianSlice, EvaluationResult, Expression, Format, LittleEndian, Value};
+
+use super::{Ending, Registers};
+use crate::Architecture;
+
+/// An expression may loop.
+const MAX_OPERATIONS: u32 = 256;
+
+/// The copy of a stack.
+#[derive(Clone, Copy)]
+pub(super) struct Stack<'s> {
+    pub(super) start: u64,
+    pub(super) bytes: &'s [u8],
+}
+
+impl Stack<'_> {
+    #[inline]
+    fn word(self, address: u64) -> Option<u64> {
+        let offset = usize::try_from(address.checked_sub(self.start)?).ok()?;
+        self.bytes.get(offset..)?.first_chunk().copied().map(u64::from_le_bytes)
+    }
+}
+
+/// A number that is worked out from a frame.
+#[derive(Debug)]
+pub(super) enum Formula {
+    /// So far from the CFA: the stack pointer as it was before the call.
+    FromCfa(i64),
+    FromRegister(u16, i64),
+    Expression(Box<[u8]>),
+}
+
+/// Where the caller's value of a register is.
+#[derive(Debug)]
+pub(super) enum Recovery {
+    At(Formula),
+    Is(Formula),
+    Undefined,
+}
+
+/// One row of a function's call frame information. Registers that it does not list are unchanged.
+#[derive(Debug)]
+pub(super) struct Rule {
+    pub(super) cfa: Formula,
+    pub(super) registers: Vec<(u16, Recovery)>,
+    /// The register that, once recovered, holds the caller's address.
+    pub(super) return_register: u16,
+    /// The "caller" made no call, but was interrupted by a signal.
+    pub(super) is_signal: bool,
+}
+
+impl Rule {
+    /// For code that has no rules, such as a JIT compiler's.
+    pub(super) fn frame_pointer(architecture: Architecture) -> Self {
+        let roles = architecture.roles();
+        let saved = [(roles.frame_pointer, -16), (roles.link, -8)];
+        Self::saving(Formula::FromRegister(roles.frame_pointer, 16), saved, roles.link)
+    }
+
+    /// For a stub, which has not touched the stack.
+    pub(super) fn stub(architecture: Architecture) -> Self {
+        let roles = architecture.roles();
+        let cfa = |offset| Formula::FromRegister(roles.sp, offset);
+        match architecture {
+            Architecture::X86_64 => Self::saving(cfa(8), [(roles.link, -8)], roles.link),
+            Architecture::Aarch64 => Self::saving(cfa(0), [], roles.link),
+        }
+    }
+
+    /// If `code` is the call of `rt_sigreturn` to which a signal handler returns. Neither Arm's vdso
+    /// nor musl has rules for it.
+    pub(super) fn signal_return<'c>(
+        architecture: Architecture,
+        code: impl Fn(u64) -> Option<&'c [u8]>,
+    ) -> Option<Self> {
+        // The kernel has left a `ucontext` on the stack, with these registers from this offset on.
+        let (call, offset, order): (&[u8], _, Vec<u16>) = match architecture {
+            Architecture::X86_64 => (
+                b"\x48\xc7\xc0\x0f\0\0\0\x0f\x05",
+                40,
+                (8..16).chain([5, 4, 6, 3, 1, 0, 2, 7, 16]).collect(),
+            ),
+            Architecture::Aarch64 => (b"\x68\x11\x80\xd2\x01\0\0\xd4", 312, (0..33).collect()),
+        };
+        let roles = architecture.roles();
+        let saved = order.into_iter().zip((offset..).step_by(8));
+        (code(call.len() as u64)? == call).then(|| Self {
+            is_signal: true,
+            ..Self::saving(Formula::FromRegister(roles.sp, 0), saved, roles.ip)
+        })
+    }
+
+    fn saving(cfa: Formula, saved: impl IntoIterator<Item = (u16, i64)>, link: u16) -> Self {
+        let at = |(register, offset)| (register, Recovery::At(Formula::FromCfa(offset)));
+        let registers = saved.into_iter().map(at).collect();
+        Self { cfa, registers, return_register: link, is_signal: false }
+    }
+
+    /// The caller's registers, or why there are none.
+    pub(super) fn apply(&self, own: &Registers, stack: Stack<'_>) -> Result<Registers, Ending> {
+        let roles = own.architecture.roles();
+        let cfa = self.cfa.value(None, own, stack).ok_or(Ending::Lost)?;
+        let mut caller = *own;
+        caller.set(roles.sp, Some(cfa));
+        for (register, recovery) in &self.registers {
+            let is_return = *register == self.return_register;
+            let value = match recovery {
+                Recovery::Undefined if is_return => return Err(Ending::Complete),
+                Recovery::Undefined => None,
+                Recovery::Is(formula) => formula.value(Some(cfa), own, stack),
+                Recovery::At(formula) => match formula.value(Some(cfa), own, stack) {
+                    // Compilers leave a rule in force after an epilogue has popped its register.
+                    Some(address) if address < stack.start && !is_return => continue,
+                    Some(address) if address >= stack.start && is_return => {
+                        Some(stack.word(address).ok_or(Ending::StackExhausted)?)
+                    }
+                    address => address.and_then(|address| stack.word(address)),
+                },
+            };
+            caller.set(*register, value);
+        }
+        let address = caller.get(self.return_register).ok_or(Ending::Lost)?;
+        // Arm signs return addresses in the bits above the 48 of a user address.
+        let signature = if own.architecture == Architecture::Aarch64 { 0xffff << 48 } else { 0 };
+        caller.set(roles.ip, Some(address & !signature));
+        Ok(caller)
+    }
+}
+
+impl Formula {
+    #[inline]
+    fn value(&self, cfa: Option<u64>, registers: &Registers, stack: Stack<'_>) -> Option<u64> {
+        match *self {
+            Self::FromCfa(offset) => cfa?.checked_add_signed(offset),
+            Self::FromRegister(register, offset) => {
+                registers.get(register)?.checked_add_signed(offset)
+            }
+            Self::Expression(ref bytes) => evaluate(bytes, cfa, registers, stack),
+        }
+    }
+}
+
+#[cold]
+fn evaluate(
+    bytes: &[u8],
+    cfa: Option<u64>,
+    registers: &Registers,
+    stack: Stack<'_>,
+) -> Option<u64> {
+    let encoding = Encoding { address_size: 8, format: Format::Dwarf32, version: 4 };
+    let mut evaluation = Expression(EndianSlice::new(bytes, LittleEndian)).evaluation(encoding);
+    evaluation.set_max_iterations(MAX_OPERATIONS);
+    if let Some(cfa) = cfa {
+        evaluation.set_initial_value(cfa);
+    }
+    let mut state = evaluation.evaluate();
+    loop {
+        state = match state.ok()? {
+            EvaluationResult::Complete => return evaluation.value_result()?.to_u64(u64::MAX).ok(),
+            EvaluationResult::RequiresRegister { register, .. } => {
+                evaluation.resume_with_register(Value::Generic(registers.get(register.0)?))
+            }
+            EvaluationResult::RequiresMemory { address, size: 8, .. } => {
+                evaluation.resume_with_memory(Value::Generic(stack.word(address)?))
+            }
+            _ => return None,
+        };
+    }
+}
