@@ -98,7 +98,9 @@ impl Binary {
     /// A return address is after its call, so subtract 1 from it.
     pub fn frames(&self, address: u64) -> Vec<Frame> {
         let dwarf = self.dwarf.get_or_init(|| {
-            let file = self.file_with(".debug_info")?;
+            // A module's debug information has no addresses until it is relocated.
+            let is_linked = |_: &&Elf| !matches!(self.source.kind, Kind::Module { .. });
+            let file = self.file_with(".debug_info").filter(is_linked)?;
             Dwarf::new(file, self.shared.search.supplement(file).as_ref())
         });
         dwarf.as_ref().map(|dwarf| dwarf.frames(address)).unwrap_or_default()
@@ -193,8 +195,10 @@ impl Binary {
     fn table(&self) -> Option<&Table> {
         let found = self.found()?;
         let read = |image: &Elf| {
-            let debug_file = if image.has_section(".symtab") { None } else { self.debug_file() };
-            elf::table(image, debug_file.into_iter())
+            let debug_file =
+                if image.has_section(".debug_info") { None } else { self.debug_file() };
+            let embedded = debug_file.is_none().then(|| image.embedded_debug_file()).flatten();
+            elf::table(image, debug_file.or(embedded.as_ref()))
         };
         Some(
             found

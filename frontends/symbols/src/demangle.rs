@@ -88,7 +88,7 @@ mod tests {
             ("_RNvCs1234_7mycrate4main", "mycrate::main"),
             ("_ZN3app3run17h0123456789abcdefE.llvm.123", "app::run"),
             ("step.isra.0", "step.isra.0"),
-            ("_Zoo", "_Zoo"),
+            ("_Zebra", "_Zebra"),
         ] {
             assert_eq!(demangle(mangled), plain);
         }

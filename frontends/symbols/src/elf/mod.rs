@@ -5,16 +5,20 @@ mod symbols;
 
 use std::borrow::Cow;
 use std::ffi::OsStr;
+use std::io::Read;
 use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
+use lzma_rust2::XzReader;
 use object::{Object, ObjectSection, ObjectSegment, ObjectSymbol};
 
 use crate::mapped::Bytes;
 use crate::{Architecture, BuildId, MappedFile, Problem, ProblemKind};
 
 pub(crate) use symbols::table;
+
+const MAX_EMBEDDED_BYTES: u64 = 1 << 30;
 
 /// A part of the file that is loaded into memory.
 #[derive(Debug)]
@@ -122,6 +126,13 @@ impl Elf {
     pub(crate) fn debug_link(&self) -> Option<(&OsStr, u32)> {
         let (name, checksum) = self.parsed()?.gnu_debuglink().ok()??;
         Some((OsStr::from_bytes(name), checksum))
+    }
+
+    /// The symbols that Fedora and Android leave in a stripped file, compressed.
+    pub(crate) fn embedded_debug_file(&self) -> Option<Self> {
+        let (packed, mut bytes) = (self.section(".gnu_debugdata")?, Vec::new());
+        XzReader::new(&*packed, false).take(MAX_EMBEDDED_BYTES).read_to_end(&mut bytes).ok()?;
+        Self::new(self.path.clone(), bytes.into()).ok()
     }
 
     /// What a debug link to this file holds.

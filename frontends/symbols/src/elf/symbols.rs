@@ -7,11 +7,11 @@ use object::{
 use super::{Elf, plt};
 use crate::table::{Binding, Extent, Listed, Table};
 
-/// All that `image` and its debug files name, and its PLT entries.
-pub(crate) fn table<'e>(image: &'e Elf, debug_files: impl Iterator<Item = &'e Elf>) -> Table {
+/// All that `image` and its debug file name, and its PLT entries.
+pub(crate) fn table(image: &Elf, debug_file: Option<&Elf>) -> Table {
     let Some(image) = image.parsed() else { return Table::default() };
     let mut listed = Vec::new();
-    for file in debug_files.filter_map(Elf::parsed) {
+    if let Some(file) = debug_file.and_then(Elf::parsed) {
         listed.extend(file.symbols().filter_map(|symbol| list(&file, &symbol)));
     }
     let own = image.symbols().chain(image.dynamic_symbols());

@@ -39,13 +39,13 @@ impl Kallsyms {
         for (start, kind, name) in text.trim_start_matches('\u{feff}').lines().filter_map(line) {
             let marker = MARKERS.iter().find(|&&marker| marker == name);
             markers.extend(marker.map(|&marker| (marker, start)));
-            let binding = match kind {
-                _ if marker.is_some() => Binding::Weak,
-                "T" => Binding::Global,
-                "t" => Binding::Local,
-                "W" | "w" => Binding::Weak,
+            let binding = match (marker, kind) {
+                (Some(_), _) => Binding::Weak,
+                (None, "T" | "t" | "W" | "w") => Binding::Global,
                 _ => continue,
             };
+            // Of a function's names, perf shows the last.
+            listed.pop_if(|last: &mut Listed<'_>| last.start == start && marker.is_none());
             let is_end = marker.is_some_and(|marker| marker.starts_with("_e"));
             let limit = start.saturating_add(if is_end { 0 } else { LONGEST_FUNCTION });
             let name = name.as_bytes().into();

@@ -1,0 +1,75 @@
+//! Compiling a small program.
+
+use std::fs;
+use std::path::PathBuf;
+use std::process::Command;
+use std::sync::Arc;
+
+use pmuscope_symbols::{Binary, BuildId, Problem, Search, Source, Symbolizer};
+use pmuscope_tests::needs;
+use tempfile::TempDir;
+
+const SOURCE: &str = r#"int puts(const char *);
+static inline __attribute__((always_inline)) void greet(void) {
+    puts("hello");
+}
+static __attribute__((noinline)) int hidden(void) {
+    greet();
+    return 1;
+}
+int main(void) { return hidden() + 1; }
+"#;
+
+/// A folder that holds `a.c`, and what a script has made of it.
+pub(crate) struct Built(TempDir);
+
+impl Built {
+    /// `None` if the test must be skipped for want of one of `tools`.
+    #[track_caller]
+    pub(crate) fn by(tools: &[&str], script: &str) -> Option<Self> {
+        for tool in tools {
+            needs::require(Command::new(tool).arg("--version").output().is_ok(), tool)
+                .then_some(())?;
+        }
+        let built = Self(TempDir::new().unwrap());
+        fs::write(built.path("a.c"), SOURCE).unwrap();
+        built.sh(script);
+        Some(built)
+    }
+
+    #[track_caller]
+    pub(crate) fn sh(&self, script: &str) -> String {
+        let run = Command::new("sh").args(["-ec", script]).current_dir(&self.0).output().unwrap();
+        assert!(run.status.success(), "{script}: {}", String::from_utf8_lossy(&run.stderr));
+        String::from_utf8(run.stdout).unwrap()
+    }
+
+    pub(crate) fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub(crate) fn id(&self, name: &str) -> BuildId {
+        BuildId::of_file(&self.path(name)).unwrap()
+    }
+
+    pub(crate) fn binary(&self, name: &str) -> Arc<Binary> {
+        Symbolizer::new(Search::default()).binary(Source::elf(self.path(name)))
+    }
+
+    /// The address after the call of `puts`, by `objdump`.
+    pub(crate) fn after_call(&self, objdump: &str, name: &str) -> u64 {
+        let line = self.sh(&format!("{objdump} -d {name} | grep -A1 '<puts@plt>$' | tail -1"));
+        u64::from_str_radix(line.split(':').next().unwrap().trim(), 16).unwrap()
+    }
+}
+
+pub(crate) fn start_of(binary: &Binary, name: &str) -> Option<u64> {
+    binary.symbols().find(|symbol| symbol.name() == name).map(|symbol| symbol.range().start)
+}
+
+/// Whether `source` has the static function, or else why not.
+pub(crate) fn names_hidden(search: Search, source: Source) -> Result<bool, Problem> {
+    let symbolizer = Symbolizer::new(search);
+    let is_named = start_of(&symbolizer.binary(source), "hidden").is_some();
+    symbolizer.problems().pop().map_or(Ok(is_named), Err)
+}
