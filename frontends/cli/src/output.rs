@@ -126,6 +126,12 @@ impl<'a> Output<'a> {
         self.destination == Destination::StandardError
     }
 
+    /// Writes what is not text, and flushes it.
+    pub(crate) fn emit_bytes(&mut self, bytes: &[u8]) -> Result<(), Failure> {
+        let written = self.writer.write_all(bytes).and_then(|()| self.writer.flush());
+        written.map_err(|error| failure(self.destination, &error))
+    }
+
     /// Runs a writer, and flushes what it wrote.
     pub(crate) fn emit<T>(
         &mut self,

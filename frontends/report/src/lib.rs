@@ -48,6 +48,7 @@ mod wide;
 use core::fmt;
 use core::time::Duration;
 
+pub use json::Object as JsonObject;
 pub use jsonl::JsonLines;
 pub use label::{counter_label, label};
 pub use listing::{Detail, Listing};

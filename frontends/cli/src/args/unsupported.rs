@@ -36,6 +36,7 @@ pub(super) fn refusal(error: &clap::Error) -> Option<Failure> {
     let typed = typed.to_string();
     let table = match std::env::args_os().nth(1) {
         Some(command) if command == "record" => super::record::INSTEAD,
+        Some(command) if command == "report" => super::report::INSTEAD,
         _ => &INSTEAD,
     };
     let (_, instead) = table.iter().find(|(flags, _)| flags.split(' ').any(|it| it == typed))?;

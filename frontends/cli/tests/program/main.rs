@@ -11,6 +11,7 @@ mod list;
 mod mistakes;
 mod own_metrics;
 mod plan;
+mod profiles;
 mod record;
 mod recordings;
 mod refusals;

@@ -7,7 +7,7 @@ mod printed;
 mod samples;
 
 pub use code::Function;
-pub(crate) use code::{Code, Frame, FrameId, FunctionId, Library, LibraryId, NameId, Symbol};
+pub(crate) use code::{Code, Frame, FrameId, FunctionId, NameId, Symbol};
 pub use column::{Amount, Cell, Column, Key};
 pub(crate) use pool::{Id, Pool, ids};
 pub(crate) use printed::{PrintedFrame, PrintedRow, Printout};

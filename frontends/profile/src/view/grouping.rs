@@ -97,7 +97,11 @@ impl<'p> Grouping<'p> {
         Entry {
             cells: keys.iter().map(cell).collect(),
             own: Amount::new(sums.own, total),
-            children: if has_children { Amount::new(sums.children, total) } else { Amount::default() },
+            children: if has_children {
+                Amount::new(sums.children, total)
+            } else {
+                Amount::default()
+            },
             samples: counts_samples.then_some(sums.samples),
             function,
             is_kernel: function.and_then(|it| it.owner()).map(|library| library.is_kernel),
@@ -137,7 +141,13 @@ impl<'p> Grouping<'p> {
 
 impl<'p> Sums<'p> {
     fn new(stack: &Stack<'p>, frame: FrameId) -> Self {
-        Self { example: (stack.tally, frame), own: 0.0, children: 0.0, samples: 0, last: usize::MAX }
+        Self {
+            example: (stack.tally, frame),
+            own: 0.0,
+            children: 0.0,
+            samples: 0,
+            last: usize::MAX,
+        }
     }
 
     fn add(&mut self, number: usize, stack: &Stack<'_>, position: usize) {

@@ -12,7 +12,7 @@ pub use branch::{Branch, Order, Share};
 pub use entry::Entry;
 use grouping::Grouping;
 pub use query::Query;
-pub(crate) use selection::Selection;
+pub(crate) use selection::{Selection, Stack};
 
 use crate::model::Printout;
 use crate::{Amount, Column, Error, Event, Function, Key, Profile};
@@ -41,11 +41,13 @@ impl<'p> View<'p> {
     ///
     /// It fails if the input does not say what a filter asks about, or has none of the sort keys.
     pub fn new(profile: &'p Profile, number: usize, query: &Query) -> Result<Self, Error> {
-        let event = profile.events.get(number).ok_or_else(|| Error::new("there is no such event"))?;
+        let event =
+            profile.events.get(number).ok_or_else(|| Error::new("there is no such event"))?;
         let mut warnings = Vec::new();
         let keys = available_keys(event, query, &mut warnings)?;
         let (columns, mut entries, source) = if let Some(printout) = &event.printout {
-            let (columns, entries) = printed::table(profile, printout, &keys, query, &mut warnings)?;
+            let (columns, entries) =
+                printed::table(profile, printout, &keys, query, &mut warnings)?;
             let max_depth = query.max_stack.unwrap_or(usize::MAX);
             (columns, entries, Source::Printout { printout, max_depth })
         } else {

@@ -67,7 +67,8 @@ impl<'p> Selection<'p> {
         &self,
         stack: &Stack<'p>,
     ) -> impl DoubleEndedIterator<Item = (usize, FrameId)> + use<'p> {
-        let range = if self.has_children { 0..stack.frames.len() } else { stack.own..stack.own + 1 };
+        let range =
+            if self.has_children { 0..stack.frames.len() } else { stack.own..stack.own + 1 };
         range.clone().zip(stack.frames[range].iter().copied())
     }
 
@@ -98,7 +99,8 @@ impl<'p> Stack<'p> {
         let frames = &profile.stacks[tally.origin.stack.index()];
         let is_real = |&frame: &FrameId| !profile.code.function_at(frame).is_inlined();
         let own = frames.iter().position(is_real).unwrap_or_default();
-        let length = max_stack.map_or(frames.len(), |most| frames.len().min(own.saturating_add(most)));
+        let length =
+            max_stack.map_or(frames.len(), |most| frames.len().min(own.saturating_add(most)));
         Self { tally, frames: &frames[..length], own }
     }
 }

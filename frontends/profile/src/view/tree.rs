@@ -91,13 +91,16 @@ impl<'p> Selection<'p> {
         let mut cursors: Vec<(FunctionId, Cursor)> = cursors.map(|it| (at(it), it)).collect();
         cursors.sort_by_key(|&(function, _)| function);
         let branch = |run: &[(FunctionId, Cursor)]| {
-            let period = run.iter().map(|(_, it)| self.stacks[it.stack()].tally.period).sum();
+            let tallies = run.iter().map(|(_, it)| self.stacks[it.stack()].tally);
+            let (period, tallied) =
+                tallies.fold((0.0, 0), |sum, it| (sum.0 + it.period, sum.1 + it.samples));
             let function = self.profile.code.function(run[0].0);
             Branch {
                 name: function.name(),
                 function: Some(function),
                 of_total: Amount::new(period, self.total),
                 of_parent: Amount::new(period, parent_period),
+                tallied,
                 is_whole: run.len() == parent_stacks,
                 printed_ending: None,
                 rest: Rest::Stacks { cursors: run.iter().map(|&(_, it)| it).collect(), order },

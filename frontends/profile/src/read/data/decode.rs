@@ -57,7 +57,9 @@ impl<'r> Decoder<'r> {
         }
         .ok_or_else(|| {
             let kind = record.kind;
-            Error::new(format_args!("it is damaged: a record of type {kind} lacks what it should hold"))
+            Error::new(format_args!(
+                "it is damaged: a record of type {kind} lacks what it should hold"
+            ))
         })
     }
 
@@ -115,7 +117,8 @@ impl<'r> Decoder<'r> {
             return Some(());
         };
         let sample = Sample::parse(&self.metadata.attrs[event], record.body)?;
-        let trace = Trace { ip: sample.ip, mode: Mode::of(record.misc), chain: self.chain(&sample) };
+        let trace =
+            Trace { ip: sample.ip, mode: Mode::of(record.misc), chain: self.chain(&sample) };
         let user_stack = self.user_stack(event, &sample);
         let Sample { pid, tid, cpu, time, .. } = sample;
         let hit = |event, weight, user_stack| {
@@ -130,7 +133,9 @@ impl<'r> Decoder<'r> {
         }
         for (id, value) in counters {
             match self.metadata.event_with(Some(id)) {
-                Some(event) => self.add(time, hit(event, Weight::Counter { id, value }, user_stack.clone())),
+                Some(event) => {
+                    self.add(time, hit(event, Weight::Counter { id, value }, user_stack.clone()))
+                }
                 None => self.strays += 1,
             }
         }
@@ -189,15 +194,23 @@ impl<'r> Decoder<'r> {
         let lost = self.lost_records.max(self.lost_samples);
         let remarks = [
             (lost > 0, format!("{lost} records were lost while it was recorded")),
-            (self.strays > 0, format!("{} samples are of none of its events, and are left out", self.strays)),
+            (
+                self.strays > 0,
+                format!("{} samples are of none of its events, and are left out", self.strays),
+            ),
             (self.has_hardware_trace, "its hardware trace is not decoded".to_owned()),
             (self.has_deferred_chains, "its deferred user call chains are not read".to_owned()),
             (
                 self.stacks_not_unwound > 0,
-                format!("{} stacks are not unwound: only x86-64 and arm64 ones can be", self.stacks_not_unwound),
+                format!(
+                    "{} stacks are not unwound: only x86-64 and arm64 ones can be",
+                    self.stacks_not_unwound
+                ),
             ),
         ];
-        self.metadata.warnings.extend(remarks.into_iter().filter_map(|(applies, it)| applies.then_some(it)));
+        self.metadata
+            .warnings
+            .extend(remarks.into_iter().filter_map(|(applies, it)| applies.then_some(it)));
         Profile { lost_samples: Some(lost), ..self.replay.finish(self.metadata) }
     }
 }

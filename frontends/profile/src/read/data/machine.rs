@@ -29,8 +29,14 @@ pub(super) struct Thread {
 impl Machine {
     pub(super) fn new(dsos: Dsos) -> Self {
         let (spaces, threads) = (HashMap::new(), HashMap::new());
-        let mut machine =
-            Self { dsos, kernel: Space::default(), spaces, threads, tasks: Vec::new(), generations: 0 };
+        let mut machine = Self {
+            dsos,
+            kernel: Space::default(),
+            spaces,
+            threads,
+            tasks: Vec::new(),
+            generations: 0,
+        };
         machine.start(Thread { pid: 0, tid: 0, comm: Some("swapper".to_owned()) });
         machine
     }

@@ -43,7 +43,13 @@ struct Namer<'m> {
 }
 
 /// Fills in the profile's code and stacks.
-pub(super) fn name(stacks: Stacks, dsos: &Dsos, metadata: &Metadata, reader: &Reader, profile: &mut Profile) {
+pub(super) fn name(
+    stacks: Stacks,
+    dsos: &Dsos,
+    metadata: &Metadata,
+    reader: &Reader,
+    profile: &mut Profile,
+) {
     let wants_inlined = reader.wants_inlined && profile.events.iter().any(|it| it.has_stacks);
     let namer = Namer { dsos, metadata, reader, wants_inlined };
     let mut locations: Vec<_> = stacks.places.locations.into_values().enumerate().collect();
@@ -73,7 +79,8 @@ impl<'m> Namer<'m> {
         if dso.kind == Kind::KernelSymbol {
             return Named { name: Some(Name::Embedded(dso.path.as_bytes())), ..unnamed };
         }
-        let (embedded, has_symbols) = self.embedded(dso, location.position).unwrap_or((unnamed, false));
+        let (embedded, has_symbols) =
+            self.embedded(dso, location.position).unwrap_or((unnamed, false));
         // Embedded symbols are all that the device had, so only the user can know of a better file.
         if embedded.name.is_some() || has_symbols && !self.reader.has_symfs {
             return embedded;
@@ -85,12 +92,17 @@ impl<'m> Namer<'m> {
     /// Also returns whether the file has any symbols there.
     fn embedded(&self, dso: &Dso, position: u64) -> Option<(Named<'m>, bool)> {
         let (start, offset) = dso.mapping?;
-        let ip = if dso.is_by_offset() { position.wrapping_sub(offset).wrapping_add(start) } else { position };
+        let ip = if dso.is_by_offset() {
+            position.wrapping_sub(offset).wrapping_add(start)
+        } else {
+            position
+        };
         // A module's symbols may be among the kernel's.
         let paths = [Some(dso.path.as_str()), dso.is_kernel().then_some(KERNEL_PATH)];
         let files = paths.into_iter().filter_map(|path| self.metadata.embedded.file(path?));
         let found = files.map(|file| {
-            let address = if dso.kind == Kind::Generated { ip } else { file.address(ip, start, offset) };
+            let address =
+                if dso.kind == Kind::Generated { ip } else { file.address(ip, start, offset) };
             let name = file.symbol(address).map(Name::Embedded);
             (Named { address, name, inlined: Vec::new() }, file.has_symbols())
         });
@@ -106,7 +118,10 @@ impl<'m> Namer<'m> {
         Some(Named {
             address: instruction.wrapping_add(back),
             name: symbol.map(Name::InFile),
-            inlined: inlined.iter().filter_map(|it| Some(format!("{} (inlined)", it.name()?))).collect(),
+            inlined: inlined
+                .iter()
+                .filter_map(|it| Some(format!("{} (inlined)", it.name()?)))
+                .collect(),
         })
     }
 
@@ -120,7 +135,8 @@ impl<'m> Namer<'m> {
     ) {
         let code = &mut profile.code;
         let (library_name, path) = self.library(locations[0].1.dso);
-        let libraries = [false, true].map(|is_kernel| code.add_library(&library_name, path, is_kernel));
+        let libraries =
+            [false, true].map(|is_kernel| code.add_library(&library_name, path, is_kernel));
         let mut names = HashMap::new();
         for (&(index, location), Named { address, name, inlined }) in locations.iter().zip(named) {
             let library = Some(libraries[usize::from(location.mode == Mode::Kernel)]);
@@ -135,7 +151,8 @@ impl<'m> Namer<'m> {
                 is_inlined: true,
                 ..Symbol::new(code.names.add(name.into()), library)
             });
-            let symbols: Vec<_> = inlined.chain([Symbol { start, ..Symbol::new(name, library) }]).collect();
+            let symbols: Vec<_> =
+                inlined.chain([Symbol { start, ..Symbol::new(name, library) }]).collect();
             frames[index] = symbols.into_iter().map(|it| code.add_frame(it, address)).collect();
         }
     }
@@ -162,7 +179,7 @@ impl<'m> Namer<'m> {
 
     /// simpleperf's users see the parameters, and perf's do not.
     fn spelled<'n>(&self, name: Name<'n>) -> Cow<'n, str> {
-        let raw = String::from_utf8_lossy(name.raw());
+        let raw = name.raw();
         match name {
             _ if !self.reader.naming.demangles => raw,
             Name::InFile(symbol) if !self.metadata.is_simpleperf => symbol.name(),
@@ -175,10 +192,10 @@ impl<'m> Namer<'m> {
 }
 
 impl<'m> Name<'m> {
-    fn raw(self) -> &'m [u8] {
+    fn raw(self) -> Cow<'m, str> {
         match self {
-            Self::Embedded(name) => name,
-            Self::InFile(symbol) => symbol.raw_name().as_bytes(),
+            Self::Embedded(name) => String::from_utf8_lossy(name),
+            Self::InFile(symbol) => symbol.raw_name(),
         }
     }
 

@@ -64,7 +64,8 @@ impl Stacks {
     }
 
     pub(super) fn of(&mut self, hit: &Hit, machine: &Machine, metadata: &Metadata) -> StackId {
-        if self.kernel_generation != machine.kernel.generation || self.known.len() > MOST_REMEMBERED {
+        if self.kernel_generation != machine.kernel.generation || self.known.len() > MOST_REMEMBERED
+        {
             self.kernel_generation = machine.kernel.generation;
             self.known.clear();
         }
@@ -74,7 +75,12 @@ impl Stacks {
         let Some(user_stack) = &hit.user_stack else {
             let key = (space.map_or(0, |space| space.generation), hit.trace);
             return *self.known.entry(key).or_insert_with(|| {
-                self.all.intern(self.places.stack(hit.trace, chain(), spaces, metadata.is_simpleperf))
+                self.all.intern(self.places.stack(
+                    hit.trace,
+                    chain(),
+                    spaces,
+                    metadata.is_simpleperf,
+                ))
             });
         };
         let find = |address| {
@@ -84,7 +90,8 @@ impl Stacks {
         self.unwound.clear();
         let unwinder = self.unwinder.get_or_insert_with(Unwinder::new);
         unwinder.unwind(&user_stack.registers, &user_stack.memory, find, &mut self.unwound);
-        let chain = before_user_frames(chain()).chain([USER_CONTEXT]).chain(self.unwound.iter().copied());
+        let chain =
+            before_user_frames(chain()).chain([USER_CONTEXT]).chain(self.unwound.iter().copied());
         self.all.intern(self.places.stack(hit.trace, chain, spaces, metadata.is_simpleperf))
     }
 }
@@ -135,7 +142,13 @@ impl Places {
     }
 
     /// Also returns whether anything is mapped there.
-    fn locate(&mut self, address: u64, mode: Mode, is_return: bool, spaces: Spaces<'_>) -> (LocationId, bool) {
+    fn locate(
+        &mut self,
+        address: u64,
+        mode: Mode,
+        is_return: bool,
+        spaces: Spaces<'_>,
+    ) -> (LocationId, bool) {
         let space = match mode {
             Mode::Kernel => Some(spaces.kernel),
             Mode::User => spaces.user,
@@ -145,7 +158,8 @@ impl Places {
         let key = (generation << 3 | (mode as u64) << 1 | u64::from(is_return), address);
         *self.known.entry(key).or_insert_with(|| {
             let found = space.and_then(|space| space.find(address));
-            let (dso, position) = found.map_or((None, address), |(dso, position)| (Some(dso), position));
+            let (dso, position) =
+                found.map_or((None, address), |(dso, position)| (Some(dso), position));
             (self.locations.add(Location { dso, position, mode, is_return }), found.is_some())
         })
     }

@@ -44,7 +44,10 @@ pub(super) struct Hit {
 pub(super) enum Weight {
     Period(u64),
     /// The sample weighs as much as this counter has risen.
-    Counter { id: u64, value: u64 },
+    Counter {
+        id: u64,
+        value: u64,
+    },
 }
 
 /// A call stack before it is placed in an address space.
@@ -64,10 +67,24 @@ pub(super) struct UserStack {
 #[derive(Debug)]
 pub(super) enum Change {
     Map(Map),
-    Comm { pid: i32, tid: i32, name: String },
-    Fork { pid: i32, parent_pid: i32, tid: i32, parent_tid: i32, inherits_mappings: bool },
+    Comm {
+        pid: i32,
+        tid: i32,
+        name: String,
+    },
+    Fork {
+        pid: i32,
+        parent_pid: i32,
+        tid: i32,
+        parent_tid: i32,
+        inherits_mappings: bool,
+    },
     /// Code that the kernel has generated, such as a BPF program.
-    KernelSymbol { start: u64, length: u64, name: String },
+    KernelSymbol {
+        start: u64,
+        length: u64,
+        name: String,
+    },
 }
 
 #[derive(Debug)]
@@ -91,7 +108,9 @@ impl Change {
         let mut body = Bytes(record.body);
         Some(match record.kind {
             kind::MMAP | kind::MMAP2 => Some(Self::Map(Map::parse(record)?)),
-            kind::COMM => Some(Self::Comm { pid: body.i32()?, tid: body.i32()?, name: body.text().into() }),
+            kind::COMM => {
+                Some(Self::Comm { pid: body.i32()?, tid: body.i32()?, name: body.text().into() })
+            }
             kind::FORK => Some(Self::Fork {
                 pid: body.i32()?,
                 parent_pid: body.i32()?,
@@ -100,8 +119,10 @@ impl Change {
                 inherits_mappings: record.misc & FORK_IS_MADE_UP == 0,
             }),
             kind::KSYMBOL => {
-                let (start, length, _, flags) = (body.u64()?, body.u32()?, body.u16()?, body.u16()?);
-                let symbol = Self::KernelSymbol { start, length: length.into(), name: body.text().into() };
+                let (start, length, _, flags) =
+                    (body.u64()?, body.u32()?, body.u16()?, body.u16()?);
+                let symbol =
+                    Self::KernelSymbol { start, length: length.into(), name: body.text().into() };
                 (flags & SYMBOL_IS_GONE == 0).then_some(symbol)
             }
             _ => None,

@@ -62,7 +62,12 @@ struct Unpacker {
 }
 
 impl Unpacker {
-    fn take(&mut self, record: Record<'_>, offset: u64, decoder: &mut Decoder<'_>) -> Result<(), Error> {
+    fn take(
+        &mut self,
+        record: Record<'_>,
+        offset: u64,
+        decoder: &mut Decoder<'_>,
+    ) -> Result<(), Error> {
         let mut body = Bytes(record.body);
         let compressed = match record.kind {
             kind::COMPRESSED => record.body,
@@ -117,7 +122,12 @@ impl Unpacker {
 struct Joiner(Vec<u8>);
 
 impl Joiner {
-    fn take(&mut self, record: Record<'_>, offset: u64, decoder: &mut Decoder<'_>) -> Result<(), Error> {
+    fn take(
+        &mut self,
+        record: Record<'_>,
+        offset: u64,
+        decoder: &mut Decoder<'_>,
+    ) -> Result<(), Error> {
         match record.kind {
             kind::SPLIT => self.0.extend_from_slice(record.body),
             kind::SPLIT_END => {

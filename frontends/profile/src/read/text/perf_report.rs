@@ -19,7 +19,9 @@ pub(super) struct PerfReport {
 
 pub(super) fn starts_at(line: &str) -> bool {
     let Some(comment) = line.strip_prefix('#').map(str::trim_start) else { return false };
-    ["Total Lost Samples:", "Samples: ", "Overhead  ", "Children  "].iter().any(|it| comment.starts_with(it))
+    ["Total Lost Samples:", "Samples: ", "Overhead  ", "Children  "]
+        .iter()
+        .any(|it| comment.starts_with(it))
 }
 
 impl PerfReport {
@@ -65,7 +67,9 @@ impl PerfReport {
             _ if printout.rows.is_empty() => return false,
             (Some(weight), _) => (weight, vec![text]),
             (None, Some(weight)) if is_folded => (weight, rest.split(';').collect()),
-            (None, Some(weight)) if rest.is_empty() && (weight.percent.is_some() || !drawing.is_open()) => {
+            (None, Some(weight))
+                if rest.is_empty() && (weight.percent.is_some() || !drawing.is_open()) =>
+            {
                 self.weight = Some(weight);
                 return true;
             }
@@ -82,7 +86,9 @@ impl PerfReport {
 impl Parser for PerfReport {
     fn take(&mut self, line: &str) -> Result<(), &'static str> {
         let text = line.trim();
-        if text.starts_with('#') && (self.sheets.table.is_none() || indentation(line) <= self.margin) {
+        if text.starts_with('#')
+            && (self.sheets.table.is_none() || indentation(line) <= self.margin)
+        {
             self.margin = indentation(line);
             self.take_comment(text);
             return Ok(());
@@ -92,7 +98,9 @@ impl Parser for PerfReport {
         let first = text.split(' ').next().unwrap_or_default();
         if text.is_empty() || self.take_listed(line) {
             Ok(())
-        } else if indentation(line) < end_of_first && amount(first).is_some() || indentation(line) < 4 {
+        } else if indentation(line) < end_of_first && amount(first).is_some()
+            || indentation(line) < 4
+        {
             self.sheets.take_row(line)
         } else {
             self.sheets.take_drawing(line)
@@ -118,11 +126,17 @@ fn restore_roots(printout: &mut Printout) {
     }
     let printed = std::mem::take(&mut printout.frames);
     for row in printout.rows.iter_mut().filter(|row| !row.frames.is_empty()) {
-        let (name, frames, start) = (row.cells[0], &printed[row.frames.clone()], printout.frames.len());
+        let (name, frames, start) =
+            (row.cells[0], &printed[row.frames.clone()], printout.frames.len());
         // A tree that names the row has its root, or else leads down to the row from another.
         if frames.iter().all(|frame| frame.name != name) {
             let descendants = frames.len();
-            printout.frames.push(PrintedFrame { name, amount: Amount::default(), ending: None, descendants });
+            printout.frames.push(PrintedFrame {
+                name,
+                amount: Amount::default(),
+                ending: None,
+                descendants,
+            });
         }
         printout.frames.extend_from_slice(frames);
         row.frames = start..printout.frames.len();

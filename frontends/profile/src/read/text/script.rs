@@ -39,7 +39,8 @@ struct Sample {
 /// Log lines have times and colons too, so the first heading must be more than that.
 pub(super) fn starts_at(line: &str) -> bool {
     let is_sample = |it: Heading<'_>| {
-        let is_bare = it.rest.is_empty() || Place::parse(it.rest).is_some_and(|it| it.library.is_some());
+        let is_bare =
+            it.rest.is_empty() || Place::parse(it.rest).is_some_and(|it| it.library.is_some());
         let is_tracepoint = it.has_time && it.event.is_some_and(|event| event.contains(':'));
         (it.tid.is_some() || it.has_time && it.event.is_some()) && (is_bare || is_tracepoint)
     };
@@ -59,13 +60,17 @@ impl Script {
         let entry = self.events.entry(name);
         let event = entry.index();
         entry.or_insert_with_key(|name| {
-            let has = [comm.is_some(), pid.is_some(), tid.is_some(), cpu.is_some(), true, true, true];
-            let keys = [Key::Comm, Key::Pid, Key::Tid, Key::Cpu, Key::Dso, Key::Symbol, Key::Address];
-            let keys = keys.into_iter().zip(has).filter_map(|(key, has)| has.then_some(key)).collect();
+            let has =
+                [comm.is_some(), pid.is_some(), tid.is_some(), cpu.is_some(), true, true, true];
+            let keys =
+                [Key::Comm, Key::Pid, Key::Tid, Key::Cpu, Key::Dso, Key::Symbol, Key::Address];
+            let keys =
+                keys.into_iter().zip(has).filter_map(|(key, has)| has.then_some(key)).collect();
             (Event { name: name.clone(), keys, ..Event::default() }, Tallies::default())
         });
         let own = self.frame(heading.rest);
-        let (task, period) = (self.tasks.add(Task { pid, tid, comm }), heading.period.unwrap_or(1) as f64);
+        let (task, period) =
+            (self.tasks.add(Task { pid, tid, comm }), heading.period.unwrap_or(1) as f64);
         self.sample = Some(Sample { event, task, cpu, period, own });
     }
 
@@ -100,7 +105,9 @@ impl Script {
         let Place { address, symbol, library } = Place::parse(text)?;
         let frame = match symbol {
             Some(symbol) => self.add_frame(address, symbol, library),
-            None if self.shows_addresses => self.add_frame(address, &format!("{address:#018x}"), library),
+            None if self.shows_addresses => {
+                self.add_frame(address, &format!("{address:#018x}"), library)
+            }
             None => self.add_frame(address, UNKNOWN, library),
         };
         Some(frame)
@@ -114,7 +121,8 @@ impl Script {
         } else {
             let library = path.map(|path| {
                 let module = module_name(path);
-                let is_kernel = module.is_some() || path.starts_with("[kernel.") || address >> 48 == 0xffff;
+                let is_kernel =
+                    module.is_some() || path.starts_with("[kernel.") || address >> 48 == 0xffff;
                 code.add_library(module.as_deref().unwrap_or(file_name(path)), path, is_kernel)
             });
             Symbol::new(code.names.intern(name), library)
@@ -130,7 +138,9 @@ impl Parser for Script {
             self.frames.push(frame);
         } else if is_no_sample(text) {
             self.end_sample();
-        } else if let Some(heading) = Heading::parse(text).filter(|it| it.has_time || starts_at(text)) {
+        } else if let Some(heading) =
+            Heading::parse(text).filter(|it| it.has_time || starts_at(text))
+        {
             self.start_sample(&heading);
         } else if let Some(frame) = self.sample.is_some().then(|| self.frame(text)).flatten() {
             self.known.insert(text.into(), frame);
@@ -156,7 +166,8 @@ impl Parser for Script {
 /// What `-F +srcline` adds to a frame: `file.c:12` or `libc.so.6[1f0]`.
 fn is_annotation(text: &str) -> bool {
     let text = text.trim_end_matches(" (inlined)");
-    text.ends_with(']') || text.rsplit_once(':').is_some_and(|(_, line)| line.parse::<u32>().is_ok())
+    text.ends_with(']')
+        || text.rsplit_once(':').is_some_and(|(_, line)| line.parse::<u32>().is_ok())
 }
 
 /// An empty line, a comment of `--header`, or a record of `--show-mmap-events` and its like.

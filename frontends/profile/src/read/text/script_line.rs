@@ -28,7 +28,9 @@ impl<'l> Heading<'l> {
             heading.read_event(after);
             return Some(heading);
         }
-        let ((before, event), after) = anchors.find(|((before, _), _)| thread_ids(last_word(before).1).is_some() || before.ends_with(']'))?;
+        let ((before, event), after) = anchors.find(|((before, _), _)| {
+            thread_ids(last_word(before).1).is_some() || before.ends_with(']')
+        })?;
         let (thread, period) = last_word(before);
         let has_period = thread_ids(last_word(thread).1).is_some() || thread.ends_with(']');
         heading.period = period.parse().ok().filter(|_| has_period);
@@ -38,7 +40,9 @@ impl<'l> Heading<'l> {
 
     fn read_thread(&mut self, mut text: &'l str) {
         let (before, word) = last_word(text);
-        if let Some(cpu) = word.strip_prefix('[').and_then(|it| it.strip_suffix(']')?.parse::<i64>().ok()) {
+        if let Some(cpu) =
+            word.strip_prefix('[').and_then(|it| it.strip_suffix(']')?.parse::<i64>().ok())
+        {
             (self.cpu, text) = (cpu.try_into().ok(), before);
         }
         let (before, word) = last_word(text);
@@ -101,7 +105,8 @@ fn hexadecimal(word: &str) -> Option<u64> {
 
 fn is_time(word: &str) -> bool {
     let is_digits = |it: &str| !it.is_empty() && it.bytes().all(|byte| byte.is_ascii_digit());
-    word.split_once('.').is_some_and(|(seconds, fraction)| is_digits(seconds) && is_digits(fraction))
+    word.split_once('.')
+        .is_some_and(|(seconds, fraction)| is_digits(seconds) && is_digits(fraction))
 }
 
 /// One number alone is the thread's.
@@ -139,15 +144,24 @@ mod tests {
             fields("sh 9 [000] 2.25: sched:sched_switch: prev_comm=sh"),
             (Some("sh"), Some(9), Some(0), None, Some("sched:sched_switch"), "prev_comm=sh")
         );
-        assert_eq!(fields("sh 9 2.25:  4011 main (a)"), (Some("sh"), Some(9), None, None, None, "4011 main (a)"));
+        assert_eq!(
+            fields("sh 9 2.25:  4011 main (a)"),
+            (Some("sh"), Some(9), None, None, None, "4011 main (a)")
+        );
         assert_eq!(fields("sh 9 cycles: "), (Some("sh"), Some(9), None, None, Some("cycles"), ""));
-        assert_eq!(fields("sh 9 40 cycles: "), (Some("sh"), Some(9), None, Some(40), Some("cycles"), ""));
+        assert_eq!(
+            fields("sh 9 40 cycles: "),
+            (Some("sh"), Some(9), None, Some(40), Some("cycles"), "")
+        );
     }
 
     #[test]
     fn parentheses_stay_with_the_symbol_or_the_path_that_they_are_in() {
         let place = Place::parse("\t 4a f(int (*)(a)) const+0x1c (/tmp/x (deleted))").unwrap();
-        assert_eq!((place.symbol, place.library), (Some("f(int (*)(a)) const"), Some("/tmp/x (deleted)")));
+        assert_eq!(
+            (place.symbol, place.library),
+            (Some("f(int (*)(a)) const"), Some("/tmp/x (deleted)"))
+        );
         assert_eq!(Place::parse("4a f(int)").unwrap().symbol, Some("f(int)"));
     }
 }

@@ -1,0 +1,135 @@
+//! `report`: where the samples of a profile fell.
+
+mod input;
+mod settings;
+mod via;
+
+use std::io::{self, IsTerminal};
+
+use pmuscope_profile::{Event, Layout, Profile, Report, Trees, View};
+use settings::Settings;
+pub(crate) use via::Via;
+
+use crate::args::{ReportArgs, ReportFormat};
+use crate::compression::gzip;
+use crate::failure::{CANNOT_BE_DONE, Failure};
+use crate::message::{Message, listed};
+use crate::output::{Destination, Output};
+
+pub(crate) fn run(args: &ReportArgs) -> Result<(), Failure> {
+    let settings = Settings::new(args)?;
+    let destination =
+        Destination::named(args.output.as_deref(), false).unwrap_or(Destination::StandardOutput);
+    if args.format == ReportFormat::Pprof
+        && destination == Destination::StandardOutput
+        && io::stdout().is_terminal()
+    {
+        return Err(Failure::usage("pprof's format is not text; name a file with -o"));
+    }
+    let (name, profile) = if let Some(via) = args.via.as_deref().map(Via::new).transpose()? {
+        if args.via_args.iter().any(|it| it == "--help" || it == "-h") {
+            return via.show_options();
+        }
+        (via.name(), via.read(&args.via_args, &settings.reader)?)
+    } else {
+        let path = input::chosen(settings.file.clone());
+        destination.spare([&path])?;
+        (input::name(&path), input::read(&path, settings.reader.clone())?)
+    };
+    let profile = profile.map_err(|error| input::explain(&name, &error))?;
+    let (views, remark) =
+        views(&profile, args, &settings).map_err(|it| it.at(&name).failure(CANNOT_BE_DONE))?;
+    for warning in
+        warnings(&profile, &views, &settings).iter().chain(&remark).filter(|_| !args.quiet)
+    {
+        Message::new(warning).at(&name).at("warning").print();
+    }
+    write(&views, args, &settings, destination)
+}
+
+/// Those of the events that are to be written, and a remark if others had to be left out.
+fn views<'p>(
+    profile: &'p Profile,
+    args: &ReportArgs,
+    settings: &Settings,
+) -> Result<(Vec<View<'p>>, Option<String>), Message> {
+    let needs_stacks = matches!(args.format, ReportFormat::Folded | ReportFormat::Pprof);
+    if needs_stacks && profile.events().iter().any(Event::is_printed) {
+        return Err(Message::new("a printed report does not hold its samples' stacks")
+            .hint("give the perf.data that it was made from, or the output of `perf script`"));
+    }
+    let view = |number| View::new(profile, number, &settings.query).map_err(Message::new);
+    let mut views = events(profile, args)?.into_iter().map(view).collect::<Result<Vec<_>, _>>()?;
+    if views.iter().all(|view| view.entries().is_empty()) {
+        return Err(Message::new("no entry is left by the filters and --percent-limit"));
+    }
+    let mut remark = None;
+    if args.format == ReportFormat::Folded {
+        views.retain(|view| !view.entries().is_empty());
+        let first = views[0].event().name().unwrap_or_default();
+        remark = (views.len() > 1)
+            .then(|| format!("only {first} is folded; choose another event with -e"));
+        views.truncate(1);
+    }
+    Ok((views, remark))
+}
+
+/// The positions of those that `-e` names: in full, without modifiers, or by number.
+fn events(profile: &Profile, args: &ReportArgs) -> Result<Vec<usize>, Message> {
+    let names: Vec<_> = profile.events().iter().map(|it| it.name().unwrap_or_default()).collect();
+    let Some(wanted) = args.filters.event.as_deref() else { return Ok((0..names.len()).collect()) };
+    let is_wanted = |&number: &usize| {
+        names[number]
+            .strip_prefix(wanted)
+            .is_some_and(|rest| rest.is_empty() || rest.starts_with(':'))
+            || wanted.parse() == Ok(number)
+    };
+    let numbers: Vec<_> = (0..names.len()).filter(is_wanted).collect();
+    if numbers.is_empty() {
+        return Err(Message::new(format_args!("it has no event {wanted}"))
+            .hint(format_args!("it has {}", listed(&names))));
+    }
+    Ok(numbers)
+}
+
+fn warnings(profile: &Profile, views: &[View<'_>], settings: &Settings) -> Vec<String> {
+    let mut warnings: Vec<_> = views.iter().flat_map(View::warnings).cloned().collect();
+    warnings.sort();
+    warnings.dedup();
+    let any = |has: fn(&Event) -> bool| views.iter().any(|view| has(view.event()));
+    let redraws = |trees: Trees| trees.order.is_some() || trees.layout != Layout::Graph;
+    if settings.asks_for_trees && !any(Event::has_stacks) {
+        warnings.push("it has no call stacks; record with -g for call trees".to_owned());
+    } else if any(Event::is_printed) && settings.trees.is_some_and(redraws) {
+        warnings.push("a printed report's trees keep their order and their percentages".to_owned());
+    }
+    [profile.warnings(), &warnings].concat()
+}
+
+fn write(
+    views: &[View<'_>],
+    args: &ReportArgs,
+    settings: &Settings,
+    destination: Destination<'_>,
+) -> Result<(), Failure> {
+    let report = Report::new(views)
+        .trees(settings.trees)
+        .samples(args.table.shows_samples)
+        .periods(args.table.shows_periods)
+        .context(!args.quiet);
+    let mut output = Output::open(destination)?;
+    match args.format {
+        ReportFormat::Text => output.emit(|out| report.write_text(out)),
+        ReportFormat::Jsonl => output.emit(|out| report.write_jsonl(out)),
+        ReportFormat::Folded => output.emit(|out| report.write_folded(out)),
+        // The format is always compressed, which an output of this name is already.
+        ReportFormat::Pprof
+            if args.output.as_ref().and_then(|it| it.extension()) == Some("gz".as_ref()) =>
+        {
+            output.emit_bytes(&report.to_pprof())
+        }
+        ReportFormat::Pprof => {
+            output.emit_bytes(&gzip(&report.to_pprof()).map_err(Failure::cannot)?)
+        }
+    }
+}
