@@ -9,6 +9,7 @@ mod periods;
 mod probing;
 mod recordings;
 mod refusals;
+mod sampling;
 mod scenario;
 mod storage;
 mod stored;

@@ -38,7 +38,9 @@ impl Known {
     pub(crate) fn built_with(flags: &str) -> Option<Self> {
         let is_known_cpu = cfg!(any(target_arch = "x86_64", target_arch = "aarch64"));
         let has_gcc = Command::new("gcc").arg("--version").output().is_ok();
-        if !needs::require(is_known_cpu && has_gcc, "gcc for x86-64 or arm64") || !needs::perf_events() {
+        if !needs::require(is_known_cpu && has_gcc, "gcc for x86-64 or arm64")
+            || !needs::perf_events()
+        {
             return None;
         }
         let known = Self(TempDir::new().unwrap());
@@ -68,7 +70,8 @@ impl Known {
 pub(crate) fn own_stacks<'s>(
     stacks: impl Iterator<Item = (Vec<&'s str>, u64)>,
 ) -> BTreeMap<String, u64> {
-    let is_own = |name: &&str| STACKS.iter().any(|(stack, _)| stack.split(';').any(|it| it == *name));
+    let is_own =
+        |name: &&str| STACKS.iter().any(|(stack, _)| stack.split(';').any(|it| it == *name));
     let mut sums = BTreeMap::new();
     for (names, count) in stacks {
         let own: Vec<_> = names.into_iter().filter(is_own).collect();

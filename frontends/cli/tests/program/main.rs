@@ -6,6 +6,7 @@ mod expr;
 mod import;
 mod imported_metrics;
 mod known_program;
+mod known_stacks;
 mod layouts;
 mod list;
 mod mistakes;

@@ -9,8 +9,7 @@ use crate::run::{Outcome, sh, sh_with};
 
 const SPIN: &str = "sh -c 'echo >started; while :; do :; done'";
 /// Waits until `perf.data` has more than its header.
-const UNTIL_SAMPLED: &str =
-    "until [ -e started ] && [ $(cat perf.data | wc -c) -gt 20000 ]; do sleep 0.02; done 2>/dev/null";
+const UNTIL_SAMPLED: &str = "until [ -e started ] && [ $(cat perf.data | wc -c) -gt 20000 ]; do sleep 0.02; done 2>/dev/null";
 
 fn known(flags: &str) -> Option<Known> {
     needs::perf().and_then(|_| Known::built_with(flags))
@@ -74,7 +73,8 @@ fn a_running_process_has_its_threads_and_mappings() {
     let Some(known) = known(WITH_FRAME_POINTERS) else { return };
     let attach = |flags| {
         let start = "rm -f in out; mkfifo in out; ./known wait <>in >out & exec 3<out; read _ <&3";
-        known.sh(&format!("{start}; pmuscope record {EACH_FAULT} {flags} sh -c 'echo >in; cat <&3'"))
+        known
+            .sh(&format!("{start}; pmuscope record {EACH_FAULT} {flags} sh -c 'echo >in; cat <&3'"))
     };
     attach("-g -p $!").text();
     assert_followed(&known.stacks_by_perf());
@@ -110,7 +110,9 @@ fn a_period_is_the_weight_of_each_sample() {
     let Some(known) = known(OPTIMIZED) else { return };
     // On one CPU a thread has one counter, so each thread rounds once.
     let one_cpu = "taskset -c $(taskset -cp $$ | sed 's/.*[ ,-]//')";
-    known.sh(&format!("{one_cpu} pmuscope record -e faults/period=5/u,minor-faults:u -c 1 ./known")).text();
+    known
+        .sh(&format!("{one_cpu} pmuscope record -e faults/period=5/u,minor-faults:u -c 1 ./known"))
+        .text();
     let [fifths, all] = samples(&known, "perf.data")[..] else { panic!("not two events") };
     assert!((all / 5).abs_diff(fifths) <= 2, "{fifths} of {all}");
     let [(_, estimated), (_, exact)] = in_touch(&known, "-F period,dso,sym")[..] else { panic!() };
@@ -128,7 +130,10 @@ fn children_can_be_left_out() {
 fn a_group_can_be_read_with_its_leaders_samples() {
     let Some(known) = known(OPTIMIZED) else { return };
     let recorded = known.sh("pmuscope record -e '{page-faults,minor-faults}:uS' -c 1 ./known");
-    assert!(recorded.stderr.contains("new threads and processes are not followed"), "{recorded:#?}");
+    assert!(
+        recorded.stderr.contains("new threads and processes are not followed"),
+        "{recorded:#?}"
+    );
     assert!(known.sh("perf evlist -g").text().contains("{page-faults"));
     assert_eq!(in_touch(&known, "--no-group -F period,dso,sym")[0].1, FAULTS - 7);
     let members = known.sh("perf script -F event | grep -c minor-faults");
@@ -152,10 +157,15 @@ fn tracepoints_have_their_fields() {
         return;
     }
     let events = "-q -e sched:sched_process_ex?c,signal:signal_deliver/name=got/";
-    for (output, input) in [("", "perf script"), ("-o - >stream", "cat stream | perf script -i -")] {
-        let record = format!("unshare -m sh -c '{mount}; pmuscope record {events} {output} ./known'");
+    for (output, input) in [("", "perf script"), ("-o - >stream", "cat stream | perf script -i -")]
+    {
+        let record =
+            format!("unshare -m sh -c '{mount}; pmuscope record {events} {output} ./known'");
         let script = known.sh(&format!("{record}; {input}"));
-        assert!(script.text().contains("sched:sched_process_exec: filename=./known"), "{script:#?}");
+        assert!(
+            script.text().contains("sched:sched_process_exec: filename=./known"),
+            "{script:#?}"
+        );
         assert!(script.text().contains("got: sig=10") && script.stderr.is_empty(), "{script:#?}");
     }
 }
@@ -176,7 +186,8 @@ fn every_sample_is_written_or_counted_as_lost() {
 #[test]
 fn a_small_ring_wraps_many_times_with_no_damage() {
     let Some(known) = known(OPTIMIZED) else { return };
-    let recorded = known.sh(&format!("pmuscope record -e cpu-clock -g -m 2 --timeout 300 {SPIN} || :"));
+    let recorded =
+        known.sh(&format!("pmuscope record -e cpu-clock -g -m 2 --timeout 300 {SPIN} || :"));
     assert_eq!(samples(&known, "perf.data"), [said(&recorded, "wrote")]);
     assert_eq!(known.sh("perf script -G -F comm | sort -u | grep -v pmuscope").text().trim(), "sh");
 }
@@ -263,7 +274,8 @@ fn the_clock_stands_in_for_cycles_only_where_it_must() {
 #[test]
 fn a_rate_that_the_kernel_will_not_keep_is_reported() {
     if needs::perf_events() {
-        let said = |rate| sh(&format!("pmuscope record -o /dev/null -e cpu-clock {rate} true")).stderr;
+        let said =
+            |rate| sh(&format!("pmuscope record -o /dev/null -e cpu-clock {rate} true")).stderr;
         assert!(said("-F 999999999").contains("perf_event_max_sample_rate"));
         assert!(!said("-F max").contains("perf_event_max_sample_rate"));
         assert!(said("-c 1").contains("every 10000 ns"));
@@ -272,7 +284,8 @@ fn a_rate_that_the_kernel_will_not_keep_is_reported() {
 
 #[test]
 fn mistakes_are_named() {
-    let mistakes = ["-e duration_time", "-e cs/freq=0/", "-F 0", "--call-graph lbr", "-z", "-f 100"];
+    let mistakes =
+        ["-e duration_time", "-e cs/freq=0/", "-F 0", "--call-graph lbr", "-z", "-f 100"];
     let said = mistakes.map(|flags| {
         let outcome = sh(&format!("pmuscope record -o /dev/null {flags} true"));
         format!("$ {flags}\n{}", outcome.failure(2))

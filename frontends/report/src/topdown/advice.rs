@@ -66,7 +66,7 @@ pub(super) fn sampling_command<'b>(node: Node<'b>, target: &'b str) -> impl Disp
     let sampled =
         node.ancestry().filter_map(Node::info).find(|info| info.sample_with().next().is_some());
     fmt::from_fn(move |f| {
-        f.write_str("perf record -g -e ")?;
+        f.write_str("pmuscope record -g -e ")?;
         match sampled {
             Some(info) => joined(|| info.sample_with(), ",").fmt(f)?,
             None => f.write_str("cycles")?,

@@ -3,9 +3,8 @@
 use std::sync::OnceLock;
 
 use gimli::{
-    BaseAddresses, CfaRule, CieOrFde, DebugFrame, EhFrame, EhFrameHdr, EndianSlice,
-    FrameDescriptionEntry, LittleEndian, RegisterRule, UnwindContext, UnwindExpression,
-    UnwindSection, Vendor,
+    BaseAddresses, CfaRule, CieOrFde, DebugFrame, EhFrame, EhFrameHdr, EndianSlice, LittleEndian,
+    RegisterRule, UnwindContext, UnwindExpression, UnwindSection, Vendor,
 };
 
 use super::registers::REGISTERS;
@@ -53,36 +52,29 @@ impl Rules {
             let mut section = EhFrame::new(&self.bytes, LittleEndian);
             section.set_address_size(ADDRESS_BYTES);
             section.set_vendor(Vendor::AArch64);
-            let function = self.by_header(&section, address);
-            let function = function.unwrap_or_else(|| self.by_index(&section, address))?;
-            self.row(&section, &function, address, context)
+            self.row(&section, address, context)
         } else {
             let mut section = DebugFrame::new(&self.bytes, LittleEndian);
             section.set_address_size(ADDRESS_BYTES);
             section.set_vendor(Vendor::AArch64);
-            self.row(&section, &self.by_index(&section, address)?, address, context)
+            self.row(&section, address, context)
         }
     }
 
-    /// The outer `None` is for want of a usable header.
-    #[expect(clippy::option_option, reason = "a header that lacks the address is an answer")]
-    fn by_header<'s>(
-        &'s self,
-        section: &EhFrame<Slice<'s>>,
-        address: u64,
-    ) -> Option<Option<FrameDescriptionEntry<Slice<'s>>>> {
+    /// The offset of the last function that starts at or before `address`, by the linker's index.
+    fn by_header(&self, address: u64) -> Option<usize> {
         let header = EhFrameHdr::new(self.header.as_ref()?, LittleEndian);
         let header = header.parse(&self.bases, ADDRESS_BYTES).ok()?;
-        let table = header.table()?;
-        Some(table.fde_for_address(section, &self.bases, address, EhFrame::cie_from_offset).ok())
+        let entry = header.table()?.lookup(address, &self.bases).ok()?.direct().ok()?;
+        entry.checked_sub(header.eh_frame_ptr().direct().ok()?)?.try_into().ok()
     }
 
-    /// The last function that starts at or before `address`.
+    /// The same by an index of our own.
     fn by_index<'s, S: UnwindSection<Slice<'s>>>(
         &self,
         section: &S,
         address: u64,
-    ) -> Option<FrameDescriptionEntry<Slice<'s>>> {
+    ) -> Option<usize> {
         let index = self.index.get_or_init(|| {
             let (mut entries, mut index) = (section.entries(&self.bases), Vec::new());
             while let Ok(Some(entry)) = entries.next() {
@@ -95,17 +87,18 @@ impl Rules {
             index.sort_unstable();
             index
         });
-        let &(_, offset) = index[..index.partition_point(|&(start, _)| start <= address)].last()?;
-        section.fde_from_offset(&self.bases, offset.into(), S::cie_from_offset).ok()
+        Some(index[..index.partition_point(|&(start, _)| start <= address)].last()?.1)
     }
 
-    fn row<'s>(
+    fn row<'s, S: UnwindSection<Slice<'s>>>(
         &self,
-        section: &impl UnwindSection<Slice<'s>>,
-        function: &FrameDescriptionEntry<Slice<'s>>,
+        section: &S,
         address: u64,
         context: &mut UnwindContext<usize>,
     ) -> Option<Rule> {
+        let offset = self.by_header(address).or_else(|| self.by_index(section, address))?;
+        let function =
+            section.fde_from_offset(&self.bases, offset.into(), S::cie_from_offset).ok()?;
         let row = function.unwind_info_for_address(section, &self.bases, context, address).ok()?;
         let expression = |expression: &UnwindExpression<usize>| {
             Some(Formula::Expression(expression.get(section).ok()?.0.slice().into()))

@@ -39,7 +39,7 @@ fn another_build_is_refused_and_the_cache_stands_in() {
     let cache = "mkdir -p .build-id/ab/cdef12; gcc -Wl,--build-id=0xabcdef12 a.c -o .build-id/ab/cdef12/elf";
     let script = format!("{cache}; gcc -Wl,--build-id=0x12345678 a.c");
     let Some(built) = Built::by(&TOOLS, &script) else { return };
-    let recorded = Source::elf(built.path("a.out")).with_build_id(&[0xab, 0xcd, 0xef, 0x12, 0, 0]);
+    let recorded = Source::elf(built.path("a.out")).with_build_id(&[0xab, 0xcd, 0xef, 0x12]);
     let problem = names_hidden(Search::default(), recorded.clone()).unwrap_err();
     assert_eq!(problem.kind(), ProblemKind::Mismatch);
     assert!(problem.to_string().contains("is 12345678, and abcdef12"), "{problem}");

@@ -3,7 +3,8 @@
 //!
 //! With no argument it lists the checks, and with a name it runs that one. A check is a function
 //! that panics if it fails. Each has a process to itself, and finds the guest's other programs on
-//! the `PATH`. `spin N` runs a loop of N instructions, for those programs to count.
+//! the `PATH`. `spin N` runs a loop of N instructions, for those programs to count, and
+//! `nest N` does so two calls down.
 
 mod conformance;
 mod counting;
@@ -11,6 +12,7 @@ mod known_loop;
 mod pipeline;
 mod probe;
 mod program;
+mod sampling;
 mod topdown;
 mod user;
 
@@ -54,6 +56,12 @@ const CHECKS: &[(&str, fn())] = checks![
     program::weak_group_of_seven_is_broken_up,
     program::paranoid_2_leaves_the_user_side,
     program::paranoid_3_is_named,
+    sampling::cycles_fall_in_the_loop,
+    sampling::cycles_are_the_default_also_for_an_ordinary_user,
+    sampling::both_stack_modes_find_the_callers,
+    sampling::the_whole_system_has_the_kernels_names,
+    sampling::a_group_is_read_with_its_leader,
+    sampling::a_weak_group_is_broken_up,
     topdown::a_loop_that_never_stalls_is_retiring,
     topdown::multiplexing_gives_an_interval_that_a_recording_keeps,
     topdown::no_multiplex_counts_each_group_throughout,
@@ -64,6 +72,7 @@ fn main() {
     match &env::args().skip(1).collect::<Vec<_>>()[..] {
         [] => CHECKS.iter().for_each(|(name, _)| println!("{name}")),
         [verb, length] if verb == "spin" => known_loop::spin(length.parse().expect("a length")),
+        [verb, length] if verb == "nest" => sampling::outer(length.parse().expect("a length")),
         [wanted, ..] => CHECKS.iter().find(|(name, _)| name == wanted).expect("no such check").1(),
     }
 }
