@@ -1,8 +1,9 @@
-//! The CPU time and memory of whole commands.
+//! The time and memory of whole commands.
 
 use std::os::unix::fs::MetadataExt;
 use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
@@ -10,10 +11,15 @@ use wait4::{ResourceUsage, Wait4};
 
 use super::{Comparison, median};
 
+pub(super) struct Usage {
+    resources: ResourceUsage,
+    elapsed: Duration,
+}
+
 /// What each program used in each round, its children included.
 pub(super) struct Usages {
-    ours: Vec<ResourceUsage>,
-    peer: Vec<ResourceUsage>,
+    ours: Vec<Usage>,
+    peer: Vec<Usage>,
 }
 
 impl Usages {
@@ -31,7 +37,7 @@ impl Usages {
     pub(super) fn compare(
         &self,
         name: &'static str,
-        figure: fn(&ResourceUsage) -> f64,
+        figure: fn(&Usage) -> f64,
         unit: &'static str,
         at_most: f64,
     ) -> Comparison {
@@ -46,22 +52,27 @@ pub(super) fn program() -> Result<Command> {
     Ok(Command::new(env::current_exe()?.with_file_name("pmuscope")))
 }
 
-pub(super) fn cpu_ms(usage: &ResourceUsage) -> f64 {
-    (usage.utime + usage.stime).as_secs_f64() * 1e3
+pub(super) fn cpu_ms(usage: &Usage) -> f64 {
+    (usage.resources.utime + usage.resources.stime).as_secs_f64() * 1e3
 }
 
-pub(super) fn memory_mb(usage: &ResourceUsage) -> f64 {
-    usage.maxrss as f64 / 1e6
+pub(super) fn wall_ms(usage: &Usage) -> f64 {
+    usage.elapsed.as_secs_f64() * 1e3
 }
 
-fn usage(mut command: Command) -> Result<ResourceUsage> {
+pub(super) fn memory_mb(usage: &Usage) -> f64 {
+    usage.resources.maxrss as f64 / 1e6
+}
+
+fn usage(mut command: Command) -> Result<Usage> {
     command.stdout(Stdio::null()).stderr(Stdio::null());
     // Cargo's library path would send each program's loader on a search that users never see.
     command.env_remove("LD_LIBRARY_PATH");
     // Setting an id makes this a `fork`. After a `vfork`, our own memory would count as its peak.
     command.gid(fs::metadata("/proc/self")?.gid());
+    let start = Instant::now();
     let child = command.spawn().with_context(|| format!("cannot run {command:?}"))?;
     let ended = child.wait4()?;
     ensure!(ended.status.success(), "{command:?} ended with {}", ended.status);
-    Ok(ended.rusage)
+    Ok(Usage { resources: ended.rusage, elapsed: start.elapsed() })
 }

@@ -22,7 +22,7 @@ pub(super) struct Decoder<'r> {
     replay: Replay<'r>,
     /// Newer recorders say it both ways: as it happens, and for each event at the end.
     lost_records: u64,
-    lost_samples: u64,
+    lost_samples: Option<u64>,
     strays: u64,
     has_hardware_trace: bool,
     has_deferred_chains: bool,
@@ -37,7 +37,7 @@ impl<'r> Decoder<'r> {
             metadata,
             timeline: Timeline::default(),
             lost_records: 0,
-            lost_samples: 0,
+            lost_samples: None,
             strays: 0,
             has_hardware_trace: false,
             has_deferred_chains: false,
@@ -68,7 +68,7 @@ impl<'r> Decoder<'r> {
         match record.kind {
             kind::LOST => self.lost_records = self.lost_records.saturating_add(word(1)?),
             kind::LOST_SAMPLES if record.misc & LOST_TO_FILTER == 0 => {
-                self.lost_samples = self.lost_samples.saturating_add(word(0)?);
+                self.lost_samples = Some(self.lost_samples.unwrap_or(0).saturating_add(word(0)?));
             }
             kind::CALLCHAIN_DEFERRED => self.has_deferred_chains = true,
             _ => {}
@@ -191,9 +191,9 @@ impl<'r> Decoder<'r> {
         for (time, happening) in self.timeline.until(u64::MAX) {
             self.replay.apply(time, happening, &self.metadata);
         }
-        let lost = self.lost_records.max(self.lost_samples);
+        let lost = self.lost_samples.unwrap_or(self.lost_records);
         let remarks = [
-            (lost > 0, format!("{lost} records were lost while it was recorded")),
+            (lost > 0, format!("{lost} samples were lost while it was recorded")),
             (
                 self.strays > 0,
                 format!("{} samples are of none of its events, and are left out", self.strays),

@@ -10,6 +10,7 @@ use crate::read::file_name;
 
 const BUILD_IDS: u64 = 2;
 const RELEASE: u64 = 4;
+const VERSION: u64 = 5;
 const ARCHITECTURE: u64 = 6;
 const COMMAND_LINE: u64 = 11;
 const EVENT_DESCRIPTIONS: u64 = 12;
@@ -81,6 +82,7 @@ impl Metadata {
             feature,
             BUILD_IDS
                 | RELEASE
+                | VERSION
                 | ARCHITECTURE
                 | COMMAND_LINE
                 | EVENT_DESCRIPTIONS
@@ -103,6 +105,10 @@ impl Metadata {
         match feature {
             BUILD_IDS => self.take_build_ids(body)?,
             RELEASE => self.release = Some(body.sized()?.text().into()),
+            // `pmuscope record` keeps its file whole as it goes, and takes this mark off at the end.
+            VERSION if body.sized()?.text().ends_with(" (unfinished)") => {
+                self.warnings.push("the recording was not finished, so its end is missing".into());
+            }
             ARCHITECTURE => self.architecture = Some(body.sized()?.text().into()),
             COMMAND_LINE => {
                 let words = (0..body.u32()?).map(|_| Some(body.sized()?.text()));

@@ -1,0 +1,169 @@
+//! The kinds of text, as people save them.
+
+use pmuscope_profile::{Key, Order, Profile, Query, Report, Trees, View};
+
+use crate::{folded, own, read, try_read, views};
+
+pub(crate) const SIMPLEPERF: &str = "\
+Cmdline: simpleperf record -g ./a
+Arch: arm64
+Event: cpu-cycles (type 0, config 0)
+Samples: 10
+Event count: 200
+
+Children  Self    Sample  Command  Tid  Symbol
+100.00%   10.00%  1       my pool  7    main
+       |
+       -- main
+          |
+          |--60.00%-- operator--(int)
+          |           |>
+          |           -[View draw]
+          |    |--25.00%-- [hit in function]
+          |    |
+          |     --75.00%-- a || b
+          |
+           --40.00%-- leaf
+50.00%    50.00%  5       my pool  7    leaf
+       [skipped in brief callgraph mode]
+40.00%    40.00%  4       other    8    leaf
+
+Event: cpu-clock (type 1, config 0)
+Samples: 1
+Event count: 5
+
+Overhead  Command  Symbol
+100.00%   other    idle
+";
+
+pub(crate) const PERF_REPORT: &str = "\
+# Total Lost Samples: 0
+#
+# Samples: 2K of event 'cycles:u'
+# Event count (approx.): 900
+#
+# Overhead  Symbol    Shared Object
+# ........  ........  .............
+#
+    60,00%  [k] copy  [kernel]
+            |
+            |--40,00%--read
+            |          main
+            |
+             --20,00%--write
+
+    40,00%  [.] main  a.out
+";
+
+pub(crate) const SCRIPT: &str = "\
+# captured on    : today
+# event : name = cycles
+my pool 7/8 [001] 5.000100: 30 cycles:u:
+\t    401010 add+0x4 (inlined)
+\t    401010 sum(int, int)+0x10 (/bin/a b)
+\t    402000 [unknown] (/bin/a b)
+
+my pool 7/8 [001] 5.000200: PERF_RECORD_EXIT(7:8):(1:1)
+     cat 9/9 [000] 5.000300: 12 cycles:u: ffffffff81000010 copy+0x10 ([kernel.kallsyms])
+";
+
+pub(crate) const FOLDED: &str = "main 1\nmain;a b;c 2.5\n\nmain;a b 1e1\nmain;a b;c 0.1\n";
+
+fn text(profile: &Profile) -> String {
+    let mut text = String::new();
+    Report::new(&views(profile, &Query::new()))
+        .trees(Some(Trees::default()))
+        .write_text(&mut text)
+        .unwrap();
+    text
+}
+
+#[test]
+fn each_kind_is_shown_in_one_layout() {
+    for (name, input) in [
+        ("simpleperf", SIMPLEPERF),
+        ("perf_report", PERF_REPORT),
+        ("script", SCRIPT),
+        ("folded", FOLDED),
+    ] {
+        insta::assert_snapshot!(name, text(&read(input)));
+    }
+}
+
+#[test]
+fn line_ends_indentation_and_log_lines_make_no_difference() {
+    let logs = "$ adb shell ./run 2\nsimpleperf W dso.cpp:517] no symbols\n\
+        2024-01-02 10:11:12.345: Warning: lost 3\nProcessed 90 events; lost 1 chunks!\n\n";
+    for clean in [SIMPLEPERF, PERF_REPORT, SCRIPT, FOLDED] {
+        let indented = |margin: &str| clean.lines().flat_map(|line| [margin, line, "\n"]).collect();
+        let variants = [
+            clean.replace('\n', "\r\n"),
+            clean.replace('\n', "  \n"),
+            clean.trim_end().to_owned(),
+            format!("\u{feff}{clean}\n\n"),
+            format!("{logs}{clean}"),
+            indented("    "),
+            indented("\t"),
+        ];
+        for variant in variants {
+            assert_eq!(text(&read(&variant)), text(&read(clean)), "{variant}");
+        }
+    }
+}
+
+#[test]
+fn our_own_text_reads_back_as_the_same_rows_and_trees() {
+    let body =
+        |text: &str| text.lines().filter(|it| !it.starts_with('#')).collect::<Vec<_>>().join("\n");
+    for input in [SIMPLEPERF, PERF_REPORT, SCRIPT, FOLDED] {
+        let first = text(&read(input));
+        assert_eq!(body(&text(&read(&first))), body(&first));
+    }
+}
+
+#[test]
+fn an_inlined_function_is_a_frame_and_its_samples_are_its_callers_own() {
+    let profile = read(SCRIPT);
+    assert_eq!(folded(&profile, 0)[1], "my pool;0x0000000000402000;sum(int, int);add (inlined) 30");
+    assert_eq!(
+        own(&profile, &Query::new().sort([Key::Cpu, Key::Symbol])),
+        ["1 sum(int, int) 30", "0 copy 12"]
+    );
+}
+
+#[test]
+fn printed_rows_can_be_filtered_and_their_own_shares_added_up() {
+    let profile = read(SIMPLEPERF);
+    let view = View::new(&profile, 0, &Query::new().sort([Key::Symbol])).unwrap();
+    let leaf = &view.entries()[0];
+    assert_eq!(
+        (leaf.own().percent(), leaf.samples(), leaf.children().percent()),
+        (Some(90.0), Some(9), None)
+    );
+    assert!(view.roots(&view.entries()[1], Order::Caller).is_empty());
+    assert!(view.warnings()[0].contains("merged"));
+
+    assert_eq!(own(&profile, &Query::new().only(Key::Tid, ["8"])), ["other 8 leaf"]);
+    let error = View::new(&profile, 0, &Query::new().only(Key::Dso, ["a"])).unwrap_err();
+    assert_eq!(error.to_string(), "cannot filter by dso: the input has only comm, tid, symbol");
+}
+
+#[test]
+fn a_line_that_is_not_understood_is_named() {
+    for (clean, line) in [(SIMPLEPERF, 21), (PERF_REPORT, 16), (SCRIPT, 5), (FOLDED, 3)] {
+        let mut lines: Vec<_> = clean.lines().collect();
+        lines.insert(line - 1, "what is this?");
+        let error = try_read(lines.join("\n") + "\n").unwrap_err();
+        assert_eq!((error.line(), error.text()), (Some(line as u64), Some("what is this?")));
+    }
+    assert_eq!(try_read("\n \n").unwrap_err().to_string(), "it is empty");
+    assert_eq!(try_read("a;b 1\nc -1\n").unwrap_err().line(), Some(2));
+    assert_eq!(try_read("a;b 1\nc NaN\n").unwrap_err().line(), Some(2));
+}
+
+#[test]
+fn names_cannot_steer_a_terminal_or_break_a_line_up() {
+    let profile = read("a\x1b[2J 1 1.0: 1 e:\n\t1 x;\u{202e}y (\x07)\n");
+    assert_eq!(folded(&profile, 0), ["a\\u{1b}[2J;x:\\u{202e}y 1"]);
+    assert!(text(&profile).chars().all(|it| it == '\n' || matches!(it, ' '..='~')));
+}

@@ -1,0 +1,90 @@
+//! A program with thousands of functions and deep, varied stacks, for the benchmark to record.
+//!
+//! Its functions are in tiers, each a compilation unit as in a real project. A function calls one of
+//! four others, mostly in the next tier and sometimes itself or an earlier one. A seed chooses a walk
+//! of 8 to 71 calls, and of the 20,000 seeds a few are taken often and most seldom.
+
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use xshell::{Shell, cmd};
+
+const TIERS: usize = 40;
+const WIDTH: usize = 100;
+const FLAGS: [&str; 4] = ["-O1", "-g", "-fno-omit-frame-pointer", "-fno-optimize-sibling-calls"];
+
+const PRELUDE: &str = "\
+typedef void step(unsigned long long dice, int left);
+extern volatile unsigned long work;
+#define ROLL(dice) ((dice) * 0xd1342543de82ef95ULL + 1)
+#define BURN(turns) for (int turn = 0; turn < (turns); turn++) work += turn
+";
+
+/// It runs for as many seconds of CPU time as its argument says.
+const MAIN: &str = "
+#include <stdlib.h>
+#include <time.h>
+volatile unsigned long work;
+int main(int argc, char **argv) {
+    clock_t end = atof(argv[argc - 1]) * CLOCKS_PER_SEC;
+    for (unsigned long long turn = 1; turn % 512 || clock() < end; turn++) {
+        double even = drand48(), skewed = even * even * even * even;
+        unsigned long long dice = ROLL(ROLL((unsigned long long)(skewed * 20000) + 7));
+        entrances[dice >> 60](dice, 8 + (dice >> 32) % 64);
+    }
+}
+";
+
+/// Builds it in `folder`, and returns the program.
+pub(super) fn build(folder: &Path) -> Result<PathBuf> {
+    let shell = Shell::new()?;
+    shell.change_dir(folder);
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut sources = Vec::new();
+    for tier in 0..=TIERS {
+        let text = if tier < TIERS { unit(tier, &mut random)? } else { main_unit() };
+        sources.push(format!("tier{tier}.c"));
+        shell.write_file(&sources[tier], text)?;
+    }
+    cmd!(shell, "cc {FLAGS...} {sources...} -o workload").quiet().run()?;
+    Ok(folder.join("workload"))
+}
+
+fn name(tier: usize, position: usize) -> String {
+    format!("tier_{}_function_{position}", tier % TIERS)
+}
+
+fn unit(tier: usize, random: &mut fastrand::Rng) -> Result<String> {
+    let mut text = PRELUDE.to_owned();
+    for position in 0..WIDTH {
+        let own = name(tier, position);
+        let mut callees = [(); 4].map(|()| name(tier + 1, random.usize(..WIDTH)));
+        match random.u32(..20) {
+            0 => callees[1].clone_from(&own),
+            1 | 2 => callees[2] = name(tier.saturating_sub(3), random.usize(..WIDTH)),
+            _ => {}
+        }
+        let [usual, frequent, occasional, rare] = callees;
+        writeln!(
+            text,
+            "step {usual}, {frequent}, {occasional}, {rare};
+            __attribute__((noinline)) void {own}(unsigned long long dice, int left) {{
+                unsigned way = (dice = ROLL(dice)) >> 58;
+                if (left == 0) {{ BURN(3000); return; }}
+                if ((dice >> 24) % 16 == 0) BURN(300);
+                if (way < 40) {usual}(dice, left - 1);
+                else if (way < 54) {frequent}(dice, left - 1);
+                else if (way < 61) {occasional}(dice, left - 1);
+                else {rare}(dice, left - 1);
+                work++;
+            }}"
+        )?;
+    }
+    Ok(text)
+}
+
+fn main_unit() -> String {
+    let names = (0..16).map(|position| name(0, position)).collect::<Vec<_>>().join(", ");
+    format!("{PRELUDE}step {names};\nstatic step *const entrances[] = {{{names}}};{MAIN}")
+}
