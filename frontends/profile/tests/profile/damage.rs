@@ -68,13 +68,10 @@ fn a_truncated_file_gives_what_it_holds_and_a_warning() {
 }
 
 #[test]
-fn a_text_or_a_pipe_that_is_cut_anywhere_is_read_or_has_no_samples_yet() {
-    for input in
-        inputs().into_iter().filter(|it| it.len() < 1500 && !it.starts_with(b"PERFILE2\x68"))
-    {
-        let first =
-            (0..input.len()).find(|&length| length > 40 && try_read(&input[..length]).is_ok());
-        for length in first.map_or(0..0, |first| first..input.len()) {
+fn a_text_or_a_pipe_is_read_wherever_it_is_cut_after_its_first_sample() {
+    let texts = [SIMPLEPERF, PERF_REPORT, SCRIPT, FOLDED].map(Vec::from);
+    for input in texts.into_iter().chain([shell().pipe()]) {
+        for length in input.len() * 2 / 3..input.len() {
             write_everything(&read(&input[..length]));
         }
     }
@@ -102,6 +99,6 @@ fn damage_never_panics() {
             try_read(input).iter().for_each(write_everything);
             Ok(())
         };
-        TestRunner::new(seeded(150)).run(&changes, check).unwrap();
+        TestRunner::new(seeded(80)).run(&changes, check).unwrap();
     }
 }

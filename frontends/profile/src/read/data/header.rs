@@ -101,7 +101,7 @@ impl Header {
     }
 
     pub(super) fn metadata(&self, file: &File) -> Result<Metadata, Error> {
-        let mut metadata = Metadata::default();
+        let mut metadata = Metadata::with_features(&self.features);
         self.read_attrs(file, &mut metadata)?;
         let event_types = self.event_types.read(file, self.file_length)?.unwrap_or_default();
         for event_type in event_types.chunks_exact(EVENT_TYPE_SIZE) {

@@ -43,6 +43,11 @@ pub(super) struct Metadata {
 }
 
 impl Metadata {
+    /// The header lists them even if the file has lost their sections.
+    pub(super) fn with_features(features: &[u64]) -> Self {
+        Self { is_simpleperf: features.iter().any(|&it| it >= SIMPLEPERF_FILES), ..Self::default() }
+    }
+
     pub(super) fn add_attr(&mut self, attr: Attr, ids: &[u8]) {
         self.ids.extend(words(ids).map(|id| (id, self.attrs.len())));
         self.attrs.push(attr);
@@ -93,7 +98,6 @@ impl Metadata {
     }
 
     pub(super) fn take_feature(&mut self, feature: u64, body: Bytes<'_>, offset: u64) {
-        self.is_simpleperf |= feature >= SIMPLEPERF_FILES && Self::uses(feature);
         if !body.is_empty() && self.parse_feature(feature, body).is_none() {
             self.warnings.push(format!(
                 "the section at offset {offset} is damaged, so names may be missing"

@@ -5,6 +5,8 @@ use super::table::Table;
 use crate::model::Printout;
 use crate::{Event, Profile};
 
+const SKIPPED: &str = "[skipped in brief callgraph mode]";
+
 #[derive(Default)]
 pub(super) struct Sheets {
     pub(super) profile: Profile,
@@ -38,8 +40,11 @@ impl Sheets {
     }
 
     pub(super) fn take_drawing(&mut self, line: &str) -> Result<(), &'static str> {
-        if self.printout.rows.is_empty() {
-            return Err("expected a row of the report");
+        let row = self.printout.rows.last_mut().ok_or("expected a row of the report")?;
+        if line.trim() == SKIPPED {
+            row.is_tree_skipped = true;
+            self.profile.warn("simpleperf skipped some call trees in brief mode; give it --full-callgraph to see them");
+            return Ok(());
         }
         self.drawing.take(line, &mut self.printout, &mut self.profile.code)
     }

@@ -4,8 +4,6 @@ use super::sheets::Sheets;
 use super::{Parser, indentation, number, table};
 use crate::Profile;
 
-const SKIPPED: &str = "[skipped in brief callgraph mode]";
-
 #[derive(Default)]
 pub(super) struct Simpleperf {
     sheets: Sheets,
@@ -56,23 +54,12 @@ impl Simpleperf {
         }
         Ok(true)
     }
-
-    fn mark_skipped(&mut self) {
-        if let Some(row) = self.sheets.printout.rows.last_mut() {
-            row.is_tree_skipped = true;
-        }
-        self.sheets.profile.warn(
-            "simpleperf skipped some call trees in brief mode; give it --full-callgraph to see them",
-        );
-    }
 }
 
 impl Parser for Simpleperf {
     fn take(&mut self, line: &str) -> Result<(), &'static str> {
         let text = line.trim();
-        if text == SKIPPED {
-            self.mark_skipped();
-        } else if indentation(line) > self.margin && !self.sheets.printout.rows.is_empty() {
+        if indentation(line) > self.margin && !self.sheets.printout.rows.is_empty() {
             self.sheets.take_drawing(line)?;
         } else if is_titles(text) {
             self.margin = indentation(line);
