@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::ffi::OsStr;
-use std::fs;
+use std::fs::{self, Metadata};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
@@ -20,12 +20,12 @@ use crate::records::{
 
 const MISC_BUILD_ID_SIZE: u16 = 1 << 15;
 
-/// A file's device, inode and the generation of that.
-type Identity = ([u32; 2], u64, u64);
+/// A file's device, inode and time of change. A copy over it keeps the first two.
+type Identity = (u64, u64, [i64; 2]);
 
 #[derive(Debug, Default)]
 pub(crate) struct Builds {
-    of_files: HashMap<Identity, BuildId>,
+    of_files: HashMap<Identity, Option<BuildId>>,
     vdso: OnceLock<Option<BuildId>>,
     /// The entries of the file's table of build ids.
     listed: BTreeSet<Vec<u8>>,
@@ -63,10 +63,6 @@ impl Builds {
     }
 
     fn of_file(&mut self, mapping: &Mapping<'_>) -> Option<BuildId> {
-        let identity = (mapping.device, mapping.inode, mapping.generation);
-        if let Some(&known) = self.of_files.get(&identity) {
-            return Some(known);
-        }
         let Mapping { pid, start, len, .. } = *mapping;
         // The others reach into a container, and to a file that has been deleted.
         let paths = [
@@ -75,12 +71,12 @@ impl Builds {
             format!("/proc/{pid}/map_files/{start:x}-{:x}", start.wrapping_add(len)).into(),
         ];
         let mut paths = paths.iter().map(|path| PathBuf::from(OsStr::from_bytes(path)));
-        // The device is no help: on btrfs and overlayfs, `stat` gives another.
-        let path =
-            paths.find(|path| fs::metadata(path).is_ok_and(|it| it.ino() == mapping.inode))?;
-        let id = BuildId::of_file(&path)?;
-        self.of_files.insert(identity, id);
-        Some(id)
+        // On btrfs and overlayfs, `stat` gives another device, and may add high bits to the inode.
+        let is_mapped = |file: &Metadata| (file.ino() ^ mapping.inode).trailing_zeros() >= 32;
+        let (file, path) =
+            paths.find_map(|path| Some((fs::metadata(&path).ok().filter(is_mapped)?, path)))?;
+        let identity = (file.dev(), file.ino(), [file.ctime(), file.ctime_nsec()]);
+        *self.of_files.entry(identity).or_insert_with(|| BuildId::of_file(&path))
     }
 }
 

@@ -90,7 +90,6 @@ pub(crate) struct Mapping<'p> {
     pub(crate) offset: u64,
     pub(crate) device: [u32; 2],
     pub(crate) inode: u64,
-    pub(crate) generation: u64,
     pub(crate) protection: u32,
     pub(crate) flags: u32,
     pub(crate) path: &'p [u8],
@@ -100,9 +99,9 @@ impl Mapping<'_> {
     pub(crate) fn put(&self, out: &mut Vec<u8>) {
         let Self { pid, device: [major, minor], .. } = *self;
         let (tid, side) = if pid == KERNEL_PID { (0, MISC_KERNEL) } else { (pid, MISC_USER) };
-        let mut body = Vec::new();
+        let (mut body, generation) = (Vec::new(), 0);
         body.u32(pid).u32(tid).u64(self.start).u64(self.len).u64(self.offset);
-        body.u32(major).u32(minor).u64(self.inode).u64(self.generation);
+        body.u32(major).u32(minor).u64(self.inode).u64(generation);
         body.u32(self.protection).u32(self.flags).padded(self.path);
         put_origin(&mut body, pid, tid, 0);
         let content = if self.protection & PROT_EXEC == 0 { MISC_MMAP_DATA } else { 0 };
@@ -149,7 +148,6 @@ impl Record<'_> {
             offset: self.u64(32),
             device: [self.u32(40), self.u32(44)],
             inode: self.u64(48),
-            generation: self.u64(56),
             protection: self.u32(64),
             flags: self.u32(68),
             path: path.unwrap_or_default(),
@@ -186,7 +184,6 @@ mod tests {
             offset: 4,
             device: [5, 6],
             inode: 7,
-            generation: 8,
             protection: 5,
             flags: 2,
             path: b"/8 bytes",

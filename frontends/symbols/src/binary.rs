@@ -1,6 +1,5 @@
 //! One piece of code, and what is known of it.
 
-use std::fs;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -12,7 +11,7 @@ use crate::source::Kind;
 use crate::symbolizer::Shared;
 use crate::table::Table;
 use crate::unwind::Rules;
-use crate::{Architecture, Frame, Problem, ProblemKind, Source, Symbol, jit, vdso};
+use crate::{Architecture, Frame, MappedFile, Problem, ProblemKind, Source, Symbol, jit, vdso};
 
 /// A program, a library, the kernel, a module or generated code. Threads can share it.
 ///
@@ -166,7 +165,8 @@ impl Binary {
             Kind::Module { path, start } => kernels.module(search, id, path, *start),
             Kind::Jit { pid } => {
                 let path = search.rooted(format!("/tmp/perf-{pid}.map"));
-                let text = fs::read(&path).map_err(|e| Problem::from_io(path.display(), &e))?;
+                let text =
+                    MappedFile::open(&path).map_err(|e| Problem::from_io(path.display(), &e))?;
                 let table = jit::table(&String::from_utf8_lossy(&text));
                 Ok(Found::listed(Arc::new(table), Placement::Moved(0)))
             }

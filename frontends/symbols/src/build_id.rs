@@ -1,9 +1,13 @@
 //! The hash by which a linker tells one build from another.
 
+use std::fmt;
+use std::fs::{self, File};
 use std::path::Path;
-use std::{fmt, fs};
 
-use crate::elf::Elf;
+use object::elf::{FileHeader32, FileHeader64, NT_GNU_BUILD_ID, PT_NOTE};
+use object::read::elf::{FileHeader, ProgramHeader};
+use object::{Endianness, ReadCache};
+
 use crate::vdso;
 
 /// A GNU build id, cut to the 20 bytes that the kernel and perf keep.
@@ -26,9 +30,11 @@ impl BuildId {
         (padded != [0; Self::MAX_LEN]).then_some(Self { padded, len })
     }
 
-    /// That of the ELF file at `path`.
+    /// That of the program or library at `path`. It is read and not mapped, so it may be changing.
     pub fn of_file(path: &Path) -> Option<Self> {
-        Elf::open(path).ok()?.build_id()
+        let file = ReadCache::new(File::open(Some(path).filter(|path| path.is_file())?).ok()?);
+        Self::in_segments::<FileHeader64<_>>(&file)
+            .or_else(|| Self::in_segments::<FileHeader32<_>>(&file))
     }
 
     /// That of the running kernel.
@@ -51,6 +57,14 @@ impl BuildId {
         &self.padded[..self.len]
     }
 
+    fn in_segments<H: FileHeader<Endian = Endianness>>(file: &ReadCache<File>) -> Option<Self> {
+        let header = H::parse(file).ok()?;
+        let endian = header.endian().ok()?;
+        let segments = header.program_headers(endian, file).ok()?.iter();
+        let mut notes = segments.filter(|segment| segment.p_type(endian) == PT_NOTE);
+        notes.find_map(|segment| Self::in_notes(segment.data(endian, file).ok()?))
+    }
+
     /// Finds the id among bare ELF notes of this machine's byte order.
     fn in_notes(mut notes: &[u8]) -> Option<Self> {
         loop {
@@ -59,7 +73,7 @@ impl BuildId {
             let [name_len, body_len, kind] = [0, 1, 2].map(|i| u32::from_ne_bytes(words[i]));
             let padded = |len: u32| Some(len.checked_next_multiple_of(4)? as usize);
             let (name, rest) = rest.split_at_checked(padded(name_len)?)?;
-            if kind == object::elf::NT_GNU_BUILD_ID && name == b"GNU\0" {
+            if kind == NT_GNU_BUILD_ID && name == b"GNU\0" {
                 return Self::new(rest.get(..body_len as usize)?);
             }
             notes = rest.get(padded(body_len)?..)?;

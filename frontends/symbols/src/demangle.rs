@@ -28,6 +28,9 @@ fn rust(name: &str) -> Option<String> {
     if !name.starts_with("_R") && !has_hash() {
         return None;
     }
+    // As in C++, a compiler's copies of a function have its name. The older mangling has dots of its own.
+    let hash = if name.starts_with("_R") { 0 } else { name.rfind("17h")? };
+    let name = name[hash..].find('.').map_or(name, |dot| &name[..hash + dot]);
     Some(format!("{:#}", rustc_demangle::try_demangle(name).ok()?))
 }
 
@@ -35,11 +38,10 @@ fn cpp(name: &str) -> Option<String> {
     // `.cold`, `.isra.0` and the like mark a compiler's copies of one function.
     let name = name.split('.').next().filter(|name| name.starts_with("_Z"))?;
     let options = DemangleOptions::new().no_params().no_return_type();
-    let mut plain = cpp_demangle::Symbol::new(name).ok()?.demangle_with_options(&options).ok()?;
-    // These belong after the parameters, unless they are the name of an operator.
-    if let Some(bare) = plain.strip_suffix(" &").or(plain.strip_suffix(" &&")) {
-        plain.truncate(bare.len());
-    }
+    let plain = cpp_demangle::Symbol::new(name).ok()?.demangle_with_options(&options).ok()?;
+    // These belong after the parameters.
+    let qualifiers = [" &&", " &", " volatile", " const"];
+    let plain = qualifiers.iter().fold(&*plain, |name, it| name.strip_suffix(it).unwrap_or(name));
     // An empty parameter pack leaves its comma behind.
     Some(with_suffixed_literals(&plain.replace(", >", ">")))
 }
@@ -87,6 +89,9 @@ mod tests {
             ("_Znwm@plt", "operator new@plt"),
             ("_RNvCs1234_7mycrate4main", "mycrate::main"),
             ("_ZN3app3run17h0123456789abcdefE.llvm.123", "app::run"),
+            ("_RNvCs1234_7mycrate4main.cold", "mycrate::main"),
+            ("_ZN4a..b3run17h0123456789abcdefE.cold", "a::b::run"),
+            ("_ZZ4mainENKUlvE_clEv", "main::{lambda()#1}::operator()"),
             ("step.isra.0", "step.isra.0"),
             ("_Zebra", "_Zebra"),
         ] {

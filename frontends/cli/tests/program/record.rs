@@ -69,6 +69,19 @@ fn the_file_has_the_build_ids() {
 }
 
 #[test]
+fn a_program_that_is_overwritten_during_the_run_has_both_its_ids() {
+    let Some(known) = known(OPTIMIZED) else { return };
+    known.sh("gcc -w -pthread -Wl,--build-id=0x12345678 -o other known.c").text();
+    let seen = "until [ $(grep -ac $PWD/known perf.data) -gt 0 ]; do sleep 0.02; done 2>/dev/null";
+    let run = format!("sh -c './known; {seen}; cp other known; ./known'");
+    let mappings =
+        known.sh(&format!("pmuscope record {EACH_FAULT} {run}; perf script --show-mmap-events"));
+    let own =
+        mappings.text().lines().filter(|line| line.contains("MMAP2") && line.ends_with("/known"));
+    assert_eq!(own.map(|line| line.contains("<12345678>")).collect::<Vec<_>>(), [false, true]);
+}
+
+#[test]
 fn a_running_process_has_its_threads_and_mappings() {
     let Some(known) = known(WITH_FRAME_POINTERS) else { return };
     let attach = |flags| {
