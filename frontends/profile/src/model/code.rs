@@ -2,7 +2,7 @@
 
 use std::{fmt, ptr};
 
-use super::{Pool, ids};
+use super::{Id, Pool, ids};
 
 ids!(NameId, LibraryId, FunctionId, FrameId);
 
@@ -11,7 +11,7 @@ pub(crate) struct Code {
     pub(crate) names: Pool<NameId, Box<str>>,
     pub(crate) libraries: Pool<LibraryId, Library>,
     pub(crate) functions: Pool<FunctionId, Symbol>,
-    pub(crate) frames: Pool<FrameId, Frame>,
+    pub(crate) frames: Vec<Frame>,
 }
 
 #[derive(Clone, Copy, Debug, Hash, PartialEq, Eq)]
@@ -37,9 +37,11 @@ impl Symbol {
     }
 }
 
-#[derive(Clone, Copy, Debug, Hash, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Frame {
     pub(crate) function: FunctionId,
+    /// As its function is. Every sample asks.
+    pub(crate) is_inlined: bool,
     /// In the library's own addresses, where its file or its symbols were at hand.
     pub(crate) address: u64,
 }
@@ -50,9 +52,18 @@ impl Code {
         self.libraries.add(Library { name, path, is_kernel })
     }
 
-    pub(crate) fn add_frame(&mut self, symbol: Symbol, address: u64) -> FrameId {
-        let function = self.functions.add(symbol);
-        self.frames.add(Frame { function, address })
+    /// It is for the caller not to add one twice.
+    pub(crate) fn add_frame(&mut self, function: FunctionId, address: u64) -> FrameId {
+        self.frames.push(Frame {
+            function,
+            is_inlined: self.functions[function].is_inlined,
+            address,
+        });
+        FrameId::new(self.frames.len() - 1)
+    }
+
+    pub(crate) fn frame(&self, id: FrameId) -> Frame {
+        self.frames[id.index()]
     }
 
     pub(crate) fn function(&self, id: FunctionId) -> Function<'_> {
@@ -60,7 +71,7 @@ impl Code {
     }
 
     pub(crate) fn function_at(&self, frame: FrameId) -> Function<'_> {
-        self.function(self.frames[frame].function)
+        self.function(self.frame(frame).function)
     }
 }
 

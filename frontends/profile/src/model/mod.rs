@@ -5,13 +5,15 @@ mod column;
 mod pool;
 mod printed;
 mod samples;
+mod trie;
 
 pub use code::Function;
 pub(crate) use code::{Code, Frame, FrameId, FunctionId, NameId, Symbol};
 pub use column::{Amount, Cell, Column, Key};
 pub(crate) use pool::{Id, Pool, ids};
 pub(crate) use printed::{PrintedFrame, PrintedRow, Printout};
-pub(crate) use samples::{Origin, StackId, Tallies, Tally, Task, TaskId};
+pub(crate) use samples::{Origin, StackId, Stacks, Tallies, Tally, Task, TaskId, Weight};
+pub(crate) use trie::{Link, Trie};
 
 /// The samples of a recording, or the rows of a report that another tool printed.
 #[derive(Debug, Default)]
@@ -22,8 +24,7 @@ pub struct Profile {
     pub(crate) events: Vec<Event>,
     pub(crate) warnings: Vec<String>,
     pub(crate) code: Code,
-    /// Each starts with its innermost frame, and none is empty.
-    pub(crate) stacks: Vec<Box<[FrameId]>>,
+    pub(crate) stacks: Stacks,
     pub(crate) tasks: Vec<Task>,
 }
 
@@ -113,9 +114,8 @@ impl Event {
 
     /// Takes the samples, and adds them up.
     pub(crate) fn with_tallies(self, tallies: Tallies) -> Self {
-        let tallies = tallies.into_vec();
-        let samples = tallies.iter().map(|tally| tally.samples).sum();
-        let period = tallies.iter().fold(0.0, |sum, tally| sum + tally.period);
+        let tallies = tallies.into_sorted();
+        let Weight { samples, period } = tallies.iter().map(|tally| tally.weight).sum();
         Self { samples: Some(samples), period: Some(period), tallies, ..self }
     }
 }

@@ -8,7 +8,7 @@ use std::ops::Index;
 use hashbrown::DefaultHashBuilder;
 use indexmap::IndexSet;
 
-/// A position in a [`Pool`] or a vector.
+/// A position in a [`Pool`] or a vector. With `Option` it still takes four bytes.
 pub(crate) trait Id: Copy {
     fn new(index: usize) -> Self;
 
@@ -18,15 +18,16 @@ pub(crate) trait Id: Copy {
 macro_rules! ids {
     ($($name:ident),+) => {$(
         #[derive(Clone, Copy, Debug, Hash, PartialEq, Eq, PartialOrd, Ord)]
-        pub(crate) struct $name(u32);
+        pub(crate) struct $name(std::num::NonZeroU32);
 
         impl $crate::model::Id for $name {
             fn new(index: usize) -> Self {
-                Self(u32::try_from(index).expect("memory runs out before the numbers do"))
+                let number = u32::try_from(index + 1).ok().and_then(std::num::NonZeroU32::new);
+Self(number.expect("memory runs out before the numbers do"))
             }
 
             fn index(self) -> usize {
-                self.0 as usize
+                self.0.get() as usize - 1
             }
         }
     )+};

@@ -1,4 +1,7 @@
-use crate::model::{Id, ids};
+use std::sync::Arc;
+
+use super::forest::{Cursor, Forest};
+use crate::model::Weight;
 use crate::{Amount, Function};
 
 /// Which way a call tree runs. The names are perf's, and say what comes first.
@@ -26,8 +29,8 @@ pub struct Branch<'p> {
     pub(super) function: Option<Function<'p>>,
     pub(super) of_total: Amount,
     pub(super) of_parent: Amount,
-    /// How many samples, or lines of folded stacks, pass through it.
-    pub(crate) tallied: u64,
+    /// In a printed report, nothing.
+    pub(crate) weight: Weight,
     pub(super) is_whole: bool,
     /// `[hit in function]`, where simpleperf printed it.
     pub(crate) printed_ending: Option<f64>,
@@ -36,8 +39,8 @@ pub struct Branch<'p> {
 
 #[derive(Clone, Debug)]
 pub(super) enum Rest {
-    /// The stacks that pass through the branch, each at the branch's own frame.
-    Stacks { cursors: Vec<Cursor>, order: Order },
+    /// The nodes that the branch merges.
+    Nodes { forest: Arc<Forest>, cursors: Vec<Cursor>, order: Order },
     /// A position in a printout's frames.
     Printed { frame: usize, depth: usize },
 }
@@ -74,28 +77,5 @@ impl<'p> Branch<'p> {
             Share::Total => self.of_total,
             Share::Parent => self.of_parent,
         }
-    }
-}
-
-ids!(Position);
-
-/// A frame of one of a selection's stacks.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Cursor {
-    stack: Position,
-    frame: Position,
-}
-
-impl Cursor {
-    pub(super) fn new(stack: usize, frame: usize) -> Self {
-        Self { stack: Position::new(stack), frame: Position::new(frame) }
-    }
-
-    pub(super) fn stack(self) -> usize {
-        self.stack.index()
-    }
-
-    pub(super) fn frame(self) -> usize {
-        self.frame.index()
     }
 }

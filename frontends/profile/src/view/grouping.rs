@@ -1,14 +1,12 @@
 //! Adding up samples by their sort keys.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
-use hashbrown::HashMap;
-
-use super::branch::Cursor;
-use super::selection::{Stack, frame_cell, sample_cell};
+use super::forest::{Cursor, Forest, NodeId, Planter};
+use super::selection::{frame_cell, sample_cell};
 use super::{Entry, Order, Selection};
-use crate::model::{Frame, FrameId, Id, Pool, Tally, ids};
-use crate::{Amount, Cell, Key, Profile};
+use crate::model::{Frame, FrameId, Id, Origin, Pool, Tally, Weight, ids};
+use crate::{Amount, Cell, Event, Key};
 
 ids!(ContextId, PlaceId, GroupId);
 
@@ -16,181 +14,205 @@ ids!(ContextId, PlaceId, GroupId);
 #[derive(Debug)]
 pub(super) struct Grouping<'p> {
     pub(super) selection: Selection<'p>,
-    /// By frame. One that is filtered out has none.
-    places: Vec<Option<PlaceId>>,
-    /// By stack.
-    contexts: Vec<ContextId>,
-    groups: HashMap<(ContextId, PlaceId), GroupId>,
-    /// By order and group: where its tree starts in each stack. Made when a tree is first asked for.
+    pub(super) forest: Arc<Forest>,
+    /// In the order in which they were planted.
+    pub(super) landings: Vec<Landing>,
+    groups: Vec<Group>,
+    /// By node. One that is filtered out has none.
+    group_of: Vec<Option<GroupId>>,
+    /// By node: the nearest above it in the same group. Only with children.
+    recursions: Vec<Option<NodeId>>,
+    /// By order and group: where its tree starts. Made when a tree is first asked for.
     starts: [OnceLock<Vec<Vec<Cursor>>>; 2],
+    /// By group: its own samples. Made when they are first asked for.
+    own: OnceLock<Vec<Vec<Landing>>>,
 }
 
-struct Sums<'p> {
-    /// The first stack and frame that fell in the group, which have its cells.
-    example: (&'p Tally, FrameId),
-    own: f64,
+/// Where a tally's samples are in the forest.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Landing {
+    pub(super) tally: Tally,
+    pub(super) innermost: NodeId,
+    /// The innermost that is not inlined.
+    pub(super) own: NodeId,
+}
+
+#[derive(Debug)]
+struct Group {
+    /// A sample and a frame that have its cells.
+    example: (Origin, FrameId),
+    own: Weight,
     children: f64,
-    samples: u64,
-    /// The last stack that was counted, since recursion must not count one twice.
-    last: usize,
-}
-
-/// Saves a hash look-up for each frame, while the context stays the same.
-struct Recent(Vec<Option<(ContextId, GroupId)>>);
-
-impl Recent {
-    fn get(&mut self, key: (ContextId, PlaceId), find: impl FnOnce() -> GroupId) -> GroupId {
-        match &mut self.0[key.1.index()] {
-            Some((context, group)) if *context == key.0 => *group,
-            slot => slot.insert((key.0, find())).1,
-        }
-    }
 }
 
 impl<'p> Grouping<'p> {
-    pub(super) fn new(selection: Selection<'p>, keys: &[Key]) -> (Self, Vec<Entry<'p>>) {
+    pub(super) fn new(selection: Selection<'p>, keys: &[Key]) -> Self {
+        let mut planter = Planter::new(&selection.stacks, &selection.profile.code);
+        let (mut landings, mut contexts) =
+            (Vec::with_capacity(selection.tallies.len()), Vec::new());
+        for runs in by_context(&selection, keys) {
+            for &tally in runs.iter().copied().flatten() {
+                let innermost = planter.add(&tally);
+                landings.push(Landing {
+                    tally,
+                    innermost,
+                    own: planter.node(selection.own(tally.origin.stack)),
+                });
+            }
+            contexts.push((runs[0][0].origin, planter.end_context()));
+        }
         let mut grouping = Self {
-            places: places(&selection, keys),
-            contexts: contexts(&selection, keys),
-            groups: HashMap::new(),
+            forest: Arc::new(planter.finish()),
+            landings,
+            groups: Vec::new(),
+            group_of: Vec::new(),
+            recursions: Vec::new(),
             starts: Default::default(),
+            own: OnceLock::new(),
             selection,
         };
-        let sums = grouping.add_up();
-        let entry = |(group, sums)| grouping.entry(group, &sums, keys);
-        let mut entries: Vec<_> = sums.into_iter().enumerate().map(entry).collect();
-        entries.sort_by(Entry::order);
-        (grouping, entries)
+        grouping.assign(&contexts, &places(&grouping.selection, keys));
+        grouping.add_up();
+        grouping
     }
 
-    fn add_up(&mut self) -> Vec<Sums<'p>> {
-        let mut all = Vec::new();
-        let mut recent = Recent(vec![None; self.places.len()]);
-        for (number, stack) in self.selection.stacks.iter().enumerate() {
-            for (position, frame) in self.selection.counted(stack) {
-                let Some(place) = self.places[frame.index()] else { continue };
-                let key = (self.contexts[number], place);
-                let group = recent.get(key, || {
-                    *self.groups.entry(key).or_insert_with(|| {
-                        all.push(Sums::new(stack, frame));
-                        GroupId::new(all.len() - 1)
+    /// A context is given as one of its samples, and the node after its last.
+    fn assign(&mut self, contexts: &[(Origin, usize)], places: &[Option<PlaceId>]) {
+        // By place. The groups from before a context's first are another's.
+        let mut latest = vec![None::<GroupId>; places.len()];
+        for &(origin, end) in contexts {
+            let first = self.groups.len();
+            for node in &self.forest.nodes[self.group_of.len()..end] {
+                self.group_of.push(places[node.frame.index()].map(|place| {
+                    let latest = &mut latest[place.index()];
+                    latest.filter(|group| group.index() >= first).unwrap_or_else(|| {
+                        self.groups.push(Group {
+                            example: (origin, node.frame),
+                            own: Weight::default(),
+                            children: 0.0,
+                        });
+                        *latest.insert(GroupId::new(self.groups.len() - 1))
                     })
-                });
-                all[group.index()].add(number, stack, position);
+                }));
             }
         }
-        all
     }
 
-    fn entry(&self, group: usize, sums: &Sums<'p>, keys: &[Key]) -> Entry<'p> {
-        let Selection { profile, total, has_children, has_trees, counts_samples, .. } =
-            self.selection;
-        let (tally, frame) = sums.example;
-        let cell = |&key: &Key| {
-            if key.is_of_sample() {
-                sample_cell(profile, tally.origin, key)
-            } else {
-                frame_cell(profile, frame, key)
+    fn add_up(&mut self) {
+        let group = |node: NodeId| self.group_of[node.index()].map(Id::index);
+        for landing in &self.landings {
+            if let Some(group) = group(landing.own) {
+                self.groups[group].own += landing.tally.weight;
             }
-        };
-        let function = keys.contains(&Key::Symbol).then(|| profile.code.function_at(frame));
-        Entry {
-            cells: keys.iter().map(cell).collect(),
-            own: Amount::new(sums.own, total),
-            children: if has_children {
-                Amount::new(sums.children, total)
-            } else {
-                Amount::default()
-            },
-            samples: counts_samples.then_some(sums.samples),
-            function,
-            is_kernel: function.and_then(|it| it.owner()).map(|library| library.is_kernel),
-            is_tree_skipped: false,
-            has_tree: has_trees,
-            source: group,
         }
-    }
-
-    pub(super) fn starts(&self, group: usize, order: Order) -> &[Cursor] {
-        &self.starts[order as usize].get_or_init(|| self.find_starts(order))[group]
-    }
-
-    /// A tree starts at the group's first frame in the order in which it runs. Without children there
-    /// is nothing below the group, so a tree in caller order shows the whole way down to it.
-    fn find_starts(&self, order: Order) -> Vec<Vec<Cursor>> {
-        let mut starts = vec![Vec::<Cursor>::new(); self.groups.len()];
-        let mut recent = Recent(vec![None; self.places.len()]);
-        let takes_whole_stack = order == Order::Caller && !self.selection.has_children;
-        for (number, stack) in self.selection.stacks.iter().enumerate() {
-            for (position, frame) in self.selection.counted(stack) {
-                let Some(place) = self.places[frame.index()] else { continue };
-                let key = (self.contexts[number], place);
-                let cursors = &mut starts[recent.get(key, || self.groups[&key]).index()];
-                let position = if takes_whole_stack { stack.frames.len() - 1 } else { position };
-                let cursor = Cursor::new(number, position);
-                match cursors.last_mut().filter(|last| last.stack() == number) {
-                    Some(inner) if order == Order::Caller => *inner = cursor,
-                    Some(_) => {}
-                    None => cursors.push(cursor),
+        if self.selection.has_children {
+            self.recursions = self.forest.recursions(self.groups.len(), group);
+            for Cursor { node, weight } in self.forest.outermost(&self.recursions) {
+                if let Some(group) = group(node) {
+                    self.groups[group].children += weight.period;
                 }
             }
         }
-        starts
+    }
+
+    /// The heaviest first.
+    pub(super) fn entries(&self, event: &Event, keys: &[Key]) -> Vec<Entry<'p>> {
+        let Selection { profile, total, has_children, .. } = self.selection;
+        let entry = |(source, group): (usize, &Group)| {
+            let (origin, frame) = group.example;
+            let cell = |&key: &Key| {
+                if key.is_of_sample() {
+                    sample_cell(profile, origin, key)
+                } else {
+                    frame_cell(profile, frame, key)
+                }
+            };
+            let function = keys.contains(&Key::Symbol).then(|| profile.code.function_at(frame));
+            Entry {
+                cells: keys.iter().map(cell).collect(),
+                own: Amount::new(group.own.period, total),
+                children: if has_children {
+                    Amount::new(group.children, total)
+                } else {
+                    Amount::default()
+                },
+                samples: event.samples.map(|_| group.own.samples),
+                function,
+                is_kernel: function.and_then(|it| it.owner()).map(|library| library.is_kernel),
+                is_tree_skipped: false,
+                has_tree: event.has_stacks,
+                source,
+            }
+        };
+        let groups = self.groups.iter().enumerate();
+        let mut entries: Vec<_> =
+            groups.filter(|(_, it)| has_children || it.own.samples > 0).map(entry).collect();
+        entries.sort_by(Entry::order);
+        entries
+    }
+
+    /// With children: a group's first frame in each stack, in the order in which the tree runs.
+    pub(super) fn starts(&self, group: usize, order: Order) -> &[Cursor] {
+        let find = || match order {
+            Order::Caller => self.by_group(self.forest.outermost(&self.recursions), |it| it.node),
+            Order::Callee => self.by_group(self.forest.innermost(&self.recursions), |it| it.node),
+        };
+        &self.starts[order as usize].get_or_init(find)[group]
+    }
+
+    pub(super) fn own_samples(&self, group: usize) -> &[Landing] {
+        &self.own.get_or_init(|| self.by_group(self.landings.iter().copied(), |it| it.own))[group]
+    }
+
+    fn by_group<T: Clone>(
+        &self,
+        items: impl Iterator<Item = T>,
+        node: impl Fn(&T) -> NodeId,
+    ) -> Vec<Vec<T>> {
+        let mut lists = vec![Vec::new(); self.groups.len()];
+        for item in items {
+            if let Some(group) = self.group_of[node(&item).index()] {
+                lists[group.index()].push(item);
+            }
+        }
+        lists
     }
 }
 
-impl<'p> Sums<'p> {
-    fn new(stack: &Stack<'p>, frame: FrameId) -> Self {
-        Self {
-            example: (stack.tally, frame),
-            own: 0.0,
-            children: 0.0,
-            samples: 0,
-            last: usize::MAX,
-        }
-    }
-
-    fn add(&mut self, number: usize, stack: &Stack<'_>, position: usize) {
-        if position == stack.own {
-            self.own += stack.tally.period;
-            self.samples += stack.tally.samples;
-        }
-        if std::mem::replace(&mut self.last, number) != number {
-            self.children += stack.tally.period;
-        }
-    }
-}
-
+/// By frame. One that is filtered out has none.
 fn places(selection: &Selection<'_>, keys: &[Key]) -> Vec<Option<PlaceId>> {
     let code = &selection.profile.code;
     let [by_library, by_symbol, by_address] =
         [Key::Dso, Key::Symbol, Key::Address].map(|key| keys.contains(&key));
-    let mut places = Pool::default();
+    let (mut places, mut known) = (Pool::default(), vec![None; code.functions.len()]);
     let place = |(frame, &is_accepted): (&Frame, &bool)| {
-        let function = code.function(frame.function);
-        let symbol = function.symbol();
-        // Functions of one name are apart only where a symbol table says that they are not the same.
-        let identity = (symbol.name, symbol.start.map(|_| frame.function));
-        is_accepted.then(|| {
+        let known = &mut known[frame.function.index()];
+        let find = || {
+            let (function, symbol) =
+                (code.function(frame.function), code.functions[frame.function]);
+            // Functions of one name are apart only where a symbol table says that they are.
+            let identity = (symbol.name, symbol.start.map(|_| frame.function));
+            let library = function.owner().filter(|_| by_library).map(|library| library.name);
             places.add((
-                function.owner().filter(|_| by_library).map(|library| library.name),
+                library,
                 by_symbol.then_some(identity),
                 by_address.then_some(frame.address),
             ))
-        })
+        };
+        is_accepted.then(|| *known.insert(known.filter(|_| !by_address).unwrap_or_else(find)))
     };
-    code.frames.values().zip(&selection.accepts).map(place).collect()
+    code.frames.iter().zip(&selection.accepts).map(place).collect()
 }
 
-fn contexts<'p>(selection: &Selection<'p>, keys: &[Key]) -> Vec<ContextId> {
-    let profile: &'p Profile = selection.profile;
-    let mut distinct = Pool::<ContextId, Vec<Cell<'p>>>::default();
-    let mut contexts = Vec::with_capacity(selection.stacks.len());
-    let place = |stack: &Stack<'_>| (stack.tally.origin.task, stack.tally.origin.cpu);
-    for stacks in selection.stacks.chunk_by(|a, b| place(a) == place(b)) {
-        let cell = |&key: &Key| sample_cell(profile, stacks[0].tally.origin, key);
+/// For each context, its runs of tallies that are of one thread and CPU.
+fn by_context<'s>(selection: &'s Selection<'_>, keys: &[Key]) -> Vec<Vec<&'s [Tally]>> {
+    let (mut distinct, mut contexts) = (Pool::<ContextId, Vec<Cell<'_>>>::default(), Vec::new());
+    let seat = |tally: &Tally| (tally.origin.task, tally.origin.cpu);
+    for run in selection.tallies.chunk_by(|a, b| seat(a) == seat(b)) {
+        let cell = |&key: &Key| sample_cell(selection.profile, run[0].origin, key);
         let context = distinct.add(keys.iter().map(cell).collect());
-        contexts.extend(stacks.iter().map(|_| context));
+        contexts.resize_with(distinct.len(), Vec::new);
+        contexts[context.index()].push(run);
     }
     contexts
 }

@@ -2,6 +2,7 @@
 
 mod branch;
 mod entry;
+mod forest;
 mod grouping;
 mod printed;
 mod query;
@@ -12,7 +13,7 @@ pub use branch::{Branch, Order, Share};
 pub use entry::Entry;
 use grouping::Grouping;
 pub use query::Query;
-pub(crate) use selection::{Selection, Stack};
+pub(crate) use selection::Selection;
 
 use crate::model::Printout;
 use crate::{Amount, Column, Error, Event, Function, Key, Profile};
@@ -32,7 +33,7 @@ pub struct View<'p> {
 
 #[derive(Debug)]
 enum Source<'p> {
-    Samples(Grouping<'p>),
+    Samples(Box<Grouping<'p>>),
     Printout { printout: &'p Printout, max_depth: usize },
 }
 
@@ -53,7 +54,8 @@ impl<'p> View<'p> {
         } else {
             let usual = USUAL_KEYS.into_iter().filter(|key| event.keys.contains(key));
             let keys = if keys.is_empty() { usual.collect() } else { keys };
-            let (grouping, entries) = Grouping::new(Selection::new(profile, event, query), &keys);
+            let grouping = Box::new(Grouping::new(Selection::new(profile, event, query), &keys));
+            let entries = grouping.entries(event, &keys);
             (keys.into_iter().map(Column::of).collect(), entries, Source::Samples(grouping))
         };
         let percent = |amount: Amount| {

@@ -7,7 +7,7 @@ use indexmap::IndexMap;
 
 use super::branch::Rest;
 use super::{Branch, Entry, Query};
-use crate::model::{PrintedRow, Printout};
+use crate::model::{PrintedRow, Printout, Weight};
 use crate::{Amount, Cell, Column, Error, Key, Profile};
 
 /// The rows that pass the filters, with only the columns of `keys` if there are any.
@@ -120,7 +120,7 @@ pub(super) fn branches<'p>(
             function: None,
             of_total: frame.amount,
             of_parent: frame.amount,
-            tallied: 0,
+            weight: Weight::default(),
             is_whole: !frame.amount.is_known() && frame.descendants + 1 == frames.len(),
             printed_ending: frame.ending,
             rest: Rest::Printed { frame: at, depth },

@@ -1,107 +1,126 @@
 //! The samples that pass a query's filters.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use super::Query;
-use crate::model::{FrameId, FunctionId, Id, Origin, Tally};
+use crate::model::{Code, FrameId, FunctionId, Id, Link, Origin, StackId, Stacks, Tally};
 use crate::{Cell, Event, Key, Profile};
 
 #[derive(Debug)]
 pub(crate) struct Selection<'p> {
     pub(super) profile: &'p Profile,
+    /// The profile's, unless they had to be shortened.
+    pub(crate) stacks: Cow<'p, Stacks>,
     /// Those of one thread and CPU are together.
-    pub(crate) stacks: Vec<Stack<'p>>,
+    pub(crate) tallies: Cow<'p, [Tally]>,
     /// The period that percentages are of.
     pub(super) total: f64,
     pub(super) has_children: bool,
-    pub(super) has_trees: bool,
-    pub(super) counts_samples: bool,
-    /// By frame. It is looked up for every frame of every stack, so it is kept small.
-    pub(super) functions: Vec<FunctionId>,
     /// By frame: whether it may make an entry.
     pub(super) accepts: Vec<bool>,
 }
 
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Stack<'p> {
-    pub(crate) tally: &'p Tally,
-    /// The innermost first.
-    pub(crate) frames: &'p [FrameId],
-    /// The position of the innermost frame that is not inlined, which the samples count for.
-    pub(super) own: usize,
-}
-
 impl<'p> Selection<'p> {
     pub(super) fn new(profile: &'p Profile, event: &'p Event, query: &Query) -> Self {
-        let code = &profile.code;
-        let frames = (0..code.frames.len()).map(FrameId::new);
+        let frames = (0..profile.code.frames.len()).map(FrameId::new);
         let mut selection = Self {
             profile,
-            stacks: Vec::new(),
+            stacks: Cow::Borrowed(&profile.stacks),
+            tallies: Cow::Borrowed(&event.tallies),
             total: event.period.unwrap_or_default(),
             has_children: query.children.unwrap_or(event.has_stacks),
-            has_trees: event.has_stacks,
-            counts_samples: event.samples.is_some(),
-            functions: code.frames.values().map(|frame| frame.function).collect(),
             accepts: frames.map(|frame| accepts_frame(profile, query, frame)).collect(),
         };
-        let stacks = event.tallies.iter().map(|tally| Stack::new(profile, tally, query.max_stack));
-        selection.stacks = stacks.filter(|stack| selection.accepts(stack, query)).collect();
-        selection.stacks.sort_by_key(|stack| (stack.tally.origin.task, stack.tally.origin.cpu));
+        if let Some(most) = query.max_stack {
+            let (stacks, tallies) = selection.extract(event.tallies.iter().copied(), most);
+            (selection.stacks, selection.tallies) = (Cow::Owned(stacks), Cow::Owned(tallies));
+        }
+        if !query.filters.is_empty() || !query.through.is_empty() {
+            selection.tallies = Cow::Owned(selection.filtered(query));
+        }
         if query.is_relative {
-            selection.total = selection.stacks.iter().map(|stack| stack.tally.period).sum();
+            selection.total = selection.tallies.iter().map(|tally| tally.weight.period).sum();
         }
         selection
     }
 
-    fn accepts(&self, stack: &Stack<'_>, query: &Query) -> bool {
-        let mut filters = query.filters.iter().filter(|filter| filter.key.is_of_sample());
-        let has = |&function| stack.frames.iter().any(|&frame| self.function(frame) == function);
-        filters.all(|it| it.accepts(sample_cell(self.profile, stack.tally.origin, it.key)))
-            && query.through.iter().all(has)
-            && self.counted(stack).any(|(_, frame)| self.accepts[frame.index()])
-    }
-
-    /// The frames whose entries a stack counts for, with their positions.
-    pub(super) fn counted(
+    /// These samples with stacks of their own, of at most so many frames besides the inlined ones
+    /// at the innermost end.
+    pub(super) fn extract(
         &self,
-        stack: &Stack<'p>,
-    ) -> impl DoubleEndedIterator<Item = (usize, FrameId)> + use<'p> {
-        let range =
-            if self.has_children { 0..stack.frames.len() } else { stack.own..stack.own + 1 };
-        range.clone().zip(stack.frames[range].iter().copied())
+        tallies: impl Iterator<Item = Tally>,
+        most: usize,
+    ) -> (Stacks, Vec<Tally>) {
+        let (mut stacks, mut frames) = (Stacks::default(), Vec::new());
+        let shorten = |mut tally: Tally| {
+            let own = self.own(tally.origin.stack);
+            let inlined =
+                self.stacks.outwards(tally.origin.stack).take_while(|&it| it != own).count();
+            frames
+                .extend(self.stacks.values(tally.origin.stack).take(most.saturating_add(inlined)));
+            tally.origin.stack = stacks.intern(frames.drain(..).rev())?;
+            Some(tally)
+        };
+        let tallies = tallies.filter_map(shorten).collect();
+        (stacks, tallies)
     }
 
-    pub(super) fn function(&self, frame: FrameId) -> FunctionId {
-        self.functions[frame.index()]
+    fn filtered(&self, query: &Query) -> Vec<Tally> {
+        let code = &self.profile.code;
+        let mut marks = vec![self.having(|frame| self.accepts[frame.index()])];
+        marks.extend(
+            query.through.iter().map(|&it| self.having(|frame| code.frame(frame).function == it)),
+        );
+        let filters: Vec<_> = query.filters.iter().filter(|it| it.key.is_of_sample()).collect();
+        let accepts = |&&Tally { origin, .. }: &&Tally| {
+            filters.iter().all(|it| it.accepts(sample_cell(self.profile, origin, it.key)))
+                && marks.iter().all(|has| has[origin.stack.index()])
+                && (self.has_children
+                    || self.accepts[self.stacks[self.own(origin.stack)].value.index()])
+        };
+        self.tallies.iter().filter(accepts).copied().collect()
+    }
+
+    /// By stack: whether any of its frames is wanted.
+    fn having(&self, is_wanted: impl Fn(FrameId) -> bool) -> Vec<bool> {
+        let mut has: Vec<bool> = Vec::with_capacity(self.stacks.nodes().len());
+        for &Link { parent, value } in self.stacks.nodes() {
+            has.push(parent.is_some_and(|parent| has[parent.index()]) || is_wanted(value));
+        }
+        has
+    }
+
+    /// A stack without its innermost inlined frames. Its samples count for the frame that it ends in.
+    pub(super) fn own(&self, stack: StackId) -> StackId {
+        let code: &Code = &self.profile.code;
+        self.stacks
+            .outwards(stack)
+            .find(|&it| !code.frame(self.stacks[it].value).is_inlined)
+            .unwrap_or(stack)
     }
 
     pub(super) fn addresses(&self, function: FunctionId) -> Vec<(u64, f64, f64)> {
+        let code = &self.profile.code;
+        let has_it = self.having(|frame| code.frame(frame).function == function);
         let mut addresses = BTreeMap::new();
-        for (number, stack) in self.stacks.iter().enumerate() {
-            let frames = stack.frames.iter().enumerate();
-            for (position, &frame) in frames.filter(|&(_, &it)| self.function(it) == function) {
-                let address = self.profile.code.frames[frame].address;
-                let (own, calls, last) = addresses.entry(address).or_insert((0.0, 0.0, None));
-                if position <= stack.own {
-                    *own += stack.tally.period;
+        for (number, Tally { origin, weight }) in self.tallies.iter().enumerate() {
+            let own = self.own(origin.stack);
+            for node in self.stacks.outwards(origin.stack).take_while(|it| has_it[it.index()]) {
+                let frame = code.frame(self.stacks[node].value);
+                if frame.function != function {
+                    continue;
+                }
+                let (hits, calls, last) =
+                    addresses.entry(frame.address).or_insert((0.0, 0.0, None));
+                if node >= own {
+                    *hits += weight.period;
                 } else if last.replace(number) != Some(number) {
-                    *calls += stack.tally.period;
+                    *calls += weight.period;
                 }
             }
         }
-        addresses.into_iter().map(|(address, (own, calls, _))| (address, own, calls)).collect()
-    }
-}
-
-impl<'p> Stack<'p> {
-    fn new(profile: &'p Profile, tally: &'p Tally, max_stack: Option<usize>) -> Self {
-        let frames = &profile.stacks[tally.origin.stack.index()];
-        let is_real = |&frame: &FrameId| !profile.code.function_at(frame).is_inlined();
-        let own = frames.iter().position(is_real).unwrap_or_default();
-        let length =
-            max_stack.map_or(frames.len(), |most| frames.len().min(own.saturating_add(most)));
-        Self { tally, frames: &frames[..length], own }
+        addresses.into_iter().map(|(address, (hits, calls, _))| (address, hits, calls)).collect()
     }
 }
 
@@ -132,7 +151,7 @@ pub(super) fn frame_cell(profile: &Profile, frame: FrameId, key: Key) -> Cell<'_
     match key {
         Key::Dso => function.library().map_or(Cell::Unknown, Cell::Text),
         Key::Symbol => Cell::Text(function.name()),
-        Key::Address => Cell::Address(profile.code.frames[frame].address),
+        Key::Address => Cell::Address(profile.code.frame(frame).address),
         _ => Cell::Unknown,
     }
 }

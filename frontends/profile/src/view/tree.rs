@@ -1,8 +1,12 @@
-//! Call trees, one level at a time. A level costs as much as the stacks that pass through it.
+//! Call trees, one level at a time. A level costs as much as the nodes that it merges.
 
-use super::branch::{Cursor, Rest};
-use super::{Branch, Entry, Order, Selection, Source, View, printed};
-use crate::model::FunctionId;
+use std::sync::Arc;
+
+use super::branch::Rest;
+use super::forest::{Cursor, Forest, Planter};
+use super::grouping::Grouping;
+use super::{Branch, Entry, Order, Source, View, printed};
+use crate::model::Weight;
 use crate::{Amount, Function};
 
 impl<'p> View<'p> {
@@ -14,11 +18,7 @@ impl<'p> View<'p> {
     pub fn roots(&self, entry: &Entry<'p>, order: Order) -> Vec<Branch<'p>> {
         match &self.source {
             _ if !entry.has_tree => Vec::new(),
-            Source::Samples(grouping) => {
-                let starts = grouping.starts(entry.source, order);
-                let parent = (entry.weight().size(), starts.len());
-                grouping.selection.fork(starts.iter().copied(), order, parent)
-            }
+            Source::Samples(grouping) => grouping.roots(entry.source, order),
             Source::Printout { printout, .. } => {
                 let frames = printout.rows[entry.source].frames.clone();
                 printed::branches(self.profile, printout, frames, 0)
@@ -29,10 +29,15 @@ impl<'p> View<'p> {
     /// The frames directly below a branch of this view, the heaviest first.
     pub fn branches(&self, parent: &Branch<'p>) -> Vec<Branch<'p>> {
         match (&self.source, &parent.rest) {
-            (Source::Samples(grouping), Rest::Stacks { cursors, order }) => {
-                let selection = &grouping.selection;
-                let next = cursors.iter().filter_map(|&cursor| selection.step(cursor, *order));
-                selection.fork(next, *order, (parent.of_total.size(), cursors.len()))
+            (Source::Samples(grouping), Rest::Nodes { forest, cursors, order }) => {
+                let up = |it: &Cursor| Some(Cursor { node: forest[it.node].parent?, ..*it });
+                let next = match order {
+                    Order::Caller => {
+                        cursors.iter().flat_map(|it| forest.children(Some(it.node))).collect()
+                    }
+                    Order::Callee => cursors.iter().filter_map(up).collect(),
+                };
+                grouping.fork(forest, next, *order, Some(parent.weight))
             }
             (&Source::Printout { printout, max_depth }, &Rest::Printed { frame, depth })
                 if depth + 1 < max_depth =>
@@ -47,68 +52,85 @@ impl<'p> View<'p> {
     /// The root of any function's tree of callees (in caller order) or of callers, over all of the
     /// view's samples.
     pub fn root_at(&self, function: Function<'_>, order: Order) -> Option<Branch<'p>> {
-        let selection = self.selection()?;
-        let is_wanted = |&frame: &_| selection.function(frame) == function.id;
-        let starts = selection.stacks.iter().enumerate().filter_map(|(number, stack)| {
-            let position = match order {
-                Order::Caller => stack.frames.iter().rposition(is_wanted),
-                Order::Callee => stack.frames.iter().position(is_wanted),
-            };
-            Some(Cursor::new(number, position?))
-        });
-        selection.fork(starts, order, (selection.total, selection.stacks.len())).pop()
+        let Source::Samples(grouping) = &self.source else { return None };
+        let forest = &grouping.forest;
+        let recursions =
+            forest.recursions(1, |node| (forest[node].function == function.id).then_some(0));
+        let is_wanted = |cursor: &Cursor| forest[cursor.node].function == function.id;
+        let starts = match order {
+            Order::Caller => forest.outermost(&recursions).filter(is_wanted).collect(),
+            Order::Callee => forest.innermost(&recursions).filter(is_wanted).collect(),
+        };
+        grouping.fork(forest, starts, order, None).pop()
     }
 
     /// The tops of the one tree that holds all of the view's stacks, as a flame graph draws it.
     pub fn all_roots(&self, order: Order) -> Vec<Branch<'p>> {
-        let Some(selection) = self.selection() else { return Vec::new() };
-        let starts = selection.stacks.iter().enumerate().map(|(number, stack)| match order {
-            Order::Caller => Cursor::new(number, stack.frames.len() - 1),
-            Order::Callee => Cursor::new(number, 0),
-        });
-        selection.fork(starts, order, (selection.total, selection.stacks.len()))
+        let Source::Samples(grouping) = &self.source else { return Vec::new() };
+        let landings = grouping.landings.iter();
+        let starts = match order {
+            Order::Caller => grouping.forest.children(None).collect(),
+            Order::Callee => {
+                landings.map(|it| Cursor { node: it.innermost, weight: it.tally.weight }).collect()
+            }
+        };
+        grouping.fork(&grouping.forest, starts, order, None)
     }
 }
 
-impl<'p> Selection<'p> {
-    fn step(&self, cursor: Cursor, order: Order) -> Option<Cursor> {
-        let frame = match order {
-            Order::Caller => cursor.frame().checked_sub(1)?,
-            Order::Callee => cursor.frame() + 1,
-        };
-        (frame < self.stacks[cursor.stack()].frames.len())
-            .then(|| Cursor::new(cursor.stack(), frame))
+impl<'p> Grouping<'p> {
+    fn roots(&self, group: usize, order: Order) -> Vec<Branch<'p>> {
+        if self.selection.has_children {
+            return self.fork(&self.forest, self.starts(group, order).to_vec(), order, None);
+        }
+        let own = self.own_samples(group).iter();
+        if order == Order::Callee {
+            let starts = own.map(|it| Cursor { node: it.own, weight: it.tally.weight });
+            return self.fork(&self.forest, starts.collect(), order, None);
+        }
+        // The way down to an entry is shared with other samples, so its own get a forest to themselves.
+        let (stacks, tallies) = self.selection.extract(own.map(|it| it.tally), usize::MAX);
+        let mut planter = Planter::new(&stacks, &self.selection.profile.code);
+        for tally in &tallies {
+            planter.add(tally);
+        }
+        let forest = Arc::new(planter.finish());
+        self.fork(&forest, forest.children(None).collect(), order, None)
     }
 
-    /// One branch for each function that the cursors are at. The parent is a period and its stacks.
+    /// One branch for each function that the cursors are at. Roots have all their weight as a parent.
     fn fork(
         &self,
-        cursors: impl Iterator<Item = Cursor>,
+        forest: &Arc<Forest>,
+        cursors: Vec<Cursor>,
         order: Order,
-        (parent_period, parent_stacks): (f64, usize),
+        parent: Option<Weight>,
     ) -> Vec<Branch<'p>> {
-        let at = |cursor: Cursor| self.function(self.stacks[cursor.stack()].frames[cursor.frame()]);
-        let mut cursors: Vec<(FunctionId, Cursor)> = cursors.map(|it| (at(it), it)).collect();
-        cursors.sort_by_key(|&(function, _)| function);
-        let branch = |run: &[(FunctionId, Cursor)]| {
-            let tallies = run.iter().map(|(_, it)| self.stacks[it.stack()].tally);
-            let (period, tallied) =
-                tallies.fold((0.0, 0), |sum, it| (sum.0 + it.period, sum.1 + it.samples));
-            let function = self.profile.code.function(run[0].0);
+        let parent = parent.unwrap_or_else(|| cursors.iter().map(|it| it.weight).sum());
+        let mut cursors: Vec<_> =
+            cursors.into_iter().map(|it| (forest[it.node].function, it)).collect();
+        cursors.sort_unstable_by_key(|(function, cursor)| (*function, cursor.node));
+        let branch = |run: &[(_, Cursor)]| {
+            // Going outwards, stacks meet.
+            let met = run.chunk_by(|a, b| a.1.node == b.1.node);
+            let met =
+                met.map(|it| Cursor { weight: it.iter().map(|it| it.1.weight).sum(), ..it[0].1 });
+            let weight: Weight = run.iter().map(|it| it.1.weight).sum();
+            let function = self.selection.profile.code.function(run[0].0);
             Branch {
                 name: function.name(),
                 function: Some(function),
-                of_total: Amount::new(period, self.total),
-                of_parent: Amount::new(period, parent_period),
-                tallied,
-                is_whole: run.len() == parent_stacks,
+                weight,
+                of_total: Amount::new(weight.period, self.selection.total),
+                of_parent: Amount::new(weight.period, parent.period),
+                is_whole: weight.samples == parent.samples,
                 printed_ending: None,
-                rest: Rest::Stacks { cursors: run.iter().map(|&(_, it)| it).collect(), order },
+                rest: Rest::Nodes { forest: Arc::clone(forest), cursors: met.collect(), order },
             }
         };
         let mut branches: Vec<_> = cursors.chunk_by(|a, b| a.0 == b.0).map(branch).collect();
         branches.sort_by(|a, b| {
-            b.of_total.size().total_cmp(&a.of_total.size()).then_with(|| a.name.cmp(b.name))
+            b.weight.period.total_cmp(&a.weight.period).then_with(|| a.name.cmp(b.name))
         });
         branches
     }

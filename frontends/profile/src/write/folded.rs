@@ -6,7 +6,7 @@ use hashbrown::HashMap;
 use pmuscope_report::plain;
 
 use super::{Report, period};
-use crate::model::Id;
+use crate::model::{Id, Tally};
 
 impl Report<'_, '_> {
     /// Writes a line for each distinct stack of the views' samples, in the order of their text: the
@@ -16,16 +16,18 @@ impl Report<'_, '_> {
     pub fn write_folded(&self, out: &mut dyn Write) -> fmt::Result {
         let mut lines = Vec::new();
         for view in self.views {
-            let (code, tasks) = (&view.profile.code, &view.profile.tasks);
+            let (code, Some(selection)) = (&view.profile.code, view.selection()) else { continue };
             let mut periods = HashMap::<Vec<_>, f64>::new();
-            for stack in view.selection().iter().flat_map(|selection| &selection.stacks) {
-                let comm = tasks[stack.tally.origin.task.index()].comm;
-                let names = stack.frames.iter().rev().map(|&it| code.function_at(it).symbol().name);
-                *periods.entry(comm.into_iter().chain(names).collect()).or_default() +=
-                    stack.tally.period;
+            for Tally { origin, weight } in selection.tallies.iter() {
+                let names = selection
+                    .stacks
+                    .values(origin.stack)
+                    .map(|it| code.function_at(it).symbol().name);
+                let comm = view.profile.tasks[origin.task.index()].comm;
+                *periods.entry(names.chain(comm).collect()).or_default() += weight.period;
             }
             let line = |(names, period): (Vec<_>, _)| {
-                (joined(names.into_iter().map(|it| &*code.names[it])), period)
+                (joined(names.into_iter().rev().map(|it| &*code.names[it])), period)
             };
             lines.extend(periods.into_iter().map(line));
         }
@@ -38,6 +40,10 @@ impl Report<'_, '_> {
 
 /// The format cannot escape a `;` in a name, so that becomes a `:`, as in the flame graph tools.
 pub(super) fn joined<'n>(names: impl IntoIterator<Item = &'n str>) -> String {
-    let names: Vec<_> = names.into_iter().map(|name| name.replace(';', ":")).collect();
-    plain(names.join(";")).to_string()
+    let mut line = String::new();
+    for name in names {
+        line.extend([&name.replace(';', ":"), ";"]);
+    }
+    line.pop();
+    plain(line).to_string()
 }

@@ -6,6 +6,7 @@ use pmuscope_report::plain;
 
 use super::trees::Step;
 use super::{Layout, Trees, Value, period};
+use crate::model::Weight;
 use crate::{Amount, Entry, View};
 
 const MARGIN: &str = "            ";
@@ -51,7 +52,7 @@ impl Trees {
                 writeln!(out, "{prefix}|\n{prefix}---{name}")?;
                 prefix += BELOW_ROOT;
             } else {
-                let label = self.label(view, branch.amount(self.share()), branch.tallied);
+                let label = self.label(view, branch.amount(self.share()), branch.weight.samples);
                 let stem = if is_last { ' ' } else { '|' };
                 writeln!(out, "{prefix}|\n{prefix}{stem}--{label}--{name}")?;
                 prefix += if is_last { BELOW_LAST_BRANCH } else { BELOW_BRANCH };
@@ -72,7 +73,7 @@ impl Trees {
         steps: impl Iterator<Item = Step<'p>>,
     ) -> fmt::Result {
         let (mut path, mut stacks) = (Vec::new(), Vec::new());
-        for Step { branch, depth, ending: (period, samples), .. } in steps {
+        for Step { branch, depth, ending: Weight { period, samples }, .. } in steps {
             path.truncate(depth);
             path.push(branch.name());
             let amount = Amount::new(period, view.total().unwrap_or_default());

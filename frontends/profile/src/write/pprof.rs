@@ -4,8 +4,7 @@ use prost::Message;
 
 use super::Report;
 use crate::View;
-use crate::model::{self, Id, NameId, Pool, ids};
-use crate::view::Stack;
+use crate::model::{self, Id, NameId, Pool, Stacks, Tally, ids};
 
 ids!(StringId);
 
@@ -112,8 +111,14 @@ impl Report<'_, '_> {
         let views = self.views.iter().filter(|view| !view.event().is_empty());
         let columns: Vec<_> = views.map(|view| (view, export.add_types(view))).collect();
         for (view, period_column) in columns {
-            for stack in view.selection().iter().flat_map(|selection| &selection.stacks) {
-                export.add_sample(stack, period_column, view.event().samples().is_some());
+            let Some(selection) = view.selection() else { continue };
+            for tally in selection.tallies.iter() {
+                export.add_sample(
+                    tally,
+                    &selection.stacks,
+                    period_column,
+                    view.event().samples().is_some(),
+                );
             }
         }
         let comments =
@@ -153,7 +158,7 @@ impl Export<'_> {
             address: frame.address,
             lines: vec![Line { function: number(frame.function) }],
         };
-        self.profile.locations = (1..).zip(frames.values()).map(location).collect();
+        self.profile.locations = (1..).zip(frames).map(location).collect();
     }
 
     /// Returns the position of the period, which follows the count of samples if there is one.
@@ -178,13 +183,19 @@ impl Export<'_> {
     }
 
     #[expect(clippy::cast_possible_truncation, reason = "pprof has only whole numbers")]
-    fn add_sample(&mut self, stack: &Stack<'_>, period_column: usize, has_count: bool) {
+    fn add_sample(
+        &mut self,
+        tally: &Tally,
+        stacks: &Stacks,
+        period_column: usize,
+        has_count: bool,
+    ) {
         let mut values = vec![0; self.profile.sample_types.len()];
-        values[period_column] = stack.tally.period.round() as i64;
+        values[period_column] = tally.weight.period.round() as i64;
         if has_count {
-            values[period_column - 1] = stack.tally.samples.cast_signed();
+            values[period_column - 1] = tally.weight.samples.cast_signed();
         }
-        let task = self.source.tasks[stack.tally.origin.task.index()];
+        let task = self.source.tasks[tally.origin.task.index()];
         let comm = task.comm.map(|comm| self.source.code.names[comm].to_string());
         let [pid, tid] = [task.pid, task.tid].map(|id| id.map(|id| id.to_string()));
         let labels =
@@ -192,7 +203,7 @@ impl Export<'_> {
                 Some(Label { text: self.string(&text?), key: self.string(key) })
             });
         let (labels, locations) =
-            (labels.collect(), stack.frames.iter().copied().map(number).collect());
+            (labels.collect(), stacks.values(tally.origin.stack).map(number).collect());
         self.profile.samples.push(Sample { locations, values, labels });
     }
 }

@@ -1,5 +1,6 @@
 //! How call trees are written, and going through one in that order.
 
+use crate::model::Weight;
 use crate::{Branch, Entry, Order, Share, View};
 
 const USUAL_THRESHOLD: f64 = 0.5;
@@ -52,8 +53,8 @@ pub(super) struct Step<'p> {
     pub(super) depth: usize,
     /// Whether no sibling follows.
     pub(super) is_last: bool,
-    /// The period and the samples of its stacks that go no further.
-    pub(super) ending: (f64, u64),
+    /// That of its stacks that go no further.
+    pub(super) ending: Weight,
 }
 
 impl Trees {
@@ -89,14 +90,10 @@ impl Trees {
             let level = levels.last_mut()?;
             let (branch, is_last) = (level.next()?, level.len() == 0);
             let (depth, below) = (levels.len() - 1, view.branches(&branch));
-            let ending = ending(&branch, &below);
+            let mut ending = branch.weight;
+            ending -= below.iter().map(|it| it.weight).sum();
             levels.push(shown(below));
             Some(Step { branch, depth, is_last, ending })
         })
     }
-}
-
-fn ending(branch: &Branch<'_>, below: &[Branch<'_>]) -> (f64, u64) {
-    let weight = |it: &Branch<'_>| (it.period().unwrap_or_default(), it.tallied);
-    below.iter().map(weight).fold(weight(branch), |rest, it| (rest.0 - it.0, rest.1 - it.1))
 }

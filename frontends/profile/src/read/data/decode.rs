@@ -5,11 +5,11 @@ use pmuscope_symbols::{Architecture, Registers};
 use super::Metadata;
 use super::attr::Attr;
 use super::bytes::{Bytes, words};
+use super::chain::{first_user_frame, with_user_frames};
 use super::framing::{Record, kind};
 use super::replay::Replay;
 use super::sample::{Mode, Sample};
-use super::stacks::{USER_CONTEXT, before_user_frames};
-use super::timeline::{ChainId, Change, Happening, Hit, Timeline, Trace, UserStack, Weight};
+use super::timeline::{Change, Happening, Hit, Timeline, Trace, UserStack, Weight};
 use crate::{Error, Profile, Reader};
 
 /// In `misc`: the samples were dropped on purpose, by a filter.
@@ -117,24 +117,20 @@ impl<'r> Decoder<'r> {
             return Some(());
         };
         let sample = Sample::parse(&self.metadata.attrs[event], record.body)?;
-        let trace =
-            Trace { ip: sample.ip, mode: Mode::of(record.misc), chain: self.chain(&sample) };
-        let user_stack = self.user_stack(event, &sample);
+        let trace = self.trace(event, &sample, Mode::of(record.misc));
         let Sample { pid, tid, cpu, time, .. } = sample;
-        let hit = |event, weight, user_stack| {
-            Happening::Sample(Hit { event, pid, tid, cpu, weight, trace, user_stack })
-        };
+        let hit =
+            |event, weight, trace| Happening::Sample(Hit { event, pid, tid, cpu, weight, trace });
         // perf makes a sample of each counter that was read, and simpleperf does not.
-        let counters = sample.counters(&self.metadata.attrs[event]);
-        let counters: Vec<_> = counters.filter(|_| !self.metadata.is_simpleperf).collect();
-        if counters.is_empty() {
-            self.add(time, hit(event, Weight::Period(sample.period), user_stack));
+        let mut counters = sample.counters(self.metadata.attrs[event].read_format).peekable();
+        if counters.peek().is_none() || self.metadata.is_simpleperf {
+            self.add(time, hit(event, Weight::Period(sample.period), trace));
             return Some(());
         }
         for (id, value) in counters {
             match self.metadata.event_with(Some(id)) {
                 Some(event) => {
-                    self.add(time, hit(event, Weight::Counter { id, value }, user_stack.clone()))
+                    self.add(time, hit(event, Weight::Counter { id, value }, trace.clone()))
                 }
                 None => self.strays += 1,
             }
@@ -142,33 +138,31 @@ impl<'r> Decoder<'r> {
         Some(())
     }
 
-    fn chain(&mut self, sample: &Sample<'_>) -> Option<ChainId> {
-        if !self.reader.wants_callers {
-            return None;
+    fn trace(&mut self, event: usize, sample: &Sample<'_>, mode: Mode) -> Trace {
+        let (ip, wants_callers) = (sample.ip, self.reader.wants_callers);
+        let chain = || words(if wants_callers { sample.chain } else { &[] });
+        if wants_callers && !sample.stack.is_empty() {
+            if let Some(registers) = self.registers(event, sample) {
+                let (chain, memory) = (chain().collect(), sample.stack.into());
+                return Trace::Memory(Box::new(UserStack { ip, mode, chain, registers, memory }));
+            }
+            self.stacks_not_unwound += 1;
         }
-        if sample.calls().next().is_none() {
-            return (!sample.chain.is_empty()).then(|| self.replay.stacks.intern(sample.chain));
+        let (chains, is_simpleperf) = (&mut self.replay.placer.chains, self.metadata.is_simpleperf);
+        if !wants_callers || sample.calls().next().is_none() {
+            return Trace::Chain(chains.add(ip, mode, chain(), is_simpleperf));
         }
-        // The hardware's calls take the place of the user frames after the first. They are given as
-        // return addresses would be: past the start of the instruction.
-        let kernel = before_user_frames(words(sample.chain));
-        let interrupted = words(sample.chain).skip_while(|&word| word != USER_CONTEXT).nth(1);
-        let user = [USER_CONTEXT, interrupted.unwrap_or(sample.ip)];
-        let chain = kernel.chain(user).chain(sample.calls().map(|call| call.wrapping_add(1)));
-        Some(self.replay.stacks.intern(&chain.flat_map(u64::to_le_bytes).collect::<Vec<_>>()))
+        // The hardware's calls are given as return addresses would be: past the instruction's start.
+        let calls = sample.calls().map(|call| call.wrapping_add(1));
+        let user = [first_user_frame(chain()).unwrap_or(ip)].into_iter().chain(calls);
+        Trace::Chain(chains.add(ip, mode, with_user_frames(chain(), user), is_simpleperf))
     }
 
-    fn user_stack(&mut self, event: usize, sample: &Sample<'_>) -> Option<Box<UserStack>> {
-        if !self.reader.wants_callers || sample.stack.is_empty() {
-            return None;
-        }
+    fn registers(&self, event: usize, sample: &Sample<'_>) -> Option<Registers> {
         // A file that was cut short has lost the name, and is most likely this machine's.
         let name = self.metadata.architecture.as_deref().unwrap_or(std::env::consts::ARCH);
         let mask = self.metadata.attrs[event].user_registers;
-        let registers = Architecture::from_name(name)
-            .and_then(|architecture| Registers::from_sample(architecture, mask, sample.registers));
-        self.stacks_not_unwound += u64::from(registers.is_none());
-        Some(Box::new(UserStack { registers: registers?, memory: sample.stack.into() }))
+        Registers::from_sample(Architecture::from_name(name)?, mask, sample.registers)
     }
 
     /// simpleperf's records are in order already, and what perf makes up has no time.

@@ -15,7 +15,7 @@ pub(super) struct Machine {
     spaces: HashMap<i32, Space>,
     threads: HashMap<i32, TaskId>,
     pub(super) tasks: Vec<Thread>,
-    generations: u64,
+    generations: u32,
 }
 
 /// A thread, for as long as it keeps one name.
@@ -56,7 +56,7 @@ impl Machine {
             Change::KernelSymbol { start, length, name } => {
                 let dso = self.dsos.add(Dso::kernel_symbol(name));
                 let mapping = Mapping { end: start.saturating_add(length), dso, bias: 0 };
-                self.generations += 1;
+                self.generations = self.generations.wrapping_add(1);
                 self.kernel.map(start, mapping, self.generations);
             }
         }
@@ -76,7 +76,7 @@ impl Machine {
             Mode::Other if tid <= 0 => return,
             Mode::User | Mode::Other => self.spaces.entry(pid).or_default(),
         };
-        self.generations += 1;
+        self.generations = self.generations.wrapping_add(1);
         space.map(start, Mapping { end, dso: self.dsos.add(dso), bias }, self.generations);
     }
 

@@ -6,6 +6,7 @@
 
 mod attr;
 mod bytes;
+mod chain;
 mod decode;
 mod dso;
 mod embedded;
@@ -14,10 +15,10 @@ mod header;
 mod machine;
 mod metadata;
 mod naming;
+mod placer;
 mod replay;
 mod sample;
 mod space;
-mod stacks;
 mod timeline;
 mod unpack;
 mod zstd;

@@ -1,17 +1,16 @@
 //! Giving each distinct address its function, and the functions that were inlined there.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
-use hashbrown::HashMap;
 use pmuscope_symbols::{Binary, Problem, ProblemKind, demangle_with_parameters};
 use rayon::prelude::*;
 
 use super::Metadata;
 use super::dso::{Dso, DsoId, Dsos, Kind};
 use super::embedded::KERNEL_PATH;
-use super::sample::Mode;
-use super::stacks::{Location, Stacks};
-use crate::model::{FrameId, Id, Symbol};
+use super::placer::{Location, LocationId, Placer};
+use crate::model::{FrameId, Id, Link, StackId, Symbol, Trie};
 use crate::read::file_name;
 use crate::{Profile, Reader};
 
@@ -44,7 +43,7 @@ struct Namer<'m> {
 
 /// Fills in the profile's code and stacks.
 pub(super) fn name(
-    stacks: Stacks,
+    placer: Placer,
     dsos: &Dsos,
     metadata: &Metadata,
     reader: &Reader,
@@ -52,23 +51,32 @@ pub(super) fn name(
 ) {
     let wants_inlined = reader.wants_inlined && profile.events.iter().any(|it| it.has_stacks);
     let namer = Namer { dsos, metadata, reader, wants_inlined };
-    let mut locations: Vec<_> = stacks.places.locations.into_values().enumerate().collect();
+    let Placer { locations, stacks, .. } = placer;
+    let mut locations: Vec<_> = locations.into_values().enumerate().collect();
     locations.sort_unstable_by_key(|(_, location)| (location.dso, location.position));
     let by_file: Vec<_> = locations.chunk_by(|a, b| a.1.dso == b.1.dso).collect();
     let look_up = |file: &&[(usize, Location)]| file.iter().map(|it| namer.look_up(it.1)).collect();
     let named: Vec<Vec<_>> = by_file.par_iter().map(look_up).collect();
 
-    let mut frames = vec![Vec::new(); locations.len()];
+    let mut frames = vec![0..0; locations.len()];
     for (locations, named) in by_file.into_iter().zip(named) {
         namer.add_frames(locations, named, &mut frames, profile);
     }
-    let expand = |stack: Box<[_]>| {
-        let mut expanded = Vec::with_capacity(stack.len());
-        stack.iter().for_each(|it| expanded.extend_from_slice(&frames[Id::index(*it)]));
-        expanded.into()
-    };
-    profile.stacks = stacks.all.into_values().map(expand).collect();
+    add_stacks(&stacks, &frames, profile);
     warn(&dsos.symbolizer.get().map(|it| it.problems()).unwrap_or_default(), profile);
+}
+
+/// `frames` has each location's, the outermost first.
+fn add_stacks(stacks: &Trie<StackId, LocationId>, frames: &[Range<usize>], profile: &mut Profile) {
+    let mut renumbered = Vec::<Option<StackId>>::with_capacity(stacks.nodes().len());
+    for &Link { parent, value } in stacks.nodes() {
+        let push = |parent, frame| Some(profile.stacks.push(parent, FrameId::new(frame)));
+        let parent = parent.and_then(|parent| renumbered[parent.index()]);
+        renumbered.push(frames[value.index()].clone().fold(parent, push));
+    }
+    for tally in profile.events.iter_mut().flat_map(|event| &mut event.tallies) {
+        tally.origin.stack = renumbered[tally.origin.stack.index()].unwrap_or(tally.origin.stack);
+    }
 }
 
 impl<'m> Namer<'m> {
@@ -125,35 +133,40 @@ impl<'m> Namer<'m> {
         })
     }
 
-    /// For the locations of one file.
+    /// For the locations of one file, in the order of their positions.
     fn add_frames(
         &self,
         locations: &[(usize, Location)],
         named: Vec<Named<'_>>,
-        frames: &mut [Vec<FrameId>],
+        frames: &mut [Range<usize>],
         profile: &mut Profile,
     ) {
         let code = &mut profile.code;
         let (library_name, path) = self.library(locations[0].1.dso);
         let libraries =
             [false, true].map(|is_kernel| code.add_library(&library_name, path, is_kernel));
-        let mut names = HashMap::new();
+        let mut previous = None;
         for (&(index, location), Named { address, name, inlined }) in locations.iter().zip(named) {
-            let library = Some(libraries[usize::from(location.mode == Mode::Kernel)]);
-            let (name, start) = match name {
-                Some(name) => {
-                    let intern = || code.names.intern(&*self.spelled(name));
-                    (*names.entry(name.raw()).or_insert_with(intern), name.start())
+            let library = Some(libraries[usize::from(location.is_kernel)]);
+            let function = match previous {
+                Some((key, function)) if name.is_some() && key == (name, library) => function,
+                _ => {
+                    let text = name.map_or_else(
+                        || self.unnamed(&library_name, address).into(),
+                        |it| self.spelled(it),
+                    );
+                    let symbol = Symbol::new(code.names.intern(&*text), library);
+                    code.functions.add(Symbol { start: name.and_then(Name::start), ..symbol })
                 }
-                None => (code.names.intern(&*self.unnamed(&library_name, address)), None),
             };
-            let inlined = inlined.into_iter().map(|name| Symbol {
-                is_inlined: true,
-                ..Symbol::new(code.names.add(name.into()), library)
-            });
-            let symbols: Vec<_> =
-                inlined.chain([Symbol { start, ..Symbol::new(name, library) }]).collect();
-            frames[index] = symbols.into_iter().map(|it| code.add_frame(it, address)).collect();
+            previous = Some(((name, library), function));
+            let first = code.add_frame(function, address).index();
+            for name in inlined.into_iter().rev() {
+                let symbol = Symbol::new(code.names.add(name.into()), library);
+                let function = code.functions.add(Symbol { is_inlined: true, ..symbol });
+                code.add_frame(function, address);
+            }
+            frames[index] = first..code.frames.len();
         }
     }
 
@@ -179,13 +192,12 @@ impl<'m> Namer<'m> {
 
     /// simpleperf's users see the parameters, and perf's do not.
     fn spelled<'n>(&self, name: Name<'n>) -> Cow<'n, str> {
-        let raw = name.raw();
         match name {
-            _ if !self.reader.naming.demangles => raw,
+            _ if !self.reader.naming.demangles => name.raw(),
             Name::InFile(symbol) if !self.metadata.is_simpleperf => symbol.name(),
-            _ => match raw.strip_prefix(LINKER_PREFIX) {
+            _ => match name.raw().strip_prefix(LINKER_PREFIX) {
                 Some(own) => format!("[linker]{}", demangle_with_parameters(own)).into(),
-                None => demangle_with_parameters(&raw).into_owned().into(),
+                None => demangle_with_parameters(&name.raw()).into_owned().into(),
             },
         }
     }
@@ -203,6 +215,17 @@ impl<'m> Name<'m> {
         match self {
             Self::Embedded(_) => None,
             Self::InFile(symbol) => Some(symbol.range().start),
+        }
+    }
+}
+
+/// Of one file.
+impl PartialEq for Name<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Embedded(a), Self::Embedded(b)) => a == b,
+            (Self::InFile(a), Self::InFile(b)) => a.id() == b.id(),
+            _ => false,
         }
     }
 }

@@ -5,7 +5,7 @@ use hashbrown::HashMap;
 use super::attr::{Attr, field};
 use super::dso::Dsos;
 use super::machine::{Machine, Thread};
-use super::stacks::Stacks;
+use super::placer::Placer;
 use super::timeline::{Happening, Hit, Weight};
 use super::{Metadata, naming};
 use crate::model::{Origin, Tallies, Task};
@@ -16,7 +16,7 @@ const CONTEXT_SWITCH: &str = "sched:sched_switch";
 pub(super) struct Replay<'r> {
     reader: &'r Reader,
     machine: Machine,
-    pub(super) stacks: Stacks,
+    pub(super) placer: Placer,
     /// By event.
     tallies: Vec<Tallies>,
     /// The last value of each counter, by its id and, if threads have their own, by thread.
@@ -33,7 +33,7 @@ impl<'r> Replay<'r> {
         Self {
             reader,
             machine: Machine::new(Dsos::new(reader.search.clone())),
-            stacks: Stacks::default(),
+            placer: Placer::default(),
             tallies: Vec::new(),
             counters: HashMap::new(),
             unweighed: HashMap::new(),
@@ -64,8 +64,8 @@ impl<'r> Replay<'r> {
             }
         };
         let task = self.machine.task(hit.pid, hit.tid);
-        let origin =
-            Origin { task, cpu: hit.cpu, stack: self.stacks.of(hit, &self.machine, metadata) };
+        let Some(stack) = self.placer.stack(hit, &self.machine, metadata) else { return };
+        let origin = Origin { task, cpu: hit.cpu, stack };
         self.tallies.resize_with(metadata.attrs.len(), Tallies::default);
         let Some(switches) = self.switches else {
             return self.tallies[hit.event].add(origin, period as f64);
@@ -101,8 +101,7 @@ impl<'r> Replay<'r> {
         }
         metadata.warnings.drain(..).for_each(|warning| profile.warn(warning));
         metadata.embedded.sort();
-        self.stacks.forget_chains();
-        naming::name(self.stacks, &self.machine.dsos, &metadata, self.reader, &mut profile);
+        naming::name(self.placer, &self.machine.dsos, &metadata, self.reader, &mut profile);
         Profile {
             command_line: metadata.command_line,
             architecture: metadata.architecture,

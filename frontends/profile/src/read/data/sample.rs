@@ -112,8 +112,7 @@ impl<'b> Sample<'b> {
     }
 
     /// The id and the value of each counter that was read with the sample, if they have ids.
-    pub(super) fn counters(&self, attr: &Attr) -> impl Iterator<Item = (u64, u64)> {
-        let format = attr.read_format;
+    pub(super) fn counters(&self, format: u64) -> impl Iterator<Item = (u64, u64)> {
         let id_at =
             if format & IS_GROUP == 0 { 1 + (format & TIMES).count_ones() as usize } else { 1 };
         let length = 8 * (id_at + 1 + usize::from(format & HAS_LOST != 0));

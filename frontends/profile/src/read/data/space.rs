@@ -9,7 +9,7 @@ use super::dso::DsoId;
 #[derive(Clone, Debug, Default)]
 pub(super) struct Space {
     /// Spaces of one generation are equal.
-    pub(super) generation: u64,
+    pub(super) generation: u32,
     by_start: Arc<BTreeMap<u64, Mapping>>,
 }
 
@@ -23,7 +23,7 @@ pub(super) struct Mapping {
 
 impl Space {
     /// What was there before stays on either side.
-    pub(super) fn map(&mut self, start: u64, mapping: Mapping, generation: u64) {
+    pub(super) fn map(&mut self, start: u64, mapping: Mapping, generation: u32) {
         if mapping.end <= start {
             return;
         }

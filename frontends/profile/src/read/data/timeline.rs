@@ -6,11 +6,9 @@
 use pmuscope_symbols::Registers;
 
 use super::bytes::Bytes;
+use super::chain::ChainId;
 use super::framing::{Record, kind};
 use super::sample::Mode;
-use crate::model::ids;
-
-ids!(ChainId);
 
 /// In `misc`: the mapping is not code.
 const MAPS_DATA: u16 = 1 << 13;
@@ -37,7 +35,6 @@ pub(super) struct Hit {
     pub(super) cpu: Option<u32>,
     pub(super) weight: Weight,
     pub(super) trace: Trace,
-    pub(super) user_stack: Option<Box<UserStack>>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -50,16 +47,18 @@ pub(super) enum Weight {
     },
 }
 
-/// A call stack before it is placed in an address space.
-#[derive(Clone, Copy, Debug, Hash, PartialEq, Eq)]
-pub(super) struct Trace {
-    pub(super) ip: u64,
-    pub(super) mode: Mode,
-    pub(super) chain: Option<ChainId>,
+#[derive(Clone, Debug)]
+pub(super) enum Trace {
+    Chain(ChainId),
+    /// It cannot be unwound until the mappings of its time are known.
+    Memory(Box<UserStack>),
 }
 
 #[derive(Clone, Debug)]
 pub(super) struct UserStack {
+    pub(super) ip: u64,
+    pub(super) mode: Mode,
+    pub(super) chain: Vec<u64>,
     pub(super) registers: Registers,
     pub(super) memory: Box<[u8]>,
 }

@@ -1,7 +1,7 @@
 //! Folded stacks: `outer;inner WEIGHT` on each line.
 
 use super::Parser;
-use crate::model::{FrameId, Id, Origin, Pool, StackId, Symbol, Tallies, Task, TaskId};
+use crate::model::{FrameId, Id, Origin, Symbol, Tallies, Task, TaskId};
 use crate::{Event, Key, Profile};
 
 /// Adding up a file of these cannot overflow.
@@ -10,7 +10,6 @@ const HEAVIEST: f64 = 1e200;
 #[derive(Default)]
 pub(super) struct Folded {
     profile: Profile,
-    stacks: Pool<StackId, Box<[FrameId]>>,
     tallies: Tallies,
 }
 
@@ -49,12 +48,17 @@ impl Parser for Folded {
         }
         let (stack, weight) = parse(line)
             .ok_or("expected a folded stack: names with `;` between them, a space and a weight")?;
-        let code = &mut self.profile.code;
-        let frames = stack.rsplit(';').map(|name| {
+        let Profile { code, stacks, .. } = &mut self.profile;
+        // Names, functions and frames are one to one here, so they have the same numbers.
+        let frames = stack.split(';').map(|name| {
             let name = code.names.intern(name);
-            code.add_frame(Symbol::new(name, None), 0)
+            if name.index() == code.frames.len() {
+                let function = code.functions.add(Symbol::new(name, None));
+                code.add_frame(function, 0);
+            }
+            FrameId::new(name.index())
         });
-        let stack = self.stacks.add(frames.collect());
+        let stack = stacks.intern(frames).ok_or("expected a stack")?;
         self.tallies.add(Origin { task: TaskId::new(0), cpu: None, stack }, weight);
         Ok(())
     }
@@ -63,7 +67,6 @@ impl Parser for Folded {
         let event = Event { has_stacks: true, keys: vec![Key::Symbol], ..Event::default() };
         Profile {
             events: vec![Event { samples: None, ..event.with_tallies(self.tallies) }],
-            stacks: self.stacks.into_values().collect(),
             tasks: vec![Task::default()],
             ..self.profile
         }

@@ -5,7 +5,7 @@ use indexmap::IndexMap;
 
 use super::Parser;
 use super::script_line::{Heading, Place};
-use crate::model::{FrameId, Origin, Pool, StackId, Symbol, Tallies, Task, TaskId};
+use crate::model::{FrameId, Origin, Pool, Symbol, Tallies, Task, TaskId};
 use crate::read::{file_name, module_name};
 use crate::{Event, Key, Profile, Reader};
 
@@ -19,7 +19,7 @@ pub(super) struct Script {
     profile: Profile,
     events: IndexMap<Option<String>, (Event, Tallies), DefaultHashBuilder>,
     tasks: Pool<TaskId, Task>,
-    stacks: Pool<StackId, Box<[FrameId]>>,
+    frames_by_place: HashMap<(Symbol, u64), FrameId>,
     /// Most lines of frames come many times.
     known: HashMap<Box<str>, FrameId>,
     sample: Option<Sample>,
@@ -82,23 +82,31 @@ impl Script {
             self.frames.push(own);
         }
         self.place_inlined();
-        let stack = self.stacks.intern(self.frames.as_slice());
-        self.events[event].1.add(Origin { task, cpu, stack }, period);
-        self.frames.clear();
+        if let Some(stack) = self.profile.stacks.intern(self.frames.drain(..).rev()) {
+            self.events[event].1.add(Origin { task, cpu, stack }, period);
+        }
     }
 
     /// Gives each inlined frame the library of the function that it is in.
     fn place_inlined(&mut self) {
-        let code = &mut self.profile.code;
         let mut library = None;
-        for frame in self.frames.iter_mut().rev() {
-            let symbol = code.function_at(*frame).symbol();
+        for at in (0..self.frames.len()).rev() {
+            let frame = self.profile.code.frame(self.frames[at]);
+            let symbol = self.profile.code.functions[frame.function];
             if symbol.is_inlined {
-                *frame = code.add_frame(Symbol { library, ..symbol }, code.frames[*frame].address);
+                self.frames[at] = self.intern(Symbol { library, ..symbol }, frame.address);
             } else {
                 library = symbol.library;
             }
         }
+    }
+
+    fn intern(&mut self, symbol: Symbol, address: u64) -> FrameId {
+        let code = &mut self.profile.code;
+        *self.frames_by_place.entry((symbol, address)).or_insert_with(|| {
+            let function = code.functions.add(symbol);
+            code.add_frame(function, address)
+        })
     }
 
     fn frame(&mut self, text: &str) -> Option<FrameId> {
@@ -127,7 +135,7 @@ impl Script {
             });
             Symbol::new(code.names.intern(name), library)
         };
-        code.add_frame(symbol, address)
+        self.intern(symbol, address)
     }
 }
 
@@ -156,7 +164,6 @@ impl Parser for Script {
         let events = self.events.into_values().map(|(event, tallies)| event.with_tallies(tallies));
         Profile {
             events: events.collect(),
-            stacks: self.stacks.into_values().collect(),
             tasks: self.tasks.into_values().collect(),
             ..self.profile
         }

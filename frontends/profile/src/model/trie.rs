@@ -1,0 +1,79 @@
+//! Call stacks that share their outer frames.
+
+use std::hash::Hash;
+use std::ops::Index;
+
+use hashbrown::HashMap;
+
+use super::Id;
+
+/// A stack is named by its innermost node. A node's id is greater than its parent's.
+#[derive(Clone, Debug)]
+pub(crate) struct Trie<I, T> {
+    nodes: Vec<Link<I, T>>,
+    /// Only the nodes that are not directly after their parent. Most are, and need no hashing.
+    forks: HashMap<Link<I, T>, I>,
+}
+
+#[derive(Clone, Copy, Debug, Hash, PartialEq, Eq)]
+pub(crate) struct Link<I, T> {
+    pub(crate) parent: Option<I>,
+    pub(crate) value: T,
+}
+
+impl<I: Id + Hash + Eq, T: Copy + Hash + Eq> Trie<I, T> {
+    /// Adds it if it is new.
+    #[inline]
+    pub(crate) fn child(&mut self, parent: Option<I>, value: T) -> I {
+        let (link, new) = (Link { parent, value }, self.nodes.len());
+        let adjacent = parent.map_or(0, |parent| parent.index() + 1);
+        match self.nodes.get(adjacent) {
+            Some(&node) if node == link => I::new(adjacent),
+            Some(_) => *self.forks.entry(link).or_insert_with(|| {
+                self.nodes.push(link);
+                I::new(new)
+            }),
+            None => self.push(parent, value),
+        }
+    }
+
+    /// The stack of these values, the outermost first, unless there are none.
+    pub(crate) fn intern(&mut self, values: impl Iterator<Item = T>) -> Option<I> {
+        values.fold(None, |parent, value| Some(self.child(parent, value)))
+    }
+
+    /// Adds a node without looking for an equal one. [`child`](Self::child) may not find it.
+    pub(crate) fn push(&mut self, parent: Option<I>, value: T) -> I {
+        self.nodes.push(Link { parent, value });
+        I::new(self.nodes.len() - 1)
+    }
+
+    /// The nodes of a stack, the innermost first.
+    pub(crate) fn outwards(&self, stack: I) -> impl Iterator<Item = I> {
+        std::iter::successors(Some(stack), |&node| self[node].parent)
+    }
+
+    /// The values of a stack, the innermost first.
+    pub(crate) fn values(&self, stack: I) -> impl Iterator<Item = T> {
+        self.outwards(stack).map(|node| self[node].value)
+    }
+
+    /// In the order of their ids.
+    pub(crate) fn nodes(&self) -> &[Link<I, T>] {
+        &self.nodes
+    }
+}
+
+impl<I, T> Default for Trie<I, T> {
+    fn default() -> Self {
+        Self { nodes: Vec::new(), forks: HashMap::new() }
+    }
+}
+
+impl<I: Id, T> Index<I> for Trie<I, T> {
+    type Output = Link<I, T>;
+
+    fn index(&self, id: I) -> &Link<I, T> {
+        &self.nodes[id.index()]
+    }
+}

@@ -1,0 +1,83 @@
+//! What the words of a call chain say.
+
+use super::sample::Mode;
+use crate::model::{Trie, ids};
+
+ids!(ChainId);
+
+// A word from here on is no address, and says whose the next ones are.
+const FIRST_CONTEXT: u64 = 4095_u64.wrapping_neg();
+const KERNEL_CONTEXT: u64 = 128_u64.wrapping_neg();
+const USER_CONTEXT: u64 = 512_u64.wrapping_neg();
+/// What follows is a number for user frames that come in a later record.
+const DEFERRED_CONTEXT: u64 = 640_u64.wrapping_neg();
+
+/// A frame, before it is placed in an address space.
+#[derive(Clone, Copy, Debug, Hash, PartialEq, Eq)]
+// With its parent it then takes 16 bytes, and not 24.
+#[repr(Rust, packed(4))]
+pub(super) struct Address {
+    pub(super) value: u64,
+    pub(super) mode: Mode,
+    pub(super) role: Role,
+}
+
+#[derive(Clone, Copy, Debug, Hash, PartialEq, Eq)]
+pub(super) enum Role {
+    Sampled,
+    /// Where user code was when it entered the kernel, or an address that simpleperf has adjusted.
+    Exact,
+    /// Just after a call, and so perhaps after the end of the function that made it.
+    Return,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Chains {
+    pub(super) all: Trie<ChainId, Address>,
+    /// The callers of the one being added, the innermost first.
+    callers: Vec<Address>,
+}
+
+impl Chains {
+    /// A stack starts at the sample's own address, which may be more precise than the chain's first.
+    pub(super) fn add(
+        &mut self,
+        ip: u64,
+        own_mode: Mode,
+        words: impl Iterator<Item = u64>,
+        is_simpleperf: bool,
+    ) -> ChainId {
+        let (mut mode, mut role) = (own_mode, Role::Exact);
+        self.callers.clear();
+        for value in words {
+            match value {
+                ..FIRST_CONTEXT => {
+                    self.callers.push(Address { value, mode, role });
+                    role = if is_simpleperf { Role::Exact } else { Role::Return };
+                }
+                DEFERRED_CONTEXT => break,
+                KERNEL_CONTEXT => (mode, role) = (Mode::Kernel, Role::Exact),
+                USER_CONTEXT => (mode, role) = (Mode::User, Role::Exact),
+                _ => (mode, role) = (Mode::Other, Role::Exact),
+            }
+        }
+        let is_own = |first: &Address| {
+            if is_simpleperf { first.value == ip } else { first.mode == own_mode }
+        };
+        let callers = &self.callers[usize::from(self.callers.first().is_some_and(is_own))..];
+        let caller = self.all.intern(callers.iter().rev().copied());
+        self.all.child(caller, Address { value: ip, mode: own_mode, role: Role::Sampled })
+    }
+}
+
+/// The chain's kernel frames, and then these user frames in place of its own.
+pub(super) fn with_user_frames(
+    chain: impl Iterator<Item = u64>,
+    user: impl Iterator<Item = u64>,
+) -> impl Iterator<Item = u64> {
+    chain.take_while(|&word| word != USER_CONTEXT).chain([USER_CONTEXT]).chain(user)
+}
+
+pub(super) fn first_user_frame(chain: impl Iterator<Item = u64>) -> Option<u64> {
+    chain.skip_while(|&word| word != USER_CONTEXT).nth(1)
+}

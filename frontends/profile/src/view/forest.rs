@@ -1,0 +1,165 @@
+//! Stacks with the weight of the samples that pass through each node, linked both ways.
+
+use std::iter::successors;
+use std::ops::Index;
+
+use crate::model::{Code, FrameId, FunctionId, Id, StackId, Stacks, Tally, Weight, ids};
+
+ids!(NodeId);
+
+/// Each context, such as a thread, has trees of its own. A node's id is greater than its parent's.
+#[derive(Debug, Default)]
+pub(super) struct Forest {
+    pub(super) nodes: Vec<Node>,
+    first_root: Option<NodeId>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Node {
+    pub(super) frame: FrameId,
+    pub(super) function: FunctionId,
+    pub(super) parent: Option<NodeId>,
+    first_child: Option<NodeId>,
+    next_sibling: Option<NodeId>,
+    pub(super) weight: Weight,
+}
+
+/// Some of the samples that pass through a node.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Cursor {
+    pub(super) node: NodeId,
+    pub(super) weight: Weight,
+}
+
+pub(super) struct Planter<'s> {
+    forest: Forest,
+    stacks: &'s Stacks,
+    code: &'s Code,
+    /// By stack. The nodes from before `first` are another context's.
+    planted: Vec<Option<NodeId>>,
+    first: usize,
+    path: Vec<StackId>,
+}
+
+impl<'s> Planter<'s> {
+    pub(super) fn new(stacks: &'s Stacks, code: &'s Code) -> Self {
+        let planted = vec![None; stacks.nodes().len()];
+        Self { forest: Forest::default(), stacks, code, planted, first: 0, path: Vec::new() }
+    }
+
+    /// Returns the number of nodes so far.
+    pub(super) fn end_context(&mut self) -> usize {
+        self.first = self.forest.nodes.len();
+        self.first
+    }
+
+    /// Returns the node that the samples end at.
+    pub(super) fn add(&mut self, tally: &Tally) -> NodeId {
+        let node = self.node(tally.origin.stack);
+        self.forest.nodes[node.index()].weight += tally.weight;
+        node
+    }
+
+    pub(super) fn node(&mut self, stack: StackId) -> NodeId {
+        let planted =
+            |stack: StackId| self.planted[stack.index()].filter(|it| it.index() >= self.first);
+        if let Some(node) = planted(stack) {
+            return node;
+        }
+        self.path.extend(self.stacks.outwards(stack).take_while(|&it| planted(it).is_none()));
+        let mut parent = self.path.last().and_then(|&it| planted(self.stacks[it].parent?));
+        let Forest { nodes, first_root } = &mut self.forest;
+        for stack in self.path.drain(..).rev() {
+            let (id, frame) = (NodeId::new(nodes.len()), self.stacks[stack].value);
+            let siblings = parent.map_or(&mut *first_root, |it| &mut nodes[it.index()].first_child);
+            let (function, next_sibling) = (self.code.frame(frame).function, siblings.replace(id));
+            nodes.push(Node {
+                frame,
+                function,
+                parent,
+                first_child: None,
+                next_sibling,
+                weight: Weight::default(),
+            });
+            parent = Some(id);
+            self.planted[stack.index()] = parent;
+        }
+        NodeId::new(nodes.len() - 1)
+    }
+
+    pub(super) fn finish(self) -> Forest {
+        let mut forest = self.forest;
+        for node in (0..forest.nodes.len()).rev() {
+            if let Node { parent: Some(parent), weight, .. } = forest.nodes[node] {
+                forest.nodes[parent.index()].weight += weight;
+            }
+        }
+        forest
+    }
+}
+
+impl Forest {
+    /// The roots, if there is no parent.
+    pub(super) fn children(&self, parent: Option<NodeId>) -> impl Iterator<Item = Cursor> {
+        let first = parent.map_or(self.first_root, |parent| self[parent].first_child);
+        successors(first, |&node| self[node].next_sibling).map(|node| self.whole(node))
+    }
+
+    pub(super) fn whole(&self, node: NodeId) -> Cursor {
+        Cursor { node, weight: self[node].weight }
+    }
+
+    /// By node: the nearest node above it that is of the same class, of which there are `classes`.
+    /// One with none is an outermost call, and so has all of its recursion's samples.
+    pub(super) fn recursions(
+        &self,
+        classes: usize,
+        class: impl Fn(NodeId) -> Option<usize>,
+    ) -> Vec<Option<NodeId>> {
+        let (mut above, mut nearest) = (vec![None; self.nodes.len()], vec![None; classes]);
+        let mut next = self.first_root;
+        while let Some(node) = next {
+            if let Some(class) = class(node) {
+                above[node.index()] = nearest[class].replace(node);
+            }
+            next = self[node].first_child;
+            let mut done = Some(node);
+            while let (None, Some(node)) = (next, done) {
+                if let Some(class) = class(node) {
+                    nearest[class] = above[node.index()];
+                }
+                (next, done) = (self[node].next_sibling, self[node].parent);
+            }
+        }
+        above
+    }
+
+    /// Each node with the samples for which it is the innermost of its class.
+    pub(super) fn innermost(
+        &self,
+        recursions: &[Option<NodeId>],
+    ) -> impl Iterator<Item = Cursor> + use<> {
+        let mut weights: Vec<_> = self.nodes.iter().map(|node| node.weight).collect();
+        for (node, above) in self.nodes.iter().zip(recursions) {
+            if let Some(above) = above {
+                weights[above.index()] -= node.weight;
+            }
+        }
+        let cursor = |(node, weight)| Cursor { node: NodeId::new(node), weight };
+        weights.into_iter().enumerate().map(cursor).filter(|cursor| cursor.weight.samples > 0)
+    }
+
+    /// Each node with all its samples, if it is the outermost of its class.
+    pub(super) fn outermost(&self, recursions: &[Option<NodeId>]) -> impl Iterator<Item = Cursor> {
+        let outermost = recursions.iter().enumerate().filter(|(_, above)| above.is_none());
+        outermost.map(|(node, _)| self.whole(NodeId::new(node)))
+    }
+}
+
+impl Index<NodeId> for Forest {
+    type Output = Node;
+
+    fn index(&self, id: NodeId) -> &Node {
+        &self.nodes[id.index()]
+    }
+}
