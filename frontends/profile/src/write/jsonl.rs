@@ -4,7 +4,7 @@ use std::fmt::{self, Write};
 
 use pmuscope_report::JsonObject;
 
-use super::{Report, rounded};
+use super::{Report, Trees, rounded};
 use crate::{Cell, Entry, View};
 
 impl Report<'_, '_> {
@@ -12,18 +12,11 @@ impl Report<'_, '_> {
     pub fn write_jsonl(&self, out: &mut dyn Write) -> fmt::Result {
         for view in self.views {
             write_profile(out, view)?;
-            for entry in view.entries() {
+            self.write_entries(out, view, |out, row| {
+                let entry = &view.entries()[row];
                 write_entry(out, view, entry)?;
-                let Some(trees) = self.trees else { continue };
-                for step in trees.walk(view, entry) {
-                    JsonObject::row(out, "frame")
-                        .text("name", step.branch.name())
-                        .bare("depth", step.depth)
-                        .number("percent", step.branch.percent(trees.share()))
-                        .number("period", step.branch.period().map(rounded))
-                        .end()?;
-                }
-            }
+                self.trees.map_or(Ok(()), |trees| write_frames(out, view, entry, trees))
+            })?;
         }
         Ok(())
     }
@@ -69,4 +62,20 @@ fn write_entry(out: &mut dyn Write, view: &View<'_>, entry: &Entry<'_>) -> fmt::
         .number("self_percent", entry.own().percent())
         .number("children_percent", entry.children().percent())
         .end()
+}
+
+fn write_frames<'p>(
+    out: &mut dyn Write,
+    view: &View<'p>,
+    entry: &Entry<'p>,
+    trees: Trees,
+) -> fmt::Result {
+    trees.walk(view, entry).try_for_each(|step| {
+        JsonObject::row(out, "frame")
+            .text("name", step.branch.name())
+            .bare("depth", step.depth)
+            .number("percent", step.branch.percent(trees.share()))
+            .number("period", step.branch.period().map(rounded))
+            .end()
+    })
 }

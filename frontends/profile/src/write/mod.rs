@@ -7,11 +7,15 @@ mod pprof;
 mod text;
 mod trees;
 
-use std::fmt::{self, Display};
+use std::fmt::{self, Display, Write};
 
+use rayon::prelude::*;
 pub use trees::{Layout, Trees, Value};
 
 use crate::View;
+
+/// How many entries are held as text at once.
+const BATCH: usize = 256;
 
 /// Views of one profile's events, and how much of them to write.
 ///
@@ -53,6 +57,32 @@ impl<'v, 'p> Report<'v, 'p> {
     #[must_use]
     pub fn context(self, shows_context: bool) -> Self {
         Self { shows_context, ..self }
+    }
+}
+
+impl<'p> Report<'_, 'p> {
+    /// Has `write` write each of a view's entries, given by its position. Trees are most of the work,
+    /// so those that a threshold keeps small enough to hold are worked out on all cores.
+    fn write_entries(
+        &self,
+        out: &mut dyn Write,
+        view: &View<'p>,
+        write: impl Fn(&mut dyn Write, usize) -> fmt::Result + Sync,
+    ) -> fmt::Result {
+        let entries = view.entries().len();
+        if !self.trees.is_some_and(|trees| trees.are_small_in(view)) {
+            return (0..entries).try_for_each(|entry| write(out, entry));
+        }
+        for first in (0..entries).step_by(BATCH) {
+            let text = |entry| {
+                let mut text = String::new();
+                write(&mut text, entry).map(|()| text)
+            };
+            let texts: Vec<_> =
+                (first..entries.min(first + BATCH)).into_par_iter().map(text).collect();
+            texts.into_iter().try_for_each(|text| out.write_str(&text?))?;
+        }
+        Ok(())
     }
 }
 

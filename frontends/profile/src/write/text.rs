@@ -41,10 +41,10 @@ impl Report<'_, '_> {
                 write_event(out, view)?;
                 write_titles(out, &strips)?;
             }
-            for (row, entry) in view.entries().iter().enumerate() {
+            self.write_entries(out, view, |out, row| {
                 write_row(out, ' ', &strips, |strip| &strip.cells[row])?;
-                self.trees.map_or(Ok(()), |trees| trees.write(out, view, entry))?;
-            }
+                self.trees.map_or(Ok(()), |trees| trees.write(out, view, &view.entries()[row]))
+            })?;
         }
         Ok(())
     }

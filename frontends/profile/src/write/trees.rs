@@ -70,6 +70,11 @@ impl Trees {
         self.threshold.unwrap_or(if view.event().is_printed() { 0.0 } else { USUAL_THRESHOLD })
     }
 
+    /// Whether there are trees to work out, and no level of one has over a thousand branches.
+    pub(super) fn are_small_in(self, view: &View<'_>) -> bool {
+        view.event().has_stacks() && self.share() == Share::Total && self.threshold_in(view) >= 0.1
+    }
+
     /// Each branch that reaches the threshold, before those below it. Nothing below the others is built.
     pub(super) fn walk<'p>(
         self,

@@ -1,5 +1,10 @@
 //! What the words of a call chain say.
 
+use std::hash::BuildHasher;
+
+use hashbrown::{DefaultHashBuilder, HashMap};
+
+use super::bytes::words;
 use super::sample::Mode;
 use crate::model::{Trie, ids};
 
@@ -36,9 +41,36 @@ pub(super) struct Chains {
     pub(super) all: Trie<ChainId, Address>,
     /// The callers of the one being added, the innermost first.
     callers: Vec<Address>,
+    /// The callers that have been seen, by 128 bits of hash. One look-up then stands for dozens, and
+    /// with keys that change at each run no two will collide.
+    seen: HashMap<[u64; 2], Option<ChainId>>,
+    hashers: [DefaultHashBuilder; 2],
 }
 
 impl Chains {
+    /// As [`add`](Self::add), for a chain as the kernel wrote it.
+    pub(super) fn add_recorded(
+        &mut self,
+        ip: u64,
+        mode: Mode,
+        chain: &[u8],
+        is_simpleperf: bool,
+    ) -> ChainId {
+        let context = if mode == Mode::Kernel { KERNEL_CONTEXT } else { USER_CONTEXT };
+        let Some((_, callers)) =
+            chain.split_at_checked(16).filter(|(start, _)| words(start).eq([context, ip]))
+        else {
+            return self.add(ip, mode, words(chain), is_simpleperf);
+        };
+        let hash = self.hashers.each_ref().map(|hasher| hasher.hash_one((mode, callers)));
+        if let Some(&caller) = self.seen.get(&hash) {
+            return self.all.child(caller, Address { value: ip, mode, role: Role::Sampled });
+        }
+        let chain = self.add(ip, mode, words(chain), is_simpleperf);
+        self.seen.insert(hash, self.all[chain].parent);
+        chain
+    }
+
     /// A stack starts at the sample's own address, which may be more precise than the chain's first.
     pub(super) fn add(
         &mut self,

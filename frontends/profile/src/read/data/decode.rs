@@ -140,7 +140,8 @@ impl<'r> Decoder<'r> {
 
     fn trace(&mut self, event: usize, sample: &Sample<'_>, mode: Mode) -> Trace {
         let (ip, wants_callers) = (sample.ip, self.reader.wants_callers);
-        let chain = || words(if wants_callers { sample.chain } else { &[] });
+        let recorded = if wants_callers { sample.chain } else { &[] };
+        let chain = || words(recorded);
         if wants_callers && !sample.stack.is_empty() {
             if let Some(registers) = self.registers(event, sample) {
                 let (chain, memory) = (chain().collect(), sample.stack.into());
@@ -150,7 +151,7 @@ impl<'r> Decoder<'r> {
         }
         let (chains, is_simpleperf) = (&mut self.replay.placer.chains, self.metadata.is_simpleperf);
         if !wants_callers || sample.calls().next().is_none() {
-            return Trace::Chain(chains.add(ip, mode, chain(), is_simpleperf));
+            return Trace::Chain(chains.add_recorded(ip, mode, recorded, is_simpleperf));
         }
         // The hardware's calls are given as return addresses would be: past the instruction's start.
         let calls = sample.calls().map(|call| call.wrapping_add(1));

@@ -9,7 +9,7 @@ use super::machine::Machine;
 use super::sample::Mode;
 use super::space::Space;
 use super::timeline::{Hit, Trace, UserStack};
-use crate::model::{Id, Pool, StackId, Trie, ids};
+use crate::model::{Id, Link, Pool, StackId, Trie, ids};
 
 ids!(LocationId);
 
@@ -63,7 +63,16 @@ impl Placer {
             // simpleperf ends a stack at the first caller that is outside the mappings.
             let is_cut =
                 metadata.is_simpleperf && location.dso.is_none() && address.role != Role::Sampled;
-            stack = (!is_cut).then(|| self.stacks.child(stack, self.locations.add(location)));
+            let earlier = self.placed[chain.index()].and_then(|(_, stack)| stack);
+            stack = (!is_cut).then(|| {
+                let link = Link { parent: stack, value: self.locations.add(location) };
+                match earlier {
+                    // The chains are distinct already, and most are placed only once.
+                    None => self.stacks.push(link.parent, link.value),
+                    Some(earlier) if self.stacks[earlier] == link => earlier,
+                    Some(_) => self.stacks.child(link.parent, link.value),
+                }
+            });
             self.placed[chain.index()] = Some((generations, stack));
         }
         stack
