@@ -2,6 +2,10 @@
 
 use core::fmt;
 
+use pmuscope_core::Errno;
+
+use crate::syscall::syscall;
+
 /// The standard signals from 1 up, which x86, Arm and RISC-V number alike.
 const NAMES: &str = "HUP INT QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2 PIPE ALRM TERM STKFLT \
                      CHLD CONT STOP TSTP TTIN TTOU URG XCPU XFSZ VTALRM PROF WINCH IO PWR SYS";
@@ -28,6 +32,13 @@ impl Signal {
     /// The signal's number, from 1 to 64.
     pub const fn number(self) -> u8 {
         self.0
+    }
+
+    /// Sends it to every process of a group. Groups 0 and 1 are refused, as they mean more to Linux.
+    pub fn send_to_group(self, group: u32) -> Result<(), Errno> {
+        let group = i32::try_from(group).ok().filter(|&group| group > 1).ok_or(Errno::EINVAL)?;
+        // SAFETY: no memory is passed.
+        unsafe { syscall!(kill, -group, self.0) }.map(drop)
     }
 }
 

@@ -66,7 +66,8 @@ impl Watch {
         }
     }
 
-    pub(crate) fn has_ended(&self) -> Result<bool, Errno> {
+    /// Says whether the task has ended, without waiting.
+    pub fn has_ended(&self) -> Result<bool, Errno> {
         match self.0 {
             Method::Pidfd(ref pidfd) => Fd::any_readable([pidfd], Duration::ZERO),
             Method::Polling { id, scope, start_time } => match Status::of(id) {

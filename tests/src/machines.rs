@@ -108,6 +108,15 @@ pub fn intel_server() -> Files {
     files
 }
 
+/// A Skylake-X grown to 256 CPUs: two sockets of 64 cores of two threads, with only `cpu` (type 4).
+pub fn large_server() -> Files {
+    let cores: Vec<_> = (0..128).map(|core| (core / 64, core % 64)).collect();
+    let mut files = with_cpus(&cores.repeat(2));
+    files.set("cpuid", "GenuineIntel-6-55-4");
+    add_pmu(&mut files, "cpu", 4, &[INTEL_FORMAT, INTEL_CORE, SKYLAKE]);
+    files
+}
+
 /// An Alder Lake: `cpu_core` (type 4) on CPUs 0 to 3, which are two cores of two threads,
 /// `cpu_atom` (10) on CPUs 4 to 7, and `msr` (11).
 pub fn intel_hybrid() -> Files {

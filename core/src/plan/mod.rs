@@ -102,6 +102,11 @@ impl<'a> Plan<'a> {
         self.machine
     }
 
+    /// Whether its [`Scope`] is tasks, so that it has no counts for single CPUs.
+    pub fn counts_tasks(&self) -> bool {
+        self.counts_tasks
+    }
+
     /// The counters, group by group, each leader first.
     pub fn counters(&self) -> impl Iterator<Item = PlannedCounter<'_>> + Clone {
         let shown = self.groups().filter(|group| Some(group[0]) != self.residency);

@@ -4,7 +4,7 @@ use super::estimate::{Estimate, Window};
 use super::slices::coverage_factor;
 use super::tally::Tally;
 use super::{Aggregation, Location, Results};
-use crate::plan::{EventId, Heading, MetricId, Role, Source, Timer};
+use crate::plan::{EventId, Heading, MetricId, Placement, Role, Source, Timer};
 use crate::trust::Notes;
 use crate::{Missing, Note, Trust};
 
@@ -80,6 +80,25 @@ impl<'r> Row<'r> {
     pub fn value(self) -> Result<f64, Missing> {
         let scaled = self.estimate().value()? * self.scale();
         if scaled.is_finite() { Ok(scaled) } else { Err(Missing::DivisionByZero) }
+    }
+
+    /// A count's value for each second that it was measured over.
+    ///
+    /// There is none for a metric or a gauge, nor without a value or a time.
+    pub fn rate(self) -> Option<f64> {
+        let Quantity::Event(id) = self.quantity else { return None };
+        let value = self.value().ok().filter(|_| !self.note_set().has(Note::Gauge))?;
+        let [elapsed, ..] = self.results.timers();
+        let span_ns = self.kernels_span_ns(id).or_else(|| elapsed.value().ok())?;
+        Some(value * 1e9 / span_ns).filter(|rate| rate.is_finite())
+    }
+
+    /// The kernel times a counter on a whole CPU as it reads it, so a late read changes no rate.
+    fn kernels_span_ns(self, id: EventId) -> Option<f64> {
+        let is_timed = self.results.plan.counters_of(id).first()?.placement == Placement::WholeCpus
+            && !self.note_set().has(Note::Partial);
+        let all_readings = self.time_running_ns()? / self.running()?;
+        is_timed.then(|| all_readings / f64::from(self.readings()))
     }
 
     /// The input for want of which a metric has no value.

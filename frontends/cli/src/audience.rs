@@ -46,7 +46,11 @@ impl<'r> ResultSet<'r> {
     }
 
     pub(crate) fn by(&self, aggregation: Aggregation) -> Option<&Results<'r>> {
-        [&self.first].into_iter().chain(&self.others).find(|it| it.aggregation() == aggregation)
+        self.all().find(|it| it.aggregation() == aggregation)
+    }
+
+    pub(crate) fn all(&self) -> impl Iterator<Item = &Results<'r>> + Clone {
+        [&self.first].into_iter().chain(&self.others)
     }
 
     /// From the start, if there is no earlier snapshot.

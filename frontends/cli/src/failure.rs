@@ -34,6 +34,12 @@ impl Failure {
         hints.into_iter().fold(message, Message::hint).failure(status)
     }
 
+    /// Its first line.
+    pub(crate) fn cause(&self) -> String {
+        let Self::Said { message, .. } = self else { return "the pipe is closed".into() };
+        message.to_string().lines().next().unwrap_or_default().to_owned()
+    }
+
     /// A closed pipe after the command has ended does not change the exit status.
     pub(crate) fn unless_closed_pipe(self) -> Result<(), Self> {
         if matches!(self, Self::ClosedPipe) { Ok(()) } else { Err(self) }

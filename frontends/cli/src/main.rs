@@ -4,6 +4,7 @@
 
 mod args;
 mod audience;
+mod browse;
 mod compression;
 mod diff;
 mod doubt;
@@ -41,6 +42,7 @@ fn run() -> Result<u8, Failure> {
     match args::parse()? {
         Command::Stat(args) => return stat::run(&args),
         Command::Topdown(args) => return topdown::run(&args),
+        Command::Browse(args) => return browse::run(args),
         Command::Diff(args) => return diff::run(&args),
         Command::List(args) => list::run(&args),
         Command::Plan(PlanCommand::Stat(args)) => plan::stat(&args),

@@ -8,6 +8,8 @@ use crate::{Error, Lines};
 pub struct Recording {
     lines: Lines,
     reader: RecordingReader,
+    /// For the recording that comes after this one, once its first line has been read.
+    following: Option<RecordingReader>,
     last_line: u64,
     is_whole: bool,
     skipped: Box<Skipped>,
@@ -16,7 +18,7 @@ pub struct Recording {
 impl Recording {
     pub(crate) fn new(lines: Lines, skipped: Skipped) -> Self {
         let (reader, skipped) = (RecordingReader::new(), Box::new(skipped));
-        Self { lines, reader, last_line: 0, is_whole: false, skipped }
+        Self { lines, reader, following: None, last_line: 0, is_whole: false, skipped }
     }
 
     /// Reads the machine and the plan, which come first.
@@ -59,6 +61,13 @@ impl Recording {
         Ok((!self.is_whole).then_some(self.last_line))
     }
 
+    /// Goes on to the file's next recording after [`Recording::play`], and says whether there is one.
+    pub fn start_next(&mut self) -> bool {
+        let Some(reader) = self.following.take() else { return false };
+        (self.reader, self.is_whole) = (reader, false);
+        true
+    }
+
     /// Names the lines above and below the recording, if there were any.
     pub fn take_note(&mut self) -> Option<String> {
         self.skipped.take_note("part of the recording")
@@ -84,6 +93,10 @@ impl Recording {
             return Ok(true);
         }
         self.skipped.use_line(line.number);
+        if self.is_whole && RecordingReader::recognises(line.text) {
+            let title = self.following.insert(RecordingReader::new()).read_line(line.text);
+            return title.map(|_| false).map_err(|error| line.error(error.to_string()).into());
+        }
         match self.reader.read_line(line.text) {
             Ok(recorded) => {
                 self.is_whole |= matches!(recorded, Some(Recorded::End));

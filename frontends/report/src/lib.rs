@@ -55,11 +55,12 @@ pub use number::{grouped, precise, whole};
 pub use perf::{PerfCsv, PerfJson};
 pub use plan::write_plan;
 use pmuscope_core::Results;
+pub use remark::placeholder;
 pub use table::Table;
 pub use text::plain;
 #[cfg(feature = "alloc")]
 pub use topdown::Page;
-pub use topdown::{Tree, TreeOptions};
+pub use topdown::{Tree, TreeOptions, conclusion};
 pub use wide::Wide;
 
 /// One way to write counts and metrics.

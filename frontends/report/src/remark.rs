@@ -71,8 +71,8 @@ pub(crate) fn perf_placeholder(reason: Missing) -> &'static str {
     if reason.is_refusal() && !could_be_counted { "<not supported>" } else { "<not counted>" }
 }
 
-/// The same for people, who are better served by finer words.
-pub(crate) fn placeholder(reason: Missing) -> &'static str {
+/// What people are shown in place of a value, such as `<not permitted>`.
+pub fn placeholder(reason: Missing) -> &'static str {
     match reason {
         Missing::Paranoid { .. } | Missing::NotOwner | Missing::Forbidden => "<not permitted>",
         Missing::KernelExcluded | Missing::NoSuchCgroup | Missing::NotOnTheseCpus => {

@@ -1,5 +1,6 @@
 //! The command line.
 
+mod browse;
 mod diff;
 mod duration;
 mod expr;
@@ -11,8 +12,11 @@ mod target;
 mod topdown;
 mod unsupported;
 
+use std::env;
+use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
+pub(crate) use browse::BrowseArgs;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 pub(crate) use diff::{ComparisonFormat, DiffArgs, FileArgs, LimitArgs};
 pub(crate) use expr::{CheckArgs, EvalArgs, ExplainArgs, ExprCommand, FormulaArgs, RewriteArgs};
@@ -29,6 +33,7 @@ const EXAMPLES: &str = "\
 Examples:
   pmuscope stat -- make                       count a command and its children
   pmuscope topdown -- ./a                     find its bottleneck
+  pmuscope                                    browse this machine's counters
   pmuscope stat --import perf.txt             analyse the output of `perf stat`
   pmuscope list cache                         find events and metrics
   pmuscope plan stat --model amdzen4 -d       see what would be opened on another CPU";
@@ -50,6 +55,9 @@ pub(crate) enum Command {
     /// Find what holds the CPU back, and say what to try
     #[command(after_help = topdown::EXAMPLES)]
     Topdown(TopdownArgs),
+    /// Find any event or metric, and watch it live on every CPU
+    #[command(after_help = browse::EXAMPLES)]
+    Browse(BrowseArgs),
     /// Compare the counts of two recordings, or of two outputs of `perf stat`
     #[command(after_help = diff::EXAMPLES)]
     Diff(DiffArgs),
@@ -112,7 +120,8 @@ pub(crate) enum Format {
 
 /// Exits by itself after help, and after the mistakes that clap explains well enough.
 pub(crate) fn parse() -> Result<Command, Failure> {
-    match Cli::try_parse() {
+    let is_bare = env::args_os().len() == 1 && io::stdout().is_terminal();
+    match Cli::try_parse_from(env::args_os().chain(is_bare.then(|| "browse".into()))) {
         Ok(cli) => Ok(cli.command),
         Err(error) => Err(unsupported::refusal(&error).unwrap_or_else(|| error.exit())),
     }

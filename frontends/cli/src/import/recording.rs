@@ -14,6 +14,24 @@ pub(super) fn play(
     mut file: Recording,
     audience: &mut dyn Audience,
 ) -> Result<(), Stop> {
+    play_one(import, &mut file, audience)?;
+    while file.start_next() {
+        if import.extent == Extent::OneTotal {
+            return Err(Stop::Other(Failure::cannot(format_args!(
+                "{} holds several recordings, so it has no one total; give each its own file",
+                import.name()
+            ))));
+        }
+        play_one(import, &mut file, audience)?;
+    }
+    Ok(())
+}
+
+fn play_one(
+    import: Import<'_>,
+    file: &mut Recording,
+    audience: &mut dyn Audience,
+) -> Result<(), Stop> {
     let (machine, recorded) = file.read_head()?;
     let (host, own, counts_tasks) =
         (Host::recorded(machine), recorded.aggregation(), recorded.counts_tasks());

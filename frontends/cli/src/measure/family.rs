@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::fs;
 
 /// A process and its living descendants.
-pub(super) fn family_of(ancestor: u32) -> Vec<u32> {
+pub(crate) fn family_of(ancestor: u32) -> Vec<u32> {
     let mut children = BTreeMap::<u32, Vec<u32>>::new();
     for entry in fs::read_dir("/proc").into_iter().flatten().flatten() {
         let pid = entry.file_name().to_str().and_then(|name| name.parse().ok());

@@ -11,11 +11,12 @@ mod subject;
 use std::path::PathBuf;
 
 pub(crate) use ending::Ending;
+pub(crate) use family::family_of;
 pub(crate) use launch::Launcher;
 use pmuscope_core::{Plan, Snapshot};
 use pmuscope_sys::Signals;
 pub(crate) use run::Glimpse;
-pub(crate) use saver::shell_words;
+pub(crate) use saver::{Saver, shell_words};
 pub(crate) use session::{Session, Turns};
 pub(crate) use subject::Subject;
 
@@ -27,7 +28,6 @@ use crate::host::Host;
 use crate::message::Message;
 use crate::output::Destination;
 use run::Run;
-use saver::Saver;
 
 /// Whom to count and when, whatever the plan.
 pub(crate) struct Measurement<'a> {

@@ -18,11 +18,11 @@ const LINE_BYTES: usize = 1 << 20;
 const COMMAND_BYTES: usize = LINE_BYTES / 8;
 
 /// Does nothing unless a recording was asked for.
-pub(super) struct Saver<'a>(Option<(Recorder<'a>, Output<'a>)>);
+pub(crate) struct Saver<'a>(Option<(Recorder<'a>, Output<'a>)>);
 
 impl<'a> Saver<'a> {
     /// Fails if the recording's file cannot be written, and leaves it as it is.
-    pub(super) fn check(recording: Destination<'_>) -> Result<(), Failure> {
+    pub(crate) fn check(recording: Destination<'_>) -> Result<(), Failure> {
         let Destination::File { path, .. } = recording else { return Ok(()) };
         let outcome = match path.metadata() {
             Ok(it) if it.is_file() || it.is_dir() => {

@@ -6,8 +6,8 @@ use pmuscope_core::{Node, NodeInfo, Verdict};
 
 use crate::text::{joined, optional};
 
-/// One sentence.
-pub(super) fn conclusion(verdict: Verdict<'_>) -> impl Display {
+/// What a verdict comes to, in a sentence or two.
+pub fn conclusion(verdict: Verdict<'_>) -> impl Display {
     fmt::from_fn(move |f| match verdict {
         Verdict::Bottleneck(node) => {
             write!(f, "The bottleneck is {}", node.name())?;

@@ -6,6 +6,7 @@ mod html;
 mod jsonl;
 mod tree;
 
+pub use advice::conclusion;
 #[cfg(feature = "alloc")]
 pub use html::Page;
 use pmuscope_core::{Breakdown, Node, Verdict};

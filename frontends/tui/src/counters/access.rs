@@ -1,0 +1,52 @@
+//! Finding out what this user can open, by trying.
+
+use std::collections::BTreeSet;
+
+use pmuscope_core::{Aggregation, Counters, Error, Results, Row, Scope, Snapshot, Target};
+
+use super::order::{Bench, add};
+use super::quantity::Quantity;
+use super::subject::{Subject, joined};
+use super::tick::kind_of;
+use super::trouble::Trouble;
+
+/// Why a quantity cannot be counted for a subject, if it cannot. Nothing is started.
+pub(super) fn refusal(bench: Bench, subject: &Subject, quantity: &Quantity) -> Option<Trouble> {
+    try_opening(bench, subject, quantity).unwrap_or_else(|error| Some(error.into()))
+}
+
+fn try_opening(
+    bench: Bench,
+    subject: &Subject,
+    quantity: &Quantity,
+) -> Result<Option<Trouble>, Error> {
+    // One CPU of each PMU, or one thread, answers for the rest.
+    let pmus = bench.catalog.machine().pmus();
+    let firsts: BTreeSet<_> = pmus.filter_map(|pmu| pmu.cpus().as_slice().first()).collect();
+    let firsts = joined(firsts, ",");
+    let (scope, target) = match subject {
+        Subject::System => (Scope::Cpus(&firsts), Target::Cpus),
+        Subject::Cpus(_) => (subject.scope(), Target::Cpus),
+        Subject::Processes(ids) | Subject::Threads(ids) => (Scope::Tasks, Target::Threads(ids)),
+        Subject::Command(_) => (Scope::Tasks, Target::CallingThread),
+    };
+    let mut planner = bench.planner(scope)?;
+    add(&mut planner, quantity)?;
+    let (plan, mut snapshot) = (planner.finish()?, Snapshot::new());
+    let Ok(mut counters) = Counters::open(bench.kernel, &plan, target) else {
+        // Tasks that have gone, or a want of descriptors, say nothing about this quantity.
+        return Ok(None);
+    };
+    counters.read(&mut snapshot)?;
+    let mut results = Results::new(&plan, Aggregation::All)?;
+    results.evaluate(&snapshot)?;
+
+    let refused = |row: Row<'_>| {
+        let reason = row.value().err().filter(|reason| reason.is_refusal())?;
+        Some(Trouble::of_missing(reason, row.missing_input()))
+    };
+    let rows = results.counts().chain(results.metrics());
+    let own: Option<Vec<_>> =
+        rows.filter(|&row| kind_of(row) == quantity.kind).map(refused).collect();
+    Ok(own.and_then(|troubles| troubles.into_iter().next()))
+}

@@ -1,0 +1,219 @@
+//! The tree of all that there is to watch.
+
+use std::collections::{BTreeMap, HashSet};
+
+use pmuscope_core::{Catalog, EventInfo, Kernel, MetricInfo, each_tracepoint};
+
+use super::item::{Descriptions, Item, Undescribed};
+use super::quantity::{Kind, Quantity};
+use crate::search::{Match, Query, Searchable};
+use crate::tree::{Arena, NodeId, Tree, ancestry};
+
+pub(super) struct Catalogue {
+    pub(super) catalog: Catalog<'static>,
+    pub(super) descriptions: Box<dyn Descriptions>,
+    pub(super) items: Arena<Item>,
+    /// By the name in lower case, which is how `-M` tells them apart.
+    groups: BTreeMap<String, Group>,
+    /// The nodes from here on were made as a metric was opened, and repeat earlier ones.
+    first_repeat: NodeId,
+    unfolded: HashSet<NodeId>,
+}
+
+struct Group {
+    name: &'static str,
+    metrics: Vec<MetricInfo<'static>>,
+}
+
+impl Catalogue {
+    pub(super) fn empty(catalog: Catalog<'static>) -> Self {
+        Self {
+            catalog,
+            descriptions: Box::new(Undescribed),
+            items: Arena::default(),
+            groups: BTreeMap::new(),
+            first_repeat: 0,
+            unfolded: HashSet::new(),
+        }
+    }
+
+    /// A machine's PMUs and metrics. Only a running kernel has tracepoints.
+    pub(super) fn of_machine(catalog: Catalog<'static>, kernel: Option<&dyn Kernel>) -> Self {
+        let mut catalogue = Self::empty(catalog);
+        let pmus = catalogue.add_events();
+        if let Some(kernel) = kernel {
+            catalogue.add_tracepoints(pmus, kernel);
+        }
+        catalogue.add_metrics();
+        Self { first_repeat: catalogue.items.len(), ..catalogue }
+    }
+
+    /// Becomes the events and metrics of a file.
+    pub(super) fn replace<'q>(
+        &mut self,
+        quantities: &(impl Iterator<Item = &'q Quantity> + Clone),
+    ) {
+        self.items = Arena::default();
+        for (kind, title) in [(Kind::Event, "Events"), (Kind::Metric, "Metrics")] {
+            let root = self.items.add(None, Item::Root(title));
+            for quantity in quantities.clone().filter(|it| it.kind == kind) {
+                self.items.add(Some(root), Item::Imported(quantity.clone()));
+            }
+        }
+        self.first_repeat = self.items.len();
+    }
+
+    fn add_events(&mut self) -> NodeId {
+        let root = self.items.add(None, Item::Root("PMUs"));
+        let mut pmus = Vec::<(&str, Vec<_>)>::new();
+        for event in self.catalog.events() {
+            match pmus.iter_mut().rfind(|(name, _)| *name == event.pmu()) {
+                Some((_, events)) => events.push(event),
+                None => pmus.push((event.pmu(), vec![event])),
+            }
+        }
+        for (name, events) in pmus {
+            let pmu = self.items.add(Some(root), Item::Pmu(name));
+            for event in events {
+                self.items.add(Some(pmu), Item::Event(event));
+            }
+        }
+        root
+    }
+
+    fn add_tracepoints(&mut self, root: NodeId, kernel: &dyn Kernel) {
+        let mut found = Vec::new();
+        let listed =
+            each_tracepoint(kernel, |system, name| found.push([system, name].map(str::to_owned)));
+        let pmu = self.items.add(Some(root), Item::Tracepoints(listed.err()));
+        found.sort_unstable();
+        for tracepoints in found.chunk_by(|[a, _], [b, _]| a == b) {
+            let system = self.items.add(Some(pmu), Item::Subsystem(tracepoints[0][0].clone()));
+            for tracepoint in tracepoints {
+                self.items.add(Some(system), Item::Tracepoint(tracepoint.join(":")));
+            }
+        }
+    }
+
+    fn add_metrics(&mut self) {
+        let mut metrics: Vec<_> = self.catalog.metrics().collect();
+        metrics.sort_by_cached_key(|metric| metric.name().to_lowercase());
+        // Each core type has its own definition, and they are counted and shown together.
+        let mut loose = Vec::new();
+        for namesakes in metrics.chunk_by(|a, b| a.name() == b.name()) {
+            let (metric, mut groups) =
+                (namesakes[0], namesakes.iter().flat_map(|it| it.groups()).peekable());
+            loose.extend(groups.peek().is_none().then_some(metric));
+            for name in groups {
+                let group = self.groups.entry(name.to_lowercase());
+                let members = &mut group.or_insert(Group { name, metrics: Vec::new() }).metrics;
+                if members.last().is_none_or(|last| last.name() != metric.name()) {
+                    members.push(metric);
+                }
+            }
+        }
+        let root = self.items.add(None, Item::Root("Metrics"));
+        for Group { name, metrics } in self.groups.values() {
+            let group = self.items.add(Some(root), Item::Group(name));
+            for &metric in metrics {
+                self.items.add(Some(group), Item::Metric(metric));
+            }
+        }
+        for metric in loose {
+            self.items.add(Some(root), Item::Metric(metric));
+        }
+    }
+
+    /// What Enter on a node counts.
+    pub(super) fn quantity(&self, node: NodeId) -> Option<Quantity> {
+        Some(match &self.items[node] {
+            Item::Event(event) => Kind::Event.named(self.spelling(*event)),
+            Item::Tracepoint(name) => Kind::Event.named(name),
+            Item::Metric(metric) => Kind::Metric.named(metric.name()),
+            Item::Imported(quantity) => quantity.clone(),
+            _ => return None,
+        })
+    }
+
+    /// A bare name would count it on every type of core.
+    fn spelling(&self, event: EventInfo<'_>) -> String {
+        let cores = self.catalog.machine().pmus().filter(|pmu| pmu.is_core());
+        let is_one_of_several =
+            cores.clone().count() > 1 && cores.clone().any(|core| core.name() == event.pmu());
+        if event.needs_pmu() || is_one_of_several {
+            format!("{}/{}/", event.pmu(), event.name())
+        } else {
+            event.name().to_owned()
+        }
+    }
+
+    /// A name that is the same for all the quantities that one try at opening answers for.
+    ///
+    /// A tracepoint takes long to close, and an uncore unit may have thousands of events.
+    pub(super) fn class(&self, node: NodeId) -> Option<String> {
+        let is_on_core = |event: EventInfo<'_>| {
+            self.catalog.machine().pmus().any(|pmu| pmu.is_core() && pmu.name() == event.pmu())
+        };
+        Some(match &self.items[node] {
+            // Unlike the others, these fire on the user side.
+            Item::Tracepoint(name) if name.starts_with("syscalls:") => "syscalls:".to_owned(),
+            Item::Tracepoint(_) => ":".to_owned(),
+            &Item::Event(it) if it.topic().is_some() && !it.is_generic() && !is_on_core(it) => {
+                format!("{}/", it.pmu())
+            }
+            _ => self.quantity(node).map(|it| format!("{:?} {}", it.kind, it.name))?,
+        })
+    }
+
+    /// The metrics that a metric opens into.
+    fn parts(&self, node: NodeId) -> Option<&Group> {
+        let Item::Metric(metric) = self.items[node] else { return None };
+        self.groups.get(&format!("{}_group", metric.name().to_lowercase()))
+    }
+}
+
+impl Tree for Catalogue {
+    fn child_count(&self, parent: Option<NodeId>) -> usize {
+        self.items.child_count(parent)
+    }
+
+    fn child(&self, parent: Option<NodeId>, position: usize) -> Option<NodeId> {
+        self.items.child(parent, position)
+    }
+
+    fn place(&self, node: NodeId) -> (Option<NodeId>, usize) {
+        self.items.place(node)
+    }
+
+    fn is_branch(&self, node: NodeId) -> bool {
+        self.items.is_branch(node) || self.parts(node).is_some()
+    }
+
+    /// Made all at once, the parts of parts would be many, and endless in a circle of groups.
+    fn unfold(&mut self, node: NodeId) {
+        let parts = self.parts(node).map(|group| group.metrics.clone());
+        for metric in parts.filter(|_| self.unfolded.insert(node)).unwrap_or_default() {
+            self.items.add(Some(node), Item::Metric(metric));
+        }
+    }
+}
+
+impl Searchable for Catalogue {
+    fn find(&self, query: &Query) -> Vec<Match> {
+        let items = self.items.iter().take(self.first_repeat);
+        let found =
+            items.filter(|&(node, _)| self.items.is_shown(node)).filter_map(|(node, item)| {
+                let name = item.searched_name();
+                let is_in_name = query.is_in(&name);
+                let is_in_words = |words| query.is_in(&format!("{name} {words}"));
+                (is_in_name
+                    || item.description(self.catalog, &*self.descriptions).is_some_and(is_in_words))
+                .then_some(Match { node, is_in_name })
+            });
+        found.collect()
+    }
+
+    fn searchable(&self, node: NodeId) -> NodeId {
+        ancestry(self, node).find(|&it| it < self.first_repeat).unwrap_or(node)
+    }
+}

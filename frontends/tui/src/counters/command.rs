@@ -1,0 +1,76 @@
+//! The command line that would count what is on the screen.
+
+use super::history::Grain;
+use super::quantity::Kind;
+use super::subject::Subject;
+use super::{Browser, Source, View};
+
+impl Browser<'_> {
+    /// There is none while nothing is pinned or chosen.
+    pub(super) fn command_line(&self) -> Option<String> {
+        let mut words = match self.view {
+            View::Topdown => self.topdown_words(),
+            View::Explore | View::Pinned => self.stat_words()?,
+        };
+        match &self.source {
+            Source::Live(live) => {
+                words.extend(["-I".to_owned(), live.period.as_millis().max(1).to_string()]);
+                words.extend(self.grain_flag(live.subject()).map(str::to_owned));
+                words.extend(live.subject().arguments());
+            }
+            Source::Replay(_) | Source::Tables(_) => words.push("-a".to_owned()),
+        }
+        let quoted: Option<Vec<_>> = words.iter().map(|word| quoted(word)).collect();
+        Some(format!("pmuscope {}", quoted?.join(" ")))
+    }
+
+    fn stat_words(&self) -> Option<Vec<String>> {
+        let pinned = &self.pins.quantities;
+        let quantities = if pinned.is_empty() { vec![self.charted()?] } else { pinned.clone() };
+        let mut words = vec!["stat".to_owned()];
+        for (kind, flag) in [(Kind::Event, "-e"), (Kind::Metric, "-M")] {
+            let names: Vec<_> =
+                quantities.iter().filter(|it| it.kind == kind).map(|it| &*it.name).collect();
+            if !names.is_empty() {
+                words
+                    .extend(self.metric_arguments.iter().filter(|_| kind == Kind::Metric).cloned());
+                words.extend([flag.to_owned(), names.join(",")]);
+            }
+        }
+        Some(words)
+    }
+
+    fn topdown_words(&self) -> Vec<String> {
+        let opened = self.trees.opened();
+        let nodes = self.trees.parts.iter().filter_map(|(_, part)| part.node);
+        let mut parts: Vec<_> = nodes
+            .filter(|node| node.parent().is_some_and(|parent| opened.contains(&parent)))
+            .map(|node| format!("+{}", node.name()))
+            .collect();
+        parts.sort();
+        parts.dedup();
+        let nodes = (!parts.is_empty()).then(|| ["--nodes".to_owned(), parts.join(",")]);
+        ["topdown", "-l1"]
+            .map(str::to_owned)
+            .into_iter()
+            .chain(nodes.into_iter().flatten())
+            .collect()
+    }
+
+    fn grain_flag(&self, subject: &Subject) -> Option<&'static str> {
+        let flag = match self.grain {
+            Grain::Cpu => "-A",
+            Grain::Core => "--per-core",
+            Grain::Socket => "--per-socket",
+        };
+        (matches!(subject, Subject::System | Subject::Cpus(_)) && self.view != View::Topdown)
+            .then_some(flag)
+    }
+}
+
+/// No shell makes anything of commas and plus signs here, and lists read better bare.
+fn quoted(word: &str) -> Option<String> {
+    let bare = word.replace([',', '+'], "_");
+    let is_safe = shlex::try_quote(&bare).ok()? == bare;
+    Some(if is_safe { word.to_owned() } else { shlex::try_quote(word).ok()?.into_owned() })
+}

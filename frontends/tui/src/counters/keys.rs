@@ -1,0 +1,281 @@
+//! What each key does to the browser's state.
+
+use ratatui::layout::Position;
+
+use super::item::Item;
+use super::panels::{self, Panes};
+use super::picker::Picker;
+use super::subject::Subject;
+use super::{Browser, Overlay, Source, View};
+use crate::input::Input;
+use crate::page::Page;
+use crate::palette::PLAIN;
+use crate::search::Search;
+use crate::text::Prose;
+use crate::tree::{Outline, Tree, ancestry};
+
+/// How many ticks `<` and `>` go at the least.
+const LEAP: usize = 10;
+
+impl Browser<'_> {
+    /// Says whether to go on.
+    pub(super) fn press(&mut self, input: Input) -> bool {
+        self.notice = None;
+        let panes = Panes::of(self);
+        match self.overlay.take() {
+            Some(Overlay::Page(page)) => self.press_on_page(input, page, &panes),
+            Some(Overlay::Picker(picker)) => self.press_in_picker(input, picker, &panes),
+            None if self.search.is_typing() => {
+                self.search.handle(input, &self.catalogue, &mut self.outline, panes.list.height);
+            }
+            None if input == Input::Char('q') => return false,
+            None => self.press_in_any_view(input, &panes),
+        }
+        true
+    }
+
+    fn press_on_page(&mut self, input: Input, mut page: Page, panes: &Panes) {
+        if let Some(motion) = input.motion() {
+            page.scroll(motion, panes.body);
+        }
+        // A click is for selecting its text.
+        if input.motion().is_some() || matches!(input, Input::Click(_)) {
+            self.overlay = Some(Overlay::Page(page));
+        }
+    }
+
+    fn press_in_picker(&mut self, input: Input, mut picker: Picker, panes: &Panes) {
+        let area = panels::picker_list(panes.body);
+        match input {
+            Input::Escape => return,
+            Input::Enter => return picker.current().into_iter().for_each(|it| self.watch(it)),
+            Input::Move(motion) => picker.outline.go(&mut picker.choices, motion, area.height),
+            Input::Click(at) => drop(picker.outline.click(&picker.choices, area, at)),
+            _ if input.edit(&mut picker.typed) => picker.refresh(),
+            _ => {}
+        }
+        self.overlay = Some(Overlay::Picker(picker));
+    }
+
+    fn press_in_any_view(&mut self, input: Input, panes: &Panes) {
+        let leap = LEAP.max(self.history.ticks().len() / LEAP).cast_signed();
+        match input {
+            Input::Char('?') | Input::Help => self.show("Help", panels::help()),
+            Input::Char('1') => self.view = View::Explore,
+            Input::Char('2') => self.view = View::Pinned,
+            Input::Char('3') => self.view = View::Topdown,
+            Input::Tab => self.view = self.view.next(),
+            Input::BackTab => self.view = self.view.next().next(),
+            Input::Click(at) if panes.header.contains(at) => self.click_tab(at),
+            Input::Char('s' | '/') => {
+                self.view = View::Explore;
+                self.search.begin(&self.outline);
+            }
+            Input::Char('z') => self.paused_at = self.now().filter(|_| self.paused_at.is_none()),
+            Input::Char(',') => self.scrub(-1),
+            Input::Char('.') => self.scrub(1),
+            Input::Char('<') => self.scrub(-leap),
+            Input::Char('>') => self.scrub(leap),
+            Input::Char('b') => self.change_grain(),
+            Input::Char('i') => self.show_details(),
+            Input::Char('x') => self.show_command(),
+            Input::Char('w') => self.offer_subjects(),
+            Input::Char('r') => self.run_again(),
+            _ => match self.view {
+                View::Explore => self.press_in_catalogue(input, panes),
+                View::Pinned => self.press_in_pins(input, panes),
+                View::Topdown => self.press_in_trees(input, panes),
+            },
+        }
+    }
+
+    fn press_in_catalogue(&mut self, input: Input, panes: &Panes) {
+        match input {
+            Input::Char(key @ ('n' | 'p' | 'N')) if self.search.is_active() => {
+                self.search.step(&self.catalogue, &mut self.outline, key == 'n', panes.list.height);
+            }
+            Input::Escape if self.search.is_active() => self.search = Search::default(),
+            Input::Escape => self.chosen = None,
+            Input::Char(' ') => self.pin_current(),
+            Input::Char('u') => self.hide_refused(!self.hides_refused),
+            _ if navigate(input, &mut self.catalogue, &mut self.outline, panes) => self.choose(),
+            _ => {}
+        }
+    }
+
+    fn press_in_pins(&mut self, input: Input, panes: &Panes) {
+        match (input, self.pins.current().cloned()) {
+            (Input::Char(' ') | Input::Backspace, Some(quantity)) => {
+                self.pins.toggle(vec![quantity]);
+                self.pins.refresh(&self.history, panes.list.height);
+            }
+            _ => drop(navigate(input, &mut self.pins.rows, &mut self.pins.outline, panes)),
+        }
+    }
+
+    fn press_in_trees(&mut self, input: Input, panes: &Panes) {
+        let trees = &mut self.trees;
+        let opened = trees.opened().len();
+        let is_chosen = navigate(input, &mut trees.parts, &mut trees.outline, panes);
+        let Some(node) = trees.outline.cursor(&trees.parts) else { return };
+        if is_chosen {
+            trees.outline.toggle(&mut trees.parts, node);
+        }
+        if trees.opened().len() > opened && matches!(self.source, Source::Live(_)) {
+            trees.concentrate_on(node);
+        }
+    }
+
+    /// Counts the row under the cursor, and opens or closes it.
+    fn choose(&mut self) {
+        let Some(node) = self.outline.cursor(&self.catalogue) else { return };
+        let quantity = self.catalogue.quantity(node);
+        // The first Enter on a metric that is open only counts it.
+        if quantity.is_none() || quantity == self.chosen || !self.outline.is_open(node) {
+            self.outline.toggle(&mut self.catalogue, node);
+        }
+        if quantity.is_some() {
+            self.chosen = quantity;
+            self.resume();
+        }
+    }
+
+    /// Pins the row under the cursor, or the metrics of a group.
+    fn pin_current(&mut self) {
+        let Some(node) = self.outline.cursor(&self.catalogue) else { return };
+        let is_group = matches!(self.catalogue.items[node], Item::Group(_));
+        let nodes = if is_group { self.catalogue.items.children(Some(node)) } else { &[node] };
+        let quantities: Vec<_> =
+            nodes.iter().filter_map(|&it| self.catalogue.quantity(it)).collect();
+        if quantities.is_empty() {
+            self.notice = Some("An event, a metric or a group of metrics can be pinned.".into());
+        }
+        self.pins.toggle(quantities);
+        self.resume();
+    }
+
+    /// What is newly counted could not be seen in a pause.
+    fn resume(&mut self) {
+        if matches!(self.source, Source::Live(_)) {
+            self.paused_at = None;
+        }
+    }
+
+    fn hide_refused(&mut self, is_wanted: bool) {
+        let nodes = 0..self.catalogue.items.len();
+        self.try_opening(nodes.clone().filter(|_| is_wanted));
+        let is_kept: Vec<_> = (nodes.map(|node| match self.catalogue.quantity(node) {
+            _ if !is_wanted || self.catalogue.parent(node).is_none() => true,
+            quantity => quantity.is_some() && self.refusal(node).is_none(),
+        }))
+        .collect();
+        let cursor = self.outline.cursor(&self.catalogue);
+        self.catalogue.items.show_only(|node, _| is_kept[node]);
+        self.hides_refused = is_wanted;
+        self.search.refresh(&self.catalogue);
+        let mut upward = cursor.into_iter().flat_map(|node| ancestry(&self.catalogue, node));
+        if let Some(node) = upward.find(|&node| self.catalogue.items.is_shown(node)) {
+            self.outline.put_cursor(node);
+        }
+    }
+
+    fn scrub(&mut self, ticks: isize) {
+        let known = self.history.ticks();
+        self.paused_at = self
+            .now()
+            .map(|now| now.saturating_add_signed(ticks).clamp(known.start, known.end - 1));
+    }
+
+    fn change_grain(&mut self) {
+        let trace = self.charted().and_then(|quantity| self.history.trace(&quantity));
+        let shown = trace.and_then(|trace| trace.nearest_grain(self.grain));
+        let next = trace.zip(shown).and_then(|(trace, shown)| trace.nearest_grain(shown.next()));
+        match next.filter(|_| next != shown && self.view != View::Topdown) {
+            Some(next) => self.grain = next,
+            None => self.notice = Some("There is no other way to divide what is shown.".into()),
+        }
+    }
+
+    fn click_tab(&mut self, at: Position) {
+        self.view = panels::tab_at(self, at).unwrap_or(self.view);
+    }
+
+    fn show(&mut self, title: &str, prose: Prose) {
+        self.overlay = Some(Overlay::Page(Page::new(title, prose)));
+    }
+
+    fn show_details(&mut self) {
+        if let Some((title, prose)) = panels::details(self) {
+            self.show(&title, prose);
+        }
+    }
+
+    fn show_command(&mut self) {
+        let Some(command) = self.command_line() else {
+            self.notice = Some("Pin something with Space first.".into());
+            return;
+        };
+        let mut prose = Prose::default();
+        prose.gap().paragraph(command, PLAIN);
+        self.show("The command that counts the same", prose);
+    }
+
+    fn offer_subjects(&mut self) {
+        match self.live_source() {
+            Some(live) => {
+                self.overlay = Some(Overlay::Picker(Picker::new(live.system.processes())))
+            }
+            None => self.notice = Some("Only the running machine can be counted.".into()),
+        }
+    }
+
+    fn run_again(&mut self) {
+        match self.live_source().map(|live| live.subject().clone()) {
+            Some(command @ Subject::Command(_)) => self.watch(command),
+            _ => self.notice = Some("There is no command to run again; w starts one.".into()),
+        }
+    }
+
+    fn watch(&mut self, subject: Subject) {
+        let Source::Live(live) = &mut self.source else { return };
+        if let Subject::Command(words) = &subject
+            && let Err(fault) = live.system.start(words)
+        {
+            self.notice = Some(fault);
+            return;
+        }
+        live.watch(subject);
+        self.history.clear();
+        self.paused_at = None;
+        self.hide_refused(self.hides_refused);
+    }
+}
+
+/// Takes the keys that every tree has, and says whether the row under the cursor was chosen.
+fn navigate(input: Input, tree: &mut impl Tree, outline: &mut Outline, panes: &Panes) -> bool {
+    let motion = match input {
+        Input::Enter => return true,
+        Input::Click(at) => return outline.click(tree, panes.list, at),
+        Input::Char('c') => {
+            outline.collapse(tree, panes.list.height);
+            return false;
+        }
+        Input::Char('n') => Input::Char('j').motion(),
+        Input::Char('p') => Input::Char('k').motion(),
+        _ => input.motion(),
+    };
+    if let Some(motion) = motion {
+        outline.go(tree, motion, panes.list.height);
+    }
+    false
+}
+
+impl View {
+    fn next(self) -> Self {
+        match self {
+            Self::Explore => Self::Pinned,
+            Self::Pinned => Self::Topdown,
+            Self::Topdown => Self::Explore,
+        }
+    }
+}

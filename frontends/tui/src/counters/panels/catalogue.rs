@@ -1,0 +1,53 @@
+//! The tree of events and metrics.
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+use ratatui::text::Line;
+
+use crate::counters::Browser;
+use crate::counters::item::Item;
+use crate::palette::{FAINT, FOUND, KEY, PLAIN, STRONG, TOTAL};
+use crate::text::{draw_ends, span};
+use crate::tree::{NodeId, Tree, draw_tree};
+
+pub(super) fn draw(browser: &Browser<'_>, screen: &mut Buffer, area: Rect) {
+    draw_tree(screen, area, (&browser.catalogue, &browser.outline), |screen, node, row| {
+        let (name, end) = row_of(browser, node);
+        draw_ends(screen, row, &name, &end);
+        row
+    });
+    let edge = area.rows().filter_map(|row| {
+        Some((row.right(), row.y)).filter(|&it| browser.screen.contains(it.into()))
+    });
+    for position in edge {
+        screen[position].set_char('│').set_style(FAINT);
+    }
+}
+
+fn row_of(browser: &Browser<'_>, node: NodeId) -> (Line<'static>, Line<'static>) {
+    let (item, quantity) = (&browser.catalogue.items[node], browser.catalogue.quantity(node));
+    let is_refused = browser.refusal(node).is_some();
+    let style = match item {
+        _ if quantity.is_some() && quantity == browser.chosen => TOTAL,
+        _ if browser.search.has_found(node) => FOUND,
+        _ if is_refused => FAINT,
+        Item::Root(_) => STRONG,
+        _ => PLAIN,
+    };
+    let name = match item {
+        // Its subsystem is the row above.
+        Item::Tracepoint(name) => name.split_once(':').map_or(&**name, |(_, own)| own),
+        _ => item.name(),
+    };
+    let mut line = Line::from(span(name, style));
+    line.extend(item.aliases().map(|alias| span(format_args!(" or {alias}"), FAINT)));
+    let end = match quantity {
+        Some(quantity) if browser.pins.has(&quantity) => span('●', KEY),
+        _ if is_refused => span('×', FAINT),
+        None if browser.catalogue.is_branch(node) => {
+            span(browser.catalogue.child_count(Some(node)), FAINT)
+        }
+        _ => span("", PLAIN),
+    };
+    (line, end.into())
+}

@@ -1,0 +1,190 @@
+//! One quantity over time: its total, and then each CPU.
+
+use pmuscope_core::{Location, Missing};
+use ratatui::buffer::Buffer;
+use ratatui::layout::Constraint::{Fill, Length};
+use ratatui::layout::{Layout, Rect};
+use ratatui::style::Style;
+use ratatui::text::Line;
+
+use super::amount::{marked, number, remarks, standing, suffix};
+use super::heat_map;
+use super::spark::draw_spark;
+use super::window::Window;
+use crate::counters::history::{Lane, Trace};
+use crate::counters::quantity::Quantity;
+use crate::counters::tick::{Place, Sample};
+use crate::counters::trouble::Trouble;
+use crate::counters::{Browser, Source};
+use crate::palette::{FAINT, PART, PLAIN, STRONG, TOTAL};
+use crate::text::{Prose, below, cells, draw_ends, draw_heading, draw_line, span};
+
+/// The rows of all the totals together.
+const TOTAL_ROWS: std::ops::RangeInclusive<u16> = 2..=8;
+
+struct Chart<'c, 's> {
+    browser: &'c Browser<'s>,
+    trace: &'c Trace,
+    now: usize,
+    suffix: String,
+    /// The label, the sparkline and the value.
+    columns: Layout,
+    window: Window,
+}
+
+pub(super) fn draw(browser: &Browser<'_>, screen: &mut Buffer, area: Rect) {
+    let Some(quantity) = browser.charted() else { return };
+    let trace = browser.history.trace(&quantity);
+    let unit = trace.map_or("", |trace| &trace.unit);
+    let mut title = Line::from(span(&quantity.name, TOTAL));
+    if !unit.is_empty() && suffix(unit).is_empty() {
+        title.push_span(span(format_args!(" in {unit}"), PLAIN));
+    }
+    let body = draw_heading(screen, area, title);
+    match (obstacle(browser, &quantity), trace.zip(browser.now())) {
+        (Some(prose), _) => drop(prose.draw(screen, body)),
+        (None, Some((trace, now))) => {
+            Chart::new(browser, trace, now, suffix(unit), body).draw(screen, body)
+        }
+        (None, None) => {}
+    }
+}
+
+/// Why there is nothing to draw, if there is not.
+fn obstacle(browser: &Browser<'_>, quantity: &Quantity) -> Option<Prose> {
+    let say = |text: &str| Some(Prose::default().paragraph(text, FAINT).clone());
+    let trace = browser.history.trace(quantity);
+    match (&browser.source, trace) {
+        (Source::Tables(_), _) => say(
+            "Only the running machine can be counted. x shows the command that would count this there.",
+        ),
+        (Source::Live(live), _) if live.fault(quantity).is_some() => {
+            live.fault(quantity).map(Trouble::prose)
+        }
+        (Source::Live(live), None) => say(if live.ending().is_some() {
+            "There is nothing left to count."
+        } else {
+            "Counting…"
+        }),
+        (_, trace) => {
+            let (trace, now) = trace.zip(browser.now())?;
+            let totals: Option<Vec<_>> = trace.totals().map(|(_, lane)| lane.at(now)).collect();
+            let is_refused = |sample: &&Sample| sample.value.is_err_and(Missing::is_refusal);
+            Some(remarks(trace, totals.filter(|all| all.iter().all(is_refused))?.first()?))
+        }
+    }
+}
+
+impl<'c, 's> Chart<'c, 's> {
+    fn new(
+        browser: &'c Browser<'s>,
+        trace: &'c Trace,
+        now: usize,
+        suffix: String,
+        area: Rect,
+    ) -> Self {
+        let grain = trace.nearest_grain(browser.grain).unwrap_or_default();
+        let labels =
+            trace.totals().chain(trace.parts(grain)).map(|(place, _)| label(trace, place).len());
+        let widths = [
+            Length(cells(labels.max().unwrap_or(0))),
+            Fill(1),
+            Length(cells(7 + suffix.len().max(2))),
+        ];
+        let columns = Layout::horizontal(widths).spacing(1);
+        let window = Window::new(browser, columns.areas::<3>(area)[1].width);
+        Self { browser, trace, now, suffix, columns, window }
+    }
+
+    fn draw(&self, screen: &mut Buffer, area: Rect) {
+        let grain = self.trace.nearest_grain(self.browser.grain).unwrap_or_default();
+        let (totals, parts): (Vec<_>, Vec<_>) =
+            (self.trace.totals().collect(), self.trace.parts(grain).collect());
+        let samples = totals.iter().filter_map(|(_, lane)| lane.at(self.now));
+        let gravest = samples.max_by_key(|sample| sample.trust);
+        let notes = gravest.map(|sample| remarks(self.trace, sample)).unwrap_or_default();
+        let note_rows = cells(notes.lines(area.width).len()).min(area.height / 4);
+
+        let room = area.height.saturating_sub(1 + note_rows);
+        let fits = cells(parts.len()).saturating_add(*TOTAL_ROWS.start()) <= room;
+        let part_rows =
+            if fits { cells(parts.len()) } else { heat_map::height(&parts, area.width) };
+        let total_rows =
+            room.saturating_sub(part_rows).clamp(*TOTAL_ROWS.start(), *TOTAL_ROWS.end());
+        let rows_each = (total_rows / cells(totals.len()).max(1)).max(1);
+
+        let mut rest = area;
+        for (place, lane) in totals {
+            let peak = self.window.peak([lane]);
+            self.draw_lane(
+                screen,
+                Rect { height: rows_each.min(rest.height), ..rest },
+                (place, lane),
+                peak,
+                TOTAL,
+            );
+            rest = below(rest, rows_each);
+        }
+        if let Some(row) = rest.rows().next() {
+            self.window.draw_axis(self.browser, screen, self.columns.areas::<3>(row)[1]);
+        }
+        let [part_area, note_area] = Layout::vertical([
+            Length(part_rows.min(rest.height.saturating_sub(1 + note_rows))),
+            Fill(1),
+        ])
+        .areas(below(rest, 1));
+        if fits {
+            let peak = self.window.peak(parts.iter().map(|&(_, lane)| lane));
+            part_area
+                .rows()
+                .zip(parts)
+                .for_each(|(row, part)| self.draw_lane(screen, row, part, peak, PART));
+        } else {
+            heat_map::draw(screen, part_area, &parts, self.now, &self.suffix);
+        }
+        notes.draw(screen, note_area);
+        if let Some(sample) = gravest.filter(|_| area.y > 0 && !area.is_empty()) {
+            let heading = Rect { y: area.y - 1, height: 1, ..area };
+            draw_ends(
+                screen,
+                heading,
+                &Line::default(),
+                &Line::from(vec![span(" ", PLAIN), standing(sample)]),
+            );
+        }
+    }
+
+    fn draw_lane(
+        &self,
+        screen: &mut Buffer,
+        area: Rect,
+        (place, lane): (&Place, &Lane),
+        peak: Option<f64>,
+        style: Style,
+    ) {
+        let [name, spark, value] = self.columns.areas(area);
+        let last_row = |area: Rect| below(area, area.height.saturating_sub(1));
+        let text_style = if style == TOTAL { STRONG } else { PLAIN };
+        draw_line(screen, last_row(name), &span(label(self.trace, place), text_style).into());
+        draw_spark(screen, spark, &self.window, lane, peak.unwrap_or(0.0), style.not_bold());
+        draw_line(screen, last_row(value), &marked(lane.at(self.now), &self.suffix, text_style));
+        if let Some(peak) = peak.filter(|&peak| peak > 0.0 && area.height > 1) {
+            draw_line(
+                screen,
+                Rect { height: 1, ..value },
+                &span(format_args!("{} max", number(peak)), FAINT).into(),
+            );
+        }
+    }
+}
+
+/// A core type is named where a place has more than one.
+pub(super) fn label(trace: &Trace, place: &Place) -> String {
+    let pmu = place.pmu.as_ref().filter(|_| trace.totals().count() > 1);
+    match (place.location, pmu) {
+        (Location::All, None) => "total".to_owned(),
+        (Location::All, Some(pmu)) => pmu.clone(),
+        (location @ Location::Socket(_), Some(pmu)) => format!("{location} {pmu}"),
+        (location, _) => location.to_string(),
+    }
+}

@@ -1,0 +1,79 @@
+//! What there is to say about the row under the cursor.
+
+use pmuscope_core::NodeInfo;
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+use ratatui::text::Line;
+
+use super::amount::remarks;
+use crate::counters::item::Item;
+use crate::counters::quantity::Kind;
+use crate::counters::{Browser, Source, View};
+use crate::palette::{FAINT, KEY, PLAIN, STRONG};
+use crate::text::{Prose, draw_heading, draw_line, span};
+
+pub(super) fn draw(browser: &Browser<'_>, screen: &mut Buffer, area: Rect) {
+    let Some((title, prose)) = of_row(browser) else { return };
+    let body = draw_heading(screen, area, span(title, STRONG).into());
+    prose.draw(screen, body);
+    if prose.lines(body.width).len() > body.height.into() && area.width > 20 && !area.is_empty() {
+        let more = Line::from(vec![span(" i", KEY), span(" shows more", FAINT)]);
+        draw_line(screen, Rect { x: area.right() - 13, width: 13, height: 1, ..area }, &more);
+    }
+}
+
+/// A title and its text, with the notes on a file.
+pub(in crate::counters) fn details(browser: &Browser<'_>) -> Option<(String, Prose)> {
+    let (title, mut prose) = of_row(browser)?;
+    if let Source::Replay(replay) = &browser.source {
+        for note in &replay.notes {
+            prose.gap().paragraph(format_args!("Note: {note}"), PLAIN);
+        }
+    }
+    Some((title, prose))
+}
+
+fn of_row(browser: &Browser<'_>) -> Option<(String, Prose)> {
+    let catalogue = &browser.catalogue;
+    let facts = |item: &Item| item.facts(catalogue.catalog, &*catalogue.descriptions);
+    match browser.view {
+        View::Explore => {
+            let node = browser.outline.cursor(catalogue)?;
+            let is_charted = catalogue.quantity(node) == browser.charted();
+            // The chart gives the same reason.
+            let refusal = browser.refusal(node).filter(|_| !is_charted);
+            let mut prose = refusal.map(|trouble| trouble.prose()).unwrap_or_default();
+            prose.append(facts(&catalogue.items[node]));
+            Some((catalogue.items[node].name().to_owned(), prose))
+        }
+        View::Pinned => {
+            let quantity = browser.pins.current()?;
+            Some((quantity.name.clone(), facts(&Item::Imported(quantity.clone()))))
+        }
+        View::Topdown => {
+            let part = browser.trees.current()?;
+            let Some(node) = part.node else {
+                return Some((part.pmu.to_owned(), facts(&Item::Pmu(part.pmu))));
+            };
+            Some((node.name().to_owned(), of_node(browser, node, part.pmu)))
+        }
+    }
+}
+
+fn of_node(browser: &Browser<'_>, node: NodeInfo<'_>, pmu: &str) -> Prose {
+    let (quantity, mut prose) = (Kind::Share.named(node.name()), Prose::default());
+    let trace = browser.history.trace(&quantity);
+    let sample = trace.and_then(|trace| trace.total(Some(pmu))?.at(browser.now()?));
+    if let Some(fault) = browser.live_source().and_then(|live| live.fault(&quantity)) {
+        prose.append(fault.prose());
+    }
+    trace.zip(sample).map(|(trace, sample)| prose.append(remarks(trace, sample)));
+    let meaning =
+        node.meaning().or_else(|| browser.catalogue.descriptions.of_metric(node.metric()));
+    meaning.map(|meaning| prose.paragraph(meaning, PLAIN));
+    prose
+        .fact("to try", node.advice().unwrap_or_default())
+        .fact("threshold", node.metric().threshold().unwrap_or_default())
+        .fact("formula", node.metric().formula());
+    prose
+}

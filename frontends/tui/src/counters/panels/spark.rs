@@ -1,0 +1,61 @@
+//! Values as the heights and lengths of blocks.
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+use ratatui::style::Style;
+
+use super::window::Window;
+use crate::counters::history::Lane;
+use crate::palette::{FAINT, WARNING};
+
+const RISING: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
+const WIDENING: [char; 8] = ['▏', '▎', '▍', '▌', '▋', '▊', '▉', '█'];
+
+/// How many of `steps` a value fills if `whole` fills them all. Anything above zero fills one.
+pub(super) fn filled(value: f64, whole: f64, steps: usize) -> usize {
+    #[expect(clippy::cast_possible_truncation, clippy::cast_sign_loss, reason = "it saturates")]
+    let rounded = (value / whole * steps as f64).round() as usize;
+    rounded.max((value > 0.0).into()).min(steps)
+}
+
+/// Draws a lane from zero at the bottom to `peak` at the top.
+pub(super) fn draw_spark(
+    screen: &mut Buffer,
+    area: Rect,
+    window: &Window,
+    lane: &Lane,
+    peak: f64,
+    style: Style,
+) {
+    for (column, tick) in window.columns(area).filter(|_| !area.is_empty()) {
+        let Some(sample) = lane.at(tick) else { continue };
+        let (mark, mark_style) = match sample.value {
+            Ok(value) if value > 0.0 => {
+                let eighths = filled(value, peak, 8 * usize::from(area.height));
+                draw_blocks(screen, column.rows().rev(), eighths, RISING, style);
+                continue;
+            }
+            Ok(0.0) => ('_', FAINT),
+            Ok(_) => ('!', WARNING),
+            Err(_) => ('·', FAINT),
+        };
+        screen[(column.x, column.bottom() - 1)].set_char(mark).set_style(mark_style);
+    }
+}
+
+pub(super) fn draw_bar(screen: &mut Buffer, row: Rect, percent: f64, style: Style) {
+    let eighths = filled(percent, 100.0, 8 * usize::from(row.width));
+    draw_blocks(screen, row.columns(), eighths, WIDENING, style);
+}
+
+fn draw_blocks(
+    screen: &mut Buffer,
+    cells: impl Iterator<Item = Rect>,
+    eighths: usize,
+    blocks: [char; 8],
+    style: Style,
+) {
+    for (cell, left) in cells.zip((1..=eighths).rev().step_by(8)) {
+        screen[cell.as_position()].set_char(blocks[left.min(8) - 1]).set_style(style);
+    }
+}

@@ -1,0 +1,58 @@
+//! The quantities that stay counted, and are shown together.
+
+use super::history::History;
+use super::quantity::Quantity;
+use crate::tree::{Arena, Outline, Tree};
+
+#[derive(Default)]
+pub(super) struct Pins {
+    pub(super) quantities: Vec<Quantity>,
+    /// A row for each of their totals, with its PMU.
+    pub(super) rows: Arena<(Quantity, Option<String>)>,
+    pub(super) outline: Outline,
+}
+
+impl Pins {
+    pub(super) fn has(&self, quantity: &Quantity) -> bool {
+        self.quantities.contains(quantity)
+    }
+
+    pub(super) fn add(&mut self, quantity: Quantity) {
+        if !self.has(&quantity) {
+            self.quantities.push(quantity);
+        }
+    }
+
+    /// Pins them all, or unpins them if they all are.
+    pub(super) fn toggle(&mut self, quantities: Vec<Quantity>) {
+        if quantities.iter().all(|it| self.has(it)) {
+            self.quantities.retain(|it| !quantities.contains(it));
+        } else {
+            quantities.into_iter().for_each(|it| self.add(it));
+        }
+    }
+
+    pub(super) fn current(&self) -> Option<&Quantity> {
+        self.outline.cursor(&self.rows).map(|row| &self.rows[row].0)
+    }
+
+    /// Makes the rows anew. Only the counts tell how many totals a quantity has.
+    pub(super) fn refresh(&mut self, history: &History, height: u16) {
+        let cursor = self.outline.cursor(&self.rows).unwrap_or(0);
+        self.rows = Arena::default();
+        for quantity in &self.quantities {
+            let totals = history.trace(quantity).into_iter().flat_map(|trace| trace.totals());
+            let mut pmus: Vec<_> = totals.map(|(place, _)| place.pmu.clone()).collect();
+            pmus.resize(pmus.len().max(1), None);
+            for pmu in pmus {
+                self.rows.add(None, (quantity.clone(), pmu));
+            }
+        }
+        if self.rows.child(None, cursor).is_none() {
+            self.outline = Outline::default();
+            if let Some(last) = self.rows.len().checked_sub(1) {
+                self.outline.reveal(&self.rows, last, height);
+            }
+        }
+    }
+}

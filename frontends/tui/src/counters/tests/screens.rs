@@ -1,0 +1,129 @@
+//! Each view on each kind of machine.
+
+use insta::assert_snapshot;
+use pmuscope_core::{Catalog, Machine, MetricDefinition, Table};
+use pmuscope_tests::{Sim, machines};
+use proptest::prelude::*;
+use proptest::test_runner::{Config, RngSeed};
+use ratatui::layout::Position;
+use ratatui::style::Color;
+
+use super::rig::{Rig, forever};
+use crate::input::{Input, Motion};
+use crate::{Browser, Look};
+
+/// Pins a metric and an event, and returns the three views.
+fn views(mut rig: Rig, event: &str) -> String {
+    let explore = rig.keys(&format!("s{event}\n\n ")).ticks(40).screen();
+    let pinned = rig.keys("sinsn_per_cycle\n 2j").ticks(20).screen();
+    let topdown = rig.keys("3").ticks(30).keys("jj\n").ticks(10).screen();
+    [explore, pinned, topdown].join("\n\n\n")
+}
+
+#[test]
+fn intel() {
+    assert_snapshot!(views(Rig::busy(machines::intel_server()), "branch-misses"));
+}
+
+#[test]
+fn hybrid() {
+    assert_snapshot!(views(Rig::busy(machines::intel_hybrid()), "cpu_atom/branch-misses"));
+}
+
+#[test]
+fn arm() {
+    assert_snapshot!(views(Rig::busy(machines::arm_board()), "l1d_cache_refill"));
+}
+
+#[test]
+fn many_cpus_make_a_heat_map_until_they_are_grouped() {
+    let mut rig = Rig::busy(machines::large_server());
+    let by_cpu = rig.keys("spage-faults\n\n").ticks(12).screen();
+    let (by_core, by_socket) = (rig.keys("b").screen(), rig.keys("b").screen());
+    let (pinned, topdown) = (rig.keys("b 2").screen(), rig.keys("3").ticks(3).screen());
+    assert_snapshot!([by_cpu, by_core, by_socket, pinned, topdown].join("\n\n\n"));
+}
+
+#[test]
+fn a_machine_with_no_pmu_says_so_in_each_view() {
+    let mut rig = Rig::busy(machines::virtual_machine());
+    assert_snapshot!([rig.screen(), rig.keys("2").screen(), rig.keys("3").screen()].join("\n\n\n"));
+}
+
+#[test]
+fn a_user_who_may_not_watch_the_system_is_offered_a_process() {
+    let mut rig = Rig::new(|_| Sim::new(machines::arm_board(), 1).unprivileged());
+    let refused = rig.keys("spage-faults\n\n\x1b").ticks(1).screen();
+    let picker = rig.keys("w").screen();
+    let counting = rig.keys("edit\n").ticks(10).screen();
+    assert_snapshot!([refused, picker, counting].join("\n\n\n"));
+}
+
+#[test]
+fn pages() {
+    let mut rig = Rig::busy(machines::intel_server());
+    let help = rig.keys("?").resize(80, 36).screen();
+    let details = rig.resize(80, 24).keys("\x1bstma_memory_bound\ni").screen();
+    assert_snapshot!([help, details].join("\n\n\n"));
+}
+
+#[test]
+fn another_cpus_tables() {
+    let machine = forever(Machine::assume("amdzen4", Table::builtin()).unwrap());
+    let mut rig = Rig::busy(machines::virtual_machine());
+    rig.show(Browser::exploring(Catalog::new(machine), "an assumed amdzen4"));
+    let explore = rig.keys("sbackend_bound\n\n").screen();
+    assert_snapshot!([explore, rig.keys("3jj\n").screen()].join("\n\n\n"));
+}
+
+#[test]
+fn a_serial_line_gets_ascii_and_no_colour() {
+    let mut rig = Rig::busy(machines::arm_board());
+    rig.look = Look::from_variables(|name| (name == "NO_COLOR").then(|| "1".into())).in_ascii();
+    assert!(rig.buffer().content.iter().all(|cell| cell.fg == Color::Reset));
+    let screens = views(rig, "l1d_cache_refill");
+    assert!(screens.is_ascii());
+    assert_snapshot!(screens);
+}
+
+#[test]
+fn control_characters_never_reach_the_terminal() {
+    let metric = MetricDefinition::new("evil", "faults")
+        .with_description("a\x1b]0;title\x07b\u{9b}2J")
+        .with_groups("g\x1b[1m")
+        .with_unit(1.0, "\x1b[5m");
+    let sim = |_| Sim::new(machines::virtual_machine(), 1);
+    let mut rig = Rig::with_catalog(sim, |catalog| catalog.with_metrics(forever([metric])));
+    for keys in ["sevil\n\n ", "2", "i", "\x1bw", "\x07\u{9b}"] {
+        let screen = rig.keys(keys).ticks(2).screen().replace('\n', "");
+        assert!(!screen.contains(char::is_control) && !screen.contains('\u{202e}'), "{screen}");
+        assert!(screen.contains(r"\u{"), "{screen}");
+    }
+}
+
+fn any_input() -> impl Strategy<Value = Input> {
+    let motions = [Motion::Pages(1), Motion::Lines(-3), Motion::Last, Motion::Left, Motion::Right];
+    prop_oneof![
+        6 => prop::sample::select("123s/npc u bz,.<>ixwr?jjjlé世".chars().collect::<Vec<_>>()).prop_map(Input::Char),
+        3 => prop::sample::select(vec![Input::Enter, Input::Enter, Input::Escape, Input::Backspace]),
+        2 => prop::sample::select(motions.to_vec()).prop_map(Input::Move),
+        1 => (0..90_u16, 0..30_u16).prop_map(|at| Input::Click(Position::from(at))),
+    ]
+}
+
+proptest! {
+    #![proptest_config(Config { cases: 40, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+    #[test]
+    fn any_keys_at_any_size_leave_a_screen_that_can_be_drawn(
+        is_hybrid: bool,
+        steps in prop::collection::vec((any_input(), prop_oneof![0..12_u16, 0..120_u16], 0..30_u16), 60),
+    ) {
+        let mut rig = Rig::busy(if is_hybrid { machines::intel_hybrid() } else { machines::arm_board() });
+        rig.keys("spage-faults\n\n \x1b");
+        for (input, width, height) in steps {
+            let screen = rig.press(input).resize(width, height).ticks(1).screen();
+            prop_assert!(screen.lines().count() <= height.into());
+        }
+    }
+}

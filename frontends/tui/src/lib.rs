@@ -1,0 +1,30 @@
+//! The terminal browsers of pmuscope.
+//!
+//! [`Browser`] finds any event or metric and watches it on every CPU. Key handling changes its
+//! state, and drawing only reads that.
+//!
+//! ```no_run
+//! use pmuscope_core::{Catalog, Machine, Table};
+//! use pmuscope_tui::{Browser, Look};
+//!
+//! let machine = Box::leak(Box::new(Machine::assume("amdzen4", Table::builtin())?));
+//! Browser::exploring(Catalog::new(machine), "a Zen 4").run(Look::from_environment())?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+#![forbid(unsafe_code)]
+
+mod counters;
+mod footer;
+mod input;
+mod look;
+mod page;
+mod palette;
+mod search;
+mod terminal;
+mod text;
+mod tree;
+
+pub use counters::{Browser, Descriptions, Feed, Replay, Subject, System};
+pub use look::Look;
+pub use terminal::Departure;

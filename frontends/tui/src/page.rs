@@ -1,0 +1,38 @@
+//! A page of text that covers the screen and scrolls, such as the help.
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+use ratatui::text::Line;
+
+use crate::input::Motion;
+use crate::palette::STRONG;
+use crate::text::{Prose, below, draw_heading, draw_line, span};
+
+pub(crate) struct Page {
+    title: String,
+    prose: Prose,
+    scrolled: usize,
+}
+
+impl Page {
+    pub(crate) fn new(title: impl Into<String>, prose: Prose) -> Self {
+        Self { title: title.into(), prose, scrolled: 0 }
+    }
+
+    pub(crate) fn scroll(&mut self, motion: Motion, area: Rect) {
+        let wanted = self.scrolled.saturating_add_signed(motion.rows(below(area, 1).height));
+        self.scrolled = wanted.min(self.overflow(area));
+    }
+
+    /// How many lines do not fit.
+    pub(crate) fn overflow(&self, area: Rect) -> usize {
+        self.prose.lines(area.width).len().saturating_sub(below(area, 1).height.into())
+    }
+
+    pub(crate) fn draw(&self, screen: &mut Buffer, area: Rect) {
+        let body = draw_heading(screen, area, Line::from(span(&self.title, STRONG)));
+        let lines = self.prose.lines(area.width);
+        let shown = lines.iter().skip(self.scrolled.min(self.overflow(area)));
+        body.rows().zip(shown).for_each(|(row, line)| draw_line(screen, row, line));
+    }
+}

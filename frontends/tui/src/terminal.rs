@@ -1,0 +1,172 @@
+//! Taking over the terminal, waiting for what happens, and giving it back whatever happens.
+
+use std::io::{self, BufWriter, Stdout};
+use std::sync::mpsc::{self, Receiver, Sender};
+use std::time::Duration;
+use std::{panic, thread};
+
+use ratatui::backend::CrosstermBackend;
+use ratatui::buffer::Buffer;
+use ratatui::crossterm::event::{self, Event};
+use ratatui::crossterm::style::{Attribute, Print, SetAttribute};
+use ratatui::crossterm::terminal::{self, EnterAlternateScreen, LeaveAlternateScreen};
+use ratatui::crossterm::{cursor, execute};
+use ratatui::layout::Rect;
+use ratatui::{Terminal, TerminalOptions, Viewport};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGSTOP, SIGTERM, SIGTSTP};
+use signal_hook::iterator::Signals;
+
+use crate::input::Input;
+use crate::look::Look;
+
+/// A serial line tells no size.
+const USUAL_SIZE: Rect = Rect::new(0, 0, 80, 24);
+
+/// Buttons and the wheel. crossterm would ask for every movement too, and each would be a wake.
+const REPORT_CLICKS: &str = "\x1b[?1000h\x1b[?1006h";
+const REPORT_NO_CLICKS: &str = "\x1b[?1006l\x1b[?1000l";
+
+/// Why a browser ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Departure {
+    /// The user quit.
+    Quit,
+    /// The signal with this number asked it to end.
+    Signal(u8),
+}
+
+/// What fills the terminal.
+pub(crate) trait App {
+    fn resize(&mut self, screen: Rect);
+
+    /// Says whether to go on.
+    fn handle(&mut self, input: Input) -> bool;
+
+    /// Catches up with the time and with the inputs, and says when to be called again.
+    fn advance(&mut self) -> Option<Duration>;
+
+    fn draw(&self, screen: &mut Buffer);
+}
+
+enum Wake {
+    Terminal(io::Result<Event>),
+    Signal(i32),
+}
+
+/// The terminal, for as long as it is ours.
+struct Screen {
+    terminal: Terminal<CrosstermBackend<BufWriter<Stdout>>>,
+}
+
+pub(crate) fn run(app: &mut dyn App, look: Look) -> io::Result<Departure> {
+    let wakes = listen()?;
+    let report_panic = panic::take_hook();
+    // The message would be lost with the alternate screen.
+    panic::set_hook(Box::new(move |panic| {
+        give_back();
+        report_panic(panic);
+    }));
+    let mut screen = Screen::take(app)?;
+    loop {
+        let patience = app.advance().unwrap_or(Duration::MAX);
+        screen.terminal.draw(|frame| {
+            app.draw(frame.buffer_mut());
+            look.apply(frame.buffer_mut());
+        })?;
+        // Keys that have piled up are all taken before the next drawing.
+        for wake in wakes.recv_timeout(patience).into_iter().chain(wakes.try_iter()) {
+            if let Some(departure) = screen.respond(wake, app)? {
+                return Ok(departure);
+            }
+        }
+    }
+}
+
+fn listen() -> io::Result<Receiver<Wake>> {
+    fn forward(to: &Sender<Wake>, wakes: impl Iterator<Item = Wake>) {
+        let _ = wakes.into_iter().try_for_each(|wake| to.send(wake));
+    }
+    let (for_keys, wakes) = mpsc::channel();
+    let for_signals = for_keys.clone();
+    let mut signals = Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP])?;
+    thread::Builder::new()
+        .spawn(move || forward(&for_signals, signals.forever().map(Wake::Signal)))?;
+    thread::Builder::new().spawn(move || {
+        forward(&for_keys, std::iter::repeat_with(event::read).map(Wake::Terminal))
+    })?;
+    Ok(wakes)
+}
+
+impl Screen {
+    fn take(app: &mut dyn App) -> io::Result<Self> {
+        let backend = CrosstermBackend::new(BufWriter::with_capacity(1 << 14, io::stdout()));
+        let options = TerminalOptions { viewport: Viewport::Fixed(USUAL_SIZE) };
+        let mut screen = Self { terminal: Terminal::with_options(backend, options)? };
+        screen.enter(app).map(|()| screen)
+    }
+
+    fn enter(&mut self, app: &mut dyn App) -> io::Result<()> {
+        terminal::enable_raw_mode()?;
+        execute!(io::stdout(), EnterAlternateScreen, Print(REPORT_CLICKS))?;
+        self.start_afresh(app)
+    }
+
+    fn start_afresh(&mut self, app: &mut dyn App) -> io::Result<()> {
+        let size = terminal::window_size().map(|size| Rect::new(0, 0, size.columns, size.rows));
+        let area = size.ok().filter(|area| !area.is_empty()).unwrap_or(USUAL_SIZE);
+        app.resize(area);
+        self.terminal.resize(area)?;
+        execute!(io::stdout(), terminal::Clear(terminal::ClearType::All))
+    }
+
+    fn suspend(&mut self, app: &mut dyn App) -> io::Result<()> {
+        give_back();
+        signal_hook::low_level::raise(SIGSTOP)?;
+        self.enter(app)
+    }
+
+    fn respond(&mut self, wake: Wake, app: &mut dyn App) -> io::Result<Option<Departure>> {
+        let inputs: Vec<_> = match wake {
+            Wake::Signal(SIGTSTP) => vec![Input::Control('z')],
+            Wake::Signal(number) => return Ok(number.try_into().ok().map(Departure::Signal)),
+            Wake::Terminal(event) => match event? {
+                Event::Key(key) => Input::of_key(key).collect(),
+                Event::Mouse(mouse) => Input::of_mouse(mouse).into_iter().collect(),
+                Event::Resize(..) => vec![Input::Control('l')],
+                _ => Vec::new(),
+            },
+        };
+        for input in inputs {
+            match input {
+                Input::Control('l') => self.start_afresh(app)?,
+                Input::Control('z') => self.suspend(app)?,
+                Input::Control('c' | 'q') => return Ok(Some(Departure::Quit)),
+                _ if app.handle(input) => {}
+                _ => return Ok(Some(Departure::Quit)),
+            }
+        }
+        Ok(None)
+    }
+}
+
+impl Drop for Screen {
+    fn drop(&mut self) {
+        give_back();
+    }
+}
+
+/// If this fails the terminal has gone, and there is nobody to tell.
+fn give_back() {
+    if terminal::is_raw_mode_enabled().unwrap_or(false) {
+        let plain = SetAttribute(Attribute::Reset);
+        let _ = execute!(
+            io::stdout(),
+            plain,
+            Print(REPORT_NO_CLICKS),
+            LeaveAlternateScreen,
+            cursor::Show
+        );
+        let _ = terminal::disable_raw_mode();
+    }
+}

@@ -1,0 +1,106 @@
+//! Text for the screen. Names come from files and processes, so all of it is made plain here.
+
+use std::fmt::Display;
+
+use pmuscope_report::plain;
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+use ratatui::style::Style;
+use ratatui::text::{Line, Span};
+use ratatui::widgets::Widget;
+
+use crate::palette::{FAINT, PLAIN};
+
+pub(crate) fn span(text: impl Display, style: Style) -> Span<'static> {
+    Span::styled(plain(text).to_string(), style)
+}
+
+/// A length or an index as a number of cells. No screen is wider.
+pub(crate) fn cells(length: usize) -> u16 {
+    length.try_into().unwrap_or(u16::MAX)
+}
+
+/// Draws a line, and marks the place where it is cut off.
+pub(crate) fn draw_line(screen: &mut Buffer, area: Rect, line: &Line<'_>) {
+    line.render(area, screen);
+    if line.width() > area.width.into() && !area.is_empty() {
+        screen[(area.right() - 1, area.y)].set_char('…');
+    }
+}
+
+/// Draws `right` whole, and `left` in the rest of the row.
+pub(crate) fn draw_ends(screen: &mut Buffer, row: Rect, left: &Line<'_>, right: &Line<'_>) {
+    let taken = cells(right.width()).min(row.width);
+    draw_line(screen, Rect { width: row.width.saturating_sub(taken + 1), ..row }, left);
+    draw_line(screen, Rect { x: row.right() - taken, width: taken, ..row }, right);
+}
+
+/// Draws a rule across the first row with `title` in it, and returns the rows below.
+pub(crate) fn draw_heading(screen: &mut Buffer, area: Rect, title: Line<'_>) -> Rect {
+    let Some(row) = area.rows().next() else { return area };
+    let rule = "─".repeat(usize::from(row.width).saturating_sub(title.width() + 1));
+    let mut line = title;
+    line.extend([Span::raw(" "), Span::styled(rule, FAINT)]);
+    draw_line(screen, row, &line);
+    below(area, 1)
+}
+
+/// What is left without the first rows.
+pub(crate) fn below(area: Rect, rows: u16) -> Rect {
+    let rows = rows.min(area.height);
+    Rect { y: area.y + rows, height: area.height - rows, ..area }
+}
+
+/// Paragraphs and labelled facts, which are wrapped once the width is known.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Prose(Vec<(Span<'static>, Span<'static>)>);
+
+impl Prose {
+    pub(crate) fn paragraph(&mut self, text: impl Display, style: Style) -> &mut Self {
+        self.0.push((Span::default(), span(text, style)));
+        self
+    }
+
+    pub(crate) fn gap(&mut self) -> &mut Self {
+        self.paragraph("", PLAIN)
+    }
+
+    /// Adds nothing if `text` is empty.
+    pub(crate) fn fact(&mut self, label: &str, text: impl Display) -> &mut Self {
+        self.labelled(span(label, FAINT), text)
+    }
+
+    pub(crate) fn labelled(&mut self, label: Span<'static>, text: impl Display) -> &mut Self {
+        self.0.extend(Some((label, span(text, PLAIN))).filter(|(_, it)| !it.content.is_empty()));
+        self
+    }
+
+    pub(crate) fn append(&mut self, other: Self) -> &mut Self {
+        self.0.extend(other.0);
+        self
+    }
+
+    pub(crate) fn lines(&self, width: u16) -> Vec<Line<'static>> {
+        let column = self.0.iter().map(|(label, _)| label.width() + 2).max().unwrap_or(0);
+        let mut lines = Vec::new();
+        for (label, text) in &self.0 {
+            let indent = if label.content.is_empty() { 0 } else { column };
+            let options = textwrap::Options::new(usize::from(width).saturating_sub(indent).max(1))
+                .word_splitter(textwrap::WordSplitter::NoHyphenation);
+            let mut label = Some(label.clone());
+            lines.extend(textwrap::wrap(&text.content, options).into_iter().map(|piece| {
+                let label = label.take().unwrap_or_default();
+                let gap = Span::raw(" ".repeat(indent - label.width()));
+                Line::from(vec![label, gap, Span::styled(piece.into_owned(), text.style)])
+            }));
+        }
+        lines
+    }
+
+    /// Draws what fits, and returns the rows below it.
+    pub(crate) fn draw(&self, screen: &mut Buffer, area: Rect) -> Rect {
+        let lines = self.lines(area.width);
+        area.rows().zip(&lines).for_each(|(row, line)| line.render(row, screen));
+        below(area, cells(lines.len()))
+    }
+}
