@@ -2,7 +2,7 @@
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
-use ratatui::text::Line;
+use ratatui::text::Span;
 
 use crate::input::Motion;
 use crate::palette::STRONG;
@@ -30,7 +30,7 @@ impl Page {
     }
 
     pub(crate) fn draw(&self, screen: &mut Buffer, area: Rect) {
-        let body = draw_heading(screen, area, Line::from(span(&self.title, STRONG)));
+        let body = draw_heading(screen, area, span(&self.title, STRONG), Span::default());
         let lines = self.prose.lines(area.width);
         let shown = lines.iter().skip(self.scrolled.min(self.overflow(area)));
         body.rows().zip(shown).for_each(|(row, line)| draw_line(screen, row, line));

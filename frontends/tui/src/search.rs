@@ -24,8 +24,15 @@ pub(crate) trait Searchable: Tree {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Match {
     pub(crate) node: NodeId,
-    /// Otherwise it is only in a description.
-    pub(crate) is_in_name: bool,
+    pub(crate) fit: Fit,
+}
+
+/// From the likeliest to be what is meant.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Fit {
+    WholeName,
+    InName,
+    InDescription,
 }
 
 #[derive(Default)]
@@ -39,6 +46,10 @@ pub(crate) struct Search {
 impl Query {
     pub(crate) fn new(text: &str) -> Self {
         Self(text.split_whitespace().map(normal).collect())
+    }
+
+    pub(crate) fn is(&self, name: &str) -> bool {
+        self.0 == [normal(name)]
     }
 
     pub(crate) fn is_in(&self, text: &str) -> bool {
@@ -114,11 +125,11 @@ impl Search {
         }
     }
 
-    /// A name is more likely what is meant than a description that comes before it.
+    /// The first after the cursor, of those that fit best.
     fn go_to_first(&self, tree: &impl Searchable, outline: &mut Outline, height: u16) {
         let Some(cursor) = outline.cursor(tree) else { return };
         let round = self.round_from(tree.searchable(cursor));
-        if let Some(found) = round.min_by_key(|it| !it.is_in_name) {
+        if let Some(found) = round.min_by_key(|it| it.fit) {
             outline.reveal(tree, found.node, height);
         }
     }

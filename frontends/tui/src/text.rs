@@ -20,11 +20,18 @@ pub(crate) fn cells(length: usize) -> u16 {
     length.try_into().unwrap_or(u16::MAX)
 }
 
+/// Draws one character in the first cell of `area`, if it has one.
+pub(crate) fn draw_char(screen: &mut Buffer, area: Rect, character: char, style: Style) {
+    if let Some(cell) = screen.cell_mut(area.as_position()).filter(|_| !area.is_empty()) {
+        cell.set_char(character).set_style(style);
+    }
+}
+
 /// Draws a line, and marks the place where it is cut off.
 pub(crate) fn draw_line(screen: &mut Buffer, area: Rect, line: &Line<'_>) {
     line.render(area, screen);
-    if line.width() > area.width.into() && !area.is_empty() {
-        screen[(area.right() - 1, area.y)].set_char('…');
+    if let Some(last) = area.columns().next_back().filter(|_| line.width() > area.width.into()) {
+        draw_char(screen, last, '…', PLAIN);
     }
 }
 
@@ -35,13 +42,17 @@ pub(crate) fn draw_ends(screen: &mut Buffer, row: Rect, left: &Line<'_>, right: 
     draw_line(screen, Rect { x: row.right() - taken, width: taken, ..row }, right);
 }
 
-/// Draws a rule across the first row with `title` in it, and returns the rows below.
-pub(crate) fn draw_heading(screen: &mut Buffer, area: Rect, title: Line<'_>) -> Rect {
+/// Draws a rule across the first row from `title` to `end`, and returns the rows below.
+pub(crate) fn draw_heading(
+    screen: &mut Buffer,
+    area: Rect,
+    title: Span<'_>,
+    end: Span<'_>,
+) -> Rect {
     let Some(row) = area.rows().next() else { return area };
-    let rule = "─".repeat(usize::from(row.width).saturating_sub(title.width() + 1));
-    let mut line = title;
-    line.extend([Span::raw(" "), Span::styled(rule, FAINT)]);
-    draw_line(screen, row, &line);
+    let taken = title.width() + end.width() + 2;
+    let rule = format!(" {}", "─".repeat(usize::from(row.width).saturating_sub(taken)));
+    draw_ends(screen, row, &Line::from(vec![title, Span::styled(rule, FAINT)]), &end.into());
     below(area, 1)
 }
 

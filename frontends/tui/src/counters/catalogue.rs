@@ -6,7 +6,7 @@ use pmuscope_core::{Catalog, EventInfo, Kernel, MetricInfo, each_tracepoint};
 
 use super::item::{Descriptions, Item, Undescribed};
 use super::quantity::{Kind, Quantity};
-use crate::search::{Match, Query, Searchable};
+use crate::search::{Fit, Match, Query, Searchable};
 use crate::tree::{Arena, NodeId, Tree, ancestry};
 
 pub(super) struct Catalogue {
@@ -165,6 +165,15 @@ impl Catalogue {
         })
     }
 
+    fn fit(&self, item: &Item, query: &Query) -> Option<Fit> {
+        let names = item.searched_name();
+        if query.is_in(&names) {
+            return Some(if query.is(item.name()) { Fit::WholeName } else { Fit::InName });
+        }
+        let words = item.description(self.catalog, &*self.descriptions)?;
+        query.is_in(&format!("{names} {words}")).then_some(Fit::InDescription)
+    }
+
     /// The metrics that a metric opens into.
     fn parts(&self, node: NodeId) -> Option<&Group> {
         let Item::Metric(metric) = self.items[node] else { return None };
@@ -200,17 +209,12 @@ impl Tree for Catalogue {
 
 impl Searchable for Catalogue {
     fn find(&self, query: &Query) -> Vec<Match> {
-        let items = self.items.iter().take(self.first_repeat);
-        let found =
-            items.filter(|&(node, _)| self.items.is_shown(node)).filter_map(|(node, item)| {
-                let name = item.searched_name();
-                let is_in_name = query.is_in(&name);
-                let is_in_words = |words| query.is_in(&format!("{name} {words}"));
-                (is_in_name
-                    || item.description(self.catalog, &*self.descriptions).is_some_and(is_in_words))
-                .then_some(Match { node, is_in_name })
-            });
-        found.collect()
+        let items = self
+            .items
+            .iter()
+            .take(self.first_repeat)
+            .filter(|&(node, _)| self.items.is_shown(node));
+        items.filter_map(|(node, item)| Some(Match { node, fit: self.fit(item, query)? })).collect()
     }
 
     fn searchable(&self, node: NodeId) -> NodeId {

@@ -6,8 +6,8 @@ use super::subject::Subject;
 use super::{Browser, Source, View};
 
 impl Browser<'_> {
-    /// There is none while nothing is pinned or chosen.
-    pub(super) fn command_line(&self) -> Option<String> {
+    /// Its lines, as a shell would take them. There are none while nothing is pinned or chosen.
+    pub(super) fn command_lines(&self) -> Option<Vec<String>> {
         let mut words = match self.view {
             View::Topdown => self.topdown_words(),
             View::Explore | View::Pinned => self.stat_words()?,
@@ -21,7 +21,7 @@ impl Browser<'_> {
             Source::Replay(_) | Source::Tables(_) => words.push("-a".to_owned()),
         }
         let quoted: Option<Vec<_>> = words.iter().map(|word| quoted(word)).collect();
-        Some(format!("pmuscope {}", quoted?.join(" ")))
+        Some(continued(&quoted?, self.screen.width.into()))
     }
 
     fn stat_words(&self) -> Option<Vec<String>> {
@@ -73,4 +73,20 @@ fn quoted(word: &str) -> Option<String> {
     let bare = word.replace([',', '+'], "_");
     let is_safe = shlex::try_quote(&bare).ok()? == bare;
     Some(if is_safe { word.to_owned() } else { shlex::try_quote(word).ok()?.into_owned() })
+}
+
+/// Breaks the line between words, and in bare lists, with a backslash.
+fn continued(words: &[String], width: usize) -> Vec<String> {
+    let (mut lines, mut line) = (Vec::new(), "pmuscope ".to_owned());
+    for word in words.iter().map(|word| format!("{word} ")) {
+        let is_bare = !word.contains(['\'', '"']);
+        for piece in word.split_inclusive(|it| is_bare && it == ',') {
+            if line.len() + piece.len() >= width {
+                lines.push(std::mem::take(&mut line) + "\\");
+            }
+            line.push_str(piece);
+        }
+    }
+    lines.push(line);
+    lines
 }

@@ -211,12 +211,12 @@ impl Browser<'_> {
     }
 
     fn show_command(&mut self) {
-        let Some(command) = self.command_line() else {
+        let Some(lines) = self.command_lines() else {
             self.notice = Some("Pin something with Space first.".into());
             return;
         };
         let mut prose = Prose::default();
-        prose.gap().paragraph(command, PLAIN);
+        lines.iter().fold(prose.gap(), |prose, line| prose.paragraph(line, PLAIN));
         self.show("The command that counts the same", prose);
     }
 

@@ -6,7 +6,7 @@ use ratatui::style::{Color, Modifier};
 
 use super::{NodeId, Outline, Tree, ancestry};
 use crate::palette::{CURSOR, FAINT};
-use crate::text::cells;
+use crate::text::{cells, draw_char};
 
 const INDENT: u16 = 2;
 
@@ -25,7 +25,7 @@ pub(crate) fn draw_tree(
         let indent = (INDENT * cells(depth + 1)).min(row.width);
         if tree.is_branch(node) && indent >= INDENT {
             let mark = if outline.is_open(node) { '▾' } else { '▸' };
-            screen[(row.x + indent - INDENT, row.y)].set_char(mark).set_style(FAINT);
+            draw_char(screen, Rect { x: row.x + indent - INDENT, ..row }, mark, FAINT);
         }
         let rest = Rect { x: row.x + indent, width: row.width - indent, ..row };
         let covered = draw_row(screen, node, rest);

@@ -6,6 +6,7 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use crate::counters::history::Trace;
+use crate::counters::subject::joined;
 use crate::counters::tick::Sample;
 use crate::counters::trouble::Trouble;
 use crate::palette::{self, FAINT, WARNING};
@@ -16,17 +17,19 @@ const LONGEST_UNIT: usize = 8;
 
 /// Three digits and a prefix, once a number is too long to take in.
 pub(super) fn number(value: f64) -> String {
-    let mut scaled = value;
-    for prefix in ["", "k", "M", "G", "T", "P", "E"] {
-        let limit = if prefix.is_empty() { 9999.5 } else { 999.5 };
-        if value == 0.0 {
-            return "0".to_owned();
-        } else if scaled.abs() < limit && value.abs() >= 1e-3 {
-            return format!("{}{prefix}", grouped(precise(scaled, 0)));
-        }
-        scaled /= 1000.0;
+    if value == 0.0 {
+        return "0".to_owned();
+    } else if (100.0..9999.5).contains(&value.abs()) {
+        return grouped(precise(value, 0)).to_string();
     }
-    format!("{value:.1e}")
+    // Rounding comes first, as it may carry into the next prefix.
+    let exponential = format!("{value:.2e}");
+    let rounded: f64 = exponential.parse().unwrap_or(value);
+    let mut scaled = (0..)
+        .zip(["", "k", "M", "G", "T", "P", "E"])
+        .map(|(power, prefix)| (rounded / 1000_f64.powi(power), prefix));
+    let fitting = scaled.find(|(it, _)| (1e-3..1000.0).contains(&it.abs()));
+    fitting.map_or(exponential, |(scaled, prefix)| format!("{}{prefix}", precise(scaled, 0)))
 }
 
 /// The part of a unit that goes after each value.
@@ -71,8 +74,11 @@ pub(super) fn remarks(trace: &Trace, sample: &Sample) -> Prose {
     let trouble =
         sample.value.err().map(|reason| Trouble::of_missing(reason, trace.lacking.as_deref()));
     let mut prose = trouble.map(|trouble| trouble.prose()).unwrap_or_default();
-    for note in sample.notes.iter().flatten() {
-        prose.paragraph(note, palette::of_trust(note.trust()));
+    if let [Some(gravest), ..] = sample.notes {
+        prose.paragraph(
+            joined(sample.notes.iter().flatten(), "; "),
+            palette::of_trust(gravest.trust()),
+        );
     }
     prose
 }
@@ -87,7 +93,7 @@ mod tests {
             [0.0, 1.0, 47.44, 2000.4, 9999.6, 999_600.0, -3.21e9, 2e-7, 1e300].map(number);
         assert_eq!(
             numbers,
-            ["0", "1.00", "47.4", "2,000", "10.0k", "1.000M", "-3.21G", "2.0e-7", "1.0e300"]
+            ["0", "1.00", "47.4", "2,000", "10.0k", "1.00M", "-3.21G", "2.00e-7", "1.00e300"]
         );
     }
 }

@@ -7,7 +7,7 @@ use ratatui::text::Line;
 use crate::counters::Browser;
 use crate::counters::item::Item;
 use crate::palette::{FAINT, FOUND, KEY, PLAIN, STRONG, TOTAL};
-use crate::text::{draw_ends, span};
+use crate::text::{draw_char, draw_ends, span};
 use crate::tree::{NodeId, Tree, draw_tree};
 
 pub(super) fn draw(browser: &Browser<'_>, screen: &mut Buffer, area: Rect) {
@@ -16,17 +16,12 @@ pub(super) fn draw(browser: &Browser<'_>, screen: &mut Buffer, area: Rect) {
         draw_ends(screen, row, &name, &end);
         row
     });
-    let edge = area.rows().filter_map(|row| {
-        Some((row.right(), row.y)).filter(|&it| browser.screen.contains(it.into()))
-    });
-    for position in edge {
-        screen[position].set_char('│').set_style(FAINT);
-    }
+    area.rows().for_each(|row| draw_char(screen, Rect { x: row.right(), ..row }, '│', FAINT));
 }
 
 fn row_of(browser: &Browser<'_>, node: NodeId) -> (Line<'static>, Line<'static>) {
     let (item, quantity) = (&browser.catalogue.items[node], browser.catalogue.quantity(node));
-    let is_refused = browser.refusal(node).is_some();
+    let is_refused = browser.refusal(node).is_some() || matches!(item, Item::Tracepoints(Some(_)));
     let style = match item {
         _ if quantity.is_some() && quantity == browser.chosen => TOTAL,
         _ if browser.search.has_found(node) => FOUND,

@@ -5,7 +5,6 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Constraint::{Fill, Length};
 use ratatui::layout::{Layout, Rect};
 use ratatui::style::Style;
-use ratatui::text::Line;
 
 use super::amount::{marked, number, remarks, standing, suffix};
 use super::heat_map;
@@ -17,7 +16,7 @@ use crate::counters::tick::{Place, Sample};
 use crate::counters::trouble::Trouble;
 use crate::counters::{Browser, Source};
 use crate::palette::{FAINT, PART, PLAIN, STRONG, TOTAL};
-use crate::text::{Prose, below, cells, draw_ends, draw_heading, draw_line, span};
+use crate::text::{Prose, below, cells, draw_heading, draw_line, span};
 
 /// The rows of all the totals together.
 const TOTAL_ROWS: std::ops::RangeInclusive<u16> = 2..=8;
@@ -36,11 +35,14 @@ pub(super) fn draw(browser: &Browser<'_>, screen: &mut Buffer, area: Rect) {
     let Some(quantity) = browser.charted() else { return };
     let trace = browser.history.trace(&quantity);
     let unit = trace.map_or("", |trace| &trace.unit);
-    let mut title = Line::from(span(&quantity.name, TOTAL));
-    if !unit.is_empty() && suffix(unit).is_empty() {
-        title.push_span(span(format_args!(" in {unit}"), PLAIN));
-    }
-    let body = draw_heading(screen, area, title);
+    let title = if suffix(unit).is_empty() && !unit.is_empty() {
+        format!("{} ({unit})", quantity.name)
+    } else {
+        quantity.name.clone()
+    };
+    let sample = trace.zip(browser.now()).and_then(|(trace, now)| gravest_total(trace, now));
+    let body =
+        draw_heading(screen, area, span(title, TOTAL), sample.map(standing).unwrap_or_default());
     match (obstacle(browser, &quantity), trace.zip(browser.now())) {
         (Some(prose), _) => drop(prose.draw(screen, body)),
         (None, Some((trace, now))) => {
@@ -100,8 +102,7 @@ impl<'c, 's> Chart<'c, 's> {
         let grain = self.trace.nearest_grain(self.browser.grain).unwrap_or_default();
         let (totals, parts): (Vec<_>, Vec<_>) =
             (self.trace.totals().collect(), self.trace.parts(grain).collect());
-        let samples = totals.iter().filter_map(|(_, lane)| lane.at(self.now));
-        let gravest = samples.max_by_key(|sample| sample.trust);
+        let gravest = gravest_total(self.trace, self.now);
         let notes = gravest.map(|sample| remarks(self.trace, sample)).unwrap_or_default();
         let note_rows = cells(notes.lines(area.width).len()).min(area.height / 4);
 
@@ -143,15 +144,6 @@ impl<'c, 's> Chart<'c, 's> {
             heat_map::draw(screen, part_area, &parts, self.now, &self.suffix);
         }
         notes.draw(screen, note_area);
-        if let Some(sample) = gravest.filter(|_| area.y > 0 && !area.is_empty()) {
-            let heading = Rect { y: area.y - 1, height: 1, ..area };
-            draw_ends(
-                screen,
-                heading,
-                &Line::default(),
-                &Line::from(vec![span(" ", PLAIN), standing(sample)]),
-            );
-        }
     }
 
     fn draw_lane(
@@ -176,6 +168,10 @@ impl<'c, 's> Chart<'c, 's> {
             );
         }
     }
+}
+
+fn gravest_total(trace: &Trace, now: usize) -> Option<&Sample> {
+    trace.totals().filter_map(|(_, lane)| lane.at(now)).max_by_key(|sample| sample.trust)
 }
 
 /// A core type is named where a place has more than one.

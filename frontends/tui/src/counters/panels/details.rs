@@ -3,23 +3,20 @@
 use pmuscope_core::NodeInfo;
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
-use ratatui::text::Line;
 
 use super::amount::remarks;
 use crate::counters::item::Item;
 use crate::counters::quantity::Kind;
 use crate::counters::{Browser, Source, View};
-use crate::palette::{FAINT, KEY, PLAIN, STRONG};
-use crate::text::{Prose, draw_heading, draw_line, span};
+use crate::palette::{FAINT, PLAIN, STRONG};
+use crate::text::{Prose, draw_heading, span};
 
 pub(super) fn draw(browser: &Browser<'_>, screen: &mut Buffer, area: Rect) {
     let Some((title, prose)) = of_row(browser) else { return };
-    let body = draw_heading(screen, area, span(title, STRONG).into());
+    let is_cut = prose.lines(area.width).len() >= area.height.into();
+    let more = span(if is_cut { "i shows more" } else { "" }, FAINT);
+    let body = draw_heading(screen, area, span(title, STRONG), more);
     prose.draw(screen, body);
-    if prose.lines(body.width).len() > body.height.into() && area.width > 20 && !area.is_empty() {
-        let more = Line::from(vec![span(" i", KEY), span(" shows more", FAINT)]);
-        draw_line(screen, Rect { x: area.right() - 13, width: 13, height: 1, ..area }, &more);
-    }
 }
 
 /// A title and its text, with the notes on a file.

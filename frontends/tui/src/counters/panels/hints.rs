@@ -32,6 +32,8 @@ fn of_view(browser: &Browser<'_>) -> Vec<Hint> {
         (browser.live_source().is_some(), matches!(browser.source, Source::Replay(_)));
     let [explores, pins, trees] =
         [View::Explore, View::Pinned, View::Topdown].map(|it| it == browser.view);
+    let (pins, trees) =
+        (pins && browser.pins.current().is_some(), trees && browser.trees.current().is_some());
     let (is_paused, has_history) = (browser.paused_at.is_some(), browser.now().is_some());
     let hints = [
         (explores && is_live, ("Enter", "count")),
@@ -45,8 +47,9 @@ fn of_view(browser: &Browser<'_>) -> Vec<Hint> {
         (pins, ("Space", "unpin")),
         (is_live && has_history && !is_paused, ("z", "pause")),
         (has_history && !trees, ("b", "by core")),
-        (true, ("i", "details")),
-        (true, ("x", "command")),
+        (explores || pins || trees, ("i", "details")),
+        (explores || pins || trees, ("x", "command")),
+        (true, ("Tab", "view")),
         (is_live, ("w", "watch")),
     ];
     hints.into_iter().filter(|(applies, _)| *applies).map(|(_, hint)| hint).collect()
@@ -78,7 +81,7 @@ pub(in crate::counters) fn help() -> Prose {
         (
             "Counting",
             &[
-                ("Enter", "Count the row in place of the last; in top-down, count its parts"),
+                ("Enter", "Count the row instead of the last; in top-down, its parts"),
                 ("Space", "Pin the row, so that it stays counted, or unpin it"),
                 ("Esc", "End the search, or else stop counting the row"),
                 ("b", "By CPU, by core or by socket"),
@@ -93,7 +96,7 @@ pub(in crate::counters) fn help() -> Prose {
             "Marks",
             &[
                 ("● ×", "Pinned; cannot be opened"),
-                ("_ ·", "In a chart: exactly zero; no value, which is never drawn as zero"),
+                ("_ ·", "In a chart: exactly zero; no value"),
                 ("~ !", "After a value: scaled or mixed; suspect"),
                 ("<== ?", "In top-down: the bottleneck; under its threshold"),
             ],

@@ -3,7 +3,7 @@
 use ratatui::layout::Constraint::{Fill, Length};
 use ratatui::layout::{Layout, Rect};
 
-use crate::counters::{Browser, View};
+use crate::counters::{Browser, Source, View};
 use crate::text::cells;
 
 /// A pane that a view does not have is empty.
@@ -44,10 +44,12 @@ impl Panes {
                 Self { list, chart, ..outer }
             }
             View::Topdown => {
-                let (stack, details) = ((body.height / 4 + 1).min(12), (body.height / 4).min(9));
-                let [chart, _, list, details] =
-                    Layout::vertical([Length(stack), Length(1), Fill(1), Length(details)])
-                        .areas(body);
+                let has_counts = !matches!(browser.source, Source::Tables(_));
+                let stack = if has_counts { (body.height / 4 + 1).min(13) } else { 0 };
+                let room = body.height.saturating_sub(stack + 2 + body.height / 5);
+                let rows = cells(browser.trees.outline.rows(&browser.trees.parts, room).len());
+                let heights = [Length(stack), Length(1), Length(rows), Length(1), Fill(1)];
+                let [chart, _, list, _, details] = Layout::vertical(heights).areas(body);
                 Self { list, details, chart, ..outer }
             }
         }

@@ -2,7 +2,7 @@
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
-use ratatui::text::Line;
+use ratatui::text::{Line, Span};
 
 use crate::counters::picker::Picker;
 use crate::palette::{CURSOR, KEY, PLAIN, STRONG};
@@ -14,7 +14,7 @@ pub(in crate::counters) fn picker_list(body: Rect) -> Rect {
 }
 
 pub(super) fn draw(picker: &Picker, screen: &mut Buffer, area: Rect) {
-    let rest = draw_heading(screen, area, span("Whom to watch", STRONG).into());
+    let rest = draw_heading(screen, area, span("Whom to watch", STRONG), Span::default());
     let prompt =
         [("Find a process, or type a command: ", KEY), (&picker.typed, PLAIN), (" ", CURSOR)];
     let prompt: Line<'_> = prompt.into_iter().map(|(text, style)| span(text, style)).collect();

@@ -7,6 +7,7 @@ use ratatui::style::Style;
 use super::window::Window;
 use crate::counters::history::Lane;
 use crate::palette::{FAINT, WARNING};
+use crate::text::{below, draw_char};
 
 const RISING: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
 const WIDENING: [char; 8] = ['▏', '▎', '▍', '▌', '▋', '▊', '▉', '█'];
@@ -27,7 +28,7 @@ pub(super) fn draw_spark(
     peak: f64,
     style: Style,
 ) {
-    for (column, tick) in window.columns(area).filter(|_| !area.is_empty()) {
+    for (column, tick) in window.columns(area) {
         let Some(sample) = lane.at(tick) else { continue };
         let (mark, mark_style) = match sample.value {
             Ok(value) if value > 0.0 => {
@@ -39,7 +40,7 @@ pub(super) fn draw_spark(
             Ok(_) => ('!', WARNING),
             Err(_) => ('·', FAINT),
         };
-        screen[(column.x, column.bottom() - 1)].set_char(mark).set_style(mark_style);
+        draw_char(screen, below(column, area.height.saturating_sub(1)), mark, mark_style);
     }
 }
 
@@ -56,6 +57,6 @@ fn draw_blocks(
     style: Style,
 ) {
     for (cell, left) in cells.zip((1..=eighths).rev().step_by(8)) {
-        screen[cell.as_position()].set_char(blocks[left.min(8) - 1]).set_style(style);
+        draw_char(screen, cell, blocks[left.min(8) - 1], style);
     }
 }

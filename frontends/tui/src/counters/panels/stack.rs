@@ -11,7 +11,7 @@ use super::window::Window;
 use crate::counters::Browser;
 use crate::counters::quantity::Kind;
 use crate::palette::{FAINT, PLAIN};
-use crate::text::{draw_line, span};
+use crate::text::{draw_char, draw_line, span};
 
 /// Each has a pattern as well as a colour.
 pub(super) fn look_of(category: Category) -> (char, Style) {
@@ -59,7 +59,7 @@ pub(super) fn draw(browser: &Browser<'_>, screen: &mut Buffer, area: Rect) {
                 depth < 0.0
             });
             let (pattern, colour) = owner.map_or(('·', FAINT), |&(category, _)| look_of(category));
-            screen[cell.as_position()].set_char(pattern).set_style(colour);
+            draw_char(screen, cell, pattern, colour);
         }
     }
 }

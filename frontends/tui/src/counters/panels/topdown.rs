@@ -1,5 +1,6 @@
 //! The top-down tree, with a bar and a history for each node.
 
+use pmuscope_core::NodeInfo;
 use ratatui::buffer::Buffer;
 use ratatui::layout::Constraint::{Fill, Length};
 use ratatui::layout::{Layout, Rect};
@@ -15,8 +16,8 @@ use crate::counters::tick::{Rank, Sample};
 use crate::counters::trouble::Trouble;
 use crate::counters::{Browser, Source};
 use crate::palette::{ALARM, FAINT, PLAIN, STRONG};
-use crate::text::{Prose, below, draw_line, span};
-use crate::tree::draw_tree;
+use crate::text::{Prose, below, cells, draw_line, span};
+use crate::tree::{ancestry, draw_tree};
 
 pub(super) fn draw(browser: &Browser<'_>, screen: &mut Buffer, panes: &Panes) {
     let trees = &browser.trees;
@@ -33,7 +34,13 @@ pub(super) fn draw(browser: &Browser<'_>, screen: &mut Buffer, panes: &Panes) {
             &span(verdict, STRONG).into(),
         );
     }
-    let names = (panes.list.width / 5 * 2).min(48);
+    let width_of = |id| {
+        let name = trees.parts[id].node.map_or("", NodeInfo::name);
+        2 * ancestry(&trees.parts, id).count() + name.len()
+    };
+    let widest =
+        trees.outline.rows(&trees.parts, panes.list.height).into_iter().map(width_of).max();
+    let names = cells(widest.unwrap_or(0)).max(24).min(panes.list.width / 2);
     let columns =
         Layout::horizontal([Length(names), Length(6), Fill(2), Length(3), Fill(3), Length(15)])
             .spacing(1);

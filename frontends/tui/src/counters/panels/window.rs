@@ -9,7 +9,7 @@ use ratatui::text::Line;
 use crate::counters::history::Lane;
 use crate::counters::{Browser, Source};
 use crate::palette::{FAINT, KEY};
-use crate::text::{cells, draw_ends, span};
+use crate::text::{cells, draw_ends, draw_line, span};
 
 #[derive(Clone, Debug)]
 pub(super) struct Window {
@@ -48,25 +48,36 @@ impl Window {
         values.reduce(f64::max)
     }
 
-    /// Draws the times at both ends, and a mark under an earlier tick that is shown.
+    /// Draws the times of the first and the last tick, or else marks the one that is paused on.
     pub(super) fn draw_axis(&self, browser: &Browser<'_>, screen: &mut Buffer, row: Rect) {
-        let time = |tick: Option<usize>| {
+        let time = |tick: Option<usize>, style| {
             let moment = tick.and_then(|tick| browser.history.moment(tick));
-            moment.map_or_else(Line::default, |it| {
-                span(format_args!("{:.1} s", it.time.as_secs_f64()), FAINT).into()
-            })
+            let seconds =
+                moment.map(|it| span(format_args!("{:.1} s", it.time.as_secs_f64()), style));
+            seconds.unwrap_or_default()
         };
-        let (first, last) = (time(self.ticks.clone().next()), time(self.ticks.clone().next_back()));
-        // The first time is under its tick, and is left out until both have room.
+        if let Some((cell, tick)) =
+            self.columns(row).filter(|it| browser.paused_at == Some(it.1)).last()
+        {
+            let mut label = vec![time(Some(tick), KEY), span(" ", KEY), span('▲', KEY)];
+            let (before, after) = (
+                Rect { width: cell.right() - row.x, ..row },
+                Rect { x: cell.x, width: row.right() - cell.x, ..row },
+            );
+            if before.width >= after.width {
+                return draw_ends(screen, before, &Line::default(), &label.into());
+            }
+            label.reverse();
+            return draw_line(screen, after, &label.into());
+        }
+        let [first, last] = [self.ticks.clone().next(), self.ticks.clone().next_back()]
+            .map(|it| Line::from(time(it, FAINT)));
         let margin = cells(self.margin).min(row.width);
         let filled = Rect { x: row.x + margin, width: row.width - margin, ..row };
         if first.width() + last.width() < filled.width.into() && self.ticks.len() > 1 {
             draw_ends(screen, filled, &first, &last);
         } else {
             draw_ends(screen, row, &Line::default(), &last);
-        }
-        for (cell, _) in self.columns(row).filter(|&(_, tick)| browser.paused_at == Some(tick)) {
-            screen[cell.as_position()].set_char('▲').set_style(KEY.not_dim());
         }
     }
 }

@@ -17,7 +17,7 @@ fn steady(rate: fn(u32) -> f64) -> Rig {
 
 #[test]
 fn a_metrics_total_is_of_the_summed_counts() {
-    steady(|_| 1e9).keys("sinsn_per_cycle\n\n").ticks(2).expect("█    1.00");
+    assert!(steady(|_| 1e9).keys("sinsn_per_cycle\n\n").ticks(2).after("total").ends_with(" 1.00"));
 
     // An IPC of 1 on a CPU with a tenth of the cycles, and of 2 on the other.
     let rate = |config, cpu| {
@@ -59,10 +59,9 @@ fn zero_and_no_value_are_drawn_apart() {
 #[test]
 fn choosing_a_thousand_events_in_turn_leaves_only_the_last_open() {
     let mut rig = Rig::busy(machines::intel_server());
-    rig.keys("suncore_imc\n\nsPMUs\n\x1bj\n");
-    for _ in 0..3 {
-        rig.keys("gj");
-        for _ in 0..334 {
+    for _ in 0..4 {
+        rig.keys("sarith.divider_active\n\x1b");
+        for _ in 0..250 {
             assert_eq!(rig.keys("j\n").ticks(1).sim.open_descriptors(), 8, "{}", rig.cursor());
         }
     }
@@ -76,9 +75,9 @@ fn pins_that_take_turns_show_their_share_of_the_time() {
         Sim::new(machines::arm_board(), 1).with_counters("armv8_pmuv3", 1).with_rate(|_, _| 1e6)
     };
     let mut rig = Rig::new(sim);
-    rig.keys("s/l1d_cache/\n s/l1i_cache/\n 2").wait(2 * PERIOD);
-    assert!(rig.after("l1d_cache").ends_with("2.00M/s~ scaled   50%"), "{}", rig.screen());
-    assert!(rig.keys(" ").ticks(1).after("l1i_cache").ends_with("2.00M/s  exact   100%"));
+    rig.keys("sext_mem_req\n sext_snoop\n 2").wait(2 * PERIOD);
+    assert!(rig.after("ext_mem_req").ends_with("2.00M/s~ scaled   50%"), "{}", rig.screen());
+    assert!(rig.keys(" ").ticks(1).after("ext_snoop").ends_with("2.00M/s  exact   100%"));
 }
 
 #[test]
@@ -95,9 +94,9 @@ fn a_pause_holds_the_screen_and_lets_time_be_turned_back() {
 fn opening_a_node_moves_the_counters_to_its_parts() {
     let mut rig = Rig::busy(machines::intel_server());
     let level_1 = rig.keys("spage-faults\n 3").sim.open_descriptors();
-    assert!(rig.keys("\n").ticks(1).after("tma_fetch_latency").contains('%'));
+    assert!(rig.keys("\n").ticks(1).after("▸ tma_fetch_latency").contains('%'));
     assert!(rig.sim.open_descriptors() > level_1);
-    assert!(rig.keys("Gk\n").ticks(1).after("tma_memory_bound").contains('%'));
+    assert!(rig.keys("Gk\n").ticks(1).after("▸ tma_memory_bound").contains('%'));
     assert!(!rig.screen().contains("▸ tma_fetch_latency"));
     rig.keys("x")
         .expect("pmuscope topdown -l1 --nodes +tma_core_bound,+tma_memory_bound -I 100 -a");
@@ -112,6 +111,8 @@ fn the_command_line_counts_what_is_pinned() {
     rig.keys("smsr/tsc\n sinsn_per_cycle\n spage-faults\n 2").ticks(1).keys("bx");
     rig.expect("pmuscope stat -e msr/tsc/,page-faults -M insn_per_cycle -I 100 --per-core -a");
     rig.keys("\x1bwmake 'a b;c'\nx").expect("-I 100 -- make 'a b;c'");
+    let narrow = rig.resize(30, 9).keys("\x1bx").screen();
+    assert!(narrow.contains("pmuscope stat -e msr/tsc/,\\\npage-faults -M \\\n"), "{narrow}");
 }
 
 #[test]

@@ -32,7 +32,7 @@ fn hybrid() {
 
 #[test]
 fn arm() {
-    assert_snapshot!(views(Rig::busy(machines::arm_board()), "l1d_cache_refill"));
+    assert_snapshot!(views(Rig::busy(machines::arm_board()), "ext_mem_req"));
 }
 
 #[test]
@@ -81,7 +81,7 @@ fn a_serial_line_gets_ascii_and_no_colour() {
     let mut rig = Rig::busy(machines::arm_board());
     rig.look = Look::from_variables(|name| (name == "NO_COLOR").then(|| "1".into())).in_ascii();
     assert!(rig.buffer().content.iter().all(|cell| cell.fg == Color::Reset));
-    let screens = views(rig, "l1d_cache_refill");
+    let screens = views(rig, "ext_mem_req");
     assert!(screens.is_ascii());
     assert_snapshot!(screens);
 }
