@@ -27,7 +27,9 @@ pub mod machines;
 pub mod needs;
 mod reading;
 mod sim;
+mod terminal;
 
 pub use files::Files;
 pub use reading::Reading;
 pub use sim::Sim;
+pub use terminal::Terminal;

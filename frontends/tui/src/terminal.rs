@@ -170,3 +170,50 @@ fn give_back() {
         let _ = terminal::disable_raw_mode();
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::env;
+
+    use pmuscope_tests::Terminal;
+    use ratatui::widgets::Widget;
+
+    use super::*;
+
+    const IN_TERMINAL: &str = "PMUSCOPE_TEST_IN_TERMINAL";
+
+    struct Fragile;
+
+    impl App for Fragile {
+        fn resize(&mut self, _: Rect) {}
+
+        fn handle(&mut self, _: Input) -> bool {
+            panic!("a fault")
+        }
+
+        fn advance(&mut self) -> Option<Duration> {
+            None
+        }
+
+        fn draw(&self, screen: &mut Buffer) {
+            "press a key".render(screen.area, screen);
+        }
+    }
+
+    /// It runs itself once more, in a terminal.
+    #[test]
+    fn a_panic_gives_the_terminal_back_and_can_be_read() {
+        if env::var_os(IN_TERMINAL).is_some() {
+            run(&mut Fragile, Look::from_environment()).unwrap();
+        }
+        let folder = tempfile::tempdir().unwrap();
+        let Some(terminal) = Terminal::open(folder.path()) else { return };
+        let this = env::current_exe().unwrap();
+        let line = format!(
+            "{IN_TERMINAL}=1 RUST_BACKTRACE=0 '{}' -q --nocapture a_panic_gives",
+            this.display()
+        );
+        terminal.start(&line).wait_for("press a key").type_in("x").wait_for("a fault");
+        assert_eq!(terminal.restored(), 101);
+    }
+}

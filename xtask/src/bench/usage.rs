@@ -2,7 +2,7 @@
 
 use std::os::unix::fs::MetadataExt;
 use std::os::unix::process::CommandExt;
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
@@ -23,7 +23,16 @@ impl Usages {
         ours: impl Fn() -> Result<Command>,
         peer: impl Fn() -> Result<Command>,
     ) -> Result<Self> {
-        let round = |_| Ok((usage(ours()?)?, usage(peer()?)?));
+        Self::of_turns(rounds, || usage(ours()?), || usage(peer()?))
+    }
+
+    /// The same for those that take more than a command to run.
+    pub(super) fn of_turns(
+        rounds: usize,
+        ours: impl Fn() -> Result<ResourceUsage>,
+        peer: impl Fn() -> Result<ResourceUsage>,
+    ) -> Result<Self> {
+        let round = |_| Ok((ours()?, peer()?));
         let (ours, peer) = (0..rounds).map(round).collect::<Result<_>>()?;
         Ok(Self { ours, peer })
     }
@@ -54,14 +63,22 @@ pub(super) fn memory_mb(usage: &ResourceUsage) -> f64 {
     usage.maxrss as f64 / 1e6
 }
 
-fn usage(mut command: Command) -> Result<ResourceUsage> {
+pub(super) fn usage(mut command: Command) -> Result<ResourceUsage> {
     command.stdout(Stdio::null()).stderr(Stdio::null());
+    let name = format!("{command:?}");
+    wait_for(start(command)?).context(name)
+}
+
+pub(super) fn start(mut command: Command) -> Result<Child> {
     // Cargo's library path would send each program's loader on a search that users never see.
     command.env_remove("LD_LIBRARY_PATH");
     // Setting an id makes this a `fork`. After a `vfork`, our own memory would count as its peak.
     command.gid(fs::metadata("/proc/self")?.gid());
-    let child = command.spawn().with_context(|| format!("cannot run {command:?}"))?;
+    command.spawn().with_context(|| format!("cannot run {command:?}"))
+}
+
+pub(super) fn wait_for(child: Child) -> Result<ResourceUsage> {
     let ended = child.wait4()?;
-    ensure!(ended.status.success(), "{command:?} ended with {}", ended.status);
+    ensure!(ended.status.success(), "it ended with {}", ended.status);
     Ok(ended.rusage)
 }

@@ -1,6 +1,7 @@
 //! The program, run as its users run it, on the real kernel.
 
 mod agreement;
+mod browse;
 mod diff;
 mod expr;
 mod import;

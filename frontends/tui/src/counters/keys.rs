@@ -187,10 +187,7 @@ impl Browser<'_> {
     }
 
     fn change_grain(&mut self) {
-        let trace = self.charted().and_then(|quantity| self.history.trace(&quantity));
-        let shown = trace.and_then(|trace| trace.nearest_grain(self.grain));
-        let next = trace.zip(shown).and_then(|(trace, shown)| trace.nearest_grain(shown.next()));
-        match next.filter(|_| next != shown && self.view != View::Topdown) {
+        match self.next_grain() {
             Some(next) => self.grain = next,
             None => self.notice = Some("There is no other way to divide what is shown.".into()),
         }

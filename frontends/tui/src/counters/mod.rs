@@ -193,6 +193,13 @@ impl<'s> Browser<'s> {
         }
     }
 
+    /// Another way to divide the chart's CPUs, if there is one.
+    fn next_grain(&self) -> Option<Grain> {
+        let trace = self.history.trace(&self.charted()?).filter(|_| self.view != View::Topdown)?;
+        let shown = trace.nearest_grain(self.grain)?;
+        trace.nearest_grain(shown.next()).filter(|&next| next != shown)
+    }
+
     fn refusal(&self, node: NodeId) -> Option<&Trouble> {
         self.live_source()?.refusal(&self.catalogue.class(node)?)
     }

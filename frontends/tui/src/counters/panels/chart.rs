@@ -10,7 +10,7 @@ use super::amount::{marked, number, remarks, standing, suffix};
 use super::heat_map;
 use super::spark::draw_spark;
 use super::window::Window;
-use crate::counters::history::{Lane, Trace};
+use crate::counters::history::{Grain, Lane, Trace};
 use crate::counters::quantity::Quantity;
 use crate::counters::tick::{Place, Sample};
 use crate::counters::trouble::Trouble;
@@ -18,13 +18,15 @@ use crate::counters::{Browser, Source};
 use crate::palette::{FAINT, PART, PLAIN, STRONG, TOTAL};
 use crate::text::{Prose, below, cells, draw_heading, draw_line, span};
 
-/// The rows of all the totals together.
-const TOTAL_ROWS: std::ops::RangeInclusive<u16> = 2..=8;
+/// The most rows for all the totals together, and for one CPU.
+const TALLEST_TOTAL: u16 = 10;
+const TALLEST_PART: u16 = 3;
 
 struct Chart<'c, 's> {
     browser: &'c Browser<'s>,
     trace: &'c Trace,
     now: usize,
+    grain: Grain,
     suffix: String,
     /// The label, the sparkline and the value.
     columns: Layout,
@@ -95,78 +97,78 @@ impl<'c, 's> Chart<'c, 's> {
         ];
         let columns = Layout::horizontal(widths).spacing(1);
         let window = Window::new(browser, columns.areas::<3>(area)[1].width);
-        Self { browser, trace, now, suffix, columns, window }
+        Self { browser, trace, now, grain, suffix, columns, window }
     }
 
     fn draw(&self, screen: &mut Buffer, area: Rect) {
-        let grain = self.trace.nearest_grain(self.browser.grain).unwrap_or_default();
-        let (totals, parts): (Vec<_>, Vec<_>) =
-            (self.trace.totals().collect(), self.trace.parts(grain).collect());
-        let gravest = gravest_total(self.trace, self.now);
-        let notes = gravest.map(|sample| remarks(self.trace, sample)).unwrap_or_default();
+        let totals: Vec<_> = self.trace.totals().collect();
+        let parts: Vec<_> = self.trace.parts(self.grain).collect();
+        let notes = gravest_total(self.trace, self.now)
+            .map(|it| remarks(self.trace, it))
+            .unwrap_or_default();
         let note_rows = cells(notes.lines(area.width).len()).min(area.height / 4);
 
-        let room = area.height.saturating_sub(1 + note_rows);
-        let fits = cells(parts.len()).saturating_add(*TOTAL_ROWS.start()) <= room;
-        let part_rows =
-            if fits { cells(parts.len()) } else { heat_map::height(&parts, area.width) };
-        let total_rows =
-            room.saturating_sub(part_rows).clamp(*TOTAL_ROWS.start(), *TOTAL_ROWS.end());
-        let rows_each = (total_rows / cells(totals.len()).max(1)).max(1);
+        let (room, least) = (area.height.saturating_sub(1 + note_rows), cells(totals.len()).max(2));
+        let fits = cells(parts.len()).saturating_add(least) <= room;
+        let part_height = (room / 2 / cells(parts.len()).max(1)).clamp(1, TALLEST_PART);
+        let part_rows = if fits {
+            cells(parts.len()) * part_height
+        } else {
+            heat_map::height(&parts, area.width)
+        };
+        let total_rows = room.saturating_sub(part_rows).min(TALLEST_TOTAL).max(least);
+        let total_height = total_rows / cells(totals.len()).max(1);
 
         let mut rest = area;
-        for (place, lane) in totals {
-            let peak = self.window.peak([lane]);
-            self.draw_lane(
+        for total in totals {
+            rest = self.draw_lane(
                 screen,
-                Rect { height: rows_each.min(rest.height), ..rest },
-                (place, lane),
-                peak,
+                (rest, total_height),
+                total,
+                self.window.peak([total.1]),
                 TOTAL,
             );
-            rest = below(rest, rows_each);
         }
-        if let Some(row) = rest.rows().next() {
-            self.window.draw_axis(self.browser, screen, self.columns.areas::<3>(row)[1]);
-        }
-        let [part_area, note_area] = Layout::vertical([
-            Length(part_rows.min(rest.height.saturating_sub(1 + note_rows))),
-            Fill(1),
-        ])
-        .areas(below(rest, 1));
+        let axis = Rect { height: rest.height.min(1), ..rest };
+        self.window.draw_axis(self.browser, screen, self.columns.areas::<3>(axis)[1]);
+        rest = below(rest, 1);
         if fits {
             let peak = self.window.peak(parts.iter().map(|&(_, lane)| lane));
-            part_area
-                .rows()
-                .zip(parts)
-                .for_each(|(row, part)| self.draw_lane(screen, row, part, peak, PART));
+            for part in parts {
+                rest = self.draw_lane(screen, (rest, part_height), part, peak, PART);
+            }
         } else {
-            heat_map::draw(screen, part_area, &parts, self.now, &self.suffix);
+            let height = part_rows.min(rest.height.saturating_sub(note_rows));
+            heat_map::draw(screen, Rect { height, ..rest }, &parts, self.now, &self.suffix);
+            rest = below(rest, height);
         }
-        notes.draw(screen, note_area);
+        notes.draw(screen, rest);
     }
 
+    /// Takes the first rows of an area, and returns the rest.
     fn draw_lane(
         &self,
         screen: &mut Buffer,
-        area: Rect,
+        (room, height): (Rect, u16),
         (place, lane): (&Place, &Lane),
         peak: Option<f64>,
         style: Style,
-    ) {
+    ) -> Rect {
+        let area = Rect { height: height.min(room.height), ..room };
         let [name, spark, value] = self.columns.areas(area);
         let last_row = |area: Rect| below(area, area.height.saturating_sub(1));
         let text_style = if style == TOTAL { STRONG } else { PLAIN };
         draw_line(screen, last_row(name), &span(label(self.trace, place), text_style).into());
         draw_spark(screen, spark, &self.window, lane, peak.unwrap_or(0.0), style.not_bold());
         draw_line(screen, last_row(value), &marked(lane.at(self.now), &self.suffix, text_style));
-        if let Some(peak) = peak.filter(|&peak| peak > 0.0 && area.height > 1) {
+        if let Some(peak) = peak.filter(|&peak| peak > 0.0 && area.height > 1 && style == TOTAL) {
             draw_line(
                 screen,
                 Rect { height: 1, ..value },
                 &span(format_args!("{} max", number(peak)), FAINT).into(),
             );
         }
+        below(room, height)
     }
 }
 

@@ -3,6 +3,7 @@
 use ratatui::buffer::Buffer;
 
 use super::Panes;
+use crate::counters::history::Grain;
 use crate::counters::{Browser, Overlay, Source, View};
 use crate::footer::{self, Hint, draw_footer};
 use crate::text::Prose;
@@ -35,6 +36,11 @@ fn of_view(browser: &Browser<'_>) -> Vec<Hint> {
     let (pins, trees) =
         (pins && browser.pins.current().is_some(), trees && browser.trees.current().is_some());
     let (is_paused, has_history) = (browser.paused_at.is_some(), browser.now().is_some());
+    let grain = browser.next_grain().map(|grain| match grain {
+        Grain::Cpu => "by CPU",
+        Grain::Core => "by core",
+        Grain::Socket => "by socket",
+    });
     let hints = [
         (explores && is_live, ("Enter", "count")),
         (trees, ("Enter", "open")),
@@ -46,7 +52,7 @@ fn of_view(browser: &Browser<'_>) -> Vec<Hint> {
         (explores, ("Space", "pin")),
         (pins, ("Space", "unpin")),
         (is_live && has_history && !is_paused, ("z", "pause")),
-        (has_history && !trees, ("b", "by core")),
+        (grain.is_some(), ("b", grain.unwrap_or_default())),
         (explores || pins || trees, ("i", "details")),
         (explores || pins || trees, ("x", "command")),
         (true, ("Tab", "view")),

@@ -19,7 +19,7 @@ pub(super) fn filled(value: f64, whole: f64, steps: usize) -> usize {
     rounded.max((value > 0.0).into()).min(steps)
 }
 
-/// Draws a lane from zero at the bottom to `peak` at the top.
+/// Draws a lane from zero at the bottom to `peak`, which stays clear of the lane above.
 pub(super) fn draw_spark(
     screen: &mut Buffer,
     area: Rect,
@@ -32,7 +32,7 @@ pub(super) fn draw_spark(
         let Some(sample) = lane.at(tick) else { continue };
         let (mark, mark_style) = match sample.value {
             Ok(value) if value > 0.0 => {
-                let eighths = filled(value, peak, 8 * usize::from(area.height));
+                let eighths = filled(value, peak, (8 * usize::from(area.height)).saturating_sub(1));
                 draw_blocks(screen, column.rows().rev(), eighths, RISING, style);
                 continue;
             }

@@ -42,7 +42,7 @@ fn a_steady_load_is_a_flat_line_however_late_the_ticks_are() {
         }
         let total = rig.after("total");
         assert!(
-            total.starts_with("██████ ")
+            total.starts_with("▇▇▇▇▇▇ ")
                 && (total.ends_with("10.0k/s") || total.ends_with("5,000/s")),
             "{total}"
         );
@@ -120,9 +120,9 @@ fn a_command_that_has_ended_keeps_its_history_and_can_be_run_again() {
     let mut rig = steady(|_| 5000.0);
     rig.keys("spage-faults\n\nwabsent\n").expect("cannot run 'absent'").expect("the whole system");
     rig.keys("wmake -j2\n").ticks(3).world.ending.set(Some("It has ended"));
-    rig.ticks(5).expect("It has ended. r runs it again").expect(" ████ ");
+    rig.ticks(5).expect("It has ended. r runs it again").expect(" ▇▇▇▇ ");
     assert_eq!(rig.sim.open_descriptors(), 0);
-    rig.keys("r").ticks(1).expect(" █ ");
+    rig.keys("r").ticks(1).expect(" ▇ ");
     assert_eq!(*rig.world.commands.borrow(), [["make", "-j2"], ["make", "-j2"]]);
 }
 
@@ -141,7 +141,7 @@ fn a_full_disk_stops_the_recording_and_not_the_counting() {
     rig.keys("spage-faults\n\n")
         .ticks(3)
         .expect("The recording has stopped: the disk is full")
-        .expect(" ███ ");
+        .expect(" ▇▇▇ ");
 }
 
 /// Plays recordings that follow each other.
