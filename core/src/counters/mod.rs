@@ -7,12 +7,14 @@ mod record;
 mod refusal;
 #[cfg(feature = "replay")]
 mod restore;
+mod slices;
 mod snapshot;
 mod target;
 
 #[cfg(feature = "replay")]
 pub(crate) use restore::Readings;
-pub(crate) use snapshot::{BATCHES, Cell};
+pub(crate) use slices::{BATCHES, TURNS_OF_A_TREND};
+pub(crate) use snapshot::Cell;
 pub use snapshot::{Snapshot, SnapshotStorage};
 pub use target::Target;
 

@@ -17,7 +17,7 @@ impl Snapshot<'_> {
             for (at, cpu) in
                 (counter.first_cell as usize..).zip(counter.place_names(plan.cpus_of(counter)))
             {
-                let (cell, batches) = (self.cells()[at], self.batches().get(at));
+                let (cell, sliced) = (self.cells()[at], self.sliced().get(at));
                 let counted = |number| cell.outcome.ok().map(|_| number);
                 emit(Line::Reading(ReadingLine {
                     counter: index,
@@ -27,8 +27,8 @@ impl Snapshot<'_> {
                     running_ns: counted(cell.time_running),
                     notes: cell.outcome.unwrap_or_default(),
                     missing: cell.outcome.err(),
-                    batch_values: batches.map(|it| it.values),
-                    batch_running_ns: batches.map(|it| it.times_running),
+                    turns: sliced.map(|it| it.turns),
+                    changes: sliced.map(|it| it.changes),
                 }))?;
             }
         }

@@ -4,7 +4,8 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::time::Duration;
 
-use super::snapshot::{Batches, Phase, SnapshotLists};
+use super::slices::Sliced;
+use super::snapshot::{Phase, SnapshotLists};
 use super::{Cell, Snapshot};
 use crate::Recorded;
 use crate::recording::line::{Line, MomentLine, ReadingLine};
@@ -53,7 +54,7 @@ impl Readings {
     }
 
     fn add(&mut self, line: &ReadingLine) -> Result<(), Fault> {
-        let SnapshotLists { cells, batches } = &mut self.snapshots[2].lists;
+        let SnapshotLists { cells, sliced } = &mut self.snapshots[2].lists;
         let is_next = self.names.get(cells.len()) == Some(&(line.counter, line.cpu));
         ensure(is_next, "one reading for each counter and CPU, in the plan's order")?;
         let cell = match (line.missing, line.value, line.enabled_ns, line.running_ns) {
@@ -67,9 +68,12 @@ impl Readings {
                 ));
             }
         };
-        if let Some((values, times_running)) = line.batch_values.zip(line.batch_running_ns) {
-            ensure(batches.len() == cells.len(), "batches in every reading, or in none")?;
-            batches.push(Batches { values, times_running })?;
+        if let Some((turns, changes)) = line.turns.zip(line.changes) {
+            ensure(
+                sliced.len() == cells.len(),
+                "`turns` and `changes` in every reading, or in none",
+            )?;
+            sliced.push(Sliced::recorded(turns, changes))?;
         }
         Ok(cells.push(cell).map(drop)?)
     }
@@ -82,7 +86,7 @@ impl Readings {
             .map(|it| it.map(Duration::from_nanos));
         self.snapshots.rotate_left(1);
         self.snapshots[2].lists.cells.truncate(0);
-        self.snapshots[2].lists.batches.truncate(0);
+        self.snapshots[2].lists.sliced.truncate(0);
         self.has_latest = true;
         Ok(())
     }

@@ -1,6 +1,7 @@
 use core::time::Duration;
 
 use super::Outcome;
+use super::slices::{BATCHES, Sliced};
 use crate::plan::Timer;
 use crate::storage::storage;
 use crate::{Error, GivenCount, Missing};
@@ -11,18 +12,8 @@ storage! {
     /// `SLICED` is as many again if [`Snapshot::end_slice`] is used.
     pub struct SnapshotStorage<READINGS = 256, SLICED = 0> lends SnapshotLists {
         cells: [Cell; READINGS] = "readings",
-        batches: [Batches; SLICED] = "readings in slices",
+        sliced: [Sliced; SLICED] = "readings in slices",
     }
-}
-
-/// How many batches the slices of a run are dealt into.
-pub(crate) const BATCHES: usize = 16;
-
-/// What a [`Cell`] gained in each batch of slices.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Batches {
-    pub(crate) values: [u64; BATCHES],
-    pub(crate) times_running: [u64; BATCHES],
 }
 
 /// One counter's reading on one CPU, summed over the threads that it is open on.
@@ -117,16 +108,10 @@ impl<'s> Snapshot<'s> {
     /// [`Row::multiplexing_error`](crate::Row::multiplexing_error). Each run needs a snapshot that
     /// has no slices yet. Fails if the storage is too small.
     pub fn end_slice(&mut self) -> Result<(), Error> {
-        let SnapshotLists { cells, batches } = &mut self.lists;
-        batches.extend((batches.len()..cells.len()).map(|_| Batches::default()))?;
-        let batch = self.slices % BATCHES;
-        let deal = |parts: &mut [u64; BATCHES], total: u64| {
-            let gained = parts.iter().fold(total, |rest, &part| rest.wrapping_sub(part));
-            parts[batch] = parts[batch].wrapping_add(gained);
-        };
-        for (cell, own) in cells.iter().zip(batches.iter_mut()) {
-            deal(&mut own.values, cell.value);
-            deal(&mut own.times_running, cell.time_running);
+        let SnapshotLists { cells, sliced } = &mut self.lists;
+        sliced.extend((sliced.len()..cells.len()).map(|_| Sliced::default()))?;
+        for (cell, own) in cells.iter().zip(sliced.iter_mut()) {
+            own.add(cell, self.slices % BATCHES);
         }
         self.slices = self.slices.wrapping_add(1);
         Ok(())
@@ -136,9 +121,9 @@ impl<'s> Snapshot<'s> {
     pub fn copy_from(&mut self, other: &Snapshot<'_>) -> Result<(), Error> {
         (self.times, self.phase, self.slices) = (other.times, other.phase, other.slices);
         self.lists.cells.truncate(0);
-        self.lists.batches.truncate(0);
+        self.lists.sliced.truncate(0);
         self.lists.cells.extend(other.cells().iter().copied())?;
-        self.lists.batches.extend(other.batches().iter().copied()).map(drop)
+        self.lists.sliced.extend(other.sliced().iter().copied()).map(drop)
     }
 
     /// Takes from the snapshot of another [part](crate::Plan::parts) what only that one counted.
@@ -185,8 +170,8 @@ impl<'s> Snapshot<'s> {
     }
 
     /// There are none unless it has slices.
-    pub(crate) fn batches(&self) -> &[Batches] {
-        &self.lists.batches
+    pub(crate) fn sliced(&self) -> &[Sliced] {
+        &self.lists.sliced
     }
 
     pub(crate) fn cells(&self) -> &[Cell] {

@@ -81,8 +81,8 @@ lines! {
     ReadingLine {
         counter: u32;
         cpu: Option<u32>, value: Option<u64>, enabled_ns: Option<u64>, running_ns: Option<u64>,
-        notes: Notes, missing: Option<Missing>, batch_values: Option<[u64; BATCHES]>,
-        batch_running_ns: Option<[u64; BATCHES]>
+        notes: Notes, missing: Option<Missing>, turns: Option<u64>,
+        changes: Option<[i64; BATCHES]>
     }
     MomentLine {
         starts: u64, counting: bool;

@@ -114,13 +114,12 @@ impl Measurement<'_> {
         if counter.placement == Placement::WholeCpus && time_enabled == 0 {
             return Err(Missing::CpuWentOffline);
         }
-        let reading = Reading { time_enabled, ..reading };
-        let took_turns = reading.time_running < time_enabled;
-        Ok(if took_turns {
-            self.period.less_batch(counter.first_cell as usize + place, reading)
+        let value = if reading.time_running < time_enabled {
+            self.period.disturbed(counter.first_cell as usize + place, reading)
         } else {
-            reading
-        })
+            reading.value
+        };
+        Ok(Reading { value, time_enabled, ..reading })
     }
 
     /// How long the tasks ran on the CPUs where a reading could be taken.

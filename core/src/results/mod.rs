@@ -58,8 +58,8 @@ pub struct Results<'r> {
     runs: u32,
     /// Those that given counts are the means of.
     given_runs: Option<u32>,
-    /// A bit for each batch that has slices of the period.
-    filled_batches: u32,
+    /// How many turns a multiplexed counter had, as far as slices tell.
+    pub(crate) turns: u64,
 }
 
 impl<'r> Results<'r> {
@@ -115,7 +115,7 @@ impl<'r> Results<'r> {
             timers: [blank; _],
             runs: 0,
             given_runs: None,
-            filled_batches: 0,
+            turns: 0,
         })
     }
 
@@ -123,7 +123,7 @@ impl<'r> Results<'r> {
     ///
     /// This and the next two fail only on a snapshot that was not read from this plan's counters.
     pub fn evaluate(&mut self, snapshot: &Snapshot<'_>) -> Result<(), Error> {
-        self.take_in(Period { earlier: None, later: snapshot, without: None }, 1)
+        self.take_in(Period { earlier: None, later: snapshot, disturbance: None }, 1)
     }
 
     /// Computes the rows for the time between two snapshots of the same counters.
@@ -132,7 +132,7 @@ impl<'r> Results<'r> {
         earlier: &Snapshot<'_>,
         later: &Snapshot<'_>,
     ) -> Result<(), Error> {
-        self.take_in(Period { earlier: Some(earlier), later, without: None }, 1)
+        self.take_in(Period { earlier: Some(earlier), later, disturbance: None }, 1)
     }
 
     /// Takes in one more run of the same thing.
@@ -140,7 +140,7 @@ impl<'r> Results<'r> {
     /// Counts become means, and metrics are computed from those: ratios are never averaged.
     pub fn add_run(&mut self, snapshot: &Snapshot<'_>) -> Result<(), Error> {
         self.take_in(
-            Period { earlier: None, later: snapshot, without: None },
+            Period { earlier: None, later: snapshot, disturbance: None },
             self.runs.saturating_add(1),
         )
     }
@@ -260,7 +260,7 @@ impl<'r> Results<'r> {
                 tallies.fill(Tally::new());
             }
         }
-        self.filled_batches = if run == 1 { period.filled_batches() } else { 0 };
+        self.turns = if run == 1 { period.turns() } else { 0 };
         let clocks = Timer::ALL.map(|timer| self.tally_time(period, timer));
         let has_errors = self.given_runs > Some(1)
             || period.later.given_counts().iter().any(GivenCount::has_error);

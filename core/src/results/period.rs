@@ -2,7 +2,7 @@
 
 use core::time::Duration;
 
-use crate::counters::{BATCHES, Cell};
+use crate::counters::{Cell, TURNS_OF_A_TREND};
 use crate::plan::Timer;
 use crate::trust::Notes;
 use crate::{Missing, Snapshot};
@@ -11,8 +11,8 @@ use crate::{Missing, Snapshot};
 pub(super) struct Period<'p> {
     pub(super) earlier: Option<&'p Snapshot<'p>>,
     pub(super) later: &'p Snapshot<'p>,
-    /// A batch of slices to take as if no group had had a turn in it.
-    pub(super) without: Option<usize>,
+    /// A batch of changes to add to the counts, to see how far that moves the rows.
+    pub(super) disturbance: Option<usize>,
 }
 
 /// A [`Cell`] over a period.
@@ -51,33 +51,34 @@ impl Period<'_> {
         })
     }
 
-    pub(super) fn less_batch(self, cell: usize, reading: Reading) -> Reading {
-        let Some((value, time)) = self.without.and_then(|batch| self.gain(cell, batch)) else {
-            return reading;
-        };
-        Reading {
-            value: reading.value - value as f64,
-            time_running: reading.time_running.saturating_sub(time),
-            ..reading
+    /// The value of a reading that took turns.
+    pub(super) fn disturbed(self, cell: usize, reading: Reading) -> f64 {
+        let Some(batch) = self.disturbance else { return reading.value };
+        match self.gain(cell, batch) {
+            Some((turns, change)) if turns > TURNS_OF_A_TREND => {
+                let share = reading.time_running as f64 / reading.time_enabled as f64;
+                reading.value + change as f64 * share
+            }
+            // With nothing to tell its error by, all of the count is in doubt.
+            _ if batch == 0 => 2.0 * reading.value,
+            _ => reading.value,
         }
     }
 
-    /// A bit for each batch in which anything was counted.
-    pub(super) fn filled_batches(self) -> u32 {
-        let is_filled = |&batch: &usize| {
-            (0..self.later.batches().len())
-                .any(|cell| self.gain(cell, batch).is_some_and(|(_, time)| time > 0))
+    /// The most turns that a counter had, of those that waited for them.
+    pub(super) fn turns(self) -> u64 {
+        let waited = |&cell: &usize| {
+            self.reading(cell, false).is_ok_and(|it| it.time_running < it.time_enabled)
         };
-        (0..BATCHES).filter(is_filled).map(|batch| 1 << batch).sum()
+        let cells = (0..self.later.sliced().len()).filter(waited);
+        cells.filter_map(|cell| Some(self.gain(cell, 0)?.0)).max().unwrap_or(0)
     }
 
-    /// A cell's count and running time in one batch.
-    fn gain(self, cell: usize, batch: usize) -> Option<(u64, u64)> {
-        let at = |it: &Snapshot<'_>| {
-            it.batches().get(cell).map(|it| (it.values[batch], it.times_running[batch]))
-        };
+    /// A cell's turns, and its changes in one batch.
+    fn gain(self, cell: usize, batch: usize) -> Option<(u64, i64)> {
+        let at = |it: &Snapshot<'_>| it.sliced().get(cell).map(|it| (it.turns, it.changes[batch]));
         let (later, earlier) = (at(self.later)?, self.earlier.and_then(at).unwrap_or_default());
-        Some((later.0.wrapping_sub(earlier.0), later.1.wrapping_sub(earlier.1)))
+        Some((later.0.saturating_sub(earlier.0), later.1.wrapping_sub(earlier.1)))
     }
 
     pub(super) fn nanoseconds(self, timer: Timer) -> Result<f64, Missing> {

@@ -4,6 +4,7 @@ use super::estimate::{Estimate, Window};
 use super::slices::coverage_factor;
 use super::tally::Tally;
 use super::{Aggregation, Location, Results};
+use crate::counters::BATCHES;
 use crate::plan::{EventId, Heading, MetricId, Role, Source, Timer};
 use crate::trust::Notes;
 use crate::{Missing, Note, Trust};
@@ -143,7 +144,7 @@ impl<'r> Row<'r> {
         let samples = if self.standard_error().is_some() {
             self.runs()
         } else {
-            Some(self.results.filled_batches.count_ones())
+            u32::try_from(self.results.turns.min(BATCHES as u64)).ok()
         };
         coverage_factor(samples.map(|samples| samples.saturating_sub(1)))
     }

@@ -1,8 +1,10 @@
 //! The error that multiplexing leaves, from short slices of the run.
 //!
-//! Slices are dealt in turn into batches, so each batch has seen every phase of the run. The rows
-//! are computed again without each batch, and how much they move gives their error. That is the
-//! jackknife: it follows any formula, and sees that the events of a group err together.
+//! Scaling takes a group's rate to hold while it waits, so its error follows from how the rate
+//! changes between one turn and the next. Those changes are dealt into batches. The rows are computed
+//! again with each batch added to the counts, and how much they move gives their error. That is
+//! replication by second differences: it follows any formula, sees that the events of a group
+//! err together, and does not take a long phase for noise.
 
 use pmuscope_expr::Evaluator;
 
@@ -12,11 +14,14 @@ use super::period::Period;
 use super::spread::Spread;
 use super::tally::Tally;
 use super::{ResultLists, Results};
-use crate::counters::BATCHES;
+use crate::counters::{BATCHES, TURNS_OF_A_TREND};
 use crate::plan::Source;
 
 /// With fewer, the error would itself be a guess.
-const FEWEST_BATCHES: usize = 4;
+const FEWEST_TURNS: u64 = 4;
+
+/// A change weighs three turns by 1, -2 and 1, and so has six times the variance of one.
+const CHANGE_VARIANCE: f64 = 6.0;
 
 impl Results<'_> {
     /// Call it with the location's counts in hand, which it spends.
@@ -26,19 +31,17 @@ impl Results<'_> {
         location: usize,
         evaluator: &mut Evaluator<Estimate>,
     ) {
-        let batches = (0..BATCHES).filter(|&batch| self.filled_batches >> batch & 1 == 1);
-        let batches: heapless::Vec<usize, BATCHES> = batches.collect();
-        if batches.len() < FEWEST_BATCHES {
+        if self.turns < FEWEST_TURNS {
             return;
         }
         self.tallies_at(location).for_each(|tally| tally.spread = Spread::default());
         let (plan, aggregation) = (self.plan, self.aggregation);
-        for &batch in &batches {
+        for batch in 0..BATCHES {
             for event in
                 plan.event_ids().filter(|&id| matches!(plan.event(id).source, Source::Counters(_)))
             {
                 self.lists.counts[event.index()] =
-                    self.count(Period { without: Some(batch), ..period }, event, location);
+                    self.count(Period { disturbance: Some(batch), ..period }, event, location);
             }
             let ResultLists { event_tallies, metric_tallies, counts, inputs, values, .. } =
                 &mut self.lists;
@@ -51,7 +54,8 @@ impl Results<'_> {
             Formulas { plan, aggregation, evaluator, inputs, values }
                 .run(counts, |id, estimate, _| metrics[id.index()].spread.add(estimate.value()));
         }
-        self.tallies_at(location).for_each(|tally| tally.conclude_turn_error(batches.len()));
+        let told = (self.turns - TURNS_OF_A_TREND) as f64 / self.turns as f64;
+        self.tallies_at(location).for_each(|tally| tally.conclude_turn_error(told));
     }
 
     fn tallies_at(&mut self, location: usize) -> impl Iterator<Item = &mut Tally> {
@@ -64,20 +68,19 @@ impl Results<'_> {
 }
 
 impl Tally {
-    /// Turns the spread of the values without each batch into an error, and puts back the run's own.
-    fn conclude_turn_error(&mut self, batches: usize) {
+    /// Turns the spread of the disturbed values into an error, and puts back the run's own.
+    ///
+    /// `told` is the share of the turns that gave a change.
+    fn conclude_turn_error(&mut self, told: f64) {
         let (estimate, others) = (self.count.estimate, core::mem::take(&mut self.spread));
         self.spread.add(estimate.value());
-        // A value that needs one particular batch has nothing to be compared with.
-        let is_told = others.runs_seen() as usize == batches
+        let is_told = others.runs_seen() as usize == BATCHES
             && estimate.running < 1.0
             && estimate.value().is_ok();
-        // The part of the time that was counted has no error.
-        let unseen = libm::sqrt(1.0 - estimate.running);
-        let error = others
-            .standard_error()
-            .filter(|_| is_told)
-            .map(|error| error * (batches - 1) as f64 * unseen);
+        // The time that was counted has no error.
+        let unseen = 1.0 - estimate.running;
+        let weight = libm::sqrt((BATCHES * (BATCHES - 1)) as f64 * unseen / told / CHANGE_VARIANCE);
+        let error = others.standard_error().filter(|_| is_told).map(|error| error * weight);
         self.turn_error = error.unwrap_or(f64::NAN);
     }
 }

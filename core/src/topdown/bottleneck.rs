@@ -6,7 +6,7 @@ use super::{Breakdown, Node};
 const TIE: f64 = 0.05;
 
 /// Down to this level the parts add up to their parent. Below it vendors count overlapping cycles.
-const LAST_ADDITIVE_LEVEL: u8 = 2;
+pub(super) const LAST_ADDITIVE_LEVEL: u8 = 2;
 
 /// A share beyond this is a fault of measuring, and no candidate.
 const MOST_SHARE: f64 = 1.05;

@@ -1,5 +1,6 @@
 use core::fmt;
 
+use super::bottleneck::LAST_ADDITIVE_LEVEL;
 use super::{Node, Topdown, Verdict};
 use crate::plan::MetricId;
 use crate::storage::Run;
@@ -7,6 +8,9 @@ use crate::{Location, Results, Row};
 
 /// Level 1 is the whole, so its sum tells how well the counts agree.
 const SUM_TOLERANCE: f64 = 0.1;
+
+/// How far a turn in an odd phase is from the rest, in standard deviations.
+const ODD_TURN: f64 = 4.0;
 
 /// The tree of one core type at one location.
 #[derive(Clone, Copy)]
@@ -19,6 +23,8 @@ pub struct Breakdown<'b> {
     nodes: Run,
     pub(super) bottleneck: Option<u32>,
     pub(super) is_inconsistent: bool,
+    /// No node's error is less, as a phase may have fallen between its turns.
+    pub(super) least_error: f64,
     is_idle: bool,
 }
 
@@ -37,6 +43,7 @@ impl<'b> Breakdown<'b> {
             nodes,
             bottleneck: None,
             is_inconsistent: false,
+            least_error: 0.0,
             is_idle: false,
         }
     }
@@ -47,7 +54,18 @@ impl<'b> Breakdown<'b> {
             sum.is_ok_and(|sum| self.has_every_root() && (sum - 1.0).abs() > SUM_TOLERANCE);
         let bottleneck =
             if let Verdict::Bottleneck(node) = self.verdict() { Some(node.index) } else { None };
-        Self { bottleneck, is_inconsistent, is_idle, ..self }
+        Self { bottleneck, is_inconsistent, least_error: self.one_odd_turn(), is_idle, ..self }
+    }
+
+    /// How far one turn in an odd phase would move a share.
+    ///
+    /// A group with few turns may miss such a phase altogether, and then looks steady. Some other
+    /// group was counting at the time, so the least steady node tells how odd a turn can be.
+    fn one_odd_turn(self) -> f64 {
+        let parts = self.nodes().filter(|node| node.level() <= LAST_ADDITIVE_LEVEL);
+        let sliced = parts.filter(|node| node.row().multiplexing_error().is_some());
+        let largest = sliced.filter_map(Node::seen_error).fold(0.0, f64::max);
+        ODD_TURN * largest / libm::sqrt(self.results.turns.max(1) as f64)
     }
 
     pub(super) fn for_thread(self, threads: &'b Results<'b>, location: usize) -> Self {

@@ -77,10 +77,15 @@ impl<'b> Node<'b> {
     ///
     /// There is none if it was counted once and throughout, or too briefly to tell.
     pub fn error(self) -> Option<f64> {
+        Some(self.seen_error()?.max(self.breakdown.least_error))
+    }
+
+    /// The part of that which its own counts tell.
+    pub(super) fn seen_error(self) -> Option<f64> {
         let (row, scale) = (self.row(), self.entry().share_scale / self.metric_scale());
         let own = (row.standard_error().or(row.multiplexing_error())? * scale).abs();
         let Some(whole) = self.whole() else { return Some(own) };
-        let of_whole = whole.error().unwrap_or(0.0) * row.value().ok()? * scale;
+        let of_whole = whole.seen_error().unwrap_or(0.0) * row.value().ok()? * scale;
         Some(libm::hypot(own * whole.share().ok()?, of_whole))
     }
 

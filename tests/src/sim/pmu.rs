@@ -106,7 +106,7 @@ impl Pmu {
             Kind::Core(Vendor::Intel) => intel_core.general_counters(has_smt),
             Kind::Core(Vendor::Amd) => 6,
             Kind::Core(Vendor::Arm) => arm_counters(files, cpus.as_deref().unwrap_or_default()),
-            Kind::Core(Vendor::RiscV) => 2,
+            Kind::Core(Vendor::RiscV) => risc_v_counters(files.get("cpuid").unwrap_or_default()),
             Kind::Uncore if !runs_freely => 4,
             _ => u32::MAX,
         };
@@ -203,6 +203,17 @@ fn arm_counters(files: &Files, cpus: &[u32]) -> u32 {
         Ok((0xc0, 0xac3 | 0xac4)) => 10,
         Ok((0x48, 0xd01)) => 12,
         _ => 6,
+    }
+}
+
+/// Two, as on the U74, but for the designs that have more.
+fn risc_v_counters(cpu_id: &str) -> u32 {
+    let mut parts = cpu_id.split('-');
+    match parts.next().zip(parts.next()) {
+        Some(("0x489", "0x8000000000000007")) | None => 2,
+        Some(("0x31e", _) | ("0x489", "0x8000000000000008")) => 4,
+        Some(("0x5b7", _)) => 16,
+        Some(_) => 6,
     }
 }
 

@@ -90,7 +90,7 @@ pub(crate) fn files_of(machine: &Machine<'_>) -> Files {
     files
         .set(format!("{CPUS}/online"), machine.online_cpus())
         .set(format!("{PMUS}/software/type"), 1);
-    if id.starts_with("0x") {
+    if id.starts_with("0x") && !id.contains('-') {
         for cpu in machine.online_cpus().as_slice() {
             files.set(format!("{CPUS}/cpu{cpu}/regs/identification/midr_el1"), id);
         }
@@ -125,19 +125,14 @@ fn add_core(files: &mut Files, machine: &Machine<'_>, pmu: Pmu<'_>, dynamic_type
     }
 }
 
-fn is_top_down(metric: &MetricInfo<'_>) -> bool {
-    let prefixes = ["TopdownL", "PipelineL", "Topdown_"];
-    metric.groups().any(|group| prefixes.iter().any(|prefix| group.starts_with(prefix)))
-}
-
-fn assert_every_group_runs(name: &str, files: Files, metrics: &str) {
+fn assert_every_group_runs(name: &str, files: Files) {
     let sim = Sim::new(files, 1);
     let machine = Machine::discover(&sim).unwrap();
     let first_cpu = |pmu: Pmu<'_>| pmu.cpus().as_slice()[0].to_string();
     let cpus: Vec<_> = machine.pmus().filter(|pmu| pmu.is_core()).map(first_cpu).collect();
     let mut planner =
         Planner::new(Catalog::new(&machine), &sim, Scope::Cpus(&cpus.join(","))).unwrap();
-    planner.add_metrics(metrics).unwrap();
+    planner.add_topdown(|_| true).unwrap();
     let plan = planner.finish().unwrap();
     assert!(core_groups(&plan) > 0, "{name} counts nothing");
     let results = count(&sim, &plan, Target::Cpus);
@@ -149,18 +144,17 @@ fn every_group_runs_on_every_cpu_with_a_top_down_model() {
     let mut checked = 0;
     for (name, _) in Table::builtin().flat_map(Table::cpu_names) {
         let machine = Machine::assume(name, Table::builtin()).unwrap();
-        let metrics = names(Catalog::new(&machine).metrics().filter(is_top_down));
-        if metrics.is_empty() {
+        if machine.pmus().all(|pmu| Catalog::new(&machine).topdown_nodes(pmu).next().is_none()) {
             continue;
         }
         let files = files_of(&machine);
         for (smt, watchdog) in [(true, true), (true, false), (false, true), (false, false)] {
             let name = format!("{name} with SMT {smt} and watchdog {watchdog}");
-            assert_every_group_runs(&name, configured(files.clone(), smt, watchdog), &metrics);
+            assert_every_group_runs(&name, configured(files.clone(), smt, watchdog));
         }
         checked += 1;
     }
-    assert!(checked >= 30, "only {checked} CPUs have a model");
+    assert!(checked >= 60, "only {checked} CPUs have a model");
 }
 
 /// Counts metrics `m0`, `m1` and so on. Gives the number of groups, and which metrics are mixed.

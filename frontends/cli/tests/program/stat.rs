@@ -13,7 +13,9 @@ const STAT: &str = "pmuscope stat --format jsonl -o -";
 
 /// Counts in the background, and returns once the counted command has made the file `started`.
 fn start(folder: &TempDir, arguments: &[&str]) -> Child {
-    let mut stat = command(PROGRAM);
+    let mut stat = command("env");
+    // A shell's background jobs inherit an ignored SIGINT, and the tests may be one.
+    stat.args(["--default-signal=INT", PROGRAM]);
     stat.args(["stat", "--format", "jsonl", "-o", "-", "-e", "page-faults"]).args(arguments);
     let child = stat.current_dir(folder).stdout(Stdio::piped()).spawn().unwrap();
     wait_until(|| folder.path().join("started").exists());

@@ -75,7 +75,9 @@ fn record() -> (Vec<String>, String) {
 #[test]
 fn slices_survive_a_recording_exactly() {
     let (live, text) = record();
-    assert!(live.iter().all(|node| node.contains(" Some(")), "{live:#?}");
+    // Without CXL memory, that node is a constant.
+    let mut counted = live.iter().filter(|node| !node.contains("tma_cxl_mem_bound"));
+    assert!(counted.all(|node| node.contains(" Some(")), "{live:#?}");
     assert_eq!(Replay::default().of(&text, nodes).unwrap(), live);
 }
 

@@ -11,7 +11,7 @@ use pmuscope_core::{Aggregation, Counters, Results, Snapshot, Topdown};
 use super::lab::{Cpu, Phase, node};
 use super::profile::{BRANCHES, COMPUTE, FETCH, MEMORY, Profile};
 
-const RUNS: u64 = 40;
+const RUNS: u64 = 150;
 
 /// How long phases are, in microseconds. A turn on the counters takes 4,000.
 const LONG: Range<u64> = 100_000..300_000;

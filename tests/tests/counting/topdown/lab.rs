@@ -101,8 +101,10 @@ impl Lab {
         *self.rates.borrow_mut() = (plan.counters())
             .map(|counter| {
                 let name = counter.name().to_ascii_lowercase();
+                let name =
+                    name.strip_prefix("cpu_core/").map_or(&*name, |it| it.trim_end_matches('/'));
                 let sharers = if name.starts_with("cpu_clk_unhalted") { 1.0 } else { threads };
-                let per_cycle = profile.per_cycle(&name, self.cpu.width) / sharers;
+                let per_cycle = profile.per_cycle(name, self.cpu.width) / sharers;
                 (encoding(&counter.attr()), CYCLES_PER_SECOND * per_cycle)
             })
             .collect();
