@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::time::Duration;
 
 use fastrand::Rng;
-use pmuscope_core::{Aggregation, Counters, Results, Snapshot, Topdown};
+use pmuscope_core::{Aggregation, Counters, Node, Results, Snapshot, Topdown};
 
 use super::lab::{Cpu, Phase, node};
 use super::profile::{BRANCHES, COMPUTE, FETCH, MEMORY, Profile};
@@ -51,9 +51,9 @@ fn check(cpu: &Cpu, deepest: u8, bottlenecks: [&str; 3], lengths: &Range<u64>) {
     {
         let mut rng = Rng::with_seed(seed);
         let phases = program(main, lengths, &mut rng);
-        let truth = Profile::mean(phases.iter().map(|&(it, span)| (it, span.as_secs_f64())));
+        let truth = Profile::mean(&phases);
         lab.tree(&plan, &lab.run(&plan, &[phases], &mut rng, |_| ()), |tree| {
-            assert_eq!(tree.bottleneck().map(|it| it.name()), Some(bottleneck), "seed {seed}");
+            assert_eq!(tree.bottleneck().map(Node::name), Some(bottleneck), "seed {seed}");
             let known = tree.nodes().filter_map(|it| Some((it, truth.share(it.name())?)));
             records.resize_with(known.clone().count(), Record::default);
             for ((node, truth), record) in known.zip(&mut records) {

@@ -2,6 +2,8 @@
 
 use std::array;
 
+use super::lab::Phase;
+
 /// The leaves of level 2, which add up to 1: fetch latency and bandwidth, mispredictions and other
 /// clears, memory and core, and light and heavy operations.
 #[derive(Clone, Copy, Debug, Default)]
@@ -16,10 +18,11 @@ pub(super) const COMPUTE: Profile = Profile([0.02, 0.04, 0.02, 0.01, 0.07, 0.48,
 const DRAM: f64 = 0.7;
 
 impl Profile {
-    /// The mean of profiles, each with a weight.
-    pub(super) fn mean(parts: impl Iterator<Item = (Self, f64)> + Clone) -> Self {
-        let total: f64 = parts.clone().map(|(_, weight)| weight).sum();
-        let sum = |leaf| parts.clone().map(|(it, weight)| it.0[leaf] * weight).sum::<f64>();
+    /// The mean over time.
+    pub(super) fn mean(phases: &[Phase]) -> Self {
+        let total: f64 = phases.iter().map(|(_, span)| span.as_secs_f64()).sum();
+        let sum =
+            |leaf| phases.iter().map(|(it, span)| it.0[leaf] * span.as_secs_f64()).sum::<f64>();
         Self(array::from_fn(|leaf: usize| sum(leaf) / total))
     }
 
