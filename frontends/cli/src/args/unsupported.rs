@@ -1,4 +1,4 @@
-//! The flags of perf that have no equal here. Each is refused by name, with what comes nearest.
+//! The flags of perf and toplev that have no equal here. Each is refused by name, with what comes nearest.
 
 use clap::error::{ContextKind, ErrorKind};
 
@@ -29,12 +29,37 @@ const INSTEAD: [(&str, &str); 15] = [
     ),
 ];
 
+const TOPLEV: [(&str, &str); 7] = [
+    (
+        "--run-sample --show-sample --sample-args",
+        "the tree ends with the command that samples the bottleneck",
+    ),
+    ("--xlsx --xnormalize --xchart", "-x, writes CSV"),
+    ("--graph --graph-cpu --title --xkcd", "--format html draws level 1 over time"),
+    ("--force-cpu --force-cpuinfo --force-topology --force-events", "use --model or --machine"),
+    ("--print --describe", "see `pmuscope plan topdown` and `pmuscope list`"),
+    (
+        "--perf-output --perf-summary --valcsv --raw",
+        "--format jsonl has the counts, and --save keeps them",
+    ),
+    (
+        "--user --kernel --long-desc --idle-threshold --bottlenecks --node-metrics --areas --frequency \
+         --power --sw --tsx --no-group --no-uncore --pinned --exclusive --weak --host --guest",
+        "`--help` shows the flags that there are",
+    ),
+];
+
 pub(super) fn refusal(error: &clap::Error) -> Option<Failure> {
     let typed = error
         .get(ContextKind::InvalidArg)
         .filter(|_| error.kind() == ErrorKind::UnknownArgument)?;
     let typed = typed.to_string();
-    let (_, instead) = INSTEAD.iter().find(|(flags, _)| flags.split(' ').any(|it| it == typed))?;
-    let message = Message::new(format_args!("{typed} is a flag of perf that this command lacks"));
+    let (tool, instead) =
+        [("perf", &INSTEAD[..]), ("toplev", &TOPLEV)].into_iter().find_map(|(tool, table)| {
+            let (_, instead) =
+                table.iter().find(|(flags, _)| flags.split(' ').any(|it| it == typed))?;
+            Some((tool, instead))
+        })?;
+    let message = Message::new(format_args!("{typed} is a flag of {tool} that this command lacks"));
     Some(message.hint(instead).failure(WRONG_USAGE))
 }

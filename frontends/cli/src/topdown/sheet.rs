@@ -59,6 +59,7 @@ impl<'a> Sheet<'a> {
         };
         let plain: Box<dyn Layout> = match writer {
             Writer::Jsonl => Box::new(JsonLines),
+            _ if args.json => Box::new(JsonLines),
             _ if args.separator.is_some() => Box::new(Wide::new()),
             _ => Box::new(Table::new(subjects.title)),
         };

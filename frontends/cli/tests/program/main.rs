@@ -16,3 +16,4 @@ mod run;
 mod samples;
 mod stat;
 mod tables;
+mod topdown;

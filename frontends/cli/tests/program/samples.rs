@@ -64,7 +64,7 @@ fn files_in(folder: &Path) -> Vec<PathBuf> {
     files
 }
 
-fn saved_machine(shared: &Path, name: &str) -> TempDir {
+pub(crate) fn saved_machine(shared: &Path, name: &str) -> TempDir {
     let text = fs::read_to_string(shared.join(format!("oracle/machines/{name}.txt"))).unwrap();
     folder_with(&Files::parse(&text))
 }

@@ -1,14 +1,14 @@
 //! One self-contained page: the tree of the total, and level 1 as stacked bars over time.
 
-use alloc::collections::BTreeMap;
+use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::string::{String, ToString};
-use alloc::vec::Vec;
 use core::fmt::{self, Display, Write};
 use core::time::Duration;
 
-use pmuscope_core::{Breakdown, Category, Location, Node, NodeInfo, Results, Row, Trust};
+use pmuscope_core::{Breakdown, Location, Node, NodeInfo, Results, Row, Trust};
 
 use super::advice::{conclusion, sampling_command, words};
+use super::chart::Chart;
 use super::focus;
 use crate::number::{grouped, precise};
 use crate::remark::{node_reasons, placeholder, reasons};
@@ -24,13 +24,6 @@ pub struct Page {
     charts: BTreeMap<(Location, String), Chart>,
     /// The sections of the totals.
     body: String,
-}
-
-#[derive(Debug, Default)]
-struct Chart {
-    legend: Vec<(String, Category)>,
-    /// The end of each interval in seconds, and the shares in the order of the legend.
-    bars: Vec<(f64, Vec<Option<f64>>)>,
 }
 
 impl Page {
@@ -53,13 +46,7 @@ impl Page {
                 write_section(&mut self.body, breakdown, chart.as_ref(), &self.target)?;
                 continue;
             };
-            let chart = self.charts.entry(key).or_default();
-            chart.legend =
-                breakdown.roots().map(|node| (node.name().into(), node.category())).collect();
-            chart.bars.push((
-                time.as_secs_f64(),
-                breakdown.roots().map(|node| node.share().ok()).collect(),
-            ));
+            self.charts.entry(key).or_default().add(breakdown, time);
         }
         Ok(())
     }
@@ -83,9 +70,11 @@ impl Page {
         writeln!(out, "<h1>Top-down for {title}</h1>\n{}", self.body)?;
         writeln!(
             out,
-            "<hr>\n<p>A pale node is under its threshold, and &plusmn; is a 95% interval. Point at a node for its meaning and notes.</p>"
+            "<hr>\n<p class=\"note\">A pale node is under its threshold, and &plusmn; is a 95% interval. Point at a node for its meaning and notes.</p>"
         )?;
-        notes.iter().try_for_each(|note| writeln!(out, "<p>Note: {}.</p>", escaped(note)))?;
+        notes
+            .iter()
+            .try_for_each(|note| writeln!(out, "<p class=\"note\">Note: {}.</p>", escaped(note)))?;
         out.write_str("</html>\n")
     }
 }
@@ -117,10 +106,21 @@ fn write_section(
     }
     breakdown.roots().try_for_each(|node| write_node(out, node, focus))?;
     breakdown.other_metrics().try_for_each(|row| write_metric(out, row))?;
-    if breakdown.nodes().any(Node::has_our_threshold) {
-        writeln!(out, "<p>The vendor publishes no thresholds, so these are pmuscope's.</p>")?;
-    }
+    write_caveats(out, breakdown)?;
     chart.map_or(Ok(()), |chart| chart.write(out))
+}
+
+/// Level 1's notes hold for the whole tree, and should not have to be pointed at.
+fn write_caveats(out: &mut dyn Write, breakdown: Breakdown<'_>) -> fmt::Result {
+    let notes: BTreeSet<_> = breakdown.roots().flat_map(Node::notes).map(escaped).collect();
+    notes.iter().try_for_each(|note| writeln!(out, "<p class=\"note\">Note: {note}.</p>"))?;
+    if breakdown.nodes().any(Node::has_our_threshold) {
+        writeln!(
+            out,
+            "<p class=\"note\">The vendor publishes no thresholds, so these are pmuscope's.</p>"
+        )?;
+    }
+    Ok(())
 }
 
 fn write_metric(out: &mut dyn Write, row: Row<'_>) -> fmt::Result {
@@ -163,7 +163,8 @@ fn write_line(out: &mut dyn Write, node: Node<'_>, tag: &str, class: &str) -> fm
         Ok(share) => write!(out, "{:.1}%", 100.0 * share)?,
         Err(reason) => out.write_str(&escaped(placeholder(reason)))?,
     }
-    node.margin().map_or(Ok(()), |margin| write!(out, " &plusmn;{:.1}", 100.0 * margin))?;
+    out.write_str("</span><span class=\"margin\">")?;
+    node.margin().map_or(Ok(()), |margin| write!(out, "&plusmn;{:.1}", 100.0 * margin))?;
     let length = 100.0 * node.share().map_or(0.0, |share| share.clamp(0.0, 1.0));
     write!(out, "</span><span class=\"bar\"><span style=\"width:{length:.1}%\"></span></span>")?;
     let lack = node.row().missing_input().filter(|_| node.trust() == Trust::Missing);
@@ -171,46 +172,7 @@ fn write_line(out: &mut dyn Write, node: Node<'_>, tag: &str, class: &str) -> fm
     writeln!(out, "<span class=\"standing\">{mark}{}{lack}</span></{tag}>", node.trust())
 }
 
-impl Chart {
-    fn write(&self, out: &mut dyn Write) -> fmt::Result {
-        let end = self.bars.last().map_or(0.0, |&(time, _)| time);
-        writeln!(
-            out,
-            "<figure>\n<svg role=\"img\" aria-label=\"Level 1 over time\" viewBox=\"0 0 {end} 100\" preserveAspectRatio=\"none\" shape-rendering=\"crispEdges\">"
-        )?;
-        let mut start = 0.0;
-        for (time, shares) in &self.bars {
-            let mut top = 100.0;
-            // A share that is missing leaves its room empty.
-            for ((name, category), percent) in self
-                .legend
-                .iter()
-                .zip(shares)
-                .filter_map(|(it, share)| Some((it, 100.0 * (*share)?)))
-            {
-                let (name, width, height) =
-                    (escaped(name), (time - start).max(0.0), percent.max(0.0));
-                top -= height;
-                write!(
-                    out,
-                    "<rect class=\"{category}\" x=\"{start:.4}\" y=\"{top:.2}\" width=\"{width:.4}\" height=\"{height:.2}\">"
-                )?;
-                writeln!(out, "<title>{name}: {percent:.1}% at {time:.3} s</title></rect>")?;
-            }
-            start = *time;
-        }
-        writeln!(
-            out,
-            "</svg>\n<div class=\"axis\"><span>0 s</span><span>{end:.3} s</span></div>\n<figcaption>"
-        )?;
-        self.legend.iter().try_for_each(|(name, category)| {
-            writeln!(out, "<span class=\"{category}\">{}</span>", escaped(name))
-        })?;
-        writeln!(out, "</figcaption>\n</figure>")
-    }
-}
-
 /// For text and for attributes in quotes.
-fn escaped(text: impl Display) -> String {
+pub(super) fn escaped(text: impl Display) -> String {
     html_escape::encode_quoted_attribute(&plain(text).to_string()).into_owned()
 }

@@ -2,6 +2,8 @@
 
 mod advice;
 #[cfg(feature = "alloc")]
+mod chart;
+#[cfg(feature = "alloc")]
 mod html;
 mod jsonl;
 mod tree;

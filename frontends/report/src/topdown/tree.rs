@@ -103,7 +103,7 @@ impl<'t> Tree<'t> {
         let busy = breakdowns.iter().copied().filter(|it| options.shows_all || !it.is_idle());
         let names = busy.clone().flat_map(|it| {
             shown(options, it)
-                .map(|node| width(indented(node)))
+                .map(move |node| width(indented(options, node)))
                 .chain(it.other_metrics().map(|row| width(row.name())))
         });
         self.name_width = names.fold(self.name_width, usize::max);
@@ -115,7 +115,6 @@ impl<'t> Tree<'t> {
         }
         out.write_str(":\n")?;
         busy.clone().try_for_each(|breakdown| self.write_tree(out, breakdown))?;
-        out.write_char('\n')?;
         self.write_legend(out, &busy, breakdowns.len() - busy.clone().count())?;
         self.footnotes.write_new(out)?;
         busy.filter_map(focus)
@@ -146,7 +145,7 @@ impl<'t> Tree<'t> {
 
     fn write_node(&mut self, out: &mut dyn Write, node: Node<'_>) -> fmt::Result {
         let line = &mut Line::new(out);
-        line.gap(3).left(indented(node), self.name_width)?.gap(1);
+        line.gap(3).left(indented(self.options, node), self.name_width)?.gap(1);
         match node.share() {
             Ok(share) => {
                 let margin = node
@@ -193,6 +192,7 @@ impl<'t> Tree<'t> {
         if options.shows_only_bottleneck || core::mem::replace(&mut self.has_legend, true) {
             return Ok(());
         }
+        out.write_char('\n')?;
         let nodes = || busy.clone().flat_map(|it| shown(options, it));
         let folded = busy.clone().flat_map(Breakdown::nodes).count() - nodes().count();
         let legend = fmt::from_fn(|f| {
@@ -227,7 +227,11 @@ impl<'t> Tree<'t> {
             wrap(out, format_args!("What to try: {advice}"), 3, TEXT_WIDTH)
         })?;
         if node.children().next().is_none() && node.has_parts() {
-            writeln!(out, "   To look closer: -l {}, or --drilldown", node.level() + 1)?;
+            writeln!(
+                out,
+                "   To look closer: measure with -l {}, or --drilldown",
+                node.level() + 1
+            )?;
         }
         writeln!(out, "   To find the code: {}", plain(sampling_command(node, self.options.target)))
     }
@@ -248,8 +252,9 @@ fn shown<'b>(
     })
 }
 
-fn indented(node: Node<'_>) -> impl Display {
-    fmt::from_fn(move |f| write!(f, "{:1$}{2}", "", 2 * usize::from(node.level() - 1), node.name()))
+fn indented(options: TreeOptions<'_>, node: Node<'_>) -> impl Display {
+    let depth = if options.shows_only_bottleneck { 0 } else { usize::from(node.level() - 1) };
+    fmt::from_fn(move |f| write!(f, "{:1$}{2}", "", 2 * depth, node.name()))
 }
 
 /// The number beside it tells of a share outside the range.
