@@ -58,6 +58,8 @@ const CHECKS: &[(&str, fn())] = checks![
     topdown::multiplexing_gives_an_interval_that_a_recording_keeps,
     topdown::no_multiplex_counts_each_group_throughout,
     topdown::drilldown_switches_during_a_long_run,
+    topdown::a_group_that_cannot_run_is_planned_again,
+    topdown::drilldown_counts_only_under_the_bottleneck,
 ];
 
 fn main() {

@@ -1,5 +1,9 @@
 //! `pmuscope topdown` on the Cortex-A76, whose emulated stall counters are there and stay at 0.
 
+use std::fs;
+
+use serde_json::{Value, json};
+
 use crate::counting::LENGTH;
 use crate::program::{Printed, assert_says, value};
 
@@ -45,11 +49,65 @@ pub(crate) fn no_multiplex_counts_each_group_throughout() {
 
 /// The loop is a grandchild, which must be found again when the counters are switched.
 pub(crate) fn drilldown_switches_during_a_long_run() {
-    std::fs::write("/spin.sh", "guest-checks spin 1500000000; true").unwrap();
+    fs::write("/spin.sh", "guest-checks spin 1500000000; true").unwrap();
     let printed = Printed::by(
         "topdown --format jsonl -o - --drilldown -M retired=instructions -- sh /spin.sh",
     );
     assert_all_retires(&printed);
     let retired = value(printed.row("retired"));
     assert!((0.4e9..1.1e9).contains(&retired), "{retired}");
+}
+
+/// Another tool holds three of the six counters, so the tree's one group would never run.
+pub(crate) fn a_group_that_cannot_run_is_planned_again() {
+    let printed = Printed::by(&format!(
+        "stat -a -e r8:D,r8:D,r8:D -o /dev/null -- \
+         pmuscope topdown --format jsonl -o - -- guest-checks spin {LENGTH}"
+    ));
+    assert_all_retires(&printed);
+    assert!(printed.row("retiring")["running"].as_f64() < Some(1.0), "{printed:#?}");
+}
+
+/// Nothing stalls here, so the tree is a made-up one, of fixed shares of the instructions.
+fn import_deep_tree() {
+    let shares = [
+        ("frontend_bound", 0.1),
+        ("frontend_mem_bound", 0.9),
+        ("backend_bound", 0.7),
+        ("backend_core_bound", 0.2),
+        ("backend_core_rename_bound", 0.9),
+        ("backend_mem_bound", 0.8),
+        ("backend_mem_tlb_bound", 0.9),
+        ("retiring", 0.2),
+    ];
+    let metrics = shares.map(|(name, share)| {
+        json!({"MetricName": name, "MetricExpr": format!("{share} * instructions / cycles")})
+    });
+    let folder = "/pmu-events/arch/arm64";
+    fs::create_dir_all(format!("{folder}/deep")).unwrap();
+    fs::write(format!("{folder}/mapfile.csv"), "0x00000000410fd0b0,v1,deep,core\n").unwrap();
+    fs::write(format!("{folder}/deep/tree.json"), json!(metrics).to_string()).unwrap();
+    assert_eq!(Printed::by("tables import --format jsonl /pmu-events").status, Some(0));
+}
+
+/// A short command is run again for each level, and a long one has its counters switched.
+pub(crate) fn drilldown_counts_only_under_the_bottleneck() {
+    import_deep_tree();
+    let runs = [LENGTH / 10, 1_700_000_000].map(|length| topdown("--drilldown", length));
+    Printed::by("tables forget --all");
+    for printed in runs {
+        let nodes = printed.rows.iter().filter(|row| row["kind"] == "metric");
+        assert_eq!(
+            nodes.map(|row| &row["name"]).collect::<Vec<&Value>>(),
+            [
+                "frontend_bound",
+                "backend_bound",
+                "backend_mem_bound",
+                "backend_mem_tlb_bound",
+                "backend_core_bound",
+                "retiring"
+            ]
+        );
+        assert_eq!(printed.row("backend_mem_tlb_bound")["bottleneck"], true);
+    }
 }
