@@ -210,9 +210,7 @@ fn a_commands_output_and_status_come_after_the_browser() {
 #[test]
 fn an_unprivileged_user_is_offered_a_command_of_their_own() {
     let is_usual = sh("cat /proc/sys/kernel/perf_event_paranoid").stdout.trim() == "2";
-    let Some(desk) =
-        Desk::new().filter(|_| needs::root() && needs::require(is_usual, "perf_event_paranoid=2"))
-    else {
+    let Some(desk) = Desk::new().filter(|_| needs::root() && is_usual) else {
         return;
     };
     desk.sh(&format!("cp '{PROGRAM}' copy; chmod a+rx . copy")).text();

@@ -17,3 +17,4 @@ mod run;
 mod samples;
 mod stat;
 mod tables;
+mod topdown;
