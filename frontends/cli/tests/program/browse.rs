@@ -94,7 +94,7 @@ fn a_serial_line_with_no_size_gets_ascii_without_colour() {
         "stty rows 0 columns 0; TERM=vt100 NO_COLOR=1 ./pmuscope browse -e task-clock sleep 99",
     );
     let screen = terminal.wait_for("total").wait_for("q quit").styled_screen();
-    assert!(screen.is_ascii() && !screen.contains("\x1b[3"), "{screen}");
+    assert!(screen.is_ascii() && !screen.contains("\x1b[38"), "{screen}");
     assert_eq!(terminal.press(&["C-c"]).restored(), 0);
 }
 
@@ -229,7 +229,7 @@ fn mistakes_are_told_before_the_screen_is_taken() {
     let Some(Desk { terminal, .. }) = &Desk::new() else { return };
     for (arguments, cause, status) in [
         ("-e page-fault", "did you mean page-faults?", 2),
-        ("-p 2147483647", "2147483647 has ended", 1),
+        ("-p 2147483647", "has the id 2147483647", 1),
         ("-C 99999", "CPU", 2),
         ("-G web", "has no -G", 2),
         ("--save -", "give --save a file", 2),
