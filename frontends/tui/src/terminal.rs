@@ -93,7 +93,7 @@ fn listen() -> io::Result<Receiver<Wake>> {
     thread::Builder::new()
         .spawn(move || forward(&for_signals, signals.forever().map(Wake::Signal)))?;
     thread::Builder::new().spawn(move || {
-        forward(&for_keys, std::iter::repeat_with(event::read).map(Wake::Terminal))
+        forward(&for_keys, std::iter::repeat_with(event::read).map(Wake::Terminal));
     })?;
     Ok(wakes)
 }

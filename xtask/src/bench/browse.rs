@@ -69,7 +69,7 @@ fn browse(keys: &str, span: Duration) -> Result<ResourceUsage> {
     command.env("LC_ALL", "C.UTF-8").env("TERM", "xterm").env_remove("NO_COLOR");
     let child = start(command)?;
 
-    let (mut shown, mut piece) = (Vec::new(), [0; 4096]);
+    let (mut shown, mut piece) = (Vec::<u8>::new(), [0; 4096]);
     while !shown.windows(LAST_WORD.len()).any(|it| it == LAST_WORD) {
         let length = terminal.read(&mut piece)?;
         ensure!(length > 0, "the browser ended before its first screen");

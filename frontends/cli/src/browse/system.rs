@@ -97,7 +97,7 @@ impl ThisSystem {
 
 /// The running tasks that a subject names, and whether each has ended.
 fn tasks_of(subject: &Subject) -> impl Iterator<Item = (u32, bool)> {
-    let (ids, watch): (&[u32], fn(u32) -> Result<Watch, Errno>) = match subject {
+    let (ids, watch): (&[u32], fn(u32) -> _) = match subject {
         Subject::Processes(pids) => (pids, Watch::process),
         Subject::Threads(tids) => (tids, Watch::thread),
         _ => (&[], Watch::process),

@@ -220,7 +220,7 @@ impl Browser<'_> {
     fn offer_subjects(&mut self) {
         match self.live_source() {
             Some(live) => {
-                self.overlay = Some(Overlay::Picker(Picker::new(live.system.processes())))
+                self.overlay = Some(Overlay::Picker(Picker::new(live.system.processes())));
             }
             None => self.notice = Some("Only the running machine can be counted.".into()),
         }

@@ -1,6 +1,6 @@
 //! The quantities that stay counted, and are shown together.
 
-use super::history::History;
+use super::history::{History, Trace};
 use super::quantity::Quantity;
 use crate::tree::{Arena, Outline, Tree};
 
@@ -28,7 +28,9 @@ impl Pins {
         if quantities.iter().all(|it| self.has(it)) {
             self.quantities.retain(|it| !quantities.contains(it));
         } else {
-            quantities.into_iter().for_each(|it| self.add(it));
+            for quantity in quantities {
+                self.add(quantity);
+            }
         }
     }
 
@@ -41,7 +43,7 @@ impl Pins {
         let cursor = self.outline.cursor(&self.rows).unwrap_or(0);
         self.rows = Arena::default();
         for quantity in &self.quantities {
-            let totals = history.trace(quantity).into_iter().flat_map(|trace| trace.totals());
+            let totals = history.trace(quantity).into_iter().flat_map(Trace::totals);
             let mut pmus: Vec<_> = totals.map(|(place, _)| place.pmu.clone()).collect();
             pmus.resize(pmus.len().max(1), None);
             for pmu in pmus {

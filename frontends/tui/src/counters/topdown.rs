@@ -38,7 +38,7 @@ impl Trees {
                 );
             }
         }
-        trees.open_heads();
+        trees.open(trees.heads());
         trees
     }
 
@@ -55,7 +55,7 @@ impl Trees {
         let open: Vec<_> =
             self.heads().into_iter().filter(|&it| self.outline.is_open(it)).collect();
         self.outline.close_others(&self.parts, node);
-        open.into_iter().for_each(|head| self.outline.open(&mut self.parts, head));
+        self.open(open);
     }
 
     /// The names of the nodes whose parts are on the screen.
@@ -79,7 +79,9 @@ impl Trees {
         self.parts.iter().filter(|(_, part)| part.node.is_none()).map(|(id, _)| id).collect()
     }
 
-    fn open_heads(&mut self) {
-        self.heads().into_iter().for_each(|head| self.outline.open(&mut self.parts, head));
+    fn open(&mut self, nodes: Vec<NodeId>) {
+        for node in nodes {
+            self.outline.open(&mut self.parts, node);
+        }
     }
 }

@@ -47,7 +47,7 @@ pub(super) fn marked(sample: Option<&Sample>, suffix: &str, style: Style) -> Lin
     let mark = match sample.trust {
         Trust::Exact | Trust::Missing => ' ',
         Trust::Scaled | Trust::Mixed => '~',
-        _ => '!',
+        Trust::Suspect => '!',
     };
     let value = match sample.value {
         Ok(value) => span(format_args!("{}{suffix}", number(value)), style),

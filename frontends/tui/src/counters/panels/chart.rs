@@ -48,7 +48,7 @@ pub(super) fn draw(browser: &Browser<'_>, screen: &mut Buffer, area: Rect) {
     match (obstacle(browser, &quantity), trace.zip(browser.now())) {
         (Some(prose), _) => drop(prose.draw(screen, body)),
         (None, Some((trace, now))) => {
-            Chart::new(browser, trace, now, suffix(unit), body).draw(screen, body)
+            Chart::new(browser, trace, now, suffix(unit), body).draw(screen, body);
         }
         (None, None) => {}
     }

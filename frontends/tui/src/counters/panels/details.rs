@@ -7,6 +7,7 @@ use ratatui::layout::Rect;
 use super::amount::remarks;
 use crate::counters::item::Item;
 use crate::counters::quantity::Kind;
+use crate::counters::trouble::Trouble;
 use crate::counters::{Browser, Source, View};
 use crate::palette::{FAINT, PLAIN, STRONG};
 use crate::text::{Prose, draw_heading, span};
@@ -39,7 +40,7 @@ fn of_row(browser: &Browser<'_>) -> Option<(String, Prose)> {
             let is_charted = catalogue.quantity(node) == browser.charted();
             // The chart gives the same reason.
             let refusal = browser.refusal(node).filter(|_| !is_charted);
-            let mut prose = refusal.map(|trouble| trouble.prose()).unwrap_or_default();
+            let mut prose = refusal.map(Trouble::prose).unwrap_or_default();
             prose.append(facts(&catalogue.items[node]));
             Some((catalogue.items[node].name().to_owned(), prose))
         }

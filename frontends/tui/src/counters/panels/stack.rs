@@ -20,7 +20,7 @@ pub(super) fn look_of(category: Category) -> (char, Style) {
         Category::BadSpeculation => ('▚', Style::new().red()),
         Category::Backend => ('▓', Style::new().blue()),
         Category::Retiring => ('█', Style::new().green()),
-        _ => ('░', Style::new().gray()),
+        Category::Other => ('░', Style::new().gray()),
     }
 }
 

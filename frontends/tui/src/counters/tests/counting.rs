@@ -34,18 +34,14 @@ fn a_metrics_total_is_of_the_summed_counts() {
 
 #[test]
 fn a_steady_load_is_a_flat_line_however_late_the_ticks_are() {
-    for keys in ["spage-faults\n\n", "spage-faults\n\nwedit\n"] {
+    for (keys, rate) in [("spage-faults\n\n", "10.0k"), ("spage-faults\n\nwedit\n", "5,000")] {
         let mut rig = steady(|_| 5000.0);
         rig.keys(keys);
         for milliseconds in [100, 130, 400, 100, 170, 100] {
             rig.wait(Duration::from_millis(milliseconds));
         }
-        let total = rig.after("total");
-        assert!(
-            total.starts_with("▇▇▇▇▇▇ ")
-                && (total.ends_with("10.0k/s") || total.ends_with("5,000/s")),
-            "{total}"
-        );
+        let top = rig.screen().lines().find(|line| line.ends_with(" max")).unwrap().to_owned();
+        assert!(top.contains(&format!(" ▇▇▇▇▇▇ {rate} max")), "{top}");
     }
 }
 
