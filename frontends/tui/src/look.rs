@@ -1,4 +1,4 @@
-//! Fitting a finished screen to what the terminal can show, so that no panel has to ask.
+//! Fitting a finished screen to what the terminal can show.
 
 use std::env;
 
@@ -28,6 +28,13 @@ pub struct Look {
     has_colour: bool,
 }
 
+/// Unicode and colour.
+impl Default for Look {
+    fn default() -> Self {
+        Self { has_unicode: true, has_colour: true }
+    }
+}
+
 impl Look {
     /// What `NO_COLOR`, `TERM` and the locale say. An unset locale is taken to be UTF-8.
     pub fn from_environment() -> Self {
@@ -49,6 +56,11 @@ impl Look {
     #[must_use]
     pub fn in_ascii(self) -> Self {
         Self { has_unicode: false, ..self }
+    }
+
+    /// Whether two colours can share a cell.
+    pub(crate) fn is_rich(self) -> bool {
+        self.has_unicode && self.has_colour
     }
 
     pub(crate) fn apply(self, screen: &mut Buffer) {

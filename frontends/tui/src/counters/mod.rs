@@ -57,6 +57,7 @@ pub struct Browser<'s> {
     source: Source<'s>,
     history: History,
     screen: Rect,
+    look: Look,
     view: View,
     overlay: Option<Overlay>,
     /// Something to say until the next key.
@@ -128,6 +129,7 @@ impl<'s> Browser<'s> {
             source,
             history: History::new(LIVE_TICKS),
             screen: Rect::default(),
+            look: Look::default(),
             view: View::Explore,
             overlay: None,
             notice: None,
@@ -170,6 +172,7 @@ impl<'s> Browser<'s> {
     ///
     /// Its threads go on reading keys and signals, so the process should end soon after.
     pub fn run(mut self, look: Look) -> io::Result<Departure> {
+        self.look = look;
         terminal::run(&mut self, look)
     }
 

@@ -9,7 +9,7 @@ use crate::counters::history::Lane;
 use crate::palette::{FAINT, WARNING};
 use crate::text::{below, draw_char};
 
-const RISING: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
+pub(super) const RISING: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
 const WIDENING: [char; 8] = ['▏', '▎', '▍', '▌', '▋', '▊', '▉', '█'];
 
 /// How many of `steps` a value fills if `whole` fills them all. Anything above zero fills one.

@@ -9,7 +9,7 @@ use ratatui::text::Line;
 use super::Panes;
 use super::amount::standing;
 use super::spark::{draw_bar, draw_spark};
-use super::stack::look_of;
+use super::stack::colour_of;
 use super::window::Window;
 use crate::counters::quantity::Kind;
 use crate::counters::tick::{Rank, Sample};
@@ -63,7 +63,7 @@ pub(super) fn draw(browser: &Browser<'_>, screen: &mut Buffer, panes: &Panes) {
             Some(Rank::UnderThreshold) => (FAINT, "?"),
             _ => (PLAIN, ""),
         };
-        let (_, colour) = look_of(node.category());
+        let colour = PLAIN.fg(colour_of(node.category()));
         draw_line(screen, name, &span(node.name(), style).into());
         draw_line(screen, mark, &span(mark_text, style).into());
         if let Some(&Sample { value: Ok(percent), .. }) = sample {

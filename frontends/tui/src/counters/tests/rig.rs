@@ -33,7 +33,6 @@ pub(super) struct Rig {
     pub(super) browser: Browser<'static>,
     pub(super) sim: &'static Sim,
     pub(super) world: &'static World,
-    pub(super) look: Look,
 }
 
 impl System for &World {
@@ -98,14 +97,20 @@ impl Rig {
         sim.spawn(COMMAND, &[]);
         let catalog = extend(Catalog::new(forever(Machine::discover(sim).unwrap())));
         let browser = Browser::live(catalog, sim, forever(world), Subject::System, PERIOD);
-        let mut rig = Self { browser, sim, world, look: Look::from_variables(|_| None) };
-        rig.resize(80, 24);
+        let mut rig = Self { browser, sim, world };
+        rig.set_up();
         rig
     }
 
     /// Puts another browser in place of the live one.
     pub(super) fn show(&mut self, browser: Browser<'static>) -> &mut Self {
         self.browser = browser;
+        self.set_up()
+    }
+
+    /// Screens are compared as text, and so are drawn with no colour.
+    fn set_up(&mut self) -> &mut Self {
+        self.browser.look = Look::from_variables(|name| (name == "NO_COLOR").then(|| "1".into()));
         self.resize(80, 24)
     }
 
@@ -148,7 +153,7 @@ impl Rig {
     pub(super) fn buffer(&self) -> Buffer {
         let mut screen = Buffer::empty(self.browser.screen);
         self.browser.draw(&mut screen);
-        self.look.apply(&mut screen);
+        self.browser.look.apply(&mut screen);
         screen
     }
 

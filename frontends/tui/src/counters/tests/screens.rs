@@ -79,11 +79,24 @@ fn another_cpus_tables() {
 #[test]
 fn a_serial_line_gets_ascii_and_no_colour() {
     let mut rig = Rig::busy(machines::arm_board());
-    rig.look = Look::from_variables(|name| (name == "NO_COLOR").then(|| "1".into())).in_ascii();
+    rig.browser.look = rig.browser.look.in_ascii();
     assert!(rig.buffer().content.iter().all(|cell| cell.fg == Color::Reset));
     let screens = views(rig, "ext_mem_req");
     assert!(screens.is_ascii());
     assert_snapshot!(screens);
+}
+
+#[test]
+fn with_colour_the_stack_has_each_share_to_an_eighth_of_a_cell() {
+    let mut rig = Rig::busy(machines::intel_server());
+    rig.browser.look = Look::default();
+    let screen = rig.keys("3").ticks(1).buffer();
+    let cells = (1..6).map(|row| &screen[(79, row)]);
+    let eighths = cells
+        .filter(|cell| cell.fg == Color::Green)
+        .filter_map(|cell| Some("▁▂▃▄▅▆▇█".find(cell.symbol())? / 3 + 1));
+    let retiring: f64 = rig.after("▸ tma_retiring").split('%').next().unwrap().parse().unwrap();
+    assert!((2.5 * eighths.sum::<usize>() as f64 - retiring).abs() <= 1.25 && retiring > 2.5);
 }
 
 #[test]
