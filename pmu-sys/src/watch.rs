@@ -66,7 +66,8 @@ impl Watch {
         }
     }
 
-    pub(crate) fn has_ended(&self) -> Result<bool, Errno> {
+    /// Says whether the task has ended, without waiting.
+    pub fn has_ended(&self) -> Result<bool, Errno> {
         match self.0 {
             Method::Pidfd(ref pidfd) => Ok(Fd::readable([Some(pidfd)], Duration::ZERO)? == [true]),
             Method::Polling { id, scope, start_time } => match Status::of(id) {

@@ -1,5 +1,6 @@
 //! The command line.
 
+mod browse;
 pub(crate) mod call_graph;
 mod diff;
 mod duration;
@@ -14,8 +15,11 @@ mod target;
 mod topdown;
 mod unsupported;
 
+use std::env;
+use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
+pub(crate) use browse::BrowseArgs;
 use clap::error::ErrorKind;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 pub(crate) use diff::{ComparisonFormat, DiffArgs, FileArgs, LimitArgs};
@@ -35,6 +39,7 @@ const EXAMPLES: &str = "\
 Examples:
   pmuscope stat -- make                       count a command and its children
   pmuscope topdown -- ./a                     find its bottleneck
+  pmuscope                                    browse this machine's counters
   pmuscope stat --import perf.txt             analyse the output of `perf stat`
   pmuscope list cache                         find events and metrics
   pmuscope plan stat --model amdzen4 -d       see what would be opened on another CPU";
@@ -56,6 +61,9 @@ pub(crate) enum Command {
     /// Find what holds the CPU back, and say what to try
     #[command(after_help = topdown::EXAMPLES)]
     Topdown(TopdownArgs),
+    /// Find any event or metric, and watch it live on every CPU
+    #[command(after_help = browse::EXAMPLES)]
+    Browse(BrowseArgs),
     /// Sample a command, a process or the system into a `perf.data` file
     #[command(after_help = record::EXAMPLES)]
     Record(RecordArgs),
@@ -124,7 +132,8 @@ pub(crate) enum Format {
 
 /// Exits by itself after help, and after the mistakes that clap explains well enough.
 pub(crate) fn parse() -> Result<Command, Failure> {
-    match Cli::try_parse() {
+    let is_bare = env::args_os().len() == 1 && io::stdout().is_terminal();
+    match Cli::try_parse_from(env::args_os().chain(is_bare.then(|| "browse".into()))) {
         Ok(cli) => Ok(cli.command),
         Err(error) if error.kind() == ErrorKind::DisplayHelp => report::help(&error),
         Err(error) => Err(unsupported::refusal(&error).unwrap_or_else(|| error.exit())),
