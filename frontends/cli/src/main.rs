@@ -4,6 +4,7 @@
 
 mod args;
 mod audience;
+mod browse;
 mod compression;
 mod diff;
 mod doubt;
@@ -43,6 +44,7 @@ fn run() -> Result<u8, Failure> {
     match args::parse()? {
         Command::Stat(args) => return stat::run(&args),
         Command::Topdown(args) => return topdown::run(&args),
+        Command::Browse(args) => return browse::run(args),
         Command::Record(args) => return record::run(&args),
         Command::Diff(args) => return diff::run(&args),
         Command::Report(args) => report::run(&args),

@@ -2,10 +2,13 @@
 
 mod advice;
 #[cfg(feature = "alloc")]
+mod chart;
+#[cfg(feature = "alloc")]
 mod html;
 mod jsonl;
 mod tree;
 
+pub use advice::conclusion;
 #[cfg(feature = "alloc")]
 pub use html::Page;
 use pmuscope_core::{Breakdown, Node, Verdict};
