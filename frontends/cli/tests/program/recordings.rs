@@ -174,7 +174,13 @@ fn damage_is_pointed_at() {
     }
     let headless = import(FROZEN.split_once('\n').unwrap().1, "");
     assert!(headless.failure(1).contains("line 1: expected the whole first line of a recording"));
-    assert!(import(&FROZEN.repeat(2), "").stderr.contains("nothing after the end"));
+    let stray = format!("{FROZEN}{}", FROZEN.split_once('\n').unwrap().1);
+    assert!(import(&stray, "").stderr.contains("nothing after the end"));
+}
+
+#[test]
+fn recordings_that_follow_each_other_are_played_in_turn() {
+    assert_eq!(import(&FROZEN.repeat(2), "").text(), import(FROZEN, "").text().repeat(2));
 }
 
 #[test]
