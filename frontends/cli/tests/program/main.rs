@@ -17,6 +17,7 @@ mod profiles;
 mod record;
 mod recordings;
 mod refusals;
+mod report;
 mod run;
 mod samples;
 mod stat;

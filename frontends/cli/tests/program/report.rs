@@ -1,0 +1,203 @@
+//! `report`: its inputs, flags and formats.
+
+use std::collections::BTreeMap;
+use std::process::Command;
+
+use pmuscope_tests::needs;
+use serde_json::json;
+
+use crate::run::{Outcome, sh_with};
+
+const SCRIPT: &str = "\
+cc 7/7 [000] 1.1: 60 cycles:u:\n\t10 lex (/lib/x.so)\n\t20 parse(int, char) (/bin/cc)\n\t30 main (/bin/cc)\n
+cc 7/8 [001] 1.2: 39 cycles:u:\n\t10 lex (/lib/x.so)\n\t34 main (/bin/cc)\n
+ld 9/9 [002] 1.3: 1 cycles:u:\n\t40 main (/bin/ld)\n
+ld 9/9 [002] 1.4: 5 faults:\n\t40 main (/bin/ld)\n";
+
+const PRINTED: &str = "Event: e (type 0, config 0)\n\nOverhead  Symbol\n100.00%   main\n";
+
+/// `s` is a profile.
+fn sh(line: &str) -> Outcome {
+    sh_with(&[("s", SCRIPT), ("printed", PRINTED)], line)
+}
+
+/// The lines of the first event's text, with single spaces.
+fn shown(flags: &str) -> Vec<String> {
+    let outcome = sh(&format!("pmuscope report s -q -e 0 {flags}"));
+    let lines =
+        outcome.text().lines().map(|it| it.split_whitespace().collect::<Vec<_>>().join(" "));
+    lines.filter(|line| !matches!(line.as_str(), "" | "|")).collect()
+}
+
+#[test]
+fn the_profile_may_be_named_or_not_piped_or_compressed() {
+    let expected = sh("pmuscope report s");
+    insta::assert_snapshot!(expected.text());
+    for line in [
+        "pmuscope report --stdio -i s",
+        "pmuscope report -g s",
+        "pmuscope report < s",
+        "touch perf.data; cat s | pmuscope report",
+        "gzip < s | pmuscope report -i -",
+        "mv s perf.data; pmuscope report",
+        "mv s perf.data; true | pmuscope report",
+        "pmuscope report s -o out && cat out",
+    ] {
+        assert_eq!(sh(line).text(), expected.text(), "{line}");
+    }
+}
+
+#[test]
+fn flags_choose_the_columns_and_the_entries() {
+    let flat = |flags: &str| shown(&format!("--no-children -g none {flags}"));
+    assert_eq!(flat("-n --show-total-period -s pid,comm"), ["99.00% 2 99 7 cc", "1.00% 1 1 9 ld"]);
+    assert_eq!(flat("--sort overhead,tid --percent-limit 39"), ["60.00% 7", "39.00% 8"]);
+    for filter in ["--comms ld", "--pids 9,10", "--tid 9", "-C 2-3", "-d ld", "-S main"] {
+        assert_eq!(flat(&format!("-s comm {filter}")), ["1.00% ld"], "{filter}");
+    }
+    assert_eq!(flat("-s comm -c ld --percentage relative"), ["100.00% ld"]);
+    assert_eq!(
+        shown("-g none -s sym --symbols 'parse(int, char);lex'"),
+        ["99.00% 99.00% [.] lex", "60.00% 0.00% [.] parse(int, char)"]
+    );
+    assert_eq!(shown("-g none -s dso --max-stack 1"), ["99.00% 99.00% x.so", "1.00% 1.00% ld"]);
+}
+
+#[test]
+fn flags_choose_how_trees_are_drawn() {
+    let tree = |flags: &str| shown(&format!("-s sym -S lex {flags}"))[1..].join(" ");
+    assert_eq!(tree(""), "---lex");
+    assert_eq!(tree("--no-children"), "---lex |--60.00%--parse(int, char) | main --39.00%--main");
+    assert_eq!(tree("-g callee,fractal,50"), "---lex --60.61%--parse(int, char) main");
+    assert_eq!(tree("-g callee --percent-limit 50"), "---lex --60.00%--parse(int, char) main");
+    assert_eq!(
+        tree("--no-children -G -g folded,period"),
+        "60 main;parse(int, char);lex 39 main;lex"
+    );
+    assert_eq!(tree("-g flat,callee,count"), "1 lex parse(int, char) main 1 lex main");
+
+    let frames = |flags| {
+        sh_with(
+            &[("f", "a 999\na;b 1\n")],
+            &format!("pmuscope report f -S a --format jsonl {flags}"),
+        )
+    };
+    let counts = ["", "-g", "-g --full-callgraph"].map(|flags| frames(flags).rows("frame").len());
+    assert_eq!(counts, [0, 1, 2]);
+}
+
+#[test]
+fn json_lines_have_each_event_entry_and_frame() {
+    let outcome = sh("pmuscope report s --format jsonl -g fractal -s tid,symbol -S parse");
+    assert_eq!(outcome.column("profile", "period"), [100, 5]);
+    let entry = json!({
+        "kind": "entry", "event": 0, "tid": 7, "symbol": "parse(int, char)", "samples": 0,
+        "self": 0, "children": 60, "self_percent": 0, "children_percent": 60
+    });
+    assert_eq!(outcome.rows("entry"), [entry]);
+    let lex = json!({"kind": "frame", "name": "lex", "depth": 1, "percent": 100, "period": 60});
+    assert_eq!(outcome.rows("frame")[1], lex);
+}
+
+#[test]
+fn folded_stacks_are_of_one_event() {
+    let outcome = sh("pmuscope report s --format folded");
+    assert_eq!(outcome.text(), "cc;main;lex 39\ncc;main;parse(int, char);lex 60\nld;main 1\n");
+    assert!(outcome.stderr.contains("only cycles:u is folded"));
+    assert_eq!(sh("pmuscope report s --format folded -e faults").text(), "ld;main 5\n");
+}
+
+#[test]
+fn go_tool_pprof_opens_the_export() {
+    if !needs::require(Command::new("go").arg("version").output().is_ok(), "go") {
+        return;
+    }
+    for (file, flags, expected) in [
+        (
+            "p",
+            "",
+            "99 99.00% 99.00% 99 99.00% lex|1 1.00% 100% 100 100% main|0 0% 100% 60 60.00% parse(int, char)",
+        ),
+        ("p.pb.gz", "-sample_index=faults_samples -tagfocus=comm=ld", "1 100% 100% 1 100% main"),
+    ] {
+        let top = format!("HOME=$PWD go tool pprof -top {flags} {file}");
+        let outcome = sh(&format!("pmuscope report s --format pprof -o {file} && {top}"));
+        let rows = outcome.text().lines().skip_while(|line| !line.contains("flat%")).skip(1);
+        let rows: Vec<_> =
+            rows.map(|it| it.split_whitespace().collect::<Vec<_>>().join(" ")).collect();
+        assert_eq!((rows.join("|").as_str(), outcome.stderr.as_str()), (expected, ""));
+    }
+}
+
+/// A program of this name that tells its arguments, and then runs `body`.
+fn via(name: &str, body: &str, flags: &str) -> Outcome {
+    let program = format!("#!/bin/sh\nprintf '<%s>' \"$@\" >&2\n{body}\n");
+    sh_with(
+        &[(name, &program), ("printed", PRINTED)],
+        &format!("chmod +x {name}; pmuscope report --via ./{name} {flags}"),
+    )
+}
+
+#[test]
+fn another_tool_gets_its_arguments_as_they_are() {
+    for (name, flag) in [("simpleperf", "--full-callgraph"), ("perf_6.1", "--stdio")] {
+        let outcome = via(name, "cat printed", "--format jsonl -- -g '$(x); y'");
+        assert_eq!(outcome.stderr, format!("<report><{flag}><-g><$(x); y>"));
+        assert_eq!(outcome.column("entry", "symbol"), ["main"]);
+    }
+    let help = via("simpleperf", "echo ' --its-flag'", "--help");
+    assert!(help.text().contains("--percent-limit") && help.text().contains("--its-flag"));
+    assert!(via("perf", "cat printed; exit 3", "").failure(1).contains("failed (exit status: 3)"));
+    assert!(via("perf", "true", "").failure(1).contains("it is empty"));
+    assert!(via("other", "true", "").failure(2).contains("needs perf or simpleperf"));
+}
+
+#[test]
+fn perfs_file_its_compressed_pipe_and_its_texts_agree() {
+    if needs::perf().is_none() || !needs::perf_events() {
+        return;
+    }
+    let report = "pmuscope report --format jsonl --no-children -s comm,dso";
+    for (flags, redirection, input) in
+        [("-o p", "> /dev/null", "-i p"), ("-z -o -", "> p", "-i - < p")]
+    {
+        let outcome = sh(&format!(
+            "perf record -q -N -g -e page-faults:u -c 1 {flags} sh -c 'ls; date' {redirection} && \
+             {report} p && cat p | {report} && \
+             {report} --via perf -- --no-children -s comm,dso -n --show-total-period {input}"
+        ));
+        outcome.text();
+        let mut rows = BTreeMap::<_, u32>::new();
+        for row in outcome.rows("entry").iter().filter(|row| row["samples"] != 0) {
+            *rows
+                .entry(["comm", "dso", "samples", "self"].map(|it| row[it].to_string()))
+                .or_default() += 1;
+        }
+        assert!(rows.len() > 4 && rows.values().all(|&readings| readings == 3), "{rows:#?}");
+    }
+}
+
+#[test]
+fn there_is_never_an_empty_report_and_each_refusal_says_why() {
+    let cases = [
+        ("pmuscope report", 1),
+        ("pmuscope report .", 1),
+        ("true | pmuscope report", 1),
+        ("echo hello | pmuscope report", 1),
+        ("printf 'PERFILE2\\20\\0\\0\\0\\0\\0\\0\\0\\1\\0\\0\\0\\0\\0\\3\\0' | pmuscope report", 1),
+        ("pmuscope report s -c nobody", 1),
+        ("pmuscope report s -e cache", 1),
+        ("pmuscope report s --symfs nowhere", 1),
+        ("pmuscope report printed --format folded", 1),
+        ("pmuscope report printed --sort dso", 1),
+        ("pmuscope report --via ./no-perf", 1),
+        ("pmuscope report s -o s", 2),
+        ("pmuscope report s --sort srcline", 2),
+        ("pmuscope report s -g graph,address", 2),
+        ("pmuscope report s -g graph,200", 2),
+        ("pmuscope report s --hierarchy", 2),
+        ("pmuscope report s --csv", 2),
+    ];
+    let messages = cases.map(|(line, status)| format!("$ {line}\n{}", sh(line).failure(status)));
+    insta::assert_snapshot!(messages.concat());
+}
