@@ -34,7 +34,7 @@ pub(crate) fn as_named(path: &Path, file: impl Write + 'static) -> Box<dyn Write
     Box::new(Compressor { file, pack, pending: Vec::new(), has_stream: false })
 }
 
-fn gzip(text: &[u8]) -> io::Result<Vec<u8>> {
+pub(crate) fn gzip(text: &[u8]) -> io::Result<Vec<u8>> {
     let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::default());
     encoder.write_all(text)?;
     encoder.finish()

@@ -19,6 +19,8 @@ mod mistake;
 mod output;
 mod own;
 mod plan;
+mod record;
+mod report;
 mod request;
 mod saved_machine;
 mod stat;
@@ -43,7 +45,9 @@ fn run() -> Result<u8, Failure> {
         Command::Stat(args) => return stat::run(&args),
         Command::Topdown(args) => return topdown::run(&args),
         Command::Browse(args) => return browse::run(args),
+        Command::Record(args) => return record::run(&args),
         Command::Diff(args) => return diff::run(&args),
+        Command::Report(args) => report::run(&args),
         Command::List(args) => list::run(&args),
         Command::Plan(PlanCommand::Stat(args)) => plan::stat(&args),
         Command::Plan(PlanCommand::Topdown(args)) => plan::topdown(&args),

@@ -14,7 +14,8 @@ pub(crate) struct Spacing {
     pub(crate) comma: &'static str,
 }
 
-pub(crate) struct Object<'o> {
+/// A JSON object on a line of its own. Keys are written as they are, and the first error is kept.
+pub struct Object<'o> {
     out: &'o mut dyn Write,
     spacing: Spacing,
     before_key: &'static str,
@@ -26,13 +27,20 @@ impl<'o> Object<'o> {
         Self { out, spacing, before_key: "{", outcome: Ok(()) }
     }
 
+    /// Starts a row of `--format jsonl`.
+    pub fn row(out: &'o mut dyn Write, kind: &str) -> Self {
+        let mut object = Self::new(out, Spacing { colon: ":", comma: "," });
+        object.text("kind", kind);
+        object
+    }
+
     /// A number or a boolean, which JSON spells as Rust does.
-    pub(crate) fn bare(&mut self, key: &str, value: impl Display) -> &mut Self {
+    pub fn bare(&mut self, key: &str, value: impl Display) -> &mut Self {
         self.field(key, |out| write!(out, "{value}"))
     }
 
     /// A number at full precision, or `null`.
-    pub(crate) fn number(&mut self, key: &str, value: Option<f64>) -> &mut Self {
+    pub fn number(&mut self, key: &str, value: Option<f64>) -> &mut Self {
         self.field(key, |out| match value.filter(|value| value.is_finite()) {
             Some(value) => exact(out, value),
             None => out.write_str("null"),
@@ -50,18 +58,21 @@ impl<'o> Object<'o> {
         self
     }
 
-    pub(crate) fn bare_or_null(&mut self, key: &str, value: Option<impl Display>) -> &mut Self {
+    /// A number or a boolean, or `null`.
+    pub fn bare_or_null(&mut self, key: &str, value: Option<impl Display>) -> &mut Self {
         match value {
             Some(value) => self.bare(key, value),
             None => self.bare(key, "null"),
         }
     }
 
-    pub(crate) fn text(&mut self, key: &str, value: impl Display) -> &mut Self {
+    /// A string.
+    pub fn text(&mut self, key: &str, value: impl Display) -> &mut Self {
         self.field(key, |out| write_string(out, value))
     }
 
-    pub(crate) fn text_or_null(&mut self, key: &str, value: Option<impl Display>) -> &mut Self {
+    /// A string, or `null`.
+    pub fn text_or_null(&mut self, key: &str, value: Option<impl Display>) -> &mut Self {
         match value {
             Some(value) => self.text(key, value),
             None => self.field(key, |out| out.write_str("null")),
@@ -75,14 +86,16 @@ impl<'o> Object<'o> {
         self.bare(key, format_args!("[{}]", joined(items, self.spacing.comma)))
     }
 
-    pub(crate) fn texts<I>(&mut self, key: &str, items: impl Fn() -> I) -> &mut Self
+    /// An array of strings.
+    pub fn texts<I>(&mut self, key: &str, items: impl Fn() -> I) -> &mut Self
     where
         I: Iterator<Item: Display>,
     {
         self.array(key, || items().map(string))
     }
 
-    pub(crate) fn end(&mut self) -> fmt::Result {
+    /// Ends the object and the line.
+    pub fn end(&mut self) -> fmt::Result {
         self.outcome.and_then(|()| self.out.write_str("}\n"))
     }
 }

@@ -6,7 +6,7 @@ use core::time::Duration;
 use pmuscope_core::{EventInfo, Flag, Location, MetricInfo, Plan, PlannedCounter, Results, Row};
 
 use crate::Layout;
-use crate::json::{Object, Spacing};
+use crate::json::Object;
 use crate::remark::reasons;
 
 pub(crate) const FLAGS: [(&str, Flag); 8] = [
@@ -25,9 +25,7 @@ pub(crate) const FLAGS: [(&str, Flag); 8] = [
 pub struct JsonLines;
 
 pub(crate) fn object<'o>(out: &'o mut dyn Write, kind: &str) -> Object<'o> {
-    let mut object = Object::new(out, Spacing { colon: ":", comma: "," });
-    object.text("kind", kind);
-    object
+    Object::row(out, kind)
 }
 
 impl Layout for JsonLines {

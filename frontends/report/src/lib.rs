@@ -48,8 +48,9 @@ mod wide;
 use core::fmt;
 use core::time::Duration;
 
+pub use json::Object as JsonObject;
 pub use jsonl::JsonLines;
-pub use label::label;
+pub use label::{counter_label, label};
 pub use listing::{Detail, Listing};
 pub use number::{grouped, precise, whole};
 pub use perf::{PerfCsv, PerfJson};

@@ -54,8 +54,13 @@ pub(super) fn refusal(error: &clap::Error) -> Option<Failure> {
         .get(ContextKind::InvalidArg)
         .filter(|_| error.kind() == ErrorKind::UnknownArgument)?;
     let typed = typed.to_string();
+    let table = match std::env::args_os().nth(1) {
+        Some(command) if command == "record" => super::record::INSTEAD,
+        Some(command) if command == "report" => super::report::INSTEAD,
+        _ => &INSTEAD,
+    };
     let (tool, instead) =
-        [("perf", &INSTEAD[..]), ("toplev", &TOPLEV)].into_iter().find_map(|(tool, table)| {
+        [("perf", table), ("toplev", &TOPLEV)].into_iter().find_map(|(tool, table)| {
             let (_, instead) =
                 table.iter().find(|(flags, _)| flags.split(' ').any(|it| it == typed))?;
             Some((tool, instead))
