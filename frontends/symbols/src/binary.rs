@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 use std::path::Path;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use crate::dwarf::Dwarf;
@@ -19,7 +19,7 @@ use crate::{Architecture, Frame, MappedFile, Problem, ProblemKind, Source, Symbo
 /// binary's own terms: the one that `nm` and `objdump` show. All else goes by that address.
 #[derive(Debug)]
 pub struct Binary {
-    serial_number: u64,
+    serial_number: u32,
     source: Source,
     shared: Arc<Shared>,
     found: OnceLock<Result<Found, Problem>>,
@@ -58,7 +58,7 @@ impl Found {
 
 impl Binary {
     pub(crate) fn new(source: Source, shared: Arc<Shared>) -> Self {
-        static MADE: AtomicU64 = AtomicU64::new(0);
+        static MADE: AtomicU32 = AtomicU32::new(1);
         Self {
             serial_number: MADE.fetch_add(1, Ordering::Relaxed),
             source,
@@ -132,9 +132,9 @@ impl Binary {
         }
     }
 
-    /// No other binary of this process has it.
+    /// No other binary of this process has it. The first is 1.
     #[inline]
-    pub(crate) fn serial_number(&self) -> u64 {
+    pub(crate) fn serial_number(&self) -> u32 {
         self.serial_number
     }
 

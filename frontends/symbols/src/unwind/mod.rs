@@ -1,15 +1,14 @@
 //! From a sample's registers and its copy of the stack to return addresses.
 
+mod known;
 mod registers;
 mod rule;
 mod rules;
 
-use gimli::UnwindContext;
-use hashbrown::HashMap;
-
-use crate::{Architecture, Binary};
+use crate::Binary;
+use known::KnownRules;
 pub use registers::Registers;
-use rule::{Rule, Stack};
+use rule::Stack;
 pub(crate) use rules::Rules;
 
 const MAX_FRAMES: usize = 16_384;
@@ -26,24 +25,14 @@ pub enum Ending {
     Lost,
 }
 
-/// A place in the code that a frame can be at.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-struct Site {
-    /// The binary's serial number and the position in it, if it is in one.
-    place: Option<(u64, u64)>,
-    /// A return address belongs to the call before it, which may be the last of its function.
-    is_after_call: bool,
-    architecture: Architecture,
-}
-
 /// Unwinds stacks by DWARF rules, and by frame pointers through code that has none.
 ///
 /// It keeps each rule that it has worked out, for all the processes that map the same file. So have
 /// one for each thread, and keep it.
 #[derive(Debug, Default)]
 pub struct Unwinder {
-    rules: HashMap<Site, Rule>,
-    context: UnwindContext<usize>,
+    known: KnownRules,
+    recovered: Vec<(u16, Option<u64>)>,
 }
 
 impl Unwinder {
@@ -74,7 +63,7 @@ impl Unwinder {
             if depth > 0 && place.is_none() {
                 return if ip == 0 { Ending::Complete } else { Ending::Lost };
             }
-            let rule = self.rule(architecture, place, is_after_call);
+            let rule = self.known.rule(architecture, place, is_after_call);
             // Around a signal an address follows no call, so it is made to look as if it did.
             let is_exact = depth > 0 && (rule.is_signal || !is_after_call);
             addresses.push(ip.wrapping_add(is_exact.into()));
@@ -82,52 +71,17 @@ impl Unwinder {
                 // A frame that has made a call has lost its own return address, unless it saved it.
                 own.set(roles.link, None);
             }
-            let caller = match rule.apply(&own, stack) {
-                Ok(caller) => caller,
-                Err(ending) => return ending,
-            };
+            let sp = own.get(roles.sp);
+            if let Err(ending) = rule.apply(&mut own, stack, &mut self.recovered) {
+                return ending;
+            }
             // Only a function that has made no call can do without a frame.
-            let (sp, callers_sp) = (own.get(roles.sp), caller.get(roles.sp));
+            let callers_sp = own.get(roles.sp);
             if callers_sp < sp || callers_sp == sp && is_after_call {
                 return Ending::Lost;
             }
-            (own, is_after_call) = (caller, !rule.is_signal);
+            is_after_call = !rule.is_signal;
         }
         Ending::Lost
     }
-
-    fn rule(
-        &mut self,
-        architecture: Architecture,
-        place: Option<(&Binary, u64)>,
-        is_after_call: bool,
-    ) -> &Rule {
-        let site = Site {
-            place: place.map(|(binary, position)| (binary.serial_number(), position)),
-            is_after_call,
-            architecture,
-        };
-        self.rules.entry(site).or_insert_with(|| {
-            let found = place.and_then(|(binary, position)| {
-                let address = binary.locate(position)?;
-                find(binary, address, architecture, is_after_call, &mut self.context)
-            });
-            found.unwrap_or_else(|| Rule::frame_pointer(architecture))
-        })
-    }
-}
-
-fn find(
-    binary: &Binary,
-    address: u64,
-    architecture: Architecture,
-    is_after_call: bool,
-    context: &mut UnwindContext<usize>,
-) -> Option<Rule> {
-    let within = address.wrapping_sub(is_after_call.into());
-    let is_stub = || binary.symbol(within).is_some_and(|it| it.raw_name().ends_with("@plt"));
-    Rule::signal_return(architecture, |len| binary.code(address..address.wrapping_add(len)))
-        .or_else(|| binary.eh_frame()?.at(within, context))
-        .or_else(|| binary.debug_frame()?.at(within, context))
-        .or_else(|| is_stub().then(|| Rule::stub(architecture)))
 }

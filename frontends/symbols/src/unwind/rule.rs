@@ -24,7 +24,7 @@ impl Stack<'_> {
 }
 
 /// A number that is worked out from a frame.
-#[derive(Debug)]
+#[derive(Debug, PartialEq, Eq, Hash)]
 pub(super) enum Formula {
     /// So far from the CFA: the stack pointer as it was before the call.
     FromCfa(i64),
@@ -33,7 +33,7 @@ pub(super) enum Formula {
 }
 
 /// Where the caller's value of a register is.
-#[derive(Debug)]
+#[derive(Debug, PartialEq, Eq, Hash)]
 pub(super) enum Recovery {
     At(Formula),
     Is(Formula),
@@ -41,7 +41,7 @@ pub(super) enum Recovery {
 }
 
 /// One row of a function's call frame information. Registers that it does not list are unchanged.
-#[derive(Debug)]
+#[derive(Debug, PartialEq, Eq, Hash)]
 pub(super) struct Rule {
     pub(super) cfa: Formula,
     pub(super) registers: Vec<(u16, Recovery)>,
@@ -98,12 +98,18 @@ impl Rule {
         Self { cfa, registers, return_register: link, is_signal: false }
     }
 
-    /// The caller's registers, or why there are none.
-    pub(super) fn apply(&self, own: &Registers, stack: Stack<'_>) -> Result<Registers, Ending> {
+    /// Turns a frame's registers into its caller's. Each formula reads the former, so the new values
+    /// wait in `recovered`.
+    pub(super) fn apply(
+        &self,
+        own: &mut Registers,
+        stack: Stack<'_>,
+        recovered: &mut Vec<(u16, Option<u64>)>,
+    ) -> Result<(), Ending> {
         let roles = own.architecture.roles();
         let cfa = self.cfa.value(None, own, stack).ok_or(Ending::Lost)?;
-        let mut caller = *own;
-        caller.set(roles.sp, Some(cfa));
+        recovered.clear();
+        recovered.push((roles.sp, Some(cfa)));
         for (register, recovery) in &self.registers {
             let is_return = *register == self.return_register;
             let value = match recovery {
@@ -119,13 +125,16 @@ impl Rule {
                     address => address.and_then(|address| stack.word(address)),
                 },
             };
-            caller.set(*register, value);
+            recovered.push((*register, value));
         }
-        let address = caller.get(self.return_register).ok_or(Ending::Lost)?;
+        for &(register, value) in &*recovered {
+            own.set(register, value);
+        }
+        let address = own.get(self.return_register).ok_or(Ending::Lost)?;
         // Arm signs return addresses in the bits above the 48 of a user address.
         let signature = if own.architecture == Architecture::Aarch64 { 0xffff << 48 } else { 0 };
-        caller.set(roles.ip, Some(address & !signature));
-        Ok(caller)
+        own.set(roles.ip, Some(address & !signature));
+        Ok(())
     }
 }
 
