@@ -41,7 +41,7 @@ fn frame_pointers_give_the_stacks() {
 #[test]
 fn unwinding_gives_them_however_the_program_is_linked() {
     for flags in ["", "-no-pie", "-static", "-fno-asynchronous-unwind-tables -fno-unwind-tables"] {
-        let Some(known) = recorded(&format!("{OPTIMIZED} {flags}"), "--call-graph dwarf,32768")
+        let Some(known) = recorded(&format!("{OPTIMIZED} {flags}"), "--call-graph dwarf,16384")
         else {
             return;
         };
@@ -55,7 +55,7 @@ fn perfs_recordings_give_them_too() {
     let Some(known) = needs::perf().and_then(|_| Known::built_with(OPTIMIZED)) else { return };
     known
         .sh(&format!(
-            "perf record -o perf.data {EACH_FAULT} -m 8M --call-graph dwarf,32768 ./known"
+            "perf record -o perf.data {EACH_FAULT} --call-graph dwarf,16384 ./known"
         ))
         .text();
     assert_unwound(&stacks(&known, ""));
