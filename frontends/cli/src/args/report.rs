@@ -18,36 +18,34 @@ Examples:
   pmuscope report --format folded > out.folded for a flame graph
   pmuscope report --via simpleperf -- -g       what another tool makes of its own file";
 
-/// Flags of perf and simpleperf, separated by spaces, and what to do instead.
-pub(super) const INSTEAD: &[(&str, &str)] = &[
-    (
-        "-t --field-separator --csv --csv-separator -F --fields -w --column-widths",
-        "use --format jsonl",
-    ),
+/// Flags of perf, separated by spaces, and what to do instead.
+pub(super) const PERF: &[(&str, &str)] = &[
+    ("-t --field-separator -F --fields -w --column-widths", "use --format jsonl"),
     ("-T --threads --tasks", "use --sort comm,pid,tid"),
-    (
-        "-p --parent -x --exclude-other --ignore-callees",
-        "-S NAME -g caller shows what a function calls",
-    ),
+    ("-p --parent -x --exclude-other --ignore-callees", "-S NAME shows what a function calls"),
     ("--symbol-filter", "name whole symbols with -S"),
-    ("--symdir --buildid-dir", "use --symfs"),
-    ("--brief-callgraph", "no tree is skipped here; a threshold shortens them: -g graph,5"),
     ("--group --group-sort-idx", "each event of a group has a table of its own"),
+    ("--header --header-only -I --show-info --stats", "the lines with `#` say what was recorded"),
     (
-        "--header --header-only -I --show-info --stats",
-        "the lines above each table say what was recorded",
-    ),
-    (
-        "-b --branch-stack --branch-history -D --dump-raw-trace -M --disassembler-style -m --modules \
-         -U --hide-unresolved -v --verbose --asm-raw --demangle-kernel --disable-order --gtk \
+        "-b --branch-stack --branch-history -D --dump-raw-trace -M --disassembler-style -m \
+         --modules -U --hide-unresolved -v --verbose --asm-raw --demangle-kernel --disable-order \
          --full-source-path -H --hierarchy --ignore-vmlinux --itrace --mem-mode --mmaps --ns \
          --objdump --percent-type --prefix --prefix-strip --pretty --raw-trace --samples \
          --show-cpu-utilization --show-on-off-events --show-ref-call-graph --skip-empty \
          --socket-filter --source --stdio-color --stitch-lbr --switch-off --switch-on --time \
-         --time-quantum --total-cycles --exclude-pid --exclude-tid --exclude-process-name \
-         --exclude-thread-name --include-pid --include-tid --include-process-name \
-         --include-thread-name --filter-file",
-        "`--via perf -- FLAGS` and `--via simpleperf -- FLAGS` hand flags to the tool that has them",
+         --time-quantum --total-cycles",
+        "`--via perf -- FLAGS` hands flags to perf",
+    ),
+];
+
+pub(super) const SIMPLEPERF: &[(&str, &str)] = &[
+    ("--csv --csv-separator", "use --format jsonl"),
+    ("--symdir", "use --symfs"),
+    ("--brief-callgraph", "no tree is skipped here; a threshold shortens them: -g graph,5"),
+    (
+        "--exclude-pid --exclude-tid --exclude-process-name --exclude-thread-name --include-pid \
+         --include-tid --include-process-name --include-thread-name --filter-file",
+        "`--via simpleperf -- FLAGS` hands flags to simpleperf",
     ),
 ];
 

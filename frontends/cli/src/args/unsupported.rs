@@ -56,7 +56,9 @@ pub(super) fn refusal(error: &clap::Error) -> Option<Failure> {
     let typed = typed.to_string();
     let tables: &[_] = match std::env::args_os().nth(1) {
         Some(command) if command == "record" => &[("perf", super::record::INSTEAD)],
-        Some(command) if command == "report" => &[("perf", super::report::INSTEAD)],
+        Some(command) if command == "report" => {
+            &[("perf", super::report::PERF), ("simpleperf", super::report::SIMPLEPERF)]
+        }
         _ => &[("perf", &INSTEAD[..]), ("toplev", &TOPLEV)],
     };
     let (tool, instead) = tables.iter().find_map(|(tool, table)| {

@@ -38,10 +38,7 @@ fn standard_input() -> io::Result<File> {
 
 /// Ctrl-C needs no handling, since nothing has been written and a temporary file has no name.
 pub(super) fn read(path: &Path, reader: Reader) -> Result<Result<Profile, Error>, Failure> {
-    // `perf record --kcore` makes a folder.
-    let inside = Some(path.join("data")).filter(|inside| inside.exists());
-    let file =
-        if path == "-" { standard_input() } else { File::open(inside.as_deref().unwrap_or(path)) };
+    let file = if path == "-" { standard_input() } else { File::open(path) };
     let file = file.map_err(|error| {
         let message = Message::new(format_args!("cannot open {}: {error}", name(path)));
         let hint =
@@ -52,11 +49,11 @@ pub(super) fn read(path: &Path, reader: Reader) -> Result<Result<Profile, Error>
     let bar = ProgressBar::with_draw_target(length, ProgressDrawTarget::hidden());
     let reader =
         if io::stderr().is_terminal() { reader.on_progress(shown_on(bar.clone())) } else { reader };
-    // What `chosen` looked at is in the buffer of standard input, and a pipe cannot go back.
-    let profile = if path == "-" && length.is_none() {
-        reader.read(io::stdin())
-    } else {
-        reader.read_file(file)
+    let profile = match (path == "-", length) {
+        // What `chosen` looked at is in the buffer of standard input, and a pipe cannot go back.
+        (true, None) => reader.read(io::stdin()),
+        (false, _) if path.is_dir() => reader.read_folder(path),
+        _ => reader.read_file(file),
     };
     bar.finish_and_clear();
     Ok(profile)

@@ -48,6 +48,13 @@ fn the_profile_may_be_named_or_not_piped_or_compressed() {
 }
 
 #[test]
+fn a_compressed_file_that_is_cut_short_gives_what_it_holds() {
+    let outcome = sh("gzip < s | head -c -6 | pmuscope report");
+    assert_eq!(outcome.text(), sh("pmuscope report s").text());
+    assert!(outcome.stderr.contains("truncated"));
+}
+
+#[test]
 fn flags_choose_the_columns_and_the_entries() {
     let flat = |flags: &str| shown(&format!("--no-children -g none {flags}"));
     assert_eq!(flat("-n --show-total-period -s pid,comm"), ["99.00% 2 99 7 cc", "1.00% 1 1 9 ld"]);
@@ -153,17 +160,20 @@ fn another_tool_gets_its_arguments_as_they_are() {
 }
 
 #[test]
-fn perfs_file_its_compressed_pipe_and_its_texts_agree() {
+fn each_form_of_perfs_recording_agrees_with_its_texts() {
     if needs::perf().is_none() || !needs::perf_events() {
         return;
     }
     let report = "pmuscope report --format jsonl --no-children -s comm,dso";
-    for (flags, redirection, input) in
-        [("-o p", "> /dev/null", "-i p"), ("-z -o -", "> p", "-i - < p")]
-    {
+    let forms = [
+        ("-o p", "> /dev/null", "cat p", "-i p"),
+        ("-z -o -", "> p", "cat p", "-i - < p"),
+        ("--threads -o p", "> /dev/null", "perf script -G -i p", "-i p"),
+    ];
+    for (flags, redirection, piped, input) in forms {
         let outcome = sh(&format!(
             "perf record -q -N -g -e page-faults:u -c 1 {flags} sh -c 'ls; date' {redirection} && \
-             {report} p && cat p | {report} && \
+             {report} p && {piped} | {report} && \
              {report} --via perf -- --no-children -s comm,dso -n --show-total-period {input}"
         ));
         outcome.text();

@@ -1,16 +1,20 @@
 //! Reading a profile, whatever its kind.
 
 mod data;
+mod stream;
 mod text;
 
+use std::cell::Cell;
 use std::fs::File;
 use std::io::{self, Cursor, Read, Seek};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
 use std::sync::Arc;
 use std::{fmt, mem};
 
 use pmuscope_import::{Lines, decompress};
 use pmuscope_symbols::Search;
+use stream::{Counting, UntilCut};
 
 use crate::{Error, Event, Profile};
 
@@ -114,28 +118,47 @@ impl Reader {
         }
         file.rewind()?;
         if data::form(&start_of(&mut file)?)? == Some(data::Form::File) {
-            return with_samples(data::read_file(&file, self)?);
+            return with_samples(data::read_file(&file, &[], self)?);
         }
         file.rewind()?;
         self.read(file)
     }
 
+    /// Reads the folder that `perf record` makes with `--threads` or `--kcore`.
+    pub fn read_folder(&self, folder: &Path) -> Result<Profile, Error> {
+        let mut file = File::open(folder.join("data")).map_err(|error| {
+            Error::new(format_args!("it is a folder, and its file `data` cannot be read: {error}"))
+        })?;
+        if data::form(&start_of(&mut file)?)? != Some(data::Form::File) {
+            return Err(Error::new("it is a folder, and its file `data` is no recording"));
+        }
+        let parts = (0..).map(|number| folder.join(format!("data.{number}")));
+        let parts: Vec<_> = parts.take_while(|part| part.exists()).collect();
+        with_samples(data::read_file(&file, &parts, self)?)
+    }
+
     /// Reads a stream. The file form of `perf.data` ends in what is needed first, so it is copied to
     /// a temporary file.
     pub fn read(&self, input: impl Read + 'static) -> Result<Profile, Error> {
-        let (mut input, _) = decompress(self.counting(input))?;
+        let is_cut = Rc::new(Cell::new(false));
+        let mut input =
+            UntilCut { input: decompress(self.counting(input))?.0, is_cut: Rc::clone(&is_cut) };
         let start = start_of(&mut input)?;
         let form = data::form(&start)?;
         let mut input = Cursor::new(start).chain(input);
-        with_samples(match form {
+        let mut profile = match form {
             Some(data::Form::File) => {
                 let mut copy = tempfile::tempfile().map_err(uncopied)?;
                 io::copy(&mut input, &mut copy).map_err(uncopied)?;
-                data::read_file(&copy, &self.clone().on_progress(|_| ()))?
+                data::read_file(&copy, &[], &self.clone().on_progress(|_| ()))?
             }
             Some(data::Form::Pipe) => data::read_pipe(input, self)?,
             None => text::read(Lines::new(input)?, self)?,
-        })
+        };
+        if is_cut.get() {
+            profile.warn("its compressed stream is truncated");
+        }
+        with_samples(profile)
     }
 
     fn counting<R: Read>(&self, input: R) -> Counting<R> {
@@ -172,17 +195,6 @@ fn with_samples(mut profile: Profile) -> Result<Profile, Error> {
         return Err(Error::new(format_args!("it holds no samples{}", causes.collect::<String>())));
     }
     Ok(profile)
-}
-
-struct Counting<R> {
-    input: R,
-    progress: Arc<dyn Fn(Progress) + Send + Sync>,
-}
-
-impl<R: Read> Read for Counting<R> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.input.read(buffer).inspect(|&bytes| (self.progress)(Progress::Read(bytes as u64)))
-    }
 }
 
 /// The last part of a path.

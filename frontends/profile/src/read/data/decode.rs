@@ -19,6 +19,8 @@ pub(super) struct Decoder<'r> {
     reader: &'r Reader,
     metadata: Metadata,
     timeline: Timeline,
+    /// Not if the records come from several files, each of which starts at the beginning of time.
+    pub(super) trusts_rounds: bool,
     replay: Replay<'r>,
     /// Newer recorders say it both ways: as it happens, and for each event at the end.
     lost_records: u64,
@@ -36,6 +38,7 @@ impl<'r> Decoder<'r> {
             replay: Replay::new(reader, &metadata),
             metadata,
             timeline: Timeline::default(),
+            trusts_rounds: true,
             lost_records: 0,
             lost_samples: None,
             strays: 0,
@@ -177,6 +180,9 @@ impl<'r> Decoder<'r> {
     }
 
     pub(super) fn end_round(&mut self) {
+        if !self.trusts_rounds {
+            return;
+        }
         for (time, happening) in self.timeline.end_round() {
             self.replay.apply(time, happening, &self.metadata);
         }

@@ -12,7 +12,6 @@ const SIZE: u64 = 104;
 const SECTION_SIZE: u64 = 16;
 /// An event type is an id and a name of 64 bytes.
 const EVENT_TYPE_SIZE: usize = 72;
-/// The bit of a recording whose samples are in other files beside it.
 const DIRECTORY_FORMAT: u64 = 24;
 
 #[derive(Debug)]
@@ -54,12 +53,12 @@ impl Header {
         let file_length = file.metadata()?.len();
         let bytes = Section { offset: 0, size: SIZE }.read(file, file_length)?;
         let header = bytes.and_then(|bytes| Self::parse(&bytes, file_length));
-        let header = header.ok_or_else(|| Error::new("it ends in its header").at(file_length))?;
-        if header.features.contains(&DIRECTORY_FORMAT) {
-            return Err(Error::new("it is one part of a recording by `perf record --threads`")
-                .with_hint("`perf inject -i FOLDER -o FILE` joins the parts"));
-        }
-        Ok(header)
+        header.ok_or_else(|| Error::new("it ends in its header").at(file_length))
+    }
+
+    /// Whether the samples are in other files beside it.
+    pub(super) fn has_parts(&self) -> bool {
+        self.features.contains(&DIRECTORY_FORMAT)
     }
 
     fn parse(bytes: &[u8], file_length: u64) -> Option<Self> {

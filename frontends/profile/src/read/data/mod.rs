@@ -25,6 +25,7 @@ mod zstd;
 
 use std::fs::File;
 use std::io::{self, Read, Seek, SeekFrom};
+use std::path::PathBuf;
 
 use decode::Decoder;
 use header::Header;
@@ -57,15 +58,29 @@ pub(super) fn form(start: &[u8]) -> Result<Option<Form>, Error> {
     }
 }
 
-pub(super) fn read_file(mut file: &File, reader: &Reader) -> Result<Profile, Error> {
+/// `parts` are the files of records that `perf record --threads` puts beside it.
+pub(super) fn read_file(
+    mut file: &File,
+    parts: &[PathBuf],
+    reader: &Reader,
+) -> Result<Profile, Error> {
     let header = Header::read(file)?;
+    if header.has_parts() && parts.is_empty() {
+        let error = Error::new("it is one part of a recording by `perf record --threads`");
+        return Err(error.with_hint("name the folder that holds all the parts"));
+    }
     let mut decoder = Decoder::new(header.metadata(file)?, reader);
+    decoder.trusts_rounds = parts.is_empty();
     file.seek(SeekFrom::Start(header.data.offset))?;
     let records = reader.counting(file.take(header.length_of_records()));
     let leftover = unpack::read(records, header.data.offset, &mut decoder)?;
     match header.incompleteness() {
         Some(warning) => decoder.warn(warning),
         None => warn_of(leftover, &mut decoder),
+    }
+    for part in parts {
+        let leftover = unpack::read(reader.counting(File::open(part)?), 0, &mut decoder)?;
+        warn_of(leftover, &mut decoder);
     }
     Ok(decoder.finish())
 }

@@ -35,7 +35,6 @@ pub(super) fn read(
             Ok(0) => break,
             Ok(bytes) => bytes,
             Err(error) if error.kind() == io::ErrorKind::Interrupted => continue,
-            Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => break,
             Err(error) => return Err(Error::from(error).at(framer.offset)),
         };
         let used = framer.split(&buffer[..filled], |record, offset| {
