@@ -54,17 +54,18 @@ pub(super) fn refusal(error: &clap::Error) -> Option<Failure> {
         .get(ContextKind::InvalidArg)
         .filter(|_| error.kind() == ErrorKind::UnknownArgument)?;
     let typed = typed.to_string();
-    let table = match std::env::args_os().nth(1) {
-        Some(command) if command == "record" => super::record::INSTEAD,
-        Some(command) if command == "report" => super::report::INSTEAD,
-        _ => &INSTEAD,
+    let tables: &[_] = match std::env::args_os().nth(1) {
+        Some(command) if command == "record" => &[("perf", super::record::INSTEAD)],
+        Some(command) if command == "report" => {
+            &[("perf", super::report::PERF), ("simpleperf", super::report::SIMPLEPERF)]
+        }
+        _ => &[("perf", &INSTEAD[..]), ("toplev", &TOPLEV)],
     };
-    let (tool, instead) =
-        [("perf", table), ("toplev", &TOPLEV)].into_iter().find_map(|(tool, table)| {
-            let (_, instead) =
-                table.iter().find(|(flags, _)| flags.split(' ').any(|it| it == typed))?;
-            Some((tool, instead))
-        })?;
+    let (tool, instead) = tables.iter().find_map(|(tool, table)| {
+        let (_, instead) =
+            table.iter().find(|(flags, _)| flags.split(' ').any(|it| it == typed))?;
+        Some((tool, instead))
+    })?;
     let message = Message::new(format_args!("{typed} is a flag of {tool} that this command lacks"));
     Some(message.hint(instead).failure(WRONG_USAGE))
 }
