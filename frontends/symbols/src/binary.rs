@@ -1,17 +1,20 @@
 //! One piece of code, and what is known of it.
 
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use crate::dwarf::Dwarf;
-use crate::elf::{self, Elf};
+use crate::elf::{self, Elf, Pointee};
 use crate::source::Kind;
 use crate::symbolizer::Shared;
 use crate::table::Table;
 use crate::unwind::Rules;
-use crate::{Architecture, Frame, MappedFile, Problem, ProblemKind, Source, Symbol, jit, vdso};
+use crate::{
+    Architecture, Frame, MappedFile, Problem, ProblemKind, Source, Symbol, demangle, jit, vdso,
+};
 
 /// A program, a library, the kernel, a module or generated code. Threads can share it.
 ///
@@ -118,6 +121,23 @@ impl Binary {
     /// The ELF image's instruction set, if it is one of those listed.
     pub fn architecture(&self) -> Option<Architecture> {
         self.image()?.architecture()
+    }
+
+    /// The ELF image's instruction set as GNU's triples spell it, such as `riscv64`.
+    pub fn machine(&self) -> Option<&'static str> {
+        self.image()?.machine()
+    }
+
+    /// The names of what the 64-bit pointers at these addresses point to, where that has one.
+    pub fn pointees(&self, slots: &HashSet<u64>) -> HashMap<u64, String> {
+        let name = |pointee| match pointee {
+            Pointee::Named(name) => Some(demangle(&name).into_owned()),
+            Pointee::Address(address) => Some(
+                self.symbol(address).filter(|it| it.range().start == address)?.name().into_owned(),
+            ),
+        };
+        let pointees = self.image().into_iter().flat_map(|image| image.pointees(slots));
+        pointees.filter_map(|(slot, pointee)| Some((slot, name(pointee)?))).collect()
     }
 
     /// Why the lookups so far found nothing. It opens no file itself.

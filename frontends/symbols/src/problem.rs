@@ -53,6 +53,11 @@ impl Problem {
     pub fn file(&self) -> &str {
         &self.file
     }
+
+    /// What is wrong with that file, in words.
+    pub fn cause(&self) -> &str {
+        &self.detail
+    }
 }
 
 impl fmt::Display for Problem {

@@ -10,6 +10,23 @@ use crate::text::{Prose, draw_ends, span};
 /// A key, and what it does.
 pub(crate) type Hint = (&'static str, &'static str);
 
+pub(crate) const ALWAYS: &[Hint] = &[("?", "help"), ("q", "quit")];
+pub(crate) const BACK: &[Hint] = &[("Esc", "back")];
+pub(crate) const SEARCHING: &[Hint] = &[("Enter", "stay here"), ("↑↓", "other matches")];
+
+/// The section of the help that both browsers have.
+pub(crate) const MOVING: (&str, &[Hint]) = (
+    "Moving",
+    &[
+        ("↑ ↓  k j", "A row up or down; the wheel and a click work too"),
+        ("← →  h l", "Close or open a row"),
+        ("PgUp PgDn", "A page; also Ctrl-B and Ctrl-F"),
+        ("Home End  g G", "The first or the last row"),
+        ("c", "Collapse the branch that the cursor is on or in"),
+        ("q  Ctrl-Q", "Quit"),
+    ],
+);
+
 /// Draws `always` on the right, and as many of `hints` as fit whole.
 pub(crate) fn draw_footer(screen: &mut Buffer, row: Rect, hints: &[Hint], always: &[Hint]) {
     let right = line_of(always);

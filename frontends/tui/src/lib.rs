@@ -1,7 +1,7 @@
 //! The terminal browsers of pmuscope.
 //!
-//! [`Browser`] finds any event or metric and watches it on every CPU. Key handling changes its
-//! state, and drawing only reads that.
+//! [`Browser`] finds any event or metric and watches it on every CPU. [`ProfileBrowser`] goes
+//! through a profile's call trees. In both, keys change the state and drawing only reads it.
 //!
 //! ```no_run
 //! use pmuscope_core::{Catalog, Machine, Table};
@@ -20,11 +20,14 @@ mod input;
 mod look;
 mod page;
 mod palette;
+mod profiles;
 mod search;
+mod tabs;
 mod terminal;
 mod text;
 mod tree;
 
 pub use counters::{Browser, Descriptions, Feed, Replay, Subject, System};
 pub use look::Look;
+pub use profiles::{ProfileBrowser, ProfileOptions};
 pub use terminal::Departure;

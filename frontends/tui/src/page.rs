@@ -4,7 +4,8 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::text::Span;
 
-use crate::input::Motion;
+use crate::footer::Hint;
+use crate::input::Input;
 use crate::palette::STRONG;
 use crate::text::{Prose, below, draw_heading, draw_line, span};
 
@@ -19,13 +20,20 @@ impl Page {
         Self { title: title.into(), prose, scrolled: 0 }
     }
 
-    pub(crate) fn scroll(&mut self, motion: Motion, area: Rect) {
+    /// Says whether it stays. A click may be for selecting its text, and any other key closes it.
+    pub(crate) fn press(&mut self, input: Input, area: Rect) -> bool {
+        let Some(motion) = input.motion() else { return matches!(input, Input::Click(_)) };
         let wanted = self.scrolled.saturating_add_signed(motion.rows(below(area, 1).height));
         self.scrolled = wanted.min(self.overflow(area));
+        true
+    }
+
+    pub(crate) fn hints(&self, area: Rect) -> Vec<Hint> {
+        (self.overflow(area) > 0).then_some(("↑↓", "scroll for more")).into_iter().collect()
     }
 
     /// How many lines do not fit.
-    pub(crate) fn overflow(&self, area: Rect) -> usize {
+    fn overflow(&self, area: Rect) -> usize {
         self.prose.lines(area.width).len().saturating_sub(below(area, 1).height.into())
     }
 

@@ -3,12 +3,14 @@
 //! No meaning rests on colour alone.
 
 use pmuscope_core::Trust;
-use ratatui::style::Style;
+use ratatui::style::{Color, Style};
 
 pub(crate) const PLAIN: Style = Style::new();
 pub(crate) const STRONG: Style = Style::new().bold();
 pub(crate) const FAINT: Style = Style::new().dim();
 pub(crate) const CURSOR: Style = Style::new().reversed();
+/// Laid over a row, it makes one bar of it.
+pub(crate) const ON_CURSOR: Style = CURSOR.fg(Color::Reset).not_dim();
 pub(crate) const KEY: Style = Style::new().cyan().bold();
 pub(crate) const FOUND: Style = Style::new().yellow().underlined();
 pub(crate) const TOTAL: Style = Style::new().green().bold();
@@ -21,5 +23,14 @@ pub(crate) fn of_trust(trust: Trust) -> Style {
         Trust::Exact => FAINT,
         Trust::Scaled | Trust::Mixed => WARNING,
         _ => ALARM,
+    }
+}
+
+/// For a share of a profile, with perf's limits.
+pub(crate) fn of_heat(percent: Option<f64>) -> Style {
+    match percent {
+        Some(5.0..) => Style::new().red(),
+        Some(0.5..) => Style::new().green(),
+        _ => PLAIN,
     }
 }

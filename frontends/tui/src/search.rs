@@ -63,7 +63,7 @@ fn normal(text: &str) -> String {
 }
 
 impl Search {
-    pub(crate) fn begin(&mut self, outline: &Outline) {
+    fn begin(&mut self, outline: &Outline) {
         *self = Self { origin: Some(outline.clone()), ..Self::default() };
     }
 
@@ -79,8 +79,32 @@ impl Search {
         self.position_of(node).is_ok()
     }
 
-    /// Takes a key while the words are being typed.
-    pub(crate) fn handle(
+    /// Whether it would find a name that is not among the rows that are searched.
+    pub(crate) fn would_find(&self, name: &str) -> bool {
+        !self.text.trim().is_empty() && Query::new(&self.text).is_in(name)
+    }
+
+    /// Says whether the key was one of the search's.
+    pub(crate) fn press(
+        &mut self,
+        input: Input,
+        tree: &impl Searchable,
+        outline: &mut Outline,
+        height: u16,
+    ) -> bool {
+        match input {
+            _ if self.is_typing() => self.type_in(input, tree, outline, height),
+            Input::Char('s' | '/') => self.begin(outline),
+            Input::Char(key @ ('n' | 'p' | 'N')) if self.is_active() => {
+                self.step(tree, outline, key == 'n', height)
+            }
+            Input::Escape if self.is_active() => *self = Self::default(),
+            _ => return false,
+        }
+        true
+    }
+
+    fn type_in(
         &mut self,
         input: Input,
         tree: &impl Searchable,
@@ -110,13 +134,7 @@ impl Search {
     }
 
     /// Goes to the next or the previous match, and from the last round to the first.
-    pub(crate) fn step(
-        &self,
-        tree: &impl Searchable,
-        outline: &mut Outline,
-        is_onward: bool,
-        height: u16,
-    ) {
+    fn step(&self, tree: &impl Searchable, outline: &mut Outline, is_onward: bool, height: u16) {
         let Some(cursor) = outline.cursor(tree) else { return };
         let mut round = self.round_from(tree.searchable(cursor));
         let found = if is_onward { round.next() } else { round.rfind(|it| it.node != cursor) };

@@ -7,7 +7,7 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
-use ratatui::widgets::Widget;
+use ratatui::widgets::{Paragraph, Widget};
 
 use crate::palette::{FAINT, PLAIN};
 
@@ -33,6 +33,31 @@ pub(crate) fn draw_line(screen: &mut Buffer, area: Rect, line: &Line<'_>) {
     if let Some(last) = area.columns().next_back().filter(|_| line.width() > area.width.into()) {
         draw_char(screen, last, '…', PLAIN);
     }
+}
+
+/// Draws a line without its first columns.
+pub(crate) fn draw_scrolled(screen: &mut Buffer, row: Rect, line: Line<'_>, scrolled: u16) {
+    let is_cut = line.width() > usize::from(scrolled) + usize::from(row.width);
+    Paragraph::new(line).scroll((0, scrolled)).render(row, screen);
+    if let Some(last) = row.columns().next_back().filter(|_| is_cut) {
+        draw_char(screen, last, '…', PLAIN);
+    }
+}
+
+/// Plain text in exactly `width` cells.
+pub(crate) fn shortened(text: &str, width: usize) -> String {
+    let width_of = |text: &str| Span::raw(text).width();
+    let mut text = text.to_owned();
+    if width_of(&text) > width {
+        let cut = text
+            .char_indices()
+            .map(|(at, _)| at)
+            .take_while(|&at| width_of(&text[..at]) < width)
+            .last();
+        text = cut.map(|cut| format!("{}…", &text[..cut])).unwrap_or_default();
+    }
+    let gap = width.saturating_sub(width_of(&text));
+    text + &" ".repeat(gap)
 }
 
 /// Draws `right` whole, and `left` in the rest of the row.

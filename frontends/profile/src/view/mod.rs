@@ -63,6 +63,11 @@ impl<'p> View<'p> {
         Ok(Self { profile, number, columns, entries, warnings, source })
     }
 
+    /// The same event's samples, taken and grouped by another query.
+    pub fn with(&self, query: &Query) -> Result<Self, Error> {
+        Self::new(self.profile, self.number, query)
+    }
+
     /// The event whose samples these are.
     pub fn event(&self) -> &'p Event {
         &self.profile.events[self.number]

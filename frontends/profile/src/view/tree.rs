@@ -44,6 +44,16 @@ impl<'p> View<'p> {
         }
     }
 
+    /// Whether [`View::branches`] would give any, which is quicker to tell than to make them.
+    pub fn has_branches(&self, parent: &Branch<'p>) -> bool {
+        match (&self.source, &parent.rest) {
+            (Source::Samples(grouping), Rest::Stacks { cursors, order }) => {
+                cursors.iter().any(|&cursor| grouping.selection.step(cursor, *order).is_some())
+            }
+            _ => !self.branches(parent).is_empty(),
+        }
+    }
+
     /// The root of any function's tree of callees (in caller order) or of callers, over all of the
     /// view's samples.
     pub fn root_at(&self, function: Function<'_>, order: Order) -> Option<Branch<'p>> {

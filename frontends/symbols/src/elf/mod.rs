@@ -1,6 +1,7 @@
 //! An ELF file.
 
 mod plt;
+mod pointers;
 mod symbols;
 
 use std::borrow::Cow;
@@ -16,6 +17,7 @@ use object::{Object, ObjectSection, ObjectSegment, ObjectSymbol};
 use crate::mapped::Bytes;
 use crate::{Architecture, BuildId, MappedFile, Problem, ProblemKind};
 
+pub(crate) use pointers::Pointee;
 pub(crate) use symbols::table;
 
 const MAX_EMBEDDED_BYTES: u64 = 1 << 30;
@@ -75,6 +77,19 @@ impl Elf {
             object::Architecture::Aarch64 => Some(Architecture::Aarch64),
             _ => None,
         }
+    }
+
+    pub(crate) fn machine(&self) -> Option<&'static str> {
+        Some(match self.parsed()?.architecture() {
+            object::Architecture::X86_64 => "x86_64",
+            object::Architecture::I386 => "i686",
+            object::Architecture::Aarch64 => "aarch64",
+            object::Architecture::Arm => "arm",
+            object::Architecture::Riscv64 => "riscv64",
+            object::Architecture::PowerPc64 => "powerpc64le",
+            object::Architecture::S390x => "s390x",
+            _ => return None,
+        })
     }
 
     pub(crate) fn is_little_endian(&self) -> bool {

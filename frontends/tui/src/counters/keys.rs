@@ -10,9 +10,8 @@ use super::{Browser, Overlay, Source, View};
 use crate::input::Input;
 use crate::page::Page;
 use crate::palette::PLAIN;
-use crate::search::Search;
 use crate::text::Prose;
-use crate::tree::{Outline, Tree, ancestry};
+use crate::tree::{Tree, ancestry};
 
 /// How many ticks `<` and `>` go at the least.
 const LEAP: usize = 10;
@@ -22,26 +21,26 @@ impl Browser<'_> {
     pub(super) fn press(&mut self, input: Input) -> bool {
         self.notice = None;
         let panes = Panes::of(self);
+        if matches!(input, Input::Char('s' | '/')) && self.overlay.is_none() {
+            self.view = View::Explore;
+        }
+        let searches = self.view == View::Explore;
         match self.overlay.take() {
-            Some(Overlay::Page(page)) => self.press_on_page(input, page, &panes),
-            Some(Overlay::Picker(picker)) => self.press_in_picker(input, picker, &panes),
-            None if self.search.is_typing() => {
-                self.search.handle(input, &self.catalogue, &mut self.outline, panes.list.height);
+            Some(Overlay::Page(mut page)) => {
+                self.overlay = page.press(input, panes.body).then_some(Overlay::Page(page));
             }
+            Some(Overlay::Picker(picker)) => self.press_in_picker(input, picker, &panes),
+            None if searches
+                && self.search.press(
+                    input,
+                    &self.catalogue,
+                    &mut self.outline,
+                    panes.list.height,
+                ) => {}
             None if input == Input::Char('q') => return false,
             None => self.press_in_any_view(input, &panes),
         }
         true
-    }
-
-    fn press_on_page(&mut self, input: Input, mut page: Page, panes: &Panes) {
-        if let Some(motion) = input.motion() {
-            page.scroll(motion, panes.body);
-        }
-        // A click is for selecting its text.
-        if input.motion().is_some() || matches!(input, Input::Click(_)) {
-            self.overlay = Some(Overlay::Page(page));
-        }
     }
 
     fn press_in_picker(&mut self, input: Input, mut picker: Picker, panes: &Panes) {
@@ -67,10 +66,6 @@ impl Browser<'_> {
             Input::Tab => self.view = self.view.next(),
             Input::BackTab => self.view = self.view.next().next(),
             Input::Click(at) if panes.header.contains(at) => self.click_tab(at),
-            Input::Char('s' | '/') => {
-                self.view = View::Explore;
-                self.search.begin(&self.outline);
-            }
             Input::Char('z') => self.paused_at = self.now().filter(|_| self.paused_at.is_none()),
             Input::Char(',') => self.scrub(-1),
             Input::Char('.') => self.scrub(1),
@@ -91,14 +86,10 @@ impl Browser<'_> {
 
     fn press_in_catalogue(&mut self, input: Input, panes: &Panes) {
         match input {
-            Input::Char(key @ ('n' | 'p' | 'N')) if self.search.is_active() => {
-                self.search.step(&self.catalogue, &mut self.outline, key == 'n', panes.list.height);
-            }
-            Input::Escape if self.search.is_active() => self.search = Search::default(),
             Input::Escape => self.chosen = None,
             Input::Char(' ') => self.pin_current(),
             Input::Char('u') => self.hide_refused(!self.hides_refused),
-            _ if navigate(input, &mut self.catalogue, &mut self.outline, panes) => self.choose(),
+            _ if self.outline.navigate(input, &mut self.catalogue, panes.list) => self.choose(),
             _ => {}
         }
     }
@@ -109,14 +100,14 @@ impl Browser<'_> {
                 self.pins.toggle(vec![quantity]);
                 self.pins.refresh(&self.history, panes.list.height);
             }
-            _ => drop(navigate(input, &mut self.pins.rows, &mut self.pins.outline, panes)),
+            _ => drop(self.pins.outline.navigate(input, &mut self.pins.rows, panes.list)),
         }
     }
 
     fn press_in_trees(&mut self, input: Input, panes: &Panes) {
         let trees = &mut self.trees;
         let opened = trees.opened().len();
-        let is_chosen = navigate(input, &mut trees.parts, &mut trees.outline, panes);
+        let is_chosen = trees.outline.navigate(input, &mut trees.parts, panes.list);
         let Some(node) = trees.outline.cursor(&trees.parts) else { return };
         if is_chosen {
             trees.outline.toggle(&mut trees.parts, node);
@@ -248,31 +239,10 @@ impl Browser<'_> {
     }
 }
 
-/// Takes the keys that every tree has, and says whether the row under the cursor was chosen.
-fn navigate(input: Input, tree: &mut impl Tree, outline: &mut Outline, panes: &Panes) -> bool {
-    let motion = match input {
-        Input::Enter => return true,
-        Input::Click(at) => return outline.click(tree, panes.list, at),
-        Input::Char('c') => {
-            outline.collapse(tree, panes.list.height);
-            return false;
-        }
-        Input::Char('n') => Input::Char('j').motion(),
-        Input::Char('p') => Input::Char('k').motion(),
-        _ => input.motion(),
-    };
-    if let Some(motion) = motion {
-        outline.go(tree, motion, panes.list.height);
-    }
-    false
-}
-
 impl View {
+    pub(super) const ALL: [Self; 3] = [Self::Explore, Self::Pinned, Self::Topdown];
+
     fn next(self) -> Self {
-        match self {
-            Self::Explore => Self::Pinned,
-            Self::Pinned => Self::Topdown,
-            Self::Topdown => Self::Explore,
-        }
+        Self::ALL[(self as usize + 1) % Self::ALL.len()]
     }
 }

@@ -1,12 +1,13 @@
 //! The tree widget. It borrows its model, and touches only the rows that are on the screen.
 
 mod arena;
+mod keys;
 mod outline;
 mod view;
 
 pub(crate) use arena::Arena;
 pub(crate) use outline::Outline;
-pub(crate) use view::draw_tree;
+pub(crate) use view::{draw_lines, draw_tree, indent_of};
 
 /// One place in a tree. Something that is shown in two places has two.
 pub(crate) type NodeId = usize;

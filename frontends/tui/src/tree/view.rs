@@ -2,11 +2,11 @@
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
-use ratatui::style::{Color, Modifier};
+use ratatui::text::{Line, Span};
 
 use super::{NodeId, Outline, Tree, ancestry};
-use crate::palette::{CURSOR, FAINT};
-use crate::text::{cells, draw_char};
+use crate::palette::{FAINT, KEY, ON_CURSOR};
+use crate::text::{cells, draw_char, draw_scrolled};
 
 const INDENT: u16 = 2;
 
@@ -30,8 +30,42 @@ pub(crate) fn draw_tree(
         let rest = Rect { x: row.x + indent, width: row.width - indent, ..row };
         let covered = draw_row(screen, node, rest);
         if outline.cursor(tree) == Some(node) {
-            let style = CURSOR.fg(Color::Reset).remove_modifier(Modifier::DIM);
-            screen.set_style(Rect { width: covered.right() - row.x, ..row }, style);
+            screen.set_style(Rect { width: covered.right() - row.x, ..row }, ON_CURSOR);
         }
     }
+}
+
+/// Draws a tree whose rows are lines of any length, without their first `scrolled` columns.
+pub(crate) fn draw_lines(
+    screen: &mut Buffer,
+    area: Rect,
+    (tree, outline): (&impl Tree, &Outline),
+    scrolled: u16,
+    line_of: impl Fn(NodeId) -> Line<'static>,
+) {
+    for (row, node) in area.rows().zip(outline.rows(tree, area.height)) {
+        let mark = match (tree.is_branch(node), outline.is_open(node)) {
+            (false, _) => "  ",
+            (true, false) => "+ ",
+            (true, true) => "- ",
+        };
+        let mut line = line_of(node);
+        line.spans.insert(0, Span::styled(mark, KEY));
+        // The indent is not spelt out, as it may be thousands of columns.
+        let indent = indent_of(tree, node);
+        let gap = indent.saturating_sub(scrolled).min(row.width);
+        draw_scrolled(
+            screen,
+            Rect { x: row.x + gap, width: row.width - gap, ..row },
+            line,
+            scrolled.saturating_sub(indent),
+        );
+        if outline.cursor(tree) == Some(node) {
+            screen.set_style(row, ON_CURSOR);
+        }
+    }
+}
+
+pub(crate) fn indent_of(tree: &impl Tree, node: NodeId) -> u16 {
+    cells(ancestry(tree, node).skip(1).count()).saturating_mul(INDENT)
 }

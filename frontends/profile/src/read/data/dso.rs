@@ -139,7 +139,7 @@ impl Dsos {
         id
     }
 
-    pub(super) fn binary(&self, id: DsoId, metadata: &Metadata) -> Option<&Binary> {
+    pub(super) fn binary(&self, id: DsoId, metadata: &Metadata) -> Option<&Arc<Binary>> {
         let new_symbolizer = || {
             let search = self.search.clone();
             Symbolizer::new(metadata.release.iter().fold(search, |it, release| it.release(release)))
@@ -147,6 +147,6 @@ impl Dsos {
         let find = || {
             Some(self.symbolizer.get_or_init(new_symbolizer).binary(self.all[id].source(metadata)?))
         };
-        self.binaries[id.index()].get_or_init(find).as_deref()
+        self.binaries[id.index()].get_or_init(find).as_ref()
     }
 }

@@ -61,6 +61,8 @@ pub(super) fn name(
     let mut frames = vec![Vec::new(); locations.len()];
     for (locations, named) in by_file.into_iter().zip(named) {
         namer.add_frames(locations, named, &mut frames, profile);
+        let binary = locations[0].1.dso.and_then(|dso| dsos.binary(dso, metadata));
+        profile.code.binaries.resize(profile.code.functions.len(), binary.cloned());
     }
     let expand = |stack: Box<[_]>| {
         let mut expanded = Vec::with_capacity(stack.len());

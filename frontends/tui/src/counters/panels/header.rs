@@ -2,17 +2,16 @@
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Position, Rect};
-use ratatui::text::{Line, Span};
+use ratatui::text::Span;
 
 use crate::counters::{Browser, Source, View};
-use crate::palette::{ALARM, CURSOR, FAINT, KEY, PLAIN};
+use crate::palette::{ALARM, FAINT, PLAIN};
+use crate::tabs::Tabs;
 use crate::text::{cells, draw_line, span};
 
 pub(super) fn draw(browser: &Browser<'_>, screen: &mut Buffer, row: Rect) {
-    let tabs: Line<'_> = tabs(browser).map(|(_, tab)| tab).collect();
-    draw_line(screen, row, &tabs);
+    let room = tabs(browser).draw(screen, row).width;
     let (subject, pace) = situation(browser);
-    let room = row.width.saturating_sub(cells(tabs.width() + 1));
     let pace_width = cells(pace.width()).min(room);
     let subject_width = cells(subject.width()).min(room - pace_width);
     let x = row.right() - pace_width;
@@ -21,28 +20,15 @@ pub(super) fn draw(browser: &Browser<'_>, screen: &mut Buffer, row: Rect) {
 }
 
 pub(in crate::counters) fn tab_at(browser: &Browser<'_>, at: Position) -> Option<View> {
-    let mut right = 0;
-    let mut is_hit = |tab: &Span<'_>| {
-        right += tab.width();
-        usize::from(at.x) < right
-    };
-    tabs(browser).find(|(_, tab)| is_hit(tab)).map(|(view, _)| view)
+    Some(View::ALL[tabs(browser).at(at)?])
 }
 
-fn tabs(browser: &Browser<'_>) -> impl Iterator<Item = (View, Span<'static>)> {
+fn tabs(browser: &Browser<'_>) -> Tabs {
     let pinned = match browser.pins.quantities.len() {
-        0 => " 2 Pinned ".to_owned(),
-        count => format!(" 2 Pinned ({count}) "),
+        0 => "Pinned".to_owned(),
+        count => format!("Pinned ({count})"),
     };
-    [
-        (View::Explore, " 1 Explore ".to_owned()),
-        (View::Pinned, pinned),
-        (View::Topdown, " 3 Top-down ".to_owned()),
-    ]
-    .into_iter()
-    .map(|(view, name)| {
-        (view, span(name, if view == browser.view { KEY.patch(CURSOR) } else { PLAIN }))
-    })
+    Tabs::new(["Explore", &pinned, "Top-down"], browser.view as usize, browser.screen.width)
 }
 
 fn situation(browser: &Browser<'_>) -> (Span<'static>, Span<'static>) {

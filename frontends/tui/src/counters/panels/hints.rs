@@ -5,23 +5,14 @@ use ratatui::buffer::Buffer;
 use super::Panes;
 use crate::counters::history::Grain;
 use crate::counters::{Browser, Overlay, Source, View};
-use crate::footer::{self, Hint, draw_footer};
+use crate::footer::{self, ALWAYS, BACK, Hint, MOVING, SEARCHING, draw_footer};
 use crate::text::Prose;
 
-const ALWAYS: &[Hint] = &[("?", "help"), ("q", "quit")];
-
 pub(super) fn draw(browser: &Browser<'_>, screen: &mut Buffer, panes: &Panes) {
-    let (hints, always): (Vec<Hint>, &[Hint]) = match &browser.overlay {
-        Some(Overlay::Page(page)) if page.overflow(panes.body) > 0 => {
-            (vec![("↑↓", "scroll for more")], &[("Esc", "back")])
-        }
-        Some(Overlay::Page(_)) => (Vec::new(), &[("Esc", "back")]),
-        Some(Overlay::Picker(_)) => {
-            (vec![("↑↓", "choose"), ("Enter", "watch")], &[("Esc", "back")])
-        }
-        None if browser.search.is_typing() => {
-            (vec![("Enter", "stay here"), ("↑↓", "other matches")], &[("Esc", "back")])
-        }
+    let (hints, always) = match &browser.overlay {
+        Some(Overlay::Page(page)) => (page.hints(panes.body), BACK),
+        Some(Overlay::Picker(_)) => (vec![("↑↓", "choose"), ("Enter", "watch")], BACK),
+        None if browser.search.is_typing() => (SEARCHING.to_vec(), BACK),
         None => (of_view(browser), ALWAYS),
     };
     draw_footer(screen, panes.footer, &hints, always);
@@ -63,21 +54,11 @@ fn of_view(browser: &Browser<'_>) -> Vec<Hint> {
 
 pub(in crate::counters) fn help() -> Prose {
     footer::help(&[
-        (
-            "Moving",
-            &[
-                ("↑ ↓  k j", "A row up or down; the wheel and a click work too"),
-                ("← →  h l", "Close or open a row"),
-                ("PgUp PgDn", "A page; also Ctrl-B and Ctrl-F"),
-                ("Home End  g G", "The first or the last row"),
-                ("c", "Collapse the branch that the cursor is on or in"),
-                ("1 2 3  Tab", "Explore, the pinned ones, or top-down"),
-                ("q  Ctrl-Q", "Quit"),
-            ],
-        ),
+        MOVING,
         (
             "Finding",
             &[
+                ("1 2 3  Tab", "Explore, the pinned ones, or top-down"),
                 ("s  /", "Search names, PMUs and descriptions for all the words typed"),
                 ("n p", "The next or the previous match; with no search, row"),
                 ("i", "All the details of the row"),

@@ -1,0 +1,98 @@
+//! The columns of a table of entries.
+
+use std::cmp::Ordering;
+
+use pmuscope_profile::{Amount, Cell, Entry, Key, View};
+use pmuscope_report::{grouped, plain, whole};
+
+/// A longer name is cut, so that the last column stays in sight.
+const WIDEST_NAME: usize = 24;
+
+#[derive(Clone, Debug)]
+pub(super) struct Column {
+    pub(super) content: Content,
+    pub(super) title: String,
+    /// There is none for the last, which takes what it needs.
+    pub(super) width: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Content {
+    Children,
+    Own,
+    Samples,
+    Period,
+    /// The view's column with this position.
+    Cell(usize),
+}
+
+/// Which of the counts are shown beside the percentages.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Counts {
+    pub(super) samples: bool,
+    pub(super) periods: bool,
+}
+
+pub(super) fn columns(view: &View<'_>, counts: Counts) -> Vec<Column> {
+    let is_printed = view.event().is_printed();
+    let weights = [
+        (Content::Children, "Children", true),
+        (Content::Own, if view.has_children() { "Self" } else { "Overhead" }, true),
+        (Content::Samples, "Samples", counts.samples || is_printed),
+        (Content::Period, "Period", counts.periods || is_printed),
+    ];
+    let is_known =
+        |content: Content| view.entries().first().is_some_and(|it| !content.text(it).is_empty());
+    let weights = weights.into_iter().filter(|it| it.2 && is_known(it.0)).map(|it| (it.0, it.1));
+    let cells = view.columns().iter().enumerate().map(|(at, it)| (Content::Cell(at), it.title()));
+    let last = Content::Cell(view.columns().len().saturating_sub(1));
+    let column = |(content, title): (Content, &str)| {
+        let width = (content != last).then(|| content.width(view).max(title.len() + 1));
+        Column { content, title: title.to_owned(), width }
+    };
+    weights.chain(cells).map(column).collect()
+}
+
+impl Content {
+    pub(super) fn text(self, entry: &Entry<'_>) -> String {
+        let period = |amount: Amount| amount.period().map(|it| grouped(whole(it)).to_string());
+        let share =
+            |amount: Amount| amount.percent().map(|it| format!("{it:.2}%")).or(period(amount));
+        match self {
+            Self::Children => share(entry.children()),
+            Self::Own => share(entry.own()),
+            Self::Samples => entry.samples().map(|samples| grouped(samples).to_string()),
+            Self::Period => entry.own().percent().and(period(entry.own())),
+            Self::Cell(at) => Some(plain(entry.cells()[at]).to_string()),
+        }
+        .unwrap_or_default()
+    }
+
+    /// The heaviest comes first, and names are in their usual order.
+    pub(super) fn compare(self, a: &Entry<'_>, b: &Entry<'_>) -> Ordering {
+        let size = |amount: Amount| amount.period().or(amount.percent()).unwrap_or(0.0);
+        match self {
+            Self::Children => size(b.children()).total_cmp(&size(a.children())),
+            Self::Own | Self::Period => size(b.own()).total_cmp(&size(a.own())),
+            Self::Samples => b.samples().cmp(&a.samples()),
+            Self::Cell(at) => a.cells()[at].cmp(&b.cells()[at]),
+        }
+    }
+
+    fn width(self, view: &View<'_>) -> usize {
+        let entries = view.entries().iter();
+        let Self::Cell(at) = self else {
+            let heaviest = entries.min_by(|a, b| self.compare(a, b));
+            return heaviest.map_or(0, |entry| self.text(entry).len());
+        };
+        let width = |cell: Cell<'_>| {
+            if let Cell::Text(text) = cell { text.len() } else { cell.to_string().len() }
+        };
+        entries.map(|entry| width(entry.cells()[at])).max().unwrap_or(0).min(WIDEST_NAME)
+    }
+}
+
+/// What an entry has under a key, if the view has that column.
+pub(super) fn cell<'p>(view: &View<'p>, entry: &Entry<'p>, key: Key) -> Option<Cell<'p>> {
+    Some(entry.cells()[view.columns().iter().position(|it| it.key() == Some(key))?])
+}

@@ -1,0 +1,123 @@
+//! A tree of calls with what the user has done to it.
+
+use std::collections::HashSet;
+
+use pmuscope_profile::Function;
+use ratatui::layout::Rect;
+
+use super::calls::Calls;
+use crate::input::Input;
+use crate::tree::{NodeId, Outline, Tree, ancestry, indent_of};
+
+/// How many columns `<` and `>` scroll by.
+const SIDESTEP: u16 = 16;
+
+pub(super) struct List<'p> {
+    pub(super) calls: Calls<'p>,
+    pub(super) outline: Outline,
+    /// The columns that the user has scrolled by, and those that keep a deep cursor in sight.
+    sidestep: u16,
+    following: u16,
+    opening: Option<Opening>,
+}
+
+/// All of a tree would not fit in memory, so its rows are opened as they come into sight.
+struct Opening {
+    /// There is none for all entries.
+    under: Option<NodeId>,
+    /// So that the user can close one again.
+    done: HashSet<NodeId>,
+}
+
+impl<'p> List<'p> {
+    pub(super) fn new(calls: Calls<'p>) -> Self {
+        Self { calls, outline: Outline::default(), sidestep: 0, following: 0, opening: None }
+    }
+
+    pub(super) fn cursor(&self) -> Option<NodeId> {
+        self.outline.cursor(&self.calls)
+    }
+
+    pub(super) fn function(&self) -> Option<Function<'p>> {
+        self.calls.function(self.cursor()?)
+    }
+
+    /// Says whether Enter was pressed on a row that has nothing to open.
+    pub(super) fn press(&mut self, input: Input, area: Rect) -> bool {
+        let Some(cursor) = self.cursor() else { return false };
+        match input {
+            Input::Char('e') => self.open_all(Some(cursor)),
+            Input::Char('E') => self.open_all(None),
+            Input::Char('C') => self.close_all(cursor, area.height),
+            Input::Char('H') => self.open_hottest_path(cursor, area.height),
+            _ if sidestep(input, &mut self.sidestep) => return false,
+            Input::Enter if !self.calls.is_branch(cursor) => return true,
+            _ if self.outline.navigate(input, &mut self.calls, area) => {
+                self.cursor().inspect(|&chosen| self.outline.toggle(&mut self.calls, chosen));
+            }
+            _ => {}
+        }
+        self.follow_cursor(area.width);
+        self.open_what_is_in_sight(area.height);
+        false
+    }
+
+    fn open_all(&mut self, under: Option<NodeId>) {
+        self.opening = Some(Opening { under, done: HashSet::new() });
+    }
+
+    pub(super) fn open_what_is_in_sight(&mut self, height: u16) {
+        let Some(Opening { under, done }) = &mut self.opening else { return };
+        // A page more, so that paging down does not leap over rows that are yet to be opened.
+        while let Some(node) =
+            self.outline.rows(&self.calls, height.saturating_mul(2)).into_iter().find(|&it| {
+                under.is_none_or(|top| ancestry(&self.calls, it).any(|above| above == top))
+                    && done.insert(it)
+            })
+        {
+            self.outline.open(&mut self.calls, node);
+        }
+    }
+
+    fn close_all(&mut self, cursor: NodeId, height: u16) {
+        (self.outline, self.opening) = (Outline::default(), None);
+        self.outline.reveal(
+            &self.calls,
+            ancestry(&self.calls, cursor).last().unwrap_or(cursor),
+            height,
+        );
+    }
+
+    fn open_hottest_path(&mut self, mut node: NodeId, height: u16) {
+        loop {
+            self.outline.open(&mut self.calls, node);
+            let Some(child) = self.calls.hottest_child(node) else { break };
+            node = child;
+        }
+        self.outline.reveal(&self.calls, node, height);
+    }
+
+    /// Scrolls sideways if a row's start would be out of sight, or leave its name no room.
+    pub(super) fn follow_cursor(&mut self, width: u16) {
+        let Some(cursor) = self.cursor() else { return };
+        let indent = indent_of(&self.calls, cursor);
+        if !(self.following..=self.following.saturating_add(width / 2)).contains(&indent) {
+            self.following = indent.saturating_sub(width / 4);
+        }
+    }
+
+    /// How many columns are out of sight on the left.
+    pub(super) fn scrolled(&self) -> u16 {
+        self.sidestep.saturating_add(self.following)
+    }
+}
+
+/// Says whether it was a key for scrolling sideways.
+pub(super) fn sidestep(input: Input, scrolled: &mut u16) -> bool {
+    match input {
+        Input::Char('>' | '.') => *scrolled = scrolled.saturating_add(SIDESTEP),
+        Input::Char('<' | ',') => *scrolled = scrolled.saturating_sub(SIDESTEP),
+        _ => return false,
+    }
+    true
+}

@@ -1,0 +1,178 @@
+//! The call-graph browser: its state.
+
+mod calls;
+mod columns;
+mod flame;
+mod keys;
+mod list;
+mod listing;
+mod neighbours;
+mod panels;
+mod table;
+#[cfg(test)]
+mod tests;
+
+use std::fmt::{self, Display};
+use std::io;
+use std::rc::Rc;
+use std::time::Duration;
+
+use pmuscope_annotate::{Annotation, Annotator};
+use pmuscope_profile::{Layout, Profile, Query, Share, Trees, View};
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+
+use crate::input::Input;
+use crate::page::Page;
+use crate::terminal::{self, App};
+use crate::{Departure, Look};
+use columns::Counts;
+use flame::Flame;
+use listing::Listing;
+use neighbours::Neighbours;
+use panels::Panes;
+use table::{Choices, Table};
+
+/// Folds, zooms and annotates the call trees of a profile, which it borrows.
+pub struct ProfileBrowser<'p> {
+    profile: &'p Profile,
+    title: String,
+    warnings: Vec<String>,
+    annotator: Annotator,
+    /// For each event, its table and then each that was zoomed into.
+    tabs: Vec<(Table<'p>, Vec<Table<'p>>)>,
+    tab: usize,
+    /// What covers the table, of which the last is shown. Escape takes it away.
+    layers: Vec<Layer<'p>>,
+    share: Share,
+    screen: Rect,
+    /// Something to say until the next key.
+    notice: Option<String>,
+}
+
+enum Layer<'p> {
+    Neighbours(Box<Neighbours<'p>>),
+    Flame(Flame<'p>),
+    Listing(Box<Listing>),
+    Page(Page),
+}
+
+/// What a [`ProfileBrowser`] starts with.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct ProfileOptions {
+    /// The query that the views were made with, which zooming narrows.
+    pub query: Query,
+    /// The order and the share of the call trees, or none for a plain list. Unless they have a
+    /// threshold, every branch is shown.
+    pub trees: Option<Trees>,
+    /// Whether there is a column of sample counts.
+    pub shows_samples: bool,
+    /// Whether there is a column of periods.
+    pub shows_periods: bool,
+    /// What the user should know about the input.
+    pub warnings: Vec<String>,
+    /// What `a` annotates with.
+    pub annotator: Annotator,
+}
+
+impl<'p> ProfileBrowser<'p> {
+    /// One with a tab for each view, and none if there is no view. `title` names the input.
+    pub fn new(
+        profile: &'p Profile,
+        views: Vec<View<'p>>,
+        title: impl Display,
+        options: ProfileOptions,
+    ) -> Option<Self> {
+        let ProfileOptions { query, trees, shows_samples, shows_periods, warnings, annotator } =
+            options;
+        let choices = Choices {
+            query,
+            zooms: Vec::new(),
+            sorted_by: None,
+            order: trees.and_then(|trees| trees.order),
+            threshold: trees.map(|trees| trees.threshold.unwrap_or(0.0)),
+            counts: Counts { samples: shows_samples, periods: shows_periods },
+        };
+        let is_fractal = trees.is_some_and(|trees| trees.layout == Layout::Fractal);
+        Some(Self {
+            profile,
+            title: title.to_string(),
+            warnings,
+            annotator,
+            tab: (0..views.len()).min_by_key(|&at| views[at].entries().is_empty())?,
+            tabs: views
+                .into_iter()
+                .map(|it| (Table::new(Rc::new(it), choices.clone()), Vec::new()))
+                .collect(),
+            layers: Vec::new(),
+            share: if is_fractal { Share::Parent } else { Share::Total },
+            screen: Rect::default(),
+            notice: None,
+        })
+    }
+
+    /// Starts on an annotated function, from which Escape leads to the table.
+    pub fn show(&mut self, annotation: Annotation) {
+        let height = Panes::for_listing(self).body.height;
+        self.layers.push(Layer::Listing(Box::new(Listing::new(annotation, height))));
+    }
+
+    /// Takes over the terminal, as [`Browser::run`](crate::Browser::run) does.
+    pub fn run(mut self, look: Look) -> io::Result<Departure> {
+        terminal::run(&mut self, look)
+    }
+
+    fn table(&self) -> &Table<'p> {
+        let (whole, zoomed) = &self.tabs[self.tab];
+        zoomed.last().unwrap_or(whole)
+    }
+
+    fn table_mut(&mut self) -> &mut Table<'p> {
+        let (whole, zoomed) = &mut self.tabs[self.tab];
+        zoomed.last_mut().unwrap_or(whole)
+    }
+}
+
+impl App for ProfileBrowser<'_> {
+    fn resize(&mut self, screen: Rect) {
+        self.screen = screen;
+        self.fit();
+    }
+
+    fn handle(&mut self, input: Input) -> bool {
+        let goes_on = self.press(input);
+        self.fit();
+        goes_on
+    }
+
+    fn advance(&mut self) -> Option<Duration> {
+        None
+    }
+
+    fn draw(&self, screen: &mut Buffer) {
+        panels::draw(self, screen);
+    }
+}
+
+impl ProfileBrowser<'_> {
+    /// Makes what has come into sight.
+    fn fit(&mut self) {
+        let body = Panes::of(self).body;
+        match self.layers.last_mut() {
+            Some(Layer::Flame(flame)) => flame.lay_out(body),
+            Some(_) => {}
+            None => {
+                let list = &mut self.table_mut().list;
+                list.follow_cursor(body.width);
+                list.open_what_is_in_sight(body.height);
+            }
+        }
+    }
+}
+
+impl fmt::Debug for ProfileBrowser<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ProfileBrowser").field("title", &self.title).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,69 @@
+//! The flame graph.
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+use ratatui::style::{Color, Style};
+use ratatui::text::Line;
+
+use super::Panes;
+use crate::palette::{CURSOR, FAINT, KEY, PLAIN, STRONG};
+use crate::profiles::flame::{Flame, Frame};
+use crate::search::Search;
+use crate::text::{draw_line, shortened, span};
+
+const WARM: [Color; 4] = [Color::Yellow, Color::LightRed, Color::LightYellow, Color::Red];
+
+/// Returns the status line.
+pub(super) fn draw(
+    flame: &Flame<'_>,
+    search: &Search,
+    screen: &mut Buffer,
+    panes: &Panes,
+) -> Line<'static> {
+    let zoomed = (flame.zoomed != 0)
+        .then(|| span(format_args!(", zoomed into {}", flame.frames[flame.zoomed].name), PLAIN));
+    draw_line(
+        screen,
+        panes.titles,
+        &[span("Flame graph", STRONG)].into_iter().chain(zoomed).collect(),
+    );
+    for (row, blocks) in panes.body.rows().zip(flame.rows.iter().skip(flame.scrolled)) {
+        for block in blocks {
+            let (frame, is_cursor) = (&flame.frames[block.frame], block.frame == flame.cursor);
+            let area = Rect {
+                x: row.x + block.columns.start,
+                width: block.columns.end - block.columns.start,
+                ..row
+            };
+            // An edge tells neighbours apart where colours cannot.
+            let (edge, style) = if is_cursor {
+                ('▸', KEY.underlined())
+            } else {
+                ('│', style_of(frame, search))
+            };
+            let name = shortened(&span(frame.name, PLAIN).content, usize::from(area.width) - 1);
+            draw_line(screen, area, &span(format_args!("{edge}{name}"), style).into());
+        }
+    }
+    let frame = &flame.frames[flame.cursor];
+    let library =
+        frame.function.and_then(|it| it.library()).map(|it| span(format_args!("  {it}"), FAINT));
+    [span(format_args!("{:.2}% ", frame.percent), KEY), span(frame.name, STRONG)]
+        .into_iter()
+        .chain(library)
+        .collect()
+}
+
+/// A function has the same colour wherever it is.
+fn style_of(frame: &Frame<'_>, search: &Search) -> Style {
+    let hash = frame
+        .name
+        .bytes()
+        .fold(0_usize, |hash, byte| hash.wrapping_mul(31).wrapping_add(byte.into()));
+    match frame.function {
+        _ if search.would_find(frame.name) => CURSOR.magenta().bold(),
+        None => CURSOR,
+        Some(function) if function.is_kernel() => CURSOR.blue(),
+        Some(_) => CURSOR.fg(WARM[hash % WARM.len()]),
+    }
+}

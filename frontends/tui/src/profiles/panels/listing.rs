@@ -1,0 +1,86 @@
+//! An annotated function.
+
+use pmuscope_annotate::Instruction;
+use ratatui::buffer::Buffer;
+use ratatui::style::Style;
+use ratatui::text::{Line, Span};
+
+use super::Panes;
+use crate::palette::{FAINT, FOUND, KEY, PART, PLAIN, STRONG, WARNING, of_heat};
+use crate::profiles::listing::Listing;
+use crate::text::{draw_line, draw_scrolled, span};
+use crate::tree::{NodeId, draw_lines};
+
+/// Returns the status line.
+pub(super) fn draw(listing: &Listing, screen: &mut Buffer, panes: &Panes) -> Line<'static> {
+    let annotation = &listing.rows.annotation;
+    let context = [span(annotation.title(), STRONG), span(annotation.summary(), PLAIN)];
+    panes.context.rows().zip(context).for_each(|(row, text)| draw_line(screen, row, &text.into()));
+    draw_scrolled(
+        screen,
+        panes.titles,
+        span("     Self    Calls", STRONG).into(),
+        listing.scrolled,
+    );
+
+    let width =
+        annotation.instructions().last().map_or(0, |last| format!("{:x}", last.address()).len());
+    let jump = listing.jump();
+    draw_lines(screen, panes.body, (&listing.rows, &listing.outline), listing.scrolled, |row| {
+        let (instruction, is_source) = listing.rows.get(row);
+        let found = listing.search.has_found(row).then_some(FOUND);
+        match instruction.source().filter(|_| is_source) {
+            Some(line) => Line::from(vec![
+                Span::raw(" ".repeat(17)),
+                arrow(jump, row),
+                span(line, found.unwrap_or(PART)),
+            ]),
+            None => of_instruction(instruction, arrow(jump, row), width, found),
+        }
+    });
+    if listing.search.is_active() {
+        return listing.search.line(listing.outline.cursor(&listing.rows));
+    }
+    span(annotation.notes().join("; "), WARNING).into()
+}
+
+fn of_instruction(
+    instruction: &Instruction,
+    arrow: Span<'static>,
+    width: usize,
+    found: Option<Style>,
+) -> Line<'static> {
+    let percent = |percent: Option<f64>, width: usize| {
+        span(
+            format_args!("{:>width$}", percent.map(|it| format!("{it:.2}%")).unwrap_or_default()),
+            of_heat(percent),
+        )
+    };
+    let address = instruction.address();
+    let direction = instruction.jump().map_or(' ', |to| if to > address { '↓' } else { '↑' });
+    Line::from(vec![
+        percent(instruction.own_percent(), 7),
+        percent(instruction.calls_percent(), 9),
+        Span::raw(" "),
+        arrow,
+        span(
+            format_args!("{address:>width$x} "),
+            if instruction.is_jumped_to() { STRONG } else { FAINT },
+        ),
+        span(format_args!("{direction} "), KEY),
+        span(instruction.text(), found.unwrap_or(PLAIN)),
+    ])
+}
+
+/// A row's piece of the line from the jump under the cursor to its target.
+fn arrow(jump: Option<(NodeId, NodeId)>, row: NodeId) -> Span<'static> {
+    let piece = jump.and_then(|(from, to)| {
+        let corner = if row == from.min(to) { '┌' } else { '└' };
+        match row {
+            _ if row == to => Some(format!("{corner}→ ")),
+            _ if row == from => Some(format!("{corner}─ ")),
+            _ => (from.min(to)..from.max(to)).contains(&row).then(|| "│  ".to_owned()),
+        }
+    });
+    span(piece.as_deref().unwrap_or("   "), KEY)
+}

@@ -1,0 +1,64 @@
+//! The rows of entries and of frames.
+
+use pmuscope_profile::{Entry, Share};
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+use ratatui::text::Line;
+
+use crate::palette::{self, FAINT, FOUND, PLAIN};
+use crate::profiles::calls::{Frame, Row};
+use crate::profiles::columns::{Column, Content};
+use crate::profiles::list::List;
+use crate::search::Search;
+use crate::text::{shortened, span};
+use crate::tree::draw_lines;
+
+pub(super) fn draw(
+    screen: &mut Buffer,
+    area: Rect,
+    list: &List<'_>,
+    (columns, share, search): (&[Column], Share, &Search),
+) {
+    draw_lines(screen, area, (&list.calls, &list.outline), list.scrolled(), |node| {
+        match list.calls.row(node) {
+            Row::Entry(entry) => of_entry(entry, columns, search.has_found(node)),
+            Row::Frame(frame) => of_frame(frame, share, search.would_find(frame.name)),
+        }
+    });
+}
+
+fn of_entry(entry: &Entry<'_>, columns: &[Column], is_found: bool) -> Line<'static> {
+    let cell = |column: &Column| {
+        let style = match column.content {
+            Content::Children => palette::of_heat(entry.children().percent()),
+            Content::Own => palette::of_heat(entry.own().percent()),
+            Content::Cell(_) if column.width.is_none() => {
+                if is_found {
+                    FOUND
+                } else {
+                    PLAIN
+                }
+            }
+            _ => FAINT,
+        };
+        span(fitted(column, &column.content.text(entry)), style)
+    };
+    let skipped = entry.is_tree_skipped().then(|| span("  (its tree was skipped)", FAINT));
+    columns.iter().map(cell).chain(skipped).collect()
+}
+
+fn of_frame(frame: &Frame<'_>, share: Share, is_found: bool) -> Line<'static> {
+    let percent = frame.percent(share).map(|percent| {
+        span(format_args!("{percent:.2}% "), palette::of_heat(frame.percent(Share::Total)))
+    });
+    percent.into_iter().chain([span(frame.name, if is_found { FOUND } else { PLAIN })]).collect()
+}
+
+/// A cell's text, with the gap after it.
+pub(super) fn fitted(column: &Column, text: &str) -> String {
+    match (column.content, column.width) {
+        (_, None) => text.to_owned(),
+        (Content::Cell(_), Some(width)) => format!("{}  ", shortened(text, width)),
+        (_, Some(width)) => format!("{text:>width$}  "),
+    }
+}

@@ -1,0 +1,160 @@
+//! One event's entries, as the user has narrowed and ordered them.
+
+use std::rc::Rc;
+
+use pmuscope_profile::{Error, Key, Order, Query, View};
+
+use super::calls::{Calls, Row, Shape};
+use super::columns::{Column, Content, Counts, cell, columns};
+use super::list::List;
+use crate::search::Search;
+use crate::tree::ancestry;
+
+pub(super) struct Table<'p> {
+    pub(super) list: List<'p>,
+    pub(super) search: Search,
+    pub(super) columns: Vec<Column>,
+    pub(super) choices: Choices,
+}
+
+/// All that a table is made from, beside its view.
+#[derive(Clone, Debug)]
+pub(super) struct Choices {
+    pub(super) query: Query,
+    /// What has been zoomed into, in words.
+    pub(super) zooms: Vec<String>,
+    /// With whether it is reversed. There is none for the view's own order.
+    pub(super) sorted_by: Option<(Content, bool)>,
+    /// Unless given, it follows from whether there are children.
+    pub(super) order: Option<Order>,
+    /// There is none if no trees are wanted.
+    pub(super) threshold: Option<f64>,
+    pub(super) counts: Counts,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Zoom {
+    Thread,
+    Library,
+    Function,
+}
+
+impl<'p> Table<'p> {
+    pub(super) fn new(view: Rc<View<'p>>, choices: Choices) -> Self {
+        let (entries, columns) = (view.entries(), columns(&view, choices.counts));
+        let mut rows: Vec<_> = (0..entries.len()).collect();
+        if let Some((content, is_reversed)) = choices.sorted_by {
+            rows.sort_by(|&a, &b| {
+                let order = content.compare(&entries[a], &entries[b]);
+                if is_reversed { order.reverse() } else { order }
+            });
+        }
+        let order = choices.threshold.map(|_| choices.order_in(&view));
+        let shape = Shape { order, threshold: choices.threshold.unwrap_or(0.0) };
+        Self {
+            list: List::new(Calls::of_entries(view, rows, shape)),
+            search: Search::default(),
+            columns,
+            choices,
+        }
+    }
+
+    pub(super) fn view(&self) -> &Rc<View<'p>> {
+        &self.list.calls.view
+    }
+
+    /// The column that it is sorted by, and whether that is reversed.
+    pub(super) fn sorting(&self) -> Option<(Content, bool)> {
+        self.choices.sorted_by.or(self.columns.first().map(|it| (it.content, false)))
+    }
+
+    /// A second time reverses it.
+    pub(super) fn sort_by(&mut self, content: Content) {
+        let is_reversed = self.sorting() == Some((content, false));
+        let choices = Choices { sorted_by: Some((content, is_reversed)), ..self.choices.clone() };
+        *self = Self::new(Rc::clone(self.view()), choices);
+    }
+
+    pub(super) fn turn_trees_round(&mut self, height: u16) {
+        let is_from_callers = self.choices.order_in(self.view()) == Order::Caller;
+        let order = Some(if is_from_callers { Order::Callee } else { Order::Caller });
+        self.replace(
+            Self::new(Rc::clone(self.view()), Choices { order, ..self.choices.clone() }),
+            height,
+        );
+    }
+
+    pub(super) fn toggle_children(&mut self, height: u16) -> Result<(), String> {
+        let had_children = self.view().has_children();
+        let query = self.choices.query.clone().children(!had_children);
+        let table = self.requeried(Choices { query, sorted_by: None, ..self.choices.clone() })?;
+        if table.view().has_children() == had_children
+            || !self.view().event().has_stacks() && !self.view().event().is_printed()
+        {
+            return Err("This input does not tell what its entries called.".into());
+        }
+        self.replace(table, height);
+        Ok(())
+    }
+
+    /// The table of only what the cursor is on.
+    pub(super) fn zoomed(&self, zoom: Zoom) -> Result<Self, String> {
+        let (calls, view) = (&self.list.calls, self.view());
+        let node = self.list.cursor().ok_or("There is no row.")?;
+        let of_entry = |key| Some((key, cell(view, calls.entry_above(node)?, key)?.to_string()));
+        let (function, query) = (calls.function(node), self.choices.query.clone());
+        let (kind, found) = match (zoom, calls.row(node)) {
+            (Zoom::Thread, _) => {
+                ("thread", [Key::Tid, Key::Comm, Key::Pid].into_iter().find_map(of_entry))
+            }
+            (Zoom::Library, Row::Entry(_)) if function.is_none() => ("library", of_entry(Key::Dso)),
+            (Zoom::Library, _) => {
+                ("library", function.and_then(|it| Some((Key::Dso, it.library()?.into()))))
+            }
+            (Zoom::Function, Row::Frame(frame)) => {
+                ("function", Some((Key::Symbol, frame.name.into())))
+            }
+            (Zoom::Function, Row::Entry(_)) => ("function", of_entry(Key::Symbol)),
+        };
+        let (key, name) = found.ok_or_else(|| format!("This row does not tell its {kind}."))?;
+        let query = match function.filter(|_| key == Key::Symbol) {
+            Some(function) => query.through(function),
+            None => query.only(key, [&name]),
+        };
+        let zooms = [self.choices.zooms.as_slice(), &[format!("{kind} {name}")]].concat();
+        self.requeried(Choices { query, zooms, ..self.choices.clone() })
+    }
+
+    fn requeried(&self, choices: Choices) -> Result<Self, String> {
+        let view = self.view().with(&choices.query).map_err(|error: Error| error.to_string())?;
+        if view.entries().is_empty() {
+            return Err("That would leave no row.".into());
+        }
+        Ok(Self::new(Rc::new(view), choices))
+    }
+
+    /// Keeps the cursor on its entry, open if it was, where the other table has that.
+    fn replace(&mut self, mut other: Self, height: u16) {
+        let calls = &self.list.calls;
+        let top = self.list.cursor().and_then(|node| ancestry(calls, node).last());
+        let entry = top.and_then(|top| calls.entry_above(top));
+        let same = entry.and_then(|entry| {
+            other.list.calls.entries().position(|it| it.cells() == entry.cells())
+        });
+        if let Some((top, same)) = top.zip(same) {
+            other.list.outline.reveal(&other.list.calls, same, height);
+            if self.list.outline.is_open(top) {
+                other.list.outline.open(&mut other.list.calls, same);
+            }
+        }
+        other.search = std::mem::take(&mut self.search);
+        other.search.refresh(&other.list.calls);
+        *self = other;
+    }
+}
+
+impl Choices {
+    pub(super) fn order_in(&self, view: &View<'_>) -> Order {
+        self.order.unwrap_or(if view.has_children() { Order::Caller } else { Order::Callee })
+    }
+}
