@@ -35,8 +35,8 @@ impl Usages {
     /// The same for those that take more than a command to run.
     pub(super) fn of_turns(
         rounds: usize,
-        ours: impl Fn() -> Result<Usage>,
-        peer: impl Fn() -> Result<Usage>,
+        ours: impl Fn() -> Result<ResourceUsage>,
+        peer: impl Fn() -> Result<ResourceUsage>,
     ) -> Result<Self> {
         let round = |_| Ok((ours()?, peer()?));
         let (ours, peer) = (0..rounds).map(round).collect::<Result<_>>()?;
@@ -84,12 +84,12 @@ pub(super) fn start(mut command: Command) -> Result<(Child, Instant)> {
     command.env_remove("LD_LIBRARY_PATH");
     // Setting an id makes this a `fork`. After a `vfork`, our own memory would count as its peak.
     command.gid(fs::metadata("/proc/self")?.gid());
-    let start = Instant::now();
-    Ok((command.spawn().with_context(|| format!("cannot run {command:?}"))?, start))
+    let started = Instant::now();
+    Ok((command.spawn().with_context(|| format!("cannot run {command:?}"))?, started))
 }
 
-pub(super) fn wait_for((child, start): (Child, Instant)) -> Result<Usage> {
+pub(super) fn wait_for((child, started): (Child, Instant)) -> Result<Usage> {
     let ended = child.wait4()?;
     ensure!(ended.status.success(), "it ended with {}", ended.status);
-    Ok(Usage { resources: ended.rusage, elapsed: start.elapsed() })
+    Ok(Usage { resources: ended.rusage, elapsed: started.elapsed() })
 }

@@ -1,9 +1,6 @@
 //! The libraries, functions and addresses that samples fell on.
 
-use std::sync::Arc;
 use std::{fmt, ptr};
-
-use pmuscope_symbols::Binary;
 
 use super::{Id, Pool, ids};
 
@@ -14,9 +11,7 @@ pub(crate) struct Code {
     pub(crate) names: Pool<NameId, Box<str>>,
     pub(crate) libraries: Pool<LibraryId, Library>,
     pub(crate) functions: Pool<FunctionId, Symbol>,
-    pub(crate) frames: Pool<FrameId, Frame>,
-    /// By function, for those of a recording.
-    pub(crate) binaries: Vec<Option<Arc<Binary>>>,
+    pub(crate) frames: Vec<Frame>,
 }
 
 #[derive(Clone, Copy, Debug, Hash, PartialEq, Eq)]
@@ -42,9 +37,11 @@ impl Symbol {
     }
 }
 
-#[derive(Clone, Copy, Debug, Hash, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Frame {
     pub(crate) function: FunctionId,
+    /// As its function is. Every sample asks.
+    pub(crate) is_inlined: bool,
     /// In the library's own addresses, where its file or its symbols were at hand.
     pub(crate) address: u64,
 }
@@ -55,9 +52,18 @@ impl Code {
         self.libraries.add(Library { name, path, is_kernel })
     }
 
-    pub(crate) fn add_frame(&mut self, symbol: Symbol, address: u64) -> FrameId {
-        let function = self.functions.add(symbol);
-        self.frames.add(Frame { function, address })
+    /// It is for the caller not to add one twice.
+    pub(crate) fn add_frame(&mut self, function: FunctionId, address: u64) -> FrameId {
+        self.frames.push(Frame {
+            function,
+            is_inlined: self.functions[function].is_inlined,
+            address,
+        });
+        FrameId::new(self.frames.len() - 1)
+    }
+
+    pub(crate) fn frame(&self, id: FrameId) -> Frame {
+        self.frames[id.index()]
     }
 
     pub(crate) fn function(&self, id: FunctionId) -> Function<'_> {
@@ -65,7 +71,7 @@ impl Code {
     }
 
     pub(crate) fn function_at(&self, frame: FrameId) -> Function<'_> {
-        self.function(self.frames[frame].function)
+        self.function(self.frame(frame).function)
     }
 }
 
@@ -95,11 +101,6 @@ impl<'p> Function<'p> {
     /// Its first address, if it was found in a symbol table on this machine.
     pub fn start(self) -> Option<u64> {
         self.symbol().start
-    }
-
-    /// The code that it is part of. Only a recording says, and the file may yet prove to be missing.
-    pub fn binary(self) -> Option<&'p Binary> {
-        self.code.binaries.get(self.id.index())?.as_deref()
     }
 
     /// Whether it is part of the kernel or of a module.
