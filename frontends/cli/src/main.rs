@@ -23,6 +23,7 @@ mod record;
 mod report;
 mod request;
 mod saved_machine;
+mod screen;
 mod stat;
 mod store;
 mod symbols;
@@ -47,7 +48,8 @@ fn run() -> Result<u8, Failure> {
         Command::Browse(args) => return browse::run(args),
         Command::Record(args) => return record::run(&args),
         Command::Diff(args) => return diff::run(&args),
-        Command::Report(args) => report::run(&args),
+        Command::Report(args) => return report::run(&args),
+        Command::Annotate(args) => return report::annotate::run(&args),
         Command::List(args) => list::run(&args),
         Command::Plan(PlanCommand::Stat(args)) => plan::stat(&args),
         Command::Plan(PlanCommand::Topdown(args)) => plan::topdown(&args),

@@ -35,8 +35,8 @@ impl Usages {
     /// The same for those that take more than a command to run.
     pub(super) fn of_turns(
         rounds: usize,
-        ours: impl Fn() -> Result<ResourceUsage>,
-        peer: impl Fn() -> Result<ResourceUsage>,
+        ours: impl Fn() -> Result<Usage>,
+        peer: impl Fn() -> Result<Usage>,
     ) -> Result<Self> {
         let round = |_| Ok((ours()?, peer()?));
         let (ours, peer) = (0..rounds).map(round).collect::<Result<_>>()?;

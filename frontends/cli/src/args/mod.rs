@@ -1,5 +1,6 @@
 //! The command line.
 
+mod annotate;
 mod browse;
 pub(crate) mod call_graph;
 mod diff;
@@ -19,6 +20,7 @@ use std::env;
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
+pub(crate) use annotate::{AnnotateArgs, ScreenArgs};
 pub(crate) use browse::BrowseArgs;
 use clap::error::ErrorKind;
 use clap::{Args, Parser, Subcommand, ValueEnum};
@@ -27,7 +29,7 @@ pub(crate) use expr::{CheckArgs, EvalArgs, ExplainArgs, ExprCommand, FormulaArgs
 pub(crate) use layout::{LayoutArgs, RowArgs, StatFormat};
 pub(crate) use list::ListArgs;
 pub(crate) use record::RecordArgs;
-pub(crate) use report::{ReportArgs, ReportFormat};
+pub(crate) use report::{ReportArgs, ReportFormat, SymbolArgs};
 pub(crate) use stat::{StatArgs, TimingArgs};
 pub(crate) use tables::{TablesArgs, TablesCommand};
 pub(crate) use target::TargetArgs;
@@ -70,6 +72,9 @@ pub(crate) enum Command {
     /// Show where the samples of a profile fell, with their call trees
     #[command(after_help = report::EXAMPLES)]
     Report(ReportArgs),
+    /// Show a function's instructions, each with its share of the samples
+    #[command(after_help = annotate::EXAMPLES)]
+    Annotate(AnnotateArgs),
     /// Compare the counts of two recordings, or of two outputs of `perf stat`
     #[command(after_help = diff::EXAMPLES)]
     Diff(DiffArgs),

@@ -6,13 +6,13 @@ use std::{env, process};
 
 use clap::{Args, ValueEnum};
 
-use super::{Command, call_graph};
+use super::{Command, ScreenArgs, call_graph};
 use crate::failure::Failure;
 use crate::report::Via;
 
 pub(super) const EXAMPLES: &str = "\
 Examples:
-  pmuscope report                              perf.data, with children and call trees
+  pmuscope report                              browse perf.data, with children and call trees
   pmuscope report --no-children -g none -n     where the samples themselves fell
   pmuscope report -g fractal,5,callee -S lex   who calls one function
   pmuscope report --format folded > out.folded for a flame graph
@@ -41,9 +41,9 @@ pub(super) const INSTEAD: &[(&str, &str)] = &[
         "-b --branch-stack --branch-history -D --dump-raw-trace -M --disassembler-style -m --modules \
          -U --hide-unresolved -v --verbose --asm-raw --demangle-kernel --disable-order --gtk \
          --full-source-path -H --hierarchy --ignore-vmlinux --itrace --mem-mode --mmaps --ns \
-         --objdump --percent-type --prefix --prefix-strip --pretty --raw-trace --samples \
+         --percent-type --prefix --prefix-strip --pretty --raw-trace --samples \
          --show-cpu-utilization --show-on-off-events --show-ref-call-graph --skip-empty \
-         --socket-filter --source --stdio-color --stitch-lbr --switch-off --switch-on --time \
+         --socket-filter --stdio-color --stitch-lbr --switch-off --switch-on --time \
          --time-quantum --total-cycles --exclude-pid --exclude-tid --exclude-process-name \
          --exclude-thread-name --include-pid --include-tid --include-process-name \
          --include-thread-name --filter-file",
@@ -52,7 +52,6 @@ pub(super) const INSTEAD: &[(&str, &str)] = &[
 ];
 
 #[derive(Debug, Args)]
-#[expect(clippy::struct_excessive_bools, reason = "they are flags")]
 pub(crate) struct ReportArgs {
     /// A perf.data, the text of `perf report`, `perf script` or `simpleperf report`, or folded
     /// stacks; `-` is standard input [default: standard input if it is redirected, else perf.data]
@@ -70,12 +69,9 @@ pub(crate) struct ReportArgs {
     /// What to write
     #[arg(long, value_name = "NAME", value_enum, default_value_t, ignore_case = true)]
     pub(crate) format: ReportFormat,
-    /// Where results go [default: standard output]
+    /// Where results go [default: the browser on a terminal, else standard output]
     #[arg(short, long, value_name = "FILE")]
     pub(crate) output: Option<PathBuf>,
-    /// Write text, even to a terminal
-    #[arg(long)]
-    stdio: bool,
     /// Leave out the lines that start with `#`, and the warnings
     #[arg(short, long)]
     pub(crate) quiet: bool,
@@ -84,9 +80,11 @@ pub(crate) struct ReportArgs {
     #[command(flatten)]
     pub(crate) filters: FilterArgs,
     #[command(flatten)]
+    pub(crate) screen: ScreenArgs,
+    #[command(flatten)]
     pub(crate) symbols: SymbolArgs,
     /// These ask perf for what is always so here
-    #[arg(short, long, hide = true, aliases = ["no-group", "no-branch-stack"])]
+    #[arg(short, long, hide = true, aliases = ["source", "no-group", "no-branch-stack"])]
     force: bool,
 }
 

@@ -57,6 +57,7 @@ pub(super) fn refusal(error: &clap::Error) -> Option<Failure> {
     let tables: &[_] = match std::env::args_os().nth(1) {
         Some(command) if command == "record" => &[("perf", super::record::INSTEAD)],
         Some(command) if command == "report" => &[("perf", super::report::INSTEAD)],
+        Some(command) if command == "annotate" => &[("perf", super::annotate::INSTEAD)],
         _ => &[("perf", &INSTEAD[..]), ("toplev", &TOPLEV)],
     };
     let (tool, instead) = tables.iter().find_map(|(tool, table)| {

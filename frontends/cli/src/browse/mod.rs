@@ -8,7 +8,7 @@ mod system;
 use std::io::{self, IsTerminal};
 
 use pmuscope_core::Scope;
-use pmuscope_tui::{Browser, Departure, Look, Subject};
+use pmuscope_tui::{Browser, Subject};
 
 use crate::args::BrowseArgs;
 use crate::failure::{CANNOT_BE_DONE, Failure};
@@ -16,6 +16,7 @@ use crate::host::{Host, Origin, forever};
 use crate::measure::refuse_other_machine;
 use crate::message::Message;
 use crate::mistake::explain;
+use crate::screen;
 use setup::Setup;
 use system::ThisSystem;
 
@@ -80,10 +81,5 @@ fn name_of_machine(args: &BrowseArgs) -> String {
 
 /// Returns the exit status.
 fn show(browser: Browser<'_>, args: &BrowseArgs) -> Result<u8, Failure> {
-    let look = Look::from_environment();
-    match browser.run(if args.ascii { look.in_ascii() } else { look }) {
-        Ok(Departure::Signal(number)) => Ok(128 + number),
-        Ok(_) => Ok(0),
-        Err(error) => Err(Failure::cannot(format_args!("cannot use the terminal: {error}"))),
-    }
+    screen::show(args.ascii, |look| browser.run(look))
 }

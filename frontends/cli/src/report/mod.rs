@@ -1,5 +1,6 @@
 //! `report`: where the samples of a profile fell.
 
+pub(crate) mod annotate;
 mod input;
 mod settings;
 mod via;
@@ -7,6 +8,7 @@ mod via;
 use std::io::{self, IsTerminal};
 
 use pmuscope_profile::{Event, Layout, Profile, Report, Trees, View};
+use pmuscope_tui::{ProfileBrowser, ProfileOptions};
 use settings::Settings;
 pub(crate) use via::Via;
 
@@ -15,8 +17,10 @@ use crate::compression::gzip;
 use crate::failure::{CANNOT_BE_DONE, Failure};
 use crate::message::{Message, listed};
 use crate::output::{Destination, Output};
+use crate::screen;
 
-pub(crate) fn run(args: &ReportArgs) -> Result<(), Failure> {
+/// Returns the exit status.
+pub(crate) fn run(args: &ReportArgs) -> Result<u8, Failure> {
     let settings = Settings::new(args)?;
     let destination =
         Destination::named(args.output.as_deref(), false).unwrap_or(Destination::StandardOutput);
@@ -28,7 +32,7 @@ pub(crate) fn run(args: &ReportArgs) -> Result<(), Failure> {
     }
     let (name, profile) = if let Some(via) = args.via.as_deref().map(Via::new).transpose()? {
         if args.via_args.iter().any(|it| it == "--help" || it == "-h") {
-            return via.show_options();
+            return via.show_options().map(|()| 0);
         }
         (via.name(), via.read(&args.via_args, &settings.reader)?)
     } else {
@@ -39,12 +43,22 @@ pub(crate) fn run(args: &ReportArgs) -> Result<(), Failure> {
     let profile = profile.map_err(|error| input::explain(&name, &error))?;
     let (views, remark) =
         views(&profile, args, &settings).map_err(|it| it.at(&name).failure(CANNOT_BE_DONE))?;
-    for warning in
-        warnings(&profile, &views, &settings).iter().chain(&remark).filter(|_| !args.quiet)
-    {
+    let mut warnings =
+        [warnings(&profile, &views, &settings), remark.into_iter().collect()].concat();
+    warnings.retain(|_| !args.quiet);
+    for warning in &warnings {
         Message::new(warning).at(&name).at("warning").print();
     }
-    write(&views, args, &settings, destination)
+    if !settings.browses {
+        return write(&views, args, &settings, destination).map(|()| 0);
+    }
+    let mut options = ProfileOptions::default();
+    (options.query, options.trees, options.warnings) = (settings.query, settings.trees, warnings);
+    (options.shows_samples, options.shows_periods) =
+        (args.table.shows_samples, args.table.shows_periods);
+    options.annotator = args.screen.annotator();
+    let browser = ProfileBrowser::new(&profile, views, &name, options);
+    browser.map_or(Ok(0), |browser| screen::show(args.screen.ascii, |look| browser.run(look)))
 }
 
 /// Those of the events that are to be written, and a remark if others had to be left out.
@@ -59,7 +73,10 @@ fn views<'p>(
             .hint("give the perf.data that it was made from, or the output of `perf script`"));
     }
     let view = |number| View::new(profile, number, &settings.query).map_err(Message::new);
-    let mut views = events(profile, args)?.into_iter().map(view).collect::<Result<Vec<_>, _>>()?;
+    let mut views = events(profile, args.filters.event.as_deref())?
+        .into_iter()
+        .map(view)
+        .collect::<Result<Vec<_>, _>>()?;
     if views.iter().all(|view| view.entries().is_empty()) {
         return Err(Message::new("no entry is left by the filters and --percent-limit"));
     }
@@ -75,9 +92,9 @@ fn views<'p>(
 }
 
 /// The positions of those that `-e` names: in full, without modifiers, or by number.
-fn events(profile: &Profile, args: &ReportArgs) -> Result<Vec<usize>, Message> {
+fn events(profile: &Profile, wanted: Option<&str>) -> Result<Vec<usize>, Message> {
     let names: Vec<_> = profile.events().iter().map(|it| it.name().unwrap_or_default()).collect();
-    let Some(wanted) = args.filters.event.as_deref() else { return Ok((0..names.len()).collect()) };
+    let Some(wanted) = wanted else { return Ok((0..names.len()).collect()) };
     let is_wanted = |&number: &usize| {
         names[number]
             .strip_prefix(wanted)

@@ -1,6 +1,9 @@
 //! The libraries, functions and addresses that samples fell on.
 
+use std::sync::Arc;
 use std::{fmt, ptr};
+
+use pmuscope_symbols::Binary;
 
 use super::{Id, Pool, ids};
 
@@ -12,6 +15,8 @@ pub(crate) struct Code {
     pub(crate) libraries: Pool<LibraryId, Library>,
     pub(crate) functions: Pool<FunctionId, Symbol>,
     pub(crate) frames: Vec<Frame>,
+    /// By function, for those of a recording.
+    pub(crate) binaries: Vec<Option<Arc<Binary>>>,
 }
 
 #[derive(Clone, Copy, Debug, Hash, PartialEq, Eq)]
@@ -101,6 +106,11 @@ impl<'p> Function<'p> {
     /// Its first address, if it was found in a symbol table on this machine.
     pub fn start(self) -> Option<u64> {
         self.symbol().start
+    }
+
+    /// The code that it is part of. Only a recording says, and the file may yet prove to be missing.
+    pub fn binary(self) -> Option<&'p Binary> {
+        self.code.binaries.get(self.id.index())?.as_deref()
     }
 
     /// Whether it is part of the kernel or of a module.

@@ -51,12 +51,13 @@ impl<'p> View<'p> {
 
     /// Whether [`View::branches`] would give any, which is quicker to tell than to make them.
     pub fn has_branches(&self, parent: &Branch<'p>) -> bool {
-        match (&self.source, &parent.rest) {
-            (Source::Samples(grouping), Rest::Stacks { cursors, order }) => {
-                cursors.iter().any(|&cursor| grouping.selection.step(cursor, *order).is_some())
-            }
-            _ => !self.branches(parent).is_empty(),
-        }
+        let Rest::Nodes { forest, cursors, order } = &parent.rest else {
+            return !self.branches(parent).is_empty();
+        };
+        cursors.iter().any(|it| match order {
+            Order::Caller => forest.children(Some(it.node)).next().is_some(),
+            Order::Callee => forest[it.node].parent.is_some(),
+        })
     }
 
     /// The root of any function's tree of callees (in caller order) or of callers, over all of the

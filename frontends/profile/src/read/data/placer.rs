@@ -87,7 +87,7 @@ impl Placer {
     ) -> ChainId {
         let find = |address| {
             let (dso, position) = space?.find(address)?;
-            Some((machine.dsos.binary(dso, metadata)?, position))
+            Some((&**machine.dsos.binary(dso, metadata)?, position))
         };
         let unwinder = self.unwinder.get_or_insert_with(Unwinder::new);
         unwinder.unwind(&sample.registers, &sample.memory, find, &mut self.unwound);
