@@ -59,6 +59,7 @@ pub(super) fn refusal(error: &clap::Error) -> Option<Failure> {
         Some(command) if command == "report" => {
             &[("perf", super::report::PERF), ("simpleperf", super::report::SIMPLEPERF)]
         }
+        Some(command) if command == "annotate" => &[("perf", super::annotate::INSTEAD)],
         _ => &[("perf", &INSTEAD[..]), ("toplev", &TOPLEV)],
     };
     let (tool, instead) = tables.iter().find_map(|(tool, table)| {

@@ -49,6 +49,17 @@ impl<'p> View<'p> {
         }
     }
 
+    /// Whether [`View::branches`] would give any, which is quicker to tell than to make them.
+    pub fn has_branches(&self, parent: &Branch<'p>) -> bool {
+        let Rest::Nodes { forest, cursors, order } = &parent.rest else {
+            return !self.branches(parent).is_empty();
+        };
+        cursors.iter().any(|it| match order {
+            Order::Caller => forest.children(Some(it.node)).next().is_some(),
+            Order::Callee => forest[it.node].parent.is_some(),
+        })
+    }
+
     /// The root of any function's tree of callees (in caller order) or of callers, over all of the
     /// view's samples.
     pub fn root_at(&self, function: Function<'_>, order: Order) -> Option<Branch<'p>> {
