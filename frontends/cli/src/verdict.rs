@@ -13,9 +13,18 @@ pub(crate) fn deliver(
     after: &Side,
     format: ComparisonFormat,
     limits: &LimitArgs,
+    output: Output<'_>,
+) -> Result<u8, Failure> {
+    deliver_comparison(&Comparison::new(before, after), format, limits, output)
+}
+
+/// The same for any comparison.
+pub(crate) fn deliver_comparison(
+    comparison: &Comparison,
+    format: ComparisonFormat,
+    limits: &LimitArgs,
     mut output: Output<'_>,
 ) -> Result<u8, Failure> {
-    let comparison = Comparison::new(before, after);
     let written = output.emit(|out| match format {
         ComparisonFormat::Text => comparison.write_text(out),
         ComparisonFormat::Markdown => comparison.write_markdown(out),
@@ -29,13 +38,18 @@ pub(crate) fn deliver(
             .hint("if only their locations differ, add --global")
             .failure(CANNOT_BE_DONE));
     }
+    judge(comparison, limits)
+}
+
+/// Says which limits are passed, and returns the exit status.
+pub(crate) fn judge(comparison: &Comparison, limits: &LimitArgs) -> Result<u8, Failure> {
     let above = limits.fail_above.iter().map(|limit| (limit, Direction::Above));
     let below = limits.fail_below.iter().map(|limit| (limit, Direction::Below));
     let mut status = 0;
     for (limit, direction) in above.chain(below) {
         let breaches = comparison
             .check(limit, direction)
-            .map_err(|error| explain(&error, limit, &comparison))?;
+            .map_err(|error| explain(&error, limit, comparison))?;
         for breach in breaches {
             Message::new(breach).print();
             status = REGRESSION;

@@ -4,7 +4,7 @@ use std::fmt;
 
 use pmuscope_core::Trust;
 
-use crate::measurement::{Measurement, Subject};
+use crate::measurement::{Kind, Measurement, Subject};
 use crate::welch::{self, Interval, Mean, Test};
 
 /// What converting a unit can do to a value, as a share of it.
@@ -16,6 +16,8 @@ pub(crate) struct Change {
     pub(crate) subject: Subject,
     pub(crate) before: Option<f64>,
     pub(crate) after: Option<f64>,
+    /// Only for profiles: what all the rows came to before.
+    pub(crate) total: Option<f64>,
     /// There is none where the two values are in units that do not convert.
     pub(crate) unit: Option<String>,
     pub(crate) is_whole: bool,
@@ -37,6 +39,7 @@ pub(crate) enum Doubt {
     NoSpread,
     UnknownRuns,
     NoRepeats,
+    UncountedSamples,
 }
 
 impl Change {
@@ -49,6 +52,7 @@ impl Change {
             subject: before.subject.clone(),
             before: before.value,
             after: after.value,
+            total: None,
             unit: Some(shown.unit.clone()),
             is_whole: shown.is_whole,
             outcome: Outcome::NotComparable,
@@ -80,6 +84,7 @@ impl Change {
             subject: row.subject.clone(),
             before: None,
             after: None,
+            total: None,
             unit: Some(row.unit.clone()),
             is_whole: row.is_whole,
             outcome: Outcome::NotComparable,
@@ -110,6 +115,21 @@ impl Change {
         self.values().and_then(|(before, after)| welch::percent(before, after))
     }
 
+    /// For ranking rows, so a missing value counts as nothing.
+    pub(crate) fn difference(&self) -> f64 {
+        self.after.unwrap_or_default() - self.before.unwrap_or_default()
+    }
+
+    /// Whether it is a function that lost.
+    pub(crate) fn is_loss(&self) -> bool {
+        self.subject.kind == Kind::Function && self.difference() < 0.0
+    }
+
+    /// The difference, in percent of the total before.
+    pub(crate) fn of_total(&self) -> Option<f64> {
+        Some(100.0 * self.difference() / self.total.filter(|&total| total > 0.0)?)
+    }
+
     pub(crate) fn test(&self) -> Option<Test> {
         if let Outcome::Tested(test) = self.outcome { Some(test) } else { None }
     }
@@ -128,6 +148,9 @@ impl fmt::Display for Doubt {
         f.write_str(match self {
             Self::NoRepeats => "it takes repeats on both sides; measure with -r 5 or more",
             Self::UnknownRuns => "the number of runs is not in the file; say it with --runs N",
+            Self::UncountedSamples => {
+                "a file does not count its samples; say what one weighs with --period N"
+            }
             Self::NoSpread => "the spread of this value over the runs is not known",
         })
     }

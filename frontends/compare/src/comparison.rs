@@ -5,13 +5,16 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use crate::Side;
 use crate::change::{Change, Doubt};
 
-/// The change in each count, metric and time from one [`Side`] to another.
+/// The change in each count, metric and time from one [`Side`] to another, or in each function of a
+/// profile.
 #[derive(Clone, Debug)]
 pub struct Comparison {
     /// Before, then after.
     pub(crate) captions: [String; 2],
     pub(crate) changes: Vec<Change>,
-    has_matches: bool,
+    pub(crate) has_matches: bool,
+    /// Only for profiles: the least change that a table shows, in percent of the total.
+    pub(crate) least_shown: Option<f64>,
 }
 
 impl Comparison {
@@ -32,7 +35,7 @@ impl Comparison {
         changes.extend(unpaired.into_iter().flatten().map(Change::only_after));
         changes.sort_by_key(|change| change.subject.kind);
         let has_matches = partners.iter().any(Option::is_some);
-        Self { captions: [before, after].map(caption), changes, has_matches }
+        Self { captions: [before, after].map(caption), changes, has_matches, least_shown: None }
     }
 
     /// Whether any row is on both sides, be it only a time.

@@ -6,7 +6,6 @@ use pmuscope_core::{Location, Trust};
 use pmuscope_report::{plain, precise};
 
 use crate::change::{Change, Outcome};
-use crate::name::Name;
 use crate::{Comparison, Limit};
 
 /// From 1 to 1.05 is not more than 5%, whatever binary fractions make of it.
@@ -35,6 +34,8 @@ pub struct CheckError {
     name: String,
     /// None if no row has the name.
     reasons: Option<String>,
+    /// What the rows are.
+    sort: &'static str,
 }
 
 impl Comparison {
@@ -46,12 +47,13 @@ impl Comparison {
         limit: &Limit,
         direction: Direction,
     ) -> Result<Vec<Breach<'_>>, CheckError> {
-        let name = Name::new(limit.name());
         let named: Vec<_> =
-            self.changes.iter().filter(|change| change.subject.answers_to(&name)).collect();
+            self.changes.iter().filter(|change| change.subject.answers_to(limit.name())).collect();
         if named.iter().all(|change| change.values().is_none()) {
             let reasons = named.first().map(|change| change.notes.join("; "));
-            return Err(CheckError { name: limit.name().to_owned(), reasons });
+            let sort =
+                if self.least_shown.is_some() { "function" } else { "count, metric or time" };
+            return Err(CheckError { name: limit.name().to_owned(), reasons, sort });
         }
         let limit = limit.percent();
         let candidates = named.into_iter().map(|change| Breach { change, limit, direction });
@@ -106,7 +108,7 @@ impl fmt::Display for CheckError {
         let name = plain(&self.name);
         match &self.reasons {
             Some(reasons) => write!(f, "'{name}' has no change to judge: {}", plain(reasons)),
-            None => write!(f, "neither side has a count, metric or time named '{name}'"),
+            None => write!(f, "neither side has a {} named '{name}'", self.sort),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Compares two sets of counts, and says which changes are significant.
+//! Compares two sets of counts or two profiles, and says which changes are significant.
 //!
 //! ```
 //! use pmuscope_compare::{Comparison, Direction, Side};
@@ -16,7 +16,8 @@
 //! ```
 //!
 //! Significance is by Welch's t-test at 5%, and the interval of a change is Fieller's. Both need
-//! repeats whose number is known.
+//! repeats whose number is known. For [profiles](Comparison::of_profiles), both come from the
+//! numbers of samples.
 
 #![forbid(unsafe_code)]
 
@@ -26,6 +27,8 @@ mod gate;
 mod limit;
 mod measurement;
 mod name;
+mod poisson;
+mod profiles;
 mod side;
 #[cfg(test)]
 mod tests;
@@ -36,4 +39,5 @@ mod write;
 pub use comparison::Comparison;
 pub use gate::{Breach, CheckError, Direction};
 pub use limit::{Limit, ParseLimitError};
+pub use profiles::Sampled;
 pub use side::Side;

@@ -14,6 +14,9 @@ pub(crate) enum Kind {
     Count,
     Metric,
     Timer,
+    Function,
+    /// That of a profile.
+    Total,
 }
 
 /// What was measured.
@@ -61,7 +64,13 @@ impl Subject {
         }
     }
 
-    pub(crate) fn answers_to(&self, name: &Name) -> bool {
+    /// A function also goes by its name without the parameters.
+    pub(crate) fn answers_to(&self, wanted: &str) -> bool {
+        if self.kind == Kind::Function {
+            let rest = self.name.strip_prefix(wanted);
+            return rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('('));
+        }
+        let name = Name::new(wanted);
         [&self.label(), &self.name, &self.asked_as].iter().any(|own| name.covers(&Name::new(own)))
     }
 }

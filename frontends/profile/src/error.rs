@@ -13,6 +13,7 @@ struct Details {
     text: Option<String>,
     offset: Option<u64>,
     hint: Option<&'static str>,
+    is_unknown_kind: bool,
 }
 
 impl Error {
@@ -28,6 +29,16 @@ impl Error {
     pub(crate) fn with_hint(mut self, hint: &'static str) -> Self {
         self.0.hint = Some(hint);
         self
+    }
+
+    pub(crate) fn of_unknown_kind(mut self) -> Self {
+        self.0.is_unknown_kind = true;
+        self
+    }
+
+    /// Whether the input is no kind of profile at all, as opposed to a damaged one.
+    pub fn is_unknown_kind(&self) -> bool {
+        self.0.is_unknown_kind
     }
 
     /// In a text, the number of the line at fault, from 1.

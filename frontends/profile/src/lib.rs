@@ -28,5 +28,5 @@ mod write;
 pub use error::Error;
 pub use model::{Amount, Cell, Column, Event, Function, Key, Profile};
 pub use read::{Progress, Reader};
-pub use view::{Branch, Entry, Order, Query, Share, View};
-pub use write::{Layout, Report, Trees, Value};
+pub use view::{Branch, Entry, Load, Order, Query, Share, View};
+pub use write::{FlameGraph, Layout, Report, Trees, Value};

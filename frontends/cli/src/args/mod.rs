@@ -27,7 +27,7 @@ pub(crate) use expr::{CheckArgs, EvalArgs, ExplainArgs, ExprCommand, FormulaArgs
 pub(crate) use layout::{LayoutArgs, RowArgs, StatFormat};
 pub(crate) use list::ListArgs;
 pub(crate) use record::RecordArgs;
-pub(crate) use report::{ReportArgs, ReportFormat};
+pub(crate) use report::{ReportArgs, ReportFormat, SymbolArgs};
 pub(crate) use stat::{StatArgs, TimingArgs};
 pub(crate) use tables::{TablesArgs, TablesCommand};
 pub(crate) use target::TargetArgs;
@@ -70,7 +70,7 @@ pub(crate) enum Command {
     /// Show where the samples of a profile fell, with their call trees
     #[command(after_help = report::EXAMPLES)]
     Report(ReportArgs),
-    /// Compare the counts of two recordings, or of two outputs of `perf stat`
+    /// Compare the counts of two runs, or the functions of two profiles
     #[command(after_help = diff::EXAMPLES)]
     Diff(DiffArgs),
     /// List a machine's events, metrics and metric groups

@@ -15,7 +15,8 @@ Examples:
   pmuscope report                              perf.data, with children and call trees
   pmuscope report --no-children -g none -n     where the samples themselves fell
   pmuscope report -g fractal,5,callee -S lex   who calls one function
-  pmuscope report --format folded > out.folded for a flame graph
+  pmuscope report --format html -o out.html    one page to share, with a flame graph
+  pmuscope report --format flamegraph -o a.svg the flame graph alone
   pmuscope report --via simpleperf -- -g       what another tool makes of its own file";
 
 /// Flags of perf and simpleperf, separated by spaces, and what to do instead.
@@ -98,6 +99,9 @@ pub(crate) enum ReportFormat {
     Jsonl,
     Folded,
     Pprof,
+    #[value(alias = "svg")]
+    Flamegraph,
+    Html,
 }
 
 #[derive(Debug, Args)]

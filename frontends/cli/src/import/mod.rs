@@ -5,7 +5,7 @@ mod perf;
 mod recording;
 
 use std::fs::File;
-use std::io;
+use std::io::{self, Read};
 use std::path::Path;
 
 use pmuscope_core::Planner;
@@ -76,7 +76,22 @@ impl From<pmuscope_core::Error> for Stop {
 
 impl Import<'_> {
     pub(crate) fn play(self, audience: &mut dyn Audience) -> Result<Writer, Failure> {
-        let played = self.open().and_then(|input| match input {
+        if self.path == "-" {
+            return self.play_from(io::stdin(), audience);
+        }
+        let unreadable =
+            |error| Failure::cannot(format_args!("cannot read {}: {error}", self.name()));
+        self.play_from(File::open(self.path).map_err(unreadable)?, audience)
+    }
+
+    /// The same, where the file is already open.
+    pub(crate) fn play_from(
+        self,
+        file: impl Read + 'static,
+        audience: &mut dyn Audience,
+    ) -> Result<Writer, Failure> {
+        let input = Input::open(file, self.file.decimal_mark).map_err(Stop::from);
+        let played = input.and_then(|input| match input {
             Input::Perf(mut reader) => {
                 perf::play(self, &mut reader, audience).map(|()| Writer::Perf)
             }
@@ -92,16 +107,6 @@ impl Import<'_> {
 
     pub(crate) fn name(self) -> String {
         if self.path == "-" { "standard input".into() } else { self.path.display().to_string() }
-    }
-
-    fn open(self) -> Result<Input, Stop> {
-        let mark = self.file.decimal_mark;
-        if self.path == "-" {
-            return Ok(Input::open(io::stdin(), mark)?);
-        }
-        let unreadable =
-            |error| Failure::cannot(format_args!("cannot read {}: {error}", self.name()));
-        Ok(Input::open(File::open(self.path).map_err(unreadable)?, mark)?)
     }
 
     fn explain(self, error: &pmuscope_import::Error) -> Failure {

@@ -28,7 +28,7 @@ pub(super) fn chosen(file: Option<PathBuf>) -> PathBuf {
     file.unwrap_or_else(|| if is_redirected() { "-" } else { USUAL_FILE }.into())
 }
 
-pub(super) fn name(path: &Path) -> String {
+pub(crate) fn name(path: &Path) -> String {
     if path == "-" { "standard input".to_owned() } else { path.display().to_string() }
 }
 
@@ -36,30 +36,40 @@ fn standard_input() -> io::Result<File> {
     io::stdin().as_fd().try_clone_to_owned().map(File::from)
 }
 
-/// Ctrl-C needs no handling, since nothing has been written and a temporary file has no name.
-pub(super) fn read(path: &Path, reader: Reader) -> Result<Result<Profile, Error>, Failure> {
+pub(crate) fn open(path: &Path) -> io::Result<File> {
     // `perf record --kcore` makes a folder.
     let inside = Some(path.join("data")).filter(|inside| inside.exists());
-    let file =
-        if path == "-" { standard_input() } else { File::open(inside.as_deref().unwrap_or(path)) };
-    let file = file.map_err(|error| {
+    if path == "-" { standard_input() } else { File::open(inside.as_deref().unwrap_or(path)) }
+}
+
+/// Ctrl-C needs no handling, since nothing has been written and a temporary file has no name.
+pub(super) fn read(path: &Path, reader: Reader) -> Result<Result<Profile, Error>, Failure> {
+    let file = open(path).map_err(|error| {
         let message = Message::new(format_args!("cannot open {}: {error}", name(path)));
         let hint =
             (path == USUAL_FILE).then_some("make one with `pmuscope record`, or name a file");
         message.failure(CANNOT_BE_DONE).with_hints(hint)
     })?;
+    Ok(read_open(file, path == "-", reader))
+}
+
+pub(crate) fn read_open(
+    file: File,
+    is_standard_input: bool,
+    reader: Reader,
+) -> Result<Profile, Error> {
     let length = file.metadata().ok().filter(|it| it.is_file()).map(|it| it.len());
     let bar = ProgressBar::with_draw_target(length, ProgressDrawTarget::hidden());
     let reader =
         if io::stderr().is_terminal() { reader.on_progress(shown_on(bar.clone())) } else { reader };
     // What `chosen` looked at is in the buffer of standard input, and a pipe cannot go back.
-    let profile = if path == "-" && length.is_none() {
+    let profile = if is_standard_input && length.is_none() {
         reader.read(io::stdin())
     } else {
         reader.read_file(file)
     };
     bar.finish_and_clear();
-    Ok(profile)
+    profile
 }
 
 fn shown_on(bar: ProgressBar) -> impl Fn(Progress) {
@@ -82,7 +92,7 @@ fn shown_on(bar: ProgressBar) -> impl Fn(Progress) {
     }
 }
 
-pub(super) fn explain(name: &str, error: &Error) -> Failure {
+pub(crate) fn explain(name: &str, error: &Error) -> Failure {
     let place = match (error.line(), error.offset()) {
         (Some(line), _) => format!("{name}, line {line}"),
         (_, Some(offset)) => format!("{name}, offset {offset}"),

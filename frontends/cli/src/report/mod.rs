@@ -1,13 +1,14 @@
 //! `report`: where the samples of a profile fell.
 
-mod input;
+pub(crate) mod input;
 mod settings;
 mod via;
 
 use std::io::{self, IsTerminal};
 
-use pmuscope_profile::{Event, Layout, Profile, Report, Trees, View};
+use pmuscope_profile::{Event, FlameGraph, Layout, Profile, Report, Trees, View};
 use settings::Settings;
+pub(crate) use settings::reader;
 pub(crate) use via::Via;
 
 use crate::args::{ReportArgs, ReportFormat};
@@ -44,7 +45,7 @@ pub(crate) fn run(args: &ReportArgs) -> Result<(), Failure> {
     {
         Message::new(warning).at(&name).at("warning").print();
     }
-    write(&views, args, &settings, destination)
+    write(&name, &views, args, &settings, destination)
 }
 
 /// Those of the events that are to be written, and a remark if others had to be left out.
@@ -53,31 +54,40 @@ fn views<'p>(
     args: &ReportArgs,
     settings: &Settings,
 ) -> Result<(Vec<View<'p>>, Option<String>), Message> {
-    let needs_stacks = matches!(args.format, ReportFormat::Folded | ReportFormat::Pprof);
+    let has_one_event = matches!(args.format, ReportFormat::Folded | ReportFormat::Flamegraph);
+    let needs_stacks = has_one_event || args.format == ReportFormat::Pprof;
     if needs_stacks && profile.events().iter().any(Event::is_printed) {
-        return Err(Message::new("a printed report does not hold its samples' stacks")
-            .hint("give the perf.data that it was made from, or the output of `perf script`"));
+        return Err(lack_of_stacks());
     }
     let view = |number| View::new(profile, number, &settings.query).map_err(Message::new);
-    let mut views = events(profile, args)?.into_iter().map(view).collect::<Result<Vec<_>, _>>()?;
+    let mut views = events(profile, args.filters.event.as_deref())?
+        .into_iter()
+        .map(view)
+        .collect::<Result<Vec<_>, _>>()?;
     if views.iter().all(|view| view.entries().is_empty()) {
         return Err(Message::new("no entry is left by the filters and --percent-limit"));
     }
     let mut remark = None;
-    if args.format == ReportFormat::Folded {
+    if has_one_event {
+        let done = if args.format == ReportFormat::Folded { "folded" } else { "drawn" };
         views.retain(|view| !view.entries().is_empty());
         let first = views[0].event().name().unwrap_or_default();
         remark = (views.len() > 1)
-            .then(|| format!("only {first} is folded; choose another event with -e"));
+            .then(|| format!("only {first} is {done}; choose another event with -e"));
         views.truncate(1);
     }
     Ok((views, remark))
 }
 
+pub(crate) fn lack_of_stacks() -> Message {
+    Message::new("a printed report does not hold its samples' stacks")
+        .hint("give the perf.data that it was made from, or the output of `perf script`")
+}
+
 /// The positions of those that `-e` names: in full, without modifiers, or by number.
-fn events(profile: &Profile, args: &ReportArgs) -> Result<Vec<usize>, Message> {
+pub(crate) fn events(profile: &Profile, wanted: Option<&str>) -> Result<Vec<usize>, Message> {
     let names: Vec<_> = profile.events().iter().map(|it| it.name().unwrap_or_default()).collect();
-    let Some(wanted) = args.filters.event.as_deref() else { return Ok((0..names.len()).collect()) };
+    let Some(wanted) = wanted else { return Ok((0..names.len()).collect()) };
     let is_wanted = |&number: &usize| {
         names[number]
             .strip_prefix(wanted)
@@ -107,6 +117,7 @@ fn warnings(profile: &Profile, views: &[View<'_>], settings: &Settings) -> Vec<S
 }
 
 fn write(
+    name: &str,
     views: &[View<'_>],
     args: &ReportArgs,
     settings: &Settings,
@@ -122,6 +133,13 @@ fn write(
         ReportFormat::Text => output.emit(|out| report.write_text(out)),
         ReportFormat::Jsonl => output.emit(|out| report.write_jsonl(out)),
         ReportFormat::Folded => output.emit(|out| report.write_folded(out)),
+        ReportFormat::Html => output.emit(|out| report.write_html(out, name)),
+        ReportFormat::Flamegraph => {
+            let trees = settings.trees.unwrap_or_default();
+            let threshold = trees.threshold.or(args.table.percent_limit);
+            let graph = FlameGraph::new(name, &views[0]).order(trees.order).threshold(threshold);
+            output.emit(|out| graph.write_svg(out))
+        }
         // The format is always compressed, which an output of this name is already.
         ReportFormat::Pprof
             if args.output.as_ref().and_then(|it| it.extension()) == Some("gz".as_ref()) =>

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use pmuscope_core::CpuList;
 use pmuscope_profile::{Key, Order, Query, Reader, Trees};
 
-use crate::args::{ReportArgs, ReportFormat, call_graph};
+use crate::args::{ReportArgs, ReportFormat, SymbolArgs, call_graph};
 use crate::failure::Failure;
 
 /// perf sorts by these, where here the order is always by weight.
@@ -45,14 +45,13 @@ impl Settings {
             });
         let is_table = matches!(args.format, ReportFormat::Text | ReportFormat::Jsonl);
         let is_flat = is_table && table.no_children && trees.is_none();
-        let reader = reader(args)?.callers(!is_flat);
+        let reader = reader(&args.symbols)?.callers(!is_flat);
         Ok(Self { file, reader, query: query(args)?, trees, asks_for_trees })
     }
 }
 
-fn reader(args: &ReportArgs) -> Result<Reader, Failure> {
+pub(crate) fn reader(symbols: &SymbolArgs) -> Result<Reader, Failure> {
     type Setter = fn(Reader, PathBuf) -> Reader;
-    let symbols = &args.symbols;
     let mut reader = Reader::new()
         .inlined(!symbols.no_inline)
         .demangle(!symbols.no_demangle)

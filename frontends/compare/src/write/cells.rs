@@ -26,6 +26,27 @@ pub(super) static COLUMNS: [Column; 8] = [
     Column { heading: "verdict", is_number: false, cell: verdict },
 ];
 
+/// A function's name may be long, so it comes last.
+pub(super) static PROFILE_COLUMNS: [Column; 8] = [
+    Column { heading: "before", is_number: true, cell: |change| value(change, change.before) },
+    Column { heading: "after", is_number: true, cell: |change| value(change, change.after) },
+    Column { heading: "unit", is_number: false, cell: unit },
+    Column { heading: "of total", is_number: true, cell: of_total },
+    Column { heading: "change", is_number: true, cell: percent },
+    Column { heading: "95% interval", is_number: true, cell: interval },
+    Column { heading: "verdict", is_number: false, cell: verdict },
+    Column { heading: "function", is_number: false, cell: function },
+];
+
+fn function(change: &Change) -> String {
+    let name = &change.subject.name;
+    if change.subject.kind == Kind::Total { format!("all ({name})") } else { name.clone() }
+}
+
+fn of_total(change: &Change) -> String {
+    change.values().and(change.of_total()).map(signed).unwrap_or_default()
+}
+
 fn location(change: &Change) -> String {
     match change.subject.location {
         Location::All => String::new(),

@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use crate::Comparison;
 use crate::change::Change;
+use crate::measurement::Kind;
 
 #[derive(Serialize)]
 struct Line<'c> {
@@ -22,8 +23,17 @@ struct Line<'c> {
     low: Option<f64>,
     high: Option<f64>,
     significant: Option<bool>,
-    trust: &'static str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    trust: Option<&'static str>,
+    #[serde(flatten)]
+    profile: Option<OfProfile>,
     notes: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct OfProfile {
+    of_total: Option<f64>,
+    is_total: bool,
 }
 
 impl Comparison {
@@ -51,6 +61,11 @@ fn write_line(out: &mut dyn Write, json: &str) -> fmt::Result {
 impl<'c> Line<'c> {
     fn new(change: &'c Change) -> Self {
         let doubt = change.doubt().map(|doubt| doubt.to_string());
+        let kind = change.subject.kind;
+        let profile = matches!(kind, Kind::Function | Kind::Total).then(|| OfProfile {
+            of_total: change.values().and(change.of_total()),
+            is_total: kind == Kind::Total,
+        });
         Self {
             kind: "change",
             name: &change.subject.name,
@@ -64,7 +79,8 @@ impl<'c> Line<'c> {
             low: change.interval().map(|interval| interval.low),
             high: change.interval().map(|interval| interval.high),
             significant: change.test().map(|test| test.is_significant),
-            trust: change.trust.as_str(),
+            trust: profile.is_none().then(|| change.trust.as_str()),
+            profile,
             notes: change.notes.iter().cloned().chain(doubt).collect(),
         }
     }

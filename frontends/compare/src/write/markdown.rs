@@ -12,7 +12,7 @@ impl Comparison {
     pub fn write_markdown(&self, out: &mut dyn Write) -> fmt::Result {
         let [before, after] = self.captions.each_ref().map(|caption| plain(caption).to_string());
         writeln!(out, "- Before: {}\n- After: {}", escaped(&before), escaped(&after))?;
-        let sheet = Sheet::new(&self.changes);
+        let sheet = Sheet::new(self);
         if !sheet.rows.is_empty() {
             write_table(out, &sheet)?;
         }

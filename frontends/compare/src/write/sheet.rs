@@ -4,7 +4,8 @@ use std::collections::{BTreeSet, HashMap};
 
 use pmuscope_report::plain;
 
-use super::cells::{COLUMNS, Column};
+use super::cells::{COLUMNS, Column, PROFILE_COLUMNS};
+use crate::Comparison;
 use crate::change::Change;
 use crate::measurement::Kind;
 
@@ -18,16 +19,27 @@ pub(super) struct Sheet {
 }
 
 pub(super) struct Row {
-    pub(super) kind: Kind,
+    /// Its kind, and whether it is a function that lost.
+    pub(super) block: (Kind, bool),
     pub(super) cells: Vec<String>,
     /// The numbers of its footnotes, as ` [1] [2]`.
     pub(super) marks: String,
 }
 
 impl Sheet {
-    pub(super) fn new(changes: &[Change]) -> Self {
+    pub(super) fn new(comparison: &Comparison) -> Self {
+        let least = comparison.least_shown;
+        let is_shown = |change: &&Change| match (change.subject.kind, change.of_total().zip(least))
+        {
+            (Kind::Function, Some((percent, least))) => percent.abs() >= least,
+            _ => true,
+        };
+        let changes: Vec<_> = comparison.changes.iter().filter(is_shown).collect();
         let is_used = |column: &&Column| changes.iter().any(|row| !(column.cell)(row).is_empty());
-        let columns: Vec<_> = COLUMNS.iter().filter(is_used).collect();
+        let columns: Vec<_> = if least.is_some() { &PROFILE_COLUMNS } else { &COLUMNS }
+            .iter()
+            .filter(is_used)
+            .collect();
         let (mut numbers, mut footnotes) = (HashMap::new(), Vec::new());
         let mut mark = |note: &String| {
             let number = numbers.entry(note.clone()).or_insert_with(|| {
@@ -37,12 +49,17 @@ impl Sheet {
             format!(" [{number}]")
         };
         let rows = changes.iter().map(|change| Row {
-            kind: change.subject.kind,
+            block: (change.subject.kind, change.is_loss()),
             cells: columns.iter().map(|column| plain((column.cell)(change)).to_string()).collect(),
             marks: change.notes.iter().map(&mut mark).collect(),
         });
         let rows = rows.collect();
-        Self { columns, rows, footnotes, conclusions: conclusions(changes) }
+        let mut conclusions = conclusions(&comparison.changes);
+        let hidden = comparison.changes.len() - changes.len();
+        conclusions.extend(least.filter(|_| hidden > 0).map(|least| {
+            format!("Functions left out, which changed by under {least}% of the total: {hidden}.")
+        }));
+        Self { columns, rows, footnotes, conclusions }
     }
 }
 

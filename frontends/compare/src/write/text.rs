@@ -12,7 +12,7 @@ impl Comparison {
     pub fn write_text(&self, out: &mut dyn Write) -> fmt::Result {
         let [before, after] = &self.captions;
         writeln!(out, "\n Before: {}\n After:  {}\n", plain(before), plain(after))?;
-        let sheet = Sheet::new(&self.changes);
+        let sheet = Sheet::new(self);
         write_table(out, &sheet)?;
         sheet.conclusions.iter().try_for_each(|sentence| writeln!(out, " {sentence}"))?;
         if !sheet.footnotes.is_empty() {
@@ -36,7 +36,7 @@ fn write_table(out: &mut dyn Write, sheet: &Sheet) -> fmt::Result {
         }
     }
     writeln!(out, "{}", aligned(sheet, &widths, &headings))?;
-    for block in sheet.rows.chunk_by(|one, next| one.kind == next.kind) {
+    for block in sheet.rows.chunk_by(|one, next| one.block == next.block) {
         for row in block {
             writeln!(out, "{}{}", aligned(sheet, &widths, &row.cells), row.marks)?;
         }

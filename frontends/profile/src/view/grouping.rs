@@ -160,6 +160,11 @@ impl<'p> Grouping<'p> {
         &self.starts[order as usize].get_or_init(find)[group]
     }
 
+    /// A node that is filtered out has none.
+    pub(super) fn group(&self, node: NodeId) -> Option<usize> {
+        self.group_of[node.index()].map(Id::index)
+    }
+
     pub(super) fn own_samples(&self, group: usize) -> &[Landing] {
         &self.own.get_or_init(|| self.by_group(self.landings.iter().copied(), |it| it.own))[group]
     }

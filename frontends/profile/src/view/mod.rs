@@ -4,6 +4,8 @@ mod branch;
 mod entry;
 mod forest;
 mod grouping;
+mod load;
+mod merge;
 mod printed;
 mod query;
 mod selection;
@@ -12,6 +14,8 @@ mod tree;
 pub use branch::{Branch, Order, Share};
 pub use entry::Entry;
 use grouping::Grouping;
+pub use load::Load;
+pub(crate) use merge::{CallId, Site};
 pub use query::Query;
 pub(crate) use selection::Selection;
 

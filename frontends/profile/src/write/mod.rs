@@ -1,14 +1,19 @@
-//! Writing views as text, JSON Lines, folded stacks and pprof's format.
+//! Writing views as text, JSON Lines, folded stacks, pprof's format, a flame graph and a page.
 
+mod colour;
+mod flame;
 mod folded;
 mod graph;
 mod jsonl;
+mod markup;
+mod page;
 mod pprof;
 mod text;
 mod trees;
 
 use std::fmt::{self, Display};
 
+pub use flame::FlameGraph;
 pub use trees::{Layout, Trees, Value};
 
 use crate::View;

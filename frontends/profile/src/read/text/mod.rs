@@ -73,11 +73,11 @@ fn detect(
         return Ok((Box::<folded::Folded>::default(), first));
     }
     let Some((text, line)) = above.iter().find(|(text, _)| !text.trim().is_empty()) else {
-        return Err(Error::new("it is empty"));
+        return Err(Error::new("it is empty").of_unknown_kind());
     };
     let cause = "expected perf.data, the text of `perf report`, `perf script` or \
         `simpleperf report`, or folded stacks";
-    Err(Line { text, ..*line }.error(cause).into())
+    Err(Error::from(Line { text, ..*line }.error(cause)).of_unknown_kind())
 }
 
 fn indentation(line: &str) -> usize {

@@ -1,12 +1,12 @@
-//! `pmuscope diff`: compares the counts of two files.
+//! Comparing the counts of two files.
 
 use std::fmt::Display;
-use std::path::Path;
 use std::time::Duration;
 
 use pmuscope_compare::Side;
 use pmuscope_core::{Aggregation, Plan};
 
+use super::Source;
 use crate::args::DiffArgs;
 use crate::audience::{Audience, ResultSet};
 use crate::failure::Failure;
@@ -24,21 +24,18 @@ struct Keeper {
 }
 
 /// Returns the exit status.
-pub(crate) fn run(args: &DiffArgs) -> Result<u8, Failure> {
-    if args.before == Path::new("-") && args.after == Path::new("-") {
-        return Err(Failure::usage("only one of the two can come from standard input"));
-    }
-    let destination =
-        Destination::named(args.output.as_deref(), false).unwrap_or(Destination::StandardOutput);
-    destination
-        .spare([&args.before, &args.after].into_iter().chain(&args.catalog.metrics_files))?;
-    let (before, after) = (read(args, &args.before)?, read(args, &args.after)?);
-    verdict::deliver(&before, &after, args.format, &args.limits, Output::open(destination)?)
+pub(super) fn compare(
+    args: &DiffArgs,
+    [before, after]: &[Side; 2],
+    destination: Destination<'_>,
+) -> Result<u8, Failure> {
+    let format = args.format.of_table().unwrap_or_default();
+    verdict::deliver(before, after, format, &args.limits, Output::open(destination)?)
 }
 
-fn read(args: &DiffArgs, path: &Path) -> Result<Side, Failure> {
+pub(super) fn read(args: &DiffArgs, source: &Source<'_>) -> Result<Side, Failure> {
     let import = Import {
-        path,
+        path: source.path,
         file: &args.file,
         catalog: &args.catalog,
         metrics: &args.metrics,
@@ -48,7 +45,7 @@ fn read(args: &DiffArgs, path: &Path) -> Result<Side, Failure> {
     };
     let mut keeper =
         Keeper { name: import.name(), aggregation: args.rows.aggregation(), side: None };
-    let writer = import.play(&mut keeper)?;
+    let writer = import.play_from(source.rewound()?, &mut keeper)?;
     let side = keeper
         .side
         .ok_or_else(|| Failure::cannot(format_args!("{} has no counts", import.name())))?;

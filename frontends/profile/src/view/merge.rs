@@ -1,0 +1,84 @@
+//! A view's stacks with other labels on their frames, so that more of them are equal.
+
+use std::hash::Hash;
+use std::iter::successors;
+
+use hashbrown::HashMap;
+
+use super::forest::NodeId;
+use super::selection::sample_cell;
+use super::{Order, Source, View};
+use crate::Function;
+use crate::model::{Id, Origin, Trie, Weight, ids};
+
+ids!(CallId);
+
+/// What a frame is, for whoever labels it.
+pub(crate) enum Site<'p> {
+    /// The cells that do not come from the code, such as a command. It is outside the outermost frame.
+    Context(String),
+    /// With its position in [`View::entries`], if it counts for one.
+    Code(Function<'p>, Option<usize>),
+}
+
+/// Samples, and the last node of their stack.
+pub(crate) struct Ending {
+    pub(crate) call: CallId,
+    /// How many of the innermost frames are inlined into the one that the samples count for.
+    pub(crate) inlined: usize,
+    pub(crate) weight: Weight,
+}
+
+impl<'p> View<'p> {
+    /// Adds every stack to `calls`, which may hold another view's. A printed report has none.
+    pub(crate) fn merge<T: Copy + Hash + Eq>(
+        &self,
+        calls: &mut Trie<CallId, T>,
+        order: Order,
+        mut label: impl FnMut(Site<'p>) -> T,
+    ) -> Vec<Ending> {
+        let Source::Samples(grouping) = &self.source else { return Vec::new() };
+        let forest = &grouping.forest;
+        let outwards = |node: NodeId| successors(Some(node), |&node| forest[node].parent);
+        let rows: HashMap<_, _> = self.entries.iter().map(|entry| entry.source).zip(0..).collect();
+        let (mut contexts, mut labels) = (HashMap::new(), HashMap::new());
+        // Only in caller order do stacks that share a node share all that comes before it.
+        let (mut merged, mut path) = (vec![None; forest.nodes.len()], Vec::new());
+        let mut endings = Vec::with_capacity(grouping.landings.len());
+        for landing in &grouping.landings {
+            let origin = landing.tally.origin;
+            let context = *(contexts.entry((origin.task, origin.cpu)))
+                .or_insert_with(|| self.context(origin).map(&mut label));
+            let mut label_of = |node: NodeId| {
+                let (function, group) = (forest[node].function, grouping.group(node));
+                *labels.entry((function, group)).or_insert_with(|| {
+                    let row = group.and_then(|group| rows.get(&group).copied());
+                    label(Site::Code(self.profile.code.function(function), row))
+                })
+            };
+            let stack = || outwards(landing.innermost);
+            let call = if order == Order::Callee {
+                calls.intern(stack().map(label_of).chain(context))
+            } else {
+                path.extend(stack().take_while(|node| merged[node.index()].is_none()));
+                let known = stack().nth(path.len()).and_then(|node| merged[node.index()]);
+                let start = known.or_else(|| Some(calls.child(None, context?)));
+                path.drain(..).rev().fold(start, |parent, node| {
+                    merged[node.index()] = Some(calls.child(parent, label_of(node)));
+                    merged[node.index()]
+                })
+            };
+            let inlined = stack().take_while(|&node| node != landing.own).count();
+            endings.extend(call.map(|call| Ending { call, inlined, weight: landing.tally.weight }));
+        }
+        endings
+    }
+
+    fn context(&self, origin: Origin) -> Option<Site<'p>> {
+        let keys = self.columns.iter().filter_map(|column| column.key());
+        let cells: Vec<_> = (keys.filter(|key| key.is_of_sample()))
+            .map(|key| sample_cell(self.profile, origin, key).to_string())
+            .collect();
+        (!cells.is_empty()).then(|| Site::Context(cells.join(" ")))
+    }
+}

@@ -1,0 +1,131 @@
+//! Flame graphs, as SVG.
+
+mod boxes;
+mod svg;
+
+use std::fmt::{self, Write};
+
+use boxes::{Calls, Panel};
+use svg::{Caption, Picture};
+
+use super::colour::{Colour, KINDS};
+use super::markup::{facts, percentage, quantity};
+use crate::{Order, View};
+
+/// A quarter of a pixel.
+const USUAL_THRESHOLD: f64 = 0.02;
+/// No change below this percentage gets the full colour, or two equal profiles would look unlike.
+const LEAST_VIVID_CHANGE: f64 = 5.0;
+
+/// A picture of all of a view's stacks, or of how they differ from another's.
+///
+/// It is complete without its script, which adds zoom and search in a browser.
+#[derive(Clone, Copy, Debug)]
+pub struct FlameGraph<'v, 'p> {
+    subject: (&'v str, &'v View<'p>),
+    baseline: Option<(&'v str, &'v View<'p>)>,
+    compares_shares: bool,
+    order: Order,
+    threshold: f64,
+}
+
+impl<'v, 'p> FlameGraph<'v, 'p> {
+    /// The outermost frames are on top, under their thread if the view is sorted by it.
+    pub fn new(title: &'v str, view: &'v View<'p>) -> Self {
+        Self {
+            subject: (title, view),
+            baseline: None,
+            compares_shares: false,
+            order: Order::Caller,
+            threshold: USUAL_THRESHOLD,
+        }
+    }
+
+    /// Colours each box by its change since `before`, which is drawn too, for the stacks that are gone.
+    /// The change is in its period, or with `compares_shares` in its share of the total.
+    #[must_use]
+    pub fn since(self, title: &'v str, before: &'v View<'p>, compares_shares: bool) -> Self {
+        Self { baseline: Some((title, before)), compares_shares, ..self }
+    }
+
+    /// In callee order the innermost frames are on top.
+    #[must_use]
+    pub fn order(self, order: Option<Order>) -> Self {
+        Self { order: order.unwrap_or(self.order), ..self }
+    }
+
+    /// The least percentage of the width that is drawn. It rises if there would be over 20,000 boxes.
+    #[must_use]
+    pub fn threshold(self, percent: Option<f64>) -> Self {
+        Self { threshold: percent.unwrap_or(self.threshold), ..self }
+    }
+
+    /// A printed report has no stacks, and gives an empty graph.
+    pub fn write_svg(&self, out: &mut dyn Write) -> fmt::Result {
+        match self.baseline {
+            None => self.plain().write(out),
+            Some(baseline) => self.differential(baseline).write(out),
+        }
+    }
+
+    fn plain(&self) -> Picture {
+        let (title, view) = self.subject;
+        let calls = Calls::new([view], self.order);
+        let total = view.total().unwrap_or_default();
+        let panel = calls.panel(0, self.threshold, |colour, [weight]| {
+            (colour, format!("{}, {:.2}%", quantity(weight), percent(weight, total)))
+        });
+        Picture {
+            title: title.to_owned(),
+            legend: KINDS.map(|(kind, [from, to])| (from.towards(to, 0.5), kind.to_owned())).into(),
+            panels: vec![self.captioned("", view, panel)],
+        }
+    }
+
+    fn differential(&self, (old_title, before): (&str, &View<'p>)) -> Picture {
+        let (new_title, after) = self.subject;
+        let calls = Calls::new([before, after], self.order);
+        let totals = [before, after].map(|view| view.total().unwrap_or_default());
+        let new_total = totals[usize::from(self.compares_shares)];
+        let change = |[old, new]: [f64; 2]| percent(new, new_total) - percent(old, totals[0]);
+        let vivid = calls.weights().map(|it| change(it).abs()).fold(LEAST_VIVID_CHANGE, f64::max);
+        let (unit, measure) = if self.compares_shares {
+            (" points", "change in the share of the total")
+        } else {
+            ("%", "change, as a share of the total before")
+        };
+        let describe = |_, weights @ [old, new]: [f64; 2]| {
+            let (old, new, change) = (quantity(old), quantity(new), change(weights));
+            let colour = Colour::of_change((change.abs() / vivid).sqrt().copysign(change));
+            (colour, format!("{old} before, {new} after, {change:+.2}{unit}"))
+        };
+        let panel = |side| calls.panel(side, self.threshold, describe);
+        Picture {
+            title: format!("From {old_title} to {new_title}"),
+            legend: vec![
+                (Colour::of_change(-1.0), format!("-{vivid:.1}{unit}")),
+                (Colour::NEUTRAL, "none".to_owned()),
+                (Colour::of_change(1.0), format!("+{vivid:.1}{unit}: {measure}")),
+            ],
+            panels: vec![
+                self.captioned("After", after, panel(1)),
+                self.captioned("Before", before, panel(0)),
+            ],
+        }
+    }
+
+    fn captioned(&self, side: &'static str, view: &View<'_>, panel: Panel) -> (Caption, Panel) {
+        let mut facts = facts(view);
+        if !view.event().has_stacks() {
+            facts.push("no call stacks were recorded".to_owned());
+        } else if self.order == Order::Callee {
+            facts.push("callers are below what they call".to_owned());
+        }
+        facts.extend(panel.cut.map(|cut| format!("boxes under {} are left out", percentage(cut))));
+        (Caption { side, facts }, panel)
+    }
+}
+
+fn percent(part: f64, total: f64) -> f64 {
+    if total > 0.0 { 100.0 * part / total } else { 0.0 }
+}
