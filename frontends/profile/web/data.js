@@ -44,3 +44,8 @@
  *   Each starts with so many frames of the one before it.
  * @property {?number} step The weight of a stack that has none, and stands for others.
  */
+
+/** @returns {Page} */
+export function readPage() {
+  return JSON.parse(document.getElementById('data')?.textContent ?? '');
+}

@@ -1,16 +1,16 @@
 // The page: its tabs and controls.
 
 import { Calls } from './calls.js';
+import { readPage } from './data.js';
 import { byId, formatCount, formatPercent, make } from './elements.js';
 import { Flame } from './flame.js';
 import { bindKeys, matcher } from './pattern.js';
 import { Table } from './table.js';
 import { appendFrames, printedFrames, sampledFrames } from './trees.js';
 
-/** @import { Page, Tab } from './data.js' */
+/** @import { Tab } from './data.js' */
 
-/** @type {Page} */
-const page = JSON.parse(byId('data').textContent ?? '');
+const page = readPage();
 const search = /** @type {HTMLInputElement} */ (byId('search'));
 const direction = /** @type {HTMLSelectElement} */ (byId('direction'));
 const share = /** @type {HTMLSelectElement} */ (byId('share'));

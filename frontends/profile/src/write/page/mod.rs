@@ -18,7 +18,8 @@ use crate::{Order, Share, View};
 
 const BODY: &str = include_str!("../../../web/page.html");
 const STYLE: &str = include_str!("../../../web/page.css");
-const MODULES: [&str; 7] = [
+const MODULES: [&str; 8] = [
+    include_str!("../../../web/data.js"),
     include_str!("../../../web/pattern.js"),
     include_str!("../../../web/elements.js"),
     include_str!("../../../web/calls.js"),
