@@ -57,11 +57,11 @@ export function folding(cells, fill) {
  * @template Item
  * @param {HTMLElement} parent
  * @param {Item[]} items
- * @param {(item: Item) => Node} render
+ * @param {(item: Item, position: number) => Node} render
  */
 export function appendSome(parent, items, render, from = 0) {
   const to = from + Math.max(BATCH, Math.min(from, 10 * BATCH));
-  parent.append(...items.slice(from, to).map((item) => render(item)));
+  parent.append(...items.slice(from, to).map((item, at) => render(item, from + at)));
   if (to < items.length) {
     const more = make('button', 'more', `Show more (${formatCount(items.length - to)} left)`);
     more.addEventListener('click', () => {

@@ -4,16 +4,19 @@ import { byId, formatCount, formatPercent, make } from './elements.js';
 
 /** @import { Branch } from './calls.js' */
 
+const ROW_PIXELS = 19;
 const NARROWEST_PIXELS = 1.5;
-const NARROWEST_NAMED_PIXELS = 22;
-const MOST_BOXES = 6000;
-const HINT = 'Click a box to zoom in.';
+const NARROWEST_NAMED_PIXELS = 26;
 
 /** @typedef {{branch: Branch, above: ?Box, depth: number, start: number, width: number}} Box */
 
 export class Flame {
   /** @type {?(name: string) => boolean} */
   #matches = null;
+  /** @type {Box[][]} By depth: the boxes that have not yet been scrolled to. */
+  #unmade = [];
+  #canvas = make('div', '');
+  #pixels = 0;
 
   /**
    * @param {Branch} root
@@ -29,60 +32,75 @@ export class Flame {
   /** @param {Box} box */
   zoom(box = this.top) {
     this.zoomed = box;
-    this.draw(this.#matches);
-    const boxes = byId('flame').querySelectorAll('.box');
     // What was clicked stays in sight, with room for what it calls.
-    const { offsetTop } = /** @type {HTMLElement} */ (boxes[Math.max(0, box.depth - 3)]);
-    byId('flame').scrollTop = offsetTop;
+    byId('flame').scrollTop = (box.depth - 3) * ROW_PIXELS;
+    this.draw(this.#matches);
   }
 
   /** @param {?(name: string) => boolean} matches */
   draw(matches) {
+    const frame = byId('flame');
     this.#matches = matches;
-    const pixels = byId('flame').clientWidth;
-    const canvas = make('div', matches ? 'searched' : '');
-    const boxes = this.#boxes(NARROWEST_PIXELS / pixels);
-    for (const box of boxes) canvas.append(this.#element(box, box.width * pixels));
-    canvas.style.setProperty('--rows', String(boxes[boxes.length - 1].depth + 1));
-    const hint = boxes.length > MOST_BOXES ? `${HINT} Deeper levels appear as you do.` : HINT;
-    const showHint = () => byId('pointed').replaceChildren(hint);
-    canvas.addEventListener('pointerleave', showHint);
+    this.#pixels = frame.clientWidth;
+    this.#unmade = this.#levels(NARROWEST_PIXELS / this.#pixels);
+    this.#canvas = make('div', matches ? 'searched' : '');
+    this.#canvas.style.cssText = `--row: ${ROW_PIXELS}px; --rows: ${this.#unmade.length}`;
+    frame.replaceChildren(this.#canvas);
+    this.reveal();
+
+    const deeper = frame.scrollHeight > frame.clientHeight ? ` Scroll for all ${this.#unmade.length} levels.` : '';
+    const showHint = () => byId('pointed').replaceChildren(`Click a box to zoom.${deeper}`);
+    this.#canvas.addEventListener('pointerleave', showHint);
     showHint();
-    byId('flame').replaceChildren(canvas);
     byId('unzoom').hidden = this.zoomed.depth === 0;
   }
 
+  /** Makes the boxes that are in sight, or nearly. */
+  reveal() {
+    const { scrollTop, clientHeight } = byId('flame');
+    const [from, to] = [scrollTop - clientHeight / 2, scrollTop + 1.5 * clientHeight];
+    for (const level of this.#unmade.slice(Math.max(0, from / ROW_PIXELS), to / ROW_PIXELS + 1)) {
+      this.#canvas.append(...level.splice(0).map((box) => this.#element(box)));
+    }
+  }
+
   /**
-   * Level by level: the callers of the zoomed box, the box, and what it calls.
+   * The callers of the zoomed box, the box, and what it calls.
    * @param {number} narrowest
    */
-  #boxes(narrowest) {
-    /** @type {Box[]} */
-    const boxes = [];
+  #levels(narrowest) {
+    /** @type {Box[][]} */
+    const levels = [];
     for (let box = this.zoomed.above; box; box = box.above) {
-      boxes[box.depth] = { ...box, start: 0, width: 1 };
+      levels[box.depth] = [{ ...box, start: 0, width: 1 }];
     }
-    const first = boxes.push({ ...this.zoomed, start: 0, width: 1 }) - 1;
-    for (let next = first; next < boxes.length && boxes.length - first <= MOST_BOXES; next++) {
-      const above = boxes[next];
-      let { start } = above;
-      for (const branch of above.branch.below()) {
-        const width = branch.weight / this.zoomed.branch.weight;
-        if (width < narrowest) break;
-        boxes.push({ branch, above, depth: above.depth + 1, start, width });
-        start += width;
-      }
+    let level = [{ ...this.zoomed, start: 0, width: 1 }];
+    for (; level.length > 0; level = level.flatMap((box) => this.#below(box, narrowest))) {
+      levels.push(level);
+    }
+    return levels;
+  }
+
+  /**
+   * @param {Box} above
+   * @param {number} narrowest
+   */
+  #below(above, narrowest) {
+    const boxes = [];
+    let { start } = above;
+    for (const branch of above.branch.below()) {
+      const width = branch.weight / this.zoomed.branch.weight;
+      if (width < narrowest) break;
+      boxes.push({ branch, above, depth: above.depth + 1, start, width });
+      start += width;
     }
     return boxes;
   }
 
-  /**
-   * @param {Box} box
-   * @param {number} pixels
-   */
-  #element(box, pixels) {
+  /** @param {Box} box */
+  #element(box) {
     const { name, colour } = box.branch;
-    const element = make('div', 'box', pixels < NARROWEST_NAMED_PIXELS ? '' : name);
+    const element = make('div', 'box', box.width * this.#pixels < NARROWEST_NAMED_PIXELS ? '' : name);
     element.classList.toggle('caller', box.depth < this.zoomed.depth);
     element.classList.toggle('found', box.depth > 0 && Boolean(this.#matches?.(name)));
     element.style.cssText = `left: ${100 * box.start}%; width: ${100 * box.width}%; --depth: ${box.depth}`;

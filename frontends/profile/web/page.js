@@ -107,6 +107,7 @@ for (const control of [search, direction, share]) {
 const unzoom = () => sheets[current].flame?.zoom();
 byId('unzoom').addEventListener('click', unzoom);
 bindKeys(search, unzoom);
+byId('flame').addEventListener('scroll', () => sheets[current].flame?.reveal());
 window.addEventListener('resize', () => sheets[current].flame?.draw(matcher(search.value)));
 byId('report').hidden = false;
 select(Math.max(0, page.events.findIndex(({ table }) => table.columns[0].cells.length > 0)));

@@ -27,6 +27,8 @@ export class Table {
     this.texts = texts;
     this.treeOf = treeOf;
     this.rows = [...columns[0].cells.keys()];
+    const counts = columns.filter(({ kind }) => kind === 'count').flatMap(({ cells }) => cells);
+    this.digits = formatCount(counts.reduce((a, b) => Math.max(a, b), 0)).length + 1;
     this.sortedBy = columns[0];
     this.descends = true;
   }
@@ -41,6 +43,7 @@ export class Table {
     const rows = this.rows.filter(
       (row) => !matches || named.some(({ cells }) => matches(this.texts[cells[row]])),
     );
+    byId('table').style.setProperty('--digits', `${this.digits}ch`);
     byId('titles').replaceChildren(...this.columns.map((column) => this.#title(column)));
     byId('rows').replaceChildren(...(rows.length > 0 ? [] : [make('p', 'remark', 'No entries.')]));
     appendSome(byId('rows'), rows, (row) => this.#row(row));
@@ -71,12 +74,21 @@ export class Table {
     this.rows.sort((a, b) => sign * compare(cells[a], cells[b]) || a - b);
   }
 
+  /**
+   * @param {Column} column
+   * @param {number} row
+   */
+  #cell({ kind, cells }, row) {
+    if (kind === 'percent') return gauge(cells[row]);
+    if (kind === 'count') return make('span', kind, formatCount(cells[row]));
+    const cell = make('span', kind, make('bdi', '', this.texts[cells[row]]));
+    cell.title = this.texts[cells[row]];
+    return cell;
+  }
+
   /** @param {number} row */
   #row(row) {
-    const cells = this.columns.map(({ kind, cells: { [row]: value } }) => {
-      if (kind === 'percent') return gauge(value);
-      return make('span', kind, kind === 'count' ? formatCount(value) : this.texts[value]);
-    });
+    const cells = this.columns.map((column) => this.#cell(column, row));
     const fill = this.treeOf(row);
     if (!fill) return make('div', 'line', ...cells);
     const details = folding(cells, fill);

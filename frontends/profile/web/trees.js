@@ -57,16 +57,18 @@ export function printedFrames(tree, texts) {
  * @param {Frame[]} first
  */
 export function appendFrames(parent, first) {
-  let frames = first;
-  for (; frames.length === 1 && frames[0].isWhole; frames = frames[0].below()) {
-    parent.append(make('div', 'line', make('span', 'percent run'), frameName(frames[0])));
-  }
-  appendSome(parent, frames, (frame) => {
-    const cells = [frameShare(frame), frameName(frame)];
-    const below = frame.below();
-    if (below.length === 0) return make('div', 'line', ...cells);
-    return folding(cells, (body) => appendFrames(body, below));
-  });
+  const run = [];
+  let fork = first;
+  for (; fork.length === 1 && fork[0].isWhole; fork = fork[0].below()) run.push(fork[0]);
+  appendSome(parent, [...run, ...fork], (frame, position) =>
+    position < run.length ? make('div', 'line', make('span', 'percent run'), frameName(frame)) : branchLine(frame),
+  );
+}
+
+/** @param {Frame} frame */
+function branchLine(frame) {
+  const [cells, below] = [[frameShare(frame), frameName(frame)], frame.below()];
+  return below.length > 0 ? folding(cells, (body) => appendFrames(body, below)) : make('div', 'line', ...cells);
 }
 
 /** @param {Frame} frame */

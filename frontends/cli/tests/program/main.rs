@@ -20,6 +20,7 @@ mod refusals;
 mod report;
 mod run;
 mod samples;
+mod sharing;
 mod stat;
 mod tables;
 mod topdown;

@@ -1,6 +1,7 @@
 mod formats;
 mod limits;
 mod matching;
+mod sampling;
 mod statistics;
 
 use pmuscope_core::{Location, Trust};

@@ -3,6 +3,7 @@
 mod damage;
 mod recording;
 mod recordings;
+mod sharing;
 mod texts;
 mod views;
 

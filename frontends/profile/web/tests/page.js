@@ -106,6 +106,8 @@ test('names stay text', async (t) => {
 test('the deepest stack opens and is drawn', async (t) => {
   const page = await open(t, HTML, `main${';again'.repeat(16_382)};last 1\n`);
   await click(page, 'summary', 'main');
-  assert.equal(await page.$$eval('.below .line', (lines) => lines.length), 16_384);
-  assert.match((await texts(page, '#pointed'))[0], /Deeper levels/);
+  assert.deepEqual(await texts(page, '.below .more'), ['Show more (16,284 left)']);
+  await page.$eval('#flame', (flame) => flame.scrollTo(0, flame.scrollHeight));
+  await settle(page);
+  assert.equal((await texts(page, '.box')).at(-1), 'last');
 });
