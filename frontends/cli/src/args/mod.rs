@@ -75,7 +75,7 @@ pub(crate) enum Command {
     /// Show a function's instructions, each with its share of the samples
     #[command(after_help = annotate::EXAMPLES)]
     Annotate(AnnotateArgs),
-    /// Compare the counts of two recordings, or of two outputs of `perf stat`
+    /// Compare the counts of two runs, or the functions of two profiles
     #[command(after_help = diff::EXAMPLES)]
     Diff(DiffArgs),
     /// List a machine's events, metrics and metric groups

@@ -28,7 +28,7 @@ pub(super) fn chosen(file: Option<PathBuf>) -> PathBuf {
     file.unwrap_or_else(|| if is_redirected() { "-" } else { USUAL_FILE }.into())
 }
 
-pub(super) fn name(path: &Path) -> String {
+pub(crate) fn name(path: &Path) -> String {
     if path == "-" { "standard input".to_owned() } else { path.display().to_string() }
 }
 
@@ -36,15 +36,26 @@ fn standard_input() -> io::Result<File> {
     io::stdin().as_fd().try_clone_to_owned().map(File::from)
 }
 
+pub(crate) fn open(path: &Path) -> io::Result<File> {
+    if path == "-" { standard_input() } else { File::open(path) }
+}
+
 /// Ctrl-C needs no handling, since nothing has been written and a temporary file has no name.
 pub(super) fn read(path: &Path, reader: Reader) -> Result<Result<Profile, Error>, Failure> {
-    let file = if path == "-" { standard_input() } else { File::open(path) };
-    let file = file.map_err(|error| {
+    let file = open(path).map_err(|error| {
         let message = Message::new(format_args!("cannot open {}: {error}", name(path)));
         let hint =
             (path == USUAL_FILE).then_some("make one with `pmuscope record`, or name a file");
         message.failure(CANNOT_BE_DONE).with_hints(hint)
     })?;
+    Ok(read_open(file, path, reader))
+}
+
+pub(crate) fn read_open(
+    file: File,
+    path: &Path,
+    reader: Reader,
+) -> Result<Profile, Error> {
     let length = file.metadata().ok().filter(|it| it.is_file()).map(|it| it.len());
     let bar = ProgressBar::with_draw_target(length, ProgressDrawTarget::hidden());
     let reader =
@@ -56,7 +67,7 @@ pub(super) fn read(path: &Path, reader: Reader) -> Result<Result<Profile, Error>
         _ => reader.read_file(file),
     };
     bar.finish_and_clear();
-    Ok(profile)
+    profile
 }
 
 fn shown_on(bar: ProgressBar) -> impl Fn(Progress) {
@@ -79,7 +90,7 @@ fn shown_on(bar: ProgressBar) -> impl Fn(Progress) {
     }
 }
 
-pub(super) fn explain(name: &str, error: &Error) -> Failure {
+pub(crate) fn explain(name: &str, error: &Error) -> Failure {
     let place = match (error.line(), error.offset()) {
         (Some(line), _) => format!("{name}, line {line}"),
         (_, Some(offset)) => format!("{name}, offset {offset}"),

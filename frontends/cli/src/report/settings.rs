@@ -53,7 +53,7 @@ impl Settings {
     }
 }
 
-pub(super) fn reader(symbols: &SymbolArgs) -> Result<Reader, Failure> {
+pub(crate) fn reader(symbols: &SymbolArgs) -> Result<Reader, Failure> {
     type Setter = fn(Reader, PathBuf) -> Reader;
     let mut reader = Reader::new()
         .inlined(!symbols.no_inline)
