@@ -9,10 +9,9 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 use rustix::pty::{OpenptFlags, ioctl_tiocgptpeer, openpt, unlockpt};
 use rustix::termios::{Winsize, tcsetwinsize};
-use wait4::ResourceUsage;
 
 use super::Comparison;
-use super::usage::{Usages, cpu_ms, memory_mb, program, start, usage, wait_for};
+use super::usage::{Usage, Usages, cpu_ms, memory_mb, program, start, usage, wait_for};
 
 const ROUNDS: usize = 51;
 
@@ -59,7 +58,7 @@ pub(super) fn measure() -> Result<Vec<Comparison>> {
 }
 
 /// Types `keys` once the first screen is there, and quits after `span`.
-fn browse(keys: &str, span: Duration) -> Result<ResourceUsage> {
+fn browse(keys: &str, span: Duration) -> Result<Usage> {
     let flags = OpenptFlags::RDWR | OpenptFlags::NOCTTY | OpenptFlags::CLOEXEC;
     let mut terminal = File::from(openpt(flags)?);
     unlockpt(&terminal)?;

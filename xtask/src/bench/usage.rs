@@ -1,8 +1,9 @@
-//! The CPU time and memory of whole commands.
+//! The time and memory of whole commands.
 
 use std::os::unix::fs::MetadataExt;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
@@ -10,10 +11,15 @@ use wait4::{ResourceUsage, Wait4};
 
 use super::{Comparison, median};
 
+pub(super) struct Usage {
+    resources: ResourceUsage,
+    elapsed: Duration,
+}
+
 /// What each program used in each round, its children included.
 pub(super) struct Usages {
-    ours: Vec<ResourceUsage>,
-    peer: Vec<ResourceUsage>,
+    ours: Vec<Usage>,
+    peer: Vec<Usage>,
 }
 
 impl Usages {
@@ -40,7 +46,7 @@ impl Usages {
     pub(super) fn compare(
         &self,
         name: &'static str,
-        figure: fn(&ResourceUsage) -> f64,
+        figure: fn(&Usage) -> f64,
         unit: &'static str,
         at_most: f64,
     ) -> Comparison {
@@ -55,30 +61,35 @@ pub(super) fn program() -> Result<Command> {
     Ok(Command::new(env::current_exe()?.with_file_name("pmuscope")))
 }
 
-pub(super) fn cpu_ms(usage: &ResourceUsage) -> f64 {
-    (usage.utime + usage.stime).as_secs_f64() * 1e3
+pub(super) fn cpu_ms(usage: &Usage) -> f64 {
+    (usage.resources.utime + usage.resources.stime).as_secs_f64() * 1e3
 }
 
-pub(super) fn memory_mb(usage: &ResourceUsage) -> f64 {
-    usage.maxrss as f64 / 1e6
+pub(super) fn wall_ms(usage: &Usage) -> f64 {
+    usage.elapsed.as_secs_f64() * 1e3
 }
 
-pub(super) fn usage(mut command: Command) -> Result<ResourceUsage> {
+pub(super) fn memory_mb(usage: &Usage) -> f64 {
+    usage.resources.maxrss as f64 / 1e6
+}
+
+pub(super) fn usage(mut command: Command) -> Result<Usage> {
     command.stdout(Stdio::null()).stderr(Stdio::null());
     let name = format!("{command:?}");
     wait_for(start(command)?).context(name)
 }
 
-pub(super) fn start(mut command: Command) -> Result<Child> {
+pub(super) fn start(mut command: Command) -> Result<(Child, Instant)> {
     // Cargo's library path would send each program's loader on a search that users never see.
     command.env_remove("LD_LIBRARY_PATH");
     // Setting an id makes this a `fork`. After a `vfork`, our own memory would count as its peak.
     command.gid(fs::metadata("/proc/self")?.gid());
-    command.spawn().with_context(|| format!("cannot run {command:?}"))
+    let started = Instant::now();
+    Ok((command.spawn().with_context(|| format!("cannot run {command:?}"))?, started))
 }
 
-pub(super) fn wait_for(child: Child) -> Result<ResourceUsage> {
+pub(super) fn wait_for((child, started): (Child, Instant)) -> Result<Usage> {
     let ended = child.wait4()?;
     ensure!(ended.status.success(), "it ended with {}", ended.status);
-    Ok(ended.rusage)
+    Ok(Usage { resources: ended.rusage, elapsed: started.elapsed() })
 }

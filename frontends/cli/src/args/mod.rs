@@ -1,11 +1,14 @@
 //! The command line.
 
 mod browse;
+pub(crate) mod call_graph;
 mod diff;
 mod duration;
 mod expr;
 mod layout;
 mod list;
+mod record;
+mod report;
 mod stat;
 mod tables;
 mod target;
@@ -17,11 +20,14 @@ use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 pub(crate) use browse::BrowseArgs;
+use clap::error::ErrorKind;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 pub(crate) use diff::{ComparisonFormat, DiffArgs, FileArgs, LimitArgs};
 pub(crate) use expr::{CheckArgs, EvalArgs, ExplainArgs, ExprCommand, FormulaArgs, RewriteArgs};
 pub(crate) use layout::{LayoutArgs, RowArgs, StatFormat};
 pub(crate) use list::ListArgs;
+pub(crate) use record::RecordArgs;
+pub(crate) use report::{ReportArgs, ReportFormat};
 pub(crate) use stat::{StatArgs, TimingArgs};
 pub(crate) use tables::{TablesArgs, TablesCommand};
 pub(crate) use target::TargetArgs;
@@ -58,6 +64,12 @@ pub(crate) enum Command {
     /// Find any event or metric, and watch it live on every CPU
     #[command(after_help = browse::EXAMPLES)]
     Browse(BrowseArgs),
+    /// Sample a command, a process or the system into a `perf.data` file
+    #[command(after_help = record::EXAMPLES)]
+    Record(RecordArgs),
+    /// Show where the samples of a profile fell, with their call trees
+    #[command(after_help = report::EXAMPLES)]
+    Report(ReportArgs),
     /// Compare the counts of two recordings, or of two outputs of `perf stat`
     #[command(after_help = diff::EXAMPLES)]
     Diff(DiffArgs),
@@ -86,7 +98,7 @@ pub(crate) enum PlanCommand {
     Topdown(TopdownArgs),
 }
 
-#[derive(Debug, Args)]
+#[derive(Debug, Default, Args)]
 #[command(next_help_heading = "Machine and metrics")]
 pub(crate) struct CatalogArgs {
     /// Use a saved machine: a folder with `sys`, `proc` and `cpuid`
@@ -123,6 +135,7 @@ pub(crate) fn parse() -> Result<Command, Failure> {
     let is_bare = env::args_os().len() == 1 && io::stdout().is_terminal();
     match Cli::try_parse_from(env::args_os().chain(is_bare.then(|| "browse".into()))) {
         Ok(cli) => Ok(cli.command),
+        Err(error) if error.kind() == ErrorKind::DisplayHelp => report::help(&error),
         Err(error) => Err(unsupported::refusal(&error).unwrap_or_else(|| error.exit())),
     }
 }

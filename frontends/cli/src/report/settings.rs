@@ -1,0 +1,112 @@
+//! What the flags of `report` come to.
+
+use std::path::{Path, PathBuf};
+
+use pmuscope_core::CpuList;
+use pmuscope_profile::{Key, Order, Query, Reader, Trees};
+
+use crate::args::{ReportArgs, ReportFormat, call_graph};
+use crate::failure::Failure;
+
+/// perf sorts by these, where here the order is always by weight.
+const WEIGHT_KEYS: [&str; 2] = ["overhead", "overhead_children"];
+
+pub(super) struct Settings {
+    pub(super) file: Option<PathBuf>,
+    pub(super) reader: Reader,
+    pub(super) query: Query,
+    pub(super) trees: Option<Trees>,
+    pub(super) asks_for_trees: bool,
+}
+
+impl Settings {
+    pub(super) fn new(args: &ReportArgs) -> Result<Self, Failure> {
+        let mut file = args.file.clone().or(args.input.clone());
+        let words = args.table.call_graph.as_deref();
+        let trees = match words.map(|words| (words, call_graph::parse(words))) {
+            None => Some(Trees::default()),
+            Some((_, Ok(trees))) => trees,
+            // In `report -g perf.data`, the file looks like the flag's value.
+            Some((name, Err(_))) if file.is_none() && (name == "-" || Path::new(name).exists()) => {
+                file = Some(name.into());
+                Some(Trees::default())
+            }
+            Some((_, Err(cause))) => return Err(Failure::usage(format_args!("-g: {cause}"))),
+        };
+        let table = &args.table;
+        let asks_for_trees =
+            trees.is_some() && (words.is_some() || table.inverted || table.full_callgraph);
+        let trees =
+            trees.filter(|_| asks_for_trees || args.format == ReportFormat::Text).map(|mut it| {
+                it.order = it.order.or(table.inverted.then_some(Order::Caller));
+                it.threshold =
+                    it.threshold.or(table.percent_limit).or(table.full_callgraph.then_some(0.0));
+                it
+            });
+        let is_table = matches!(args.format, ReportFormat::Text | ReportFormat::Jsonl);
+        let is_flat = is_table && table.no_children && trees.is_none();
+        let reader = reader(args)?.callers(!is_flat);
+        Ok(Self { file, reader, query: query(args)?, trees, asks_for_trees })
+    }
+}
+
+fn reader(args: &ReportArgs) -> Result<Reader, Failure> {
+    type Setter = fn(Reader, PathBuf) -> Reader;
+    let symbols = &args.symbols;
+    let mut reader = Reader::new()
+        .inlined(!symbols.no_inline)
+        .demangle(!symbols.no_demangle)
+        .addresses(!symbols.no_show_ip);
+    let paths: [(_, _, Setter); 3] = [
+        ("--symfs", &symbols.symfs, Reader::symfs),
+        ("--kallsyms", &symbols.kallsyms, Reader::kallsyms),
+        ("--vmlinux", &symbols.vmlinux, Reader::vmlinux),
+    ];
+    for (flag, path, set) in paths {
+        let Some(path) = path else { continue };
+        path.metadata()
+            .map_err(|it| Failure::cannot(format_args!("{flag} {}: {it}", path.display())))?;
+        reader = set(reader, path.clone());
+    }
+    Ok(reader)
+}
+
+fn query(args: &ReportArgs) -> Result<Query, Failure> {
+    let (table, filters) = (&args.table, &args.filters);
+    let keys = table.sort.iter().flat_map(|keys| keys.split([',', ' ']));
+    let keys = keys.filter(|key| !key.is_empty() && !WEIGHT_KEYS.contains(key)).map(str::parse);
+    let mut query = Query::new()
+        .sort(keys.collect::<Result<Vec<_>, _>>().map_err(Failure::usage)?)
+        .percent_limit(table.percent_limit.unwrap_or_default())
+        .relative(filters.percentage == "relative");
+    if table.children || table.no_children {
+        query = query.children(table.children);
+    }
+    if let Some(frames) = table.max_stack {
+        query = query.max_stack(frames as usize);
+    }
+    let numbers = |ids: &[i32]| ids.iter().map(i32::to_string).collect();
+    let lists = [
+        (Key::Comm, names(&filters.comms)),
+        (Key::Pid, numbers(&filters.pid)),
+        (Key::Tid, numbers(&filters.tid)),
+        (Key::Cpu, filters.cpu.as_deref().map(cpus).transpose()?.unwrap_or_default()),
+        (Key::Dso, names(&filters.dsos)),
+        (Key::Symbol, names(&filters.symbols)),
+    ];
+    let given = lists.into_iter().filter(|(_, values)| !values.is_empty());
+    Ok(given.fold(query, |query, (key, values)| query.only(key, values)))
+}
+
+fn cpus(list: &str) -> Result<Vec<String>, Failure> {
+    let ranges: Result<Vec<_>, _> = CpuList::ranges(list).collect();
+    let ranges = ranges.map_err(|error| Failure::usage(format_args!("-C: {error}")))?;
+    Ok(ranges.into_iter().flatten().map(|cpu| cpu.to_string()).collect())
+}
+
+/// perf puts commas between names and simpleperf semicolons. A C++ name may hold commas, so a
+/// list is cut both ways.
+fn names(lists: &[String]) -> Vec<String> {
+    let parts = lists.iter().flat_map(|list| list.split(',').chain(list.split(';')));
+    parts.map(|name| name.trim().to_owned()).collect()
+}

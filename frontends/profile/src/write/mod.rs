@@ -1,0 +1,66 @@
+//! Writing views as text, JSON Lines, folded stacks and pprof's format.
+
+mod folded;
+mod graph;
+mod jsonl;
+mod pprof;
+mod text;
+mod trees;
+
+use std::fmt::{self, Display};
+
+pub use trees::{Layout, Trees, Value};
+
+use crate::View;
+
+/// Views of one profile's events, and how much of them to write.
+///
+/// Names come from other people's files, so every format keeps them as text.
+#[derive(Clone, Copy, Debug)]
+pub struct Report<'v, 'p> {
+    views: &'v [View<'p>],
+    trees: Option<Trees>,
+    shows_samples: bool,
+    shows_periods: bool,
+    shows_context: bool,
+}
+
+impl<'v, 'p> Report<'v, 'p> {
+    /// The entries, without their trees.
+    pub fn new(views: &'v [View<'p>]) -> Self {
+        Self { views, trees: None, shows_samples: false, shows_periods: false, shows_context: true }
+    }
+
+    /// Puts each entry's call tree after it.
+    #[must_use]
+    pub fn trees(self, trees: Option<Trees>) -> Self {
+        Self { trees, ..self }
+    }
+
+    /// Whether the text has a column of sample counts.
+    #[must_use]
+    pub fn samples(self, shows_samples: bool) -> Self {
+        Self { shows_samples, ..self }
+    }
+
+    /// Whether the text has a column of periods.
+    #[must_use]
+    pub fn periods(self, shows_periods: bool) -> Self {
+        Self { shows_periods, ..self }
+    }
+
+    /// Whether the text has the lines that start with `#`.
+    #[must_use]
+    pub fn context(self, shows_context: bool) -> Self {
+        Self { shows_context, ..self }
+    }
+}
+
+/// Without the error that adding up fractions leaves in the last digits.
+fn rounded(period: f64) -> f64 {
+    if period.fract() == 0.0 { period } else { format!("{period:.11e}").parse().unwrap_or(period) }
+}
+
+fn period(period: f64) -> impl Display {
+    fmt::from_fn(move |f| rounded(period).fmt(f))
+}
