@@ -3,7 +3,7 @@ use core::ops::Range;
 
 use pmuscope_expr::Span;
 
-use crate::Errno;
+use crate::{Errno, Missing};
 
 /// Why a machine, a plan or its counters could not be had.
 ///
@@ -104,6 +104,17 @@ impl Error {
         self.span.map(Span::range)
     }
 
+    /// What on the machine stands in the way, if the fault is not in the request.
+    pub fn obstacle(&self) -> Option<Missing> {
+        Some(match self.kind {
+            ErrorKind::Tracefs(Errno::EACCES | Errno::EPERM) => Missing::TracefsUnreadable,
+            ErrorKind::Tracefs(Errno::ENOENT) => Missing::TracefsUnmounted,
+            ErrorKind::Tracefs(errno) | ErrorKind::Control(errno) => Missing::Refused(errno),
+            ErrorKind::TooFewDescriptors { .. } => Missing::DescriptorLimit,
+            _ => return None,
+        })
+    }
+
     pub(crate) fn is_task_gone(&self) -> bool {
         matches!(self.kind, ErrorKind::TaskGone(_))
     }
@@ -141,15 +152,10 @@ impl fmt::Display for Error {
             ErrorKind::AbsentPmu => {
                 f.write_str("the CPU has this event, but the kernel offers no PMU for its unit")
             }
-            ErrorKind::Tracefs(Errno::EACCES | Errno::EPERM) => f.write_str(
-                "this user may not read /sys/kernel/tracing, which names the tracepoints; \
-                 run as root",
-            ),
-            ErrorKind::Tracefs(Errno::ENOENT) => f.write_str(
-                "tracefs, which names the tracepoints, is not mounted; \
-                 run `mount -t tracefs nodev /sys/kernel/tracing` as root",
-            ),
-            ErrorKind::Tracefs(errno) => write!(f, "cannot read /sys/kernel/tracing: {errno}"),
+            ErrorKind::Tracefs(errno) => match self.obstacle().map(|it| (it, it.remedy())) {
+                Some((cause, Some(remedy))) => write!(f, "{cause}; {remedy}"),
+                _ => write!(f, "cannot read /sys/kernel/tracing: {errno}"),
+            },
             ErrorKind::ValueTooLarge { max } => {
                 write!(
                     f,

@@ -74,6 +74,7 @@ pub use counters::{CounterStorage, Counters, Snapshot, SnapshotStorage, Target};
 pub use error::{Error, ErrorKind};
 pub use kernel::{Attr, Control, CpuIdentity, Descriptor, Errno, Flag, Kernel, Rate, Subject};
 pub use machine::{Machine, MachineStorage, Pmu};
+pub use plan::{BoundFormula, Input, Operand, PlannedMetric};
 #[cfg(feature = "alloc")]
 pub use plan::{Calculation, GivenEvent};
 pub use plan::{CounterProbe, Meaning, Plan, PlanStorage, PlannedCounter, Planner, Scope};
@@ -82,7 +83,7 @@ pub use recording::{Occasion, Recorder};
 #[cfg(feature = "replay")]
 pub use recording::{Recorded, RecordedPlan, RecordingError, RecordingReader};
 pub use resolve::each_tracepoint;
-pub use results::{Aggregation, GivenCount, Location, ResultStorage, Results, Row};
+pub use results::{Aggregation, GivenCount, Location, RawCount, ResultStorage, Results, Row};
 pub use syntax::CpuList;
 pub use table::{Model, Table, TableError};
 pub use topdown::{Breakdown, Node, Topdown, TopdownStorage, Verdict};

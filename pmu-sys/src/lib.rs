@@ -61,6 +61,7 @@ mod exec;
 mod exit;
 mod fd;
 mod files;
+mod known_loop;
 mod limit;
 mod linux;
 #[cfg(feature = "math")]
@@ -78,6 +79,7 @@ pub use alarm::Alarm;
 pub use child::Child;
 pub use command::Command;
 pub use exit::Exit;
+pub use known_loop::known_loop;
 pub use limit::{descriptor_limit, raise_descriptor_limit};
 pub use linux::Linux;
 pub use ring::{Ring, page_size};

@@ -1,10 +1,12 @@
 //! The kernel's `perf_event_attr`.
 
-use pmuscope_core::Attr;
+use pmuscope_core::{Attr, Rate};
 
 const FORMAT_TOTAL_TIME_ENABLED: u64 = 1 << 0;
 const FORMAT_TOTAL_TIME_RUNNING: u64 = 1 << 1;
 pub(crate) const FORMAT_GROUP: u64 = 1 << 3;
+
+const FLAG_FREQ: u64 = 1 << 10;
 
 /// Published sizes of the structure, each named for its last field.
 const SIZE_TO_CONFIG1: u32 = 64;
@@ -19,7 +21,7 @@ pub(crate) struct RawAttr {
     pmu_type: u32,
     pub(crate) size: u32,
     config: u64,
-    pub(crate) sample_period: u64,
+    sample_period: u64,
     pub(crate) sample_type: u64,
     pub(crate) read_format: u64,
     pub(crate) flags: u64,
@@ -37,12 +39,18 @@ pub(crate) struct RawAttr {
 
 impl From<&Attr> for RawAttr {
     fn from(attr: &Attr) -> Self {
+        let (sample_period, frequency_flag) = match attr.rate() {
+            Some(Rate::Frequency(hertz)) => (hertz, FLAG_FREQ),
+            Some(Rate::Period(events)) => (events, 0),
+            None => (0, 0),
+        };
         Self {
             pmu_type: attr.pmu_type(),
             size: smallest_size(attr.config2(), attr.config3()),
             config: attr.config(),
+            sample_period,
             read_format: FORMAT_GROUP | FORMAT_TOTAL_TIME_ENABLED | FORMAT_TOTAL_TIME_RUNNING,
-            flags: attr.flag_bits(),
+            flags: attr.flag_bits() | frequency_flag,
             breakpoint_type: attr.breakpoint_type(),
             config1: attr.config1(),
             config2: attr.config2(),

@@ -23,7 +23,6 @@ const FORMAT_LOST: u64 = 1 << 4;
 
 const FLAG_MMAP: u64 = 1 << 8;
 const FLAG_COMM: u64 = 1 << 9;
-const FLAG_FREQ: u64 = 1 << 10;
 const FLAG_TASK: u64 = 1 << 13;
 const FLAG_WATERMARK: u64 = 1 << 14;
 const FLAG_MMAP_DATA: u64 = 1 << 17;
@@ -78,17 +77,9 @@ impl SampleAttr {
         raw.flags |= FLAG_SAMPLE_ID_ALL;
         raw.read_format = FORMAT_ID;
         raw.sample_type = SAMPLE_IDENTIFIER | SAMPLE_IP | SAMPLE_TID | SAMPLE_TIME | SAMPLE_CPU;
-        match attr.rate() {
-            Some(Rate::Frequency(hertz)) => {
-                (raw.sample_period, raw.flags) = (hertz, raw.flags | FLAG_FREQ);
-                raw.sample_type |= SAMPLE_PERIOD;
-            }
-            Some(Rate::Period(events)) => {
-                raw.sample_period = events;
-                // Asked for the period, the kernel samples a software event every time.
-                raw.sample_type |= if events == 1 { SAMPLE_PERIOD } else { 0 };
-            }
-            None => {}
+        // Asked for a fixed period, the kernel samples a software event every time.
+        if matches!(attr.rate(), Some(Rate::Frequency(_) | Rate::Period(1))) {
+            raw.sample_type |= SAMPLE_PERIOD;
         }
         if attr.pmu_type() == Attr::TRACEPOINT {
             raw.sample_type |= SAMPLE_RAW;

@@ -67,6 +67,14 @@ impl<'a> Catalog<'a> {
         Self { definitions, ..self }
     }
 
+    /// The same table and metrics for a later look at the machine, as when a CPU has gone offline.
+    #[must_use]
+    pub fn for_machine(self, machine: &'a Machine<'a>) -> Self {
+        let fresh =
+            self.table.map_or_else(|| Self::new(machine), |it| Self::with_table(machine, it));
+        Self { definitions: self.definitions, ..fresh }
+    }
+
     /// The machine.
     pub fn machine(&self) -> &'a Machine<'a> {
         self.machine

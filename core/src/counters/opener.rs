@@ -66,6 +66,7 @@ impl Opener<'_, '_> {
             Placement::CgroupOnCpus => {
                 let [root, name] = [plan.cgroup_root, plan.event(leader.event).heading.cgroup]
                     .map(|text| plan.text(text));
+                let name = if let Target::Cgroup(other) = self.target { other } else { name };
                 let path = short_text::<{ MAX_PATH_BYTES as usize }>(format_args!("{root}/{name}"))
                     .ok_or(ErrorKind::Limit { what: "bytes in a path", max: MAX_PATH_BYTES })?;
                 cpus.try_for_each(|(place, cpu)| {

@@ -1,8 +1,10 @@
 //! From the kernel's error number to its cause. One number has many, so this tries things out.
 
 use super::attempt::Site;
+use crate::kernel::Files;
+use crate::machine::lacks_sscofpmf;
 use crate::plan::CounterEntry;
-use crate::{Attr, Errno, Kernel, Machine, Missing, Subject};
+use crate::{Attr, Errno, Kernel, Machine, Missing, Rate, Subject};
 
 pub(super) fn explain(
     kernel: &dyn Kernel,
@@ -12,15 +14,21 @@ pub(super) fn explain(
     errno: Errno,
 ) -> Missing {
     let is_cgroup = matches!(site.subject, Subject::Cgroup(_));
+    let is_on_core = machine.pmu(counter.pmu).is_core();
     match errno {
+        // A filter may claim that there is no such call, but the kernel's settings give it away.
+        Errno::ENOSYS if machine.paranoid().is_some() && is_filtered(kernel) => Missing::Seccomp,
         Errno::ENOSYS => Missing::NoPerfEvents,
         // Permission is checked first, and getting it would not help.
-        _ if machine.pmu(counter.pmu).is_core() && !machine.has_core_pmu() => machine.no_pmu(),
-        Errno::EACCES | Errno::EPERM => why_forbidden(kernel, machine, site),
+        _ if is_on_core && !machine.has_core_pmu() => machine.no_pmu(),
+        Errno::EACCES | Errno::EPERM => why_forbidden(kernel, machine, site, errno),
         Errno::ENOENT | Errno::ENOTDIR | Errno::EBADF
             if is_cgroup && !site.allows(kernel, Attr::DUMMY) =>
         {
             Missing::NoSuchCgroup
+        }
+        Errno::EOPNOTSUPP if is_on_core && can_only_be_counted(kernel, counter.attr, site) => {
+            Missing::NoOverflowInterrupt { lacks_sscofpmf: lacks_sscofpmf(Files(kernel)) }
         }
         Errno::EBUSY | Errno::ENOSPC => Missing::Busy,
         Errno::EINVAL if counter.attr.pmu_type() == Attr::BREAKPOINT => Missing::BadBreakpoint,
@@ -33,11 +41,20 @@ pub(super) fn explain(
 
 /// Levels above 2 forbid everything on Debian's, Ubuntu's and Android's kernels, and no more than
 /// 2 on others, so the level alone does not tell.
-fn why_forbidden(kernel: &dyn Kernel, machine: &Machine<'_>, site: Site<'_>) -> Missing {
+fn why_forbidden(
+    kernel: &dyn Kernel,
+    machine: &Machine<'_>,
+    site: Site<'_>,
+    errno: Errno,
+) -> Missing {
     let level = machine.paranoid().unwrap_or(i8::MIN);
     let is_task = matches!(site.subject, Subject::Thread(_));
     let may_watch = |subject| Site { subject, cpu: None, ..site }.allows(kernel, Attr::DUMMY);
     let allowed_at = match (may_watch(Subject::Thread(0)), is_task) {
+        // The level refuses with `EACCES`, and containers' filters with `EPERM`.
+        (false, _) if (level <= 2 || errno == Errno::EPERM) && is_filtered(kernel) => {
+            return Missing::Seccomp;
+        }
         (false, _) if level <= 2 => return Missing::Forbidden,
         (_, false) => 0,
         (false, true) => 2,
@@ -45,4 +62,16 @@ fn why_forbidden(kernel: &dyn Kernel, machine: &Machine<'_>, site: Site<'_>) -> 
         (true, true) => return Missing::NotOwner,
     };
     if level > allowed_at { Missing::Paranoid { level, allowed_at } } else { Missing::Forbidden }
+}
+
+fn is_filtered(kernel: &dyn Kernel) -> bool {
+    let has_filter = |status: &str| status.lines().any(|line| line == "Seccomp:\t2");
+    Files(kernel).read(format_args!("/proc/self/status"), has_filter) == Ok(true)
+}
+
+fn can_only_be_counted(kernel: &dyn Kernel, attr: Attr, site: Site<'_>) -> bool {
+    let counted = attr.with_rate(Rate::Period(0));
+    attr.rate().is_some()
+        && attr.precise_ip() == 0
+        && [counted, counted.for_user_side()].into_iter().any(|attr| site.allows(kernel, attr))
 }

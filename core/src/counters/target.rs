@@ -16,6 +16,8 @@ pub enum Target<'a> {
     Command(u32),
     /// None, for a plan whose [`Scope`](crate::Scope) is CPUs.
     Cpus,
+    /// As [`Target::Cpus`], with this cgroup in place of the plan's. So one plan serves many.
+    Cgroup(&'a str),
 }
 
 impl Target<'_> {
@@ -35,7 +37,7 @@ impl Target<'_> {
                 let listed = files.each_name(format_args!("/proc/{pid}/task"), add)?;
                 listed.map_err(|_| ErrorKind::TaskGone(pid).into())
             }),
-            Self::Cpus => Ok(()),
+            Self::Cpus | Self::Cgroup(_) => Ok(()),
         }?;
         threads.sort_unique(0);
         Ok(())

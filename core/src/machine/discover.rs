@@ -1,6 +1,6 @@
 //! Reading the PMUs from sysfs.
 
-use super::identify::{arm_identity, identify};
+use super::identify::{arm_identity, identify, lacks_pmu_node};
 use super::pmu::{Attribute, PmuEntry};
 use super::pmu_name::{family, natural_order};
 use super::{Machine, PmuKind};
@@ -30,6 +30,8 @@ impl Machine<'_> {
         if !self.lists.pmus.iter().any(|pmu| pmu.kind == PmuKind::Core) {
             // A sandbox may hide the list. Then only opening a counter can tell.
             self.lacks_core_pmu = listed.is_ok();
+            self.lacks_pmu_node =
+                !self.identity.is_virtualized() && lacks_pmu_node(files, self.cpus()[0].number);
             self.add_pmu("cpu", Attr::RAW, PmuKind::Core)?;
         }
         self.completed()

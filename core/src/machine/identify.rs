@@ -39,6 +39,26 @@ pub(super) fn has_persistent_memory(files: Files<'_>) -> bool {
     listed.is_ok() && found
 }
 
+/// Whether it is a RISC-V CPU without the extension for overflow interrupts.
+pub(crate) fn lacks_sscofpmf(files: Files<'_>) -> bool {
+    let lacks = |cpuinfo: &str| field(cpuinfo, "isa").is_some_and(|isa| !isa.contains("sscofpmf"));
+    files.read(format_args!("/proc/cpuinfo"), lacks) == Ok(true)
+}
+
+/// Whether it is an Arm machine whose device tree has no node for the CPU's PMU.
+///
+/// Such a node has no address, which tells it from the power management units of the same name.
+pub(super) fn lacks_pmu_node(files: Files<'_>, first_cpu: u32) -> bool {
+    let has_node = |folder| {
+        let mut found = false;
+        let mut look = |name: &str| found |= name.contains("pmu") && !name.contains('@');
+        files.0.list_dir(folder, &mut look).map(|()| found)
+    };
+    arm_identity(files, first_cpu).is_some()
+        && has_node("/sys/firmware/devicetree/base") == Ok(false)
+        && has_node("/sys/firmware/devicetree/base/soc") != Ok(true)
+}
+
 fn field<'t>(cpuinfo: &'t str, wanted: &str) -> Option<&'t str> {
     let mut fields = cpuinfo.lines().filter_map(|line| line.split_once(':'));
     fields.find(|(key, _)| key.trim() == wanted).map(|(_, value)| value.trim())

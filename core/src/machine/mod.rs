@@ -13,7 +13,7 @@ mod record;
 mod restore;
 mod topology;
 
-pub(crate) use identify::nominal_hz;
+pub(crate) use identify::{lacks_sscofpmf, nominal_hz};
 pub use pmu::Pmu;
 pub(crate) use pmu::{Alias, PmuId, PmuKind};
 #[cfg(feature = "alloc")]
@@ -58,6 +58,7 @@ pub struct Machine<'s> {
     has_watchdog: bool,
     paranoid: Option<i8>,
     lacks_core_pmu: bool,
+    lacks_pmu_node: bool,
     is_assumed: bool,
     /// Some dies of one socket have cores of the same number.
     cores_need_dies: bool,
@@ -92,6 +93,7 @@ impl<'s> Machine<'s> {
             has_watchdog: false,
             paranoid: None,
             lacks_core_pmu: false,
+            lacks_pmu_node: false,
             is_assumed: false,
             cores_need_dies: false,
             has_pmem: None,
@@ -150,7 +152,8 @@ impl<'s> Machine<'s> {
         Pmu::new(&self.lists, id)
     }
 
-    pub(crate) fn has_watchdog(&self) -> bool {
+    /// Whether the NMI watchdog is on, and so holds a counter of each core.
+    pub fn has_watchdog(&self) -> bool {
         self.has_watchdog
     }
 
@@ -160,11 +163,15 @@ impl<'s> Machine<'s> {
 
     /// Why there are no hardware events, if there is no core PMU.
     pub(crate) fn no_pmu(&self) -> Missing {
-        Missing::NoPmu { virtualized: self.identity.is_virtualized() }
+        if self.lacks_pmu_node {
+            Missing::NoPmuInDeviceTree
+        } else {
+            Missing::NoPmu { virtualized: self.identity.is_virtualized() }
+        }
     }
 
     /// The `perf_event_paranoid` level.
-    pub(crate) fn paranoid(&self) -> Option<i8> {
+    pub fn paranoid(&self) -> Option<i8> {
         self.paranoid
     }
 }

@@ -2,6 +2,7 @@
 
 mod assignment;
 mod bind;
+mod bound;
 #[cfg(feature = "alloc")]
 mod calculate;
 mod capacity;
@@ -33,6 +34,7 @@ mod topdown;
 
 use pmuscope_expr::Op;
 
+pub use bound::{BoundFormula, Input, Operand, PlannedMetric};
 #[cfg(feature = "alloc")]
 pub use calculate::Calculation;
 #[cfg(feature = "alloc")]

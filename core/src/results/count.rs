@@ -2,6 +2,7 @@
 
 use pmuscope_expr::Value;
 
+use super::RawCount;
 use super::estimate::{Estimate, Window};
 use super::period::{Period, Reading};
 use crate::machine::Cpu;
@@ -34,6 +35,8 @@ pub(super) struct Measurement<'s> {
 #[derive(Default)]
 struct Sum {
     value: f64,
+    /// Before scaling.
+    raw: f64,
     time_running: f64,
     /// How long the readings would have run without multiplexing.
     time_wanted: f64,
@@ -75,6 +78,21 @@ impl Measurement<'_> {
         };
         count.estimate.notes = count.estimate.notes.union(event.notes);
         count
+    }
+
+    /// An event's readings on all CPUs, added up as they are.
+    pub(super) fn raw(self, id: EventId) -> Result<RawCount, Missing> {
+        let sum = self.sum(id, None::<&core::slice::Iter<'_, Cpu>>);
+        if sum.failures == sum.readings {
+            return Err(sum.first_failure.unwrap_or(Missing::NotOnTheseCpus));
+        }
+        Ok(RawCount {
+            value: sum.raw,
+            time_enabled_ns: sum.time_wanted,
+            time_running_ns: sum.time_running,
+            scale: self.plan.event(id).scale,
+            left_out: sum.first_failure,
+        })
     }
 
     fn sum<'c>(self, id: EventId, cpus: Option<&(impl Iterator<Item = &'c Cpu> + Clone)>) -> Sum {
@@ -183,6 +201,7 @@ impl Sum {
         } else {
             self.time_unseen += wanted;
         }
+        self.raw += value;
         self.time_wanted += wanted;
         self.time_running += running;
         self.notes = self.notes.union(notes);

@@ -6,6 +6,7 @@ mod formulas;
 mod given;
 mod location;
 mod period;
+mod raw;
 mod row;
 mod slices;
 mod spread;
@@ -16,6 +17,7 @@ use pmuscope_expr::Evaluator;
 
 pub use given::GivenCount;
 pub use location::{Aggregation, Location};
+pub use raw::RawCount;
 pub use row::Row;
 
 use crate::machine::{Cpu, PmuKind};

@@ -1,13 +1,15 @@
 use core::fmt;
 
+use super::count::Measurement;
 use super::estimate::{Estimate, Window};
+use super::period::Period;
 use super::slices::coverage_factor;
 use super::tally::Tally;
-use super::{Aggregation, Location, Results};
+use super::{Aggregation, Location, RawCount, Results};
 use crate::counters::BATCHES;
 use crate::plan::{EventId, Heading, MetricId, Placement, Role, Source, Timer};
 use crate::trust::Notes;
-use crate::{Missing, Note, Trust};
+use crate::{Missing, Note, Snapshot, Trust};
 
 /// An event's count or a metric's value at one location, with its standing.
 #[derive(Clone, Copy)]
@@ -180,6 +182,20 @@ impl<'r> Row<'r> {
     /// does not tell.
     pub fn time_running_ns(self) -> Option<f64> {
         Some(self.tally().count.time_running).filter(|time| !time.is_nan())
+    }
+
+    /// What an event's counters gained between two snapshots, on all of the plan's CPUs.
+    ///
+    /// There is none for a row that has no counters, or for the snapshots of another plan.
+    pub fn raw_between(
+        self,
+        earlier: &Snapshot<'_>,
+        later: &Snapshot<'_>,
+    ) -> Option<Result<RawCount, Missing>> {
+        let (Quantity::Event(id), plan) = (self.quantity, self.results.plan) else { return None };
+        let fits = [earlier, later].iter().all(|it| it.cells().len() == plan.cells as usize);
+        let period = Period { earlier: Some(earlier), later, disturbance: None };
+        (fits && !plan.counters_of(id).is_empty()).then(|| Measurement { plan, period }.raw(id))
     }
 
     /// How many readings an event adds up: one for each PMU instance and CPU.

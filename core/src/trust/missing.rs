@@ -13,6 +13,8 @@ pub enum Missing {
         /// Whether the CPU is known to run under a hypervisor.
         virtualized: bool,
     },
+    /// The device tree has no node for the CPU's PMU, so no driver took it.
+    NoPmuInDeviceTree,
     /// The kernel was built without perf events.
     NoPerfEvents,
     /// The CPU or its driver cannot count the event.
@@ -30,7 +32,9 @@ pub enum Missing {
     },
     /// The task belongs to another user, or may not be traced.
     NotOwner,
-    /// Something other than `perf_event_paranoid` forbids it.
+    /// A seccomp filter, such as a container's, blocks `perf_event_open`.
+    Seccomp,
+    /// Something other than `perf_event_paranoid` or a seccomp filter forbids it.
     Forbidden,
     /// The event only happens in the kernel, and the kernel side is not counted.
     KernelExcluded,
@@ -71,6 +75,35 @@ pub enum Missing {
     NotInFile,
     /// The imported file has the count in a unit that cannot be turned back into events.
     UnknownScale,
+    /// The PMU counts, and has no interrupt to take samples with.
+    NoOverflowInterrupt {
+        /// Whether it is a RISC-V CPU without the extension for that.
+        lacks_sscofpmf: bool,
+    },
+    /// The NMI watchdog keeps a counter for itself.
+    Watchdog,
+    /// tracefs is not mounted.
+    TracefsUnmounted,
+    /// This user may not read tracefs.
+    TracefsUnreadable,
+    /// `kptr_restrict` hides the kernel's addresses.
+    KptrRestrict {
+        /// The level in force.
+        level: u8,
+    },
+    /// The limit on file descriptors is too low.
+    DescriptorLimit,
+    /// This user may not lock enough memory for samples.
+    LockedMemory,
+    /// No table describes the CPU.
+    UnknownCpu,
+    /// The CPU's table has no top-down tree.
+    NoTopdownTree,
+    /// The kernel does not let programs read counters without a system call.
+    NoDirectReads {
+        /// Whether the setting is x86's `rdpmc`, as opposed to `perf_user_access`.
+        is_rdpmc: bool,
+    },
 }
 
 impl Missing {
@@ -100,6 +133,10 @@ impl Missing {
                 "in a virtual machine, turn on the virtual PMU; \
                  on a board, add the PMU to the device tree"
             }
+            Self::NoPmuInDeviceTree => {
+                "add a `pmu` node with its interrupts to the device tree, or in a virtual machine \
+                 turn on the virtual PMU"
+            }
             Self::NoPerfEvents => "use a kernel built with CONFIG_PERF_EVENTS",
             Self::Paranoid { allowed_at: 2.., .. } => {
                 "run `sysctl kernel.perf_event_paranoid=2` as root, or run as root"
@@ -111,9 +148,11 @@ impl Missing {
                 "run `sysctl kernel.perf_event_paranoid=0` as root, or get CAP_PERFMON"
             }
             Self::NotOwner => "run as the task's owner, or as root",
-            Self::Forbidden => {
-                "allow perf_event_open in the container or security policy, or get CAP_PERFMON"
+            Self::Seccomp => {
+                "start the container with `--cap-add PERFMON`, or allow perf_event_open in the \
+                 filter: for a systemd unit, `SystemCallFilter=perf_event_open`"
             }
+            Self::Forbidden => "allow perf events in the security policy, or get CAP_PERFMON",
             Self::KernelExcluded => "count it without `:u`",
             Self::GroupTooLarge { .. } => "split the group, or write `{...}:W` to let it be split",
             Self::GroupNeverRan => {
@@ -125,6 +164,30 @@ impl Missing {
                 "align the address to a length of 1, 2, 4 or 8; x86 cannot watch reads alone"
             }
             Self::UnknownScale => "give that machine with --machine",
+            Self::NoOverflowInterrupt { .. } => "sample by time: `pmuscope record -e cpu-clock`",
+            Self::Watchdog => "run `sysctl kernel.nmi_watchdog=0` as root",
+            Self::TracefsUnmounted => "run `mount -t tracefs nodev /sys/kernel/tracing` as root",
+            Self::TracefsUnreadable => {
+                "run as root, or have root run `mount -o remount,gid=GROUP,mode=750 \
+                 /sys/kernel/tracing`"
+            }
+            Self::KptrRestrict { level: 2.. } => "run `sysctl kernel.kptr_restrict=1` as root",
+            Self::KptrRestrict { .. } => {
+                "run `sysctl kernel.kptr_restrict=0` as root, or get CAP_SYSLOG"
+            }
+            Self::DescriptorLimit => {
+                "run `prlimit --pid $$ --nofile=65536` as root, or set `LimitNOFILE=` in the unit"
+            }
+            Self::LockedMemory => {
+                "end other recordings, raise `ulimit -l`, or run \
+                 `sysctl kernel.perf_event_mlock_kb=2048` as root"
+            }
+            Self::UnknownCpu => "run `pmuscope tables import` on a newer Linux source tree",
+            Self::NoTopdownTree => "`pmuscope stat -M Everyday` gives IPC and miss rates",
+            Self::NoDirectReads { is_rdpmc: true } => {
+                "run `echo 1 | tee /sys/bus/event_source/devices/cpu*/rdpmc` as root"
+            }
+            Self::NoDirectReads { .. } => "run `sysctl kernel.perf_user_access=1` as root",
             _ => return None,
         })
     }
@@ -137,6 +200,7 @@ impl fmt::Display for Missing {
                 "not supported: this virtual machine has no hardware PMU"
             }
             Self::NoPmu { virtualized: false } => "not supported: the kernel found no hardware PMU",
+            Self::NoPmuInDeviceTree => "not supported: the device tree describes no PMU",
             Self::NoPerfEvents => "not supported: this kernel has no perf events",
             Self::Unsupported => "not supported by this CPU or kernel",
             Self::NoSuchEvent => "not supported: this machine has no such event",
@@ -154,7 +218,8 @@ impl fmt::Display for Missing {
                 );
             }
             Self::NotOwner => "not permitted: this user may not watch that task",
-            Self::Forbidden => "not permitted: a seccomp filter or security policy forbids it",
+            Self::Seccomp => "not permitted: a seccomp filter blocks perf_event_open",
+            Self::Forbidden => "not permitted: a security policy forbids it",
             Self::KernelExcluded => "it only happens in the kernel, which is excluded",
             Self::GroupTooLarge { accepted } => {
                 return write!(
@@ -181,6 +246,25 @@ impl fmt::Display for Missing {
             Self::NotCounted => "not counted: it got no counter, or its task did not run there",
             Self::NotInFile => "not in the file",
             Self::UnknownScale => "the file has it in a unit whose scale only its machine knows",
+            Self::NoOverflowInterrupt { lacks_sscofpmf: true } => {
+                "not supported: without Sscofpmf, a RISC-V CPU's counters raise no interrupt"
+            }
+            Self::NoOverflowInterrupt { .. } => "not supported: this PMU has no overflow interrupt",
+            Self::Watchdog => "the NMI watchdog holds a counter",
+            Self::TracefsUnmounted => "tracefs, which names the tracepoints, is not mounted",
+            Self::TracefsUnreadable => {
+                "this user may not read /sys/kernel/tracing, which names the tracepoints"
+            }
+            Self::KptrRestrict { level } => {
+                return write!(f, "kptr_restrict is {level}, which hides the kernel's addresses");
+            }
+            Self::DescriptorLimit => "too few file descriptors",
+            Self::LockedMemory => "this user may lock no more memory for the samples",
+            Self::UnknownCpu => {
+                "no table describes this CPU, so only the kernel's events have names"
+            }
+            Self::NoTopdownTree => "this CPU's table has no top-down tree",
+            Self::NoDirectReads { .. } => "the kernel does not let programs read the counters",
         })
     }
 }

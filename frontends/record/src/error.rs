@@ -44,7 +44,7 @@ impl fmt::Display for Error {
         match self {
             Self::Counters(error) => error.fmt(f),
             Self::Refused(_) => f.write_str("nothing can be sampled"),
-            Self::LockedMemory => f.write_str("this user may lock no more memory for the samples"),
+            Self::LockedMemory => Missing::LockedMemory.fmt(f),
             Self::System { action, errno } => write!(f, "cannot {action}: {errno}"),
             Self::Tracefs(error) => write!(f, "cannot read the tracepoints' formats: {error}"),
             Self::Write(error) => write!(f, "cannot write the recording: {error}"),

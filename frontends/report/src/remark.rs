@@ -74,7 +74,9 @@ pub(crate) fn perf_placeholder(reason: Missing) -> &'static str {
 /// What people are shown in place of a value, such as `<not permitted>`.
 pub fn placeholder(reason: Missing) -> &'static str {
     match reason {
-        Missing::Paranoid { .. } | Missing::NotOwner | Missing::Forbidden => "<not permitted>",
+        Missing::Paranoid { .. } | Missing::NotOwner | Missing::Seccomp | Missing::Forbidden => {
+            "<not permitted>"
+        }
         Missing::KernelExcluded | Missing::NoSuchCgroup | Missing::NotOnTheseCpus => {
             "<not counted>"
         }

@@ -102,9 +102,7 @@ fn failure(error: Error, destination: Destination<'_>) -> Failure {
             let counting = may_count.then_some("some events can only be counted: try `stat`");
             Failure::cannot(&error).with_hints(reasons).with_hints(counting)
         }
-        Error::LockedMemory => Failure::cannot(error).with_hints([
-            "end other recordings, or raise `ulimit -l` or kernel.perf_event_mlock_kb",
-        ]),
+        Error::LockedMemory => Failure::cannot(error).with_hints(Missing::LockedMemory.remedy()),
         _ => Failure::cannot(error),
     }
 }

@@ -1,0 +1,165 @@
+//! Keeping a request counted while CPUs and cgroups come and go.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::time::Duration;
+
+use pmuscope_core::{
+    Aggregation, Catalog, Counters, Kernel, Results, Row, Snapshot, Target, Topdown,
+};
+
+use crate::notice::Notices;
+use crate::page::Page;
+use crate::planned::Planned;
+use crate::subject::Subject;
+use crate::{Cgroups, Error, Notice, Request};
+
+/// The subject that is no cgroup.
+const SYSTEM: &str = "";
+
+/// Counts for as long as it lives, and writes Prometheus's text format 0.0.4.
+///
+/// Once it is made, nothing ends it: trouble becomes a [`Notice`], and series are left out.
+pub struct Exporter {
+    kernel: &'static dyn Kernel,
+    catalog: Catalog<'static>,
+    request: Request,
+    clock: Box<dyn Fn() -> Duration>,
+    planned: Planned,
+    subjects: BTreeMap<String, Subject>,
+    pub(crate) notices: Notices,
+}
+
+impl Exporter {
+    /// Starts counting. `clock` gives the time since any fixed moment.
+    ///
+    /// Of `catalog` only the table and the user's metrics are kept, since the machine may change.
+    /// Fails if the request is faulty, or if the kernel refuses all of it.
+    pub fn start(
+        kernel: &'static dyn Kernel,
+        catalog: Catalog<'static>,
+        request: Request,
+        clock: impl Fn() -> Duration + 'static,
+    ) -> Result<Self, Error> {
+        let mut notices = Notices::default();
+        let planned = Planned::new(kernel, catalog, &request, &mut notices)?;
+        let (clock, subjects) = (Box::new(clock), BTreeMap::new());
+        let mut exporter = Self { kernel, catalog, request, clock, planned, subjects, notices };
+        exporter.check_countable()?;
+        exporter.follow_subjects()?;
+        if exporter.subjects.is_empty() {
+            exporter.notices.change("no cgroup matches yet; waiting for one");
+        }
+        Ok(exporter)
+    }
+
+    /// Reads the counters now. The metrics are of the last interval, or else of the time so far.
+    pub fn scrape(&mut self) -> String {
+        let read = self.read(false);
+        self.note(read);
+        self.page()
+    }
+
+    /// Reads the counters, computes the metrics, and catches up with the CPUs and cgroups.
+    pub fn end_interval(&mut self) {
+        let read = self.read(true);
+        let replanned = self.follow_cpus();
+        let opened = self.follow_subjects();
+        for outcome in [read, replanned, opened] {
+            self.note(outcome);
+        }
+    }
+
+    /// What has come up since the last call.
+    pub fn take_notices(&mut self) -> Vec<Notice> {
+        self.notices.take()
+    }
+
+    /// The page as of the last read.
+    pub(crate) fn page(&self) -> String {
+        let mut page = Page::default();
+        for (cgroup, subject) in self.subjects.iter().filter(|(_, subject)| subject.is_open()) {
+            page.add(cgroup, subject);
+        }
+        page.into_text()
+    }
+
+    fn note(&mut self, outcome: Result<(), Error>) {
+        outcome.unwrap_or_else(|error| self.notices.trouble(error));
+    }
+
+    fn read(&mut self, ends_interval: bool) -> Result<(), Error> {
+        let Self { planned, subjects, clock, notices, .. } = self;
+        let mut results = Results::new(planned.plan(), Aggregation::All)?;
+        let topdown = Topdown::new(planned.plan(), planned.catalog())?;
+        for subject in subjects.values_mut() {
+            subject.read(planned, &mut results, clock, notices)?;
+            if ends_interval || !subject.has_had_interval {
+                subject.evaluate(&topdown, &mut results, notices)?;
+            }
+            if ends_interval {
+                subject.begin_interval()?;
+            }
+        }
+        Ok(())
+    }
+
+    /// If no new plan can be made, the old counters go on and the next interval tries again.
+    fn follow_cpus(&mut self) -> Result<(), Error> {
+        let has_lost_cpu = self.subjects.values().any(|subject| subject.has_lost_cpu);
+        if has_lost_cpu || self.planned.is_for_other_cpus(self.kernel) {
+            self.planned =
+                Planned::new(self.kernel, self.catalog, &self.request, &mut self.notices)?;
+            self.subjects.values_mut().for_each(Subject::close);
+            let online = self.planned.plan().machine().online_cpus();
+            self.notices.change(format_args!("the CPUs have changed; counting on {online}"));
+        }
+        Ok(())
+    }
+
+    /// One that cannot be opened does not keep the others from it.
+    fn follow_subjects(&mut self) -> Result<(), Error> {
+        let system = || BTreeMap::from([(SYSTEM.to_owned(), 0)]);
+        let present = self.request.cgroups.as_ref().map_or_else(system, Cgroups::present);
+        self.subjects.retain(|name, _| present.contains_key(name));
+        let mut outcome = Ok(());
+        for (name, inode) in present {
+            let target = if name == SYSTEM { Target::Cpus } else { Target::Cgroup(&name) };
+            let subject = self.subjects.entry(name.clone()).or_default();
+            if !subject.is_open_on(inode) {
+                let opened = subject.open(self.kernel, &self.planned, (target, inode), &self.clock);
+                outcome = outcome.and(opened);
+            }
+        }
+        Ok(outcome?)
+    }
+
+    /// The root stands in for cgroups that are yet to come.
+    fn check_countable(&mut self) -> Result<(), Error> {
+        let (plan, mut snapshot) = (self.planned.plan(), Snapshot::new());
+        Counters::open(self.kernel, plan, Target::Cgroup(""))?.read(&mut snapshot)?;
+        snapshot.set_elapsed(Duration::ZERO);
+        let mut results = Results::new(plan, Aggregation::All)?;
+        results.evaluate(&snapshot)?;
+        let rows = || results.counts().chain(results.metrics());
+        let refusal = |row: Row<'_>| {
+            let reason = row.value().err().filter(|reason| reason.is_refusal())?;
+            Some((row.name().to_owned(), reason))
+        };
+        let left_out = results.left_out().map(|(name, reason)| (name.to_owned(), reason));
+        let refusals: Vec<_> = rows().filter_map(refusal).chain(left_out).collect();
+        if rows().all(|row| refusal(row).is_some()) {
+            return Err(Error::Refused(refusals));
+        }
+        for (name, reason) in refusals {
+            self.notices.missing(&name, reason);
+        }
+        Ok(())
+    }
+}
+
+impl fmt::Debug for Exporter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Exporter").field("request", &self.request).finish_non_exhaustive()
+    }
+}

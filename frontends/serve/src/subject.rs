@@ -1,0 +1,190 @@
+//! The counters of the system or of one cgroup, and all that they have counted.
+
+use std::collections::BTreeMap;
+use std::mem;
+use std::time::Duration;
+
+use pmuscope_core::{
+    Counters, Error, Kernel, Missing, Note, RawCount, Results, Row, Snapshot, Target, Topdown,
+    Trust,
+};
+
+use crate::notice::Notices;
+use crate::planned::Planned;
+
+/// Its totals outlive its counters, which are replaced when the CPUs change.
+#[derive(Default)]
+pub(crate) struct Subject {
+    open: Option<Open>,
+    /// By the event's name and PMU.
+    pub(crate) totals: BTreeMap<(String, String), Total>,
+    pub(crate) counted: Duration,
+    pub(crate) gauges: Vec<Gauge>,
+    pub(crate) missing_events: usize,
+    pub(crate) missing_metrics: usize,
+    /// Whether the gauges are of a whole interval yet.
+    pub(crate) has_had_interval: bool,
+    /// A CPU's counters do not come back with it.
+    pub(crate) has_lost_cpu: bool,
+}
+
+struct Open {
+    counters: Counters<'static, &'static dyn Kernel>,
+    inode: u64,
+    interval_start: Snapshot<'static>,
+    previous: Snapshot<'static>,
+    latest: Snapshot<'static>,
+}
+
+#[derive(Default)]
+pub(crate) struct Total {
+    pub(crate) value: f64,
+    pub(crate) enabled_ns: f64,
+    pub(crate) running_ns: f64,
+    pub(crate) is_level: bool,
+    /// What one step is, if it is not simply one occurrence.
+    pub(crate) unit: Option<(f64, String)>,
+    was_read: bool,
+}
+
+pub(crate) struct Gauge {
+    pub(crate) name: String,
+    pub(crate) pmu: String,
+    pub(crate) unit: String,
+    pub(crate) value: f64,
+    pub(crate) trust: Trust,
+}
+
+impl Subject {
+    pub(crate) fn is_open_on(&self, inode: u64) -> bool {
+        self.open.as_ref().is_some_and(|open| open.inode == inode)
+    }
+
+    pub(crate) fn is_open(&self) -> bool {
+        self.open.is_some()
+    }
+
+    pub(crate) fn close(&mut self) {
+        (self.open, self.has_lost_cpu) = (None, false);
+    }
+
+    pub(crate) fn open(
+        &mut self,
+        kernel: &'static dyn Kernel,
+        planned: &Planned,
+        (target, inode): (Target<'_>, u64),
+        clock: &dyn Fn() -> Duration,
+    ) -> Result<(), Error> {
+        self.close();
+        let mut counters = Counters::open(kernel, planned.plan(), target)?;
+        let [mut interval_start, previous, mut latest] = Default::default();
+        counters.start()?;
+        counters.read(&mut latest)?;
+        latest.set_elapsed(clock());
+        Snapshot::copy_from(&mut interval_start, &latest)?;
+        self.open = Some(Open { counters, inode, interval_start, previous, latest });
+        Ok(())
+    }
+
+    /// Adds what has been counted since the last read to the totals.
+    pub(crate) fn read(
+        &mut self,
+        planned: &Planned,
+        results: &mut Results<'_>,
+        clock: &dyn Fn() -> Duration,
+        notices: &mut Notices,
+    ) -> Result<(), Error> {
+        let Some(Open { counters, previous, latest, .. }) = &mut self.open else { return Ok(()) };
+        mem::swap(previous, latest);
+        counters.read(latest)?;
+        let now = clock();
+        latest.set_elapsed(now);
+        self.counted += now.saturating_sub(previous.elapsed().unwrap_or(now));
+        results.evaluate_between(previous, latest)?;
+
+        self.totals.values_mut().for_each(|total| total.was_read = false);
+        self.missing_events = 0;
+        for row in results.counts() {
+            let Some(gain) = row.raw_between(previous, latest) else { continue };
+            match gain.map_or_else(Some, RawCount::left_out) {
+                Some(Missing::CpuWentOffline) => self.has_lost_cpu = true,
+                Some(reason) if gain.is_ok() => {
+                    notices.trouble(format_args!("{}, on some CPUs: {reason}", row.name()));
+                }
+                Some(reason) => notices.missing(row.name(), reason),
+                None => {}
+            }
+            let mut has_value = false;
+            for (name, gain) in planned.names_of(row.name()).zip(gain.iter().cycle()) {
+                let key = (name.to_owned(), row.pmu().unwrap_or_default().to_owned());
+                let total = self.totals.entry(key).or_default();
+                total.add(row, *gain);
+                has_value = total.has_value();
+            }
+            self.missing_events += usize::from(!has_value);
+        }
+        Ok(())
+    }
+
+    /// Computes the metrics from the start of the interval to the last read.
+    pub(crate) fn evaluate(
+        &mut self,
+        topdown: &Topdown<'_>,
+        results: &mut Results<'_>,
+        notices: &mut Notices,
+    ) -> Result<(), Error> {
+        let Some(open) = &self.open else { return Ok(()) };
+        results.evaluate_between(&open.interval_start, &open.latest)?;
+        // A tree can tell that its nodes do not add up.
+        let nodes = topdown.breakdowns(results).flat_map(|breakdown| breakdown.nodes());
+        let trust_as_node: BTreeMap<_, _> =
+            nodes.map(|node| ((node.name(), node.row().pmu()), node.trust())).collect();
+        self.gauges.clear();
+        self.missing_metrics = 0;
+        for row in results.metrics() {
+            match row.value() {
+                Ok(value) => self.gauges.push(Gauge {
+                    name: row.name().to_owned(),
+                    pmu: row.pmu().unwrap_or_default().to_owned(),
+                    unit: row.unit().to_owned(),
+                    value,
+                    trust: *trust_as_node.get(&(row.name(), row.pmu())).unwrap_or(&row.trust()),
+                }),
+                Err(reason) => {
+                    self.missing_metrics += 1;
+                    if reason != Missing::CpuWentOffline {
+                        notices.missing(row.name(), reason);
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn begin_interval(&mut self) -> Result<(), Error> {
+        let Some(open) = &mut self.open else { return Ok(()) };
+        self.has_had_interval = true;
+        open.interval_start.copy_from(&open.latest)
+    }
+}
+
+impl Total {
+    /// Not if it failed at the last read, or has waited for a counter all along.
+    pub(crate) fn has_value(&self) -> bool {
+        self.was_read && (self.running_ns > 0.0 || self.enabled_ns == 0.0)
+    }
+
+    /// An event that is counted in several groups is served from the first.
+    fn add(&mut self, row: Row<'_>, gain: RawCount) {
+        if mem::replace(&mut self.was_read, true) {
+            return;
+        }
+        self.is_level |= row.notes().any(|note| note == Note::Gauge);
+        self.value = if self.is_level { gain.value() } else { self.value + gain.value().max(0.0) };
+        self.enabled_ns += gain.time_enabled_ns();
+        self.running_ns += gain.time_running_ns();
+        if self.unit.is_none() && (gain.scale() != 1.0 || !row.unit().is_empty()) {
+            self.unit = Some((gain.scale(), row.unit().to_owned()));
+        }
+    }
+}
