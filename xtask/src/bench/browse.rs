@@ -4,14 +4,14 @@ use std::fs::File;
 use std::io::{self, Read, Write};
 use std::process::Command;
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use rustix::pty::{OpenptFlags, ioctl_tiocgptpeer, openpt, unlockpt};
 use rustix::termios::{Winsize, tcsetwinsize};
 
 use super::Comparison;
-use super::usage::{Usage, Usages, cpu_ms, memory_mb, program, start, usage, wait_for};
+use super::usage::{Usage, Usages, cpu_ms, memory_mb, program, start, usage, wait_for, wall_ms};
 
 const ROUNDS: usize = 51;
 
@@ -30,9 +30,7 @@ pub(super) fn measure() -> Result<Vec<Comparison>> {
         usage(perf)
     };
     let first_screen = Usages::of_turns(ROUNDS, || browse("", Duration::ZERO), list)?;
-    let clock = Instant::now();
     let live = browse("scontext-switches\r\r", LIVE)?;
-    let elapsed_ms = clock.elapsed().as_secs_f64() * 1e3;
     Ok(vec![
         first_screen.compare(
             "`browse`, first screen, CPU time, against `perf list`",
@@ -43,7 +41,7 @@ pub(super) fn measure() -> Result<Vec<Comparison>> {
         Comparison {
             name: "`browse`, one event live, CPU time, against a core",
             ours: cpu_ms(&live),
-            peer: elapsed_ms,
+            peer: wall_ms(&live),
             unit: "ms",
             at_most: 0.02,
         },

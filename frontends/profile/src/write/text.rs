@@ -41,10 +41,10 @@ impl Report<'_, '_> {
                 write_event(out, view)?;
                 write_titles(out, &strips)?;
             }
-            for (row, entry) in view.entries().iter().enumerate() {
+            self.write_entries(out, view, |out, row| {
                 write_row(out, ' ', &strips, |strip| &strip.cells[row])?;
-                self.trees.map_or(Ok(()), |trees| trees.write(out, view, entry))?;
-            }
+                self.trees.map_or(Ok(()), |trees| trees.write(out, view, &view.entries()[row]))
+            })?;
         }
         Ok(())
     }
@@ -107,7 +107,7 @@ fn write_profile(out: &mut dyn Write, profile: &Profile) -> fmt::Result {
 
 fn write_event(out: &mut dyn Write, view: &View<'_>) -> fmt::Result {
     let event = view.event();
-    let samples = event.samples().map_or("uncounted".to_owned(), |samples| samples.to_string());
+    let samples = event.samples().map_or("unknown".to_owned(), |samples| samples.to_string());
     match event.name() {
         Some(name) => writeln!(out, "# Samples: {samples} of event '{}'", plain(name))?,
         None => writeln!(out, "# Samples: {samples}")?,
