@@ -7,6 +7,7 @@ mod audience;
 mod browse;
 mod compression;
 mod diff;
+mod doctor;
 mod doubt;
 mod expr;
 mod failure;
@@ -23,6 +24,7 @@ mod record;
 mod report;
 mod request;
 mod saved_machine;
+mod serve;
 mod stat;
 mod store;
 mod symbols;
@@ -48,6 +50,8 @@ fn run() -> Result<u8, Failure> {
         Command::Record(args) => return record::run(&args),
         Command::Diff(args) => return diff::run(&args),
         Command::Report(args) => report::run(&args),
+        Command::Doctor(args) => return doctor::run(&args),
+        Command::Serve(args) => serve::run(&args),
         Command::List(args) => list::run(&args),
         Command::Plan(PlanCommand::Stat(args)) => plan::stat(&args),
         Command::Plan(PlanCommand::Topdown(args)) => plan::topdown(&args),

@@ -107,7 +107,7 @@ pub(crate) fn limit_to_cgroups<'a>(
     Ok(())
 }
 
-fn cgroup_root(host: &Host) -> Result<String, Failure> {
+pub(crate) fn cgroup_root(host: &Host) -> Result<String, Failure> {
     if host.origin != Origin::Live {
         return Ok(USUAL_CGROUP_ROOT.to_owned());
     }

@@ -63,8 +63,7 @@ impl Kernel for SavedMachine {
     }
 
     fn identify_cpu(&self) -> CpuIdentity {
-        let id = self.locate("cpuid").and_then(fs::read_to_string).unwrap_or_default();
-        CpuIdentity::new(id.trim())
+        self.folder.as_deref().map(pmuscope_doctor::saved_identity).unwrap_or_default()
     }
 }
 

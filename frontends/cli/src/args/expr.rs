@@ -2,15 +2,17 @@
 
 use std::env;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use clap::{Args, Subcommand};
 
-use super::{CatalogArgs, ResultArgs};
+use super::{CatalogArgs, ResultArgs, duration};
 
 pub(super) const EXAMPLES: &str = r"Examples:
   pmuscope expr eval 'instructions / cycles' --set instructions=900 --set cycles=600
   pmuscope expr simplify '(page\-faults + 0) * (2 * 3)'
   pmuscope expr explain tma_memory_bound --model skylakex
+  pmuscope expr promql insn_per_cycle --by instance
   pmuscope expr check mine.json --model neoverse-n2";
 
 #[derive(Debug, Subcommand)]
@@ -28,6 +30,8 @@ pub(crate) enum ExprCommand {
     Rewrite(RewriteArgs),
     /// Show the tree from a metric down to its events
     Explain(ExplainArgs),
+    /// Print a metric as a Prometheus query over the counters of `serve`
+    Promql(PromqlArgs),
     /// Find syntax errors, unknown events, cycles and duplicate names in metric files
     Check(CheckArgs),
 }
@@ -79,6 +83,29 @@ pub(crate) struct ExplainArgs {
 }
 
 #[derive(Debug, Args)]
+pub(crate) struct PromqlArgs {
+    /// Metrics, metric groups or `NAME = FORMULA`
+    #[arg(value_name = "METRIC", required = true)]
+    pub(crate) metrics: Vec<String>,
+    /// The time that rates are taken over, which must hold two scrapes
+    #[arg(long, value_name = "TIME", default_value = "5m", value_parser = duration::parse_period)]
+    pub(crate) range: Duration,
+    /// Give a result for each value of these labels, such as `instance` or `cgroup`
+    #[arg(long, value_name = "LABELS", value_delimiter = ',')]
+    pub(crate) by: Vec<String>,
+    /// Take only the series with this label; may be repeated
+    #[arg(long = "label", value_name = "NAME=VALUE", value_parser = parse_label)]
+    pub(crate) labels: Vec<(String, String)>,
+    /// Only the metrics of this core type
+    #[arg(long, value_name = "NAME")]
+    pub(crate) pmu: Option<String>,
+    #[command(flatten)]
+    pub(crate) results: ResultArgs,
+    #[command(flatten)]
+    pub(crate) catalog: CatalogArgs,
+}
+
+#[derive(Debug, Args)]
 pub(crate) struct CheckArgs {
     /// Metrics in perf's JSON form. Several files may use each other's metrics
     #[arg(value_name = "FILE", required = true)]
@@ -109,4 +136,9 @@ fn parse_setting(text: &str) -> Result<(String, f64), &'static str> {
         _ if value.contains(',') => Err("a comma is ambiguous; write 1234.5, with no grouping"),
         _ => Err("expected a finite decimal number after the last `=`, such as 1200 or 1.5e9"),
     }
+}
+
+fn parse_label(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text.split_once('=').ok_or("expected a name, `=` and a value: job=web")?;
+    Ok((name.to_owned(), value.to_owned()))
 }

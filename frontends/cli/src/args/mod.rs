@@ -3,12 +3,14 @@
 mod browse;
 pub(crate) mod call_graph;
 mod diff;
+mod doctor;
 mod duration;
 mod expr;
 mod layout;
 mod list;
 mod record;
 mod report;
+mod serve;
 mod stat;
 mod tables;
 mod target;
@@ -23,11 +25,13 @@ pub(crate) use browse::BrowseArgs;
 use clap::error::ErrorKind;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 pub(crate) use diff::{ComparisonFormat, DiffArgs, FileArgs, LimitArgs};
-pub(crate) use expr::{CheckArgs, EvalArgs, ExplainArgs, ExprCommand, FormulaArgs, RewriteArgs};
+pub(crate) use doctor::DoctorArgs;
+pub(crate) use expr::{PromqlArgs, CheckArgs, EvalArgs, ExplainArgs, ExprCommand, FormulaArgs, RewriteArgs};
 pub(crate) use layout::{LayoutArgs, RowArgs, StatFormat};
 pub(crate) use list::ListArgs;
 pub(crate) use record::RecordArgs;
 pub(crate) use report::{ReportArgs, ReportFormat};
+pub(crate) use serve::ServeArgs;
 pub(crate) use stat::{StatArgs, TimingArgs};
 pub(crate) use tables::{TablesArgs, TablesCommand};
 pub(crate) use target::TargetArgs;
@@ -85,6 +89,12 @@ pub(crate) enum Command {
     /// Show the event tables, and import newer ones
     #[command(after_help = tables::EXAMPLES)]
     Tables(TablesArgs),
+    /// Say what works on this machine for this user, and how to fix the rest
+    #[command(after_help = doctor::EXAMPLES)]
+    Doctor(DoctorArgs),
+    /// Count continuously, and serve the counts to Prometheus
+    #[command(after_help = serve::EXAMPLES)]
+    Serve(ServeArgs),
 }
 
 #[derive(Debug, Subcommand)]

@@ -5,6 +5,7 @@ mod eval;
 mod explain;
 mod outline;
 mod print;
+mod promql;
 mod rewrite;
 
 use pmuscope_core::Pmu;
@@ -21,6 +22,7 @@ pub(crate) fn run(command: &ExprCommand) -> Result<(), Failure> {
         ExprCommand::Python(args) => print::run(args, |formula| formula.to_python()),
         ExprCommand::Rewrite(args) => rewrite::run(args),
         ExprCommand::Explain(args) => explain::run(args),
+        ExprCommand::Promql(args) => promql::run(args),
         ExprCommand::Check(args) => check::run(args),
     }
 }

@@ -1,0 +1,56 @@
+//! `expr promql`: a metric as a query over what `serve` exports.
+
+use pmuscope_report::{JsonObject, plain};
+use pmuscope_serve::{Error, Query, Selection, queries};
+
+use super::chosen_pmus;
+use crate::args::{Format, PromqlArgs};
+use crate::failure::Failure;
+use crate::host::Host;
+use crate::message::Message;
+use crate::output::{Destination, Output};
+use crate::serve::failure;
+
+pub(super) fn run(args: &PromqlArgs) -> Result<(), Failure> {
+    let (host, lists) = Host::for_metrics(&args.catalog, &args.metrics)?;
+    let queries = translate(args, &lists, &host).map_err(|error| failure(error, &host))?;
+    let queries = narrow(queries, args.pmu.as_deref(), &host)?;
+    let has_none = |query: &Query| Some(format!("{}: {}", query.metric(), query.text().err()?));
+    let lacking: Vec<_> = queries.iter().filter_map(has_none).collect();
+    if lacking.len() == queries.len() {
+        return Err(Failure::cannot("there is no query for this machine").with_hints(lacking));
+    }
+    for note in host.assumptions(None).into_iter().chain(lacking) {
+        Message::new(note).print();
+    }
+    let path = args.results.output.as_deref();
+    Destination::named(path, false).map_or(Ok(()), |it| it.spare(&args.catalog.metrics_files))?;
+    let mut written = queries.iter().filter_map(|query| Some((query, query.text().ok()?)));
+    Output::named(path)?.emit(|out| {
+        written.try_for_each(|(query, text)| match args.results.format {
+            Format::Jsonl => JsonObject::row(out, "query")
+                .text("name", query.metric())
+                .text_or_null("pmu", query.core_type())
+                .text("query", text)
+                .end(),
+            Format::Text if queries.len() == 1 => writeln!(out, "{text}"),
+            Format::Text => {
+                let pmu = query.core_type().map(|pmu| format!(" [{pmu}]")).unwrap_or_default();
+                writeln!(out, "# {}\n{text}", plain(format_args!("{}{pmu}", query.metric())))
+            }
+        })
+    })
+}
+
+fn translate(args: &PromqlArgs, lists: &[String], host: &Host) -> Result<Vec<Query>, Error> {
+    let selection = args.by.iter().try_fold(Selection::new(args.range), |it, name| it.by(name))?;
+    let selection = args.labels.iter().try_fold(selection, |it, (name, text)| it.only(name, text))?;
+    queries(host.catalog(), host.kernel, &lists.join(","), &selection)
+}
+
+fn narrow(mut queries: Vec<Query>, pmu: Option<&str>, host: &Host) -> Result<Vec<Query>, Failure> {
+    if let Some(pmus) = chosen_pmus(pmu, host)? {
+        queries.retain(|it| it.core_type().is_none_or(|own| pmus.iter().any(|it| it.name() == own)));
+    }
+    Ok(queries)
+}

@@ -1,0 +1,82 @@
+//! The running machine.
+
+use std::hint::black_box;
+use std::io;
+
+use memmap2::{Advice, MmapMut};
+use pmuscope_core::{Counters, CpuList, Errno, Kernel, Plan, Target};
+use pmuscope_sys::{Direct, Linux, Ring, known_loop, page_size, raise_descriptor_limit};
+use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
+
+use crate::{System, Workload};
+
+/// The running machine. Dropping it lets the thread run where it could before.
+#[derive(Debug)]
+pub struct Live {
+    kernel: Linux,
+    allowed_cpus: Option<CpuSet>,
+}
+
+impl Live {
+    /// The machine as the calling thread finds it.
+    pub fn new() -> Self {
+        Self { kernel: Linux::new(), allowed_cpus: sched_getaffinity(None).ok() }
+    }
+}
+
+impl Default for Live {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl System for Live {
+    fn kernel(&self) -> &dyn Kernel {
+        &self.kernel
+    }
+
+    fn move_to(&self, cpus: CpuList<'_>) -> bool {
+        let mut set = CpuSet::new();
+        let numbers = cpus.as_slice().iter().map(|&cpu| cpu as usize);
+        numbers.filter(|&cpu| cpu < CpuSet::MAX_CPU).for_each(|cpu| set.set(cpu));
+        sched_setaffinity(None, &set).is_ok()
+    }
+
+    fn run(&self, workload: Workload) -> Result<(), Errno> {
+        match workload {
+            Workload::Laps(laps) => known_loop(laps),
+            Workload::Pages(pages) => touch_new_pages(pages).map_err(|_| Errno::ENOMEM)?,
+        }
+        Ok(())
+    }
+
+    fn map_buffers(&self, cpus: CpuList<'_>, bytes: usize) -> Result<(), Errno> {
+        let rings = cpus.as_slice().iter().map(|&cpu| Ring::new(cpu, bytes));
+        rings.collect::<Result<Vec<_>, _>>().map(drop)
+    }
+
+    fn reads_directly(&self, plan: &Plan<'_>) -> bool {
+        let direct = Direct::new(plan);
+        let counters = Counters::open(&direct, plan, Target::CallingThread);
+        counters.is_ok_and(|mut counters| counters.start().is_ok() && direct.reads_registers())
+    }
+
+    fn descriptor_limit(&self) -> Result<u64, Errno> {
+        raise_descriptor_limit()
+    }
+}
+
+impl Drop for Live {
+    fn drop(&mut self) {
+        let _ = self.allowed_cpus.map(|cpus| sched_setaffinity(None, &cpus));
+    }
+}
+
+fn touch_new_pages(pages: usize) -> io::Result<()> {
+    let page_size = page_size();
+    let mut memory = MmapMut::map_anon(pages * page_size)?;
+    // One fault would bring in many pages. A kernel without huge pages refuses the advice.
+    let _ = memory.advise(Advice::NoHugePage);
+    memory.iter_mut().step_by(page_size).for_each(|byte| *black_box(byte) = 1);
+    Ok(())
+}

@@ -1,0 +1,65 @@
+//! Counting for a moment, by the same steps as every command, so that the causes are the same too.
+
+use std::num::NonZeroUsize;
+
+use pmuscope_core::{
+    Aggregation, Catalog, Counters, Error, Missing, Plan, Planner, Results, Row, Scope, Snapshot,
+    Target,
+};
+
+use crate::{System, Workload};
+
+pub(crate) const A_MOMENT: Workload = Workload::Laps(NonZeroUsize::new(10_000).unwrap());
+
+#[derive(Clone, Copy)]
+pub(crate) struct Trial<'t> {
+    pub(crate) system: &'t dyn System,
+    pub(crate) catalog: Catalog<'t>,
+}
+
+impl<'t> Trial<'t> {
+    pub(crate) fn plan(
+        self,
+        scope: Scope<'_>,
+        fill: impl FnOnce(&mut Planner<'t>) -> Result<(), Error>,
+    ) -> Result<Plan<'t>, Missing> {
+        let mut planner = Planner::new(self.catalog, self.system.kernel(), scope).map_err(cause)?;
+        fill(&mut planner).and_then(|()| planner.finish()).map_err(cause)
+    }
+
+    /// The count of the first of `events` while the calling thread does `workload`.
+    pub(crate) fn count(self, events: &str, workload: Workload) -> Result<f64, Missing> {
+        let plan = self.plan(Scope::Tasks, |planner| planner.add_events(events))?;
+        let results = self.measure(&plan, workload)?;
+        results.counts().next().map_or(Err(Missing::Unsupported), Row::value)
+    }
+
+    pub(crate) fn measure<'p>(
+        self,
+        plan: &'p Plan<'p>,
+        workload: Workload,
+    ) -> Result<Results<'p>, Missing> {
+        let target = if plan.counts_tasks() { Target::CallingThread } else { Target::Cpus };
+        let mut counters = Counters::open(self.system.kernel(), plan, target).map_err(cause)?;
+        let mut snapshot = Snapshot::new();
+        counters.start().map_err(cause)?;
+        self.system.run(workload).map_err(Missing::Refused)?;
+        counters.read(&mut snapshot).map_err(cause)?;
+        let mut results = Results::new(plan, Aggregation::All).map_err(cause)?;
+        results.evaluate(&snapshot).map_err(cause)?;
+        Ok(results)
+    }
+
+    /// Fails with the first reason for which the kernel refuses one of the plan's counters.
+    pub(crate) fn open(self, plan: &Plan<'_>) -> Result<(), Missing> {
+        let target = if plan.counts_tasks() { Target::CallingThread } else { Target::Cpus };
+        let counters = Counters::open(self.system.kernel(), plan, target).map_err(cause)?;
+        let unavailable = plan.unavailable().map(|(_, reason)| reason);
+        let refused = plan.counters().filter_map(|counter| counters.refusal(counter));
+        refused.chain(unavailable).next().map_or(Ok(()), Err)
+    }
+}
+
+pub(crate) fn cause(error: Error) -> Missing {
+    error.obstacle().unwrap_or(Missing::Unsupported)
+}
