@@ -8,7 +8,7 @@ use crate::fd::{CLOSE_ON_EXEC, Fd};
 use crate::syscall::{syscall, uninterrupted};
 
 const PATH_MAX: usize = 4096;
-const AT_FDCWD: isize = -100;
+pub(crate) const AT_FDCWD: isize = -100;
 const O_DIRECTORY: usize =
     if cfg!(any(target_arch = "aarch64", target_arch = "arm")) { 0o40_000 } else { 0o200_000 };
 

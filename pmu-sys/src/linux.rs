@@ -40,22 +40,7 @@ impl Kernel for Linux {
         cpu: Option<u32>,
         leader: Option<Descriptor>,
     ) -> Result<Descriptor, Errno> {
-        let cpu = cpu.map_or(Ok(NONE), i32::try_from).map_err(|_| Errno::EINVAL)?;
-        let leader = leader.map_or(NONE, Descriptor::raw);
-        let open = |task: i32, flags: usize| {
-            let mut attr = RawAttr::from(attr);
-            let flags = flags | FLAG_FD_CLOEXEC;
-            // SAFETY: `attr` is as large as its `size` says, and writable, because with E2BIG the
-            // kernel stores its own size there.
-            unsafe { syscall!(perf_event_open, &raw mut attr, task, cpu, leader, flags) }
-                .map(|descriptor| Descriptor::new(int(descriptor)))
-        };
-        match subject {
-            Subject::Thread(id) => open(task_id(id)?, 0),
-            Subject::Everything => open(NONE, 0),
-            Subject::Cgroup(path) => open(files::open_directory(path)?.raw(), FLAG_PID_CGROUP),
-            _ => Err(Errno::EOPNOTSUPP),
-        }
+        open(RawAttr::from(attr), subject, cpu, leader)
     }
 
     #[inline]
@@ -93,6 +78,30 @@ impl Kernel for Linux {
     #[cfg(target_arch = "x86_64")]
     fn identify_cpu(&self) -> pmuscope_core::CpuIdentity {
         crate::cpuid::identify()
+    }
+}
+
+pub(crate) fn open(
+    attr: RawAttr,
+    subject: Subject<'_>,
+    cpu: Option<u32>,
+    leader: Option<Descriptor>,
+) -> Result<Descriptor, Errno> {
+    let cpu = cpu.map_or(Ok(NONE), i32::try_from).map_err(|_| Errno::EINVAL)?;
+    let leader = leader.map_or(NONE, Descriptor::raw);
+    let open = |task: i32, flags: usize| {
+        let mut attr = attr;
+        let flags = flags | FLAG_FD_CLOEXEC;
+        // SAFETY: `attr` is as large as its `size` says, and writable, because with E2BIG the
+        // kernel stores its own size there.
+        unsafe { syscall!(perf_event_open, &raw mut attr, task, cpu, leader, flags) }
+            .map(|descriptor| Descriptor::new(int(descriptor)))
+    };
+    match subject {
+        Subject::Thread(id) => open(task_id(id)?, 0),
+        Subject::Everything => open(NONE, 0),
+        Subject::Cgroup(path) => open(files::open_directory(path)?.raw(), FLAG_PID_CGROUP),
+        _ => Err(Errno::EOPNOTSUPP),
     }
 }
 

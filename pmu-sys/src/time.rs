@@ -39,8 +39,8 @@ impl From<Timeval> for Duration {
     }
 }
 
-/// The time since boot, not counting suspension.
-pub(crate) fn now() -> Result<Duration, Errno> {
+/// The time since boot, not counting suspension. It takes a system call.
+pub fn now() -> Result<Duration, Errno> {
     let mut time = Timespec::default();
     // SAFETY: the kernel writes one `timespec`, which `time` is.
     unsafe { syscall!(clock_gettime, CLOCK_MONOTONIC, &raw mut time) }?;

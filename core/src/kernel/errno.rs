@@ -44,6 +44,8 @@ known_errors! {
     ENFILE = 23, "too many open files in the system";
     EMFILE = 24, "too many open files";
     ENOSPC = 28, "no space left";
+    EROFS = 30, "read-only file system";
+    EPIPE = 32, "broken pipe";
     ENAMETOOLONG = 36, "name too long";
     ENOSYS = 38, "not implemented";
     EOPNOTSUPP = 95, "not supported";

@@ -1,0 +1,80 @@
+//! `list`, `stat` and `topdown` for boards, with no `std`, no libc and no heap.
+//!
+//! This library is the whole of the `pmuscope-mini` program but its entry point.
+//!
+//! ```
+//! let arguments = [c"pmuscope-mini", c"list", c"page-faults"];
+//! assert_eq!(pmuscope_mini::run(&mut arguments.into_iter(), &mut [].into_iter()), 0);
+//! ```
+
+#![no_std]
+#![forbid(unsafe_code)]
+
+#[cfg(test)]
+extern crate std;
+
+mod args;
+mod capacity;
+mod failure;
+mod list;
+mod measure;
+mod output;
+mod printer;
+mod request;
+mod run;
+mod value;
+
+use core::ffi::CStr;
+
+use pmuscope_core::{Catalog, Machine};
+use pmuscope_sys::Linux;
+
+use args::{Args, Verb};
+use failure::Failure;
+use output::{Destination, Output};
+
+const LINUX: Linux = Linux::new();
+
+/// Runs the program, and returns its exit status. The first argument is the program's own name.
+///
+/// Each entry of the environment is `NAME=value`, and is only passed on to a measured command.
+pub fn run<'a>(
+    arguments: &mut dyn Iterator<Item = &'a CStr>,
+    environment: &mut dyn Iterator<Item = &'a CStr>,
+) -> u8 {
+    dispatch(arguments, environment).unwrap_or_else(Failure::status)
+}
+
+fn dispatch<'a>(
+    arguments: &mut dyn Iterator<Item = &'a CStr>,
+    environment: &mut dyn Iterator<Item = &'a CStr>,
+) -> Result<u8, Failure> {
+    let mut words = capacity::Words::new();
+    let argument_count = keep(&mut words, arguments)?;
+    keep(&mut words, environment)?;
+    let (arguments, environment) = words.split_at(argument_count);
+    let args = &Args::parse(arguments.get(1..).unwrap_or_default())?;
+    if let Some(text) = args.reply {
+        return Output::open(Destination::StandardOutput)?
+            .emit(&mut |out| out.write_str(text))
+            .map(|()| 0);
+    }
+    let mut storage = capacity::Machine::new();
+    let machine = Machine::discover_in(&LINUX, &mut storage)?;
+    let catalog = Catalog::new(&machine);
+    match args.verb {
+        Verb::List => list::run(args, catalog).map(|()| 0),
+        Verb::Stat | Verb::Topdown => request::run(args, environment, catalog),
+    }
+}
+
+/// Returns how many words there are then.
+fn keep<'a>(
+    words: &mut capacity::Words<'a>,
+    more: &mut dyn Iterator<Item = &'a CStr>,
+) -> Result<usize, Failure> {
+    for word in more {
+        words.push(word).map_err(|_| Failure::full(capacity::WORDS, "arguments and variables"))?;
+    }
+    Ok(words.len())
+}

@@ -1,0 +1,98 @@
+//! Buffered text, to a file or a standard stream.
+
+use core::ffi::CStr;
+use core::fmt::{self, Write};
+
+use pmuscope_core::Errno;
+use pmuscope_sys::Stream;
+
+use crate::failure::Failure;
+use crate::value::lossy;
+
+const BUFFER_BYTES: usize = 4096;
+
+pub(crate) type Writing<'w> = &'w mut dyn FnMut(&mut dyn Write) -> fmt::Result;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Destination<'a> {
+    StandardOutput,
+    StandardError,
+    File(&'a CStr),
+}
+
+impl<'a> Destination<'a> {
+    pub(crate) fn named(name: &'a CStr) -> Self {
+        if name == c"-" { Self::StandardOutput } else { Self::File(name) }
+    }
+
+    fn failure(self, cause: &dyn fmt::Display) -> Failure {
+        let name = match self {
+            Self::StandardOutput => c"standard output",
+            Self::StandardError => c"standard error",
+            Self::File(path) => path,
+        };
+        Failure::cannot(&format_args!("cannot write to {}: {cause}", lossy(name)))
+    }
+}
+
+pub(crate) struct Output<'a> {
+    pub(crate) destination: Destination<'a>,
+    stream: Stream,
+}
+
+impl<'a> Output<'a> {
+    pub(crate) fn standard_error() -> Self {
+        Self { destination: Destination::StandardError, stream: Stream::standard_error() }
+    }
+
+    pub(crate) fn open(destination: Destination<'a>) -> Result<Self, Failure> {
+        let stream = match destination {
+            Destination::StandardOutput => Stream::standard_output(),
+            Destination::StandardError => Stream::standard_error(),
+            Destination::File(path) => {
+                Stream::create(path).map_err(|errno| destination.failure(&errno))?
+            }
+        };
+        Ok(Self { destination, stream })
+    }
+
+    /// Writes and flushes.
+    pub(crate) fn emit(&self, write: Writing<'_>) -> Result<(), Failure> {
+        self.send(write).map_err(|errno| match errno {
+            Some(Errno::EPIPE) => Failure::CLOSED_PIPE,
+            Some(errno) => self.destination.failure(&errno),
+            None => Failure::full(crate::capacity::LINE_BYTES, "bytes in a line"),
+        })
+    }
+
+    /// The same with no message. There is no error number if the writer failed by itself.
+    pub(crate) fn send(&self, write: Writing<'_>) -> Result<(), Option<Errno>> {
+        let mut buffer = Buffer { stream: &self.stream, bytes: heapless::Vec::new(), error: None };
+        write(&mut buffer).and_then(|()| buffer.flush()).map_err(|_| buffer.error)
+    }
+}
+
+struct Buffer<'s> {
+    stream: &'s Stream,
+    bytes: heapless::Vec<u8, BUFFER_BYTES>,
+    error: Option<Errno>,
+}
+
+impl Buffer<'_> {
+    fn flush(&mut self) -> fmt::Result {
+        self.error = self.stream.write_all(&self.bytes).err();
+        self.bytes.clear();
+        self.error.map_or(Ok(()), |_| Err(fmt::Error))
+    }
+}
+
+impl Write for Buffer<'_> {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        for byte in text.bytes() {
+            while self.bytes.push(byte).is_err() {
+                self.flush()?;
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,70 @@
+//! From the flags of `stat` and `topdown` to a plan.
+
+use core::ffi::CStr;
+
+use pmuscope_core::{Catalog, CounterProbe, Planner, Scope};
+
+use crate::args::{Args, Verb};
+use crate::failure::{Failure, say};
+use crate::{LINUX, capacity, measure};
+
+const USUAL_LEVEL: u8 = 2;
+
+/// Plans until the groups fit the counters that are free, and counts. Returns the exit status.
+pub(crate) fn run(
+    args: &Args<'_>,
+    environment: &[&CStr],
+    catalog: Catalog<'_>,
+) -> Result<u8, Failure> {
+    let (mut storage, mut probe) = (capacity::Plan::new(), CounterProbe::new());
+    let cpu_list = if let Scope::Cpus(list) = args.scope() { list } else { "" };
+    loop {
+        let mut planner = Planner::new_in(catalog, &LINUX, args.scope(), &mut storage)
+            .map_err(|error| Failure::in_text(error, cpu_list))?;
+        planner.set_probe(&probe);
+        match args.verb {
+            Verb::Topdown => add_topdown(&mut planner, args, catalog)?,
+            _ => add_counts(&mut planner, args)?,
+        }
+        let plan = planner.finish()?;
+        if probe.accepts(&LINUX, &plan) {
+            probe.findings(catalog.machine()).inspect(|findings| say(findings));
+            return measure::run(args, environment, &plan, catalog);
+        }
+    }
+}
+
+fn add_counts(planner: &mut Planner<'_>, args: &Args<'_>) -> Result<(), Failure> {
+    for list in &args.events {
+        planner.add_events(list).map_err(|error| Failure::in_text(error, list))?;
+    }
+    if !args.metrics.is_empty() {
+        return add_metrics(planner, args);
+    }
+    if args.events.is_empty() {
+        planner.add_default_events()?;
+    }
+    Ok(planner.add_derived_metrics()?)
+}
+
+fn add_topdown(
+    planner: &mut Planner<'_>,
+    args: &Args<'_>,
+    catalog: Catalog<'_>,
+) -> Result<(), Failure> {
+    if let Some(reason) = catalog.machine().missing_core_pmu() {
+        return Err(Failure::cannot(&format_args!("top-down is {reason}")));
+    }
+    if planner.shares_cores() {
+        planner.set_single_thread(false);
+    }
+    planner.set_thresholds(false);
+    planner.add_topdown(|node| node.level() <= args.level.unwrap_or(USUAL_LEVEL))?;
+    add_metrics(planner, args)
+}
+
+fn add_metrics(planner: &mut Planner<'_>, args: &Args<'_>) -> Result<(), Failure> {
+    args.metrics.iter().try_for_each(|list| {
+        planner.add_metrics(list).map_err(|error| Failure::in_text(error, list))
+    })
+}
