@@ -54,6 +54,7 @@ mod child;
 mod command;
 #[cfg(target_arch = "x86_64")]
 mod cpuid;
+mod direct;
 mod disposition;
 mod exec;
 mod exit;
@@ -73,6 +74,7 @@ mod watch;
 
 pub use child::Child;
 pub use command::Command;
+pub use direct::Direct;
 pub use exit::Exit;
 pub use limit::{descriptor_limit, raise_descriptor_limit};
 pub use linux::Linux;

@@ -48,6 +48,18 @@ impl From<&Attr> for RawAttr {
     }
 }
 
+impl RawAttr {
+    /// A read then gives the value and the two times, and nothing of other members.
+    pub(crate) const fn ungrouped(self) -> Self {
+        Self { read_format: self.read_format & !FORMAT_GROUP, ..self }
+    }
+
+    /// Sets what Arm's driver calls `rdpmc`. Before Linux 5.17 the bit is ignored.
+    pub(crate) const fn with_arm_user_access(self) -> Self {
+        Self { config1: self.config1 | 1 << 1, ..self }
+    }
+}
+
 /// The oldest layout that has every field in use, so that the oldest kernels take it.
 const fn smallest_size(config2: u64, config3: u64) -> u32 {
     match (config2, config3) {

@@ -134,6 +134,34 @@ impl<'s> Snapshot<'s> {
             .for_each(|(own, other)| *own = *other);
     }
 
+    /// Adds what was counted between two other snapshots of the same counters.
+    ///
+    /// That sums up stretches of counting without stopping the counters between them. Begin with a
+    /// snapshot that was read and then [cleared](Snapshot::clear).
+    #[inline]
+    pub fn add_between(&mut self, earlier: &Snapshot<'_>, later: &Snapshot<'_>) {
+        let pairs = earlier.cells().iter().zip(later.cells());
+        for (own, (earlier, later)) in self.lists.cells.iter_mut().zip(pairs) {
+            if own.outcome.is_ok() || own.outcome == Err(Missing::NotStarted) {
+                own.outcome = earlier.outcome.and(later.outcome);
+            }
+            own.add(
+                later.value.wrapping_sub(earlier.value),
+                later.time_enabled.saturating_sub(earlier.time_enabled),
+                later.time_running.saturating_sub(earlier.time_running),
+            );
+        }
+    }
+
+    /// Goes back to before any counting. Counters that had no value keep their reasons.
+    pub fn clear(&mut self) {
+        (self.times, self.slices) = (Default::default(), 0);
+        self.lists.sliced.truncate(0);
+        for cell in self.lists.cells.iter_mut() {
+            *cell = Cell::new(cell.outcome.and(Err(Missing::NotStarted)));
+        }
+    }
+
     /// Sets `duration_time`, the wall-clock time from the start of counting.
     pub fn set_elapsed(&mut self, elapsed: Duration) {
         self.times[Timer::Elapsed as usize] = Some(elapsed);

@@ -114,7 +114,8 @@ impl<'m> Pmu<'m> {
         self.is_core() && !self.name().starts_with("cpu")
     }
 
-    pub(crate) fn pmu_type(self) -> u32 {
+    /// The number in its `type` file, by which an [`Attr`](crate::Attr) names it.
+    pub fn pmu_type(self) -> u32 {
         self.entry().pmu_type
     }
 

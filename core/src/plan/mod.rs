@@ -135,6 +135,11 @@ impl<'a> Plan<'a> {
         })
     }
 
+    /// Whether a row needs the time that [`Snapshot::set_elapsed`](crate::Snapshot::set_elapsed) gives.
+    pub fn needs_elapsed(&self) -> bool {
+        self.lists.events.iter().any(|event| matches!(event.source, Source::Timer(Timer::Elapsed)))
+    }
+
     /// How many descriptors the counters take when this many threads are watched.
     ///
     /// It includes a clock for each thread and CPU where core types have to be told apart.

@@ -165,13 +165,18 @@ impl<'r> Results<'r> {
     /// As in perf, they come location by location, but for [`Aggregation::Cpu`] event by event.
     /// An event has no row where its PMU does not count.
     pub fn counts(&self) -> impl Iterator<Item = Row<'_>> + Clone {
-        self.rows(self.plan.lists.events.next_index(), |id| Quantity::Event(EventId(id)))
+        self.rows_of(self.plan.lists.events.next_index(), |id| Quantity::Event(EventId(id)))
     }
 
     /// The rows of the metrics, in the same order.
     pub fn metrics(&self) -> impl Iterator<Item = Row<'_>> + Clone {
         let quantity = |id| Quantity::Metric(MetricId(id));
-        self.rows(self.plan.lists.metrics.next_index(), quantity)
+        self.rows_of(self.plan.lists.metrics.next_index(), quantity)
+    }
+
+    /// The [counts](Results::counts), and then the [metrics](Results::metrics).
+    pub fn rows(&self) -> impl Iterator<Item = Row<'_>> + Clone {
+        self.counts().chain(self.metrics())
     }
 
     /// Each location with a row for every event and then every metric, always in the same order.
@@ -229,7 +234,7 @@ impl<'r> Results<'r> {
         Row::new(self, location, Quantity::Metric(metric))
     }
 
-    fn rows(
+    fn rows_of(
         &self,
         len: u32,
         quantity: fn(u32) -> Quantity,

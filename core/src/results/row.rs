@@ -307,6 +307,23 @@ impl<'r> Row<'r> {
     }
 }
 
+/// One line, such as `page-faults: 257 (exact)`, or the reason in place of the value and the grade.
+impl fmt::Display for Row<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())?;
+        self.pmu().filter(|_| self.needs_pmu()).map_or(Ok(()), |pmu| write!(f, " [{pmu}]"))?;
+        let (decimals, unit) = (if self.is_whole() { 0 } else { 3 }, self.unit());
+        let gap = if unit.is_empty() { "" } else { " " };
+        match self.value() {
+            Ok(value) if value != 0.0 && value.abs() < 0.1 => {
+                write!(f, ": {value:.2e}{gap}{unit} ({})", self.trust())
+            }
+            Ok(value) => write!(f, ": {value:.decimals$}{gap}{unit} ({})", self.trust()),
+            Err(reason) => write!(f, ": missing: {reason}"),
+        }
+    }
+}
+
 impl fmt::Debug for Row<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Row")

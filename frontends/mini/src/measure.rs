@@ -135,7 +135,7 @@ impl Measurement<'_> {
 
 /// Fails if the kernel refused everything, so that no command is run in vain.
 fn check_countable(results: &Results<'_>) -> Result<(), Failure> {
-    let rows = results.counts().chain(results.metrics());
+    let rows = results.rows();
     if rows.clone().any(|row| !row.value().is_err_and(Missing::is_refusal)) {
         return Ok(());
     }

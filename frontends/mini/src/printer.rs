@@ -92,7 +92,7 @@ impl<'p> Printer<'p> {
             self.note(&format_args!("left out {names}"))?;
         }
         for row in
-            results.counts().chain(results.metrics()).filter(|_| self.args.separator.is_some())
+            results.rows().filter(|_| self.args.separator.is_some())
         {
             let name = row.name();
             row.value()
