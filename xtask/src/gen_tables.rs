@@ -51,12 +51,16 @@ fn run_in(root: &Path, options: &Options) -> Result<()> {
     }
 }
 
-fn compile(root: &Path, options: &Options) -> Result<Vec<TableFile>> {
-    let mut source = match &options.from {
-        Some(path) => Source::open(path)?,
+pub(crate) fn open_source(root: &Path, from: Option<&Path>) -> Result<Source> {
+    match from {
+        Some(path) => Ok(Source::open(path)?),
         None => Source::open(&root.join(DEFAULT_SOURCE))
-            .context("cannot read the default source; name another with --from")?,
-    };
+            .context("cannot read the default source; name another with --from"),
+    }
+}
+
+fn compile(root: &Path, options: &Options) -> Result<Vec<TableFile>> {
+    let mut source = open_source(root, options.from.as_deref())?;
     if let Some(name) = &options.source_name {
         source = source.with_name(name);
     }

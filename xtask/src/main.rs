@@ -1,10 +1,15 @@
 //! The project's chores, run as `cargo xtask COMMAND`.
 
+mod api;
 mod bench;
 mod board;
+mod capi;
 mod cross;
+mod dist;
 mod gen_tables;
 mod hot_code;
+mod outside;
+mod package;
 
 use std::path::Path;
 
@@ -14,25 +19,37 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Chore {
+    /// Check that the libraries still serve what was written for an earlier commit
+    Api(api::Options),
     /// Measure each speed and memory target beside its peer
     Bench,
     /// Run our code on real PMU drivers, in QEMU
     Board,
+    /// Install the C library, with its header and pkg-config file
+    Capi(capi::Options),
     /// Check the crates that must build for other architectures, or with no operating system
     Cross,
+    /// Build the static programs, into target/dist
+    Dist(dist::Options),
     /// Compile the vendors' event data into the tables in core/data
     GenTables(gen_tables::Options),
     /// List the functions of a short run, which the linker then keeps together
     HotCode,
+    /// Package the crates, and run the examples on the packages and on a Git URL
+    Package,
 }
 
 fn main() -> anyhow::Result<()> {
     match Chore::parse() {
+        Chore::Api(options) => api::run(&options),
         Chore::Bench => bench::run(),
         Chore::Board => board::run(),
+        Chore::Capi(options) => capi::run(&options),
         Chore::Cross => cross::run(),
+        Chore::Dist(options) => dist::run(&options),
         Chore::GenTables(options) => gen_tables::run(&options),
         Chore::HotCode => hot_code::run(),
+        Chore::Package => package::run(),
     }
 }
 

@@ -13,6 +13,7 @@ mod failure;
 mod host;
 mod import;
 mod list;
+mod manuals;
 mod measure;
 mod message;
 mod mistake;
@@ -49,6 +50,7 @@ fn run() -> Result<u8, Failure> {
         Command::Plan(PlanCommand::Topdown(args)) => plan::topdown(&args),
         Command::Expr(command) => expr::run(&command),
         Command::Tables(args) => tables::run(&args),
+        Command::Manuals { folder } => manuals::run(&folder),
     }
     .map(|()| 0)
 }

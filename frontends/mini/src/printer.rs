@@ -91,9 +91,7 @@ impl<'p> Printer<'p> {
             });
             self.note(&format_args!("left out {names}"))?;
         }
-        for row in
-            results.rows().filter(|_| self.args.separator.is_some())
-        {
+        for row in results.rows().filter(|_| self.args.separator.is_some()) {
             let name = row.name();
             row.value()
                 .map_or_else(|reason| self.note(&format_args!("{name}: {reason}")), |_| Ok(()))?;

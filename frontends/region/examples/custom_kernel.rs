@@ -16,7 +16,13 @@ struct Metronome {
 }
 
 impl Kernel for Metronome {
-    fn open(&self, _: &Attr, _: Subject<'_>, _: Option<u32>, leader: Option<Descriptor>) -> Result<Descriptor, Errno> {
+    fn open(
+        &self,
+        _: &Attr,
+        _: Subject<'_>,
+        _: Option<u32>,
+        leader: Option<Descriptor>,
+    ) -> Result<Descriptor, Errno> {
         let mut leaders = self.leaders.borrow_mut();
         let counter = Descriptor::new(leaders.len().try_into().map_err(|_| Errno::EMFILE)?);
         leaders.push(leader.or(Some(counter)));

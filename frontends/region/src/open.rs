@@ -97,7 +97,8 @@ impl<'a> Region<'a> {
         metrics: &str,
         storage: &'a mut RegionStorage<'a, E, M, O, P, C, F, T>,
     ) -> Result<Self, Error> {
-        let RegionStorage { for_machine, for_plan, for_counters, for_snapshots, machine, plan } = storage;
+        let RegionStorage { for_machine, for_plan, for_counters, for_snapshots, machine, plan } =
+            storage;
         let catalog = Catalog::new(machine.insert(Machine::discover_in(LINUX, for_machine)?));
         let mut probe = CounterProbe::new();
         // A trial only borrows the storage for a moment, so the plan that stays is made once more.
@@ -110,7 +111,8 @@ impl<'a> Region<'a> {
         }
         let planner = Planner::new_in(catalog, LINUX, Scope::Tasks, for_plan)?;
         let plan = plan.insert(planned(planner, &probe, events, metrics)?);
-        let counters = Counters::open_in(Direct::new(plan), plan, Target::CallingThread, for_counters)?;
+        let counters =
+            Counters::open_in(Direct::new(plan), plan, Target::CallingThread, for_counters)?;
         Self::new(HeldPlan::Lent(plan), counters, for_snapshots.each_mut().map(Snapshot::new_in))
     }
 }
@@ -130,7 +132,12 @@ impl<'a, K: pmuscope_core::Kernel> Region<'a, K> {
     }
 }
 
-fn planned<'p>(mut planner: Planner<'p>, probe: &CounterProbe, events: &str, metrics: &str) -> Result<Plan<'p>, Error> {
+fn planned<'p>(
+    mut planner: Planner<'p>,
+    probe: &CounterProbe,
+    events: &str,
+    metrics: &str,
+) -> Result<Plan<'p>, Error> {
     planner.set_probe(probe);
     // A threshold may take counters of its own, which nobody has asked for.
     planner.set_thresholds(false);

@@ -41,7 +41,17 @@ impl<'a, K: Kernel> Region<'a, K> {
         let [at_start, at_stop, mut total] = snapshots;
         total.clear();
         let is_timed = plan.get().needs_elapsed();
-        Ok(Self { plan, counters, at_start, at_stop, total, is_timed, started_at: None, is_started: false, laps: 0 })
+        Ok(Self {
+            plan,
+            counters,
+            at_start,
+            at_stop,
+            total,
+            is_timed,
+            started_at: None,
+            is_started: false,
+            laps: 0,
+        })
     }
 
     /// Begins a lap that lasts until the guard is dropped. Neither end allocates.

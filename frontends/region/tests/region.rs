@@ -82,7 +82,10 @@ fn lent_storage_takes_no_allocation() {
         let mut region = Region::open_in("faults", "insn_per_cycle", &mut storage).unwrap();
         drop(region.enter());
         let mut storage = ResultStorage::<16, 16, 16, 1024>::new();
-        assert_eq!(region.results_in(&mut storage).unwrap().rows().next().unwrap().name(), "faults");
+        assert_eq!(
+            region.results_in(&mut storage).unwrap().rows().next().unwrap().name(),
+            "faults"
+        );
     });
     assert_eq!(allocations.count_total, 0);
 }
@@ -91,5 +94,7 @@ fn lent_storage_takes_no_allocation() {
 fn full_storage_is_named() {
     let mut storage = RegionStorage::<1, 1, 1, 512, 1024, 2048, 65536>::default();
     let error = Region::open_in("faults,task-clock", "", &mut storage).unwrap_err();
-    assert!(matches!(error.kind(), ErrorKind::Full { what, capacity: 1 } if what.contains("EVENTS")));
+    assert!(
+        matches!(error.kind(), ErrorKind::Full { what, capacity: 1 } if what.contains("EVENTS"))
+    );
 }

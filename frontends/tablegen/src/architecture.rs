@@ -1,3 +1,5 @@
+use pmuscope_core::Table;
+
 use crate::layout::Layout;
 use crate::model::{Model, Units};
 use crate::pattern::Pattern;
@@ -42,6 +44,23 @@ impl Architecture {
     /// The models, sorted by name.
     pub fn models_mut(&mut self) -> impl Iterator<Item = &mut Model> {
         self.models.iter_mut()
+    }
+
+    /// The name of the model that a user's name for a CPU stands for, such as `neoverse-v2`.
+    pub fn model_named(&self, name: &str) -> Result<Option<String>, Error> {
+        let bytes = self.pack(Descriptions::Own)?;
+        let table = Table::from_bytes(&bytes).map_err(|error| Error::new(self.name, error))?;
+        let cpu = table.cpu_names().find(|(known, _)| known.eq_ignore_ascii_case(name));
+        Ok(cpu.and_then(|(_, id)| table.model_for(id)).map(|model| model.name().to_owned()))
+    }
+
+    /// Drops the events and metrics of every other model, and those of systems' devices.
+    ///
+    /// The other models stay, empty, or a broad rule could give their CPUs the wrong events.
+    pub fn narrow_to(&mut self, models: &[String]) {
+        let others = self.models.iter_mut().filter(|model| !models.contains(&model.name));
+        others.for_each(|model| model.units = Units::default());
+        self.system_units = Units::default();
     }
 
     /// Writes the table. Fails if the reader would refuse it, as for a name of over 255 bytes.

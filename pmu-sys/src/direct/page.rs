@@ -123,7 +123,9 @@ impl Header {
     #[expect(clippy::cast_possible_truncation, reason = "the kernel's sum wraps likewise")]
     fn nanoseconds_since_update(&self, mut clock: u64) -> u64 {
         if self.has(CAP_USER_TIME_SHORT) {
-            clock = self.time_cycles.wrapping_add(clock.wrapping_sub(self.time_cycles) & self.time_mask);
+            clock = self
+                .time_cycles
+                .wrapping_add(clock.wrapping_sub(self.time_cycles) & self.time_mask);
         }
         let scaled = u128::from(clock) * u128::from(self.time_multiplier);
         self.time_offset.wrapping_add(scaled.wrapping_shr(self.time_shift.into()) as u64)
@@ -144,7 +146,8 @@ mod tests {
 
     #[test]
     fn there_is_no_register_without_an_index_and_the_capability() {
-        let register = |index, capabilities| Header { index, capabilities, ..Header::default() }.register();
+        let register =
+            |index, capabilities| Header { index, capabilities, ..Header::default() }.register();
         assert_eq!([register(0, CAP_USER_RDPMC), register(3, 0)], [None; 2]);
         assert_eq!(register(3, CAP_USER_RDPMC), Some(2));
     }

@@ -14,7 +14,7 @@ use super::{Comparison, median};
 
 /// Software events are the quickest to read, and so show our share at its largest.
 const GROUP: &str = "{task-clock,page-faults,minor-faults,major-faults}:u";
-const ROUNDS: usize = 1001;
+pub(super) const ROUNDS: usize = 1001;
 const READS_IN_ROUND: u32 = 500;
 
 pub(super) fn measure() -> Result<Vec<Comparison>> {
@@ -50,7 +50,7 @@ fn open_by_hand(linux: Linux, plan: &Plan<'_>) -> Result<Vec<Descriptor>> {
     Ok(group)
 }
 
-fn mean_ns(mut read: impl FnMut() -> bool) -> Result<f64> {
+pub(super) fn mean_ns(mut read: impl FnMut() -> bool) -> Result<f64> {
     let start = Instant::now();
     ensure!((0..READS_IN_ROUND).all(|_| read()), "a read failed");
     Ok(start.elapsed().as_secs_f64() * 1e9 / f64::from(READS_IN_ROUND))

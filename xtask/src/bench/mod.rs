@@ -4,6 +4,7 @@ mod browse;
 mod group_read;
 mod import;
 mod programs;
+mod region;
 mod rewrite;
 mod usage;
 
@@ -38,9 +39,14 @@ pub(crate) fn run() -> Result<()> {
     println!("{:<52}{:>13}{:>13}{:>8}{:>8}", "", "ours", "peer", "ratio", "target");
     let mut missed = 0;
     // The programs come first, while this process is too small to show in their memory.
-    for measure in
-        [programs::measure, browse::measure, import::measure, group_read::measure, rewrite::measure]
-    {
+    for measure in [
+        programs::measure,
+        browse::measure,
+        import::measure,
+        group_read::measure,
+        region::measure,
+        rewrite::measure,
+    ] {
         for comparison in measure()? {
             let Comparison { name, ours, peer, unit, at_most } = comparison;
             let (ratio, verdict) = (ours / peer, if comparison.is_met() { "" } else { "  MISSED" });

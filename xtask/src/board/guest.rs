@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use xshell::{Shell, cmd};
 
 use super::program::Program;
-use super::{debian, initramfs};
+use super::{debian, initramfs, recording};
 
 const TIME_LIMIT: &str = "10m";
 
@@ -37,7 +37,7 @@ impl Guest {
             programs.push(program.build(shell)?);
         }
         let (image, log) = (folder.join("initramfs"), folder.join("console.log"));
-        initramfs::write(&image, &programs, self.checks)?;
+        initramfs::write(&image, &programs, &[self.checks, recording::SCRIPT].join("\n"))?;
 
         // A panic ends the run at once, and the crypto self-tests would double the boot.
         let arguments = format!("console={console} quiet panic=-1 cryptomgr.notests");

@@ -7,6 +7,7 @@ mod debian;
 mod guest;
 mod initramfs;
 mod program;
+mod recording;
 
 use anyhow::{Result, ensure};
 
@@ -33,6 +34,8 @@ const CORTEX_A53: Guest = Guest {
         },
         // QEMU's 32-bit Arm machine has no PMU, so the 64-bit one runs this too.
         smoke_test(Target::BARE_ARMV7),
+        mini(Target::BARE_ARMV7, "pmuscope-mini-armv7"),
+        mini(Target::BARE_AARCH64, "pmuscope-mini"),
     ],
     // If the checks cannot even be listed, that must fail and not leave an empty loop.
     checks: "check smoke
@@ -55,7 +58,7 @@ const GUESTS: [Guest; 3] = [
         emulator: "qemu-system-riscv64",
         cpu: "rv64,sscofpmf=true",
         console: "ttyS0",
-        programs: &[smoke_test(Target::BARE_RISCV64)],
+        programs: &[smoke_test(Target::BARE_RISCV64), mini(Target::BARE_RISCV64, "pmuscope-mini")],
         checks: "check smoke",
     },
 ];
@@ -64,11 +67,15 @@ const fn smoke_test(target: Target) -> Program {
     Program { target, package: "pmuscope-sys", artifact: Artifact::Example("smoke") }
 }
 
+const fn mini(target: Target, name: &'static str) -> Program {
+    Program { target, package: "pmuscope-mini", artifact: Artifact::Mini(name) }
+}
+
 pub(crate) fn run() -> Result<()> {
     let shell = cross::shell()?;
     let (mut passed, mut failed) = (0, 0);
     for guest in &GUESTS {
-        for line in guest.run(&shell)? {
+        for line in recording::judge(&shell, guest.run(&shell)?)? {
             println!("{}: {line}", guest.cpu);
             passed += usize::from(line.starts_with(initramfs::PASSED));
             failed += usize::from(line.starts_with(initramfs::FAILED));

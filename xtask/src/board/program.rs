@@ -17,6 +17,8 @@ pub(super) struct Program {
 pub(super) enum Artifact {
     Binary(&'static str),
     Example(&'static str),
+    /// `pmuscope-mini` as `dist` builds it, under this name.
+    Mini(&'static str),
 }
 
 impl Program {
@@ -25,6 +27,12 @@ impl Program {
         let (option, folder, name) = match self.artifact {
             Artifact::Binary(name) => ("--bin", "", name),
             Artifact::Example(name) => ("--example", "examples", name),
+            Artifact::Mini(name) => {
+                let built = self.target.build_mini(shell, None)?;
+                let renamed = shell.create_dir(built.with_file_name("guest"))?.join(name);
+                shell.copy_file(built, &renamed)?;
+                return Ok(renamed);
+            }
         };
         self.target.cargo(shell, "build")?.args(["--package", self.package, option, name]).run()?;
         Ok(self.target.output_directory().join(folder).join(name))

@@ -28,7 +28,9 @@ pub(crate) fn run() -> Result<()> {
     for target in [Target::BARE_ARMV7, Target::BARE_RISCV64] {
         lint(target, &["--package=pmuscope-sys", "--lib", "--examples"])?;
     }
-    lint(Target::BARE_X86_64, &["--package=pmuscope-sys", "--lib"])
+    // The region's crate is here to show that it needs no allocator.
+    let bare = ["--package=pmuscope-sys", "--package=pmuscope-mini", "--package=pmuscope-region"];
+    lint(Target::BARE_X86_64, &[&bare[..], &["--no-default-features"]].concat())
 }
 
 /// A shell in the workspace's top folder.

@@ -14,9 +14,13 @@ const TARGET_DIRECTORY: &str = "target/cross";
 const BARE_FLAGS: &str = "--cfg=bare -Cpanic=abort -Clinker=rust-lld -Clink-self-contained=no \
                           -Ctarget-feature=+crt-static -Crelocation-model=static";
 
+/// Nothing unwinds in `pmuscope-mini`, so it needs neither the tables for that nor a panic's text.
+const SMALLEST_FLAGS: &str = "-Zunstable-options -Cpanic=immediate-abort -Cforce-unwind-tables=no \
+                              -Clink-arg=--icf=all -Clink-arg=--no-eh-frame-hdr -Clink-arg=-O2";
+
 #[derive(Clone, Copy)]
 pub(crate) struct Target {
-    triple: &'static str,
+    pub(crate) triple: &'static str,
     has_std: bool,
     flags: &'static str,
 }
@@ -27,6 +31,13 @@ impl Target {
         has_std: true,
         flags: "-Clinker=aarch64-linux-gnu-gcc -Ctarget-feature=+crt-static",
     };
+    pub(crate) const X86_64: Self = Self {
+        triple: "x86_64-unknown-linux-gnu",
+        has_std: true,
+        flags: "-Clinker=x86_64-linux-gnu-gcc -Ctarget-feature=+crt-static",
+    };
+    pub(crate) const BARE_AARCH64: Self =
+        Self { triple: "aarch64-unknown-linux-musl", has_std: false, flags: BARE_FLAGS };
     pub(crate) const BARE_ARMV7: Self =
         Self { triple: "armv7-unknown-linux-musleabihf", has_std: false, flags: BARE_FLAGS };
     pub(crate) const BARE_RISCV64: Self =
@@ -41,8 +52,22 @@ impl Target {
     /// A target with no `std` always has `core` built from source: an installed one would bring
     /// `alloc` along, and leave `memcpy` to a C library.
     pub(crate) fn cargo<'a>(self, shell: &'a Shell, subcommand: &str) -> Result<Cmd<'a>> {
+        self.cargo_in(shell, subcommand, "release")
+    }
+
+    /// Builds `pmuscope-mini` for a bare target, with the tables in a folder or else the committed ones.
+    pub(crate) fn build_mini(self, shell: &Shell, tables: Option<&Path>) -> Result<PathBuf> {
+        self.cargo_in(shell, "build", "mini")?
+            .args(["--package=pmuscope-mini", "-Zbuild-std-features=optimize_for_size"])
+            .env("RUSTFLAGS", format!("{} {SMALLEST_FLAGS}", self.flags))
+            .envs(tables.map(|folder| ("PMUSCOPE_TABLES", folder)))
+            .run()?;
+        Ok(self.output_directory().with_file_name("mini/pmuscope-mini"))
+    }
+
+    fn cargo_in<'a>(self, shell: &'a Shell, subcommand: &str, profile: &str) -> Result<Cmd<'a>> {
         let triple = self.triple;
-        let cargo = cmd!(shell, "cargo {subcommand} --release --target={triple}")
+        let cargo = cmd!(shell, "cargo {subcommand} --profile={profile} --target={triple}")
             .env("CARGO_TARGET_DIR", TARGET_DIRECTORY)
             .env("RUSTFLAGS", self.flags);
         let build_std: &[&str] = match self.has_std {
@@ -62,7 +87,7 @@ impl Target {
         crate::workspace_root().join(TARGET_DIRECTORY).join(self.triple).join("release")
     }
 
-    fn is_installed(self, shell: &Shell) -> Result<bool> {
+    pub(crate) fn is_installed(self, shell: &Shell) -> Result<bool> {
         let triple = self.triple;
         let libraries = cmd!(shell, "rustc --print target-libdir --target={triple}").read()?;
         Ok(Path::new(&libraries).exists())

@@ -41,7 +41,7 @@ Examples:
 /// Count, understand and trust the CPU's performance counters
 #[derive(Debug, Parser)]
 #[command(name = "pmuscope", version, after_help = EXAMPLES, args_override_self = true)]
-struct Cli {
+pub(crate) struct Cli {
     #[command(subcommand)]
     command: Command,
 }
@@ -73,6 +73,9 @@ pub(crate) enum Command {
     /// Show the event tables, and import newer ones
     #[command(after_help = tables::EXAMPLES)]
     Tables(TablesArgs),
+    /// Write the man pages and the shells' completions into a folder
+    #[command(hide = true)]
+    Manuals { folder: PathBuf },
 }
 
 #[derive(Debug, Subcommand)]

@@ -7,7 +7,9 @@
 
 mod conformance;
 mod counting;
+mod direct;
 mod known_loop;
+mod mini;
 mod pipeline;
 mod probe;
 mod program;
@@ -45,6 +47,13 @@ const CHECKS: &[(&str, fn())] = checks![
     counting::group_of_seven_is_too_large,
     counting::starved_group_never_runs,
     counting::weak_group_of_seven_is_broken_up,
+    direct::agrees_with_the_system_call,
+    direct::falls_back_while_access_is_off,
+    direct::laps_are_exact_and_never_enter_the_kernel,
+    direct::multiplexed_laps_scale_back,
+    mini::known_loop_is_exact,
+    mini::known_loop_is_exact_from_armv7,
+    mini::takes_under_a_megabyte,
     program::known_loop_is_exact,
     program::default_events_give_a_metric,
     program::every_spelling_counts_alike,
@@ -54,6 +63,7 @@ const CHECKS: &[(&str, fn())] = checks![
     program::weak_group_of_seven_is_broken_up,
     program::paranoid_2_leaves_the_user_side,
     program::paranoid_3_is_named,
+    topdown::mini_finds_the_same_tree,
     topdown::a_loop_that_never_stalls_is_retiring,
     topdown::multiplexing_gives_an_interval_that_a_recording_keeps,
     topdown::no_multiplex_counts_each_group_throughout,

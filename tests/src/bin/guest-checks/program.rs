@@ -19,7 +19,11 @@ pub(crate) struct Printed {
 impl Printed {
     /// Runs `pmuscope` with these words, which are separated by spaces.
     pub(crate) fn by(words: &str) -> Self {
-        let output = Command::new("pmuscope").args(words.split_whitespace()).output().unwrap();
+        Self::by_program("pmuscope", words)
+    }
+
+    pub(crate) fn by_program(program: &str, words: &str) -> Self {
+        let output = Command::new(program).args(words.split_whitespace()).output().unwrap();
         eprint!("{}", String::from_utf8_lossy(&output.stderr));
         let rows = serde_json::Deserializer::from_slice(&output.stdout).into_iter();
         Self { status: output.status.code(), rows: rows.map(Result::unwrap).collect() }
@@ -36,8 +40,13 @@ impl Printed {
 }
 
 /// The length always has as many digits, so that reading it always costs the same.
+fn stat_by(program: &str, flags: &str, length: u64) -> Printed {
+    let words = format!("stat --format jsonl -o - {flags} -- guest-checks spin {length:010}");
+    Printed::by_program(program, &words)
+}
+
 fn stat(flags: &str, length: u64) -> Printed {
-    Printed::by(&format!("stat --format jsonl -o - {flags} -- guest-checks spin {length:010}"))
+    stat_by("pmuscope", flags, length)
 }
 
 pub(crate) fn value(row: &Value) -> f64 {
@@ -49,12 +58,16 @@ pub(crate) fn assert_says(row: &Value, trust: &str, note: &str) {
     assert!(row["trust"] == trust && row["notes"].to_string().contains(note), "{row}");
 }
 
-/// What is counted beyond the loop is the child's own start and exit.
 pub(crate) fn known_loop_is_exact() {
+    assert_counts_exactly("pmuscope");
+}
+
+/// What is counted beyond the loop is the child's own start and exit.
+pub(crate) fn assert_counts_exactly(program: &str) {
     // The C library parses the process's own addresses, and letters cost more than digits.
     fs::write("/proc/sys/kernel/randomize_va_space", "0").unwrap();
     let excess = [2, 1000, 100_000_000].map(|length| {
-        let printed = stat("-e instructions:u", length);
+        let printed = stat_by(program, "-e instructions:u", length);
         assert_eq!(printed.status, Some(0));
         assert_eq!(printed.row("instructions:u")["trust"], "exact");
         value(printed.row("instructions:u")) - length as f64

@@ -111,3 +111,16 @@ pub(crate) fn drilldown_counts_only_under_the_bottleneck() {
         assert_eq!(printed.row("backend_mem_tlb_bound")["bottleneck"], true);
     }
 }
+
+pub(crate) fn mini_finds_the_same_tree() {
+    let [full, mini] = ["pmuscope", "pmuscope-mini"].map(|program| {
+        let words = "topdown --format jsonl -o - -- guest-checks spin 100000000";
+        let rows = Printed::by_program(program, words).rows;
+        let tree =
+            rows.into_iter().filter(|row| row["kind"] == "metric" || row["kind"] == "verdict");
+        tree.map(|row| [row["name"].clone(), row["verdict"].clone(), row["bottleneck"].clone()])
+            .collect::<Vec<_>>()
+    });
+    assert!(mini.len() > 1, "{mini:?}");
+    assert_eq!(mini, full);
+}

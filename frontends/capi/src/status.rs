@@ -1,0 +1,80 @@
+//! How a call ends: a code for the program, and a message for its user.
+
+use std::cell::RefCell;
+use std::ffi::{CString, c_char};
+use std::fmt::Display;
+use std::panic::{self, AssertUnwindSafe};
+
+use pmuscope_core::ErrorKind;
+
+use crate::pointer::c_string;
+
+/// How a call ended. After a failure, `pmuscope_last_error` has the cause in words.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(C)]
+pub enum PmuscopeStatus {
+    /// It worked.
+    Ok = 0,
+    /// A pointer is NULL, a string is not UTF-8, or a region is another thread's.
+    BadArgument = -1,
+    /// A list or a formula is malformed.
+    Syntax = -2,
+    /// The machine has no such event or metric, or a formula's name was given no value.
+    UnknownName = -3,
+    /// The system refused, or ran out of something.
+    System = -4,
+    /// A formula has no value, as after a division by zero.
+    NoValue = -5,
+    /// A bug in the library.
+    Internal = -6,
+}
+
+pub(crate) struct Failure(PmuscopeStatus, CString);
+
+thread_local! {
+    static LAST_ERROR: RefCell<CString> = RefCell::default();
+}
+
+/// The message of this thread's last failure, or "". It is valid until the next one.
+#[unsafe(no_mangle)]
+pub extern "C" fn pmuscope_last_error() -> *const c_char {
+    LAST_ERROR.try_with(|message| message.borrow().as_ptr()).unwrap_or(c"".as_ptr())
+}
+
+/// Runs the body of an exported function, and lets no panic out of it.
+pub(crate) fn guarded(body: impl FnOnce() -> Result<(), Failure>) -> PmuscopeStatus {
+    let panicked = |_| Err(PmuscopeStatus::Internal.because("pmuscope has a bug, and panicked"));
+    let Err(Failure(status, message)) =
+        panic::catch_unwind(AssertUnwindSafe(body)).unwrap_or_else(panicked)
+    else {
+        return PmuscopeStatus::Ok;
+    };
+    // A thread that is ending may have lost its variables already.
+    let _ = LAST_ERROR.try_with(|last| last.replace(message));
+    status
+}
+
+impl PmuscopeStatus {
+    pub(crate) fn because(self, message: impl Display) -> Failure {
+        Failure(self, c_string(message))
+    }
+}
+
+impl From<pmuscope_region::Error> for Failure {
+    fn from(error: pmuscope_region::Error) -> Self {
+        match error.kind() {
+            ErrorKind::Syntax { .. }
+            | ErrorKind::Modifier(_)
+            | ErrorKind::ValueTooLarge { .. }
+            | ErrorKind::MissingParameter
+            | ErrorKind::Limit { .. } => PmuscopeStatus::Syntax,
+            ErrorKind::UnknownEvent
+            | ErrorKind::UnknownMetric
+            | ErrorKind::UnknownPmu
+            | ErrorKind::UnknownTerm
+            | ErrorKind::UnknownTracepoint => PmuscopeStatus::UnknownName,
+            _ => PmuscopeStatus::System,
+        }
+        .because(error)
+    }
+}

@@ -1,0 +1,128 @@
+//! `cargo xtask dist`: the static programs, ready to copy.
+
+mod architecture;
+mod narrow;
+
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use anyhow::{Result, ensure};
+use clap::ValueEnum;
+use xshell::{Shell, cmd};
+
+use self::architecture::Architecture;
+use self::narrow::Narrowed;
+use crate::cross::{self, Target};
+
+const CHECKSUMS: &str = "SHA256SUMS";
+
+/// The targets for size, in bytes. Those of `pmuscope-mini` are for aarch64.
+const MINI_FOR_ONE_CPU: u64 = 96 << 10;
+const MINI_FOR_ALL_CPUS: u64 = 160 << 10;
+const FULL: u64 = 6_000_000;
+
+#[derive(clap::Args)]
+pub(crate) struct Options {
+    /// Build only for this architecture; may be repeated
+    #[arg(long = "arch", value_name = "NAME")]
+    architectures: Vec<Architecture>,
+
+    /// Build only pmuscope-mini
+    #[arg(long)]
+    mini: bool,
+
+    /// Build only pmuscope-mini, with only this CPU's table; may be repeated
+    #[arg(long = "cpu", value_name = "NAME")]
+    cpus: Vec<String>,
+
+    /// The vendors' data for --cpu, as gen-tables takes it
+    #[arg(long, value_name = "DIR_OR_TAR_XZ", requires = "cpus")]
+    from: Option<PathBuf>,
+}
+
+pub(crate) fn run(options: &Options) -> Result<()> {
+    let narrowed = (!options.cpus.is_empty())
+        .then(|| Narrowed::write(&options.cpus, options.from.as_deref()))
+        .transpose()?;
+    let is_wanted = |it: &Architecture| {
+        (options.architectures.is_empty() || options.architectures.contains(it))
+            && narrowed.as_ref().is_none_or(|narrowed| narrowed.table == it.table())
+    };
+    let (shell, mut sizes) = (cross::shell()?, Vec::new());
+    for architecture in Architecture::value_variants().iter().copied().filter(is_wanted) {
+        let mini = build_mini(&shell, architecture, narrowed.as_ref())?;
+        let target = if narrowed.is_some() { MINI_FOR_ONE_CPU } else { MINI_FOR_ALL_CPUS };
+        sizes.push((mini, (architecture == Architecture::Aarch64).then_some(target)));
+        if let Some(target) =
+            architecture.with_std().filter(|_| !options.mini && narrowed.is_none())
+        {
+            sizes.push((build_full(&shell, architecture, target)?, Some(FULL)));
+        }
+    }
+    ensure!(!sizes.is_empty(), "pmuscope-mini is built for no such architecture with that CPU");
+    sizes.iter().try_for_each(|(program, target)| print_size(program, *target))
+}
+
+fn build_mini(
+    shell: &Shell,
+    architecture: Architecture,
+    narrowed: Option<&Narrowed>,
+) -> Result<PathBuf> {
+    let target = architecture.bare();
+    let program =
+        install(shell, target, &target.build_mini(shell, narrowed.map(|it| &*it.folder))?)?;
+    finish(shell, architecture, program)
+}
+
+fn build_full(shell: &Shell, architecture: Architecture, target: Target) -> Result<PathBuf> {
+    let (triple, name) = (target.triple, architecture.name());
+    // If rustup cannot give it, the standard library is built from source.
+    if !target.is_installed(shell)? {
+        let _ = cmd!(shell, "rustup target add {triple}").ignore_stderr().run();
+    }
+    target.cargo(shell, "build")?.args(["--package", "pmuscope", "--bin", "pmuscope"]).run()?;
+    let program = install(shell, target, &target.output_directory().join("pmuscope"))?;
+    cmd!(shell, "{name}-linux-gnu-strip {program}").run()?;
+    let folder = folder_of(target);
+    cmd!(shell, "cargo run --quiet --package=pmuscope -- manuals {folder}").run()?;
+    finish(shell, architecture, program)
+}
+
+fn folder_of(target: Target) -> PathBuf {
+    crate::workspace_root().join("target/dist").join(target.triple)
+}
+
+/// Makes the target's folder afresh, with the program and its licences.
+fn install(shell: &Shell, target: Target, program: &Path) -> Result<PathBuf> {
+    let folder = folder_of(target);
+    shell.remove_path(&folder)?;
+    shell.create_dir(&folder)?;
+    for file in
+        ["LICENSE-APACHE", "LICENSE-MIT", "NOTICE"].map(Path::new).into_iter().chain([program])
+    {
+        shell.copy_file(file, &folder)?;
+    }
+    Ok(folder.join(program.file_name().unwrap_or_default()))
+}
+
+/// Tries the program if it runs here, and sums up its folder.
+fn finish(shell: &Shell, architecture: Architecture, program: PathBuf) -> Result<PathBuf> {
+    if architecture.name() == env::consts::ARCH {
+        cmd!(shell, "{program} stat -e duration_time -o /dev/null -- true").run()?;
+    }
+    let _inside = shell.push_dir(program.with_file_name(""));
+    let listed = cmd!(shell, "find . -type f").read()?;
+    let mut files: Vec<_> = listed.lines().collect();
+    files.sort_unstable();
+    shell.write_file(CHECKSUMS, cmd!(shell, "sha256sum {files...}").read()? + "\n")?;
+    Ok(program)
+}
+
+fn print_size(program: &Path, target: Option<u64>) -> Result<()> {
+    let size = fs::metadata(program)?.len();
+    let verdict = target
+        .map(|target| format!(", target {target}{}", if size > target { "  MISSED" } else { "" }));
+    let name = program.strip_prefix(crate::workspace_root())?.display();
+    println!("{name:<58}{size:>9} bytes{}", verdict.unwrap_or_default());
+    Ok(())
+}

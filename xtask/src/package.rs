@@ -1,0 +1,50 @@
+//! `cargo xtask package`: the crates work as a registry or a Git URL would give them.
+
+use anyhow::Result;
+use xshell::cmd;
+
+use crate::outside::{EXAMPLES, LIBRARIES, run_examples};
+use crate::{cross, workspace_root};
+
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+pub(crate) fn run() -> Result<()> {
+    let shell = cross::shell()?;
+    let temporary = shell.create_temp_dir()?;
+    let folder = temporary.path();
+
+    // Running the examples verifies the libraries, in a small part of the time that Cargo would take.
+    cmd!(shell, "cargo package --quiet --workspace --allow-dirty --no-verify").run()?;
+    for (name, _) in LIBRARIES {
+        cmd!(
+            shell,
+            "tar --extract --file target/package/{name}-{VERSION}.crate --directory {folder}"
+        )
+        .run()?;
+    }
+    let packaged = folder.join(format!("pmuscope-region-{VERSION}/examples"));
+    run_examples(&shell, &packaged, |name, _| {
+        format!("path = '{}/{name}-{VERSION}'", folder.display())
+    })?;
+
+    // A repository of its own, so that what is not committed yet is checked too.
+    let (repository, root) = (folder.join("pmuscope.git"), workspace_root());
+    cmd!(shell, "git init --quiet --bare {repository}").run()?;
+    let git = || cmd!(shell, "git --git-dir={repository} --work-tree={root}");
+    git().args(["add", "--all"]).run()?;
+    git()
+        .args([
+            "-c",
+            "user.name=xtask",
+            "-c",
+            "user.email=",
+            "commit",
+            "--quiet",
+            "--no-gpg-sign",
+            "--message=All",
+        ])
+        .run()?;
+    run_examples(&shell, EXAMPLES.as_ref(), |_, _| {
+        format!("git = 'file://{}'", repository.display())
+    })
+}
