@@ -14,6 +14,7 @@ mod failure;
 mod host;
 mod import;
 mod list;
+mod manuals;
 mod measure;
 mod message;
 mod mistake;
@@ -57,6 +58,7 @@ fn run() -> Result<u8, Failure> {
         Command::Plan(PlanCommand::Topdown(args)) => plan::topdown(&args),
         Command::Expr(command) => expr::run(&command),
         Command::Tables(args) => tables::run(&args),
+        Command::Manuals { folder } => manuals::run(&folder),
     }
     .map(|()| 0)
 }

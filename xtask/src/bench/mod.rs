@@ -4,6 +4,7 @@ mod browse;
 mod group_read;
 mod import;
 mod programs;
+mod region;
 mod report;
 mod rewrite;
 mod usage;
@@ -46,6 +47,7 @@ pub(crate) fn run() -> Result<()> {
         import::measure,
         report::measure,
         group_read::measure,
+        region::measure,
         rewrite::measure,
     ] {
         for comparison in measure()? {

@@ -51,7 +51,7 @@ Examples:
 /// Count, understand and trust the CPU's performance counters
 #[derive(Debug, Parser)]
 #[command(name = "pmuscope", version, after_help = EXAMPLES, args_override_self = true)]
-struct Cli {
+pub(crate) struct Cli {
     #[command(subcommand)]
     command: Command,
 }
@@ -95,6 +95,9 @@ pub(crate) enum Command {
     /// Count continuously, and serve the counts to Prometheus
     #[command(after_help = serve::EXAMPLES)]
     Serve(ServeArgs),
+    /// Write the man pages and the shells' completions into a folder
+    #[command(hide = true)]
+    Manuals { folder: PathBuf },
 }
 
 #[derive(Debug, Subcommand)]
