@@ -22,7 +22,8 @@ impl Trial<'_> {
         let process = self.counts(Scope::Tasks, "page-faults");
         let hardware = self.counts(Scope::Tasks, "instructions");
         // What needs more cannot work without the least, and for the same cause.
-        let given = |least: &Outcome, rest: &dyn Fn() -> Outcome| least.clone().and_then(|_| rest());
+        let given =
+            |least: &Outcome, rest: &dyn Fn() -> Outcome| least.clone().and_then(|_| rest());
         let checks = [
             (Check::TABLE, facts::tables(self.catalog)),
             ("a process", process.clone()),

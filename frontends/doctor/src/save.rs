@@ -81,7 +81,10 @@ impl Copier<'_> {
             let has_key = |line: &&str| line.split(':').next().map(str::trim) == Some(key);
             cpuinfo.split_inclusive('\n').find(has_key)
         };
-        self.write("/proc/cpuinfo", &CPUINFO_KEYS.into_iter().filter_map(line_of).collect::<String>())
+        self.write(
+            "/proc/cpuinfo",
+            &CPUINFO_KEYS.into_iter().filter_map(line_of).collect::<String>(),
+        )
     }
 
     fn cpus(&self) -> io::Result<()> {

@@ -81,12 +81,14 @@ impl Verification {
                     if reading.is_right() == Some(true) { "right" } else { "WRONG" },
                     format!(
                         "counted {} of {} ({:+.3}%)",
-                        grouped(counted, 0),
-                        grouped(reading.expected, 0),
+                        grouped(counted),
+                        grouped(reading.expected),
                         error * 100.0
                     ),
                 ),
-                (counted, _) => ("untried", counted.err().map(|it| it.to_string()).unwrap_or_default()),
+                (counted, _) => {
+                    ("untried", counted.err().map(|it| it.to_string()).unwrap_or_default())
+                }
             };
             paragraph(out, verdict, &format!("{}{pmu}: {finding}", reading.event))?;
         }

@@ -43,7 +43,8 @@ impl Verification {
             let is_there = core.is_none_or(|pmu| system.move_to(pmu.cpus()));
             for (event, each_lap) in [("instructions", 2), ("branches", 1)] {
                 let pmu = core.map(|pmu| pmu.name().to_owned());
-                let name = pmu.as_ref().map_or(format!("{event}:"), |pmu| format!("{pmu}/{event}/"));
+                let name =
+                    pmu.as_ref().map_or(format!("{event}:"), |pmu| format!("{pmu}/{event}/"));
                 let counted =
                     if is_there { least(trial, &name, laps) } else { Err(Missing::NotOnTheseCpus) };
                 readings.push(Reading { event, pmu, expected: (each_lap * LAPS) as f64, counted });

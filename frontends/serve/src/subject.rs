@@ -111,8 +111,7 @@ impl Subject {
                 Some(reason) if gain.is_ok() => {
                     notices.trouble(format_args!("{}, on some CPUs: {reason}", row.name()));
                 }
-                Some(reason) => notices.missing(row.name(), reason),
-                None => {}
+                _ => {}
             }
             let mut has_value = false;
             for (name, gain) in planned.names_of(row.name()).zip(gain.iter().cycle()) {
@@ -121,7 +120,10 @@ impl Subject {
                 total.add(row, *gain);
                 has_value = total.has_value();
             }
-            self.missing_events += usize::from(!has_value);
+            if !has_value {
+                self.missing_events += 1;
+                row.value().err().inspect(|&reason| notices.missing(row.name(), reason));
+            }
         }
         Ok(())
     }

@@ -52,6 +52,11 @@ impl Direct {
         }
     }
 
+    /// Whether any open counter can be read with no system call just now.
+    pub fn reads_registers(&self) -> bool {
+        self.mapped.borrow().iter().any(|it| it.page.read_with_times().is_some())
+    }
+
     fn has_register(&self, attr: &Attr) -> bool {
         let is_generic = matches!(attr.pmu_type(), Attr::HARDWARE | Attr::HW_CACHE | Attr::RAW);
         self.core_type.is_some_and(|core| is_generic || attr.pmu_type() == core)

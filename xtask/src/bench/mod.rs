@@ -7,6 +7,7 @@ mod programs;
 mod region;
 mod report;
 mod rewrite;
+mod serve;
 mod usage;
 mod workload;
 
@@ -44,6 +45,7 @@ pub(crate) fn run() -> Result<()> {
     for measure in [
         programs::measure,
         browse::measure,
+        serve::measure,
         import::measure,
         report::measure,
         group_read::measure,

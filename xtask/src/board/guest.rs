@@ -10,7 +10,7 @@ const TIME_LIMIT: &str = "10m";
 
 /// Counts are exact only with one CPU, and with a clock that ticks once for each instruction.
 /// Without `-icount` QEMU's Arm PMU does not count instructions at all.
-const MACHINE: &str = "-machine virt -smp 1 -m 512 -icount shift=0,sleep=off \
+const MACHINE: &str = "-machine virt -m 512 -icount shift=0,sleep=off \
                        -nic none -display none -monitor none -no-reboot";
 
 pub(super) struct Guest {
@@ -19,6 +19,7 @@ pub(super) struct Guest {
     pub(super) kernel_package: &'static str,
     pub(super) emulator: &'static str,
     pub(super) cpu: &'static str,
+    pub(super) cpus: &'static str,
     pub(super) console: &'static str,
     pub(super) programs: &'static [Program],
     /// A script for root's shell, in which `check COMMAND` passes if the command succeeds.
@@ -44,7 +45,7 @@ impl Guest {
         let see_log = || format!("the {architecture} guest did not finish; see {}", log.display());
         cmd!(shell, "timeout --foreground {TIME_LIMIT} {emulator} -cpu {cpu} -serial file:{log}")
             .args(MACHINE.split_whitespace())
-            .args(["-append", &arguments])
+            .args(["-smp", self.cpus, "-append", &arguments])
             .args(["-kernel".as_ref(), kernel.as_path(), "-initrd".as_ref(), &image])
             .quiet()
             .run()

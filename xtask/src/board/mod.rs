@@ -20,6 +20,7 @@ const CORTEX_A53: Guest = Guest {
     kernel_package: "linux-image-cloud-arm64",
     emulator: "qemu-system-aarch64",
     cpu: "cortex-a53",
+    cpus: "1",
     console: "ttyAMA0",
     programs: &[
         Program {
@@ -39,11 +40,11 @@ const CORTEX_A53: Guest = Guest {
     ],
     // If the checks cannot even be listed, that must fail and not leave an empty loop.
     checks: "check smoke
-                 names=$(guest-checks | grep -v ^topdown) || check false
+                 names=$(guest-checks | grep -v -e ^topdown -e ^no_pmu) || check false
                  for name in $names; do check guest-checks $name; done",
 };
 
-const GUESTS: [Guest; 3] = [
+const GUESTS: [Guest; 4] = [
     CORTEX_A53,
     // The first that QEMU gives stall events.
     Guest {
@@ -53,10 +54,18 @@ const GUESTS: [Guest; 3] = [
         ..CORTEX_A53
     },
     Guest {
+        cpu: "cortex-a53,pmu=off",
+        cpus: "2",
+        checks: "names=$(guest-checks | grep ^no_pmu) || check false
+                 for name in $names; do check guest-checks $name; done",
+        ..CORTEX_A53
+    },
+    Guest {
         architecture: "riscv64",
         kernel_package: "linux-image-riscv64",
         emulator: "qemu-system-riscv64",
         cpu: "rv64,sscofpmf=true",
+        cpus: "1",
         console: "ttyS0",
         programs: &[smoke_test(Target::BARE_RISCV64), mini(Target::BARE_RISCV64, "pmuscope-mini")],
         checks: "check smoke",

@@ -26,7 +26,9 @@ use clap::error::ErrorKind;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 pub(crate) use diff::{ComparisonFormat, DiffArgs, FileArgs, LimitArgs};
 pub(crate) use doctor::DoctorArgs;
-pub(crate) use expr::{PromqlArgs, CheckArgs, EvalArgs, ExplainArgs, ExprCommand, FormulaArgs, RewriteArgs};
+pub(crate) use expr::{
+    CheckArgs, EvalArgs, ExplainArgs, ExprCommand, FormulaArgs, PromqlArgs, RewriteArgs,
+};
 pub(crate) use layout::{LayoutArgs, RowArgs, StatFormat};
 pub(crate) use list::ListArgs;
 pub(crate) use record::RecordArgs;

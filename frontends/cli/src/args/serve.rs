@@ -37,7 +37,13 @@ pub(crate) struct ServeArgs {
     #[arg(short, long)]
     all_cpus: bool,
     /// Count all of it for each of these cgroups instead; wildcards also find those to come
-    #[arg(short = 'G', long, alias = "for-each-cgroup", value_name = "NAME", value_delimiter = ',')]
+    #[arg(
+        short = 'G',
+        long,
+        alias = "for-each-cgroup",
+        value_name = "NAME",
+        value_delimiter = ','
+    )]
     pub(crate) cgroup: Vec<String>,
     /// How often metrics are computed and the file is written
     #[arg(short = 'I', long, value_name = "TIME", default_value = "1s")]
@@ -67,9 +73,9 @@ fn parse_address(text: &str) -> Result<SocketAddr, &'static str> {
     let text = text.trim().to_ascii_lowercase();
     let port = text.strip_prefix("localhost:").or(text.strip_prefix(':')).unwrap_or(&text);
     let on_loopback = port.parse::<u16>().map(|port| (Ipv4Addr::LOCALHOST, port).into());
-    on_loopback
-        .or_else(|_| text.parse())
-        .map_err(|_| "expected a port, or an IP address and a port: 9793, 0.0.0.0:9793 or [::1]:9793")
+    on_loopback.or_else(|_| text.parse()).map_err(
+        |_| "expected a port, or an IP address and a port: 9793, 0.0.0.0:9793 or [::1]:9793",
+    )
 }
 
 #[cfg(test)]

@@ -44,13 +44,15 @@ pub(super) fn run(args: &PromqlArgs) -> Result<(), Failure> {
 
 fn translate(args: &PromqlArgs, lists: &[String], host: &Host) -> Result<Vec<Query>, Error> {
     let selection = args.by.iter().try_fold(Selection::new(args.range), |it, name| it.by(name))?;
-    let selection = args.labels.iter().try_fold(selection, |it, (name, text)| it.only(name, text))?;
+    let selection =
+        args.labels.iter().try_fold(selection, |it, (name, text)| it.only(name, text))?;
     queries(host.catalog(), host.kernel, &lists.join(","), &selection)
 }
 
 fn narrow(mut queries: Vec<Query>, pmu: Option<&str>, host: &Host) -> Result<Vec<Query>, Failure> {
     if let Some(pmus) = chosen_pmus(pmu, host)? {
-        queries.retain(|it| it.core_type().is_none_or(|own| pmus.iter().any(|it| it.name() == own)));
+        queries
+            .retain(|it| it.core_type().is_none_or(|own| pmus.iter().any(|it| it.name() == own)));
     }
     Ok(queries)
 }

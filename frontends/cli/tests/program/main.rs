@@ -3,6 +3,7 @@
 mod agreement;
 mod browse;
 mod diff;
+mod doctor;
 mod expr;
 mod import;
 mod imported_metrics;
@@ -20,6 +21,7 @@ mod refusals;
 mod report;
 mod run;
 mod samples;
+mod serve;
 mod stat;
 mod tables;
 mod topdown;

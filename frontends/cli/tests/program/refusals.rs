@@ -10,6 +10,11 @@ use crate::run::{Outcome, PROGRAM, sh, sh_in};
 
 /// Runs `stat` as nobody, if this kernel gives such a user the user side alone.
 pub(crate) fn unprivileged(arguments: &str) -> Option<Outcome> {
+    as_nobody(&format!("stat {arguments}"))
+}
+
+/// The same for any command.
+pub(crate) fn as_nobody(arguments: &str) -> Option<Outcome> {
     let level = fs::read_to_string("/proc/sys/kernel/perf_event_paranoid").unwrap_or_default();
     // The level is the machine's, so a test may not set it. The simulated PMU has them all.
     if !needs::root() || level.trim() != "2" {
@@ -19,7 +24,7 @@ pub(crate) fn unprivileged(arguments: &str) -> Option<Outcome> {
     let folder = TempDir::new().unwrap();
     fs::set_permissions(&folder, Permissions::from_mode(0o755)).unwrap();
     let user = "setpriv --reuid 65534 --regid 65534 --clear-groups env XDG_DATA_HOME=/nonexistent";
-    Some(sh_in(folder.path(), &format!("cp '{PROGRAM}' .; {user} ./pmuscope stat {arguments}")))
+    Some(sh_in(folder.path(), &format!("cp '{PROGRAM}' .; {user} ./pmuscope {arguments}")))
 }
 
 #[test]

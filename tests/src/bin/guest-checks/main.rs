@@ -1,5 +1,5 @@
 //! The checks that `cargo xtask board` runs, as root, in a QEMU guest: those of top-down on a
-//! Cortex-A76, and the others on a Cortex-A53.
+//! Cortex-A76, those of `no_pmu` without one, and the others on a Cortex-A53.
 //!
 //! With no argument it lists the checks, and with a name it runs that one. A check is a function
 //! that panics if it fails. Each has a process to itself, and finds the guest's other programs on
@@ -9,8 +9,10 @@
 mod conformance;
 mod counting;
 mod direct;
+mod doctor;
 mod known_loop;
 mod mini;
+mod no_pmu;
 mod pipeline;
 mod probe;
 mod program;
@@ -56,6 +58,15 @@ const CHECKS: &[(&str, fn())] = checks![
     mini::known_loop_is_exact,
     mini::known_loop_is_exact_from_armv7,
     mini::takes_under_a_megabyte,
+    doctor::root_has_six_counters_that_count_rightly,
+    doctor::each_paranoid_level_forbids_one_thing_more,
+    doctor::cap_perfmon_lifts_level_2_and_not_level_3,
+    doctor::settings_are_named,
+    doctor::locked_memory_is_named,
+    doctor::counters_that_another_tool_holds_are_not_free,
+    doctor::a_saved_machine_lists_and_plans_alike,
+    no_pmu::the_device_tree_is_named,
+    no_pmu::serve_follows_a_cpu_offline_and_back,
     program::known_loop_is_exact,
     program::default_events_give_a_metric,
     program::every_spelling_counts_alike,

@@ -5,7 +5,7 @@ use std::process::Command;
 use std::{env, fs};
 
 pub(crate) const PARANOID: &str = "/proc/sys/kernel/perf_event_paranoid";
-const NOBODY: u32 = 65534;
+pub(crate) const NOBODY: u32 = 65534;
 const ALREADY_DROPPED: &str = "GUEST_CHECKS_UNPRIVILEGED";
 
 /// Sets `perf_event_paranoid`, and runs the current check again as `nobody`, to call `body` there.

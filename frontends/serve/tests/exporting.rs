@@ -1,0 +1,119 @@
+//! The exporter on the simulated PMU, which multiplexes and loses CPUs.
+
+use std::cell::Cell;
+use std::collections::BTreeMap;
+use std::rc::Rc;
+use std::time::Duration;
+
+use pmuscope_core::{Attr, Catalog, Machine, MetricDefinition, Missing};
+use pmuscope_serve::{Error, Exporter, Notice, Request};
+use pmuscope_tests::{Sim, machines};
+
+struct Rig {
+    sim: &'static Sim,
+    now: Rc<Cell<Duration>>,
+    exporter: Exporter,
+}
+
+/// Each series with its value.
+type Page = BTreeMap<String, f64>;
+
+impl Rig {
+    fn start(sim: Sim, request: Request) -> Result<Self, Error> {
+        let sim: &Sim = Box::leak(Box::new(sim));
+        let machine = Box::leak(Box::new(Machine::discover(sim).unwrap()));
+        let own = vec![MetricDefinition::new("retired", "INST_RETIRED / duration_time")].leak();
+        let (catalog, now) = (Catalog::new(machine).with_metrics(own), Rc::new(Cell::default()));
+        let clock = Rc::clone(&now);
+        Ok(Self {
+            sim,
+            now,
+            exporter: Exporter::start(sim, catalog, request, move || clock.get())?,
+        })
+    }
+
+    fn second(&mut self) -> Page {
+        self.sim.advance(Duration::from_secs(1));
+        self.now.set(self.now.get() + Duration::from_secs(1));
+        let text = self.exporter.scrape();
+        self.exporter.end_interval();
+        let lines: Vec<_> = text.lines().filter(|line| !line.starts_with('#')).collect();
+        let samples = lines.iter().map(|line| line.rsplit_once(' ').unwrap());
+        let page: Page = samples.map(|(name, it)| (name.into(), it.parse().unwrap())).collect();
+        assert_eq!(page.len(), lines.len(), "a series comes twice in {text}");
+        page
+    }
+}
+
+fn board() -> Sim {
+    Sim::new(machines::arm_board(), 1).with_rate(|_, _| 1e6)
+}
+
+fn of_event(page: &Page, event: &str) -> [f64; 3] {
+    ["", "_enabled_seconds", "_running_seconds"].map(|part| {
+        page[&format!("pmuscope_event{part}_total{{event=\"{event}\",pmu=\"armv8_pmuv3\"}}")]
+    })
+}
+
+#[test]
+fn a_multiplexed_count_is_raw_and_its_times_scale_it_back() {
+    let request = Request::default().with_events("r3,r4");
+    let mut rig = Rig::start(board().with_counters("armv8_pmuv3", 1), request).unwrap();
+    rig.second();
+    let [count, enabled, running] = of_event(&rig.second(), "r3");
+    let truth = rig.sim.true_count(&Attr::new(Attr::RAW, 3)) as f64;
+    assert_eq!((enabled, running, count * enabled / running), (4.0, 2.0, truth));
+}
+
+#[test]
+fn counts_go_on_rising_when_a_cpu_goes_offline() {
+    let request = Request::default().with_events("{r3,r4}").with_metrics("insn_per_cycle");
+    let mut rig = Rig::start(board(), request).unwrap();
+    assert_eq!(of_event(&rig.second(), "r3")[0], 2e6);
+    rig.sim.set_cpu_offline(1);
+    assert_eq!(of_event(&rig.second(), "r3")[0], 3e6);
+    rig.second();
+    let page = rig.second();
+    assert_eq!(of_event(&page, "r3")[0], 5e6);
+    assert!(page.keys().any(|series| series.contains("trust=\"exact\"")), "{page:#?}");
+    let changed = Notice::Remark("the CPUs have changed; counting on 0".into());
+    assert_eq!(rig.exporter.take_notices(), [changed]);
+    assert_eq!(rig.sim.open_descriptors(), 4);
+}
+
+#[test]
+fn what_is_refused_or_never_runs_is_left_out() {
+    let sim = board().with_counters("armv8_pmuv3", 1).without_event(Attr::RAW, 5);
+    let mut rig = Rig::start(sim, Request::default().with_events("r3:D,r4,r5")).unwrap();
+    let page = rig.second();
+    assert!(!page.keys().any(|it| it.contains("\"r4\"") || it.contains("\"r5\"")), "{page:#?}");
+    assert_eq!((of_event(&page, "r3:D")[0], page["pmuscope_missing_values"]), (2e6, 2.0));
+    rig.second();
+    let said_once = [("r5", Missing::Unsupported), ("r4", Missing::NeverScheduled)];
+    assert_eq!(rig.exporter.take_notices(), said_once.map(|it| Notice::Missing(it.0.into(), it.1)));
+}
+
+#[test]
+fn nothing_to_count_is_an_error_with_the_cause() {
+    let refused = Rig::start(board().unprivileged(), Request::default().with_events("cycles"));
+    let cause = ("cycles".to_owned(), Missing::Paranoid { level: 2, allowed_at: 0 });
+    assert!(matches!(refused, Err(Error::Refused(causes)) if causes == [cause]));
+}
+
+#[test]
+fn an_event_is_also_served_as_a_formula_spells_it() {
+    let request = Request::default().with_events("armv8_pmuv3/event=8/").with_metrics("retired");
+    let mut rig = Rig::start(board(), request).unwrap();
+    let page = rig.second();
+    assert_eq!(of_event(&page, "INST_RETIRED"), of_event(&page, "armv8_pmuv3/event=8/"));
+    assert_eq!(rig.sim.open_descriptors(), 2);
+}
+
+#[test]
+fn top_down_gives_a_gauge_and_a_grade_for_each_node_and_core_type() {
+    let sim = Sim::new(machines::intel_hybrid(), 1);
+    let page = Rig::start(sim, Request::default().with_topdown(1)).unwrap().second();
+    for family in ["pmuscope_metric{", "pmuscope_metric_trust{"] {
+        assert_eq!(page.keys().filter(|it| it.starts_with(family)).count(), 8, "{page:#?}");
+    }
+}
