@@ -3,10 +3,10 @@
 mod selection;
 mod term;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::fmt;
 
-use pmuscope_core::{BoundFormula, Catalog, Input, Kernel, Missing, Operand, PlannedMetric};
+use pmuscope_core::{BoundFormula, Catalog, EventInfo, Input, Kernel, Machine, Missing, Operand, PlannedMetric};
 use pmuscope_expr::{BinaryOp, Op};
 
 use crate::Error;
@@ -48,6 +48,8 @@ pub fn queries(
 ) -> Result<Vec<Query>, Error> {
     let plan = |list| plan_alone(catalog, kernel, list, selection.is_of_cgroups());
     let (all, mut queries) = (plan(list)?, Vec::new());
+    let any_machine = Machine::generic(&["cpu"])?;
+    let generic = Catalog::new(&any_machine);
     for wanted in all.formulas() {
         let alone = plan(wanted.name())?;
         let is_wanted = |it: &PlannedMetric<'_>| {
@@ -57,7 +59,7 @@ pub fn queries(
         queries.push(Query {
             metric: metric.name().to_owned(),
             core_type: metric.core_type().map(str::to_owned),
-            text: Translator { catalog, selection, done: HashMap::new() }.metric(metric),
+            text: Translator { generic, selection, done: HashMap::new() }.metric(metric),
         });
     }
     Ok(queries)
@@ -81,12 +83,13 @@ impl Query {
 }
 
 struct Translator<'t> {
-    catalog: Catalog<'t>,
+    /// Of no CPU in particular, since the machine at hand may have no PMU to name events by.
+    generic: Catalog<'t>,
     selection: &'t Selection,
     done: HashMap<usize, Term>,
 }
 
-impl Translator<'_> {
+impl<'t> Translator<'t> {
     fn metric(&mut self, metric: PlannedMetric<'_>) -> Result<String, NoQuery> {
         let value = self.formula(metric.formula())?;
         Term::binary(BinaryOp::Multiply, &value, &Term::Number(metric.scale())).into_query()
@@ -134,18 +137,12 @@ impl Translator<'_> {
 
     /// A server may have been asked for a generic event by any of its names.
     fn names_of(&self, input: Input<'_>) -> Vec<String> {
-        let (name, modifiers) =
-            input.name().split_at(input.name().find(':').unwrap_or(input.name().len()));
-        let generic = self.catalog.events().filter(|event| event.is_generic());
-        let mut all = generic.map(|event| [event.name()].into_iter().chain(event.aliases()));
-        let same = all.find_map(|names| {
-            Some(names.collect::<Vec<_>>())
-                .filter(|names| names.iter().any(|it| it.eq_ignore_ascii_case(name)))
-        });
-        let mut names = same.unwrap_or_else(|| vec![name]);
-        names.sort_unstable();
-        names.dedup();
-        names.iter().map(|name| format!("{name}{modifiers}")).collect()
+        let spelling = input.name();
+        let (name, modifiers) = spelling.split_at(spelling.find(':').unwrap_or(spelling.len()));
+        let names = |event: EventInfo<'t>| BTreeSet::from_iter(event.aliases().chain([event.name()]));
+        let is_wanted = |all: &BTreeSet<&str>| all.iter().any(|it| it.eq_ignore_ascii_case(name));
+        let same = self.generic.events().map(names).find(is_wanted).unwrap_or([name].into());
+        same.iter().map(|name| format!("{name}{modifiers}")).collect()
     }
 }
 

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::process::Command;
 
-use pmuscope_tests::needs;
+use pmuscope_tests::{machines, needs};
 use serde_json::{Value, json};
 
 use super::server::{Cgroup, Server};
-use crate::run::{Outcome, sh, sh_in, sh_with, wait_until};
+use crate::run::{Outcome, folder_with, sh, sh_in, sh_with, wait_until};
 
 /// Every operator, on a ratio that is far above 1 in one cgroup and below it in the other.
 const METRICS: &str = r#"[
@@ -134,7 +134,8 @@ fn each_host_is_corrected_for_its_own_multiplexing_under_any_name_of_an_event() 
             },
         )
     });
-    let ipc = sh("pmuscope expr promql insn_per_cycle --model amdzen4");
+    let no_pmu = folder_with(&machines::virtual_machine());
+    let ipc = sh_in(no_pmu.path(), "pmuscope expr promql insn_per_cycle --machine machine");
     let rounded = format!("round(100 * ({}))", ipc.text());
     let case = json!({"expr": rounded, "eval_time": "10m", "exp_samples": [{"value": 125}]});
     let test = json!({"interval": "1m", "input_series": Vec::from_iter(series), "promql_expr_test": [case]});

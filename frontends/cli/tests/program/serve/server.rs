@@ -8,7 +8,7 @@ use std::{fs, io, thread};
 
 use pmuscope_tests::needs;
 
-use crate::run::{PROGRAM, command, sh};
+use crate::run::{PROGRAM, command, sh, wait_until};
 
 /// A program that listens on a port of loopback which the kernel chose.
 pub(super) struct Server {
@@ -99,6 +99,7 @@ impl Cgroup {
 
 impl Drop for Cgroup {
     fn drop(&mut self) {
-        let _ = fs::remove_dir(&self.folder);
+        // A task that has been waited for may take a moment more to leave.
+        wait_until(|| fs::remove_dir(&self.folder).is_ok());
     }
 }
