@@ -2,6 +2,7 @@
 
 mod assignment;
 mod bind;
+mod bound;
 #[cfg(feature = "alloc")]
 mod calculate;
 mod capacity;
@@ -33,6 +34,7 @@ mod topdown;
 
 use pmuscope_expr::Op;
 
+pub use bound::{BoundFormula, Input, Operand, PlannedMetric};
 #[cfg(feature = "alloc")]
 pub use calculate::Calculation;
 #[cfg(feature = "alloc")]
@@ -134,6 +136,11 @@ impl<'a> Plan<'a> {
             Source::Unavailable(reason) => Some((self.text(event.heading.name), reason)),
             _ => None,
         })
+    }
+
+    /// Whether a row needs the time that [`Snapshot::set_elapsed`](crate::Snapshot::set_elapsed) gives.
+    pub fn needs_elapsed(&self) -> bool {
+        self.lists.events.iter().any(|event| matches!(event.source, Source::Timer(Timer::Elapsed)))
     }
 
     /// How many descriptors the counters take when this many threads are watched.

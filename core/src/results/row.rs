@@ -1,13 +1,15 @@
 use core::fmt;
 
+use super::count::Measurement;
 use super::estimate::{Estimate, Window};
+use super::period::Period;
 use super::slices::coverage_factor;
 use super::tally::Tally;
-use super::{Aggregation, Location, Results};
+use super::{Aggregation, Location, RawCount, Results};
 use crate::counters::BATCHES;
 use crate::plan::{EventId, Heading, MetricId, Placement, Role, Source, Timer};
 use crate::trust::Notes;
-use crate::{Missing, Note, Trust};
+use crate::{Missing, Note, Snapshot, Trust};
 
 /// An event's count or a metric's value at one location, with its standing.
 #[derive(Clone, Copy)]
@@ -182,6 +184,20 @@ impl<'r> Row<'r> {
         Some(self.tally().count.time_running).filter(|time| !time.is_nan())
     }
 
+    /// What an event's counters gained between two snapshots, on all of the plan's CPUs.
+    ///
+    /// There is none for a row that has no counters, or for the snapshots of another plan.
+    pub fn raw_between(
+        self,
+        earlier: &Snapshot<'_>,
+        later: &Snapshot<'_>,
+    ) -> Option<Result<RawCount, Missing>> {
+        let (Quantity::Event(id), plan) = (self.quantity, self.results.plan) else { return None };
+        let fits = [earlier, later].iter().all(|it| it.cells().len() == plan.cells as usize);
+        let period = Period { earlier: Some(earlier), later, disturbance: None };
+        (fits && !plan.counters_of(id).is_empty()).then(|| Measurement { plan, period }.raw(id))
+    }
+
     /// How many readings an event adds up: one for each PMU instance and CPU.
     pub fn readings(self) -> u32 {
         self.tally().count.readings
@@ -304,6 +320,23 @@ impl<'r> Row<'r> {
 
     fn estimate(self) -> Estimate {
         self.tally().count.estimate
+    }
+}
+
+/// One line, such as `page-faults: 257 (exact)`, or the reason in place of the value and the grade.
+impl fmt::Display for Row<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())?;
+        self.pmu().filter(|_| self.needs_pmu()).map_or(Ok(()), |pmu| write!(f, " [{pmu}]"))?;
+        let (decimals, unit) = (if self.is_whole() { 0 } else { 3 }, self.unit());
+        let gap = if unit.is_empty() { "" } else { " " };
+        match self.value() {
+            Ok(value) if value != 0.0 && value.abs() < 0.1 => {
+                write!(f, ": {value:.2e}{gap}{unit} ({})", self.trust())
+            }
+            Ok(value) => write!(f, ": {value:.decimals$}{gap}{unit} ({})", self.trust()),
+            Err(reason) => write!(f, ": missing: {reason}"),
+        }
     }
 }
 

@@ -7,12 +7,14 @@ mod audience;
 mod browse;
 mod compression;
 mod diff;
+mod doctor;
 mod doubt;
 mod expr;
 mod failure;
 mod host;
 mod import;
 mod list;
+mod manuals;
 mod measure;
 mod message;
 mod mistake;
@@ -24,6 +26,7 @@ mod report;
 mod request;
 mod saved_machine;
 mod screen;
+mod serve;
 mod stat;
 mod store;
 mod symbols;
@@ -50,11 +53,14 @@ fn run() -> Result<u8, Failure> {
         Command::Diff(args) => return diff::run(&args),
         Command::Report(args) => return report::run(&args),
         Command::Annotate(args) => return report::annotate::run(&args),
+        Command::Doctor(args) => return doctor::run(&args),
+        Command::Serve(args) => serve::run(&args),
         Command::List(args) => list::run(&args),
         Command::Plan(PlanCommand::Stat(args)) => plan::stat(&args),
         Command::Plan(PlanCommand::Topdown(args)) => plan::topdown(&args),
         Command::Expr(command) => expr::run(&command),
         Command::Tables(args) => tables::run(&args),
+        Command::Manuals { folder } => manuals::run(&folder),
     }
     .map(|()| 0)
 }

@@ -4,8 +4,10 @@ mod browse;
 mod group_read;
 mod import;
 mod programs;
+mod region;
 mod report;
 mod rewrite;
+mod serve;
 mod usage;
 mod workload;
 
@@ -43,9 +45,11 @@ pub(crate) fn run() -> Result<()> {
     for measure in [
         programs::measure,
         browse::measure,
+        serve::measure,
         import::measure,
         report::measure,
         group_read::measure,
+        region::measure,
         rewrite::measure,
     ] {
         for comparison in measure()? {

@@ -7,6 +7,7 @@ mod debian;
 mod guest;
 mod initramfs;
 mod program;
+mod recording;
 
 use anyhow::{Result, ensure};
 
@@ -19,6 +20,7 @@ const CORTEX_A53: Guest = Guest {
     kernel_package: "linux-image-cloud-arm64",
     emulator: "qemu-system-aarch64",
     cpu: "cortex-a53",
+    cpus: "1",
     console: "ttyAMA0",
     programs: &[
         Program {
@@ -33,14 +35,16 @@ const CORTEX_A53: Guest = Guest {
         },
         // QEMU's 32-bit Arm machine has no PMU, so the 64-bit one runs this too.
         smoke_test(Target::BARE_ARMV7),
+        mini(Target::BARE_ARMV7, "pmuscope-mini-armv7"),
+        mini(Target::BARE_AARCH64, "pmuscope-mini"),
     ],
     // If the checks cannot even be listed, that must fail and not leave an empty loop.
     checks: "check smoke
-                 names=$(guest-checks | grep -v ^topdown) || check false
+                 names=$(guest-checks | grep -v -e ^topdown -e ^no_pmu) || check false
                  for name in $names; do check guest-checks $name; done",
 };
 
-const GUESTS: [Guest; 3] = [
+const GUESTS: [Guest; 4] = [
     CORTEX_A53,
     // The first that QEMU gives stall events.
     Guest {
@@ -50,12 +54,20 @@ const GUESTS: [Guest; 3] = [
         ..CORTEX_A53
     },
     Guest {
+        cpu: "cortex-a53,pmu=off",
+        cpus: "2",
+        checks: "names=$(guest-checks | grep ^no_pmu) || check false
+                 for name in $names; do check guest-checks $name; done",
+        ..CORTEX_A53
+    },
+    Guest {
         architecture: "riscv64",
         kernel_package: "linux-image-riscv64",
         emulator: "qemu-system-riscv64",
         cpu: "rv64,sscofpmf=true",
+        cpus: "1",
         console: "ttyS0",
-        programs: &[smoke_test(Target::BARE_RISCV64)],
+        programs: &[smoke_test(Target::BARE_RISCV64), mini(Target::BARE_RISCV64, "pmuscope-mini")],
         checks: "check smoke",
     },
 ];
@@ -64,11 +76,15 @@ const fn smoke_test(target: Target) -> Program {
     Program { target, package: "pmuscope-sys", artifact: Artifact::Example("smoke") }
 }
 
+const fn mini(target: Target, name: &'static str) -> Program {
+    Program { target, package: "pmuscope-mini", artifact: Artifact::Mini(name) }
+}
+
 pub(crate) fn run() -> Result<()> {
     let shell = cross::shell()?;
     let (mut passed, mut failed) = (0, 0);
     for guest in &GUESTS {
-        for line in guest.run(&shell)? {
+        for line in recording::judge(&shell, guest.run(&shell)?)? {
             println!("{}: {line}", guest.cpu);
             passed += usize::from(line.starts_with(initramfs::PASSED));
             failed += usize::from(line.starts_with(initramfs::FAILED));

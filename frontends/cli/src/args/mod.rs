@@ -4,12 +4,14 @@ mod annotate;
 mod browse;
 pub(crate) mod call_graph;
 mod diff;
+mod doctor;
 mod duration;
 mod expr;
 mod layout;
 mod list;
 mod record;
 mod report;
+mod serve;
 mod stat;
 mod tables;
 mod target;
@@ -25,11 +27,15 @@ pub(crate) use browse::BrowseArgs;
 use clap::error::ErrorKind;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 pub(crate) use diff::{ComparisonFormat, DiffArgs, FileArgs, LimitArgs};
-pub(crate) use expr::{CheckArgs, EvalArgs, ExplainArgs, ExprCommand, FormulaArgs, RewriteArgs};
+pub(crate) use doctor::DoctorArgs;
+pub(crate) use expr::{
+    CheckArgs, EvalArgs, ExplainArgs, ExprCommand, FormulaArgs, PromqlArgs, RewriteArgs,
+};
 pub(crate) use layout::{LayoutArgs, RowArgs, StatFormat};
 pub(crate) use list::ListArgs;
 pub(crate) use record::RecordArgs;
 pub(crate) use report::{ReportArgs, ReportFormat, SymbolArgs};
+pub(crate) use serve::ServeArgs;
 pub(crate) use stat::{StatArgs, TimingArgs};
 pub(crate) use tables::{TablesArgs, TablesCommand};
 pub(crate) use target::TargetArgs;
@@ -49,7 +55,7 @@ Examples:
 /// Count, understand and trust the CPU's performance counters
 #[derive(Debug, Parser)]
 #[command(name = "pmuscope", version, after_help = EXAMPLES, args_override_self = true)]
-struct Cli {
+pub(crate) struct Cli {
     #[command(subcommand)]
     command: Command,
 }
@@ -90,6 +96,15 @@ pub(crate) enum Command {
     /// Show the event tables, and import newer ones
     #[command(after_help = tables::EXAMPLES)]
     Tables(TablesArgs),
+    /// Say what works on this machine for this user, and how to fix the rest
+    #[command(after_help = doctor::EXAMPLES)]
+    Doctor(DoctorArgs),
+    /// Count continuously, and serve the counts to Prometheus
+    #[command(after_help = serve::EXAMPLES)]
+    Serve(ServeArgs),
+    /// Write the man pages and the shells' completions into a folder
+    #[command(hide = true)]
+    Manuals { folder: PathBuf },
 }
 
 #[derive(Debug, Subcommand)]

@@ -1,5 +1,5 @@
 //! The checks that `cargo xtask board` runs, as root, in a QEMU guest: those of top-down on a
-//! Cortex-A76, and the others on a Cortex-A53.
+//! Cortex-A76, those of `no_pmu` without one, and the others on a Cortex-A53.
 //!
 //! With no argument it lists the checks, and with a name it runs that one. A check is a function
 //! that panics if it fails. Each has a process to itself, and finds the guest's other programs on
@@ -8,7 +8,11 @@
 
 mod conformance;
 mod counting;
+mod direct;
+mod doctor;
 mod known_loop;
+mod mini;
+mod no_pmu;
 mod pipeline;
 mod probe;
 mod program;
@@ -47,6 +51,22 @@ const CHECKS: &[(&str, fn())] = checks![
     counting::group_of_seven_is_too_large,
     counting::starved_group_never_runs,
     counting::weak_group_of_seven_is_broken_up,
+    direct::agrees_with_the_system_call,
+    direct::falls_back_while_access_is_off,
+    direct::laps_are_exact_and_never_enter_the_kernel,
+    direct::multiplexed_laps_scale_back,
+    mini::known_loop_is_exact,
+    mini::known_loop_is_exact_from_armv7,
+    mini::takes_under_a_megabyte,
+    doctor::root_has_six_counters_that_count_rightly,
+    doctor::each_paranoid_level_forbids_one_thing_more,
+    doctor::cap_perfmon_lifts_level_2_and_not_level_3,
+    doctor::settings_are_named,
+    doctor::locked_memory_is_named,
+    doctor::counters_that_another_tool_holds_are_not_free,
+    doctor::a_saved_machine_lists_and_plans_alike,
+    no_pmu::the_device_tree_is_named,
+    no_pmu::serve_follows_a_cpu_offline_and_back,
     program::known_loop_is_exact,
     program::default_events_give_a_metric,
     program::every_spelling_counts_alike,
@@ -62,6 +82,7 @@ const CHECKS: &[(&str, fn())] = checks![
     sampling::the_whole_system_has_the_kernels_names,
     sampling::a_group_is_read_with_its_leader,
     sampling::a_weak_group_is_broken_up,
+    topdown::mini_finds_the_same_tree,
     topdown::a_loop_that_never_stalls_is_retiring,
     topdown::multiplexing_gives_an_interval_that_a_recording_keeps,
     topdown::no_multiplex_counts_each_group_throughout,
