@@ -44,7 +44,7 @@ fn manifest(source: impl Fn(&str, &str) -> String) -> Result<String> {
     let (mut dependencies, mut patches) = (String::new(), String::new());
     for (name, folder) in LIBRARIES {
         let source = source(name, folder);
-        writeln!(dependencies, r#"{name} = {{ {source}, features = [{}] }}"#, features(name))?;
+        writeln!(dependencies, "{name} = {{ {source}, features = [{}] }}", features(name))?;
         // Packages name each other by version alone.
         writeln!(patches, "{name} = {{ {source} }}")?;
     }

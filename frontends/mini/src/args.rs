@@ -144,7 +144,7 @@ impl<'a> Args<'a> {
             }
             (_, b"--save") => self.recording = Some(Destination::named(value()?)),
             (Verb::Stat, b"-e" | b"--event") => {
-                add(&mut self.events, text(value()?)?, "lists of -e")?
+                add(&mut self.events, text(value()?)?, "lists of -e")?;
             }
             (Verb::Stat, b"-x" | b"--field-separator") => {
                 self.separator = Some(match text(value()?)? {

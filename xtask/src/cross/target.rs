@@ -29,7 +29,8 @@ impl Target {
     pub(crate) const AARCH64: Self = Self {
         triple: "aarch64-unknown-linux-gnu",
         has_std: true,
-        flags: "-Clinker=aarch64-linux-gnu-gcc -Ctarget-feature=+crt-static",
+        // The guest samples its own programs, so they keep their symbols.
+        flags: "-Clinker=aarch64-linux-gnu-gcc -Ctarget-feature=+crt-static -Cstrip=debuginfo",
     };
     pub(crate) const X86_64: Self = Self {
         triple: "x86_64-unknown-linux-gnu",
