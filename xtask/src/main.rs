@@ -22,7 +22,7 @@ enum Chore {
     /// Check that the libraries still serve what was written for an earlier commit
     Api(api::Options),
     /// Measure each speed and memory target beside its peer
-    Bench,
+    Bench(bench::Options),
     /// Run our code on real PMU drivers, in QEMU
     Board,
     /// Install the C library, with its header and pkg-config file
@@ -42,7 +42,7 @@ enum Chore {
 fn main() -> anyhow::Result<()> {
     match Chore::parse() {
         Chore::Api(options) => api::run(&options),
-        Chore::Bench => bench::run(),
+        Chore::Bench(options) => bench::run(&options),
         Chore::Board => board::run(),
         Chore::Capi(options) => capi::run(&options),
         Chore::Cross => cross::run(),

@@ -34,7 +34,7 @@ pub(crate) async fn accept_forever(listener: TcpListener, calls: UnboundedSender
         connections.retain(|connection| !connection.is_finished());
         // What makes accepting fail is nearly always a lack of descriptors.
         if accepted.is_err() || connections.len() == MOST_CONNECTIONS {
-            connections.pop_front().inspect(|oldest| oldest.abort());
+            connections.pop_front().inspect(JoinHandle::abort);
         }
         match accepted {
             Ok((stream, _)) => connections.push_back(tokio::spawn(converse(stream, calls.clone()))),

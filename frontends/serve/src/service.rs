@@ -66,16 +66,16 @@ impl Service {
     /// Serves until a signal asks it to stop. `log` gets what comes up on the way.
     pub fn run(mut self, exporter: &mut Exporter, interval: Duration, log: &dyn Fn(Vec<Notice>)) {
         let mut interval_end = Instant::now() + interval;
-        let mut shelf: Option<(Instant, String)> = None;
+        let mut last_page: Option<(Instant, String)> = None;
         loop {
             log(exporter.take_notices());
             let next = async { timeout_at(interval_end, self.calls.recv()).await };
             match self.runtime.block_on(next) {
                 Ok(Some(Call::Scrape(reply))) => {
-                    let fresh = shelf.take().filter(|(made, _)| made.elapsed() < SHELF_LIFE);
+                    let fresh = last_page.take().filter(|(made, _)| made.elapsed() < SHELF_LIFE);
                     let fresh = fresh.unwrap_or_else(|| (Instant::now(), exporter.scrape()));
                     // The client may have gone.
-                    let _ = reply.send(shelf.insert(fresh).1.clone());
+                    let _ = reply.send(last_page.insert(fresh).1.clone());
                 }
                 Ok(Some(Call::Stop) | None) => break,
                 Err(_) => {}

@@ -5,8 +5,8 @@ use std::mem;
 use std::time::Duration;
 
 use pmuscope_core::{
-    Counters, Error, Kernel, Missing, Note, RawCount, Results, Row, Snapshot, Target, Topdown,
-    Trust,
+    Breakdown, Counters, Error, Kernel, Missing, Note, RawCount, Results, Row, Snapshot, Target,
+    Topdown, Trust,
 };
 
 use crate::notice::Notices;
@@ -138,7 +138,7 @@ impl Subject {
         let Some(open) = &self.open else { return Ok(()) };
         results.evaluate_between(&open.interval_start, &open.latest)?;
         // A tree can tell that its nodes do not add up.
-        let nodes = topdown.breakdowns(results).flat_map(|breakdown| breakdown.nodes());
+        let nodes = topdown.breakdowns(results).flat_map(Breakdown::nodes);
         let trust_as_node: BTreeMap<_, _> =
             nodes.map(|node| ((node.name(), node.row().pmu()), node.trust())).collect();
         self.gauges.clear();

@@ -24,6 +24,8 @@ mod profiles;
 mod search;
 mod tabs;
 mod terminal;
+#[cfg(test)]
+mod testing;
 mod text;
 mod tree;
 

@@ -96,7 +96,7 @@ impl Search {
             _ if self.is_typing() => self.type_in(input, tree, outline, height),
             Input::Char('s' | '/') => self.begin(outline),
             Input::Char(key @ ('n' | 'p' | 'N')) if self.is_active() => {
-                self.step(tree, outline, key == 'n', height)
+                self.step(tree, outline, key == 'n', height);
             }
             Input::Escape if self.is_active() => *self = Self::default(),
             _ => return false,

@@ -1,17 +1,24 @@
 //! `cargo xtask bench`: each speed and memory target, as a ratio to a peer in the same run.
 
 mod browse;
+mod call_graph;
 mod group_read;
 mod import;
 mod programs;
+mod recording;
 mod region;
 mod report;
 mod rewrite;
 mod serve;
+mod sizes;
+mod terminal;
 mod usage;
 mod workload;
 
+use std::env;
+
 use anyhow::{Result, ensure};
+use clap::ValueEnum;
 use xshell::{Shell, cmd};
 
 /// One figure of ours beside a peer's.
@@ -30,33 +37,62 @@ impl Comparison {
     }
 }
 
-pub(crate) fn run() -> Result<()> {
+/// The programs come first, while this process is too small to show in their memory.
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Part {
+    Programs,
+    Browse,
+    Serve,
+    Import,
+    Report,
+    CallGraph,
+    GroupRead,
+    Region,
+    Rewrite,
+    Sizes,
+}
+
+impl Part {
+    fn measure(self) -> Result<Vec<Comparison>> {
+        match self {
+            Self::Programs => programs::measure(),
+            Self::Browse => browse::measure(),
+            Self::Serve => serve::measure(),
+            Self::Import => import::measure(),
+            Self::Report => report::measure(),
+            Self::CallGraph => call_graph::measure(),
+            Self::GroupRead => group_read::measure(),
+            Self::Region => region::measure(),
+            Self::Rewrite => rewrite::measure(),
+            Self::Sizes => sizes::measure(),
+        }
+    }
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Options {
+    /// Measure only these [default: all]
+    parts: Vec<Part>,
+}
+
+pub(crate) fn run(Options { parts }: &Options) -> Result<()> {
     let shell = Shell::new()?;
     shell.change_dir(crate::workspace_root());
     let cargo = env!("CARGO");
     if cfg!(debug_assertions) {
         // Built apart, since building both at once would give the program the features of both.
         cmd!(shell, "{cargo} build --release --package pmuscope").run()?;
-        return Ok(cmd!(shell, "{cargo} run --release --package xtask -- bench").run()?);
+        let again = cmd!(shell, "{cargo} run --release --package xtask --");
+        return Ok(again.args(env::args_os().skip(1)).run()?);
     }
-    println!("{:<52}{:>13}{:>13}{:>8}{:>8}", "", "ours", "peer", "ratio", "target");
+    println!("{:<58}{:>13}{:>13}{:>8}{:>8}", "", "ours", "peer", "ratio", "target");
     let mut missed = 0;
-    // The programs come first, while this process is too small to show in their memory.
-    for measure in [
-        programs::measure,
-        browse::measure,
-        serve::measure,
-        import::measure,
-        report::measure,
-        group_read::measure,
-        region::measure,
-        rewrite::measure,
-    ] {
-        for comparison in measure()? {
+    for part in Part::value_variants().iter().filter(|it| parts.is_empty() || parts.contains(it)) {
+        for comparison in part.measure()? {
             let Comparison { name, ours, peer, unit, at_most } = comparison;
             let (ratio, verdict) = (ours / peer, if comparison.is_met() { "" } else { "  MISSED" });
             println!(
-                "{name:<52}{ours:>10.2} {unit}{peer:>10.2} {unit}{ratio:>8.3}{at_most:>8}{verdict}"
+                "{name:<58}{ours:>10.2} {unit}{peer:>10.2} {unit}{ratio:>8.3}{at_most:>8}{verdict}"
             );
             missed += usize::from(!comparison.is_met());
         }

@@ -1,23 +1,22 @@
 //! `report` beside `perf report`, on what perf has recorded of the [workload](super::workload).
 
-use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::path::Path;
+use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 
+use super::Comparison;
+use super::recording::recording;
 use super::usage::{Usages, memory_mb, program, wall_ms};
-use super::{Comparison, workload};
 
 const FLAT: &[&str] = &["--no-children", "-g", "none"];
 const TREES: &[&str] = &["--children", "-g", "graph,0.5,caller"];
 
 pub(super) fn measure() -> Result<Vec<Comparison>> {
-    let folder = tempfile::tempdir()?;
-    let workload = workload::build(folder.path())?;
-    let small = record(&workload, 20_000, "fp")?;
-    let medium = record(&workload, 100_000, "fp")?;
-    let large = record(&workload, 1_000_000, "fp")?;
-    let dwarf = record(&workload, 5_000, "dwarf")?;
+    let small = recording(20_000, "fp")?;
+    let medium = recording(100_000, "fp")?;
+    let large = recording(1_000_000, "fp")?;
+    let dwarf = recording(5_000, "dwarf")?;
 
     let beside_perf = |rounds, file: &Path, flags| {
         let perf = || Ok(report(Command::new("perf"), file, flags));
@@ -44,27 +43,4 @@ pub(super) fn measure() -> Result<Vec<Comparison>> {
 fn report(mut program: Command, file: &Path, flags: &[&str]) -> Command {
     program.env("DEBUGINFOD_URLS", "").args(["report", "--stdio", "-i"]).arg(file).args(flags);
     program
-}
-
-/// The file is put beside the workload.
-fn record(workload: &Path, samples: u32, stacks: &str) -> Result<PathBuf> {
-    let file = workload.with_file_name(format!("{samples}-{stacks}.data"));
-    // A DWARF sample has 8 KiB of stack, and at the higher rate most would be lost.
-    let hertz = if stacks == "fp" { 20_000 } else { 2_000 };
-    let mut perf = Command::new("perf");
-    perf.args(["record", "-q", "-e", "cpu-clock:u", "-m", "2048", "--no-buildid-cache"]);
-    perf.args(["-F", &hertz.to_string(), "--call-graph", stacks, "-o"]).arg(&file);
-    perf.arg(workload).arg((f64::from(samples) / f64::from(hertz)).to_string());
-    ensure!(perf.status().context("cannot run perf")?.success(), "{perf:?} failed");
-
-    let mut count = report(program()?, &file, FLAT);
-    let rows =
-        count.args(["--format", "jsonl", "--sort", "comm"]).stderr(Stdio::null()).output()?;
-    let profile = rows.stdout.split(|&byte| byte == b'\n').next().unwrap_or_default();
-    let recorded = serde_json::from_slice::<serde_json::Value>(profile)?["samples"].as_f64();
-    ensure!(
-        recorded.is_some_and(|recorded| recorded > 0.9 * f64::from(samples)),
-        "perf recorded {recorded:?} of {samples} samples; see kernel.perf_event_max_sample_rate"
-    );
-    Ok(file)
 }

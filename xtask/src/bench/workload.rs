@@ -5,7 +5,7 @@
 //! of 8 to 71 calls, and of the 20,000 seeds a few are taken often and most seldom.
 
 use std::fmt::Write;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::Result;
 use xshell::{Shell, cmd};
@@ -36,10 +36,10 @@ int main(int argc, char **argv) {
 }
 ";
 
-/// Builds it in `folder`, and returns the program.
-pub(super) fn build(folder: &Path) -> Result<PathBuf> {
+/// Its sources are put beside it.
+pub(super) fn build(program: &Path) -> Result<()> {
     let shell = Shell::new()?;
-    shell.change_dir(folder);
+    shell.change_dir(program.with_file_name(""));
     let mut random = fastrand::Rng::with_seed(1);
     let mut sources = Vec::new();
     for tier in 0..=TIERS {
@@ -47,8 +47,7 @@ pub(super) fn build(folder: &Path) -> Result<PathBuf> {
         sources.push(format!("tier{tier}.c"));
         shell.write_file(&sources[tier], text)?;
     }
-    cmd!(shell, "cc {FLAGS...} {sources...} -o workload").quiet().run()?;
-    Ok(folder.join("workload"))
+    Ok(cmd!(shell, "cc {FLAGS...} {sources...} -o {program}").quiet().run()?)
 }
 
 fn name(tier: usize, position: usize) -> String {

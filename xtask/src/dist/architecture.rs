@@ -1,7 +1,7 @@
 use crate::cross::Target;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-pub(super) enum Architecture {
+pub(crate) enum Architecture {
     Aarch64,
     Armv7,
     Riscv64,

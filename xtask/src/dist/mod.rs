@@ -10,37 +10,41 @@ use anyhow::{Result, ensure};
 use clap::ValueEnum;
 use xshell::{Shell, cmd};
 
-use self::architecture::Architecture;
+pub(crate) use self::architecture::Architecture;
 use self::narrow::Narrowed;
 use crate::cross::{self, Target};
 
 const CHECKSUMS: &str = "SHA256SUMS";
 
-/// The targets for size, in bytes. Those of `pmuscope-mini` are for aarch64.
-const MINI_FOR_ONE_CPU: u64 = 96 << 10;
-const MINI_FOR_ALL_CPUS: u64 = 160 << 10;
-const FULL: u64 = 6_000_000;
-
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 pub(crate) struct Options {
     /// Build only for this architecture; may be repeated
     #[arg(long = "arch", value_name = "NAME")]
-    architectures: Vec<Architecture>,
+    pub(crate) architectures: Vec<Architecture>,
 
     /// Build only pmuscope-mini
     #[arg(long)]
-    mini: bool,
+    pub(crate) mini: bool,
 
     /// Build only pmuscope-mini, with only this CPU's table; may be repeated
     #[arg(long = "cpu", value_name = "NAME")]
-    cpus: Vec<String>,
+    pub(crate) cpus: Vec<String>,
 
     /// The vendors' data for --cpu, as gen-tables takes it
     #[arg(long, value_name = "DIR_OR_TAR_XZ", requires = "cpus")]
-    from: Option<PathBuf>,
+    pub(crate) from: Option<PathBuf>,
 }
 
 pub(crate) fn run(options: &Options) -> Result<()> {
+    for program in build(options)? {
+        let name = program.strip_prefix(crate::workspace_root())?.display();
+        println!("{name:<58}{:>9} bytes", fs::metadata(&program)?.len());
+    }
+    Ok(())
+}
+
+/// For each architecture, `pmuscope-mini` and then the full program.
+pub(crate) fn build(options: &Options) -> Result<Vec<PathBuf>> {
     let narrowed = (!options.cpus.is_empty())
         .then(|| Narrowed::write(&options.cpus, options.from.as_deref()))
         .transpose()?;
@@ -48,19 +52,17 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         (options.architectures.is_empty() || options.architectures.contains(it))
             && narrowed.as_ref().is_none_or(|narrowed| narrowed.table == it.table())
     };
-    let (shell, mut sizes) = (cross::shell()?, Vec::new());
+    let (shell, mut programs) = (cross::shell()?, Vec::new());
     for architecture in Architecture::value_variants().iter().copied().filter(is_wanted) {
-        let mini = build_mini(&shell, architecture, narrowed.as_ref())?;
-        let target = if narrowed.is_some() { MINI_FOR_ONE_CPU } else { MINI_FOR_ALL_CPUS };
-        sizes.push((mini, (architecture == Architecture::Aarch64).then_some(target)));
+        programs.push(build_mini(&shell, architecture, narrowed.as_ref())?);
         if let Some(target) =
             architecture.with_std().filter(|_| !options.mini && narrowed.is_none())
         {
-            sizes.push((build_full(&shell, architecture, target)?, Some(FULL)));
+            programs.push(build_full(&shell, architecture, target)?);
         }
     }
-    ensure!(!sizes.is_empty(), "pmuscope-mini is built for no such architecture with that CPU");
-    sizes.iter().try_for_each(|(program, target)| print_size(program, *target))
+    ensure!(!programs.is_empty(), "pmuscope-mini is built for no such architecture with that CPU");
+    Ok(programs)
 }
 
 fn build_mini(
@@ -116,13 +118,4 @@ fn finish(shell: &Shell, architecture: Architecture, program: PathBuf) -> Result
     files.sort_unstable();
     shell.write_file(CHECKSUMS, cmd!(shell, "sha256sum {files...}").read()? + "\n")?;
     Ok(program)
-}
-
-fn print_size(program: &Path, target: Option<u64>) -> Result<()> {
-    let size = fs::metadata(program)?.len();
-    let verdict = target
-        .map(|target| format!(", target {target}{}", if size > target { "  MISSED" } else { "" }));
-    let name = program.strip_prefix(crate::workspace_root())?.display();
-    println!("{name:<58}{size:>9} bytes{}", verdict.unwrap_or_default());
-    Ok(())
 }

@@ -1,7 +1,9 @@
 //! `annotate`: one function's instructions, with their shares of the samples.
 
+use std::collections::HashSet;
+
 use pmuscope_annotate::{Annotation, Annotator, Error};
-use pmuscope_profile::{Function, Key, Query, Trees, View};
+use pmuscope_profile::{Entry, Function, Key, Query, Trees, View};
 use pmuscope_tui::{ProfileBrowser, ProfileOptions};
 
 use super::{events, input, settings};
@@ -13,7 +15,8 @@ use crate::screen;
 
 /// Returns the exit status.
 pub(crate) fn run(args: &AnnotateArgs) -> Result<u8, Failure> {
-    let browses = args.screen.wants_browser(args.format.is_some(), args.output.as_deref())?;
+    let is_interactive =
+        args.screen.wants_browser(args.format.is_some(), args.output.as_deref())?;
     let destination =
         Destination::named(args.output.as_deref(), false).unwrap_or(Destination::StandardOutput);
     let path = input::chosen(args.input.clone());
@@ -34,7 +37,7 @@ pub(crate) fn run(args: &AnnotateArgs) -> Result<u8, Failure> {
     let mut annotations =
         annotate(&views, wanted, &annotator).map_err(|it| fail(hinted(it, profile.warnings())))?;
 
-    if browses {
+    if is_interactive {
         let mut options = ProfileOptions::default();
         (options.query, options.trees) = (query.clone(), Some(Trees::default()));
         (options.warnings, options.annotator) = (profile.warnings().to_vec(), annotator);
@@ -105,7 +108,7 @@ fn functions<'p>(view: &View<'p>, name: Option<&String>) -> Vec<Function<'p>> {
     entries.sort_by(|a, b| {
         b.own().period().unwrap_or(0.0).total_cmp(&a.own().period().unwrap_or(0.0))
     });
-    let all = entries.into_iter().filter_map(pmuscope_profile::Entry::function);
+    let all = entries.into_iter().filter_map(Entry::function);
     let Some(name) = name else { return all.take(1).collect() };
     let bare = |function: &Function<'p>| {
         function.name().trim_end_matches(" (inlined)").split('(').next().unwrap_or_default()
@@ -118,9 +121,9 @@ fn functions<'p>(view: &View<'p>, name: Option<&String>) -> Vec<Function<'p>> {
             .collect();
     }
     // Each thread has an entry of its own.
-    let mut distinct = Vec::new();
-    found.into_iter().for_each(|it| distinct.extend(Some(it).filter(|it| !distinct.contains(it))));
-    distinct
+    let mut seen = HashSet::new();
+    found.retain(|&it| seen.insert(it));
+    found
 }
 
 fn absent(views: &[View<'_>], name: Option<&String>) -> Message {

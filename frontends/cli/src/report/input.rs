@@ -1,6 +1,6 @@
 //! Finding the profile and reading it.
 
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::io::{self, BufRead, IsTerminal};
 use std::os::fd::AsFd;
 use std::os::unix::fs::FileTypeExt;
@@ -51,12 +51,8 @@ pub(super) fn read(path: &Path, reader: Reader) -> Result<Result<Profile, Error>
     Ok(read_open(file, path, reader))
 }
 
-pub(crate) fn read_open(
-    file: File,
-    path: &Path,
-    reader: Reader,
-) -> Result<Profile, Error> {
-    let length = file.metadata().ok().filter(|it| it.is_file()).map(|it| it.len());
+pub(crate) fn read_open(file: File, path: &Path, reader: Reader) -> Result<Profile, Error> {
+    let length = file.metadata().ok().filter(Metadata::is_file).map(|it| it.len());
     let bar = ProgressBar::with_draw_target(length, ProgressDrawTarget::hidden());
     let reader =
         if io::stderr().is_terminal() { reader.on_progress(shown_on(bar.clone())) } else { reader };

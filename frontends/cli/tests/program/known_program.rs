@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::path::Path;
 use std::process::Command;
 
 use pmuscope_tests::needs;
@@ -36,6 +37,12 @@ impl Known {
     /// `None` if the test must be skipped.
     #[track_caller]
     pub(crate) fn built_with(flags: &str) -> Option<Self> {
+        Self::of(SOURCE, flags)
+    }
+
+    /// The same for another program.
+    #[track_caller]
+    pub(crate) fn of(source: &str, flags: &str) -> Option<Self> {
         let is_known_cpu = cfg!(any(target_arch = "x86_64", target_arch = "aarch64"));
         let has_gcc = Command::new("gcc").arg("--version").output().is_ok();
         if !needs::require(is_known_cpu && has_gcc, "gcc for x86-64 or arm64")
@@ -44,9 +51,13 @@ impl Known {
             return None;
         }
         let known = Self(TempDir::new().unwrap());
-        fs::write(known.0.path().join("known.c"), SOURCE).unwrap();
+        fs::write(known.0.path().join("known.c"), source).unwrap();
         known.sh(&format!("gcc {flags} -w -pthread -Wl,--build-id -o known known.c")).text();
         Some(known)
+    }
+
+    pub(crate) fn folder(&self) -> &Path {
+        self.0.path()
     }
 
     /// Runs a line of shell in the folder, which is also its home, so that no cache is shared.

@@ -54,9 +54,7 @@ fn unwinding_gives_them_however_the_program_is_linked() {
 fn perfs_recordings_give_them_too() {
     let Some(known) = needs::perf().and_then(|_| Known::built_with(OPTIMIZED)) else { return };
     known
-        .sh(&format!(
-            "perf record -o perf.data {EACH_FAULT} --call-graph dwarf,16384 ./known"
-        ))
+        .sh(&format!("perf record -o perf.data {EACH_FAULT} --call-graph dwarf,16384 ./known"))
         .text();
     assert_unwound(&stacks(&known, ""));
 

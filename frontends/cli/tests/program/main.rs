@@ -1,7 +1,9 @@
 //! The program, run as its users run it, on the real kernel.
 
 mod agreement;
+mod annotate;
 mod browse;
+mod call_graph;
 mod diff;
 mod doctor;
 mod expr;

@@ -44,7 +44,7 @@ fn cell(value: &Value) -> String {
 /// perf makes up the names that a file lacks, and says that the host was counted.
 fn expected(path: &Path) -> Rows {
     let without_host = |mut row: Vec<String>| {
-        row[0] = row[0].trim_end_matches(":H").to_owned();
+        row[0] = row[0].trim_end_matches(":H").into();
         row
     };
     table(path).into_iter().map(without_host).collect()

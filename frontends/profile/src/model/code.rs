@@ -1,5 +1,6 @@
 //! The libraries, functions and addresses that samples fell on.
 
+use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 use std::{fmt, ptr};
 
@@ -139,6 +140,12 @@ impl PartialEq for Function<'_> {
 }
 
 impl Eq for Function<'_> {}
+
+impl Hash for Function<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.id.hash(state);
+    }
+}
 
 impl fmt::Debug for Function<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

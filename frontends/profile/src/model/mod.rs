@@ -54,7 +54,7 @@ impl Profile {
         &self.warnings
     }
 
-    pub(crate) fn warn(&mut self, warning: impl ToString) {
+    pub(crate) fn warn(&mut self, warning: impl std::fmt::Display) {
         let warning = warning.to_string();
         if !self.warnings.contains(&warning) {
             self.warnings.push(warning);

@@ -6,7 +6,7 @@ use super::forest::{Cursor, Forest, NodeId, Planter};
 use super::selection::{frame_cell, sample_cell};
 use super::{Entry, Order, Selection};
 use crate::model::{Frame, FrameId, Id, Origin, Pool, Tally, Weight, ids};
-use crate::{Amount, Cell, Event, Key};
+use crate::{Amount, Cell, Event, Function, Key};
 
 ids!(ContextId, PlaceId, GroupId);
 
@@ -138,7 +138,7 @@ impl<'p> Grouping<'p> {
                 },
                 samples: event.samples.map(|_| group.own.samples),
                 function,
-                is_kernel: function.and_then(|it| it.owner()).map(|library| library.is_kernel),
+                is_kernel: function.and_then(Function::owner).map(|library| library.is_kernel),
                 is_tree_skipped: false,
                 has_tree: event.has_stacks,
                 source,

@@ -8,8 +8,8 @@ use hashbrown::HashMap;
 use super::forest::NodeId;
 use super::selection::sample_cell;
 use super::{Order, Source, View};
-use crate::Function;
 use crate::model::{Id, Origin, Trie, Weight, ids};
+use crate::{Column, Function};
 
 ids!(CallId);
 
@@ -75,7 +75,7 @@ impl<'p> View<'p> {
     }
 
     fn context(&self, origin: Origin) -> Option<Site<'p>> {
-        let keys = self.columns.iter().filter_map(|column| column.key());
+        let keys = self.columns.iter().filter_map(Column::key);
         let cells: Vec<_> = (keys.filter(|key| key.is_of_sample()))
             .map(|key| sample_cell(self.profile, origin, key).to_string())
             .collect();

@@ -53,7 +53,9 @@ pub(super) fn table<'p>(
     }
     if !keeps_children && (has_children || were_merged) {
         entries.retain(|it| it.own.size() > 0.0 || it.samples.is_some_and(|samples| samples > 0));
-        entries.iter_mut().for_each(|entry| entry.children = Amount::default());
+        for entry in &mut *entries {
+            entry.children = Amount::default();
+        }
         entries.sort_by(Entry::order);
     }
     Ok((columns, entries))

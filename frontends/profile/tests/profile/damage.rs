@@ -95,7 +95,9 @@ fn damage_never_panics() {
         let changes = vec(((any::<Index>(), 0..3_u8).prop_map(place), bytes.clone()), 1..5);
         let check = |changes: Vec<(usize, u8)>| {
             let mut input = input.clone();
-            changes.into_iter().for_each(|(at, byte)| input[at] = byte);
+            for (at, byte) in changes {
+                input[at] = byte;
+            }
             try_read(input).iter().for_each(write_everything);
             Ok(())
         };

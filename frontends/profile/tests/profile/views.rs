@@ -13,7 +13,7 @@ type Paths = BTreeMap<String, f64>;
 
 fn paths_below<'p>(view: &View<'p>, roots: Vec<Branch<'p>>) -> Paths {
     let (mut paths, mut open) =
-        (Paths::new(), Vec::from_iter(roots.into_iter().map(|it| (String::new(), it))));
+        (Paths::new(), roots.into_iter().map(|it| (String::new(), it)).collect::<Vec<_>>());
     while let Some((above, branch)) = open.pop() {
         let path = above + branch.name();
         open.extend(view.branches(&branch).into_iter().map(|it| (path.clone(), it)));
@@ -104,7 +104,7 @@ fn a_limit_on_stacks_keeps_their_innermost_frames() {
     let profile = read("a;b;c 1\n");
     let view = View::new(&profile, 0, &Query::new().max_stack(2)).unwrap();
     assert_eq!(
-        Vec::from_iter(paths_below(&view, view.all_roots(Order::Caller)).into_keys()),
+        paths_below(&view, view.all_roots(Order::Caller)).into_keys().collect::<Vec<_>>(),
         ["b", "bc"]
     );
 }

@@ -6,7 +6,9 @@ mod term;
 use std::collections::{BTreeSet, HashMap};
 use std::fmt;
 
-use pmuscope_core::{BoundFormula, Catalog, EventInfo, Input, Kernel, Machine, Missing, Operand, PlannedMetric};
+use pmuscope_core::{
+    BoundFormula, Catalog, EventInfo, Input, Kernel, Machine, Missing, Operand, PlannedMetric,
+};
 use pmuscope_expr::{BinaryOp, Op};
 
 use crate::Error;
@@ -139,7 +141,8 @@ impl<'t> Translator<'t> {
     fn names_of(&self, input: Input<'_>) -> Vec<String> {
         let spelling = input.name();
         let (name, modifiers) = spelling.split_at(spelling.find(':').unwrap_or(spelling.len()));
-        let names = |event: EventInfo<'t>| BTreeSet::from_iter(event.aliases().chain([event.name()]));
+        let names =
+            |event: EventInfo<'t>| event.aliases().chain([event.name()]).collect::<BTreeSet<_>>();
         let is_wanted = |all: &BTreeSet<&str>| all.iter().any(|it| it.eq_ignore_ascii_case(name));
         let same = self.generic.events().map(names).find(is_wanted).unwrap_or([name].into());
         same.iter().map(|name| format!("{name}{modifiers}")).collect()

@@ -83,7 +83,7 @@ impl<'p> ProfileBrowser<'p> {
             Input::BackTab => self.tab = (self.tab + tabs - 1) % tabs,
             Input::Char(digit @ '1'..='9') => self.choose_tab(Some(digit as usize - '1' as usize)),
             Input::Click(at) if panes.header.contains(at) => {
-                self.choose_tab(panels::tab_at(self, at))
+                self.choose_tab(panels::tab_at(self, at));
             }
             Input::Click(at) if panes.titles.contains(at) => {
                 panels::column_at(self.table(), at)
@@ -91,7 +91,7 @@ impl<'p> ProfileBrowser<'p> {
             }
             Input::Char(key @ ('S' | 'R')) => self.sort(key == 'S'),
             Input::Char('r') if self.table().view().event().is_printed() => {
-                self.notice = Some(NO_SAMPLES.into())
+                self.notice = Some(NO_SAMPLES.into());
             }
             Input::Char('r') => self.table_mut().turn_trees_round(height),
             Input::Char('o') => self.notice = self.table_mut().toggle_children(height).err(),
@@ -166,10 +166,10 @@ impl<'p> ProfileBrowser<'p> {
         match self.function() {
             _ if view.event().is_printed() => self.notice = Some(NO_SAMPLES.into()),
             _ if !view.event().has_stacks() => {
-                self.notice = Some("There are no call stacks. Record with -g.".into())
+                self.notice = Some("There are no call stacks. Record with -g.".into());
             }
             Some(function) => {
-                self.layers.push(Layer::Neighbours(Box::new(Neighbours::new(view, function))))
+                self.layers.push(Layer::Neighbours(Box::new(Neighbours::new(view, function))));
             }
             None => self.notice = Some("This row is not one function.".into()),
         }

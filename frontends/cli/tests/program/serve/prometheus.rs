@@ -138,7 +138,7 @@ fn each_host_is_corrected_for_its_own_multiplexing_under_any_name_of_an_event() 
     let ipc = sh_in(no_pmu.path(), "pmuscope expr promql insn_per_cycle --machine machine");
     let rounded = format!("round(100 * ({}))", ipc.text());
     let case = json!({"expr": rounded, "eval_time": "10m", "exp_samples": [{"value": 125}]});
-    let test = json!({"interval": "1m", "input_series": Vec::from_iter(series), "promql_expr_test": [case]});
+    let test = json!({"interval": "1m", "input_series": series.collect::<Vec<_>>(), "promql_expr_test": [case]});
     sh_with(&[("t.yml", &json!({"tests": [test]}).to_string())], "promtool test rules t.yml")
         .text();
 }

@@ -133,7 +133,7 @@ impl<'r> Decoder<'r> {
         for (id, value) in counters {
             match self.metadata.event_with(Some(id)) {
                 Some(event) => {
-                    self.add(time, hit(event, Weight::Counter { id, value }, trace.clone()))
+                    self.add(time, hit(event, Weight::Counter { id, value }, trace.clone()));
                 }
                 None => self.strays += 1,
             }

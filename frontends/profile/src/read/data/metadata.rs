@@ -187,7 +187,7 @@ impl Metadata {
             match (&*pairs.text(), pairs.text()) {
                 ("trace_offcpu", value) => self.traces_off_cpu = value == "true",
                 ("event_type_info", lines) => {
-                    self.event_types.extend(lines.lines().filter_map(event_type))
+                    self.event_types.extend(lines.lines().filter_map(event_type));
                 }
                 _ => {}
             }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use pmuscope_symbols::{Binary, Problem, ProblemKind, demangle_with_parameters};
+use pmuscope_symbols::{Binary, Problem, ProblemKind, Symbolizer, demangle_with_parameters};
 use rayon::prelude::*;
 
 use super::Metadata;
@@ -56,16 +56,16 @@ pub(super) fn name(
     locations.sort_unstable_by_key(|(_, location)| (location.dso, location.position));
     let by_file: Vec<_> = locations.chunk_by(|a, b| a.1.dso == b.1.dso).collect();
     let look_up = |file: &&[(usize, Location)]| file.iter().map(|it| namer.look_up(it.1)).collect();
-    let named: Vec<Vec<_>> = by_file.par_iter().map(look_up).collect();
+    let found: Vec<Vec<_>> = by_file.par_iter().map(look_up).collect();
 
     let mut frames = vec![0..0; locations.len()];
-    for (locations, named) in by_file.into_iter().zip(named) {
-        namer.add_frames(locations, named, &mut frames, profile);
+    for (locations, found) in by_file.into_iter().zip(found) {
+        namer.add_frames(locations, found, &mut frames, profile);
         let binary = locations[0].1.dso.and_then(|dso| dsos.binary(dso, metadata));
         profile.code.binaries.resize(profile.code.functions.len(), binary.cloned());
     }
     add_stacks(&stacks, &frames, profile);
-    warn(&dsos.symbolizer.get().map(|it| it.problems()).unwrap_or_default(), profile);
+    warn(&dsos.symbolizer.get().map(Symbolizer::problems).unwrap_or_default(), profile);
 }
 
 /// `frames` has each location's, the outermost first.
@@ -239,7 +239,9 @@ fn warn(problems: &[Problem], profile: &mut Profile) {
             ProblemKind::Missing if problems.len() > 1 => "were not found; see --symfs",
             ProblemKind::Stripped if problems.len() > 1 => "are stripped",
             _ => {
-                problems.iter().for_each(|problem| profile.warn(problem));
+                for problem in problems {
+                    profile.warn(problem);
+                }
                 continue;
             }
         };

@@ -94,7 +94,8 @@ impl Parser for PerfReport {
             return Ok(());
         }
         let line = line.get(self.margin.min(indentation(line))..).unwrap_or(line);
-        let end_of_first = self.sheets.table.as_ref().map_or(usize::MAX, |it| it.end_of_first());
+        let end_of_first =
+            self.sheets.table.as_ref().map_or(usize::MAX, table::Table::end_of_first);
         let first = text.split(' ').next().unwrap_or_default();
         if text.is_empty() || self.take_listed(line) {
             Ok(())

@@ -3,7 +3,7 @@
 use super::drawing::Drawing;
 use super::table::Table;
 use crate::model::Printout;
-use crate::{Event, Profile};
+use crate::{Column, Event, Profile};
 
 const SKIPPED: &str = "[skipped in brief callgraph mode]";
 
@@ -55,7 +55,7 @@ impl Sheets {
         let printout = std::mem::take(&mut self.printout);
         self.profile.events.extend(self.event.take().map(|event| Event {
             has_stacks: !printout.frames.is_empty(),
-            keys: printout.columns.iter().filter_map(|column| column.key()).collect(),
+            keys: printout.columns.iter().filter_map(Column::key).collect(),
             printout: Some(printout),
             ..event
         }));

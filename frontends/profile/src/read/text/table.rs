@@ -65,7 +65,7 @@ impl Table {
                 Meaning::Own => add(&mut row.own, first)?,
                 Meaning::Children => add(&mut row.children, first)?,
                 Meaning::Samples => {
-                    row.samples = Some(first.parse().or(Err("expected a number of samples"))?)
+                    row.samples = Some(first.parse().or(Err("expected a number of samples"))?);
                 }
                 Meaning::Symbol
                     if self.has_modes && matches!(cell.as_bytes(), [b'[', _, b']', b' ', ..]) =>

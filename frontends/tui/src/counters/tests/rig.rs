@@ -11,6 +11,7 @@ use ratatui::layout::Rect;
 
 use crate::input::Input;
 use crate::terminal::App;
+use crate::testing::{text_of, typed};
 use crate::{Browser, Look, Subject, System};
 
 pub(super) const PERIOD: Duration = Duration::from_millis(100);
@@ -126,16 +127,8 @@ impl Rig {
         self
     }
 
-    /// A line feed is Enter.
     pub(super) fn keys(&mut self, keys: &str) -> &mut Self {
-        for key in keys.chars() {
-            self.press(match key {
-                '\n' => Input::Enter,
-                '\x1b' => Input::Escape,
-                _ => Input::Char(key),
-            });
-        }
-        self
+        typed(keys).fold(self, Self::press)
     }
 
     /// Lets time pass, and then wakes the browser.
@@ -158,9 +151,7 @@ impl Rig {
     }
 
     pub(super) fn screen(&self) -> String {
-        let screen = self.buffer();
-        let line = |row: Rect| row.positions().map(|at| screen[at].symbol()).collect::<String>();
-        screen.area.rows().map(|row| line(row).trim_end().to_owned()).collect::<Vec<_>>().join("\n")
+        text_of(&self.buffer())
     }
 
     /// What follows `start` on the first line that has it.

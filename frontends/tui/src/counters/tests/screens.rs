@@ -5,11 +5,10 @@ use pmuscope_core::{Catalog, Machine, MetricDefinition, Table};
 use pmuscope_tests::{Sim, machines};
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
-use ratatui::layout::Position;
 use ratatui::style::Color;
 
 use super::rig::{Rig, forever};
-use crate::input::{Input, Motion};
+use crate::testing::any_input;
 use crate::{Browser, Look};
 
 /// Pins a metric and an event, and returns the three views.
@@ -114,23 +113,13 @@ fn control_characters_never_reach_the_terminal() {
     }
 }
 
-fn any_input() -> impl Strategy<Value = Input> {
-    let motions = [Motion::Pages(1), Motion::Lines(-3), Motion::Last, Motion::Left, Motion::Right];
-    prop_oneof![
-        6 => prop::sample::select("123s/npc u bz,.<>ixwr?jjjlé世".chars().collect::<Vec<_>>()).prop_map(Input::Char),
-        3 => prop::sample::select(vec![Input::Enter, Input::Enter, Input::Escape, Input::Backspace]),
-        2 => prop::sample::select(motions.to_vec()).prop_map(Input::Move),
-        1 => (0..90_u16, 0..30_u16).prop_map(|at| Input::Click(Position::from(at))),
-    ]
-}
-
 proptest! {
     #![proptest_config(Config { cases: 12, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
 
     #[test]
     fn any_keys_at_any_size_leave_a_screen_that_can_be_drawn(
         is_hybrid: bool,
-        steps in prop::collection::vec((any_input(), prop_oneof![0..12_u16, 0..120_u16], 0..30_u16), 60),
+        steps in prop::collection::vec((any_input("123s/npc u bz,.<>ixwr?jjjlé世"), prop_oneof![0..12_u16, 0..120_u16], 0..30_u16), 60),
     ) {
         let mut rig = Rig::busy(if is_hybrid { machines::intel_hybrid() } else { machines::arm_board() });
         rig.keys("spage-faults\n\n \x1b");

@@ -49,7 +49,7 @@ pub(super) fn lines(browser: &ProfileBrowser<'_>) -> Vec<Line<'static>> {
     let command = browser
         .profile
         .command_line()
-        .map(|it| Line::from_iter(fact("Command", it, PLAIN).into_iter().take(2)));
+        .map(|it| fact("Command", it, PLAIN).into_iter().take(2).collect());
     let mut facts: Line<'_> =
         facts(browser).flat_map(|(label, value)| fact(label, &value, PLAIN)).collect();
     facts.spans.pop();

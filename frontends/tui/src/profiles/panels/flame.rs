@@ -1,5 +1,6 @@
 //! The flame graph.
 
+use pmuscope_profile::Function;
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::style::{Color, Style};
@@ -15,21 +16,21 @@ const WARM: [Color; 4] = [Color::Yellow, Color::LightRed, Color::LightYellow, Co
 
 /// Returns the status line.
 pub(super) fn draw(
-    flame: &Flame<'_>,
+    graph: &Flame<'_>,
     search: &Search,
     screen: &mut Buffer,
     panes: &Panes,
 ) -> Line<'static> {
-    let zoomed = (flame.zoomed != 0)
-        .then(|| span(format_args!(", zoomed into {}", flame.frames[flame.zoomed].name), PLAIN));
+    let zoomed = (graph.zoomed != 0)
+        .then(|| span(format_args!(", zoomed into {}", graph.frames[graph.zoomed].name), PLAIN));
     draw_line(
         screen,
         panes.titles,
         &[span("Flame graph", STRONG)].into_iter().chain(zoomed).collect(),
     );
-    for (row, blocks) in panes.body.rows().zip(flame.rows.iter().skip(flame.scrolled)) {
+    for (row, blocks) in panes.body.rows().zip(graph.rows.iter().skip(graph.scrolled)) {
         for block in blocks {
-            let (frame, is_cursor) = (&flame.frames[block.frame], block.frame == flame.cursor);
+            let (frame, is_cursor) = (&graph.frames[block.frame], block.frame == graph.cursor);
             let area = Rect {
                 x: row.x + block.columns.start,
                 width: block.columns.end - block.columns.start,
@@ -45,9 +46,9 @@ pub(super) fn draw(
             draw_line(screen, area, &span(format_args!("{edge}{name}"), style).into());
         }
     }
-    let frame = &flame.frames[flame.cursor];
+    let frame = &graph.frames[graph.cursor];
     let library =
-        frame.function.and_then(|it| it.library()).map(|it| span(format_args!("  {it}"), FAINT));
+        frame.function.and_then(Function::library).map(|it| span(format_args!("  {it}"), FAINT));
     [span(format_args!("{:.2}% ", frame.percent), KEY), span(frame.name, STRONG)]
         .into_iter()
         .chain(library)

@@ -1,0 +1,130 @@
+//! `annotate`, on programs that the tests record.
+
+use std::collections::BTreeMap;
+use std::process::Command;
+
+use pmuscope_tests::needs;
+use serde_json::Value;
+
+use crate::known_program::{EACH_FAULT, Known, OPTIMIZED, WITH_FRAME_POINTERS};
+use crate::run::sh_with;
+
+const HOT_LOOP: &str = include_str!("hot_loop.c");
+
+/// It has been recorded, by time.
+#[track_caller]
+pub(crate) fn hot_loop() -> Option<Known> {
+    let known = Known::of(HOT_LOOP, WITH_FRAME_POINTERS)?;
+    known.sh("pmuscope record -q -g -e cpu-clock:u ./known").text();
+    Some(known)
+}
+
+#[track_caller]
+fn faults() -> Option<Known> {
+    let known = Known::built_with(OPTIMIZED)?;
+    known.sh(&format!("pmuscope record {EACH_FAULT} --call-graph dwarf,16384 ./known")).text();
+    Some(known)
+}
+
+fn instructions(known: &Known, flags: &str) -> Vec<Value> {
+    known.sh(&format!("pmuscope annotate --format jsonl {flags}")).rows("instruction")
+}
+
+fn text(row: &Value) -> &str {
+    row["text"].as_str().unwrap()
+}
+
+fn addresses_and_jumps(rows: &[Value]) -> Vec<[&Value; 2]> {
+    rows.iter().map(|row| [&row["address"], &row["jump"]]).collect()
+}
+
+#[test]
+fn the_shares_are_perfs() {
+    let Some(known) = needs::perf().and_then(|_| hot_loop()) else { return };
+    for function in ["middle", "leaf"] {
+        let listing = known.sh(&format!("perf annotate --stdio -s {function}"));
+        let share = |line: &str| {
+            let mut fields = line.split(':').map(str::trim);
+            let percent = fields.next()?.parse::<f64>().ok().filter(|&it| it > 0.0)?;
+            Some((format!("0x{}", fields.next()?), percent))
+        };
+        let perfs: BTreeMap<_, _> = listing.text().lines().filter_map(share).collect();
+        let rows = instructions(&known, function);
+        let ours = rows.iter().filter_map(|row| {
+            Some((row["address"].as_str()?.to_owned(), row["self_percent"].as_f64()?))
+        });
+        let ours: BTreeMap<_, _> = ours.collect();
+        assert!(!ours.is_empty() && ours.keys().eq(perfs.keys()), "{ours:?} {perfs:?}");
+        assert!(ours.iter().all(|(at, it)| (it - perfs[at]).abs() < 0.006), "{ours:?} {perfs:?}");
+    }
+}
+
+#[test]
+fn every_fault_is_on_one_instruction_under_its_line() {
+    let Some(known) = faults() else { return };
+    let listing = known.sh("pmuscope annotate touch");
+    let lines: Vec<_> = listing.text().lines().collect();
+    let hottest = lines.iter().position(|line| line.starts_with(" 100.00%")).unwrap();
+    let source = lines[..hottest].iter().rfind(|line| line.contains("known.c:")).unwrap();
+    assert!(source.ends_with("/* the faulting line */  (inlined poke)"), "{lines:#?}");
+    assert!(lines.iter().any(|line| line.contains("  ^ ")), "no loop in {lines:#?}");
+    assert_eq!(known.sh("pmuscope annotate").text(), listing.text());
+}
+
+#[test]
+fn calls_are_named_and_have_the_samples_below_them() {
+    let Some(known) = faults() else { return };
+    let rows = instructions(&known, "outer");
+    let calls = rows.iter().filter(|row| row["calls"] != 0);
+    let calls: Vec<_> =
+        calls.map(|row| (text(row).rsplit(' ').next().unwrap(), row["calls"].clone())).collect();
+    assert_eq!(calls, [("<touch>", 20.into()), ("<inner>", 30.into())]);
+    assert!(instructions(&known, "sort").iter().any(|row| text(row).ends_with("<qsort@plt>")));
+}
+
+#[test]
+fn objdump_finds_the_same_instructions_and_jumps() {
+    let Some(known) = faults() else { return };
+    for function in ["touch", "main"] {
+        let [ours, objdumps] =
+            ["", "--objdump objdump"].map(|it| instructions(&known, &format!("{function} {it}")));
+        assert!(ours.iter().any(|row| row["jump"].is_string()));
+        assert_eq!(addresses_and_jumps(&ours), addresses_and_jumps(&objdumps));
+    }
+}
+
+/// The samples are this machine's, and fall in a program for arm64 that has taken its place.
+#[test]
+fn arm64_is_decoded_on_any_host() {
+    let has_gcc = Command::new("aarch64-linux-gnu-gcc").arg("--version").output().is_ok();
+    let Some(known) = Known::of(HOT_LOOP, "-O1").filter(|_| needs::require(has_gcc, "arm64's gcc"))
+    else {
+        return;
+    };
+    let padding = r#"echo 'asm(".text; .globl all; .type all, %function; all: .rept 2000; \
+        1: subs x0, x0, 1; b.ne 1b; bl leaf; .endr; .size all, . - all");' >all.c"#;
+    let build = "aarch64-linux-gnu-gcc -O1 -w -Wl,--build-id=none -o known all.c known.c";
+    known.sh("gcc -O1 -Wl,--build-id=none -o known known.c").text();
+    known.sh(&format!("pmuscope record -q -e cpu-clock:u ./known; {padding}; {build}")).text();
+    let [ours, objdumps] = ["", "--objdump aarch64-linux-gnu-objdump"]
+        .map(|flags| instructions(&known, &format!("all {flags}")));
+    assert_eq!(addresses_and_jumps(&ours), addresses_and_jumps(&objdumps));
+    assert_eq!((text(&ours[0]), &ours[1]["jump"]), ("subs    x0, x0, #0x1", &ours[0]["address"]));
+    assert!(text(&ours[2]).ends_with(" <leaf>"), "{}", ours[2]);
+}
+
+#[test]
+fn what_is_wanted_is_named_with_how_to_point_at_it() {
+    let Some(known) = faults() else { return };
+    assert!(known.sh("pmuscope annotate tuch").failure(1).contains("touch"));
+    let absent = known.sh("pmuscope annotate touch --objdump ./absent");
+    assert!(absent.failure(1).contains("./absent: No such file"), "{absent:?}");
+
+    let moved = known.sh("mkdir -p root$PWD; mv known known.c root$PWD; pmuscope annotate");
+    let program = known.folder().join("known").display().to_string();
+    assert!(moved.failure(1).contains(&format!("DIR{program}, and give --symfs DIR")), "{moved:?}");
+    assert!(known.sh("pmuscope annotate touch --symfs root").text().contains("source is not at"));
+
+    let folded = sh_with(&[("stacks", "main;parse 3\n")], "pmuscope annotate parse -i stacks");
+    assert!(folded.failure(1).contains("give the perf.data"), "{folded:?}");
+}
