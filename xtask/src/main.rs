@@ -6,6 +6,7 @@ mod board;
 mod capi;
 mod cross;
 mod dist;
+mod fuzz;
 mod gen_tables;
 mod hot_code;
 mod outside;
@@ -31,6 +32,8 @@ enum Chore {
     Cross,
     /// Build the static programs, into target/dist
     Dist(dist::Options),
+    /// Run the fuzz target of each parser
+    Fuzz(fuzz::Options),
     /// Compile the vendors' event data into the tables in core/data
     GenTables(gen_tables::Options),
     /// List the functions of a short run, which the linker then keeps together
@@ -47,6 +50,7 @@ fn main() -> anyhow::Result<()> {
         Chore::Capi(options) => capi::run(&options),
         Chore::Cross => cross::run(),
         Chore::Dist(options) => dist::run(&options),
+        Chore::Fuzz(options) => fuzz::run(&options),
         Chore::GenTables(options) => gen_tables::run(&options),
         Chore::HotCode => hot_code::run(),
         Chore::Package => package::run(),

@@ -4,7 +4,7 @@ use super::attempt::Site;
 use crate::kernel::Files;
 use crate::machine::lacks_sscofpmf;
 use crate::plan::CounterEntry;
-use crate::{Attr, Errno, Kernel, Machine, Missing, Rate, Subject};
+use crate::{Attr, Errno, Flag, Kernel, Machine, Missing, Rate, Subject};
 
 pub(super) fn explain(
     kernel: &dyn Kernel,
@@ -21,7 +21,7 @@ pub(super) fn explain(
         Errno::ENOSYS => Missing::NoPerfEvents,
         // Permission is checked first, and getting it would not help.
         _ if is_on_core && !machine.has_core_pmu() => machine.no_pmu(),
-        Errno::EACCES | Errno::EPERM => why_forbidden(kernel, machine, site, errno),
+        Errno::EACCES | Errno::EPERM => why_forbidden(kernel, machine, counter.attr, site, errno),
         Errno::ENOENT | Errno::ENOTDIR | Errno::EBADF
             if is_cgroup && !site.allows(kernel, Attr::DUMMY) =>
         {
@@ -31,6 +31,8 @@ pub(super) fn explain(
             Missing::NoOverflowInterrupt { lacks_sscofpmf: lacks_sscofpmf(Files(kernel)) }
         }
         Errno::EBUSY | Errno::ENOSPC => Missing::Busy,
+        // Before 6.3 the structure ends before `config3`.
+        Errno::E2BIG if counter.attr.config3() != 0 => Missing::Unsupported,
         Errno::EINVAL if counter.attr.pmu_type() == Attr::BREAKPOINT => Missing::BadBreakpoint,
         Errno::ENOENT | Errno::ENODEV | Errno::ENXIO | Errno::EINVAL | Errno::EOPNOTSUPP => {
             Missing::Unsupported
@@ -44,6 +46,7 @@ pub(super) fn explain(
 fn why_forbidden(
     kernel: &dyn Kernel,
     machine: &Machine<'_>,
+    attr: Attr,
     site: Site<'_>,
     errno: Errno,
 ) -> Missing {
@@ -57,6 +60,7 @@ fn why_forbidden(
         }
         (false, _) if level <= 2 => return Missing::Forbidden,
         (_, false) => 0,
+        (false, true) if attr.has(Flag::ExcludeUser) => 1,
         (false, true) => 2,
         (true, true) if may_watch(site.subject) => 1,
         (true, true) => return Missing::NotOwner,

@@ -189,9 +189,9 @@ fn is_setting(pmu: Pmu<'_>, name: &str) -> bool {
 fn named_event<'t>(pmu: Pmu<'_>, term: Term<'t>) -> Option<Word<'t>> {
     let name = term.name.text;
     match term.value {
-        Some(value) => {
-            (name == "event" && value.text.starts_with(char::is_alphabetic)).then_some(value)
-        }
+        Some(value) => (name == "event"
+            && value.text.starts_with(|it: char| it.is_ascii_alphabetic()))
+        .then_some(value),
         None => (pmu.format(name).is_none() && !is_setting(pmu, name)).then_some(term.name),
     }
 }

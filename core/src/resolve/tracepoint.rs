@@ -13,6 +13,9 @@ const EVENT_FOLDERS: [&str; 2] = ["/sys/kernel/tracing/events", "/sys/kernel/deb
 /// Systems whose tracepoints fire with the user's registers, and so count with the kernel excluded.
 const USER_SIDE_SYSTEMS: [&str; 5] = ["syscalls", "uprobes", "user_events", "probe_*", "sdt_*"];
 
+const BATCH: usize = 32;
+
+type Name = heapless::String<255>;
 type NameVisitor<'v> = &'v mut dyn FnMut(&str) -> Result<(), Error>;
 
 /// Calls `visit` with the system and the name of each tracepoint, in the kernel's order.
@@ -57,6 +60,31 @@ impl<'k> Tracefs<'k> {
         absent_is_fine(listed).map(drop)
     }
 
+    /// The same in the order of their names, so that a saved machine plans as the live one does.
+    /// With no room to sort them all, it lists the folder once for each batch.
+    fn each_match_in_order(
+        self,
+        system: &str,
+        pattern: &str,
+        visit: NameVisitor<'_>,
+    ) -> Result<(), Error> {
+        let mut last = Name::new();
+        loop {
+            let mut batch = heapless::Vec::<Name, BATCH>::new();
+            self.each_match(system, pattern, &mut |name| {
+                let place = batch.partition_point(|it| it.as_str() < name);
+                if let Some(name) = name.try_into().ok().filter(|it| place < BATCH && *it > last) {
+                    batch.truncate(BATCH - 1);
+                    let _ = batch.insert(place, name);
+                }
+                Ok(())
+            })?;
+            batch.iter().try_for_each(|name| visit(name))?;
+            let Some(name) = batch.get(BATCH - 1) else { return Ok(()) };
+            last = name.clone();
+        }
+    }
+
     fn id(self, system: &str, name: &str) -> Result<Option<u64>, Error> {
         let id = self
             .files
@@ -85,8 +113,8 @@ impl<'a> Resolver<'a> {
         let tracefs = Tracefs::find(self.files).map_err(|kind| kind.at(span))?;
         let has_wildcard = is_glob(systems.text) || is_glob(names.text);
         let mut found = false;
-        tracefs.each_match("", systems.text, &mut |system| {
-            tracefs.each_match(system, names.text, &mut |name| {
+        tracefs.each_match_in_order("", systems.text, &mut |system| {
+            tracefs.each_match_in_order(system, names.text, &mut |name| {
                 let Some(id) = tracefs.id(system, name)? else { return Ok(()) };
                 found = true;
                 let mut encoded = self.kernel_event(Attr::TRACEPOINT, id, terms)?;

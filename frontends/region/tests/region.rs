@@ -10,8 +10,8 @@ use pmuscope_tests::needs;
 /// The C library maps so large a block afresh, and each of these parts has a huge page to itself.
 fn fault(times: usize) {
     const PART: usize = 4 << 20;
-    let mut block = black_box(vec![0_u8; 32 * PART]);
-    (1..=times).for_each(|part| block[part * PART] = 1);
+    let mut block = black_box(Box::<[u8]>::new_uninit_slice(32 * PART));
+    (1..=times).for_each(|part| _ = block[part * PART].write(1));
     black_box(block);
 }
 

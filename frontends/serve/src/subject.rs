@@ -95,9 +95,13 @@ impl Subject {
         notices: &mut Notices,
     ) -> Result<(), Error> {
         let Some(Open { counters, previous, latest, .. }) = &mut self.open else { return Ok(()) };
+        let now = clock();
+        // If no time has passed, the counters would look like those of a CPU that is offline.
+        if latest.elapsed() == Some(now) {
+            return Ok(());
+        }
         mem::swap(previous, latest);
         counters.read(latest)?;
-        let now = clock();
         latest.set_elapsed(now);
         self.counted += now.saturating_sub(previous.elapsed().unwrap_or(now));
         results.evaluate_between(previous, latest)?;

@@ -56,11 +56,13 @@ fn every_reason_keeps_its_recorded_name() {
         assert_eq!(serde_json::from_value::<Missing>(recorded).unwrap(), reason);
     }
     let names = "\
-        bad_breakpoint busy cpu_went_offline division_by_zero forbidden group_never_ran \
-        group_too_large kernel_excluded never_scheduled no_latency no_perf_events no_pmu \
-        no_such_cgroup no_such_event not_counted not_in_file not_on_these_cpus not_owner \
-        not_started not_timed paranoid refused stopped unknown_constant unknown_scale \
-        unsupported";
+        bad_breakpoint busy cpu_went_offline descriptor_limit division_by_zero forbidden \
+        group_never_ran group_too_large kernel_excluded kptr_restrict locked_memory \
+        never_scheduled no_direct_reads no_latency no_overflow_interrupt no_perf_events no_pmu \
+        no_pmu_in_device_tree no_such_cgroup no_such_event no_topdown_tree not_counted \
+        not_in_file not_on_these_cpus not_owner not_started not_timed paranoid refused seccomp \
+        stopped tracefs_unmounted tracefs_unreadable unknown_constant unknown_cpu unknown_scale \
+        unsupported watchdog";
     assert_eq!(
         known_names(serde_json::from_value::<Missing>),
         names.split(' ').collect::<Vec<_>>()

@@ -14,6 +14,7 @@ use anyhow::{Result, ensure};
 use self::guest::Guest;
 use self::program::{Artifact, Program};
 use crate::cross::{self, Target};
+use crate::dist::Architecture;
 
 const CORTEX_A53: Guest = Guest {
     architecture: "arm64",
@@ -31,7 +32,7 @@ const CORTEX_A53: Guest = Guest {
         Program {
             target: Target::AARCH64,
             package: "pmuscope",
-            artifact: Artifact::Binary("pmuscope"),
+            artifact: Artifact::Full(Architecture::Aarch64),
         },
         // QEMU's 32-bit Arm machine has no PMU, so the 64-bit one runs this too.
         smoke_test(Target::BARE_ARMV7),

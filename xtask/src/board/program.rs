@@ -6,6 +6,7 @@ use anyhow::Result;
 use xshell::Shell;
 
 use crate::cross::Target;
+use crate::dist::Architecture;
 
 /// It is installed in the guest's `/bin`, under its own name.
 pub(super) struct Program {
@@ -17,6 +18,8 @@ pub(super) struct Program {
 pub(super) enum Artifact {
     Binary(&'static str),
     Example(&'static str),
+    /// `pmuscope` as `dist` builds it.
+    Full(Architecture),
     /// `pmuscope-mini` as `dist` builds it, under this name.
     Mini(&'static str),
 }
@@ -27,6 +30,10 @@ impl Program {
         let (option, folder, name) = match self.artifact {
             Artifact::Binary(name) => ("--bin", "", name),
             Artifact::Example(name) => ("--example", "examples", name),
+            Artifact::Full(architecture) => {
+                let target = architecture.with_std(shell)?.unwrap_or(self.target);
+                return target.build_full(shell);
+            }
             Artifact::Mini(name) => {
                 let built = self.target.build_mini(shell, None)?;
                 let renamed = shell.create_dir(built.with_file_name("guest"))?.join(name);

@@ -14,9 +14,22 @@ const TARGET_DIRECTORY: &str = "target/cross";
 const BARE_FLAGS: &str = "--cfg=bare -Cpanic=abort -Clinker=rust-lld -Clink-self-contained=no \
                           -Ctarget-feature=+crt-static -Crelocation-model=static";
 
-/// Nothing unwinds in `pmuscope-mini`, so it needs neither the tables for that nor a panic's text.
-const SMALLEST_FLAGS: &str = "-Zunstable-options -Cpanic=immediate-abort -Cforce-unwind-tables=no \
-                              -Clink-arg=--icf=all -Clink-arg=--no-eh-frame-hdr -Clink-arg=-O2";
+/// rustup's targets for musl bring the C library with them.
+const MUSL_FLAGS: &str = "-Clinker=rust-lld -Crelocation-model=static -Clink-arg=--icf=all";
+
+/// A panic aborts the programs that are shipped, so nothing unwinds.
+const SMALL_FLAGS: &str = "-Cforce-unwind-tables=no";
+
+/// In `pmuscope-mini` a panic has no text either.
+const SMALLEST_FLAGS: &str = "-Zunstable-options -Cpanic=immediate-abort -Clink-arg=--icf=all \
+                              -Clink-arg=--no-eh-frame-hdr -Clink-arg=-O2";
+
+const SMALL_STD: [&str; 2] =
+    ["-Zbuild-std=std,panic_abort", "-Zbuild-std-features=optimize_for_size"];
+
+/// An installed `core` would bring `alloc` along, and leave `memcpy` to a C library.
+const SMALL_CORE: [&str; 2] =
+    ["-Zbuild-std=core", "-Zbuild-std-features=compiler-builtins-mem,optimize_for_size"];
 
 #[derive(Clone, Copy)]
 pub(crate) struct Target {
@@ -26,61 +39,64 @@ pub(crate) struct Target {
 }
 
 impl Target {
-    pub(crate) const AARCH64: Self = Self {
-        triple: "aarch64-unknown-linux-gnu",
-        has_std: true,
-        // The guest samples its own programs, so they keep their symbols.
-        flags: "-Clinker=aarch64-linux-gnu-gcc -Ctarget-feature=+crt-static -Cstrip=debuginfo",
-    };
-    pub(crate) const X86_64: Self = Self {
-        triple: "x86_64-unknown-linux-gnu",
-        has_std: true,
-        flags: "-Clinker=x86_64-linux-gnu-gcc -Ctarget-feature=+crt-static",
-    };
-    pub(crate) const BARE_AARCH64: Self =
-        Self { triple: "aarch64-unknown-linux-musl", has_std: false, flags: BARE_FLAGS };
-    pub(crate) const BARE_ARMV7: Self =
-        Self { triple: "armv7-unknown-linux-musleabihf", has_std: false, flags: BARE_FLAGS };
-    pub(crate) const BARE_RISCV64: Self =
-        Self { triple: "riscv64gc-unknown-linux-musl", has_std: false, flags: BARE_FLAGS };
-    pub(crate) const BARE_X86_64: Self =
-        Self { triple: "x86_64-unknown-linux-musl", has_std: false, flags: BARE_FLAGS };
+    pub(crate) const AARCH64: Self = Self::with_std(
+        "aarch64-unknown-linux-gnu",
+        "-Clinker=aarch64-linux-gnu-gcc -Ctarget-feature=+crt-static",
+    );
+    pub(crate) const X86_64: Self = Self::with_std(
+        "x86_64-unknown-linux-gnu",
+        "-Clinker=x86_64-linux-gnu-gcc -Ctarget-feature=+crt-static",
+    );
+    pub(crate) const MUSL_AARCH64: Self = Self::with_std(Self::BARE_AARCH64.triple, MUSL_FLAGS);
+    pub(crate) const MUSL_X86_64: Self = Self::with_std(Self::BARE_X86_64.triple, MUSL_FLAGS);
+    pub(crate) const BARE_AARCH64: Self = Self::bare("aarch64-unknown-linux-musl");
+    pub(crate) const BARE_ARMV7: Self = Self::bare("armv7-unknown-linux-musleabihf");
+    pub(crate) const BARE_RISCV64: Self = Self::bare("riscv64gc-unknown-linux-musl");
+    pub(crate) const BARE_X86_64: Self = Self::bare("x86_64-unknown-linux-musl");
     pub(crate) const MICROCONTROLLER: Self =
-        Self { triple: "thumbv7em-none-eabi", has_std: false, flags: "" };
+        Self { flags: "", ..Self::bare("thumbv7em-none-eabi") };
 
-    /// A Cargo command for this target, in the release profile.
-    ///
-    /// A target with no `std` always has `core` built from source: an installed one would bring
-    /// `alloc` along, and leave `memcpy` to a C library.
+    const fn with_std(triple: &'static str, flags: &'static str) -> Self {
+        Self { triple, has_std: true, flags }
+    }
+
+    const fn bare(triple: &'static str) -> Self {
+        Self { triple, has_std: false, flags: BARE_FLAGS }
+    }
+
+    /// A Cargo command in the release profile. Its programs keep their symbols, to be sampled.
     pub(crate) fn cargo<'a>(self, shell: &'a Shell, subcommand: &str) -> Result<Cmd<'a>> {
-        self.cargo_in(shell, subcommand, "release")
+        let cargo = self.cargo_in(shell, subcommand, "release", "-Cstrip=debuginfo");
+        match self.has_std {
+            true if self.install(shell)? => Ok(cargo),
+            true => from_source(shell, cargo, &["-Zbuild-std=std"]),
+            false => from_source(shell, cargo, &SMALL_CORE),
+        }
     }
 
     /// Builds `pmuscope-mini` for a bare target, with the tables in a folder or else the committed ones.
     pub(crate) fn build_mini(self, shell: &Shell, tables: Option<&Path>) -> Result<PathBuf> {
-        self.cargo_in(shell, "build", "mini")?
-            .args(["--package=pmuscope-mini", "-Zbuild-std-features=optimize_for_size"])
-            .env("RUSTFLAGS", format!("{} {SMALLEST_FLAGS}", self.flags))
+        let flags = format!("{SMALL_FLAGS} {SMALLEST_FLAGS}");
+        from_source(shell, self.cargo_in(shell, "build", "mini", &flags), &SMALL_CORE)?
+            .arg("--package=pmuscope-mini")
             .envs(tables.map(|folder| ("PMUSCOPE_TABLES", folder)))
             .run()?;
         Ok(self.output_directory().with_file_name("mini/pmuscope-mini"))
     }
 
-    fn cargo_in<'a>(self, shell: &'a Shell, subcommand: &str, profile: &str) -> Result<Cmd<'a>> {
+    /// Builds the full program. A ready-made `std` would add over a megabyte, mostly for unwinding.
+    pub(crate) fn build_full(self, shell: &Shell) -> Result<PathBuf> {
+        from_source(shell, self.cargo_in(shell, "build", "dist", SMALL_FLAGS), &SMALL_STD)?
+            .args(["--package=pmuscope", "--bin=pmuscope"])
+            .run()?;
+        Ok(self.output_directory().with_file_name("dist/pmuscope"))
+    }
+
+    fn cargo_in<'a>(self, shell: &'a Shell, verb: &str, profile: &str, flags: &str) -> Cmd<'a> {
         let triple = self.triple;
-        let cargo = cmd!(shell, "cargo {subcommand} --profile={profile} --target={triple}")
+        cmd!(shell, "cargo {verb} --profile={profile} --target={triple}")
             .env("CARGO_TARGET_DIR", TARGET_DIRECTORY)
-            .env("RUSTFLAGS", self.flags);
-        let build_std: &[&str] = match self.has_std {
-            true if self.is_installed(shell)? => return Ok(cargo),
-            true => &["-Zbuild-std=std"],
-            false => &["-Zbuild-std=core", "-Zbuild-std-features=compiler-builtins-mem"],
-        };
-        // Both variables are unstable: one allows `-Z`, the other a source outside the toolchain.
-        Ok(cargo
-            .args(build_std)
-            .env("RUSTC_BOOTSTRAP", "1")
-            .env("__CARGO_TESTS_ONLY_SRC_ROOT", rust_src::library(shell)?))
+            .env("RUSTFLAGS", format!("{} {flags}", self.flags))
     }
 
     /// Where `cargo build` leaves its output.
@@ -88,9 +104,19 @@ impl Target {
         crate::workspace_root().join(TARGET_DIRECTORY).join(self.triple).join("release")
     }
 
-    pub(crate) fn is_installed(self, shell: &Shell) -> Result<bool> {
+    /// Asks rustup for it if need be, and says whether it is there.
+    pub(crate) fn install(self, shell: &Shell) -> Result<bool> {
         let triple = self.triple;
         let libraries = cmd!(shell, "rustc --print target-libdir --target={triple}").read()?;
-        Ok(Path::new(&libraries).exists())
+        Ok(Path::new(&libraries).exists()
+            || cmd!(shell, "rustup target add {triple}").ignore_stderr().run().is_ok())
     }
+}
+
+/// Both variables are unstable: one allows `-Z`, the other a source outside the toolchain.
+fn from_source<'a>(shell: &Shell, cargo: Cmd<'a>, build_std: &[&str]) -> Result<Cmd<'a>> {
+    Ok(cargo
+        .args(build_std)
+        .env("RUSTC_BOOTSTRAP", "1")
+        .env("__CARGO_TESTS_ONLY_SRC_ROOT", rust_src::library(shell)?))
 }

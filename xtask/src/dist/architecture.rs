@@ -1,3 +1,6 @@
+use anyhow::Result;
+use xshell::Shell;
+
 use crate::cross::Target;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -37,12 +40,13 @@ impl Architecture {
         }
     }
 
-    /// The target of the full program, if that is built.
-    pub(super) fn with_std(self) -> Option<Target> {
-        match self {
-            Self::Aarch64 => Some(Target::AARCH64),
-            Self::X86_64 => Some(Target::X86_64),
-            Self::Armv7 | Self::Riscv64 => None,
-        }
+    /// The target of the full program, if that is built: musl where rustup has it, which is smaller.
+    pub(crate) fn with_std(self, shell: &Shell) -> Result<Option<Target>> {
+        let (musl, gnu) = match self {
+            Self::Aarch64 => (Target::MUSL_AARCH64, Target::AARCH64),
+            Self::X86_64 => (Target::MUSL_X86_64, Target::X86_64),
+            Self::Armv7 | Self::Riscv64 => return Ok(None),
+        };
+        Ok(Some(if musl.install(shell)? { musl } else { gnu }))
     }
 }

@@ -55,8 +55,9 @@ pub(crate) fn build(options: &Options) -> Result<Vec<PathBuf>> {
     let (shell, mut programs) = (cross::shell()?, Vec::new());
     for architecture in Architecture::value_variants().iter().copied().filter(is_wanted) {
         programs.push(build_mini(&shell, architecture, narrowed.as_ref())?);
-        if let Some(target) =
-            architecture.with_std().filter(|_| !options.mini && narrowed.is_none())
+        if !options.mini
+            && narrowed.is_none()
+            && let Some(target) = architecture.with_std(&shell)?
         {
             programs.push(build_full(&shell, architecture, target)?);
         }
@@ -77,14 +78,7 @@ fn build_mini(
 }
 
 fn build_full(shell: &Shell, architecture: Architecture, target: Target) -> Result<PathBuf> {
-    let (triple, name) = (target.triple, architecture.name());
-    // If rustup cannot give it, the standard library is built from source.
-    if !target.is_installed(shell)? {
-        let _ = cmd!(shell, "rustup target add {triple}").ignore_stderr().run();
-    }
-    target.cargo(shell, "build")?.args(["--package", "pmuscope", "--bin", "pmuscope"]).run()?;
-    let program = install(shell, target, &target.output_directory().join("pmuscope"))?;
-    cmd!(shell, "{name}-linux-gnu-strip {program}").run()?;
+    let program = install(shell, target, &target.build_full(shell)?)?;
     let folder = folder_of(target);
     cmd!(shell, "cargo run --quiet --package=pmuscope -- manuals {folder}").run()?;
     finish(shell, architecture, program)
@@ -94,10 +88,9 @@ fn folder_of(target: Target) -> PathBuf {
     crate::workspace_root().join("target/dist").join(target.triple)
 }
 
-/// Makes the target's folder afresh, with the program and its licences.
+/// Puts the program in the target's folder, with its licences.
 fn install(shell: &Shell, target: Target, program: &Path) -> Result<PathBuf> {
     let folder = folder_of(target);
-    shell.remove_path(&folder)?;
     shell.create_dir(&folder)?;
     for file in
         ["LICENSE-APACHE", "LICENSE-MIT", "NOTICE"].map(Path::new).into_iter().chain([program])
@@ -113,7 +106,7 @@ fn finish(shell: &Shell, architecture: Architecture, program: PathBuf) -> Result
         cmd!(shell, "{program} stat -e duration_time -o /dev/null -- true").run()?;
     }
     let _inside = shell.push_dir(program.with_file_name(""));
-    let listed = cmd!(shell, "find . -type f").read()?;
+    let listed = cmd!(shell, "find . -type f ! -name {CHECKSUMS}").read()?;
     let mut files: Vec<_> = listed.lines().collect();
     files.sort_unstable();
     shell.write_file(CHECKSUMS, cmd!(shell, "sha256sum {files...}").read()? + "\n")?;

@@ -7,6 +7,9 @@ use std::process::{Command, Stdio};
 use super::aligned;
 use crate::{Error, Instruction};
 
+/// Those of x86, Arm and POWER, RISC-V, and s390.
+const CALLS: [&str; 7] = ["call", "callq", "bl", "blx", "jal", "bras", "brasl"];
+
 pub(super) fn instructions(
     chosen: Option<&Path>,
     machine: Option<&str>,
@@ -62,10 +65,10 @@ fn run(program: &Path, file: &Path, range: &Range<u64>) -> Result<Vec<Instructio
 fn parse(line: &str) -> Option<Instruction> {
     let hex = |text: &str| u64::from_str_radix(text.trim_start_matches("0x"), 16).ok();
     let (address, text) = line.split_once(':').filter(|(_, text)| text.contains('\t'))?;
-    // Both write a target as `1f4 <name+0x10>`. With no offset it is called, and after `#` or `@` loaded.
-    let target = text
-        .split_once(" <")
-        .filter(|(before, name)| name.contains("+0x") && !before.contains(['#', '@']));
+    let is_call = text.split_whitespace().next().is_some_and(|it| CALLS.contains(&it));
+    // Both write a target as `1f4 <name+0x10>`. After `#` or `@` it is only loaded.
+    let target =
+        text.split_once(" <").filter(|(before, _)| !is_call && !before.contains(['#', '@']));
     let jump = target.and_then(|(before, _)| hex(before.rsplit([' ', '\t', ',']).next()?));
     Some(Instruction {
         address: hex(address.trim())?,

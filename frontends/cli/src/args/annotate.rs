@@ -12,8 +12,8 @@ use crate::failure::Failure;
 
 pub(super) const EXAMPLES: &str = "\
 Examples:
-  pmuscope annotate                            the hottest function of perf.data
-  pmuscope annotate parse --stdio              one function, as text
+  pmuscope annotate                the hottest function of perf.data
+  pmuscope annotate parse --stdio  one function, as text
   pmuscope annotate memcpy -d libc.so.6 -i board.data --symfs rootfs/";
 
 /// Flags of perf, separated by spaces, and what to do instead.

@@ -11,11 +11,11 @@ pub(super) const EXAMPLES: &str = "\
 In the browser, s searches, Enter counts, ? lists the keys and q quits.
 
 Examples:
-  pmuscope browse                                  the whole system
+  pmuscope browse                           the whole system
   pmuscope browse -p 1234 -e page-faults -M insn_per_cycle
-  pmuscope browse --save run.jsonl -- make         a command; its output is shown afterwards
-  pmuscope browse --import run.jsonl               go back and forth through a recording
-  pmuscope browse --model neoverse-n2              another CPU's tables";
+  pmuscope browse --save run.jsonl -- make  a command; its output is shown afterwards
+  pmuscope browse --import run.jsonl        go back and forth through a recording
+  pmuscope browse --model neoverse-n2       another CPU's tables";
 
 /// The flags that only make sense while counting.
 const COUNTING: [&str; 8] =

@@ -10,10 +10,10 @@ use super::{CatalogArgs, RowArgs, SymbolArgs, call_graph};
 
 pub(super) const EXAMPLES: &str = "\
 Examples:
-  pmuscope diff old.jsonl new.jsonl                two recordings of `stat -r 10 --save`
-  pmuscope diff old.csv new.csv --runs 10          two outputs of `perf stat -r 10 -x,`
+  pmuscope diff old.jsonl new.jsonl        two recordings of `stat -r 10 --save`
+  pmuscope diff old.csv new.csv --runs 10  two outputs of `perf stat -r 10 -x,`
   pmuscope diff old.txt new.txt --format markdown --fail-above cycles=5
-  pmuscope diff old.data new.data                  the functions that gained and lost
+  pmuscope diff old.data new.data          the functions that gained and lost
   pmuscope diff old.data new.data --format flamegraph -o diff.svg";
 
 #[derive(Debug, Args)]

@@ -10,9 +10,9 @@ pub(super) const EXAMPLES: &str = "\
 It changes nothing: each fix is yours to run.
 
 Examples:
-  pmuscope doctor                   what works for this user, and why not the rest
-  pmuscope doctor --verify          whether the counters count rightly
-  pmuscope doctor --save machine/   this machine, for a bug report and for --machine";
+  pmuscope doctor                  what works for this user, and why not the rest
+  pmuscope doctor --verify         whether the counters count rightly
+  pmuscope doctor --save machine/  this machine, for a bug report and for --machine";
 
 #[derive(Debug, Args)]
 #[command(mut_arg("metrics_files", |flag| flag.hide(true)))]

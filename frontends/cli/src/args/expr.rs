@@ -19,20 +19,30 @@ pub(super) const EXAMPLES: &str = r"Examples:
 #[command(defer = true)]
 pub(crate) enum ExprCommand {
     /// Compute a formula, which may name the machine's metrics, from counts that are given
+    #[command(
+        after_help = "Examples:\n  pmuscope expr eval 'insn_per_cycle * 2' --set instructions=900 --set cpu-cycles=600"
+    )]
     Eval(EvalArgs),
     /// Print a formula with even spaces and the fewest brackets
+    #[command(after_help = "Examples:\n  pmuscope expr fmt '((a+b))*2.0'")]
     Fmt(FormulaArgs),
     /// Print a shorter formula of the same value
+    #[command(after_help = "Examples:\n  pmuscope expr simplify '(faults + 0) * (2 * 3)'")]
     Simplify(FormulaArgs),
     /// Print a formula as source for perf's metric.py
+    #[command(after_help = "Examples:\n  pmuscope expr python 'd_ratio(instructions, cycles)'")]
     Python(FormulaArgs),
     /// Print a metric file with its formulas in terms of each other
+    #[command(after_help = "Examples:\n  pmuscope expr rewrite mine.json -o shorter.json")]
     Rewrite(RewriteArgs),
     /// Show the tree from a metric down to its events
+    #[command(after_help = "Examples:\n  pmuscope expr explain tma_memory_bound --model skylakex")]
     Explain(ExplainArgs),
     /// Print a metric as a Prometheus query over the counters of `serve`
+    #[command(after_help = "Examples:\n  pmuscope expr promql insn_per_cycle --by instance")]
     Promql(PromqlArgs),
     /// Find syntax errors, unknown events, cycles and duplicate names in metric files
+    #[command(after_help = "Examples:\n  pmuscope expr check mine.json --model neoverse-n2")]
     Check(CheckArgs),
 }
 

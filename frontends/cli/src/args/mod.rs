@@ -45,12 +45,18 @@ use crate::failure::Failure;
 
 const EXAMPLES: &str = "\
 Examples:
-  pmuscope stat -- make                       count a command and its children
-  pmuscope topdown -- ./a                     find its bottleneck
-  pmuscope                                    browse this machine's counters
-  pmuscope stat --import perf.txt             analyse the output of `perf stat`
-  pmuscope list cache                         find events and metrics
-  pmuscope plan stat --model amdzen4 -d       see what would be opened on another CPU";
+  pmuscope stat -- make            count a command and its children
+  pmuscope topdown -- ./a          find its bottleneck
+  pmuscope record -g -- ./a        sample it
+  pmuscope report                  see where the samples fell
+  pmuscope                         browse this machine's counters
+  pmuscope stat --import perf.txt  analyse the output of `perf stat`
+  pmuscope doctor                  learn what works here";
+
+const PLAN_EXAMPLES: &str = "\
+Examples:
+  pmuscope plan stat -d -- make
+  pmuscope plan topdown -l3 --model amdzen4";
 
 /// Count, understand and trust the CPU's performance counters
 #[derive(Debug, Parser)]
@@ -88,7 +94,7 @@ pub(crate) enum Command {
     #[command(after_help = list::EXAMPLES)]
     List(ListArgs),
     /// Show what a command would open, and open nothing
-    #[command(subcommand)]
+    #[command(subcommand, after_help = PLAN_EXAMPLES)]
     Plan(PlanCommand),
     /// Evaluate, print, simplify, explain and check the formulas of metrics
     #[command(subcommand, after_help = expr::EXAMPLES)]
@@ -169,5 +175,26 @@ mod tests {
     #[test]
     fn the_definitions_are_consistent() {
         Cli::command().debug_assert();
+    }
+
+    #[test]
+    fn each_help_has_examples_that_are_accepted() {
+        let mut root = Cli::command();
+        root.build();
+        let mut commands = vec![&root];
+        while let Some(command) = commands.pop() {
+            let is_shown = |it: &&clap::Command| !it.is_hide_set() && it.get_name() != "help";
+            commands.extend(command.get_subcommands().filter(is_shown));
+            let help = command.get_after_help().map(ToString::to_string).unwrap_or_default();
+            assert!(help.contains("  pmuscope "), "{} has no example", command.get_name());
+            for (_, rest) in help.lines().filter_map(|line| line.split_once(" pmuscope ")) {
+                let Some(words) = rest.split("  ").next().filter(|it| !it.trim().is_empty()) else {
+                    continue;
+                };
+                let parsed =
+                    Cli::try_parse_from(shlex::split(&format!("pmuscope {words}")).unwrap());
+                assert!(parsed.is_ok(), "{words}: {parsed:?}");
+            }
+        }
     }
 }

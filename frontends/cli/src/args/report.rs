@@ -12,12 +12,12 @@ use crate::report::Via;
 
 pub(super) const EXAMPLES: &str = "\
 Examples:
-  pmuscope report                              browse perf.data, with children and call trees
-  pmuscope report --no-children -g none -n     where the samples themselves fell
-  pmuscope report -g fractal,5,callee -S lex   who calls one function
-  pmuscope report --format html -o out.html    one page to share, with a flame graph
-  pmuscope report --format flamegraph -o a.svg the flame graph alone
-  pmuscope report --via simpleperf -- -g       what another tool makes of its own file";
+  pmuscope report                               browse perf.data, with children and call trees
+  pmuscope report --no-children -g none -n      where the samples themselves fell
+  pmuscope report -g fractal,5,callee -S lex    who calls one function
+  pmuscope report --format html -o out.html     one page to share, with a flame graph
+  pmuscope report --format flamegraph -o a.svg  the flame graph alone
+  pmuscope report --via simpleperf -- -g        what another tool makes of its own file";
 
 /// Flags of perf, separated by spaces, and what to do instead.
 pub(super) const PERF: &[(&str, &str)] = &[

@@ -10,11 +10,11 @@ use super::{CatalogArgs, duration};
 
 pub(super) const EXAMPLES: &str = "\
 Examples:
-  pmuscope serve -M insn_per_cycle                     at http://127.0.0.1:9793/metrics
-  pmuscope serve --topdown --listen 0.0.0.0:9793       for other machines too
-  pmuscope serve -e cycles -G 'system.slice/*.service' for each service
+  pmuscope serve -M insn_per_cycle                      at http://127.0.0.1:9793/metrics
+  pmuscope serve --topdown --listen 0.0.0.0:9793        for other machines too
+  pmuscope serve -e cycles -G 'system.slice/*.service'  for each service
   pmuscope serve --textfile /var/lib/prometheus/node-exporter/pmuscope.prom
-  pmuscope expr promql insn_per_cycle                  the query for a fleet of these";
+  pmuscope expr promql insn_per_cycle                   the query for a fleet of these";
 
 const USUAL_PORT: u16 = 9793;
 

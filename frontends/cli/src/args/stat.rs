@@ -17,14 +17,14 @@ pub(super) const EXAMPLES: &str = "\
 A TIME is milliseconds, or has a unit: 100ms, 0.5s, 2min.
 
 Examples:
-  pmuscope stat -- make                            the usual events, and metrics from them
-  pmuscope stat -e cycles:u,page-faults -r 5 ./a   chosen events, as the mean of five runs
-  pmuscope stat -M insn_per_cycle -p 1234 -I 1s    a running process, every second
-  pmuscope stat -a --per-core --timeout 10s        the whole system, core by core
-  pmuscope stat --format jsonl -o counts.jsonl ./a for a program to read
-  pmuscope stat -r 10 --save old.jsonl ./a         a recording, for --import and `diff`
-  pmuscope stat --import perf.txt --model amdzen4  every metric that perf's output allows
-  pmuscope stat -r 10 --compare './old' './new'    whether a change helped
+  pmuscope stat -- make                             the usual events, and metrics from them
+  pmuscope stat -e cycles:u,page-faults -r 5 ./a    chosen events, as the mean of five runs
+  pmuscope stat -M insn_per_cycle -p 1234 -I 1s     a running process, every second
+  pmuscope stat -a --per-core --timeout 10s         the whole system, core by core
+  pmuscope stat --format jsonl -o counts.jsonl ./a  for a program to read
+  pmuscope stat -r 10 --save old.jsonl ./a          a recording, for --import and `diff`
+  pmuscope stat --import perf.txt --model amdzen4   every metric that perf's output allows
+  pmuscope stat -r 10 --compare './old' './new'     whether a change helped
   pmuscope stat -M 'cpi = cycles / instructions' ./a";
 
 pub(super) const PLAN_EXAMPLES: &str = "\

@@ -8,9 +8,9 @@ use super::ResultArgs;
 
 pub(super) const EXAMPLES: &str = "\
 Examples:
-  pmuscope tables --models                     the names that --model takes
-  pmuscope tables import ~/linux               newer events and metrics, from a Linux tree
-  perf list -j | pmuscope tables import -      the descriptions that perf has";
+  pmuscope tables --models                 the names that --model takes
+  pmuscope tables import ~/linux           newer events and metrics, from a Linux tree
+  perf list -j | pmuscope tables import -  the descriptions that perf has";
 
 #[derive(Debug, Args)]
 #[command(args_conflicts_with_subcommands = true)]
@@ -27,6 +27,7 @@ pub(crate) struct TablesArgs {
 #[derive(Debug, Subcommand)]
 pub(crate) enum TablesCommand {
     /// Add tables or descriptions to the user's data folder
+    #[command(after_help = "Examples:\n  pmuscope tables import ~/linux")]
     Import {
         /// A `pmu-events` folder, a folder or .tar.xz that holds one, or the output of `perf list
         /// -j`, which may be `-` for standard input
@@ -39,6 +40,7 @@ pub(crate) enum TablesCommand {
     },
     /// Remove what was imported
     #[group(required = true, multiple = false)]
+    #[command(after_help = "Examples:\n  pmuscope tables forget arm64")]
     Forget {
         /// x86, arm64, riscv, powerpc or s390
         architecture: Option<String>,

@@ -12,11 +12,11 @@ pub(super) const EXAMPLES: &str = "\
 A TIME is milliseconds, or has a unit: 100ms, 0.5s, 2min.
 
 Examples:
-  pmuscope topdown -- ./a                            two levels, and what to do about the bottleneck
-  pmuscope topdown --drilldown -- ./a                as deep as the bottleneck goes
-  pmuscope topdown -l3 -a --per-core --timeout 10s   the whole system, core by core
-  pmuscope topdown -l2 -I 1000 -x, -o out.csv ./a    toplev's CSV
-  pmuscope topdown --format html -o page.html ./a    a page with bars over time
+  pmuscope topdown -- ./a                           two levels, and what to do about the bottleneck
+  pmuscope topdown --drilldown -- ./a               as deep as the bottleneck goes
+  pmuscope topdown -l3 -a --per-core --timeout 10s  the whole system, core by core
+  pmuscope topdown -l2 -I 1000 -x, -o out.csv ./a   toplev's CSV
+  pmuscope topdown --format html -o page.html ./a   a page with bars over time
   pmuscope topdown --import perf.txt --model amdzen4";
 
 pub(super) const PLAN_EXAMPLES: &str = "\

@@ -121,6 +121,7 @@ fn functions<'p>(view: &View<'p>, name: Option<&String>) -> Vec<Function<'p>> {
             .collect();
     }
     // Each thread has an entry of its own.
+    #[expect(clippy::mutable_key_type, reason = "a function is hashed by its number")]
     let mut seen = HashSet::new();
     found.retain(|&it| seen.insert(it));
     found

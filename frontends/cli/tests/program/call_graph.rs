@@ -30,9 +30,10 @@ fn a_frame_below_the_top_is_annotated_at_its_hot_loop() {
         (is_there && cursor(&terminal).0 == "middle").then(|| screen.to_owned())
     });
 
-    terminal.type_in("a").wait_for("middle in ").wait_for("<leaf>").wait_for("follow jump");
+    terminal.type_in("a").wait_for("middle in ").wait_for("follow jump");
     let (instruction, source) = cursor(&terminal);
     assert!(instruction.contains('%') && source.contains("known.c:11"), "{}", terminal.screen());
+    terminal.press(&["End"]).wait_for("<leaf>");
 
     terminal.press(&["Escape"]).wait_until(|screen| (screen == chain).then_some(()));
     assert_eq!(terminal.type_in("q").restored(), 0);

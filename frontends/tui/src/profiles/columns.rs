@@ -5,8 +5,10 @@ use std::cmp::Ordering;
 use pmuscope_profile::{Amount, Cell, Entry, Key, View};
 use pmuscope_report::{grouped, plain, whole};
 
-/// A longer name is cut, so that the last column stays in sight.
-const WIDEST_NAME: usize = 24;
+/// Names are cut so that the last column has a third of the screen, but not to less than this.
+const NARROWEST_NAME: usize = 8;
+const WIDEST_NAME: usize = 40;
+pub(super) const GAP: usize = 2;
 
 #[derive(Clone, Debug)]
 pub(super) struct Column {
@@ -14,6 +16,8 @@ pub(super) struct Column {
     pub(super) title: String,
     /// There is none for the last, which takes what it needs.
     pub(super) width: Option<usize>,
+    /// The width at which nothing would be cut.
+    whole_width: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,9 +52,25 @@ pub(super) fn columns(view: &View<'_>, counts: Counts) -> Vec<Column> {
     let last = Content::Cell(view.columns().len().saturating_sub(1));
     let column = |(content, title): (Content, &str)| {
         let width = (content != last).then(|| content.width(view).max(title.len() + 1));
-        Column { content, title: title.to_owned(), width }
+        Column { content, title: title.to_owned(), width, whole_width: width.unwrap_or(0) }
     };
     weights.chain(cells).map(column).collect()
+}
+
+/// Narrows the widest names first.
+pub(super) fn fit(columns: &mut [Column], screen_width: u16) {
+    let width_at = |column: &Column, widest: usize| match column.content {
+        Content::Cell(_) => column.whole_width.min(widest),
+        _ => column.whole_width,
+    };
+    let leaves_room = |&widest: &usize| {
+        let taken: usize = columns.iter().map(|column| width_at(column, widest) + GAP).sum();
+        3 * taken <= 2 * usize::from(screen_width)
+    };
+    let widest = (NARROWEST_NAME..=WIDEST_NAME).rfind(leaves_room).unwrap_or(NARROWEST_NAME);
+    for column in columns {
+        column.width = column.width.map(|_| width_at(column, widest));
+    }
 }
 
 impl Content {
@@ -88,7 +108,7 @@ impl Content {
         let width = |cell: Cell<'_>| {
             if let Cell::Text(text) = cell { text.len() } else { cell.to_string().len() }
         };
-        entries.map(|entry| width(entry.cells()[at])).max().unwrap_or(0).min(WIDEST_NAME)
+        entries.map(|entry| width(entry.cells()[at])).max().unwrap_or(0)
     }
 }
 

@@ -15,8 +15,7 @@ use crate::page::Page;
 use crate::palette::{PLAIN, WARNING};
 use crate::text::Prose;
 
-const NO_SAMPLES: &str =
-    "A printed report has no samples for that. Give the perf.data that it was made from.";
+const NO_SAMPLES: &str = "A printed report has no samples for that. Give its perf.data.";
 
 impl<'p> ProfileBrowser<'p> {
     /// Says whether to go on.

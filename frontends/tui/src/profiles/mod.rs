@@ -163,7 +163,8 @@ impl ProfileBrowser<'_> {
             Some(Layer::Flame(flame)) => flame.lay_out(body),
             Some(_) => {}
             None => {
-                let list = &mut self.table_mut().list;
+                let Table { list, columns, .. } = self.table_mut();
+                columns::fit(columns, body.width);
                 list.follow_cursor(body.width);
                 list.open_what_is_in_sight(body.height);
             }

@@ -73,7 +73,7 @@ impl ProfileBrowser<'_> {
 #[test]
 fn with_children_in_each_order_and_share() {
     let Some(profile) = known_stacks() else { return };
-    assert_snapshot!(browse(&profile).tour(["", "jjje", "%", "Cslex\n\x1bre", "%"]));
+    assert_snapshot!(browse(&profile).tour(["", "jje", "%", "Cslex\n\x1bre", "%"]));
 }
 
 #[test]

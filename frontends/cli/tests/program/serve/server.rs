@@ -84,7 +84,7 @@ pub(super) struct Cgroup {
 impl Cgroup {
     pub(super) fn new(name: &str) -> Option<Self> {
         let mounted =
-            sh("findmnt -n -o TARGET -t cgroup -O perf_event || findmnt -n -o TARGET -t cgroup2");
+            sh("findmnt -n -o TARGET -t cgroup -O perf_event; findmnt -n -o TARGET -t cgroup2");
         let name = format!("pmuscope-{}-{name}", std::process::id());
         let folder = PathBuf::from(mounted.stdout.lines().next().unwrap_or("/proc")).join(&name);
         let is_made = needs::root() && needs::require(fs::create_dir(&folder).is_ok(), "cgroups");

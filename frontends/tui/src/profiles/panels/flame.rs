@@ -42,7 +42,8 @@ pub(super) fn draw(
             } else {
                 ('│', style_of(frame, search))
             };
-            let name = shortened(&span(frame.name, PLAIN).content, usize::from(area.width) - 1);
+            let name =
+                shortened(&span(frame.name, PLAIN).content, area.width.saturating_sub(1).into());
             draw_line(screen, area, &span(format_args!("{edge}{name}"), style).into());
         }
     }

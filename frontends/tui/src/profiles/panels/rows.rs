@@ -7,7 +7,7 @@ use ratatui::text::Line;
 
 use crate::palette::{self, FAINT, FOUND, PLAIN};
 use crate::profiles::calls::{Frame, Row};
-use crate::profiles::columns::{Column, Content};
+use crate::profiles::columns::{Column, Content, GAP};
 use crate::profiles::list::List;
 use crate::search::Search;
 use crate::text::{shortened, span};
@@ -58,7 +58,12 @@ fn of_frame(frame: &Frame<'_>, share: Share, is_found: bool) -> Line<'static> {
 pub(super) fn fitted(column: &Column, text: &str) -> String {
     match (column.content, column.width) {
         (_, None) => text.to_owned(),
-        (Content::Cell(_), Some(width)) => format!("{}  ", shortened(text, width)),
-        (_, Some(width)) => format!("{text:>width$}  "),
+        (Content::Cell(_), Some(width)) => {
+            // A path that is too long is known by its end.
+            let name =
+                text.rsplit('/').next().filter(|_| text.starts_with('/') && text.len() > width);
+            format!("{}{:GAP$}", shortened(name.unwrap_or(text), width), "")
+        }
+        (_, Some(width)) => format!("{text:>width$}{:GAP$}", ""),
     }
 }

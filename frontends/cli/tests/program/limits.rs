@@ -1,0 +1,110 @@
+//! Each stated limit from just below and just above, with little memory and CPU time to spend.
+
+use std::fmt::Write;
+
+use pmuscope_tests::machines;
+use serde_json::json;
+
+use crate::run::{Outcome, folder_with, sh_in, sh_with};
+
+/// A gigabyte of data and a minute. Work that grew faster than its input would pass either.
+const CAPS: &str = "ulimit -d 1000000; ulimit -t 60; export RAYON_NUM_THREADS=2";
+
+const KIB: usize = 1024;
+
+fn with_input(text: &str, line: &str) -> Outcome {
+    sh_with(&[("input", text)], &format!("{CAPS}; pmuscope {line}"))
+}
+
+#[track_caller]
+fn assert_refused(outcome: &Outcome, limit: &str) {
+    let start: String = outcome.stderr.chars().take(2000).collect();
+    assert!(
+        matches!(outcome.status, 1 | 2) && start.contains(limit),
+        "{}: {start}",
+        outcome.status
+    );
+    assert!(outcome.stderr.len() < 2000, "the message repeats the input");
+}
+
+#[test]
+fn the_length_of_a_formula() {
+    let evaluate = |text: &str| with_input(text, r#"expr eval "$(cat input)""#);
+    let longest = format!("10{}", "+1".repeat(32 * KIB - 1));
+    assert_eq!(evaluate(&longest).text(), "32777\n");
+    assert_refused(&evaluate(&format!("{longest}0")), "64 KiB");
+}
+
+#[test]
+fn the_nesting_of_a_formula() {
+    let nested = |depth| {
+        let formula = format!("{}7{}", "(".repeat(depth), ")".repeat(depth));
+        with_input(&formula, r#"expr eval "$(cat input)""#)
+    };
+    assert_eq!(nested(128).text(), "7\n");
+    assert_refused(&nested(129), "128");
+}
+
+#[test]
+fn metrics_that_refer_to_each_other() {
+    let chain = |length: usize| {
+        let metrics = (0..length).map(|at| {
+            let formula = if at + 1 < length { format!("m{} + 1", at + 1) } else { "1".into() };
+            json!({"MetricName": format!("m{at}"), "MetricExpr": formula})
+        });
+        let file = json!(metrics.collect::<Vec<_>>()).to_string();
+        with_input(&file, "expr eval m0 --model amdzen4 --metrics-file input")
+    };
+    assert_eq!(chain(65).text(), "65\n");
+    assert_refused(&chain(66), "64");
+}
+
+#[test]
+fn the_number_of_cpus() {
+    let plan = |cpus: u32| {
+        let mut files = machines::virtual_machine();
+        for list in ["online", "present", "possible"] {
+            files.set(&format!("sys/devices/system/cpu/{list}"), format_args!("0-{}", cpus - 1));
+        }
+        let line = format!("{CAPS}; pmuscope plan stat -a -e cs --machine machine");
+        sh_in(folder_with(&files).path(), &line)
+    };
+    assert!(plan(8192).text().contains("0-8191"));
+    assert_refused(&plan(u32::MAX), "CPUs");
+}
+
+#[test]
+fn the_length_of_a_line() {
+    for (line, command) in [("7,,NAME,9,100.00,,", "stat --import"), ("main;NAME 7", "report")] {
+        let read = |bytes: usize| {
+            let name = "x".repeat(bytes + "NAME".len() - line.len());
+            with_input(&format!("{}\n", line.replace("NAME", &name)), &format!("{command} input"))
+        };
+        let longest = read(KIB * KIB);
+        assert!(longest.status == 0 && longest.stdout.contains("xxx"), "{}", longest.stderr);
+        assert_refused(&read(KIB * KIB + 1), "1 MiB");
+    }
+}
+
+#[test]
+fn a_stack_has_no_limit_and_takes_no_machine_stack() {
+    for depth in [16 * KIB, 64 * KIB] {
+        let stack = (0..depth).fold(String::new(), |mut all, at| {
+            write!(all, "f{at};").unwrap();
+            all
+        });
+        for format in ["text", "jsonl -g", "folded", "flamegraph", "html", "pprof"] {
+            let report = format!("report input --no-children --format {format} -o out; wc -c <out");
+            let outcome = with_input(&format!("{stack}last 1\n"), &report);
+            assert!(outcome.text().trim().parse::<usize>().unwrap() > depth, "{outcome:?}");
+            assert_eq!(outcome.stderr, "");
+        }
+    }
+}
+
+#[test]
+fn a_stream_may_be_larger_than_memory() {
+    let stream = "yes \"main;$(printf %04000d 0) 1\" | head -n 50000 | gzip -1";
+    let line = format!("{stream} >input; ulimit -d 100000; pmuscope report input --format jsonl");
+    assert_eq!(sh_with(&[], &format!("{CAPS}; {line}")).column("profile", "period"), [50_000]);
+}

@@ -1,0 +1,48 @@
+//! What the targets do with an input that was accepted: all that the program would.
+
+use std::io::Cursor;
+use std::time::Duration;
+
+use pmuscope_core::{Aggregation, Counters, Plan, Results, Snapshot, Target};
+use pmuscope_profile::{FlameGraph, Query, Reader, Report, Trees, View};
+use pmuscope_report::{JsonLines, Layout};
+use pmuscope_tests::Sim;
+
+/// Counts a plan for a moment, and writes its rows.
+pub fn count(sim: &Sim, plan: &Plan<'_>) {
+    let Ok(mut counters) = Counters::open(sim, plan, Target::CallingThread) else { return };
+    let mut snapshot = Snapshot::new();
+    counters.start().unwrap();
+    sim.advance(Duration::from_millis(8));
+    counters.read(&mut snapshot).unwrap();
+    let mut results = Results::new(plan, Aggregation::All).unwrap();
+    results.evaluate(&snapshot).unwrap();
+    write_rows(&results);
+}
+
+/// Checks that each value is a number, and writes them.
+pub fn write_rows(results: &Results<'_>) {
+    let rows = results.counts().chain(results.metrics());
+    assert!(rows.filter_map(|row| row.value().ok()).all(f64::is_finite));
+    JsonLines.write(&mut String::new(), results, None).unwrap();
+}
+
+/// Reads a profile, with no symbols from this machine, and writes it in every format.
+pub fn report(input: &[u8]) {
+    let reader = Reader::new().symfs("/nonexistent");
+    let Ok(profile) = reader.read(Cursor::new(input.to_vec())) else { return };
+    let query = Query::new().children(input.len().is_multiple_of(2));
+    let views: Vec<_> =
+        (0..profile.events().len()).filter_map(|it| View::new(&profile, it, &query).ok()).collect();
+    let report = Report::new(&views).trees(Some(Trees::default())).samples(true).periods(true);
+    let out = &mut String::new();
+    report.write_text(out).unwrap();
+    assert!(!out.contains(|it: char| it.is_control() && it != '\n'));
+    report.write_jsonl(out).unwrap();
+    report.write_folded(out).unwrap();
+    report.write_html(out, "").unwrap();
+    drop(report.to_pprof());
+    for view in &views {
+        FlameGraph::new("", view).write_svg(out).unwrap();
+    }
+}
