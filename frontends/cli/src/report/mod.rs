@@ -110,8 +110,7 @@ pub(crate) fn events(profile: &Profile, wanted: Option<&str>) -> Result<Vec<usiz
     };
     let numbers: Vec<_> = (0..names.len()).filter(is_wanted).collect();
     if numbers.is_empty() {
-        let others =
-            if names == [""] { "one, with no name".to_owned() } else { listed(&names).to_string() };
+        let others = if names == [""] { "one, with no name".to_owned() } else { listed(&names) };
         return Err(Message::new(format_args!("it has no event {wanted}"))
             .hint(format_args!("it has {others}")));
     }

@@ -55,8 +55,8 @@ fn metrics_that_refer_to_each_other() {
         let file = json!(metrics.collect::<Vec<_>>()).to_string();
         with_input(&file, "expr eval m0 --model amdzen4 --metrics-file input")
     };
-    assert_eq!(chain(65).text(), "65\n");
-    assert_refused(&chain(66), "64");
+    assert_eq!(chain(64).text(), "64\n");
+    assert_refused(&chain(65), "64");
 }
 
 #[test]
@@ -64,7 +64,7 @@ fn the_number_of_cpus() {
     let plan = |cpus: u32| {
         let mut files = machines::virtual_machine();
         for list in ["online", "present", "possible"] {
-            files.set(&format!("sys/devices/system/cpu/{list}"), format_args!("0-{}", cpus - 1));
+            files.set(format!("sys/devices/system/cpu/{list}"), format_args!("0-{}", cpus - 1));
         }
         let line = format!("{CAPS}; pmuscope plan stat -a -e cs --machine machine");
         sh_in(folder_with(&files).path(), &line)
