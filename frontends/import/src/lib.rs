@@ -15,6 +15,7 @@
 #![forbid(unsafe_code)]
 
 mod block;
+mod colours;
 mod compression;
 mod error;
 mod given;
@@ -26,6 +27,7 @@ mod recording;
 mod skipped;
 
 pub use block::{Block, Column};
+pub use colours::without_colours;
 pub use compression::decompress;
 pub use error::Error;
 pub use input::Input;

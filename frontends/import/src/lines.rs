@@ -1,7 +1,8 @@
+use std::borrow::Cow;
 use std::io::{self, BufRead, BufReader, Read};
 use std::{fmt, str};
 
-use crate::{Error, compression};
+use crate::{Error, compression, without_colours};
 
 const LONGEST_LINE: usize = 1 << 20;
 const CHUNK: usize = 64 << 10;
@@ -20,6 +21,7 @@ pub struct Lines {
     /// What has been read beyond `text`.
     partial: Vec<u8>,
     number: u64,
+    pub(crate) drops_colours: bool,
 }
 
 /// A line without its ending.
@@ -53,6 +55,7 @@ impl Lines {
             end: None,
             partial: Vec::new(),
             number: 1,
+            drops_colours: false,
         })
     }
 
@@ -116,6 +119,11 @@ impl Lines {
         match str::from_utf8(&self.partial) {
             Ok(text) => self.text.push_str(text),
             Err(_) => self.text.push_str(&String::from_utf8_lossy(&self.partial)),
+        }
+        if self.drops_colours
+            && let Cow::Owned(plain) = without_colours(&self.text)
+        {
+            self.text = plain;
         }
         self.partial.clear();
         Ok(())

@@ -84,7 +84,7 @@ impl<'l, 's> Fields<'l, 's> {
 
 #[expect(clippy::copy_iterator, reason = "a copy looks ahead")]
 impl<'l> Iterator for Fields<'l, '_> {
-    /// A field without padding, but with its quotes.
+    /// A field without padding, and with its quotes only if it needs them.
     type Item = &'l str;
 
     #[inline]
@@ -92,7 +92,10 @@ impl<'l> Iterator for Fields<'l, '_> {
         let text = self.unpadded(self.rest?);
         let end = self.find_separator(text.as_bytes(), quoted_length(text));
         self.rest = end.map(|end| &text[end + self.separator.len()..]);
-        Some(text[..end.unwrap_or(text.len())].trim_ascii_end())
+        let field = text[..end.unwrap_or(text.len())].trim_ascii_end();
+        let bare = without_quotes(field);
+        let needs_quotes = || bare.contains(self.separator) || bare.contains(['"', '\'', ' ', '/']);
+        Some(if bare.len() == field.len() || needs_quotes() { field } else { bare })
     }
 }
 

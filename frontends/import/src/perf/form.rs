@@ -8,8 +8,8 @@ use super::{frame, json, number, text};
 
 const LONGEST_SEPARATOR: usize = 16;
 const MOST_SEPARATORS_TRIED: usize = 8;
-/// A line without a run time does not show its separator, so the usual ones are tried.
-const OLD_SEPARATORS: [&str; 5] = [",", ";", "\t", "|", ":"];
+/// A line that is old, or has been through a spreadsheet, does not show its separator.
+const USUAL_SEPARATORS: [&str; 5] = [",", ";", "\t", "|", ":"];
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(super) enum Form {
@@ -118,8 +118,9 @@ fn candidates(line: &str) -> impl Iterator<Item = Form> {
         Form::Csv(Dialect { separator: separator.to_owned(), has_run_times })
     };
     let new = separators(line).take(MOST_SEPARATORS_TRIED).map(move |found| csv(found, true));
-    let old = OLD_SEPARATORS.into_iter().filter(|usual| line.contains(usual));
-    [Form::Json].into_iter().chain(new).chain([Form::Text]).chain(old.map(move |by| csv(by, false)))
+    let usual = USUAL_SEPARATORS.into_iter().filter(|usual| line.contains(usual));
+    let loose = usual.flat_map(move |by| [csv(by, true), csv(by, false)]);
+    [Form::Json].into_iter().chain(new).chain([Form::Text]).chain(loose)
 }
 
 /// Whatever may stand between a run time and a percentage, as in `1000;100.00`.

@@ -36,7 +36,7 @@ fn comment(text: &str) -> Option<Entry<'_>> {
     let number = text.trim_start_matches('-');
     if text.starts_with("started on ") {
         Some(Entry::Started)
-    } else if starts_with_digit(number) || number.starts_with(['\x1b']) || text.ends_with("%)") {
+    } else if starts_with_digit(number) || text.ends_with("%)") {
         None
     } else if text.contains("perf stat ") {
         Some(Entry::Foreign) // It is root's prompt.

@@ -67,7 +67,19 @@ pub(super) fn split_plain(text: &str) -> Option<(f64, &str)> {
         [b'.' | b',', b'0'..=b'9', ..] => split_digits(&rest[1..]),
         _ => ("", rest),
     };
-    Some((sign * from_digits(whole, fraction)?, rest))
+    let (value, rest) = with_exponent(whole, fraction, rest)?;
+    Some((sign * value, rest))
+}
+
+/// A spreadsheet writes a long number as `1.23457E+11`.
+#[inline]
+fn with_exponent<'t>(whole: &str, fraction: &str, rest: &'t str) -> Option<(f64, &'t str)> {
+    let [b'E' | b'e', b'+' | b'-', b'0'..=b'9', ..] = rest.as_bytes() else {
+        return Some((from_digits(whole, fraction)?, rest));
+    };
+    let (exponent, rest) = rest.split_at(2 + split_digits(&rest[2..]).0.len());
+    let value = parse_bytes([whole, ".", fraction, exponent].into_iter().flat_map(str::bytes))?;
+    value.is_finite().then_some((value, rest))
 }
 
 pub(super) fn plain(text: &str) -> Option<f64> {

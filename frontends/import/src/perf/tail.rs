@@ -2,7 +2,7 @@
 
 use super::entry::Shares;
 use super::fields::Fields;
-use super::number::{from_digits, plain, split_digits};
+use super::number::{from_digits, plain, split_digits, split_plain};
 
 /// Far more than the terms of any raw event.
 const MOST_FIELDS_IN_NAME: usize = 64;
@@ -13,14 +13,21 @@ pub(super) struct Tail {
     pub(super) time_running_ns: Option<f64>,
 }
 
+type TakeShare = fn(&mut Fields<'_, '_>) -> Option<f64>;
+
 /// Where a tail starts, what it says, and where it ends.
 type Found<'l, 's> = (Fields<'l, 's>, Tail, Fields<'l, 's>);
 
 #[inline]
-pub(super) fn find_tail<'l, 's>(mut start: Fields<'l, 's>) -> Option<Found<'l, 's>> {
+pub(super) fn find_tail<'l, 's>(start: Fields<'l, 's>) -> Option<Found<'l, 's>> {
+    find(start, take_share).or_else(|| find(start, take_shortened_share))
+}
+
+#[inline]
+fn find<'l, 's>(mut start: Fields<'l, 's>, share: TakeShare) -> Option<Found<'l, 's>> {
     for _ in 0..MOST_FIELDS_IN_NAME {
         let mut end = start;
-        if let Some(tail) = take_tail(&mut end) {
+        if let Some(tail) = take_tail(&mut end, share) {
             return Some((start, tail, end));
         }
         start.next()?;
@@ -43,25 +50,40 @@ pub(super) fn find_old_tail<'l, 's>(mut start: Fields<'l, 's>) -> Option<Found<'
 }
 
 #[inline]
-fn take_tail(fields: &mut Fields<'_, '_>) -> Option<Tail> {
+fn take_tail(fields: &mut Fields<'_, '_>, share: TakeShare) -> Option<Tail> {
     let start = *fields;
-    take_times(fields, None).or_else(|| {
+    take_times(fields, share, None).or_else(|| {
         *fields = start;
         let error = fields.parse(error)?;
-        take_times(fields, error)
+        take_times(fields, share, error)
     })
 }
 
 /// Versions differ in whether the error of `-r` comes before these two fields or after.
 #[inline]
-fn take_times(fields: &mut Fields<'_, '_>, error_before: Option<f64>) -> Option<Tail> {
+fn take_times(
+    fields: &mut Fields<'_, '_>,
+    share: TakeShare,
+    error_before: Option<f64>,
+) -> Option<Tail> {
     let time_running_ns = fields.parse(run_time)?;
     if time_running_ns.is_none() && fields.splits_decimals() && !fields.peek()?.contains('.') {
         return None;
     }
-    let running = fields.parse(|text| two_decimals(text).filter(|&(share, _)| share < 1000.0))?;
+    let running = share(fields)?;
     let error = error_before.or_else(|| fields.parse(error).flatten());
     Some(Tail { shares: Shares { running: Some(running), error }, time_running_ns })
+}
+
+#[inline]
+fn take_share(fields: &mut Fields<'_, '_>) -> Option<f64> {
+    fields.parse(|text| two_decimals(text).filter(|&(share, _)| share < 1000.0))
+}
+
+/// A spreadsheet drops the last zeros. So does a cut, but then no field follows.
+fn take_shortened_share(fields: &mut Fields<'_, '_>) -> Option<f64> {
+    let share = plain(fields.next()?).filter(|share| (0.0..=100.0).contains(share));
+    share.filter(|_| fields.count() >= 2)
 }
 
 /// pmuscope has no run time to write for a count that it imported from text.
@@ -69,6 +91,10 @@ fn take_times(fields: &mut Fields<'_, '_>, error_before: Option<f64>) -> Option<
 fn run_time(text: &str) -> Option<(Option<f64>, &str)> {
     match split_digits(text) {
         ("", rest) => Some((None, rest)),
+        (_, rest) if rest.starts_with(['.', 'E', 'e']) => {
+            let (time, rest) = split_plain(text).filter(|(time, _)| time.fract() == 0.0)?;
+            Some((Some(time), rest))
+        }
         (digits, rest) => Some((Some(from_digits(digits, "")?), rest)),
     }
 }

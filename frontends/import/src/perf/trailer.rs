@@ -43,6 +43,10 @@ pub(super) fn split_trailer(line: &str) -> Option<(&str, Trailer)> {
     }
     let starts_word = |&at: &usize| rest[..at].chars().next_back().is_none_or(char::is_whitespace);
     if let Some(hash) = memchr::memchr_iter(b'#', rest.as_bytes()).find(starts_word) {
+        // Something follows a percentage, and to pass over both would make the count exact.
+        if rest[hash..].contains("%)") {
+            return None;
+        }
         trailer.has_metric = true;
         trailer.mark = trailer.mark.or_else(|| number::mark_of(unpadded(&rest[hash + 1..])));
         rest = unpadded_end(&rest[..hash]);

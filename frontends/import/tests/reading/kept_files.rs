@@ -70,6 +70,29 @@ fn margins_fences_and_line_endings_do_not_matter() {
 }
 
 #[test]
+fn a_spreadsheet_may_have_quoted_the_cells_and_respelled_the_numbers() {
+    let clean = rows("1.50,msec,task-clock,9,100.00,0.5,CPUs\n123000000000,,cycles,20,50.50,,\n");
+    for saved in [
+        "1.5,msec,task-clock,9,100,0.5,CPUs\n1.23E+11,,cycles,2E+01,50.5,,\n",
+        "1,5;msec;task-clock;9;100;0,5;CPUs\n1,23E+11;;cycles;20;50,5;;\n",
+        "1.5,msec,task-clock,9.0,100.0,0.5,CPUs\n123000000000.0,,cycles,20.0,50.5,,\n",
+        "'1.50','msec','task-clock','9','100.00','0.5','CPUs'\n\
+         '123000000000','','cycles','20','50.50','',''\n",
+    ] {
+        assert_eq!(rows(&saved.replace('\'', "\"")), clean, "{saved}");
+    }
+}
+
+#[test]
+fn a_share_of_the_time_is_never_lost_to_what_follows_it() {
+    let line = |end: &str| titled(&format!("  7      cycles   \x1b[32m#  1.0 GHz  (50.00%){end}"));
+    assert_eq!(rows(&line("\x1b[0m")), ["7 cycles 50.00%"]);
+    for end in [" <- look", "\0"] {
+        assert_eq!(error(line(end)).line(), Some(4));
+    }
+}
+
+#[test]
 fn a_programs_output_is_skipped_with_a_note() {
     let noise = b"$ perf stat -e cycles make\n42 files copied\n1234 cycles\n1,2,3\n\xff\xfe\x01\n";
     let json = "{\"counter-value\" : \"7.000000\", \"event\" : \"cycles\"}\n";

@@ -112,6 +112,24 @@ fn line_ends_indentation_and_log_lines_make_no_difference() {
 }
 
 #[test]
+fn a_report_may_have_colours_or_come_from_a_web_page() {
+    for report in [SIMPLEPERF, PERF_REPORT] {
+        let coloured = report.replace('%', "\x1b[1;31m%\x1b[m");
+        for pasted in [coloured, report.replace("  ", "\u{a0}\u{a0}")] {
+            assert_eq!(text(&read(pasted)), text(&read(report)));
+        }
+    }
+}
+
+#[test]
+fn carriage_returns_alone_are_named() {
+    for input in [SIMPLEPERF, PERF_REPORT, SCRIPT, FOLDED] {
+        let error = try_read(input.replace('\n', "\r")).unwrap_err();
+        assert!(error.to_string().contains("carriage return"), "{error}");
+    }
+}
+
+#[test]
 fn our_own_text_reads_back_as_the_same_rows_and_trees() {
     let body =
         |text: &str| text.lines().filter(|it| !it.starts_with('#')).collect::<Vec<_>>().join("\n");

@@ -2,6 +2,7 @@
 
 mod drawing;
 mod folded;
+mod pasted;
 mod perf_report;
 mod script;
 mod script_line;
@@ -9,6 +10,7 @@ mod sheets;
 mod simpleperf;
 mod table;
 
+use pasted::{Pasted, as_printed};
 use pmuscope_import::{Line, Lines};
 
 use crate::{Error, Profile, Reader};
@@ -58,11 +60,16 @@ fn detect(
     let mut bytes = 0;
     while above.len() < MOST_LINES_ABOVE && bytes < MOST_BYTES_ABOVE {
         let Some(line) = lines.next_line()? else { break };
+        if line.number == 1 && !line.has_newline && line.text.contains('\r') {
+            return Err(Error::new("its lines end in a carriage return alone: expected newlines"));
+        }
         bytes += line.text.len();
         above.push((line.text.to_owned(), Line { text: "", ..line }));
-        let parser: Box<dyn Parser> = match line.text.trim() {
-            text if simpleperf::starts_at(text) => Box::<simpleperf::Simpleperf>::default(),
-            text if perf_report::starts_at(text) => Box::<perf_report::PerfReport>::default(),
+        let parser: Box<dyn Parser> = match as_printed(line.text).trim() {
+            text if simpleperf::starts_at(text) => Box::<Pasted<simpleperf::Simpleperf>>::default(),
+            text if perf_report::starts_at(text) => {
+                Box::<Pasted<perf_report::PerfReport>>::default()
+            }
             text if script::starts_at(text) => Box::new(script::Script::new(reader)),
             _ => continue,
         };
