@@ -16,6 +16,8 @@ pub(crate) struct Capacity {
     pub(crate) offered: usize,
     /// The largest that it runs.
     pub(crate) free: usize,
+    /// Cycles cannot be counted beside that group, though the kernel takes them.
+    pub(crate) lacks_cycles: bool,
 }
 
 impl Capacity {
@@ -25,21 +27,27 @@ impl Capacity {
             return Err(Missing::NotOnTheseCpus);
         }
         let [usual, other] = EVENTS.map(|event| format!("{}/{event}/", pmu.name()));
-        Self::for_event(&usual, trial).or_else(|_| Self::for_event(&other, trial))
+        let cycles = format!("{}/cycles/", pmu.name());
+        Self::for_event(&usual, &cycles, trial).or_else(|_| Self::for_event(&other, &cycles, trial))
     }
 
-    fn for_event(event: &str, trial: Trial<'_>) -> Result<Self, Missing> {
-        let mut capacity = Self { offered: 0, free: 0 };
+    fn for_event(event: &str, cycles: &str, trial: Trial<'_>) -> Result<Self, Missing> {
+        let count = |group: &[&str]| trial.count(&format!("{{{}}}:D", group.join(",")), A_MOMENT);
+        let (mut offered, mut free) = (0, 0);
         for size in 1..=MOST {
-            match trial.count(&format!("{{{}}}:D", vec![event; size].join(",")), A_MOMENT) {
-                Ok(_) => capacity = Self { offered: size, free: size },
-                Err(Missing::Busy | Missing::GroupNeverRan | Missing::NeverScheduled) => {
-                    capacity.offered = size;
-                }
+            match count(&vec![event; size]) {
+                Ok(_) => (offered, free) = (size, size),
+                Err(reason) if is_crowded_out(reason) => offered = size,
                 Err(Missing::GroupTooLarge { .. }) => break,
                 Err(reason) => return Err(reason),
             }
         }
-        Ok(capacity)
+        let lacks_cycles =
+            count(&[vec![cycles], vec![event; free]].concat()).is_err_and(is_crowded_out);
+        Ok(Self { offered, free, lacks_cycles })
     }
+}
+
+fn is_crowded_out(reason: Missing) -> bool {
+    matches!(reason, Missing::Busy | Missing::GroupNeverRan | Missing::NeverScheduled)
 }

@@ -76,13 +76,14 @@ impl Trial<'_> {
     }
 
     fn all_counters(self, capacities: &[Result<Capacity, Missing>]) -> Outcome {
-        if self.catalog.machine().has_watchdog() {
-            return Err(Missing::Watchdog);
-        }
         // A type of core that this process may not run on says nothing about the counters.
         for capacity in capacities.iter().filter(|it| !matches!(it, Err(Missing::NotOnTheseCpus))) {
-            let Capacity { offered, free } = (*capacity)?;
-            if free < offered {
+            let Capacity { offered, free, lacks_cycles } = (*capacity)?;
+            // The setting is also on where the CPUs watch each other, which takes no counter.
+            if lacks_cycles && self.catalog.machine().has_watchdog() {
+                return Err(Missing::Watchdog);
+            }
+            if lacks_cycles || free < offered {
                 return Err(Missing::Busy);
             }
         }

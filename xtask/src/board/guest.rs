@@ -38,7 +38,7 @@ impl Guest {
             programs.push(program.build(shell)?);
         }
         let (image, log) = (folder.join("initramfs"), folder.join("console.log"));
-        initramfs::write(&image, &programs, &[self.checks, recording::SCRIPT].join("\n"))?;
+        initramfs::write(&image, &programs, &[recording::SCRIPT, self.checks].join("\n"))?;
 
         // A panic ends the run at once, and the crypto self-tests would double the boot.
         let arguments = format!("console={console} quiet panic=-1 cryptomgr.notests");

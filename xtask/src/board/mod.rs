@@ -41,6 +41,7 @@ const CORTEX_A53: Guest = Guest {
     ],
     // If the checks cannot even be listed, that must fail and not leave an empty loop.
     checks: "check smoke
+                 check mini_counted instructions
                  names=$(guest-checks | grep -v -e ^topdown -e ^no_pmu) || check false
                  for name in $names; do check guest-checks $name; done",
 };
@@ -69,7 +70,7 @@ const GUESTS: [Guest; 4] = [
         cpus: "1",
         console: "ttyS0",
         programs: &[smoke_test(Target::BARE_RISCV64), mini(Target::BARE_RISCV64, "pmuscope-mini")],
-        checks: "check smoke",
+        checks: "check smoke; check mini_counted instructions",
     },
 ];
 

@@ -8,12 +8,12 @@ use super::initramfs::{FAILED, PASSED};
 const RECORDED: &str = "recorded: ";
 const PRINTED: &str = "printed: ";
 
-/// Every guest ends with this. The console is the only way out of it.
+/// Every guest starts with this. The console is the only way out of it.
 pub(super) const SCRIPT: &str = "
     pmuscope-mini stat -e instructions,cycles,page-faults --format jsonl -o /tmp/rows --save - \\
         -- ls -R /sys/bus/event_source 2>/dev/null | sed 's/^/recorded: /'
     sed 's/^/printed: /' /tmp/rows
-    check grep -q '\"name\":\"instructions\".*\"value\":[1-9].*\"trust\":\"exact\"' /tmp/rows";
+    mini_counted() { grep -q \"$1.*value.:[1-9].*exact\" /tmp/rows; }";
 
 /// Replaces what [`SCRIPT`] printed with a verdict on it.
 pub(super) fn judge(shell: &Shell, mut lines: Vec<String>) -> Result<Vec<String>> {
