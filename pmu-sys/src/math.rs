@@ -13,4 +13,4 @@ macro_rules! in_rust {
     )*};
 }
 
-in_rust!(exp(x), log(x), pow(x, y), sin(x));
+in_rust!(exp(x), hypot(x, y), log(x), pow(x, y), sin(x));

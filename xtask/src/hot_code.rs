@@ -23,25 +23,28 @@ pub(crate) fn run() -> Result<()> {
     cmd!(shell, "{cargo} rustc --release --package pmuscope --bin pmuscope -- -C strip=none")
         .run()?;
     let folder = shell.create_temp_dir()?;
-    let (trace, mut patterns) = (folder.path().join("trace"), BTreeSet::new());
+    let (trace, mut symbols) = (folder.path().join("trace"), BTreeSet::new());
     for arguments in RUNS {
         let output = format!("--callgrind-out-file={}", trace.display());
         let tracing = "--tool=callgrind --demangle=no --compress-strings=no --separate-recs=1";
         let valgrind = shell.cmd("valgrind").args(tracing.split(' ')).arg(output);
         valgrind.arg("target/release/pmuscope").args(arguments).ignore_stderr().run()?;
-        patterns.extend(shell.read_file(&trace)?.lines().filter_map(pattern));
+        let trace = shell.read_file(&trace)?;
+        symbols.extend(trace.lines().filter_map(|it| it.strip_prefix("fn=")).map(str::to_owned));
     }
-    ensure!(!patterns.is_empty(), "the trace names no function");
+    symbols.retain(|symbol| pattern(symbol).is_some());
+    ensure!(!symbols.is_empty(), "the trace names no function");
+    let patterns: BTreeSet<_> = symbols.iter().filter_map(|symbol| pattern(symbol)).collect();
     let mut script = OPENING.to_owned();
-    for pattern in patterns {
-        writeln!(script, "    *(.text.{pattern} .text.unlikely.{pattern})")?;
+    // A pattern outlasts a new compiler, but also takes in every other copy of a generic function.
+    for name in symbols.iter().chain(&patterns) {
+        writeln!(script, "    *(.text*.{name})")?;
     }
     Ok(shell.write_file(SCRIPT, script + CLOSING)?)
 }
 
 /// A function's symbol without its hashes, which change from build to build.
-fn pattern(line: &str) -> Option<String> {
-    let symbol = line.strip_prefix("fn=")?;
+fn pattern(symbol: &str) -> Option<String> {
     if symbol.starts_with("_ZN") {
         return Some(format!("{}17h*", symbol.rsplit_once("17h")?.0));
     }

@@ -3,6 +3,7 @@
 use std::iter::successors;
 use std::ops::Index;
 
+use super::Order;
 use crate::model::{Code, FrameId, FunctionId, Id, StackId, Stacks, Tally, Weight, ids};
 
 ids!(NodeId);
@@ -134,25 +135,34 @@ impl Forest {
         above
     }
 
-    /// Each node with the samples for which it is the innermost of its class.
-    pub(super) fn innermost(
+    /// Where the tree of one class starts, given its nodes in order. In caller order those are the
+    /// outermost with all their samples, and else each with those for which it is the innermost.
+    pub(super) fn starts(
         &self,
+        class: &[NodeId],
         recursions: &[Option<NodeId>],
-    ) -> impl Iterator<Item = Cursor> + use<> {
-        let mut weights: Vec<_> = self.nodes.iter().map(|node| node.weight).collect();
-        for (node, above) in self.nodes.iter().zip(recursions) {
-            if let Some(above) = above {
-                weights[above.index()] -= node.weight;
+        order: Order,
+    ) -> Vec<Cursor> {
+        let above = |node: &NodeId| recursions[node.index()];
+        if order == Order::Caller {
+            return class
+                .iter()
+                .filter(|it| above(it).is_none())
+                .map(|&it| self.whole(it))
+                .collect();
+        }
+        let mut starts: Vec<_> = class.iter().map(|&node| self.whole(node)).collect();
+        for node in class {
+            if let Some(Ok(outer)) = above(node).map(|outer| class.binary_search(&outer)) {
+                starts[outer].weight -= self[*node].weight;
             }
         }
-        let cursor = |(node, weight)| Cursor { node: NodeId::new(node), weight };
-        weights.into_iter().enumerate().map(cursor).filter(|cursor| cursor.weight.samples > 0)
+        starts.retain(|start| start.weight.samples > 0);
+        starts
     }
 
-    /// Each node with all its samples, if it is the outermost of its class.
-    pub(super) fn outermost(&self, recursions: &[Option<NodeId>]) -> impl Iterator<Item = Cursor> {
-        let outermost = recursions.iter().enumerate().filter(|(_, above)| above.is_none());
-        outermost.map(|(node, _)| self.whole(NodeId::new(node)))
+    pub(super) fn ids(&self) -> impl Iterator<Item = NodeId> + use<> {
+        (0..self.nodes.len()).map(NodeId::new)
     }
 }
 

@@ -22,8 +22,8 @@ pub(super) struct Grouping<'p> {
     group_of: Vec<Option<GroupId>>,
     /// By node: the nearest above it in the same group. Only with children.
     recursions: Vec<Option<NodeId>>,
-    /// By order and group: where its tree starts. Made when a tree is first asked for.
-    starts: [OnceLock<Vec<Vec<Cursor>>>; 2],
+    /// By group: its nodes, in order. Made when a tree is first asked for.
+    members: OnceLock<Vec<Vec<NodeId>>>,
     /// By group: its own samples. Made when they are first asked for.
     own: OnceLock<Vec<Vec<Landing>>>,
 }
@@ -67,7 +67,7 @@ impl<'p> Grouping<'p> {
             groups: Vec::new(),
             group_of: Vec::new(),
             recursions: Vec::new(),
-            starts: Default::default(),
+            members: OnceLock::new(),
             own: OnceLock::new(),
             selection,
         };
@@ -107,9 +107,9 @@ impl<'p> Grouping<'p> {
         }
         if self.selection.has_children {
             self.recursions = self.forest.recursions(self.groups.len(), group);
-            for Cursor { node, weight } in self.forest.outermost(&self.recursions) {
+            for node in self.forest.ids().filter(|node| self.recursions[node.index()].is_none()) {
                 if let Some(group) = group(node) {
-                    self.groups[group].children += weight.period;
+                    self.groups[group].children += self.forest[node].weight.period;
                 }
             }
         }
@@ -152,12 +152,9 @@ impl<'p> Grouping<'p> {
     }
 
     /// With children: a group's first frame in each stack, in the order in which the tree runs.
-    pub(super) fn starts(&self, group: usize, order: Order) -> &[Cursor] {
-        let find = || match order {
-            Order::Caller => self.by_group(self.forest.outermost(&self.recursions), |it| it.node),
-            Order::Callee => self.by_group(self.forest.innermost(&self.recursions), |it| it.node),
-        };
-        &self.starts[order as usize].get_or_init(find)[group]
+    pub(super) fn starts(&self, group: usize, order: Order) -> Vec<Cursor> {
+        let members = self.members.get_or_init(|| self.by_group(self.forest.ids(), |&node| node));
+        self.forest.starts(&members[group], &self.recursions, order)
     }
 
     /// A node that is filtered out has none.

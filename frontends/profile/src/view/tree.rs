@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::branch::Rest;
-use super::forest::{Cursor, Forest, Planter};
+use super::forest::{Cursor, Forest, NodeId, Planter};
 use super::grouping::Grouping;
 use super::{Branch, Entry, Order, Source, View, printed};
 use crate::model::Weight;
@@ -65,14 +65,10 @@ impl<'p> View<'p> {
     pub fn root_at(&self, function: Function<'_>, order: Order) -> Option<Branch<'p>> {
         let Source::Samples(grouping) = &self.source else { return None };
         let forest = &grouping.forest;
-        let recursions =
-            forest.recursions(1, |node| (forest[node].function == function.id).then_some(0));
-        let is_wanted = |cursor: &Cursor| forest[cursor.node].function == function.id;
-        let starts = match order {
-            Order::Caller => forest.outermost(&recursions).filter(is_wanted).collect(),
-            Order::Callee => forest.innermost(&recursions).filter(is_wanted).collect(),
-        };
-        grouping.fork(forest, starts, order, None).pop()
+        let is_wanted = |&node: &NodeId| forest[node].function == function.id;
+        let recursions = forest.recursions(1, |node| is_wanted(&node).then_some(0));
+        let nodes: Vec<_> = forest.ids().filter(is_wanted).collect();
+        grouping.fork(forest, forest.starts(&nodes, &recursions, order), order, None).pop()
     }
 
     /// The tops of the one tree that holds all of the view's stacks, as a flame graph draws it.
@@ -92,7 +88,7 @@ impl<'p> View<'p> {
 impl<'p> Grouping<'p> {
     fn roots(&self, group: usize, order: Order) -> Vec<Branch<'p>> {
         if self.selection.has_children {
-            return self.fork(&self.forest, self.starts(group, order).to_vec(), order, None);
+            return self.fork(&self.forest, self.starts(group, order), order, None);
         }
         let own = self.own_samples(group).iter();
         if order == Order::Callee {
@@ -120,9 +116,12 @@ impl<'p> Grouping<'p> {
         let parent = parent.unwrap_or_else(|| cursors.iter().map(|it| it.weight).sum());
         let mut cursors: Vec<_> =
             cursors.into_iter().map(|it| (forest[it.node].function, it)).collect();
-        cursors.sort_unstable_by_key(|(function, cursor)| (*function, cursor.node));
+        // Only going outwards do stacks meet, and a few functions are far quicker to sort.
+        match order {
+            Order::Caller => cursors.sort_by_key(|&(function, _)| function),
+            Order::Callee => cursors.sort_unstable_by_key(|&(function, it)| (function, it.node)),
+        }
         let branch = |run: &[(_, Cursor)]| {
-            // Going outwards, stacks meet.
             let met = run.chunk_by(|a, b| a.1.node == b.1.node);
             let met =
                 met.map(|it| Cursor { weight: it.iter().map(|it| it.1.weight).sum(), ..it[0].1 });

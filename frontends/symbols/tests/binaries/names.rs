@@ -46,8 +46,10 @@ fn stubs_are_named_as_objdump_names_them() {
 
 #[test]
 fn an_inlined_function_comes_before_its_host_on_any_thread() {
-    for flags in ["-g", "-gdwarf-4 -gz"] {
-        let Some(built) = Built::by(&["gcc", "objdump"], &format!("gcc -O1 {flags} a.c")) else {
+    // Its unit is not the first. It may refer to another, and may have no list of its addresses.
+    for flags in ["-g", "-gdwarf-4 -gz", "-g -flto", "-g; objcopy -R .debug_aranges a.out"] {
+        let script = format!("echo 'void other(void) {{}}' >b.c; gcc -O1 b.c a.c {flags}");
+        let Some(built) = Built::by(&["gcc", "objdump"], &script) else {
             return;
         };
         let (binary, call) = (built.binary("a.out"), built.after_call("objdump", "a.out") - 1);

@@ -1,8 +1,11 @@
 //! Inlined functions and source lines.
 
+mod units;
+
 use std::sync::{Mutex, PoisonError};
 
-use gimli::{EndianReader, RunTimeEndian, SectionId};
+use gimli::{DwarfSections, EndianReader, RunTimeEndian, SectionId};
+use units::Units;
 
 use crate::demangle;
 use crate::elf::Elf;
@@ -46,22 +49,18 @@ impl Frame {
 }
 
 /// The debug information of one file. Each unit is parsed at its first lookup, hence the lock.
-pub(crate) struct Dwarf(Mutex<addr2line::Context<Reader>>);
+pub(crate) struct Dwarf(Mutex<Units>);
 
 impl Dwarf {
     pub(crate) fn new(file: &Elf, supplement: Option<&Elf>) -> Option<Self> {
-        let mut sections = gimli::Dwarf::load(|id| section(file, id)).ok()?;
-        if let Some(supplement) = supplement {
-            sections.load_sup(|id| section(supplement, id)).ok()?;
-        }
-        addr2line::Context::from_dwarf(sections).ok().map(Mutex::new).map(Self)
+        let load = |file| DwarfSections::load(|id| section(file, id)).ok();
+        Some(Self(Mutex::new(Units::new(load(file)?, supplement.and_then(load)))))
     }
 
     pub(crate) fn frames(&self, address: u64) -> Vec<Frame> {
-        let context = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let Ok(mut frames) = context.find_frames(address).skip_all_loads() else {
-            return Vec::new();
-        };
+        let mut units = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let found = units.context_for(address).map(|it| it.find_frames(address).skip_all_loads());
+        let Some(Ok(mut frames)) = found else { return Vec::new() };
         std::iter::from_fn(|| frames.next().ok()?.as_ref().map(Frame::new)).collect()
     }
 }

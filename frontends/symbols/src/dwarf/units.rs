@@ -1,0 +1,79 @@
+//! Parsing only the compilation units that are asked about.
+//!
+//! `addr2line` starts by reading the top of every unit. For the C library's thousands, that takes
+//! longer than all the rest of a small report. So it is shown one unit at a time where that will do.
+
+use std::ops::Range;
+
+use addr2line::Context;
+use gimli::{Abbreviation, DebugInfoOffset, DwarfSections, Section};
+use hashbrown::HashMap;
+
+use super::Reader;
+use crate::mapped::Bytes;
+
+pub(super) struct Units {
+    sections: DwarfSections<Reader>,
+    supplement: Option<DwarfSections<Reader>>,
+    /// Each range of code with its unit, in order. There are none unless all units are listed.
+    ranges: Option<Vec<(Range<u64>, DebugInfoOffset)>>,
+    /// None for a unit that cannot stand alone.
+    alone: HashMap<DebugInfoOffset, Option<Context<Reader>>>,
+    whole: Option<gimli::Result<Context<Reader>>>,
+}
+
+impl Units {
+    pub(super) fn new(
+        sections: DwarfSections<Reader>,
+        supplement: Option<DwarfSections<Reader>>,
+    ) -> Self {
+        let ranges = supplement.is_none().then(|| listed_ranges(&sections)).flatten();
+        Self { sections, supplement, ranges, alone: HashMap::new(), whole: None }
+    }
+
+    pub(super) fn context_for(&mut self, address: u64) -> Option<&Context<Reader>> {
+        if let Some(ranges) = &self.ranges {
+            let before = &ranges[..ranges.partition_point(|(range, _)| range.start <= address)];
+            let &(_, unit) = before.last().filter(|(range, _)| range.contains(&address))?;
+            let context = self.alone.entry(unit).or_insert_with(|| alone(&self.sections, unit));
+            if context.is_some() {
+                return context.as_ref();
+            }
+        }
+        let all = || self.sections.borrow_with_sup(self.supplement.as_ref(), Reader::clone);
+        self.whole.get_or_insert_with(|| Context::from_dwarf(all())).as_ref().ok()
+    }
+}
+
+fn listed_ranges(sections: &DwarfSections<Reader>) -> Option<Vec<(Range<u64>, DebugInfoOffset)>> {
+    let (mut ranges, mut listed) = (Vec::new(), 0);
+    for header in sections.debug_aranges.headers() {
+        let header = header.ok()?;
+        for entry in header.entries() {
+            let gimli::Range { begin, end } = entry.ok()?.range();
+            // The linker leaves what it has dropped at 0.
+            ranges.extend(
+                (0 < begin && begin < end).then(|| (begin..end, header.debug_info_offset())),
+            );
+        }
+        listed += 1;
+    }
+    ranges.sort_unstable_by_key(|(range, _)| range.start);
+    (listed >= sections.debug_info.units().count()).then_some(ranges)
+}
+
+/// None if the unit refers to others, as it does after link-time optimization or `dwz`.
+fn alone(sections: &DwarfSections<Reader>, unit: DebugInfoOffset) -> Option<Context<Reader>> {
+    let header = sections.debug_info.header_from_offset(unit).ok()?;
+    let abbreviations = header.abbreviations(&sections.debug_abbrev).ok()?;
+    // Every compiler numbers them from 1.
+    let mut attributes =
+        (1..).map_while(|code| abbreviations.get(code)).flat_map(Abbreviation::attributes);
+    if abbreviations.get(1).is_none() || attributes.any(|it| it.form() == gimli::DW_FORM_ref_addr) {
+        return None;
+    }
+    let (mut dwarf, info) = (sections.borrow(Reader::clone), sections.debug_info.reader());
+    dwarf.debug_info = info.range(unit.0..unit.0 + header.length_including_self()).into();
+    dwarf.debug_aranges = Reader::new(Bytes::default(), gimli::Reader::endian(info)).into();
+    Context::from_dwarf(dwarf).ok()
+}
