@@ -1,7 +1,7 @@
 //! Comparing one event of two profiles.
 
 use pmuscope_compare::{Comparison, Sampled};
-use pmuscope_profile::{FlameGraph, Key, Profile, Query, View};
+use pmuscope_profile::{FlameGraph, Key, Load, Profile, Query, View};
 
 use crate::args::DiffArgs;
 use crate::failure::{CANNOT_BE_DONE, Failure};
@@ -10,6 +10,8 @@ use crate::output::{Destination, Output};
 use crate::{report, verdict};
 
 const USUAL_LIMIT: f64 = 0.1;
+/// Points of the total.
+const UNLIKE_SYMBOLS: f64 = 5.0;
 
 type Named<'a> = (&'a str, &'a Profile);
 
@@ -28,6 +30,7 @@ pub(super) fn compare(
             .at("warning")
             .print();
     }
+    warn_of_unlike_symbols(names, &views);
     let compares_shares = flags.normalize || obstacle.is_some();
     let [before, after] =
         [0, 1].map(|it| Sampled::new(names[it], &views[it]).assume_period(flags.period));
@@ -103,6 +106,22 @@ fn view<'p>(
         Message::new(warning).at(name).at("warning").print();
     }
     Ok(view)
+}
+
+/// The functions of a stripped build would seem to have cost nothing.
+fn warn_of_unlike_symbols(names: [&str; 2], views: &[View<'_>; 2]) {
+    let unnamed = views.each_ref().map(|view| {
+        view.loads().into_iter().find(Load::is_unnamed).and_then(|it| it.amount().percent())
+    });
+    for (side, other) in [(0, 1), (1, 0)] {
+        let [own, others] = [side, other].map(|it| unnamed[it].unwrap_or(0.0));
+        if own > others + UNLIKE_SYMBOLS {
+            let remark = format_args!(
+                "{own:.0}% of it has no symbol, against {others:.0}% of the other, so its functions may only seem lighter"
+            );
+            Message::new(remark).at(names[side]).at("warning").print();
+        }
+    }
 }
 
 /// Why the periods of the two cannot be compared.

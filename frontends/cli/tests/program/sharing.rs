@@ -31,6 +31,13 @@ fn diff(before: &str, after: &str, flags: &str) -> Outcome {
 }
 
 #[test]
+fn a_side_that_lacks_symbols_is_warned_of() {
+    let (named, stripped) = ("main;lex 6\nmain 4\n", "main;[unknown] 6\nmain 4\n");
+    assert!(diff(named, stripped, "").stderr.contains("b: 60% of it has no symbol, against 0%"));
+    assert_eq!(diff(stripped, stripped, "").stderr, "");
+}
+
+#[test]
 fn the_table_has_the_gains_and_then_the_losses() {
     let flags = ["--period 1", "--format markdown --children", "--normalize --period 1"];
     let tables = flags.map(|flags| sh(&format!("pmuscope diff old new {flags}")).text().to_owned());

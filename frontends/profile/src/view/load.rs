@@ -21,6 +21,11 @@ impl<'p> Load<'p> {
         self.name
     }
 
+    /// Whether it stands for the addresses that have no symbol, as perf or simpleperf calls them.
+    pub fn is_unnamed(&self) -> bool {
+        matches!(self.name, "[unknown]" | "unknown")
+    }
+
     /// With the children, if the view counts them.
     pub fn amount(&self) -> Amount {
         self.amount

@@ -18,8 +18,11 @@ pub(super) struct Neighbours<'p> {
 
 impl<'p> Neighbours<'p> {
     pub(super) fn new(view: &Rc<View<'p>>, function: Function<'p>) -> Self {
-        let sides = [Order::Callee, Order::Caller]
-            .map(|order| List::new(Calls::around(Rc::clone(view), function, order)));
+        let sides = [Order::Callee, Order::Caller].map(|order| {
+            let mut list = List::new(Calls::around(Rc::clone(view), function, order));
+            list.cursor().inspect(|&heaviest| list.outline.open(&mut list.calls, heaviest));
+            list
+        });
         let percent =
             view.root_at(function, Order::Caller).and_then(|root| root.percent(Share::Total));
         Self { function, percent, active: sides[0].cursor().map_or(1, |_| 0), sides }
