@@ -54,7 +54,9 @@ fn samples(profile: &Profile) -> u64 {
 fn a_truncated_file_gives_what_it_holds_and_a_warning() {
     for input in inputs().into_iter().filter(|it| it.starts_with(b"PERFILE2\x68")) {
         let (whole, mut held) = (samples(&read(&input)), 0);
-        for length in (0..input.len()).step_by(input.len() / 60).chain([input.len() - 1]) {
+        // Ours are small enough to cut at every length.
+        let step = if input.len() < 4000 { 1 } else { input.len() / 60 };
+        for length in (0..input.len()).step_by(step).chain([input.len() - 1]) {
             let Ok(profile) = try_read(&input[..length]) else {
                 assert_eq!(held, 0, "a shorter part was read");
                 continue;

@@ -16,6 +16,7 @@ mod machine;
 mod metadata;
 mod naming;
 mod placer;
+mod read_ahead;
 mod replay;
 mod sample;
 mod space;

@@ -6,6 +6,7 @@ use super::attr::{Attr, field};
 use super::dso::Dsos;
 use super::machine::{Machine, Thread};
 use super::placer::Placer;
+use super::read_ahead::ReadAhead;
 use super::timeline::{Happening, Hit, Weight};
 use super::{Metadata, naming};
 use crate::model::{Origin, Tallies, Task};
@@ -17,6 +18,7 @@ pub(super) struct Replay<'r> {
     reader: &'r Reader,
     machine: Machine,
     pub(super) placer: Placer,
+    read_ahead: Option<ReadAhead>,
     /// By event.
     tallies: Vec<Tallies>,
     /// The last value of each counter, by its id and, if threads have their own, by thread.
@@ -34,6 +36,7 @@ impl<'r> Replay<'r> {
             reader,
             machine: Machine::new(Dsos::new(reader.search.clone())),
             placer: Placer::default(),
+            read_ahead: ReadAhead::new(reader, metadata),
             tallies: Vec::new(),
             counters: HashMap::new(),
             unweighed: HashMap::new(),
@@ -65,6 +68,9 @@ impl<'r> Replay<'r> {
         };
         let task = self.machine.task(hit.pid, hit.tid);
         let Some(stack) = self.placer.stack(hit, &self.machine, metadata) else { return };
+        if let Some(read_ahead) = &mut self.read_ahead {
+            read_ahead.follow(&self.placer.locations, &self.machine.dsos, metadata);
+        }
         let origin = Origin { task, cpu: hit.cpu, stack };
         self.tallies.resize_with(metadata.attrs.len(), Tallies::default);
         let Some(switches) = self.switches else {

@@ -1,0 +1,46 @@
+//! Having another core read a file's debug information while the samples are still being read.
+
+use std::sync::Arc;
+
+use hashbrown::HashSet;
+
+use super::Metadata;
+use super::attr::field;
+use super::dso::{DsoId, Dsos};
+use super::placer::{Location, LocationId};
+use crate::Reader;
+use crate::model::{Id, Pool};
+
+#[derive(Default)]
+pub(super) struct ReadAhead {
+    locations_seen: usize,
+    started: HashSet<DsoId>,
+}
+
+impl ReadAhead {
+    /// There is none unless inlined frames will be looked up. Nor is there for a pipe, which has said
+    /// nothing yet and may give its build ids last.
+    pub(super) fn new(reader: &Reader, metadata: &Metadata) -> Option<Self> {
+        let has_stacks =
+            metadata.attrs.iter().any(|it| it.has(field::CALLCHAIN | field::STACK_USER));
+        (has_stacks && reader.wants_callers && reader.wants_inlined).then(Self::default)
+    }
+
+    /// Starts on each file that the new locations are the first to fall in.
+    pub(super) fn follow(
+        &mut self,
+        locations: &Pool<LocationId, Location>,
+        dsos: &Dsos,
+        metadata: &Metadata,
+    ) {
+        let first = std::mem::replace(&mut self.locations_seen, locations.len());
+        // simpleperf embeds its symbols, so its files are seldom wanted.
+        for index in (first..locations.len()).filter(|_| !metadata.is_simpleperf) {
+            let Location { dso, position, .. } = locations[LocationId::new(index)];
+            let new = dso.filter(|&dso| self.started.insert(dso));
+            if let Some(binary) = new.and_then(|dso| dsos.binary(dso, metadata)).map(Arc::clone) {
+                rayon::spawn(move || drop(binary.locate(position).map(|it| binary.frames(it))));
+            }
+        }
+    }
+}
