@@ -48,6 +48,10 @@ impl<I: Id + Hash + Eq, T: Copy + Hash + Eq> Trie<I, T> {
         I::new(self.nodes.len() - 1)
     }
 
+    pub(crate) fn reserve(&mut self, nodes: usize) {
+        self.nodes.reserve(nodes);
+    }
+
     /// The nodes of a stack, the innermost first.
     pub(crate) fn outwards(&self, stack: I) -> impl Iterator<Item = I> {
         std::iter::successors(Some(stack), |&node| self[node].parent)

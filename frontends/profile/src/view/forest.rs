@@ -45,7 +45,8 @@ pub(super) struct Planter<'s> {
 impl<'s> Planter<'s> {
     pub(super) fn new(stacks: &'s Stacks, code: &'s Code) -> Self {
         let planted = vec![None; stacks.nodes().len()];
-        Self { forest: Forest::default(), stacks, code, planted, first: 0, path: Vec::new() }
+        let forest = Forest { nodes: Vec::with_capacity(planted.len()), first_root: None };
+        Self { forest, stacks, code, planted, first: 0, path: Vec::new() }
     }
 
     /// Returns the number of nodes so far.

@@ -80,6 +80,7 @@ impl<'p> Grouping<'p> {
     fn assign(&mut self, contexts: &[(Origin, usize)], places: &[Option<PlaceId>]) {
         // By place. The groups from before a context's first are another's.
         let mut latest = vec![None::<GroupId>; places.len()];
+        self.group_of.reserve_exact(self.forest.nodes.len());
         for &(origin, end) in contexts {
             let first = self.groups.len();
             for node in &self.forest.nodes[self.group_of.len()..end] {

@@ -71,6 +71,8 @@ pub(super) fn name(
 /// `frames` has each location's, the outermost first.
 fn add_stacks(stacks: &Trie<StackId, LocationId>, frames: &[Range<usize>], profile: &mut Profile) {
     let mut renumbered = Vec::<Option<StackId>>::with_capacity(stacks.nodes().len());
+    let frames_of = |link: &Link<_, LocationId>| frames[link.value.index()].len();
+    profile.stacks.reserve(stacks.nodes().iter().map(frames_of).sum());
     for &Link { parent, value } in stacks.nodes() {
         let push = |parent, frame| Some(profile.stacks.push(parent, FrameId::new(frame)));
         let parent = parent.and_then(|parent| renumbered[parent.index()]);
