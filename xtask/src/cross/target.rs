@@ -18,11 +18,13 @@ const BARE_FLAGS: &str = "--cfg=bare -Cpanic=abort -Clinker=rust-lld -Clink-self
 const MUSL_FLAGS: &str = "-Clinker=rust-lld -Crelocation-model=static -Clink-arg=--icf=all";
 
 /// A panic aborts the programs that are shipped, so nothing unwinds.
-const SMALL_FLAGS: &str = "-Cforce-unwind-tables=no";
+/// LLVM shares repeated instructions unasked only on Arm.
+const SMALL_FLAGS: &str =
+    "-Cforce-unwind-tables=no -Cllvm-args=-enable-machine-outliner=always -Clink-arg=-O2";
 
 /// In `pmuscope-mini` a panic has no text either.
 const SMALLEST_FLAGS: &str = "-Zunstable-options -Cpanic=immediate-abort -Clink-arg=--icf=all \
-                              -Clink-arg=--no-eh-frame-hdr -Clink-arg=-O2";
+                              -Clink-arg=--no-eh-frame-hdr";
 
 const SMALL_STD: [&str; 2] =
     ["-Zbuild-std=std,panic_abort", "-Zbuild-std-features=optimize_for_size"];
