@@ -8,7 +8,7 @@ pub enum Input {
     /// The output of `perf stat`.
     Perf(Box<PerfReader>),
     /// One of our own recordings.
-    Recording(Recording),
+    Recording(Box<Recording>),
 }
 
 impl Input {
@@ -18,7 +18,7 @@ impl Input {
     pub fn open(source: impl Read + 'static, decimal_mark: Option<char>) -> Result<Self, Error> {
         let mut reader = PerfReader::new(Lines::new(source)?, decimal_mark)?;
         if reader.finds_recording()? {
-            return Ok(Self::Recording(reader.into_recording()));
+            return Ok(Self::Recording(Box::new(reader.into_recording())));
         }
         Ok(Self::Perf(Box::new(reader)))
     }

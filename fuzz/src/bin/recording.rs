@@ -29,6 +29,6 @@ fn play(mut file: Recording) -> Result<(), Box<dyn Error>> {
 
 libfuzzer_sys::fuzz_target!(|text: &[u8]| {
     if let Ok(Input::Recording(file)) = Input::open(Cursor::new(text.to_vec()), None) {
-        drop(play(file));
+        drop(play(*file));
     }
 });

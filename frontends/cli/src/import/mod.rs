@@ -96,7 +96,7 @@ impl Import<'_> {
                 perf::play(self, &mut reader, audience).map(|()| Writer::Perf)
             }
             Input::Recording(file) => {
-                recording::play(self, file, audience).map(|()| Writer::Pmuscope)
+                recording::play(self, *file, audience).map(|()| Writer::Pmuscope)
             }
         });
         played.map_err(|stop| match stop {
