@@ -1,4 +1,4 @@
-//! What perf records of the [workload](super::workload). It is kept in `target/bench`.
+//! What perf records of the [workload]. It is kept in `target/bench`.
 
 use std::fs;
 use std::path::{Path, PathBuf};
