@@ -187,6 +187,11 @@ impl Assembler {
             self.ending.note_first_row(&self.form, without_margin(line.text));
             self.check_line_above(row, line)?;
         }
+        if row.punctuation.is_mixed {
+            let error = line
+                .error("expected the same decimal mark in the count as in the numbers after it");
+            return Err(error.with_hint("a spreadsheet may have taken its decimals for thousands"));
+        }
         self.grid.push(row).map_err(|limit| line.error(format!("over the limit of {limit}")))?;
         self.mark.note_row(index, row.punctuation, line);
         self.draft.note_row(row, line);

@@ -6,12 +6,12 @@ use std::time::Duration;
 
 use pmuscope_core::{Location, Missing};
 
-use super::entry::{A_COUNT, A_NAME, Entry, Likeness, Punctuation, Reading, Row, placeholder};
+use super::entry::{A_COUNT, A_NAME, Entry, Likeness, Reading, Row, placeholder};
 use super::fields::{Fields, text_of};
 use super::names::{can_be_event, is_like_event, is_unit, split_old_unit};
-use super::number;
-use super::place;
+use super::number::{self, Grouped};
 use super::tail::{Tail, find_old_tail, find_tail};
+use super::{place, thousands};
 
 const A_TAIL: &str = "the run time and the percentage running after the event";
 
@@ -60,7 +60,7 @@ impl Dialect {
     fn row<'l>(&self, start: Fields<'l, '_>, lead: Lead) -> Entry<'l> {
         let has_lead = lead.time.is_some() || lead.location != Location::All;
         let mut after_value = start;
-        let Some(value) = take_value(&mut after_value) else {
+        let Some((value, grouped)) = take_value(&mut after_value) else {
             return without_count(start, has_lead);
         };
         let (unit, name_start) = self.split_unit(after_value);
@@ -81,6 +81,10 @@ impl Dialect {
             self.name_and_cgroup(name_start.up_to(name_end))
         };
         let (name, unit) = split_old_unit(name, unit);
+        let punctuation =
+            grouped.map(|count| thousands::punctuation(count, unit, name_end)).unwrap_or_default();
+        // A mangled time passes for a count, and its row must be refused and not skipped.
+        let is_likely = is_like_row || is_like_event(name) || punctuation.is_mixed;
         let is_marked = self.has_run_times || lead.time.is_some() || value.is_err();
         Entry::Count(Row {
             time: lead.time,
@@ -89,8 +93,8 @@ impl Dialect {
             unit: text_of(unit),
             cgroup: text_of(cgroup),
             reading: Reading { value, shares, time_running_ns, cpus: lead.cpus },
-            likeness: Likeness::of(is_like_row || is_like_event(name), is_marked),
-            punctuation: Punctuation::default(),
+            likeness: Likeness::of(is_likely, is_marked),
+            punctuation,
         })
     }
 
@@ -161,8 +165,11 @@ fn take_cpus(fields: &mut Fields<'_, '_>, location: Location) -> u32 {
 
 /// Under a decimal comma, the count takes two of the fields that commas separate.
 #[inline]
-fn take_value(fields: &mut Fields<'_, '_>) -> Option<Result<f64, Missing>> {
-    fields.parse(number::split_plain).map(Ok).or_else(|| fields.parse(placeholder).map(Err))
+fn take_value(fields: &mut Fields<'_, '_>) -> Option<(Result<f64, Missing>, Option<Grouped>)> {
+    (fields.parse(thousands::split_ungrouped).map(|value| (Ok(value), None)))
+        .or_else(|| fields.parse(placeholder).map(|reason| (Err(reason), None)))
+        .or_else(|| thousands::take_grouped(fields).map(|count| (Ok(count.value), Some(count))))
+        .or_else(|| fields.parse(number::split_plain).map(|value| (Ok(value), None)))
 }
 
 /// A line for a metric or a group of them leaves the count's field empty.

@@ -60,13 +60,15 @@ pub(super) enum Likeness {
     Certain,
 }
 
-/// What a row has to do with the decimal mark. Only text groups its digits.
+/// What a row has to do with the decimal mark.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Punctuation {
     /// The mark that the row shows to be in use.
     pub(super) shown: Option<char>,
     /// The value was read as if this separated thousands, but it may be the mark.
     pub(super) doubtful: Option<char>,
+    /// The count has another mark than the numbers after it.
+    pub(super) is_mixed: bool,
 }
 
 #[derive(Clone, Copy, Debug)]

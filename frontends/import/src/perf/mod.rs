@@ -20,6 +20,7 @@ mod number;
 mod place;
 mod tail;
 mod text;
+mod thousands;
 mod trailer;
 mod words;
 

@@ -34,3 +34,8 @@ pub(super) fn is_metric_group(words: &str) -> bool {
 pub(super) fn split_old_unit<'l>(name: &'l str, unit: &'l str) -> (&'l str, &'l str) {
     name.strip_suffix(" (msec)").map_or((name, unit), |name| (name, "msec"))
 }
+
+/// Whether counts in this unit have no fraction.
+pub(super) fn is_whole_unit(unit: &str) -> bool {
+    matches!(unit, "" | "ns")
+}

@@ -121,6 +121,17 @@ pub(super) struct Grouped {
     pub(super) doubtful: Option<char>,
 }
 
+impl Grouped {
+    /// The decimal mark that a doubtful number implies if it has no fraction.
+    pub(super) fn mark_if_whole(self) -> Option<char> {
+        self.doubtful.map(other_mark)
+    }
+}
+
+fn other_mark(mark: char) -> char {
+    if mark == '.' { ',' } else { '.' }
+}
+
 /// Splits off a number whose digits may be grouped.
 pub(super) fn grouped(text: &str) -> Option<(Grouped, &str)> {
     let (first, after_first) = split_digits(text);
@@ -142,7 +153,7 @@ pub(super) fn grouped(text: &str) -> Option<(Grouped, &str)> {
     }
     let punctuation = grouper.filter(|by| matches!(by, '.' | ','));
     let doubtful = punctuation.filter(|_| groups == 1 && mark.is_none());
-    let implied = punctuation.filter(|_| groups > 1).map(|by| if by == '.' { ',' } else { '.' });
+    let implied = punctuation.filter(|_| groups > 1).map(other_mark);
     let value = ungrouped(whole, fraction)?;
     Some((Grouped { value, mark: mark.or(implied), has_fraction: mark.is_some(), doubtful }, rest))
 }

@@ -2,7 +2,8 @@
 
 use super::entry::Shares;
 use super::fields::Fields;
-use super::number::{from_digits, plain, split_digits, split_plain};
+use super::number::{from_digits, plain, split_digits};
+use super::thousands;
 
 /// Far more than the terms of any raw event.
 const MOST_FIELDS_IN_NAME: usize = 64;
@@ -66,7 +67,7 @@ fn take_times(
     share: TakeShare,
     error_before: Option<f64>,
 ) -> Option<Tail> {
-    let time_running_ns = fields.parse(run_time)?;
+    let time_running_ns = fields.parse(run_time).or_else(|| take_grouped_time(fields).map(Some))?;
     if time_running_ns.is_none() && fields.splits_decimals() && !fields.peek()?.contains('.') {
         return None;
     }
@@ -92,11 +93,16 @@ fn run_time(text: &str) -> Option<(Option<f64>, &str)> {
     match split_digits(text) {
         ("", rest) => Some((None, rest)),
         (_, rest) if rest.starts_with(['.', 'E', 'e']) => {
-            let (time, rest) = split_plain(text).filter(|(time, _)| time.fract() == 0.0)?;
+            let (time, rest) =
+                thousands::split_ungrouped(text).filter(|(time, _)| time.fract() == 0.0)?;
             Some((Some(time), rest))
         }
         (digits, rest) => Some((Some(from_digits(digits, "")?), rest)),
     }
+}
+
+fn take_grouped_time(fields: &mut Fields<'_, '_>) -> Option<f64> {
+    thousands::take_grouped(fields).map(|time| time.value).filter(|time| time.fract() == 0.0)
 }
 
 #[inline]

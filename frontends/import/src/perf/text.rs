@@ -7,7 +7,7 @@ use std::time::Duration;
 use pmuscope_core::Location;
 
 use super::entry::{A_COUNT, A_NAME, Entry, Likeness, Punctuation, Reading, Row, placeholder};
-use super::names::{can_be_event, is_like_event, is_metric_group, is_unit};
+use super::names::{can_be_event, is_like_event, is_metric_group, is_unit, is_whole_unit};
 use super::number::{self, split_digits, starts_with_digit};
 use super::place;
 use super::trailer::{Trailer, split_trailer};
@@ -82,7 +82,7 @@ fn row(words: &str, context: Context) -> Entry<'_> {
         return Entry::Damaged(A_NAME);
     };
     let shown = number.and_then(|number| number.mark);
-    let is_whole = matches!(unit, "" | "ns");
+    let is_whole = is_whole_unit(unit);
     let has_fraction = number.is_some_and(|number| number.has_fraction);
     if is_whole && has_fraction && known_mark.or(trailer.mark).is_some_and(|m| Some(m) != shown) {
         return Entry::Damaged("a count with three digits in each group");
@@ -90,7 +90,7 @@ fn row(words: &str, context: Context) -> Entry<'_> {
     let is_sure = time.is_some() || value.is_err();
     let is_likely = is_sure || is_spaced && unit.is_empty() || is_unit(unit) || is_like_event(name);
     let doubtful = number.and_then(|number| number.doubtful);
-    let implied = doubtful.filter(|_| is_whole).map(|by| if by == '.' { ',' } else { '.' });
+    let implied = number.filter(|_| is_whole).and_then(number::Grouped::mark_if_whole);
     Entry::Count(Row {
         time,
         location,
@@ -102,6 +102,7 @@ fn row(words: &str, context: Context) -> Entry<'_> {
         punctuation: Punctuation {
             shown: shown.or(trailer.mark).or(implied),
             doubtful: doubtful.filter(|_| !is_whole),
+            is_mixed: false,
         },
     })
 }

@@ -2,7 +2,7 @@
 
 use std::io::Cursor;
 
-use crate::{describe, error, read, read_from, rows, titled};
+use crate::{blocks, describe, error, read, read_from, rows, titled};
 
 #[test]
 fn numbers_are_read_in_any_locale() {
@@ -80,6 +80,43 @@ fn a_spreadsheet_may_have_quoted_the_cells_and_respelled_the_numbers() {
          '123000000000','','cycles','20','50.50','',''\n",
     ] {
         assert_eq!(rows(&saved.replace('\'', "\"")), clean, "{saved}");
+    }
+}
+
+#[test]
+fn a_spreadsheet_may_have_grouped_the_digits() {
+    let clean = blocks(
+        "1234.50,msec,task-clock,726000,100.00,,\n1000,,faults,726123,100.00,,\n\
+         1234567,,cycles,1726123,50.50,,\n",
+    );
+    for saved in [
+        "'1,234.50',msec,task-clock,'726,000',100.00,,\n'1,000',,faults,'726,123',100,,\n\
+         '1,234,567',,cycles,'1,726,123',50.5,,\n",
+        "1.234,50;msec;task-clock;726.000;100,00;;\n1.000;;faults;726.123;100;;\n\
+         1.234.567;;cycles;1.726.123;50,5;;\n",
+        "1 234,5;msec;task-clock;726 000;100;;\n1 000;;faults;726 123;100;;\n\
+         1\u{202f}234\u{202f}567;;cycles;1 726 123;50,5;;\n",
+    ] {
+        let saved = blocks(&saved.replace('\'', "\""));
+        assert_eq!(saved[0].counts(), clean[0].counts());
+        assert_eq!(describe(&saved), describe(&clean));
+    }
+}
+
+#[test]
+fn three_digits_after_a_mark_in_a_cell_are_settled_by_the_row_or_asked_about() {
+    assert_eq!(rows("\"1,234\",,faults,9,100,,\n"), ["1234 faults"]);
+    assert_eq!(rows("1.234;msec;task-clock;9;100,00;;\n"), ["1234 msec task-clock"]);
+    assert_eq!(rows("1.234;msec;task-clock;9;100.00;;\n"), ["1.234 msec task-clock"]);
+    assert_eq!(rows("0.726;msec;task-clock;9;100;;\n"), ["0.726 msec task-clock"]);
+    assert!(error("1.234;msec;task-clock;9;100;;\n").to_string().contains("--decimal-mark"));
+}
+
+#[test]
+fn decimals_that_a_spreadsheet_took_for_thousands_are_refused() {
+    for file in ["1.234.567;msec;task-clock;9;100.00;;\n", "1.000.123.456;CPU0;7;;cs;9;100.00;;\n"]
+    {
+        assert!(error(file).to_string().contains("same decimal mark"), "{}", error(file));
     }
 }
 

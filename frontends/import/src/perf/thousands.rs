@@ -1,0 +1,38 @@
+//! The cells of `perf stat -x` whose digits a spreadsheet has grouped. perf itself groups none.
+
+use super::entry::Punctuation;
+use super::fields::{Fields, text_of};
+use super::names::is_whole_unit;
+use super::number::{self, Grouped};
+
+/// As [`number::split_plain`], but not for a number such as `1.234`, which may be thousands.
+#[inline]
+pub(super) fn split_ungrouped(text: &str) -> Option<(f64, &str)> {
+    number::split_plain(text).filter(|(_, rest)| {
+        !matches!(text.as_bytes()[..text.len() - rest.len()], [.., b'.' | b',', _, _, _])
+    })
+}
+
+/// Takes the next field if it is a number with more than digits, which alone may be half of `1,5`.
+pub(super) fn take_grouped(fields: &mut Fields<'_, '_>) -> Option<Grouped> {
+    let mut after = *fields;
+    let number = of_cell(after.next().filter(|cell| !number::split_digits(cell).1.is_empty())?)?;
+    *fields = after;
+    Some(number)
+}
+
+fn of_cell(cell: &str) -> Option<Grouped> {
+    number::grouped(&text_of(cell)).and_then(|(number, rest)| rest.is_empty().then_some(number))
+}
+
+/// What a count and the cells after it say about the decimal mark.
+pub(super) fn punctuation(
+    count: Grouped,
+    unit: &str,
+    mut later_cells: Fields<'_, '_>,
+) -> Punctuation {
+    let later_mark = later_cells.find_map(|cell| of_cell(cell)?.mark);
+    let is_mixed = count.mark.zip(later_mark).is_some_and(|(own, later)| own != later);
+    let shown = count.mark.or(later_mark).or(count.mark_if_whole().filter(|_| is_whole_unit(unit)));
+    Punctuation { shown, doubtful: count.doubtful, is_mixed }
+}
