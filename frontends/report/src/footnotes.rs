@@ -25,8 +25,8 @@ impl Footnotes {
             let known = self.remarks.iter().position(|&known| known == remark);
             match known.or_else(|| self.remarks.push(remark).ok().map(|()| self.remarks.len() - 1))
             {
-                Some(index) => line.gap(1).text(format_args!("[{}]", index + 1))?,
-                None => line.gap(1).text(format_args!("[{remark}]"))?,
+                Some(index) => line.gap(1).text(&format_args!("[{}]", index + 1))?,
+                None => line.gap(1).text(&format_args!("[{remark}]"))?,
             };
         }
         Ok(())

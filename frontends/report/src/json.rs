@@ -36,18 +36,18 @@ impl<'o> Object<'o> {
 
     /// A number or a boolean, which JSON spells as Rust does.
     pub fn bare(&mut self, key: &str, value: impl Display) -> &mut Self {
-        self.field(key, |out| write!(out, "{value}"))
+        self.field(key, &|out| write!(out, "{value}"))
     }
 
     /// A number at full precision, or `null`.
     pub fn number(&mut self, key: &str, value: Option<f64>) -> &mut Self {
-        self.field(key, |out| match value.filter(|value| value.is_finite()) {
+        self.field(key, &|out| match value.filter(|value| value.is_finite()) {
             Some(value) => exact(out, value),
             None => out.write_str("null"),
         })
     }
 
-    fn field(&mut self, key: &str, value: impl FnOnce(&mut dyn Write) -> fmt::Result) -> &mut Self {
+    fn field(&mut self, key: &str, value: &dyn Fn(&mut dyn Write) -> fmt::Result) -> &mut Self {
         let before = core::mem::replace(&mut self.before_key, self.spacing.comma);
         self.outcome = self.outcome.and_then(|()| {
             [before, "\"", key, "\"", self.spacing.colon]
@@ -68,14 +68,14 @@ impl<'o> Object<'o> {
 
     /// A string.
     pub fn text(&mut self, key: &str, value: impl Display) -> &mut Self {
-        self.field(key, |out| write_string(out, value))
+        self.field(key, &|out| write_string(out, &value))
     }
 
     /// A string, or `null`.
     pub fn text_or_null(&mut self, key: &str, value: Option<impl Display>) -> &mut Self {
         match value {
             Some(value) => self.text(key, value),
-            None => self.field(key, |out| out.write_str("null")),
+            None => self.bare(key, "null"),
         }
     }
 
@@ -104,9 +104,9 @@ fn string(text: impl Display) -> impl Display {
     fmt::from_fn(move |f| write_string(f, &text))
 }
 
-fn write_string(out: &mut dyn Write, text: impl Display) -> fmt::Result {
+fn write_string(out: &mut dyn Write, text: &dyn Display) -> fmt::Result {
     out.write_str("\"")?;
-    each_piece(text, |piece| {
+    each_piece(text, &mut |piece| {
         let is_plain = piece.bytes().all(|byte| byte >= b' ' && byte != b'"' && byte != b'\\');
         if is_plain { out.write_str(piece) } else { write_escaped(out, piece) }
     })?;

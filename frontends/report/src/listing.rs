@@ -132,9 +132,9 @@ impl Listing {
         summary: impl Display,
     ) -> fmt::Result {
         let line = &mut Line::new(out);
-        line.gap(2).left(name, NAME_WIDTH)?;
+        line.gap(2).left(&name, NAME_WIDTH)?;
         if self.detail != Detail::Names {
-            line.gap(2).text(summary)?;
+            line.gap(2).text(&summary)?;
         }
         line.end()
     }
@@ -148,5 +148,5 @@ where
     if width(&values) == 0 {
         return Ok(());
     }
-    Line::new(out).gap(6).left(title, FACT_WIDTH)?.text(values)?.end()
+    Line::new(out).gap(6).left(&title, FACT_WIDTH)?.text(&values)?.end()
 }

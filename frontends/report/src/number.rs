@@ -42,19 +42,21 @@ pub fn whole(value: f64) -> impl Display {
 
 /// Puts commas between the thousands.
 pub fn grouped(number: impl Display) -> impl Display {
-    fmt::from_fn(move |f| {
-        let mut text = heapless::String::<LONGEST_NUMBER>::new();
-        write!(text, "{number}")?;
-        let (sign, digits) = text.split_at(usize::from(text.starts_with('-')));
-        let (mut whole, fraction) = digits.split_at(digits.find('.').unwrap_or(digits.len()));
-        f.write_str(sign)?;
-        while let Some((group, rest)) = whole.split_at_checked((whole.len() + 2) % 3 + 1) {
-            f.write_str(group)?;
-            f.write_str(if rest.is_empty() { "" } else { "," })?;
-            whole = rest;
-        }
-        f.write_str(fraction)
-    })
+    fmt::from_fn(move |f| write_grouped(f, &number))
+}
+
+fn write_grouped(f: &mut fmt::Formatter<'_>, number: &dyn Display) -> fmt::Result {
+    let mut text = heapless::String::<LONGEST_NUMBER>::new();
+    write!(text, "{number}")?;
+    let (sign, digits) = text.split_at(usize::from(text.starts_with('-')));
+    let (mut whole, fraction) = digits.split_at(digits.find('.').unwrap_or(digits.len()));
+    f.write_str(sign)?;
+    while let Some((group, rest)) = whole.split_at_checked((whole.len() + 2) % 3 + 1) {
+        f.write_str(group)?;
+        f.write_str(if rest.is_empty() { "" } else { "," })?;
+        whole = rest;
+    }
+    f.write_str(fraction)
 }
 
 #[cfg(test)]

@@ -10,7 +10,7 @@ const TITLES: [&str; 7] = ["GROUP", "EVENT", "PMU", "TYPE", "CONFIG", "CPUS", "S
 /// Writes a plan for people: its counters group by group, what cannot be had, and its metrics.
 pub fn write_plan(out: &mut dyn Write, plan: &Plan<'_>) -> fmt::Result {
     let widths: [usize; TITLES.len()] = core::array::from_fn(|column| {
-        let cells = plan.counters().map(|counter| width(plain(cell(counter, column))));
+        let cells = plan.counters().map(|counter| width(&cell(counter, column)));
         cells.fold(TITLES[column].len(), usize::max) + 2
     });
     if plan.counters().next().is_some() {
@@ -30,7 +30,7 @@ pub fn write_plan(out: &mut dyn Write, plan: &Plan<'_>) -> fmt::Result {
         let line = &mut Line::new(out);
         line.gap(first_column * widths[0]);
         for (column, &width) in widths.iter().enumerate().skip(first_column) {
-            line.left(cell(counter, column), width)?;
+            line.left(&cell(counter, column), width)?;
         }
         line.end()?;
     }

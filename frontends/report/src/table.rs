@@ -58,11 +58,11 @@ impl<'t> Table<'t> {
         let widths = self.widths;
         let line = &mut Line::new(out);
         if let Some(time) = time {
-            line.right(format_args!("{:.3}", time.as_secs_f64()), TIME_WIDTH)?.gap(1);
+            line.right(&format_args!("{:.3}", time.as_secs_f64()), TIME_WIDTH)?.gap(1);
         }
-        line.gap(usize::from(widths.location > 0)).left(location(row), widths.location)?;
-        line.right(value(row), widths.value)?.gap(1).left(row.unit(), widths.unit)?;
-        line.gap(2).left(full_name(row), widths.name)?;
+        line.gap(usize::from(widths.location > 0)).left(&location(row), widths.location)?;
+        line.right(&value(row), widths.value)?.gap(1).left(&row.unit(), widths.unit)?;
+        line.gap(2).left(&full_name(row), widths.name)?;
         write_error(line, row)?;
         write_standing(line, row)?;
         self.footnotes.mark(line, Remark::on(row))?;
@@ -74,8 +74,8 @@ impl<'t> Table<'t> {
         for (timer, name) in results.timers().into_iter().zip(["elapsed", "user", "system"]) {
             let Ok(nanoseconds) = timer.value() else { continue };
             let line = &mut Line::new(out);
-            line.right(format_args!("{:.6}", nanoseconds / 1e9), indent + self.widths.value)?;
-            line.gap(1).left("s", self.widths.unit)?.gap(2).left(name, self.widths.name)?;
+            line.right(&format_args!("{:.6}", nanoseconds / 1e9), indent + self.widths.value)?;
+            line.gap(1).left(&"s", self.widths.unit)?.gap(2).left(&name, self.widths.name)?;
             write_error(line, timer)?;
             line.end()?;
         }
@@ -119,23 +119,23 @@ impl Layout for Table<'_> {
 
 fn write_error(line: &mut Line<'_>, row: Row<'_>) -> fmt::Result {
     let Some(error) = row.relative_error() else { return Ok(()) };
-    line.gap(2).text(format_args!("+-{:6.2}%", 100.0 * error)).map(drop)
+    line.gap(2).text(&format_args!("+-{:6.2}%", 100.0 * error)).map(drop)
 }
 
 fn write_standing(line: &mut Line<'_>, row: Row<'_>) -> fmt::Result {
     if row.over_threshold() == Some(true) {
-        line.gap(2).text("past threshold")?;
+        line.gap(2).text(&"past threshold")?;
     }
     if let Some(input) = row.missing_input() {
-        line.gap(2).text(format_args!("needs {input}"))?;
+        line.gap(2).text(&format_args!("needs {input}"))?;
     }
     if matches!(row.trust(), Trust::Exact | Trust::Missing) {
         return Ok(());
     }
-    line.gap(2).text(row.trust())?;
+    line.gap(2).text(&row.trust())?;
     match row.running().filter(|&running| running < 1.0) {
         Some(running) => line
-            .text(format_args!(", counted {}% of the time", precise(100.0 * running, 1)))
+            .text(&format_args!(", counted {}% of the time", precise(100.0 * running, 1)))
             .map(drop),
         None => Ok(()),
     }
@@ -144,10 +144,10 @@ fn write_standing(line: &mut Line<'_>, row: Row<'_>) -> fmt::Result {
 impl Widths {
     fn fitting(self, row: Row<'_>) -> Self {
         Self {
-            location: self.location.max(width(location(row))),
-            value: self.value.max(1 + width(value(row))),
-            unit: self.unit.max(width(plain(row.unit()))).max(1),
-            name: self.name.max(width(plain(full_name(row)))),
+            location: self.location.max(width(&location(row))),
+            value: self.value.max(1 + width(&value(row))),
+            unit: self.unit.max(width(&row.unit())).max(1),
+            name: self.name.max(width(&full_name(row))),
         }
     }
 }

@@ -1,4 +1,6 @@
 //! Text that stays text on a terminal, and lining it up without a buffer.
+//!
+//! The work is done on `dyn Display`, so that it is compiled once and not for each type shown.
 
 use core::fmt::{self, Display, Write};
 
@@ -6,18 +8,20 @@ const LONGEST_WORD: usize = 128;
 
 /// Displays `text` with its control characters spelt out, so that it cannot steer a terminal.
 pub fn plain(text: impl Display) -> impl Display {
-    fmt::from_fn(move |f| {
-        each_piece(&text, |piece| {
-            if piece.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
-                return f.write_str(piece);
+    fmt::from_fn(move |f| write_plain(f, &text))
+}
+
+fn write_plain(out: &mut dyn Write, text: &dyn Display) -> fmt::Result {
+    each_piece(text, &mut |piece| {
+        if piece.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
+            return out.write_str(piece);
+        }
+        piece.chars().try_for_each(|character| {
+            if is_control(character) {
+                write!(out, "{}", character.escape_default())
+            } else {
+                out.write_char(character)
             }
-            piece.chars().try_for_each(|character| {
-                if is_control(character) {
-                    write!(f, "{}", character.escape_default())
-                } else {
-                    f.write_char(character)
-                }
-            })
         })
     })
 }
@@ -29,12 +33,12 @@ fn is_control(character: char) -> bool {
 
 /// Hands over what a value displays as, in the pieces in which it is written.
 pub(crate) fn each_piece(
-    value: impl Display,
-    take: impl FnMut(&str) -> fmt::Result,
+    value: &dyn Display,
+    take: &mut dyn FnMut(&str) -> fmt::Result,
 ) -> fmt::Result {
-    struct Pieces<F>(F);
+    struct Pieces<'t>(&'t mut dyn FnMut(&str) -> fmt::Result);
 
-    impl<F: FnMut(&str) -> fmt::Result> Write for Pieces<F> {
+    impl Write for Pieces<'_> {
         fn write_str(&mut self, piece: &str) -> fmt::Result {
             self.0(piece)
         }
@@ -43,9 +47,10 @@ pub(crate) fn each_piece(
     write!(Pieces(take), "{value}")
 }
 
-pub(crate) fn width(value: impl Display) -> usize {
+/// The columns that it takes as [`plain`] text.
+pub(crate) fn width(value: &dyn Display) -> usize {
     let mut characters = 0;
-    let counted = each_piece(value, |piece| {
+    let counted = each_piece(&plain(value), &mut |piece| {
         characters += piece.chars().count();
         Ok(())
     });
@@ -71,7 +76,7 @@ pub(crate) fn optional(value: Option<impl Display>) -> impl Display {
 /// Writes text as indented lines of at most `columns`, unless a word is longer.
 pub(crate) fn wrap(
     out: &mut dyn Write,
-    text: impl Display,
+    text: &dyn Display,
     indent: usize,
     columns: usize,
 ) -> fmt::Result {
@@ -88,7 +93,7 @@ pub(crate) fn wrap(
         write_spaces(out, gap)?;
         out.write_str(&core::mem::take(word))
     };
-    each_piece(plain(text), |piece| {
+    each_piece(&plain(text), &mut |piece| {
         piece.chars().try_for_each(|character| match character {
             ' ' => put(&mut word),
             _ => word
@@ -116,17 +121,17 @@ impl<'o> Line<'o> {
         self
     }
 
-    pub(crate) fn text(&mut self, text: impl Display) -> Result<&mut Self, fmt::Error> {
+    pub(crate) fn text(&mut self, text: &dyn Display) -> Result<&mut Self, fmt::Error> {
         self.left(text, 0)
     }
 
     pub(crate) fn left(
         &mut self,
-        text: impl Display,
+        text: &dyn Display,
         column: usize,
     ) -> Result<&mut Self, fmt::Error> {
         let mut written = 0;
-        each_piece(plain(text), |piece| {
+        each_piece(&plain(text), &mut |piece| {
             if !piece.is_empty() {
                 write_spaces(self.out, core::mem::take(&mut self.spaces))?;
             }
@@ -138,10 +143,10 @@ impl<'o> Line<'o> {
 
     pub(crate) fn right(
         &mut self,
-        text: impl Display,
+        text: &dyn Display,
         column: usize,
     ) -> Result<&mut Self, fmt::Error> {
-        self.gap(column.saturating_sub(width(plain(&text)))).text(text)
+        self.gap(column.saturating_sub(width(text))).text(text)
     }
 
     pub(crate) fn end(&mut self) -> fmt::Result {
@@ -172,11 +177,11 @@ mod tests {
     fn a_line_ends_without_spaces() -> fmt::Result {
         let mut text = String::new();
         Line::new(&mut text)
-            .right(12, 4)?
+            .right(&12, 4)?
             .gap(1)
-            .left("\u{e9}", 3)?
-            .left("b", 9)?
-            .text("")?
+            .left(&"\u{e9}", 3)?
+            .left(&"b", 9)?
+            .text(&"")?
             .end()?;
         assert_eq!(text, "  12 \u{e9}  b\n");
         Ok(())

@@ -76,16 +76,16 @@ fn write_header<'r>(
     rows: &(impl Iterator<Item = Row<'r>> + Clone),
 ) -> fmt::Result {
     let mut fields = Fields::new(out, ",");
-    fields.text("time")?;
-    fields.text("location")?;
+    fields.text(&"time")?;
+    fields.text(&"location")?;
     let key = |row: Row<'r>| (row.name(), row.pmu().filter(|_| row.needs_pmu()), row.cgroup());
     for (position, row) in rows.clone().enumerate() {
         let is_taken = matches!(row.name(), "time" | "location");
         match usize::from(is_taken)
             + rows.clone().take(position).filter(|&it| key(it) == key(row)).count()
         {
-            0 => fields.text(full_name(row))?,
-            namesakes => fields.text(format_args!("{} #{}", full_name(row), namesakes + 1))?,
+            0 => fields.text(&full_name(row))?,
+            namesakes => fields.text(&format_args!("{} #{}", full_name(row), namesakes + 1))?,
         }
     }
     fields.end()

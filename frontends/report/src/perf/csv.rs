@@ -36,43 +36,44 @@ impl<'s> PerfCsv<'s> {
     fn write_line(&self, out: &mut dyn Write, line: PerfLine<'_>, extras: Extras) -> fmt::Result {
         let mut fields = Fields::new(out, self.separator);
         match extras.time {
-            Some(time) => fields.number(format_args!("{:.9}", time.as_secs_f64()))?,
-            None if self.has_intervals => fields.text("summary")?,
+            Some(time) => fields.number(&format_args!("{:.9}", time.as_secs_f64()))?,
+            None if self.has_intervals => fields.text(&"summary")?,
             None => {}
         }
         match line.place.location() {
             Location::All => {}
-            Location::Cpu(_) | Location::Thread(_) => fields.text(location(line.place))?,
+            Location::Cpu(_) | Location::Thread(_) => fields.text(&location(line.place))?,
             _ => {
-                fields.text(location(line.place))?;
-                fields.number(line.place.readings())?;
+                fields.text(&location(line.place))?;
+                fields.number(&line.place.readings())?;
             }
         }
         write_count(&mut fields, line.count, extras)?;
-        fields
-            .number(optional(line.metric.map(|metric| value(metric, |value| precise(value, 2)))))?;
-        fields.text(optional(line.metric.map(unit_and_name)))?;
+        fields.number(&optional(
+            line.metric.map(|metric| value(metric, |value| precise(value, 2))),
+        ))?;
+        fields.text(&optional(line.metric.map(unit_and_name)))?;
         fields.end()
     }
 }
 
 fn write_count(fields: &mut Fields<'_>, count: Option<Row<'_>>, extras: Extras) -> fmt::Result {
     match count {
-        Some(count) if count.is_whole() => fields.number(value(count, whole))?,
-        Some(count) => fields.number(value(count, |value| precise(value, 2)))?,
-        None => fields.text("")?,
+        Some(count) if count.is_whole() => fields.number(&value(count, whole))?,
+        Some(count) => fields.number(&value(count, |value| precise(value, 2)))?,
+        None => fields.text(&"")?,
     }
-    fields.text(optional(count.map(Row::unit)))?;
-    fields.text(optional(count.map(label)))?;
+    fields.text(&optional(count.map(Row::unit)))?;
+    fields.text(&optional(count.map(label)))?;
     if extras.cgroup {
-        fields.text(optional(count.and_then(Row::cgroup)))?;
+        fields.text(&optional(count.and_then(Row::cgroup)))?;
     }
     if extras.error {
         let percent = |error: f64| fmt::from_fn(move |f| write!(f, "{:.2}%", 100.0 * error));
-        fields.number(optional(count.and_then(Row::relative_error).map(percent)))?;
+        fields.number(&optional(count.and_then(Row::relative_error).map(percent)))?;
     }
-    fields.number(format_args!("{:.0}", optional(count.and_then(Row::time_running_ns))))?;
-    fields.number(format_args!("{:.2}", optional(count.map(percent_running))))
+    fields.number(&format_args!("{:.0}", optional(count.and_then(Row::time_running_ns))))?;
+    fields.number(&format_args!("{:.2}", optional(count.map(percent_running))))
 }
 
 impl Layout for PerfCsv<'_> {

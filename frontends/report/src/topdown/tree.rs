@@ -103,8 +103,8 @@ impl<'t> Tree<'t> {
         let busy = breakdowns.iter().copied().filter(|it| options.shows_all || !it.is_idle());
         let names = busy.clone().flat_map(|it| {
             shown(options, it)
-                .map(move |node| width(indented(options, node)))
-                .chain(it.other_metrics().map(|row| width(row.name())))
+                .map(move |node| width(&indented(options, node)))
+                .chain(it.other_metrics().map(|row| width(&row.name())))
         });
         self.name_width = names.fold(self.name_width, usize::max);
 
@@ -129,33 +129,34 @@ impl<'t> Tree<'t> {
         if location.is_some() || pmu.is_some() {
             Line::new(out)
                 .gap(1)
-                .text(optional(location))?
+                .text(&optional(location))?
                 .gap(location.iter().count())
-                .text(optional(pmu))?
+                .text(&optional(pmu))?
                 .end()?;
         }
         shown(self.options, breakdown).try_for_each(|node| self.write_node(out, node))?;
         breakdown.other_metrics().try_for_each(|row| self.write_metric(out, row))?;
         if !self.options.shows_only_bottleneck || breakdown.bottleneck().is_none() {
             out.write_char('\n')?;
-            wrap(out, conclusion(breakdown.verdict()), 3, TEXT_WIDTH)?;
+            wrap(out, &conclusion(breakdown.verdict()), 3, TEXT_WIDTH)?;
         }
         Ok(())
     }
 
     fn write_node(&mut self, out: &mut dyn Write, node: Node<'_>) -> fmt::Result {
         let line = &mut Line::new(out);
-        line.gap(3).left(indented(self.options, node), self.name_width)?.gap(1);
+        line.gap(3).left(&indented(self.options, node), self.name_width)?.gap(1);
         match node.share() {
             Ok(share) => {
                 let margin = node
                     .margin()
                     .map(|margin| fmt::from_fn(move |f| write!(f, " +-{:.1}", 100.0 * margin)));
-                line.right(format_args!("{:.1}%", 100.0 * share), 7)?.left(optional(margin), 8)?;
+                line.right(&format_args!("{:.1}%", 100.0 * share), 7)?
+                    .left(&optional(margin), 8)?;
                 let mark = if node.is_over_threshold() == Some(false) { "?" } else { "" };
-                line.left(bar(share), BAR_CELLS)?
+                line.left(&bar(share), BAR_CELLS)?
                     .gap(1)
-                    .left(if node.is_bottleneck() { "<==" } else { mark }, 3)?;
+                    .left(if node.is_bottleneck() { &"<==" } else { &mark }, 3)?;
                 write_trust(line, node.trust(), node.row().running())?;
             }
             Err(reason) => {
@@ -163,7 +164,7 @@ impl<'t> Tree<'t> {
                     .row()
                     .missing_input()
                     .map(|name| fmt::from_fn(move |f| write!(f, "  needs {name}")));
-                line.gap(1).text(placeholder(reason))?.text(optional(input))?;
+                line.gap(1).text(&placeholder(reason))?.text(&optional(input))?;
             }
         }
         self.footnotes.mark(line, Remark::on_node(node))?;
@@ -172,10 +173,12 @@ impl<'t> Tree<'t> {
 
     fn write_metric(&mut self, out: &mut dyn Write, row: Row<'_>) -> fmt::Result {
         let line = &mut Line::new(out);
-        line.gap(3).left(row.name(), self.name_width)?.gap(1);
+        line.gap(3).left(&row.name(), self.name_width)?.gap(1);
         match row.value() {
-            Ok(value) => line.right(grouped(precise(value, 2)), 7)?.gap(1).left(row.unit(), 31)?,
-            Err(reason) => line.gap(1).text(placeholder(reason))?,
+            Ok(value) => {
+                line.right(&grouped(precise(value, 2)), 7)?.gap(1).left(&row.unit(), 31)?
+            }
+            Err(reason) => line.gap(1).text(&placeholder(reason))?,
         };
         write_trust(line, row.trust(), row.running())?;
         self.footnotes.mark(line, Remark::on(row))?;
@@ -211,7 +214,7 @@ impl<'t> Tree<'t> {
                 }
             }
         });
-        wrap(out, legend, 1, TEXT_WIDTH)
+        wrap(out, &legend, 1, TEXT_WIDTH)
     }
 
     fn explain(&mut self, out: &mut dyn Write, node: Node<'_>) -> fmt::Result {
@@ -222,9 +225,9 @@ impl<'t> Tree<'t> {
         }
         writeln!(out, "\n {}", plain(name))?;
         words(node, NodeInfo::meaning)
-            .map_or(Ok(()), |meaning| wrap(out, meaning, 3, TEXT_WIDTH))?;
+            .map_or(Ok(()), |meaning| wrap(out, &meaning, 3, TEXT_WIDTH))?;
         words(node, NodeInfo::advice).map_or(Ok(()), |advice| {
-            wrap(out, format_args!("What to try: {advice}"), 3, TEXT_WIDTH)
+            wrap(out, &format_args!("What to try: {advice}"), 3, TEXT_WIDTH)
         })?;
         if node.children().next().is_none() && node.has_parts() {
             writeln!(
@@ -271,9 +274,9 @@ fn write_trust(line: &mut Line<'_>, trust: Trust, running: Option<f64>) -> fmt::
     if matches!(trust, Trust::Exact | Trust::Missing) {
         return Ok(());
     }
-    line.gap(1).text(trust)?;
+    line.gap(1).text(&trust)?;
     let running = running.filter(|&running| running < 1.0);
     running.map_or(Ok(()), |running| {
-        line.text(format_args!(" from {}%", precise(100.0 * running, 1))).map(drop)
+        line.text(&format_args!(" from {}%", precise(100.0 * running, 1))).map(drop)
     })
 }

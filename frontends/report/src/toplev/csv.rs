@@ -30,7 +30,7 @@ pub(super) fn write_rows(
         let mut fields = Fields::new(out, &separator);
         timestamp.iter().try_for_each(|timestamp| fields.number(timestamp))?;
         if block.locations.is_some() {
-            fields.text(location(row.location))?;
+            fields.text(&location(row.location))?;
         }
         write_row(fields, row, descriptions)
     })
@@ -42,7 +42,7 @@ fn write_rows_heading(mut fields: Fields<'_>, block: &Block<'_>) -> fmt::Result 
         .chain(["Area", "Value", "Unit"])
         .chain(DETAILS)
         .chain(["Bottleneck", "Idle"])
-        .try_for_each(|heading| fields.text(heading))?;
+        .try_for_each(|heading| fields.text(&heading))?;
     fields.end()
 }
 
@@ -51,14 +51,14 @@ fn write_row(
     row: &Row<'_>,
     descriptions: &mut Descriptions,
 ) -> fmt::Result {
-    fields.text(row.name)?;
-    fields.number(optional(row.value.map(|value| amount(row, value))))?;
-    fields.text(format_args!("{}{}", row.unit, if row.is_below { " <" } else { "" }))?;
+    fields.text(&row.name)?;
+    fields.number(&optional(row.value.map(|value| amount(row, value))))?;
+    fields.text(&format_args!("{}{}", row.unit, if row.is_below { " <" } else { "" }))?;
     write_advice(&mut fields, row, descriptions)?;
-    fields.number(optional(row.value.map(|_| amount(row, row.deviation))))?;
-    fields.number(optional(row.running_percent.map(to_hundredths).map(shortest)))?;
-    fields.number(if row.is_bottleneck { "<==" } else { "" })?;
-    fields.number(if row.is_idle { "Y" } else { "" })?;
+    fields.number(&optional(row.value.map(|_| amount(row, row.deviation))))?;
+    fields.number(&optional(row.running_percent.map(to_hundredths).map(shortest)))?;
+    fields.number(if row.is_bottleneck { &"<==" } else { &"" })?;
+    fields.number(if row.is_idle { &"Y" } else { &"" })?;
     fields.end()
 }
 
@@ -86,7 +86,7 @@ fn write_columns_heading(mut fields: Fields<'_>, block: &Block<'_>) -> fmt::Resu
         .chain(labels.iter().map(String::as_str))
         .chain(block.locations.is_none().then_some("Value"))
         .chain(DETAILS)
-        .try_for_each(|heading| fields.text(heading))?;
+        .try_for_each(|heading| fields.text(&heading))?;
     fields.end()
 }
 
@@ -96,22 +96,22 @@ fn write_series(
     series: &Series<'_>,
     descriptions: &mut Descriptions,
 ) -> fmt::Result {
-    fields.text(series.first.area)?;
-    fields.text(series.first.name)?;
+    fields.text(&series.first.area)?;
+    fields.text(&series.first.name)?;
     (block.labels().map(|label| series.at(label).and_then(|row| row.value)))
         .chain(block.locations.is_none().then_some(series.first.value))
-        .try_for_each(|value| fields.number(optional(value.map(shortest))))?;
+        .try_for_each(|value| fields.number(&optional(value.map(shortest))))?;
     write_advice(&mut fields, series.described(), descriptions)?;
     let deviation = (!series.is_missing()).then(|| amount(series.first, series.deviation()));
-    fields.number(optional(deviation))?;
-    fields.number(optional(series.lowest_running_percent().map(bracketed)))?;
+    fields.number(&optional(deviation))?;
+    fields.number(&optional(series.lowest_running_percent().map(bracketed)))?;
     fields.end()
 }
 
 pub(super) fn write_comment(out: &mut dyn Write, separator: char, text: &str) -> fmt::Result {
     let separator = separator.to_string();
     let mut fields = Fields::new(out, &separator);
-    fields.text(format_args!("# {text}"))?;
+    fields.text(&format_args!("# {text}"))?;
     fields.end()
 }
 
@@ -121,8 +121,8 @@ fn write_advice(
     descriptions: &mut Descriptions,
 ) -> fmt::Result {
     let description = descriptions.take(row).unwrap_or_default();
-    fields.text(joined(|| description.split_whitespace(), " "))?;
-    fields.text(row.sampling_events)
+    fields.text(&joined(|| description.split_whitespace(), " "))?;
+    fields.text(&row.sampling_events)
 }
 
 fn timestamp(block: &Block<'_>) -> Option<String> {

@@ -18,7 +18,7 @@ pub(super) fn write(
     widths: &mut Widths,
     descriptions: &mut Descriptions,
 ) -> fmt::Result {
-    let location_width = block.labels().map(|label| width(plain(label)) + 1).max();
+    let location_width = block.labels().map(|label| width(&label) + 1).max();
     // toplev widens its columns location by location.
     for rows in block.rows.chunk_by(|row, next| row.location == next.location) {
         widths.grow(rows);

@@ -22,8 +22,8 @@ impl Widths {
     pub(super) fn grow(&mut self, rows: &[Row<'_>]) {
         for row in rows {
             let percent_sign = usize::from(row.is_node);
-            self.title = self.title.max(width(title(row.area, row.name)) + 1);
-            self.unit = self.unit.max(width(plain(row.unit)).saturating_sub(percent_sign));
+            self.title = self.title.max(width(&title(row.area, row.name)) + 1);
+            self.unit = self.unit.max(width(&row.unit).saturating_sub(percent_sign));
             self.below_mark = self.below_mark.max(usize::from(row.is_below));
         }
     }
