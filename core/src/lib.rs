@@ -63,6 +63,7 @@ mod plan;
 mod recording;
 mod resolve;
 mod results;
+mod stepwise;
 mod storage;
 mod syntax;
 mod table;

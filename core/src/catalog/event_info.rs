@@ -4,6 +4,7 @@ use super::{Catalog, Definition, common_unit};
 use crate::Pmu;
 use crate::machine::family;
 use crate::plan::Timer;
+use crate::stepwise::stepwise;
 use crate::table::{TableEvent, Unit};
 
 /// An event, as `list` shows it.
@@ -92,7 +93,7 @@ fn synonyms<'a>(
         other.name() != event.name() && other.terms().eq(event.terms())
     };
     let generic: Option<Unit<'a>> = common_unit(pmu);
-    generic.into_iter().flat_map(Unit::events).filter(same)
+    stepwise(generic.into_iter().flat_map(Unit::events).filter(same))
 }
 
 impl<'a> EventInfo<'a> {

@@ -6,6 +6,7 @@ use pmuscope_expr::Name;
 
 use super::metric_info::Origin;
 use super::{Catalog, MetricDefinition, MetricInfo, NodeInfo, common_unit, describes};
+use crate::stepwise::stepwise;
 use crate::storage::short_text;
 use crate::table::{DEFAULT_CORE, TableMetric, Unit};
 use crate::{Model, Pmu};
@@ -58,12 +59,12 @@ impl<'a> Catalog<'a> {
     ) -> impl Iterator<Item = NodeInfo<'a>> + Clone + use<'a> {
         let unit = self.unit_with_tree(core);
         let is_on_all_cores = unit.is_some_and(|unit| self.is_for_all_cores(unit, core));
-        unit.into_iter().flat_map(move |unit| {
+        stepwise(unit.into_iter().flat_map(move |unit| {
             unit.nodes().map(move |(node, metric)| {
                 let origin = Origin::Vendor(metric, unit);
                 NodeInfo { node, metric: MetricInfo { origin, pmu: core, is_on_all_cores } }
             })
-        })
+        }))
     }
 
     /// The metrics that need only generic events.
@@ -97,7 +98,7 @@ impl<'a> Catalog<'a> {
 
     /// Every metric, once for each core type or uncore unit that it applies to.
     pub(crate) fn metrics_by_pmu(self) -> impl Iterator<Item = MetricInfo<'a>> {
-        self.pmu_families().flat_map(move |pmu| {
+        stepwise(self.pmu_families().flat_map(move |pmu| {
             let callers = move |name| self.callers_namesakes(pmu, name).next();
             let is_vendors = move |name| self.vendor_units(pmu).any(|it| it.metric(name).is_some());
             let of_caller = self
@@ -111,7 +112,7 @@ impl<'a> Catalog<'a> {
             });
             let common = Self::common_metrics(pmu).filter(move |info| !is_vendors(info.name()));
             of_caller.chain(of_vendor.chain(common).filter(move |it| callers(it.name()).is_none()))
-        })
+        }))
     }
 
     fn unit_with_tree(self, core: Pmu<'a>) -> Option<Unit<'a>> {
@@ -130,7 +131,7 @@ impl<'a> Catalog<'a> {
         });
         let common = common_unit(pmu).and_then(|unit| unit.metric(name));
         let common = common.map(|metric| common_metric(metric, pmu));
-        self.callers_namesakes(pmu, name).chain(of_vendor).chain(common)
+        stepwise(self.callers_namesakes(pmu, name).chain(of_vendor).chain(common))
     }
 
     fn callers_namesakes(
@@ -145,9 +146,9 @@ impl<'a> Catalog<'a> {
     /// Each core type, and the first instance of every other PMU.
     fn pmu_families(self) -> impl Iterator<Item = Pmu<'a>> {
         let pmus = self.machine.all_pmus();
-        pmus.clone().filter(move |pmu| {
+        stepwise(pmus.clone().filter(move |pmu| {
             !pmus.clone().any(|other| other.id() < pmu.id() && other.family() == pmu.family())
-        })
+        }))
     }
 
     fn is_for_all_cores(self, unit: Unit<'_>, pmu: Pmu<'_>) -> bool {

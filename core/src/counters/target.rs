@@ -33,7 +33,7 @@ impl Target<'_> {
             Self::Threads(tids) => threads.extend(tids.iter().copied()).map(drop),
             Self::Processes(pids) => pids.iter().try_for_each(|&pid| {
                 let add =
-                    |name: &str| name.parse().map_or(Ok(0), |tid| threads.push(tid)).map(drop);
+                    &mut |name: &str| name.parse().map_or(Ok(0), |tid| threads.push(tid)).map(drop);
                 let listed = files.each_name(format_args!("/proc/{pid}/task"), add)?;
                 listed.map_err(|_| ErrorKind::TaskGone(pid).into())
             }),

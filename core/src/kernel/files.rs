@@ -27,11 +27,7 @@ impl Files<'_> {
         self.read_into(path, &mut page).map(use_text)
     }
 
-    pub(crate) fn read_into<'b>(
-        self,
-        path: Arguments<'_>,
-        buffer: &'b mut [u8],
-    ) -> Result<&'b str, Errno> {
+    fn read_into<'b>(self, path: Arguments<'_>, buffer: &'b mut [u8]) -> Result<&'b str, Errno> {
         let len = self.0.read_file(&formatted(path)?, buffer)?;
         let bytes = buffer.get(..len).ok_or(Errno::EIO)?;
         Ok(bytes.utf8_chunks().next().map_or("", |chunk| chunk.valid().trim()))
@@ -45,7 +41,7 @@ impl Files<'_> {
     pub(crate) fn each_name(
         self,
         path: Arguments<'_>,
-        mut visit: impl FnMut(&str) -> Result<(), Error>,
+        visit: &mut dyn FnMut(&str) -> Result<(), Error>,
     ) -> Result<Result<(), Errno>, Error> {
         let mut visited = Ok(());
         let listed = formatted(path).and_then(|path| {

@@ -25,8 +25,8 @@ impl Machine<'_> {
         self.paranoid = files.number(format_args!("/proc/sys/kernel/perf_event_paranoid"));
         self.has_watchdog = files.number(format_args!("/proc/sys/kernel/nmi_watchdog")) == Some(1);
 
-        let listed =
-            files.each_name(format_args!("{PMU_FOLDER}"), |name| self.discover_pmu(files, name))?;
+        let listed = files
+            .each_name(format_args!("{PMU_FOLDER}"), &mut |name| self.discover_pmu(files, name))?;
         if !self.lists.pmus.iter().any(|pmu| pmu.kind == PmuKind::Core) {
             // A sandbox may hide the list. Then only opening a counter can tell.
             self.lacks_core_pmu = listed.is_ok();
@@ -147,7 +147,7 @@ impl Machine<'_> {
         }
         let start = self.lists.attributes.next_index();
         // Many PMUs lack one folder or both, which is the same as an empty one.
-        let _ = files.each_name(path, |name| {
+        let _ = files.each_name(path, &mut |name| {
             let content = self.keep_file(files, format_args!("{path}/{name}"))?;
             let name = self.lists.text.keep(name)?;
             self.lists.attributes.push(Attribute { name, content }).map(drop)
@@ -165,7 +165,7 @@ impl Machine<'_> {
     ) -> Result<bool, Error> {
         let (known, text) = (self.lists.attributes.run(known), &self.lists.text);
         let (mut count, mut all_known) = (0, true);
-        let _ = files.each_name(path, |name| {
+        let _ = files.each_name(path, &mut |name| {
             count += 1;
             all_known &= known.binary_search_by_key(&name, |file| text.str(file.name)).is_ok();
             Ok(())

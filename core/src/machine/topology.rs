@@ -52,10 +52,10 @@ impl Machine<'_> {
     /// Newer kernels number the dies across sockets, so a die's number alone is no sign of this.
     pub(super) fn find_whether_cores_need_dies(&mut self) {
         let cpus = &mut self.lists.cpus;
-        cpus.sort_unstable_by_key(|cpu| (cpu.socket, cpu.core, cpu.die));
+        sort_by(cpus, |cpu| [cpu.socket, cpu.core, cpu.die, 0]);
         let clash = |a: &Cpu, b: &Cpu| (a.socket, a.core) == (b.socket, b.core) && a.die != b.die;
         self.cores_need_dies = cpus.windows(2).any(|pair| clash(&pair[0], &pair[1]));
-        cpus.sort_unstable_by_key(|cpu| cpu.number);
+        sort_by(cpus, |cpu| [cpu.number; _]);
     }
 
     pub(crate) fn cpus(&self) -> &[Cpu] {
@@ -146,15 +146,20 @@ impl Machine<'_> {
 
     /// Device trees may number the cores of each cluster from 0. Then the CPUs name them instead.
     fn tell_cores_apart(&mut self) {
-        let place = |cpu: &Cpu| (cpu.socket, cpu.die, cpu.core, cpu.first_sibling);
+        let place = |cpu: &Cpu| [cpu.socket, cpu.die, cpu.core, cpu.first_sibling];
         let cpus = &mut self.lists.cpus;
-        cpus.sort_unstable_by_key(place);
+        sort_by(cpus, place);
         let clash = |a: &Cpu, b: &Cpu| {
             place(a) != place(b) && (a.socket, a.die, a.core) == (b.socket, b.die, b.core)
         };
         if cpus.windows(2).any(|pair| clash(&pair[0], &pair[1])) {
             cpus.iter_mut().for_each(|cpu| cpu.core = cpu.first_sibling);
         }
-        cpus.sort_unstable_by_key(|cpu| cpu.number);
+        sort_by(cpus, |cpu| [cpu.number; _]);
     }
+}
+
+/// Takes a pointer, so that the program holds one sort for all the keys.
+fn sort_by(cpus: &mut [Cpu], key: fn(&Cpu) -> [u32; 4]) {
+    cpus.sort_unstable_by_key(key);
 }

@@ -110,6 +110,12 @@ impl<'a> Plan<'a> {
         self.counts_tasks
     }
 
+    /// Whether its counts come from another tool. Without an allocator they never do, and saying so
+    /// keeps that code out of a small program.
+    pub(crate) fn is_given(&self) -> bool {
+        cfg!(feature = "alloc") && !self.places.is_empty()
+    }
+
     /// The counters, group by group, each leader first.
     pub fn counters(&self) -> impl Iterator<Item = PlannedCounter<'_>> + Clone {
         let shown = self.groups().filter(|group| Some(group[0]) != self.residency);

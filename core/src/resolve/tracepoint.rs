@@ -54,9 +54,10 @@ impl<'k> Tracefs<'k> {
         }
         // `ftrace` holds the tracer's own record types, which cannot be counted.
         let is_event = |name: &str| !matches!(name, "enable" | "filter" | "ftrace");
-        let listed = self.files.each_name(format_args!("{}/{system}", self.events), |name| {
-            if is_event(name) && glob_matches(pattern, name) { visit(name) } else { Ok(()) }
-        })?;
+        let listed =
+            self.files.each_name(format_args!("{}/{system}", self.events), &mut |name| {
+                if is_event(name) && glob_matches(pattern, name) { visit(name) } else { Ok(()) }
+            })?;
         absent_is_fine(listed).map(drop)
     }
 

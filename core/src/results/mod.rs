@@ -22,6 +22,7 @@ pub use row::Row;
 
 use crate::machine::{Cpu, PmuKind};
 use crate::plan::{EventId, MetricId, Role, Source, Timer};
+use crate::stepwise::stepwise;
 use crate::storage::{Run, storage};
 use crate::{Error, ErrorKind, Missing, Note, Plan, Pmu, Snapshot};
 use count::{Count, Measurement};
@@ -89,11 +90,11 @@ impl<'r> Results<'r> {
         mut lists: ResultLists<'r>,
     ) -> Result<Self, Error> {
         let location_of = |cpu: &Cpu| aggregation.location_in(plan, cpu);
-        let cpus = if plan.places.is_empty() {
+        let cpus = if plan.is_given() {
+            lists.cpus.extend((0..).take(plan.places.len()).map(Cpu::alone))?
+        } else {
             let cpus = plan.machine.cpus().iter().filter(|cpu| plan.is_in_scope(cpu.number));
             lists.cpus.extend(cpus.copied())?
-        } else {
-            lists.cpus.extend((0..).take(plan.places.len()).map(Cpu::alone))?
         };
         if lists.cpus.iter().any(|cpu| location_of(cpu).is_none()) {
             return Err(ErrorKind::Aggregation.into());
@@ -244,10 +245,10 @@ impl<'r> Results<'r> {
         let locations = self.lists.locations.next_index();
         let by_quantity = self.aggregation == Aggregation::Cpu;
         let (outer, inner) = if by_quantity { (len, locations) } else { (locations, len) };
-        (0..outer)
+        let rows = (0..outer)
             .flat_map(move |i| (0..inner).map(move |j| if by_quantity { (j, i) } else { (i, j) }))
-            .map(move |(location, id)| Row::new(self, location as usize, quantity(id)))
-            .filter(|row| row.is_shown())
+            .map(move |(location, id)| Row::new(self, location as usize, quantity(id)));
+        stepwise(rows.filter(|row| row.is_shown()))
     }
 
     fn take_in(&mut self, period: Period<'_>, run: u32) -> Result<(), Error> {
@@ -269,14 +270,17 @@ impl<'r> Results<'r> {
         }
         self.turns = if run == 1 { period.turns() } else { 0 };
         let clocks = Timer::ALL.map(|timer| self.tally_time(period, timer));
-        let has_errors = self.given_runs > Some(1)
-            || period.later.given_counts().iter().any(GivenCount::has_error);
+        let has_errors = self.plan.is_given()
+            && (self.given_runs > Some(1)
+                || period.later.given_counts().iter().any(GivenCount::has_error));
         let mut evaluator = Evaluator::new();
         for location in 0..self.lists.locations.len() {
             for event in self.plan.event_ids() {
                 self.lists.counts[event.index()] = match self.plan.event(event).source {
                     Source::Timer(timer) => Count::known(clocks[timer as usize], Some(event)),
-                    Source::Given(_) => self.given_count(period, event, location),
+                    Source::Given(_) if self.plan.is_given() => {
+                        self.given_count(period, event, location)
+                    }
                     _ => self.count(period, event, location),
                 };
             }
@@ -291,7 +295,7 @@ impl<'r> Results<'r> {
 
     /// Takes in a timer, and returns its nanoseconds in this period.
     fn tally_time(&mut self, period: Period<'_>, timer: Timer) -> Result<f64, Missing> {
-        let given = (!self.plan.places.is_empty()).then(|| self.given_time(period, timer));
+        let given = self.plan.is_given().then(|| self.given_time(period, timer));
         let time = given.map_or_else(|| period.nanoseconds(timer), GivenCount::value);
         let tally = &mut self.timers[timer as usize];
         tally.add(Count::known(time, None), self.runs);

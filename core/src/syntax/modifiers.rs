@@ -1,3 +1,5 @@
+use pmuscope_expr::Span;
+
 use super::Word;
 use crate::{Attr, Error, ErrorKind, Flag};
 
@@ -20,20 +22,21 @@ impl Modifiers {
 
     pub(crate) fn parse(word: Word<'_>) -> Result<Self, Error> {
         let mut modifiers = Self::default();
-        for (offset, text) in word.text.match_indices(|_| true) {
-            let letter = Word { text, start: word.start + offset };
-            modifiers.add(text).map_err(|reason| letter.error(ErrorKind::Modifier(reason)))?;
+        for (offset, letter) in word.text.char_indices() {
+            let start = word.start + offset;
+            let span = Span::new(start, start + letter.len_utf8());
+            modifiers.add(letter).map_err(|reason| ErrorKind::Modifier(reason).at(span))?;
         }
         Ok(modifiers)
     }
 
-    fn add(&mut self, letter: &str) -> Result<(), &'static str> {
+    fn add(&mut self, letter: char) -> Result<(), &'static str> {
         match (letter, LETTERS.find(letter)) {
-            ("p", _) if self.precision == MAX_PRECISION => {
+            ('p', _) if self.precision == MAX_PRECISION => {
                 return Err("`ppp` is the highest precision");
             }
-            ("p", _) => self.precision += 1,
-            ("b" | "X", _) => return Err("perf's modifiers `b` and `X` are not supported"),
+            ('p', _) => self.precision += 1,
+            ('b' | 'X', _) => return Err("perf's modifiers `b` and `X` are not supported"),
             (_, Some(bit)) if self.letters >> bit & 1 == 1 => {
                 return Err("the modifier is given twice");
             }

@@ -63,8 +63,12 @@ where
     I: Iterator<Item: Display>,
 {
     fmt::from_fn(move |f| {
-        let separators = core::iter::once("").chain(core::iter::repeat(separator));
-        separators.zip(items()).try_for_each(|(before, item)| write!(f, "{before}{item}"))
+        let mut before = "";
+        for item in items() {
+            f.write_str(core::mem::replace(&mut before, separator))?;
+            item.fmt(f)?;
+        }
+        Ok(())
     })
 }
 

@@ -1,0 +1,20 @@
+//! Keeping one copy of a long chain of iterator adapters in the program.
+
+/// The same items, reached only through `next`.
+///
+/// Adapters such as `chain` and `flat_map` are compiled anew for each `find`, `any` or `fold` that
+/// drives them, which for a deep chain costs a kilobyte each time.
+pub(crate) fn stepwise<I: Iterator>(items: I) -> Stepwise<I> {
+    Stepwise(items)
+}
+
+#[derive(Clone)]
+pub(crate) struct Stepwise<I>(I);
+
+impl<I: Iterator> Iterator for Stepwise<I> {
+    type Item = I::Item;
+
+    fn next(&mut self) -> Option<I::Item> {
+        self.0.next()
+    }
+}
