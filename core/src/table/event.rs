@@ -1,4 +1,6 @@
-use super::format::{DetailColumn as Detail, EventColumn as Column, EventListColumn, TermColumn};
+use super::format::{
+    DetailColumn as Detail, EventColumn as Column, EventListColumn, TermColumn, ValueColumn,
+};
 use super::row::Row;
 
 /// An event as its vendor defines it.
@@ -43,7 +45,8 @@ impl<'t> TableEvent<'t> {
     /// its values then combine by OR.
     pub(crate) fn terms(self) -> impl Iterator<Item = (&'t str, u64)> {
         let terms = self.0.run(Column::Terms);
-        terms.map(|term| (term.text(TermColumn::Name), term.number(TermColumn::Value)))
+        let value = |term: Row<'_>| term.row(TermColumn::Value).number(ValueColumn::Value);
+        terms.map(move |term| (term.text(TermColumn::Name), value(term)))
     }
 
     /// What to multiply a count by to get [`unit`](Self::unit)s.

@@ -13,7 +13,7 @@ use Holds::{AtMost, RowOf, RunOf};
 
 pub(super) const MAGIC: &[u8; 8] = b"pmuscope";
 /// Changes whenever the meaning of any byte does.
-pub(super) const VERSION: u32 = 3;
+pub(super) const VERSION: u32 = 4;
 
 /// The header is the magic, the version and the table's length.
 pub(super) const VERSION_AT: usize = 8;
@@ -89,7 +89,9 @@ sections! {
     Words as WordColumn { Word: TEXT }
     Pairs as PairColumn { Key: TEXT, Value: TEXT }
     States as StateColumn { Lowest: U8, Highest: U8, Successors: U64, Accepts: FLAG }
-    Terms as TermColumn { Name: TEXT, Value: U64 }
+    // Apart from the terms, or a few wide values would widen every one of them.
+    Values as ValueColumn { Value: U64 }
+    Terms as TermColumn { Name: TEXT, Value: RowOf(Section::Values) }
     // What many events have in common.
     Details as DetailColumn {
         Topic: TEXT,

@@ -18,9 +18,9 @@ use crate::topdown::Node;
 use crate::{Descriptions, Error, Metric};
 
 const MAGIC: &[u8] = b"pmuscope";
-pub(crate) const VERSION: usize = 3;
+pub(crate) const VERSION: usize = 4;
 const HEADER_LENGTH: usize = 16;
-const SECTION_COUNT: usize = 17;
+const SECTION_COUNT: usize = 18;
 /// A NaN, spelt out because Rust does not promise the bits of `f64::NAN`.
 const UNKNOWN: f64 = f64::from_bits(0x7ff8 << 48);
 
@@ -40,6 +40,7 @@ struct Sections {
     words: Section<1>,
     pairs: Section<2>,
     states: Section<4>,
+    values: Section<1>,
     terms: Section<2>,
     details: Section<11>,
     events: Section<3>,
@@ -63,6 +64,7 @@ impl Sections {
             self.words.write(1, &mut table),
             self.pairs.write(1, &mut table),
             self.states.write(1, &mut table),
+            self.values.write(1, &mut table),
             self.terms.write(1, &mut table),
             self.details.write(1, &mut table),
             self.events.write(1, &mut table),
@@ -165,7 +167,9 @@ impl Packer {
     }
 
     fn event(&mut self, event: &Event) -> u64 {
-        let terms = event.terms.iter().map(|(name, value)| [self.text(name), *value]).collect();
+        let term =
+            |(name, value): &(String, u64)| [self.text(name), self.sections.values.row([*value])];
+        let terms = event.terms.iter().map(term).collect();
         let details = [
             self.text(&event.topic),
             self.text(event.description.choose(self.whose).unwrap_or_default()),
