@@ -1,6 +1,7 @@
 //! `cargo xtask cross`, and the cross builds that `board` shares with it.
 
 mod rust_src;
+mod small;
 mod target;
 
 use anyhow::Result;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use xshell::{Cmd, Shell, cmd};
 
-use super::rust_src;
+use super::{rust_src, small};
 
 /// Apart from the host's builds, because the flags and the standard library differ.
 const TARGET_DIRECTORY: &str = "target/cross";
@@ -16,22 +16,6 @@ const BARE_FLAGS: &str = "--cfg=bare -Cpanic=abort -Clinker=rust-lld -Clink-self
 
 /// rustup's targets for musl bring the C library with them.
 const MUSL_FLAGS: &str = "-Clinker=rust-lld -Crelocation-model=static -Clink-arg=--icf=all";
-
-/// A panic aborts the programs that are shipped, so nothing unwinds.
-/// LLVM shares repeated instructions unasked only on Arm.
-const SMALL_FLAGS: &str =
-    "-Cforce-unwind-tables=no -Cllvm-args=-enable-machine-outliner=always -Clink-arg=-O2";
-
-/// In `pmuscope-mini` a panic has no text either.
-const SMALLEST_FLAGS: &str = "-Zunstable-options -Cpanic=immediate-abort -Clink-arg=--icf=all \
-                              -Clink-arg=--no-eh-frame-hdr";
-
-const SMALL_STD: [&str; 2] =
-    ["-Zbuild-std=std,panic_abort", "-Zbuild-std-features=optimize_for_size"];
-
-/// An installed `core` would bring `alloc` along, and leave `memcpy` to a C library.
-const SMALL_CORE: [&str; 2] =
-    ["-Zbuild-std=core", "-Zbuild-std-features=compiler-builtins-mem,optimize_for_size"];
 
 #[derive(Clone, Copy)]
 pub(crate) struct Target {
@@ -72,14 +56,14 @@ impl Target {
         match self.has_std {
             true if self.install(shell)? => Ok(cargo),
             true => from_source(shell, cargo, &["-Zbuild-std=std"]),
-            false => from_source(shell, cargo, &SMALL_CORE),
+            false => from_source(shell, cargo, &small::CORE),
         }
     }
 
     /// Builds `pmuscope-mini` for a bare target, with the tables in a folder or else the committed ones.
     pub(crate) fn build_mini(self, shell: &Shell, tables: Option<&Path>) -> Result<PathBuf> {
-        let flags = format!("{SMALL_FLAGS} {SMALLEST_FLAGS}");
-        from_source(shell, self.cargo_in(shell, "build", "mini", &flags), &SMALL_CORE)?
+        let flags = small::mini_flags(self.triple);
+        from_source(shell, self.cargo_in(shell, "build", "mini", &flags), &small::CORE)?
             .arg("--package=pmuscope-mini")
             .envs(tables.map(|folder| ("PMUSCOPE_TABLES", folder)))
             .run()?;
@@ -88,7 +72,7 @@ impl Target {
 
     /// Builds the full program. A ready-made `std` would add over a megabyte, mostly for unwinding.
     pub(crate) fn build_full(self, shell: &Shell) -> Result<PathBuf> {
-        from_source(shell, self.cargo_in(shell, "build", "dist", SMALL_FLAGS), &SMALL_STD)?
+        from_source(shell, self.cargo_in(shell, "build", "dist", &small::flags()), &small::STD)?
             .args(["--package=pmuscope", "--bin=pmuscope"])
             .run()?;
         Ok(self.output_directory().with_file_name("dist/pmuscope"))
