@@ -150,6 +150,8 @@ impl<'s, K: Kernel> Counters<'s, K> {
     /// Fills `snapshot` with the counts so far, by one system call for each group.
     ///
     /// Fails only if the snapshot's storage is too small.
+    #[expect(clippy::inline_always, reason = "each return after a system call is mispredicted")]
+    #[inline(always)]
     pub fn read(&mut self, snapshot: &mut Snapshot<'_>) -> Result<(), Error> {
         let cells = snapshot.reset(&self.lists.outcomes, self.phase)?;
         if self.phase.starts == 0 {

@@ -1,3 +1,5 @@
+#![expect(clippy::inline_always, reason = "each return after a system call is mispredicted")]
+
 use core::time::Duration;
 
 use pmuscope_core::{Aggregation, Counters, Kernel, Plan, ResultStorage, Results, Snapshot};
@@ -55,14 +57,14 @@ impl<'a, K: Kernel> Region<'a, K> {
     }
 
     /// Begins a lap that lasts until the guard is dropped. Neither end allocates.
-    #[inline]
+    #[inline(always)]
     pub fn enter(&mut self) -> Lap<'_, 'a, K> {
         self.start();
         Lap(self)
     }
 
     /// Begins a lap where a guard does not suit. During a lap it does nothing.
-    #[inline]
+    #[inline(always)]
     pub fn start(&mut self) {
         if !core::mem::replace(&mut self.is_started, true) {
             self.started_at = self.clock();
@@ -71,7 +73,7 @@ impl<'a, K: Kernel> Region<'a, K> {
     }
 
     /// Ends the lap, and adds it to the results. Between laps it does nothing.
-    #[inline]
+    #[inline(always)]
     pub fn stop(&mut self) {
         if !core::mem::take(&mut self.is_started) {
             return;
@@ -127,7 +129,7 @@ impl<'a, K: Kernel> Region<'a, K> {
 }
 
 impl<K: Kernel> Drop for Lap<'_, '_, K> {
-    #[inline]
+    #[inline(always)]
     fn drop(&mut self) {
         self.0.stop();
     }

@@ -72,7 +72,6 @@ impl Direct {
         }
     }
 
-    #[inline]
     fn read_registers(&self, leader: Descriptor, words: &mut [u64]) -> Option<usize> {
         let mapped = self.mapped.borrow();
         let mut members = mapped.iter().filter(|it| it.leader == leader);
@@ -114,7 +113,8 @@ impl Kernel for Direct {
         Ok(counter)
     }
 
-    #[inline]
+    #[expect(clippy::inline_always, reason = "each return after a system call is mispredicted")]
+    #[inline(always)]
     fn read(&self, leader: Descriptor, words: &mut [u64]) -> Result<usize, Errno> {
         if let Some(len) = self.read_registers(leader, words) {
             return Ok(len);
