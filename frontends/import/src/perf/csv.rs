@@ -168,7 +168,11 @@ fn take_cpus(fields: &mut Fields<'_, '_>, location: Location) -> u32 {
 fn take_value(fields: &mut Fields<'_, '_>) -> Option<(Result<f64, Missing>, Option<Grouped>)> {
     (fields.parse(thousands::split_ungrouped).map(|value| (Ok(value), None)))
         .or_else(|| fields.parse(placeholder).map(|reason| (Err(reason), None)))
-        .or_else(|| thousands::take_grouped(fields).map(|count| (Ok(count.value), Some(count))))
+        .or_else(|| {
+            let count =
+                thousands::take_grouped(fields).or_else(|| thousands::take_unquoted(fields))?;
+            Some((Ok(count.value), Some(count)))
+        })
         .or_else(|| fields.parse(number::split_plain).map(|value| (Ok(value), None)))
 }
 

@@ -13,6 +13,11 @@ pub(super) fn split_ungrouped(text: &str) -> Option<(f64, &str)> {
     })
 }
 
+/// Takes a count such as `1,234` that was typed without quotes, and so fills several fields.
+pub(super) fn take_unquoted(fields: &mut Fields<'_, '_>) -> Option<Grouped> {
+    fields.parse(number::grouped)
+}
+
 /// Takes the next field if it is a number with more than digits, which alone may be half of `1,5`.
 pub(super) fn take_grouped(fields: &mut Fields<'_, '_>) -> Option<Grouped> {
     let mut after = *fields;

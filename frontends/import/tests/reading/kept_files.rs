@@ -113,6 +113,15 @@ fn three_digits_after_a_mark_in_a_cell_are_settled_by_the_row_or_asked_about() {
 }
 
 #[test]
+fn thousands_typed_without_quotes_are_not_a_decimal_comma() {
+    assert_eq!(rows("1,234,,faults,9,100.00,,\n"), ["1234 faults"]);
+    assert_eq!(rows("1,234,567,,faults,9,100.00,,\n"), ["1234567 faults"]);
+    assert_eq!(rows("1,234.50,msec,task-clock,9,100.00,,\n"), ["1234.5 msec task-clock"]);
+    assert_eq!(rows("1,25,msec,task-clock,9,100,00,,\n"), ["1.25 msec task-clock"]);
+    assert!(error("1,234,msec,task-clock,9,100,00,,\n").to_string().contains("--decimal-mark"));
+}
+
+#[test]
 fn decimals_that_a_spreadsheet_took_for_thousands_are_refused() {
     for file in ["1.234.567;msec;task-clock;9;100.00;;\n", "1.000.123.456;CPU0;7;;cs;9;100.00;;\n"]
     {
