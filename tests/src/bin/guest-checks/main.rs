@@ -57,6 +57,8 @@ const CHECKS: &[(&str, fn())] = checks![
     direct::multiplexed_laps_scale_back,
     mini::known_loop_is_exact,
     mini::known_loop_is_exact_from_armv7,
+    mini::lists_what_the_full_program_does,
+    mini::both_builds_say_the_same,
     mini::takes_under_a_megabyte,
     doctor::root_has_six_counters_that_count_rightly,
     doctor::each_paranoid_level_forbids_one_thing_more,

@@ -2,7 +2,9 @@
 
 use std::process::Command;
 
-use crate::program::assert_counts_exactly;
+use serde_json::Value;
+
+use crate::program::{Printed, assert_counts_exactly};
 
 pub(crate) fn known_loop_is_exact() {
     assert_counts_exactly("pmuscope-mini");
@@ -10,6 +12,40 @@ pub(crate) fn known_loop_is_exact() {
 
 pub(crate) fn known_loop_is_exact_from_armv7() {
     assert_counts_exactly("pmuscope-mini-armv7");
+}
+
+/// They are compiled for size with settings that few other programs use.
+pub(crate) fn lists_what_the_full_program_does() {
+    let listed = |program| {
+        let rows = Printed::by_program(program, "list --format jsonl").rows;
+        let mut lines: Vec<_> = rows.iter().map(Value::to_string).collect();
+        lines.sort_unstable();
+        lines
+    };
+    let full = listed("pmuscope");
+    assert!(full.len() > 100, "{full:?}");
+    for program in ["pmuscope-mini", "pmuscope-mini-armv7"] {
+        let mini = listed(program);
+        let odd = mini.iter().zip(&full).find(|(mini, full)| mini != full);
+        assert_eq!((odd, mini.len()), (None, full.len()), "{program}");
+    }
+}
+
+pub(crate) fn both_builds_say_the_same() {
+    for (words, part) in [
+        ("list", "inst_retired"),
+        ("stat -e cycles:uz true", "unknown modifier"),
+        ("stat -e armv8_pmuv3/event=0x123456/ true", "at most 65535 (0xffff)"),
+        ("stat -M nothing true", "unknown metric"),
+        ("stat -C 4000 true", "CPU 4000 does not exist"),
+    ] {
+        let [wide, narrow] = ["pmuscope-mini", "pmuscope-mini-armv7"].map(|program| {
+            let output = Command::new(program).args(words.split(' ')).output().unwrap();
+            String::from_utf8([output.stdout, output.stderr].concat()).unwrap()
+        });
+        assert!(wide.contains(part), "{words}: {wide}");
+        assert_eq!(wide, narrow);
+    }
 }
 
 /// The measured command looks once intervals have been printed and saved, so all the code has run.
