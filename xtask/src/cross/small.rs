@@ -1,4 +1,4 @@
-//! The compiler's settings for the programs that are shipped. Each saves about 1% or more.
+//! The compiler's settings for the programs that are shipped.
 
 pub(super) const STD: [&str; 2] =
     ["-Zbuild-std=std,panic_abort", "-Zbuild-std-features=optimize_for_size"];
@@ -10,7 +10,7 @@ pub(super) const CORE: [&str; 2] =
 const FOR_ALL: &[&str] = &[
     // A panic aborts, so nothing unwinds.
     "-Cforce-unwind-tables=no",
-    // That also keeps the builder's paths out of the program.
+    // A panic names no source line, which also keeps the builder's paths out of the program.
     "-Zlocation-detail=none",
     // LLVM shares repeated instructions unasked only on Arm.
     "-Cllvm-args=-enable-machine-outliner=always",
