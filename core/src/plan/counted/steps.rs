@@ -203,9 +203,10 @@ impl Chooser<'_> {
         let side = sides.first().copied().filter(|_| agree).unwrap_or_default();
         let in_turns: Vec<_> = chosen.iter().copied().filter(|copy| copy.took_turns()).collect();
         // No group has an event twice. A recording names its groups, and needs no such sign.
-        let spans_groups = extent(&in_turns).filter(|_| !self.plan.places.is_empty()).is_some_and(
-            |(first, last)| self.repeats.range(first..=last).any(|(_, &earlier)| earlier >= first),
-        );
+        let spans_groups =
+            extent(&in_turns).filter(|_| self.plan.is_given()).is_some_and(|(first, last)| {
+                self.repeats.range(first..=last).any(|(_, &earlier)| earlier >= first)
+            });
         let is_shared =
             |copy: &&Candidate| self.plan.event(copy.position()).notes.has(Note::WholeSystem);
         let is_own = |copy: &&Candidate| {
