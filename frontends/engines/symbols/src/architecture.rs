@@ -1,4 +1,10 @@
-//! The instruction sets that can be unwound.
+//! The instruction sets that can be unwound, and their registers.
+
+/// The bound on DWARF's register numbers, for both architectures.
+pub(crate) const REGISTERS: usize = 33;
+
+/// The kernel's number for each of x86-64's registers, in DWARF's order. The last is `rip`.
+const X86_64_SAMPLED: [u32; 17] = [0, 3, 2, 1, 4, 5, 6, 7, 16, 17, 18, 19, 20, 21, 22, 23, 8];
 
 /// An instruction set whose stacks can be unwound.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -17,6 +23,68 @@ impl Architecture {
             "x86_64" | "amd64" => Some(Self::X86_64),
             "aarch64" | "arm64" => Some(Self::Aarch64),
             _ => None,
+        }
+    }
+
+    pub(crate) const fn roles(self) -> Roles {
+        match self {
+            Self::X86_64 => Roles { frame_pointer: 6, sp: 7, ip: 16, link: 16 },
+            Self::Aarch64 => Roles { frame_pointer: 29, sp: 31, ip: 32, link: 30 },
+        }
+    }
+}
+
+/// DWARF's numbers for the registers that have a part in calls.
+#[derive(Clone, Copy)]
+pub(crate) struct Roles {
+    pub(crate) frame_pointer: u16,
+    pub(crate) sp: u16,
+    pub(crate) ip: u16,
+    /// Where a call leaves its return address, or where rules say that it is restored to.
+    pub(crate) link: u16,
+}
+
+/// The user-mode registers that unwinding starts from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Registers {
+    pub(crate) architecture: Architecture,
+    values: [u64; REGISTERS],
+    /// A bit for each value.
+    known: u64,
+}
+
+impl Registers {
+    /// Reads the registers of a 64-bit task as the kernel writes them: one little-endian word for each
+    /// bit of the event's `sample_regs_user`. `None` without the stack and instruction pointers.
+    pub fn from_sample(architecture: Architecture, mask: u64, words: &[u8]) -> Option<Self> {
+        let (words, _) = words.as_chunks();
+        let sampled = |number: u32| {
+            let index = (mask & ((1 << number) - 1)).count_ones() as usize;
+            words.get(index).filter(|_| mask >> number & 1 == 1).copied().map(u64::from_le_bytes)
+        };
+        let roles = architecture.roles();
+        let mut registers = Self { architecture, values: [0; _], known: 0 };
+        for register in 0..=roles.ip {
+            let number = match architecture {
+                Architecture::X86_64 => X86_64_SAMPLED[usize::from(register)],
+                Architecture::Aarch64 => register.into(),
+            };
+            registers.set(register, sampled(number));
+        }
+        registers.get(roles.sp).and(registers.get(roles.ip)).and(Some(registers))
+    }
+
+    #[inline]
+    pub(crate) fn get(&self, register: u16) -> Option<u64> {
+        let value = *self.values.get(usize::from(register))?;
+        (self.known >> register & 1 == 1).then_some(value)
+    }
+
+    #[inline]
+    pub(crate) fn set(&mut self, register: u16, value: Option<u64>) {
+        if let Some(slot) = self.values.get_mut(usize::from(register)) {
+            *slot = value.unwrap_or(0);
+            self.known = self.known & !(1 << register) | u64::from(value.is_some()) << register;
         }
     }
 }

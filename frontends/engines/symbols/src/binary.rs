@@ -1,4 +1,4 @@
-//! One piece of code, and what is known of it.
+//! Looking up addresses in one program, library or kernel.
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
@@ -6,14 +6,16 @@ use std::path::Path;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::sync::{Arc, OnceLock};
 
+use crate::cfi::Rules;
 use crate::dwarf::Dwarf;
 use crate::elf::{self, Elf, Pointee};
+use crate::found::{Found, Placement};
+use crate::kernel::Kernels;
 use crate::source::Kind;
-use crate::symbolizer::Shared;
 use crate::table::Table;
-use crate::unwind::Rules;
 use crate::{
-    Architecture, Frame, MappedFile, Problem, ProblemKind, Source, Symbol, demangle, jit, vdso,
+    Architecture, Frame, MappedFile, Problem, ProblemKind, Search, Source, Symbol, demangle, jit,
+    vdso,
 };
 
 /// A program, a library, the kernel, a module or generated code. Threads can share it.
@@ -32,31 +34,11 @@ pub struct Binary {
     debug_frame: OnceLock<Option<Rules>>,
 }
 
-/// How a position becomes an address.
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Placement {
-    /// An address is an offset in the file, and is placed by the image's segments.
-    FileOffset,
-    /// An address is placed by adding this, with wrapping.
-    Moved(u64),
-}
-
-/// An ELF image, whose symbols are read when needed, or only a list of symbols.
+/// What all of a symbolizer's binaries use.
 #[derive(Debug)]
-pub(crate) struct Found {
-    image: Option<Elf>,
-    table: OnceLock<Arc<Table>>,
-    placement: Placement,
-}
-
-impl Found {
-    pub(crate) fn image(image: Elf, placement: Placement) -> Self {
-        Self { image: Some(image), table: OnceLock::new(), placement }
-    }
-
-    pub(crate) fn listed(table: Arc<Table>, placement: Placement) -> Self {
-        Self { image: None, table: table.into(), placement }
-    }
+pub(crate) struct Shared {
+    pub(crate) search: Search,
+    pub(crate) kernels: Kernels,
 }
 
 impl Binary {
@@ -152,7 +134,7 @@ impl Binary {
         }
     }
 
-    /// No other binary of this process has it. The first is 1.
+    /// A number that no other binary of this process has. The first is 1.
     #[inline]
     pub(crate) fn serial_number(&self) -> u32 {
         self.serial_number
@@ -162,7 +144,7 @@ impl Binary {
         self.eh_frame.get_or_init(|| Rules::eh_frame(self.image()?)).as_ref()
     }
 
-    /// Code that is built without unwinding tables has its rules here.
+    /// The rules of code that was built without unwinding tables.
     pub(crate) fn debug_frame(&self) -> Option<&Rules> {
         self.debug_frame
             .get_or_init(|| Rules::debug_frame(self.file_with(".debug_frame")?))

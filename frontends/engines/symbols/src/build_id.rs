@@ -8,8 +8,6 @@ use object::elf::{FileHeader32, FileHeader64, NT_GNU_BUILD_ID, PT_NOTE};
 use object::read::elf::{FileHeader, ProgramHeader};
 use object::{Endianness, ReadCache};
 
-use crate::vdso;
-
 /// A GNU build id, cut to the 20 bytes that the kernel and perf keep.
 ///
 /// Older recordings pad shorter ids with zeros, so trailing zeros make no difference to equality.
@@ -22,7 +20,7 @@ pub struct BuildId {
 impl BuildId {
     const MAX_LEN: usize = 20;
 
-    /// `None` if the bytes are all zero, which is how recordings say that there is no id.
+    /// The id with these bytes. `None` if all are zero, which is how recordings say that there is none.
     pub fn new(bytes: &[u8]) -> Option<Self> {
         let len = bytes.len().min(Self::MAX_LEN);
         let mut padded = [0; Self::MAX_LEN];
@@ -46,11 +44,6 @@ impl BuildId {
     /// The build id of a loaded module.
     pub fn of_module(name: &str) -> Option<Self> {
         Self::in_notes(&fs::read(format!("/sys/module/{name}/notes/.note.gnu.build-id")).ok()?)
-    }
-
-    /// The build id of the vdso which the running kernel gives to programs of this one's word size.
-    pub fn of_vdso() -> Option<Self> {
-        vdso::own()?.build_id()
     }
 
     /// The id itself.

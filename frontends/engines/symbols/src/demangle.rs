@@ -23,6 +23,32 @@ pub fn demangle(name: &str) -> Cow<'_, str> {
     }
 }
 
+/// Demangles as [`demangle`] does, but a C++ name keeps its parameters, its return type and the mark of
+/// a compiler's copy. It is spelled as by LLVM's demangler, and so by simpleperf.
+///
+/// ```
+/// use pmuscope_symbols::demangle_with_parameters;
+///
+/// assert_eq!(demangle_with_parameters("_ZN3geo5Point4moveEii.cold"), "geo::Point::move(int, int) (.cold)");
+/// assert_eq!(demangle_with_parameters("_Z1fI1AILm4EEEvv"), "void f<A<4ul>>()");
+/// assert_eq!(demangle_with_parameters("_ZZ1fvENKUliE0_clEi"), "f()::'lambda0'(int)::operator()(int) const");
+/// ```
+pub fn demangle_with_parameters(name: &str) -> Cow<'_, str> {
+    let (mangled, copy) = name.split_at(name.find('.').unwrap_or(name.len()));
+    let is_cpp = name.starts_with("_Z") && !is_rust(mangled);
+    let plain = is_cpp.then(|| cpp_demangle::Symbol::new(mangled).ok()?.demangle().ok());
+    let Some(plain) = plain.flatten() else { return demangle(name) };
+    let plain = space_function_types(&respell_lambdas(&with_suffixed_literals(&plain)));
+    // Twice, since the matches in `> > >` overlap.
+    let plain = plain.replace("> >", ">>").replace("> >", ">>");
+    if copy.is_empty() { plain } else { format!("{plain} ({copy})") }.into()
+}
+
+/// Whether a name has Rust's older mangling, which is C++'s with a hash as the last name.
+fn is_rust(mangled: &str) -> bool {
+    mangled.rsplit_once("17h").is_some_and(|(_, hash)| hash.len() == 17 && hash.ends_with('E'))
+}
+
 fn rust(name: &str) -> Option<String> {
     let has_hash = || name.starts_with("_ZN") && name.contains("17h");
     if !name.starts_with("_R") && !has_hash() {
@@ -46,7 +72,7 @@ fn cpp(name: &str) -> Option<String> {
     Some(with_suffixed_literals(&plain.replace(", >", ">")))
 }
 
-/// `array<int, (unsigned long)4>` becomes `array<int, 4ul>`, as it is in every other tool.
+/// Turns `array<int, (unsigned long)4>` into `array<int, 4ul>`, as it is in every other tool.
 fn with_suffixed_literals(name: &str) -> String {
     let mut pieces = name.split('(');
     let mut plain = pieces.next().unwrap_or_default().to_owned();
@@ -72,6 +98,39 @@ fn literal(text: &str) -> Option<[&str; 3]> {
     };
     let after = rest.trim_start_matches(|c: char| c == '-' || c.is_ascii_digit());
     (after.len() < rest.len()).then(|| [&rest[..rest.len() - after.len()], suffix, after])
+}
+
+/// Turns `{lambda(int)#1}` into `'lambda'(int)`, and `#2` into `'lambda0'`.
+fn respell_lambdas(name: &str) -> String {
+    let mut name = name.to_owned();
+    // The last one holds no other.
+    while let Some((before, rest)) = name.rsplit_once("{lambda")
+        && let Some((parameters, rest)) = rest.split_once('#')
+        && let Some((number, after)) = rest.split_once('}')
+    {
+        let number = number.parse::<u32>().ok().and_then(|it| Some(it.checked_sub(2)?.to_string()));
+        name = format!("{before}'lambda{}'{parameters}{after}", number.unwrap_or_default());
+    }
+    name
+}
+
+/// Turns `function<Result()>` into `function<Result ()>`.
+fn space_function_types(name: &str) -> String {
+    let (mut spaced, mut open) = (String::new(), Vec::new());
+    let mut characters = name.chars().peekable();
+    while let Some(character) = characters.next() {
+        if character == '(' {
+            open.push(spaced.len());
+        } else if character == ')'
+            && let Some(start) = open.pop()
+            && characters.peek() == Some(&'>')
+            && spaced[..start].ends_with(|it: char| it.is_alphanumeric() || matches!(it, '>' | '_'))
+        {
+            spaced.insert(start, ' ');
+        }
+        spaced.push(character);
+    }
+    spaced
 }
 
 #[cfg(test)]

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use crate::binary::Shared;
 use crate::kernel::Kernels;
 use crate::{Binary, Problem, Search, Source};
 
@@ -13,15 +14,8 @@ pub struct Symbolizer {
     binaries: Mutex<HashMap<Source, Arc<Binary>>>,
 }
 
-/// What all of a symbolizer's binaries use.
-#[derive(Debug)]
-pub(crate) struct Shared {
-    pub(crate) search: Search,
-    pub(crate) kernels: Kernels,
-}
-
 impl Symbolizer {
-    /// Opens nothing yet.
+    /// A symbolizer that finds its files by `search`. It opens none yet.
     pub fn new(search: Search) -> Self {
         let shared = Arc::new(Shared { search, kernels: Kernels::default() });
         Self { shared, binaries: Mutex::default() }

@@ -65,7 +65,7 @@ pub(crate) enum Extent {
 }
 
 impl Listed<'_> {
-    /// Among names for one address the least is shown, which is the one that perf shows.
+    /// The rank among names for one address. The least is shown, as in perf.
     fn preference(&self) -> impl Ord {
         let underscores = self.name.iter().take_while(|&&byte| byte == b'_').count();
         let is_unsized = matches!(self.extent, Extent::AtMostTo(_));

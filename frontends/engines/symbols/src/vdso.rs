@@ -20,8 +20,15 @@ pub(crate) fn find(search: &Search, id: Option<BuildId>) -> Result<Elf, Problem>
     Ok(vdso)
 }
 
-/// This process's.
-pub(crate) fn own() -> Option<Elf> {
+impl BuildId {
+    /// The build id of the vdso which the running kernel gives to programs of this one's word size.
+    pub fn of_vdso() -> Option<Self> {
+        own()?.build_id()
+    }
+}
+
+/// This process's vdso.
+fn own() -> Option<Elf> {
     let maps = fs::read("/proc/self/maps").ok()?;
     let maps = String::from_utf8_lossy(&maps);
     let line = maps.lines().find(|line| line.ends_with(NAME))?;

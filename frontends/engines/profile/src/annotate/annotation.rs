@@ -16,7 +16,7 @@ pub struct Annotation {
 }
 
 impl Annotation {
-    /// In the order of their addresses. There is at least one.
+    /// The instructions, by address. There is at least one.
     pub fn instructions(&self) -> &[Instruction] {
         &self.instructions
     }
@@ -26,7 +26,7 @@ impl Annotation {
         self.instructions.partition_point(|it| it.address <= address).checked_sub(1)
     }
 
-    /// The positions of those with samples: by their own, and then by those of their calls.
+    /// The positions of the sampled instructions: by their own, and then by those of their calls.
     pub fn hottest(&self) -> Vec<usize> {
         let weight = |at: usize| {
             (self.instructions[at].self_weight.period, self.instructions[at].calls.period)

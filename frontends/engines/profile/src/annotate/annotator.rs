@@ -9,7 +9,7 @@ use pmuscope_symbols::{Binary, MappedFile, Symbol};
 use crate::annotate::instruction::Share;
 use crate::annotate::{Annotation, Error, Instruction, decode, source};
 
-/// A larger symbol is not one function, and would take long to list.
+/// The most bytes that are listed. A larger symbol is not one function.
 const LONGEST_FUNCTION: u64 = 16 << 20;
 
 /// Makes [`Annotation`]s.
@@ -28,12 +28,12 @@ struct AddressWeight {
 }
 
 impl Annotator {
-    /// One that decodes x86 and arm64 itself, and looks for an `objdump` for the rest.
+    /// An annotator that decodes x86 and arm64 itself, and looks for an `objdump` for the rest.
     pub fn new() -> Self {
         Self::default()
     }
 
-    /// Has this program decode everything.
+    /// Decodes every architecture with this `objdump`.
     #[must_use]
     pub fn objdump(self, program: impl Into<PathBuf>) -> Self {
         Self { objdump: Some(program.into()), ..self }
@@ -45,8 +45,8 @@ impl Annotator {
         Self { omits_source: !is_wanted, ..self }
     }
 
-    /// A function with the view's samples. An inlined one is shown in the function that has the
-    /// hottest of them.
+    /// Annotates a function with the view's samples. An inlined one is shown in the function that has
+    /// the hottest of them.
     pub fn annotate(&self, view: &View<'_>, function: Function<'_>) -> Result<Annotation, Error> {
         let weights = address_weights(view, function);
         let (binary, file) = image_of(function)?;
@@ -72,8 +72,7 @@ impl Annotator {
         annotation.mark_jumps(&range);
         annotation.take(&weights, &range, function);
         if !self.omits_source {
-            source::add_lines(binary, &mut annotation.instructions);
-            annotation.note_lack_of_source();
+            annotation.add_source(binary);
         }
         if MappedFile::was_any_cut_short() {
             let cause = "a file was cut short while it was being read";
@@ -173,7 +172,13 @@ impl Annotation {
         }
     }
 
-    fn note_lack_of_source(&mut self) {
+    fn add_source(&mut self, binary: &Binary) {
+        let addresses: Vec<_> = self.instructions.iter().map(Instruction::address).collect();
+        for (instruction, line) in
+            self.instructions.iter_mut().zip(source::lines(binary, &addresses))
+        {
+            instruction.source = line;
+        }
         let mut lines = self.instructions.iter().filter_map(Instruction::source);
         let note = match lines.next() {
             None => {

@@ -20,7 +20,7 @@ impl Error {
         )
     }
 
-    /// What is wanted, and how to point at it.
+    /// The remedy.
     pub fn hint(&self) -> &str {
         &self.hint
     }

@@ -15,12 +15,12 @@ pub struct Instruction {
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Share {
     pub(crate) period: f64,
-    /// There is none without samples.
+    /// The percentage of the function's period, or `None` without samples.
     pub(crate) percent: Option<f64>,
 }
 
 impl Instruction {
-    /// In its file, as `objdump` shows it.
+    /// Its address in its file, as `objdump` shows it.
     pub fn address(&self) -> u64 {
         self.address
     }

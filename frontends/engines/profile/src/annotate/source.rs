@@ -6,9 +6,7 @@ use std::path::Path;
 
 use pmuscope_symbols::{Binary, MappedFile};
 
-use crate::annotate::Instruction;
-
-/// Generated code has very long lines.
+/// The most characters of a line that are shown. Generated code has very long lines.
 const LONGEST_LINE: usize = 400;
 
 /// A line of source. It prints as its place, and then its text if the file is on this machine.
@@ -21,17 +19,17 @@ pub struct SourceLine {
     inlined: Option<String>,
 }
 
-/// Gives a line to each instruction that starts one.
-pub(crate) fn add_lines(binary: &Binary, instructions: &mut [Instruction]) {
+/// The source line of each address, or `None` where it is that of the address before.
+pub(crate) fn lines(binary: &Binary, addresses: &[u64]) -> Vec<Option<SourceLine>> {
     let (mut files, mut last) = (HashMap::<String, Vec<String>>::new(), None);
-    for instruction in instructions {
-        let line = line_at(binary, instruction.address);
-        let Some(mut line) = line.filter(|line| last.as_ref() != Some(line)) else { continue };
+    let new_line = |&address| {
+        let mut line = line_at(binary, address).filter(|line| last.as_ref() != Some(line))?;
         last = Some(line.clone());
         let lines = files.entry(line.file.clone()).or_insert_with_key(|file| lines_of(file));
         line.text = (line.number as usize).checked_sub(1).and_then(|at| lines.get(at)).cloned();
-        instruction.source = Some(line);
-    }
+        Some(line)
+    };
+    addresses.iter().map(new_line).collect()
 }
 
 fn line_at(binary: &Binary, address: u64) -> Option<SourceLine> {

@@ -17,7 +17,7 @@ pub(super) struct Units {
     supplement: Option<DwarfSections<Reader>>,
     /// The ranges of code, in order, each with its unit. `None` unless all units are listed.
     ranges: Option<Vec<(Range<u64>, DebugInfoOffset)>>,
-    /// None for a unit that cannot stand alone.
+    /// The context of each unit so far, or `None` if it cannot stand alone.
     alone: HashMap<DebugInfoOffset, Option<Context<Reader>>>,
     whole: Option<gimli::Result<Context<Reader>>>,
 }
@@ -62,7 +62,7 @@ fn listed_ranges(sections: &DwarfSections<Reader>) -> Option<Vec<(Range<u64>, De
     (listed >= sections.debug_info.units().count()).then_some(ranges)
 }
 
-/// None if the unit refers to others, as it does after link-time optimization or `dwz`.
+/// A context for one unit. `None` if it refers to others, as after link-time optimization or `dwz`.
 fn alone(sections: &DwarfSections<Reader>, unit: DebugInfoOffset) -> Option<Context<Reader>> {
     let header = sections.debug_info.header_from_offset(unit).ok()?;
     let abbreviations = header.abbreviations(&sections.debug_abbrev).ok()?;

@@ -1,10 +1,10 @@
 //! An ELF file.
 
 mod plt;
-mod pointers;
 mod symbols;
 
 use std::borrow::Cow;
+use std::collections::{HashMap, HashSet};
 use std::ffi::OsStr;
 use std::io::Read;
 use std::ops::Range;
@@ -12,12 +12,13 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
 use lzma_rust2::XzReader;
-use object::{Object, ObjectSection, ObjectSegment, ObjectSymbol};
+use object::{
+    Object, ObjectSection, ObjectSegment, ObjectSymbol, ObjectSymbolTable, RelocationTarget,
+};
 
 use crate::mapped::Bytes;
 use crate::{Architecture, BuildId, MappedFile, Problem, ProblemKind};
 
-pub(crate) use pointers::Pointee;
 pub(crate) use symbols::table;
 
 const MAX_EMBEDDED_BYTES: u64 = 1 << 30;
@@ -28,6 +29,13 @@ struct Segment {
     offset: u64,
     address: u64,
     size: u64,
+}
+
+/// What a pointer in a file's data will point to once the file is loaded.
+pub(crate) enum Pointee {
+    Address(u64),
+    /// A symbol that another file may define, as the linker spells it.
+    Named(String),
 }
 
 #[derive(Debug)]
@@ -58,7 +66,7 @@ impl Elf {
         Ok(Self { path, bytes, segments, build_id })
     }
 
-    /// Reads the headers again, which is cheap, so that nothing need borrow from `bytes`.
+    /// The parsed headers. Reading them again is cheap, and so nothing need borrow from `bytes`.
     fn parsed(&self) -> Option<object::File<'_>> {
         object::File::parse(&*self.bytes).ok()
     }
@@ -137,6 +145,26 @@ impl Elf {
         Some(self.parsed()?.symbol_by_name(symbol)?.address())
     }
 
+    /// What the 64-bit pointers at `slots` point to.
+    pub(crate) fn pointees(&self, slots: &HashSet<u64>) -> HashMap<u64, Pointee> {
+        let stored = slots.iter().filter_map(|&slot| {
+            let bytes = self.bytes_at(&(slot..slot.checked_add(8)?))?;
+            Some((slot, Pointee::Address(u64::from_le_bytes(bytes.try_into().ok()?))))
+        });
+        let file = self.parsed();
+        let relocations =
+            file.iter().flat_map(|file| file.dynamic_relocations().into_iter().flatten());
+        let relocated =
+            relocations.filter(|(slot, _)| slots.contains(slot)).filter_map(|(slot, it)| {
+                let RelocationTarget::Symbol(index) = it.target() else {
+                    return Some((slot, Pointee::Address(it.addend().cast_unsigned())));
+                };
+                let symbol = file.as_ref()?.dynamic_symbol_table()?.symbol_by_index(index).ok()?;
+                Some((slot, Pointee::Named(symbol.name().ok()?.to_owned())))
+            });
+        stored.chain(relocated).collect()
+    }
+
     /// The name and the checksum of the separate debug file.
     pub(crate) fn debug_link(&self) -> Option<(&OsStr, u32)> {
         let (name, checksum) = self.parsed()?.gnu_debuglink().ok()??;
@@ -150,7 +178,7 @@ impl Elf {
         Self::new(self.path.clone(), bytes.into()).ok()
     }
 
-    /// What a debug link to this file holds.
+    /// The CRC by which a debug link identifies this file.
     pub(crate) fn checksum(&self) -> u32 {
         crc32fast::hash(&self.bytes)
     }

@@ -86,7 +86,7 @@ fn word(code: &[u8], offset: usize) -> Option<u32> {
     Some(u32::from_le_bytes(*code.get(offset..)?.first_chunk()?))
 }
 
-/// `jmp *slot(%rip)`, perhaps after `endbr64`, a `bnd` prefix or mold's `mov $index, %r11d`.
+/// Decodes `jmp *slot(%rip)`, perhaps after `endbr64`, a `bnd` prefix or mold's `mov $index, %r11d`.
 fn x86_64_slot(address: u64, code: &[u8]) -> Option<(u64, usize)> {
     let rest = code.strip_prefix(b"\xf3\x0f\x1e\xfa").unwrap_or(code);
     let rest = if rest.starts_with(b"\x41\xbb") { rest.get(6..)? } else { rest };
@@ -96,7 +96,7 @@ fn x86_64_slot(address: u64, code: &[u8]) -> Option<(u64, usize)> {
     Some((address.wrapping_add(len as u64).wrapping_add_signed(distance), len))
 }
 
-/// `adrp x16, page` and `ldr x17, [x16, offset]`, perhaps after `bti c`.
+/// Decodes `adrp x16, page` and `ldr x17, [x16, offset]`, perhaps after `bti c`.
 fn aarch64_slot(address: u64, code: &[u8]) -> Option<(u64, usize)> {
     let skipped = if word(code, 0)? == 0xd503_245f { 4 } else { 0 };
     let (adrp, ldr) = (word(code, skipped)?, word(code, skipped + 4)?);
@@ -108,7 +108,7 @@ fn aarch64_slot(address: u64, code: &[u8]) -> Option<(u64, usize)> {
     Some((page.wrapping_add(u64::from(ldr >> 10 & 0xfff) * 8), skipped + 8))
 }
 
-/// `auipc t3, high` and `ld t3, low(t3)`.
+/// Decodes `auipc t3, high` and `ld t3, low(t3)`.
 fn riscv_slot(address: u64, code: &[u8]) -> Option<(u64, usize)> {
     let (auipc, ld) = (word(code, 0)?, word(code, 4)?);
     let distance = i64::from((auipc & !0xfff).cast_signed()) + i64::from(ld.cast_signed() >> 20);
@@ -116,7 +116,7 @@ fn riscv_slot(address: u64, code: &[u8]) -> Option<(u64, usize)> {
     is_stub.then_some((address.wrapping_add_signed(distance), 8))
 }
 
-/// `add ip, pc, high`, `add ip, ip, middle` and `ldr pc, [ip, low]!`.
+/// Decodes `add ip, pc, high`, `add ip, ip, middle` and `ldr pc, [ip, low]!`.
 fn arm_slot(address: u64, code: &[u8]) -> Option<(u64, usize)> {
     let [high, middle, low] = [word(code, 0)?, word(code, 4)?, word(code, 8)?];
     let is_stub = [high >> 8, middle >> 8, low >> 12] == [0x00e2_8fc6, 0x00e2_8cca, 0x000e_5bcf];

@@ -7,7 +7,7 @@ use object::{
 use super::{Elf, plt};
 use crate::table::{Binding, Extent, Listed, Table};
 
-/// All that `image` and its debug file name, and its PLT entries.
+/// The symbols of `image` and of its debug file, and its PLT entries.
 pub(crate) fn table(image: &Elf, debug_file: Option<&Elf>) -> Table {
     let Some(image) = image.parsed() else { return Table::default() };
     let mut listed = Vec::new();

@@ -10,7 +10,7 @@ use crate::{Problem, ProblemKind};
 
 const LIMIT_MIB: u32 = 256;
 
-/// The list has no sizes. A symbol that nothing follows is taken to end within this many bytes.
+/// The most bytes that a symbol is taken to span, since the list has no sizes.
 const LONGEST_FUNCTION: u64 = 64 << 10;
 
 /// Where the kernel's code starts and ends. These lose to a function at the same address.

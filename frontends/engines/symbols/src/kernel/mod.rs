@@ -7,8 +7,8 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
-use crate::binary::{Found, Placement};
 use crate::elf::Elf;
+use crate::found::{Found, Placement};
 use crate::search::{check_build, open_build};
 use crate::{BuildId, Problem, ProblemKind, Search};
 use kallsyms::Kallsyms;
@@ -101,7 +101,7 @@ fn check_running(
     check_build(name, running, recorded)
 }
 
-/// `snd_pcm`, of `[snd_pcm]` or of `/lib/modules/6.1/snd-pcm.ko.xz`.
+/// A module's name: `snd_pcm` for `[snd_pcm]` or for `/lib/modules/6.1/snd-pcm.ko.xz`.
 fn module_name(path: &Path) -> String {
     let file = path.file_prefix().unwrap_or_default().to_string_lossy();
     file.trim_matches(['[', ']']).replace('-', "_")

@@ -1,4 +1,4 @@
-//! 64-bit Arm.
+//! Disassembling 64-bit Arm.
 
 use yaxpeax_arch::{Decoder, U8Reader};
 use yaxpeax_arm::armv8::a64::{InstDecoder, Opcode, Operand};
@@ -17,7 +17,7 @@ pub(super) fn instructions(code: &[u8], names: &Names<'_>) -> Vec<Instruction> {
     (names.function.start..).step_by(4).zip(code.chunks(4)).map(instruction).collect()
 }
 
-/// Its text, and where it jumps to.
+/// An instruction's text, and where it jumps to.
 fn decode(address: u64, bytes: &[u8], names: &Names<'_>) -> Option<(String, Option<u64>)> {
     let decoded = InstDecoder::default().decode(&mut U8Reader::new(bytes)).ok()?;
     let text = decoded.to_string();

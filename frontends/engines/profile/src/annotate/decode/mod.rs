@@ -1,4 +1,4 @@
-//! From a function's bytes to its instructions.
+//! Disassembling a function.
 
 mod arm64;
 mod objdump;
@@ -11,7 +11,7 @@ use pmuscope_symbols::Binary;
 
 use crate::annotate::{Error, Instruction};
 
-/// There is at least one. A jump's target may still be outside the function.
+/// The instructions in `range`, at least one. A jump's target may be outside it.
 pub(crate) fn instructions(
     binary: &Binary,
     file: &Path,

@@ -1,4 +1,4 @@
-//! Any other architecture, through GNU's or LLVM's `objdump`.
+//! Disassembling any other architecture, through GNU's or LLVM's `objdump`.
 
 use std::ops::Range;
 use std::path::{Path, PathBuf};
@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 use super::aligned;
 use crate::annotate::{Error, Instruction};
 
-/// Those of x86, Arm and POWER, RISC-V, and s390.
+/// The mnemonics of calls on x86, Arm and POWER, RISC-V, and s390.
 const CALLS: [&str; 7] = ["call", "callq", "bl", "blx", "jal", "bras", "brasl"];
 
 pub(super) fn instructions(

@@ -1,4 +1,4 @@
-//! x86, in the AT&T syntax that perf shows.
+//! Disassembling x86, in the AT&T syntax that perf shows.
 
 use iced_x86::{Decoder, DecoderOptions, Formatter, GasFormatter, Mnemonic, OpKind};
 

@@ -2,17 +2,28 @@
 
 use gimli::{Encoding, EndianSlice, EvaluationResult, Expression, Format, LittleEndian, Value};
 
-use super::{Ending, Registers};
-use crate::Architecture;
+use crate::{Architecture, Registers};
 
 /// The most operations of a DWARF expression, which may loop.
 const MAX_OPERATIONS: u32 = 256;
 
+/// Why unwinding stopped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Ending {
+    /// Unwinding reached the outermost frame.
+    Complete,
+    /// The stack is deeper than the sample's copy of it.
+    StackExhausted,
+    /// No rule led on to a caller.
+    Lost,
+}
+
 /// The copy of a stack.
 #[derive(Clone, Copy)]
-pub(super) struct Stack<'s> {
-    pub(super) start: u64,
-    pub(super) bytes: &'s [u8],
+pub(crate) struct Stack<'s> {
+    pub(crate) start: u64,
+    pub(crate) bytes: &'s [u8],
 }
 
 impl Stack<'_> {
@@ -42,25 +53,25 @@ pub(super) enum Recovery {
 
 /// One row of a function's call frame information. Registers that it does not list are unchanged.
 #[derive(Debug, PartialEq, Eq, Hash)]
-pub(super) struct Rule {
+pub(crate) struct Rule {
     pub(super) cfa: Formula,
     pub(super) registers: Vec<(u16, Recovery)>,
     /// The register that, once recovered, holds the caller's address.
     pub(super) return_register: u16,
     /// The "caller" made no call, but was interrupted by a signal.
-    pub(super) is_signal: bool,
+    pub(crate) is_signal: bool,
 }
 
 impl Rule {
     /// The rule of frame pointers, for code that has no rules, such as a JIT compiler's.
-    pub(super) fn frame_pointer(architecture: Architecture) -> Self {
+    pub(crate) fn frame_pointer(architecture: Architecture) -> Self {
         let roles = architecture.roles();
         let saved = [(roles.frame_pointer, -16), (roles.link, -8)];
         Self::saving(Formula::FromRegister(roles.frame_pointer, 16), saved, roles.link)
     }
 
     /// The rule for a stub, which has not touched the stack.
-    pub(super) fn stub(architecture: Architecture) -> Self {
+    pub(crate) fn stub(architecture: Architecture) -> Self {
         let roles = architecture.roles();
         let cfa = |offset| Formula::FromRegister(roles.sp, offset);
         match architecture {
@@ -71,7 +82,7 @@ impl Rule {
 
     /// The rule for `code`, if that is the call of `rt_sigreturn` to which a signal handler returns.
     /// Neither Arm's vdso nor musl has rules for it.
-    pub(super) fn signal_return<'c>(
+    pub(crate) fn signal_return<'c>(
         architecture: Architecture,
         code: impl Fn(u64) -> Option<&'c [u8]>,
     ) -> Option<Self> {
@@ -100,7 +111,7 @@ impl Rule {
 
     /// Turns a frame's registers into its caller's. Each formula reads the former, so the new values
     /// wait in `recovered`.
-    pub(super) fn apply(
+    pub(crate) fn apply(
         &self,
         own: &mut Registers,
         stack: Stack<'_>,

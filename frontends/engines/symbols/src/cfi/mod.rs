@@ -1,5 +1,7 @@
 //! A binary's call frame information.
 
+mod rule;
+
 use std::sync::OnceLock;
 
 use gimli::{
@@ -7,16 +9,18 @@ use gimli::{
     RegisterRule, UnwindContext, UnwindExpression, UnwindSection, Vendor,
 };
 
-use super::registers::REGISTERS;
-use super::rule::{Formula, Recovery, Rule};
+use crate::architecture::REGISTERS;
 use crate::elf::Elf;
 use crate::mapped::Bytes;
+pub use rule::Ending;
+use rule::{Formula, Recovery};
+pub(crate) use rule::{Rule, Stack};
 
 type Slice<'s> = EndianSlice<'s, LittleEndian>;
 
 const ADDRESS_BYTES: u8 = 8;
 
-/// Either `.eh_frame` or `.debug_frame`.
+/// The unwinding rules in `.eh_frame` or `.debug_frame`.
 #[derive(Debug)]
 pub(crate) struct Rules {
     bytes: Bytes,
@@ -24,7 +28,7 @@ pub(crate) struct Rules {
     bases: BaseAddresses,
     /// `.eh_frame_hdr`, the linker's index.
     header: Option<Bytes>,
-    /// Failing that: the address of each function, in order, and the offset of its entry.
+    /// Our own index, for want of that: each function's address, in order, and its entry's offset.
     index: OnceLock<Vec<(u64, usize)>>,
 }
 
@@ -46,7 +50,7 @@ impl Rules {
     }
 
     /// The rule in force at `address`.
-    pub(super) fn at(&self, address: u64, context: &mut UnwindContext<usize>) -> Option<Rule> {
+    pub(crate) fn at(&self, address: u64, context: &mut UnwindContext<usize>) -> Option<Rule> {
         // Arm adds an instruction for signed return addresses, whose code x86 does not use.
         if self.is_eh_frame {
             let mut section = EhFrame::new(&self.bytes, LittleEndian);
@@ -69,7 +73,7 @@ impl Rules {
         entry.checked_sub(header.eh_frame_ptr().direct().ok()?)?.try_into().ok()
     }
 
-    /// Finds an address's rule by an index of our own.
+    /// The same offset, by our own index.
     fn by_index<'s, S: UnwindSection<Slice<'s>>>(
         &self,
         section: &S,

@@ -1,0 +1,33 @@
+//! What the search for a binary gives.
+
+use std::sync::{Arc, OnceLock};
+
+use crate::elf::Elf;
+use crate::table::Table;
+
+/// How a position becomes an address.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Placement {
+    /// A position is an offset in the file, and is placed by the image's segments.
+    FileOffset,
+    /// A position is placed by adding this, with wrapping.
+    Moved(u64),
+}
+
+/// An ELF image, whose symbols are read when needed, or only a list of symbols.
+#[derive(Debug)]
+pub(crate) struct Found {
+    pub(crate) image: Option<Elf>,
+    pub(crate) table: OnceLock<Arc<Table>>,
+    pub(crate) placement: Placement,
+}
+
+impl Found {
+    pub(crate) fn image(image: Elf, placement: Placement) -> Self {
+        Self { image: Some(image), table: OnceLock::new(), placement }
+    }
+
+    pub(crate) fn listed(table: Arc<Table>, placement: Placement) -> Self {
+        Self { image: None, table: table.into(), placement }
+    }
+}
