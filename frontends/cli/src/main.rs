@@ -11,14 +11,12 @@ mod doctor;
 mod expr;
 mod list;
 mod measure;
-mod output;
 mod plan;
 mod record;
 mod report;
 mod screen;
 mod serve;
 mod stat;
-mod stderr;
 mod tables;
 mod topdown;
 mod verdict;
@@ -28,10 +26,9 @@ use std::process::ExitCode;
 use command_line::{Command, manuals};
 use plan::args::PlanCommand;
 use pmuscope_host::Failure;
-use stderr::report_failure;
 
 fn main() -> ExitCode {
-    ExitCode::from(run().unwrap_or_else(report_failure))
+    ExitCode::from(run().unwrap_or_else(Failure::report))
 }
 
 /// Returns the exit status.

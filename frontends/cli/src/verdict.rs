@@ -1,11 +1,10 @@
 //! Printing a comparison, and holding it to the user's limits.
 
 use pmuscope_compare::{CheckError, Comparison, Limit, Side};
+use pmuscope_host::output::Output;
 use pmuscope_host::{CANNOT_BE_DONE, Failure, Message, REGRESSION, WRONG_USAGE};
 
 use crate::args::{ComparisonFormat, LimitArgs};
-use crate::output::Output;
-use crate::stderr::Print;
 
 /// Returns the exit status.
 pub(crate) fn deliver(

@@ -2,7 +2,7 @@
 
 use core::fmt::{self, Display, Write};
 
-use crate::text::{each_piece, plain};
+use pmuscope_format::{each_piece, plain};
 
 pub(crate) struct Fields<'f> {
     out: &'f mut dyn Write,

@@ -2,8 +2,8 @@
 
 use core::fmt::{self, Write};
 
+use crate::line::Line;
 use crate::remark::Remark;
-use crate::text::Line;
 
 const MOST_FOOTNOTES: usize = 32;
 

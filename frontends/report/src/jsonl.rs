@@ -6,9 +6,9 @@ use core::time::Duration;
 use pmuscope_core::{
     EventInfo, Flag, Location, MetricInfo, Missing, Plan, PlannedCounter, Results, Row,
 };
+use pmuscope_format::JsonObject;
 
 use crate::Layout;
-use crate::json::Object;
 use crate::remark::reasons;
 
 pub(crate) const FLAGS: [(&str, Flag); 8] = [
@@ -26,10 +26,6 @@ pub(crate) const FLAGS: [(&str, Flag); 8] = [
 #[derive(Clone, Copy, Debug)]
 pub struct JsonLines;
 
-pub(crate) fn object<'o>(out: &'o mut dyn Write, kind: &str) -> Object<'o> {
-    Object::row(out, kind)
-}
-
 impl Layout for JsonLines {
     fn write(
         &mut self,
@@ -43,7 +39,7 @@ impl Layout for JsonLines {
     }
 
     fn write_note(&mut self, out: &mut dyn Write, note: &dyn Display) -> fmt::Result {
-        object(out, "note").text("text", note).end()
+        JsonObject::row(out, "note").text("text", note).end()
     }
 }
 
@@ -52,7 +48,9 @@ pub(crate) fn write_counts(
     results: &Results<'_>,
     time: Option<Duration>,
 ) -> fmt::Result {
-    results.counts().try_for_each(|count| add_all(&mut object(out, "count"), count, time).end())
+    results
+        .counts()
+        .try_for_each(|count| add_all(&mut JsonObject::row(out, "count"), count, time).end())
 }
 
 pub(crate) fn write_metric(
@@ -60,7 +58,7 @@ pub(crate) fn write_metric(
     metric: Row<'_>,
     time: Option<Duration>,
 ) -> fmt::Result {
-    add_all(&mut object(out, "metric"), metric, time)
+    add_all(&mut JsonObject::row(out, "metric"), metric, time)
         .bare_or_null("over_threshold", metric.over_threshold())
         .end()
 }
@@ -71,25 +69,25 @@ pub(crate) fn write_timers(
     time: Option<Duration>,
 ) -> fmt::Result {
     let mut timers = results.timers().into_iter().filter(|timer| timer.value().is_ok());
-    timers.try_for_each(|timer| add_all(&mut object(out, "timer"), timer, time).end())
+    timers.try_for_each(|timer| add_all(&mut JsonObject::row(out, "timer"), timer, time).end())
 }
 
 fn add_all<'a, 'o>(
-    object: &'a mut Object<'o>,
+    object: &'a mut JsonObject<'o>,
     row: Row<'_>,
     time: Option<Duration>,
-) -> &'a mut Object<'o> {
+) -> &'a mut JsonObject<'o> {
     add_row(add_place(object, row, row.location(), time), row, row.stddev())
         .text("trust", row.trust())
         .texts("notes", || reasons(row))
 }
 
 pub(crate) fn add_place<'a, 'o>(
-    object: &'a mut Object<'o>,
+    object: &'a mut JsonObject<'o>,
     row: Row<'_>,
     location: Location,
     time: Option<Duration>,
-) -> &'a mut Object<'o> {
+) -> &'a mut JsonObject<'o> {
     object.text("name", row.name()).text_or_null("pmu", row.pmu()).text("location", location);
     if let Some(cgroup) = row.cgroup() {
         object.text("cgroup", cgroup);
@@ -98,10 +96,10 @@ pub(crate) fn add_place<'a, 'o>(
 }
 
 pub(crate) fn add_row<'a, 'o>(
-    object: &'a mut Object<'o>,
+    object: &'a mut JsonObject<'o>,
     row: Row<'_>,
     stddev: Option<f64>,
-) -> &'a mut Object<'o> {
+) -> &'a mut JsonObject<'o> {
     object
         .number("value", row.value().ok())
         .text_or_null("unit", filled(row.unit()))
@@ -119,10 +117,10 @@ impl JsonLines {
     pub fn write_plan(self, out: &mut dyn Write, plan: &Plan<'_>) -> fmt::Result {
         plan.counters().try_for_each(|counter| write_counter(out, counter))?;
         for (name, reason) in plan.unavailable() {
-            object(out, "unavailable").text("name", name).text("reason", reason).end()?;
+            JsonObject::row(out, "unavailable").text("name", name).text("reason", reason).end()?;
         }
         plan.metrics().try_for_each(|(name, pmu)| {
-            object(out, "planned_metric").text("name", name).text_or_null("pmu", pmu).end()
+            JsonObject::row(out, "planned_metric").text("name", name).text_or_null("pmu", pmu).end()
         })
     }
 
@@ -134,7 +132,7 @@ impl JsonLines {
         description: Option<&str>,
         refusal: Option<Missing>,
     ) -> fmt::Result {
-        object(out, "event")
+        JsonObject::row(out, "event")
             .text("name", event.name())
             .text("pmu", event.pmu())
             .texts("aliases", || event.aliases())
@@ -154,7 +152,7 @@ impl JsonLines {
         name: &str,
         refusal: Option<Missing>,
     ) -> fmt::Result {
-        object(out, "event")
+        JsonObject::row(out, "event")
             .text("name", name)
             .text("pmu", "tracepoint")
             .bare("aliases", "[]")
@@ -171,7 +169,7 @@ impl JsonLines {
         description: Option<&str>,
         refusal: Option<Missing>,
     ) -> fmt::Result {
-        object(out, "definition")
+        JsonObject::row(out, "definition")
             .text("name", metric.name())
             .text_or_null("pmu", metric.pmu())
             .texts("groups", || metric.groups())
@@ -188,12 +186,12 @@ impl JsonLines {
 
     /// Writes a `group` of metrics.
     pub fn write_group(self, out: &mut dyn Write, name: &str, metrics: &[&str]) -> fmt::Result {
-        object(out, "group").text("name", name).texts("metrics", || metrics.iter()).end()
+        JsonObject::row(out, "group").text("name", name).texts("metrics", || metrics.iter()).end()
     }
 }
 
 fn write_counter(out: &mut dyn Write, counter: PlannedCounter<'_>) -> fmt::Result {
-    let (object, attr) = (&mut object(out, "counter"), counter.attr());
+    let (object, attr) = (&mut JsonObject::row(out, "counter"), counter.attr());
     object.text("name", counter.name()).text("pmu", counter.pmu()).bare("type", attr.pmu_type());
     let configs = [attr.config(), attr.config1(), attr.config2(), attr.config3()];
     for (key, config) in ["config", "config1", "config2", "config3"].into_iter().zip(configs) {

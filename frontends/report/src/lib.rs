@@ -1,4 +1,11 @@
-//! Writers for counts, plans and catalogs. They need neither `std` nor an allocator.
+//! The writers of pmuscope's results. Those of counts, plans and catalogs need neither `std` nor an
+//! allocator. Features add the others:
+//!
+//! | Feature | Adds |
+//! | --- | --- |
+//! | `alloc` | toplev's layouts, the top-down page, and the layout of flame graphs |
+//! | `profiles` | The module `profile`: every format of a profile and of an annotation. It needs `std` |
+//! | `commands` | The module `commands`: what `stat`, `topdown`, `list` and the like print |
 //!
 //! Each layout of counts is a [`Layout`], and writes to any [`core::fmt::Write`]:
 //!
@@ -20,7 +27,7 @@
 //!
 //! Names come from users and from files, so every writer keeps them as plain text.
 
-#![no_std]
+#![cfg_attr(not(feature = "profiles"), no_std)]
 #![forbid(unsafe_code)]
 
 #[cfg(feature = "alloc")]
@@ -28,18 +35,21 @@ extern crate alloc;
 #[cfg(test)]
 extern crate std;
 
+#[cfg(feature = "commands")]
+pub mod commands;
 mod fields;
+#[cfg(feature = "alloc")]
+mod flame_layout;
 mod footnotes;
-mod json;
 mod jsonl;
-mod label;
+mod line;
 mod listing;
-mod number;
 mod perf;
 mod plan;
+#[cfg(feature = "profiles")]
+pub mod profile;
 mod remark;
 mod table;
-mod text;
 mod topdown;
 #[cfg(feature = "alloc")]
 pub mod toplev;
@@ -48,17 +58,18 @@ mod wide;
 use core::fmt;
 use core::time::Duration;
 
-pub use json::Object as JsonObject;
+#[cfg(feature = "alloc")]
+pub use flame_layout::{FlameBox, FlameLayout};
 pub use jsonl::JsonLines;
-pub use label::{counter_label, label};
 pub use listing::{Detail, Listing};
-pub use number::{grouped, precise, whole};
 pub use perf::{PerfCsv, PerfJson};
 pub use plan::write_plan;
 use pmuscope_core::Results;
+pub use pmuscope_format::{
+    JsonObject, counted, counter_label, grouped, label, plain, precise, whole,
+};
 pub use remark::placeholder;
 pub use table::Table;
-pub use text::plain;
 #[cfg(feature = "alloc")]
 pub use topdown::Page;
 pub use topdown::{Tree, TreeOptions, conclusion};

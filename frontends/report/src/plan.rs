@@ -1,9 +1,10 @@
 use core::fmt::{self, Display, Write};
 
 use pmuscope_core::{Plan, PlannedCounter};
+use pmuscope_format::{plain, width};
 
 use crate::jsonl::FLAGS;
-use crate::text::{Line, plain, width};
+use crate::line::Line;
 
 const TITLES: [&str; 7] = ["GROUP", "EVENT", "PMU", "TYPE", "CONFIG", "CPUS", "SETTINGS"];
 

@@ -3,8 +3,7 @@
 use core::fmt::{self, Display};
 
 use pmuscope_core::{Missing, Node, Note, Row};
-
-use crate::text::optional;
+use pmuscope_format::optional;
 
 /// A reason that many rows may share.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

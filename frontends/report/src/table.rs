@@ -4,13 +4,12 @@ use core::fmt::{self, Display, Write};
 use core::time::Duration;
 
 use pmuscope_core::{Location, Results, Row, Trust};
+use pmuscope_format::{full_name, grouped, optional, plain, precise, whole, width};
 
 use crate::Layout;
 use crate::footnotes::Footnotes;
-use crate::label::full_name;
-use crate::number::{grouped, precise, whole};
+use crate::line::Line;
 use crate::remark::{Remark, placeholder};
-use crate::text::{Line, optional, plain, width};
 
 const LEAST_VALUE_WIDTH: usize = 18;
 const TIME_WIDTH: usize = 10;

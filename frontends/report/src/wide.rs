@@ -4,12 +4,10 @@ use core::fmt::{self, Display, Write};
 use core::time::Duration;
 
 use pmuscope_core::{Results, Row};
+use pmuscope_format::{exact, full_name, optional, plain};
 
 use crate::Layout;
 use crate::fields::Fields;
-use crate::label::full_name;
-use crate::number::exact;
-use crate::text::{optional, plain};
 
 /// More than there are default events and metrics. Past it, a column is only empty.
 const MOST_LEFT_OUT: usize = 128;

@@ -4,7 +4,8 @@ use std::io::Cursor;
 use std::time::Duration;
 
 use pmuscope_core::{Aggregation, Counters, Plan, Results, Snapshot, Target};
-use pmuscope_profile::{FlameGraph, Query, Reader, Report, Trees, View};
+use pmuscope_profile::{Query, Reader, Trees, View};
+use pmuscope_report::profile::{FlameGraph, Report};
 use pmuscope_report::{JsonLines, Layout};
 use pmuscope_tests::Sim;
 
@@ -34,7 +35,8 @@ pub fn report(input: &[u8]) {
     let query = Query::new().children(input.len().is_multiple_of(2));
     let views: Vec<_> =
         (0..profile.events().len()).filter_map(|it| View::new(&profile, it, &query).ok()).collect();
-    let report = Report::new(&views).trees(Some(Trees::default())).samples(true).periods(true);
+    let trees = Some(Trees::default());
+    let report = Report { trees, shows_samples: true, shows_periods: true, ..Report::new(&views) };
     let out = &mut String::new();
     report.write_text(out).unwrap();
     assert!(!out.contains(|it: char| it.is_control() && it != '\n'));

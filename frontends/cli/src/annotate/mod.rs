@@ -4,24 +4,23 @@ pub(crate) mod args;
 
 use std::collections::HashSet;
 
+use pmuscope_host::output::{Destination, Output, Readers};
 use pmuscope_host::{CANNOT_BE_DONE, Failure, Message, shortened};
 use pmuscope_profile::annotate::{Annotation, Annotator, Error};
 use pmuscope_profile::{Entry, Function, Key, Query, Trees, View};
+use pmuscope_report::profile::annotation::{write_jsonl, write_text};
 use pmuscope_tui::{ProfileBrowser, ProfileOptions};
 
 use self::args::AnnotateArgs;
 use crate::args::Format;
-use crate::output::{Destination, Output, Readers};
 use crate::report::{events, input, settings};
 use crate::screen;
-use crate::stderr::Print;
 
 /// Returns the exit status.
 pub(crate) fn run(args: &AnnotateArgs) -> Result<u8, Failure> {
     let is_interactive =
         args.screen.wants_browser(args.format.is_some(), args.output.as_deref())?;
-    let destination =
-        Destination::named(args.output.as_deref(), false).unwrap_or(Destination::StandardOutput);
+    let destination = Destination::or_standard_output(args.output.as_deref());
     let path = input::chosen(args.input.clone());
     destination.spare(args.symbols.kallsyms.iter().chain([&path]))?;
     let name = input::name(&path);
@@ -57,10 +56,10 @@ pub(crate) fn run(args: &AnnotateArgs) -> Result<u8, Failure> {
         annotations.iter().enumerate().try_for_each(|(at, annotation)| {
             match args.format.unwrap_or_default() {
                 Format::Text if at > 0 => {
-                    out.write_str("\n").and_then(|()| annotation.write_text(out))
+                    out.write_str("\n").and_then(|()| write_text(annotation, out))
                 }
-                Format::Text => annotation.write_text(out),
-                Format::Jsonl => annotation.write_jsonl(out),
+                Format::Text => write_text(annotation, out),
+                Format::Jsonl => write_jsonl(annotation, out),
             }
         })
     })?;

@@ -5,9 +5,9 @@ use std::path::PathBuf;
 use clap::builder::NonEmptyStringValueParser;
 use clap::{Args, ValueEnum};
 use pmuscope_core::Aggregation;
+use pmuscope_host::output::Destination;
 
 use super::ComparisonFormat;
-use crate::output::Destination;
 
 #[derive(Debug, Args)]
 #[command(next_help_heading = "Output")]

@@ -14,7 +14,6 @@ use std::path::PathBuf;
 use clap::{Args, ValueEnum};
 use pmuscope_host::{HostOptions, Message};
 
-use crate::stderr::Print;
 pub(crate) use file::FileArgs;
 pub(crate) use layout::{LayoutArgs, RowArgs, StatFormat};
 pub(crate) use limits::{ComparisonFormat, LimitArgs};

@@ -5,14 +5,13 @@ use std::fs::File;
 use std::io::{self, Seek};
 
 use pmuscope_core::{Clock, Errno, ErrorKind};
+use pmuscope_host::output::{Destination, Output, Readers};
 use pmuscope_host::{Failure, Host, Message, user_processes};
 use pmuscope_sys::{Watch, raise_descriptor_limit};
 use pmuscope_tui::{Subject, System};
 
 use super::args::BrowseArgs;
 use super::command::Command;
-use crate::output::{Destination, Output, Readers};
-use crate::stderr::Print;
 
 pub(super) struct ThisSystem {
     command: Option<Command>,

@@ -16,7 +16,7 @@ pub(crate) fn run(folder: &Path) -> Result<(), Failure> {
 }
 
 fn write(folder: &Path) -> io::Result<()> {
-    let folder = crate::output::resolve(folder)?;
+    let folder = pmuscope_host::output::resolve(folder)?;
     let [pages, completions] = ["man", "completions"].map(|name| folder.join(name));
     [&pages, &completions].into_iter().try_for_each(fs::create_dir_all)?;
     clap_mangen::generate_to(Cli::command(), pages)?;

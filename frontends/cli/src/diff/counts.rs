@@ -5,12 +5,11 @@ use std::time::Duration;
 
 use pmuscope_compare::Side;
 use pmuscope_core::{Aggregation, Plan};
+use pmuscope_host::output::{Destination, Output, Readers};
 use pmuscope_host::{Extent, Failure, Host, Import, Message, ResultSet, ResultSink, Writer};
 
 use super::Source;
 use super::args::DiffArgs;
-use crate::output::{Destination, Output, Readers};
-use crate::stderr::Print;
 use crate::verdict;
 
 /// Keeps the total of a file.

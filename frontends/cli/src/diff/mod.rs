@@ -7,13 +7,12 @@ mod source;
 
 use std::path::Path;
 
-use source::Source;
-
-use self::args::DiffArgs;
+use pmuscope_host::output::Destination;
 use pmuscope_host::{CANNOT_BE_DONE, Failure, Message};
 
-use crate::output::Destination;
+use self::args::DiffArgs;
 use crate::report;
+use source::Source;
 
 /// Returns the exit status.
 pub(crate) fn run(args: &DiffArgs) -> Result<u8, Failure> {
@@ -22,8 +21,7 @@ pub(crate) fn run(args: &DiffArgs) -> Result<u8, Failure> {
     if every_path().filter(|&path| path == Path::new("-")).count() > 1 {
         return Err(Failure::usage("only one of the files can come from standard input"));
     }
-    let destination =
-        Destination::named(args.output.as_deref(), false).unwrap_or(Destination::StandardOutput);
+    let destination = Destination::or_standard_output(args.output.as_deref());
     let others = args.catalog.metrics_files.iter().chain(&args.profiles.symbols.kallsyms);
     destination.spare(every_path().chain(others))?;
     let sources = every_path().map(|path| Source::open(path)).collect::<Result<Vec<_>, _>>()?;

@@ -1,13 +1,13 @@
 //! Comparing one event of profiles.
 
 use pmuscope_compare::{Comparison, Sampled};
+use pmuscope_host::output::{Destination, Output, Readers};
 use pmuscope_host::{CANNOT_BE_DONE, Failure, Message, listed};
-use pmuscope_profile::{FlameGraph, FunctionWeight, Key, Profile, Query, View};
+use pmuscope_profile::{FunctionWeight, Key, Profile, Query, View};
+use pmuscope_report::profile::FlameGraph;
 use pmuscope_report::{grouped, precise};
 
 use super::args::DiffArgs;
-use crate::output::{Destination, Output, Readers};
-use crate::stderr::Print;
 use crate::{report, verdict};
 
 const USUAL_LIMIT: f64 = 0.1;
@@ -62,11 +62,13 @@ pub(super) fn compare(
     let objection = verdict::objection(&comparison, &args.limits);
     let suspicions = lacks.iter().flatten().map(|lack| format!("suspect: {lack}"));
     let remarks: Vec<_> = objection.into_iter().chain(suspicions).chain(advice).collect();
-    let remarks = remarks.join("\n");
-    let graph = FlameGraph::new(&names[1], &views[1])
-        .since(&names[0], &views[0], compares_shares)
-        .remark(Some(&remarks))
-        .threshold(flags.percent_limit);
+    let graph = FlameGraph {
+        baseline: Some((&names[0], &views[0])),
+        compares_shares,
+        threshold: flags.percent_limit,
+        remarks: &remarks,
+        ..FlameGraph::new(&names[1], &views[1])
+    };
     output.emit(|out| graph.write_svg(out)).or_else(Failure::unless_closed_pipe)?;
     verdict::judge(&comparison, &args.limits)
 }

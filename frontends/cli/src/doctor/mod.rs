@@ -2,13 +2,13 @@
 
 pub(crate) mod args;
 
-use self::args::DoctorArgs;
 use pmuscope_host::doctor::{Checkup, Live, Verification, save};
+use pmuscope_host::output::{Destination, Output, resolve};
 use pmuscope_host::{CANNOT_BE_DONE, Failure, Host, Message, Origin};
+use pmuscope_report::commands::doctor;
 
+use self::args::DoctorArgs;
 use crate::args::Format;
-use crate::output::{Destination, Output, resolve};
-use crate::stderr::Print;
 
 /// Returns the exit status. Finding faults is the job done; only wrong counts are a failure.
 pub(crate) fn run(args: &DoctorArgs) -> Result<u8, Failure> {
@@ -31,12 +31,14 @@ pub(crate) fn run(args: &DoctorArgs) -> Result<u8, Failure> {
     }
     let written = Output::named(path)?.emit(|out| match args.results.format {
         Format::Text => {
-            checkup.write_text(out)?;
-            verification.iter().try_for_each(|it| writeln!(out).and_then(|()| it.write_text(out)))
+            doctor::write_text(&checkup, out)?;
+            verification.iter().try_for_each(|it| {
+                writeln!(out).and_then(|()| doctor::write_verification_text(it, out))
+            })
         }
         Format::Jsonl => {
-            checkup.write_jsonl(out)?;
-            verification.iter().try_for_each(|it| it.write_jsonl(out))
+            doctor::write_jsonl(&checkup, out)?;
+            verification.iter().try_for_each(|it| doctor::write_verification_jsonl(it, out))
         }
     });
     written.or_else(Failure::unless_closed_pipe)?;

@@ -1,11 +1,11 @@
 //! `expr check`: what is wrong with metric files.
 
+use pmuscope_host::output::Output;
 use pmuscope_host::{Failure, Host, Validator};
-use pmuscope_report::{JsonLines, Layout, plain};
+use pmuscope_report::{JsonLines, JsonObject, Layout, plain};
 
 use super::args::CheckArgs;
 use crate::args::Format;
-use crate::output::{Output, write_json};
 
 pub(super) fn run(args: &CheckArgs) -> Result<(), Failure> {
     let host = Host::without_user_metrics(args.catalog.options())?;
@@ -23,7 +23,11 @@ pub(super) fn run(args: &CheckArgs) -> Result<(), Failure> {
         Output::named(args.results.output.as_deref())?.emit(|out| match args.results.format {
             Format::Jsonl => {
                 assumptions.try_for_each(|note| JsonLines.write_note(out, &note))?;
-                validator.findings().try_for_each(|finding| write_json(out, finding))
+                validator.findings().try_for_each(|finding| {
+                    let mut row = JsonObject::row(out, "problem");
+                    finding.add_to(&mut row);
+                    row.end()
+                })
             }
             Format::Text => {
                 assumptions.try_for_each(|note| writeln!(out, "Note: {note}.\n"))?;

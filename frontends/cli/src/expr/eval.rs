@@ -4,24 +4,15 @@ use std::collections::HashMap;
 
 use pmuscope_core::{Calculation, Error, MetricDefinition, MetricInfo, Scope};
 use pmuscope_expr::{Symbol, evaluate};
+use pmuscope_host::output::Output;
 use pmuscope_host::{
     Failure, Host, Message, WRONG_USAGE, in_formula, leak, symbols_in, syntax_error,
 };
-use pmuscope_report::{JsonLines, Layout, plain};
-use serde::Serialize;
+use pmuscope_report::{JsonLines, JsonObject, Layout, plain};
 
 use super::args::EvalArgs;
 use super::chosen_pmus;
 use crate::args::Format;
-use crate::output::{Output, write_json};
-use crate::stderr::Print;
-
-#[derive(Serialize)]
-#[serde(tag = "kind", rename = "value")]
-struct Row<'a> {
-    value: Option<f64>,
-    missing: Option<&'a String>,
-}
 
 pub(super) fn run(args: &EvalArgs) -> Result<(), Failure> {
     let text: &str = args.formula.text.clone().leak();
@@ -41,7 +32,10 @@ pub(super) fn run(args: &EvalArgs) -> Result<(), Failure> {
         (Format::Text, Err(reason)) => writeln!(out, "missing: {}", plain(reason)),
         (Format::Jsonl, _) => {
             assumptions.try_for_each(|note| JsonLines.write_note(out, &note))?;
-            write_json(out, &Row { value: value.clone().ok(), missing: value.as_ref().err() })
+            JsonObject::row(out, "value")
+                .float("value", value.clone().ok())
+                .text_or_null("missing", value.as_ref().err())
+                .end()
         }
     })?;
     assumptions.for_each(|note| Message::new(note).print());

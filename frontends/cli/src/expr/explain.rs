@@ -4,14 +4,14 @@ use std::collections::HashSet;
 use std::fmt::{self, Write};
 
 use pmuscope_core::MetricInfo;
+use pmuscope_host::output::Output;
 use pmuscope_host::{Failure, Host, Interpreter, Message, WRONG_USAGE, shortened, suggest_metric};
-use pmuscope_report::{JsonLines, Layout, plain};
+use pmuscope_report::{JsonLines, JsonObject, Layout, plain};
 
 use super::args::ExplainArgs;
 use super::chosen_pmus;
 use super::outline::{Node, Role, outline};
 use crate::args::Format;
-use crate::output::{Output, write_json};
 
 pub(super) fn run(args: &ExplainArgs) -> Result<(), Failure> {
     let (host, lists) = Host::for_metrics(args.catalog.options(), &args.metrics)?;
@@ -25,7 +25,7 @@ pub(super) fn run(args: &ExplainArgs) -> Result<(), Failure> {
     Output::named(args.results.output.as_deref())?.emit(|out| match args.results.format {
         Format::Jsonl => {
             assumptions.try_for_each(|note| JsonLines.write_note(out, &note))?;
-            trees.flat_map(|(_, nodes)| nodes).try_for_each(|node| write_json(out, &node))
+            trees.flat_map(|(_, nodes)| nodes).try_for_each(|node| write_node(out, &node))
         }
         Format::Text => {
             assumptions.try_for_each(|note| writeln!(out, "Note: {note}.\n"))?;
@@ -57,6 +57,25 @@ fn find(name: &str, pmu: Option<&str>, host: &Host) -> Result<Vec<MetricInfo<'st
         )));
     }
     Ok(metrics)
+}
+
+fn write_node(out: &mut dyn Write, node: &Node) -> fmt::Result {
+    let role = match node.role {
+        Role::Metric => "metric",
+        Role::Event => "event",
+        Role::Constant => "constant",
+        Role::Unknown => "unknown",
+    };
+    JsonObject::row(out, "node")
+        .text("name", &node.name)
+        .text("pmu", node.pmu)
+        .bare("depth", node.depth)
+        .text("role", role)
+        .text_or_null("formula", node.formula)
+        .float("value", node.value)
+        .bare("needed", node.needed)
+        .text_or_null("problem", node.problem.as_ref())
+        .end()
 }
 
 fn write_tree(out: &mut dyn Write, nodes: &[Node]) -> fmt::Result {

@@ -4,10 +4,8 @@ use std::collections::HashSet;
 
 use pmuscope_core::{Meaning, MetricInfo};
 use pmuscope_host::{Interpreter, Mention};
-use serde::Serialize;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Role {
     Metric,
     Event,
@@ -16,8 +14,7 @@ pub(super) enum Role {
     Unknown,
 }
 
-#[derive(Debug, Serialize)]
-#[serde(tag = "kind", rename = "node")]
+#[derive(Debug)]
 pub(super) struct Node {
     pub(super) name: String,
     pub(super) pmu: &'static str,
@@ -30,7 +27,6 @@ pub(super) struct Node {
     pub(super) needed: bool,
     pub(super) problem: Option<String>,
     /// Whether it is its parent's last part.
-    #[serde(skip)]
     pub(super) is_last: bool,
 }
 

@@ -1,18 +1,12 @@
 //! `expr fmt`, `expr simplify` and `expr python`.
 
 use pmuscope_expr::{Expr, PrintError};
+use pmuscope_host::output::Output;
 use pmuscope_host::{Failure, syntax_error};
-use serde::Serialize;
+use pmuscope_report::JsonObject;
 
 use super::args::FormulaArgs;
 use crate::args::Format;
-use crate::output::{Output, write_json};
-
-#[derive(Serialize)]
-#[serde(tag = "kind", rename = "formula")]
-struct Row {
-    text: String,
-}
 
 pub(super) fn run(
     args: &FormulaArgs,
@@ -22,6 +16,6 @@ pub(super) fn run(
     let text = print(formula).map_err(Failure::cannot)?;
     Output::named(args.results.output.as_deref())?.emit(|out| match args.results.format {
         Format::Text => writeln!(out, "{text}"),
-        Format::Jsonl => write_json(out, &Row { text }),
+        Format::Jsonl => JsonObject::row(out, "formula").text("text", text).end(),
     })
 }

@@ -1,5 +1,6 @@
 //! `expr promql`: a metric as a query over what `serve` exports.
 
+use pmuscope_host::output::{Destination, Output};
 use pmuscope_host::{Failure, Host, Message};
 use pmuscope_report::{JsonObject, plain};
 use pmuscope_serve::{Error, Query, Selection, queries};
@@ -7,9 +8,7 @@ use pmuscope_serve::{Error, Query, Selection, queries};
 use super::args::PromqlArgs;
 use super::chosen_pmus;
 use crate::args::Format;
-use crate::output::{Destination, Output};
 use crate::serve::failure;
-use crate::stderr::Print;
 
 pub(super) fn run(args: &PromqlArgs) -> Result<(), Failure> {
     let (host, lists) = Host::for_metrics(args.catalog.options(), &args.metrics)?;

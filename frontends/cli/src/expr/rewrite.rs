@@ -1,11 +1,10 @@
 //! `expr rewrite`: a metric file, with its formulas in terms of each other.
 
+use pmuscope_host::output::Output;
 use pmuscope_host::{Failure, Finding};
 use pmuscope_tablegen::MetricFile;
 
 use super::args::RewriteArgs;
-use crate::output::Output;
-use crate::stderr::Print;
 
 pub(super) fn run(args: &RewriteArgs) -> Result<(), Failure> {
     let file = MetricFile::open(&args.file)?;

@@ -5,13 +5,12 @@ mod entries;
 mod filter;
 
 use pmuscope_core::{ErrorKind, MetricInfo};
+use pmuscope_host::output::Output;
 use pmuscope_host::{Access, CANNOT_BE_DONE, Failure, Host, Message, Origin, shortened};
 use pmuscope_report::Detail;
 
 use self::args::ListArgs;
 use crate::args::Format;
-use crate::output::Output;
-use crate::stderr::Print;
 use entries::Entries;
 use filter::{Filter, Kind};
 

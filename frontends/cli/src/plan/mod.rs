@@ -3,11 +3,11 @@
 pub(crate) mod args;
 
 use pmuscope_core::Plan;
+use pmuscope_host::output::{Destination, Output, Readers};
 use pmuscope_host::{Failure, Host};
 use pmuscope_report::{JsonLines, Layout, write_plan};
 
 use crate::args::{CatalogArgs, StatFormat};
-use crate::output::{Destination, Output, Readers};
 use crate::stat::args::StatArgs;
 use crate::topdown;
 use crate::topdown::args::{TopdownArgs, TopdownFormat};

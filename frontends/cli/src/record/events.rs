@@ -6,7 +6,6 @@ use pmuscope_profile::record::{Adjustment, Error, Sampler};
 
 use super::args::RecordArgs;
 use crate::args::CatalogArgs;
-use crate::stderr::Print;
 
 /// With as little skid as the PMU has.
 const USUAL_EVENT: &str = "cycles:P";

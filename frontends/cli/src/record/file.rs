@@ -6,9 +6,8 @@ use std::os::fd::AsFd;
 use std::path::PathBuf;
 
 use pmuscope_host::Failure;
+use pmuscope_host::output::{Destination, NewFile, Place, Readers, failure, open_stream};
 use pmuscope_profile::record::Output;
-
-use crate::output::{Destination, NewFile, Place, Readers, failure, open_stream};
 
 /// A recording that has a temporary name until the run has begun. It is removed if that fails.
 pub(super) struct RecordingFile<'a> {

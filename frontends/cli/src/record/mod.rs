@@ -9,13 +9,12 @@ use std::env;
 use std::time::{Duration, Instant};
 
 use pmuscope_core::{Errno, Missing, Signal, Stop, Workload};
+use pmuscope_host::output::Destination;
 use pmuscope_host::{Failure, Launcher, Message, reasons_and_remedies, while_trying_to};
 use pmuscope_profile::record::{Error, SampleRecorder};
 use pmuscope_sys::Signals;
 
 use self::args::RecordArgs;
-use crate::output::Destination;
-use crate::stderr::{Print, report_failure};
 use file::RecordingFile;
 
 /// The most that a killed run loses.
@@ -105,14 +104,14 @@ fn sample(
 
 /// Says so at once, since the command may go on for long.
 fn give_up(workload: Workload<'_, Signals>, failure: Failure) -> Result<u8, Failure> {
-    let (is_quiet, status) = (matches!(failure, Failure::ClosedPipe), report_failure(failure));
+    let (is_quiet, status) = (matches!(failure, Failure::ClosedPipe), failure.report());
     let ending = workload.outlast()?;
     Ok(if is_quiet { ending.status } else { status })
 }
 
 fn failure(error: Error, destination: Destination<'_>) -> Failure {
     match error {
-        Error::Write(error) => crate::output::failure(destination, &error),
+        Error::Write(error) => pmuscope_host::output::failure(destination, &error),
         Error::System { action, errno: errno @ Errno::EMFILE } => while_trying_to(action)(errno),
         Error::Refused(ref events) => {
             let reasons = reasons_and_remedies(events.iter().map(|(name, why)| (name, *why)));

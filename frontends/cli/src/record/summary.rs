@@ -1,11 +1,9 @@
 //! What is said when a recording is over.
 
 use indicatif::{HumanBytes, HumanCount};
+use pmuscope_host::output::Destination;
 use pmuscope_host::{Message, listed};
 use pmuscope_profile::record::Summary;
-
-use crate::output::Destination;
-use crate::stderr::Print;
 
 pub(super) fn print(summary: &Summary, destination: Destination<'_>, is_quiet: bool) {
     losses(summary).iter().for_each(Message::print);

@@ -7,17 +7,18 @@ mod via;
 
 use std::io::{self, IsTerminal};
 
+use pmuscope_host::output::{Destination, Output, Readers, gzip};
 use pmuscope_host::{CANNOT_BE_DONE, Failure, Message, listed};
-use pmuscope_profile::{Event, FlameGraph, Layout, Profile, Report, Trees, View};
+use pmuscope_profile::{Event, Layout, Order, Profile, Trees, View};
+use pmuscope_report::profile::{FlameGraph, Report};
 use pmuscope_tui::{ProfileBrowser, ProfileOptions};
-use settings::Settings;
-pub(crate) use settings::reader;
-pub(crate) use via::Via;
 
 use self::args::{ReportArgs, ReportFormat};
-use crate::output::{Destination, Output, Readers, gzip};
 use crate::screen;
-use crate::stderr::Print;
+use settings::Settings;
+
+pub(crate) use settings::reader;
+pub(crate) use via::Via;
 
 /// In pprof's format each stack has a value for every event, so its size is stacks times events.
 const MOST_PPROF_EVENTS: usize = 256;
@@ -25,8 +26,7 @@ const MOST_PPROF_EVENTS: usize = 256;
 /// Returns the exit status.
 pub(crate) fn run(args: &ReportArgs) -> Result<u8, Failure> {
     let settings = Settings::new(args)?;
-    let destination =
-        Destination::named(args.output.as_deref(), false).unwrap_or(Destination::StandardOutput);
+    let destination = Destination::or_standard_output(args.output.as_deref());
     destination.spare(args.symbols.kallsyms.iter().chain(&args.via))?;
     if args.format == ReportFormat::Pprof
         && destination == Destination::StandardOutput
@@ -147,11 +147,13 @@ fn write(
     settings: &Settings,
     destination: Destination<'_>,
 ) -> Result<(), Failure> {
-    let report = Report::new(views)
-        .trees(settings.trees)
-        .samples(args.table.shows_samples)
-        .periods(args.table.shows_periods)
-        .context(!args.quiet);
+    let report = Report {
+        views,
+        trees: settings.trees,
+        shows_samples: args.table.shows_samples,
+        shows_periods: args.table.shows_periods,
+        shows_context: !args.quiet,
+    };
     let mut output = Output::open(destination, Readers::Owner)?;
     match args.format {
         ReportFormat::Text => output.emit(|out| report.write_text(out)),
@@ -161,7 +163,8 @@ fn write(
         ReportFormat::Flamegraph => {
             let trees = settings.trees.unwrap_or_default();
             let threshold = trees.threshold.or(args.table.percent_limit);
-            let graph = FlameGraph::new(name, &views[0]).order(trees.order).threshold(threshold);
+            let order = trees.order.unwrap_or(Order::Caller);
+            let graph = FlameGraph { order, threshold, ..FlameGraph::new(name, &views[0]) };
             output.emit(|out| graph.write_svg(out))
         }
         // The format is always compressed, which an output of this name is already.

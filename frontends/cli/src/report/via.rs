@@ -7,9 +7,8 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use pmuscope_host::Failure;
+use pmuscope_host::output::Output;
 use pmuscope_profile::{Error, Profile, Reader};
-
-use crate::output::Output;
 
 const SIGPIPE: i32 = 13;
 

@@ -5,6 +5,7 @@ pub(crate) mod args;
 use std::io;
 
 use pmuscope_core::Missing;
+use pmuscope_host::output::{Destination, publish};
 use pmuscope_host::{
     Failure, Host, Message, Selection, cgroup_root, explain, reasons_and_remedies, while_trying_to,
 };
@@ -13,8 +14,6 @@ use pmuscope_sys::raise_descriptor_limit;
 
 use self::args::ServeArgs;
 use crate::measure::refuse_other_machine;
-use crate::output::{Destination, publish};
-use crate::stderr::Print;
 
 pub(crate) fn run(args: &ServeArgs) -> Result<(), Failure> {
     refuse_other_machine(&args.catalog, "stat")?;

@@ -6,13 +6,13 @@ use std::path::PathBuf;
 
 use clap::{ArgAction, ArgGroup, Args};
 use pmuscope_core::{Aggregation, Scope};
+use pmuscope_host::output::Destination;
 use pmuscope_host::{Failure, StatRequest};
 
 use crate::args::{
     CatalogArgs, CgroupReach, FileArgs, LayoutArgs, LimitArgs, RowArgs, StatFormat, TargetArgs,
     TimingArgs,
 };
-use crate::output::Destination;
 
 pub(crate) const EXAMPLES: &str = "\
 A TIME is milliseconds, or has a unit: 100ms, 0.5s, 2min.

@@ -5,6 +5,7 @@ use std::ffi::OsString;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use pmuscope_compare::Side;
 use pmuscope_core::{Plan, Results};
+use pmuscope_host::output::{Destination, Output, Readers};
 use pmuscope_host::{
     Ending, Failure, Host, Launcher, Message, Multiplexing, Session, Subject, check_countable,
     local_processes, shortened,
@@ -12,8 +13,6 @@ use pmuscope_host::{
 use pmuscope_sys::Signals;
 
 use super::args::StatArgs;
-use crate::output::{Destination, Output, Readers};
-use crate::stderr::Print;
 use crate::verdict;
 
 const USUAL_RUNS: u32 = 10;

@@ -5,12 +5,11 @@ mod compare;
 mod printer;
 mod viewer;
 
-use self::args::StatArgs;
+use pmuscope_host::output::{Destination, SaveFile};
 use pmuscope_host::{Extent, Failure, Host, Import, Message, Multiplexing};
 
+use self::args::StatArgs;
 use crate::measure;
-use crate::measure::SaveFile;
-use crate::stderr::Print;
 use viewer::Viewer;
 
 /// Returns the exit status.
@@ -22,9 +21,9 @@ pub(crate) fn run(args: &StatArgs) -> Result<u8, Failure> {
         .flat_map(|line| shlex::split(line).unwrap_or_else(|| vec![line.clone()]));
     let words: Vec<_> =
         args.target.command.iter().cloned().chain(compared.map(Into::into)).collect();
-    let inputs = args.import.iter().chain(&args.catalog.metrics_files);
+    let inputs: Vec<_> = args.import.iter().chain(&args.catalog.metrics_files).collect();
     let destination =
-        measure::destination(args.layout.destination(), args.recording(), &words, &inputs)?;
+        Destination::for_results(args.layout.destination(), args.recording(), &words, &inputs)?;
     let viewer = &mut Viewer::new(args, destination);
     if let Some(path) = &args.import {
         let import = Import {

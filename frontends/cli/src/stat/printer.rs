@@ -5,12 +5,11 @@ use std::fmt::Display;
 use std::time::Duration;
 
 use pmuscope_core::Results;
+use pmuscope_host::output::{Destination, Output, Readers};
 use pmuscope_host::{Caveat, Failure, Message, grouped};
 use pmuscope_report::{JsonLines, Layout, PerfCsv, PerfJson, Table, Wide, label};
 
 use crate::args::{LayoutArgs, StatFormat};
-use crate::output::{Destination, Output, Readers};
-use crate::stderr::Print;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Kind {

@@ -4,12 +4,11 @@ use std::fmt::Display;
 use std::time::Duration;
 
 use pmuscope_core::{Aggregation, Plan, Results};
+use pmuscope_host::output::Destination;
 use pmuscope_host::{Failure, Host, Message, ResultSet, ResultSink};
 
 use super::args::StatArgs;
 use super::printer::Printer;
-use crate::output::Destination;
-use crate::stderr::Print;
 
 /// Opens the output only once there will be something to put in it.
 pub(super) struct Viewer<'a> {

@@ -4,10 +4,10 @@ use std::path::PathBuf;
 
 use clap::{ArgGroup, Args, ValueEnum, value_parser};
 use pmuscope_core::Aggregation;
+use pmuscope_host::output::Destination;
 use pmuscope_host::{NodeOptions, Selection};
 
 use crate::args::{CatalogArgs, FileArgs, TargetArgs, TimingArgs};
-use crate::output::Destination;
 
 pub(crate) const EXAMPLES: &str = "\
 A TIME is milliseconds, or has a unit: 100ms, 0.5s, 2min.

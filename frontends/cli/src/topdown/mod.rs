@@ -6,6 +6,7 @@ mod toplev;
 mod viewer;
 
 use pmuscope_core::{Aggregation, Scope};
+use pmuscope_host::output::{Destination, SaveFile};
 use pmuscope_host::{
     Extent, Failure, Host, Import, Multiplexing, ResultSink, Subject, TopdownRequest, cpus_of,
     drill_down,
@@ -13,8 +14,6 @@ use pmuscope_host::{
 
 use self::args::{TopdownArgs, TopdownFormat};
 use crate::measure;
-use crate::measure::SaveFile;
-use crate::output::Destination;
 use viewer::Viewer;
 
 /// The width of a page's bars, unless -I says.
@@ -35,12 +34,8 @@ pub(crate) fn run(args: &TopdownArgs) -> Result<u8, Failure> {
     check(args)?;
     let inputs: Vec<_> = args.import.iter().chain(&args.catalog.metrics_files).collect();
     let named = Destination::named(args.view.output.as_deref(), false);
-    let destination = measure::destination(
-        named,
-        args.recording(),
-        &args.target.command,
-        &inputs.iter().copied(),
-    )?;
+    let destination =
+        Destination::for_results(named, args.recording(), &args.target.command, &inputs)?;
     let mut viewer = Viewer::new(args, destination, inputs);
     let status = match &args.import {
         Some(path) => {

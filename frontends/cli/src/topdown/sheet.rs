@@ -4,13 +4,12 @@ use std::fmt::Display;
 use std::time::Duration;
 
 use pmuscope_core::{Breakdown, Results};
+use pmuscope_host::output::Output;
 use pmuscope_host::{Failure, Host, Message};
 use pmuscope_report::{JsonLines, Layout, Page, Table, Tree, TreeOptions, Wide};
 
 use super::args::{TopdownFormat, ViewArgs};
 use super::toplev::Toplev;
-use crate::output::Output;
-use crate::stderr::Print;
 
 /// What the results are of.
 #[derive(Clone, Copy)]

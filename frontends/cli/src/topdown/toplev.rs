@@ -6,9 +6,8 @@ use std::time::Duration;
 
 use pmuscope_core::{Aggregation, Breakdown, Location, Node, NodeInfo};
 use pmuscope_host::core_label;
-use pmuscope_report::toplev::{
-    Layout, MetricLabel, Options, Row, Section, Writer, node_area, node_path, node_unit,
-};
+use pmuscope_host::toplev_names::{MetricLabel, node_area, node_path, node_unit};
+use pmuscope_report::toplev::{Layout, Options, Row, Section, Writer};
 
 use super::args::ViewArgs;
 use super::sheet::Subjects;
@@ -144,7 +143,8 @@ impl<'a> Toplev<'a> {
         };
         let nodes = breakdown.nodes().filter(is_shown).filter_map(|node| self.node_row(node));
         let metrics = breakdown.other_metrics().filter_map(|row| {
-            let written = self.metrics.get(row.name())?.row(row.value().ok());
+            let MetricLabel { area, name, unit } = self.metrics.get(row.name())?;
+            let written = Row::metric(area, name, unit, row.value().ok());
             let deviation = row.standard_error().or(row.multiplexing_error()).unwrap_or(0.0);
             Some(written.deviation(deviation).running_percent(percent(row.running())))
         });

@@ -9,6 +9,7 @@ use std::time::Duration;
 use pmuscope_core::{
     Aggregation, Breakdown, Location, Missing, Plan, Results, Scope, Topdown, Verdict,
 };
+use pmuscope_host::output::{Destination, Output, Readers};
 use pmuscope_host::{
     Caveat, Failure, Host, Message, ResultSet, ResultSink, Selection, cpus_of, grouped, shell_words,
 };
@@ -16,8 +17,6 @@ use pmuscope_host::{
 use super::args::{TopdownArgs, TopdownFormat};
 use super::sheet::{Sheet, Subjects};
 use super::toplev::section_of;
-use crate::output::{Destination, Output, Readers};
-use crate::stderr::Print;
 
 const NO_TREE: &str = "this CPU has no events that tell why it stalls, so there is no tree; \
                        a low IPC beside a high miss rate is the nearest sign of a bottleneck";
@@ -105,11 +104,11 @@ impl<'a> Viewer<'a> {
         let split = |&section| {
             let path = Path::new(section_of(section).split_path(path).leak());
             let destination = Some(Destination::File { path, appends: false });
-            crate::measure::destination(
+            Destination::for_results(
                 destination,
                 self.args.recording(),
                 &self.args.target.command,
-                &self.inputs.iter().copied(),
+                &self.inputs,
             )
         };
         self.sections.iter().map(split).collect()

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use pmuscope_core::{Location, Trust};
-use pmuscope_report::{plain, precise};
+use pmuscope_format::{plain, precise};
 
 use crate::change::{Change, Outcome};
 use crate::welch::Noise;

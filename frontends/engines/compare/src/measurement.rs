@@ -3,7 +3,7 @@
 use std::fmt;
 
 use pmuscope_core::{Location, Row, Trust};
-use pmuscope_report::label;
+use pmuscope_format::label;
 
 use crate::name::{Name, timer_word};
 use crate::unit;

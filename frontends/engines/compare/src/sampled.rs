@@ -2,8 +2,8 @@
 
 use std::slice;
 
+use pmuscope_format::{grouped, whole};
 use pmuscope_profile::{FunctionWeight, View};
-use pmuscope_report::{grouped, whole};
 
 use crate::poisson::Estimate;
 use crate::welch::Mean;

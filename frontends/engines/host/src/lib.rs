@@ -3,7 +3,7 @@
 //! A [`Host`] is a local, saved or assumed machine, with the user's metrics in its catalog. A
 //! [`StatRequest`] or a [`TopdownRequest`] plans for it. A [`Measurement`] counts a plan, and an
 //! [`Import`] reads counts from a file; both give their results to a [`ResultSink`]. [`doctor`]
-//! finds what the machine can do. Nothing here prints: errors are [`Failure`]s, and warnings go to
+//! finds what the machine can do. Only [`output`] prints: errors are [`Failure`]s, and warnings go to
 //! a [`Warn`] function.
 //!
 //! ```
@@ -27,12 +27,14 @@ mod import;
 mod local;
 mod measure;
 mod message;
+pub mod output;
 mod planning;
 mod result_sink;
 mod saved_machine;
 mod stat;
 mod store;
 mod topdown;
+pub mod toplev_names;
 mod user_metrics;
 
 pub use access::Access;

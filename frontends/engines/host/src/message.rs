@@ -3,8 +3,7 @@
 use std::fmt::{self, Display};
 use std::ops::Range;
 
-use pmuscope_report::plain;
-use serde::Serialize;
+use pmuscope_format::{JsonObject, plain};
 
 /// How many characters of a long text are shown on each side of a fault.
 const CONTEXT: usize = 48;
@@ -16,18 +15,16 @@ const NEXT_LINE: &str = "\n    ";
 pub type Warn = fn(&Message);
 
 /// A cause, with the text at fault and what to do about it on further lines.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 pub struct Message {
     cause: String,
-    #[serde(flatten)]
     excerpt: Option<Box<Excerpt>>,
     hints: Vec<String>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug)]
 struct Excerpt {
     text: String,
-    #[serde(flatten)]
     span: Range<usize>,
 }
 
@@ -54,6 +51,15 @@ impl Message {
     pub fn hint(mut self, hint: impl Display) -> Self {
         self.hints.push(hint.to_string());
         self
+    }
+
+    /// Adds its parts to a row of JSON Lines.
+    pub(crate) fn add_to(&self, row: &mut JsonObject<'_>) {
+        row.text("cause", &self.cause);
+        if let Some(Excerpt { text, span }) = self.excerpt.as_deref() {
+            row.text("text", text).bare("start", span.start).bare("end", span.end);
+        }
+        row.texts("hints", || self.hints.iter());
     }
 
     /// Adds the names that are most like `typed`, or else `otherwise`.

@@ -7,6 +7,7 @@ use pmuscope_core::{
     Missing, Plan, Subject,
 };
 use pmuscope_host::doctor::{Checkup, System, Verification, Workload, save, saved_identity};
+use pmuscope_report::commands::doctor;
 use pmuscope_tests::{Files, Sim, machines};
 
 const PARANOID: &str = "proc/sys/kernel/perf_event_paranoid";
@@ -62,7 +63,7 @@ impl Patient {
 
     fn screen(&self) -> String {
         let mut text = String::new();
-        self.examined(|checkup| checkup.write_text(&mut text)).unwrap();
+        self.examined(|checkup| doctor::write_text(&checkup, &mut text)).unwrap();
         text
     }
 }
@@ -319,7 +320,7 @@ fn verifying_finds_the_one_core_type_that_miscounts() {
         let machine = Machine::discover(&patient).unwrap();
         let (verification, mut text) =
             (Verification::of(&patient, Catalog::new(&machine)), String::new());
-        verification.write_text(&mut text).unwrap();
+        doctor::write_verification_text(&verification, &mut text).unwrap();
         (verification.is_believable(), text)
     };
     let ((right, text), (wrong, screen)) = (verified(1.0), verified(1.01));

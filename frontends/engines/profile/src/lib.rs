@@ -1,4 +1,4 @@
-//! Records profiles, reads those of perf and simpleperf, and reports where the samples fell.
+//! Records profiles, reads those of perf and simpleperf, and finds where the samples fell.
 //!
 //! A [`Profile`] holds each distinct stack once. A [`View`] groups one event's stacks into entries,
 //! and works out a call tree one [`Branch`] at a time. [`record`] samples a program, and [`annotate`]
@@ -26,12 +26,13 @@ mod model;
 mod read;
 pub mod record;
 mod view;
-mod write;
 
 pub use error::Error;
-pub use model::{Amount, Cell, Column, Event, Function, Key, Profile};
+pub use model::{Amount, Cell, Column, Event, Function, Key, Profile, StackFrame};
 pub use read::{
     Progress, Reader, Sample, SampleSink, SampleValue, Stack, Switch, Task, ThreadState,
 };
-pub use view::{Branch, Entry, FunctionWeight, Order, Query, Share, View};
-pub use write::{FlameGraph, Layout, Report, Trees, Value};
+pub use view::{
+    Branch, Call, Entry, FunctionWeight, Layout, Order, Query, SampledStack, Share, Site, Step,
+    Thinned, ThinnedStack, Trees, Value, View,
+};

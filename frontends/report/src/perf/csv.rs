@@ -2,12 +2,11 @@ use core::fmt::{self, Display, Write};
 use core::time::Duration;
 
 use pmuscope_core::{Location, Results, Row};
+use pmuscope_format::{label, optional, plain, precise, rounded};
 
 use super::{PerfLine, lines, location, percent_running, unit_and_name, value};
+use crate::Layout;
 use crate::fields::Fields;
-use crate::number::{precise, rounded};
-use crate::text::{optional, plain};
-use crate::{Layout, label};
 
 /// The layout of `perf stat -x`, with quotes around a field that holds the separator.
 ///

@@ -2,14 +2,11 @@ use core::fmt::{self, Display, Write};
 use core::time::Duration;
 
 use pmuscope_core::{Location, Results, Row, Trust};
+use pmuscope_format::{JsonObject, label, precise};
 
 use super::{lines, location, percent_running, unit_and_name, value};
-use crate::json::{Object, Spacing};
-use crate::number::precise;
+use crate::Layout;
 use crate::remark::reasons;
-use crate::{Layout, label};
-
-const SPACING: Spacing = Spacing { colon: " : ", comma: ", " };
 
 /// The layout of `perf stat -j`.
 ///
@@ -26,7 +23,7 @@ impl Layout for PerfJson {
         time: Option<Duration>,
     ) -> fmt::Result {
         lines(results).try_for_each(|line| {
-            let object = &mut Object::new(out, SPACING);
+            let object = &mut JsonObject::spaced(out);
             if let Some(time) = time {
                 object.bare("interval", format_args!("{:.9}", time.as_secs_f64()));
             }
@@ -42,11 +39,11 @@ impl Layout for PerfJson {
     }
 
     fn write_note(&mut self, out: &mut dyn Write, note: &dyn Display) -> fmt::Result {
-        Object::new(out, SPACING).text("note", note).end()
+        JsonObject::spaced(out).text("note", note).end()
     }
 }
 
-fn add_location(object: &mut Object<'_>, row: Row<'_>) {
+fn add_location(object: &mut JsonObject<'_>, row: Row<'_>) {
     match row.location() {
         Location::Cpu(cpu) => object.text("cpu", cpu),
         Location::Core { .. } => {
@@ -68,7 +65,7 @@ fn add_location(object: &mut Object<'_>, row: Row<'_>) {
     };
 }
 
-fn add_count(object: &mut Object<'_>, count: Row<'_>) {
+fn add_count(object: &mut JsonObject<'_>, count: Row<'_>) {
     object
         .text("counter-value", value(count, |value| precise(value, 6)))
         .text("unit", count.unit())
@@ -88,7 +85,7 @@ fn add_count(object: &mut Object<'_>, count: Row<'_>) {
     add_standing(object, count, ["trust", "notes"]);
 }
 
-fn add_metric(object: &mut Object<'_>, metric: Row<'_>) {
+fn add_metric(object: &mut JsonObject<'_>, metric: Row<'_>) {
     object
         .text("metric-value", value(metric, |value| precise(value, 6)))
         .text("metric-unit", unit_and_name(metric));
@@ -98,7 +95,7 @@ fn add_metric(object: &mut Object<'_>, metric: Row<'_>) {
     add_standing(object, metric, ["metric-trust", "metric-notes"]);
 }
 
-fn add_standing(object: &mut Object<'_>, row: Row<'_>, [trust, notes]: [&str; 2]) {
+fn add_standing(object: &mut JsonObject<'_>, row: Row<'_>, [trust, notes]: [&str; 2]) {
     if row.trust() != Trust::Exact || row.notes().next().is_some() {
         object.text(trust, row.trust()).texts(notes, || reasons(row));
     }

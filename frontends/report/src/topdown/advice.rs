@@ -3,8 +3,7 @@
 use core::fmt::{self, Display};
 
 use pmuscope_core::{Node, NodeInfo, Note, Verdict};
-
-use crate::text::{joined, optional};
+use pmuscope_format::{joined, optional};
 
 /// What a verdict comes to, in a sentence or two.
 pub fn conclusion(verdict: Verdict<'_>) -> impl Display {

@@ -1,18 +1,17 @@
 //! One self-contained page: the tree of the total, and level 1 as stacked bars over time.
 
 use alloc::collections::{BTreeMap, BTreeSet};
-use alloc::string::{String, ToString};
+use alloc::string::String;
 use core::fmt::{self, Display, Write};
 use core::time::Duration;
 
 use pmuscope_core::{Breakdown, Location, Node, NodeInfo, Results, Row, Trust};
+use pmuscope_format::{grouped, joined, optional, plain, precise};
 
 use super::advice::{conclusion, sampling_command, words};
 use super::chart::Chart;
 use super::focus;
-use crate::number::{grouped, precise};
 use crate::remark::{node_reasons, placeholder, reasons};
-use crate::text::{joined, optional, plain};
 
 /// What each grade of trust means, for a reader who has only the page.
 const GRADES: [(Trust, &str); 5] = [

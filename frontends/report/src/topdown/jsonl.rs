@@ -2,10 +2,11 @@ use core::fmt::{self, Write};
 use core::time::Duration;
 
 use pmuscope_core::{Breakdown, Node, Results, Verdict};
+use pmuscope_format::JsonObject;
 
 use super::conclusion;
 use crate::JsonLines;
-use crate::jsonl::{add_place, add_row, object, write_counts, write_metric, write_timers};
+use crate::jsonl::{add_place, add_row, write_counts, write_metric, write_timers};
 use crate::remark::node_reasons;
 
 impl JsonLines {
@@ -29,7 +30,7 @@ impl JsonLines {
             write_verdict(out, breakdown, time)?;
         }
         for core_type in breakdowns.iter().take(1).flat_map(|it| it.left_out()) {
-            object(out, "left_out")
+            JsonObject::row(out, "left_out")
                 .text("pmu", core_type.pmu())
                 .number("time", time.map(seconds))
                 .number("work_share", core_type.work_share())
@@ -47,7 +48,7 @@ fn write_node(
     rank: Option<usize>,
     time: Option<Duration>,
 ) -> fmt::Result {
-    let (object, row, share) = (&mut object(out, "metric"), node.row(), node.share().ok());
+    let (object, row, share) = (&mut JsonObject::row(out, "metric"), node.row(), node.share().ok());
     let bound = |side: f64| Some(share? + side * node.margin()?);
     let deviation = row.stddev().or(row.standard_error()).or(row.multiplexing_error());
     add_row(add_place(object, row, breakdown.location(), time), row, deviation)
@@ -78,7 +79,7 @@ fn write_verdict(
         Verdict::Balanced => ("balanced", None, None),
         _ => ("withheld", None, None),
     };
-    object(out, "verdict")
+    JsonObject::row(out, "verdict")
         .text("pmu", breakdown.pmu())
         .text("location", breakdown.location())
         .number("time", time.map(seconds))

@@ -4,13 +4,13 @@ use core::fmt::{self, Display, Write};
 use core::time::Duration;
 
 use pmuscope_core::{Breakdown, Location, Node, NodeInfo, Row, Trust};
+use pmuscope_format::{grouped, optional, plain, precise, width};
 
 use super::advice::{conclusion, sampling_command, words};
 use super::focus;
 use crate::footnotes::Footnotes;
-use crate::number::{grouped, precise};
+use crate::line::{Line, wrap};
 use crate::remark::{Remark, placeholder};
-use crate::text::{Line, optional, plain, width, wrap};
 
 const BAR_CELLS: usize = 20;
 const EIGHTHS: [&str; 8] =

@@ -2,6 +2,8 @@
 
 use core::fmt::{self, Write};
 
+use pmuscope_format::plain;
+
 use super::Row;
 use super::block::Block;
 use super::descriptions::Descriptions;
@@ -9,7 +11,6 @@ use super::human::{write_timestamp, write_title};
 use super::series::Series;
 use super::value::{Readable, bracketed};
 use super::widths::{Widths, left, right, spaces};
-use crate::text::plain;
 
 const CELL_WIDTH: usize = 16;
 /// Narrower than a timestamp, but it is what toplev leaves.

@@ -1,9 +1,11 @@
 //! The two CSV layouts: a record for each row, or a field for each location.
 
 use alloc::format;
-use alloc::string::{String, ToString};
+use alloc::string::String;
 use alloc::vec::Vec;
 use core::fmt::{self, Display, Write};
+
+use pmuscope_format::{joined, optional};
 
 use super::Row;
 use super::block::{Block, SUMMARY};
@@ -11,7 +13,6 @@ use super::descriptions::Descriptions;
 use super::series::Series;
 use super::value::{bracketed, shortest, to_hundredths};
 use crate::fields::Fields;
-use crate::text::{joined, optional};
 
 /// The headings of what both layouts put after the values.
 const DETAILS: [&str; 4] = ["Description", "Sample", "Stddev", "Multiplex"];

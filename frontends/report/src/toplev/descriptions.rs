@@ -4,8 +4,9 @@ use alloc::collections::BTreeSet;
 use alloc::string::String;
 use core::fmt::{self, Write};
 
+use pmuscope_format::plain;
+
 use super::Row;
-use crate::text::plain;
 
 /// The width of a description. With the tab before it, a line fits 80 columns.
 const LINE_WIDTH: usize = 72;

@@ -2,12 +2,13 @@
 
 use core::fmt::{self, Display, Write};
 
+use pmuscope_format::{plain, width};
+
 use super::Row;
 use super::block::{Block, SUMMARY};
 use super::descriptions::Descriptions;
 use super::value::{Readable, bracketed};
 use super::widths::{Widths, left, right, title};
-use crate::text::{plain, width};
 
 const VALUE_WIDTH: usize = 20;
 const DEVIATION_WIDTH: usize = 8;

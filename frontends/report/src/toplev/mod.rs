@@ -3,12 +3,9 @@
 //! The caller chooses and orders the [`Row`]s, and a [`Writer`] lays them out:
 //!
 //! ```
-//! use pmuscope_report::toplev::{self, Layout, Options, Row, Writer};
+//! use pmuscope_report::toplev::{Layout, Options, Row, Writer};
 //!
-//! let names = ["tma_backend_bound", "tma_memory_bound"];
-//! let path = toplev::node_path(&names);
-//! let (area, unit) = (toplev::node_area(&names, "backend"), toplev::node_unit(&names));
-//! let row = Row::node(area, &path, unit, Some(0.563)).bottleneck(true);
+//! let row = Row::node("BE/Mem", "Backend_Bound.Memory_Bound", "% Slots", Some(0.563)).bottleneck(true);
 //!
 //! let mut text = String::new();
 //! let mut writer = Writer::new(Layout::Csv(','), Options::new());
@@ -23,20 +20,15 @@ mod columns;
 mod csv;
 mod descriptions;
 mod human;
-mod metric_label;
-mod node_label;
 mod options;
 mod row;
 mod section;
 mod series;
-mod spelling;
 mod trace;
 mod value;
 mod widths;
 mod writer;
 
-pub use metric_label::MetricLabel;
-pub use node_label::{node_area, node_name, node_path, node_unit};
 pub use options::{Layout, Options};
 pub use row::Row;
 pub use section::Section;

@@ -5,11 +5,11 @@ use alloc::format;
 use alloc::vec::Vec;
 use core::fmt::{self, Display, Write};
 
+use pmuscope_format::{joined, json_string};
+
 use super::Row;
 use super::block::Block;
 use super::value::{shortest, to_hundredths};
-use crate::json::string;
-use crate::text::joined;
 
 struct Event<'e> {
     location: &'e str,
@@ -62,11 +62,11 @@ impl Event<'_> {
         let gap = if self.location.is_empty() { "" } else { " " };
         let name = format!("{}{gap}{}", self.location, self.track);
         let members = || self.values.iter().map(|&(name, value)| member(name, value));
-        write!(out, r#"{{"name": {}, "ph": "C", "pid": 0, "#, string(&name))?;
+        write!(out, r#"{{"name": {}, "ph": "C", "pid": 0, "#, json_string(&name))?;
         write!(out, r#""ts": {microseconds}, "args": {{{}}}}}"#, joined(members, ", "))
     }
 }
 
 fn member(name: &str, value: f64) -> impl Display {
-    fmt::from_fn(move |f| write!(f, "{}: {}", string(name), shortest(value)))
+    fmt::from_fn(move |f| write!(f, "{}: {}", json_string(name), shortest(value)))
 }

@@ -4,8 +4,9 @@ use alloc::format;
 use alloc::string::String;
 use core::fmt::{self, Display};
 
+use pmuscope_format::grouped;
+
 use super::Row;
-use crate::number::grouped;
 
 /// A value as people are shown it. Spaces after the number line up the decimal points.
 pub(super) struct Readable {

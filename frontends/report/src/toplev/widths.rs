@@ -2,8 +2,9 @@
 
 use core::fmt::{self, Display, Write};
 
+use pmuscope_format::{plain, width};
+
 use super::Row;
-use crate::text::{plain, width};
 
 const AREA_WIDTH: usize = 16;
 
@@ -39,7 +40,7 @@ pub(super) fn title(area: &str, name: impl Display) -> impl Display {
     })
 }
 
-/// Unlike [`crate::text::Line`], it keeps the spaces at the end of a line, as toplev does.
+/// Unlike [`crate::line::Line`], it keeps the spaces at the end of a line, as toplev does.
 pub(super) fn left(text: impl Display, column: usize) -> impl Display {
     fmt::from_fn(move |f| write!(f, "{text}{}", spaces(column.saturating_sub(width(&text)))))
 }

@@ -6,11 +6,12 @@ use core::fmt::{self, Write};
 use core::mem;
 use core::time::Duration;
 
+use pmuscope_format::plain;
+
 use super::block::Block;
 use super::descriptions::Descriptions;
 use super::widths::Widths;
 use super::{Layout, Options, Row, Section, columns, csv, human, trace};
-use crate::text::plain;
 
 /// Writes the blocks of one run. It fails only when `out` does.
 ///

@@ -1,6 +1,7 @@
 //! toplev's names, from those of the tables and of files.
 
-use pmuscope_report::toplev::{MetricLabel, Section, node_area, node_path, node_unit};
+use pmuscope_host::toplev_names::{MetricLabel, node_area, node_path, node_unit};
+use pmuscope_report::toplev::Section;
 
 use crate::records::Record;
 use crate::samples::Samples;
@@ -11,7 +12,7 @@ fn node(path: &[&str], category: &str) -> String {
 
 fn metric(name: &str, unit: Option<&str>) -> String {
     let label = MetricLabel::new(name, unit);
-    format!("{} | {} | {}", label.area(), label.name(), label.unit())
+    format!("{} | {} | {}", label.area, label.name, label.unit)
 }
 
 /// The tables have toplev's names in lower case, after a prefix.

@@ -4,14 +4,15 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use pmuscope_profile::{Branch, Function, Order, Share, View};
+use pmuscope_report::FlameLayout;
 use ratatui::layout::{Position, Rect};
 
 use crate::input::Motion;
 
 pub(super) struct Flame<'p> {
     view: Rc<View<'p>>,
-    /// The first stands for all the samples.
-    pub(super) frames: Vec<Frame<'p>>,
+    /// The root stands for all the samples. Widths are percentages.
+    pub(super) frames: FlameLayout<Frame<'p>>,
     /// The frame that has the whole width.
     pub(super) zoomed: usize,
     pub(super) cursor: usize,
@@ -24,13 +25,8 @@ pub(super) struct Flame<'p> {
 pub(super) struct Frame<'p> {
     pub(super) name: &'p str,
     pub(super) function: Option<Function<'p>>,
-    pub(super) percent: f64,
-    /// The percentage that is to its left.
-    start: f64,
-    parent: Option<usize>,
     /// Kept until its children are made.
     branch: Option<Branch<'p>>,
-    children: Range<usize>,
 }
 
 /// A frame, and the columns that it has.
@@ -45,19 +41,10 @@ impl<'p> Flame<'p> {
     pub(super) fn new(view: Rc<View<'p>>, order: Order) -> Option<Self> {
         let roots = Some(view.all_roots(order)).filter(|roots| !roots.is_empty())?;
         let percent = roots.iter().filter_map(|root| root.percent(Share::Total)).sum();
-        let all = Frame {
-            name: "all",
-            function: None,
-            percent,
-            start: 0.0,
-            parent: None,
-            branch: None,
-            children: 0..0,
-        };
-        let mut flame =
-            Self { view, frames: vec![all], zoomed: 0, cursor: 0, rows: Vec::new(), scrolled: 0 };
-        flame.add_children(0, roots);
-        Some(flame)
+        let mut frames =
+            FlameLayout::new(Frame { name: "all", function: None, branch: None }, percent);
+        frames.children(0, |_| roots.into_iter().map(Frame::with_width));
+        Some(Self { view, frames, zoomed: 0, cursor: 0, rows: Vec::new(), scrolled: 0 })
     }
 
     pub(super) fn go(&mut self, motion: Motion, area: Rect) {
@@ -122,54 +109,36 @@ impl<'p> Flame<'p> {
     }
 
     fn cursor_depth(&self) -> usize {
-        let upward = std::iter::successors(Some(self.cursor), |&frame| self.frames[frame].parent);
-        upward.take_while(|&frame| frame != self.zoomed).count()
+        self.frames[self.cursor].depth - self.frames[self.zoomed].depth
     }
 
     /// The cursor's row, and its position in that.
     fn cursor_place(&self) -> (usize, usize) {
         let row = self.cursor_depth();
-        (
-            row,
-            self.rows
-                .get(row)
-                .and_then(|it| it.iter().position(|it| it.frame == self.cursor))
-                .unwrap_or(0),
-        )
+        let mut blocks = self.rows.get(row).into_iter().flatten();
+        (row, blocks.position(|it| it.frame == self.cursor).unwrap_or(0))
     }
 
     fn columns(&self, frame: usize, width: u16) -> Range<u16> {
         let (whole, frame) = (&self.frames[self.zoomed], &self.frames[frame]);
         #[expect(clippy::cast_possible_truncation, clippy::cast_sign_loss, reason = "it saturates")]
         let column = |percent: f64| {
-            ((percent - whole.start) / whole.percent * f64::from(width)).round() as u16
+            ((percent - whole.start) / whole.width * f64::from(width)).round() as u16
         };
-        column(frame.start)..column(frame.start + frame.percent).min(width)
+        column(frame.start)..column(frame.start + frame.width).min(width)
     }
 
     fn children(&mut self, frame: usize) -> Range<usize> {
-        if let Some(branch) = self.frames[frame].branch.take() {
-            self.add_children(frame, self.view.branches(&branch));
-        }
-        self.frames[frame].children.clone()
+        self.frames.children(frame, |frame| {
+            let below = frame.branch.take().map(|branch| self.view.branches(&branch));
+            below.into_iter().flatten().map(Frame::with_width)
+        })
     }
+}
 
-    fn add_children(&mut self, parent: usize, branches: Vec<Branch<'p>>) {
-        let (first, mut start) = (self.frames.len(), self.frames[parent].start);
-        for branch in branches {
-            let (name, function, percent) =
-                (branch.name(), branch.function(), branch.percent(Share::Total).unwrap_or(0.0));
-            self.frames.push(Frame {
-                name,
-                function,
-                percent,
-                start,
-                parent: Some(parent),
-                branch: Some(branch),
-                children: 0..0,
-            });
-            start += percent;
-        }
-        self.frames[parent].children = first..self.frames.len();
+impl<'p> Frame<'p> {
+    fn with_width(branch: Branch<'p>) -> (Self, f64) {
+        let percent = branch.percent(Share::Total).unwrap_or(0.0);
+        (Self { name: branch.name(), function: branch.function(), branch: Some(branch) }, percent)
     }
 }

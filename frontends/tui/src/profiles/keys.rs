@@ -134,7 +134,7 @@ impl<'p> ProfileBrowser<'p> {
         match self.layers.last() {
             None => self.table().list.function(),
             Some(Layer::Neighbours(it)) => it.sides[it.active].function().or(Some(it.function)),
-            Some(Layer::Flame(flame)) => flame.frames[flame.cursor].function,
+            Some(Layer::Flame(flame)) => flame.frames[flame.cursor].call.function,
             Some(Layer::Listing(_) | Layer::Page(_)) => None,
         }
     }

@@ -27,8 +27,9 @@ impl Listing {
     /// One whose cursor is on the hottest instruction.
     pub(super) fn new(annotation: Annotation, height: u16) -> Self {
         let instructions = annotation.instructions().iter().enumerate();
-        let rows = instructions
-            .flat_map(|(at, it)| it.source().map(|_| (at, true)).into_iter().chain([(at, false)]));
+        let rows = instructions.flat_map(|(at, it)| {
+            it.source.as_ref().map(|_| (at, true)).into_iter().chain([(at, false)])
+        });
         let rows = Rows { rows: rows.collect(), annotation };
         let hottest = rows.annotation.hottest().into_iter().map(|at| rows.row_of(at)).collect();
         let (outline, search) = Default::default();
@@ -71,7 +72,7 @@ impl Listing {
     pub(super) fn jump(&self) -> Option<(NodeId, NodeId)> {
         let cursor = self.outline.cursor(&self.rows)?;
         let (instruction, false) = self.rows.get(cursor) else { return None };
-        Some((cursor, self.rows.row_of(self.rows.annotation.position_of(instruction.jump()?)?)))
+        Some((cursor, self.rows.row_of(self.rows.annotation.position_of(instruction.jump?)?)))
     }
 
     fn go_to(&mut self, row: Option<NodeId>, height: u16) {
@@ -109,10 +110,10 @@ impl Searchable for Rows {
     fn find(&self, query: &Query) -> Vec<Match> {
         let is_found = |&row: &NodeId| match self.get(row) {
             (instruction, true) => {
-                instruction.source().is_some_and(|it| query.is_in(&it.to_string()))
+                instruction.source.as_ref().is_some_and(|it| query.is_in(&it.to_string()))
             }
             (instruction, false) => {
-                query.is_in(&format!("{:x} {}", instruction.address(), instruction.text()))
+                query.is_in(&format!("{:x} {}", instruction.address, instruction.text()))
             }
         };
         (0..self.rows.len()).filter(is_found).map(|node| Match { node, fit: Fit::InName }).collect()

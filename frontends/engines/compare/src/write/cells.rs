@@ -1,7 +1,7 @@
 //! A change in the words and digits that people read.
 
 use pmuscope_core::{Location, Trust};
-use pmuscope_report::{grouped, precise, whole};
+use pmuscope_format::{grouped, precise, whole};
 
 use crate::change::{Change, Outcome};
 use crate::measurement::Kind;

@@ -3,7 +3,7 @@
 use std::fmt::{self, Write};
 
 use pmuscope_core::Trust;
-use pmuscope_report::JsonObject;
+use pmuscope_format::JsonObject;
 
 use crate::Comparison;
 use crate::change::Change;

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Write};
 
-use pmuscope_report::plain;
+use pmuscope_format::plain;
 
 use super::sheet::Sheet;
 use crate::Comparison;

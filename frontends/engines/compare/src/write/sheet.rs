@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use pmuscope_report::plain;
+use pmuscope_format::plain;
 
 use super::cells::{COLUMNS, Column, PROFILE_COLUMNS};
 use crate::Comparison;

@@ -10,12 +10,13 @@ const MOST: usize = 32;
 /// The first has no fixed counter on any CPU. Some emulators count only the second.
 const EVENTS: [&str; 2] = ["branch-misses", "instructions"];
 
+/// The general counters of a type of core.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Capacity {
+pub struct Capacity {
     /// The largest group that the kernel takes.
-    pub(super) offered: usize,
-    /// The largest that it runs.
-    pub(super) free: usize,
+    pub offered: usize,
+    /// The largest group that it runs.
+    pub free: usize,
     /// Cycles cannot be counted beside that group, though the kernel takes them.
     lacks_cycles: bool,
     /// Cycles have a counter of their own, beside those that are offered.

@@ -9,14 +9,19 @@ use super::{System, facts};
 /// A machine's description, and what works on it.
 #[derive(Debug)]
 pub struct Checkup<'c> {
-    pub(super) catalog: Catalog<'c>,
-    pub(super) cpu_name: Option<String>,
-    pub(super) release: Option<String>,
-    pub(super) capabilities: Option<Vec<&'static str>>,
+    /// The machine's catalog.
+    pub catalog: Catalog<'c>,
+    /// The CPU's marketing name.
+    pub cpu_name: Option<String>,
+    /// The kernel's release.
+    pub release: Option<String>,
+    /// This user's capabilities that lift `perf_event_paranoid`. `None` for a saved machine.
+    pub capabilities: Option<Vec<&'static str>>,
     /// For each core PMU that could be tried.
     pub(super) capacities: Vec<(&'c str, Capacity)>,
     pub(super) checks: Vec<Check>,
-    pub(super) was_tried: bool,
+    /// Whether counters were opened, as opposed to only files read.
+    pub was_tried: bool,
 }
 
 /// One thing that works, or the cause for which it does not.
@@ -27,10 +32,13 @@ pub struct Check {
 }
 
 /// The instances of one kind of PMU.
-pub(super) struct PmuKind<'c> {
-    pub(super) first: Pmu<'c>,
-    pub(super) instances: usize,
-    pub(super) capacity: Option<Capacity>,
+pub struct PmuKind<'c> {
+    /// The first instance.
+    pub first: Pmu<'c>,
+    /// The number of instances.
+    pub instances: usize,
+    /// The general counters of a core PMU that could be tried.
+    pub capacity: Option<Capacity>,
 }
 
 impl<'c> Checkup<'c> {
@@ -74,7 +82,8 @@ impl<'c> Checkup<'c> {
         &self.checks
     }
 
-    pub(super) fn families(&self) -> Vec<PmuKind<'c>> {
+    /// The kinds of PMU.
+    pub fn families(&self) -> Vec<PmuKind<'c>> {
         let mut families: Vec<PmuKind<'c>> = Vec::new();
         for pmu in self.catalog.machine().pmus() {
             if let Some(known) = families.iter_mut().find(|it| it.first.family() == pmu.family()) {
@@ -109,7 +118,8 @@ impl Check {
 }
 
 impl PmuKind<'_> {
-    pub(super) fn name(&self) -> &str {
+    /// The name of the only instance, or else of the family.
+    pub fn name(&self) -> &str {
         if self.instances == 1 { self.first.name() } else { self.first.family() }
     }
 }

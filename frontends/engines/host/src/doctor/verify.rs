@@ -10,8 +10,9 @@ use super::{System, Workload, facts};
 const LAPS: usize = 10_000_000;
 const PAGES: usize = 4000;
 
-/// Starting and reading the counters, and each interrupt, add a few events of their own.
-pub(super) const TOLERANCE: f64 = 0.001;
+/// The share by which a count may be off. Starting and reading the counters, and each interrupt, add a
+/// few events of their own.
+pub const TOLERANCE: f64 = 0.001;
 
 /// Disturbances only add, so the least of a few runs is the counter's own answer.
 const RUNS: usize = 3;
@@ -19,16 +20,21 @@ const RUNS: usize = 3;
 /// Counts of small kernels, beside what they should be.
 #[derive(Clone, Debug)]
 pub struct Verification {
-    pub(super) readings: Vec<Reading>,
+    /// The counts.
+    pub readings: Vec<Reading>,
 }
 
+/// A count, beside what it should be.
 #[derive(Clone, Debug)]
-pub(super) struct Reading {
-    pub(super) event: &'static str,
+pub struct Reading {
+    /// The event.
+    pub event: &'static str,
     /// The core type, for a hardware event.
-    pub(super) pmu: Option<String>,
-    pub(super) expected: f64,
-    pub(super) counted: Result<f64, Missing>,
+    pub pmu: Option<String>,
+    /// The true count.
+    pub expected: f64,
+    /// The least count of a few runs, or why there is none.
+    pub counted: Result<f64, Missing>,
 }
 
 impl Verification {
@@ -61,7 +67,8 @@ impl Verification {
         verdicts.peek().is_some() && verdicts.all(|is_right| is_right)
     }
 
-    pub(super) fn conclusion(&self) -> &'static str {
+    /// What the counts come to, in a sentence or two.
+    pub fn conclusion(&self) -> &'static str {
         let counted = || self.readings.iter().filter(|it| it.counted.is_ok());
         match (self.is_believable(), counted().count()) {
             (_, 0) => "Nothing could be counted, so nothing is verified.",
@@ -76,12 +83,13 @@ impl Verification {
 }
 
 impl Reading {
-    /// As a share of what was expected.
-    pub(super) fn error(&self) -> Option<f64> {
+    /// The error, as a share of what was expected.
+    pub fn error(&self) -> Option<f64> {
         Some(self.counted.ok()? / self.expected - 1.0)
     }
 
-    pub(super) fn is_right(&self) -> Option<bool> {
+    /// Whether the count is within the tolerance. `None` if there is none.
+    pub fn is_right(&self) -> Option<bool> {
         self.error().map(|error| error.abs() <= TOLERANCE)
     }
 }

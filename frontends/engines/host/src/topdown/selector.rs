@@ -4,10 +4,10 @@ use std::iter;
 
 use glob::{MatchOptions, Pattern};
 use pmuscope_core::{Catalog, NodeInfo};
-use pmuscope_report::toplev::{MetricLabel, node_name, node_path};
 
 use crate::failure::{Failure, WRONG_USAGE};
 use crate::message::{Message, shortened};
+use crate::toplev_names::{MetricLabel, node_name, node_path};
 
 const ANY_CASE: MatchOptions = MatchOptions {
     case_sensitive: false,
@@ -44,7 +44,7 @@ impl Known {
         let known = catalog.metrics().map(|metric| {
             let (in_tables, groups) = (metric.name(), metric.groups().collect());
             let Some(level) = node(in_tables).map(|node| node.level()) else {
-                let in_toplev = MetricLabel::new(in_tables, None).name().to_owned();
+                let in_toplev = MetricLabel::new(in_tables, None).name;
                 return Self { in_tables, in_toplev, paths: Vec::new(), level: 0, groups };
             };
             let mut path: Vec<_> =

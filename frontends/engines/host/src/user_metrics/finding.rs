@@ -3,23 +3,20 @@
 use std::fmt;
 use std::path::Path;
 
+use pmuscope_format::JsonObject;
 use pmuscope_tablegen::Problem;
-use serde::Serialize;
 
 use crate::message::{Message, shortened};
 
 /// A fault in one of the user's metrics, with its place.
-#[derive(Clone, Debug, Serialize)]
-#[serde(tag = "kind", rename = "problem")]
+#[derive(Clone, Debug)]
 pub struct Finding {
-    #[serde(flatten)]
     pub(super) place: Place,
-    #[serde(flatten)]
     pub(super) message: Message,
 }
 
 /// Where a metric was written. One that was typed in place has only a name.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) struct Place {
     pub(super) file: Option<String>,
     pub(super) line: Option<usize>,
@@ -41,6 +38,16 @@ impl Finding {
             message = message.pointing_at(formula, span);
         }
         Self { place, message }
+    }
+
+    /// Adds its place and its message to a row of JSON Lines.
+    pub fn add_to(&self, row: &mut JsonObject<'_>) {
+        let Place { file, line, metric, field } = &self.place;
+        row.text_or_null("file", file.as_ref())
+            .bare_or_null("line", *line)
+            .text_or_null("metric", metric.as_ref())
+            .text_or_null("field", field.as_ref());
+        self.message.add_to(row);
     }
 
     /// The message, with the place before it.

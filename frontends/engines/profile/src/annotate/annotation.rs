@@ -6,17 +6,21 @@ use crate::annotate::Instruction;
 /// A function's instructions with their samples, from [`Annotator::annotate`](crate::annotate::Annotator::annotate).
 #[derive(Clone, Debug)]
 pub struct Annotation {
-    pub(crate) function: String,
-    pub(crate) file: PathBuf,
-    pub(crate) event: Option<String>,
+    /// The name of the function.
+    pub function: String,
+    /// The file that holds its code.
+    pub file: PathBuf,
+    /// The name of the event.
+    pub event: Option<String>,
     pub(crate) instructions: Vec<Instruction>,
-    pub(crate) notes: Vec<String>,
+    /// What a reader should know, such as that there is no debug information.
+    pub notes: Vec<String>,
     /// The period that the view's percentages are of.
     pub(crate) total: Option<f64>,
 }
 
 impl Annotation {
-    /// The instructions, by address. There is at least one.
+    /// The instructions in the order of their addresses. There is at least one.
     pub fn instructions(&self) -> &[Instruction] {
         &self.instructions
     }
@@ -26,7 +30,8 @@ impl Annotation {
         self.instructions.partition_point(|it| it.address <= address).checked_sub(1)
     }
 
-    /// The positions of the sampled instructions: by their own, and then by those of their calls.
+    /// The positions of the instructions that have samples, ordered by their self weight and then by
+    /// that of their calls.
     pub fn hottest(&self) -> Vec<usize> {
         let weight = |at: usize| {
             (self.instructions[at].self_weight.period, self.instructions[at].calls.period)
@@ -52,18 +57,13 @@ impl Annotation {
             (percent(|it| it.self_weight.period), percent(|it| it.calls.period));
         fmt::from_fn(move |f| {
             let event = self.event.as_deref().unwrap_or("the samples");
-            self_weight
-                .iter()
-                .try_for_each(|self_weight| write!(f, "Self is {self_weight:.2}% of {event}"))?;
-            calls
-                .iter()
-                .filter(|&&it| it > 0.0)
-                .try_for_each(|it| write!(f, ", and calls are {it:.2}%"))
+            if let Some(percent) = self_weight {
+                write!(f, "Self is {percent:.2}% of {event}")?;
+            }
+            match calls {
+                Some(percent) if percent > 0.0 => write!(f, ", and calls are {percent:.2}%"),
+                _ => Ok(()),
+            }
         })
-    }
-
-    /// What a reader should know, such as that there is no debug information.
-    pub fn notes(&self) -> &[String] {
-        &self.notes
     }
 }

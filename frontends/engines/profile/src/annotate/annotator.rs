@@ -173,13 +173,13 @@ impl Annotation {
     }
 
     fn add_source(&mut self, binary: &Binary) {
-        let addresses: Vec<_> = self.instructions.iter().map(Instruction::address).collect();
+        let addresses: Vec<_> = self.instructions.iter().map(|it| it.address).collect();
         for (instruction, line) in
             self.instructions.iter_mut().zip(source::lines(binary, &addresses))
         {
             instruction.source = line;
         }
-        let mut lines = self.instructions.iter().filter_map(Instruction::source);
+        let mut lines = self.instructions.iter().filter_map(|it| it.source.as_ref());
         let note = match lines.next() {
             None => {
                 "there are no source lines, as the file has no debug information; build with -g"

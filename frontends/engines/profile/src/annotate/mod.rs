@@ -18,10 +18,9 @@ mod decode;
 mod error;
 mod instruction;
 mod source;
-mod write;
 
 pub use annotation::Annotation;
 pub use annotator::Annotator;
 pub use error::Error;
-pub use instruction::Instruction;
+pub use instruction::{Instruction, Share};
 pub use source::SourceLine;

@@ -12,8 +12,10 @@ const LONGEST_LINE: usize = 400;
 /// A line of source. It prints as its place, and then its text if the file is on this machine.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SourceLine {
-    pub(crate) file: String,
-    pub(crate) number: u32,
+    /// The path of the file.
+    pub file: String,
+    /// The number of the line, from 1.
+    pub number: u32,
     pub(crate) text: Option<String>,
     /// The function that it is in, if that was inlined.
     inlined: Option<String>,

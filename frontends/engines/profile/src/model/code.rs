@@ -76,9 +76,25 @@ impl Code {
         Function { code: self, id }
     }
 
+    pub(crate) fn stack_frame(&self, id: FrameId) -> StackFrame<'_> {
+        let Frame { function, address, .. } = self.frame(id);
+        StackFrame { number: id.index(), function: self.function(function), address }
+    }
+
     pub(crate) fn function_at(&self, frame: FrameId) -> Function<'_> {
         self.function(self.frame(frame).function)
     }
+}
+
+/// A frame of a stack: an address in a function.
+#[derive(Clone, Copy, Debug)]
+pub struct StackFrame<'p> {
+    /// Its position in [`Profile::frames`](crate::Profile::frames).
+    pub number: usize,
+    /// The function that the address is in.
+    pub function: Function<'p>,
+    /// The address in its library, if the file or its symbols were at hand.
+    pub address: u64,
 }
 
 /// A function of a profile, or an address that has no symbol.

@@ -43,7 +43,7 @@ impl Key {
     }
 
     /// Whether it is the same for all the frames of a sample.
-    pub(crate) fn is_of_sample(self) -> bool {
+    pub fn is_of_sample(self) -> bool {
         matches!(self, Self::Comm | Self::Pid | Self::Tid | Self::Cpu)
     }
 }
@@ -121,7 +121,8 @@ pub struct Amount {
 }
 
 impl Amount {
-    pub(crate) fn new(period: f64, of: f64) -> Self {
+    /// A period, and its share of the total `of`.
+    pub fn new(period: f64, of: f64) -> Self {
         Self { period: Some(period), percent: (of > 0.0).then(|| 100.0 * period / of) }
     }
 

@@ -8,8 +8,8 @@ mod printed;
 mod samples;
 mod trie;
 
-pub use code::Function;
-pub(crate) use code::{Code, Frame, FrameId, FunctionId, NameId, Symbol};
+pub(crate) use code::{Code, FrameId, FunctionId, NameId, Symbol};
+pub use code::{Function, StackFrame};
 pub use column::{Amount, Cell, Column, Key};
 pub(crate) use id_map::IdMap;
 pub(crate) use pool::{Id, Pool, ids};
@@ -63,6 +63,11 @@ impl Profile {
         self.incompleteness.as_deref()
     }
 
+    /// Every frame of the stacks, in the order of their numbers.
+    pub fn frames(&self) -> impl Iterator<Item = StackFrame<'_>> {
+        (0..self.code.frames.len()).map(|number| self.code.stack_frame(FrameId::new(number)))
+    }
+
     pub(crate) fn warn(&mut self, warning: impl std::fmt::Display) {
         let warning = warning.to_string();
         if !self.warnings.contains(&warning) {
@@ -104,6 +109,11 @@ impl Event {
     /// Whether the weights are the nanoseconds between a thread's samples, on the CPU or off it.
     pub fn includes_off_cpu(&self) -> bool {
         self.includes_off_cpu
+    }
+
+    /// The keys that its samples can be told apart by.
+    pub fn keys(&self) -> &[Key] {
+        &self.keys
     }
 
     /// Whether there are call trees to show.

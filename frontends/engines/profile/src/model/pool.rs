@@ -57,10 +57,6 @@ impl<I: Id, T: Hash + Eq> Pool<I, T> {
         self.values.len()
     }
 
-    pub(crate) fn values(&self) -> impl ExactSizeIterator<Item = &T> {
-        self.values.iter()
-    }
-
     pub(crate) fn into_values(self) -> impl Iterator<Item = T> {
         self.values.into_iter()
     }

@@ -29,11 +29,10 @@ pub struct Branch<'p> {
     pub(super) function: Option<Function<'p>>,
     pub(super) of_total: Amount,
     pub(super) of_parent: Amount,
-    /// In a printed report, nothing.
-    pub(crate) weight: Weight,
+    /// Zero in a printed report.
+    pub(super) weight: Weight,
     pub(super) is_whole: bool,
-    /// `[hit in function]`, where simpleperf printed it.
-    pub(crate) printed_ending: Option<f64>,
+    pub(super) printed_ending: Option<f64>,
     pub(super) rest: Rest,
 }
 
@@ -46,23 +45,23 @@ pub(super) enum Rest {
 }
 
 impl<'p> Branch<'p> {
-    /// That of its function.
+    /// The name of its function.
     pub fn name(&self) -> &'p str {
         self.name
     }
 
-    /// `None` in another tool's report.
+    /// Its function. `None` in a printed report.
     pub fn function(&self) -> Option<Function<'p>> {
         self.function
     }
 
-    /// That of the samples which pass through it.
+    /// The period of the samples that pass through it.
     pub fn period(&self) -> Option<f64> {
         self.of_total.period
     }
 
-    /// In another tool's report it is as printed, whatever `share` is, and a frame that continues
-    /// its parent has none.
+    /// Its percentage. In a printed report it is as printed, whatever `share` is, and `None` for a
+    /// frame that continues its parent.
     pub fn percent(&self, share: Share) -> Option<f64> {
         self.amount(share).percent
     }
@@ -72,7 +71,18 @@ impl<'p> Branch<'p> {
         self.is_whole
     }
 
-    pub(crate) fn amount(&self, share: Share) -> Amount {
+    /// The number of samples that pass through it, or 0 in a printed report.
+    pub fn samples(&self) -> u64 {
+        self.weight.samples
+    }
+
+    /// The percentage that simpleperf printed as `[hit in function]`.
+    pub fn printed_ending(&self) -> Option<f64> {
+        self.printed_ending
+    }
+
+    /// Its period and its percentage.
+    pub fn amount(&self, share: Share) -> Amount {
         match share {
             Share::Total => self.of_total,
             Share::Parent => self.of_parent,

@@ -10,7 +10,7 @@ pub struct Entry<'p> {
     pub(super) children: Amount,
     pub(super) samples: Option<u64>,
     pub(super) function: Option<Function<'p>>,
-    pub(crate) is_kernel: Option<bool>,
+    pub(super) is_kernel: Option<bool>,
     pub(super) is_tree_skipped: bool,
     pub(super) has_tree: bool,
     /// Its number in the grouping or the printout that it comes from.
@@ -41,6 +41,11 @@ impl<'p> Entry<'p> {
     /// The function that it stands for, if samples were grouped by symbol.
     pub fn function(&self) -> Option<Function<'p>> {
         self.function
+    }
+
+    /// Whether its function is the kernel's. `None` if the input does not say.
+    pub fn is_kernel(&self) -> Option<bool> {
+        self.is_kernel
     }
 
     /// Whether it has a call tree.

@@ -1,5 +1,6 @@
 //! A view's stacks with other labels on their frames, so that more of them are equal.
 
+use std::array;
 use std::hash::Hash;
 use std::iter::successors;
 
@@ -8,18 +9,29 @@ use hashbrown::HashMap;
 use super::forest::NodeId;
 use super::selection::sample_cell;
 use super::{Order, Source, View};
-use crate::model::{Id, Origin, Trie, Weight, ids};
-use crate::{Cell, Column, Error, Function, Key};
+use crate::model::{Id, Link, Origin, Trie, Weight, ids};
+use crate::{Column, Function};
 
 ids!(CallId);
 
-/// What a frame is, for whoever labels it.
-#[derive(Hash, PartialEq, Eq)]
-pub(crate) enum Site<'p> {
+/// A frame of a merged stack, before it is labelled.
+#[derive(Clone, Debug, Hash, PartialEq, Eq)]
+pub enum Site<'p> {
     /// The cells that do not come from the code, such as a command. It is outside the outermost frame.
     Context(String),
-    /// With its position in [`View::entries`], if it counts for one.
+    /// A function, with its position in [`View::entries`], if it counts for one.
     Code(Function<'p>, Option<usize>),
+}
+
+/// A node of [`View::call_tree`].
+#[derive(Clone, Copy, Debug)]
+pub struct Call<T, const N: usize> {
+    /// The position of the call above it.
+    pub parent: Option<usize>,
+    /// The label that its frames were given.
+    pub label: T,
+    /// The period that passes through it in each view.
+    pub periods: [f64; N],
 }
 
 /// Samples, and the last node of their stack.
@@ -77,24 +89,33 @@ impl<'p> View<'p> {
         endings
     }
 
-    /// Whether the query names its sort keys.
-    pub(crate) fn has_chosen_keys(&self) -> bool {
-        !self.query.keys.is_empty()
-    }
-
-    /// The same samples, grouped by other keys.
-    pub(crate) fn regrouped(&self, keys: &[Key]) -> Result<Self, Error> {
-        self.with(&self.query.clone().sort(keys.iter().copied()))
-    }
-
-    /// Like [`regrouped`](Self::regrouped), but no entry is left out for being light.
-    pub(crate) fn regrouped_in_full(&self, keys: &[Key]) -> Result<Self, Error> {
-        self.with(&self.query.clone().sort(keys.iter().copied()).percent_limit(0.0))
-    }
-
-    /// A sample's cell for a key such as its command or its thread.
-    pub(crate) fn sample_cell(&self, origin: Origin, key: Key) -> Cell<'p> {
-        sample_cell(self.profile, origin, key)
+    /// The stacks of several views as one tree, in which frames that get one label under one parent
+    /// are one call. `label` is also given the view's position. A call comes after its parent.
+    pub fn call_tree<T: Copy + Hash + Eq, const N: usize>(
+        views: [&Self; N],
+        order: Order,
+        mut label: impl FnMut(usize, Site<'p>) -> T,
+    ) -> Vec<Call<T, N>> {
+        let mut tree = Trie::default();
+        let endings: [_; N] =
+            array::from_fn(|side| views[side].merge(&mut tree, order, |site| label(side, site)));
+        let call = |link: &Link<CallId, T>| Call {
+            parent: link.parent.map(Id::index),
+            label: link.value,
+            periods: [0.0; N],
+        };
+        let mut calls: Vec<_> = tree.nodes().iter().map(call).collect();
+        for (side, endings) in endings.iter().enumerate() {
+            for ending in endings {
+                calls[ending.call.index()].periods[side] += ending.weight.period;
+            }
+            for call in (0..calls.len()).rev() {
+                if let Call { parent: Some(parent), periods, .. } = calls[call] {
+                    calls[parent].periods[side] += periods[side];
+                }
+            }
+        }
+        calls
     }
 
     fn context(&self, origin: Origin) -> Option<Site<'p>> {

@@ -10,15 +10,21 @@ mod places;
 mod printed;
 mod query;
 mod selection;
+mod stacks;
+mod thinning;
 mod tree;
+mod walk;
 
 pub use branch::{Branch, Order, Share};
 pub use entry::Entry;
 pub use function_weight::FunctionWeight;
 use grouping::Grouping;
-pub(crate) use merge::{CallId, Site};
+pub use merge::{Call, Site};
 pub use query::Query;
-pub(crate) use selection::Selection;
+use selection::Selection;
+pub use stacks::SampledStack;
+pub use thinning::{Thinned, ThinnedStack};
+pub use walk::{Layout, Step, Trees, Value};
 
 use crate::model::Printout;
 use crate::{Amount, Column, Error, Event, Function, Key, Profile};
@@ -28,8 +34,8 @@ const USUAL_KEYS: [Key; 3] = [Key::Comm, Key::Dso, Key::Symbol];
 /// One event's entries.
 #[derive(Debug)]
 pub struct View<'p> {
-    pub(crate) profile: &'p Profile,
-    pub(crate) number: usize,
+    profile: &'p Profile,
+    number: usize,
     query: Query,
     columns: Vec<Column>,
     entries: Vec<Entry<'p>>,
@@ -76,17 +82,37 @@ impl<'p> View<'p> {
         Self::new(self.profile, self.number, query)
     }
 
+    /// The profile that it is a view of.
+    pub fn profile(&self) -> &'p Profile {
+        self.profile
+    }
+
+    /// The position of its event in [`Profile::events`].
+    pub fn number(&self) -> usize {
+        self.number
+    }
+
+    /// The query that it was made with.
+    pub fn query(&self) -> &Query {
+        &self.query
+    }
+
+    /// Whether the filters have left any of the event's samples out.
+    pub fn is_filtered(&self) -> bool {
+        self.selection().is_some_and(|it| it.tallies.len() < self.event().tallies.len())
+    }
+
     /// The event whose samples these are.
     pub fn event(&self) -> &'p Event {
         &self.profile.events[self.number]
     }
 
-    /// What each entry has a cell for.
+    /// The columns, for each of which an entry has a cell.
     pub fn columns(&self) -> &[Column] {
         &self.columns
     }
 
-    /// The heaviest first.
+    /// The entries, the heaviest first.
     pub fn entries(&self) -> &[Entry<'p>] {
         &self.entries
     }
@@ -118,7 +144,7 @@ impl<'p> View<'p> {
         self.selection().map(|selection| selection.addresses(function.id)).unwrap_or_default()
     }
 
-    pub(crate) fn selection(&self) -> Option<&Selection<'p>> {
+    fn selection(&self) -> Option<&Selection<'p>> {
         match &self.source {
             Source::Samples(grouping) => Some(&grouping.selection),
             Source::Printout { .. } => None,

@@ -29,7 +29,12 @@ impl Query {
         Self::default()
     }
 
-    /// One entry for each combination of these keys. With none, the usual ones.
+    /// Whether it names its sort keys.
+    pub fn has_keys(&self) -> bool {
+        !self.keys.is_empty()
+    }
+
+    /// Makes one entry for each combination of these keys. With none, the usual ones.
     #[must_use]
     pub fn sort(mut self, keys: impl IntoIterator<Item = Key>) -> Self {
         self.keys.clear();

@@ -12,12 +12,12 @@ use crate::model::{
 use crate::{Cell, Event, Key, Profile};
 
 #[derive(Debug)]
-pub(crate) struct Selection<'p> {
+pub(super) struct Selection<'p> {
     pub(super) profile: &'p Profile,
     /// The profile's, unless they had to be shortened or are a small part of those.
-    pub(crate) stacks: Cow<'p, Stacks>,
+    pub(super) stacks: Cow<'p, Stacks>,
     /// Those of one thread and CPU are together.
-    pub(crate) tallies: Cow<'p, [Tally]>,
+    pub(super) tallies: Cow<'p, [Tally]>,
     /// The period that percentages are of.
     pub(super) total: f64,
     pub(super) has_children: bool,

@@ -2,7 +2,8 @@
 
 use std::fs;
 
-use pmuscope_profile::{Profile, Query, Report, Trees};
+use pmuscope_profile::{Profile, Query, Trees};
+use pmuscope_report::profile::Report;
 use pmuscope_tests::needs;
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -38,7 +39,8 @@ fn inputs() -> Vec<Vec<u8>> {
 
 fn write_everything(profile: &Profile) {
     let (views, mut text) = (views(profile, &Query::new()), String::new());
-    let report = Report::new(&views).trees(Some(Trees::default())).samples(true).periods(true);
+    let trees = Some(Trees::default());
+    let report = Report { trees, shows_samples: true, shows_periods: true, ..Report::new(&views) };
     report.write_text(&mut text).unwrap();
     assert!(text.lines().any(|line| !line.starts_with('#')));
     report.write_jsonl(&mut text).unwrap();

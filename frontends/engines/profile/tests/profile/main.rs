@@ -4,14 +4,14 @@ mod damage;
 mod recorded;
 mod recording;
 mod recordings;
-mod sharing;
 mod stream;
 mod texts;
 mod views;
 
 use std::io::Cursor;
 
-use pmuscope_profile::{Error, Profile, Query, Reader, Report, View};
+use pmuscope_profile::{Error, Profile, Query, Reader, View};
+use pmuscope_report::profile::Report;
 use proptest::test_runner::{Config, RngSeed};
 
 /// With no symbols from this machine.

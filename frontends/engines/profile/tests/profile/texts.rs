@@ -1,6 +1,7 @@
 //! The kinds of text, as people save them.
 
-use pmuscope_profile::{Key, Order, Profile, Query, Report, Trees, View};
+use pmuscope_profile::{Key, Order, Profile, Query, Trees, View};
+use pmuscope_report::profile::Report;
 use ruzstd::encoding::{CompressionLevel, compress_to_vec};
 
 use crate::{folded, own, read, try_read, views};
@@ -72,8 +73,7 @@ pub(crate) const FOLDED: &str = "main 1\nmain;a b;c 2.5\n\nmain;a b 1e1\nmain;a 
 
 fn text(profile: &Profile) -> String {
     let mut text = String::new();
-    Report::new(&views(profile, &Query::new()))
-        .trees(Some(Trees::default()))
+    Report { trees: Some(Trees::default()), ..Report::new(&views(profile, &Query::new())) }
         .write_text(&mut text)
         .unwrap();
     text

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use pmuscope_profile::{Branch, Key, Layout, Order, Query, Report, Share, Trees, View};
+use pmuscope_profile::{Branch, Key, Layout, Order, Query, Share, Trees, View};
+use pmuscope_report::profile::Report;
 use proptest::collection::vec;
 use proptest::prelude::*;
 
@@ -127,7 +128,7 @@ fn the_deepest_stacks_need_no_room_on_the_machines() {
         for layout in [Layout::Graph, Layout::Flat] {
             let (mut trees, mut text) = (Trees::default(), String::new());
             trees.layout = layout;
-            Report::new(&views).trees(Some(trees)).write_text(&mut text).unwrap();
+            Report { trees: Some(trees), ..Report::new(&views) }.write_text(&mut text).unwrap();
             assert_eq!(text.matches("again").count(), 20_001);
         }
     };

@@ -1,6 +1,7 @@
 //! The flame graph.
 
 use pmuscope_profile::Function;
+use pmuscope_report::FlameBox;
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::style::{Color, Style};
@@ -21,8 +22,9 @@ pub(super) fn draw(
     screen: &mut Buffer,
     panes: &Panes,
 ) -> Line<'static> {
-    let zoomed = (graph.zoomed != 0)
-        .then(|| span(format_args!(", zoomed into {}", graph.frames[graph.zoomed].name), PLAIN));
+    let zoomed = (graph.zoomed != 0).then(|| {
+        span(format_args!(", zoomed into {}", graph.frames[graph.zoomed].call.name), PLAIN)
+    });
     draw_line(
         screen,
         panes.titles,
@@ -30,7 +32,7 @@ pub(super) fn draw(
     );
     for (row, blocks) in panes.body.rows().zip(graph.rows.iter().skip(graph.scrolled)) {
         for block in blocks {
-            let (frame, is_cursor) = (&graph.frames[block.frame], block.frame == graph.cursor);
+            let (frame, is_cursor) = (&graph.frames[block.frame].call, block.frame == graph.cursor);
             let area = Rect {
                 x: row.x + block.columns.start,
                 width: block.columns.end - block.columns.start,
@@ -47,10 +49,10 @@ pub(super) fn draw(
             draw_line(screen, area, &span(format_args!("{edge}{name}"), style).into());
         }
     }
-    let frame = &graph.frames[graph.cursor];
+    let FlameBox { call: frame, width: percent, .. } = &graph.frames[graph.cursor];
     let library =
         frame.function.and_then(Function::library).map(|it| span(format_args!("  {it}"), FAINT));
-    [span(format_args!("{:.2}% ", frame.percent), KEY), span(frame.name, STRONG)]
+    [span(format_args!("{percent:.2}% "), KEY), span(frame.name, STRONG)]
         .into_iter()
         .chain(library)
         .collect()

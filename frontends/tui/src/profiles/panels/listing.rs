@@ -24,12 +24,12 @@ pub(super) fn draw(listing: &Listing, screen: &mut Buffer, panes: &Panes) -> Lin
     );
 
     let width =
-        annotation.instructions().last().map_or(0, |last| format!("{:x}", last.address()).len());
+        annotation.instructions().last().map_or(0, |last| format!("{:x}", last.address).len());
     let jump = listing.jump();
     draw_lines(screen, panes.body, (&listing.rows, &listing.outline), listing.scrolled, |row| {
         let (instruction, is_source) = listing.rows.get(row);
         let found = listing.search.has_found(row).then_some(FOUND);
-        match instruction.source().filter(|_| is_source) {
+        match instruction.source.as_ref().filter(|_| is_source) {
             Some(line) => Line::from(vec![
                 Span::raw(" ".repeat(17)),
                 arrow(jump, row),
@@ -41,7 +41,7 @@ pub(super) fn draw(listing: &Listing, screen: &mut Buffer, panes: &Panes) -> Lin
     if listing.search.is_active() {
         return listing.search.line(listing.outline.cursor(&listing.rows));
     }
-    span(annotation.notes().join("; "), WARNING).into()
+    span(annotation.notes.join("; "), WARNING).into()
 }
 
 fn of_instruction(
@@ -56,16 +56,16 @@ fn of_instruction(
             of_heat(percent),
         )
     };
-    let address = instruction.address();
-    let direction = instruction.jump().map_or(' ', |to| if to > address { '↓' } else { '↑' });
+    let address = instruction.address;
+    let direction = instruction.jump.map_or(' ', |to| if to > address { '↓' } else { '↑' });
     Line::from(vec![
-        percent(instruction.self_percent(), 7),
-        percent(instruction.calls_percent(), 9),
+        percent(instruction.self_weight.percent, 7),
+        percent(instruction.calls.percent, 9),
         Span::raw(" "),
         arrow,
         span(
             format_args!("{address:>width$x} "),
-            if instruction.is_jumped_to() { STRONG } else { FAINT },
+            if instruction.is_jumped_to { STRONG } else { FAINT },
         ),
         span(format_args!("{direction} "), KEY),
         span(instruction.text(), found.unwrap_or(PLAIN)),

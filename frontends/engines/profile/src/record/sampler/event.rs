@@ -1,8 +1,8 @@
 //! One event of a recording.
 
 use pmuscope_core::{Attr, Descriptor, Flag, PlannedCounter, Rate};
+use pmuscope_format::counter_label;
 use pmuscope_perf_data::write;
-use pmuscope_report::counter_label;
 use pmuscope_sys::SampleAttr;
 
 use super::Adjustment;

@@ -8,7 +8,7 @@ mod options;
 mod tracker;
 
 use pmuscope_core::{Counters, Descriptor, Flag, Missing, Plan, PlannedCounter, Target};
-use pmuscope_report::counter_label;
+use pmuscope_format::counter_label;
 use pmuscope_sys::Linux;
 
 use crate::record::Error;

@@ -1,0 +1,4 @@
+//! What the commands print, a module for each.
+
+pub mod doctor;
+pub mod tables;

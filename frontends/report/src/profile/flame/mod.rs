@@ -1,0 +1,120 @@
+//! Flame graphs, as SVG.
+
+mod boxes;
+mod change;
+mod svg;
+
+use std::fmt::{self, Write};
+
+use pmuscope_profile::{Order, View};
+
+use super::colour::KINDS;
+use super::markup::{facts, percentage, quantity};
+use boxes::{Calls, Panel};
+use change::Change;
+use svg::{Caption, Data, Picture};
+
+/// A quarter of a pixel.
+const USUAL_THRESHOLD: f64 = 0.02;
+
+/// A picture of all of a view's stacks, or of how they differ from another's.
+///
+/// It is complete without its script, which adds zoom and search in a browser.
+#[derive(Clone, Copy, Debug)]
+pub struct FlameGraph<'v, 'p> {
+    /// The title and the view.
+    pub subject: (&'v str, &'v View<'p>),
+    /// The title and the view from before a change. Each box is then coloured by its change, and that
+    /// view is drawn too, for the stacks that are gone.
+    pub baseline: Option<(&'v str, &'v View<'p>)>,
+    /// Whether a change is in a box's share of the total, and not in its period.
+    pub compares_shares: bool,
+    /// The direction. In callee order the innermost frames are on top.
+    pub order: Order,
+    /// The least percentage of the width that is drawn, if not the usual one. It rises if there would
+    /// be over 20,000 boxes.
+    pub threshold: Option<f64>,
+    /// Lines that are shown above the graph.
+    pub remarks: &'v [String],
+}
+
+impl<'v, 'p> FlameGraph<'v, 'p> {
+    /// A graph with the outermost frames on top, under their thread if the view is sorted by it.
+    pub fn new(title: &'v str, view: &'v View<'p>) -> Self {
+        Self {
+            subject: (title, view),
+            baseline: None,
+            compares_shares: false,
+            order: Order::Caller,
+            threshold: None,
+            remarks: &[],
+        }
+    }
+
+    /// Writes the SVG. A printed report has no stacks, and gives an empty graph.
+    pub fn write_svg(&self, out: &mut dyn Write) -> fmt::Result {
+        match self.baseline {
+            None => self.plain().write(out),
+            Some(baseline) => self.differential(baseline).write(out),
+        }
+    }
+
+    fn plain(&self) -> Picture<'p> {
+        let (title, view) = self.subject;
+        let calls = Calls::new([view], self.order);
+        let total = view.total().unwrap_or_default();
+        let panel =
+            calls.panel(0, self.threshold.unwrap_or(USUAL_THRESHOLD), |colour, [weight]| {
+                (colour, format!("{}, {:.2}%", quantity(weight), percent(weight, total)))
+            });
+        Picture {
+            title: title.to_owned(),
+            legend: KINDS.map(|(kind, [from, to])| (from.towards(to, 0.5), kind.to_owned())).into(),
+            remarks: self.remarks.iter().flat_map(|it| it.lines()).map(str::to_owned).collect(),
+            panels: vec![self.captioned("", view, panel)],
+            data: Data::new(&[view]),
+        }
+    }
+
+    fn differential(&self, (old_title, before): (&str, &View<'p>)) -> Picture<'p> {
+        let (new_title, after) = self.subject;
+        let calls = Calls::new([before, after], self.order);
+        let totals = [before, after].map(|view| view.total().unwrap_or_default());
+        let describe = |_, [old, new]: [f64; 2]| {
+            let shares = [percent(old, totals[0]), percent(new, totals[1])];
+            let (change, [old, new]) = if self.compares_shares {
+                (Change::new(shares[0], shares[1]), shares.map(|share| format!("{share:.2}%")))
+            } else {
+                (Change::new(old, new), [old, new].map(quantity))
+            };
+            (change.colour(), format!("{old} before, {new} after, {change}"))
+        };
+        let panel = |side| calls.panel(side, self.threshold.unwrap_or(USUAL_THRESHOLD), describe);
+        let measure = if self.compares_shares { "shares of the totals" } else { "periods" };
+        Picture {
+            title: format!("From {old_title} to {new_title}, in {measure}"),
+            legend: Change::legend(),
+            remarks: self.remarks.iter().flat_map(|it| it.lines()).map(str::to_owned).collect(),
+            panels: vec![
+                self.captioned("After", after, panel(1)),
+                self.captioned("Before", before, panel(0)),
+            ],
+            data: Data::new(&[after, before]),
+        }
+    }
+
+    fn captioned(&self, side: &'static str, view: &View<'_>, panel: Panel) -> (Caption, Panel) {
+        let mut facts = facts(view);
+        if !view.event().has_stacks() {
+            facts.push("no call stacks were recorded".to_owned());
+        } else if self.order == Order::Callee {
+            facts.push("callers are below what they call".to_owned());
+        }
+        facts.extend(panel.cut.map(|cut| format!("boxes under {} are left out", percentage(cut))));
+        (Caption { side, facts }, panel)
+    }
+}
+
+fn percent(part: f64, total: f64) -> f64 {
+    if total > 0.0 { 100.0 * part / total } else { 0.0 }
+}

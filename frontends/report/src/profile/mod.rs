@@ -1,0 +1,82 @@
+//! The writers of profiles: text, JSON Lines, folded stacks, pprof's format, flame graphs and pages.
+
+pub mod annotation;
+mod colour;
+mod flame;
+mod folded;
+mod jsonl;
+mod markup;
+mod page;
+mod pprof;
+mod script;
+mod text;
+mod tree;
+
+use std::fmt::{self, Display, Write};
+
+use pmuscope_profile::{Share, Trees, View};
+use rayon::prelude::*;
+
+pub use flame::FlameGraph;
+
+/// How many entries are held as text at once.
+const BATCH: usize = 256;
+
+/// Views of one profile's events, and how much of them to write.
+///
+/// Names come from other people's files, so every format keeps them as text.
+#[derive(Clone, Copy, Debug)]
+pub struct Report<'v, 'p> {
+    /// The views.
+    pub views: &'v [View<'p>],
+    /// The call trees that follow each entry, if any do.
+    pub trees: Option<Trees>,
+    /// Whether the text has a column of sample counts.
+    pub shows_samples: bool,
+    /// Whether the text has a column of periods.
+    pub shows_periods: bool,
+    /// Whether the text has the lines that start with `#`.
+    pub shows_context: bool,
+}
+
+impl<'v, 'p> Report<'v, 'p> {
+    /// The entries, without their trees.
+    pub fn new(views: &'v [View<'p>]) -> Self {
+        Self { views, trees: None, shows_samples: false, shows_periods: false, shows_context: true }
+    }
+
+    /// Has `write` write each of a view's entries, given by its position. Trees are most of the work,
+    /// so those that a threshold keeps small enough to hold are worked out on all cores.
+    fn write_entries(
+        &self,
+        out: &mut dyn Write,
+        view: &View<'p>,
+        write: impl Fn(&mut dyn Write, usize) -> fmt::Result + Sync,
+    ) -> fmt::Result {
+        let entries = view.entries().len();
+        // Then no level of a tree has over a thousand branches.
+        let are_small = |it: Trees| it.share() == Share::Total && it.threshold_in(view) >= 0.1;
+        if !view.event().has_stacks() || !self.trees.is_some_and(are_small) {
+            return (0..entries).try_for_each(|entry| write(out, entry));
+        }
+        for first in (0..entries).step_by(BATCH) {
+            let text = |entry| {
+                let mut text = String::new();
+                write(&mut text, entry).map(|()| text)
+            };
+            let texts: Vec<_> =
+                (first..entries.min(first + BATCH)).into_par_iter().map(text).collect();
+            texts.into_iter().try_for_each(|text| out.write_str(&text?))?;
+        }
+        Ok(())
+    }
+}
+
+/// A period without the error that adding up fractions leaves in the last digits.
+fn rounded(period: f64) -> f64 {
+    if period.fract() == 0.0 { period } else { format!("{period:.11e}").parse().unwrap_or(period) }
+}
+
+fn period(period: f64) -> impl Display {
+    fmt::from_fn(move |f| rounded(period).fmt(f))
+}

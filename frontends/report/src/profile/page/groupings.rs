@@ -1,0 +1,55 @@
+//! The sort keys that the page offers a table for.
+
+use pmuscope_profile::Key::{self, Comm, Cpu, Dso, Pid, Symbol, Tid};
+use pmuscope_profile::{Column, View};
+
+/// The keys, in the order of their columns.
+const COLUMNS: [Key; 6] = [Comm, Pid, Tid, Cpu, Dso, Symbol];
+
+/// Each grouping's name, the keys that it needs, and those that it also has if the input does.
+const USUAL: [(&str, &[Key], &[Key]); 9] = [
+    ("function", &[Symbol], &[Dso]),
+    ("library", &[Dso], &[]),
+    ("command", &[Comm], &[]),
+    ("process", &[Pid], &[]),
+    ("thread", &[Tid], &[Comm]),
+    ("CPU", &[Cpu], &[]),
+    ("command and library", &[Comm, Dso], &[]),
+    ("command and function", &[Comm, Symbol], &[Dso]),
+    ("thread and function", &[Tid, Symbol], &[Comm, Dso]),
+];
+
+/// A choice of sort keys, with its name in the page's menu.
+pub(super) struct Grouping {
+    pub(super) name: String,
+    /// `None` for the view as it is.
+    pub(super) keys: Option<Vec<Key>>,
+}
+
+/// The groupings of a view, starting with the one to show first. That is by function, unless other
+/// keys were asked for or the report is a printed one, whose trees are lost where rows merge.
+pub(super) fn groupings(view: &View<'_>) -> Vec<Grouping> {
+    let event = view.event();
+    let is_known = |key: &Key| event.keys().contains(key) && !event.is_empty();
+    let mut groupings = Vec::new();
+    for (name, needed, optional) in USUAL {
+        if needed.iter().all(is_known) {
+            let is_used =
+                |key: &Key| needed.contains(key) || optional.contains(key) && is_known(key);
+            let keys = COLUMNS.into_iter().filter(is_used);
+            groupings.push(Grouping { name: name.to_owned(), keys: Some(keys.collect()) });
+        }
+    }
+    if view.query().has_keys() || event.is_printed() || groupings.is_empty() {
+        let chosen: Vec<_> = view.columns().iter().filter_map(Column::key).collect();
+        let is_chosen =
+            |it: &[Key]| it.len() == chosen.len() && it.iter().all(|key| chosen.contains(key));
+        let name = match groupings.iter().position(|it| it.keys.as_deref().is_some_and(is_chosen)) {
+            Some(equal) => groupings.remove(equal).name,
+            None if !view.query().has_keys() => "the printed columns".to_owned(),
+            None => chosen.iter().map(|key| key.name()).collect::<Vec<_>>().join(", "),
+        };
+        groupings.insert(0, Grouping { name, keys: None });
+    }
+    groupings
+}
