@@ -104,6 +104,8 @@ mod table;
 mod topdown;
 mod trust;
 
+#[cfg(feature = "alloc")]
+pub use catalog::SharedCatalog;
 pub use catalog::{Catalog, Category, EventInfo, MetricDefinition, MetricInfo, NodeInfo};
 pub use counters::{CounterStorage, Counters, Snapshot, SnapshotStorage, Target};
 pub use error::{Error, ErrorKind};

@@ -1,15 +1,16 @@
 //! A process that is forked first and allowed to exec later.
 
 use core::convert::Infallible;
+use core::time::Duration;
 
-use pmuscope_core::{Errno, Process};
+use pmuscope_core::{Clock, Errno, Process, Processes, Wake};
 
 use crate::disposition::Action;
 use crate::exec::Exec;
 use crate::fd::{CLOSE_ON_EXEC, Fd};
 use crate::limit::set_descriptor_limit;
 use crate::syscall::{int, syscall, uninterrupted};
-use crate::{Command, Exit, Signal, Signals, exit};
+use crate::{Command, Exit, Signal, Signals, Watch, exit};
 
 const AF_UNIX: usize = 1;
 const SOCK_STREAM: usize = 1;
@@ -26,6 +27,7 @@ const STATUS_NOT_FOUND: u8 = 127;
 #[derive(Debug)]
 pub struct Child {
     pid: i32,
+    has_own_group: bool,
     state: State,
 }
 
@@ -59,7 +61,7 @@ impl Child {
             let _ = send(&theirs, &error.number().to_ne_bytes());
             exit(if error == Errno::ENOENT { STATUS_NOT_FOUND } else { STATUS_CANNOT_RUN });
         }
-        Ok(Self { pid, state: State::Held(ours) })
+        Ok(Self { pid, has_own_group: command.has_own_group(), state: State::Held(ours) })
     }
 
     /// The process id, which is also the id of its only thread so far.
@@ -87,11 +89,13 @@ impl Child {
 
     /// Sends a signal, unless the child has been reaped and its id may be another's.
     pub fn signal(&self, signal: Signal) -> Result<(), Errno> {
-        if let State::Reaped(_) = self.state {
-            return Ok(());
-        }
+        let receiver = match self.state {
+            State::Reaped(_) => return Ok(()),
+            State::Running if self.has_own_group => -self.pid,
+            State::Running | State::Held(_) => self.pid,
+        };
         // SAFETY: no memory is passed.
-        unsafe { syscall!(kill, self.pid, signal.number()) }.map(drop)
+        unsafe { syscall!(kill, receiver, signal.number()) }.map(drop)
     }
 
     /// Says how the child ended, if it has, without waiting. It may be asked again.
@@ -121,6 +125,31 @@ impl Process for Child {
     }
 }
 
+impl Processes for Signals {
+    type Child = Child;
+    type Watch = Watch;
+
+    fn hold(&self, command: &Command<'_>) -> Result<Child, Errno> {
+        Child::hold(command, self)
+    }
+
+    fn watch_process(&self, pid: u32) -> Result<Watch, Errno> {
+        Watch::process(pid)
+    }
+
+    fn watch_thread(&self, tid: u32) -> Result<Watch, Errno> {
+        Watch::thread(tid)
+    }
+
+    fn wait_until(
+        &self,
+        deadline: Option<Duration>,
+        watched: Option<&Watch>,
+    ) -> Result<Wake, Errno> {
+        self.wait(deadline.map(|deadline| deadline.saturating_sub(self.now())), watched)
+    }
+}
+
 impl Drop for Child {
     fn drop(&mut self) {
         // Closing the socket is not enough: a child held later has a copy of our end.
@@ -137,10 +166,18 @@ fn exec_when_released(
     socket: &Fd,
 ) -> Result<Infallible, Errno> {
     let exec = Exec::new(command)?;
-    command.descriptor_limit().map(set_descriptor_limit).transpose()?;
-    if command.prints_to_standard_error() {
-        // SAFETY: no memory is passed, and no `Fd` owns a standard descriptor.
-        unsafe { syscall!(dup3, 2, 1, 0) }?;
+    if let Some(limit) = command.descriptor_limit() {
+        set_descriptor_limit(limit)?;
+    }
+    for (standard, replacement) in command.streams().into_iter().enumerate() {
+        if let Some(replacement) = replacement {
+            // SAFETY: no memory is passed, and no `Fd` owns a standard descriptor.
+            unsafe { syscall!(dup3, replacement.raw(), standard, 0) }?;
+        }
+    }
+    if command.has_own_group() {
+        // SAFETY: no memory is passed.
+        unsafe { syscall!(setpgid, 0, 0) }?;
     }
     Action::default().install(Signal::PIPE)?;
     if socket.read(&mut [0])? == 0 {

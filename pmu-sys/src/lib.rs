@@ -87,7 +87,7 @@ pub use ring::{Ring, page_size};
 #[doc(hidden)]
 pub use sample_attr::sample_type;
 pub use sample_attr::{SampleAttr, Stacks};
-pub use signals::{Signals, signal_group};
+pub use signals::Signals;
 pub use stream::Stream;
 pub use time::now;
 pub use watch::Watch;

@@ -3,12 +3,12 @@
 use core::marker::PhantomData;
 use core::time::Duration;
 
-use pmuscope_core::{Clock, Command, Errno, Processes, Signal, Wake};
+use pmuscope_core::{Clock, Errno, Signal, Wake};
 
 use crate::disposition::{Action, SignalSet};
 use crate::fd::{CLOSE_ON_EXEC, Fd};
 use crate::syscall::syscall;
-use crate::{Alarm, Child, Linux, Watch, time};
+use crate::{Alarm, Linux, Watch, time};
 
 const STOP_SIGNALS: [Signal; 4] =
     [Signal::INTERRUPT, Signal::TERMINATE, Signal::HANGUP, Signal::QUIT];
@@ -44,6 +44,15 @@ impl Signals {
                 awaited = awaited.with(signal);
             }
         }
+        Self::awaiting(awaited)
+    }
+
+    /// Blocks no signal, for a program that has handlers of its own. No signal then ends a wait.
+    pub fn unblocked() -> Result<Self, Errno> {
+        Self::awaiting(SignalSet::default())
+    }
+
+    fn awaiting(awaited: SignalSet) -> Result<Self, Errno> {
         let flags = CLOSE_ON_EXEC | SFD_NONBLOCK;
         // SAFETY: the kernel reads one set of the size given.
         let queue =
@@ -132,42 +141,10 @@ impl Clock for Signals {
     }
 }
 
-impl Processes for Signals {
-    type Child = Child;
-    type Watch = Watch;
-
-    fn hold(&self, command: &Command<'_>) -> Result<Child, Errno> {
-        Child::hold(command, self)
-    }
-
-    fn watch_process(&self, pid: u32) -> Result<Watch, Errno> {
-        Watch::process(pid)
-    }
-
-    fn watch_thread(&self, tid: u32) -> Result<Watch, Errno> {
-        Watch::thread(tid)
-    }
-
-    fn wait_until(
-        &self,
-        deadline: Option<Duration>,
-        watched: Option<&Watch>,
-    ) -> Result<Wake, Errno> {
-        self.wait(deadline.map(|deadline| deadline.saturating_sub(self.now())), watched)
-    }
-}
-
 impl Drop for Signals {
     fn drop(&mut self) {
         let _ = self.restore();
     }
-}
-
-/// Sends a signal to every process of a group. Groups 0 and 1 are refused, as they mean more to Linux.
-pub fn signal_group(group: u32, signal: Signal) -> Result<(), Errno> {
-    let group = i32::try_from(group).ok().filter(|&group| group > 1).ok_or(Errno::EINVAL)?;
-    // SAFETY: no memory is passed.
-    unsafe { syscall!(kill, -group, signal.number()) }.map(drop)
 }
 
 fn leads_session() -> bool {

@@ -1,4 +1,5 @@
 use core::cmp::Ordering;
+use core::ops::Deref;
 
 use pmuscope_expr::Constraint;
 
@@ -17,30 +18,50 @@ use pmuscope_expr::Constraint;
 /// assert_eq!(planner.finish()?.counters().count(), 2);
 /// # Ok::<(), pmuscope_core::Error>(())
 /// ```
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct MetricDefinition<'a> {
-    pub(super) name: &'a str,
-    pub(super) formula: &'a str,
-    pub(super) threshold: Option<&'a str>,
+    pub(super) name: Str<'a>,
+    pub(super) formula: Str<'a>,
+    pub(super) threshold: Option<Str<'a>>,
     pub(super) scale: f64,
-    pub(super) unit: &'a str,
-    pub(super) description: &'a str,
-    pub(super) groups: &'a str,
-    pub(super) pmu: Option<&'a str>,
+    pub(super) unit: Str<'a>,
+    pub(super) description: Str<'a>,
+    pub(super) groups: Str<'a>,
+    pub(super) pmu: Option<Str<'a>>,
     pub(super) constraint: Option<Constraint>,
+}
+
+/// A string that is borrowed or shared. A clone has the same address, by which a formula is known.
+#[derive(Clone, Debug)]
+pub(super) enum Str<'a> {
+    Borrowed(&'a str),
+    #[cfg(feature = "alloc")]
+    Shared(alloc::sync::Arc<str>),
+}
+
+impl Deref for Str<'_> {
+    type Target = str;
+
+    fn deref(&self) -> &str {
+        match self {
+            Self::Borrowed(text) => text,
+            #[cfg(feature = "alloc")]
+            Self::Shared(text) => text,
+        }
+    }
 }
 
 impl<'a> MetricDefinition<'a> {
     /// A metric for every core type. The formula is not read until the metric is used.
     pub const fn new(name: &'a str, formula: &'a str) -> Self {
         Self {
-            name,
-            formula,
+            name: Str::Borrowed(name),
+            formula: Str::Borrowed(formula),
             threshold: None,
             scale: 1.0,
-            unit: "",
-            description: "",
-            groups: "",
+            unit: Str::Borrowed(""),
+            description: Str::Borrowed(""),
+            groups: Str::Borrowed(""),
             pmu: None,
             constraint: None,
         }
@@ -48,46 +69,65 @@ impl<'a> MetricDefinition<'a> {
 
     /// Sets a formula over unscaled metrics that is not zero when this one deserves attention.
     #[must_use]
-    pub const fn with_threshold(self, threshold: &'a str) -> Self {
-        Self { threshold: Some(threshold), ..self }
+    pub fn with_threshold(self, threshold: &'a str) -> Self {
+        Self { threshold: Some(Str::Borrowed(threshold)), ..self }
     }
 
     /// Sets what the formula's result is multiplied by, and the unit that it then has.
     #[must_use]
-    pub const fn with_unit(self, scale: f64, unit: &'a str) -> Self {
-        Self { scale, unit, ..self }
+    pub fn with_unit(self, scale: f64, unit: &'a str) -> Self {
+        Self { scale, unit: Str::Borrowed(unit), ..self }
     }
 
     /// Says what the metric means.
     #[must_use]
-    pub const fn with_description(self, description: &'a str) -> Self {
-        Self { description, ..self }
+    pub fn with_description(self, description: &'a str) -> Self {
+        Self { description: Str::Borrowed(description), ..self }
     }
 
     /// Sets the groups that it belongs to, with `;` between them.
     #[must_use]
-    pub const fn with_groups(self, groups: &'a str) -> Self {
-        Self { groups, ..self }
+    pub fn with_groups(self, groups: &'a str) -> Self {
+        Self { groups: Str::Borrowed(groups), ..self }
     }
 
     /// Ties it to one core type or uncore unit, such as `cpu_atom` or `uncore_imc`.
     ///
     /// A machine without that PMU does not have the metric.
     #[must_use]
-    pub const fn with_pmu(self, pmu: &'a str) -> Self {
-        Self { pmu: Some(pmu), ..self }
+    pub fn with_pmu(self, pmu: &'a str) -> Self {
+        Self { pmu: Some(Str::Borrowed(pmu)), ..self }
     }
 
     /// Says when its events cannot be counted as one group.
     #[must_use]
-    pub const fn with_constraint(self, constraint: Constraint) -> Self {
+    pub fn with_constraint(self, constraint: Constraint) -> Self {
         Self { constraint: Some(constraint), ..self }
+    }
+
+    /// Turns the definition into one that has a copy of its strings, and so can be stored. Allocates.
+    #[cfg(feature = "alloc")]
+    pub fn into_owned(self) -> MetricDefinition<'static> {
+        let copy = |text: Str<'_>| Str::Shared((*text).into());
+        MetricDefinition {
+            name: copy(self.name),
+            formula: copy(self.formula),
+            threshold: self.threshold.map(copy),
+            scale: self.scale,
+            unit: copy(self.unit),
+            description: copy(self.description),
+            groups: copy(self.groups),
+            pmu: self.pmu.map(copy),
+            constraint: self.constraint,
+        }
     }
 
     /// Sorts definitions by name. Among those of one name, those that are tied to a PMU come first,
     /// since they win.
     pub(super) fn sort(definitions: &mut [Self]) {
-        definitions.sort_unstable_by(|a, b| a.compare_name(b.name).then(b.pmu.cmp(&a.pmu)));
+        definitions.sort_unstable_by(|a, b| {
+            a.compare_name(&b.name).then(b.pmu.as_deref().cmp(&a.pmu.as_deref()))
+        });
     }
 
     /// The definitions in `sorted` that have this name.
@@ -98,7 +138,7 @@ impl<'a> MetricDefinition<'a> {
 
     fn compare_name(&self, other: &str) -> Ordering {
         let [own, other] =
-            [self.name, other].map(|name| name.bytes().map(|byte| byte.to_ascii_lowercase()));
+            [&*self.name, other].map(|name| name.bytes().map(|byte| byte.to_ascii_lowercase()));
         own.cmp(other)
     }
 }

@@ -24,7 +24,7 @@ pub(super) enum Origin<'a> {
 impl<'a> MetricInfo<'a> {
     /// The name. Letter case does not matter when it is typed.
     pub fn name(self) -> &'a str {
-        self.either(TableMetric::name, |it| it.name)
+        self.either(TableMetric::name, |it| &it.name)
     }
 
     /// The core type or uncore unit that it is for, unless it is for every core.
@@ -39,14 +39,14 @@ impl<'a> MetricInfo<'a> {
 
     /// The groups that it belongs to.
     pub fn groups(self) -> impl Iterator<Item = &'a str> {
-        let joined = self.either(|_| "", |it| it.groups);
+        let joined = self.either(|_| "", |it| &it.groups);
         let in_table = self.in_table().into_iter().flat_map(TableMetric::groups);
         in_table.chain(joined.split(';').filter(|group| !group.is_empty()))
     }
 
     /// The formula, in perf's metric language.
     pub fn formula(self) -> &'a str {
-        self.either(TableMetric::formula, |it| it.formula)
+        self.either(TableMetric::formula, |it| &it.formula)
     }
 
     /// The project's formula for where the events of that one cannot be counted, as in a virtual
@@ -57,7 +57,7 @@ impl<'a> MetricInfo<'a> {
 
     /// A formula over unscaled metrics that is not zero when the value deserves attention.
     pub fn threshold(self) -> Option<&'a str> {
-        self.either(TableMetric::threshold, |it| it.threshold)
+        self.either(TableMetric::threshold, |it| it.threshold.as_deref())
     }
 
     /// What the formula's result is multiplied by to be in [`MetricInfo::unit`].
@@ -67,12 +67,14 @@ impl<'a> MetricInfo<'a> {
 
     /// The unit of the scaled value, which may be empty.
     pub fn unit(self) -> &'a str {
-        self.either(TableMetric::unit, |it| it.unit)
+        self.either(TableMetric::unit, |it| &it.unit)
     }
 
     /// What it means, where its definition has words for it.
     pub fn description(self) -> Option<&'a str> {
-        self.either(TableMetric::description, |it| Some(it.description).filter(|it| !it.is_empty()))
+        self.either(TableMetric::description, |it| {
+            Some(&*it.description).filter(|it| !it.is_empty())
+        })
     }
 
     /// The events that the vendor suggests sampling to find the code behind it.
@@ -104,7 +106,7 @@ impl<'a> MetricInfo<'a> {
     fn either<T>(
         self,
         of_table: impl FnOnce(TableMetric<'a>) -> T,
-        of_caller: impl FnOnce(&MetricDefinition<'a>) -> T,
+        of_caller: impl FnOnce(&'a MetricDefinition<'a>) -> T,
     ) -> T {
         match self.origin {
             Origin::Vendor(metric, _) | Origin::Common(metric) => of_table(metric),

@@ -112,7 +112,7 @@ impl<'a> Catalog<'a> {
             let is_vendors = move |name| self.vendor_units(pmu).any(|it| it.metric(name).is_some());
             let of_caller = self
                 .definitions
-                .chunk_by(|a, b| a.name.eq_ignore_ascii_case(b.name))
+                .chunk_by(|a, b| a.name.eq_ignore_ascii_case(&b.name))
                 .filter_map(move |same| same.iter().find_map(|it| callers_metric(it, pmu)));
             let of_vendor = self.vendor_units(pmu).flat_map(move |unit| {
                 let is_on_all_cores = self.is_for_all_cores(unit, pmu);
@@ -211,7 +211,7 @@ fn callers_metric<'a>(
     definition: &'a MetricDefinition<'a>,
     pmu: Pmu<'a>,
 ) -> Option<MetricInfo<'a>> {
-    describes(definition.pmu.unwrap_or(DEFAULT_CORE), pmu).then_some(MetricInfo {
+    describes(definition.pmu.as_deref().unwrap_or(DEFAULT_CORE), pmu).then_some(MetricInfo {
         origin: Origin::Caller(definition),
         pmu,
         is_on_all_cores: definition.pmu.is_none(),

@@ -7,12 +7,16 @@ mod metric_definition;
 mod metric_info;
 mod metric_lookup;
 mod node_info;
+#[cfg(feature = "alloc")]
+mod shared;
 
 pub use category::Category;
 pub use event_info::EventInfo;
 pub use metric_definition::MetricDefinition;
 pub use metric_info::MetricInfo;
 pub use node_info::NodeInfo;
+#[cfg(feature = "alloc")]
+pub use shared::SharedCatalog;
 
 use crate::machine::{Alias, names_instance};
 use crate::next_only::next_only;
@@ -23,12 +27,14 @@ use crate::{Machine, Model, Pmu, Table};
 /// The models of this many core types are looked up once. Further ones are on each use.
 const REMEMBERED_CORE_TYPES: usize = 4;
 
+type Models<'t> = [Option<Model<'t>>; REMEMBERED_CORE_TYPES];
+
 /// What can be counted and computed on a machine. It borrows everything and never allocates.
 #[derive(Clone, Copy, Debug)]
 pub struct Catalog<'a> {
     machine: &'a Machine<'a>,
     table: Option<Table<'a>>,
-    models: [Option<Model<'a>>; REMEMBERED_CORE_TYPES],
+    models: Models<'a>,
     /// The user's metrics, in the order of [`MetricDefinition::sort`].
     definitions: &'a [MetricDefinition<'a>],
 }
@@ -53,21 +59,14 @@ impl Definition<'_> {
 impl<'a> Catalog<'a> {
     /// The catalog from the built-in tables. An unknown CPU still has its sysfs and generic events.
     pub fn new(machine: &'a Machine<'a>) -> Self {
-        let knows_cpu = |table: &Table<'_>| {
-            machine.core_pmus().any(|pmu| table.model_for(cpu_id(machine, pmu)).is_some())
-        };
-        let knows_devices = |table: &Table<'_>| table.system_units().next().is_some();
-        match Table::builtin().find(knows_cpu).or_else(|| Table::builtin().find(knows_devices)) {
-            Some(table) => Self::with_table(machine, table),
-            None => Self { machine, table: None, models: Default::default(), definitions: &[] },
-        }
+        let table = builtin_table(machine);
+        Self { machine, table, models: models_of(machine, table), definitions: &[] }
     }
 
     /// The catalog from a table of the caller's.
     pub fn with_table(machine: &'a Machine<'a>, table: Table<'a>) -> Self {
-        let mut cores = machine.core_pmus();
-        let models = core::array::from_fn(|_| table.model_for(cpu_id(machine, cores.next()?)));
-        Self { machine, table: Some(table), models, definitions: &[] }
+        let table = Some(table);
+        Self { machine, table, models: models_of(machine, table), definitions: &[] }
     }
 
     /// The catalog with the caller's own metrics, which it sorts, in place of any given before.
@@ -145,6 +144,20 @@ impl<'a> Catalog<'a> {
     pub(crate) fn table_event(&self, name: &str) -> Option<TableEvent<'a>> {
         self.models[0]?.event(name)
     }
+}
+
+/// The built-in table that knows the machine's CPU, or else one that knows devices.
+fn builtin_table(machine: &Machine<'_>) -> Option<Table<'static>> {
+    let knows_cpu = |table: &Table<'_>| {
+        machine.core_pmus().any(|pmu| table.model_for(cpu_id(machine, pmu)).is_some())
+    };
+    let knows_devices = |table: &Table<'_>| table.system_units().next().is_some();
+    Table::builtin().find(knows_cpu).or_else(|| Table::builtin().find(knows_devices))
+}
+
+fn models_of<'t>(machine: &Machine<'_>, table: Option<Table<'t>>) -> Models<'t> {
+    let mut cores = machine.core_pmus();
+    core::array::from_fn(|_| table?.model_for(cpu_id(machine, cores.next()?)))
 }
 
 fn cpu_id<'m>(machine: &'m Machine<'_>, core: Pmu<'m>) -> &'m str {

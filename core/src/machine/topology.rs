@@ -2,7 +2,7 @@ use super::Machine;
 use crate::kernel::Files;
 use crate::storage::Run;
 use crate::syntax::{Word, cpu_ranges};
-use crate::{Error, ErrorKind, Location};
+use crate::{Error, ErrorKind, Kernel, Location};
 
 pub(super) const CPU_FOLDER: &str = "/sys/devices/system/cpu";
 
@@ -78,6 +78,14 @@ impl Machine<'_> {
 
     pub(crate) fn cores(&self) -> impl Iterator<Item = &Cpu> + Clone {
         self.cpus().iter().filter(|cpu| cpu.first_sibling == cpu.number)
+    }
+
+    /// Whether `kernel` now has other CPUs online. It is `false` if their list cannot be read, as
+    /// when descriptors have run out.
+    pub fn have_cpus_changed(&self, kernel: &dyn Kernel) -> bool {
+        let known = self.online_cpus().as_slice().iter().copied();
+        let differs = |list: &str| cpu_ranges(Word::whole(list)).flatten().flatten().ne(known);
+        Files(kernel).read(format_args!("{CPU_FOLDER}/online"), differs).unwrap_or(false)
     }
 
     pub(super) fn discover_cpus(&mut self, files: Files<'_>) -> Result<(), Error> {

@@ -2,6 +2,8 @@
 
 use core::ffi::CStr;
 
+use crate::Descriptor;
+
 /// A program with its arguments and environment, for [`Processes::hold`](crate::Processes::hold).
 ///
 /// The program is found as `execvp` finds it. A name with no `/` is looked for along the `PATH`
@@ -12,13 +14,20 @@ pub struct Command<'a> {
     arguments: &'a [&'a CStr],
     environment: &'a [&'a CStr],
     descriptor_limit: Option<u64>,
-    prints_to_standard_error: bool,
+    streams: [Option<Descriptor>; 3],
+    has_own_group: bool,
 }
 
 impl<'a> Command<'a> {
     /// The first argument names the program. Each entry of the environment is `NAME=value`.
     pub const fn new(arguments: &'a [&'a CStr], environment: &'a [&'a CStr]) -> Self {
-        Self { arguments, environment, descriptor_limit: None, prints_to_standard_error: false }
+        Self {
+            arguments,
+            environment,
+            descriptor_limit: None,
+            streams: [None; 3],
+            has_own_group: false,
+        }
     }
 
     /// Sets the command's soft limit on descriptors. It gets the hard limit if that is lower.
@@ -33,7 +42,20 @@ impl<'a> Command<'a> {
     /// Sets whether the command's standard output goes to standard error, as ours may carry data.
     #[must_use]
     pub const fn with_output_to_standard_error(self, is_sent: bool) -> Self {
-        Self { prints_to_standard_error: is_sent, ..self }
+        self.with_streams([None, if is_sent { Some(Descriptor::new(2)) } else { None }, None])
+    }
+
+    /// Sets which of our descriptors become its standard input, output and error. `None` leaves
+    /// one as ours is.
+    #[must_use]
+    pub const fn with_streams(self, streams: [Option<Descriptor>; 3]) -> Self {
+        Self { streams, ..self }
+    }
+
+    /// Gives it a process group of its own, all of which gets the signals that are sent to it.
+    #[must_use]
+    pub const fn with_own_group(self) -> Self {
+        Self { has_own_group: true, ..self }
     }
 
     /// The program's name, and its arguments.
@@ -51,8 +73,13 @@ impl<'a> Command<'a> {
         self.descriptor_limit
     }
 
-    /// Whether its standard output is to be our standard error.
-    pub const fn prints_to_standard_error(&self) -> bool {
-        self.prints_to_standard_error
+    /// The replacements for its standard input, output and error.
+    pub const fn streams(&self) -> [Option<Descriptor>; 3] {
+        self.streams
+    }
+
+    /// Whether it leads a new process group.
+    pub const fn has_own_group(&self) -> bool {
+        self.has_own_group
     }
 }

@@ -163,6 +163,14 @@ impl<'w, P: Processes> Workload<'w, P> {
         }
     }
 
+    /// Asks a command that is still running to end, and does not wait for that.
+    pub fn terminate(&self) {
+        if let Some(child) = &self.child {
+            // A command that may not be signalled goes on running.
+            let _ = child.signal(Signal::TERMINATE);
+        }
+    }
+
     /// Lets a command that is running go on to its own end, for when the results are lost.
     pub fn outlast(mut self) -> Result<Ending, Error> {
         if self.is_released

@@ -50,7 +50,5 @@ fn compute(formula: &str, given: &[(&str, f64)]) -> Result<f64, Failure> {
         status.because(format_args!("{}: {part:?} at byte {}", error.kind(), span.start))
     })?;
     let cause = "the formula divides by zero, overflows or was given a NaN";
-    Some(value)
-        .filter(|value| value.is_finite())
-        .ok_or_else(|| PmuscopeStatus::NoValue.because(cause))
+    if value.is_finite() { Ok(value) } else { Err(PmuscopeStatus::NoValue.because(cause)) }
 }

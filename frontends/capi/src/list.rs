@@ -6,8 +6,8 @@ use pmuscope_core::{Catalog, Machine};
 use pmuscope_sys::Linux;
 
 use crate::PmuscopeStatus;
-use crate::pointer::{c_string, null};
-use crate::status::guarded;
+use crate::pointer::null;
+use crate::status::{c_string, guarded};
 
 /// Which list of `pmuscope_open` a name goes in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,7 +51,9 @@ pub unsafe extern "C" fn pmuscope_list(
                 event.description(),
             );
         }
-        catalog.metrics().for_each(|it| show(PmuscopeKind::Metric, it.name(), it.description()));
+        for metric in catalog.metrics() {
+            show(PmuscopeKind::Metric, metric.name(), metric.description());
+        }
         Ok(())
     })
 }

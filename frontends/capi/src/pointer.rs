@@ -1,7 +1,6 @@
 //! Between C's pointers and Rust's values.
 
-use std::ffi::{CStr, CString, c_char};
-use std::fmt::Display;
+use std::ffi::{CStr, c_char};
 use std::ptr::NonNull;
 
 use crate::PmuscopeStatus;
@@ -40,9 +39,6 @@ pub(crate) unsafe fn hand_over<T>(
     // SAFETY: the caller has promised it.
     let store = |handle| unsafe { out.write(handle) };
     store(std::ptr::null_mut());
-    make().map(|value| store(Box::into_raw(Box::new(value))))
-}
-
-pub(crate) fn c_string(text: impl Display) -> CString {
-    CString::new(text.to_string().replace('\0', "")).unwrap_or_default()
+    store(Box::into_raw(Box::new(make()?)));
+    Ok(())
 }

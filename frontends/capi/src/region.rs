@@ -15,12 +15,14 @@ pub struct PmuscopeRegion {
     region: Region<'static>,
 }
 
-/// Tells living threads apart, with no allocation.
+/// A number that tells living threads apart, with no allocation.
 fn this_thread() -> usize {
     thread_local!(static MARK: u8 = const { 0 });
     MARK.with(|mark| std::ptr::from_ref(mark).addr())
 }
 
+/// The region behind a handle, if this thread opened it.
+///
 /// # Safety
 ///
 /// `handle` is null, or open.
@@ -90,8 +92,10 @@ pub unsafe extern "C" fn pmuscope_read(
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn pmuscope_close(region: *mut PmuscopeRegion) {
     guarded(|| {
-        // SAFETY: `pmuscope_open` made it from a box, and the caller gives it up.
-        drop((!region.is_null()).then(|| unsafe { Box::from_raw(region) }));
+        if !region.is_null() {
+            // SAFETY: `pmuscope_open` made it from a box, and the caller gives it up.
+            drop(unsafe { Box::from_raw(region) });
+        }
         Ok(())
     });
 }

@@ -5,7 +5,7 @@ use std::ptr;
 
 use pmuscope_region::{Results, Row, Trust};
 
-use crate::pointer::c_string;
+use crate::status::c_string;
 
 /// A row for each count and then for each metric, numbered from 0. Any thread may use it.
 ///

@@ -7,8 +7,6 @@ use std::panic::{self, AssertUnwindSafe};
 
 use pmuscope_core::ErrorKind;
 
-use crate::pointer::c_string;
-
 /// How a call ended. After a failure, `pmuscope_last_error` has the cause in words.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C)]
@@ -52,6 +50,10 @@ pub(crate) fn guarded(body: impl FnOnce() -> Result<(), Failure>) -> PmuscopeSta
     // A thread that is ending may have lost its variables already.
     let _ = LAST_ERROR.try_with(|last| last.replace(message));
     status
+}
+
+pub(crate) fn c_string(text: impl Display) -> CString {
+    CString::new(text.to_string().replace('\0', "")).unwrap_or_default()
 }
 
 impl PmuscopeStatus {

@@ -2,11 +2,11 @@
 
 use std::ffi::OsString;
 
+use pmuscope_core::Processes;
 use pmuscope_host::output::Destination;
 use pmuscope_host::{
     Failure, Host, Launcher, Measurement, Message, Schedule, Subject, WRONG_USAGE, local_processes,
 };
-use pmuscope_sys::Signals;
 
 use crate::args::CatalogArgs;
 
@@ -23,12 +23,12 @@ pub(crate) fn refuse_other_machine(catalog: &CatalogArgs, command: &str) -> Resu
 
 /// A measurement on the local machine. Fails if the recording could not be written.
 pub(crate) fn locally<'a>(
-    host: Host,
-    subject: Subject<'a>,
+    host: &'a Host,
+    subject: Subject,
     command: &'a [OsString],
     schedule: Schedule,
     recording: Option<Destination<'_>>,
-) -> Result<Measurement<'a, Signals>, Failure> {
+) -> Result<Measurement<'a, impl Processes + use<>>, Failure> {
     let mut launcher = Launcher::new(command)?;
     launcher.prints_to_standard_error = recording == Some(Destination::StandardOutput);
     if let Some(recording) = recording {

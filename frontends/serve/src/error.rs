@@ -1,8 +1,10 @@
-//! Why serving cannot begin.
+//! The errors that keep serving from beginning, and the notices for the log once it has.
 
+use std::collections::HashSet;
+use std::fmt::{self, Display};
+use std::io;
 use std::net::SocketAddr;
 use std::path::PathBuf;
-use std::{fmt, io};
 
 use pmuscope_core::Missing;
 
@@ -18,10 +20,6 @@ pub enum Error {
     Refused(Vec<(String, Missing)>),
     /// Different events have this name, and a series has only the name to tell them apart.
     SameName(String),
-    /// There is no cgroup with this folder.
-    NoSuchCgroup(PathBuf),
-    /// This pattern for cgroups cannot be read, for this reason.
-    Pattern(String, &'static str),
     /// Prometheus allows no label of this name.
     LabelName(String),
     /// The address could not be listened on.
@@ -38,7 +36,7 @@ impl From<pmuscope_core::Error> for Error {
     }
 }
 
-impl fmt::Display for Error {
+impl Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::List(_, error) | Self::Counters(error) => error.fmt(f),
@@ -46,10 +44,6 @@ impl fmt::Display for Error {
             Self::SameName(name) => {
                 write!(f, "different events are named '{name}'; give each a `name=` of its own")
             }
-            Self::NoSuchCgroup(folder) => {
-                write!(f, "{}: {}", folder.display(), Missing::NoSuchCgroup)
-            }
-            Self::Pattern(pattern, fault) => write!(f, "cannot read '{pattern}': {fault}"),
             Self::LabelName(name) => write!(
                 f,
                 "'{name}' is no label's name: those have letters, digits and `_`, and no digit first"
@@ -62,3 +56,46 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
+
+/// A line for the log.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Notice {
+    /// The event or metric of this name is left out, for this reason.
+    Missing(String, Missing),
+    /// Anything else, as a sentence.
+    Remark(String),
+}
+
+/// The notices that are not logged yet. Each is given once, since the same cause comes up in every interval.
+#[derive(Debug, Default)]
+pub(crate) struct Notices {
+    said: HashSet<Notice>,
+    waiting: Vec<Notice>,
+}
+
+impl Notices {
+    pub(crate) fn missing(&mut self, name: &str, reason: Missing) {
+        self.once(Notice::Missing(name.to_owned(), reason));
+    }
+
+    pub(crate) fn warn(&mut self, text: impl Display) {
+        self.once(Notice::Remark(text.to_string()));
+    }
+
+    /// Notes a change, which is reported each time that it happens.
+    pub(crate) fn change(&mut self, text: impl Display) {
+        self.waiting.push(Notice::Remark(text.to_string()));
+    }
+
+    pub(crate) fn take(&mut self) -> Vec<Notice> {
+        std::mem::take(&mut self.waiting)
+    }
+
+    fn once(&mut self, notice: Notice) {
+        if !self.said.contains(&notice) {
+            self.said.insert(notice.clone());
+            self.waiting.push(notice);
+        }
+    }
+}

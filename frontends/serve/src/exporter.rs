@@ -4,47 +4,38 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::time::Duration;
 
-use pmuscope_core::{
-    Aggregation, Catalog, Clock, Counters, Kernel, Results, Snapshot, Target, Topdown,
-};
+use pmuscope_core::{Aggregation, Counters, Results, Snapshot, Target, Topdown};
+use pmuscope_host::Host;
 
-use crate::notice::Notices;
+use crate::error::Notices;
 use crate::page::Page;
 use crate::planned::Planned;
 use crate::subject::Subject;
-use crate::{Cgroups, Error, Notice, Request};
+use crate::{Error, Notice, Request};
 
 /// The subject that is no cgroup.
 const SYSTEM: &str = "";
 
-/// Counts for as long as it lives, and writes Prometheus's text format 0.0.4.
+/// A request that is counted for as long as this lives, and written in Prometheus's text format 0.0.4.
 ///
-/// Once it is made, nothing ends it: trouble becomes a [`Notice`], and series are left out.
-pub struct Exporter {
-    kernel: &'static dyn Kernel,
-    catalog: Catalog<'static>,
+/// Once it is made, nothing ends it: an error becomes a [`Notice`], and series are left out.
+pub struct Exporter<'h> {
+    host: &'h Host,
     request: Request,
-    clock: &'static dyn Clock,
-    planned: Planned,
-    subjects: BTreeMap<String, Subject>,
+    planned: Planned<'h>,
+    subjects: BTreeMap<String, Subject<'h>>,
     pub(crate) notices: Notices,
 }
 
-impl Exporter {
+impl<'h> Exporter<'h> {
     /// Starts counting.
     ///
-    /// Of `catalog` only the table and the user's metrics are kept, since the machine may change.
+    /// The host's machine is read anew, as it is whenever its CPUs change.
     /// Fails if the request is faulty, or if the kernel refuses all of it.
-    pub fn start(
-        kernel: &'static dyn Kernel,
-        catalog: Catalog<'static>,
-        request: Request,
-        clock: &'static dyn Clock,
-    ) -> Result<Self, Error> {
+    pub fn start(host: &'h Host, request: Request) -> Result<Self, Error> {
         let mut notices = Notices::default();
-        let planned = Planned::new(kernel, catalog, &request, &mut notices)?;
-        let subjects = BTreeMap::new();
-        let mut exporter = Self { kernel, catalog, request, clock, planned, subjects, notices };
+        let planned = Planned::new(host, &request, &mut notices)?;
+        let mut exporter = Self { host, request, planned, subjects: BTreeMap::new(), notices };
         exporter.check_countable()?;
         exporter.follow_subjects()?;
         if exporter.subjects.is_empty() {
@@ -85,7 +76,9 @@ impl Exporter {
     }
 
     fn note(&mut self, outcome: Result<(), Error>) {
-        outcome.unwrap_or_else(|error| self.notices.trouble(error));
+        if let Err(error) = outcome {
+            self.notices.warn(error);
+        }
     }
 
     fn read(&mut self, ends_interval: bool) -> Result<(), Error> {
@@ -108,9 +101,8 @@ impl Exporter {
     /// next interval tries again.
     fn follow_cpus(&mut self) -> Result<(), Error> {
         let has_lost_cpu = self.subjects.values().any(|subject| subject.has_lost_cpu);
-        if has_lost_cpu || self.planned.is_for_other_cpus(self.kernel) {
-            self.planned =
-                Planned::new(self.kernel, self.catalog, &self.request, &mut self.notices)?;
+        if has_lost_cpu || self.planned.plan().machine().have_cpus_changed(self.host.kernel()) {
+            self.planned = Planned::new(self.host, &self.request, &mut self.notices)?;
             self.subjects.values_mut().for_each(Subject::close);
             let online = self.planned.plan().machine().online_cpus();
             self.notices.change(format_args!("the CPUs have changed; counting on {online}"));
@@ -121,25 +113,26 @@ impl Exporter {
     /// Opens the counters of each cgroup that has none. One that cannot be opened does not keep the
     /// others from it.
     fn follow_subjects(&mut self) -> Result<(), Error> {
-        let system = || BTreeMap::from([(SYSTEM.to_owned(), 0)]);
-        let present = self.request.cgroups.as_ref().map_or_else(system, Cgroups::present);
+        let present = match &self.request.cgroups {
+            Some(cgroups) => cgroups.present(),
+            None => BTreeMap::from([(SYSTEM.to_owned(), 0)]),
+        };
         self.subjects.retain(|name, _| present.contains_key(name));
         let mut outcome = Ok(());
         for (name, inode) in present {
             let target = if name == SYSTEM { Target::Cpus } else { Target::Cgroup(&name) };
             let subject = self.subjects.entry(name.clone()).or_default();
             if !subject.is_open_on(inode) {
-                let opened = subject.open(self.kernel, &self.planned, (target, inode), self.clock);
-                outcome = outcome.and(opened);
+                outcome = outcome.and(subject.open(self.host, self.planned.plan(), target, inode));
             }
         }
         Ok(outcome?)
     }
 
-    /// The root stands in for cgroups that are yet to come.
+    /// Fails if the kernel refuses everything. The root stands in for cgroups that are yet to come.
     fn check_countable(&mut self) -> Result<(), Error> {
         let (plan, mut snapshot) = (self.planned.plan(), Snapshot::new());
-        Counters::open(self.kernel, plan, Target::Cgroup(""))?.read(&mut snapshot)?;
+        Counters::open(self.host.kernel(), plan, Target::Cgroup(""))?.read(&mut snapshot)?;
         snapshot.set_elapsed(Duration::ZERO);
         let mut results = Results::new(plan, Aggregation::All)?;
         results.evaluate(&snapshot)?;
@@ -154,7 +147,7 @@ impl Exporter {
     }
 }
 
-impl fmt::Debug for Exporter {
+impl fmt::Debug for Exporter<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Exporter").field("request", &self.request).finish_non_exhaustive()
     }

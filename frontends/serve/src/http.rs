@@ -16,16 +16,21 @@ use tokio::sync::oneshot;
 use tokio::task::JoinHandle;
 use tokio::time::{sleep, timeout};
 
-use crate::service::Call;
-
-/// Beyond this the oldest is dropped. Refusing the newest would let silent clients shut out a scrape.
+/// The limit on connections, beyond which the oldest is dropped. Refusing the newest would let
+/// silent clients shut out a scrape.
 const MOST_CONNECTIONS: usize = 64;
 const LONGEST_CONNECTION: Duration = Duration::from_secs(30);
 const MOST_REQUEST_BYTES: usize = 16 << 10;
 const PAUSE_AFTER_FAILURE: Duration = Duration::from_millis(10);
 
 const TEXT_FORMAT: &str = "text/plain; version=0.0.4; charset=utf-8";
-const SIGNPOST: &str = "pmuscope serves its counts at /metrics\n";
+const HINT: &str = "pmuscope serves its counts at /metrics\n";
+
+/// What wakes the service: a scraper, which waits for the page, or a signal.
+pub(crate) enum Call {
+    Scrape(oneshot::Sender<String>),
+    Stop,
+}
 
 pub(crate) async fn accept_forever(listener: TcpListener, calls: UnboundedSender<Call>) {
     let mut connections = VecDeque::<JoinHandle<()>>::new();
@@ -33,11 +38,15 @@ pub(crate) async fn accept_forever(listener: TcpListener, calls: UnboundedSender
         let accepted = listener.accept().await;
         connections.retain(|connection| !connection.is_finished());
         // What makes accepting fail is nearly always a lack of descriptors.
-        if accepted.is_err() || connections.len() == MOST_CONNECTIONS {
-            connections.pop_front().inspect(JoinHandle::abort);
+        if (accepted.is_err() || connections.len() == MOST_CONNECTIONS)
+            && let Some(oldest) = connections.pop_front()
+        {
+            oldest.abort();
         }
         match accepted {
-            Ok((stream, _)) => connections.push_back(tokio::spawn(converse(stream, calls.clone()))),
+            Ok((stream, _)) => {
+                connections.push_back(tokio::spawn(serve_one(stream, calls.clone())));
+            }
             Err(_) => sleep(PAUSE_AFTER_FAILURE).await,
         }
         // A request that has come is answered before a crowd behind it can push it out.
@@ -45,8 +54,8 @@ pub(crate) async fn accept_forever(listener: TcpListener, calls: UnboundedSender
     }
 }
 
-/// One request for each connection, so that one time limit covers every way of being slow.
-async fn converse(stream: TcpStream, calls: UnboundedSender<Call>) {
+/// Answers one request and closes, so that one time limit covers every way of being slow.
+async fn serve_one(stream: TcpStream, calls: UnboundedSender<Call>) {
     let connection = http1::Builder::new()
         .keep_alive(false)
         .half_close(true)
@@ -65,8 +74,8 @@ async fn answer(
             Some(page) => (StatusCode::OK, page),
             None => (StatusCode::SERVICE_UNAVAILABLE, String::new()),
         },
-        (&Method::GET | &Method::HEAD, "/") => (StatusCode::OK, SIGNPOST.to_owned()),
-        (&Method::GET | &Method::HEAD, _) => (StatusCode::NOT_FOUND, SIGNPOST.to_owned()),
+        (&Method::GET | &Method::HEAD, "/") => (StatusCode::OK, HINT.to_owned()),
+        (&Method::GET | &Method::HEAD, _) => (StatusCode::NOT_FOUND, HINT.to_owned()),
         _ => (StatusCode::METHOD_NOT_ALLOWED, String::new()),
     };
     let mut response = Response::new(body);

@@ -18,11 +18,9 @@
 
 #![forbid(unsafe_code)]
 
-mod cgroups;
 mod error;
 mod exporter;
 mod http;
-mod notice;
 mod page;
 mod planned;
 mod promql;
@@ -30,10 +28,8 @@ mod request;
 mod service;
 mod subject;
 
-pub use cgroups::Cgroups;
-pub use error::Error;
+pub use error::{Error, Notice};
 pub use exporter::Exporter;
-pub use notice::Notice;
 pub use promql::{NoQuery, Query, Selection, queries};
 pub use request::Request;
 pub use service::Service;

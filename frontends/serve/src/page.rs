@@ -51,7 +51,7 @@ pub(crate) struct Page(BTreeMap<Family, Vec<Metric>>);
 
 impl Page {
     /// An empty `cgroup` is the whole system.
-    pub(crate) fn add(&mut self, cgroup: &str, subject: &Subject) {
+    pub(crate) fn add(&mut self, cgroup: &str, subject: &Subject<'_>) {
         let mut put = |family, labels: &[(&str, &str)], value| {
             let labels = [("cgroup", cgroup)].into_iter().chain(labels.iter().copied());
             self.0.entry(family).or_default().push(sample(family, labels, value));

@@ -1,37 +1,36 @@
-//! A plan together with the look at the machine that it was made for.
+//! A plan for the CPUs that were online when it was made.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use pmuscope_core::{Catalog, CounterProbe, Flag, Kernel, Machine, Plan};
+use pmuscope_host::Host;
 
-use crate::notice::Notices;
+use crate::error::Notices;
 use crate::request::plan_alone;
 use crate::{Error, Request};
 
-pub(crate) struct Planned {
+/// A plan that owns its machine, with the names under which its rows are served.
+pub(crate) struct Planned<'h> {
     plan: Plan<'static>,
-    catalog: Catalog<'static>,
-    /// The list of online CPUs, from just before the machine was read.
-    online: Vec<u8>,
+    catalog: Catalog<'h>,
     /// Pairs of a row's name and another that some formula has for it.
     spellings: BTreeSet<(String, String)>,
 }
 
-impl Planned {
+impl<'h> Planned<'h> {
     pub(crate) fn new(
-        kernel: &'static dyn Kernel,
-        catalog: Catalog<'static>,
+        host: &'h Host,
         request: &Request,
         notices: &mut Notices,
     ) -> Result<Self, Error> {
-        let (online, mut probe) = (online_cpus(kernel), CounterProbe::new());
+        let (kernel, catalog, mut probe) = (host.kernel(), host.catalog(), CounterProbe::new());
         let machine = Machine::discover(kernel)?;
         let plan = request.plan(catalog.for_machine(&machine), kernel, &mut probe)?.into_owned();
         check_names(&plan)?;
         if let Some(findings) = probe.findings(&machine) {
-            notices.trouble(findings);
+            notices.warn(findings);
         }
-        let mut planned = Self { plan, catalog, online, spellings: BTreeSet::new() };
+        let mut planned = Self { plan, catalog, spellings: BTreeSet::new() };
         planned.spellings = planned.find_spellings(kernel, request.cgroups.is_some());
         Ok(planned)
     }
@@ -44,17 +43,14 @@ impl Planned {
         self.catalog.for_machine(self.plan.machine())
     }
 
-    pub(crate) fn is_for_other_cpus(&self, kernel: &dyn Kernel) -> bool {
-        let online = online_cpus(kernel);
-        !online.is_empty() && online != self.online
-    }
-
     /// The names under which a row is served: its own, and those that queries will look for.
     pub(crate) fn names_of<'n>(&'n self, row: &'n str) -> impl Iterator<Item = &'n str> {
         let others = self.spellings.iter().filter(move |(own, _)| own == row);
         [row].into_iter().chain(others.map(|(_, other)| other.as_str()))
     }
 
+    /// Finds the other names that the formulas have for the served events.
+    ///
     /// An event that is spelled in two ways is counted once, under the first. But a query knows
     /// only its own metric's spelling.
     fn find_spellings(
@@ -92,12 +88,4 @@ fn check_names(plan: &Plan<'_>) -> Result<(), Error> {
         }
     }
     Ok(())
-}
-
-/// The kernel's list of online CPUs. It is empty if it cannot be read, as when descriptors have run
-/// out.
-fn online_cpus(kernel: &dyn Kernel) -> Vec<u8> {
-    let mut page = [0; 4096];
-    let len = kernel.read_file("/sys/devices/system/cpu/online", &mut page).unwrap_or(0);
-    page[..len].to_vec()
 }

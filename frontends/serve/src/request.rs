@@ -1,8 +1,9 @@
 //! What to count, and from that to plans.
 
 use pmuscope_core::{Catalog, CounterProbe, Kernel, Plan, Planner, Scope};
+use pmuscope_host::Cgroups;
 
-use crate::{Cgroups, Error};
+use crate::Error;
 
 /// A stand-in for the cgroups. A plan is made for it, and opened on each of the real ones.
 const ANY_CGROUP: &[&str] = &["*"];

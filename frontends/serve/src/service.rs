@@ -10,21 +10,16 @@ use tokio::net::TcpListener;
 use tokio::runtime::{self, Runtime};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
-use tokio::sync::oneshot;
 use tokio::time::{Instant, timeout_at};
 
-use crate::{Error, Exporter, Notice, http};
+use crate::http::{self, Call};
+use crate::{Error, Exporter, Notice};
 
 /// Reading interrupts every CPU, so scrapes that come closer than this share a page.
-const SHELF_LIFE: Duration = Duration::from_millis(100);
+const PAGE_LIFETIME: Duration = Duration::from_millis(100);
 
 /// Replaces a file with a page, so that a reader never sees it half written.
 type Replace = fn(&Path, &str) -> io::Result<()>;
-
-pub(crate) enum Call {
-    Scrape(oneshot::Sender<String>),
-    Stop,
-}
 
 /// Hands an [`Exporter`]'s pages to scrapers, to a file, or to both.
 #[derive(Debug)]
@@ -65,7 +60,7 @@ impl Service {
         &mut self,
         path: PathBuf,
         replace: Replace,
-        exporter: &mut Exporter,
+        exporter: &mut Exporter<'_>,
     ) -> Result<(), Error> {
         replace(&path, &exporter.scrape()).map_err(|error| Error::Textfile(path.clone(), error))?;
         self.textfile = Some((path, replace));
@@ -73,7 +68,12 @@ impl Service {
     }
 
     /// Serves until a signal asks it to stop. `log` gets what comes up on the way.
-    pub fn run(mut self, exporter: &mut Exporter, interval: Duration, log: &dyn Fn(Vec<Notice>)) {
+    pub fn run(
+        mut self,
+        exporter: &mut Exporter<'_>,
+        interval: Duration,
+        log: &dyn Fn(Vec<Notice>),
+    ) {
         let start = Instant::now();
         let mut interval_end = start + interval;
         let mut last_page: Option<(Instant, String)> = None;
@@ -82,7 +82,7 @@ impl Service {
             let next = async { timeout_at(interval_end, self.calls.recv()).await };
             match self.runtime.block_on(next) {
                 Ok(Some(Call::Scrape(reply))) => {
-                    let fresh = last_page.take().filter(|(made, _)| made.elapsed() < SHELF_LIFE);
+                    let fresh = last_page.take().filter(|(made, _)| made.elapsed() < PAGE_LIFETIME);
                     let fresh = fresh.unwrap_or_else(|| (Instant::now(), exporter.scrape()));
                     // The client may have gone.
                     let _ = reply.send(last_page.insert(fresh).1.clone());
@@ -99,12 +99,12 @@ impl Service {
         }
     }
 
-    fn end_interval(&self, exporter: &mut Exporter) {
+    fn end_interval(&self, exporter: &mut Exporter<'_>) {
         exporter.end_interval();
         if let Some((path, replace)) = &self.textfile
             && let Err(error) = replace(path, &exporter.page())
         {
-            exporter.notices.trouble(Error::Textfile(path.clone(), error));
+            exporter.notices.warn(Error::Textfile(path.clone(), error));
         }
     }
 }

@@ -5,17 +5,18 @@ use std::mem;
 use std::time::Duration;
 
 use pmuscope_core::{
-    Breakdown, Clock, Counters, Error, Kernel, Missing, Note, RawCount, Results, Row, Run,
-    Snapshot, Target, Topdown, Trust,
+    Breakdown, Counters, Error, Kernel, Missing, Note, Plan, RawCount, Results, Row, Run, Snapshot,
+    Target, Topdown, Trust,
 };
+use pmuscope_host::Host;
 
-use crate::notice::Notices;
+use crate::error::Notices;
 use crate::planned::Planned;
 
 /// The system or one cgroup. Its totals outlive its counters, which are replaced when the CPUs change.
 #[derive(Default)]
-pub(crate) struct Subject {
-    open: Option<Open>,
+pub(crate) struct Subject<'h> {
+    open: Option<Open<'h>>,
     /// The totals, by the event's name and PMU.
     pub(crate) totals: BTreeMap<(String, String), Total>,
     pub(crate) counted: Duration,
@@ -24,12 +25,12 @@ pub(crate) struct Subject {
     pub(crate) missing_metrics: usize,
     /// Whether the gauges are of a whole interval yet.
     pub(crate) has_had_interval: bool,
-    /// A CPU's counters do not come back with it.
+    /// Whether a CPU has gone offline. Its counters do not come back with it.
     pub(crate) has_lost_cpu: bool,
 }
 
-struct Open {
-    run: Run<'static, &'static dyn Kernel>,
+struct Open<'h> {
+    run: Run<'h, &'h dyn Kernel>,
     inode: u64,
     interval_start: Snapshot<'static>,
 }
@@ -53,7 +54,7 @@ pub(crate) struct Gauge {
     pub(crate) trust: Trust,
 }
 
-impl Subject {
+impl<'h> Subject<'h> {
     pub(crate) fn is_open_on(&self, inode: u64) -> bool {
         self.open.as_ref().is_some_and(|open| open.inode == inode)
     }
@@ -68,14 +69,15 @@ impl Subject {
 
     pub(crate) fn open(
         &mut self,
-        kernel: &'static dyn Kernel,
-        planned: &Planned,
-        (target, inode): (Target<'_>, u64),
-        clock: &'static dyn Clock,
+        host: &'h Host,
+        plan: &Plan<'_>,
+        target: Target<'_>,
+        inode: u64,
     ) -> Result<(), Error> {
         self.close();
-        let (plan, mut interval_start) = (planned.plan(), Snapshot::new());
-        let mut run = Run::new(Counters::open(kernel, plan, target)?, plan, target, clock)?;
+        let (counters, mut interval_start) =
+            (Counters::open(host.kernel(), plan, target)?, Snapshot::new());
+        let mut run = Run::new(counters, plan, target, host.clock())?;
         run.start(plan)?;
         run.read(plan)?;
         interval_start.copy_from(run.latest())?;
@@ -86,7 +88,7 @@ impl Subject {
     /// Adds what has been counted since the last read to the totals.
     pub(crate) fn read(
         &mut self,
-        planned: &Planned,
+        planned: &Planned<'_>,
         results: &mut Results<'_>,
         notices: &mut Notices,
     ) -> Result<(), Error> {
@@ -108,7 +110,7 @@ impl Subject {
             match gain.map_or_else(Some, RawCount::left_out) {
                 Some(Missing::CpuWentOffline) => self.has_lost_cpu = true,
                 Some(reason) if gain.is_ok() => {
-                    notices.trouble(format_args!("{}, on some CPUs: {reason}", row.name()));
+                    notices.warn(format_args!("{}, on some CPUs: {reason}", row.name()));
                 }
                 _ => {}
             }
@@ -121,7 +123,9 @@ impl Subject {
             }
             if !has_value {
                 self.missing_events += 1;
-                row.value().err().inspect(|&reason| notices.missing(row.name(), reason));
+                if let Err(reason) = row.value() {
+                    notices.missing(row.name(), reason);
+                }
             }
         }
         Ok(())
@@ -179,7 +183,7 @@ impl Total {
         self.was_read && (self.running_ns > 0.0 || self.enabled_ns == 0.0)
     }
 
-    /// An event that is counted in several groups is served from the first.
+    /// Adds one read's gain. An event that is counted in several groups is served from the first.
     fn add(&mut self, row: Row<'_>, gain: RawCount) {
         if mem::replace(&mut self.was_read, true) {
             return;

@@ -1,15 +1,17 @@
 //! The exporter on the simulated PMU, which multiplexes and loses CPUs.
 
 use std::collections::BTreeMap;
+use std::rc::Rc;
 use std::time::Duration;
 
-use pmuscope_core::{Attr, Catalog, Machine, MetricDefinition, Missing};
+use pmuscope_core::{Attr, MetricDefinition, Missing};
+use pmuscope_host::Host;
 use pmuscope_serve::{Error, Exporter, Notice, Request};
 use pmuscope_tests::{Sim, machines};
 
 struct Rig {
-    sim: &'static Sim,
-    exporter: Exporter,
+    sim: Rc<Sim>,
+    exporter: Exporter<'static>,
 }
 
 /// Each series with its value.
@@ -17,11 +19,10 @@ type Page = BTreeMap<String, f64>;
 
 impl Rig {
     fn start(sim: Sim, request: Request) -> Result<Self, Error> {
-        let sim: &Sim = Box::leak(Box::new(sim));
-        let machine = Box::leak(Box::new(Machine::discover(sim).unwrap()));
-        let own = vec![MetricDefinition::new("retired", "INST_RETIRED / duration_time")].leak();
-        let catalog = Catalog::new(machine).with_metrics(own);
-        Ok(Self { sim, exporter: Exporter::start(sim, catalog, request, sim)? })
+        let sim = Rc::new(sim);
+        let host = Box::leak(Box::new(Host::running(sim.clone(), |it| panic!("{it}")).unwrap()));
+        host.set_metrics(vec![MetricDefinition::new("retired", "INST_RETIRED / duration_time")]);
+        Ok(Self { sim, exporter: Exporter::start(host, request)? })
     }
 
     fn second(&mut self) -> Page {

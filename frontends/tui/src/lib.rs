@@ -7,8 +7,8 @@
 //! use pmuscope_core::{Catalog, Machine, Table};
 //! use pmuscope_tui::{Browser, Look};
 //!
-//! let machine = Box::leak(Box::new(Machine::assume("amdzen4", Table::builtin())?));
-//! Browser::exploring(Catalog::new(machine), "a Zen 4").run(Look::from_environment())?;
+//! let machine = Machine::assume("amdzen4", Table::builtin())?;
+//! Browser::exploring(Catalog::new(&machine), "a Zen 4").run(Look::from_environment())?;
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
@@ -29,7 +29,7 @@ mod testing;
 mod text;
 mod tree;
 
-pub use counters::{Browser, Descriptions, Feed, Replay, Subject, System};
+pub use counters::{Browser, Replay};
 pub use look::Look;
 pub use profiles::{ProfileBrowser, ProfileOptions};
 pub use terminal::Departure;

@@ -44,12 +44,12 @@ impl TargetArgs {
         }
     }
 
-    pub(crate) fn subject(&self) -> Subject<'_> {
+    pub(crate) fn subject(&self) -> Subject {
         match self.scope(false) {
-            Scope::Tasks if !self.pid.is_empty() => Subject::Processes(&self.pid),
-            Scope::Tasks if !self.tid.is_empty() => Subject::Threads(&self.tid),
-            Scope::Tasks => Subject::Command(&self.command),
-            Scope::Cpus(list) => Subject::Cpus(list),
+            Scope::Tasks if !self.pid.is_empty() => Subject::Processes(self.pid.clone()),
+            Scope::Tasks if !self.tid.is_empty() => Subject::Threads(self.tid.clone()),
+            Scope::Tasks => Subject::Command(self.command.clone()),
+            Scope::Cpus(list) => Subject::Cpus(list.to_owned()),
             _ => Subject::System,
         }
     }

@@ -47,7 +47,7 @@ pub(super) fn read(args: &DiffArgs, source: &Source<'_>) -> Result<Side, Failure
     };
     let mut keeper =
         Keeper { name: import.name(), aggregation: args.rows.aggregation(), side: None };
-    let writer = import.play_from(source.rewound()?, &mut keeper)?;
+    let writer = import.read_from(source.rewound()?, &mut keeper)?;
     let side = keeper
         .side
         .ok_or_else(|| Failure::cannot(format_args!("{} has no counts", import.name())))?;

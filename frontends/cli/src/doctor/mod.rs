@@ -16,13 +16,13 @@ pub(crate) fn run(args: &DoctorArgs) -> Result<u8, Failure> {
     if let Some(folder) = &args.save {
         let name = folder.display();
         resolve(folder)
-            .and_then(|folder| save(host.kernel, &folder))
+            .and_then(|folder| save(host.kernel(), &folder))
             .map_err(|error| Failure::cannot(format_args!("cannot save into {name}: {error}")))?;
         Message::new(format_args!("saved this machine in {name}, for --machine")).print();
     }
     let checkup = match host.origin {
         Origin::Live => Checkup::by_trying(&live, host.catalog()),
-        _ => Checkup::from_files(host.kernel, host.catalog()),
+        _ => Checkup::from_files(host.kernel(), host.catalog()),
     };
     let verification = args.verify.then(|| Verification::of(&live, host.catalog()));
     let path = args.results.output.as_deref();

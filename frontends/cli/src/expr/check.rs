@@ -10,13 +10,13 @@ use crate::args::Format;
 pub(super) fn run(args: &CheckArgs) -> Result<(), Failure> {
     let host = Host::without_user_metrics(args.catalog.options())?;
     let validator =
-        Validator::in_full(host, &[&args.files[..], &args.catalog.metrics_files].concat())?;
+        Validator::in_full(&host, &[&args.files[..], &args.catalog.metrics_files].concat())?;
     let faults = validator.findings().len();
     let summary = format!(
         "{} in {}, checked for the CPU {}",
         counted(faults, "fault"),
         counted(validator.entries(), "metric"),
-        host.machine.identity().id()
+        host.machine().identity().id()
     );
     let mut assumptions = host.assumptions(None).into_iter();
     let written =

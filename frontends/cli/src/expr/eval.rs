@@ -5,9 +5,7 @@ use std::collections::HashMap;
 use pmuscope_core::{Calculation, Error, MetricDefinition, MetricInfo, Scope};
 use pmuscope_expr::{Symbol, evaluate};
 use pmuscope_host::output::Output;
-use pmuscope_host::{
-    Failure, Host, Message, WRONG_USAGE, in_formula, leak, symbols_in, syntax_error,
-};
+use pmuscope_host::{Failure, Host, Message, WRONG_USAGE, in_formula, symbols_in, syntax_error};
 use pmuscope_report::{JsonLines, JsonObject, Layout, plain};
 
 use super::args::EvalArgs;
@@ -15,12 +13,17 @@ use super::chosen_pmus;
 use crate::args::Format;
 
 pub(super) fn run(args: &EvalArgs) -> Result<(), Failure> {
-    let text: &str = args.formula.text.clone().leak();
+    let text = &*args.formula.text;
     let host = Host::for_formula(args.catalog.options(), text)?;
     let settings = Settings::new(&args.settings);
+    let chosen = chosen_pmus(args.pmu.as_deref(), &host)?.and_then(|it| Some(it.first()?.family()));
+    let mut definition = MetricDefinition::new("", text);
+    if let Some(family) = chosen {
+        definition = definition.with_pmu(family);
+    }
     let mut planner = host.planner(Scope::AllCpus)?;
     let mut outcomes = Vec::new();
-    for metric in metrics_for(text, args.pmu.as_deref(), &host)? {
+    for metric in metrics_for(text, &definition, chosen, &host)? {
         let calculation = planner.calculate(metric, |symbol| settings.value_of(symbol));
         outcomes.push((metric, calculation.map_err(|it| faulty(it, metric.formula(), &host))?));
     }
@@ -49,12 +52,12 @@ pub(super) fn run(args: &EvalArgs) -> Result<(), Failure> {
 }
 
 /// The formula as a metric of each core type, or of the PMU that is named.
-fn metrics_for(
-    text: &'static str,
-    pmu: Option<&str>,
-    host: &Host,
-) -> Result<Vec<MetricInfo<'static>>, Failure> {
-    let chosen = chosen_pmus(pmu, host)?.and_then(|pmus| Some(pmus.first()?.family()));
+fn metrics_for<'h>(
+    text: &str,
+    definition: &'h MetricDefinition<'h>,
+    chosen: Option<&str>,
+    host: &'h Host,
+) -> Result<Vec<MetricInfo<'h>>, Failure> {
     // No formula can spell some vendors' names, such as those with a `%`.
     if text.contains(['%', '-']) {
         let mut named: Vec<_> = host.catalog().metrics_named(text.trim()).collect();
@@ -66,9 +69,7 @@ fn metrics_for(
     }
     // With nothing known, this finds a `%` by a constant zero as well as what does not parse.
     evaluate(text, |_| Some(f64::NAN)).map_err(|error| syntax_error(error, text, 0))?;
-    let definition = MetricDefinition::new("", text);
-    let definition = chosen.map_or(definition, |family| definition.with_pmu(family));
-    Ok(host.catalog().instances(leak(definition)).collect())
+    Ok(host.catalog().instances(definition).collect())
 }
 
 /// The value that the core types agree on, or the reason why none has one.

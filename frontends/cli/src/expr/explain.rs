@@ -40,7 +40,7 @@ pub(super) fn run(args: &ExplainArgs) -> Result<(), Failure> {
 }
 
 /// The metrics of a name or in a group. Each comes once for each core type that has it.
-fn find(name: &str, pmu: Option<&str>, host: &Host) -> Result<Vec<MetricInfo<'static>>, Failure> {
+fn find<'h>(name: &str, pmu: Option<&str>, host: &'h Host) -> Result<Vec<MetricInfo<'h>>, Failure> {
     let mut metrics: Vec<_> = host.catalog().metrics_named(name).collect();
     if metrics.is_empty() {
         let message = Message::new(format_args!("unknown metric: {}", shortened(name)));
@@ -59,7 +59,7 @@ fn find(name: &str, pmu: Option<&str>, host: &Host) -> Result<Vec<MetricInfo<'st
     Ok(metrics)
 }
 
-fn write_node(out: &mut dyn Write, node: &Node) -> fmt::Result {
+fn write_node(out: &mut dyn Write, node: &Node<'_>) -> fmt::Result {
     let role = match node.role {
         Role::Metric => "metric",
         Role::Event => "event",
@@ -78,7 +78,7 @@ fn write_node(out: &mut dyn Write, node: &Node) -> fmt::Result {
         .end()
 }
 
-fn write_tree(out: &mut dyn Write, nodes: &[Node]) -> fmt::Result {
+fn write_tree(out: &mut dyn Write, nodes: &[Node<'_>]) -> fmt::Result {
     // For each level above the row, whether it has more rows to come.
     let mut open_levels = Vec::new();
     for node in nodes {
@@ -95,7 +95,7 @@ fn write_tree(out: &mut dyn Write, nodes: &[Node]) -> fmt::Result {
     Ok(())
 }
 
-fn remark(node: &Node) -> String {
+fn remark(node: &Node<'_>) -> String {
     match node {
         Node { needed: false, .. } => "  (in a branch that this machine never takes)".to_owned(),
         Node { formula: Some(formula), .. } => format!(" = {}", one_line(formula)),
@@ -111,7 +111,7 @@ fn write_facts(
     out: &mut dyn Write,
     metric: MetricInfo<'_>,
     description: Option<&str>,
-    nodes: &[Node],
+    nodes: &[Node<'_>],
 ) -> fmt::Result {
     let mut seen = HashSet::new();
     let events: Vec<_> = (nodes.iter())

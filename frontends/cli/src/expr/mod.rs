@@ -28,6 +28,6 @@ pub(crate) fn run(command: &ExprCommand) -> Result<(), Failure> {
 }
 
 /// The PMUs that `--pmu` narrows a command to. `default_core` is perf's word for any core type.
-fn chosen_pmus(name: Option<&str>, host: &Host) -> Result<Option<Vec<Pmu<'static>>>, Failure> {
+fn chosen_pmus<'h>(name: Option<&str>, host: &'h Host) -> Result<Option<Vec<Pmu<'h>>>, Failure> {
     name.filter(|&name| name != "default_core").map(|name| host.select_pmus(name)).transpose()
 }

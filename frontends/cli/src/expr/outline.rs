@@ -15,13 +15,13 @@ pub(super) enum Role {
 }
 
 #[derive(Debug)]
-pub(super) struct Node {
+pub(super) struct Node<'h> {
     pub(super) name: String,
-    pub(super) pmu: &'static str,
+    pub(super) pmu: &'h str,
     pub(super) depth: usize,
     pub(super) role: Role,
     /// A metric has it only where its parts follow.
-    pub(super) formula: Option<&'static str>,
+    pub(super) formula: Option<&'h str>,
     pub(super) value: Option<f64>,
     /// Whether this machine may take the branch that it is in.
     pub(super) needed: bool,
@@ -31,11 +31,14 @@ pub(super) struct Node {
 }
 
 /// Each metric is opened once, since some trees would have thousands of rows if none were shared.
-pub(super) fn outline(root: MetricInfo<'static>, interpreter: &mut Interpreter) -> Vec<Node> {
+pub(super) fn outline<'h>(
+    root: MetricInfo<'h>,
+    interpreter: &mut Interpreter<'h>,
+) -> Vec<Node<'h>> {
     let (mut nodes, mut opened) = (Vec::new(), HashSet::new());
     let mut pending = vec![(Node::new(root.name().to_owned(), root, 0), Some(root))];
     while let Some((mut node, metric)) = pending.pop() {
-        let identity = |metric: &MetricInfo<'static>| (metric.formula().as_ptr(), metric.name());
+        let identity = |metric: &MetricInfo<'h>| (metric.formula().as_ptr(), metric.name());
         if let Some(metric) = metric.filter(|it| node.needed && opened.insert(identity(it))) {
             node.formula = Some(metric.formula());
             let mentions = interpreter.mentions(metric.formula(), metric, |_| true);
@@ -49,8 +52,8 @@ pub(super) fn outline(root: MetricInfo<'static>, interpreter: &mut Interpreter) 
     nodes
 }
 
-impl Node {
-    fn new(name: String, root: MetricInfo<'static>, depth: usize) -> Self {
+impl<'h> Node<'h> {
+    fn new(name: String, root: MetricInfo<'h>, depth: usize) -> Self {
         Self {
             name,
             pmu: root.default_pmu().family(),
@@ -65,10 +68,10 @@ impl Node {
     }
 
     fn of(
-        mention: &Mention,
-        root: MetricInfo<'static>,
+        mention: &Mention<'h>,
+        root: MetricInfo<'h>,
         depth: usize,
-    ) -> (Self, Option<MetricInfo<'static>>) {
+    ) -> (Self, Option<MetricInfo<'h>>) {
         let mut node = Self::new(mention.symbol.to_string(), root, depth);
         node.needed = !mention.is_ruled_out;
         match mention.meaning {

@@ -47,7 +47,7 @@ fn translate(args: &PromqlArgs, lists: &[String], host: &Host) -> Result<Vec<Que
     let selection = args.by.iter().try_fold(Selection::new(args.range), |it, name| it.by(name))?;
     let selection =
         args.labels.iter().try_fold(selection, |it, (name, text)| it.only(name, text))?;
-    queries(host.catalog(), host.kernel, &lists.join(","), &selection)
+    queries(host.catalog(), host.kernel(), &lists.join(","), &selection)
 }
 
 fn narrow(mut queries: Vec<Query>, pmu: Option<&str>, host: &Host) -> Result<Vec<Query>, Failure> {

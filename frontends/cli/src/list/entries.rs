@@ -64,7 +64,7 @@ impl<'a> Entries<'a> {
         &self,
         out: &mut dyn Write,
         note: Option<&str>,
-        access: &mut Access,
+        access: &mut Access<'_>,
     ) -> fmt::Result {
         if let Some(note) = note {
             JsonLines.write_note(out, &note)?;
@@ -97,7 +97,7 @@ impl<'a> Entries<'a> {
         note: Option<&str>,
         detail: Detail,
         catalog: Catalog<'_>,
-        access: &mut Access,
+        access: &mut Access<'_>,
     ) -> fmt::Result {
         if let Some(note) = note {
             writeln!(out, "Note: {note}.\n")?;

@@ -20,7 +20,7 @@ pub(crate) fn run(args: &ListArgs) -> Result<(), Failure> {
     let mut entries = Entries::new(host.catalog(), host.glossary(), &filter);
     let mut gaps = Vec::new();
     if filter.takes_kind(Kind::Tracepoint)
-        && let Err(error) = entries.add_tracepoints(host.kernel, &filter)
+        && let Err(error) = entries.add_tracepoints(host.kernel(), &filter)
         && (filter.names_tracepoints() || host.origin == Origin::Live && args.patterns.is_empty())
     {
         gaps.push(match (error.kind(), host.origin) {
@@ -62,7 +62,7 @@ pub(crate) fn run(args: &ListArgs) -> Result<(), Failure> {
 
 /// Why the CPU's own events are not in the list, if they are not.
 fn hardware_gap(host: &Host) -> Option<String> {
-    let (machine, catalog) = (&host.machine, host.catalog());
+    let (machine, catalog) = (host.machine(), host.catalog());
     if let Some(reason) = machine.missing_core_pmu() {
         return Some(format!("hardware events are {reason}; --model lists those of any CPU"));
     }

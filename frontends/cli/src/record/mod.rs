@@ -31,7 +31,8 @@ pub(crate) fn run(args: &RecordArgs) -> Result<u8, Failure> {
     let mut launcher = Launcher::new(&args.target.command)?;
     launcher.prints_to_standard_error = destination == Destination::StandardOutput;
     let signals = Signals::block().map_err(while_trying_to("wait for signals"))?;
-    let mut workload = launcher.hold(&signals, args.target.subject())?;
+    let subject = args.target.subject();
+    let mut workload = launcher.hold(&signals, &subject)?;
     let sampler = events::open(args, workload.target(args.delay), &failed)?;
     let command_line: Vec<_> = env::args_os().collect();
     let mut recording = match SampleRecorder::new(sampler, output, &command_line).map_err(failed) {

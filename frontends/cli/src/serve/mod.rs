@@ -7,10 +7,10 @@ use std::io;
 use pmuscope_core::Missing;
 use pmuscope_host::output::{Destination, publish};
 use pmuscope_host::{
-    Failure, Host, Message, Selection, cgroup_root, explain, reasons_and_remedies, while_trying_to,
+    Cgroups, Failure, Host, Message, Selection, explain, raise_descriptor_limit,
+    reasons_and_remedies,
 };
-use pmuscope_serve::{Cgroups, Error, Exporter, Notice, Request, Service};
-use pmuscope_sys::raise_descriptor_limit;
+use pmuscope_serve::{Error, Exporter, Notice, Request, Service};
 
 use self::args::ServeArgs;
 use crate::measure::refuse_other_machine;
@@ -25,11 +25,10 @@ pub(crate) fn run(args: &ServeArgs) -> Result<(), Failure> {
     }
     let (host, metric_lists) = Host::for_metrics(args.catalog.options(), &args.metrics)?;
     let (request, failure) = (request(args, metric_lists, &host)?, |error| failure(error, &host));
-    raise_descriptor_limit().map_err(while_trying_to("raise the limit on descriptors"))?;
+    raise_descriptor_limit()?;
 
     let mut service = Service::new().map_err(failure)?;
-    let exporter = Exporter::start(host.kernel, host.catalog(), request, host.clock);
-    let mut exporter = exporter.map_err(failure)?;
+    let mut exporter = Exporter::start(&host, request).map_err(failure)?;
     let address = args.address().map(|it| service.listen(it)).transpose().map_err(failure)?;
     if let Some(path) = &args.textfile {
         service.write_to(path.clone(), publish, &mut exporter).map_err(failure)?;
@@ -47,14 +46,13 @@ fn request(args: &ServeArgs, metric_lists: Vec<String>, host: &Host) -> Result<R
     let mut request = metric_lists.into_iter().fold(request, Request::with_metrics);
     if let Some(level) = args.topdown_level() {
         let no_tree = (!Selection::has_tree(host)).then_some(Missing::NoTopdownTree);
-        if let Some(reason) = host.machine.missing_core_pmu().or(no_tree) {
+        if let Some(reason) = host.machine().missing_core_pmu().or(no_tree) {
             log(vec![Notice::Missing("top-down".into(), reason)]);
         }
         request = request.with_topdown(level);
     }
     if !args.cgroup.is_empty() {
-        let cgroups = Cgroups::new(&cgroup_root(host)?, args.cgroup.iter().map(String::as_str));
-        request = request.with_cgroups(cgroups.map_err(|error| failure(error, host))?);
+        request = request.with_cgroups(Cgroups::new(host, &args.cgroup)?);
     }
     Ok(request)
 }
@@ -75,19 +73,15 @@ fn log(notices: Vec<Notice>) {
 }
 
 pub(crate) fn failure(error: Error, host: &Host) -> Failure {
-    let hint = match &error {
-        Error::Listen(_, cause) if cause.kind() == io::ErrorKind::AddrInUse => {
-            Some("choose another port with --listen")
-        }
-        Error::NoSuchCgroup(_) => Some("a name with a wildcard waits for its cgroup to come"),
-        _ => None,
-    };
     match error {
         Error::List(list, error) => explain(error, &list, host),
         Error::Refused(ref refusals) => {
             Failure::cannot(&error).with_hints(reasons_and_remedies(refusals.iter().cloned()))
         }
-        Error::Pattern(..) | Error::LabelName(_) | Error::SameName(_) => Failure::usage(error),
-        _ => Failure::cannot(error).with_hints(hint),
+        Error::LabelName(_) | Error::SameName(_) => Failure::usage(error),
+        Error::Listen(_, ref cause) if cause.kind() == io::ErrorKind::AddrInUse => {
+            Failure::cannot(error).with_hints(["choose another port with --listen"])
+        }
+        _ => Failure::cannot(error),
     }
 }

@@ -35,7 +35,7 @@ pub(crate) fn run(args: &StatArgs) -> Result<u8, Failure> {
             wants_thresholds: !args.metric_no_threshold,
             extent: if args.timing.summary { Extent::WithTotal } else { Extent::AsMade },
         };
-        return import.play(viewer).map(|_| 0);
+        return import.read(viewer).map(|_| 0);
     }
     measure::refuse_other_machine(&args.catalog, "stat")?;
     let (host, metric_lists) = Host::for_metrics(args.catalog.options(), &args.metrics)?;
@@ -49,7 +49,7 @@ pub(crate) fn run(args: &StatArgs) -> Result<u8, Failure> {
     }
     let (subject, schedule) = (args.target.subject(), args.timing.schedule());
     let measurement =
-        measure::locally(host, subject, &args.target.command, schedule, args.recording())?;
+        measure::locally(&host, subject, &args.target.command, schedule, args.recording())?;
     let session = measurement.session(&plan, Multiplexing::Scaled);
     measurement.count(&session, None, viewer, args.recording().map(SaveFile::new))
 }

@@ -53,7 +53,7 @@ pub(crate) fn run(args: &TopdownArgs) -> Result<u8, Failure> {
                 wants_thresholds: false,
                 extent,
             };
-            import.play(&mut viewer).map(|_| 0)
+            import.read(&mut viewer).map(|_| 0)
         }
         None => count(args, &mut viewer),
     };
@@ -93,12 +93,12 @@ fn count(args: &TopdownArgs, viewer: &mut Viewer<'_>) -> Result<u8, Failure> {
     let mut schedule = args.timing.schedule();
     schedule.timing.interval = args.timing.interval.or(draws_bars.then_some(BAR_TIME));
     schedule.summary |= draws_bars;
-    let subject = request.cpus.as_deref().map_or(args.target.subject(), Subject::Cpus);
+    let subject = request.cpus.clone().map_or(args.target.subject(), Subject::Cpus);
     let measurement =
-        measure::locally(request.host, subject, &args.target.command, schedule, args.recording())?;
+        measure::locally(&request.host, subject, &args.target.command, schedule, args.recording())?;
     let ((plan, replanned), trial) = if args.drilldown {
         let drilled = drill_down(&request.topdown(), args.selection(), &measurement)?;
-        viewer.note_later(drilled.account);
+        viewer.note_later(drilled.coverage);
         ((drilled.plan, drilled.replanned), drilled.trial)
     } else {
         (request.topdown().plan(&args.selection(), true)?, None)
@@ -117,13 +117,13 @@ impl<'r> Request<'r> {
     pub(crate) fn new(args: &'r TopdownArgs) -> Result<Self, Failure> {
         let (host, metric_lists) =
             Host::for_metrics(args.catalog.options(), &args.nodes.options().added_metrics())?;
-        if let Some(reason) = host.machine.missing_core_pmu() {
+        if let Some(reason) = host.machine().missing_core_pmu() {
             return Err(Failure::cannot(format_args!(
                 "top-down is {reason}. What works here: `pmuscope stat` for software events, \
                  and `pmuscope topdown --import` for counts from another machine"
             )));
         }
-        let cpus = args.core.as_deref().map(|list| cpus_of(list, host.machine)).transpose()?;
+        let cpus = args.core.as_deref().map(|list| cpus_of(list, host.machine())).transpose()?;
         let cpus = cpus.map(|cpus| cpus.iter().map(u32::to_string).collect::<Vec<_>>().join(","));
         let request = Self { args, host, metric_lists, cpus, cgroups: args.target.cgroups() };
         if request.scope() == Scope::Tasks
@@ -138,7 +138,7 @@ impl<'r> Request<'r> {
 
     pub(crate) fn topdown(&self) -> TopdownRequest<'_> {
         TopdownRequest {
-            host: self.host,
+            host: &self.host,
             scope: self.scope(),
             metric_lists: &self.metric_lists,
             cgroups: &self.cgroups,

@@ -12,7 +12,7 @@ use super::args::{TopdownFormat, ViewArgs};
 use super::toplev::Toplev;
 
 /// What the results are of.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 pub(super) struct Subjects {
     pub(super) title: &'static str,
     /// The same for a profiler's command line.

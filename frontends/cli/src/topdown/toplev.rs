@@ -43,7 +43,15 @@ pub(super) fn section_of(aggregation: Aggregation) -> Section {
 impl<'a> Toplev<'a> {
     pub(super) fn new(args: &'a ViewArgs, subjects: &Subjects, has_sections: bool) -> Self {
         let (nodes, metrics, locations) = Default::default();
-        Self { args, subjects: *subjects, has_sections, writer: None, nodes, metrics, locations }
+        Self {
+            args,
+            subjects: subjects.clone(),
+            has_sections,
+            writer: None,
+            nodes,
+            metrics,
+            locations,
+        }
     }
 
     pub(super) fn write(
@@ -80,7 +88,7 @@ impl<'a> Toplev<'a> {
     }
 
     fn new_writer(&self, has_times: bool, has_locations: bool) -> Writer {
-        let (args, host) = (self.args, self.subjects.host);
+        let (args, host) = (self.args, &self.subjects.host);
         let layout = match (args.separator, args.columns) {
             (Some(separator), true) => Layout::ColumnsCsv(separator),
             (Some(separator), false) => Layout::Csv(separator),
@@ -89,14 +97,14 @@ impl<'a> Toplev<'a> {
             (None, false) => Layout::Human,
         };
         let model = host
-            .machine
+            .machine()
             .pmus()
             .find_map(|pmu| host.catalog().model(pmu))
             .map_or("unknown", pmuscope_core::Model::name);
         let version = format!(
             "pmuscope {} on {} [{model}]",
             env!("CARGO_PKG_VERSION"),
-            host.machine.identity().id()
+            host.machine().identity().id()
         );
         let options = Options::new()
             .version((!args.no_version && !args.only_bottleneck).then_some(&version))
@@ -121,7 +129,7 @@ impl<'a> Toplev<'a> {
                 .entry(row.name().to_owned())
                 .or_insert_with(|| MetricLabel::new(row.name(), unit));
         }
-        let (location, machine) = (breakdown.location(), self.subjects.host.machine);
+        let (location, machine) = (breakdown.location(), self.subjects.host.machine());
         let place = self
             .locations
             .entry(location)

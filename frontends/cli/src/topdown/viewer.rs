@@ -119,9 +119,9 @@ impl<'a> Viewer<'a> {
         let Some(list) = self.args.core.as_deref().filter(|_| self.args.import.is_some()) else {
             return Ok(());
         };
-        let cpus = cpus_of(list, host.machine)?;
+        let cpus = cpus_of(list, host.machine())?;
         let places = cpus.iter().flat_map(|&cpu| {
-            host.machine
+            host.machine()
                 .core_and_thread(cpu)
                 .map(|(core, _)| core)
                 .into_iter()
@@ -173,27 +173,28 @@ impl ResultSink for Viewer<'_> {
         recorded_as: Option<Aggregation>,
     ) -> Result<Vec<Aggregation>, Failure> {
         let is_core_wide = Topdown::new(plan, host.catalog())?.is_core_wide();
-        self.host = Some(*host);
+        self.host = Some(host.clone());
         self.sections = self.args.view.aggregations();
         if self.sections.is_empty() {
             self.sections.push(self.usual_section(plan, is_core_wide, recorded_as));
         }
         let needs_cores = is_core_wide
-            && !host.machine.is_assumed()
+            && !host.machine().is_assumed()
             && self.sections.starts_with(&[Aggregation::Cpu]);
         let cores = Some(Aggregation::Core).filter(|it| needs_cores && !self.sections.contains(it));
         Ok(self.sections.iter().copied().chain(cores).collect())
     }
 
     fn begin(&mut self, title: String) -> Result<(), Failure> {
-        let Some(host) = self.host else { return Ok(()) };
-        let unfolded = self.args.selection().asked_for(&host)?.leak();
-        let has_smt = self.args.file.smt.unwrap_or(host.machine.is_smt_active());
+        let Some(host) = self.host.clone() else { return Ok(()) };
+        let unfolded = self.args.selection().asked_for(&host)?;
+        let unfolded = unfolded.iter().map(|&it| &*it.to_owned().leak()).collect::<Vec<_>>().leak();
+        let has_smt = self.args.file.smt.unwrap_or(host.machine().is_smt_active());
         let subjects = &Subjects {
             title: title.leak(),
             target: profiler_target(self.args, &host)?.leak(),
             unfolded,
-            host,
+            host: host.clone(),
             has_smt,
         };
         if self.sheets.is_empty() {
@@ -215,7 +216,7 @@ impl ResultSink for Viewer<'_> {
     }
 
     fn take(&mut self, all: &ResultSet<'_>, time: Option<Duration>) -> Result<(), Failure> {
-        let Some(host) = self.host else { return Ok(()) };
+        let Some(host) = self.host.clone() else { return Ok(()) };
         let topdown = Topdown::new(all.plan(), host.catalog())?;
         self.missing = topdown.missing(all);
         self.has_values |= self.missing.is_none();
@@ -274,7 +275,7 @@ fn profiler_target(args: &TopdownArgs, host: &Host) -> Result<String, Failure> {
     let milliseconds = |time: Duration| format!("{}ms", time.as_secs_f64() * 1e3);
     let (target, timing) = (&args.target, &args.timing);
     let (cpus, is_on_all) = match (args.core.as_deref(), target.scope(false)) {
-        (Some(list), _) => (listed(&cpus_of(list, host.machine)?), false),
+        (Some(list), _) => (listed(&cpus_of(list, host.machine())?), false),
         (None, Scope::Cpus(list)) => (list.to_owned(), false),
         (None, scope) => (String::new(), scope == Scope::AllCpus),
     };

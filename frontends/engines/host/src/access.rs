@@ -1,74 +1,116 @@
-//! Which entries this user cannot count here.
+//! Finding out what this user cannot count, by opening it.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use pmuscope_core::{
-    Counters, Error, EventInfo, MetricInfo, Missing, Plan, Planner, Scope, Target,
+    Counters, Error, EventInfo, Machine, MetricInfo, Missing, Plan, Planner, Scope, Target,
 };
 
 use crate::host::{Host, Origin};
+use crate::measure::Subject;
 
 /// A cache of which events and metrics this user cannot count, found by opening each for a task.
-pub struct Access {
-    host: Option<Host>,
-    /// By the event that was tried, or by the PMU for which one event answers.
+pub struct Access<'h> {
+    host: Option<&'h Host>,
+    /// The outcome of each trial open, by its class of events.
     tried: HashMap<String, Option<Missing>>,
 }
 
-impl Access {
+impl<'h> Access<'h> {
     /// Lends an `Access` to `tries`. With no host, or one that is not live, it finds no refusals.
-    pub fn with<T>(host: Option<&Host>, tries: impl FnOnce(&mut Self) -> T) -> T {
-        let host = host.copied().filter(|host| host.origin == Origin::Live);
+    pub fn with<T>(host: Option<&'h Host>, tries: impl FnOnce(&mut Self) -> T) -> T {
+        let host = host.filter(|host| host.origin == Origin::Live);
         // Unless one hardware counter stays open, the driver sets its buffers up anew for each try.
-        let cycles = host.and_then(|host| plan(&host, |it| it.add_events("cycles")).ok());
-        let _open = host
-            .zip(cycles.as_ref())
-            .map(|(host, plan)| Counters::open(host.kernel, plan, Target::CallingThread));
+        let _cycles = host.and_then(|host| {
+            let plan = plan(host, Scope::Tasks, |it| it.add_events("cycles")).ok()?;
+            Counters::open(host.kernel(), &plan, Target::CallingThread).ok()
+        });
         tries(&mut Self { host, tried: HashMap::new() })
+    }
+
+    /// A name that all the events share for which one trial open answers.
+    ///
+    /// An uncore unit may have thousands of events in its table, and they need the same rights.
+    pub fn class_of_event(event: EventInfo<'_>, machine: &Machine<'_>) -> String {
+        let pmu = event.pmu();
+        let is_on_core = machine.pmus().any(|it| it.is_core() && it.name() == pmu);
+        if event.topic().is_some() && !event.is_generic() && !is_on_core {
+            format!("{pmu}/")
+        } else {
+            format!("{pmu}/{}/", event.name())
+        }
+    }
+
+    /// The class of a tracepoint, which takes long to close: a software event of the same side.
+    pub fn class_of_tracepoint(name: &str) -> &'static str {
+        if name.starts_with("syscalls:") { "page-faults" } else { "context-switches" }
     }
 
     /// Why the event cannot be counted. `None` if it can.
     pub fn of_event(&mut self, event: EventInfo<'_>) -> Option<Missing> {
-        let host = self.host?;
-        let (pmu, name) = (event.pmu(), event.name());
-        let is_on_core = host.machine.pmus().any(|it| it.is_core() && it.name() == pmu);
-        let spelling = format!("{pmu}/{name}/");
-        // An uncore unit may have thousands of events in its table, and they need the same rights.
-        let is_one_of_many = event.topic().is_some() && !event.is_generic() && !is_on_core;
-        self.of(if is_one_of_many { pmu } else { &spelling }, &spelling)
+        let class = Self::class_of_event(event, self.host?.machine());
+        self.of_class(class, &format!("{}/{}/", event.pmu(), event.name()))
     }
 
     /// Why the tracepoint cannot be counted. `None` if it can.
-    ///
-    /// A tracepoint takes long to close, so a software event of the same side is tried for it.
     pub fn of_tracepoint(&mut self, name: &str) -> Option<Missing> {
-        let event = if name.starts_with("syscalls:") { "page-faults" } else { "context-switches" };
-        self.of(event, event)
+        let event = Self::class_of_tracepoint(name);
+        self.of_class(event.to_owned(), event)
     }
 
     /// Why the metric cannot be counted. `None` if it can.
     pub fn of_metric(&self, metric: MetricInfo<'_>) -> Option<Missing> {
-        refusal(&self.host?, |planner| planner.add_metrics(metric.name()))
+        for_command(self.host?, |planner| planner.add_metrics(metric.name()))
     }
 
-    fn of(&mut self, key: &str, event: &str) -> Option<Missing> {
+    fn of_class(&mut self, class: String, event: &str) -> Option<Missing> {
         let host = self.host?;
-        let try_it = || refusal(&host, |planner| planner.add_events(event));
-        *self.tried.entry(key.to_owned()).or_insert_with(try_it)
+        *self.tried.entry(class).or_insert_with(|| for_command(host, |it| it.add_events(event)))
     }
 }
 
-/// What cannot be planned, such as an event that needs a parameter, is not marked.
-fn refusal(host: &Host, add: impl Fn(&mut Planner<'_>) -> Result<(), Error>) -> Option<Missing> {
-    let found = plan(host, add).ok()?.refusal(host.kernel, Target::CallingThread).ok()?;
-    found.map(|(reason, _)| reason)
+impl Host {
+    /// Why what `add` plans cannot be counted for `subject`, with the event that a metric lacks.
+    ///
+    /// `None` if it can. Fails if it cannot be planned. Nothing is started.
+    pub fn refusal(
+        &self,
+        subject: &Subject,
+        add: impl Fn(&mut Planner<'_>) -> Result<(), Error>,
+    ) -> Result<Option<(Missing, Option<String>)>, Error> {
+        // One CPU of each PMU, or one thread, answers for the rest.
+        let first_cpus;
+        let (scope, target) = match subject {
+            Subject::System => {
+                let firsts = self.machine().pmus().filter_map(|pmu| pmu.cpus().as_slice().first());
+                let firsts: BTreeSet<_> = firsts.map(u32::to_string).collect();
+                first_cpus = Vec::from_iter(firsts).join(",");
+                (Scope::Cpus(&first_cpus), Target::Cpus)
+            }
+            Subject::Cpus(list) => (Scope::Cpus(list), Target::Cpus),
+            Subject::Processes(ids) | Subject::Threads(ids) => (Scope::Tasks, Target::Threads(ids)),
+            Subject::Command(_) => (Scope::Tasks, Target::CallingThread),
+        };
+        // Tasks that have gone, or a want of descriptors, say nothing about the events.
+        Ok(plan(self, scope, add)?.refusal(self.kernel(), target).unwrap_or(None))
+    }
 }
 
-fn plan<'a>(
+/// The refusal for any command. What cannot be planned, as for want of a parameter, has none.
+fn for_command(
     host: &Host,
-    add: impl Fn(&mut Planner<'a>) -> Result<(), Error>,
-) -> Result<Plan<'a>, Error> {
-    let mut planner = host.planner(Scope::Tasks)?;
+    add: impl Fn(&mut Planner<'_>) -> Result<(), Error>,
+) -> Option<Missing> {
+    let (reason, _) = host.refusal(&Subject::Command(Vec::new()), add).ok()??;
+    Some(reason)
+}
+
+fn plan<'h>(
+    host: &'h Host,
+    scope: Scope<'_>,
+    add: impl Fn(&mut Planner<'h>) -> Result<(), Error>,
+) -> Result<Plan<'h>, Error> {
+    let mut planner = host.planner(scope)?;
     planner.set_thresholds(false);
     add(&mut planner)?;
     planner.finish()

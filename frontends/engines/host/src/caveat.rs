@@ -60,15 +60,15 @@ pub fn check_countable(results: &Results<'_>) -> Result<(), Failure> {
 pub fn reasons_and_remedies(
     refusals: impl Iterator<Item = (impl Display, Missing)>,
 ) -> Vec<String> {
-    let lines = grouped(refusals).into_iter().flat_map(|(reason, names)| {
-        [format!("{names}: {reason}")]
-            .into_iter()
-            .chain(reason.remedy().map(|fix| format!("to fix: {fix}")))
-    });
-    lines.collect()
+    let mut lines = Vec::new();
+    for (reason, names) in grouped(refusals) {
+        lines.push(format!("{names}: {reason}"));
+        lines.extend(reason.remedy().map(|fix| format!("to fix: {fix}")));
+    }
+    lines
 }
 
-/// Each reason once, in the order of arrival, with the names that have it.
+/// Each reason once, in the order of first appearance, with the names that have it.
 pub fn grouped<R: PartialEq>(rows: impl Iterator<Item = (impl Display, R)>) -> Vec<(R, String)> {
     let mut groups: Vec<(R, Vec<String>)> = Vec::new();
     for (name, reason) in rows {

@@ -11,10 +11,10 @@ use crate::message::{Message, shortened};
 
 impl Host {
     /// The PMUs that `--pmu` names. As in perf, `core` and `atom` stand for a hybrid CPU's.
-    pub fn select_pmus(&self, name: &str) -> Result<Vec<Pmu<'static>>, Failure> {
+    pub fn select_pmus(&self, name: &str) -> Result<Vec<Pmu<'_>>, Failure> {
         let spellings = [name.to_owned(), name.to_lowercase(), format!("cpu_{name}")];
         let is_selected = |pmu: &Pmu<'_>| spellings.iter().any(|it| pmu.is_selected_by(it));
-        let pmus: Vec<_> = self.machine.pmus().filter(is_selected).collect();
+        let pmus: Vec<_> = self.machine().pmus().filter(is_selected).collect();
         if pmus.is_empty() && name != "tool" {
             let message = Message::new(format_args!("unknown PMU: {}", shortened(name)));
             return Err(suggest_pmu(message, name, self).failure(WRONG_USAGE));
@@ -25,11 +25,12 @@ impl Host {
 
 /// Explains an error whose span is in `text`.
 pub fn explain(error: Error, text: &str, host: &Host) -> Failure {
-    let is_machines = matches!(
+    let is_machines_fault = matches!(
         error.kind(),
         ErrorKind::Tracefs(_) | ErrorKind::AbsentPmu | ErrorKind::BadDefinition
     );
-    let status = if is_machines || error.span().is_none() { CANNOT_BE_DONE } else { WRONG_USAGE };
+    let status =
+        if is_machines_fault || error.span().is_none() { CANNOT_BE_DONE } else { WRONG_USAGE };
     describe(error, text, host).failure(status)
 }
 
@@ -82,13 +83,13 @@ fn describe(error: Error, text: &str, host: &Host) -> Message {
         ErrorKind::Tracefs(_) => explain_tracefs(error, typed, host).pointing_at(text, span),
         ErrorKind::AbsentPmu => absent_pmu_hint(unnamed(), host),
         ErrorKind::NoSuchCpu(_) => {
-            unnamed().hint(format_args!("the online CPUs are {}", host.machine.online_cpus()))
+            unnamed().hint(format_args!("the online CPUs are {}", host.machine().online_cpus()))
         }
         _ => unnamed(),
     }
 }
 
-/// A hyphen alone is more likely part of a name.
+/// Whether `text` is a formula with an operator. A hyphen alone is more likely part of a name.
 fn is_calculation(text: &str) -> bool {
     text.replace('-', "_").parse::<Expr>().is_ok_and(|formula| formula.ops().len() > 1)
 }
@@ -134,26 +135,26 @@ pub fn suggest_metric(message: Message, typed: &str, host: &Host) -> Message {
     message.suggesting(typed, host.catalog().metric_names(), otherwise)
 }
 
-pub(crate) fn suggest_pmu(message: Message, typed: &str, host: &Host) -> Message {
-    let mut names: Vec<_> = host.machine.pmus().map(Pmu::family).collect();
+fn suggest_pmu(message: Message, typed: &str, host: &Host) -> Message {
+    let mut names: Vec<_> = host.machine().pmus().map(Pmu::family).collect();
     names.dedup();
     let otherwise = format!("this machine's PMUs are {}", names.join(", "));
     absent_pmu_hint(message.suggesting(typed, names, &otherwise), host)
 }
 
 fn absent_pmu_hint(message: Message, host: &Host) -> Message {
-    match (host.origin, host.machine.missing_core_pmu()) {
+    match (host.origin, host.machine().missing_core_pmu()) {
         (Origin::Assumed, _) => message.hint("--model has no uncore PMU; --machine can have them"),
         (_, Some(reason)) => message.hint(format_args!("hardware events are {reason}")),
         (_, None) => message,
     }
 }
 
-/// `before` is the text up to the term, which ends inside `pmu/`.
+/// Adds hints about an unknown term. `before` is the text up to the term, which ends inside `pmu/`.
 fn suggest_term(message: Message, typed: &str, before: &str, host: &Host) -> Message {
     let head = before.rsplit_once('/').map_or("", |(head, _)| head);
     let pmu_name = head.rsplit([',', '{']).next().unwrap_or(head).trim();
-    let Some(pmu) = host.machine.pmus().find(|pmu| pmu.is_selected_by(pmu_name)) else {
+    let Some(pmu) = host.machine().pmus().find(|pmu| pmu.is_selected_by(pmu_name)) else {
         return message.suggesting(
             typed,
             host.catalog().event_names(),
@@ -173,7 +174,7 @@ fn suggest_term(message: Message, typed: &str, before: &str, host: &Host) -> Mes
 fn suggest_tracepoint(message: Message, typed: &str, host: &Host) -> Message {
     let mut names = Vec::new();
     // The lookup that failed could read tracefs. If this one cannot, there is only less to suggest.
-    let _ = each_tracepoint(host.kernel, |system, name| names.push(format!("{system}:{name}")));
+    let _ = each_tracepoint(host.kernel(), |system, name| names.push(format!("{system}:{name}")));
     let otherwise = "`pmuscope list tracepoint` shows this kernel's tracepoints";
     message.suggesting(typed, names.iter().map(String::as_str), otherwise)
 }

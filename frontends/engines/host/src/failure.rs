@@ -14,10 +14,10 @@ pub const WRONG_USAGE: u8 = 2;
 pub const REGRESSION: u8 = 3;
 
 /// Why a command ends early.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub enum Failure {
     /// An error to show the user.
-    Said {
+    Error {
         /// The exit status.
         status: u8,
         /// The cause and its hints.
@@ -41,13 +41,13 @@ impl Failure {
     /// Adds a line to the message for each hint.
     #[must_use]
     pub fn with_hints(self, hints: impl IntoIterator<Item: Display>) -> Self {
-        let Self::Said { status, message } = self else { return self };
+        let Self::Error { status, message } = self else { return self };
         hints.into_iter().fold(message, Message::hint).failure(status)
     }
 
     /// The first line of the message.
     pub fn cause(&self) -> String {
-        let Self::Said { message, .. } = self else { return "the pipe is closed".into() };
+        let Self::Error { message, .. } = self else { return "the pipe is closed".into() };
         message.to_string().lines().next().unwrap_or_default().to_owned()
     }
 
@@ -60,7 +60,7 @@ impl Failure {
 impl Message {
     /// A failure with this message and exit status.
     pub fn failure(self, status: u8) -> Failure {
-        Failure::Said { status, message: self }
+        Failure::Error { status, message: self }
     }
 }
 

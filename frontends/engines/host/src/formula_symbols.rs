@@ -19,26 +19,26 @@ pub fn symbols_in(formula: &str) -> Vec<(Symbol<'_>, Range<usize>)> {
 }
 
 /// A symbol in a formula.
-pub struct Mention {
+pub struct Mention<'h> {
     /// The symbol.
-    pub symbol: Symbol<'static>,
+    pub symbol: Symbol<'h>,
     /// Where it is first used.
     pub span: Range<usize>,
     /// What it stands for, or why it stands for nothing.
-    pub meaning: Result<Meaning<'static>, Error>,
+    pub meaning: Result<Meaning<'h>, Error>,
     /// Whether it is only in branches that are never taken.
     pub is_ruled_out: bool,
 }
 
 /// Looks up what symbols mean on a machine. A constant that depends on the scope has no value.
-pub struct Interpreter {
-    for_tasks: Planner<'static>,
-    for_cpus: Planner<'static>,
+pub struct Interpreter<'h> {
+    for_tasks: Planner<'h>,
+    for_cpus: Planner<'h>,
 }
 
-impl Interpreter {
+impl<'h> Interpreter<'h> {
     /// An interpreter for the host's machine and metrics.
-    pub fn new(host: &Host) -> Result<Self, Error> {
+    pub fn new(host: &'h Host) -> Result<Self, Error> {
         Ok(Self { for_tasks: host.planner(Scope::Tasks)?, for_cpus: host.planner(Scope::AllCpus)? })
     }
 
@@ -46,8 +46,8 @@ impl Interpreter {
     pub fn meaning(
         &mut self,
         symbol: Symbol<'_>,
-        metric: MetricInfo<'static>,
-    ) -> Result<Meaning<'static>, Error> {
+        metric: MetricInfo<'h>,
+    ) -> Result<Meaning<'h>, Error> {
         match self.for_cpus.meaning(symbol, metric)? {
             Meaning::Constant(value) => {
                 let other = self.for_tasks.meaning(symbol, metric);
@@ -61,10 +61,10 @@ impl Interpreter {
     /// The symbols of one of `metric`'s formulas. Those that `may_rule_out` can exclude a branch.
     pub fn mentions(
         &mut self,
-        formula: &'static str,
-        metric: MetricInfo<'static>,
+        formula: &'h str,
+        metric: MetricInfo<'h>,
         may_rule_out: fn(Symbol<'_>) -> bool,
-    ) -> Vec<Mention> {
+    ) -> Vec<Mention<'h>> {
         let mut mentions: Vec<_> = (symbols_in(formula).into_iter())
             .map(|(symbol, span)| Mention {
                 symbol,
@@ -74,7 +74,7 @@ impl Interpreter {
             })
             .collect();
         let Ok(tree) = formula.parse::<Expr>() else { return mentions };
-        let constant = |mention: &Mention| match mention.meaning {
+        let constant = |mention: &Mention<'h>| match mention.meaning {
             Ok(Meaning::Constant(value)) if may_rule_out(mention.symbol) => {
                 Some((mention.symbol, value?))
             }

@@ -1,9 +1,11 @@
 //! The machine that a command is about: this one, a saved one or an assumed one.
 
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use pmuscope_core::{
-    Catalog, Clock, Error, ErrorKind, Kernel, Machine, MetricDefinition, Planner, Scope, Table,
+    Catalog, Clock, Error, ErrorKind, Kernel, Machine, MetricDefinition, Planner, Scope,
+    SharedCatalog, Table,
 };
 use pmuscope_sys::Linux;
 use pmuscope_tablegen::{Glossary, Store};
@@ -11,9 +13,7 @@ use pmuscope_tablegen::{Glossary, Store};
 use crate::failure::{CANNOT_BE_DONE, Failure, WRONG_USAGE};
 use crate::message::{Message, Warn, shortened};
 use crate::saved_machine::SavedMachine;
-use crate::store::{all_tables, data_folder, unless_damaged};
-
-const LOCAL: &Linux = &Linux::new();
+use crate::store::{all_tables, store, unless_damaged};
 
 /// Where a [`Host`]'s description of its machine comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,18 +41,21 @@ pub struct HostOptions<'a> {
     pub warn: Warn,
 }
 
-/// A machine with its kernel, its clock and its catalog. What the catalog borrows is never freed.
-#[derive(Clone, Copy)]
+impl HostOptions<'_> {
+    /// Whether the machine is a saved or an assumed one.
+    pub(crate) fn names_machine(self) -> bool {
+        self.machine.is_some() || self.model.is_some()
+    }
+}
+
+/// A machine with its kernel, its clock and its catalog. Its clones share them.
+#[derive(Clone)]
 pub struct Host {
     /// Where the machine's description comes from.
     pub origin: Origin,
-    /// The machine's files and counters. Only a live one opens counters.
-    pub kernel: &'static dyn Kernel,
-    /// The clock that times a live machine's counts.
-    pub clock: &'static dyn Clock,
-    /// The machine's CPUs and PMUs.
-    pub machine: &'static Machine<'static>,
-    catalog: Catalog<'static>,
+    kernel: Rc<dyn Kernel>,
+    clock: Rc<dyn Clock>,
+    catalog: SharedCatalog<'static>,
     store: Option<&'static Store>,
     pub(crate) warn: Warn,
 }
@@ -63,64 +66,83 @@ impl Host {
         let warn = options.warn;
         match (options.machine, options.model) {
             (Some(folder), _) => {
-                let kernel = leak(SavedMachine::new(folder));
-                Ok(Self::of(read_saved(kernel, folder)?, Origin::Saved, kernel, open_store(), warn))
+                let kernel = Rc::new(SavedMachine::new(folder));
+                Ok(Self::of(read_saved(&*kernel, folder)?, Origin::Saved, kernel, store(), warn))
             }
             (None, Some(model)) => Self::assumed(model, warn),
             (None, None) => {
-                Ok(Self::of(Machine::discover(LOCAL)?, Origin::Live, LOCAL, open_store(), warn))
+                let kernel = Rc::new(Linux::new());
+                Ok(Self::of(Machine::discover(&*kernel)?, Origin::Live, kernel, store(), warn))
             }
         }
     }
 
     /// The host for a running machine other than the local one. It has only the built-in tables.
-    pub fn running(kernel: &'static (impl Kernel + Clock), warn: Warn) -> Result<Self, Failure> {
-        let host = Self::of(Machine::discover(kernel)?, Origin::Live, kernel, None, warn);
+    pub fn running(kernel: Rc<impl Kernel + Clock + 'static>, warn: Warn) -> Result<Self, Failure> {
+        let host = Self::of(Machine::discover(&*kernel)?, Origin::Live, kernel.clone(), None, warn);
         Ok(Self { clock: kernel, ..host })
-    }
-
-    pub(crate) fn recorded(machine: Machine<'static>, warn: Warn) -> Self {
-        Self::of(machine, Origin::Saved, SavedMachine::EMPTY, open_store(), warn)
     }
 
     /// The host for a CPU model, by its name or identifier.
     pub fn assumed(model: &str, warn: Warn) -> Result<Self, Failure> {
-        let store = open_store();
-        let machine = assume(model, &all_tables(store, warn))?;
-        Ok(Self::of(machine, Origin::Assumed, SavedMachine::EMPTY, store, warn))
+        Ok(Self::without_files(assume(model, &all_tables(store(), warn))?, Origin::Assumed, warn))
     }
 
+    /// The host for counts that do not name their machine.
     pub(crate) fn unknown(core_pmus: &[&str], warn: Warn) -> Result<Self, Failure> {
-        let machine = Machine::generic(core_pmus)?;
-        Ok(Self::of(machine, Origin::Unknown, SavedMachine::EMPTY, open_store(), warn))
+        Ok(Self::without_files(Machine::generic(core_pmus)?, Origin::Unknown, warn))
+    }
+
+    /// The host for a machine of which nothing is known but its description.
+    pub(crate) fn without_files(machine: Machine<'static>, origin: Origin, warn: Warn) -> Self {
+        Self::of(machine, origin, Rc::new(SavedMachine::EMPTY), store(), warn)
     }
 
     fn of(
         machine: Machine<'static>,
         origin: Origin,
-        kernel: &'static dyn Kernel,
+        kernel: Rc<dyn Kernel>,
         store: Option<&'static Store>,
         warn: Warn,
     ) -> Self {
-        let machine = leak(machine);
-        let imported = store.and_then(|store| unless_damaged(store.catalog(machine), warn));
-        let catalog = imported.unwrap_or_else(|| Catalog::new(machine));
-        Self { origin, kernel, clock: LOCAL, machine, catalog, store, warn }
+        let imported = store.and_then(|store| unless_damaged(store.table(&machine), warn)?);
+        let catalog = SharedCatalog::new(machine, imported);
+        Self { origin, kernel, clock: Rc::new(Linux::new()), catalog, store, warn }
     }
 
-    /// This host with these metrics of the user's, in place of any before.
-    pub(crate) fn with_metrics(self, definitions: Vec<MetricDefinition<'static>>) -> Self {
-        Self { catalog: self.catalog.with_metrics(definitions.leak()), ..self }
+    /// Replaces the user's metrics, and checks none of them.
+    pub fn set_metrics(&mut self, definitions: Vec<MetricDefinition<'static>>) {
+        self.catalog.set_metrics(definitions);
+    }
+
+    /// The machine's files and counters. Only a live machine opens counters.
+    pub fn kernel(&self) -> &dyn Kernel {
+        &*self.kernel
+    }
+
+    /// The clock that times a live machine's counts.
+    pub fn clock(&self) -> &dyn Clock {
+        &*self.clock
+    }
+
+    /// The machine's CPUs and PMUs.
+    pub fn machine(&self) -> &Machine<'_> {
+        self.catalog().machine()
     }
 
     /// The machine's events and metrics, and the user's metrics.
-    pub fn catalog(&self) -> Catalog<'static> {
-        self.catalog
+    pub fn catalog(&self) -> Catalog<'_> {
+        self.catalog.get()
+    }
+
+    /// A share in the catalog, which can go to another thread.
+    pub fn shared_catalog(&self) -> SharedCatalog<'static> {
+        self.catalog.clone()
     }
 
     /// An empty planner for the machine.
-    pub fn planner<'a>(&self, scope: Scope<'_>) -> Result<Planner<'a>, Error> {
-        Planner::new(self.catalog, self.kernel, scope)
+    pub fn planner(&self, scope: Scope<'_>) -> Result<Planner<'_>, Error> {
+        Planner::new(self.catalog(), self.kernel(), scope)
     }
 
     /// The imported tables, and then the built-in ones.
@@ -131,7 +153,7 @@ impl Host {
     /// The descriptions that the user has imported for the machine.
     pub fn glossary(&self) -> Glossary {
         let imported =
-            self.store.and_then(|store| unless_damaged(store.glossary(self.machine), self.warn));
+            self.store.and_then(|store| unless_damaged(store.glossary(self.machine()), self.warn));
         imported.unwrap_or_default()
     }
 
@@ -141,23 +163,12 @@ impl Host {
             format!(
                 "assuming the CPU {} in one socket, with CPUs {}, SMT {}, no NMI watchdog and no \
                  uncore PMU",
-                self.machine.identity().id(),
-                self.machine.online_cpus(),
-                if smt.unwrap_or(self.machine.is_smt_active()) { "on" } else { "off" },
+                self.machine().identity().id(),
+                self.machine().online_cpus(),
+                if smt.unwrap_or(self.machine().is_smt_active()) { "on" } else { "off" },
             )
         })
     }
-}
-
-/// Keeps a value until the program ends, for a [`Host`]'s catalog to borrow.
-pub fn leak<T>(value: T) -> &'static T {
-    Box::leak(Box::new(value))
-}
-
-/// The imported tables. All hosts share them, since a file may hold many recordings.
-fn open_store() -> Option<&'static Store> {
-    thread_local!(static STORE: Option<&'static Store> = data_folder().map(|it| leak(Store::new(it))));
-    STORE.with(|store| *store)
 }
 
 fn read_saved(kernel: &dyn Kernel, folder: &Path) -> Result<Machine<'static>, Failure> {

@@ -18,6 +18,7 @@
 
 mod access;
 mod caveat;
+mod cgroups;
 mod diagnostics;
 pub mod doctor;
 mod failure;
@@ -31,7 +32,6 @@ pub mod output;
 mod planning;
 mod result_sink;
 mod saved_machine;
-mod stat;
 mod store;
 mod topdown;
 pub mod toplev_names;
@@ -39,22 +39,23 @@ mod user_metrics;
 
 pub use access::Access;
 pub use caveat::{Caveat, check_countable, grouped, reasons_and_remedies};
+pub use cgroups::Cgroups;
 pub use diagnostics::{explain, in_formula, suggest_metric, syntax_error};
 pub use failure::{CANNOT_BE_DONE, Failure, REGRESSION, WRONG_USAGE, while_trying_to};
 pub use formula_symbols::{Interpreter, Mention, symbols_in};
-pub use host::{Host, HostOptions, Origin, leak};
+pub use host::{Host, HostOptions, Origin};
 pub use import::{Extent, FileOptions, Import, Writer};
-pub use local::{local_processes, user_processes};
+pub use local::{background_processes, local_processes, raise_descriptor_limit};
 pub use measure::{
-    Ending, Launcher, Measurement, Multiplexing, Prepared, RecordingSink, Schedule, Session,
-    Subject, TrialRun, shell_words,
+    Alternation, Background, Ending, Launcher, Measurement, Multiplexing, RecordingSink, Runs,
+    Saver, Schedule, Session, Subject, Supervisor, TrialRun, shell_words,
 };
 pub use message::{Message, Warn, listed, shortened};
-pub use planning::{add_event_lists, cgroup_root, plan_once};
+pub use planning::{StatRequest, add_event_lists, plan_once};
+pub use pmuscope_tablegen::Glossary;
 pub use result_sink::{ResultSet, ResultSink};
-pub use stat::StatRequest;
 pub use store::{all_tables, data_folder, unless_damaged};
 pub use topdown::{
-    Drilled, NodeOptions, Selection, TopdownRequest, core_label, cpus_of, drill_down,
+    DrillDown, NodeOptions, Selection, TopdownRequest, core_label, cpus_of, drill_down,
 };
 pub use user_metrics::{Finding, Validator};

@@ -1,8 +1,6 @@
-//! The local machine's processes.
+//! The local machine's processes, and the files that list a machine's.
 
-use std::fs;
-use std::os::unix::fs::MetadataExt;
-
+use pmuscope_core::{Errno, Kernel, Processes};
 use pmuscope_sys::Signals;
 
 use crate::failure::{Failure, while_trying_to};
@@ -12,20 +10,55 @@ pub fn local_processes() -> Result<Signals, Failure> {
     Signals::block().map_err(while_trying_to("wait for signals"))
 }
 
-/// The ids and command lines of the local processes that this user may count, newest first.
+/// The means to start local processes, for a program that handles signals itself.
+pub fn background_processes() -> Result<impl Processes, Failure> {
+    Signals::unblocked().map_err(while_trying_to("watch processes"))
+}
+
+/// Raises this process's soft limit on descriptors to the hard one, and returns that.
+pub fn raise_descriptor_limit() -> Result<u64, Failure> {
+    pmuscope_sys::raise_descriptor_limit()
+        .map_err(while_trying_to("raise the limit on descriptors"))
+}
+
+/// The ids and command lines of the processes that this user may count, newest first.
 ///
 /// Kernel threads have no command line, and are left out.
-pub fn user_processes() -> Vec<(u32, String)> {
-    let user = fs::metadata("/proc/self").map_or(0, |own| own.uid());
-    let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
-    let processes = entries.filter_map(|entry| {
-        let pid =
-            entry.file_name().to_str()?.parse().ok().filter(|&it| it != std::process::id())?;
-        entry.metadata().ok().filter(|it| user == 0 || it.uid() == user)?;
-        let words = fs::read(entry.path().join("cmdline")).ok().filter(|it| !it.is_empty())?;
-        Some((pid, String::from_utf8_lossy(&words).replace('\0', " ")))
-    });
-    let mut processes: Vec<_> = processes.collect();
+pub(crate) fn user_processes(kernel: &dyn Kernel) -> Vec<(u32, String)> {
+    let (own_pid, user) = pid_and_user(kernel, "self").unwrap_or_default();
+    let describe = |name: &str| {
+        let pid = name.parse().ok().filter(|&pid| pid != own_pid)?;
+        pid_and_user(kernel, name).filter(|&(_, owner)| user == 0 || owner == user)?;
+        let words = read_whole(kernel, &format!("/proc/{pid}/cmdline")).ok()?;
+        (!words.is_empty()).then(|| (pid, String::from_utf8_lossy(&words).replace('\0', " ")))
+    };
+    let mut processes = Vec::new();
+    // With no `/proc` there is only less to choose from.
+    let _ = kernel.list_dir("/proc", &mut |name| processes.extend(describe(name)));
     processes.sort_unstable_by(|a, b| b.cmp(a));
     processes
+}
+
+/// The id and the effective user of the process that has this name in `/proc`.
+fn pid_and_user(kernel: &dyn Kernel, name: &str) -> Option<(u32, u32)> {
+    let status = read_whole(kernel, &format!("/proc/{name}/status")).ok()?;
+    let status = String::from_utf8_lossy(&status);
+    let field = |key, column| {
+        let line = status.lines().find_map(|line| line.strip_prefix(key))?;
+        line.split_whitespace().nth(column)?.parse().ok()
+    };
+    Some((field("Tgid:", 0)?, field("Uid:", 1)?))
+}
+
+/// Reads a file of any length.
+pub(crate) fn read_whole(kernel: &dyn Kernel, path: &str) -> Result<Vec<u8>, Errno> {
+    let mut bytes = vec![0; 1 << 13];
+    loop {
+        let length = kernel.read_file(path, &mut bytes)?;
+        if length < bytes.len() {
+            bytes.truncate(length);
+            return Ok(bytes);
+        }
+        bytes.resize(2 * length, 0);
+    }
 }

@@ -83,7 +83,9 @@ impl Message {
 impl Display for Message {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         plain(&self.cause).fmt(f)?;
-        self.excerpt.iter().try_for_each(|excerpt| excerpt.fmt(f))?;
+        if let Some(excerpt) = &self.excerpt {
+            excerpt.fmt(f)?;
+        }
         self.hints.iter().try_for_each(|hint| write!(f, "{NEXT_LINE}{}", plain(hint)))
     }
 }
@@ -127,17 +129,17 @@ fn end_of(text: &str) -> String {
     }
 }
 
-/// The names that are fewest slips of the finger away, or else those that contain `typed`.
+/// The names with the least edit distance from `typed`, or else those that contain it.
 fn near_matches<'n>(typed: &str, names: impl IntoIterator<Item = &'n str>) -> Vec<&'n str> {
     let normal = |name: &str| name.to_lowercase().replace(['_', '.'], "-");
     let typed = normal(typed);
-    let most_slips = typed.len().div_ceil(4).min(4);
+    let most_edits = typed.len().div_ceil(4).min(4);
     let rank = |name: &str| {
         let name = normal(name);
-        let slips = (name.len().abs_diff(typed.len()) <= most_slips)
+        let edits = (name.len().abs_diff(typed.len()) <= most_edits)
             .then(|| strsim::osa_distance(&typed, &name))
-            .filter(|&slips| slips <= most_slips);
-        slips.or((typed.len() > 2 && name.contains(&typed)).then_some(usize::MAX))
+            .filter(|&edits| edits <= most_edits);
+        edits.or((typed.len() > 2 && name.contains(&typed)).then_some(usize::MAX))
     };
     let mut ranked: Vec<_> =
         names.into_iter().filter_map(|name| Some((rank(name)?, name.len(), name))).collect();

@@ -1,19 +1,75 @@
-//! The steps of planning that `stat`, `topdown` and `record` share.
+//! Planning the counters of `stat`, and the steps of that which `topdown` and `record` share.
 
-use pmuscope_core::{CounterProbe, Errno, Kernel, Plan, Planner, Scope};
+use pmuscope_core::{Aggregation, CounterProbe, Plan, Planner, Results, Scope};
 
+use crate::cgroups::cgroup_root;
 use crate::diagnostics::explain;
 use crate::failure::Failure;
 use crate::host::{Host, Origin};
 
-const USUAL_CGROUP_ROOT: &str = "/sys/fs/cgroup";
+/// The events and metrics to count. With neither, the default events are counted.
+#[derive(Clone, Copy)]
+pub struct StatRequest<'r> {
+    /// Whether tasks or whole CPUs are counted.
+    pub scope: Scope<'r>,
+    /// Lists of events, in perf's syntax.
+    pub event_lists: &'r [String],
+    /// Lists of the names of metrics and metric groups.
+    pub metric_lists: &'r [String],
+    /// Whether to count what the metrics' thresholds need too.
+    pub wants_thresholds: bool,
+    /// How many of perf's sets of cache events to add: the number of its `-d` flags.
+    pub cache_detail: u8,
+    /// The cgroups to count in.
+    pub cgroups: &'r [&'r str],
+    /// How many of the event lists are in the cgroup. `None` if all are.
+    pub lists_in_cgroup: Option<usize>,
+}
+
+impl<'r> StatRequest<'r> {
+    /// The plan, and a note if trying its groups on the machine, which `probes` allows, changed it.
+    pub fn plan(self, host: &'r Host, probes: bool) -> Result<(Plan<'r>, Option<String>), Failure> {
+        plan_that_fits(host, self.scope, probes, |planner| {
+            planner.set_thresholds(self.wants_thresholds);
+            add_event_lists(planner, host, self.event_lists, self.cgroups, self.lists_in_cgroup)?;
+            if self.event_lists.is_empty() && self.metric_lists.is_empty() {
+                planner.add_default_events()?;
+            }
+            planner.add_cache_events(self.cache_detail)?;
+            add_metric_lists(planner, host, self.metric_lists)?;
+            // A metric must not mix a cgroup's counts with the system's.
+            if self.metric_lists.is_empty() && self.lists_in_cgroup.is_none() {
+                planner.add_derived_metrics()?;
+            }
+            Ok(())
+        })
+    }
+}
+
+impl Host {
+    /// The names of the rows that lists of events give, and those that lists of metrics give.
+    pub fn row_names(
+        &self,
+        events: &[String],
+        metrics: &[String],
+    ) -> Result<[Vec<String>; 2], Failure> {
+        let of_events =
+            plan_once(self, Scope::AllCpus, |it| add_event_lists(it, self, events, &[], None))?;
+        let of_metrics = plan_once(self, Scope::AllCpus, |it| add_metric_lists(it, self, metrics))?;
+        let results = Results::new(&of_events, Aggregation::All)?;
+        Ok([
+            results.counts().map(|row| row.name().into()).collect(),
+            of_metrics.metrics().map(|(name, _)| name.into()).collect(),
+        ])
+    }
+}
 
 /// The plan for what `fill` adds, and a note for the user if it took more than one.
 ///
 /// With `probes`, the groups are tried on the running machine and made smaller until they run.
 /// Without, or for another machine, nothing is opened.
 pub(crate) fn plan_that_fits<'a>(
-    host: &Host,
+    host: &'a Host,
     scope: Scope<'_>,
     probes: bool,
     fill: impl Fn(&mut Planner<'a>) -> Result<(), Failure>,
@@ -22,13 +78,13 @@ pub(crate) fn plan_that_fits<'a>(
         return Ok((plan_once(host, scope, fill)?, None));
     }
     let mut probe = CounterProbe::new();
-    let plan = probe.fit(host.kernel, || filled_planner(host, scope, &fill))?;
-    Ok((plan, probe.findings(host.machine).map(|note| note.to_string())))
+    let plan = probe.fit(host.kernel(), || filled_planner(host, scope, &fill))?;
+    Ok((plan, probe.findings(host.machine()).map(|note| note.to_string())))
 }
 
 /// The plan for what `fill` adds. Opens nothing.
 pub fn plan_once<'a>(
-    host: &Host,
+    host: &'a Host,
     scope: Scope<'_>,
     fill: impl Fn(&mut Planner<'a>) -> Result<(), Failure>,
 ) -> Result<Plan<'a>, Failure> {
@@ -36,7 +92,7 @@ pub fn plan_once<'a>(
 }
 
 fn filled_planner<'a>(
-    host: &Host,
+    host: &'a Host,
     scope: Scope<'_>,
     fill: impl Fn(&mut Planner<'a>) -> Result<(), Failure>,
 ) -> Result<Planner<'a>, Failure> {
@@ -69,6 +125,18 @@ pub fn add_event_lists<'a>(
     Ok(())
 }
 
+/// Adds the lists of `-M`.
+pub(crate) fn add_metric_lists(
+    planner: &mut Planner<'_>,
+    host: &Host,
+    lists: impl IntoIterator<Item: AsRef<str>>,
+) -> Result<(), Failure> {
+    for list in lists {
+        planner.add_metrics(list.as_ref()).map_err(|error| explain(error, list.as_ref(), host))?;
+    }
+    Ok(())
+}
+
 pub(crate) fn limit_to_cgroups<'a>(
     planner: &mut Planner<'a>,
     host: &Host,
@@ -78,56 +146,4 @@ pub(crate) fn limit_to_cgroups<'a>(
         planner.set_cgroups(&cgroup_root(host)?, cgroups)?;
     }
     Ok(())
-}
-
-/// The folder of the cgroup hierarchy that has the `perf_event` controller.
-pub fn cgroup_root(host: &Host) -> Result<String, Failure> {
-    if host.origin != Origin::Live {
-        return Ok(USUAL_CGROUP_ROOT.to_owned());
-    }
-    let mounts = read_whole(host.kernel, "/proc/mounts")
-        .map_err(|error| Failure::cannot(format_args!("cannot read /proc/mounts: {error}")))?;
-    perf_event_hierarchy(&String::from_utf8_lossy(&mounts)).map(str::to_owned).ok_or_else(|| {
-        Failure::cannot("no cgroup hierarchy is mounted; run `mount -t cgroup2 none DIR` as root")
-    })
-}
-
-fn read_whole(kernel: &dyn Kernel, path: &str) -> Result<Vec<u8>, Errno> {
-    let mut bytes = vec![0; 1 << 16];
-    loop {
-        let length = kernel.read_file(path, &mut bytes)?;
-        if length < bytes.len() {
-            bytes.truncate(length);
-            return Ok(bytes);
-        }
-        bytes.resize(2 * length, 0);
-    }
-}
-
-/// The controller is in the second version's hierarchy unless one of the first has claimed it.
-fn perf_event_hierarchy(mounts: &str) -> Option<&str> {
-    let mounted = |is_wanted: fn(&str, &str) -> bool| {
-        mounts.lines().find_map(|line| {
-            let [_, folder, kind, options, ..] = *line.split(' ').collect::<Vec<_>>() else {
-                return None;
-            };
-            is_wanted(kind, options).then_some(folder)
-        })
-    };
-    mounted(|kind, options| kind == "cgroup" && options.split(',').any(|it| it == "perf_event"))
-        .or_else(|| mounted(|kind, _| kind == "cgroup2"))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_first_version_hierarchy_wins_only_if_it_has_the_controller() {
-        let both = "none /cpu cgroup rw,cpu 0 0\nnone /unified cgroup2 rw 0 0\n";
-        assert_eq!(perf_event_hierarchy(both), Some("/unified"));
-        let claimed = format!("{both}none /perf cgroup rw,perf_event 0 0\n");
-        assert_eq!(perf_event_hierarchy(&claimed), Some("/perf"));
-        assert_eq!(perf_event_hierarchy("proc /proc proc rw 0 0\n"), None);
-    }
 }

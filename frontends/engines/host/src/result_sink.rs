@@ -11,7 +11,7 @@ use crate::host::Host;
 
 /// The receiver of results, whether they are counted now or read from a file.
 pub trait ResultSink {
-    /// The ways in which to add up the CPUs, of which there is at least one. `recorded` is a file's.
+    /// Chooses one or more aggregations for a plan's results. `recorded` is an imported file's.
     fn aggregations(
         &mut self,
         plan: &Plan<'_>,
@@ -19,7 +19,7 @@ pub trait ResultSink {
         recorded: Option<Aggregation>,
     ) -> Result<Vec<Aggregation>, Failure>;
 
-    /// Starts a section. It is called before the first results, and before any that have other rows or another subject.
+    /// Starts a section: the first results, or ones with other rows or another subject.
     fn begin(&mut self, title: String) -> Result<(), Failure>;
 
     /// Takes the results of an interval that ended at `time`, or a total.
@@ -63,18 +63,15 @@ impl<'r> ResultSet<'r> {
         earlier: Option<&Snapshot<'_>>,
         later: &Snapshot<'_>,
     ) -> Result<(), Error> {
-        self.each(|results| results.evaluate_interval(earlier, later))
+        self.all_mut().try_for_each(|results| results.evaluate_interval(earlier, later))
     }
 
     pub(crate) fn add_run(&mut self, snapshot: &Snapshot<'_>) -> Result<(), Error> {
-        self.each(|results| results.add_run(snapshot))
+        self.all_mut().try_for_each(|results| results.add_run(snapshot))
     }
 
-    fn each(
-        &mut self,
-        update: impl FnMut(&mut Results<'r>) -> Result<(), Error>,
-    ) -> Result<(), Error> {
-        [&mut self.first].into_iter().chain(&mut self.others).try_for_each(update)
+    fn all_mut(&mut self) -> impl Iterator<Item = &mut Results<'r>> {
+        [&mut self.first].into_iter().chain(&mut self.others)
     }
 }
 

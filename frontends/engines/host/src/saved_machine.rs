@@ -13,7 +13,7 @@ pub(crate) struct SavedMachine {
 
 impl SavedMachine {
     /// A machine with no files, so that an assumed machine learns nothing from the local one.
-    pub(crate) const EMPTY: &'static Self = &Self { folder: None };
+    pub(crate) const EMPTY: Self = Self { folder: None };
 
     pub(crate) fn new(folder: &Path) -> Self {
         Self { folder: Some(folder.to_owned()) }

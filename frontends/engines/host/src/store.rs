@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::path::PathBuf;
+use std::sync::LazyLock;
 
 use pmuscope_core::Table;
 use pmuscope_tablegen::{Error, Store};
@@ -11,6 +12,12 @@ use crate::message::{Message, Warn};
 /// The folder of the imported tables. `None` for a user with no home.
 pub fn data_folder() -> Option<PathBuf> {
     xdg::BaseDirectories::with_prefix("pmuscope").get_data_home()
+}
+
+/// The imported tables, which all hosts share, since a file may hold many recordings.
+pub(crate) fn store() -> Option<&'static Store> {
+    static STORE: LazyLock<Option<Store>> = LazyLock::new(|| data_folder().map(Store::new));
+    STORE.as_ref()
 }
 
 /// The imported tables, and then the built-in ones.

@@ -2,17 +2,18 @@
 
 use std::collections::BTreeMap;
 use std::ffi::OsString;
-use std::fmt::{self, Display};
+use std::fmt::Display;
 use std::io::Cursor;
 use std::path::Path;
+use std::rc::Rc;
 use std::sync::LazyLock;
 use std::time::Duration;
 
 use pmuscope_core::{Aggregation, Attr, Plan, Scope, Topdown, Trust};
 use pmuscope_host::{
-    Extent, Failure, FileOptions, Host, HostOptions, Import, Launcher, Measurement, Message,
-    Multiplexing, NodeOptions, RecordingSink, ResultSet, ResultSink, Schedule, Selection,
-    StatRequest, Subject, TopdownRequest, drill_down, leak,
+    Alternation, Background, Extent, Failure, FileOptions, Host, HostOptions, Import, Launcher,
+    Measurement, Message, Multiplexing, NodeOptions, RecordingSink, ResultSet, ResultSink,
+    Schedule, Selection, StatRequest, Subject, Supervisor, TopdownRequest, drill_down,
 };
 use pmuscope_tests::{Scripted, Sim, machines};
 
@@ -62,7 +63,7 @@ impl ResultSink for Kept {
         host: &Host,
         _: Option<Aggregation>,
     ) -> Result<Vec<Aggregation>, Failure> {
-        self.host = Some(*host);
+        self.host = Some(host.clone());
         Ok(vec![Aggregation::All])
     }
 
@@ -74,7 +75,7 @@ impl ResultSink for Kept {
         let first = results.counts().next().unwrap();
         self.counts.push((time, first.value().unwrap(), results.runs()));
         self.is_multiplexed |= results.counts().any(|row| row.trust() == Trust::Scaled);
-        let topdown = Topdown::new(results.plan(), self.host.unwrap().catalog())?;
+        let topdown = Topdown::new(results.plan(), self.host.as_ref().unwrap().catalog())?;
         for node in topdown.breakdowns(results).flat_map(pmuscope_core::Breakdown::nodes) {
             self.shares.insert(node.name().into(), node.share().unwrap());
         }
@@ -90,11 +91,9 @@ impl ResultSink for Kept {
 struct Text<'t>(&'t mut String);
 
 impl RecordingSink for Text<'_> {
-    fn write<T>(
-        &mut self,
-        lines: impl FnOnce(&mut dyn fmt::Write) -> Result<T, fmt::Error>,
-    ) -> Result<T, Failure> {
-        Ok(lines(self.0).unwrap())
+    fn write(&mut self, lines: &str) -> Result<(), Failure> {
+        self.0.push_str(lines);
+        Ok(())
     }
 }
 
@@ -106,23 +105,24 @@ fn no_warning(warning: &Message) {
     panic!("{warning}");
 }
 
-/// A machine whose command lasts for each of `times` in turn, in milliseconds.
-fn machine(times: &'static [u64]) -> (&'static Sim, Scripted<'static>) {
-    let sim = leak(Sim::new(machines::intel_server(), 1).with_rate(rate));
+fn machine() -> (Rc<Sim>, Host) {
+    let sim = Rc::new(Sim::new(machines::intel_server(), 1).with_rate(rate));
+    (sim.clone(), Host::running(sim, no_warning).unwrap())
+}
+
+/// Processes whose commands last for each of `times` in turn, in milliseconds.
+fn lasting<'s>(sim: &'s Sim, times: &'s [u64]) -> Scripted<'s> {
     let mut steps = times.iter().cycle().flat_map(|&time| [Some(ms(time)), None]);
-    (sim, Scripted::new(sim, move || steps.next().flatten()))
+    Scripted::new(sim, move || steps.next().flatten())
 }
 
-fn measurement<P>(sim: &'static Sim, processes: P, schedule: Schedule) -> Measurement<'static, P> {
-    let (host, command) = (Host::running(sim, no_warning).unwrap(), &*COMMAND);
+fn measurement<P>(host: &Host, processes: P, schedule: Schedule) -> Measurement<'_, P> {
+    let (command, subject) = (&*COMMAND, Subject::Command(COMMAND.to_vec()));
     let launcher = Launcher::new(command).unwrap();
-    Measurement { host, subject: Subject::Command(command), command, schedule, launcher, processes }
+    Measurement { host, subject, command, schedule, launcher, processes }
 }
 
-/// Counts instructions, and checks that the recording of that gives the same results.
-fn stat(times: &'static [u64], schedule: Schedule) -> Vec<(Option<Duration>, f64, u32)> {
-    let (sim, processes) = machine(times);
-    let measurement = measurement(sim, &processes, schedule);
+fn instructions(host: &Host) -> Plan<'static> {
     let request = StatRequest {
         scope: Scope::Tasks,
         event_lists: &["instructions".into()],
@@ -132,42 +132,54 @@ fn stat(times: &'static [u64], schedule: Schedule) -> Vec<(Option<Duration>, f64
         cgroups: &[],
         lists_in_cgroup: None,
     };
-    let (plan, _) = request.plan(&measurement.host, true).unwrap();
-    let session = measurement.session(&plan, Multiplexing::Scaled);
-    let (mut live, mut replayed, mut text) = (Kept::default(), Kept::default(), String::new());
-    assert_eq!(measurement.count(&session, None, &mut live, Some(Text(&mut text))).unwrap(), 0);
-    assert_eq!((sim.open_descriptors(), live.notes), (0, Vec::new()));
+    request.plan(host, true).unwrap().0.into_owned()
+}
 
+/// Counts instructions, and returns the results and their recording.
+fn record(times: &[u64], schedule: Schedule) -> (Kept, String) {
+    let (sim, host) = machine();
+    let (processes, plan) = (lasting(&sim, times), instructions(&host));
+    let measurement = measurement(&host, &processes, schedule);
+    let session = measurement.session(&plan, Multiplexing::Scaled);
+    let (mut live, mut text) = (Kept::default(), String::new());
+    assert_eq!(measurement.count(&session, None, &mut live, Some(Text(&mut text))).unwrap(), 0);
+    assert_eq!((sim.open_descriptors(), &live.notes), (0, &Vec::new()));
+    (live, text)
+}
+
+fn import(text: String, metrics: &[String], sink: &mut Kept) {
     let import = Import {
         path: Path::new("recording"),
         file: FileOptions::default(),
         catalog: HostOptions { machine: None, model: None, metrics_files: &[], warn: no_warning },
-        metrics: &[],
+        metrics,
         topdown: None,
         wants_thresholds: true,
         extent: Extent::AsMade,
     };
-    import.play_from(Cursor::new(text), &mut replayed).unwrap();
+    import.read_from(Cursor::new(text), sink).unwrap();
+}
+
+/// Counts instructions, and checks that the recording of that gives the same results.
+fn stat(times: &[u64], schedule: Schedule) -> Vec<(Option<Duration>, f64, u32)> {
+    let ((live, text), mut replayed) = (record(times, schedule), Kept::default());
+    import(text, &[], &mut replayed);
     assert_eq!(replayed.counts, live.counts);
     live.counts
 }
 
 /// Counts two levels. Also returns the note of drilling down.
-fn topdown(
-    times: &'static [u64],
-    drills: bool,
-    multiplexing: Multiplexing,
-) -> (Kept, Option<String>) {
-    let (sim, processes) = machine(times);
-    let measurement = measurement(sim, &processes, Schedule::default());
-    let host = measurement.host;
+fn topdown(times: &[u64], drills: bool, multiplexing: Multiplexing) -> (Kept, Option<String>) {
+    let (sim, host) = &machine();
+    let processes = lasting(sim, times);
+    let measurement = measurement(host, &processes, Schedule::default());
     let request =
         TopdownRequest { host, scope: Scope::Tasks, metric_lists: &[], cgroups: &[], smt: None };
     let options = NodeOptions { level: Some(2), single_thread: true, ..NodeOptions::default() };
     let selection = Selection::new(options, 2, drills);
-    let (plan, trial, account) = if drills {
+    let (plan, trial, coverage) = if drills {
         let drilled = drill_down(&request, selection, &measurement).unwrap();
-        (drilled.plan, drilled.trial, drilled.account)
+        (drilled.plan, drilled.trial, drilled.coverage)
     } else {
         (request.plan(&selection, true).unwrap().0, None, None)
     };
@@ -176,7 +188,7 @@ fn topdown(
     for (name, share) in LEVEL_1.into_iter().chain(FRONTEND) {
         assert!((kept.shares[name] - share).abs() < 0.001, "{name}: {:?}", kept.shares);
     }
-    (kept, account)
+    (kept, coverage)
 }
 
 #[test]
@@ -195,6 +207,72 @@ fn repeats_give_the_mean_and_are_saved() {
 }
 
 #[test]
+fn many_recordings_in_one_file_take_no_more_memory_than_a_few() {
+    let (_, text) = record(&[100], Schedule::default());
+    let peak_bytes = |recordings| {
+        let (text, mut kept) = (text.repeat(recordings), Kept::default());
+        kept.counts.reserve(recordings);
+        let metrics = ["twice = 2 * instructions".into()];
+        let memory = allocation_counter::measure(|| import(text, &metrics, &mut kept));
+        assert_eq!(kept.counts.len(), recordings);
+        memory.bytes_max
+    };
+    let few = peak_bytes(50);
+    assert!(peak_bytes(500) <= few);
+}
+
+#[test]
+fn compared_commands_run_alternately_and_each_gets_its_own_mean() {
+    let (sim, host) = machine();
+    let (processes, plan) = (lasting(&sim, &[100, 400, 300, 600]), instructions(&host));
+    let schedule = Schedule { repeat: Some(2), ..Schedule::default() };
+    let measurement = measurement(&host, &processes, schedule);
+    let commands = ["old".into(), "new".into()];
+    let mut alternation =
+        Alternation::new(&measurement, &plan, &commands, Aggregation::All).unwrap();
+    assert_eq!(alternation.run(drop).unwrap().status, 0);
+    let means = alternation.sides.each_ref().map(|side| {
+        (&*side.title, side.results.counts().next().unwrap().value(), side.results.runs())
+    });
+    assert_eq!(means, [("'old'", Ok(2e5), 2), ("'new'", Ok(5e5), 2)]);
+}
+
+#[test]
+fn a_background_command_is_watched_without_waiting() {
+    let (sim, host) = machine();
+    let processes = &lasting(&sim, &[100]);
+    let mut background = Background::new(host.kernel(), &processes).unwrap();
+    let (command, task) =
+        (Subject::Command(COMMAND.to_vec()), Subject::Processes(vec![Scripted::COMMAND]));
+    background.start(&*COMMAND).unwrap();
+    assert_eq!([&command, &task].map(|it| background.ending(it)), [None, None]);
+    sim.advance(ms(100));
+    assert_eq!(background.ending(&command).unwrap(), "'script' has ended with status 0");
+    assert_eq!(background.ending(&task).unwrap(), "There is no process 100 any more");
+    assert!(background.check_tasks(&task).is_err());
+}
+
+#[test]
+fn a_user_is_offered_their_other_processes_newest_first() {
+    let mut files = machines::intel_server();
+    for (name, pid, user, words) in [
+        ("self", 9, 1000, "pmuscope"),
+        ("9", 9, 1000, "pmuscope"),
+        ("7", 7, 1000, "editor\0notes"),
+        ("12", 12, 1000, "shell"),
+        ("1", 1, 0, "init"),
+    ] {
+        files.set(format!("/proc/{name}/status"), format!("Tgid:\t{pid}\nUid:\t0\t{user}\t0\t0"));
+        files.set(format!("/proc/{name}/cmdline"), words);
+    }
+    let sim = Sim::new(files, 1);
+    let processes = &lasting(&sim, &[]);
+    let offered = Background::new(&sim, &processes).unwrap().processes();
+    let offered: Vec<_> = offered.iter().map(|(pid, words)| (*pid, words.trim())).collect();
+    assert_eq!(offered, [(12, "shell"), (7, "editor notes")]);
+}
+
+#[test]
 fn two_levels_are_multiplexed_in_one_run() {
     let (kept, _) = topdown(&[1000], false, Multiplexing::WithError);
     assert_eq!((kept.shares.len(), kept.is_multiplexed), (12, true));
@@ -208,14 +286,14 @@ fn without_multiplexing_the_same_shares_come_from_several_runs() {
 
 #[test]
 fn drilling_down_a_long_run_opens_only_the_bottleneck() {
-    let (kept, account) = topdown(&[2000], true, Multiplexing::WithError);
+    let (kept, coverage) = topdown(&[2000], true, Multiplexing::WithError);
     assert_eq!(kept.shares.len(), LEVEL_1.len() + FRONTEND.len());
-    assert!(account.unwrap().starts_with("the first 1.0 s went"));
+    assert!(coverage.unwrap().starts_with("the first 1.0 s went"));
 }
 
 #[test]
 fn drilling_down_runs_a_short_command_once_for_each_level() {
-    let (kept, account) = topdown(&[300], true, Multiplexing::WithError);
+    let (kept, coverage) = topdown(&[300], true, Multiplexing::WithError);
     assert_eq!(kept.shares.len(), LEVEL_1.len() + FRONTEND.len());
-    assert!(account.unwrap().starts_with("the command was run 2 times"));
+    assert!(coverage.unwrap().starts_with("the command was run 2 times"));
 }

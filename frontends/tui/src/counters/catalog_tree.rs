@@ -3,33 +3,34 @@
 use std::collections::{BTreeMap, HashSet};
 
 use pmuscope_core::{Catalog, EventInfo, Kernel, MetricInfo, each_tracepoint};
+use pmuscope_host::{Access, Glossary};
 
-use super::item::{Descriptions, Item, Undescribed};
-use super::quantity::{Kind, Quantity};
+use super::item::Item;
+use super::request::{Kind, Quantity};
 use crate::search::{Fit, Match, Query, Searchable};
 use crate::tree::{Arena, NodeId, Tree, ancestry};
 
-pub(super) struct CatalogTree {
-    pub(super) catalog: Catalog<'static>,
-    pub(super) descriptions: Box<dyn Descriptions>,
-    pub(super) items: Arena<Item>,
+pub(super) struct CatalogTree<'c> {
+    pub(super) catalog: Catalog<'c>,
+    pub(super) glossary: Glossary,
+    pub(super) items: Arena<Item<'c>>,
     /// The metric groups by their names in lower case, which is how `-M` tells them apart.
-    groups: BTreeMap<String, Group>,
+    groups: BTreeMap<String, Group<'c>>,
     /// The nodes from here on were made as a metric was opened, and repeat earlier ones.
     first_repeat: NodeId,
     unfolded: HashSet<NodeId>,
 }
 
-struct Group {
-    name: &'static str,
-    metrics: Vec<MetricInfo<'static>>,
+struct Group<'c> {
+    name: &'c str,
+    metrics: Vec<MetricInfo<'c>>,
 }
 
-impl CatalogTree {
-    pub(super) fn empty(catalog: Catalog<'static>) -> Self {
+impl<'c> CatalogTree<'c> {
+    pub(super) fn empty(catalog: Catalog<'c>) -> Self {
         Self {
             catalog,
-            descriptions: Box::new(Undescribed),
+            glossary: Glossary::default(),
             items: Arena::default(),
             groups: BTreeMap::new(),
             first_repeat: 0,
@@ -38,7 +39,7 @@ impl CatalogTree {
     }
 
     /// A machine's PMUs and metrics. Only a running kernel has tracepoints.
-    pub(super) fn of_machine(catalog: Catalog<'static>, kernel: Option<&dyn Kernel>) -> Self {
+    pub(super) fn of_machine(catalog: Catalog<'c>, kernel: Option<&dyn Kernel>) -> Self {
         let mut catalog_tree = Self::empty(catalog);
         let pmus = catalog_tree.add_events();
         if let Some(kernel) = kernel {
@@ -48,7 +49,7 @@ impl CatalogTree {
         Self { first_repeat: catalog_tree.items.len(), ..catalog_tree }
     }
 
-    /// Becomes the events and metrics of a file.
+    /// Replaces its items by the events and metrics of a file.
     pub(super) fn replace<'q>(
         &mut self,
         quantities: &(impl Iterator<Item = &'q Quantity> + Clone),
@@ -103,7 +104,9 @@ impl CatalogTree {
         for namesakes in metrics.chunk_by(|a, b| a.name() == b.name()) {
             let (metric, mut groups) =
                 (namesakes[0], namesakes.iter().flat_map(|it| it.groups()).peekable());
-            loose.extend(groups.peek().is_none().then_some(metric));
+            if groups.peek().is_none() {
+                loose.push(metric);
+            }
             for name in groups {
                 let group = self.groups.entry(name.to_lowercase());
                 let members = &mut group.or_insert(Group { name, metrics: Vec::new() }).metrics;
@@ -135,7 +138,7 @@ impl CatalogTree {
         })
     }
 
-    /// A bare name would count it on every type of core.
+    /// The name by which an event is planned. A bare one would count it on every type of core.
     fn spelling(&self, event: EventInfo<'_>) -> String {
         let cores = self.catalog.machine().pmus().filter(|pmu| pmu.is_core());
         let is_one_of_several =
@@ -147,41 +150,32 @@ impl CatalogTree {
         }
     }
 
-    /// A name that is the same for all the quantities that one try at opening answers for.
-    ///
-    /// A tracepoint takes long to close, and an uncore unit may have thousands of events.
+    /// A name that all the quantities share for which one trial open answers.
     pub(super) fn class(&self, node: NodeId) -> Option<String> {
-        let is_on_core = |event: EventInfo<'_>| {
-            self.catalog.machine().pmus().any(|pmu| pmu.is_core() && pmu.name() == event.pmu())
-        };
         Some(match &self.items[node] {
-            // Unlike the others, these fire on the user side.
-            Item::Tracepoint(name) if name.starts_with("syscalls:") => "syscalls:".to_owned(),
-            Item::Tracepoint(_) => ":".to_owned(),
-            &Item::Event(it) if it.topic().is_some() && !it.is_generic() && !is_on_core(it) => {
-                format!("{}/", it.pmu())
-            }
-            _ => self.quantity(node).map(|it| format!("{:?} {}", it.kind, it.name))?,
+            Item::Tracepoint(name) => Access::class_of_tracepoint(name).to_owned(),
+            &Item::Event(event) => Access::class_of_event(event, self.catalog.machine()),
+            _ => format!("metric {}", self.quantity(node)?.name),
         })
     }
 
-    fn fit(&self, item: &Item, query: &Query) -> Option<Fit> {
+    fn fit(&self, item: &Item<'c>, query: &Query) -> Option<Fit> {
         let names = item.searched_name();
         if query.is_in(&names) {
             return Some(if query.is(item.name()) { Fit::WholeName } else { Fit::InName });
         }
-        let words = item.description(self.catalog, &*self.descriptions)?;
+        let words = item.description(self.catalog, &self.glossary)?;
         query.is_in(&format!("{names} {words}")).then_some(Fit::InDescription)
     }
 
     /// The metrics that a metric opens into.
-    fn parts(&self, node: NodeId) -> Option<&Group> {
+    fn parts(&self, node: NodeId) -> Option<&Group<'c>> {
         let Item::Metric(metric) = self.items[node] else { return None };
         self.groups.get(&format!("{}_group", metric.name().to_lowercase()))
     }
 }
 
-impl Tree for CatalogTree {
+impl Tree for CatalogTree<'_> {
     fn child_count(&self, parent: Option<NodeId>) -> usize {
         self.items.child_count(parent)
     }
@@ -198,7 +192,7 @@ impl Tree for CatalogTree {
         self.items.is_branch(node) || self.parts(node).is_some()
     }
 
-    /// Made all at once, the parts of parts would be many, and endless in a circle of groups.
+    /// Adds a metric's parts. Made all at once, the parts of parts would be many, and endless in a circle of groups.
     fn unfold(&mut self, node: NodeId) {
         let parts = self.parts(node).map(|group| group.metrics.clone());
         for metric in parts.filter(|_| self.unfolded.insert(node)).unwrap_or_default() {
@@ -207,7 +201,7 @@ impl Tree for CatalogTree {
     }
 }
 
-impl Searchable for CatalogTree {
+impl Searchable for CatalogTree<'_> {
     fn find(&self, query: &Query) -> Vec<Match> {
         let items = self
             .items

@@ -1,8 +1,10 @@
 //! The command line that would count what is on the screen.
 
+use pmuscope_host::Subject;
+
 use super::history::Granularity;
-use super::quantity::Kind;
-use super::subject::Subject;
+use super::item::joined;
+use super::request::Kind;
 use super::{Browser, Source, View};
 
 impl Browser<'_> {
@@ -16,8 +18,8 @@ impl Browser<'_> {
         match &self.source {
             Source::Live(live) => {
                 words.extend(["-I".to_owned(), live.period.as_millis().max(1).to_string()]);
-                words.extend(self.grain_flag(live.subject()).map(str::to_owned));
-                words.extend(live.subject().arguments());
+                words.extend(self.granularity_flag(live.subject()).map(str::to_owned));
+                words.extend(subject_words(live.subject()));
             }
             Source::Replay(_) | Source::Tables(_) => words.push("-a".to_owned()),
         }
@@ -50,15 +52,14 @@ impl Browser<'_> {
             .collect();
         parts.sort();
         parts.dedup();
-        let nodes = (!parts.is_empty()).then(|| ["--nodes".to_owned(), parts.join(",")]);
-        ["topdown", "-l1"]
-            .map(str::to_owned)
-            .into_iter()
-            .chain(nodes.into_iter().flatten())
-            .collect()
+        let mut words = vec!["topdown".to_owned(), "-l1".to_owned()];
+        if !parts.is_empty() {
+            words.extend(["--nodes".to_owned(), parts.join(",")]);
+        }
+        words
     }
 
-    fn grain_flag(&self, subject: &Subject) -> Option<&'static str> {
+    fn granularity_flag(&self, subject: &Subject) -> Option<&'static str> {
         let flag = match self.granularity {
             Granularity::Cpu => "-A",
             Granularity::Core => "--per-core",
@@ -69,7 +70,21 @@ impl Browser<'_> {
     }
 }
 
-/// No shell makes anything of commas and plus signs here, and lists read better bare.
+/// The arguments that name a subject.
+fn subject_words(subject: &Subject) -> Vec<String> {
+    match subject {
+        Subject::System => vec!["-a".into()],
+        Subject::Cpus(list) => vec!["-C".into(), list.clone()],
+        Subject::Processes(pids) => vec!["-p".into(), joined(pids, ",")],
+        Subject::Threads(tids) => vec!["-t".into(), joined(tids, ",")],
+        Subject::Command(words) => {
+            let words = words.iter().map(|word| word.to_string_lossy().into_owned());
+            ["--".to_owned()].into_iter().chain(words).collect()
+        }
+    }
+}
+
+/// A word quoted for a shell. Commas and plus signs need no quotes, and lists read better bare.
 fn quoted(word: &str) -> Option<String> {
     let bare = word.replace([',', '+'], "_");
     let is_safe = shlex::try_quote(&bare).ok()? == bare;

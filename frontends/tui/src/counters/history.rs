@@ -1,4 +1,4 @@
-//! The values that have been seen, on one line of time.
+//! The values that have been seen, tick by tick.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::ops::Range;
@@ -6,10 +6,10 @@ use std::time::Duration;
 
 use pmuscope_core::Location;
 
-use super::quantity::Quantity;
+use super::request::Quantity;
 use super::tick::{Place, Sample, Tick};
 
-/// Ticks are numbered from the first ever, so that a number stays good as old ones are dropped.
+/// The latest ticks. They are numbered from the first ever, so that dropping old ones changes no number.
 #[derive(Debug)]
 pub(super) struct History {
     capacity: usize,
@@ -31,7 +31,7 @@ pub(super) struct Trace {
     lanes: BTreeMap<Place, Lane>,
 }
 
-/// Something for each tick of a stretch, with gaps where it was not watched.
+/// A value for each of a range of ticks, with gaps where it was not watched.
 #[derive(Debug)]
 pub(super) struct Lane<T = Sample> {
     start: usize,
@@ -41,7 +41,7 @@ pub(super) struct Lane<T = Sample> {
 /// How finely the CPUs are told apart.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Granularity {
-    /// Also whatever else an imported file has in their place.
+    /// By CPU, or by whatever else an imported file has in their place.
     #[default]
     Cpu,
     Core,
@@ -95,7 +95,7 @@ impl History {
 }
 
 impl Trace {
-    /// There is one for each type of core, since their metrics cannot be added.
+    /// The totals: one for each type of core, since their metrics cannot be added.
     pub(super) fn totals(&self) -> impl Iterator<Item = (&Place, &Lane)> + Clone {
         self.lanes.iter().take_while(|(place, _)| place.location == Location::All)
     }
@@ -113,8 +113,8 @@ impl Trace {
             .filter(move |(place, _)| Granularity::of(place.location) == Some(granularity))
     }
 
-    /// The first grain that it has, going round from `wanted`.
-    pub(super) fn nearest_grain(&self, wanted: Granularity) -> Option<Granularity> {
+    /// The first granularity that it has, going round from `wanted`.
+    pub(super) fn nearest_granularity(&self, wanted: Granularity) -> Option<Granularity> {
         [wanted, wanted.next(), wanted.next().next()]
             .into_iter()
             .find(|&granularity| self.parts(granularity).next().is_some())

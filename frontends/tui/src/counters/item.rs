@@ -1,45 +1,30 @@
 //! One row of the catalogue, and what can be said about it.
 
-use pmuscope_core::{Catalog, Error, EventInfo, MetricInfo};
+use std::fmt::Display;
 
-use super::quantity::{Kind, Quantity};
-use super::subject::joined;
+use pmuscope_core::{Catalog, Error, EventInfo, MetricInfo};
+use pmuscope_host::Glossary;
+
+use super::request::{Kind, Quantity};
 use super::unavailable::Unavailable;
 use crate::palette::{FAINT, PLAIN};
 use crate::text::Prose;
 
-/// Where the words on events and metrics come from, if not only from their tables.
-pub trait Descriptions {
-    /// What an event counts.
-    fn of_event<'a>(&'a self, event: EventInfo<'a>) -> Option<&'a str> {
-        event.description()
-    }
-
-    /// What a metric means.
-    fn of_metric<'a>(&'a self, metric: MetricInfo<'a>) -> Option<&'a str> {
-        metric.description()
-    }
-}
-
-pub(super) struct Undescribed;
-
-impl Descriptions for Undescribed {}
-
 #[derive(Clone, Debug)]
-pub(super) enum Item {
-    Root(&'static str),
-    Pmu(&'static str),
-    Event(EventInfo<'static>),
+pub(super) enum Item<'c> {
+    Root(&'c str),
+    Pmu(&'c str),
+    Event(EventInfo<'c>),
     /// The root of the tracepoints, with the reason if none can be listed.
     Tracepoints(Option<Error>),
     Subsystem(String),
     Tracepoint(String),
-    Group(&'static str),
-    Metric(MetricInfo<'static>),
+    Group(&'c str),
+    Metric(MetricInfo<'c>),
     Imported(Quantity),
 }
 
-impl Item {
+impl<'c> Item<'c> {
     pub(super) fn name(&self) -> &str {
         match self {
             Self::Root(name) | Self::Pmu(name) | Self::Group(name) => name,
@@ -51,15 +36,14 @@ impl Item {
         }
     }
 
-    pub(super) fn aliases(&self) -> impl Iterator<Item = &'static str> {
+    pub(super) fn aliases(&self) -> impl Iterator<Item = &'c str> {
         let event = if let Self::Event(event) = *self { Some(event) } else { None };
         event.into_iter().flat_map(EventInfo::aliases)
     }
 
-    /// Every way to name it.
+    /// All its names, for a search.
     pub(super) fn searched_name(&self) -> String {
-        let names =
-            joined([self.name()].into_iter().chain(self.aliases().map(|it| it as &str)), " ");
+        let names = joined([self.name()].into_iter().chain(self.aliases()), " ");
         match self {
             Self::Event(event) => format!("{}/{}/ {names}", event.pmu(), event.name()),
             _ => names,
@@ -67,19 +51,19 @@ impl Item {
     }
 
     pub(super) fn description<'a>(
-        &self,
-        catalog: Catalog<'static>,
-        descriptions: &'a dyn Descriptions,
+        &'a self,
+        catalog: Catalog<'c>,
+        glossary: &'a Glossary,
     ) -> Option<&'a str> {
         match self.in_catalog(catalog).as_ref().unwrap_or(self) {
-            Self::Event(event) => descriptions.of_event(*event),
-            Self::Metric(metric) => descriptions.of_metric(*metric),
+            Self::Event(event) => glossary.of_event(*event),
+            Self::Metric(metric) => glossary.of_metric(*metric),
             _ => None,
         }
     }
 
     /// What the catalog has by the name that a file gives.
-    fn in_catalog(&self, catalog: Catalog<'static>) -> Option<Self> {
+    fn in_catalog(&self, catalog: Catalog<'c>) -> Option<Self> {
         let Self::Imported(Quantity { kind, name }) = self else { return None };
         if *kind == Kind::Metric {
             return catalog.metrics_named(name).find(|it| it.name() == name).map(Self::Metric);
@@ -90,13 +74,11 @@ impl Item {
         events.find(|it| is_named(it.name()) || it.aliases().any(is_named)).map(Self::Event)
     }
 
-    pub(super) fn facts(
-        &self,
-        catalog: Catalog<'static>,
-        descriptions: &dyn Descriptions,
-    ) -> Prose {
+    pub(super) fn facts(&self, catalog: Catalog<'c>, glossary: &Glossary) -> Prose {
         let mut prose = Prose::default();
-        self.description(catalog, descriptions).map(|words| prose.paragraph(words, PLAIN));
+        if let Some(description) = self.description(catalog, glossary) {
+            prose.paragraph(description, PLAIN);
+        }
         match self.in_catalog(catalog).as_ref().unwrap_or(self) {
             Self::Root("PMUs") => add_machine(&mut prose, catalog),
             Self::Pmu(name) => add_pmu(&mut prose, catalog, name),
@@ -120,7 +102,7 @@ impl Item {
     }
 }
 
-fn add_machine(prose: &mut Prose, catalog: Catalog<'static>) {
+fn add_machine(prose: &mut Prose, catalog: Catalog<'_>) {
     let machine = catalog.machine();
     let cores = machine.pmus().filter(|pmu| pmu.is_core());
     prose
@@ -136,7 +118,7 @@ fn add_machine(prose: &mut Prose, catalog: Catalog<'static>) {
     }
 }
 
-fn add_pmu(prose: &mut Prose, catalog: Catalog<'static>, name: &str) {
+fn add_pmu(prose: &mut Prose, catalog: Catalog<'_>, name: &str) {
     let mut instances =
         catalog.machine().pmus().filter(|it| it.name() == name || it.family() == name);
     let Some(pmu) = instances.next() else {
@@ -145,8 +127,9 @@ fn add_pmu(prose: &mut Prose, catalog: Catalog<'static>, name: &str) {
     };
     let others = instances.count();
     prose.fact("CPUs", pmu.cpus());
-    (others > 0)
-        .then(|| prose.fact("instances", format_args!("{}, which are added up", others + 1)));
+    if others > 0 {
+        prose.fact("instances", format_args!("{}, which are added up", others + 1));
+    }
     prose.fact("fields", joined(pmu.formats().map(|(field, _)| field), ", "));
 }
 
@@ -164,7 +147,7 @@ fn add_event(prose: &mut Prose, event: EventInfo<'_>) {
         .fact("caution", joined(cautions.iter().filter(|it| it.0).map(|it| it.1), ", "));
 }
 
-fn add_metric(prose: &mut Prose, catalog: Catalog<'static>, name: &str) {
+fn add_metric(prose: &mut Prose, catalog: Catalog<'_>, name: &str) {
     for metric in catalog.metrics_named(name).filter(|metric| metric.name() == name) {
         let scale = Some(metric.scale()).filter(|&scale| scale != 1.0);
         prose
@@ -175,4 +158,8 @@ fn add_metric(prose: &mut Prose, catalog: Catalog<'static>, name: &str) {
             .fact("unit", metric.unit())
             .fact("groups", joined(metric.groups(), ", "));
     }
+}
+
+pub(super) fn joined(items: impl IntoIterator<Item: Display>, separator: &str) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(separator)
 }

@@ -1,11 +1,10 @@
 //! What each key does to the browser's state.
 
-use ratatui::layout::Position;
+use pmuscope_host::Subject;
 
 use super::item::Item;
 use super::panels::{self, Panes};
 use super::picker::Picker;
-use super::subject::Subject;
 use super::{Browser, Overlay, Source, View};
 use crate::input::Input;
 use crate::page::Page;
@@ -17,7 +16,7 @@ use crate::tree::{Tree, ancestry};
 const LEAP: usize = 10;
 
 impl Browser<'_> {
-    /// Says whether to go on.
+    /// Handles a key or a click, and says whether to go on.
     pub(super) fn press(&mut self, input: Input) -> bool {
         self.notice = None;
         let panes = Panes::of(self);
@@ -47,7 +46,12 @@ impl Browser<'_> {
         let area = panels::picker_list(panes.body);
         match input {
             Input::Escape => return,
-            Input::Enter => return picker.current().into_iter().for_each(|it| self.watch(it)),
+            Input::Enter => {
+                if let Some(subject) = picker.current() {
+                    self.watch(subject);
+                }
+                return;
+            }
             Input::Move(motion) => picker.outline.go(&mut picker.choices, motion, area.height),
             Input::Click(at) => drop(picker.outline.click(&picker.choices, area, at)),
             _ if input.edit(&mut picker.typed) => picker.refresh(),
@@ -65,13 +69,15 @@ impl Browser<'_> {
             Input::Char('3') => self.view = View::Topdown,
             Input::Tab => self.view = self.view.next(),
             Input::BackTab => self.view = self.view.next().next(),
-            Input::Click(at) if panes.header.contains(at) => self.click_tab(at),
+            Input::Click(at) if panes.header.contains(at) => {
+                self.view = panels::tab_at(self, at).unwrap_or(self.view);
+            }
             Input::Char('z') => self.paused_at = self.now().filter(|_| self.paused_at.is_none()),
             Input::Char(',') => self.scrub(-1),
             Input::Char('.') => self.scrub(1),
             Input::Char('<') => self.scrub(-leap),
             Input::Char('>') => self.scrub(leap),
-            Input::Char('b') => self.change_grain(),
+            Input::Char('b') => self.change_granularity(),
             Input::Char('i') => self.show_details(),
             Input::Char('x') => self.show_command(),
             Input::Char('w') => self.offer_subjects(),
@@ -145,7 +151,7 @@ impl Browser<'_> {
         self.resume();
     }
 
-    /// What is newly counted could not be seen in a pause.
+    /// Ends a pause, in which what is newly counted could not be seen.
     fn resume(&mut self) {
         if matches!(self.source, Source::Live(_)) {
             self.paused_at = None;
@@ -177,15 +183,11 @@ impl Browser<'_> {
             .map(|now| now.saturating_add_signed(ticks).clamp(known.start, known.end - 1));
     }
 
-    fn change_grain(&mut self) {
-        match self.next_grain() {
+    fn change_granularity(&mut self) {
+        match self.next_granularity() {
             Some(next) => self.granularity = next,
             None => self.notice = Some("There is no other way to divide what is shown.".into()),
         }
-    }
-
-    fn click_tab(&mut self, at: Position) {
-        self.view = panels::tab_at(self, at).unwrap_or(self.view);
     }
 
     fn show(&mut self, title: &str, prose: Prose) {
@@ -211,7 +213,7 @@ impl Browser<'_> {
     fn offer_subjects(&mut self) {
         match self.live_source() {
             Some(live) => {
-                self.overlay = Some(Overlay::Picker(Picker::new(live.system.processes())));
+                self.overlay = Some(Overlay::Picker(Picker::new(live.supervisor.processes())));
             }
             None => self.notice = Some("Only the running machine can be counted.".into()),
         }
@@ -227,9 +229,9 @@ impl Browser<'_> {
     fn watch(&mut self, subject: Subject) {
         let Source::Live(live) = &mut self.source else { return };
         if let Subject::Command(words) = &subject
-            && let Err(fault) = live.system.start(words)
+            && let Err(failure) = live.supervisor.start(words)
         {
-            self.notice = Some(fault);
+            self.notice = Some(failure.cause());
             return;
         }
         live.watch(subject);

@@ -1,66 +1,75 @@
-//! Counting on this machine: keeping the open counters in step with what is wanted.
+//! Counting on a running machine: keeping the open counters in step with what is wanted.
 
 use std::collections::HashMap;
 use std::time::Duration;
 
-use pmuscope_core::{CounterProbe, Error, Target};
+use pmuscope_core::{
+    Aggregation, Catalog, CounterProbe, Counters, Error, Kernel, Plan, RecordingHeader, Results,
+    Run, Topdown, next_tick,
+};
+use pmuscope_host::{Ending, Host, Saver, Subject, Supervisor};
 
-use super::access::refusal;
 use super::history::History;
-use super::open_counters::OpenCounters;
-use super::quantity::{Kind, Quantity};
-use super::request::{Faults, Host, Request};
-use super::subject::{Subject, System};
-use super::tick::Tick;
+use super::request::{Faults, Kind, Quantity, Request};
+use super::tick::{Tick, kind_of, useful_aggregations};
 use super::unavailable::Unavailable;
 
 /// How often the subject's end is looked for while nothing is counted.
 const IDLE_PERIOD: Duration = Duration::from_millis(500);
 
+/// The counts of a running machine.
 pub(super) struct Live<'s> {
-    pub(super) host: Host,
-    pub(super) system: &'s mut dyn System,
+    host: &'s Host,
+    pub(super) supervisor: &'s mut dyn Supervisor,
+    /// Its failure is shown, and stops only the recording.
+    pub(super) saver: Saver<'s>,
     pub(super) period: Duration,
     subject: Subject,
     /// When the subject was chosen, from which times are told.
     origin: Duration,
     ending: Option<String>,
-    request: Request,
-    open_counters: Option<OpenCounters>,
+    request: Request<'s>,
+    open: Option<OpenCounters<'s>>,
     probe: CounterProbe,
     faults: Faults,
-    /// What keeps the whole order from being counted.
+    /// What keeps the whole request from being counted.
     fault: Option<Unavailable>,
-    /// What trying has shown, by the name of a class of quantities that fare alike.
+    /// The outcome of each trial open, by its class of quantities.
     refusals: HashMap<String, Option<Unavailable>>,
-    /// Why the recording has stopped.
-    pub(super) save_fault: Option<String>,
+}
+
+/// One plan's counters, which are read once a tick and never stopped.
+struct OpenCounters<'s> {
+    plan: Plan<'s>,
+    run: Run<'s, &'s dyn Kernel>,
+    /// The clock's times at the start, and at the end of this interval.
+    started: Duration,
+    due: Duration,
+    is_recorded: bool,
 }
 
 impl<'s> Live<'s> {
     pub(super) fn new(
-        host: Host,
-        system: &'s mut dyn System,
-        subject: Subject,
+        host: &'s Host,
+        supervisor: &'s mut dyn Supervisor,
+        saver: Saver<'s>,
         period: Duration,
     ) -> Self {
-        let mut live = Self {
+        Self {
             host,
-            origin: system.clock().now(),
-            system,
+            supervisor,
+            saver,
             period,
             subject: Subject::System,
+            origin: Duration::ZERO,
             ending: None,
             request: Request::NOTHING,
-            open_counters: None,
+            open: None,
             probe: CounterProbe::new(),
             faults: Faults::new(),
             fault: None,
             refusals: HashMap::new(),
-            save_fault: None,
-        };
-        live.watch(subject);
-        live
+        }
     }
 
     pub(super) fn subject(&self) -> &Subject {
@@ -74,9 +83,9 @@ impl<'s> Live<'s> {
     pub(super) fn watch(&mut self, subject: Subject) {
         self.close();
         self.refusals.clear();
-        (self.subject, self.origin) = (subject, self.system.clock().now());
+        (self.subject, self.origin) = (subject, self.host.clock().now());
         (self.request, self.ending) = (Request::NOTHING, None);
-        self.try_opening("", &Kind::Event.named("cpu-clock"));
+        self.try_opening(String::new(), &Kind::Event.named("cpu-clock"));
     }
 
     /// Why not even a software clock can be counted for the subject.
@@ -85,34 +94,39 @@ impl<'s> Live<'s> {
     }
 
     /// Tries a quantity, unless one of its class has been.
-    pub(super) fn try_opening(&mut self, class: &str, quantity: &Quantity) {
-        if !self.refusals.contains_key(class) {
-            self.refusals.insert(class.to_owned(), refusal(self.host, &self.subject, quantity));
-        }
+    pub(super) fn try_opening(&mut self, class: String, quantity: &Quantity) {
+        self.refusals.entry(class).or_insert_with(|| {
+            match self.host.refusal(&self.subject, |planner| quantity.add_to(planner)) {
+                Ok(None) => None,
+                Ok(Some((reason, input))) => {
+                    Some(Unavailable::of_missing(reason, input.as_deref()))
+                }
+                Err(error) => Some(error.into()),
+            }
+        });
     }
 
     pub(super) fn refusal(&self, class: &str) -> Option<&Unavailable> {
         self.refusals.get(class)?.as_ref()
     }
 
-    /// What keeps a quantity that was ordered from having any rows.
+    /// What keeps a quantity of the request from having any rows.
     pub(super) fn fault(&self, quantity: &Quantity) -> Option<&Unavailable> {
         self.faults.get(quantity).or(self.fault.as_ref())
     }
 
-    /// Reads the counters if that is due, changes them if the order has changed, and says how long
+    /// Reads the counters if that is due, changes them if the request has changed, and says how long
     /// to wait. Without `history`, what is read is only saved.
     pub(super) fn advance(
         &mut self,
-        request: Request,
+        request: Request<'s>,
         history: Option<&mut History>,
     ) -> Option<Duration> {
         if self.ending.is_some() {
             return None;
         }
-        self.ending = self.system.ending(&self.subject);
-        let now = self.system.clock().now();
-        if let Err(error) = self.tick(now, history) {
+        self.ending = self.supervisor.ending(&self.subject);
+        if let Err(error) = self.tick(history) {
             self.fault = Some(error.into());
         }
         if self.ending.is_some() {
@@ -122,24 +136,21 @@ impl<'s> Live<'s> {
             self.request = request;
             self.fault = self.open().err().map(Unavailable::from);
         }
-        match (&self.open_counters, &self.subject) {
-            (Some(open_counters), _) => {
-                Some(open_counters.due().saturating_sub(self.system.clock().now()))
-            }
+        match (&self.open, &self.subject) {
+            (Some(open), _) => Some(open.due.saturating_sub(self.host.clock().now())),
             (None, Subject::System | Subject::Cpus(_)) => None,
             (None, _) => Some(IDLE_PERIOD),
         }
     }
 
-    /// Looks after the counters between two ticks, and says when to do so again.
+    /// Does what the run has due between two ticks, and says when to do so again.
     pub(super) fn poll(&mut self) -> Option<Duration> {
-        match self.open_counters.as_mut()?.poll() {
-            Ok(deadline) => Some(deadline?.saturating_sub(self.system.clock().now())),
-            Err(error) => {
-                self.fault = Some(error.into());
-                None
-            }
+        let OpenCounters { plan, run, .. } = self.open.as_mut()?;
+        if let Err(error) = run.poll(plan) {
+            self.fault = Some(error.into());
+            return None;
         }
+        Some(run.deadline()?.saturating_sub(self.host.clock().now()))
     }
 
     fn open(&mut self) -> Result<(), Error> {
@@ -147,46 +158,48 @@ impl<'s> Live<'s> {
         if self.request == Request::NOTHING {
             return Ok(());
         }
-        let (plan, faults) =
-            self.host.plan(&self.request, self.subject.scope(), &mut self.probe)?;
-        self.faults = faults;
-        let target = match &self.subject {
-            Subject::System | Subject::Cpus(_) => Target::Cpus,
-            Subject::Processes(pids) => Target::Processes(pids),
-            Subject::Threads(tids) => Target::Threads(tids),
-            Subject::Command(_) => match self.system.command_id() {
-                Some(pid) => Target::ProcessTree(pid),
-                None => return Ok(()),
-            },
-        };
-        let timing = (self.system.clock(), self.period);
-        self.open_counters = Some(OpenCounters::start(self.host, plan, target, timing)?);
+        let host = self.host;
+        let plan = self.probe.fit(host.kernel(), || {
+            let mut planner = host.planner(self.subject.scope())?;
+            self.faults = self.request.add_to(&mut planner)?;
+            Ok::<_, Error>(planner)
+        })?;
+        if let Some(target) = self.subject.target().or(self.supervisor.command_target()) {
+            let counters = Counters::open(host.kernel(), &plan, target)?;
+            let mut run = Run::new(counters, &plan, target, host.clock())?;
+            let started = run.start(&plan)?;
+            let due = started + self.period;
+            self.open = Some(OpenCounters { plan, run, started, due, is_recorded: false });
+        }
         Ok(())
     }
 
-    fn tick(&mut self, now: Duration, history: Option<&mut History>) -> Result<(), Error> {
-        let Some(open_counters) = &mut self.open_counters else { return Ok(()) };
-        if now < open_counters.due() && self.ending.is_none() {
+    /// Ends the interval, if that is due or the subject has ended.
+    fn tick(&mut self, history: Option<&mut History>) -> Result<(), Error> {
+        let now = self.host.clock().now();
+        let Some(open) = self.open.as_mut().filter(|it| now >= it.due || self.ending.is_some())
+        else {
             return Ok(());
-        }
-        open_counters.read(self.period)?;
+        };
+        open.due = open.started + next_tick(open.run.elapsed(), self.period);
+        open.run.read(&open.plan)?;
         if let Some(history) = history {
             let mut tick = Tick::at(now.saturating_sub(self.origin));
-            open_counters.evaluate(&self.request, &mut tick)?;
+            open.evaluate(&self.request, self.host.catalog(), &mut tick)?;
             history.add(tick);
         }
-        if self.system.is_saving() && self.save_fault.is_none() {
-            let lines = open_counters.record(self.host.kernel, &self.subject.to_string());
-            let lines = lines.ok_or_else(|| "a line of the recording is over 1 MiB".to_owned());
-            self.save_fault = lines.and_then(|lines| self.system.save(&lines)).err();
+        if !std::mem::replace(&mut open.is_recorded, true) {
+            let title = self.subject.to_string();
+            let header = RecordingHeader::new(&title, Aggregation::All);
+            let _ = self.saver.start(&open.plan, self.host.kernel(), header, &[]);
         }
+        let _ = self.saver.add_interval(&open.plan, open.run.latest());
         Ok(())
     }
 
     fn close(&mut self) {
-        let last_line = self.open_counters.take().and_then(OpenCounters::finish);
-        if let Some(line) = last_line.filter(|_| self.save_fault.is_none()) {
-            self.save_fault = self.system.save(&line).err();
+        if let Some(open) = self.open.take().filter(|it| it.is_recorded) {
+            let _ = self.saver.finish(&open.plan, &Ending::default());
         }
     }
 }
@@ -194,5 +207,30 @@ impl<'s> Live<'s> {
 impl Drop for Live<'_> {
     fn drop(&mut self) {
         self.close();
+    }
+}
+
+impl OpenCounters<'_> {
+    /// Fills `tick` with what happened between the last two reads.
+    pub(super) fn evaluate(
+        &self,
+        request: &Request<'_>,
+        catalog: Catalog<'_>,
+        tick: &mut Tick,
+    ) -> Result<(), Error> {
+        let plan = &self.plan;
+        let (aggregations, topdown) = match request {
+            Request::Quantities(_) => (useful_aggregations(plan), None),
+            Request::Topdown(_) => (vec![Aggregation::All], Some(Topdown::new(plan, catalog)?)),
+        };
+        for aggregation in aggregations {
+            let mut results = Results::new(plan, aggregation)?;
+            results.evaluate_interval(self.run.previous(), self.run.latest())?;
+            tick.add_rows(&results, |row| request.has(kind_of(row), row.name()));
+            for tree in topdown.iter().flat_map(|topdown| topdown.breakdowns(&results)) {
+                tick.add_tree(tree);
+            }
+        }
+        Ok(())
     }
 }

@@ -1,20 +1,16 @@
 //! The counter browser: its state, and how that follows the time.
 
-mod access;
 mod catalog_tree;
 mod command;
 mod history;
 mod item;
 mod keys;
 mod live;
-mod open_counters;
 mod panels;
 mod picker;
 mod pins;
-mod quantity;
 mod replay;
 mod request;
-mod subject;
 #[cfg(test)]
 mod tests;
 mod tick;
@@ -25,12 +21,11 @@ use std::fmt::{self, Display};
 use std::io;
 use std::time::Duration;
 
-pub use item::Descriptions;
-use pmuscope_core::{Catalog, Kernel};
+use pmuscope_core::Catalog;
+use pmuscope_host::{Glossary, Host, RecordingSink, Saver, Subject, Supervisor};
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
-pub use replay::{Feed, Replay};
-pub use subject::{Subject, System};
+pub use replay::Replay;
 
 use crate::input::Input;
 use crate::page::Page;
@@ -44,15 +39,15 @@ use live::Live;
 use panels::Panes;
 use picker::Picker;
 use pins::Pins;
-use quantity::{Kind, Quantity};
-use request::{Host, Request};
+use replay::Updates;
+use request::{Kind, Quantity, Request};
 use topdown::Trees;
 use unavailable::Unavailable;
 
 /// How many ticks of live counts are kept, which is more than a screen is wide.
 const LIVE_TICKS: usize = 256;
 
-/// Finds any event or metric, and watches it on every CPU.
+/// The terminal browser that finds any event or metric, and watches it on every CPU.
 pub struct Browser<'s> {
     source: Source<'s>,
     history: History,
@@ -63,14 +58,14 @@ pub struct Browser<'s> {
     /// Something to say until the next key.
     notice: Option<String>,
 
-    catalog_tree: CatalogTree,
+    catalog_tree: CatalogTree<'s>,
     outline: Outline,
     search: Search,
     hides_refused: bool,
     /// What Enter was last pressed on.
     chosen: Option<Quantity>,
     pins: Pins,
-    trees: Trees,
+    trees: Trees<'s>,
 
     granularity: Granularity,
     /// The tick that is shown, unless that is always the latest.
@@ -81,7 +76,7 @@ pub struct Browser<'s> {
 /// Where the values come from.
 enum Source<'s> {
     Live(Box<Live<'s>>),
-    Replay(Replay),
+    Replay(&'s mut Updates),
     /// No counts, as the machine of this name is not the running one.
     Tables(String),
 }
@@ -99,32 +94,39 @@ enum Overlay {
 }
 
 impl<'s> Browser<'s> {
-    /// A browser that counts on the running machine, and reads the counters every `period`.
+    /// A browser that counts on a live host, and reads the counters every `period`.
+    ///
+    /// If the subject is a command, `supervisor` has started it.
     pub fn live(
-        catalog: Catalog<'static>,
-        kernel: &'static dyn Kernel,
-        system: &'s mut dyn System,
+        host: &'s Host,
+        supervisor: &'s mut dyn Supervisor,
+        recording: Option<&'s mut dyn RecordingSink>,
         subject: Subject,
         period: Duration,
     ) -> Self {
-        let live = Live::new(Host { kernel, catalog }, system, subject, period);
-        Self::new(CatalogTree::of_machine(catalog, Some(kernel)), Source::Live(Box::new(live)))
+        let mut live = Box::new(Live::new(host, supervisor, Saver::new(recording), period));
+        live.watch(subject);
+        Self::new(CatalogTree::of_machine(host.catalog(), Some(host.kernel())), Source::Live(live))
     }
 
     /// A browser that shows the tables of a saved or an assumed machine, and counts nothing.
-    pub fn exploring(catalog: Catalog<'static>, title: impl Display) -> Self {
+    pub fn exploring(catalog: Catalog<'s>, title: impl Display) -> Self {
         Self::new(CatalogTree::of_machine(catalog, None), Source::Tables(title.to_string()))
     }
 
-    /// A browser that shows what a [`Feed`] brings.
-    pub fn replaying(replay: Replay) -> Self {
-        let browser = Self::new(CatalogTree::empty(replay.catalog), Source::Replay(replay));
+    /// A browser that shows a file's counts as they are read.
+    pub fn replaying(replay: &'s mut Replay) -> Self {
+        let Replay { catalog, glossary, updates, .. } = replay;
+        let mut browser = Self::new(CatalogTree::empty(catalog.get()), Source::Replay(updates));
+        browser.set_glossary(std::mem::take(glossary));
         Self { history: History::new(usize::MAX), ..browser }
     }
 
-    fn new(mut catalog_tree: CatalogTree, source: Source<'s>) -> Self {
+    fn new(mut catalog_tree: CatalogTree<'s>, source: Source<'s>) -> Self {
         let mut outline = Outline::default();
-        catalog_tree.child(None, 0).inspect(|&first| outline.open(&mut catalog_tree, first));
+        if let Some(first) = catalog_tree.child(None, 0) {
+            outline.open(&mut catalog_tree, first);
+        }
         Self {
             source,
             history: History::new(LIVE_TICKS),
@@ -146,9 +148,9 @@ impl<'s> Browser<'s> {
         }
     }
 
-    /// Takes the words on events and metrics from here.
-    pub fn set_descriptions(&mut self, descriptions: impl Descriptions + 'static) {
-        self.catalog_tree.descriptions = Box::new(descriptions);
+    /// Sets the descriptions for the events and metrics whose table has none.
+    pub fn set_glossary(&mut self, glossary: Glossary) {
+        self.catalog_tree.glossary = glossary;
     }
 
     /// Sets the arguments that `stat` would need to know the user's own metrics.
@@ -156,16 +158,14 @@ impl<'s> Browser<'s> {
         self.metric_arguments = arguments;
     }
 
-    /// Pins an event by the name that its rows have, and starts on the pinned ones.
-    pub fn pin_event(&mut self, name: &str) {
-        self.pins.add(Kind::Event.named(name));
-        self.view = View::Pinned;
-    }
-
-    /// Pins a metric by its name.
-    pub fn pin_metric(&mut self, name: &str) {
-        self.pins.add(Kind::Metric.named(name));
-        self.view = View::Pinned;
+    /// Pins events and metrics by the names of their rows. If there are any, it starts on them.
+    pub fn pin(&mut self, events: Vec<String>, metrics: Vec<String>) {
+        for (kind, names) in [(Kind::Event, events), (Kind::Metric, metrics)] {
+            for name in names {
+                self.pins.add(kind.named(name));
+                self.view = View::Pinned;
+            }
+        }
     }
 
     /// Takes over the terminal until the user quits or a signal comes, and then gives it back.
@@ -197,18 +197,18 @@ impl<'s> Browser<'s> {
     }
 
     /// Another way to divide the chart's CPUs, if there is one.
-    fn next_grain(&self) -> Option<Granularity> {
+    fn next_granularity(&self) -> Option<Granularity> {
         let trace = self.history.trace(&self.charted()?).filter(|_| self.view != View::Topdown)?;
-        let shown = trace.nearest_grain(self.granularity)?;
-        trace.nearest_grain(shown.next()).filter(|&next| next != shown)
+        let shown = trace.nearest_granularity(self.granularity)?;
+        trace.nearest_granularity(shown.next()).filter(|&next| next != shown)
     }
 
     fn refusal(&self, node: NodeId) -> Option<&Unavailable> {
         self.live_source()?.refusal(&self.catalog_tree.class(node)?)
     }
 
-    /// Top-down needs all the counters that it can get.
-    fn request(&self) -> Request {
+    /// What should be counted now. Top-down is counted alone, since it needs all the counters.
+    fn request(&self) -> Request<'s> {
         if self.view == View::Topdown && self.trees.current().is_some() {
             return Request::Topdown(self.trees.opened());
         }
@@ -225,12 +225,12 @@ impl<'s> Browser<'s> {
             if let Some((class, quantity)) =
                 self.catalog_tree.class(node).zip(self.catalog_tree.quantity(node))
             {
-                live.try_opening(&class, &quantity);
+                live.try_opening(class, &quantity);
             }
         }
     }
 
-    /// Makes the trees those of the quantities that have arrived from a file.
+    /// Makes the trees those of the quantities that have been read from a file.
     fn list_imported(&mut self) {
         self.catalog_tree.replace(&self.history.quantities());
         self.outline = Outline::default();

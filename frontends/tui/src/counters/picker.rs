@@ -2,7 +2,8 @@
 
 use std::ffi::OsString;
 
-use super::subject::Subject;
+use pmuscope_host::Subject;
+
 use crate::search::Query;
 use crate::tree::{Arena, Outline};
 

@@ -1,7 +1,7 @@
 //! The quantities that stay counted, and are shown together.
 
 use super::history::{History, Trace};
-use super::quantity::Quantity;
+use super::request::Quantity;
 use crate::tree::{Arena, Outline, Tree};
 
 #[derive(Default)]

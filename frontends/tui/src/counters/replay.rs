@@ -1,91 +1,157 @@
-//! Counts from a file, which may still be arriving.
+//! Counts from a file. It is read by a thread of its own, since a pipe may never end.
 
-use std::fmt::Display;
+use std::fmt::{self, Display};
 use std::sync::mpsc::{self, Receiver, Sender, TryRecvError};
 use std::time::Duration;
+use std::{mem, thread};
 
-use pmuscope_core::{Aggregation, Catalog, Error, Plan, Results, Topdown};
+use pmuscope_core::{Aggregation, Plan, Results, SharedCatalog, Topdown};
+use pmuscope_host::{Failure, Glossary, Host, ResultSet, ResultSink};
 
 use super::history::History;
-use super::open_counters::telling_aggregations;
-use super::tick::Tick;
+use super::tick::{Tick, useful_aggregations};
 
-/// How long arrivals are taken in before the screen is drawn again, and how long they may wait.
+/// How long an update may wait, and how many are taken in before the screen is drawn again.
 const PERIOD: Duration = Duration::from_millis(100);
-const TICKS_AT_ONCE: usize = 10_000;
+const UPDATES_AT_ONCE: usize = 10_000;
 
-/// The way in to a [`Browser`](crate::Browser) for imported counts. It can go to another thread.
-#[derive(Debug)]
-pub struct Feed {
-    catalog: Catalog<'static>,
-    arrivals: Sender<Arrival>,
-    /// The latest time given, and what is added to those of a run that started its clock anew.
-    latest: Duration,
-    offset: Duration,
+/// A file of counts that is being read, for a [`Browser`](crate::Browser) to show.
+pub struct Replay {
+    pub(super) catalog: SharedCatalog<'static>,
+    pub(super) glossary: Glossary,
+    pub(super) updates: Updates,
+    outcomes: Receiver<Outcome>,
 }
 
-#[derive(Debug)]
-enum Arrival {
+/// The first host's catalog and descriptions once there are counts, or why the reading failed.
+type Outcome = Result<(SharedCatalog<'static>, Glossary), Failure>;
+
+/// The browser's end of the ticks and notes of a file.
+pub(super) struct Updates {
+    pub(super) title: String,
+    pub(super) notes: Vec<String>,
+    /// `None` once the file has ended.
+    receiver: Option<Receiver<Update>>,
+}
+
+enum Update {
     Tick(Tick),
     Note(String),
 }
 
-/// The browser's end of a [`Feed`].
-#[derive(Debug)]
-pub struct Replay {
-    pub(super) catalog: Catalog<'static>,
-    pub(super) title: String,
-    pub(super) notes: Vec<String>,
-    /// The feed's channel. `None` once the feed has ended.
-    arrivals: Option<Receiver<Arrival>>,
+/// The reading thread's end. What it sends is lost once the user has left, and that is no error.
+struct Feed {
+    updates: Sender<Update>,
+    outcomes: Sender<Outcome>,
+    /// The first outcome, held back so that a bad file never takes the terminal.
+    unsent: Option<Outcome>,
+    /// The catalog of the latest plan.
+    catalog: Option<SharedCatalog<'static>>,
+    /// The latest time given, and what is added to those of a run that started its clock anew.
+    latest: Duration,
+    offset: Duration,
+    has_intervals: bool,
 }
 
-impl Feed {
-    /// A feed for counts from the catalog's machine, and its other end. `title` names the file.
-    pub fn new(catalog: Catalog<'static>, title: impl Display) -> (Self, Replay) {
-        let (sender, receiver) = mpsc::channel();
-        let feed =
-            Self { catalog, arrivals: sender, latest: Duration::ZERO, offset: Duration::ZERO };
-        (
-            feed,
-            Replay {
-                catalog,
-                title: title.to_string(),
-                notes: Vec::new(),
-                arrivals: Some(receiver),
-            },
-        )
+impl Replay {
+    /// Runs `read` on a thread, and waits for its first results. `title` names the file.
+    pub fn start(
+        title: String,
+        read: impl FnOnce(&mut dyn ResultSink) -> Result<(), Failure> + Send + 'static,
+    ) -> Result<Self, Failure> {
+        let (for_updates, updates) = mpsc::channel();
+        let (for_outcomes, outcomes) = mpsc::channel();
+        let mut feed = Feed {
+            updates: for_updates,
+            outcomes: for_outcomes,
+            unsent: None,
+            catalog: None,
+            latest: Duration::ZERO,
+            offset: Duration::ZERO,
+            has_intervals: false,
+        };
+        let reader = thread::Builder::new().spawn(move || {
+            if let Err(failure) = read(&mut feed) {
+                let _ = feed.note(&failure.cause());
+                let _ = feed.outcomes.send(Err(failure));
+            }
+        });
+        reader.map_err(|error| Failure::cannot(format_args!("cannot start a thread: {error}")))?;
+        let (catalog, glossary) = outcomes
+            .recv()
+            .map_err(|_| Failure::cannot(format_args!("{title} has no counts")))??;
+        let updates = Updates { title, notes: Vec::new(), receiver: Some(updates) };
+        Ok(Self { catalog, glossary, updates, outcomes })
     }
 
-    /// Comes before the results of each plan, and gives the ways of adding them up to send.
-    ///
-    /// `own` is how the file has them.
-    pub fn begin(
+    /// Fails if the reading has failed since the first results.
+    pub fn finish(self) -> Result<(), Failure> {
+        match self.outcomes.try_recv() {
+            Ok(Err(failure)) => Err(failure),
+            _ => Ok(()),
+        }
+    }
+}
+
+impl fmt::Debug for Replay {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Replay").field("title", &self.updates.title).finish_non_exhaustive()
+    }
+}
+
+impl Updates {
+    pub(super) fn has_more(&self) -> bool {
+        self.receiver.is_some()
+    }
+
+    /// Takes in what has been read, and says how long to wait for more.
+    pub(super) fn advance(&mut self, history: &mut History) -> Option<Duration> {
+        for _ in 0..UPDATES_AT_ONCE {
+            match self.receiver.as_ref()?.try_recv() {
+                Ok(Update::Tick(tick)) => history.add(tick),
+                Ok(Update::Note(note)) => self.notes.push(note),
+                Err(TryRecvError::Empty) => return Some(PERIOD),
+                Err(TryRecvError::Disconnected) => self.receiver = None,
+            }
+        }
+        Some(Duration::ZERO)
+    }
+}
+
+impl ResultSink for Feed {
+    fn aggregations(
         &mut self,
         plan: &Plan<'_>,
-        catalog: Catalog<'static>,
-        own: Aggregation,
-    ) -> Vec<Aggregation> {
-        self.catalog = catalog;
-        let mut aggregations = telling_aggregations(plan);
+        host: &Host,
+        recorded: Option<Aggregation>,
+    ) -> Result<Vec<Aggregation>, Failure> {
+        if self.catalog.replace(host.shared_catalog()).is_none() {
+            self.unsent = Some(Ok((host.shared_catalog(), host.glossary())));
+        }
+        let (mut aggregations, recorded) =
+            (useful_aggregations(plan), recorded.unwrap_or_default());
         if plan.counters().next().is_some() {
             // A recording has every CPU's counts, and a clock of its own.
-            self.offset = self.offset.saturating_add(std::mem::take(&mut self.latest));
-            return aggregations;
+            self.offset = self.offset.saturating_add(mem::take(&mut self.latest));
+        } else {
+            aggregations.retain(|&it| it != recorded && it != Aggregation::Cpu);
+            aggregations.push(recorded);
+            aggregations.retain(|&it| Results::new(plan, it).is_ok());
         }
-        aggregations.retain(|&it| it != own && it != Aggregation::Cpu);
-        aggregations.push(own);
-        aggregations.retain(|&it| Results::new(plan, it).is_ok());
-        aggregations
+        Ok(aggregations)
     }
 
-    /// Adds an interval that ended at `time`, or a whole run, with results for each way of adding it up.
-    pub fn add<'r>(
-        &mut self,
-        all_results: &(impl Iterator<Item = &'r Results<'r>> + Clone),
-        time: Option<Duration>,
-    ) -> Result<(), Error> {
-        let elapsed_ns = all_results.clone().find_map(|results| results.timers()[0].value().ok());
+    fn begin(&mut self, _title: String) -> Result<(), Failure> {
+        self.has_intervals = false;
+        Ok(())
+    }
+
+    fn take(&mut self, results: &ResultSet<'_>, time: Option<Duration>) -> Result<(), Failure> {
+        // A total after intervals has no place on their time axis.
+        if mem::replace(&mut self.has_intervals, time.is_some()) && time.is_none() {
+            return Ok(());
+        }
+        let elapsed_ns = results.all().find_map(|results| results.timers()[0].value().ok());
         let time = time
             .or_else(|| Duration::try_from_secs_f64(elapsed_ns? / 1e9).ok())
             .unwrap_or_default();
@@ -94,43 +160,20 @@ impl Feed {
         }
         self.latest = time;
         let mut tick = Tick::at(self.offset.saturating_add(time));
-        for results in all_results.clone() {
-            tick.add_rows(results, |_| true);
-            if results.aggregation() == Aggregation::All {
-                let topdown = Topdown::new(results.plan(), self.catalog)?;
-                topdown.breakdowns(results).for_each(|tree| tick.add_tree(tree));
-            }
+        results.all().for_each(|results| tick.add_rows(results, |_| true));
+        if let (Some(total), Some(catalog)) = (results.by(Aggregation::All), &self.catalog) {
+            let topdown = Topdown::new(total.plan(), catalog.get())?;
+            topdown.breakdowns(total).for_each(|tree| tick.add_tree(tree));
         }
-        self.send(Arrival::Tick(tick));
+        let _ = self.updates.send(Update::Tick(tick));
+        if let Some(outcome) = self.unsent.take() {
+            let _ = self.outcomes.send(outcome);
+        }
         Ok(())
     }
 
-    /// Adds something that the user should be told.
-    pub fn note(&mut self, note: impl Display) {
-        self.send(Arrival::Note(note.to_string()));
-    }
-
-    /// Once the user has left there is nobody to miss it.
-    fn send(&self, arrival: Arrival) {
-        let _ = self.arrivals.send(arrival);
-    }
-}
-
-impl Replay {
-    pub(super) fn is_arriving(&self) -> bool {
-        self.arrivals.is_some()
-    }
-
-    /// Takes in what has arrived, and says how long to wait for more.
-    pub(super) fn advance(&mut self, history: &mut History) -> Option<Duration> {
-        for _ in 0..TICKS_AT_ONCE {
-            match self.arrivals.as_ref()?.try_recv() {
-                Ok(Arrival::Tick(tick)) => history.add(tick),
-                Ok(Arrival::Note(note)) => self.notes.push(note),
-                Err(TryRecvError::Empty) => return Some(PERIOD),
-                Err(TryRecvError::Disconnected) => self.arrivals = None,
-            }
-        }
-        Some(Duration::ZERO)
+    fn note(&mut self, note: &dyn Display) -> Result<(), Failure> {
+        let _ = self.updates.send(Update::Note(note.to_string()));
+        Ok(())
     }
 }

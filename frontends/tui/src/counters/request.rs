@@ -1,55 +1,53 @@
-//! What should be counted now, and the plan for it.
+//! The things that can be counted, and which of them should be now.
 
 use std::collections::BTreeMap;
 
-use pmuscope_core::{Catalog, CounterProbe, Error, Kernel, Plan, Planner, Scope};
+use pmuscope_core::{Error, Planner};
 
-use super::quantity::{Kind, Quantity};
 use super::unavailable::Unavailable;
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) enum Request {
-    Quantities(Vec<Quantity>),
-    /// Level 1, and the parts of the nodes with these names.
-    Topdown(Vec<&'static str>),
+/// An event or a metric, by the name that a planner takes and that its rows then have.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) struct Quantity {
+    pub(super) kind: Kind,
+    pub(super) name: String,
 }
 
-/// A machine that can be counted on.
-#[derive(Clone, Copy)]
-pub(super) struct Host {
-    pub(super) kernel: &'static dyn Kernel,
-    pub(super) catalog: Catalog<'static>,
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) enum Kind {
+    Event,
+    Metric,
+    /// A top-down node's percentage of the whole, whatever the unit of its metric.
+    Share,
+}
+
+impl Kind {
+    pub(super) fn named(self, name: impl Into<String>) -> Quantity {
+        Quantity { kind: self, name: name.into() }
+    }
+}
+
+impl Quantity {
+    pub(super) fn add_to(&self, planner: &mut Planner<'_>) -> Result<(), Error> {
+        match self.kind {
+            Kind::Event => planner.add_events(&self.name),
+            Kind::Metric | Kind::Share => planner.add_metrics(&self.name),
+        }
+    }
+}
+
+/// What should be counted now.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Request<'c> {
+    Quantities(Vec<Quantity>),
+    /// Level 1, and the parts of the nodes with these names.
+    Topdown(Vec<&'c str>),
 }
 
 /// The quantities that could not be planned.
 pub(super) type Faults = BTreeMap<Quantity, Unavailable>;
 
-impl Host {
-    pub(super) fn planner(self, scope: Scope<'_>) -> Result<Planner<'static>, Error> {
-        let mut planner = Planner::new(self.catalog, self.kernel, scope)?;
-        // They are shown as formulas, and their events would only take turns from the others.
-        planner.set_thresholds(false);
-        Ok(planner)
-    }
-
-    /// A plan whose groups run. One quantity's fault does not hold up the others.
-    pub(super) fn plan(
-        self,
-        request: &Request,
-        scope: Scope<'_>,
-        probe: &mut CounterProbe,
-    ) -> Result<(Plan<'static>, Faults), Error> {
-        let mut faults = Faults::new();
-        let plan = probe.fit(self.kernel, || {
-            let mut planner = self.planner(scope)?;
-            faults = request.fill(&mut planner)?;
-            Ok::<_, Error>(planner)
-        })?;
-        Ok((plan, faults))
-    }
-}
-
-impl Request {
+impl Request<'_> {
     pub(super) const NOTHING: Self = Self::Quantities(Vec::new());
 
     pub(super) fn has(&self, kind: Kind, name: &str) -> bool {
@@ -57,10 +55,13 @@ impl Request {
         quantities.iter().any(|it| it.kind == kind && it.name == name)
     }
 
-    fn fill(&self, planner: &mut Planner<'_>) -> Result<Faults, Error> {
+    /// Adds it to a planner. One quantity's fault does not hold up the others.
+    pub(super) fn add_to(&self, planner: &mut Planner<'_>) -> Result<Faults, Error> {
+        // Thresholds are shown as formulas, and their events would only add to the multiplexing.
+        planner.set_thresholds(false);
         match self {
             Self::Quantities(quantities) => {
-                let fault = |it: &Quantity| Some((it.clone(), add(planner, it).err()?.into()));
+                let fault = |it: &Quantity| Some((it.clone(), it.add_to(planner).err()?.into()));
                 Ok(quantities.iter().filter_map(fault).collect())
             }
             Self::Topdown(opened) => {
@@ -69,12 +70,5 @@ impl Request {
                 Ok(Faults::new())
             }
         }
-    }
-}
-
-pub(super) fn add(planner: &mut Planner<'_>, quantity: &Quantity) -> Result<(), Error> {
-    match quantity.kind {
-        Kind::Event => planner.add_events(&quantity.name),
-        Kind::Metric | Kind::Share => planner.add_metrics(&quantity.name),
     }
 }

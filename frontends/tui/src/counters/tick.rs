@@ -1,14 +1,16 @@
 //! One interval's rows, copied out of the results so that they outlive their plan.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Display;
 use std::time::Duration;
 
-use pmuscope_core::{Breakdown, Location, Missing, Node, Note, Results, Row, Trust};
+use pmuscope_core::{
+    Aggregation, Breakdown, Location, Missing, Node, Note, Plan, Results, Row, Trust,
+};
 use pmuscope_report::conclusion;
 
-use super::quantity::{Kind, Quantity};
+use super::request::{Kind, Quantity};
 
 /// Where a value is from: some CPUs, and a PMU if several have the same name.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -17,13 +19,13 @@ pub(super) struct Place {
     pub(super) pmu: Option<String>,
 }
 
-/// One value with its standing.
+/// One value, with how far it can be trusted.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Sample {
     pub(super) value: Result<f64, Missing>,
     pub(super) trust: Trust,
     pub(super) running: Option<f32>,
-    /// The gravest, in order.
+    /// The worst notes, worst first.
     pub(super) notes: [Option<Note>; 3],
     pub(super) rank: Rank,
 }
@@ -46,6 +48,7 @@ pub(super) struct Reading {
     pub(super) samples: BTreeMap<Place, Sample>,
 }
 
+/// One interval's values.
 #[derive(Debug, Default)]
 pub(super) struct Tick {
     /// When the interval ended.
@@ -92,12 +95,31 @@ impl Tick {
         sample: Sample,
     ) {
         let reading = self.readings.entry(quantity).or_default();
-        reading.unit = reading.unit.take().or_else(|| sample.value.ok().map(|_| unit.to_string()));
-        reading.lacking = reading.lacking.take().or_else(|| row.missing_input().map(str::to_owned));
+        if reading.unit.is_none() && sample.value.is_ok() {
+            reading.unit = Some(unit.to_string());
+        }
+        if reading.lacking.is_none() {
+            reading.lacking = row.missing_input().map(str::to_owned);
+        }
         // An event that two groups count has two rows, of which the first is the one asked for.
         let place = Place { location: row.location(), pmu: pmu.map(str::to_owned) };
         reading.samples.entry(place).or_insert(sample);
     }
+}
+
+/// The total, and each other way to add up the CPUs that would tell something new.
+pub(super) fn useful_aggregations(plan: &Plan<'_>) -> Vec<Aggregation> {
+    let machine = plan.machine();
+    let cpus = machine.online_cpus().as_slice().iter();
+    let sockets: BTreeSet<_> =
+        cpus.filter_map(|&cpu| Location::socket(machine.core_and_thread(cpu)?.0)).collect();
+    let parts = [
+        (Aggregation::Cpu, true),
+        (Aggregation::Core, machine.is_smt_active()),
+        (Aggregation::Socket, sockets.len() > 1),
+    ];
+    let parts = parts.into_iter().filter(|&(_, tells)| tells && !plan.counts_tasks());
+    [Aggregation::All].into_iter().chain(parts.map(|(aggregation, _)| aggregation)).collect()
 }
 
 pub(super) fn kind_of(row: Row<'_>) -> Kind {
@@ -111,7 +133,7 @@ impl Sample {
             value: row.rate().map_or_else(|| row.value(), Ok),
             trust: row.trust(),
             running: row.running().map(|share| share as f32),
-            notes: gravest(row.notes()),
+            notes: worst(row.notes()),
             rank: Rank::Plain,
         }
     }
@@ -122,12 +144,12 @@ impl Sample {
             Some(false) => Rank::UnderThreshold,
             _ => Rank::Plain,
         };
-        let (value, notes) = (node.share().map(|share| 100.0 * share), gravest(node.notes()));
+        let (value, notes) = (node.share().map(|share| 100.0 * share), worst(node.notes()));
         Self { value, trust: node.trust(), notes, rank, ..Self::of_row(node.row()) }
     }
 }
 
-fn gravest<const N: usize>(notes: impl Iterator<Item = Note>) -> [Option<Note>; N] {
+fn worst<const N: usize>(notes: impl Iterator<Item = Note>) -> [Option<Note>; N] {
     let mut notes: Vec<_> = notes.collect();
     notes.sort_by_key(|note| Reverse(note.trust()));
     std::array::from_fn(|index| notes.get(index).copied())

@@ -3,24 +3,24 @@
 use pmuscope_core::{Catalog, NodeInfo};
 
 use super::history::History;
-use super::quantity::Kind;
+use super::request::Kind;
 use crate::tree::{Arena, NodeId, Outline, ancestry};
 
 #[derive(Default)]
-pub(super) struct Trees {
-    pub(super) parts: Arena<Part>,
+pub(super) struct Trees<'c> {
+    pub(super) parts: Arena<Part<'c>>,
     pub(super) outline: Outline,
 }
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Part {
-    pub(super) pmu: &'static str,
+pub(super) struct Part<'c> {
+    pub(super) pmu: &'c str,
     /// The row's node. `None` on the row that heads one of several core types.
-    pub(super) node: Option<NodeInfo<'static>>,
+    pub(super) node: Option<NodeInfo<'c>>,
 }
 
-impl Trees {
-    pub(super) fn new(catalog: Catalog<'static>) -> Self {
+impl<'c> Trees<'c> {
+    pub(super) fn new(catalog: Catalog<'c>) -> Self {
         let mut trees = Self::default();
         let cores = catalog.machine().pmus().filter(|pmu| pmu.is_core());
         let with_tree: Vec<_> =
@@ -59,18 +59,18 @@ impl Trees {
     }
 
     /// The names of the nodes whose parts are on the screen.
-    pub(super) fn opened(&self) -> Vec<&'static str> {
+    pub(super) fn opened(&self) -> Vec<&'c str> {
         let is_open = |id| ancestry(&self.parts, id).all(|it| self.outline.is_open(it));
         let open = self.parts.iter().filter(|&(id, _)| is_open(id));
         open.filter_map(|(_, part)| Some(part.node?.name())).collect()
     }
 
-    pub(super) fn current(&self) -> Option<Part> {
+    pub(super) fn current(&self) -> Option<Part<'c>> {
         self.outline.cursor(&self.parts).map(|node| self.parts[node])
     }
 
     /// Level 1 of one core type.
-    pub(super) fn roots(&self, pmu: &str) -> impl Iterator<Item = NodeInfo<'static>> {
+    pub(super) fn roots(&self, pmu: &str) -> impl Iterator<Item = NodeInfo<'c>> {
         let nodes = self.parts.iter().filter(move |(_, part)| part.pmu == pmu);
         nodes.filter_map(|(_, part)| part.node).filter(|node| node.level() == 1)
     }

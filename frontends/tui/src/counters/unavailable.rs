@@ -13,7 +13,7 @@ const WATCH_A_PROCESS: &str = "Or press w, to watch a process or a command of yo
 pub(super) struct Unavailable {
     cause: String,
     fix: Option<&'static str>,
-    /// Tasks may be counted where whole CPUs may not.
+    /// Whether tasks may be counted, though whole CPUs may not.
     pub(super) spares_tasks: bool,
 }
 
@@ -22,7 +22,7 @@ impl Unavailable {
         Self { cause: cause.to_string(), fix, spares_tasks: false }
     }
 
-    /// `input` is what a metric lacks.
+    /// The cause and the fix for a missing value. `input` is what a metric lacks.
     pub(super) fn of_missing(reason: Missing, input: Option<&str>) -> Self {
         let cause = input.map_or(reason.to_string(), |input| format!("{input}: {reason}"));
         let spares_tasks = matches!(reason, Missing::Paranoid { level: ..3, allowed_at: ..1 });
@@ -32,8 +32,12 @@ impl Unavailable {
     pub(super) fn prose(&self) -> Prose {
         let mut prose = Prose::default();
         prose.paragraph(&self.cause, WARNING);
-        self.fix.map(|fix| prose.paragraph(format_args!("To fix: {fix}."), PLAIN));
-        self.spares_tasks.then(|| prose.paragraph(WATCH_A_PROCESS, PLAIN));
+        if let Some(fix) = self.fix {
+            prose.paragraph(format_args!("To fix: {fix}."), PLAIN);
+        }
+        if self.spares_tasks {
+            prose.paragraph(WATCH_A_PROCESS, PLAIN);
+        }
         prose
     }
 }

@@ -7,18 +7,22 @@ use pmuscope_core::{Aggregation, ErrorKind, Location, Missing, Plan, Results, Sc
 use pmuscope_import::Block;
 
 use super::Import;
-use crate::failure::{CANNOT_BE_DONE, Failure};
+use crate::failure::Failure;
 use crate::host::{Host, Origin};
-use crate::message::{Message, listed};
+use crate::message::listed;
 use crate::result_sink::{ResultSet, ResultSink};
 
+/// The machine that perf's output is taken to be from, with the metrics that are wanted of it.
 pub(super) struct Fitter<'f> {
     import: Import<'f>,
-    /// The latest host, between the core PMUs that it was made for and the lists of `-M`.
-    host: Option<(Vec<String>, Host, Vec<String>)>,
+    host: Host,
+    /// The names of the file's core PMUs, for which the host was made.
+    cores: Vec<String>,
+    /// The lists of `-M`.
+    lists: Vec<String>,
 }
 
-/// What formulas ask, and the file may not tell.
+/// A guess at the facts that formulas need, and that the file may not state.
 #[derive(Clone, Copy)]
 struct Guess {
     scope: Scope<'static>,
@@ -26,8 +30,20 @@ struct Guess {
 }
 
 impl<'f> Fitter<'f> {
-    pub(super) fn new(import: Import<'f>) -> Self {
-        Self { import, host: None }
+    pub(super) fn new(import: Import<'f>, block: &Block) -> Result<Self, Failure> {
+        let cores = block.core_pmus();
+        let host = match (import.catalog.names_machine(), import.topdown) {
+            (true, _) => Host::without_user_metrics(import.catalog)?,
+            (false, None) => Host::unknown(&cores, import.catalog.warn)?,
+            (false, Some(_)) => only_fitting_host(import, block)?,
+        };
+        let (host, lists) = host.for_counts(import.catalog, import.metrics)?;
+        Ok(Self { import, host, cores: cores.into_iter().map(str::to_owned).collect(), lists })
+    }
+
+    /// Whether a later block can have the same host.
+    pub(super) fn suits(&self, block: &Block) -> bool {
+        self.import.catalog.names_machine() || self.cores == block.core_pmus()
     }
 
     /// The plan for the blocks that are like this one, and what the user should know of it.
@@ -35,22 +51,22 @@ impl<'f> Fitter<'f> {
     /// perf counted the events that its machine's formulas needed, so the guess is taken that
     /// completes the most metrics of `-M`, or else has a use for the most events. That a guess
     /// allows more metrics of the same events is no sign for it.
-    pub(super) fn fit<'b>(&mut self, block: &'b Block) -> Result<(Plan<'b>, Vec<String>), Failure> {
-        let (host, lists) = self.host_for(block)?;
+    pub(super) fn fit<'b>(&'b self, block: &'b Block) -> Result<(Plan<'b>, Vec<String>), Failure> {
+        let Self { host, lists, .. } = self;
         let figures = block.columns().iter().filter(|column| column.is_figure()).count();
-        let unused = why_figures_are_unused(block, &host);
+        let unused = why_figures_are_unused(block, host);
         if let Some(cause) = unused.filter(|_| figures == block.columns().len()) {
             let name = self.import.name();
             return Err(Failure::usage(format_args!("{name} has no counts, and {cause}")));
         }
-        let advice = self.advice(block, &host).or(unused.map(str::to_owned));
+        let advice = self.advice(block).or(unused.map(str::to_owned));
         let lack = (host.origin == Origin::Unknown && !lists.is_empty()).then_some(
             "the file does not name its CPU; --model NAME or --machine DIR adds that CPU's metrics",
         );
         let mut best: Option<(usize, Plan<'b>, Guess)> = None;
-        for guess in self.guesses(block, &host) {
+        for guess in self.guesses(block) {
             let plan = self
-                .plan(block, &host, &lists, guess)
+                .plan(block, guess)
                 .map_err(|failure| failure.with_hints(advice.as_deref().or(lack)))?;
             let (fit, perfect_fit) = if lists.is_empty() && self.import.topdown.is_none() {
                 (
@@ -68,19 +84,19 @@ impl<'f> Fitter<'f> {
             }
         }
         let (_, plan, guess) = best.ok_or(Failure::cannot("the file has no counts"))?;
-        let assumptions = (host.origin == Origin::Assumed).then(|| self.assumptions(&host, guess));
+        let assumptions = (host.origin == Origin::Assumed).then(|| self.assumptions(guess));
         Ok((plan, assumptions.into_iter().chain(advice).collect()))
     }
 
     /// Empty results for a plan of [`Fitter::fit`], in the aggregations that `sink` wants.
     pub(super) fn results<'r>(
-        &mut self,
+        &self,
         plan: &'r Plan<'r>,
         block: &Block,
         sink: &mut dyn ResultSink,
     ) -> Result<ResultSet<'r>, Failure> {
         let own = block.aggregation();
-        let aggregations = sink.aggregations(plan, &self.host_for(block)?.0, Some(own))?;
+        let aggregations = sink.aggregations(plan, &self.host, Some(own))?;
         let has_cpus = block.places().iter().any(|place| matches!(place, Location::Cpu(_)));
         let cause = match (ResultSet::new(plan, &aggregations), has_cpus) {
             (Ok(results), _)
@@ -95,90 +111,46 @@ impl<'f> Fitter<'f> {
             }
             _ => "it has a CPU that the machine of --machine lacks",
         };
-        let message = Message::new(format_args!(
-            "{} cannot be divided in this way: {cause}",
-            self.import.name()
-        ));
-        Err(message.failure(CANNOT_BE_DONE))
+        let name = self.import.name();
+        Err(Failure::cannot(format_args!("{name} cannot be divided in this way: {cause}")))
     }
 
-    fn host_for(&mut self, block: &Block) -> Result<(Host, Vec<String>), Failure> {
-        let (catalog, cores) = (self.import.catalog, block.core_pmus());
-        let is_named = catalog.machine.is_some() || catalog.model.is_some();
-        if let Some((known, host, lists)) = &self.host
-            && (is_named || *known == cores)
-        {
-            return Ok((*host, lists.clone()));
-        }
-        let host = match (is_named, self.import.topdown) {
-            (true, _) => Host::without_user_metrics(catalog)?,
-            (false, None) => Host::unknown(&cores, catalog.warn)?,
-            (false, Some(_)) => self.only_fitting_host(block)?,
-        };
-        let (host, lists) = host.for_counts(catalog, self.import.metrics)?;
-        self.host = Some((cores.into_iter().map(str::to_owned).collect(), host, lists.clone()));
-        Ok((host, lists))
-    }
-
-    /// A tree is one CPU's, so the events must tell which.
-    fn only_fitting_host(&self, block: &Block) -> Result<Host, Failure> {
-        let warn = self.import.catalog.warn;
-        let models = block.fitting_models(&Host::unknown(&[], warn)?.tables());
-        if let [(only, _)] = models[..] {
-            return Host::assumed(only, warn);
-        }
-        let names: Vec<_> = models.iter().map(|(name, _)| name).collect();
-        let fitting =
-            (!names.is_empty()).then(|| format!("its events are those of {}", listed(&names)));
-        let cause = format!(
-            "{} does not name its CPU; give it with --model NAME or --machine DIR",
-            self.import.name()
-        );
-        Err(Failure::usage(cause).with_hints(fitting))
-    }
-
-    fn guesses(&self, block: &Block, host: &Host) -> impl Iterator<Item = Guess> + use<> {
-        let usual = host.machine.is_smt_active();
-        let may_be_off = usual && host.origin == Origin::Assumed && self.import.file.smt.is_none();
+    fn guesses(&self, block: &Block) -> impl Iterator<Item = Guess> + use<> {
+        let usual = self.host.machine().is_smt_active();
+        let may_be_off =
+            usual && self.host.origin == Origin::Assumed && self.import.file.smt.is_none();
         let (scopes, first) = (block.scopes(), self.import.file.smt.unwrap_or(usual));
         let settings = [first].into_iter().chain(may_be_off.then_some(false));
         settings.flat_map(move |smt| scopes.iter().map(move |&scope| Guess { scope, smt }))
     }
 
-    fn plan<'b>(
-        &self,
-        block: &'b Block,
-        host: &Host,
-        lists: &[String],
-        guess: Guess,
-    ) -> Result<Plan<'b>, Failure> {
-        let mut planner = host.planner(guess.scope)?;
+    fn plan<'b>(&'b self, block: &'b Block, guess: Guess) -> Result<Plan<'b>, Failure> {
+        let mut planner = self.host.planner(guess.scope)?;
         planner.override_smt(guess.smt)?;
         planner.set_given(&block.events().collect::<Vec<_>>(), block.places(), block.counts())?;
-        self.import.add_metrics(&mut planner, host, lists)?;
+        self.import.add_metrics(&mut planner, &self.host, &self.lists)?;
         Ok(planner.finish()?)
     }
 
-    fn assumptions(&self, host: &Host, guess: Guess) -> String {
+    fn assumptions(&self, guess: Guess) -> String {
+        let machine = self.host.machine();
         let smt = match (guess.smt, self.import.file.smt) {
             (true, None) => "on (or give --smt off)",
-            (false, None) if host.machine.is_smt_active() => {
+            (false, None) if machine.is_smt_active() => {
                 "off, which suits the file's events (or give --smt on)"
             }
             (true, _) => "on",
             (false, _) => "off",
         };
         let scope = if guess.scope == Scope::Tasks { "tasks" } else { "whole CPUs" };
-        format!(
-            "assuming counts of {scope} on the CPU {}, with SMT {smt}",
-            host.machine.identity().id()
-        )
+        format!("assuming counts of {scope} on the CPU {}, with SMT {smt}", machine.identity().id())
     }
 
     /// Names the models that have the file's events, unless one of them was given.
-    fn advice(&self, block: &Block, host: &Host) -> Option<String> {
+    fn advice(&self, block: &Block) -> Option<String> {
+        let host = &self.host;
         let models = block.fitting_models(&host.tables());
-        let own = host.machine.pmus().filter_map(|pmu| host.catalog().model(pmu));
+        let own = host.machine().pmus().filter_map(|pmu| host.catalog().model(pmu));
         let is_given =
             own.into_iter().any(|own| models.iter().any(|(_, model)| model.name() == own.name()));
         let names = listed(&models.iter().map(|(name, _)| name).collect::<Vec<_>>());
@@ -195,6 +167,23 @@ impl<'f> Fitter<'f> {
     }
 }
 
+/// The host of the only model that has the block's events, since a tree is one CPU's.
+fn only_fitting_host(import: Import<'_>, block: &Block) -> Result<Host, Failure> {
+    let warn = import.catalog.warn;
+    let models = block.fitting_models(&Host::unknown(&[], warn)?.tables());
+    if let [(only, _)] = models[..] {
+        return Host::assumed(only, warn);
+    }
+    let names: Vec<_> = models.iter().map(|(name, _)| name).collect();
+    let fitting =
+        (!names.is_empty()).then(|| format!("its events are those of {}", listed(&names)));
+    let cause = format!(
+        "{} does not name its CPU; give it with --model NAME or --machine DIR",
+        import.name()
+    );
+    Err(Failure::usage(cause).with_hints(fitting))
+}
+
 fn why_figures_are_unused(block: &Block, host: &Host) -> Option<&'static str> {
     let mut figures = block.events().zip(block.columns()).filter(|(_, column)| column.is_figure());
     let (first, _) = figures.next()?;
@@ -202,7 +191,7 @@ fn why_figures_are_unused(block: &Block, host: &Host) -> Option<&'static str> {
         Some(
             "perf's top-down percentages need their CPU; give it with --model NAME or --machine DIR",
         )
-    } else if host.machine.pmus().filter(|pmu| pmu.is_core()).count() > 1
+    } else if host.machine().pmus().filter(|pmu| pmu.is_core()).count() > 1
         && first.core_pmu().is_none()
     {
         Some(

@@ -11,10 +11,10 @@ use std::path::Path;
 use pmuscope_core::Planner;
 use pmuscope_import::Input;
 
-use crate::diagnostics::explain;
 use crate::failure::{CANNOT_BE_DONE, Failure};
 use crate::host::{Host, HostOptions};
 use crate::message::Message;
+use crate::planning::add_metric_lists;
 use crate::result_sink::ResultSink;
 use crate::topdown::Selection;
 
@@ -83,24 +83,24 @@ pub enum Writer {
 }
 
 /// Why an import ended early.
-enum Stop {
+enum ReadError {
     BadFile(pmuscope_import::Error),
     Other(Failure),
 }
 
-impl From<pmuscope_import::Error> for Stop {
+impl From<pmuscope_import::Error> for ReadError {
     fn from(error: pmuscope_import::Error) -> Self {
         Self::BadFile(error)
     }
 }
 
-impl From<Failure> for Stop {
+impl From<Failure> for ReadError {
     fn from(failure: Failure) -> Self {
         Self::Other(failure)
     }
 }
 
-impl From<pmuscope_core::Error> for Stop {
+impl From<pmuscope_core::Error> for ReadError {
     fn from(error: pmuscope_core::Error) -> Self {
         Self::Other(error.into())
     }
@@ -108,29 +108,29 @@ impl From<pmuscope_core::Error> for Stop {
 
 impl Import<'_> {
     /// Reads the file, and gives its results to `sink`.
-    pub fn play(self, sink: &mut dyn ResultSink) -> Result<Writer, Failure> {
+    pub fn read(self, sink: &mut dyn ResultSink) -> Result<Writer, Failure> {
         if self.path == "-" {
-            return self.play_from(io::stdin(), sink);
+            return self.read_from(io::stdin(), sink);
         }
         let unreadable =
             |error| Failure::cannot(format_args!("cannot read {}: {error}", self.name()));
-        self.play_from(File::open(self.path).map_err(unreadable)?, sink)
+        self.read_from(File::open(self.path).map_err(unreadable)?, sink)
     }
 
-    /// Like [`Import::play`], for a file that is already open.
-    pub fn play_from(
+    /// Like [`Import::read`], for a file that is already open.
+    pub fn read_from(
         self,
         file: impl Read + 'static,
         sink: &mut dyn ResultSink,
     ) -> Result<Writer, Failure> {
-        let input = Input::open(file, self.file.decimal_mark).map_err(Stop::from);
-        let played = input.and_then(|input| match input {
-            Input::Perf(mut reader) => perf::play(self, &mut reader, sink).map(|()| Writer::Perf),
-            Input::Recording(file) => recording::play(self, *file, sink),
+        let input = Input::open(file, self.file.decimal_mark).map_err(ReadError::from);
+        let outcome = input.and_then(|input| match input {
+            Input::Perf(mut reader) => perf::read(self, &mut reader, sink).map(|()| Writer::Perf),
+            Input::Recording(file) => recording::read(self, *file, sink),
         });
-        played.map_err(|stop| match stop {
-            Stop::BadFile(error) => self.explain(&error),
-            Stop::Other(failure) => failure,
+        outcome.map_err(|error| match error {
+            ReadError::BadFile(error) => self.explain(&error),
+            ReadError::Other(failure) => failure,
         })
     }
 
@@ -140,14 +140,19 @@ impl Import<'_> {
     }
 
     fn explain(self, error: &pmuscope_import::Error) -> Failure {
-        let place =
-            error.line().map_or(self.name(), |line| format!("{}, line {line}", self.name()));
+        let place = match error.line() {
+            Some(line) => format!("{}, line {line}", self.name()),
+            None => self.name(),
+        };
         let hints = error.text().into_iter().chain(error.hint());
         hints.fold(Message::new(error).at(place), Message::hint).failure(CANNOT_BE_DONE)
     }
 
     fn title(self, subject: Option<&str>) -> String {
-        subject.map_or(self.name(), |subject| format!("{subject}, from {}", self.name()))
+        match subject {
+            Some(subject) => format!("{subject}, from {}", self.name()),
+            None => self.name(),
+        }
     }
 
     /// Adds the metrics of `-M`, and the top-down nodes or else all that the counts allow.
@@ -164,8 +169,6 @@ impl Import<'_> {
         if lists.is_empty() {
             planner.add_derived_metrics()?;
         }
-        lists.iter().try_for_each(|list| {
-            planner.add_metrics(list).map_err(|error| explain(error, list, host))
-        })
+        add_metric_lists(planner, host, lists)
     }
 }

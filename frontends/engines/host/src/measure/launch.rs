@@ -4,7 +4,7 @@ use std::env;
 use std::ffi::{CString, OsString};
 use std::os::unix::ffi::OsStringExt;
 
-use pmuscope_core::{Command, Error, ErrorKind, Processes, Stop, Workload};
+use pmuscope_core::{Command, Error, ErrorKind, Processes, Stop, Target, Workload};
 use pmuscope_sys::{descriptor_limit, raise_descriptor_limit};
 
 use super::subject::Subject;
@@ -39,7 +39,7 @@ impl Launcher {
     }
 
     /// A launcher for another command in the same environment.
-    pub fn for_command(&self, command: &[OsString]) -> Result<Self, Failure> {
+    pub(super) fn for_command(&self, command: &[OsString]) -> Result<Self, Failure> {
         Ok(Self { arguments: c_strings(command.iter().cloned())?, ..self.clone() })
     }
 
@@ -47,15 +47,26 @@ impl Launcher {
     pub fn hold<'w, P: Processes>(
         &self,
         processes: &'w P,
-        subject: Subject<'w>,
+        subject: &'w Subject,
+    ) -> Result<Workload<'w, P>, Failure> {
+        self.hold_adjusted(processes, subject.target(), |command| {
+            command.with_output_to_standard_error(self.prints_to_standard_error)
+        })
+    }
+
+    pub(super) fn hold_adjusted<'w, P: Processes>(
+        &self,
+        processes: &'w P,
+        target: Option<Target<'w>>,
+        adjust: impl Fn(Command<'_>) -> Command<'_>,
     ) -> Result<Workload<'w, P>, Failure> {
         let [arguments, environment] = [&self.arguments, &self.environment]
             .map(|strings| strings.iter().map(CString::as_c_str).collect::<Vec<_>>());
-        let command = Command::new(&arguments, &environment)
-            .with_descriptor_limit(self.descriptor_limit)
-            .with_output_to_standard_error(self.prints_to_standard_error);
+        let command = adjust(
+            Command::new(&arguments, &environment).with_descriptor_limit(self.descriptor_limit),
+        );
         let command = (!arguments.is_empty()).then_some(&command);
-        Workload::new(processes, command, subject.target()).map_err(|error| self.failure(error))
+        Workload::new(processes, command, target).map_err(|error| self.failure(error))
     }
 
     /// Ends the command, if it is still running.
@@ -64,7 +75,13 @@ impl Launcher {
         workload: Workload<'_, impl Processes>,
         stop: Stop,
     ) -> Result<Ending, Failure> {
-        Ok(Ending::new(workload.finish(stop)?, &self.program()))
+        let ending = workload.finish(stop)?;
+        Ok(Ending {
+            status: ending.status,
+            has_failed: ending.has_failed,
+            was_interrupted: ending.was_interrupted,
+            remarks: ending.remark(&self.program()).iter().map(ToString::to_string).collect(),
+        })
     }
 
     /// The failure for an error of a run. If the command cannot start, it has a shell's status.
@@ -78,7 +95,8 @@ impl Launcher {
         }
     }
 
-    fn program(&self) -> String {
+    /// The name of the program, in quotes.
+    pub(super) fn program(&self) -> String {
         let name = self.arguments.first().map(|name| name.to_string_lossy());
         format!("'{}'", name.unwrap_or_default())
     }
@@ -102,18 +120,9 @@ pub struct Ending {
 }
 
 impl Ending {
-    fn new(ending: pmuscope_core::Ending, program: &str) -> Self {
-        Self {
-            status: ending.status,
-            has_failed: ending.has_failed,
-            was_interrupted: ending.was_interrupted,
-            remarks: ending.remark(&program).iter().map(ToString::to_string).collect(),
-        }
-    }
-
     /// Adds a later run's ending. The first status that is not 0 stands, and so does a failure.
     #[must_use]
-    pub fn followed_by(mut self, later: Self) -> Self {
+    pub(super) fn followed_by(mut self, later: Self) -> Self {
         for remark in later.remarks {
             if !self.remarks.contains(&remark) {
                 self.remarks.push(remark);

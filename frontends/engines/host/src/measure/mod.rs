@@ -1,5 +1,7 @@
 //! Counting a command, tasks or CPUs on a running machine, once or many times.
 
+mod alternation;
+mod background;
 mod launch;
 mod saver;
 mod session;
@@ -7,12 +9,15 @@ mod subject;
 
 use std::ffi::OsString;
 
+pub use alternation::{Alternation, Runs};
+pub use background::{Background, Supervisor};
 pub use launch::{Ending, Launcher};
 use pmuscope_core::{Plan, Processes, RecordingHeader, Snapshot, Timing};
-use saver::Saver;
-pub use saver::{RecordingSink, shell_words};
-pub use session::{Multiplexing, Prepared, Session, TrialRun};
+pub use saver::{RecordingSink, Saver, shell_words};
+pub use session::{Multiplexing, Session, TrialRun};
 pub use subject::Subject;
+
+use self::session::Prepared;
 
 use crate::caveat::check_countable;
 use crate::failure::Failure;
@@ -22,9 +27,9 @@ use crate::result_sink::{ResultSet, ResultSink};
 /// Whom to count, where and when, whatever the plan.
 pub struct Measurement<'a, P> {
     /// The running machine.
-    pub host: Host,
+    pub host: &'a Host,
     /// Whose activity is counted.
-    pub subject: Subject<'a>,
+    pub subject: Subject,
     /// The words of the command, which are none if nothing is run.
     pub command: &'a [OsString],
     /// When and how often to count.
@@ -61,10 +66,10 @@ impl<P: Processes> Measurement<'_, P> {
     ) -> Session<'p, '_, P> {
         Session {
             plan,
-            subject: self.subject,
+            subject: &self.subject,
             timing: self.schedule.timing,
-            launcher: self.launcher.clone(),
-            kernel: self.host.kernel,
+            launcher: &self.launcher,
+            kernel: self.host.kernel(),
             processes: &self.processes,
             multiplexing,
         }
@@ -78,10 +83,10 @@ impl<P: Processes> Measurement<'_, P> {
         session: &Session<'_, 'w, P>,
         earlier: Option<TrialRun<'w, P>>,
         sink: &mut dyn ResultSink,
-        recording: Option<impl RecordingSink>,
+        mut recording: Option<impl RecordingSink>,
     ) -> Result<u8, Failure> {
-        let mut results =
-            ResultSet::new(session.plan, &sink.aggregations(session.plan, &self.host, None)?)?;
+        let plan = session.plan;
+        let mut results = ResultSet::new(plan, &sink.aggregations(plan, self.host, None)?)?;
         let first = match earlier {
             Some(TrialRun::Ended(ending, total)) => FirstRun::Over(ending, total),
             Some(TrialRun::Running(workload)) => {
@@ -94,55 +99,44 @@ impl<P: Processes> Measurement<'_, P> {
         sink.begin(title.clone())?;
         if let FirstRun::Ready(run) = &first {
             results.evaluate(None, run.refusals())?;
-            check_countable(&results)
-                .or_else(|failure| sink.take_refusals(&results).and(Err(failure)))?;
+            if let Err(failure) = check_countable(&results) {
+                sink.take_refusals(&results)?;
+                return Err(failure);
+            }
         }
-        let header =
-            RecordingHeader::new(&title, results.aggregation()).with_summary(self.schedule.summary);
-        let mut buffer = Vec::new();
-        let mut saver = Saver::start(
-            recording,
-            &mut buffer,
-            session.plan,
-            self.host.kernel,
-            header,
-            self.command,
-        )?;
 
         // The reader of a pipe has no say over the command, whose work and status still matter.
         let has_command = !self.command.is_empty();
         let unless_run_goes_on = |failure: Failure| {
             if has_command { failure.unless_closed_pipe() } else { Err(failure) }
         };
+        let header =
+            RecordingHeader::new(&title, results.aggregation()).with_summary(self.schedule.summary);
+        let mut saver = Saver::new(recording.as_mut().map(|it| it as &mut dyn RecordingSink));
+        saver.start(plan, self.host.kernel(), header, self.command).or_else(unless_run_goes_on)?;
+
         let has_intervals =
             matches!(first, FirstRun::Ready(_)) && self.schedule.timing.interval.is_some();
         let (mut ending, snapshot) = match first {
             FirstRun::Over(ending, total) => (ending, *total),
             FirstRun::Ready(run) => session.complete(*run, &mut |earlier, later| {
-                saver.add_interval(later).or_else(unless_run_goes_on)?;
+                saver.add_interval(plan, later).or_else(unless_run_goes_on)?;
                 results.evaluate(earlier, later)?;
                 sink.take(&results, later.elapsed()).or_else(unless_run_goes_on)
             })?,
         };
         results.evaluate(None, &snapshot)?;
-        // The results are printed even if the recording could not be written.
-        let mut written = saver.add_total(&snapshot);
+        saver.add_total(plan, &snapshot);
         if let Some(runs) = self.schedule.repeat {
-            ending = repeat(session, runs, ending, &mut results, &mut |snapshot| {
-                if written.is_ok() {
-                    written = saver.add_total(snapshot);
-                }
-            })?;
+            ending = repeat(session, runs, ending, &mut results, &mut saver)?;
         }
-        let written = written.and_then(|()| saver.finish(&ending));
+        let written = saver.finish(plan, &ending);
         if !has_intervals || self.schedule.summary {
             sink.take(&results, None).or_else(Failure::unless_closed_pipe)?;
         }
-        ending
-            .remarks
-            .iter()
-            .try_for_each(|remark| sink.note(remark))
-            .or_else(Failure::unless_closed_pipe)?;
+        for remark in &ending.remarks {
+            sink.note(remark).or_else(Failure::unless_closed_pipe)?;
+        }
         written.or_else(Failure::unless_closed_pipe).map(|()| ending.status)
     }
 }
@@ -153,7 +147,7 @@ fn repeat(
     runs: u32,
     mut overall: Ending,
     results: &mut ResultSet<'_>,
-    on_run: &mut dyn FnMut(&Snapshot<'_>),
+    saver: &mut Saver<'_>,
 ) -> Result<Ending, Failure> {
     let mut failed_runs = u32::from(overall.has_failed);
     while !overall.was_interrupted && results.runs() != runs {
@@ -161,7 +155,7 @@ fn repeat(
         // Part of a run would drag the mean down.
         if !ending.was_interrupted {
             results.add_run(&snapshot)?;
-            on_run(&snapshot);
+            saver.add_total(session.plan, &snapshot);
             failed_runs += u32::from(ending.has_failed);
         }
         overall = overall.followed_by(ending);

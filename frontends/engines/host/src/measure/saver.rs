@@ -17,57 +17,78 @@ const COMMAND_BYTES: usize = LINE_BYTES / 8;
 /// Where a recording's text goes.
 pub trait RecordingSink {
     /// Writes `lines` and flushes them. The first call has the header, and the later ones counts.
-    fn write<T>(
-        &mut self,
-        lines: impl FnOnce(&mut dyn fmt::Write) -> Result<T, fmt::Error>,
-    ) -> Result<T, Failure>;
+    fn write(&mut self, lines: &str) -> Result<(), Failure>;
 }
 
-/// The writer of a recording. It does nothing if it has no sink.
-pub(super) struct Saver<'a, S>(Option<(Recorder<'a>, S)>);
+/// The writer of one recording after another. With no sink it does nothing.
+///
+/// Once a write has failed, each later one fails in the same way.
+pub struct Saver<'s> {
+    sink: Option<&'s mut dyn RecordingSink>,
+    /// Room for a line. Only the pages that are used take memory.
+    line: Vec<u8>,
+    written: Result<(), Failure>,
+}
 
-impl<'a, S: RecordingSink> Saver<'a, S> {
-    pub(super) fn start(
-        sink: Option<S>,
-        buffer: &'a mut Vec<u8>,
-        plan: &'a Plan<'a>,
+impl<'s> Saver<'s> {
+    /// A saver that has written nothing yet.
+    pub fn new(sink: Option<&'s mut dyn RecordingSink>) -> Self {
+        let line = vec![0; if sink.is_some() { LINE_BYTES } else { 0 }];
+        Self { sink, line, written: Ok(()) }
+    }
+
+    /// Starts a recording with the machine and the plan.
+    pub fn start(
+        &mut self,
+        plan: &Plan<'_>,
         kernel: &dyn Kernel,
         header: RecordingHeader<'_>,
         command: &[OsString],
-    ) -> Result<Self, Failure> {
-        let Some(mut sink) = sink else { return Ok(Self(None)) };
-        let words = shell_words(command);
-        let header = header.with_command(&words[..words.floor_char_boundary(COMMAND_BYTES)]);
-        *buffer = vec![0; LINE_BYTES];
-        match sink.write(move |out| Recorder::start(out, buffer, plan, kernel, header)) {
-            Err(Failure::ClosedPipe) if !command.is_empty() => Ok(Self(None)),
-            recorder => Ok(Self(Some((recorder?, sink)))),
-        }
+    ) -> Result<(), Failure> {
+        self.write(|out, line| {
+            let words = shell_words(command);
+            let header = header.with_command(&words[..words.floor_char_boundary(COMMAND_BYTES)]);
+            Recorder::start(out, line, plan, kernel, header).map(drop)
+        })
     }
 
-    pub(super) fn add_interval(&mut self, snapshot: &Snapshot<'_>) -> Result<(), Failure> {
-        self.write(|recorder, out| recorder.add_interval(out, snapshot))
+    /// Adds the snapshot at the end of an interval.
+    pub fn add_interval(&mut self, plan: &Plan<'_>, end: &Snapshot<'_>) -> Result<(), Failure> {
+        self.write(|out, line| Recorder::resume(line, plan).add_interval(out, end))
     }
 
-    pub(super) fn add_total(&mut self, snapshot: &Snapshot<'_>) -> Result<(), Failure> {
-        self.write(|recorder, out| recorder.add_total(out, snapshot))
+    /// Adds a run's total. A failure waits for [`Saver::finish`], so that the results are printed.
+    pub(super) fn add_total(&mut self, plan: &Plan<'_>, total: &Snapshot<'_>) {
+        let _ = self.write(|out, line| Recorder::resume(line, plan).add_total(out, total));
     }
 
-    pub(super) fn finish(self, ending: &Ending) -> Result<(), Failure> {
-        let Some((mut recorder, mut sink)) = self.0 else { return Ok(()) };
-        recorder.set_failed(ending.has_failed);
-        sink.write(|out| {
+    /// Ends the recording.
+    pub fn finish(&mut self, plan: &Plan<'_>, ending: &Ending) -> Result<(), Failure> {
+        self.write(|out, line| {
+            let mut recorder = Recorder::resume(line, plan);
+            recorder.set_failed(ending.has_failed);
             ending.remarks.iter().try_for_each(|remark| recorder.add_note(out, remark))?;
             recorder.finish(out, ending.status)
         })
     }
 
+    /// Why the recording has stopped. `None` if it has not.
+    pub fn failure(&self) -> Option<&Failure> {
+        self.written.as_ref().err()
+    }
+
     fn write(
         &mut self,
-        write: impl FnOnce(&mut Recorder<'a>, &mut dyn fmt::Write) -> fmt::Result,
+        format: impl FnOnce(&mut String, &mut [u8]) -> fmt::Result,
     ) -> Result<(), Failure> {
-        let Some((recorder, sink)) = &mut self.0 else { return Ok(()) };
-        sink.write(|out| write(recorder, out))
+        if let (Some(sink), Ok(())) = (&mut self.sink, &self.written) {
+            let mut lines = String::new();
+            self.written = match format(&mut lines, &mut self.line) {
+                Ok(()) => sink.write(&lines),
+                Err(fmt::Error) => Err(Failure::cannot("a line of the recording is over 1 MiB")),
+            };
+        }
+        self.written.clone()
     }
 }
 

@@ -4,11 +4,13 @@ use std::ops::ControlFlow;
 use std::time::Duration;
 
 use pmuscope_core::{
-    Counters, ErrorKind, Kernel, Plan, Processes, Run, Snapshot, Stop, Timing, Workload,
+    Aggregation, Counters, ErrorKind, Kernel, Plan, Processes, Results, Run, Snapshot, Stop,
+    Timing, Workload,
 };
 
 use super::launch::{Ending, Launcher};
 use super::subject::Subject;
+use crate::caveat::check_countable;
 use crate::failure::Failure;
 
 /// A function that takes the snapshots at an interval's start (`None` for the first) and end.
@@ -17,20 +19,13 @@ pub(super) type OnInterval<'f> =
 
 /// A plan with its subject. The subject may outlive the plan, to be counted by another.
 pub struct Session<'p, 'w, P> {
-    /// The counters to open.
-    pub plan: &'p Plan<'p>,
-    /// Whose activity is counted.
-    pub subject: Subject<'w>,
-    /// The delay, intervals and timeout of each run.
-    pub timing: Timing,
-    /// Starts the command.
-    pub launcher: Launcher,
-    /// Opens the counters.
-    pub kernel: &'static dyn Kernel,
-    /// The machine's [`Processes`].
-    pub processes: &'w P,
-    /// How the groups share the counters.
-    pub multiplexing: Multiplexing,
+    pub(super) plan: &'p Plan<'p>,
+    pub(super) subject: &'w Subject,
+    pub(super) timing: Timing,
+    pub(super) launcher: &'w Launcher,
+    pub(super) kernel: &'w dyn Kernel,
+    pub(super) processes: &'w P,
+    pub(super) multiplexing: Multiplexing,
 }
 
 /// How groups share the counters, if there are too many.
@@ -45,9 +40,9 @@ pub enum Multiplexing {
 }
 
 /// Open counters, and the workload whose command is held until they start.
-pub struct Prepared<'w, P: Processes> {
+pub(crate) struct Prepared<'w, P: Processes> {
     workload: Workload<'w, P>,
-    run: Run<'w, &'static dyn Kernel>,
+    run: Run<'w, &'w dyn Kernel>,
 }
 
 /// What has become of a workload that was counted for a while.
@@ -60,14 +55,14 @@ pub enum TrialRun<'w, P: Processes> {
 
 impl<P: Processes> Prepared<'_, P> {
     /// A snapshot that has no counts yet, but says which counters the kernel refused.
-    pub fn refusals(&self) -> &Snapshot<'_> {
+    pub(crate) fn refusals(&self) -> &Snapshot<'_> {
         self.run.latest()
     }
 }
 
 impl<'w, P: Processes> Session<'_, 'w, P> {
     /// Opens the counters for a new run, or for the first part of one.
-    pub fn prepare(&self) -> Result<Prepared<'w, P>, Failure> {
+    pub(crate) fn prepare(&self) -> Result<Prepared<'w, P>, Failure> {
         self.prepare_part(0)
     }
 
@@ -82,8 +77,15 @@ impl<'w, P: Processes> Session<'_, 'w, P> {
         }
     }
 
+    /// Fails if the kernel has refused every counter of a prepared run.
+    pub(crate) fn check_countable(&self, run: &Prepared<'w, P>) -> Result<(), Failure> {
+        let mut results = Results::new(self.plan, Aggregation::All)?;
+        results.evaluate(run.refusals())?;
+        check_countable(&results)
+    }
+
     /// Counts a whole run, with no intervals.
-    pub fn run_once(&self) -> Result<(Ending, Snapshot<'static>), Failure> {
+    pub(super) fn run_once(&self) -> Result<(Ending, Snapshot<'static>), Failure> {
         self.complete(self.prepare()?, &mut |_, _| Ok(()))
     }
 

@@ -3,28 +3,37 @@
 use std::ffi::OsString;
 use std::fmt;
 
-use pmuscope_core::Target;
+use pmuscope_core::{Scope, Target};
 
 use crate::message::shortened;
 
 /// Whose activity is counted.
-#[derive(Clone, Copy, Debug)]
-pub enum Subject<'a> {
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Subject {
     /// A command, by its words, with its children.
-    Command(&'a [OsString]),
+    Command(Vec<OsString>),
     /// Running processes, with all their threads.
-    Processes(&'a [u32]),
+    Processes(Vec<u32>),
     /// Running threads.
-    Threads(&'a [u32]),
+    Threads(Vec<u32>),
     /// Everything on every CPU.
     System,
     /// Everything on a list of CPUs, such as `0-3,8`.
-    Cpus(&'a str),
+    Cpus(String),
 }
 
-impl<'a> Subject<'a> {
+impl Subject {
+    /// The scope of a plan for it.
+    pub fn scope(&self) -> Scope<'_> {
+        match self {
+            Self::System => Scope::AllCpus,
+            Self::Cpus(list) => Scope::Cpus(list),
+            Self::Command(_) | Self::Processes(_) | Self::Threads(_) => Scope::Tasks,
+        }
+    }
+
     /// What the counters are opened on. `None` if that is the command.
-    pub(super) fn target(self) -> Option<Target<'a>> {
+    pub fn target(&self) -> Option<Target<'_>> {
         match self {
             Self::Command(_) => None,
             Self::Processes(pids) => Some(Target::Processes(pids)),
@@ -34,20 +43,18 @@ impl<'a> Subject<'a> {
     }
 }
 
-impl fmt::Display for Subject<'_> {
+impl fmt::Display for Subject {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let listed = |ids: &[u32]| ids.iter().map(u32::to_string).collect::<Vec<_>>().join(", ");
-        match *self {
+        let (one, many, list) = match self {
+            Self::System => return f.write_str("the whole system"),
             Self::Command(words) => {
-                write!(f, "'{}'", shortened(&words.join(" ".as_ref()).to_string_lossy()))
+                return write!(f, "'{}'", shortened(&words.join(" ".as_ref()).to_string_lossy()));
             }
-            Self::Processes([pid]) => write!(f, "process {pid}"),
-            Self::Processes(pids) => write!(f, "processes {}", listed(pids)),
-            Self::Threads([tid]) => write!(f, "thread {tid}"),
-            Self::Threads(tids) => write!(f, "threads {}", listed(tids)),
-            Self::System => f.write_str("the whole system"),
-            Self::Cpus(list) if list.contains([',', '-']) => write!(f, "CPUs {list}"),
-            Self::Cpus(cpu) => write!(f, "CPU {cpu}"),
-        }
+            Self::Processes(pids) => ("process", "processes", listed(pids)),
+            Self::Threads(tids) => ("thread", "threads", listed(tids)),
+            Self::Cpus(list) => ("CPU", "CPUs", list.clone()),
+        };
+        write!(f, "{} {list}", if list.contains([',', '-']) { many } else { one })
     }
 }

@@ -312,15 +312,14 @@ impl<'a> SaveFile<'a> {
 }
 
 impl RecordingSink for SaveFile<'_> {
-    fn write<T>(
-        &mut self,
-        lines: impl FnOnce(&mut dyn fmt::Write) -> Result<T, fmt::Error>,
-    ) -> Result<T, Failure> {
-        if let Some(output) = &mut self.output {
+    fn write(&mut self, lines: &str) -> Result<(), Failure> {
+        let output = if let Some(output) = &mut self.output {
             output.release();
-            return output.emit(lines);
-        }
-        self.output.insert(Output::open(self.destination, Readers::Owner)?.held()).emit(lines)
+            output
+        } else {
+            self.output.insert(Output::open(self.destination, Readers::Owner)?.held())
+        };
+        output.emit_bytes(lines.as_bytes())
     }
 }
 
@@ -334,7 +333,7 @@ impl Message {
 impl Failure {
     /// Prints the message, and returns the exit status.
     pub fn report(self) -> u8 {
-        let Self::Said { status, message } = self else { return 0 };
+        let Self::Error { status, message } = self else { return 0 };
         message.print();
         status
     }

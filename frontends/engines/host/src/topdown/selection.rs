@@ -5,11 +5,11 @@ use std::collections::BTreeSet;
 use pmuscope_core::{Catalog, MetricInfo, NodeInfo, Planner};
 
 use super::options::{NodeOptions, REMOVING};
-use super::selector::{Known, in_group, matching, nodes_of};
-use crate::diagnostics::explain;
+use super::selector::{Candidate, in_group, matching, nodes_of};
 use crate::failure::Failure;
 use crate::host::Host;
 use crate::message::shortened;
+use crate::planning::add_metric_lists;
 
 /// IPC and miss rates, under the same names on every CPU.
 const EVERYDAY: &str = "Everyday";
@@ -23,14 +23,14 @@ pub struct Selection<'a> {
     options: NodeOptions<'a>,
     usual_level: u8,
     /// While drilling down, the nodes whose parts are measured.
-    pub(super) opened: Option<Vec<&'static str>>,
+    pub(super) opened: Option<Vec<String>>,
 }
 
 /// The names that `--nodes` and `-M` add and take away.
 #[derive(Default)]
-struct Named {
-    added: BTreeSet<&'static str>,
-    removed: BTreeSet<&'static str>,
+struct Named<'c> {
+    added: BTreeSet<&'c str>,
+    removed: BTreeSet<&'c str>,
     is_all: bool,
 }
 
@@ -57,16 +57,16 @@ impl<'a> Selection<'a> {
     }
 
     /// The name of a node that every tree of this CPU has.
-    pub(crate) fn first_node(host: &Host) -> Option<&'static str> {
+    pub(crate) fn first_node(host: &Host) -> Option<&str> {
         nodes_of(host.catalog()).next().map(NodeInfo::name)
     }
 
     /// The nodes that the flags name, and so want to see whatever their values.
-    pub fn asked_for(&self, host: &Host) -> Result<Vec<&'static str>, Failure> {
+    pub fn asked_for<'h>(&self, host: &'h Host) -> Result<Vec<&'h str>, Failure> {
         Ok(self.named(host.catalog())?.added.into_iter().collect())
     }
 
-    /// `lists` are those of `-M`. A CPU with no tree gets IPC and miss rates.
+    /// Adds the nodes, and the metrics of the `-M` `lists`. A CPU with no tree gets IPC and miss rates.
     pub(crate) fn add_to(
         &self,
         planner: &mut Planner<'_>,
@@ -90,7 +90,7 @@ impl<'a> Selection<'a> {
         };
         let needed: BTreeSet<_> = named.added.iter().flat_map(|&name| ancestry(name)).collect();
         let is_usual = |node: NodeInfo<'_>| match (&self.opened, node.parent()) {
-            (Some(opened), Some(parent)) => opened.contains(&parent),
+            (Some(opened), Some(parent)) => opened.iter().any(|it| it == parent),
             _ => node.level() <= level,
         };
         planner.add_topdown(|node| {
@@ -111,10 +111,7 @@ impl<'a> Selection<'a> {
         let others = informative
             .filter(|name| !named.removed.contains(name))
             .chain(named.added.iter().copied().filter(|name| !is_node(name)));
-        let mut lists = others.chain(lists.iter().map(String::as_str));
-        lists.try_for_each(|list| {
-            planner.add_metrics(list).map_err(|error| explain(error, list, host))
-        })
+        add_metric_lists(planner, host, others.chain(lists.iter().map(String::as_str)))
     }
 
     /// Decides how formulas see SMT, on which the depth that a file allows depends.
@@ -136,22 +133,22 @@ impl<'a> Selection<'a> {
         self.options.level.unwrap_or(u8::MAX)
     }
 
-    fn named(&self, catalog: Catalog<'static>) -> Result<Named, Failure> {
+    fn named<'c>(&self, catalog: Catalog<'c>) -> Result<Named<'c>, Failure> {
         let mut named = Named::default();
         if self.options.nodes.is_empty() && self.options.metric_group.is_empty() {
             return Ok(named);
         }
-        let known = Known::in_catalog(catalog);
+        let candidates = Candidate::in_catalog(catalog);
         for item in self.options.nodes.iter().flat_map(|list| list.split(',')).map(str::trim) {
             named.is_all |= item.starts_with('!');
             let item = item.trim_start_matches('!');
             let selector = item.trim_start_matches(['+', '-', '^']);
             if !item.is_empty() && !selector.eq_ignore_ascii_case(TIME_COUNTED) {
-                named.take(matching(selector, &known)?, !item.starts_with(REMOVING));
+                named.take(matching(selector, &candidates)?, !item.starts_with(REMOVING));
             }
         }
         for group in self.options.removed_metrics() {
-            let metrics: Vec<_> = in_group(group, &known).collect();
+            let metrics: Vec<_> = in_group(group, &candidates).collect();
             if metrics.is_empty() {
                 return Err(Failure::usage(format_args!(
                     "unknown metric group: {}",
@@ -163,7 +160,7 @@ impl<'a> Selection<'a> {
         // A node can be shown only under its ancestors. The planner adds a group's other metrics.
         for group in self.options.added_metrics().iter().flat_map(|list| list.split(',')) {
             named.take(
-                in_group(group, &known).filter(|it| it.is_node()).map(|it| it.in_tables),
+                in_group(group, &candidates).filter(|it| it.is_node()).map(|it| it.in_tables),
                 true,
             );
         }
@@ -171,9 +168,9 @@ impl<'a> Selection<'a> {
     }
 }
 
-impl Named {
-    /// As in toplev, the first item that names a node decides.
-    fn take(&mut self, names: impl IntoIterator<Item = &'static str>, are_added: bool) {
+impl<'c> Named<'c> {
+    /// Adds or removes names. As in toplev, the first item that names a node decides.
+    fn take(&mut self, names: impl IntoIterator<Item = &'c str>, are_added: bool) {
         let Self { added, removed, .. } = self;
         let (set, other) = if are_added { (added, removed) } else { (removed, added) };
         set.extend(names.into_iter().filter(|name| !other.contains(name)));

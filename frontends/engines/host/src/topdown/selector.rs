@@ -16,9 +16,7 @@ const ANY_CASE: MatchOptions = MatchOptions {
 };
 
 /// Every core type's nodes.
-pub(super) fn nodes_of(
-    catalog: Catalog<'static>,
-) -> impl Iterator<Item = NodeInfo<'static>> + Clone {
+pub(super) fn nodes_of(catalog: Catalog<'_>) -> impl Iterator<Item = NodeInfo<'_>> + Clone {
     catalog
         .machine()
         .pmus()
@@ -27,21 +25,21 @@ pub(super) fn nodes_of(
 }
 
 /// A node or a metric, with its names.
-pub(super) struct Known {
-    pub(super) in_tables: &'static str,
+pub(super) struct Candidate<'c> {
+    pub(super) in_tables: &'c str,
     in_toplev: String,
     /// A node's dotted path in each spelling.
     paths: Vec<String>,
     /// 0 for a metric.
     level: u8,
-    groups: Vec<&'static str>,
+    groups: Vec<&'c str>,
 }
 
-impl Known {
-    pub(super) fn in_catalog(catalog: Catalog<'static>) -> Vec<Self> {
+impl<'c> Candidate<'c> {
+    pub(super) fn in_catalog(catalog: Catalog<'c>) -> Vec<Self> {
         let nodes: Vec<_> = nodes_of(catalog).collect();
         let node = |name| nodes.iter().find(|node| node.name() == name);
-        let known = catalog.metrics().map(|metric| {
+        let candidates = catalog.metrics().map(|metric| {
             let (in_tables, groups) = (metric.name(), metric.groups().collect());
             let Some(level) = node(in_tables).map(|node| node.level()) else {
                 let in_toplev = MetricLabel::new(in_tables, None).name;
@@ -53,7 +51,7 @@ impl Known {
             let paths = vec![path.join("."), node_path(&path)];
             Self { in_tables, in_toplev: node_name(in_tables), paths, level, groups }
         });
-        known.collect()
+        candidates.collect()
     }
 
     pub(super) fn is_node(&self) -> bool {
@@ -83,15 +81,23 @@ impl Known {
 }
 
 /// The members of a metric group, or the metric of that name.
-pub(super) fn in_group<'k>(name: &'k str, known: &'k [Known]) -> impl Iterator<Item = &'k Known> {
-    known.iter().filter(move |it| {
+pub(super) fn in_group<'k, 'c>(
+    name: &'k str,
+    candidates: &'k [Candidate<'c>],
+) -> impl Iterator<Item = &'k Candidate<'c>> {
+    candidates.iter().filter(move |it| {
         it.groups.iter().chain([&it.in_tables]).any(|own| own.eq_ignore_ascii_case(name))
     })
 }
 
-/// `selector` is a name or a path, with wildcards. `/LEVEL` after it goes no deeper, and then `^` adds
+/// The names that `selector` matches.
+///
+/// It is a name or a path, with wildcards. `/LEVEL` after it goes no deeper, and then `^` adds
 /// the related nodes and metrics.
-pub(super) fn matching(selector: &str, known: &[Known]) -> Result<Vec<&'static str>, Failure> {
+pub(super) fn matching<'c>(
+    selector: &str,
+    candidates: &[Candidate<'c>],
+) -> Result<Vec<&'c str>, Failure> {
     let wanted = selector.trim_end_matches('^');
     let limited = wanted.rsplit_once('/').and_then(|it| Some((it.0, it.1.parse().ok()?)));
     let (wanted, deepest) = limited.unwrap_or((wanted, u8::MAX));
@@ -99,10 +105,10 @@ pub(super) fn matching(selector: &str, known: &[Known]) -> Result<Vec<&'static s
     // toplev's trees differ from the tables' in places, so a path with a plain end needs only that.
     let pattern = Pattern::new(if Pattern::escape(last) == last { last } else { wanted }).ok();
     let fits = |name: &str| pattern.as_ref().is_some_and(|it| it.matches_with(name, ANY_CASE));
-    let found = known.iter().filter(|it| it.level <= deepest && it.spellings().any(fits));
+    let found = candidates.iter().filter(|it| it.level <= deepest && it.spellings().any(fits));
     let found: Vec<_> = found.collect();
     if found.is_empty() {
-        let names = known.iter().flat_map(|it| [it.in_tables, &it.in_toplev]);
+        let names = candidates.iter().flat_map(|it| [it.in_tables, &it.in_toplev]);
         return Err(Message::new(format_args!(
             "unknown node or metric: '{}'",
             shortened(selector)
@@ -110,12 +116,13 @@ pub(super) fn matching(selector: &str, known: &[Known]) -> Result<Vec<&'static s
         .suggesting(last, names, "`pmuscope list metric` lists them")
         .failure(WRONG_USAGE));
     }
-    let is_related =
-        |it: &&Known| selector.ends_with('^') && found.iter().any(|own| own.is_related_to(it));
+    let is_related = |it: &&Candidate<'c>| {
+        selector.ends_with('^') && found.iter().any(|own| own.is_related_to(it))
+    };
     Ok(found
         .iter()
         .copied()
-        .chain(known.iter().filter(is_related))
+        .chain(candidates.iter().filter(is_related))
         .map(|it| it.in_tables)
         .collect())
 }

@@ -10,53 +10,64 @@ use pmuscope_tablegen::MetricFile;
 
 use super::finding::{Finding, Place};
 use crate::formula_symbols::symbols_in;
-use crate::host::leak;
 use crate::message::Message;
 
 pub(super) const NAME: &str = "MetricName";
 pub(super) const FORMULA: &str = "MetricExpr";
 const THRESHOLD: &str = "MetricThreshold";
 
+/// A metric of the user's that parses.
 #[derive(Clone, Debug)]
 pub(super) struct UserMetric {
     pub(super) place: Place,
-    pub(super) parsed: &'static Metric,
-    pub(super) definition: &'static MetricDefinition<'static>,
+    pub(super) parsed: Metric,
+    pub(super) definition: MetricDefinition<'static>,
     /// The formula as its author spelt it, for carets.
-    pub(super) formula: &'static str,
-    threshold: Option<&'static str>,
+    pub(super) formula: String,
+    threshold: Option<String>,
 }
 
 impl UserMetric {
     pub(super) fn typed(name: &str, text: &str, formula: Expr) -> Self {
-        let parsed = leak(Metric::new(name, "", formula));
-        Self::new(Place::default(), parsed, text.to_owned().leak(), None)
+        Self::new(Place::default(), Metric::new(name, "", formula), text, None)
     }
 
-    pub(super) fn all_in(path: &Path, file: &'static MetricFile) -> impl Iterator<Item = Self> {
+    pub(super) fn all_in(path: &Path, file: &MetricFile) -> impl Iterator<Item = Self> {
         file.metrics().iter().enumerate().filter_map(move |(index, parsed)| {
             let (name, line) = (Some(path.display().to_string()), file.line(index));
             let place = Place { file: name, line, ..Place::default() };
-            Some(Self::new(place, parsed, file.formula_text(index)?, file.threshold_text(index)))
+            Some(Self::new(
+                place,
+                parsed.clone(),
+                file.formula_text(index)?,
+                file.threshold_text(index),
+            ))
         })
     }
 
-    fn new(
-        place: Place,
-        parsed: &'static Metric,
-        formula: &'static str,
-        threshold: Option<&'static str>,
-    ) -> Self {
+    fn new(place: Place, parsed: Metric, formula: &str, threshold: Option<&str>) -> Self {
         let (scale, unit) = parsed.scale_and_unit();
+        let groups = parsed.groups().collect::<Vec<_>>().join(";");
         let mut definition = MetricDefinition::new(parsed.name(), formula)
             .with_unit(scale, unit)
             .with_description(parsed.description())
-            .with_groups(parsed.groups().collect::<Vec<_>>().join(";").leak());
-        definition = threshold.map_or(definition, |it| definition.with_threshold(it));
-        definition = parsed.pmu().map_or(definition, |it| definition.with_pmu(it));
-        definition = parsed.constraint().map_or(definition, |it| definition.with_constraint(it));
-        let place = Place { metric: Some(parsed.name().to_owned()), ..place };
-        Self { place, parsed, definition: leak(definition), formula, threshold }
+            .with_groups(&groups);
+        if let Some(threshold) = threshold {
+            definition = definition.with_threshold(threshold);
+        }
+        if let Some(pmu) = parsed.pmu() {
+            definition = definition.with_pmu(pmu);
+        }
+        if let Some(constraint) = parsed.constraint() {
+            definition = definition.with_constraint(constraint);
+        }
+        Self {
+            place: Place { metric: Some(parsed.name().to_owned()), ..place },
+            definition: definition.into_owned(),
+            parsed,
+            formula: formula.to_owned(),
+            threshold: threshold.map(str::to_owned),
+        }
     }
 
     /// The name in lower case, which is how metrics are told apart.
@@ -65,8 +76,9 @@ impl UserMetric {
     }
 
     /// The formula and any threshold, each after the name of its field.
-    pub(super) fn formulas(&self) -> impl Iterator<Item = (&'static str, &'static str)> + use<> {
-        iter::once((FORMULA, self.formula)).chain(self.threshold.map(|text| (THRESHOLD, text)))
+    pub(super) fn formulas(&self) -> impl Iterator<Item = (&'static str, &str)> {
+        iter::once((FORMULA, &*self.formula))
+            .chain(self.threshold.as_deref().map(|text| (THRESHOLD, text)))
     }
 
     pub(super) fn finding(&self, field: &str, message: Message) -> Finding {
@@ -82,9 +94,7 @@ impl UserMetric {
     }
 
     /// The names in the formula and the threshold, each with its field, its text and its span.
-    pub(super) fn names(
-        &self,
-    ) -> impl Iterator<Item = (String, &'static str, &'static str, Range<usize>)> + use<> {
+    pub(super) fn names(&self) -> impl Iterator<Item = (String, &'static str, &str, Range<usize>)> {
         self.formulas().flat_map(|(field, text)| {
             symbols_in(text).into_iter().filter_map(move |(symbol, span)| match symbol {
                 Symbol::Name(name) => Some((name.to_string(), field, text, span)),

@@ -8,6 +8,7 @@ use crate::failure::{Failure, WRONG_USAGE};
 use crate::formula_symbols::symbols_in;
 use crate::message::Message;
 
+/// The lists of `-M`, parsed.
 pub(crate) struct MetricLists {
     /// The names in each list.
     lists: Vec<Vec<String>>,
@@ -70,7 +71,7 @@ fn is_name(text: &str) -> bool {
     !text.is_empty() && text.chars().all(|it| it.is_alphanumeric() || "_.-".contains(it))
 }
 
-/// A formula ends at the first comma that is no part of it.
+/// The formula at the start of `text`, which ends at the first comma that is no part of it.
 fn leading_formula(text: &str) -> Result<(&str, Expr), Error> {
     text.parse().map(|formula| (text, formula)).or_else(|error: Error| {
         let before = &text[..error.span().range().start];
@@ -88,7 +89,7 @@ mod tests {
         let list = r"TopdownL1, a = max(x, cpu@event\=1\,umask\=2@) ,b=a*2,ipc".to_owned();
         let asked = MetricLists::parse(&[list]).unwrap();
         assert_eq!(asked.lists(), ["TopdownL1,a,b,ipc"]);
-        let formulas: Vec<_> = asked.typed().iter().map(|metric| metric.formula).collect();
+        let formulas: Vec<_> = asked.typed().iter().map(|metric| &metric.formula).collect();
         assert_eq!(formulas, [r"max(x, cpu@event\=1\,umask\=2@)", "a*2"]);
     }
 

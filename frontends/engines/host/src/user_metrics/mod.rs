@@ -17,8 +17,9 @@ use crate::host::{Host, HostOptions};
 /// Whose events a formula names.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum EventSource {
+    /// The machine.
     Machine,
-    /// One that the file lacks is no mistake: the metric is missing, and names it.
+    /// A file of counts. An event that it lacks is no mistake: the metric is missing, and names it.
     File,
 }
 
@@ -35,34 +36,25 @@ impl Host {
         options: HostOptions<'_>,
         lists: &[String],
     ) -> Result<(Self, Vec<String>), Failure> {
-        let asked = MetricLists::parse(lists)?;
-        let host = load(
-            Self::without_user_metrics(options)?,
-            options.metrics_files,
-            &asked,
-            EventSource::Machine,
-        )?;
-        Ok((host, asked.lists()))
+        let lists = MetricLists::parse(lists)?;
+        let host = Self::without_user_metrics(options)?;
+        Ok((load(host, options.metrics_files, &lists, EventSource::Machine)?, lists.lists()))
     }
 
     /// Adds the user's metrics for imported counts, whose events need not be the machine's.
-    pub fn for_counts(
+    pub(crate) fn for_counts(
         self,
         options: HostOptions<'_>,
         lists: &[String],
     ) -> Result<(Self, Vec<String>), Failure> {
-        let asked = MetricLists::parse(lists)?;
-        Ok((load(self, options.metrics_files, &asked, EventSource::File)?, asked.lists()))
+        let lists = MetricLists::parse(lists)?;
+        Ok((load(self, options.metrics_files, &lists, EventSource::File)?, lists.lists()))
     }
 
     /// Like [`Host::new`], but fails if `formula` names one of the user's metrics that is left out.
     pub fn for_formula(options: HostOptions<'_>, formula: &str) -> Result<Self, Failure> {
-        load(
-            Self::without_user_metrics(options)?,
-            options.metrics_files,
-            &MetricLists::by_formula(formula),
-            EventSource::Machine,
-        )
+        let host = Self::without_user_metrics(options)?;
+        load(host, options.metrics_files, &MetricLists::by_formula(formula), EventSource::Machine)
     }
 }
 
@@ -72,24 +64,24 @@ impl Host {
 fn load(
     host: Host,
     files: &[PathBuf],
-    asked: &MetricLists,
+    lists: &MetricLists,
     events: EventSource,
 ) -> Result<Host, Failure> {
-    if files.is_empty() && asked.typed().is_empty() {
+    if files.is_empty() && lists.typed().is_empty() {
         return Ok(host);
     }
-    let mut validator = Validator::new(host, files, asked.typed())?;
+    let mut validator = Validator::new(host, files, lists.typed())?;
     validator.check_symbols(|metric| metric.place.is_typed() && events == EventSource::Machine)?;
     let lost = validator.leave_out_faulty();
 
     let (typed, in_files) = validator.findings().partition::<Vec<_>, _>(|it| it.place.is_typed());
     for finding in in_files {
-        (host.warn)(&finding.to_message().hint("this definition is left out"));
+        (validator.host.warn)(&finding.to_message().hint("this definition is left out"));
     }
     if let Some(finding) = typed.first() {
         return Err(finding.to_message().failure(WRONG_USAGE));
     }
-    for name in asked.names() {
+    for name in lists.names() {
         if lost.contains(&name.to_ascii_lowercase()) {
             return Err(Failure::cannot(format_args!("{name} was left out, as said above")));
         }
@@ -97,5 +89,5 @@ fn load(
             return Err(Failure::cannot(finding.to_message()));
         }
     }
-    Ok(validator.host())
+    Ok(validator.host)
 }

@@ -1,6 +1,6 @@
 //! Which table a machine needs.
 
-use pmuscope_core::Catalog;
+use pmuscope_core::{Catalog, Machine, Table};
 
 /// Tells the architecture from the form of a CPU identifier, so that no other table is read.
 pub(super) fn architecture_of(cpu_id: &str) -> &'static str {
@@ -17,10 +17,10 @@ pub(super) fn architecture_of(cpu_id: &str) -> &'static str {
     }
 }
 
-/// The catalog that knows the machine better. An import may be older than the program, or hold only a
-/// few models.
-pub(super) fn better<'a>(imported: Catalog<'a>, builtin: Catalog<'a>) -> Catalog<'a> {
-    if known_pmus(imported) >= known_pmus(builtin) { imported } else { builtin }
+/// Whether an imported table knows as many of the machine's PMUs as the built-in one. An import may
+/// be older than the program, or hold only a few models.
+pub(super) fn is_as_good_as_builtin(imported: Table<'_>, machine: &Machine<'_>) -> bool {
+    known_pmus(Catalog::with_table(machine, imported)) >= known_pmus(Catalog::new(machine))
 }
 
 fn known_pmus(catalog: Catalog<'_>) -> usize {

@@ -65,11 +65,16 @@ impl Store {
     /// It looks up one file, and if that exists reads one more. Fails if the imported source is
     /// needed and unreadable; [`Catalog::new`] still works then.
     pub fn catalog<'a>(&'a self, machine: &'a Machine<'a>) -> Result<Catalog<'a>, Error> {
-        let builtin = Catalog::new(machine);
-        Ok(match self.imported_catalog(Origin::Imported, machine)? {
-            Some(imported) => choice::better(imported, builtin),
-            None => builtin,
+        Ok(match self.table(machine)? {
+            Some(table) => Catalog::with_table(machine, table),
+            None => Catalog::new(machine),
         })
+    }
+
+    /// The imported table that [`Store::catalog`] uses. `None` if it uses a built-in one.
+    pub fn table(&self, machine: &Machine<'_>) -> Result<Option<Table<'_>>, Error> {
+        let imported = self.imported_table(Origin::Imported, machine)?;
+        Ok(imported.filter(|&table| choice::is_as_good_as_builtin(table, machine)))
     }
 
     /// Every imported table and then every built-in one, as `Machine::assume` takes them.
@@ -83,8 +88,8 @@ impl Store {
     /// The descriptions for a machine that were imported apart from any table.
     pub fn glossary(&self, machine: &Machine<'_>) -> Result<Glossary, Error> {
         let mut glossary = Glossary::default();
-        if let Some(catalog) = self.imported_catalog(Origin::Descriptions, machine)? {
-            glossary.add_catalog(catalog);
+        if let Some(table) = self.imported_table(Origin::Descriptions, machine)? {
+            glossary.add_catalog(Catalog::with_table(machine, table));
         }
         if let Some(list) = self.read_perf_list()? {
             list.add_to(&mut glossary);
@@ -120,15 +125,14 @@ impl Store {
         Ok(was_any)
     }
 
-    fn imported_catalog<'a>(
-        &'a self,
+    fn imported_table(
+        &self,
         origin: Origin,
-        machine: &'a Machine<'a>,
-    ) -> Result<Option<Catalog<'a>>, Error> {
+        machine: &Machine<'_>,
+    ) -> Result<Option<Table<'_>>, Error> {
         let wanted = (origin, choice::architecture_of(machine.identity().id()));
         let slot = self.slots.iter().find(|slot| (slot.origin, slot.architecture) == wanted);
-        let table = slot.map_or(Ok(None), Slot::table)?;
-        Ok(table.map(|table| Catalog::with_table(machine, table)))
+        slot.map_or(Ok(None), Slot::table)
     }
 
     fn read_perf_list(&self) -> Result<Option<PerfList>, Error> {

@@ -6,7 +6,7 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use crate::counters::history::Trace;
-use crate::counters::subject::joined;
+use crate::counters::item::joined;
 use crate::counters::tick::Sample;
 use crate::counters::unavailable::Unavailable;
 use crate::palette::{self, FAINT, WARNING};

@@ -11,7 +11,7 @@ use super::heat_map;
 use super::spark::draw_spark;
 use super::window::Window;
 use crate::counters::history::{Granularity, Lane, Trace};
-use crate::counters::quantity::Quantity;
+use crate::counters::request::Quantity;
 use crate::counters::tick::{Place, Sample};
 use crate::counters::unavailable::Unavailable;
 use crate::counters::{Browser, Source};
@@ -42,10 +42,10 @@ pub(super) fn draw(browser: &Browser<'_>, screen: &mut Buffer, area: Rect) {
     } else {
         quantity.name.clone()
     };
-    let sample = trace.zip(browser.now()).and_then(|(trace, now)| gravest_total(trace, now));
+    let sample = trace.zip(browser.now()).and_then(|(trace, now)| worst_total(trace, now));
     let body =
         draw_heading(screen, area, span(title, TOTAL), sample.map(standing).unwrap_or_default());
-    match (obstacle(browser, &quantity), trace.zip(browser.now())) {
+    match (why_empty(browser, &quantity), trace.zip(browser.now())) {
         (Some(prose), _) => drop(prose.draw(screen, body)),
         (None, Some((trace, now))) => {
             Chart::new(browser, trace, now, suffix(unit), body).draw(screen, body);
@@ -55,7 +55,7 @@ pub(super) fn draw(browser: &Browser<'_>, screen: &mut Buffer, area: Rect) {
 }
 
 /// Why there is nothing to draw, if there is not.
-fn obstacle(browser: &Browser<'_>, quantity: &Quantity) -> Option<Prose> {
+fn why_empty(browser: &Browser<'_>, quantity: &Quantity) -> Option<Prose> {
     let say = |text: &str| Some(Prose::default().paragraph(text, FAINT).clone());
     let trace = browser.history.trace(quantity);
     match (&browser.source, trace) {
@@ -87,7 +87,7 @@ impl<'c, 's> Chart<'c, 's> {
         suffix: String,
         area: Rect,
     ) -> Self {
-        let granularity = trace.nearest_grain(browser.granularity).unwrap_or_default();
+        let granularity = trace.nearest_granularity(browser.granularity).unwrap_or_default();
         let labels = trace
             .totals()
             .chain(trace.parts(granularity))
@@ -105,9 +105,8 @@ impl<'c, 's> Chart<'c, 's> {
     fn draw(&self, screen: &mut Buffer, area: Rect) {
         let totals: Vec<_> = self.trace.totals().collect();
         let parts: Vec<_> = self.trace.parts(self.granularity).collect();
-        let notes = gravest_total(self.trace, self.now)
-            .map(|it| remarks(self.trace, it))
-            .unwrap_or_default();
+        let notes =
+            worst_total(self.trace, self.now).map(|it| remarks(self.trace, it)).unwrap_or_default();
         let note_rows = cells(notes.lines(area.width).len()).min(area.height / 4);
 
         let (room, least) = (area.height.saturating_sub(1 + note_rows), cells(totals.len()).max(2));
@@ -174,7 +173,7 @@ impl<'c, 's> Chart<'c, 's> {
     }
 }
 
-fn gravest_total(trace: &Trace, now: usize) -> Option<&Sample> {
+fn worst_total(trace: &Trace, now: usize) -> Option<&Sample> {
     trace.totals().filter_map(|(_, lane)| lane.at(now)).max_by_key(|sample| sample.trust)
 }
 

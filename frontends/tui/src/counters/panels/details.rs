@@ -6,7 +6,7 @@ use ratatui::layout::Rect;
 
 use super::amount::remarks;
 use crate::counters::item::Item;
-use crate::counters::quantity::Kind;
+use crate::counters::request::Kind;
 use crate::counters::unavailable::Unavailable;
 use crate::counters::{Browser, Source, View};
 use crate::palette::{FAINT, PLAIN, STRONG};
@@ -33,7 +33,7 @@ pub(in crate::counters) fn details(browser: &Browser<'_>) -> Option<(String, Pro
 
 fn of_row(browser: &Browser<'_>) -> Option<(String, Prose)> {
     let catalog_tree = &browser.catalog_tree;
-    let facts = |item: &Item| item.facts(catalog_tree.catalog, &*catalog_tree.descriptions);
+    let facts = |item: &Item<'_>| item.facts(catalog_tree.catalog, &catalog_tree.glossary);
     match browser.view {
         View::Explore => {
             let node = browser.outline.cursor(catalog_tree)?;
@@ -65,10 +65,13 @@ fn of_node(browser: &Browser<'_>, node: NodeInfo<'_>, pmu: &str) -> Prose {
     if let Some(fault) = browser.live_source().and_then(|live| live.fault(&quantity)) {
         prose.append(fault.prose());
     }
-    trace.zip(sample).map(|(trace, sample)| prose.append(remarks(trace, sample)));
-    let meaning =
-        node.meaning().or_else(|| browser.catalog_tree.descriptions.of_metric(node.metric()));
-    meaning.map(|meaning| prose.paragraph(meaning, PLAIN));
+    if let (Some(trace), Some(sample)) = (trace, sample) {
+        prose.append(remarks(trace, sample));
+    }
+    let meaning = node.meaning().or_else(|| browser.catalog_tree.glossary.of_metric(node.metric()));
+    if let Some(meaning) = meaning {
+        prose.paragraph(meaning, PLAIN);
+    }
     prose
         .fact("to try", node.advice().unwrap_or_default())
         .fact("threshold", node.metric().threshold().unwrap_or_default())

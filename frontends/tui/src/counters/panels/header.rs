@@ -43,10 +43,8 @@ fn situation(browser: &Browser<'_>) -> (Span<'static>, Span<'static>) {
             (span(live.subject(), PLAIN), pace)
         }
         Source::Replay(replay) => {
-            let (shown, more) = (
-                browser.now().map_or(0, |now| now + 1),
-                if replay.is_arriving() { "+" } else { "" },
-            );
+            let (shown, more) =
+                (browser.now().map_or(0, |now| now + 1), if replay.has_more() { "+" } else { "" });
             (
                 span(&replay.title, PLAIN),
                 span(format_args!("  {shown} of {}{more}", ticks.len()), FAINT),

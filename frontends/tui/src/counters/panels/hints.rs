@@ -27,7 +27,7 @@ fn of_view(browser: &Browser<'_>) -> Vec<Hint> {
     let (pins, trees) =
         (pins && browser.pins.current().is_some(), trees && browser.trees.current().is_some());
     let (is_paused, has_history) = (browser.paused_at.is_some(), browser.now().is_some());
-    let granularity = browser.next_grain().map(|granularity| match granularity {
+    let granularity = browser.next_granularity().map(|granularity| match granularity {
         Granularity::Cpu => "by CPU",
         Granularity::Core => "by core",
         Granularity::Socket => "by socket",

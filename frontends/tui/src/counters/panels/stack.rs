@@ -10,7 +10,7 @@ use ratatui::text::Line;
 use super::spark::RISING;
 use super::window::Window;
 use crate::counters::Browser;
-use crate::counters::quantity::Kind;
+use crate::counters::request::Kind;
 use crate::palette::{FAINT, PLAIN};
 use crate::text::{draw_char, draw_line, span};
 

@@ -1,11 +1,12 @@
 //! The row above the keys: the search, or the most pressing thing to say.
 
+use pmuscope_host::Subject;
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::text::Line;
 
 use super::Panes;
-use crate::counters::{Browser, Source, Subject, View};
+use crate::counters::{Browser, Source, View};
 use crate::palette::{ALARM, FAINT, WARNING};
 use crate::text::{draw_line, span};
 
@@ -29,8 +30,10 @@ fn line(browser: &Browser<'_>) -> Option<Line<'static>> {
 
 fn fault(browser: &Browser<'_>) -> Option<Line<'static>> {
     let live = browser.live_source()?;
-    if let Some(fault) = &live.save_fault {
-        return Some(span(format_args!("The recording has stopped: {fault}"), ALARM).into());
+    if let Some(failure) = live.saver.failure() {
+        return Some(
+            span(format_args!("The recording has stopped: {}", failure.cause()), ALARM).into(),
+        );
     }
     let again =
         if matches!(live.subject(), Subject::Command(_)) { "r runs it again, and " } else { "" };

@@ -11,7 +11,7 @@ use super::amount::standing;
 use super::spark::{draw_bar, draw_spark};
 use super::stack::colour_of;
 use super::window::Window;
-use crate::counters::quantity::Kind;
+use crate::counters::request::Kind;
 use crate::counters::tick::{Rank, Sample};
 use crate::counters::unavailable::Unavailable;
 use crate::counters::{Browser, Source};

@@ -25,7 +25,7 @@ impl Window {
     /// A file that is short is stretched.
     pub(super) fn new(browser: &Browser<'_>, width: u16) -> Self {
         let (known, width) = (browser.history.ticks(), usize::from(width));
-        let is_whole = matches!(&browser.source, Source::Replay(replay) if !replay.is_arriving());
+        let is_whole = matches!(&browser.source, Source::Replay(replay) if !replay.has_more());
         let columns_per_tick = if is_whole { (width / known.len().max(1)).max(1) } else { 1 };
         let count = (width / columns_per_tick).min(known.len());
         let centred = browser.now().map_or(0, |now| now + 1 + count / 2);

@@ -1,14 +1,16 @@
 //! The values, and what becomes of the counters.
 
+use std::io::Cursor;
+use std::path::Path;
 use std::time::Duration;
 
 use insta::assert_snapshot;
-use pmuscope_core::{Aggregation, Catalog, Recorded, RecordingReader, Results};
+use pmuscope_host::{Extent, FileOptions, HostOptions, Import};
 use pmuscope_tests::{Sim, machines};
 
 use super::rig::{PERIOD, Rig, leak};
-use crate::counters::Browser;
-use crate::{Feed, Replay};
+use crate::terminal::App;
+use crate::{Browser, Replay};
 
 /// Every event happens `rate(cpu)` times a second.
 fn steady(rate: fn(u32) -> f64) -> Rig {
@@ -66,7 +68,7 @@ fn choosing_a_thousand_events_in_turn_leaves_only_the_last_open() {
 }
 
 #[test]
-fn pins_that_take_turns_show_their_share_of_the_time() {
+fn multiplexed_pins_show_their_share_of_the_time() {
     let sim = |_| {
         Sim::new(machines::arm_board(), 1).with_counters("armv8_pmuv3", 1).with_rate(|_, _| 1e6)
     };
@@ -132,7 +134,6 @@ fn too_few_descriptors_are_explained_in_place() {
 #[test]
 fn a_full_disk_stops_the_recording_and_not_the_counting() {
     let mut rig = steady(|_| 5000.0);
-    rig.world.recording.replace(Some(String::new()));
     rig.world.is_disk_full.set(true);
     rig.keys("spage-faults\n\n")
         .ticks(3)
@@ -140,45 +141,36 @@ fn a_full_disk_stops_the_recording_and_not_the_counting() {
         .expect(" ▇▇▇ ");
 }
 
-/// Plays recordings that follow each other.
-fn replay(text: &str) -> Replay {
-    let (mut reader, mut ends, mut all_results) = (RecordingReader::new(), None, Vec::new());
-    for line in text.lines() {
-        match reader.read_line(line).unwrap() {
-            Some(Recorded::Head(machine, recorded)) => {
-                let (catalog, kernel) =
-                    (Catalog::new(leak(*machine)), leak(Sim::new(machines::arm_board(), 1)));
-                let plan = leak(recorded.into_plan(catalog, kernel).unwrap());
-                let (feed, _) = ends.get_or_insert_with(|| Feed::new(catalog, "run.jsonl"));
-                let aggregations = feed.begin(plan, catalog, Aggregation::All);
-                all_results =
-                    aggregations.into_iter().map(|it| Results::new(plan, it).unwrap()).collect();
-            }
-            Some(Recorded::Interval(earlier, later)) => {
-                for results in &mut all_results {
-                    match earlier {
-                        Some(earlier) => results.evaluate_between(earlier, later).unwrap(),
-                        None => results.evaluate(later).unwrap(),
-                    }
-                }
-                ends.as_mut().unwrap().0.add(&all_results.iter(), later.elapsed()).unwrap();
-            }
-            Some(Recorded::End) => reader = RecordingReader::new(),
-            _ => {}
-        }
+/// A browser that has read all of some recordings that follow each other.
+fn replaying(text: String) -> Browser<'static> {
+    let replay = Replay::start("run.jsonl".into(), |sink| {
+        let warn = |warning: &_| panic!("{warning}");
+        let import = Import {
+            path: Path::new("run.jsonl"),
+            file: FileOptions::default(),
+            catalog: HostOptions { machine: None, model: None, metrics_files: &[], warn },
+            metrics: &[],
+            topdown: None,
+            wants_thresholds: false,
+            extent: Extent::AsMade,
+        };
+        import.read_from(Cursor::new(text), sink).map(drop)
+    });
+    let mut browser = Browser::replaying(leak(replay.unwrap()));
+    while let Some(wait) = browser.advance() {
+        std::thread::sleep(wait);
     }
-    ends.unwrap().1
+    browser
 }
 
 #[test]
 fn all_that_was_watched_can_be_seen_again() {
     let mut rig = Rig::busy(machines::intel_server());
-    rig.world.recording.replace(Some(String::new()));
     let live = rig.keys("spage-faults\n\n").ticks(6).after("CPU3");
     rig.keys("sinsn_per_cycle\n\n").ticks(4).keys("3").ticks(4).keys("1");
 
-    let replay = replay(&rig.world.recording.take().unwrap());
-    let explore = rig.show(Browser::replaying(replay)).keys("spage-faults\n<,.>,,,,,,,,").screen();
+    let browser = replaying(rig.world.recording.take());
+    let explore = rig.show(browser).keys("spage-faults\n<,.>,,,,,,,,").screen();
     assert_eq!(rig.expect("6 of 14").after("CPU3").rsplit(' ').next(), live.rsplit(' ').next());
     assert_snapshot!([explore, rig.keys("3>").screen()].join("\n\n\n"));
 }

@@ -4,7 +4,7 @@ use pmuscope_core::{Attr, MetricDefinition};
 use pmuscope_tests::{Sim, machines};
 use ratatui::layout::Position;
 
-use super::rig::{Rig, leak};
+use super::rig::Rig;
 use crate::input::Input;
 use crate::terminal::App;
 
@@ -34,7 +34,7 @@ fn descriptions_are_searched_but_names_come_first() {
         MetricDefinition::new("a", "faults").with_description("Like a zebra crossing."),
         MetricDefinition::new("zebra", "faults"),
     ];
-    let mut rig = Rig::with_catalog(sim, |catalog| catalog.with_metrics(leak(metrics)));
+    let mut rig = Rig::with_metrics(sim, metrics.into());
     assert_eq!(rig.keys("sZebra\n").expect("Search: Zebra  2 of 2").cursor(), "zebra");
     assert_eq!(
         ["n", "n", "p", "p"].map(|key| rig.keys(key).cursor()),
@@ -79,7 +79,7 @@ fn a_metric_opens_into_its_group_to_any_depth() {
 
     let circle = [MetricDefinition::new("itself", "faults").with_groups("itself_group")];
     let sim = |_| Sim::new(machines::virtual_machine(), 1);
-    let mut rig = Rig::with_catalog(sim, |catalog| catalog.with_metrics(leak(circle)));
+    let mut rig = Rig::with_metrics(sim, circle.into());
     assert_eq!(rig.keys("sitself\n").keys(&"lj".repeat(200)).expect("▸ itself").cursor(), "itself");
 }
 

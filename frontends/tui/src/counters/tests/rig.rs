@@ -2,9 +2,11 @@
 
 use std::cell::{Cell, RefCell};
 use std::ffi::OsString;
+use std::rc::Rc;
 use std::time::Duration;
 
-use pmuscope_core::{Attr, Catalog, Clock, Machine};
+use pmuscope_core::{Attr, MetricDefinition, Target};
+use pmuscope_host::{Failure, Host, RecordingSink, Subject, Supervisor};
 use pmuscope_tests::{Files, Sim};
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
@@ -12,7 +14,7 @@ use ratatui::layout::Rect;
 use crate::input::Input;
 use crate::terminal::App;
 use crate::testing::{text_of, typed};
-use crate::{Browser, Look, Subject, System};
+use crate::{Browser, Look};
 
 pub(super) const PERIOD: Duration = Duration::from_millis(100);
 
@@ -26,55 +28,43 @@ pub(super) struct World {
     pub(super) now: Cell<Duration>,
     pub(super) ending: Cell<Option<&'static str>>,
     pub(super) commands: RefCell<Vec<Vec<OsString>>>,
-    pub(super) recording: RefCell<Option<String>>,
+    pub(super) recording: RefCell<String>,
     pub(super) is_disk_full: Cell<bool>,
 }
 
 pub(super) struct Rig {
     pub(super) browser: Browser<'static>,
-    pub(super) sim: &'static Sim,
+    pub(super) sim: Rc<Sim>,
     pub(super) world: &'static World,
 }
 
-impl Clock for World {
-    fn now(&self) -> Duration {
-        self.now.get()
-    }
-}
-
-impl System for &'static World {
-    fn clock(&self) -> &'static dyn Clock {
-        *self
-    }
-
+impl Supervisor for &World {
     fn processes(&self) -> Vec<(u32, String)> {
         vec![(EDITOR, "editor notes.txt".into()), (77, "server \x1b[2J\u{202e}--port 80".into())]
     }
 
-    fn start(&mut self, command: &[OsString]) -> Result<(), String> {
+    fn start(&mut self, command: &[OsString]) -> Result<(), Failure> {
         if command[0] == "absent" {
-            return Err("cannot run 'absent'".into());
+            return Err(Failure::cannot("cannot run 'absent'"));
         }
         self.commands.borrow_mut().push(command.to_vec());
         self.ending.set(None);
         Ok(())
     }
 
-    fn command_id(&self) -> Option<u32> {
-        Some(COMMAND)
+    fn command_target(&self) -> Option<Target<'_>> {
+        Some(Target::ProcessTree(COMMAND))
     }
 
     fn ending(&mut self, _: &Subject) -> Option<String> {
         self.ending.get().map(str::to_owned)
     }
+}
 
-    fn is_saving(&self) -> bool {
-        self.recording.borrow().is_some()
-    }
-
-    fn save(&mut self, lines: &str) -> Result<(), String> {
-        self.recording.borrow_mut().iter_mut().for_each(|text| text.push_str(lines));
-        if self.is_disk_full.get() { Err("the disk is full".into()) } else { Ok(()) }
+impl RecordingSink for &World {
+    fn write(&mut self, lines: &str) -> Result<(), Failure> {
+        self.recording.borrow_mut().push_str(lines);
+        if self.is_disk_full.get() { Err(Failure::cannot("the disk is full")) } else { Ok(()) }
     }
 }
 
@@ -91,19 +81,20 @@ impl Rig {
     }
 
     pub(super) fn new(sim: impl FnOnce(&'static World) -> Sim) -> Self {
-        Self::with_catalog(sim, |catalog| catalog)
+        Self::with_metrics(sim, Vec::new())
     }
 
-    pub(super) fn with_catalog(
+    pub(super) fn with_metrics(
         sim: impl FnOnce(&'static World) -> Sim,
-        extend: impl FnOnce(Catalog<'static>) -> Catalog<'static>,
+        metrics: Vec<MetricDefinition<'static>>,
     ) -> Self {
         let world: &World = leak(World::default());
-        let sim: &Sim = leak(sim(world));
+        let sim = Rc::new(sim(world));
         sim.spawn(EDITOR, &[]);
         sim.spawn(COMMAND, &[]);
-        let catalog = extend(Catalog::new(leak(Machine::discover(sim).unwrap())));
-        let browser = Browser::live(catalog, sim, leak(world), Subject::System, PERIOD);
+        let host = leak(Host::running(sim.clone(), |warning| panic!("{warning}")).unwrap());
+        host.set_metrics(metrics);
+        let browser = Browser::live(host, leak(world), Some(leak(world)), Subject::System, PERIOD);
         let mut rig = Self { browser, sim, world };
         rig.set_up();
         rig

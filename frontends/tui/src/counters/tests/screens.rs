@@ -105,7 +105,7 @@ fn control_characters_never_reach_the_terminal() {
         .with_groups("g\x1b[1m")
         .with_unit(1.0, "\x1b[5m");
     let sim = |_| Sim::new(machines::virtual_machine(), 1);
-    let mut rig = Rig::with_catalog(sim, |catalog| catalog.with_metrics(leak([metric])));
+    let mut rig = Rig::with_metrics(sim, vec![metric]);
     for keys in ["sevil\n\n ", "2", "i", "\x1bw", "\x07\u{9b}"] {
         let screen = rig.keys(keys).ticks(2).screen().replace('\n', "");
         assert!(!screen.contains(char::is_control) && !screen.contains('\u{202e}'), "{screen}");

@@ -1,25 +1,24 @@
 //! Finding what is wrong with the user's metrics, together and on one machine.
 
-mod lookups;
-
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
-use pmuscope_core::MetricInfo;
-use pmuscope_expr::{Fault, Name, Symbol, faults};
+use pmuscope_core::{ErrorKind, MetricInfo, Scope};
+use pmuscope_expr::{Fault, Function, Name, Symbol, faults};
 use pmuscope_tablegen::MetricFile;
 
 use super::finding::Finding;
-use super::metric::{NAME, UserMetric};
+use super::metric::{FORMULA, NAME, UserMetric};
+use crate::diagnostics::in_formula;
 use crate::failure::Failure;
-use crate::formula_symbols::Interpreter;
-use crate::host::{Host, leak};
+use crate::formula_symbols::{Interpreter, Mention, symbols_in};
+use crate::host::{Host, Origin};
 use crate::message::{Message, shortened};
 
 /// The user's metrics on one machine, with what is wrong with them.
 pub struct Validator {
     /// The host, with all of `metrics` in its catalog.
-    host: Host,
+    pub(super) host: Host,
     /// The metrics that parse, without the duplicates.
     metrics: Vec<UserMetric>,
     /// The indices of the metrics that have a finding.
@@ -32,8 +31,8 @@ pub struct Validator {
 
 impl Validator {
     /// Finds all that can be wrong with the metrics in `files`.
-    pub fn in_full(host: Host, files: &[PathBuf]) -> Result<Self, Failure> {
-        let mut validator = Self::new(host, files, &[])?;
+    pub fn in_full(host: &Host, files: &[PathBuf]) -> Result<Self, Failure> {
+        let mut validator = Self::new(host.clone(), files, &[])?;
         validator.check_chains()?;
         validator.check_symbols(|_| true)?;
         let absent = validator.metrics.iter().filter_map(|metric| validator.absence(metric));
@@ -50,13 +49,13 @@ impl Validator {
         let (mut metrics, mut findings) = (typed.to_vec(), Vec::new());
         let replaced: HashSet<_> = typed.iter().map(UserMetric::key).collect();
         for path in files {
-            let file = leak(MetricFile::open(path)?);
+            let file = MetricFile::open(path)?;
             if file.metrics().is_empty() && file.problems().is_empty() {
                 return Err(Failure::cannot(format_args!("{}: no metrics in it", path.display())));
             }
             findings.extend(file.problems().iter().map(|it| Finding::of_problem(path, it)));
             metrics
-                .extend(UserMetric::all_in(path, file).filter(|it| !replaced.contains(&it.key())));
+                .extend(UserMetric::all_in(path, &file).filter(|it| !replaced.contains(&it.key())));
         }
         let names = findings.iter().filter_map(|it| it.place.metric.as_deref());
         let unparsed = names.map(str::to_ascii_lowercase).collect();
@@ -79,10 +78,6 @@ impl Validator {
     /// How many metrics were written, sound or not.
     pub fn entries(&self) -> usize {
         self.entries
-    }
-
-    pub(super) fn host(&self) -> Host {
-        self.host
     }
 
     /// Takes away the faulty metrics and those that use them. Returns the names that are lost.
@@ -108,7 +103,8 @@ impl Validator {
                     definitions.entry(user.key()).and_modify(|sound| *sound -= 1);
                     pending.push(user.key());
                     let cause = Message::new("it uses a metric that is left out");
-                    self.add(index, user.finding_at(&name, cause));
+                    self.findings.push(user.finding_at(&name, cause));
+                    self.faulty.insert(index);
                 }
             }
             lost.insert(name);
@@ -124,14 +120,9 @@ impl Validator {
     }
 
     fn absence(&self, metric: &UserMetric) -> Option<Finding> {
-        let pmu = metric.parsed.pmu().filter(|_| self.instances(metric).next().is_none())?;
+        let pmu = metric.parsed.pmu().filter(|_| instances(&self.host, metric).next().is_none())?;
         let cause = format!("the machine has no PMU {}", shortened(pmu));
         Some(metric.finding("Unit", Message::new(cause)))
-    }
-
-    fn add(&mut self, index: usize, finding: Finding) {
-        self.faulty.insert(index);
-        self.findings.push(finding);
     }
 
     fn sound(&self) -> impl Iterator<Item = (usize, &UserMetric)> {
@@ -139,11 +130,7 @@ impl Validator {
     }
 
     fn define_metrics(&mut self) {
-        self.host = self.host.with_metrics(self.sound().map(|(_, it)| *it.definition).collect());
-    }
-
-    fn instances(&self, metric: &UserMetric) -> impl Iterator<Item = MetricInfo<'static>> + use<> {
-        self.host.catalog().instances(metric.definition)
+        self.host.set_metrics(self.sound().map(|(_, it)| it.definition.clone()).collect());
     }
 
     fn faults(&self) -> Vec<Fault> {
@@ -177,7 +164,7 @@ impl Validator {
             // A metric may be named after the event, or the vendor's metric, that it reads.
             let own_name = Symbol::Name(Name::new(names[0]));
             if members.len() == 1
-                && self.instances(first).all(|it| interpreter.meaning(own_name, it).is_ok())
+                && instances(&self.host, first).all(|it| interpreter.meaning(own_name, it).is_ok())
             {
                 continue;
             }
@@ -187,4 +174,105 @@ impl Validator {
         }
         Ok(())
     }
+
+    /// Looks up every literal, and all other symbols of the metrics that `is_thorough` selects.
+    ///
+    /// Left unchecked, an unknown event only makes its metric's row missing.
+    pub(super) fn check_symbols(
+        &mut self,
+        is_thorough: impl Fn(&UserMetric) -> bool,
+    ) -> Result<(), Failure> {
+        let mut interpreter = Interpreter::new(&self.host)?;
+        let mut found = Vec::new();
+        for metric in &self.metrics {
+            found.push(if is_thorough(metric) {
+                self.unknown_symbols(metric, &mut interpreter)
+            } else {
+                self.unknown_literals(metric, &mut interpreter)
+            });
+        }
+        for (index, findings) in found.into_iter().enumerate().filter(|it| !it.1.is_empty()) {
+            self.faulty.insert(index);
+            self.findings.extend(findings);
+        }
+        Ok(())
+    }
+
+    /// Finds chains that are too long, and the cycles that pass through several PMUs.
+    fn check_chains(&mut self) -> Result<(), Failure> {
+        let mut planner = self.host.planner(Scope::AllCpus)?;
+        // Every user of a known cycle would be found to have it.
+        let has_cycle = !self.faulty.is_empty();
+        let findings = self.metrics.iter().filter_map(|metric| {
+            let mut outcomes =
+                instances(&self.host, metric).map(|it| planner.calculate(it, |_| Some(1.0)));
+            let error = outcomes.find_map(Result::err)?;
+            let message = Message::new(error).pointing_at(&metric.formula, error.span()?);
+            let is_new = !(has_cycle && error.kind() == ErrorKind::MetricCycle);
+            is_new.then(|| metric.finding(FORMULA, message))
+        });
+        self.findings.extend(findings.collect::<Vec<_>>());
+        Ok(())
+    }
+
+    fn unknown_literals<'v>(
+        &'v self,
+        metric: &'v UserMetric,
+        interpreter: &mut Interpreter<'v>,
+    ) -> Vec<Finding> {
+        let Some(instance) = instances(&self.host, metric).next() else { return Vec::new() };
+        let mut findings = Vec::new();
+        for (field, text) in metric.formulas() {
+            for (symbol, span) in symbols_in(text) {
+                if let Symbol::Literal(_) = symbol
+                    && let Err(error) = interpreter.meaning(symbol, instance)
+                {
+                    let message = in_formula(error, symbol, text, span, &self.host);
+                    findings.push(metric.finding(field, message));
+                }
+            }
+        }
+        findings
+    }
+
+    fn unknown_symbols<'v>(
+        &'v self,
+        metric: &'v UserMetric,
+        interpreter: &mut Interpreter<'v>,
+    ) -> Vec<Finding> {
+        let mut findings = Vec::new();
+        for (field, text) in metric.formulas() {
+            let mut reported = HashSet::new();
+            for instance in instances(&self.host, metric) {
+                for mention in interpreter.mentions(text, instance, is_guard) {
+                    if let Err(error) = mention.meaning
+                        && !self.is_excused(&mention, metric)
+                        && reported.insert(mention.symbol)
+                    {
+                        let message =
+                            in_formula(error, mention.symbol, text, mention.span, &self.host);
+                        findings.push(metric.finding(field, message));
+                    }
+                }
+            }
+        }
+        findings
+    }
+
+    fn is_excused(&self, mention: &Mention<'_>, metric: &UserMetric) -> bool {
+        let name = mention.symbol.to_string().to_ascii_lowercase();
+        // A metric's own name is sound in its threshold, and a cycle in its formula.
+        let is_own = name == metric.key() || self.unparsed.contains(&name);
+        let lacks_only_pmu = mention.meaning.is_err_and(|it| it.kind() == ErrorKind::AbsentPmu);
+        mention.is_ruled_out || is_own || lacks_only_pmu && self.host.origin == Origin::Assumed
+    }
+}
+
+fn instances<'v>(host: &'v Host, metric: &'v UserMetric) -> impl Iterator<Item = MetricInfo<'v>> {
+    host.catalog().instances(&metric.definition)
+}
+
+/// Whether a symbol tests for an event or a CPU. A misspelling behind `#smt_on` is wrong on every machine.
+fn is_guard(symbol: Symbol<'_>) -> bool {
+    matches!(symbol, Symbol::Call(Function::HasEvent | Function::StrcmpCpuidStr, _))
 }

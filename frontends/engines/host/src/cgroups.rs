@@ -1,0 +1,109 @@
+//! Finding the cgroup hierarchy, and the cgroups that are in it now.
+
+use std::collections::BTreeMap;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Component, Path};
+
+use glob::Pattern;
+use pmuscope_core::Missing;
+
+use crate::failure::Failure;
+use crate::host::{Host, Origin};
+use crate::local::read_whole;
+
+const USUAL_CGROUP_ROOT: &str = "/sys/fs/cgroup";
+
+/// The local machine's cgroups that some names or wildcards match.
+#[derive(Clone, Debug)]
+pub struct Cgroups {
+    root: String,
+    patterns: Vec<String>,
+}
+
+impl Cgroups {
+    /// The cgroups that `names` match, where `*`, `?` and `[...]` are as in a shell.
+    ///
+    /// Fails if a name without a wildcard is no cgroup now, since that is likely a mistake.
+    pub fn new(host: &Host, names: &[String]) -> Result<Self, Failure> {
+        let root = cgroup_root(host)?;
+        let patterns = names.iter().map(|it| pattern_for(&root, it)).collect::<Result<_, _>>()?;
+        Ok(Self { root, patterns })
+    }
+
+    /// The folder of the hierarchy.
+    pub fn root(&self) -> &str {
+        &self.root
+    }
+
+    /// The cgroups that exist now: each name with its inode, which tells a cgroup from an earlier one
+    /// of the same name.
+    pub fn present(&self) -> BTreeMap<String, u64> {
+        let paths = self.patterns.iter().filter_map(|pattern| glob::glob(pattern).ok()).flatten();
+        let named = paths.flatten().filter_map(|path| {
+            let folder = path.metadata().ok().filter(std::fs::Metadata::is_dir)?;
+            let name = path.strip_prefix(&self.root).ok()?.to_str()?;
+            Some((if name.is_empty() { "/" } else { name }.to_owned(), folder.ino()))
+        });
+        named.collect()
+    }
+}
+
+fn pattern_for(root: &str, name: &str) -> Result<String, Failure> {
+    let name = Path::new(name.trim());
+    let within = name.strip_prefix(root).or_else(|_| name.strip_prefix("/")).unwrap_or(name);
+    let (folder, text) = (Path::new(root).join(within), within.to_string_lossy());
+    let stays_within = within.components().all(|part| part != Component::ParentDir);
+    let pattern = if stays_within && folder.is_dir() {
+        Pattern::escape(&text)
+    } else if stays_within && text.contains(['*', '?', '[']) {
+        text.to_string()
+    } else {
+        let cause = format!("{}: {}", folder.display(), Missing::NoSuchCgroup);
+        let hint = "a name with a wildcard waits for its cgroup to come";
+        return Err(Failure::cannot(cause).with_hints([hint]));
+    };
+    match Pattern::new(&pattern) {
+        Ok(_) => Ok(format!("{}/{pattern}", Pattern::escape(root))),
+        Err(error) => Err(Failure::usage(format_args!("cannot read '{text}': {}", error.msg))),
+    }
+}
+
+/// The folder of the cgroup hierarchy that has the `perf_event` controller.
+pub(crate) fn cgroup_root(host: &Host) -> Result<String, Failure> {
+    if host.origin != Origin::Live {
+        return Ok(USUAL_CGROUP_ROOT.to_owned());
+    }
+    let mounts = read_whole(host.kernel(), "/proc/mounts")
+        .map_err(|error| Failure::cannot(format_args!("cannot read /proc/mounts: {error}")))?;
+    perf_event_hierarchy(&String::from_utf8_lossy(&mounts)).map(str::to_owned).ok_or_else(|| {
+        Failure::cannot("no cgroup hierarchy is mounted; run `mount -t cgroup2 none DIR` as root")
+    })
+}
+
+/// The mount point of the `perf_event` controller: cgroup v2's, unless a v1 hierarchy claims it.
+fn perf_event_hierarchy(mounts: &str) -> Option<&str> {
+    let mounted = |is_wanted: fn(&str, &str) -> bool| {
+        mounts.lines().find_map(|line| {
+            let [_, folder, kind, options, ..] = *line.split(' ').collect::<Vec<_>>() else {
+                return None;
+            };
+            is_wanted(kind, options).then_some(folder)
+        })
+    };
+    mounted(|kind, options| kind == "cgroup" && options.split(',').any(|it| it == "perf_event"))
+        .or_else(|| mounted(|kind, _| kind == "cgroup2"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_first_version_hierarchy_wins_only_if_it_has_the_controller() {
+        let both = "none /cpu cgroup rw,cpu 0 0\nnone /unified cgroup2 rw 0 0\n";
+        assert_eq!(perf_event_hierarchy(both), Some("/unified"));
+        let claimed = format!("{both}none /perf cgroup rw,perf_event 0 0\n");
+        assert_eq!(perf_event_hierarchy(&claimed), Some("/perf"));
+        assert_eq!(perf_event_hierarchy("proc /proc proc rw 0 0\n"), None);
+    }
+}
