@@ -64,14 +64,18 @@ fn compile(root: &Path, options: &Options) -> Result<Vec<TableFile>> {
     if let Some(name) = &options.source_name {
         source = source.with_name(name);
     }
-    let whose = if options.descriptions { Descriptions::WithVendors } else { Descriptions::Own };
+    let descriptions =
+        if options.descriptions { Descriptions::WithVendors } else { Descriptions::Builtin };
     let architectures = source.read()?;
-    if whose == Descriptions::Own
-        && let Some(text) = Architecture::borrowed_description(&architectures)
+    if descriptions == Descriptions::Builtin
+        && let Some(text) = Architecture::copied_description(&architectures)
     {
         bail!("our description \"{text}\" is also a vendor's; reword it");
     }
-    architectures.iter().map(|it| Ok((format!("{}.table", it.name()), it.pack(whose)?))).collect()
+    architectures
+        .iter()
+        .map(|it| Ok((format!("{}.table", it.name()), it.pack(descriptions)?)))
+        .collect()
 }
 
 fn check(tables: &[TableFile], folder: &Path) -> Result<()> {

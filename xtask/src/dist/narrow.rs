@@ -22,7 +22,10 @@ impl Narrowed {
         let folder = workspace_root().join("target/narrowed-tables");
         fs::create_dir_all(&folder)?;
         for it in architectures.iter().filter(|it| [&table, "common"].contains(&it.name())) {
-            fs::write(folder.join(format!("{}.table", it.name())), it.pack(Descriptions::Own)?)?;
+            fs::write(
+                folder.join(format!("{}.table", it.name())),
+                it.pack(Descriptions::Builtin)?,
+            )?;
         }
         Ok(Self { folder, table })
     }
@@ -58,7 +61,7 @@ mod tests {
         let mut architectures = source.read().unwrap();
         assert!(narrow(&mut architectures, &["newer".into()]).is_err());
         assert_eq!(narrow(&mut architectures, &["NEW".into()]).unwrap(), "s390");
-        let bytes = architectures[0].pack(Descriptions::Own).unwrap();
+        let bytes = architectures[0].pack(Descriptions::Builtin).unwrap();
         let table = Table::from_bytes(&bytes).unwrap();
         assert_eq!((table.event_count(), table.model_for("IBM-1").unwrap().name()), (1, "old"));
     }

@@ -1,9 +1,12 @@
+//! The counts of one interval or run, and their conversion to what the core takes.
+
+use std::collections::BTreeSet;
 use std::time::Duration;
 
-use pmuscope_core::{GivenCount, Location};
+use pmuscope_core::{Aggregation, GivenCount, GivenEvent, Location, Model, Scope, Snapshot, Table};
 
 /// The limit on events times places.
-pub(crate) const MOST_CELLS: usize = 1 << 24;
+pub(crate) const MAX_CELLS: usize = 1 << 24;
 
 /// The counts of one interval, or of a whole run: a table of places by events.
 #[derive(Clone, Debug, Default)]
@@ -126,5 +129,98 @@ impl Block {
     /// The number of the line that has its first count.
     pub fn line(&self) -> u64 {
         self.heading.line
+    }
+
+    /// The block's events, for [`Planner::set_given`](pmuscope_core::Planner::set_given).
+    pub fn events(&self) -> impl Iterator<Item = GivenEvent<'_>> {
+        self.columns.iter().map(|Column { name, unit, cgroup, is_figure }| {
+            let event =
+                if *is_figure { GivenEvent::figure(name) } else { GivenEvent::new(name, unit) };
+            event.in_cgroup(cgroup)
+        })
+    }
+
+    /// The core PMUs that its events name, for [`Machine::generic`](pmuscope_core::Machine::generic).
+    pub fn core_pmus(&self) -> Vec<&str> {
+        let mut seen = BTreeSet::new();
+        self.events().filter_map(GivenEvent::core_pmu).filter(|&pmu| seen.insert(pmu)).collect()
+    }
+
+    /// The aggregation that leaves its counts where they are.
+    pub fn aggregation(&self) -> Aggregation {
+        let all_are = |kind: fn(&Location) -> bool| self.places.iter().all(kind);
+        if self.places.contains(&Location::All) && self.places.len() == 1 {
+            Aggregation::All
+        } else if all_are(|place| matches!(place, Location::Socket(_))) {
+            Aggregation::Socket
+        } else if all_are(|place| matches!(place, Location::Core { .. })) {
+            Aggregation::Core
+        } else {
+            Aggregation::Cpu
+        }
+    }
+
+    /// The scopes that it may have been counted in, the likelier first. Only the text layout has a
+    /// title that tells.
+    pub fn scopes(&self) -> &'static [Scope<'static>] {
+        let has_task_clock = self.events().any(|event| event.bare_name() == "task-clock");
+        match (self.places.first(), self.subject()) {
+            (Some(Location::Thread(_)), _) => &[Scope::Tasks],
+            (Some(Location::All), None) if has_task_clock => &[Scope::Tasks, Scope::AllCpus],
+            (_, Some("'system wide'")) => &[Scope::AllCpus],
+            (Some(Location::All), Some(subject)) if !subject.starts_with("'CPU(s)") => {
+                &[Scope::Tasks]
+            }
+            // Formulas take some threads of a core as they take a task.
+            _ => &[Scope::AllCpus, Scope::Tasks],
+        }
+    }
+
+    /// A snapshot of the block's counts and times. An interval lasted from `start`.
+    ///
+    /// `runs` is for a block that has errors, and does not say of how many runs.
+    pub fn snapshot(&self, start: Duration, runs: Option<u32>) -> Snapshot<'_> {
+        let has_errors = || self.counts.iter().any(|count| count.relative_error().is_some());
+        let mut snapshot =
+            Snapshot::given(&self.counts, self.runs().or(runs.filter(|_| has_errors())));
+        let duration =
+            |time: Option<GivenCount>| Duration::try_from_secs_f64(time?.value().ok()? / 1e9).ok();
+        if let Some(elapsed) =
+            self.time().map(|end| end.saturating_sub(start)).or(duration(self.elapsed()))
+        {
+            snapshot.set_elapsed(elapsed);
+        }
+        if let Some(error) = self.elapsed().and_then(GivenCount::relative_error) {
+            snapshot.set_elapsed_error(error);
+        }
+        if let Some((user, system)) = duration(self.user()).zip(duration(self.system())) {
+            snapshot.set_cpu_times(user, system);
+        }
+        snapshot
+    }
+
+    /// The models that have the most of its vendor's events, each with a name that selects it.
+    ///
+    /// The list is empty if it has only generic events or raw encodings.
+    pub fn fitting_models<'t>(&self, tables: &[Table<'t>]) -> Vec<(&'t str, Model<'t>)> {
+        // The generic names have only hyphens.
+        let is_vendors = |name: &&str| name.contains(['_', '.']);
+        let names: BTreeSet<_> = (self.events().zip(self.columns()))
+            .filter(|(_, column)| !column.is_figure())
+            .map(|(event, _)| event.bare_name())
+            .filter_map(|terms| terms.split(',').next())
+            .filter(is_vendors)
+            .collect();
+        let models = tables.iter().flat_map(|table| {
+            table.cpu_names().filter_map(|(name, id)| Some((name, table.model_for(id)?)))
+        });
+        let mut seen = BTreeSet::new();
+        let scored: Vec<_> = (models.filter(|&(name, _)| seen.insert(name)))
+            .map(|(name, model)| {
+                (names.iter().filter(|name| model.has_event(name)).count(), (name, model))
+            })
+            .collect();
+        let most = scored.iter().map(|&(known, _)| known).max().unwrap_or(0).max(1);
+        scored.into_iter().filter(|&(known, _)| known == most).map(|(_, model)| model).collect()
     }
 }

@@ -1,16 +1,18 @@
 //! Undoes the compression that a stream's first bytes announce.
 
+use std::io::ErrorKind::UnexpectedEof;
 use std::io::{self, BufRead, BufReader, Cursor, Read};
 
 use flate2::bufread::MultiGzDecoder;
 use lzma_rust2::XzReader;
-use ruzstd::decoding::errors::{FrameDecoderError, ReadFrameHeaderError};
+use ruzstd::decoding::errors::FrameDecoderError;
+use ruzstd::decoding::errors::ReadFrameHeaderError::SkipFrame;
 use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
 
 const LONGEST_MAGIC: u64 = 6;
-/// Four times what `xz -9` needs.
+/// The limit on xz's memory: four times what `xz -9` needs.
 const XZ_MEMORY_KIB: u32 = 256 << 10;
-/// What zstd's highest level uses.
+/// The limit on a window, which is what zstd's highest level uses.
 const LARGEST_ZSTD_WINDOW: u64 = 128 << 20;
 
 /// The plain stream, and the name of the compression if there was one: gzip, xz or zstd.
@@ -43,7 +45,7 @@ pub fn zstd_window([descriptor, window]: [u8; 2], content_size: u64) -> io::Resu
     Ok(bytes)
 }
 
-/// `ruzstd`'s own reader stops after one frame, and does not compare checksums.
+/// A reader of zstd frames. `ruzstd`'s own stops after one frame, and does not compare checksums.
 struct ZstdFrames<R> {
     input: R,
     frame: FrameDecoder,
@@ -65,14 +67,9 @@ impl<R: BufRead> ZstdFrames<R> {
         // One that has been used would refuse a window of over 100 MiB.
         self.frame = FrameDecoder::new();
         match self.frame.reset(start.chain(&mut self.input)) {
-            Err(FrameDecoderError::ReadFrameHeaderError(ReadFrameHeaderError::SkipFrame {
-                length,
-                ..
-            })) => {
+            Err(FrameDecoderError::ReadFrameHeaderError(SkipFrame { length, .. })) => {
                 let skipped = io::copy(&mut (&mut self.input).take(length.into()), &mut io::sink());
-                (skipped? == u64::from(length))
-                    .then_some(())
-                    .ok_or(io::ErrorKind::UnexpectedEof.into())
+                if skipped? == u64::from(length) { Ok(()) } else { Err(UnexpectedEof.into()) }
             }
             Err(error) => Err(io::Error::other(error)),
             Ok(()) => zstd_window([start[4], start[5]], self.frame.content_size()).map(drop),

@@ -1,7 +1,7 @@
 use std::fmt;
 
-/// Enough to recognise a line by.
-const MOST_CHARACTERS_SHOWN: usize = 200;
+/// The most of a line that an error shows.
+const MAX_CHARACTERS_SHOWN: usize = 200;
 
 /// Why a file cannot be read.
 ///
@@ -30,7 +30,7 @@ impl Error {
     pub(crate) fn with_text(mut self, text: &str) -> Self {
         let printable = |c: char| if c.is_control() && c != '\t' { '\u{fffd}' } else { c };
         let mut characters = text.trim().chars().map(printable);
-        let mut shown: String = characters.by_ref().take(MOST_CHARACTERS_SHOWN).collect();
+        let mut shown: String = characters.by_ref().take(MAX_CHARACTERS_SHOWN).collect();
         shown.extend(characters.next().map(|_| "..."));
         self.0.text = Some(shown);
         self

@@ -1,9 +1,11 @@
+//! The lines of a file, without what a terminal or a paste has added.
+
+use std::borrow::Cow;
 use std::io::{self, BufRead, BufReader, Read};
 use std::{fmt, str};
 
 use pmuscope_text::{decode, without_stamp};
 
-use crate::terminal::{append_plain, is_code_fence};
 use crate::{Error, compression};
 
 const LONGEST_LINE: usize = 1 << 20;
@@ -40,7 +42,7 @@ struct Span {
 /// A line without its ending.
 #[derive(Clone, Copy, Debug)]
 pub struct Line<'l> {
-    /// What it says.
+    /// The line's text.
     pub text: &'l str,
     /// The line's number, from 1.
     pub number: u64,
@@ -74,7 +76,7 @@ impl Lines {
         })
     }
 
-    /// The next line, which stays the next.
+    /// The next line, without consuming it.
     #[inline]
     pub(crate) fn peek(&mut self) -> Result<Option<Line<'_>>, Error> {
         Ok(self.next_span()?.map(|span| self.line(self.start, span, self.number)))
@@ -158,7 +160,8 @@ impl Lines {
         }
     }
 
-    /// Reads no further than it takes to complete a line, so that a pipe is never waited for.
+    /// Reads more text, but no further than it takes to complete a line, so that a pipe is never
+    /// waited for.
     fn read_more(&mut self) -> Result<(), Error> {
         self.text.drain(..self.start);
         self.start = 0;
@@ -206,4 +209,45 @@ impl fmt::Debug for Lines {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Lines").field("number", &self.number).finish_non_exhaustive()
     }
+}
+
+/// The deepest indent of a code fence: that in a list within a list.
+const MAX_FENCE_INDENT: usize = 8;
+
+/// Drops the codes that colour a text or erase a line. Any other control character stays.
+fn without_colours(text: &str) -> Cow<'_, str> {
+    if !text.contains('\x1b') {
+        return text.into();
+    }
+    let mut pieces = text.split("\x1b[");
+    let mut plain = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let rest = piece.trim_start_matches(|it: char| it.is_ascii_digit() || it == ';');
+        plain.extend(rest.strip_prefix(['m', 'K']).map_or(["\x1b[", piece], |rest| ["", rest]));
+    }
+    plain.into()
+}
+
+/// Appends whole lines without their colours, and with a newline for each kind of line ending.
+fn append_plain(lines: &str, out: &mut String) {
+    if memchr::memchr2(b'\x1b', b'\r', lines.as_bytes()).is_none() {
+        return out.push_str(lines);
+    }
+    let plain = without_colours(lines);
+    let mut rest = &*plain;
+    while let Some((line, after)) = rest.split_once('\r') {
+        out.extend([line, "\n"]);
+        // Each terminal that a line passes through adds a carriage return.
+        let after = after.trim_start_matches('\r');
+        rest = after.strip_prefix('\n').unwrap_or(after);
+    }
+    out.push_str(rest);
+}
+
+/// Whether a line opens or closes a block of code in Markdown.
+#[inline]
+pub(crate) fn is_code_fence(line: &str) -> bool {
+    let bytes = line.as_bytes();
+    let indent = bytes.iter().take(MAX_FENCE_INDENT).take_while(|&&byte| byte == b' ').count();
+    matches!(bytes[indent..], [b'`', b'`', b'`', ..] | [b'~', b'~', b'~', ..])
 }

@@ -23,16 +23,14 @@ impl Recording {
     /// Reads the machine and the plan, which come first.
     pub fn read_head(&mut self) -> Result<(Machine<'static>, RecordedPlan), Error> {
         let mut head = None;
-        while head.is_none() {
-            let goes_on = self.read_line(|recorded| {
+        let mut continues = true;
+        while continues && head.is_none() {
+            continues = self.read_line(|recorded| {
                 if let Recorded::Head(machine, plan) = recorded {
                     head = Some((*machine, *plan));
                 }
                 Ok::<_, Error>(())
             })?;
-            if !goes_on {
-                break;
-            }
         }
         head.ok_or_else(|| {
             Error::new("expected the rest of the recording's machine and plan").at(self.last_line)
@@ -49,13 +47,10 @@ impl Recording {
     ) -> Result<Option<u64>, E> {
         while self.read_line(&mut take)? {}
         if self.latest().is_none() {
-            let error = Error::new(
-                "expected counts, but the recording stops before its first whole interval or run",
-            );
-            return Err(error
-                .at(self.last_line)
-                .with_hint("record with -I to keep what a killed run has counted")
-                .into());
+            let message =
+                "expected counts, but the recording stops before its first whole interval or run";
+            let hint = "record with -I to keep what a killed run has counted";
+            return Err(Error::new(message).at(self.last_line).with_hint(hint).into());
         }
         Ok(self.status().is_none().then_some(self.last_line))
     }
@@ -87,7 +82,7 @@ impl Recording {
         self.reader.has_failed()
     }
 
-    /// Says whether there was a line.
+    /// Reads a line, and says whether there was one.
     fn read_line<E: From<Error>>(
         &mut self,
         take: impl FnOnce(Recorded<'_>) -> Result<(), E>,

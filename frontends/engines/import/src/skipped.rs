@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 
 use crate::lines::Line;
 
-const MOST_RANGES: usize = 8;
+const MAX_RANGES: usize = 8;
 
 #[derive(Debug, Default)]
 pub(crate) struct Skipped {
@@ -29,7 +29,7 @@ impl Skipped {
         self.last_number = line.number;
     }
 
-    /// The range may reach back over others.
+    /// Adds skipped lines. The range may reach back over others.
     pub(crate) fn add_range(&mut self, lines: RangeInclusive<u64>) {
         let (mut start, mut end) = lines.into_inner();
         let touches = |last: &mut RangeInclusive<u64>, start: u64| {
@@ -38,7 +38,7 @@ impl Skipped {
         while let Some(last) = self.ranges.pop_if(|last| touches(last, start)) {
             (start, end) = (start.min(*last.start()), end.max(*last.end()));
         }
-        if self.ranges.len() < MOST_RANGES {
+        if self.ranges.len() < MAX_RANGES {
             self.ranges.push(start..=end);
         } else {
             self.unlisted += end - start + 1;
@@ -47,16 +47,12 @@ impl Skipped {
 
     /// The line before this one, if it was skipped.
     pub(crate) fn just_before(&self, number: u64) -> Option<Line<'_>> {
-        let line = Line {
-            text: &self.last_text,
-            number: self.last_number,
-            has_newline: true,
-            is_code_fence: false,
-        };
-        (line.number > 0 && line.number + 1 == number).then_some(line)
+        let (text, last) = (self.last_text.as_str(), self.last_number);
+        let line = Line { text, number: last, has_newline: true, is_code_fence: false };
+        (last > 0 && last + 1 == number).then_some(line)
     }
 
-    /// `what` is what the other lines are.
+    /// The note that lists the skipped lines. `what` is what the other lines are.
     pub(crate) fn take_note(&mut self, what: &str) -> Option<String> {
         let is_one = matches!(&self.ranges[..], [only] if only.start() == only.end());
         let show = |range: RangeInclusive<u64>| match range.into_inner() {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use pmuscope_core::{GivenCount, Location};
 
-use crate::block::{Heading, MOST_CELLS};
+use crate::block::{Heading, MAX_CELLS};
 use crate::{Block, Column, Error};
 
 /// Adds up intervals whose columns and places may differ, in time that follows their size.
@@ -27,7 +27,7 @@ impl Sum {
     pub(crate) fn add(&mut self, interval: &Block) -> Result<(), Error> {
         if !interval.has_rows_of(&self.last) {
             self.make_room_for(interval);
-            if self.total.places.len().saturating_mul(self.total.columns.len()) > MOST_CELLS {
+            if self.total.places.len().saturating_mul(self.total.columns.len()) > MAX_CELLS {
                 let limit = "the total of the intervals is over the limit of 16,777,216 counts";
                 return Err(Error::new(limit).at(interval.line()));
             }

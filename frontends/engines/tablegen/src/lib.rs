@@ -1,7 +1,7 @@
 //! Compiles Linux's `pmu-events` data into the tables that [`pmuscope_core::Table`] reads.
 //!
-//! A [`Source`] is read into one [`Architecture`] for each table. That can be changed in memory,
-//! and is then packed. The same source always gives the same bytes.
+//! A [`Source`] is read into one [`Architecture`] for each table. That is then packed. The same
+//! source always gives the same bytes.
 //!
 //! ```
 //! use pmuscope_core::Table;
@@ -25,15 +25,9 @@
 #![forbid(unsafe_code)]
 
 mod architecture;
-mod cpu_names;
 mod data;
-mod descriptions;
-mod error;
-mod event;
 mod everyday;
-mod generic_arm;
 mod layout;
-mod metric;
 mod metric_file;
 mod model;
 mod pack;
@@ -45,11 +39,33 @@ mod store;
 mod tests;
 mod topdown;
 
+use std::fmt;
+
 pub use architecture::Architecture;
-pub use descriptions::Descriptions;
-pub use error::Error;
-pub use metric::Metric;
 pub use metric_file::{MetricFile, Problem};
-pub use model::Model;
+pub use model::Descriptions;
 pub use source::Source;
 pub use store::{Glossary, Origin, Store, Summary};
+
+/// Why a source could not be compiled.
+///
+/// The message names the file and, where they apply, the entry and the field.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Error {
+    place: String,
+    problem: String,
+}
+
+impl Error {
+    fn new(place: impl fmt::Display, problem: impl fmt::Display) -> Self {
+        Self { place: place.to_string(), problem: problem.to_string() }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.place, self.problem)
+    }
+}
+
+impl std::error::Error for Error {}

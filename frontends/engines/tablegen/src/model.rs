@@ -1,10 +1,11 @@
+//! The events, metrics and top-down trees of a CPU, between reading and packing.
+
 use std::collections::BTreeMap;
 
-use crate::Metric;
-use crate::descriptions::Description;
-use crate::event::Event;
+use pmuscope_core::Category;
+use pmuscope_expr::Constraint;
+
 use crate::pattern::Pattern;
-use crate::topdown::Node;
 
 /// The PMU name of the unit that applies to any core PMU.
 pub(crate) const DEFAULT_CORE: &str = "default_core";
@@ -16,28 +17,10 @@ pub(crate) fn is_core(pmu: &str) -> bool {
 
 /// The events and metrics of one CPU design.
 #[derive(Clone, Debug, Default)]
-pub struct Model {
+pub(crate) struct Model {
+    /// The name of its folder, such as `skylakex`.
     pub(crate) name: String,
     pub(crate) units: Units,
-}
-
-impl Model {
-    /// The name of its folder, such as `skylakex`.
-    pub fn name(&self) -> &str {
-        &self.name
-    }
-
-    /// Whether a PMU has an event, ignoring ASCII case.
-    ///
-    /// The core PMU is `default_core`, unless the CPU has several core types.
-    pub fn has_event(&self, pmu: &str, name: &str) -> bool {
-        self.units.get(pmu).is_some_and(|unit| unit.has_event(name))
-    }
-
-    /// Gives a PMU a metric, unless it has one of that name already.
-    pub fn add_metric(&mut self, pmu: &str, metric: Metric) {
-        self.units.get_or_add(pmu, None).add_metric(metric);
-    }
 }
 
 /// Units by PMU name, and by the pattern that the PMU's identifier must match.
@@ -82,4 +65,112 @@ impl Unit {
     pub(crate) fn add_metric(&mut self, metric: Metric) {
         self.metrics.entry(metric.name.to_ascii_lowercase()).or_insert(metric);
     }
+}
+
+/// An event and its encoding.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Event {
+    pub(crate) name: String,
+    pub(crate) topic: String,
+    pub(crate) description: Description,
+    pub(crate) terms: Vec<(String, u64)>,
+    pub(crate) scale: Scale,
+    pub(crate) counters: Counters,
+    pub(crate) retirement_latency: Option<f64>,
+    pub(crate) sample_period: Option<u64>,
+    pub(crate) is_deprecated: bool,
+    pub(crate) has_erratum: bool,
+    pub(crate) is_precise: bool,
+}
+
+/// The counters that can count an event. Empty if the vendor does not say.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Counters {
+    /// Bit `n` stands for general counter `n`.
+    pub(crate) general: u32,
+    pub(crate) fixed: Option<u8>,
+}
+
+/// How to show a value: multiplied by `factor`, and followed by `unit`.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Scale {
+    pub(crate) factor: f64,
+    pub(crate) unit: String,
+}
+
+impl Default for Scale {
+    fn default() -> Self {
+        Self { factor: 1.0, unit: String::new() }
+    }
+}
+
+/// A formula over events and other metrics.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Metric {
+    pub(crate) name: String,
+    pub(crate) formula: String,
+    /// Our formula for machines that cannot count the events of `formula`.
+    pub(crate) fallback: Option<String>,
+    pub(crate) threshold: Option<String>,
+    pub(crate) description: Description,
+    pub(crate) scale: Scale,
+    pub(crate) groups: Vec<String>,
+    pub(crate) sample_with: Vec<String>,
+    pub(crate) constraint: Option<Constraint>,
+    /// Whether it belongs to one of our own top-down models.
+    pub(crate) is_approximation: bool,
+}
+
+impl Metric {
+    /// A metric with a formula in perf's language, which is stored without being checked.
+    pub(crate) fn new(name: &str, formula: &str) -> Self {
+        Self { name: name.to_owned(), formula: formula.to_owned(), ..Self::default() }
+    }
+
+    /// The metric, shown multiplied by `factor` and followed by `unit`.
+    pub(crate) fn with_scale(self, factor: f64, unit: &str) -> Self {
+        Self { scale: Scale { factor, unit: unit.to_owned() }, ..self }
+    }
+}
+
+/// Whose descriptions go into a table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Descriptions {
+    /// The project's own descriptions alone, so that the table may be distributed under its licence.
+    Builtin,
+    /// The vendors' descriptions too, wherever the project has none.
+    WithVendors,
+}
+
+/// The descriptions of one event or metric.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Description {
+    pub(crate) builtin: Option<String>,
+    /// The vendor's descriptions, the fullest first.
+    pub(crate) vendors: Vec<String>,
+}
+
+impl Description {
+    pub(crate) fn choose(&self, descriptions: Descriptions) -> Option<&str> {
+        let vendors = self.vendors.first().filter(|_| descriptions == Descriptions::WithVendors);
+        self.builtin.as_ref().or(vendors).map(String::as_str)
+    }
+}
+
+/// A metric's place in the tree, and its explanation. A text that is lacking is empty.
+#[derive(Clone, Debug)]
+pub(crate) struct Node {
+    /// The metric's name, in lower case.
+    pub(crate) name: String,
+    /// The parent's name, as its metric spells it.
+    pub(crate) parent: Option<String>,
+    pub(crate) level: u8,
+    pub(crate) category: Category,
+    pub(crate) share_scale: f64,
+    pub(crate) is_share_of_parent: bool,
+    pub(crate) overlaps: bool,
+    pub(crate) meaning: &'static str,
+    pub(crate) advice: &'static str,
+    pub(crate) sample_with: Vec<String>,
 }

@@ -9,8 +9,8 @@ use std::iter;
 use regex_syntax::ParserBuilder;
 use regex_syntax::hir::{Class, Hir, HirKind, Look, Repetition};
 
-/// The reader keeps a set of states in one word.
-const MOST_STATES: u32 = u64::BITS;
+/// The limit on states, since the reader keeps a set of them in one word.
+const MAX_STATES: u32 = u64::BITS;
 
 /// An automaton that matches whole strings, starting from state 0.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -67,7 +67,7 @@ impl Pattern {
     /// Some printable strings that match, shortest first.
     pub(crate) fn examples(&self) -> impl Iterator<Item = String> {
         /// Bounds the search, which `.*` would otherwise make exponential.
-        const MOST_PENDING: usize = 4096;
+        const MAX_PENDING: usize = 4096;
 
         let mut pending = VecDeque::from([(String::new(), self.states[0])]);
         let prefixes = iter::from_fn(move || {
@@ -77,10 +77,10 @@ impl Pattern {
                 .flat_map(|(_, &next)| (next.lowest..=next.highest).map(move |byte| (byte, next)))
                 .filter(|(byte, _)| byte.is_ascii_graphic())
                 .map(|(byte, next)| (format!("{prefix}{}", char::from(byte)), next));
-            pending.extend(steps.take(MOST_PENDING - pending.len()));
+            pending.extend(steps.take(MAX_PENDING - pending.len()));
             Some((prefix, state))
         });
-        let prefixes = prefixes.take(MOST_PENDING * MOST_STATES as usize);
+        let prefixes = prefixes.take(MAX_PENDING * MAX_STATES as usize);
         prefixes.filter_map(|(text, state)| state.accepts.then_some(text))
     }
 
@@ -101,8 +101,8 @@ impl Pattern {
     }
 
     fn range(&mut self, lowest: u8, highest: u8) -> Result<Fragment, String> {
-        if self.states.len() == MOST_STATES as usize {
-            return Err(format!("the pattern needs more than {MOST_STATES} states"));
+        if self.states.len() == MAX_STATES as usize {
+            return Err(format!("the pattern needs more than {MAX_STATES} states"));
         }
         let state = 1 << self.states.len();
         self.states.push(State { lowest, highest, ..State::default() });

@@ -183,8 +183,8 @@ fn a_machine_with_no_pmu_still_has_a_tree() {
         files.set("cpuid", cpu_id);
         let machine = Machine::discover(&Sim::new(files, 0)).unwrap();
         let catalog = Catalog::new(&machine);
-        let stand_in = catalog.metrics_named("insn_per_cycle").next().unwrap().default_pmu();
-        assert_eq!(catalog.topdown_nodes(stand_in).map(NodeInfo::level).max(), Some(6));
+        let replacement = catalog.metrics_named("insn_per_cycle").next().unwrap().default_pmu();
+        assert_eq!(catalog.topdown_nodes(replacement).map(NodeInfo::level).max(), Some(6));
     }
 }
 

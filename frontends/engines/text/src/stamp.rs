@@ -2,8 +2,8 @@
 
 /// The longest abbreviation of a month or a weekday, in any locale.
 const LONGEST_NAME: usize = 12;
-/// One log may hold another, as when a CI job prints a container's.
-const MOST_STAMPS: usize = 4;
+/// The most stamps on a line. One log may hold another, as when a CI job prints a container's.
+const MAX_STAMPS: usize = 4;
 
 /// A line of a log as its program printed it, with its indentation. Any other line is unchanged.
 ///
@@ -11,7 +11,7 @@ const MOST_STAMPS: usize = 4;
 /// console, `docker logs`, `docker compose logs` and `kubectl logs`, also one after another.
 #[inline]
 pub fn without_stamp(mut line: &str) -> &str {
-    for _ in 0..MOST_STAMPS {
+    for _ in 0..MAX_STAMPS {
         if !may_have_stamp(line.as_bytes()) {
             break;
         }
@@ -21,7 +21,7 @@ pub fn without_stamp(mut line: &str) -> &str {
     line
 }
 
-/// A quick test that nearly all lines of other files fail.
+/// Whether a line may have a stamp. Nearly all lines of other files fail this quick test.
 #[inline]
 fn may_have_stamp(line: &[u8]) -> bool {
     match line {
@@ -129,7 +129,7 @@ fn is_name(word: &str) -> bool {
     !word.is_empty() && word.chars().all(|it| it.is_alphanumeric() || "-_./@()".contains(it))
 }
 
-/// The stamp of an empty line may have lost its last space.
+/// Skips the space after a stamp, which an empty line may have lost.
 fn after_space(text: &str) -> Option<&str> {
     if text.is_empty() { Some(text) } else { text.strip_prefix([' ', '\t']) }
 }

@@ -12,9 +12,9 @@ use pmuscope_tablegen::{Origin, Summary};
 pub fn write_text(out: &mut dyn Write, tables: &[Summary], folder: Option<&Path>) -> fmt::Result {
     writeln!(out, "Architecture  Origin        Models   Events  Metrics  Source")?;
     for table in tables {
-        write!(out, "{:<14}{:<14}", table.architecture().unwrap_or("any"), origin(table))?;
-        write!(out, "{:>6}{:>9}{:>9}", table.models(), table.events(), table.metrics())?;
-        writeln!(out, "  {}", plain(table.source()))?;
+        write!(out, "{:<14}{:<14}", table.architecture.as_deref().unwrap_or("any"), origin(table))?;
+        write!(out, "{:>6}{:>9}{:>9}", table.models, table.events, table.metrics)?;
+        writeln!(out, "  {}", plain(&table.source))?;
     }
     if let Some(folder) = folder {
         writeln!(out, "\nImports are kept in {}", plain(folder.display()))?;
@@ -26,18 +26,18 @@ pub fn write_text(out: &mut dyn Write, tables: &[Summary], folder: Option<&Path>
 pub fn write_jsonl(out: &mut dyn Write, tables: &[Summary]) -> fmt::Result {
     tables.iter().try_for_each(|table| {
         JsonObject::row(out, "table")
-            .text_or_null("architecture", table.architecture())
+            .text_or_null("architecture", table.architecture.as_deref())
             .text("origin", origin(table))
-            .text("source", table.source())
-            .bare("models", table.models())
-            .bare("events", table.events())
-            .bare("metrics", table.metrics())
+            .text("source", &table.source)
+            .bare("models", table.models)
+            .bare("events", table.events)
+            .bare("metrics", table.metrics)
             .end()
     })
 }
 
 fn origin(table: &Summary) -> &'static str {
-    match table.origin() {
+    match table.origin {
         Origin::BuiltIn => "built in",
         Origin::Descriptions => "descriptions",
         _ => "imported",

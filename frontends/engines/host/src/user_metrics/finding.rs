@@ -29,13 +29,13 @@ impl Finding {
     pub fn of_problem(file: &Path, problem: &Problem) -> Self {
         let place = Place {
             file: Some(file.display().to_string()),
-            line: Some(problem.line()),
-            metric: problem.metric().map(str::to_owned),
-            field: problem.field().map(str::to_owned),
+            line: Some(problem.line),
+            metric: problem.metric.clone(),
+            field: problem.field.map(str::to_owned),
         };
-        let mut message = Message::new(problem.cause());
-        if let Some((formula, span)) = problem.excerpt() {
-            message = message.pointing_at(formula, span);
+        let mut message = Message::new(&problem.cause);
+        if let Some((formula, span)) = &problem.excerpt {
+            message = message.pointing_at(formula, span.clone());
         }
         Self { place, message }
     }

@@ -6,14 +6,14 @@ use std::mem;
 use pmuscope_core::GivenCount;
 
 use super::decimal_mark::DecimalMark;
-use super::draft::{Draft, Gap, Start, has_timestamp};
-use super::ending::{CUT_SHORT, Ending, is_complete};
-use super::entry::{Entry, Likeness, Row, Shares, Timer};
-use super::figures::Comments;
-use super::form::{Form, without_margin};
+use super::diagnosis::{Diagnosis, Kind};
+use super::draft::{CUT_SHORT, Draft, Ending, Gap, Start, has_timestamp, is_complete};
+use super::entry::{Confidence, Entry, Row, Shares, Timer};
+use super::figures::FigureContext;
+use super::form::Form;
 use super::grid::Grid;
-use super::guess::{Guess, Kind};
 use super::runs;
+use super::words::without_margin;
 use super::wrapping::Context;
 use crate::block::Heading;
 use crate::lines::Line;
@@ -33,8 +33,8 @@ pub(super) struct Assembler {
     grid: Grid,
     mark: DecimalMark,
     skipped: Skipped,
-    comments: Comments,
-    guess: Guess,
+    figures: FigureContext,
+    diagnosis: Diagnosis,
     ending: Ending,
     notes: Vec<String>,
     block: Block,
@@ -67,7 +67,8 @@ impl Assembler {
         Context { form: &self.form, mark: self.mark.known(), is_in_table: self.draft.is_in_table() }
     }
 
-    /// The runs that the last block consists of, each as an output. There are none if it is one.
+    /// The runs that the last block consists of, each as an output. The list is empty if it is one
+    /// run.
     pub(super) fn split_runs(&mut self) -> Vec<Block> {
         let Heading { time: None, subject: None, elapsed: None, line, .. } = self.block.heading
         else {
@@ -92,10 +93,10 @@ impl Assembler {
             self.ending.check_open_line(line, &entry, &self.form, &self.draft)?;
         }
         if self.has_no_counts() {
-            self.guess.examine(line);
+            self.diagnosis.examine(line);
         }
         let start = match &entry {
-            Entry::Count(row) if !self.admits(row, new_form.as_ref(), line) => {
+            Entry::Count(row) if !self.accepts(row, new_form.as_ref(), line) => {
                 let entry = self.form.parse(without_margin(line.text), self.mark.known());
                 return self.reject(&entry, line);
             }
@@ -119,8 +120,8 @@ impl Assembler {
             (self.form, self.has_csv_block) = (form, false);
         }
         self.apply(&entry, line)?;
-        if self.comments.wants(&entry, self.draft.is_interval())
-            && let Some(figure) = self.comments.figure(&self.form, line.text, &self.grid)
+        if self.figures.wants(&entry, self.draft.is_interval())
+            && let Some(figure) = self.figures.figure(&self.form, line.text, &self.grid)
         {
             self.add_row(&Row { time: self.draft.heading.time, ..figure }, line)?;
         }
@@ -131,7 +132,7 @@ impl Assembler {
     pub(super) fn finish(&mut self) -> Result<bool, Error> {
         let may_be_prose = self.outputs == 0 && !self.draft.is_proven && !self.draft.names_event;
         if (self.has_no_counts() || may_be_prose) && !self.draft.has_only_times() {
-            return Err(self.guess.error());
+            return Err(self.diagnosis.error());
         }
         self.notes.extend(self.ending.check_block(&self.draft, &self.grid)?);
         self.close(Start::Output, self.draft.is_proven || self.outputs == 0 || self.has_csv_block)
@@ -147,24 +148,25 @@ impl Assembler {
         self.outputs == 0 && self.grid.rows() == 0
     }
 
-    /// Nothing in an old `count,event` proves it, so it is kept unless something surer follows.
+    /// Whether the draft is kept when this entry ends it. Nothing proves an old `count,event` to be
+    /// perf's, so it is kept unless something surer follows.
     fn is_kept_before(&self, entry: &Entry<'_>, is_new_form: bool) -> bool {
         let is_rerun = matches!(entry, Entry::Started | Entry::Count(Row { time: None, .. }));
         self.draft.is_proven || matches!(self.form, Form::Csv(_)) && is_rerun && !is_new_form
     }
 
-    fn admits(&self, row: &Row<'_>, new_form: Option<&Form>, line: Line<'_>) -> bool {
+    fn accepts(&self, row: &Row<'_>, new_form: Option<&Form>, line: Line<'_>) -> bool {
         let form = new_form.unwrap_or(&self.form);
-        let is_in_own_table = self.guess.kind == Kind::OwnTable
+        let is_in_pmuscope_table = self.diagnosis.kind == Kind::PmuscopeTable
             && matches!(form, Form::Text)
             && row.time.is_none()
             && !self.draft.has_title();
-        !is_in_own_table && self.draft.admits(row, form, new_form.is_some(), line.text)
+        !is_in_pmuscope_table && self.draft.accepts(row, form, new_form.is_some(), line.text)
     }
 
     /// Skips a line that gives no count, unless it should have given one.
     fn reject(&mut self, entry: &Entry<'_>, line: Line<'_>) -> Result<Step, Error> {
-        let may_name_metrics = self.has_no_counts() && self.guess.is_below_metric_names;
+        let may_name_metrics = self.has_no_counts() && self.diagnosis.is_below_metric_names;
         if let Entry::Damaged(lack) = entry
             && !may_name_metrics
             && self.draft.is_damaged_by(&self.form, line.text)
@@ -178,8 +180,8 @@ impl Assembler {
     }
 
     fn damage(&self, line: Line<'_>, lack: &str) -> Error {
-        if self.has_no_counts() && self.guess.kind == Kind::MetricOnly {
-            return self.guess.error();
+        if self.has_no_counts() && self.diagnosis.kind == Kind::MetricOnly {
+            return self.diagnosis.error();
         }
         let error = line.error(format!("expected {lack}"));
         if line.has_newline { error } else { error.with_hint(CUT_SHORT) }
@@ -191,13 +193,13 @@ impl Assembler {
             Entry::Count(ref row) => {
                 let index = self.grid.rows();
                 draft.awaiting_shares = (row.reading.shares == Shares::default()).then_some(index);
-                self.comments.note_row(index);
+                self.figures.note_row(index);
                 self.add_row(row, line)?;
             }
             Entry::Continuation(shares) => self.add_shares(shares),
             Entry::Group { heading, shares } => {
                 draft.awaiting_shares = (shares == Shares::default()).then_some(self.grid.rows());
-                self.comments.note_group(heading, shares);
+                self.figures.note_group(heading, shares);
             }
             Entry::TableHeader(ref table) => self.form = Form::Table(table.clone()),
             Entry::Figures(ref rows) => self.add_figures(rows, line)?,
@@ -223,7 +225,8 @@ impl Assembler {
         Ok(())
     }
 
-    /// perf prints a count's percentages after the last of its metrics.
+    /// Gives percentages to the rows that await them. perf prints a count's after the last of its
+    /// metrics.
     fn add_shares(&mut self, shares: Shares) {
         if shares != Shares::default()
             && let Some(first) = self.draft.awaiting_shares.take()
@@ -233,7 +236,7 @@ impl Assembler {
                 reading.shares =
                     Shares { error: shares.error.filter(|_| !reading.is_figure), ..shares };
             }
-            self.comments.note_shares(shares);
+            self.figures.note_shares(shares);
         }
     }
 
@@ -278,7 +281,7 @@ impl Assembler {
     /// like.
     fn check_line_above(&self, row: &Row<'_>, line: Line<'_>) -> Result<(), Error> {
         if let Some(above) = self.skipped.just_before(line.number)
-            && row.likeness == Likeness::Certain
+            && row.confidence == Confidence::Certain
             && let Entry::Damaged(lack) = self.form.parse(without_margin(above.text), None)
             && (self.form != Form::Text || row.time.is_some() && has_timestamp(above.text))
         {
@@ -291,7 +294,7 @@ impl Assembler {
     fn close(&mut self, next: Start, is_kept: bool) -> Result<bool, Error> {
         let draft = mem::take(&mut self.draft);
         let has_block = (self.grid.rows() > 0 || draft.has_only_times()) && is_kept;
-        self.comments = Comments::default();
+        self.figures = FigureContext::default();
         if has_block {
             self.publish(draft.heading)?;
         } else if self.grid.rows() > 0 {

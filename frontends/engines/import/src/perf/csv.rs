@@ -6,13 +6,14 @@ use std::time::Duration;
 
 use pmuscope_core::{Location, Missing};
 
-use super::entry::{A_COUNT, A_NAME, Entry, Likeness, Metric, Reading, Row, placeholder};
-use super::fields::{Fields, text_of};
-use super::figures::has_percentage;
-use super::names::{can_be_event, is_like_event, is_metric_group, is_unit, split_old_unit};
+use super::entry::{A_COUNT, A_NAME, Confidence, Entry, Metric, Reading, Row, placeholder};
+use super::fields::{Fields, punctuation, split_ungrouped, take_grouped, text_of};
+use super::names::{
+    can_be_event, has_percentage, is_like_event, is_metric_group, is_unit, split_old_unit,
+};
 use super::number::{self, Grouped, starts_with_digit};
+use super::place;
 use super::tail::{Tail, find_old_tail, find_tail};
-use super::{place, thousands};
 
 const A_TAIL: &str = "the run time and the percentage running after the event";
 
@@ -20,12 +21,12 @@ const A_TAIL: &str = "the run time and the percentage running after the event";
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) struct Dialect {
     pub(super) separator: String,
-    /// Since 4.1 the run time and the share running follow the event.
+    /// Whether the run time and the share running follow the event, as they do since 4.1.
     pub(super) has_run_times: bool,
 }
 
 #[derive(Clone, Copy)]
-struct Lead {
+struct Prefix {
     time: Option<Duration>,
     location: Location,
     cpus: u32,
@@ -38,18 +39,15 @@ impl Dialect {
         let mut located = fields;
         let location = located.parse(place::location).unwrap_or(Location::All);
         let cpus = if place::is_sum(location) { take_cpus(&mut located, location) } else { 0 };
-        let entry = self.row(located, Lead { time, location, cpus });
-        if matches!(entry, Entry::Count(_) | Entry::Remark | Entry::Group { .. }) {
+        let entry = self.row(located, Prefix { time, location, cpus });
+        let is_perfs = |it: &_| matches!(it, Entry::Count(_) | Entry::Remark | Entry::Group { .. });
+        if is_perfs(&entry) {
             return entry;
         }
         let of_thread = |(location, rest): (Location, &'l str)| {
             let fields = fields.after(rest.strip_prefix('"').unwrap_or(rest))?;
-            let entry = self.row(fields, Lead { time, location, cpus: 0 });
-            matches!(
-                entry,
-                Entry::Count(_) | Entry::Remark | Entry::Group { .. } | Entry::Damaged(A_TAIL)
-            )
-            .then_some(entry)
+            let entry = self.row(fields, Prefix { time, location, cpus: 0 });
+            (is_perfs(&entry) || matches!(entry, Entry::Damaged(A_TAIL))).then_some(entry)
         };
         place::threads(fields.rest()).find_map(of_thread).unwrap_or(entry)
     }
@@ -75,18 +73,18 @@ impl Dialect {
         Some(Metric { value: value.or_else(|| number::plain(last))?, label, location: None })
     }
 
-    fn row<'l>(&self, start: Fields<'l, '_>, lead: Lead) -> Entry<'l> {
-        let has_lead = lead.time.is_some() || lead.location != Location::All;
+    fn row<'l>(&self, start: Fields<'l, '_>, prefix: Prefix) -> Entry<'l> {
+        let has_prefix = prefix.time.is_some() || prefix.location != Location::All;
         let mut after_value = start;
         let Some((value, grouped)) = take_value(&mut after_value) else {
-            return without_count(start, has_lead);
+            return without_count(start, has_prefix);
         };
         let (unit, name_start) = self.split_unit(after_value);
         let mut fields = name_start;
         let name = fields.next().unwrap_or("");
         let has_empty_unit = unit.is_empty() && name_start.rest().len() < after_value.rest().len();
         let is_like_row =
-            has_lead || value.is_err() || is_unit(unit) || self.has_run_times && has_empty_unit;
+            has_prefix || value.is_err() || is_unit(unit) || self.has_run_times && has_empty_unit;
         let found = if self.has_run_times { find_tail(fields) } else { find_old_tail(fields) };
         let (name_end, Tail { shares, time_running_ns }, _) = match found {
             Some(found) if can_be_event(name) => found,
@@ -100,23 +98,23 @@ impl Dialect {
         };
         let (name, unit) = split_old_unit(name, unit);
         let punctuation =
-            grouped.map(|count| thousands::punctuation(count, unit, name_end)).unwrap_or_default();
+            grouped.map(|count| punctuation(count, unit, name_end)).unwrap_or_default();
         // A mangled time passes for a count, and its row must be refused and not skipped.
         let is_likely = is_like_row || is_like_event(name) || punctuation.is_mixed;
-        let is_marked = self.has_run_times || lead.time.is_some() || value.is_err();
+        let is_marked = self.has_run_times || prefix.time.is_some() || value.is_err();
         Entry::Count(Row {
-            time: lead.time,
-            location: lead.location,
+            time: prefix.time,
+            location: prefix.location,
             name: text_of(name),
             unit: text_of(unit),
             cgroup: text_of(cgroup),
-            reading: Reading { shares, time_running_ns, cpus: lead.cpus, ..Reading::new(value) },
-            likeness: Likeness::of(is_likely, is_marked),
+            reading: Reading { shares, time_running_ns, cpus: prefix.cpus, ..Reading::new(value) },
+            confidence: Confidence::of(is_likely, is_marked),
             punctuation,
         })
     }
 
-    /// Old versions have no field for the unit.
+    /// Splits off the unit, for which old versions have no field.
     #[inline]
     fn split_unit<'l, 's>(&self, start: Fields<'l, 's>) -> (&'l str, Fields<'l, 's>) {
         let mut after = start;
@@ -128,7 +126,7 @@ impl Dialect {
         if !unit.is_empty() && !is_unit(unit) && is_name() { ("", start) } else { (unit, after) }
     }
 
-    /// perf does not quote a name that holds the separator.
+    /// Splits an event's name from its cgroup. perf does not quote a name that holds the separator.
     fn name_and_cgroup<'l>(&self, text: &'l str) -> (&'l str, &'l str) {
         let separator = self.separator.as_str();
         let is_in_names = matches!(separator, ":" | "-" | "_" | "." | "=");
@@ -141,10 +139,10 @@ impl Dialect {
             }
             is_in_terms ^= field.bytes().filter(|&byte| byte == b'/').count() % 2 == 1;
             let rest = fields.rest();
-            let goes_on = is_in_terms && rest.contains('/')
+            let continues = is_in_terms && rest.contains('/')
                 || is_in_names && rest.starts_with(char::is_alphanumeric)
                 || rest.starts_with(['[', '(']);
-            if !goes_on {
+            if !continues {
                 break;
             }
         }
@@ -152,7 +150,7 @@ impl Dialect {
     }
 }
 
-/// A summary's rows say `summary` instead, or nothing.
+/// Takes an interval's time. A summary's rows say `summary` instead, or nothing.
 fn take_time<'l>(fields: &mut Fields<'l, '_>) -> Option<Duration> {
     let mut after = *fields;
     // Its padding may be within quotes.
@@ -172,7 +170,7 @@ fn take_time<'l>(fields: &mut Fields<'l, '_>) -> Option<Duration> {
     Some(time)
 }
 
-/// A `percore` event among CPUs names its core, but no number of CPUs.
+/// Takes the number of CPUs that were added up. A `percore` event among CPUs has none.
 fn take_cpus(fields: &mut Fields<'_, '_>, location: Location) -> u32 {
     let mut after = *fields;
     let Some(cpus) = after.next().and_then(|field| field.parse().ok()) else { return 0 };
@@ -184,21 +182,21 @@ fn take_cpus(fields: &mut Fields<'_, '_>, location: Location) -> u32 {
     cpus
 }
 
-/// Under a decimal comma, the count takes two of the fields that commas separate.
+/// Takes the count. Under a decimal comma, it fills two of the fields that commas separate.
 #[inline]
 fn take_value(fields: &mut Fields<'_, '_>) -> Option<(Result<f64, Missing>, Option<Grouped>)> {
-    (fields.parse(thousands::split_ungrouped).map(|value| (Ok(value), None)))
+    (fields.parse(split_ungrouped).map(|value| (Ok(value), None)))
         .or_else(|| fields.parse(placeholder).map(|reason| (Err(reason), None)))
         .or_else(|| {
-            let count =
-                thousands::take_grouped(fields).or_else(|| thousands::take_unquoted(fields))?;
+            // One such as `1,234` that was typed without quotes fills several fields.
+            let count = take_grouped(fields).or_else(|| fields.parse(number::grouped))?;
             Some((Ok(count.value), Some(count)))
         })
         .or_else(|| fields.parse(number::split_plain).map(|value| (Ok(value), None)))
 }
 
-/// A line for a metric or a group of them leaves the count's field empty.
-fn without_count<'l>(fields: Fields<'l, '_>, has_lead: bool) -> Entry<'l> {
+/// Reads a line that has no count. One for a metric or a group of them leaves that field empty.
+fn without_count<'l>(fields: Fields<'l, '_>, has_prefix: bool) -> Entry<'l> {
     let mut rest = fields;
     let is_empty = rest.next() == Some("");
     let has_event = rest.nth(1).is_some_and(can_be_event) && find_tail(rest).is_some();
@@ -210,7 +208,7 @@ fn without_count<'l>(fields: Fields<'l, '_>, has_lead: bool) -> Entry<'l> {
             }
             None => Entry::Remark,
         }
-    } else if has_lead || has_event || fields.rest().starts_with("<not") {
+    } else if has_prefix || has_event || fields.rest().starts_with("<not") {
         Entry::Damaged(A_COUNT)
     } else {
         Entry::Foreign

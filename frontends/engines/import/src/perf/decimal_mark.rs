@@ -2,7 +2,7 @@
 
 use super::entry::Punctuation;
 use super::grid::Grid;
-use super::number::Doubt;
+use super::number::Ambiguity;
 use crate::Error;
 use crate::lines::Line;
 
@@ -11,9 +11,9 @@ pub(super) struct DecimalMark {
     given: Option<char>,
     shown: Option<char>,
     /// The block's rows that were read as thousands, each with its separator.
-    doubts: Vec<(usize, Doubt)>,
-    /// What to say if nothing settles them.
-    first_doubt: Option<Error>,
+    ambiguous_rows: Vec<(usize, Ambiguity)>,
+    /// The error to give if nothing shows the decimal mark.
+    unsettled: Option<Error>,
 }
 
 impl DecimalMark {
@@ -31,32 +31,33 @@ impl DecimalMark {
 
     pub(super) fn note_row(&mut self, row: usize, punctuation: Punctuation, line: Line<'_>) {
         self.learn(punctuation.shown);
-        let Some(doubt @ Doubt { separator, .. }) = punctuation.doubtful else { return };
-        self.doubts.push((row, doubt));
-        if self.known().is_none() && self.first_doubt.is_none() {
+        let Some(ambiguity @ Ambiguity { separator, .. }) = punctuation.ambiguity else { return };
+        self.ambiguous_rows.push((row, ambiguity));
+        if self.known().is_none() && self.unsettled.is_none() {
             let error = line.error(format!(
                 "nothing shows whether `{separator}` is the decimal mark here or separates \
                  thousands: expected --decimal-mark to say"
             ));
-            self.first_doubt =
-                Some(error.with_hint("add `--decimal-mark .` or `--decimal-mark ,`"));
+            self.unsettled = Some(error.with_hint("add `--decimal-mark .` or `--decimal-mark ,`"));
         }
     }
 
-    /// Corrects the block's doubtful rows, now that all of it has been seen.
+    /// Corrects the block's ambiguous rows, now that all of it has been seen.
     pub(super) fn settle(&mut self, grid: &mut Grid) -> Result<(), Error> {
-        let (mark, first_doubt) = (self.known(), self.first_doubt.take());
-        for (row, doubt) in self.doubts.drain(..).filter(|(_, it)| Some(it.separator) == mark) {
+        let (mark, unsettled) = (self.known(), self.unsettled.take());
+        for (row, ambiguity) in
+            self.ambiguous_rows.drain(..).filter(|(_, it)| Some(it.separator) == mark)
+        {
             let reading = grid.reading(row);
-            reading.value = reading.value.map(|value| value / 10_f64.powi(doubt.digits.into()));
+            reading.value = reading.value.map(|value| value / 10_f64.powi(ambiguity.digits.into()));
         }
-        match (first_doubt, mark) {
+        match (unsettled, mark) {
             (Some(error), None) => Err(error),
             _ => Ok(()),
         }
     }
 
-    /// Another output may come from another locale.
+    /// Forgets the mark that was shown, since the next output may come from another locale.
     pub(super) fn forget(&mut self) {
         *self = Self::new(self.given);
     }

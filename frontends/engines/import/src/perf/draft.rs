@@ -1,12 +1,15 @@
-//! The block that is being read, and the rules for what belongs to it.
+//! The block that is being read, and the rules for what belongs to it and whether it is whole.
 
 use std::mem;
 
-use super::entry::{Likeness, Row};
-use super::form::{Form, without_margin};
+use super::entry::{Confidence, Entry, Row};
+use super::form::Form;
 use super::grid::Grid;
 use super::names::is_like_event;
-use super::number::timestamp;
+use super::number::{starts_with_digit, timestamp};
+use super::place;
+use super::words::without_margin;
+use crate::Error;
 use crate::block::Heading;
 use crate::lines::Line;
 
@@ -18,7 +21,7 @@ pub(super) struct Draft {
     pub(super) is_proven: bool,
     /// Whether a row has what looks like an event's name, and not just like a word.
     pub(super) names_event: bool,
-    /// 0 before the first row.
+    /// The line of the last row, or 0 before the first.
     pub(super) last_row_line: u64,
     /// The first of the rows that the percentages of a continuation line would belong to.
     pub(super) awaiting_shares: Option<usize>,
@@ -58,7 +61,7 @@ impl Draft {
         self.heading.time.is_some()
     }
 
-    /// Between a title and the blank line after its rows, only perf prints.
+    /// Whether this is between a title and the blank line after its rows, where only perf prints.
     pub(super) fn is_in_table(&self) -> bool {
         self.has_title() && !self.has_footer() && (self.gap == Gap::None || self.last_row_line == 0)
     }
@@ -69,20 +72,20 @@ impl Draft {
     }
 
     /// Whether a row is perf's, and not a line of the program that it ran.
-    pub(super) fn admits(&self, row: &Row<'_>, form: &Form, is_new: bool, line: &str) -> bool {
+    pub(super) fn accepts(&self, row: &Row<'_>, form: &Form, is_new: bool, line: &str) -> bool {
         let is_text = matches!(form, Form::Text);
-        let is_stray = is_text || is_new && row.likeness < Likeness::Certain;
-        if self.is_interval() && row.time.is_none() && is_stray {
+        let is_foreign = is_text || is_new && row.confidence < Confidence::Certain;
+        if self.is_interval() && row.time.is_none() && is_foreign {
             return false;
         }
-        match row.likeness {
-            Likeness::Certain => true,
-            Likeness::Likely => !is_new || !self.is_proven || self.has_footer(),
-            Likeness::Faint if is_new => false,
-            Likeness::Faint if is_text => {
+        match row.confidence {
+            Confidence::Certain => true,
+            Confidence::Likely => !is_new || !self.is_proven || self.has_footer(),
+            Confidence::Unlikely if is_new => false,
+            Confidence::Unlikely if is_text => {
                 self.is_in_table() && (without_margin(line) != line || row.has_place())
             }
-            Likeness::Faint => self.last_row_line > 0 && self.gap == Gap::None,
+            Confidence::Unlikely => self.last_row_line > 0 && self.gap == Gap::None,
         }
     }
 
@@ -99,16 +102,13 @@ impl Draft {
         }
     }
 
-    /// A title right after intervals is their summary's.
+    /// What a title starts here. One right after intervals is their summary's.
     pub(super) fn started_by_title(&self) -> Option<Start> {
         if self.last_row_line == 0 && !self.has_title() && !self.has_footer() {
             return None;
         }
-        Some(if self.is_interval() && self.gap != Gap::Foreign {
-            Start::Block
-        } else {
-            Start::Output
-        })
+        let is_summary = self.is_interval() && self.gap != Gap::Foreign;
+        Some(if is_summary { Start::Block } else { Start::Output })
     }
 
     pub(super) fn started_by(&self, row: &Row<'_>, grid: &Grid) -> Option<Start> {
@@ -134,7 +134,7 @@ impl Draft {
         if is_first {
             (self.heading.time, self.heading.line) = (row.time, line.number);
         }
-        self.is_proven |= row.likeness == Likeness::Certain;
+        self.is_proven |= row.confidence == Confidence::Certain;
         self.names_event = self.names_event || is_like_event(&row.name);
         self.has_inner_gap |= mem::take(&mut self.gap) != Gap::None && !is_first;
         self.last_row_line = line.number;
@@ -143,4 +143,93 @@ impl Draft {
 
 pub(super) fn has_timestamp(line: &str) -> bool {
     line.split_whitespace().any(|word| matches!(timestamp(word), Some((_, ""))))
+}
+
+pub(super) const CUT_SHORT: &str = "the file was cut short: remove its last line or last interval";
+
+/// Tells a file that was cut short from one that merely lacks its last newline.
+#[derive(Debug, Default)]
+pub(super) struct Ending {
+    /// Whether the first row of `-x` went on to the fields for a metric.
+    has_metric_fields: bool,
+    /// The number of the last line, if it has no newline.
+    open_line: Option<u64>,
+}
+
+impl Ending {
+    pub(super) fn note_first_row(&mut self, form: &Form, line: &str) {
+        self.has_metric_fields = matches!(form, Form::Csv(csv) if csv.has_metric_fields(line));
+    }
+
+    /// Fails if a line without a newline was cut short. It may stop anywhere, even where it looks
+    /// like nothing of perf's.
+    pub(super) fn check_open_line(
+        &mut self,
+        line: Line<'_>,
+        entry: &Entry<'_>,
+        form: &Form,
+        draft: &Draft,
+    ) -> Result<(), Error> {
+        self.open_line = Some(line.number);
+        let text = without_margin(line.text);
+        let is_one_word = !text.trim_end().contains(' ');
+        let starts_place = place::location(text).is_some() || "CPU".starts_with(text);
+        let starts_row =
+            is_one_word && (starts_with_digit(text) || text.starts_with('<') || starts_place);
+        let is_cut = match (form, entry) {
+            (_, Entry::Blank | Entry::Damaged(_)) if !matches!(form, Form::Text) => false,
+            (Form::Json, _) => text.starts_with('{') && !text.trim_end().ends_with('}'),
+            (Form::Csv(csv), Entry::Count(_)) => {
+                self.has_metric_fields && !csv.has_metric_fields(text)
+            }
+            (Form::Csv(_), Entry::Foreign) => starts_row,
+            (Form::Text, Entry::Continuation(_)) => !text.contains(['#', '%']),
+            (Form::Text, Entry::Foreign | Entry::Damaged(_)) => draft.is_interval() && starts_row,
+            _ => false,
+        };
+        if is_cut && draft.is_proven {
+            return Err(line.error("expected the rest of the line").with_hint(CUT_SHORT));
+        }
+        Ok(())
+    }
+
+    /// Checks the last block against the one before, and may have a note about it.
+    pub(super) fn check_block(&self, draft: &Draft, grid: &Grid) -> Result<Option<String>, Error> {
+        let ((rows, usual, ends_as_before), first) =
+            (grid.compare_with_previous(), draft.heading.line);
+        let is_short = (1..=usual).contains(&rows) && !ends_as_before;
+        match self.open_line {
+            Some(line) if is_short => {
+                let message = format!("expected {usual} counts from line {first} on, as before");
+                Err(Error::new(message).at(line).with_hint(CUT_SHORT))
+            }
+            None if is_short && rows < usual => Ok(Some(format!(
+                "there are only {rows} counts from line {first} on, where there were {usual} before"
+            ))),
+            Some(line)
+                if draft.is_in_table()
+                    || draft.is_interval() && draft.awaiting_shares.is_some() =>
+            {
+                Ok(Some(format!("line {line} has no newline, and may be cut short")))
+            }
+            _ => Ok(None),
+        }
+    }
+}
+
+/// Whether a block had all its rows when an error came.
+pub(super) fn is_complete(draft: &Draft, grid: &Grid, error: &Error) -> bool {
+    match draft.heading.time {
+        None => draft.has_footer(),
+        Some(_) if grid.previous_rows() > 0 => {
+            let (rows, usual, ends_as_before) = grid.compare_with_previous();
+            rows >= usual && ends_as_before
+        }
+        // The first interval has no other to compare with, but the damaged line may have a later time.
+        Some(time) => error.text().is_some_and(|text| {
+            let text = without_margin(text).trim_start_matches("{\"interval\" : ");
+            let stamp = text.split(|c: char| !c.is_ascii_digit() && c != '.').next().unwrap_or("");
+            !format!("{:.9}", time.as_secs_f64()).starts_with(stamp)
+        }),
+    }
 }

@@ -5,8 +5,7 @@ use std::time::Duration;
 
 use pmuscope_core::{GivenCount, Location, Missing};
 
-use super::number::Doubt;
-use super::table::Table;
+use super::number::Ambiguity;
 
 #[derive(Debug)]
 pub(super) enum Entry<'l> {
@@ -21,7 +20,7 @@ pub(super) enum Entry<'l> {
     TableHeader(Table),
     /// A row of the top-down table, with at least one percentage.
     Figures(Vec<Row<'l>>),
-    /// perf's own, but no count: a header, advice or a metric.
+    /// A line of perf's that has no count: a header, advice or a metric.
     Remark,
     /// `# started on`.
     Started,
@@ -56,7 +55,7 @@ pub(super) struct Row<'l> {
     pub(super) unit: Cow<'l, str>,
     pub(super) cgroup: Cow<'l, str>,
     pub(super) reading: Reading,
-    pub(super) likeness: Likeness,
+    pub(super) confidence: Confidence,
     pub(super) punctuation: Punctuation,
 }
 
@@ -71,10 +70,10 @@ pub(super) struct Metric<'l> {
 
 /// How sure it is that perf wrote a row, and not the program that it ran.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Likeness {
+pub(super) enum Confidence {
     /// A number and words: `42 files copied`.
-    Faint,
-    /// Spaced or named as perf would: `42 cycles`.
+    Unlikely,
+    /// A row that is spaced or named as perf would: `42 cycles`.
     Likely,
     /// The row has something that only perf writes.
     Certain,
@@ -85,8 +84,8 @@ pub(super) enum Likeness {
 pub(super) struct Punctuation {
     /// The mark that the row shows to be in use.
     pub(super) shown: Option<char>,
-    pub(super) doubtful: Option<Doubt>,
-    /// The count has another mark than the numbers after it.
+    pub(super) ambiguity: Option<Ambiguity>,
+    /// Whether the count has another mark than the numbers after it.
     pub(super) is_mixed: bool,
 }
 
@@ -110,20 +109,20 @@ pub(super) struct Shares {
     pub(super) error: Option<f64>,
 }
 
-impl Likeness {
-    /// The likeness of a row that may be spaced or named as perf's are, and have a metric, a share or a
-    /// time.
+impl Confidence {
+    /// The confidence in a row that may be spaced or named as perf's are, and have a metric, a
+    /// share or a time.
     pub(super) fn of(is_likely: bool, is_marked: bool) -> Self {
         match (is_likely, is_marked) {
             (true, true) => Self::Certain,
             (true, false) => Self::Likely,
-            (false, _) => Self::Faint,
+            (false, _) => Self::Unlikely,
         }
     }
 }
 
 impl<'l> Row<'l> {
-    /// A row of a total, in no cgroup, about which there is no doubt.
+    /// A row of a total, in no cgroup, that is certainly perf's.
     pub(super) fn new(
         location: Location,
         name: Cow<'l, str>,
@@ -137,7 +136,7 @@ impl<'l> Row<'l> {
             unit: unit.into(),
             cgroup: "".into(),
             reading,
-            likeness: Likeness::Certain,
+            confidence: Confidence::Certain,
             punctuation: Punctuation::default(),
         }
     }
@@ -160,10 +159,14 @@ impl Reading {
 
     pub(super) fn count(self) -> GivenCount {
         let running = self.shares.running.map_or(1.0, |percent| (percent / 100.0).min(1.0));
-        let count = GivenCount::new(self.value).with_running(running).with_readings(self.cpus);
-        let count = self.time_running_ns.map_or(count, |time| count.with_time_running_ns(time));
-        let count = count.with_ratio(self.is_figure).with_unscaled(self.is_unscaled);
-        self.shares.error.map_or(count, |percent| count.with_relative_error(percent / 100.0))
+        let mut count = GivenCount::new(self.value).with_running(running).with_readings(self.cpus);
+        if let Some(time) = self.time_running_ns {
+            count = count.with_time_running_ns(time);
+        }
+        if let Some(percent) = self.shares.error {
+            count = count.with_relative_error(percent / 100.0);
+        }
+        count.with_ratio(self.is_figure).with_unscaled(self.is_unscaled)
     }
 }
 
@@ -175,4 +178,12 @@ pub(super) fn placeholder(text: &str) -> Option<(Missing, &str)> {
     let text = text.strip_prefix("<not ")?;
     let not_counted = text.strip_prefix("counted>").map(|rest| (Missing::NotCounted, rest));
     not_counted.or_else(|| Some((Missing::Unsupported, text.strip_prefix("supported>")?)))
+}
+
+/// The heading of the table of `perf stat --topdown`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) struct Table {
+    pub(super) nodes: Vec<String>,
+    /// The separator of fields. `None` for text.
+    pub(super) separator: Option<char>,
 }

@@ -1,17 +1,23 @@
 //! The fields of a line of `perf stat -x`.
+//!
+//! perf groups no digits there, but a spreadsheet that the file has been through may have.
 
 use std::borrow::Cow;
+
+use super::entry::Punctuation;
+use super::names::is_whole_unit;
+use super::number::{self, Grouped};
 
 /// A position in a line. Copy it to look ahead.
 #[derive(Clone, Copy)]
 pub(super) struct Fields<'l, 's> {
-    /// None after the last field.
+    /// The text from here on, or `None` after the last field.
     rest: Option<&'l str>,
     separator: &'s str,
 }
 
 impl<'l, 's> Fields<'l, 's> {
-    /// The separator is not empty.
+    /// The start of a line. The separator must not be empty.
     pub(super) fn new(line: &'l str, separator: &'s str) -> Self {
         Self { rest: Some(line), separator }
     }
@@ -126,4 +132,58 @@ pub(super) fn text_of(field: &str) -> Cow<'_, str> {
     let guarded = |text: &&str| text.trim_start().starts_with(['=', '+', '-', '@']);
     let text = text.strip_prefix('\'').filter(guarded).unwrap_or(text);
     if text.contains("\"\"") { text.replace("\"\"", "\"").into() } else { text.into() }
+}
+
+/// The most groups of digits that can follow the first in 64 bits.
+const MAX_GROUPS: usize = 6;
+
+/// Splits a number off as [`number::split_plain`] does, unless it is one such as `1.234`, which may be
+/// thousands.
+#[inline]
+pub(super) fn split_ungrouped(text: &str) -> Option<(f64, &str)> {
+    number::split_plain(text).filter(|(_, rest)| {
+        !matches!(
+            text.as_bytes()[..text.len() - rest.len()],
+            [.., b'.' | b',', _, _, _] | [.., b',', _, _, _, _]
+        )
+    })
+}
+
+/// The ways to read a run time such as `726,000` that has no quotes, the shortest first.
+pub(super) fn unquoted_times<'l, 's>(
+    mut fields: Fields<'l, 's>,
+) -> impl Iterator<Item = (f64, Fields<'l, 's>)> {
+    let mut time = fields.next().and_then(number::plain).filter(|&first| first > 0.0);
+    let longer = std::iter::from_fn(move || {
+        let group =
+            fields.next().filter(|it| number::split_digits(it).0.len() == 3 && it.len() == 3)?;
+        time = Some(1000.0 * time? + number::plain(group)?);
+        Some((time?, fields))
+    });
+    longer.take(MAX_GROUPS)
+}
+
+/// Takes the next field if it is a number with more than digits, which alone may be half of `1,5`.
+pub(super) fn take_grouped(fields: &mut Fields<'_, '_>) -> Option<Grouped> {
+    let mut after = *fields;
+    let has_more = |cell: &&str| !number::split_digits(cell.trim_start_matches('-')).1.is_empty();
+    let number = of_cell(after.next().filter(has_more)?)?;
+    *fields = after;
+    Some(number)
+}
+
+fn of_cell(cell: &str) -> Option<Grouped> {
+    number::grouped(&text_of(cell)).and_then(|(number, rest)| rest.is_empty().then_some(number))
+}
+
+/// What a count and the cells after it say about the decimal mark.
+pub(super) fn punctuation(
+    count: Grouped,
+    unit: &str,
+    mut later_cells: Fields<'_, '_>,
+) -> Punctuation {
+    let later_mark = later_cells.find_map(|cell| of_cell(cell)?.mark);
+    let is_mixed = count.mark.zip(later_mark).is_some_and(|(own, later)| own != later);
+    let shown = count.mark.or(later_mark).or(count.mark_if_whole().filter(|_| is_whole_unit(unit)));
+    Punctuation { shown, ambiguity: count.ambiguity, is_mixed }
 }

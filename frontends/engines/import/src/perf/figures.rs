@@ -3,57 +3,17 @@
 use pmuscope_core::{GivenEvent, Location};
 
 use super::entry::{Entry, Metric, Row, Shares};
-use super::form::{Form, without_margin};
+use super::form::Form;
 use super::grid::Grid;
+use super::names::node;
 use super::number::timestamp;
 use super::place;
+use super::words::without_margin;
 
-/// The nodes that perf named in words before it took them from its tables, and their names there.
-pub(super) const IN_WORDS: [(&str, &str); 12] = [
-    ("retiring", "retiring"),
-    ("bad speculation", "bad_speculation"),
-    ("frontend bound", "frontend_bound"),
-    ("backend bound", "backend_bound"),
-    ("heavy operations", "heavy_operations"),
-    ("light operations", "light_operations"),
-    ("branch mispredict", "branch_mispredicts"),
-    ("machine clears", "machine_clears"),
-    ("fetch latency", "fetch_latency"),
-    ("fetch bandwidth", "fetch_bandwidth"),
-    ("memory bound", "memory_bound"),
-    ("core bound", "core_bound"),
-];
-
-/// How the names of Intel's, AMD's and Arm's nodes start.
-const PREFIXES: [&str; 6] =
-    ["tma_", "retiring", "bad_speculation", "frontend_", "backend_", "smt_contention"];
-
-/// The node that a metric's unit and name stand for, as in `%  tma_retiring` or `bad speculation`.
-pub(super) fn node(label: &str) -> Option<&str> {
-    let label = label.trim();
-    let (unit, last_word) = label.rsplit_once([' ', '%']).unwrap_or(("", label));
-    let is_share = label.starts_with('%') || unit.starts_with("percent of ");
-    if is_share && is_node(last_word) {
-        return Some(last_word);
-    }
-    let words = label.trim_start_matches(['%', ' ']);
-    IN_WORDS.iter().find(|(known, _)| known.eq_ignore_ascii_case(words)).map(|&(_, name)| name)
-}
-
-/// A quick test of a line of `-x` or `-j`, which have no other percent signs than an error's.
-pub(super) fn has_percentage(line: &str) -> bool {
-    memchr::memchr(b'%', line.as_bytes()).is_some() || line.contains("percent of ")
-}
-
-pub(super) fn is_node(name: &str) -> bool {
-    PREFIXES.iter().any(|prefix| name.starts_with(prefix))
-        && !name.starts_with("tma_info_")
-        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
-}
-
-/// Whose percentages the next lines have. They name neither their core type nor their cgroup.
+/// The row or group that the percentages on the next lines belong to. They name neither their core
+/// type nor their cgroup.
 #[derive(Debug, Default)]
-pub(super) struct Comments {
+pub(super) struct FigureContext {
     /// The block's last row of counts.
     row: Option<usize>,
     /// The heading that has come since, such as `TopdownL1 (cpu_core)`.
@@ -66,7 +26,7 @@ struct Group {
     shares: Shares,
 }
 
-impl Comments {
+impl FigureContext {
     #[inline]
     pub(super) fn note_row(&mut self, index: usize) {
         (self.row, self.group) = (Some(index), None);
@@ -108,7 +68,7 @@ impl Comments {
             (None, None) => (None, Shares::default()),
         };
         let location_above = above.as_ref().map_or(Location::All, |row| row.location);
-        let location = location.or_else(|| own_location(line, location_above));
+        let location = location.or_else(|| leading_location(line, location_above));
         let name = pmu.map_or(node.to_owned(), |pmu| format!("{pmu}/{node}/"));
         let mut row = Row::figure(location.unwrap_or(location_above), name, Ok(value));
         row.reading.shares.running = shares.running;
@@ -118,7 +78,7 @@ impl Comments {
 }
 
 /// The place at the start of a line of text or of `-x`, in a block that has places like `other`.
-fn own_location(line: &str, other: Location) -> Option<Location> {
+fn leading_location(line: &str, other: Location) -> Option<Location> {
     let after_time = timestamp(line).map_or(line, |(_, rest)| rest);
     let text = after_time.trim_start_matches(|it: char| !it.is_alphanumeric());
     let ends_name = |(_, rest): &(Location, &str)| !rest.starts_with(char::is_alphanumeric);

@@ -3,16 +3,14 @@
 use std::mem;
 
 use super::csv::Dialect;
-use super::entry::{Entry, Likeness, Metric};
-use super::marks::marked_row;
-use super::table::{self, Table};
+use super::entry::{Confidence, Entry, Metric, Table};
 use super::tail::two_decimals;
-use super::words::unpadded;
-use super::{frame, json, number, text, trailer};
+use super::words::{marked_row, without_margin};
+use super::{frame, json, number, table, text, trailer};
 
 const LONGEST_SEPARATOR: usize = 16;
-const MOST_SEPARATORS_TRIED: usize = 8;
-/// A line that is old, or has been through a spreadsheet, does not show its separator.
+const MAX_SEPARATORS_TRIED: usize = 8;
+/// The separators to try on a line that shows none, being old or having been through a spreadsheet.
 const USUAL_SEPARATORS: [&str; 5] = [",", ";", "\t", "|", ":"];
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -41,7 +39,7 @@ impl Form {
         mark: Option<char>,
         entry: &mut Entry<'l>,
     ) -> Option<Self> {
-        if matches!(entry, Entry::Count(row) if row.likeness == Likeness::Certain) {
+        if matches!(entry, Entry::Count(row) if row.confidence == Confidence::Certain) {
             return None;
         }
         let form;
@@ -83,15 +81,15 @@ impl Form {
             return (entry, None);
         }
         let best = self.best_reading(text, entry, mark);
-        if likeness(&best.0).is_some() {
+        if confidence(&best.0).is_some() {
             return best;
         }
         let within = |row, least| {
             let found = self.best_reading(row, self.parse(row, mark), mark);
-            (likeness(&found.0) >= Some(least)).then_some(found)
+            (confidence(&found.0) >= Some(least)).then_some(found)
         };
-        (marked_row(text).and_then(|row| within(row, Likeness::Likely)))
-            .or_else(|| within(row_after_other_output(text)?, Likeness::Certain))
+        (marked_row(text).and_then(|row| within(row, Confidence::Likely)))
+            .or_else(|| within(row_after_other_output(text)?, Confidence::Certain))
             .unwrap_or(best)
     }
 
@@ -105,7 +103,7 @@ impl Form {
         }
     }
 
-    /// `entry` is how the line reads in this form, which wins a tie.
+    /// The likeliest reading of a line in any form. `entry` is that in this form, and wins a tie.
     fn best_reading<'l>(
         &self,
         line: &'l str,
@@ -121,7 +119,7 @@ impl Form {
         for form in candidates(line).filter(|form| form != self && !(is_damaged && is_loose(form)))
         {
             let other = form.parse(line, mark);
-            if likeness(&other) > likeness(&best.0) {
+            if confidence(&other) > confidence(&best.0) {
                 best = (other, Some(form));
             }
         }
@@ -138,7 +136,8 @@ impl Form {
         }
     }
 
-    /// Where spaces or tabs separate, a metric's empty fields were taken for a margin.
+    /// Whether a line starts with a metric's empty fields, which pass for a margin where blanks
+    /// separate.
     fn is_metric_after_blanks(&self, line: &str) -> bool {
         let Self::Csv(Dialect { separator, .. }) = self else { return false };
         line.split(separator.as_str()).take(4).filter(|field| field.is_empty()).count() == 4
@@ -151,7 +150,7 @@ fn is_spreadsheet_error(line: &str) -> bool {
     ["#DIV/0!", "#N/A", "#NUM!", "#REF!", "#VALUE!"].iter().any(|error| line.starts_with(error))
 }
 
-/// A program that prints no newline leaves its output in front of perf's next row.
+/// The row after the output of a program that printed no newline.
 fn row_after_other_output(line: &str) -> Option<&str> {
     if line.starts_with('{') || number::timestamp(line).is_some() {
         return None;
@@ -161,29 +160,20 @@ fn row_after_other_output(line: &str) -> Option<&str> {
     object.or_else(|| words.find(|rest| number::timestamp(rest).is_some()))
 }
 
-/// Drops indentation and a mail's quoting.
-pub(super) fn without_margin(line: &str) -> &str {
-    let mut line = unpadded(line);
-    while let Some(rest) = line.strip_prefix('>') {
-        line = unpadded(rest);
-    }
-    line
-}
-
-fn likeness(entry: &Entry<'_>) -> Option<Likeness> {
+fn confidence(entry: &Entry<'_>) -> Option<Confidence> {
     match entry {
-        Entry::Count(row) => Some(row.likeness),
-        Entry::Figures(_) => Some(Likeness::Certain),
+        Entry::Count(row) => Some(row.confidence),
+        Entry::Figures(_) => Some(Confidence::Certain),
         _ => None,
     }
 }
 
-/// The strictest come first.
+/// The forms that a line may be in, the strictest first.
 fn candidates(line: &str) -> impl Iterator<Item = Form> {
     let csv = |separator: &str, has_run_times| {
         Form::Csv(Dialect { separator: separator.to_owned(), has_run_times })
     };
-    let new = separators(line).take(MOST_SEPARATORS_TRIED).map(move |found| csv(found, true));
+    let new = separators(line).take(MAX_SEPARATORS_TRIED).map(move |found| csv(found, true));
     let usual = USUAL_SEPARATORS.into_iter().filter(|usual| line.contains(usual));
     let loose = usual.flat_map(move |by| [csv(by, true), csv(by, false)]);
     [Form::Json].into_iter().chain(new).chain([Form::Text]).chain(loose)

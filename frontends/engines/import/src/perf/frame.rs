@@ -3,11 +3,10 @@
 use pmuscope_core::GivenCount;
 
 use super::entry::{Entry, Timer};
-use super::marks::without_arrow;
 use super::number::{self, starts_with_digit};
 use super::trailer::split_trailer;
-use super::words::unpadded;
-use crate::terminal::is_code_fence;
+use super::words::{unpadded, without_arrow};
+use crate::lines::is_code_fence;
 
 pub(super) const TITLE: &str = "Performance counter stats for ";
 
@@ -36,7 +35,7 @@ pub(super) fn parse(line: &str) -> Option<Entry<'_>> {
     title(line).or_else(|| footer(line))
 }
 
-/// None for a metric.
+/// Reads a comment, or gives `None` if it is a metric.
 fn comment(text: &str) -> Option<Entry<'_>> {
     let number = text.trim_start_matches('-');
     if text.starts_with("started on ") {
@@ -50,7 +49,7 @@ fn comment(text: &str) -> Option<Entry<'_>> {
     }
 }
 
-/// One run of `--table`: `0.0063 (+0.0016) ####`.
+/// Whether a line is one run of `--table`: `0.0063 (+0.0016) ####`.
 fn is_table_row(line: &str) -> bool {
     line.split_once(" (").is_some_and(|(time, rest)| {
         number::plain(time).is_some() && rest.starts_with(['+', '-']) && rest.contains(") #")

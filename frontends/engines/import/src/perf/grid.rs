@@ -5,12 +5,12 @@ use std::collections::HashMap;
 use pmuscope_core::{GivenCount, Location};
 
 use super::entry::{Reading, Row};
-use crate::block::MOST_CELLS;
+use crate::block::MAX_CELLS;
 use crate::{Block, Column};
 
-const MOST_PLACES: usize = 1 << 16;
-const MOST_COLUMNS: usize = 1 << 16;
-/// A grid keeps this many columns or places that its block has no rows for, beyond as many as it has.
+const MAX_PLACES: usize = 1 << 16;
+const MAX_COLUMNS: usize = 1 << 16;
+/// How many unused columns or places a grid keeps, beyond as many as it uses.
 const SPARE: usize = 16;
 
 /// The columns and places of one output, and the rows of its current block.
@@ -31,7 +31,7 @@ pub(super) struct Grid {
 /// A name in a cgroup.
 #[derive(Debug, Default)]
 struct Event {
-    /// One for each time that it is repeated.
+    /// A column for each time that it is repeated.
     columns: Vec<usize>,
     /// How many cells the current block has filled at each place.
     filled: Vec<u32>,
@@ -103,9 +103,9 @@ impl Grid {
         self.cells.push(Cell { place, event, column: columns[repeat] });
         self.readings.push(row.reading);
         match (self.places.len(), self.columns.len()) {
-            (places, _) if places > MOST_PLACES => Err("65,536 CPUs or threads"),
-            (_, columns) if columns > MOST_COLUMNS => Err("65,536 events"),
-            (places, columns) if places.saturating_mul(columns) > MOST_CELLS => {
+            (places, _) if places > MAX_PLACES => Err("65,536 CPUs or threads"),
+            (_, columns) if columns > MAX_COLUMNS => Err("65,536 events"),
+            (places, columns) if places.saturating_mul(columns) > MAX_CELLS => {
                 Err("16,777,216 counts in a block (events times CPUs or threads)")
             }
             _ => Ok(()),
@@ -154,7 +154,8 @@ impl Grid {
         self.cells.clear();
     }
 
-    /// Threads and cgroups come and go. If all were kept, each interval would cost more than the last.
+    /// Whether most columns or places have no row. Threads and cgroups come and go, and if all were
+    /// kept, each interval would cost more than the last.
     fn is_mostly_unused(&self) -> bool {
         let has_many_unused = |all: usize, index: fn(&Cell) -> usize| {
             let mut is_used = vec![false; all];

@@ -10,9 +10,9 @@ use pmuscope_core::{Location, Missing};
 use serde::de::IgnoredAny;
 
 use super::entry::{
-    A_COUNT, A_NAME, Entry, Likeness, Metric, Punctuation, Reading, Row, Shares, placeholder,
+    A_COUNT, A_NAME, Confidence, Entry, Metric, Punctuation, Reading, Row, Shares, placeholder,
 };
-use super::{figures, number, place};
+use super::{names, number, place};
 
 const WHOLE_OBJECT: &str = "a whole JSON object";
 
@@ -45,8 +45,8 @@ pub(super) fn parse(line: &str) -> Entry<'_> {
     let mut members = Members::default();
     let is_whole = members.read(line).is_some();
     let is_row = members.value.is_some() || members.event.is_some() && members.running.is_some();
-    let has_lead = members.time.is_some() || members.place.is_some();
-    let is_cut = !is_whole && (has_lead || line.starts_with("{\"counter-"));
+    let has_prefix = members.time.is_some() || members.place.is_some();
+    let is_cut = !is_whole && (has_prefix || line.starts_with("{\"counter-"));
     if is_row && is_whole {
         members.row().map_or_else(Entry::Damaged, Entry::Count)
     } else if let Some(heading) = members.group.filter(|_| !is_row) {
@@ -65,7 +65,7 @@ pub(super) fn parse(line: &str) -> Entry<'_> {
 
 pub(super) fn metric(line: &str) -> Option<Metric<'_>> {
     let mut members = Members::default();
-    members.read(Some(line).filter(|line| figures::has_percentage(line))?)?;
+    members.read(Some(line).filter(|line| names::has_percentage(line))?)?;
     let (value, label) = (number(members.metric_value?)?, members.metric_unit);
     Some(Metric { value, label, location: members.place.and_then(location) })
 }
@@ -107,7 +107,7 @@ impl<'l> Members<'l> {
             "metricgroup" => self.group = Some(value),
             "note" => self.has_remark = true,
             _ if self.value.is_none() && !self.has_remark => {
-                self.figures.extend(figures::node(key).map(|node| (node, value)));
+                self.figures.extend(names::node(key).map(|node| (node, value)));
             }
             _ => {}
         }
@@ -152,13 +152,13 @@ impl<'l> Members<'l> {
             unit: unescaped(self.unit),
             cgroup: unescaped(self.cgroup),
             reading,
-            likeness: Likeness::Certain,
+            confidence: Confidence::Certain,
             punctuation: Punctuation::default(),
         })
     }
 }
 
-/// A line that went through `jq` may have exponents.
+/// Reads a number, which may have an exponent if the line went through `jq`.
 fn number(text: &str) -> Option<f64> {
     number::plain(text).or_else(|| text.parse().ok().filter(|value: &f64| value.is_finite()))
 }
@@ -204,7 +204,8 @@ fn split_value(text: &str) -> Option<(&str, &str)> {
     Some(text.split_at(value.len()))
 }
 
-/// perf itself escapes nothing, so a backslash that starts no escape stands for itself.
+/// A string's text. perf itself escapes nothing, so a backslash that starts no escape stands for
+/// itself.
 fn unescaped(text: &str) -> Cow<'_, str> {
     if !text.bytes().any(|byte| byte == b'\\') {
         return text.into();

@@ -6,17 +6,15 @@
 mod assembler;
 mod csv;
 mod decimal_mark;
+mod diagnosis;
 mod draft;
-mod ending;
 mod entry;
 mod fields;
 mod figures;
 mod form;
 mod frame;
 mod grid;
-mod guess;
 mod json;
-mod marks;
 mod names;
 mod number;
 mod place;
@@ -25,18 +23,17 @@ mod simpleperf;
 mod table;
 mod tail;
 mod text;
-mod thousands;
 mod trailer;
 mod words;
 mod wrapping;
 
 use std::collections::VecDeque;
 
-use assembler::{Assembler, Step};
 use pmuscope_core::{GivenCount, RecordingReader};
-use simpleperf::SimpleperfReader;
-use wrapping::Wrapping;
 
+use self::assembler::{Assembler, Step};
+use self::simpleperf::SimpleperfReader;
+use self::wrapping::Wrapping;
 use crate::sum::Sum;
 use crate::{Block, Error, Line, Lines, Recording};
 
@@ -57,7 +54,7 @@ pub struct PerfReader {
     /// Blocks that come before any more is read, and the last of them that was given out.
     queue: VecDeque<Block>,
     dequeued: Block,
-    /// Set at the end of the input, or at the first error.
+    /// How reading ended: at the end of the input, or at the first error.
     outcome: Option<Result<(), Error>>,
 }
 
@@ -73,14 +70,14 @@ pub enum Intervals {
 }
 
 impl PerfReader {
-    /// `decimal_mark` is `.` or `,`. It settles numbers such as `1.234 msec`, and is only needed
-    /// where nothing else in the file does.
+    /// A reader of these lines. `decimal_mark` is `.` or `,`. It settles numbers such as `1.234
+    /// msec`, and is only needed where nothing else in the file does.
     pub fn new(mut lines: Lines, decimal_mark: Option<char>) -> Result<Self, Error> {
         if decimal_mark.is_some_and(|mark| mark != '.' && mark != ',') {
             return Err(Error::new("expected `.` or `,` as the decimal mark"));
         }
         if let Some(line) = lines.peek()? {
-            guess::refuse_perf_data(line)?;
+            diagnosis::refuse_perf_data(line)?;
         }
         Ok(Self {
             lines,
@@ -153,16 +150,18 @@ impl PerfReader {
 
     /// Reads a block. Returns whether it is to be given out now, as the assembler has it.
     fn advance(&mut self) -> bool {
-        let has_block = self.read_block().unwrap_or_else(|error| {
-            let has_block = self.assembler.close_if_complete(&error);
-            self.outcome = Some(Err(error));
-            has_block
-        });
-        has_block
-            && self.arrange().unwrap_or_else(|error| {
-                self.outcome = Some(Err(error));
-                false
-            })
+        let has_block = match self.read_block() {
+            Ok(has_block) => has_block,
+            Err(error) => {
+                self.outcome = Some(Err(error.clone()));
+                self.assembler.close_if_complete(&error)
+            }
+        };
+        match if has_block { self.arrange() } else { Ok(false) } {
+            Ok(is_next) => return is_next,
+            Err(error) => self.outcome = Some(Err(error)),
+        }
+        false
     }
 
     /// Adds up, splits or queues the assembler's block. Returns whether it comes next as it is.
@@ -227,7 +226,7 @@ impl PerfReader {
     /// Offers the next line to the assembler, joined with the rest of it if it was wrapped.
     #[inline]
     fn take_line(&mut self) -> Result<Option<Step>, Error> {
-        let joined = self.wrapping.join(&mut self.lines, &self.assembler);
+        let joined = self.wrapping.join(&mut self.lines, self.assembler.context());
         let Some(line) = self.lines.peek()? else { return Ok(None) };
         let (text, pieces) = joined.as_ref().map_or((line.text, 1), |it| (&it.text, it.pieces));
         let step = self.assembler.take(Line { text, ..line })?;

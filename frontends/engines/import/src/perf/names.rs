@@ -1,4 +1,4 @@
-//! Tells units, events and other words apart, where their position does not.
+//! Tells units, events, top-down nodes and other words apart, where their position does not.
 
 #[inline]
 pub(super) fn is_unit(word: &str) -> bool {
@@ -38,4 +38,48 @@ pub(super) fn split_old_unit<'l>(name: &'l str, unit: &'l str) -> (&'l str, &'l 
 /// Whether counts in this unit have no fraction.
 pub(super) fn is_whole_unit(unit: &str) -> bool {
     matches!(unit, "" | "ns")
+}
+
+/// The nodes that perf named in words before it took them from its tables, and their names there.
+pub(super) const IN_WORDS: [(&str, &str); 12] = [
+    ("retiring", "retiring"),
+    ("bad speculation", "bad_speculation"),
+    ("frontend bound", "frontend_bound"),
+    ("backend bound", "backend_bound"),
+    ("heavy operations", "heavy_operations"),
+    ("light operations", "light_operations"),
+    ("branch mispredict", "branch_mispredicts"),
+    ("machine clears", "machine_clears"),
+    ("fetch latency", "fetch_latency"),
+    ("fetch bandwidth", "fetch_bandwidth"),
+    ("memory bound", "memory_bound"),
+    ("core bound", "core_bound"),
+];
+
+/// How the names of Intel's, AMD's and Arm's nodes start.
+const PREFIXES: [&str; 6] =
+    ["tma_", "retiring", "bad_speculation", "frontend_", "backend_", "smt_contention"];
+
+/// The node that a metric's unit and name stand for, as in `%  tma_retiring` or `bad speculation`.
+pub(super) fn node(label: &str) -> Option<&str> {
+    let label = label.trim();
+    let (unit, last_word) = label.rsplit_once([' ', '%']).unwrap_or(("", label));
+    let is_share = label.starts_with('%') || unit.starts_with("percent of ");
+    if is_share && is_node(last_word) {
+        return Some(last_word);
+    }
+    let words = label.trim_start_matches(['%', ' ']);
+    IN_WORDS.iter().find(|(known, _)| known.eq_ignore_ascii_case(words)).map(|&(_, name)| name)
+}
+
+/// Whether a line of `-x` or `-j` may have a percentage. Their only other percent sign is an
+/// error's.
+pub(super) fn has_percentage(line: &str) -> bool {
+    memchr::memchr(b'%', line.as_bytes()).is_some() || line.contains("percent of ")
+}
+
+pub(super) fn is_node(name: &str) -> bool {
+    PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+        && !name.starts_with("tma_info_")
+        && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
 }

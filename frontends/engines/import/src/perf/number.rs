@@ -4,10 +4,10 @@ use std::time::Duration;
 
 const POWERS_OF_TEN: [f64; 16] =
     [1.0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
-/// This many digits always fit in a double's mantissa.
+/// The most digits that always fit in a double's mantissa.
 const EXACT_DIGITS: usize = 15;
 const LONGEST_NUMBER: usize = 64;
-/// What separates thousands and is never a decimal mark.
+/// The characters that separate thousands and are never a decimal mark.
 const GROUPERS: [char; 7] = [' ', '\'', '\u{a0}', '\u{202f}', '\u{2009}', '\u{2019}', '\u{66c}'];
 
 /// Splits off the leading digits.
@@ -20,7 +20,7 @@ pub(super) fn starts_with_digit(text: &str) -> bool {
     text.as_bytes().first().is_some_and(u8::is_ascii_digit)
 }
 
-/// Wraps around, so the caller limits the number of digits.
+/// Appends a decimal digit. It wraps around, so the caller limits the number of digits.
 fn append_digit(sum: u64, digit: u8) -> u64 {
     sum.wrapping_mul(10).wrapping_add((digit & 15).into())
 }
@@ -71,7 +71,7 @@ pub(super) fn split_plain(text: &str) -> Option<(f64, &str)> {
     Some((sign * value, rest))
 }
 
-/// A spreadsheet writes a long number as `1.23457E+11`.
+/// Splits off any exponent. A spreadsheet writes a long number as `1.23457E+11`.
 #[inline]
 fn with_exponent<'t>(whole: &str, fraction: &str, rest: &'t str) -> Option<(f64, &'t str)> {
     let [b'E' | b'e', b'+' | b'-', b'0'..=b'9', ..] = rest.as_bytes() else {
@@ -124,21 +124,21 @@ pub(super) struct Grouped {
     /// The decimal mark, if it has one or its grouping implies one.
     pub(super) mark: Option<char>,
     pub(super) has_fraction: bool,
-    pub(super) doubtful: Option<Doubt>,
+    pub(super) ambiguity: Option<Ambiguity>,
 }
 
 /// The separator of a number such as `1.234`, which was read as 1234 but may have a fraction.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Doubt {
+pub(super) struct Ambiguity {
     pub(super) separator: char,
     /// How many digits follow it.
     pub(super) digits: u8,
 }
 
 impl Grouped {
-    /// The decimal mark that a doubtful number implies if it has no fraction.
+    /// The decimal mark that an ambiguous number implies if it has no fraction.
     pub(super) fn mark_if_whole(self) -> Option<char> {
-        self.doubtful.map(|doubt| other_mark(doubt.separator))
+        self.ambiguity.map(|ambiguity| other_mark(ambiguity.separator))
     }
 }
 
@@ -167,13 +167,14 @@ pub(super) fn grouped(text: &str) -> Option<(Grouped, &str)> {
         return None;
     }
     let punctuation = grouper.filter(|by| matches!(by, '.' | ','));
-    let doubtful = punctuation.filter(|_| groups == 1 && mark.is_none()).map(|separator| Doubt {
-        separator,
-        digits: if whole.len() - first.len() > ",123".len() { 4 } else { 3 },
-    });
+    let ambiguity =
+        punctuation.filter(|_| groups == 1 && mark.is_none()).map(|separator| Ambiguity {
+            separator,
+            digits: if whole.len() - first.len() > ",123".len() { 4 } else { 3 },
+        });
     let implied = punctuation.filter(|_| groups > 1).map(other_mark);
     let value = ungrouped(whole, fraction)?;
-    Some((Grouped { value, mark: mark.or(implied), has_fraction: mark.is_some(), doubtful }, rest))
+    Some((Grouped { value, mark: mark.or(implied), has_fraction: mark.is_some(), ambiguity }, rest))
 }
 
 /// Counts the groups that follow the first: threes, Taiwan's fours, or India's twos before a three.

@@ -4,7 +4,8 @@ use pmuscope_core::Location;
 
 use super::number::split_digits;
 
-/// The kernel allows 16 bytes, but describes its own workers at more length.
+/// The limit on a thread's name. The kernel allows 16 bytes, but describes its own workers at more
+/// length.
 const LONGEST_THREAD_NAME: usize = 80;
 
 /// Splits off a name such as `CPU3`, `S0-D0-C1` or `N1`.
@@ -41,7 +42,7 @@ fn within_socket(socket: u32, text: &str) -> Option<(Location, &str)> {
     })
 }
 
-/// perf writes -1 for a level that the machine does not have.
+/// Splits off a prefix and a number. perf writes -1 for a level that the machine does not have.
 #[inline]
 fn numbered<'t>(text: &'t str, prefix: &str) -> Option<(u32, &'t str)> {
     let text = text.strip_prefix(prefix)?;

@@ -7,10 +7,11 @@ use pmuscope_core::GivenCount;
 
 use crate::Block;
 
-/// The counters of one run start and stop a little apart.
-const LEAST_TIME_RATIO: f64 = 1.01;
+/// The ratio of running times that tells two runs apart. One run's counters start and stop a little
+/// apart.
+const MIN_TIME_RATIO: f64 = 1.01;
 
-/// The runs that a total without a title consists of. There are none if it is one run.
+/// The runs that a total without a title consists of. The list is empty if it is one run.
 pub(super) fn split(block: &Block) -> Vec<Block> {
     let runs = repeats(block).or_else(|| different_runs(block)).unwrap_or_default();
     let of_columns = |run: Range<usize>| {
@@ -37,8 +38,8 @@ fn repeats(block: &Block) -> Option<Vec<Range<usize>>> {
     (first.is_none() || first != second).then(|| runs.collect())
 }
 
-/// Lists that start with the same event. Groups of one run do too, but those that never took turns
-/// all ran for the same time.
+/// The columns of each run, if the runs have different lists that start with the same event. Groups
+/// of one run do too, but those that were not multiplexed all ran for the same time.
 fn different_runs(block: &Block) -> Option<Vec<Range<usize>>> {
     let columns = &block.columns;
     let starts: Vec<_> = (0..columns.len()).filter(|&at| columns[at] == columns[0]).collect();
@@ -46,7 +47,7 @@ fn different_runs(block: &Block) -> Option<Vec<Range<usize>>> {
     let runs: Vec<_> = starts.iter().zip(ends).map(|(&start, end)| start..end).collect();
     let has_own_time = |pair: &[usize]| {
         let times = time_running(block, pair[0]).zip(time_running(block, pair[1]));
-        times.is_some_and(|(one, other)| one.max(other) > LEAST_TIME_RATIO * one.min(other))
+        times.is_some_and(|(one, other)| one.max(other) > MIN_TIME_RATIO * one.min(other))
     };
     let is_list = |run: &Range<usize>| {
         run.len() > 1 && columns[run.clone()].iter().collect::<HashSet<_>>().len() == run.len()

@@ -8,19 +8,20 @@ use pmuscope_core::{GivenCount, GivenEvent, Location};
 
 use super::entry::{Reading, Row};
 use super::fields::Fields;
-use super::form::without_margin;
 use super::grid::Grid;
 use super::names::can_be_event;
 use super::number::{self, starts_with_digit};
+use super::words::without_margin;
 use crate::skipped::Skipped;
 use crate::{Block, Error, Line, Lines};
 
 const TITLE: &str = "Performance counter statistics";
 const FOOTER: &str = "Total test time";
 const MULTIPLEXING_WARNING: &str = "It seems the number of hardware events are more than";
-/// Counters start and stop one after another, and the rates that tell their times are rounded.
-const LEAST_WHOLE_SHARE: f64 = 0.95;
-/// Tables whose times grow by this much are more likely those of `--interval` than of repeats.
+/// The least share of the time that passes for all of it. Counters start and stop one after
+/// another, and the rates that tell their times are rounded.
+const MIN_WHOLE_SHARE: f64 = 0.95;
+/// The growth in time from which tables are more likely those of `--interval` than of repeats.
 const INTERVAL_GROWTH: f64 = 1.5;
 
 #[derive(Debug, Default)]
@@ -63,7 +64,7 @@ pub(super) fn is_title(line: &str) -> bool {
 }
 
 impl SimpleperfReader {
-    /// `skipped` has the lines above the first title.
+    /// A reader at a title. `skipped` has the lines above the first title.
     pub(super) fn new(skipped: Skipped) -> Self {
         Self { skipped, ..Self::default() }
     }
@@ -140,7 +141,7 @@ impl Table {
         self.separator.is_some_and(|separator| line.split(separator).nth(3).is_some())
     }
 
-    /// A thread's counts on its CPUs are added up.
+    /// Adds a row. A thread's counts on its CPUs are added up.
     fn add(&mut self, count: Count) {
         if count.cpu.is_some() && matches!(count.location, Location::Thread(_)) {
             let (key, next) = ((count.location, count.name.clone()), self.counts.len());
@@ -161,7 +162,7 @@ impl Table {
             *seconds = seconds.max(count.seconds.unwrap_or(0.0));
         }
         self.counts.iter().filter(|count| needs_counter(&count.name)).any(|count| {
-            count.seconds.is_some_and(|it| it < LEAST_WHOLE_SHARE * longest[&count.location])
+            count.seconds.is_some_and(|it| it < MIN_WHOLE_SHARE * longest[&count.location])
         })
     }
 
@@ -208,12 +209,12 @@ fn separated_row(line: &str, separator: char) -> Option<Count> {
 }
 
 fn count(cells: &[&str], has_cpu: bool, comment: &[&str]) -> Option<Count> {
-    let [lead @ .., count, name] = cells else { return None };
-    let (lead, cpu) = match lead {
-        [lead @ .., cpu] if has_cpu => (lead, Some(cpu.parse().ok()?)),
-        _ => (lead, None),
+    let [prefix @ .., count, name] = cells else { return None };
+    let (prefix, cpu) = match prefix {
+        [prefix @ .., cpu] if has_cpu => (prefix, Some(cpu.parse().ok()?)),
+        _ => (prefix, None),
     };
-    let location = match lead {
+    let location = match prefix {
         [] => cpu.map_or(Location::All, Location::Cpu),
         [.., pid, tid] if pid.parse::<u32>().is_ok() => Location::Thread(tid.parse().ok()?),
         _ => return None,
@@ -236,7 +237,7 @@ fn value(cell: &str) -> Option<(f64, &'static str)> {
     }
 }
 
-/// A comment's rate is the count over the time for which it was counted.
+/// The time for which a count was counted, from the rate in its comment.
 fn seconds(count: f64, comment: &[&str]) -> Option<f64> {
     let [rate, unit, ..] = comment else { return None };
     let factor = match *unit {
@@ -250,7 +251,7 @@ fn seconds(count: f64, comment: &[&str]) -> Option<f64> {
     Some(count / (number::plain(rate).filter(|&rate| rate >= 0.1)? * factor))
 }
 
-/// The kernel's own events and its tracepoints never wait for a counter.
+/// Whether an event takes a hardware counter, as software events and tracepoints do not.
 fn needs_counter(name: &str) -> bool {
     let name = GivenEvent::new(name, "").bare_name();
     let is_software =

@@ -4,33 +4,26 @@
 
 use pmuscope_core::{Location, Missing};
 
-use super::entry::{Entry, Row};
-use super::figures::{IN_WORDS, is_node};
+use super::entry::{Entry, Row, Table};
+use super::names::{IN_WORDS, is_node};
 use super::number::{self, starts_with_digit};
 use super::place;
 
 const EACH_PERCENTAGE: &str = "a percentage under each heading of the table";
 const SEPARATORS: [char; 4] = [',', ';', '|', '\t'];
 /// The headings of the columns before the percentages.
-const LEADS: [&str; 13] = [
+const PREFIX_HEADINGS: [&str; 13] = [
     "#", "time", "cpu", "cpus", "ctrs", "core", "cluster", "cache", "die", "socket", "node",
     "comm-pid", "cgroup",
 ];
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct Table {
-    nodes: Vec<String>,
-    /// The separator of fields. `None` for text.
-    separator: Option<char>,
-}
-
 pub(super) fn may_start_header(line: &str) -> bool {
-    !line.contains('.') && split_node(after_leads(line)).is_some()
+    !line.contains('.') && split_node(after_prefix(line)).is_some()
 }
 
 /// Reads a line that has only the names of top-down nodes.
 pub(super) fn header(line: &str) -> Option<Table> {
-    let (mut nodes, mut rest) = (Vec::new(), after_leads(line));
+    let (mut nodes, mut rest) = (Vec::new(), after_prefix(line));
     while !rest.is_empty() {
         let (node, after) = split_node(rest)?;
         nodes.push(node.to_owned());
@@ -49,9 +42,9 @@ fn split_word(text: &str) -> (&str, &str) {
     text.split_at(text.find(is_filler).unwrap_or(text.len()))
 }
 
-fn after_leads(line: &str) -> &str {
+fn after_prefix(line: &str) -> &str {
     let mut rest = line.trim_start_matches(is_filler);
-    while LEADS.iter().any(|lead| lead.eq_ignore_ascii_case(split_word(rest).0)) {
+    while PREFIX_HEADINGS.iter().any(|prefix| prefix.eq_ignore_ascii_case(split_word(rest).0)) {
         rest = split_word(rest).1.trim_start_matches(is_filler);
     }
     rest
@@ -95,10 +88,10 @@ impl Table {
                 .first()
                 .is_some_and(|it| self.percentage(it).is_none() && !starts_with_digit(it));
         let cgroup = if has_cgroup { cells.remove(0) } else { String::new() };
-        let has_lead = time.is_some() || location != Location::All;
+        let has_prefix = time.is_some() || location != Location::All;
         let is_like_value =
             |cell: &String| cell.is_empty() || starts_with_digit(cell.trim_start_matches('-'));
-        if !has_lead && (cells.is_empty() || !cells.iter().all(is_like_value)) {
+        if !has_prefix && (cells.is_empty() || !cells.iter().all(is_like_value)) {
             return Entry::Foreign;
         }
         // A place that was idle has no percentages.
@@ -130,9 +123,11 @@ impl Table {
         // Under a decimal comma, each percentage takes two of the cells that commas separate.
         let filled = cells.iter().rposition(|it| !it.is_empty()).map_or(0, |last| last + 1);
         match filled.checked_sub(2 * self.nodes.len()) {
-            Some(leads) if separator == ',' && self.nodes.len() > 1 && !text.contains('.') => {
-                let pairs = cells[leads..filled].chunks(2).map(|pair| pair.join("."));
-                cells[..leads].iter().map(ToString::to_string).chain(pairs).collect()
+            Some(prefix_cells)
+                if separator == ',' && self.nodes.len() > 1 && !text.contains('.') =>
+            {
+                let pairs = cells[prefix_cells..filled].chunks(2).map(|pair| pair.join("."));
+                cells[..prefix_cells].iter().map(ToString::to_string).chain(pairs).collect()
             }
             _ => cells.into_iter().map(str::to_owned).collect(),
         }

@@ -1,12 +1,11 @@
 //! The numbers that follow the event in a line of `perf stat -x`. They show where its name ends.
 
 use super::entry::Shares;
-use super::fields::Fields;
+use super::fields::{Fields, split_ungrouped, take_grouped, unquoted_times};
 use super::number::{from_digits, plain, split_digits};
-use super::thousands;
 
-/// Far more than the terms of any raw event.
-const MOST_FIELDS_IN_NAME: usize = 64;
+/// The limit on fields in an event's name, which is far more than the terms of any raw event.
+const MAX_FIELDS_IN_NAME: usize = 64;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Tail {
@@ -26,7 +25,7 @@ pub(super) fn find_tail<'l, 's>(start: Fields<'l, 's>) -> Option<Found<'l, 's>> 
 
 #[inline]
 fn find<'l, 's>(mut start: Fields<'l, 's>, share: TakeShare) -> Option<Found<'l, 's>> {
-    for skipped in 0..MOST_FIELDS_IN_NAME {
+    for skipped in 0..MAX_FIELDS_IN_NAME {
         let mut end = start;
         // In `900,100,1.25,GHz`, the share has lost its zeros, and 900 is no cgroup.
         if let Some(tail) = take_tail(&mut end, share)
@@ -50,7 +49,7 @@ fn starts_with_unit(fields: Fields<'_, '_>) -> bool {
 /// Finds the tail of a row from before perf 4.1, which had only the error of `-r`. A bare number is the
 /// start of a newer tail.
 pub(super) fn find_old_tail<'l, 's>(mut start: Fields<'l, 's>) -> Option<Found<'l, 's>> {
-    for _ in 0..MOST_FIELDS_IN_NAME {
+    for _ in 0..MAX_FIELDS_IN_NAME {
         let mut end = start;
         let error = end.parse(error);
         if end.peek().is_none() {
@@ -72,7 +71,8 @@ fn take_tail(fields: &mut Fields<'_, '_>, share: TakeShare) -> Option<Tail> {
     })
 }
 
-/// Versions differ in whether the error of `-r` comes before these two fields or after.
+/// Takes the run time and the share running. Versions differ in whether the error of `-r` comes
+/// before these two fields or after.
 #[inline]
 fn take_times(
     fields: &mut Fields<'_, '_>,
@@ -99,7 +99,7 @@ fn take_times(
 /// A run time such as `726,000`, if a share follows it, and then a whole metric or nothing.
 #[cold]
 fn unquoted_time<'l, 's>(start: Fields<'l, 's>, share: TakeShare) -> Option<(f64, Fields<'l, 's>)> {
-    let times = thousands::unquoted_times(start).filter(|&(_, mut after)| {
+    let times = unquoted_times(start).filter(|&(_, mut after)| {
         // Where commas group digits, they are not the decimal mark.
         let is_split = after.peek().is_some_and(|it| !it.contains('.'))
             && take_share(&mut { after }).is_some();
@@ -113,20 +113,20 @@ fn take_share(fields: &mut Fields<'_, '_>) -> Option<f64> {
     fields.parse(|text| two_decimals(text).filter(|&(share, _)| share < 1000.0))
 }
 
-/// A spreadsheet drops the last zeros. So does a cut, but then no field follows.
+/// Takes a share whose last zeros a spreadsheet has dropped. A cut drops them too, but then no
+/// field follows.
 fn take_shortened_share(fields: &mut Fields<'_, '_>) -> Option<f64> {
     let share = plain(fields.next()?).filter(|share| (0.0..=100.0).contains(share));
     share.filter(|_| fields.count() >= 2)
 }
 
-/// pmuscope has no run time to write for a count that it imported from text.
+/// Splits off a run time. pmuscope leaves it empty for a count that it imported from text.
 #[inline]
 fn run_time(text: &str) -> Option<(Option<f64>, &str)> {
     match split_digits(text) {
         ("", rest) => Some((None, rest)),
         (_, rest) if rest.starts_with(['.', 'E', 'e']) => {
-            let (time, rest) =
-                thousands::split_ungrouped(text).filter(|(time, _)| time.fract() == 0.0)?;
+            let (time, rest) = split_ungrouped(text).filter(|(time, _)| time.fract() == 0.0)?;
             Some((Some(time), rest))
         }
         (digits, rest) => Some((Some(from_digits(digits, "")?), rest)),
@@ -134,7 +134,7 @@ fn run_time(text: &str) -> Option<(Option<f64>, &str)> {
 }
 
 fn take_grouped_time(fields: &mut Fields<'_, '_>) -> Option<f64> {
-    thousands::take_grouped(fields).map(|time| time.value).filter(|time| time.fract() == 0.0)
+    take_grouped(fields).map(|time| time.value).filter(|time| time.fract() == 0.0)
 }
 
 #[inline]

@@ -6,13 +6,12 @@ use std::time::Duration;
 
 use pmuscope_core::Location;
 
-use super::entry::{A_COUNT, A_NAME, Entry, Likeness, Punctuation, Reading, Row, placeholder};
-use super::marks::starts_remark;
+use super::entry::{A_COUNT, A_NAME, Confidence, Entry, Punctuation, Reading, Row, placeholder};
 use super::names::{can_be_event, is_like_event, is_metric_group, is_unit, is_whole_unit};
 use super::number::{self, split_digits, starts_with_digit};
 use super::place;
 use super::trailer::{Trailer, split_trailer};
-use super::words::{ends_word, split_word, unpadded};
+use super::words::{ends_word, split_word, starts_remark, unpadded};
 
 #[derive(Clone, Copy)]
 struct Context {
@@ -92,7 +91,7 @@ fn row(words: &str, context: Context) -> Entry<'_> {
     }
     let is_sure = time.is_some() || value.is_err();
     let is_likely = is_sure || is_spaced && unit.is_empty() || is_unit(unit) || is_like_event(name);
-    let doubtful = number.and_then(|number| number.doubtful);
+    let ambiguity = number.and_then(|number| number.ambiguity);
     let implied = number.filter(|_| is_whole).and_then(number::Grouped::mark_if_whole);
     Entry::Count(Row {
         time,
@@ -101,16 +100,17 @@ fn row(words: &str, context: Context) -> Entry<'_> {
         unit: unit.into(),
         cgroup: cgroup.into(),
         reading: Reading { shares: trailer.shares, cpus, ..Reading::new(value) },
-        likeness: Likeness::of(is_likely, is_sure || trailer.is_present()),
+        confidence: Confidence::of(is_likely, is_sure || trailer.is_present()),
         punctuation: Punctuation {
             shown: shown.or(trailer.mark).or(implied),
-            doubtful: doubtful.filter(|_| !is_whole),
+            ambiguity: ambiguity.filter(|_| !is_whole),
             is_mixed: false,
         },
     })
 }
 
-/// perf puts one space between a count and its unit, and more where there is no unit.
+/// Splits the words after a count. perf puts one space between a count and its unit, and more where
+/// there is no unit.
 fn unit_name_and_cgroup(words: &str, is_spaced: bool) -> Option<[&str; 3]> {
     let (first, after_first) = split_word(words);
     let has_unit = is_unit(first)

@@ -3,12 +3,11 @@
 use std::mem;
 
 use super::entry::{Metric, Shares};
-use super::marks::without_arrow;
 use super::number::{self, starts_with_digit};
-use super::words::{unpadded, unpadded_end};
+use super::words::{unpadded, unpadded_end, without_arrow};
 
-/// More than a row has, with those in its names.
-const MOST_BRACKETS: usize = 8;
+/// The limit on brackets, which is more than a row has, with those in its names.
+const MAX_BRACKETS: usize = 8;
 
 /// What follows the event and its cgroup.
 #[derive(Clone, Copy, Default)]
@@ -43,7 +42,7 @@ pub(super) fn metric(line: &str) -> Option<Metric<'_>> {
 
 /// Drops what follows the percentages, unless it may be another row that ran into this one.
 fn without_remark(line: &str) -> &str {
-    let ends = line.match_indices([')', ']']).map(|(at, _)| at + 1).take(MOST_BRACKETS);
+    let ends = line.match_indices([')', ']']).map(|(at, _)| at + 1).take(MAX_BRACKETS);
     let mut ends = ends.filter(|&end| split_percent(&line[..end]).is_some());
     let Some(end) = ends.find(|&end| !unpadded(&line[end..]).starts_with(['(', '['])) else {
         return line;

@@ -3,25 +3,24 @@
 //! A line is joined with those after it only if they start no row of their own, and the whole is a
 //! line of perf's.
 
-use super::assembler::Assembler;
-use super::entry::{Entry, Likeness};
-use super::form::{Form, without_margin};
+use super::entry::{Confidence, Entry};
+use super::form::Form;
 use super::names::is_unit;
 use super::number::{self, starts_with_digit, timestamp};
-use super::words::{split_word, unpadded};
+use super::words::{split_word, unpadded, without_margin};
 use super::{frame, place, table, text};
 use crate::Lines;
 
-/// No terminal is narrower or wider, even after a log's stamp has been taken off.
+/// The widths that a terminal can have, even after a log's stamp has been taken off.
 const WIDTHS: std::ops::RangeInclusive<usize> = 32..=500;
 const USUAL_WIDTH: usize = 80;
-/// A row that is shorter than this has more likely lost its padding than its end.
-const LEAST_LIKELY_WIDTH: usize = 60;
+/// The width under which a row has more likely lost its padding than its end.
+const MIN_LIKELY_WIDTH: usize = 60;
 /// The number of fields in a row, from the count to the metric's unit.
 const FIELDS_IN_ROW: usize = 7;
-const MOST_PIECES_OF_ROW: usize = 5;
+const MAX_PIECES_OF_ROW: usize = 5;
 /// The most lines that are joined into a JSON object or a title, whose end is plain to see.
-const MOST_PIECES: usize = 64;
+const MAX_PIECES: usize = 64;
 const LONGEST_JOINED: usize = 64 << 10;
 
 #[derive(Debug, Default)]
@@ -56,7 +55,7 @@ enum Kind {
 impl Wrapping {
     /// The whole of the next line, if it is in pieces. No line is used up.
     #[inline]
-    pub(super) fn join(&mut self, lines: &mut Lines, assembler: &Assembler) -> Option<Joined> {
+    pub(super) fn join(&mut self, lines: &mut Lines, context: Context<'_>) -> Option<Joined> {
         let (line, after) = lines.peek_with_rest()?;
         if is_plainly_whole(line.as_bytes(), after.as_bytes()) {
             return None;
@@ -65,13 +64,12 @@ impl Wrapping {
         if after.is_empty() && self.width.is_none() && timestamp(unpadded(line)).is_some() {
             return None;
         }
-        let context = assembler.context();
         if is_like_next(line, after, context.form) {
             return None;
         }
         let kind = Kind::of(line)?;
         let (line, next) = lines.peek_with_later(1)?;
-        if !self.goes_on(kind, line, unquoted(next, line), context) {
+        if !self.continues(kind, line, unquoted(next, line), context) {
             return None;
         }
         self.gather(kind, lines, context)
@@ -82,10 +80,11 @@ impl Wrapping {
         let width = text.chars().count();
         let has_plain_end = matches!(kind, Kind::Object | Kind::Title);
         let mut whole = None;
-        for index in 1..if has_plain_end { MOST_PIECES } else { MOST_PIECES_OF_ROW } {
+        for index in 1..if has_plain_end { MAX_PIECES } else { MAX_PIECES_OF_ROW } {
             let Some((first, next)) = lines.peek_with_later(index) else { break };
             let next = unquoted(next, first);
-            if text.len() + next.len() > LONGEST_JOINED || !self.goes_on(kind, &text, next, context)
+            if text.len() + next.len() > LONGEST_JOINED
+                || !self.continues(kind, &text, next, context)
             {
                 break;
             }
@@ -101,7 +100,7 @@ impl Wrapping {
     }
 
     /// Whether `next` may be the rest of `start`.
-    fn goes_on(&self, kind: Kind, start: &str, next: &str, context: Context<'_>) -> bool {
+    fn continues(&self, kind: Kind, start: &str, next: &str, context: Context<'_>) -> bool {
         let rest = unpadded(next);
         match kind {
             Kind::Text if rest.is_empty() => !next.is_empty() && self.fills_lines(start),
@@ -110,14 +109,14 @@ impl Wrapping {
             Kind::Title => !is_closed_title(start),
             _ if timestamp(rest).is_some() => false,
             Kind::TableHeader => true,
-            Kind::Text => frame::parse(rest).is_none() && self.text_goes_on(start, next, context),
+            Kind::Text => frame::parse(rest).is_none() && self.text_continues(start, next, context),
             Kind::Separated => {
-                frame::parse(rest).is_none() && self.fields_go_on(start, next, context)
+                frame::parse(rest).is_none() && self.fields_continue(start, next, context)
             }
         }
     }
 
-    fn text_goes_on(&self, start: &str, next: &str, context: Context<'_>) -> bool {
+    fn text_continues(&self, start: &str, next: &str, context: Context<'_>) -> bool {
         let (row, rest) = (without_margin(start).trim_end(), unpadded(next));
         let after_number = |text: &str| {
             text.trim_start_matches(|it: char| it.is_ascii_digit() || " +-.,%".contains(it)).len()
@@ -133,11 +132,11 @@ impl Wrapping {
         }
         let has_share = rest.trim_end().ends_with("%)") || rest.contains("( +-");
         let is_likely = || {
-            let is_wide = context.is_in_table && start.len() >= LEAST_LIKELY_WIDTH;
+            let is_wide = context.is_in_table && start.len() >= MIN_LIKELY_WIDTH;
             has_share || is_wide || self.fills_lines(start)
         };
         let own = || text::parse(rest, context.mark);
-        let is_row = || matches!(own(), Entry::Count(row) if row.likeness > Likeness::Faint);
+        let is_row = || matches!(own(), Entry::Count(row) if row.confidence > Confidence::Unlikely);
         let is_indented_number = starts_with_digit(rest) && rest.len() < next.len();
         match row.split_once('#') {
             Some(_) if rest.contains('#') || starts_with_place_or_placeholder(rest) => false,
@@ -149,9 +148,9 @@ impl Wrapping {
                 Entry::Damaged(_) | Entry::Continuation(_) => true,
                 Entry::Count(_) | Entry::Group { .. } if rest.starts_with('#') => true,
                 Entry::Count(_) => {
-                    let goes_on_with_word = rest.len() == next.len() && !start.ends_with(' ');
+                    let continues_word = rest.len() == next.len() && !start.ends_with(' ');
                     (rest.contains('#') && rest.len() == next.len()
-                        || goes_on_with_word && is_likely())
+                        || continues_word && is_likely())
                         && matches!(own(), Entry::Foreign | Entry::Damaged(_))
                         && !starts_with_place_or_placeholder(rest)
                 }
@@ -160,7 +159,7 @@ impl Wrapping {
         }
     }
 
-    fn fields_go_on(&self, start: &str, next: &str, context: Context<'_>) -> bool {
+    fn fields_continue(&self, start: &str, next: &str, context: Context<'_>) -> bool {
         let own = context.form.read(next, context.mark).0;
         // The later terms of a raw event, as in `1,umask=2/,`, pass for a count and its name.
         if matches!(&own, Entry::Count(row)
@@ -229,7 +228,7 @@ impl Kind {
             Entry::TableHeader(_) => true,
             _ if self == Self::TableHeader => false,
             Entry::Count(row) if self == Self::Separated => row.reading.shares.running.is_some(),
-            Entry::Count(row) => row.likeness > Likeness::Faint,
+            Entry::Count(row) => row.confidence > Confidence::Unlikely,
             Entry::Figures(_) | Entry::Group { .. } | Entry::Continuation(_) => true,
             Entry::Remark => self != Self::Text,
             _ => false,
@@ -237,7 +236,8 @@ impl Kind {
     }
 }
 
-/// A quick test that nearly all lines of a long file pass. `after` is the text that follows.
+/// Whether a line is plainly not wrapped, as nearly all of a long file are. `after` is the text
+/// that follows.
 #[inline]
 fn is_plainly_whole(line: &[u8], after: &[u8]) -> bool {
     // The rows of an interval start with the same time.
@@ -294,7 +294,7 @@ fn has_lost_space(kind: Kind, start: &str, next: &str) -> bool {
     start.ends_with("<not") && !next.starts_with(' ') || kind == Kind::Text && ends_word
 }
 
-/// A mailer quotes each piece as it does the first.
+/// A piece without a mailer's quoting, which is that of the first.
 fn unquoted<'l>(piece: &'l str, first: &str) -> &'l str {
     let Some(last_mark) = first[..first.len() - without_margin(first).len()].rfind('>') else {
         return piece;

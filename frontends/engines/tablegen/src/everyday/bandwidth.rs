@@ -5,11 +5,13 @@
 
 use pmuscope_expr::{Expr, event};
 
-use super::{Meaning, Sum, add_up};
+use super::{Definition, Sum, add_up};
 
-const READ: Meaning = meaning("memory_bandwidth_read", "Data that the machine reads from DRAM");
-const WRITE: Meaning = meaning("memory_bandwidth_write", "Data that the machine writes to DRAM");
-const TOTAL: Meaning = meaning("memory_bandwidth_total", "Data that moves to and from DRAM");
+const READ: Definition =
+    definition("memory_bandwidth_read", "Data that the machine reads from DRAM");
+const WRITE: Definition =
+    definition("memory_bandwidth_write", "Data that the machine writes to DRAM");
+const TOTAL: Definition = definition("memory_bandwidth_total", "Data that moves to and from DRAM");
 
 /// The events of one kind of memory controller.
 struct Controller {
@@ -18,7 +20,7 @@ struct Controller {
     bytes_per_count: i32,
 }
 
-/// The first that a model has is used.
+/// The kinds of controller. The first that a model has is used.
 const CONTROLLERS: [Controller; 5] = [
     // Intel's servers.
     Controller {
@@ -42,28 +44,29 @@ const CONTROLLERS: [Controller; 5] = [
     Controller { reads: &["umc_cas_cmd.rd"], writes: &["umc_cas_cmd.wr"], bytes_per_count: 64 },
 ];
 
-/// Intel's newest clients count data only in both directions together, 32 bytes at a time.
+/// The event of Intel's newest clients, which counts both directions together, 32 bytes at a time.
 const BOTH_DIRECTIONS: &str = "unc_m_total_data";
 
 /// The metrics that the events which pass `has` can give.
-pub(super) fn formulas(has: impl Fn(&str) -> bool) -> impl Iterator<Item = (Meaning, Expr)> {
+pub(super) fn formulas(has: impl Fn(&str) -> bool) -> Vec<(Definition, Expr)> {
     let by_direction = CONTROLLERS.iter().find_map(|controller| {
         let (reads, writes) = (add_up(controller.reads, &has)?, add_up(controller.writes, &has)?);
         let counts = [(READ, reads.clone()), (WRITE, writes.clone()), (TOTAL, reads + writes)];
-        Some(counts.map(|(meaning, count)| (meaning, rate(count, controller.bytes_per_count))))
+        Some(
+            counts.map(|(definition, count)| (definition, rate(count, controller.bytes_per_count))),
+        )
     });
     match by_direction {
-        Some(metrics) => Vec::from(metrics),
+        Some(metrics) => metrics.into(),
         None if has(BOTH_DIRECTIONS) => vec![(TOTAL, rate(event(BOTH_DIRECTIONS), 32))],
         None => Vec::new(),
     }
-    .into_iter()
 }
 
 fn rate(count: Expr, bytes_per_count: i32) -> Expr {
     count * bytes_per_count / 1e6 / event("duration_time")
 }
 
-const fn meaning(name: &'static str, description: &'static str) -> Meaning {
-    Meaning { name, unit: "MB/s", description }
+const fn definition(name: &'static str, description: &'static str) -> Definition {
+    Definition { name, unit: "MB/s", description }
 }

@@ -1,6 +1,7 @@
 //! The rules, on small sources. `tests/everyday.rs` has the values on real models.
 
-use crate::{Metric, Source};
+use crate::Source;
+use crate::model::Metric;
 
 /// The metrics of a model with these entries, each with its PMU.
 fn metrics(architecture: &str, entries: &str) -> Vec<(String, Metric)> {
@@ -66,5 +67,5 @@ fn vendors_metric_keeps_its_formula_and_joins_only_with_our_unit() {
         {"MetricName": "itlb_mpki", "MetricExpr": "B", "ScaleUnit": "100%"}]"#;
     let [(_, same), (_, other)] = &metrics("arm64", entries)[..] else { panic!() };
     assert_eq!((&*same.formula, same.groups.join(";")), ("A", "G;Everyday".to_owned()));
-    assert_eq!((&*other.formula, other.groups.len(), &other.description.own), ("B", 0, &None));
+    assert_eq!((&*other.formula, other.groups.len(), &other.description.builtin), ("B", 0, &None));
 }

@@ -1,11 +1,10 @@
 //! Arm's PMU version 3, after Linux's `drivers/perf/arm_pmuv3.c`.
 
 use super::{DYNAMIC_TYPE, File, Layout};
-use crate::Model;
-use crate::model::DEFAULT_CORE;
+use crate::model::{DEFAULT_CORE, Model};
 
-/// The driver publishes every common event that a core has. These are the ones that some formulas
-/// read although their own tables do not define them.
+/// The common events that some formulas read although their tables do not define them. The driver
+/// publishes every one that a core has.
 const COMMON_EVENTS: &[File] = &[
     ("br_mis_pred", "event=0x0010"),
     ("inst_spec", "event=0x001b"),
@@ -21,20 +20,21 @@ const COMMON_EVENTS: &[File] = &[
 ];
 
 pub(super) fn layout(midr: &str, model: &Model) -> Layout {
-    let general_counters = match model.name() {
+    let general_counters = match model.name.as_str() {
         "a64fx" | "monaka" => 8,
         "ampereone" | "ampereonex" => 10,
         "hip08" => 12,
         _ => 6,
     };
-    let threads = match model.name() {
+    let threads = match model.name.as_str() {
         "cortex-a65-e1" => 2,
         "thunderx2" => 4,
         _ => 1,
     };
-    let slots = reads(model, "#slots").then(|| slots(midr, model.name())).flatten();
+    let slots = if reads(model, "#slots") { slots(midr, &model.name) } else { None };
     let mut aliases = COMMON_EVENTS.to_vec();
-    aliases.retain(|(name, _)| !model.has_event(DEFAULT_CORE, name) && reads(model, name));
+    let has_event = |name| model.units.get(DEFAULT_CORE).is_some_and(|core| core.has_event(name));
+    aliases.retain(|(name, _)| !has_event(name) && reads(model, name));
     // The one fixed counter counts cycles.
     Layout { slots, ..Layout::cpu(general_counters, 1) }
         .named("armv8_pmuv3_0", DYNAMIC_TYPE)

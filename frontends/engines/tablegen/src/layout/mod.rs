@@ -1,19 +1,16 @@
 //! What each CPU's driver publishes in sysfs, which the vendors' data does not say.
 
-mod amd;
 mod arm;
-mod ibm;
-mod intel;
-mod riscv;
+mod x86;
 
-use crate::Model;
+use crate::model::Model;
 
 /// The name of a file in `format/` or `events/`, and its content.
 type File = (&'static str, &'static str);
 
 /// `PERF_TYPE_RAW`, which a machine's main core PMU has on most architectures.
 const RAW_TYPE: u32 = 4;
-/// Stands for the types that a kernel hands out as drivers register.
+/// The first of the types that a kernel hands out as drivers register.
 const DYNAMIC_TYPE: u32 = 10;
 
 /// One PMU.
@@ -90,12 +87,53 @@ fn overlay(mut files: Vec<File>, newer: &[File]) -> Vec<File> {
 /// A model that is not known here gets the layout of its vendor's newest.
 pub(crate) fn of(architecture: &str, key: &str, model: &Model) -> Vec<Layout> {
     match architecture {
-        "x86" if key.contains("Intel") => intel::layouts(model),
-        "x86" => amd::layouts(model.name()),
+        "x86" if key.contains("Intel") => x86::intel(model),
+        "x86" => x86::amd(&model.name),
         "arm64" => vec![arm::layout(key, model)],
-        "riscv" => vec![riscv::layout(model.name())],
-        "powerpc" => vec![ibm::power(model.name())],
-        "s390" => vec![ibm::z(model.name())],
+        "riscv" => vec![riscv(&model.name)],
+        "powerpc" => vec![power(&model.name)],
+        "s390" => vec![ibm_z(&model.name)],
         _ => Vec::new(),
     }
+}
+
+/// A RISC-V core, after Linux's `drivers/perf/riscv_pmu_sbi.c`.
+fn riscv(model: &str) -> Layout {
+    let general_counters = match model {
+        "bullet" | "bullet-07" | "bullet-0d" => 2,
+        "p550" | "ax45" => 4,
+        "c900-legacy" => 16,
+        _ => 6,
+    };
+    // The fixed counters are `cycle` and `instret`.
+    Layout::cpu(general_counters, 2)
+        .formats(&[("event", "config:0-55"), ("firmware", "config:62-63")])
+}
+
+/// POWER, after Linux's `arch/powerpc/perf`.
+fn power(model: &str) -> Layout {
+    const ON_ANY_COUNTER: &[File] = &[("cpu-cycles", "event=0x1e"), ("instructions", "event=0x02")];
+    const ON_FIXED_COUNTERS: &[File] =
+        &[("cpu-cycles", "event=0x600f4"), ("instructions", "event=0x500fa")];
+
+    let (event, aliases, threads) = match model {
+        "compat" => ("config:0-19", ON_FIXED_COUNTERS, 8),
+        "power8" => ("config:0-49", ON_ANY_COUNTER, 8),
+        "power9" => ("config:0-51", ON_ANY_COUNTER, 4),
+        _ => ("config:0-59", ON_FIXED_COUNTERS, 8),
+    };
+    Layout::cpu(4, 2)
+        .threads(threads)
+        .formats(&[("event", event), ("pmcxsel", "config:0-7"), ("pmc", "config:16-19")])
+        .aliases(aliases)
+}
+
+/// IBM Z, after Linux's `arch/s390/kernel/perf_cpum_cf.c`.
+fn ibm_z(model: &str) -> Layout {
+    let threads = if matches!(model, "cf_z10" | "cf_z196" | "cf_zec12") { 1 } else { 2 };
+    // Every event has a counter of its own, so no group is too large.
+    Layout::cpu(u8::MAX, 0)
+        .named("cpum_cf", DYNAMIC_TYPE)
+        .threads(threads)
+        .formats(&[("event", "config:0-63")])
 }

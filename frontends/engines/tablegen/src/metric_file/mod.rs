@@ -1,20 +1,18 @@
 //! A user's metrics, in perf's JSON form.
 
-mod definition;
 mod entry;
-mod problem;
 #[cfg(test)]
 mod tests;
 
+use std::fmt;
 use std::fs::File;
+use std::ops::Range;
 use std::path::Path;
 
 use pmuscope_expr::{Metric, rewrite};
 use serde_json::Value;
 
-use self::definition::Spelling;
-use self::entry::{Entry, Item};
-pub use self::problem::Problem;
+use self::entry::{Entry, Item, MetricText};
 use crate::Error;
 
 const LIMIT_MIB: u32 = 64;
@@ -32,7 +30,7 @@ const LIMIT_MIB: u32 = 64;
 ///                 {"MetricName": "slow", "MetricExpr": "cpi >= 2"}]"#;
 /// let file = MetricFile::parse("mine.json", json)?;
 /// assert_eq!(file.metrics()[0].name(), "cpi");
-/// assert_eq!(file.problems()[0].excerpt(), Some(("cpi >= 2", 4..6)));
+/// assert_eq!(file.problems()[0].excerpt, Some(("cpi >= 2".into(), 4..6)));
 /// # Ok::<(), pmuscope_tablegen::Error>(())
 /// ```
 #[derive(Clone, Debug)]
@@ -41,8 +39,8 @@ pub struct MetricFile {
     text: String,
     is_utf8: bool,
     metrics: Vec<Metric>,
-    /// One for each metric.
-    spellings: Vec<Spelling>,
+    /// The text of each metric.
+    metric_texts: Vec<MetricText>,
     problems: Vec<Problem>,
     skipped_events: usize,
 }
@@ -73,7 +71,7 @@ impl MetricFile {
             text: text.to_owned(),
             is_utf8,
             metrics: Vec::new(),
-            spellings: Vec::new(),
+            metric_texts: Vec::new(),
             problems: Vec::new(),
             skipped_events: 0,
         };
@@ -85,12 +83,12 @@ impl MetricFile {
         Ok(file)
     }
 
-    /// The sound metrics, in the file's order.
+    /// The valid metrics, in the file's order.
     pub fn metrics(&self) -> &[Metric] {
         &self.metrics
     }
 
-    /// One problem for each entry that is neither a sound metric nor an event.
+    /// One problem for each entry that is neither a valid metric nor an event.
     pub fn problems(&self) -> &[Problem] {
         &self.problems
     }
@@ -102,17 +100,17 @@ impl MetricFile {
 
     /// The line on which the metric at `index` starts, counted from one.
     pub fn line(&self, index: usize) -> Option<usize> {
-        Some(self.spellings.get(index)?.line)
+        Some(self.metric_texts.get(index)?.line)
     }
 
     /// The formula of the metric at `index`, as its author spelt it.
     pub fn formula_text(&self, index: usize) -> Option<&str> {
-        Some(&self.spellings.get(index)?.formula)
+        Some(&self.metric_texts.get(index)?.formula)
     }
 
     /// The threshold of the metric at `index`, as its author spelt it.
     pub fn threshold_text(&self, index: usize) -> Option<&str> {
-        self.spellings.get(index)?.threshold.as_deref()
+        self.metric_texts.get(index)?.threshold.as_deref()
     }
 
     /// The file's text after [`rewrite`]. Only the formulas that it changes differ, by any byte.
@@ -127,14 +125,14 @@ impl MetricFile {
         rewrite(&mut metrics);
 
         let (mut text, mut copied) = (String::new(), 0);
-        for ((old, new), spelling) in self.metrics.iter().zip(&metrics).zip(&self.spellings) {
+        for ((old, new), written) in self.metrics.iter().zip(&metrics).zip(&self.metric_texts) {
             if old.formula() != new.formula() {
                 let formula = new.formula().to_formula().map_err(|error| {
                     Error::new(format_args!("{}, metric {}", self.name, new.name()), error)
                 })?;
-                text += &self.text[copied..spelling.formula_json.start];
+                text += &self.text[copied..written.formula_json.start];
                 text += &Value::from(formula).to_string();
-                copied = spelling.formula_json.end;
+                copied = written.formula_json.end;
             }
         }
         Ok(text + &self.text[copied..])
@@ -145,10 +143,43 @@ impl MetricFile {
         if entry.is_event() {
             self.skipped_events += 1;
         } else {
-            let (metric, spelling) = definition::read(&entry)?;
+            let (metric, written) = entry::read_metric(&entry)?;
             self.metrics.push(metric);
-            self.spellings.push(spelling);
+            self.metric_texts.push(written);
         }
         Ok(())
     }
 }
+
+/// Why one entry of a [`MetricFile`] gave no metric.
+///
+/// It displays as one line with the file, the line, the metric, the field and the cause.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Problem {
+    file: String,
+    /// The line on which the entry starts, counted from one.
+    pub line: usize,
+    /// The metric's name, if the entry has one.
+    pub metric: Option<String>,
+    /// The field at fault, as perf spells it.
+    pub field: Option<&'static str>,
+    /// What is wrong, without the place.
+    pub cause: String,
+    /// The formula that does not parse, and the bytes of it to put a caret under.
+    pub excerpt: Option<(String, Range<usize>)>,
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}, line {}", self.file, self.line)?;
+        if let Some(metric) = &self.metric {
+            write!(f, ", metric {metric}")?;
+        }
+        if let Some(field) = self.field {
+            write!(f, ", field {field}")?;
+        }
+        write!(f, ": {}", self.cause)
+    }
+}
+
+impl std::error::Error for Problem {}

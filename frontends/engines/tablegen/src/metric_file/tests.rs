@@ -87,8 +87,8 @@ fn bad_entries_are_located_and_leave_the_rest_usable() {
 fn span_is_in_the_formula_and_not_in_its_json() {
     let file = parse(r#"{"MetricName": "m", "MetricExpr": 1, "MetricThreshold": "a\\-b >= 1"}"#);
     let problem = &file.problems()[0];
-    assert_eq!((problem.metric(), problem.field()), (Some("m"), Some("MetricThreshold")));
-    assert_eq!(problem.excerpt(), Some((r"a\-b >= 1", 5..7)));
+    assert_eq!((problem.metric.as_deref(), problem.field), (Some("m"), Some("MetricThreshold")));
+    assert_eq!(problem.excerpt, Some((r"a\-b >= 1".into(), 5..7)));
 }
 
 #[test]
@@ -103,7 +103,7 @@ fn broken_json_is_refused_with_its_place() {
 fn deep_nesting_is_a_problem_and_no_crash() {
     let nested = "[".repeat(100_000) + &"]".repeat(100_000);
     let file = parse(&format!(r#"{{"MetricName": "m", "MetricExpr": {nested}}}"#));
-    assert_eq!(file.problems()[0].field(), Some("MetricExpr"));
+    assert_eq!(file.problems()[0].field, Some("MetricExpr"));
 }
 
 #[test]

@@ -10,12 +10,10 @@ use pmuscope_expr::Constraint;
 
 use self::section::{ENTRY_LENGTH, Section, word};
 use crate::architecture::{Architecture, Cpus, Rule};
-use crate::event::Event;
 use crate::layout::Layout;
-use crate::model::{Unit, Units};
+use crate::model::{Event, Metric, Node, Unit, Units};
 use crate::pattern::Pattern;
-use crate::topdown::Node;
-use crate::{Descriptions, Error, Metric};
+use crate::{Descriptions, Error};
 
 const MAGIC: &[u8] = b"pmuscope";
 pub(crate) const VERSION: usize = 5;
@@ -24,13 +22,16 @@ const SECTION_COUNT: usize = 18;
 /// A NaN, spelt out because Rust does not promise the bits of `f64::NAN`.
 const UNKNOWN: f64 = f64::from_bits(0x7ff8 << 48);
 
-pub(crate) fn pack(architecture: &Architecture, whose: Descriptions) -> Result<Vec<u8>, Error> {
-    let mut packer = Packer { whose, sections: Sections::default() };
-    packer.add_common_texts(architecture);
-    packer.add_root(architecture);
-    let table = packer.sections.write();
-    Table::from_bytes(&table).map_err(|error| Error::new(architecture.name, error))?;
-    Ok(table)
+impl Architecture {
+    /// Writes the table. Fails if the reader would refuse it, as for a name of over 255 bytes.
+    pub fn pack(&self, descriptions: Descriptions) -> Result<Vec<u8>, Error> {
+        let mut packer = Packer { descriptions, sections: Sections::default() };
+        packer.add_common_texts(self);
+        packer.add_root(self);
+        let table = packer.sections.write();
+        Table::from_bytes(&table).map_err(|error| Error::new(self.name, error))?;
+        Ok(table)
+    }
 }
 
 #[derive(Default)]
@@ -87,13 +88,14 @@ impl Sections {
 /// A table being packed. Each method adds something, and returns the cell or the row that stands for
 /// it.
 struct Packer {
-    whose: Descriptions,
+    descriptions: Descriptions,
     sections: Sections,
 }
 
 impl Packer {
-    /// Texts are numbered as they come, so adding these first keeps their columns narrow. It also
-    /// puts what is needed to choose a model on the table's first pages.
+    /// Adds the texts that many rows share. Texts are numbered as they come, so adding these first
+    /// keeps their columns narrow. It also puts what is needed to choose a model on the table's
+    /// first pages.
     fn add_common_texts(&mut self, architecture: &Architecture) {
         let all = || architecture.units().flat_map(|units| &units.0);
         let events = || all().flat_map(|(_, unit)| unit.events.values());
@@ -104,7 +106,7 @@ impl Packer {
             .chain(metrics().map(|metric| &metric.scale.unit))
             .chain(all().map(|((pmu, _), _)| pmu))
             .chain(architecture.models.iter().map(|model| &model.name))
-            .chain(architecture.units().flat_map(Units::descriptions).flat_map(|it| &it.own))
+            .chain(architecture.units().flat_map(Units::descriptions).flat_map(|it| &it.builtin))
             .chain(metrics().map(|metric| &metric.name))
             .chain(metrics().map(|metric| &metric.formula));
         for text in ["", architecture.name].into_iter().chain(texts.map(String::as_str)) {
@@ -179,7 +181,7 @@ impl Packer {
         let terms = event.terms.iter().map(term).collect();
         let details = [
             self.text(&event.topic),
-            self.text(event.description.choose(self.whose).unwrap_or_default()),
+            self.text(event.description.choose(self.descriptions).unwrap_or_default()),
             self.real(event.scale.factor),
             self.text(&event.scale.unit),
             event.counters.general.into(),
@@ -190,18 +192,14 @@ impl Packer {
             event.has_erratum.into(),
             event.is_precise.into(),
         ];
-        let row = [
-            self.text(&event.name),
-            self.sections.terms.run(terms),
-            self.sections.details.row(details),
-        ];
-        self.sections.events.row(row)
+        let (name, terms) = (self.text(&event.name), self.sections.terms.run(terms));
+        self.sections.events.row([name, terms, self.sections.details.row(details)])
     }
 
     fn metric(&mut self, metric: &Metric) -> [u64; 3] {
         let details = [
             self.text(metric.threshold.as_deref().unwrap_or_default()),
-            self.text(metric.description.choose(self.whose).unwrap_or_default()),
+            self.text(metric.description.choose(self.descriptions).unwrap_or_default()),
             self.real(metric.scale.factor),
             self.text(&metric.scale.unit),
             self.words(&metric.groups),
@@ -210,11 +208,8 @@ impl Packer {
             metric.is_approximation.into(),
             self.text(metric.fallback.as_deref().unwrap_or_default()),
         ];
-        [
-            self.text(&metric.name),
-            self.text(&metric.formula),
-            self.sections.metric_details.row(details),
-        ]
+        let (name, formula) = (self.text(&metric.name), self.text(&metric.formula));
+        [name, formula, self.sections.metric_details.row(details)]
     }
 
     fn node(&mut self, node: &Node, unit: &Unit) -> [u64; 10] {

@@ -7,22 +7,12 @@ const WIDTHS: usize = 12;
 pub(super) const ENTRY_LENGTH: usize = 4 * size_of::<u32>() + WIDTHS;
 
 /// Rows of `N` columns. Whatever is added twice is stored once.
+#[derive(Default)]
 pub(super) struct Section<const N: usize> {
     rows: Vec<[u64; N]>,
     run_ends: Vec<[u64; 1]>,
     run_numbers: HashMap<Vec<[u64; N]>, u64>,
     row_numbers: HashMap<[u64; N], u64>,
-}
-
-impl<const N: usize> Default for Section<N> {
-    fn default() -> Self {
-        Self {
-            rows: Vec::new(),
-            run_ends: Vec::new(),
-            run_numbers: HashMap::new(),
-            row_numbers: HashMap::new(),
-        }
-    }
 }
 
 impl<const N: usize> Section<N> {
@@ -43,10 +33,10 @@ impl<const N: usize> Section<N> {
         })
     }
 
-    /// Appends the data to `table`, no column narrower than `least_width`, and returns its entry.
-    pub(super) fn write(&self, least_width: u8, table: &mut Vec<u8>) -> Vec<u8> {
+    /// Appends the data to `table`, no column narrower than `min_width`, and returns its entry.
+    pub(super) fn write(&self, min_width: u8, table: &mut Vec<u8>) -> Vec<u8> {
         let rows_at = table.len();
-        let column_widths = write_rows(&self.rows, least_width, table);
+        let column_widths = write_rows(&self.rows, min_width, table);
         let run_ends_at = table.len();
         let run_end_width = write_rows(&self.run_ends, 1, table);
 
@@ -64,10 +54,10 @@ pub(super) fn word(value: usize) -> [u8; 4] {
 }
 
 /// Appends rows with each column as narrow as it can be, and returns the widths.
-fn write_rows<const N: usize>(rows: &[[u64; N]], least_width: u8, table: &mut Vec<u8>) -> [u8; N] {
+fn write_rows<const N: usize>(rows: &[[u64; N]], min_width: u8, table: &mut Vec<u8>) -> [u8; N] {
     let widths = std::array::from_fn(|column| {
         let largest = rows.iter().map(|row| row[column]).max().unwrap_or(0);
-        (least_width..64).find(|width| largest >> width == 0).unwrap_or(64)
+        (min_width..64).find(|width| largest >> width == 0).unwrap_or(64)
     });
     let (mut pending, mut pending_width) = (0_u128, 0);
     for (&cell, width) in rows.iter().flat_map(|row| row.iter().zip(widths)) {

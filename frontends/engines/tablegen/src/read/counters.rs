@@ -4,23 +4,11 @@ use std::collections::BTreeMap;
 
 use super::entry::Entry;
 use super::value;
-use crate::event::Counters;
-use crate::layout::Layout;
-use crate::model::Units;
+use crate::model::{Counters, Units};
 use crate::{Error, Source};
 
 /// The numbers of general and fixed counters that a model's `counter.json` gives, by PMU name.
-pub(super) struct Counts(BTreeMap<String, (u8, u8)>);
-
-impl Counts {
-    pub(super) fn apply_to(&self, layouts: &mut [Layout]) {
-        for layout in layouts {
-            if let Some(&counts) = self.0.get(layout.name) {
-                (layout.general_counters, layout.fixed_counters) = counts;
-            }
-        }
-    }
-}
+pub(super) type Counts = BTreeMap<String, (u8, u8)>;
 
 /// Reads a model's counts, and makes them and its events number the fixed counters from zero.
 pub(super) fn read(source: &Source, folder: &str, units: &mut Units) -> Result<Counts, Error> {
@@ -39,7 +27,7 @@ pub(super) fn read(source: &Source, folder: &str, units: &mut Units) -> Result<C
         let fixed = count("CountersNumFixed")?.saturating_sub(first_fixed);
         counts.insert(pmu, (count("CountersNumGeneric")?, fixed));
     }
-    Ok(Counts(counts))
+    Ok(counts)
 }
 
 /// An event's `Counter`: a list such as `0,1,2,3`, `Fixed counter 1`, or an uncore's `FIXED`.
@@ -61,8 +49,8 @@ pub(super) fn parse(text: &str) -> Result<Counters, String> {
     Ok(counters)
 }
 
-/// Intel's oldest files start the fixed counters at 1, and count a counter 0 that is not there.
-/// Instructions are always on the first, which shows where a file starts. Returns that number.
+/// Numbers the fixed counters from 0, and returns the file's first number. Intel's oldest files
+/// start at 1, and count a counter 0 that is not there. Instructions are always on the first.
 fn renumber_fixed(units: &mut Units) -> u8 {
     let mut shift = 0;
     for unit in units.0.values_mut() {

@@ -8,16 +8,17 @@ use serde_json::{Map, Value};
 
 use super::value;
 use crate::Error;
-use crate::descriptions::Description;
+use crate::model::Description;
 
-/// The fullest first, each with the misspelling that some files use.
+/// The fields that hold a description, the fullest first, each with the misspelling that some files
+/// use.
 const DESCRIPTION_FIELDS: [&str; 4] =
     ["PublicDescription", "PublicDescrition", "BriefDescription", "BriefDescript6ion"];
 
 /// An event, a metric, both at once, or a count of counters.
 pub(super) struct Entry<'s> {
     pub(super) path: &'s str,
-    /// Counted from one.
+    /// The entry's position in its file, counted from one.
     position: usize,
     fields: Map<String, Value>,
     /// The architecture's definition, which supplies the fields that this entry lacks.
@@ -32,10 +33,8 @@ impl<'s> Entry<'s> {
         }
         let objects: Vec<Map<String, Value>> =
             serde_json::from_str(json).map_err(|error| Error::new(path, error))?;
-        let numbered = (1..).zip(objects);
-        Ok(numbered
-            .map(|(position, fields)| Self { path, position, fields, standard: None })
-            .collect())
+        let entry = |(position, fields)| Self { path, position, fields, standard: None };
+        Ok((1..).zip(objects).map(entry).collect())
     }
 
     /// Completes the entry with the definition that its `ArchStdEvent` names.
@@ -52,7 +51,7 @@ impl<'s> Entry<'s> {
         self.standard.unwrap_or(self)
     }
 
-    /// A field's meaning, or `None` if it is absent or empty.
+    /// A field's parsed value, or `None` if it is absent or empty.
     pub(super) fn parse<T>(
         &self,
         field: &str,
@@ -62,7 +61,8 @@ impl<'s> Entry<'s> {
             Some(Value::String(text)) if !text.is_empty() => Cow::Borrowed(text.as_str()),
             Some(Value::Number(number)) => Cow::Owned(number.to_string()),
             Some(Value::String(_) | Value::Null) | None => {
-                return self.standard.map_or(Ok(None), |standard| standard.parse(field, parse));
+                let Some(standard) = self.standard else { return Ok(None) };
+                return standard.parse(field, parse);
             }
             Some(_) => return Err(self.error(field, "expected a string or a number")),
         };
@@ -87,7 +87,7 @@ impl<'s> Entry<'s> {
 
     pub(super) fn description(&self) -> Result<Description, Error> {
         let texts = DESCRIPTION_FIELDS.iter().filter_map(|field| self.text(field).transpose());
-        Ok(Description { own: None, vendors: texts.collect::<Result<_, _>>()? })
+        Ok(Description { builtin: None, vendors: texts.collect::<Result<_, _>>()? })
     }
 
     pub(super) fn error(&self, field: &str, problem: impl fmt::Display) -> Error {

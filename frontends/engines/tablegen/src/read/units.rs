@@ -1,9 +1,9 @@
-//! Sorts the entries of some files by the PMU that they are for.
+//! Reads the events and metrics of some files, and sorts them by the PMU that they are for.
 
 use super::entry::{Entry, Standard};
-use super::{event, metric};
+use super::{event, value};
 use crate::Error;
-use crate::model::{DEFAULT_CORE, Units};
+use crate::model::{DEFAULT_CORE, Metric, Unit, Units};
 use crate::pattern::Pattern;
 
 pub(super) fn read<'s>(
@@ -16,12 +16,14 @@ pub(super) fn read<'s>(
             add(&entry.inheriting(standard)?, &mut units)?;
         }
     }
-    units.0.values_mut().for_each(metric::resolve_sampling_events);
+    for unit in units.0.values_mut() {
+        resolve_sampling_events(unit);
+    }
     Ok(units)
 }
 
 fn add(entry: &Entry<'_>, units: &mut Units) -> Result<(), Error> {
-    let (event, metric) = (event::read(entry)?, metric::read(entry)?);
+    let (event, metric) = (event::read(entry)?, read_metric(entry)?);
     if event.is_none() && metric.is_none() {
         return Err(entry.error("EventName", "missing, and there is no MetricName either"));
     }
@@ -62,4 +64,60 @@ pub(crate) fn pmu_name(unit: &str) -> String {
         _ => return format!("uncore_{}", unit.to_ascii_lowercase()),
     };
     name.to_owned()
+}
+
+/// The metric that an entry defines, if it defines one.
+pub(super) fn read_metric(entry: &Entry<'_>) -> Result<Option<Metric>, Error> {
+    let Some(names) = entry.parse("MetricName", value::name)? else { return Ok(None) };
+    // AmpereOne's `Miss_Ratio;l1d_cache_read_miss` is a group and a name run together.
+    let mut groups = value::list(&names);
+    let name = groups.pop().ok_or_else(|| entry.error("MetricName", "blank"))?;
+    groups.extend(entry.list("MetricGroup")?);
+
+    let description = entry.description()?;
+    let sample_with = description.vendors.iter().find_map(|text| sampling_events(text));
+    Ok(Some(Metric {
+        name,
+        formula: entry.text("MetricExpr")?.ok_or_else(|| entry.error("MetricExpr", "missing"))?,
+        fallback: None,
+        threshold: entry.text("MetricThreshold")?,
+        description,
+        scale: entry.parse("ScaleUnit", value::scale)?.unwrap_or_default(),
+        groups,
+        sample_with: sample_with.unwrap_or_default(),
+        constraint: entry.parse("MetricConstraint", value::constraint)?,
+        is_approximation: false,
+    }))
+}
+
+/// Keeps the sampling events that the unit has: Intel's descriptions cite other CPUs' too.
+///
+/// They also cite the precise form of an event as `NAME_PS`, even where only `NAME` is defined.
+fn resolve_sampling_events(unit: &mut Unit) {
+    let is_event = |name: &str| unit.events.contains_key(name);
+    for name in unit.metrics.values_mut().flat_map(|metric| &mut metric.sample_with) {
+        if let Some(plain) = name.strip_suffix("_ps")
+            && is_event(plain)
+            && !is_event(name)
+        {
+            name.truncate(plain.len());
+        }
+    }
+    for metric in unit.metrics.values_mut() {
+        metric.sample_with.retain(|name| is_event(name));
+    }
+}
+
+/// The names in a description's `Sample with: A.B;C.D.`, in lower case.
+fn sampling_events(description: &str) -> Option<Vec<String>> {
+    let (_, rest) = description.split_once("Sample with:")?;
+    let mut names = Vec::new();
+    for word in rest.split_whitespace() {
+        let list = word.trim_end_matches('.').replace(',', ";");
+        names.extend(value::list(&list.to_ascii_lowercase()));
+        if !word.ends_with([',', ';']) {
+            break;
+        }
+    }
+    Some(names)
 }

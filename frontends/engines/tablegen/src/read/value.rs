@@ -2,10 +2,10 @@
 
 use pmuscope_expr::Constraint;
 
-use crate::event::Scale;
+use crate::model::Scale;
 
-/// The reader's limit, in bytes.
-const LONGEST_NAME: usize = 255;
+/// The longest name that the reader takes.
+const MAX_NAME_BYTES: usize = 255;
 
 /// A decimal or hexadecimal integer.
 pub(super) fn integer<N: TryFrom<u64>>(text: &str) -> Result<N, String> {
@@ -32,16 +32,14 @@ pub(super) fn real(text: &str) -> Result<f64, String> {
 pub(crate) fn scale(text: &str) -> Result<Scale, String> {
     let numeric = text.bytes().take_while(|byte| b"0123456789.eE+-".contains(byte)).count();
     let mut splits = (1..=numeric).rev().map(|length| text.split_at(length));
-    splits
-        .find_map(|(number, unit)| {
-            Some(Scale { factor: real(number).ok()?, unit: unit.to_owned() })
-        })
-        .ok_or_else(|| format!("`{text}` does not start with a number"))
+    let scale =
+        |(number, unit): (_, &str)| Some(Scale { factor: real(number).ok()?, unit: unit.into() });
+    splits.find_map(scale).ok_or_else(|| format!("`{text}` does not start with a number"))
 }
 
 pub(crate) fn name(text: &str) -> Result<String, String> {
-    if text.len() > LONGEST_NAME {
-        return Err(format!("a name may have at most {LONGEST_NAME} bytes"));
+    if text.len() > MAX_NAME_BYTES {
+        return Err(format!("a name may have at most {MAX_NAME_BYTES} bytes"));
     }
     Ok(text.to_owned())
 }

@@ -7,7 +7,6 @@ use tempfile::TempDir;
 use super::Source;
 
 /// A tree in which the model `new` links to the file of the model `old`.
-#[cfg(unix)]
 fn linux_tree() -> TempDir {
     let tree = TempDir::new().unwrap();
     let riscv = tree.path().join("tools/perf/pmu-events/arch/riscv");
@@ -27,7 +26,6 @@ fn tar_xz(folder: &Path) -> Vec<u8> {
     tar.into_inner().unwrap().finish().unwrap()
 }
 
-#[cfg(unix)]
 #[test]
 fn folders_and_archives_give_the_same_files_with_links_followed() {
     let tree = linux_tree();
@@ -45,7 +43,6 @@ fn folders_and_archives_give_the_same_files_with_links_followed() {
     }
 }
 
-#[cfg(unix)]
 #[test]
 fn broken_link_is_named() {
     let tree = linux_tree();

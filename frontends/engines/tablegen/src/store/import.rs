@@ -6,9 +6,8 @@ use std::path::Path;
 
 use pmuscope_core::Table;
 
-use super::perf_list::PerfList;
-use super::staged::Staged;
-use super::{Origin, Store, Summary};
+use super::slot::StagedFile;
+use super::{Glossary, Origin, Store, Summary};
 use crate::source::XZ_MAGIC;
 use crate::{Descriptions, Error, Source};
 
@@ -21,7 +20,7 @@ impl Store {
         self.import_as(Origin::Imported, path)
     }
 
-    /// Imports descriptions alone, which reach the [`Glossary`](super::Glossary).
+    /// Imports descriptions alone, which reach the [`Glossary`].
     ///
     /// The tables in use stay as they are, so the data may be older than they.
     pub fn import_descriptions(&mut self, path: &Path) -> Result<Vec<Summary>, Error> {
@@ -36,8 +35,8 @@ impl Store {
     }
 
     fn import_perf_list(&self, path: &Path, json: &str) -> Result<Vec<Summary>, Error> {
-        let summary = PerfList::parse(path, json)?.summary();
-        Staged::new(&self.perf_list, json.as_bytes())?.commit()?;
+        let summary = Glossary::of_perf_list(path, json)?.summary();
+        StagedFile::new(&self.perf_list, json.as_bytes())?.commit()?;
         Ok(vec![summary])
     }
 
@@ -56,7 +55,7 @@ impl Store {
             summaries.push(Summary::of_table(table, origin));
             staged.extend(slot.stage(&source.only(slot.architecture), &bytes)?);
         }
-        staged.into_iter().try_for_each(Staged::commit)?;
+        staged.into_iter().try_for_each(StagedFile::commit)?;
         Ok(summaries)
     }
 }

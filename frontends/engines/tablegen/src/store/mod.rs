@@ -1,13 +1,8 @@
 //! The tables and descriptions that a user has imported.
 
-mod cache;
-mod choice;
 mod glossary;
 mod import;
-mod perf_list;
 mod slot;
-mod staged;
-mod summary;
 #[cfg(test)]
 mod tests;
 
@@ -17,13 +12,12 @@ use std::{fs, io};
 use pmuscope_core::{Catalog, Machine, Table};
 
 pub use self::glossary::Glossary;
-use self::perf_list::PerfList;
 use self::slot::Slot;
-pub use self::summary::{Origin, Summary};
 use crate::Error;
-use crate::read::ARCHITECTURES;
+use crate::source::ARCHITECTURES;
 
-/// A release that changes what is in this folder takes a new number, and goes on reading this one.
+/// The store's folder. A release that changes what is in it takes a new number, and goes on reading
+/// this one.
 const LAYOUT: &str = "tables/v1";
 
 /// A folder of imported tables and descriptions, at most one of each for an architecture.
@@ -74,7 +68,11 @@ impl Store {
     /// The imported table that [`Store::catalog`] uses. `None` if it uses a built-in one.
     pub fn table(&self, machine: &Machine<'_>) -> Result<Option<Table<'_>>, Error> {
         let imported = self.imported_table(Origin::Imported, machine)?;
-        Ok(imported.filter(|&table| choice::is_as_good_as_builtin(table, machine)))
+        // An import may be older than the program, or hold only a few models.
+        let known_pmus = |it: Catalog<'_>| machine.pmus().filter_map(|pmu| it.model(pmu)).count();
+        let builtin = Catalog::new(machine);
+        Ok(imported
+            .filter(|&it| known_pmus(Catalog::with_table(machine, it)) >= known_pmus(builtin)))
     }
 
     /// Every imported table and then every built-in one, as `Machine::assume` takes them.
@@ -92,7 +90,7 @@ impl Store {
             glossary.add_catalog(Catalog::with_table(machine, table));
         }
         if let Some(list) = self.read_perf_list()? {
-            list.add_to(&mut glossary);
+            glossary.append(list);
         }
         Ok(glossary)
     }
@@ -130,16 +128,15 @@ impl Store {
         origin: Origin,
         machine: &Machine<'_>,
     ) -> Result<Option<Table<'_>>, Error> {
-        let wanted = (origin, choice::architecture_of(machine.identity().id()));
+        let wanted = (origin, architecture_of(machine.identity().id()));
         let slot = self.slots.iter().find(|slot| (slot.origin, slot.architecture) == wanted);
         slot.map_or(Ok(None), Slot::table)
     }
 
-    fn read_perf_list(&self) -> Result<Option<PerfList>, Error> {
+    fn read_perf_list(&self) -> Result<Option<Glossary>, Error> {
         let path = &self.perf_list;
-        if_present(path, fs::read(path))?
-            .map(|json| PerfList::parse(path, &pmuscope_text::to_string(&json)))
-            .transpose()
+        let Some(json) = if_present(path, fs::read(path))? else { return Ok(None) };
+        Glossary::of_perf_list(path, &pmuscope_text::to_string(&json)).map(Some)
     }
 }
 
@@ -158,4 +155,66 @@ fn if_present<T>(path: &Path, outcome: io::Result<T>) -> Result<Option<T>, Error
 /// Removes a file, and says whether it existed.
 fn remove(path: &Path) -> Result<bool, Error> {
     Ok(if_present(path, fs::remove_file(path))?.is_some())
+}
+
+/// How a table came to be available.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Origin {
+    /// The table is linked into the program.
+    BuiltIn,
+    /// The table was imported, and is preferred to the built-in one.
+    Imported,
+    /// Only the table's descriptions were imported.
+    Descriptions,
+}
+
+/// What one table, or one set of descriptions, holds.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Summary {
+    /// Whether it is built in or imported.
+    pub origin: Origin,
+    /// The architecture, which is `None` for the output of `perf list -j`.
+    pub architecture: Option<String>,
+    /// Where the data came from: `Linux 7.2.13`, `perf list`, or a fingerprint.
+    pub source: String,
+    /// The number of CPU models, which is zero for the output of `perf list -j`.
+    pub models: usize,
+    /// The number of events, summed over the models.
+    pub events: usize,
+    /// The number of metrics, summed over the models.
+    pub metrics: usize,
+}
+
+impl Summary {
+    /// One for each table that is linked into the program.
+    pub fn of_builtin() -> impl Iterator<Item = Self> {
+        Table::builtin().map(|table| Self::of_table(table, Origin::BuiltIn))
+    }
+
+    fn of_table(table: Table<'_>, origin: Origin) -> Self {
+        Self {
+            origin,
+            architecture: Some(table.architecture().to_owned()),
+            source: table.source().to_owned(),
+            models: table.models().count(),
+            events: table.event_count(),
+            metrics: table.metric_count(),
+        }
+    }
+}
+
+/// Tells the architecture from the form of a CPU identifier, so that no other table is read.
+fn architecture_of(cpu_id: &str) -> &'static str {
+    match cpu_id.strip_prefix("0x").map(|digits| u64::from_str_radix(digits, 16)) {
+        None if cpu_id.starts_with("IBM") => "s390",
+        None => "x86",
+        // Three registers, joined by dashes.
+        Some(Err(_)) => "riscv",
+        // A MIDR may name no implementer, and its upper half is then only the architecture field.
+        Some(Ok(register)) if register >> 16 == 0xf => "arm64",
+        // The byte in which a MIDR names the implementer is zero in a POWER version register.
+        Some(Ok(register)) if register >> 24 == 0 => "powerpc",
+        Some(Ok(_)) => "arm64",
+    }
 }

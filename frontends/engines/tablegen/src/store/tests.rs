@@ -2,11 +2,11 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::PathBuf;
 
-use pmuscope_core::Machine;
+use pmuscope_core::{Machine, Table};
 use tempfile::TempDir;
 use walkdir::{DirEntry, WalkDir};
 
-use super::{Origin, Store};
+use super::{Origin, Store, architecture_of};
 
 const CACHE: &str = "store/tables/v1/cache/events-x86.table";
 const SOURCE: &str = "store/tables/v1/events/x86.json";
@@ -70,7 +70,7 @@ fn empty_store_gives_the_built_in_tables_and_writes_nothing() {
     let home = Home::with_model("");
     let mut store = home.store();
     assert_eq!(listed(&store, "skylake", "l1d.replacement").unwrap(), "-");
-    assert!(store.summaries().iter().all(|it| it.as_ref().unwrap().origin() == Origin::BuiltIn));
+    assert!(store.summaries().iter().all(|it| it.as_ref().unwrap().origin == Origin::BuiltIn));
     assert_eq!(store.forget(None), Ok(false));
     assert!(!home.path("store").exists());
     assert!(Store::new(home.path("arch/x86/mapfile.csv")).tables().is_ok(), "a file for a home");
@@ -84,9 +84,9 @@ fn imported_cpu_is_known_with_our_descriptions_first() {
     assert_eq!(listed(&store, "futurelake", "inst_retired.any").unwrap(), "Instructions completed");
 
     let summary = store.summaries().pop().unwrap().unwrap();
-    assert_eq!((summary.origin(), summary.architecture()), (Origin::Imported, Some("x86")));
-    assert_eq!((summary.models(), summary.events()), (1, 3));
-    assert!(summary.source().starts_with("pmu-events "));
+    assert_eq!((summary.origin, summary.architecture.as_deref()), (Origin::Imported, Some("x86")));
+    assert_eq!((summary.models, summary.events), (1, 3));
+    assert!(summary.source.starts_with("pmu-events "));
 }
 
 #[test]
@@ -104,7 +104,7 @@ fn catalog_reads_no_other_architecture() {
     let home = Home::imported();
     home.write("store/tables/v1/events/arm64.json", "damaged");
     let store = home.store();
-    let machine = Machine::assume("skylake", pmuscope_core::Table::builtin()).unwrap();
+    let machine = Machine::assume("skylake", Table::builtin()).unwrap();
     assert!(store.catalog(&machine).is_ok() && store.tables().is_err());
 }
 
@@ -187,11 +187,9 @@ fn descriptions_alone_leave_the_tables_as_they_were() {
     let home = Home::with_model("GenuineIntel-6-4E,v1,futurelake,core");
     let mut store = home.store();
     let summaries = store.import_descriptions(&home.path("arch")).unwrap();
-    assert_eq!(summaries[0].origin(), Origin::Descriptions);
-    assert_eq!(
-        listed(&store, "GenuineIntel-6-4E-3", "l1d.replacement").unwrap(),
-        "On replacements"
-    );
+    assert_eq!(summaries[0].origin, Origin::Descriptions);
+    let described = listed(&store, "GenuineIntel-6-4E-3", "l1d.replacement");
+    assert_eq!(described.unwrap(), "On replacements");
     assert_eq!(listed(&store, "GenuineIntel-6-4E-3", "new.event"), None);
     assert_eq!(listed(&store, "icelake", "l1d.replacement").unwrap(), "-");
 }
@@ -209,7 +207,7 @@ fn perf_list_describes_by_name_and_core_type() {
     home.write("list.json", format!("\u{feff}{list}"));
     let mut store = home.store();
     let summary = store.import(&home.path("list.json")).unwrap().remove(0);
-    assert_eq!((summary.architecture(), summary.events(), summary.metrics()), (None, 1, 1));
+    assert_eq!((summary.architecture.as_deref(), summary.events, summary.metrics), (None, 1, 1));
 
     let machine = Machine::assume("alderlake", store.tables().unwrap()).unwrap();
     let (catalog, glossary) = (store.catalog(&machine).unwrap(), store.glossary(&machine).unwrap());
@@ -233,4 +231,19 @@ fn forgetting_takes_one_architecture_or_everything() {
     assert!(!knows_new_event(&store));
     assert_eq!(store.forget(None), Ok(true));
     assert!(home.stored_files().is_empty());
+}
+
+#[test]
+fn every_known_cpu_is_traced_to_its_architecture() {
+    assert_eq!(Table::builtin().count(), 5);
+    for table in Table::builtin() {
+        for (name, cpu_id) in table.cpu_names() {
+            assert_eq!(architecture_of(cpu_id), table.architecture(), "{name}");
+        }
+    }
+}
+
+#[test]
+fn an_arm_core_may_name_no_implementer() {
+    assert_eq!(architecture_of("0x00000000000f0510"), "arm64");
 }

@@ -4,7 +4,7 @@
 
 use pmuscope_expr::{Expr, event};
 
-use super::own;
+use super::builtin;
 use crate::Error;
 use crate::model::Unit;
 
@@ -12,7 +12,7 @@ use crate::model::Unit;
 const LEVEL_1: [&str; 4] =
     ["topdown-fe-bound", "topdown-bad-spec", "topdown-retiring", "topdown-be-bound"];
 
-/// Call it once the core has its tree.
+/// Adds fallback formulas to a core that has its tree.
 pub(super) fn add(architecture: &str, core: &mut Unit) -> Result<(), Error> {
     match architecture {
         "x86" => add_by_substitution(core),
@@ -23,17 +23,17 @@ pub(super) fn add(architecture: &str, core: &mut Unit) -> Result<(), Error> {
 
 /// Keeps Intel's formulas, and replaces the events that KVM does not offer.
 fn add_by_substitution(core: &mut Unit) -> Result<(), Error> {
-    let mut stand_ins = without_slots(core);
-    stand_ins.extend(without_any_thread());
-    stand_ins.retain(|(_, stand_in)| own::can_count(core, stand_in));
+    let mut substitutes = without_slots(core);
+    substitutes.extend(without_any_thread());
+    substitutes.retain(|(_, replacement)| builtin::can_count(core, replacement));
     for metric in core.metrics.values_mut() {
         let text = metric.formula.replace('\\', "").to_ascii_lowercase();
-        if !stand_ins.iter().any(|(name, _)| text.contains(name)) {
+        if !substitutes.iter().any(|(name, _)| text.contains(name)) {
             continue;
         }
         // A formula that does not parse is reported when it is used.
         let Ok(formula) = metric.formula.parse() else { continue };
-        if let Some(fallback) = substitute(&formula, &stand_ins) {
+        if let Some(fallback) = substitute(&formula, &substitutes) {
             let text = fallback.to_formula().map_err(|error| Error::new(&metric.name, error))?;
             metric.fallback = Some(text);
         }
@@ -41,29 +41,30 @@ fn add_by_substitution(core: &mut Unit) -> Result<(), Error> {
     Ok(())
 }
 
-/// The formula with stand-ins for its events, unless it has none of those.
-fn substitute(formula: &Expr, stand_ins: &[(&str, Expr)]) -> Option<Expr> {
+/// The formula with its events replaced, or `None` if it has none that has a substitute.
+fn substitute(formula: &Expr, substitutes: &[(&str, Expr)]) -> Option<Expr> {
     let mut respelt = formula.clone();
     for name in formula.events(|_| None) {
         let lower = name.to_string().to_ascii_lowercase();
         let bare = lower.strip_prefix("cpu_core@").map_or(&*lower, |it| it.trim_end_matches('@'));
-        if stand_ins.iter().any(|&(known, _)| known == bare) {
+        if substitutes.iter().any(|&(known, _)| known == bare) {
             respelt = respelt.substitute(&name.spelling().parse().ok()?, &event(bare));
         }
     }
     // Replacing the sum as a whole spares each node the other three's counters.
-    let mut replaced = respelt.substitute(&own::sum(&LEVEL_1), &event("slots"));
-    for (name, stand_in) in stand_ins {
-        replaced = replaced.substitute(&event(name), stand_in);
+    let mut replaced = respelt.substitute(&builtin::sum(&LEVEL_1), &event("slots"));
+    for (name, replacement) in substitutes {
+        replaced = replaced.substitute(&event(name), replacement);
     }
     (replaced != *formula).then_some(replaced)
 }
 
-/// What general counters have for `slots` and its shares. Of two for a name, the first is better.
+/// The substitutes on general counters for `slots` and its shares. Of two for a name, the first is
+/// better.
 fn without_slots(core: &Unit) -> Vec<(&'static str, Expr)> {
     let [slots, backend, retiring] =
         ["TOPDOWN.SLOTS_P", "TOPDOWN.BACKEND_BOUND_SLOTS", "UOPS_RETIRED.SLOTS"].map(event);
-    let mut stand_ins = vec![
+    let mut substitutes = vec![
         ("slots", slots.clone()),
         ("topdown.slots", slots.clone()),
         ("topdown-be-bound", backend.clone()),
@@ -75,18 +76,19 @@ fn without_slots(core: &Unit) -> Vec<(&'static str, Expr)> {
     for family in ["IDQ_UOPS_NOT_DELIVERED", "IDQ_BUBBLES"] {
         let frontend = event(&format!("{family}.CORE"));
         let rest = slots.clone() - frontend.clone() - backend.clone() - retiring.clone();
-        stand_ins.extend([("topdown-fe-bound", frontend), ("topdown-bad-spec", rest)]);
+        substitutes.extend([("topdown-fe-bound", frontend), ("topdown-bad-spec", rest)]);
         // It counts the cycles in which every slot is empty, so its `cmask` is the core's width.
         let starved = format!("{family}.CYCLES_0_UOPS_DELIV.CORE");
         let terms = core.events.get(&starved.to_ascii_lowercase()).map_or(&[][..], |it| &it.terms);
         if let Some(&(_, width)) = terms.iter().find(|(term, _)| term == "cmask") {
-            stand_ins.push(("topdown-fetch-lat", Expr::from(width as f64) * event(&starved)));
+            substitutes.push(("topdown-fetch-lat", Expr::from(width as f64) * event(&starved)));
         }
     }
-    stand_ins
+    substitutes
 }
 
-/// What adds up, over a core's two threads, to the same as each event that counts for both.
+/// The substitutes for the events that count both threads of a core. Summed over the two threads,
+/// they give the same.
 fn without_any_thread() -> [(&'static str, Expr); 3] {
     let [alone, all] =
         ["CPU_CLK_UNHALTED.ONE_THREAD_ACTIVE", "CPU_CLK_UNHALTED.REF_XCLK"].map(event);
@@ -107,7 +109,7 @@ fn add_by_cycles(core: &mut Unit) -> Result<(), Error> {
     }
     for root in roots {
         let (Some(metric), Some(share)) =
-            (core.metrics.get_mut(&root.name), own::arm_share_of_cycles(root.category))
+            (core.metrics.get_mut(&root.name), builtin::arm_share_of_cycles(root.category))
         else {
             continue;
         };

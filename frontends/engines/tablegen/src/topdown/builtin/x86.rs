@@ -1,8 +1,8 @@
-//! Intel's cores that have top-down events in their tables, but no metrics.
+//! Intel's and AMD's cores.
 
-use pmuscope_expr::event;
+use pmuscope_expr::{Expr, event, max};
 
-use super::breakdown::{BACKEND, BAD_SPECULATION, Breakdown, FRONTEND, RETIRING, sum};
+use super::{BACKEND, BAD_SPECULATION, Breakdown, FRONTEND, RETIRING, sum};
 
 const ATOM_FETCH_LATENCY: &[(&str, &str)] = &[
     ("icache_misses", "topdown_fe_bound.icache"),
@@ -41,8 +41,8 @@ const MEMORY_STALLS: &[(&str, &str)] = &[
     ("store_bound", "exe_activity.bound_on_stores"),
 ];
 
-/// The newest first.
-pub(super) fn models() -> Vec<Breakdown> {
+/// The models for Intel's cores that have top-down events but no metrics, the newest first.
+pub(super) fn intel() -> Vec<Breakdown> {
     vec![
         big_core(),
         atom("all_p"),
@@ -53,26 +53,27 @@ pub(super) fn models() -> Vec<Breakdown> {
     ]
 }
 
-/// Panther Lake's. General counters have these events, so they need no `slots` group.
+/// The tree of Panther Lake. General counters have these events, so they need no `slots` group.
 fn big_core() -> Breakdown {
     Breakdown::of(event("topdown.slots_p"))
         .root(FRONTEND, event("idq_bubbles.core"))
         .root(BACKEND, event("topdown.backend_bound_slots"))
         .root(RETIRING, event("uops_retired.slots"))
         .remaining_root(BAD_SPECULATION)
-        .children(BAD_SPECULATION, &[("branch_mispredicts", "topdown.br_mispredict_slots")])
+        .child(BAD_SPECULATION, "branch_mispredicts", event("topdown.br_mispredict_slots"))
         .remainder(BAD_SPECULATION, "machine_clears", event("topdown.br_mispredict_slots"))
-        .children(BACKEND, &[("memory_bound", "topdown.memory_bound_slots")])
+        .child(BACKEND, "memory_bound", event("topdown.memory_bound_slots"))
         .remainder(BACKEND, "core_bound", event("topdown.memory_bound_slots"))
         .remainder(RETIRING, "light_operations", event("uops_retired.heavy"))
-        .children(RETIRING, &[("heavy_operations", "uops_retired.heavy")])
+        .child(RETIRING, "heavy_operations", event("uops_retired.heavy"))
         .then_of(event("cpu_clk_unhalted.thread"))
-        .children(FRONTEND, &[("fetch_latency", "idq_bubbles.fetch_latency")])
+        .child(FRONTEND, "fetch_latency", event("idq_bubbles.fetch_latency"))
         .remainder(FRONTEND, "fetch_bandwidth", event("idq_bubbles.fetch_latency"))
         .children("memory_bound", MEMORY_STALLS)
 }
 
-/// Tremont and later. Each slot is in one of four counts, so the core's width is not needed.
+/// The tree of Tremont and later. Each slot is in one of four counts, so the core's width is not
+/// needed.
 fn atom(total: &str) -> Breakdown {
     let [frontend, speculation, backend, retiring] =
         ["fe_bound", "bad_speculation", "be_bound", "retiring"]
@@ -91,15 +92,16 @@ fn atom_front_end(model: Breakdown) -> Breakdown {
     // Tremont has the parts but not their totals.
     let bandwidth = || sum(&ATOM_FETCH_BANDWIDTH.iter().map(|it| it.1).collect::<Vec<_>>());
     model
-        .children(FRONTEND, &[("fetch_latency", "topdown_fe_bound.frontend_latency")])
+        .child(FRONTEND, "fetch_latency", event("topdown_fe_bound.frontend_latency"))
         .remainder(FRONTEND, "fetch_latency", bandwidth())
-        .children(FRONTEND, &[("fetch_bandwidth", "topdown_fe_bound.frontend_bandwidth")])
+        .child(FRONTEND, "fetch_bandwidth", event("topdown_fe_bound.frontend_bandwidth"))
         .child(FRONTEND, "fetch_bandwidth", bandwidth())
         .children("fetch_latency", ATOM_FETCH_LATENCY)
         .children("fetch_bandwidth", ATOM_FETCH_BANDWIDTH)
 }
 
-/// Three slots wide. With the back end as the remainder, level 1 fits the four counters.
+/// The tree of Goldmont, which is three slots wide. With the back end as the remainder, level 1
+/// fits the four counters.
 fn goldmont() -> Breakdown {
     let discarded = event("uops_issued.any") - event("uops_retired.any");
     Breakdown::of(3 * event("cpu_clk_unhalted.core"))
@@ -109,7 +111,8 @@ fn goldmont() -> Breakdown {
         .remaining_root(BACKEND)
 }
 
-/// Two slots wide, as Knights Landing is. Stalls are counted in whole cycles.
+/// The tree of Silvermont and Knights Landing, which are two slots wide. Stalls are counted in
+/// whole cycles.
 fn silvermont(cycles: &str) -> Breakdown {
     Breakdown::of(2 * event(cycles))
         .root(RETIRING, event("uops_retired.all"))
@@ -117,4 +120,47 @@ fn silvermont(cycles: &str) -> Breakdown {
         .root(FRONTEND, event("no_alloc_cycles.not_delivered"))
         .root(BAD_SPECULATION, event("no_alloc_cycles.mispredicts"))
         .remaining_root(BACKEND)
+}
+
+const ZEN_WIDTH: i32 = 6;
+
+/// What dispatch can run out of, in the spellings of each generation.
+const ZEN_SHORTAGES: &[(&str, &str)] = &[
+    ("load_queue_full", "de_dis_dispatch_token_stalls1.load_queue_rsrc_stall"),
+    ("load_queue_full", "de_dis_dispatch_token_stalls1.load_queue_token_stall"),
+    ("store_buffer_full", "de_dis_dispatch_token_stalls1.store_queue_rsrc_stall"),
+    ("store_buffer_full", "de_dis_dispatch_token_stalls1.store_queue_token_stall"),
+    ("reorder_buffer", "de_dis_dispatch_token_stalls2.retire_token_stall"),
+    ("reorder_buffer", "de_dis_dispatch_token_stalls0.retire_token_stall"),
+    ("register", "de_dis_dispatch_token_stalls1.int_phy_reg_file_rsrc_stall"),
+    ("register", "de_dis_dispatch_token_stalls1.int_phy_reg_file_token_stall"),
+    ("fp_registers_full", "de_dis_dispatch_token_stalls1.fp_reg_file_rsrc_stall"),
+    ("fp_scheduler_full", "de_dis_dispatch_token_stalls1.fp_sch_rsrc_stall"),
+];
+
+/// The models for Zen 1 to 3, the newest first. They divide the dispatch stage's slots, as AMD does
+/// for Zen 4.
+pub(super) fn amd() -> Vec<Breakdown> {
+    // Integer and floating-point operations. The table's masks lack bit 7, and so count operations
+    // as IBS does; with it they count them as `ex_ret_ops` does.
+    let zen_3_dispatched = sum(&["cpu/event=0xab,umask=0x88/", "cpu/event=0xab,umask=0x84/"]);
+    vec![
+        zen("de_dis_uop_queue_empty_di0", zen_3_dispatched, "ex_ret_ops"),
+        zen("de_dis_uop_queue_empty_di0", event("uops_dispatched"), "ex_ret_cops"),
+        zen("ic_fetch_stall.ic_stall_dq_empty", event("uops_dispatched"), "ex_ret_cops"),
+    ]
+}
+
+/// The tree of a Zen core. The back end is the remainder: its stalls have a dozen events, which
+/// overlap, and no total.
+fn zen(starved_cycles: &str, dispatched: Expr, retired: &str) -> Breakdown {
+    let cycles = || event("ls_not_halted_cyc");
+    Breakdown::of(ZEN_WIDTH * cycles())
+        // Operations may be fused between the two counts.
+        .root(BAD_SPECULATION, max(dispatched - event(retired), 0))
+        .root(RETIRING, event(retired))
+        .then_of(cycles())
+        .root(FRONTEND, event(starved_cycles))
+        .remaining_root(BACKEND)
+        .children(BACKEND, ZEN_SHORTAGES)
 }

@@ -3,10 +3,10 @@
 use pmuscope_core::Category;
 use pmuscope_expr::{Expr, event, max};
 
-use super::breakdown::{BACKEND, BAD_SPECULATION, Breakdown, FRONTEND, RETIRING, sum};
+use super::{BACKEND, BAD_SPECULATION, Breakdown, FRONTEND, RETIRING, sum};
 use crate::model::Unit;
 
-/// The best first.
+/// The models, the best first.
 pub(super) fn models(core: &Unit) -> Vec<Breakdown> {
     vec![with_causes(by_slots(), core), with_causes(by_cycles(), core), cortex_a53(), by_stalls()]
 }
@@ -37,10 +37,11 @@ fn by_slots() -> Breakdown {
         .root(RETIRING, event("op_retired"))
 }
 
-/// The cycles that are not stalled are divided as their instructions are: kept or thrown away.
+/// The tree from cycles. Those that are not stalled are divided as their instructions are: kept or
+/// thrown away.
 fn by_cycles() -> Breakdown {
     let busy = || cycles() - event("stall_frontend") - event("stall_backend");
-    // Counts from different turns may have more instructions retired than issued.
+    // Counts from different time slices may have more instructions retired than issued.
     let kept = || event("inst_retired") / max(event("inst_spec"), event("inst_retired"));
     Breakdown::of(cycles())
         .root(FRONTEND, event("stall_frontend"))
@@ -58,7 +59,8 @@ fn by_stalls() -> Breakdown {
         .remaining_root(RETIRING)
 }
 
-/// Causes count cycles in which every slot is stalled, and so fit under either kind of level 1.
+/// Adds the levels below the first. Their events count cycles in which every slot is stalled, and
+/// so fit under either kind of level 1.
 fn with_causes(level_1: Breakdown, core: &Unit) -> Breakdown {
     let model = level_1.then_of(cycles());
     if core.has_event("stall_backend_ld") {
@@ -66,20 +68,17 @@ fn with_causes(level_1: Breakdown, core: &Unit) -> Breakdown {
     } else if core.has_event("stall_backend_membound") {
         architectural_causes(model)
     } else {
-        model.children(BACKEND, &[("beyond_l2_bound", "stall_backend_mem")]).remainder(
-            BACKEND,
-            "core_or_cache_bound",
-            event("stall_backend_mem"),
-        )
+        let model = model.child(BACKEND, "beyond_l2_bound", event("stall_backend_mem"));
+        model.remainder(BACKEND, "core_or_cache_bound", event("stall_backend_mem"))
     }
 }
 
-/// Cortex-A55 and A510.
+/// Adds the front end's causes on a Cortex-A55 or A510.
 fn in_order_front_end(model: Breakdown) -> Breakdown {
     let misses = sum(&["stall_frontend_cache", "stall_frontend_tlb"]);
     model
-        .children(FRONTEND, &[("icache_misses", "stall_frontend_cache")])
-        .children(FRONTEND, &[("itlb_misses", "stall_frontend_tlb")])
+        .child(FRONTEND, "icache_misses", event("stall_frontend_cache"))
+        .child(FRONTEND, "itlb_misses", event("stall_frontend_tlb"))
         .remainder(FRONTEND, "other_fetch_stalls", misses)
 }
 
@@ -88,12 +87,12 @@ fn in_order_back_end(model: Breakdown) -> Breakdown {
     let model = model
         .child(BACKEND, "memory_bound", memory())
         .remainder(BACKEND, "core_bound", memory())
-        .children("memory_bound", &[("load_bound", "stall_backend_ld")])
-        .children("memory_bound", &[("store_bound", "stall_backend_st")])
-        .children("load_bound", &[("dcache_misses", "stall_backend_ld_cache")])
-        .children("load_bound", &[("dtlb_load", "stall_backend_ld_tlb")])
-        .children("store_bound", &[("store_buffer_full", "stall_backend_st_stb")])
-        .children("store_bound", &[("dtlb_store", "stall_backend_st_tlb")]);
+        .child("memory_bound", "load_bound", event("stall_backend_ld"))
+        .child("memory_bound", "store_bound", event("stall_backend_st"))
+        .child("load_bound", "dcache_misses", event("stall_backend_ld_cache"))
+        .child("load_bound", "dtlb_load", event("stall_backend_ld_tlb"))
+        .child("store_bound", "store_buffer_full", event("stall_backend_st_stb"))
+        .child("store_bound", "dtlb_store", event("stall_backend_st_tlb"));
     let model = interlocks(model, "stall_backend_ilock_agu", "stall_backend_ilock_fpu");
     interlocks(model, "stall_backend_ilock_addr", "stall_backend_ilock_vpu")
 }
@@ -108,13 +107,13 @@ fn interlocks(model: Breakdown, address: &str, floating_point: &str) -> Breakdow
 /// The causes that later versions of the architecture define.
 fn architectural_causes(model: Breakdown) -> Breakdown {
     model
-        .children(FRONTEND, &[("fetch_misses", "stall_frontend_membound")])
+        .child(FRONTEND, "fetch_misses", event("stall_frontend_membound"))
         .remainder(FRONTEND, "other_fetch_stalls", event("stall_frontend_membound"))
-        .children(BACKEND, &[("memory_bound", "stall_backend_membound")])
+        .child(BACKEND, "memory_bound", event("stall_backend_membound"))
         .remainder(BACKEND, "core_bound", event("stall_backend_membound"))
 }
 
-/// The Cortex-A53 has no totals, only causes.
+/// The tree of the Cortex-A53, which has events for causes and none for totals.
 fn cortex_a53() -> Breakdown {
     let other_fetch = ["other_iq_dep_stall", "decode_dep_stall"];
     let memory = || sum(&["ld_dep_stall", "st_dep_stall"]);
@@ -123,20 +122,14 @@ fn cortex_a53() -> Breakdown {
         .root(FRONTEND, sum(&["ic_dep_stall", "iutlb_dep_stall"]) + sum(&other_fetch))
         .root(BACKEND, memory() + core())
         .remaining_root(RETIRING)
-        .children(
-            FRONTEND,
-            &[("icache_misses", "ic_dep_stall"), ("itlb_misses", "iutlb_dep_stall")],
-        )
+        .child(FRONTEND, "icache_misses", event("ic_dep_stall"))
+        .child(FRONTEND, "itlb_misses", event("iutlb_dep_stall"))
         .child(FRONTEND, "other_fetch_stalls", sum(&other_fetch))
         .child(BACKEND, "memory_bound", memory())
         .child(BACKEND, "core_bound", core())
-        .children(
-            "memory_bound",
-            &[("load_bound", "ld_dep_stall"), ("store_bound", "st_dep_stall")],
-        )
-        .children(
-            "core_bound",
-            &[("address_stalls", "agu_dep_stall"), ("fp_stalls", "simd_dep_stall")],
-        )
-        .children("core_bound", &[("other_dependency_stalls", "other_interlock_stall")])
+        .child("memory_bound", "load_bound", event("ld_dep_stall"))
+        .child("memory_bound", "store_bound", event("st_dep_stall"))
+        .child("core_bound", "address_stalls", event("agu_dep_stall"))
+        .child("core_bound", "fp_stalls", event("simd_dep_stall"))
+        .child("core_bound", "other_dependency_stalls", event("other_interlock_stall"))
 }

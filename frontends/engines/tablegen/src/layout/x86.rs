@@ -1,9 +1,9 @@
-//! Intel's cores, after Linux's `arch/x86/events/intel/core.c`.
+//! Intel's and AMD's cores, after Linux's `arch/x86/events`.
 //!
 //! Each design is written as its changes to an earlier one.
 
 use super::{DYNAMIC_TYPE, File, Layout, RAW_TYPE};
-use crate::Model;
+use crate::model::Model;
 
 const ANY_THREAD: File = ("any", "config:21");
 const OFFCORE: File = ("offcore_rsp", "config1:0-63");
@@ -17,13 +17,14 @@ const STALLED_FRONTEND: File = ("stalled-cycles-frontend", "event=0x0e,umask=0x0
 /// Reference cycles from Golden Cove and Gracemont on, where general counters can count them too.
 const REF_CYCLES: File = ("ref-cycles", "event=0x3c,umask=0x01");
 
-pub(super) fn layouts(model: &Model) -> Vec<Layout> {
+/// Intel's PMUs, after `intel/core.c`.
+pub(super) fn intel(model: &Model) -> Vec<Layout> {
     let mut layouts = if model.units.get("cpu_core").is_some() {
         hybrid(model)
     } else {
-        vec![uniform(model.name())]
+        vec![uniform(&model.name)]
     };
-    let smi: &[File] = if model.name() == "bonnell" { &[] } else { &[("smi", "event=0x04")] };
+    let smi: &[File] = if model.name == "bonnell" { &[] } else { &[("smi", "event=0x04")] };
     layouts.push(Layout::msr_after(&layouts).aliases(smi));
     layouts
 }
@@ -53,7 +54,7 @@ fn uniform(model: &str) -> Layout {
 }
 
 fn hybrid(model: &Model) -> Vec<Layout> {
-    let (performance, efficient) = match model.name() {
+    let (performance, efficient) = match model.name.as_str() {
         "alderlake" => (golden_cove(), gracemont()),
         "meteorlake" => (golden_cove(), crestmont()),
         _ => (lion_cove(), skymont()),
@@ -200,4 +201,41 @@ fn with_lock_elision(core: Layout) -> Layout {
         ("el-commit", "event=0xc8,umask=0x2"),
         ("el-abort", "event=0xc8,umask=0x4"),
     ])
+}
+
+/// AMD's PMUs, after `amd/core.c`.
+pub(super) fn amd(model: &str) -> Vec<Layout> {
+    let core = match model {
+        "amdzen1" => zen().aliases(&[
+            ("stalled-cycles-frontend", "event=0x87,umask=0x02"),
+            ("stalled-cycles-backend", "event=0x87,umask=0x01"),
+        ]),
+        "amdzen2" | "amdzen3" => zen2(),
+        _ => zen2().aliases(&[("ref-cycles", "event=0x120,umask=0x01")]),
+    };
+    vec![core, Layout::msr_after(&[]).aliases(&[("irperf", "event=0x06")])]
+}
+
+fn zen() -> Layout {
+    Layout::cpu(6, 0)
+        .threads(2)
+        .formats(&[
+            ("event", "config:0-7,32-35"),
+            ("umask", "config:8-15"),
+            ("edge", "config:18"),
+            ("inv", "config:23"),
+            ("cmask", "config:24-31"),
+        ])
+        .aliases(&[
+            ("cpu-cycles", "event=0x76"),
+            ("instructions", "event=0xc0"),
+            ("branch-instructions", "event=0xc2"),
+            ("branch-misses", "event=0xc3"),
+            ("cache-references", "event=0x60,umask=0xff"),
+            ("cache-misses", "event=0x64,umask=0x09"),
+        ])
+}
+
+fn zen2() -> Layout {
+    zen().aliases(&[("stalled-cycles-frontend", "event=0xa9")])
 }

@@ -2,7 +2,7 @@
 
 use pmuscope_expr::{Expr, event, max};
 
-use super::breakdown::{BACKEND, Breakdown, FRONTEND, RETIRING, sum};
+use super::{BACKEND, Breakdown, FRONTEND, RETIRING, sum};
 use crate::model::Unit;
 
 /// Pairs of a node and the event that counts its cycles.
@@ -74,8 +74,9 @@ fn andes() -> Breakdown {
         .children(BACKEND, ANDES_BACK_END)
 }
 
-/// On the C910 a stall at either end spreads to the other, and both events count it. The cycles
-/// that must have been counted twice are set apart, since nothing tells which end caused them.
+/// The tree of the C910, on which a stall at either end spreads to the other, and both events count
+/// it. The cycles that must have been counted twice are set apart, since nothing tells which end
+/// caused them.
 fn t_head() -> Breakdown {
     const WIDEST: i32 = 3;
     let [fetch, decode] = ["ifu_stalled_cycle", "idu_stalled_cycle"].map(event);
@@ -86,5 +87,5 @@ fn t_head() -> Breakdown {
         .root(BACKEND, decode - twice.clone())
         .root("unattributed_stalls", twice)
         .remaining_root(RETIRING)
-        .children(BACKEND, &[("fence_stalls", "sync_stall")])
+        .child(BACKEND, "fence_stalls", event("sync_stall"))
 }

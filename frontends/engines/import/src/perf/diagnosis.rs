@@ -1,8 +1,8 @@
 //! What a file is, if it turns out to have no counts.
 
-use super::form::without_margin;
 use super::number::starts_with_digit;
 use super::place;
+use super::words::without_margin;
 use crate::Error;
 use crate::lines::Line;
 
@@ -16,21 +16,21 @@ const RECORDED_KINDS: [&str; 3] = ["\"recording\"", "\"machine\"", "\"reading\""
 const METRIC_WORDS: [&str; 9] =
     ["%  ", " per ", "_per_", "of all ", "GHz", "CPUs utilized", "tma_", "retiring", "IPC"];
 
-/// A later one overrules an earlier.
+/// The kinds of file that have no counts. A later one overrules an earlier.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Kind {
     #[default]
     Empty,
     Unknown,
     MetricOnly,
-    OwnTable,
-    OwnWide,
-    OwnJsonLines,
+    PmuscopeTable,
+    PmuscopeWide,
+    PmuscopeJsonLines,
     BrokenRecording,
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Guess {
+pub(super) struct Diagnosis {
     pub(super) kind: Kind,
     /// Whether the last line may have been the heading of `--metric-only`.
     pub(super) is_below_metric_names: bool,
@@ -38,7 +38,7 @@ pub(super) struct Guess {
     first_object_line: Option<u64>,
 }
 
-impl Guess {
+impl Diagnosis {
     /// Looks at a line that came before any count.
     pub(super) fn examine(&mut self, line: Line<'_>) {
         let text = without_margin(line.text).trim_end();
@@ -51,11 +51,11 @@ impl Guess {
         self.kind = self.kind.max(if let Some(kind) = text.strip_prefix("{\"kind\":") {
             self.first_object_line.get_or_insert(line.number);
             let is_recorded = RECORDED_KINDS.iter().any(|known| kind.starts_with(known));
-            if is_recorded { Kind::BrokenRecording } else { Kind::OwnJsonLines }
+            if is_recorded { Kind::BrokenRecording } else { Kind::PmuscopeJsonLines }
         } else if text.starts_with("time,location") {
-            Kind::OwnWide
+            Kind::PmuscopeWide
         } else if text.starts_with("Counts for ") && text.ends_with(':') {
-            Kind::OwnTable
+            Kind::PmuscopeTable
         } else if self.is_below_metric_names && has_values || is_metric_only(text, has_names) {
             Kind::MetricOnly
         } else {
@@ -65,6 +65,10 @@ impl Guess {
     }
 
     pub(super) fn error(&self) -> Error {
+        let ours = |what| {
+            let message = format!("it is pmuscope's {what}: expected the output of `perf stat`");
+            Error::new(message).with_hint(FOR_SCRIPTS)
+        };
         let (message, hint) = match self.kind {
             Kind::Empty => ("it is empty: expected the output of `perf stat`", TO_SAVE),
             Kind::Unknown => {
@@ -74,21 +78,13 @@ impl Guess {
                 "it has no counts, only the metrics of `perf stat --metric-only`",
                 "run perf without --metric-only",
             ),
-            Kind::OwnTable => {
-                ("it is pmuscope's own table: expected the output of `perf stat`", FOR_SCRIPTS)
-            }
-            Kind::OwnWide => (
-                "it is pmuscope's `--format wide` output: expected the output of `perf stat`",
-                FOR_SCRIPTS,
-            ),
+            Kind::PmuscopeTable => return ours("own table"),
+            Kind::PmuscopeWide => return ours("`--format wide` output"),
+            Kind::PmuscopeJsonLines => return ours("`--format jsonl` output"),
             Kind::BrokenRecording => {
                 let message = "expected the whole first line of a recording, with its version";
                 return Error::new(message).at(self.first_object_line.unwrap_or(1));
             }
-            Kind::OwnJsonLines => (
-                "it is pmuscope's `--format jsonl` output: expected the output of `perf stat`",
-                FOR_SCRIPTS,
-            ),
         };
         Error::new(message).with_hint(hint)
     }
@@ -113,8 +109,7 @@ fn is_metric_only(text: &str, has_names: bool) -> bool {
 
 /// Refuses a file whose first line shows that it is perf's binary format.
 pub(super) fn refuse_perf_data(line: Line<'_>) -> Result<(), Error> {
-    let first_line = line.text;
-    if first_line.starts_with("PERFILE2") || first_line.starts_with("2ELIFREP") {
+    if line.text.starts_with("PERFILE2") || line.text.starts_with("2ELIFREP") {
         let error = Error::new("it is a perf.data file: expected the output of `perf stat`");
         return Err(error.with_hint("if `perf stat record` wrote it, `perf stat report` prints it"));
     }
