@@ -63,15 +63,12 @@ pub(crate) fn run_examples(shell: &Shell, examples: &Path) -> Result<()> {
 
 fn install(shell: &Shell, built: &Path, prefix: &Path) -> Result<()> {
     let lib = shell.create_dir(prefix.join("lib"))?;
-    shell.copy_file(
-        "frontends/capi/include/pmuscope.h",
-        shell.create_dir(prefix.join("include"))?,
-    )?;
+    let include = shell.create_dir(prefix.join("include"))?;
+    shell.copy_file("frontends/capi/include/pmuscope.h", include)?;
     shell.copy_file(built.join("libpmuscope_capi.a"), lib.join("libpmuscope.a"))?;
     // Writing over a shared library would crash the programs that have it loaded.
-    ["libpmuscope.so", SONAME]
-        .into_iter()
-        .try_for_each(|name| shell.remove_path(lib.join(name)))?;
+    shell.remove_path(lib.join("libpmuscope.so"))?;
+    shell.remove_path(lib.join(SONAME))?;
     shell.copy_file(built.join("libpmuscope_capi.so"), lib.join(SONAME))?;
     symlink(SONAME, lib.join("libpmuscope.so"))?;
     let description = (shell.read_file("frontends/capi/pmuscope.pc.in")?)

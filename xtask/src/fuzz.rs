@@ -40,17 +40,13 @@ pub(crate) fn run(Options { targets, seconds }: &Options) -> Result<()> {
         let seeds = seeds.iter().filter(|folder| shell.path_exists(folder));
         let limits = [format!("-max_total_time={seconds}"), format!("-max_len={longest}")];
         // The parsers have no unsafe code, so overflow checks find more than a sanitizer would.
-        let fuzz = cmd!(
-            shell,
-            "cargo fuzz run --fuzz-dir=tests/fuzz --sanitizer=none --debug-assertions {name} {corpus}"
-        );
+        let fuzz = cmd!(shell, "cargo fuzz run --fuzz-dir=tests/fuzz --sanitizer=none")
+            .args(["--debug-assertions", name])
+            .arg(corpus);
         let fuzz = fuzz.args(seeds).args(["--", "-timeout=5", "-malloc_limit_mb=512"]).args(limits);
         failed.extend(fuzz.run().err().map(|_| name));
     }
-    ensure!(
-        failed.is_empty(),
-        "{} failed; the inputs are in tests/fuzz/artifacts",
-        failed.join(", ")
-    );
+    let failed = failed.join(", ");
+    ensure!(failed.is_empty(), "{failed} failed; the inputs are in tests/fuzz/artifacts");
     Ok(())
 }

@@ -10,7 +10,8 @@ use crate::workspace_root;
 
 pub(crate) const DEFAULT_SOURCE: &str = "../shared/vendor/pmu-events-7.2.tar.xz";
 const COMMITTED: &str = "core/data";
-/// Git ignores `target`, so the vendors' prose cannot be committed by accident.
+/// Where tables with descriptions go. Git ignores `target`, so the vendors' prose
+/// cannot be committed by accident.
 const PRIVATE: &str = "target/described-tables";
 
 #[derive(clap::Args)]
@@ -79,15 +80,9 @@ fn compile(root: &Path, options: &Options) -> Result<Vec<TableFile>> {
 }
 
 fn check(tables: &[TableFile], folder: &Path) -> Result<()> {
-    let stale: Vec<_> = (tables.iter())
-        .filter(|table| !is_current(table, folder))
-        .map(|(file, _)| file.as_str())
-        .collect();
-    ensure!(
-        stale.is_empty(),
-        "stale in {COMMITTED}: {}; run `cargo xtask gen-tables`",
-        stale.join(", ")
-    );
+    let stale = tables.iter().filter(|table| !is_current(table, folder));
+    let stale = stale.map(|(file, _)| file.as_str()).collect::<Vec<_>>().join(", ");
+    ensure!(stale.is_empty(), "stale in {COMMITTED}: {stale}; run `cargo xtask gen-tables`");
     println!("{} tables are up to date", tables.len());
     Ok(())
 }

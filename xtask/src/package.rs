@@ -6,6 +6,7 @@ use xshell::cmd;
 use crate::outside::{EXAMPLES, LIBRARIES, Project};
 use crate::{cross, workspace_root};
 
+const AUTHOR: [&str; 4] = ["-c", "user.name=xtask", "-c", "user.email="];
 const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 pub(crate) fn run() -> Result<()> {
@@ -16,33 +17,19 @@ pub(crate) fn run() -> Result<()> {
     // Running the examples verifies the libraries, in a small part of the time that Cargo would take.
     cmd!(shell, "cargo package --quiet --workspace --allow-dirty --no-verify").run()?;
     for (name, _) in LIBRARIES {
-        cmd!(
-            shell,
-            "tar --extract --file target/package/{name}-{VERSION}.crate --directory {folder}"
-        )
-        .run()?;
+        let package = format!("target/package/{name}-{VERSION}.crate");
+        cmd!(shell, "tar --extract --file {package} --directory {folder}").run()?;
     }
     let packaged = folder.join(format!("pmuscope-region-{VERSION}/examples"));
     Project::new(&shell, |name, _| format!("path = '{}/{name}-{VERSION}'", folder.display()))?
         .run_examples(&packaged)?;
 
-    // A repository of its own, so that what is not committed yet is checked too.
+    // A new repository, so that what is not committed yet is checked too.
     let (repository, root) = (folder.join("pmuscope.git"), workspace_root());
     cmd!(shell, "git init --quiet --bare {repository}").run()?;
-    let git = || cmd!(shell, "git --git-dir={repository} --work-tree={root}");
+    let git = || cmd!(shell, "git {AUTHOR...} --git-dir={repository} --work-tree={root}");
     git().args(["add", "--all"]).run()?;
-    git()
-        .args([
-            "-c",
-            "user.name=xtask",
-            "-c",
-            "user.email=",
-            "commit",
-            "--quiet",
-            "--no-gpg-sign",
-            "--message=All",
-        ])
-        .run()?;
+    git().args(["commit", "--quiet", "--no-gpg-sign", "--message=All"]).run()?;
     Project::new(&shell, |_, _| format!("git = 'file://{}'", repository.display()))?
         .run_examples(EXAMPLES.as_ref())
 }

@@ -10,9 +10,9 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 
-use super::recording::recording;
 use super::terminal::{END_OF_SCREEN, Terminal};
 use super::usage::program;
+use super::workload::recording;
 use super::{Comparison, median};
 
 const ROUNDS: usize = 5;
@@ -28,21 +28,11 @@ pub(super) fn measure() -> Result<Vec<Comparison>> {
     let (of_large, (floor, of_medium)) = (0..ROUNDS).map(round).collect::<Result<_>>()?;
     let perf = first_screen_ms(Command::new("perf"), &medium, "Children")?;
     let [moving, opening] = keys()?;
+    let million = "first screen of a million samples, against merging them";
+    let tenth = "first screen of 100,000 samples, against perf";
     Ok(vec![
-        Comparison {
-            name: "first screen of a million samples, against merging them",
-            ours: median(of_large),
-            peer: median(floor),
-            unit: "ms",
-            at_most: 3.0,
-        },
-        Comparison {
-            name: "first screen of 100,000 samples, against perf",
-            ours: median(of_medium),
-            peer: perf,
-            unit: "ms",
-            at_most: 0.01,
-        },
+        Comparison::new(million, median(of_large), median(floor), "ms", 3.0),
+        Comparison::new(tenth, median(of_medium), perf, "ms", 0.01),
         moving,
         opening,
     ])
@@ -59,7 +49,7 @@ fn first_screen_ms(program: Command, file: &Path, sign: &str) -> Result<f64> {
     terminal.kill().map(|()| elapsed.as_secs_f64() * 1e3)
 }
 
-/// The floor: it counts the equal call chains of a [`recording`], and looks up no name.
+/// The least that any reader must do: counts the equal call chains of a [`recording`], and looks up no name.
 fn walk_and_merge_ms(file: &Path) -> Result<f64> {
     const DATA_SECTION: u64 = 40;
     const SAMPLE: u32 = 9;
@@ -110,12 +100,8 @@ fn keys() -> Result<[Comparison; 2]> {
         }
     }
     terminals.into_iter().try_for_each(|it| it.quit_after(Duration::ZERO).map(drop))?;
-    let compare = |name, [ours, peer]: [Vec<f64>; 2]| Comparison {
-        name,
-        ours: median(ours),
-        peer: median(peer),
-        unit: "us",
-        at_most: THE_SAME,
+    let compare = |name, [ours, peer]: [Vec<f64>; 2]| {
+        Comparison::new(name, median(ours), median(peer), "us", THE_SAME)
     };
     let [moving, opening] = times;
     Ok([
@@ -124,7 +110,7 @@ fn keys() -> Result<[Comparison; 2]> {
     ])
 }
 
-/// Each entry has two callees, which all share.
+/// Folded stacks in which each entry has two callees, which all share.
 fn stacks(entries: usize) -> Result<String> {
     let mut text = String::new();
     for entry in 0..entries {

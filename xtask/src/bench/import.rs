@@ -36,8 +36,8 @@ pub(super) fn measure() -> Result<Vec<Comparison>> {
         command.args(["-F;", "{ sum += $3 } END { print sum }"]).arg(&short);
         Ok(command)
     };
-    let beside_awk = Usages::in_turns(ROUNDS, || import(&short, "wide"), awk)?;
-    let tenfold = Usages::in_turns(3, || import(&long, "wide"), || import(&short, "wide"))?;
+    let beside_awk = Usages::of_commands(ROUNDS, || import(&short, "wide"), awk)?;
+    let tenfold = Usages::of_commands(3, || import(&long, "wide"), || import(&short, "wide"))?;
     Ok(vec![
         beside_awk.compare("import 22 MB to wide CSV, CPU time, against awk", cpu_ms, "ms", 3.0),
         // The peak of one program varies by a few pages from run to run.

@@ -1,16 +1,12 @@
 //! `cargo xtask bench`: each speed and memory target, as a ratio to a peer in the same run.
 
-mod browse;
 mod call_graph;
-mod group_read;
 mod import;
 mod programs;
-mod recording;
-mod region;
+mod reading;
 mod report;
 mod rewrite;
 mod serve;
-mod sizes;
 mod terminal;
 mod usage;
 mod workload;
@@ -19,7 +15,9 @@ use std::env;
 
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
-use xshell::{Shell, cmd};
+use xshell::cmd;
+
+use crate::cross;
 
 /// One figure of ours beside a peer's.
 struct Comparison {
@@ -32,12 +30,12 @@ struct Comparison {
 }
 
 impl Comparison {
-    fn is_met(&self) -> bool {
-        self.ours / self.peer <= self.at_most
+    fn new(name: &'static str, ours: f64, peer: f64, unit: &'static str, at_most: f64) -> Self {
+        Self { name, ours, peer, unit, at_most }
     }
 }
 
-/// The programs come first, while this process is too small to show in their memory.
+/// A set of benchmarks. The programs come first, while this process is too small to show in their memory.
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
 enum Part {
     Programs,
@@ -55,16 +53,16 @@ enum Part {
 impl Part {
     fn measure(self) -> Result<Vec<Comparison>> {
         match self {
-            Self::Programs => programs::measure(),
-            Self::Browse => browse::measure(),
+            Self::Programs => programs::short_commands(),
+            Self::Browse => programs::browse(),
             Self::Serve => serve::measure(),
             Self::Import => import::measure(),
             Self::Report => report::measure(),
             Self::CallGraph => call_graph::measure(),
-            Self::GroupRead => group_read::measure(),
-            Self::Region => region::measure(),
+            Self::GroupRead => reading::group_read(),
+            Self::Region => reading::region(),
             Self::Rewrite => rewrite::measure(),
-            Self::Sizes => sizes::measure(),
+            Self::Sizes => programs::sizes(),
         }
     }
 }
@@ -76,8 +74,7 @@ pub(crate) struct Options {
 }
 
 pub(crate) fn run(Options { parts }: &Options) -> Result<()> {
-    let shell = Shell::new()?;
-    shell.change_dir(crate::workspace_root());
+    let shell = cross::shell()?;
     let cargo = env!("CARGO");
     if cfg!(debug_assertions) {
         // Built apart, since building both at once would give the program the features of both.
@@ -88,13 +85,14 @@ pub(crate) fn run(Options { parts }: &Options) -> Result<()> {
     println!("{:<58}{:>13}{:>13}{:>8}{:>8}", "", "ours", "peer", "ratio", "target");
     let mut missed = 0;
     for part in Part::value_variants().iter().filter(|it| parts.is_empty() || parts.contains(it)) {
-        for comparison in part.measure()? {
-            let Comparison { name, ours, peer, unit, at_most } = comparison;
-            let (ratio, verdict) = (ours / peer, if comparison.is_met() { "" } else { "  MISSED" });
+        for Comparison { name, ours, peer, unit, at_most } in part.measure()? {
+            let ratio = ours / peer;
+            let is_met = ratio <= at_most;
+            let verdict = if is_met { "" } else { "  MISSED" };
             println!(
                 "{name:<58}{ours:>10.2} {unit}{peer:>10.2} {unit}{ratio:>8.3}{at_most:>8}{verdict}"
             );
-            missed += usize::from(!comparison.is_met());
+            missed += usize::from(!is_met);
         }
     }
     ensure!(missed == 0, "{missed} of the targets were missed");

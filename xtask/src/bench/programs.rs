@@ -1,15 +1,21 @@
-//! Short commands, beside perf's.
+//! The programs as wholes: their start, the live browser, and their sizes.
 
+use std::fs;
+use std::path::Path;
 use std::process::Command;
+use std::time::Duration;
 
 use anyhow::Result;
 
 use super::Comparison;
-use super::usage::{Usages, cpu_ms, memory_mb, program};
+use super::terminal::{END_OF_SCREEN, Terminal};
+use super::usage::{Usage, Usages, cpu_ms, memory_mb, program, usage, wall_ms};
+use crate::dist::{Architecture, Options, build};
 
-const ROUNDS: usize = 101;
+const COMMAND_ROUNDS: usize = 101;
 
-pub(super) fn measure() -> Result<Vec<Comparison>> {
+/// Short commands, beside perf's.
+pub(super) fn short_commands() -> Result<Vec<Comparison>> {
     let (stat, list) = (beside_perf(&["stat", "--", "true"])?, beside_perf(&["list"])?);
     Ok(vec![
         stat.compare("`stat -- true`, CPU time, against perf", cpu_ms, "ms", 0.45),
@@ -19,13 +25,59 @@ pub(super) fn measure() -> Result<Vec<Comparison>> {
 }
 
 fn beside_perf(arguments: &[&str]) -> Result<Usages> {
-    let with_arguments = |mut command: Command| {
+    let run = |mut command: Command| {
         command.args(arguments);
-        command
+        usage(command)
     };
-    Usages::in_turns(
-        ROUNDS,
-        || program().map(with_arguments),
-        || Ok(with_arguments(Command::new("perf"))),
-    )
+    Usages::of_runs(COMMAND_ROUNDS, || run(program()?), || run(Command::new("perf")))
+}
+
+const ROUNDS: usize = 51;
+
+/// Long enough for the history to fill.
+const LIVE: Duration = Duration::from_secs(30);
+
+/// The live browser, on a pseudo-terminal.
+pub(super) fn browse() -> Result<Vec<Comparison>> {
+    let list = || {
+        let mut perf = Command::new("perf");
+        perf.arg("list");
+        usage(perf)
+    };
+    let first_screen = Usages::of_runs(ROUNDS, || run_browser("", Duration::ZERO), list)?;
+    let live = run_browser("scontext-switches\r\r", LIVE)?;
+    let first = "`browse`, first screen, CPU time, against `perf list`";
+    let cpu = "`browse`, one event live, CPU time, against a core";
+    let memory = "`browse`, one event live, peak memory, against 15 MB";
+    Ok(vec![
+        first_screen.compare(first, cpu_ms, "ms", 0.5),
+        Comparison::new(cpu, cpu_ms(&live), wall_ms(&live), "ms", 0.02),
+        Comparison::new(memory, memory_mb(&live), 15.0, "MB", 1.0),
+    ])
+}
+
+/// Types `keys` once the first screen is there, and quits after `span`.
+fn run_browser(keys: &str, span: Duration) -> Result<Usage> {
+    let mut command = program()?;
+    command.arg("browse");
+    let mut terminal = Terminal::start(command)?;
+    terminal.wait_for(END_OF_SCREEN)?;
+    terminal.type_in(keys)?;
+    terminal.quit_after(span)
+}
+
+/// The static programs, as `cargo xtask dist` builds them, beside their limits.
+pub(super) fn sizes() -> Result<Vec<Comparison>> {
+    let architectures = vec![Architecture::Aarch64, Architecture::X86_64];
+    let programs = build(&Options { architectures, ..Options::default() })?;
+    Ok(vec![
+        size("mini with every Arm table, against 512 KiB", &programs[0], 512.0 * 1024.0)?,
+        size("the full static program for aarch64, against 8 MB", &programs[1], 8e6)?,
+        size("the full static program for x86_64, against 8 MB", &programs[3], 8e6)?,
+    ])
+}
+
+fn size(name: &'static str, program: &Path, limit: f64) -> Result<Comparison> {
+    let bytes = fs::metadata(program)?.len() as f64;
+    Ok(Comparison { name, ours: bytes / 1e3, peer: limit / 1e3, unit: "kB", at_most: 1.0 })
 }

@@ -6,8 +6,8 @@ use std::process::Command;
 use anyhow::Result;
 
 use super::Comparison;
-use super::recording::recording;
 use super::usage::{Usages, memory_mb, program, wall_ms};
+use super::workload::recording;
 
 const FLAT: &[&str] = &["--no-children", "-g", "none"];
 const TREES: &[&str] = &["--children", "-g", "graph,0.5,caller"];
@@ -20,13 +20,13 @@ pub(super) fn measure() -> Result<Vec<Comparison>> {
 
     let beside_perf = |rounds, file: &Path, flags| {
         let perf = || Ok(report(Command::new("perf"), file, flags));
-        Usages::in_turns(rounds, || Ok(report(program()?, file, flags)), perf)
+        Usages::of_commands(rounds, || Ok(report(program()?, file, flags)), perf)
     };
     let flat = [beside_perf(11, &small, FLAT)?, beside_perf(5, &large, FLAT)?];
     let trees = [beside_perf(3, &small, TREES)?, beside_perf(1, &medium, TREES)?];
     let unwound = beside_perf(3, &dwarf, TREES)?;
     let ours = |file| Ok(report(program()?, file, TREES));
-    let tenfold = Usages::in_turns(5, || ours(&large), || ours(&medium))?;
+    let tenfold = Usages::of_commands(5, || ours(&large), || ours(&medium))?;
     Ok(vec![
         flat[0].compare("flat report of 20,000 samples, against perf", wall_ms, "ms", 0.5),
         flat[1].compare("flat report of a million samples, against perf", wall_ms, "ms", 0.5),
@@ -39,7 +39,7 @@ pub(super) fn measure() -> Result<Vec<Comparison>> {
     ])
 }
 
-/// perf would ask servers for debug information, and time would tell of the network.
+/// A `report` command with no debuginfod server, whose delays would be timed too.
 fn report(mut program: Command, file: &Path, flags: &[&str]) -> Command {
     program.env("DEBUGINFOD_URLS", "").args(["report", "--stdio", "-i"]).arg(file).args(flags);
     program

@@ -12,18 +12,17 @@ use pmuscope_expr::{Expr, Metric, Op, Symbol, parse, rewrite};
 use serde_json::Value;
 
 use super::Comparison;
-
-const ARCHIVE: &str = "../shared/vendor/pmu-events-7.2.tar.xz";
+use crate::gen_tables::DEFAULT_SOURCE;
 
 /// Each time is the least of this many, since other work on the machine can only add to it.
 const ROUNDS: usize = 100;
 
 pub(super) fn measure() -> Result<Vec<Comparison>> {
-    let model = largest_model().with_context(|| format!("cannot read {ARCHIVE}"))?;
+    let model = largest_model().with_context(|| format!("cannot read {DEFAULT_SOURCE}"))?;
     let metrics = parse_all(&model)?;
     let (single, tenfold) = (copies(&model, 1)?, copies(&model, 10)?);
 
-    // Taking turns gives all four the same share of any disturbance.
+    // Interleaving gives all four the same share of any disturbance.
     let mut least_ms = [f64::INFINITY; 4];
     for _ in 0..ROUNDS {
         let round_ms = [
@@ -69,7 +68,7 @@ impl Definition {
         Some(Self { name: field("MetricName")?, pmu, formula: field("MetricExpr")? })
     }
 
-    /// The same with a prefix on its own name and on every name in its formula.
+    /// A copy with a prefix on its name and on every name in its formula.
     fn renamed(&self, prefix: &str) -> Result<Self> {
         let mut starts = Vec::new();
         parse(&self.formula, |op, span| {
@@ -102,7 +101,7 @@ fn copies(model: &[Definition], count: usize) -> Result<Vec<Metric>> {
 
 /// The metrics of the folder with the most formula text.
 fn largest_model() -> Result<Vec<Definition>> {
-    let packed = BufReader::new(File::open(crate::workspace_root().join(ARCHIVE))?);
+    let packed = BufReader::new(File::open(crate::workspace_root().join(DEFAULT_SOURCE))?);
     let mut models = BTreeMap::<_, Vec<_>>::new();
     for file in tar::Archive::new(XzReader::new(packed, true)).entries()? {
         let file = file?;

@@ -38,7 +38,7 @@ pub(super) fn measure() -> Result<Vec<Comparison>> {
         usage(perf)
     };
     let name = "`serve`, CPU time, against `perf stat -a -I 1000`";
-    Ok(vec![Usages::of_turns(ROUNDS, serve, perf)?.compare(name, cpu_ms, "ms", 1.0), memory()?])
+    Ok(vec![Usages::of_runs(ROUNDS, serve, perf)?.compare(name, cpu_ms, "ms", 1.0), memory()?])
 }
 
 /// The interval is short, so that thousands of those pass too.

@@ -23,17 +23,17 @@ pub(super) struct Usages {
 }
 
 impl Usages {
-    /// Taking turns gives both the same share of any disturbance.
-    pub(super) fn in_turns(
+    /// Runs the two commands alternately, which gives both the same share of any disturbance.
+    pub(super) fn of_commands(
         rounds: usize,
         ours: impl Fn() -> Result<Command>,
         peer: impl Fn() -> Result<Command>,
     ) -> Result<Self> {
-        Self::of_turns(rounds, || usage(ours()?), || usage(peer()?))
+        Self::of_runs(rounds, || usage(ours()?), || usage(peer()?))
     }
 
-    /// The same for those that take more than a command to run.
-    pub(super) fn of_turns(
+    /// Like [`Self::of_commands`], for runs that take more than a command.
+    pub(super) fn of_runs(
         rounds: usize,
         ours: impl Fn() -> Result<Usage>,
         peer: impl Fn() -> Result<Usage>,

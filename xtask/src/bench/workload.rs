@@ -5,10 +5,14 @@
 //! of 8 to 71 calls, and of the 20,000 seeds a few are taken often and most seldom.
 
 use std::fmt::Write;
-use std::path::Path;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
 
-use anyhow::Result;
+use anyhow::{Context, Result, ensure};
 use xshell::{Shell, cmd};
+
+use super::usage::program;
 
 const TIERS: usize = 40;
 const WIDTH: usize = 100;
@@ -21,7 +25,7 @@ extern volatile unsigned long work;
 #define BURN(turns) for (int turn = 0; turn < (turns); turn++) work += turn
 ";
 
-/// It runs for as many seconds of CPU time as its argument says.
+/// The main function, which runs for as many seconds of CPU time as its argument says.
 const MAIN: &str = "
 #include <stdlib.h>
 #include <time.h>
@@ -36,8 +40,8 @@ int main(int argc, char **argv) {
 }
 ";
 
-/// Its sources are put beside it.
-pub(super) fn build(program: &Path) -> Result<()> {
+/// Compiles the workload, with its sources beside it.
+fn build(program: &Path) -> Result<()> {
     let shell = Shell::new()?;
     shell.change_dir(program.with_file_name(""));
     let mut random = fastrand::Rng::with_seed(1);
@@ -86,4 +90,44 @@ fn unit(tier: usize, random: &mut fastrand::Rng) -> Result<String> {
 fn main_unit() -> String {
     let names = (0..16).map(|position| name(0, position)).collect::<Vec<_>>().join(", ");
     format!("{PRELUDE}step {names};\nstatic step *const entrances[] = {{{names}}};{MAIN}")
+}
+
+/// The path of what perf records of the workload, which is kept in `target/bench`.
+///
+/// `stacks` is what `--call-graph` takes.
+pub(super) fn recording(samples: u32, stacks: &str) -> Result<PathBuf> {
+    let folder = crate::workspace_root().join("target/bench");
+    let (workload, file) =
+        (folder.join("workload"), folder.join(format!("{samples}-{stacks}.data")));
+    if !workload.exists() {
+        fs::create_dir_all(&folder)?;
+        build(&workload)?;
+    }
+    if !file.exists() {
+        let unchecked = file.with_extension("new");
+        record(&workload, samples, stacks, &unchecked)?;
+        fs::rename(unchecked, &file)?;
+    }
+    Ok(file)
+}
+
+fn record(workload: &Path, samples: u32, stacks: &str, file: &Path) -> Result<()> {
+    // A DWARF sample has 8 KiB of stack, and at the higher rate most would be lost.
+    let hertz = if stacks == "fp" { 20_000 } else { 2_000 };
+    let mut perf = Command::new("perf");
+    perf.args(["record", "-q", "-e", "cpu-clock:u", "-m", "2048", "--no-buildid-cache"]);
+    perf.args(["-F", &hertz.to_string(), "--call-graph", stacks, "-o"]).arg(file);
+    perf.arg(workload).arg((f64::from(samples) / f64::from(hertz)).to_string());
+    ensure!(perf.status().context("cannot run perf")?.success(), "{perf:?} failed");
+
+    let mut count = program()?;
+    count.args(["report", "--no-children", "--format", "jsonl", "--sort", "comm"]).arg(file);
+    let rows = count.stderr(Stdio::null()).output()?;
+    let profile = rows.stdout.split(|&byte| byte == b'\n').next().unwrap_or_default();
+    let recorded = serde_json::from_slice::<serde_json::Value>(profile)?["samples"].as_f64();
+    ensure!(
+        recorded.is_some_and(|recorded| recorded > 0.9 * f64::from(samples)),
+        "perf recorded {recorded:?} of {samples} samples; see kernel.perf_event_max_sample_rate"
+    );
+    Ok(())
 }

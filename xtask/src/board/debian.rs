@@ -7,8 +7,6 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use xshell::{Cmd, Shell, cmd};
 
-use super::guests::STABLE;
-
 const KEYRING: &str = "/usr/share/keyrings/debian-archive-keyring.gpg";
 
 /// Older lists may name versions that have left the archive.
@@ -58,7 +56,7 @@ fn folder_of(shell: &Shell, suite: &str, architecture: &str) -> Result<PathBuf> 
     Ok(shell.create_dir(format!("target/board/debian/{suite}-{architecture}"))?)
 }
 
-/// apt with a state of its own. The host's settings, such as a proxy, still apply.
+/// apt with its state kept apart from the host's. The host's settings, such as a proxy, still apply.
 pub(super) struct Apt<'a> {
     shell: &'a Shell,
     state: PathBuf,
@@ -141,3 +139,6 @@ fn mirror(shell: &Shell) -> Result<String> {
         .map(str::to_owned)
         .context("apt's sources have no Debian archive; name one in DEBIAN_MIRROR")
 }
+
+/// The first release of Debian with riscv64. Its kernel is 6.12.
+pub(super) const STABLE: &str = "trixie";

@@ -6,8 +6,7 @@ use std::{fs, thread};
 use anyhow::{Context, Result, bail};
 use xshell::{Shell, cmd};
 
-use super::debian::Apt;
-use super::guests::STABLE;
+use super::debian::{Apt, STABLE};
 
 const PACKAGE: &str = "linux-source-6.12";
 const CONFIG: &str = "tests/guests/x86/fakepmu.config";
@@ -59,13 +58,10 @@ pub(super) fn kernel(shell: &Shell) -> Result<PathBuf> {
         eprintln!("Building {}, which takes some minutes", kernel.display());
         // It is on the cache's file system, so that the kernel appears there whole or not at all.
         let scratch = tempfile::tempdir_in(&cache)?;
-        let tarball =
-            apt.unpack(PACKAGE, scratch.path())?.join(format!("usr/src/{PACKAGE}.tar.xz"));
-        cmd!(shell, "tar --extract --file {tarball} --directory")
-            .arg(scratch.path())
-            .quiet()
-            .run()?;
-        fs::rename(build(shell, &scratch.path().join(PACKAGE))?, &kernel)?;
+        let folder = scratch.path();
+        let tarball = apt.unpack(PACKAGE, folder)?.join(format!("usr/src/{PACKAGE}.tar.xz"));
+        cmd!(shell, "tar --extract --file {tarball} --directory {folder}").quiet().run()?;
+        fs::rename(build(shell, &folder.join(PACKAGE))?, &kernel)?;
     }
     Ok(kernel)
 }

@@ -1,11 +1,10 @@
 //! Booting a guest and collecting what it prints.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use xshell::{Shell, cmd};
 
-use super::device_tree::Change;
 use super::program::{Program, Programs};
 use super::{debian, fakepmu, initramfs};
 
@@ -48,7 +47,7 @@ pub(crate) struct Guest {
     pub(super) topology: &'static str,
     /// For the kernel's command line.
     pub(super) arguments: &'static str,
-    pub(super) device_tree: Option<Change>,
+    pub(super) device_tree: Option<TreeChange>,
     /// Checks in root's shell, where `check COMMAND` passes if the command succeeds.
     pub(super) script: &'static str,
 }
@@ -109,26 +108,50 @@ impl Image {
             .args(["-serial", &format!("file:{}", log.display())])
             .args(["-kernel".as_ref(), kernel.as_path(), "-initrd".as_ref(), &image]);
         if let Some(change) = guest.device_tree {
-            qemu()
-                .args(["-machine", &format!("dumpdtb={}", tree.display())])
-                .ignore_stderr()
-                .run()?;
+            let dump = format!("dumpdtb={}", tree.display());
+            qemu().args(["-machine", &dump]).ignore_stderr().run()?;
             change.apply(shell, &tree)?;
             boot = boot.arg("-dtb").arg(tree);
         }
         let see_log = || format!("the guest did not finish; see {}", log.display());
         // QEMU warns that it has no SMT for AMD's CPU, although Linux finds the two threads.
         let ended = boot.ignore_status().output()?;
-        ensure!(
-            ended.status.success(),
-            "{}\n{}",
-            see_log(),
-            String::from_utf8_lossy(&ended.stderr)
-        );
+        let stderr = String::from_utf8_lossy(&ended.stderr);
+        ensure!(ended.status.success(), "{}\n{stderr}", see_log());
 
         let transcript = shell.read_binary_file(&log)?;
         let transcript = String::from_utf8_lossy(&transcript);
         let output = initramfs::output_of_checks(&transcript).with_context(see_log)?;
         Ok(output.trim().lines().map(str::to_owned).collect())
+    }
+}
+
+/// A change to the device tree of QEMU's Arm machine.
+#[derive(Clone, Copy)]
+pub(super) enum TreeChange {
+    /// Each of two CPUs gets a PMU of its own, as on big.LITTLE. They count, but nothing is wired
+    /// to their interrupts, so they take no samples.
+    TwoPmus,
+    /// The PMU has no interrupt, as on some boards.
+    NoPmuInterrupt,
+}
+
+impl TreeChange {
+    pub(super) fn apply(self, shell: &Shell, tree: &Path) -> Result<()> {
+        let put = |words: &str| cmd!(shell, "fdtput {tree}").args(words.split(' ')).quiet().run();
+        match self {
+            Self::NoPmuInterrupt => put("--delete /pmu interrupts")?,
+            Self::TwoPmus => {
+                put("--remove /pmu")?;
+                for (cpu, core, interrupt) in [("0", "a55", 200), ("1", "a76", 201)] {
+                    let handle = cmd!(shell, "fdtget {tree} /cpus/cpu@{cpu} phandle").read()?;
+                    put(&format!("--create /pmu-{core}"))?;
+                    put(&format!("--type=s /pmu-{core} compatible arm,cortex-{core}-pmu"))?;
+                    put(&format!("/pmu-{core} interrupts 0 {interrupt} 4"))?;
+                    put(&format!("/pmu-{core} interrupt-affinity {handle}"))?;
+                }
+            }
+        }
+        Ok(())
     }
 }

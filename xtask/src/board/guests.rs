@@ -1,7 +1,7 @@
 //! The guests of `cargo xtask board`.
 
-use super::device_tree::Change;
-use super::guest::{Guest, Kernel, Platform};
+use super::debian::STABLE;
+use super::guest::{Guest, Kernel, Platform, TreeChange};
 use super::program::Program;
 use crate::cross::Target;
 
@@ -44,7 +44,7 @@ pub(super) const ALL: &[Guest] = &[
         ..TWO_PMUS
     },
     Guest { name: "arm-no-pmu", cpu: "cortex-a53,pmu=off", topology: "-smp 2", ..ARM },
-    Guest { name: "arm-no-interrupt", device_tree: Some(Change::NoPmuInterrupt), ..ARM },
+    Guest { name: "arm-no-interrupt", device_tree: Some(TreeChange::NoPmuInterrupt), ..ARM },
     // No table describes this core. The two features would only slow the boot.
     Guest { name: "arm-unknown", cpu: "max,pauth=off,sve=off", ..ARM },
     Guest {
@@ -66,8 +66,6 @@ pub(super) const ALL: &[Guest] = &[
 pub(crate) const X86_CPUS: [&Guest; 5] =
     [&SAPPHIRE_RAPIDS, &ALDER_LAKE, &ICE_LAKE_X, &SKYLAKE_X, &ZEN_4];
 
-/// The first release of Debian with riscv64. Its kernel is 6.12.
-pub(super) const STABLE: &str = "trixie";
 const ARM_KERNEL: &str = "linux-image-cloud-arm64";
 const SMOKE_TEST: &str = "check smoke; check mini_counted instructions";
 
@@ -85,8 +83,12 @@ const ARM: Guest = Guest {
 
 const CORTEX_A53: Guest = Guest { name: "cortex-a53", script: SMOKE_TEST, ..ARM };
 
-const TWO_PMUS: Guest =
-    Guest { name: "two-pmus-6.12", topology: "-smp 2", device_tree: Some(Change::TwoPmus), ..ARM };
+const TWO_PMUS: Guest = Guest {
+    name: "two-pmus-6.12",
+    topology: "-smp 2",
+    device_tree: Some(TreeChange::TwoPmus),
+    ..ARM
+};
 
 const X86: Guest = Guest {
     platform: &AMD64,

@@ -4,13 +4,11 @@
 //! `tests/src/bin/guest-checks`, whose table says in which guests it runs.
 
 mod debian;
-mod device_tree;
 mod fakepmu;
 mod guest;
 pub(crate) mod guests;
 mod initramfs;
 mod program;
-mod recording;
 mod selection;
 
 use std::sync::Mutex;
@@ -55,7 +53,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     let mut images = Vec::new();
     for (guest, checks) in selected {
         let checks = checks.iter().map(|name| format!("check guest-checks {name}"));
-        let mut script = vec![recording::SCRIPT.to_owned(), guest.script.to_owned()];
+        let mut script = vec![RECORD_WITH_MINI.to_owned(), guest.script.to_owned()];
         script.extend(checks);
         images.push(guest.prepare(&shell, &mut programs, &script.join("\n"))?);
     }
@@ -74,7 +72,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
 /// Boots a guest and prints its verdicts. A guest that does not finish is one more failure.
 fn report(shell: &Shell, image: &Image) -> Vec<(&'static str, String)> {
     let (name, start) = (image.name(), Instant::now());
-    let mut lines = (image.boot(shell).and_then(|lines| recording::judge(shell, lines)))
+    let mut lines = (image.boot(shell).and_then(|lines| compare_recording(shell, lines)))
         .unwrap_or_else(|error| vec![format!("{FAILED}{error:#}")]);
     lines.push(format!("took {} s", start.elapsed().as_secs()));
     let labelled: Vec<_> = lines.iter().map(|line| format!("{name}: {line}")).collect();
@@ -100,4 +98,35 @@ pub(crate) fn in_parallel<J: Sync, T: Send>(
         }
         Ok(outcomes)
     })
+}
+
+const RECORDED: &str = "recorded: ";
+const PRINTED: &str = "printed: ";
+
+/// The script that every guest starts with. Its recording leaves by the console, the only way out.
+const RECORD_WITH_MINI: &str = "
+    pmuscope-mini stat -e instructions,cycles,page-faults --format jsonl -o /tmp/rows --save - \\
+        -- ls -R /sys/bus/event_source 2>/dev/null | sed 's/^/recorded: /'
+    sed 's/^/printed: /' /tmp/rows
+    mini_counted() { grep -q \"$1.*value.:[1-9].*exact\" /tmp/rows; }";
+
+/// Replaces what [`RECORD_WITH_MINI`] printed with a verdict: whether the full program, on the
+/// host, imports the recording to the rows that `pmuscope-mini` printed.
+fn compare_recording(shell: &Shell, mut lines: Vec<String>) -> Result<Vec<String>> {
+    let [recorded, printed] = [RECORDED, PRINTED].map(|prefix| {
+        let marked = lines.extract_if(.., |line| line.starts_with(prefix));
+        marked.map(|line| line[prefix.len()..].to_owned()).collect::<Vec<_>>().join("\n")
+    });
+    let pmuscope = program::on_host("pmuscope");
+    let imported = cmd!(shell, "{pmuscope} stat --import - --format jsonl")
+        .stdin(recorded + "\n")
+        .ignore_status()
+        .read()?;
+    let name = "the host has the same rows from the recording";
+    if !printed.is_empty() && imported == printed {
+        lines.push(format!("{PASSED}{name}"));
+    } else {
+        lines.push(format!("{FAILED}{name}\nin the guest:\n{printed}\non the host:\n{imported}"));
+    }
+    Ok(lines)
 }

@@ -9,7 +9,6 @@ use xshell::{Shell, cmd};
 
 use super::initramfs::Files;
 use crate::cross::Target;
-use crate::dist::Architecture;
 
 /// A program for a guest's `/bin`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -60,7 +59,7 @@ pub(super) fn on_host(name: &str) -> PathBuf {
 impl Program {
     fn build(self, shell: &Shell) -> Result<Files> {
         let release = |target: Target, what: [&str; 2], path: &str| -> Result<PathBuf> {
-            target.cargo(shell, "build")?.args(what).run()?;
+            target.cargo(shell, "build").args(what).run()?;
             Ok(target.output_directory().join(path))
         };
         let (name, path) = match self {
@@ -68,10 +67,7 @@ impl Program {
                 let what = ["--package=pmuscope-tests", "--bin=guest-checks"];
                 ("guest-checks", release(Target::AARCH64, what, "guest-checks")?)
             }
-            Self::ArmFull => {
-                let target = Architecture::Aarch64.with_std(shell)?.unwrap_or(Target::AARCH64);
-                ("pmuscope", target.build_full(shell)?)
-            }
+            Self::ArmFull => ("pmuscope", Target::MUSL_AARCH64.build_full(shell)?),
             Self::SmokeTest(target) => {
                 let what = ["--package=pmuscope-sys", "--example=smoke"];
                 ("smoke", release(target, what, "examples/smoke")?)

@@ -29,8 +29,8 @@ pub(super) fn select<'t>(
         |check: &str| prefixes.is_empty() || prefixes.iter().any(|it| check.starts_with(it));
     let mut selected = Vec::new();
     for guest in ALL.iter().filter(|guest| guests.is_empty() || guests.contains(&guest.name)) {
-        let own = table.iter().filter(|(name, check)| *name == guest.name && is_wanted(check));
-        let checks: Vec<_> = own.map(|(_, check)| *check).collect();
+        let wanted = table.iter().filter(|(name, check)| *name == guest.name && is_wanted(check));
+        let checks: Vec<_> = wanted.map(|(_, check)| *check).collect();
         if prefixes.is_empty() || !checks.is_empty() {
             selected.push((guest, checks));
         }

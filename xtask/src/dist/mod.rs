@@ -1,6 +1,5 @@
 //! `cargo xtask dist`: the static programs, ready to copy.
 
-mod architecture;
 mod narrow;
 
 use std::path::{Path, PathBuf};
@@ -10,7 +9,6 @@ use anyhow::{Result, ensure};
 use clap::ValueEnum;
 use xshell::{Shell, cmd};
 
-pub(crate) use self::architecture::Architecture;
 use self::narrow::Narrowed;
 use crate::cross::{self, Target};
 
@@ -43,7 +41,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     Ok(())
 }
 
-/// For each architecture, `pmuscope-mini` and then the full program.
+/// Builds, for each architecture, `pmuscope-mini` and then the full program. Returns their paths.
 pub(crate) fn build(options: &Options) -> Result<Vec<PathBuf>> {
     let narrowed = (!options.cpus.is_empty())
         .then(|| Narrowed::write(&options.cpus, options.from.as_deref()))
@@ -54,61 +52,88 @@ pub(crate) fn build(options: &Options) -> Result<Vec<PathBuf>> {
     };
     let (shell, mut programs) = (cross::shell()?, Vec::new());
     for architecture in Architecture::value_variants().iter().copied().filter(is_wanted) {
-        programs.push(build_mini(&shell, architecture, narrowed.as_ref())?);
+        let (bare, tables) = (architecture.bare(), narrowed.as_ref().map(|it| &*it.folder));
+        programs.push(install(&shell, architecture, &bare.build_mini(&shell, tables)?)?);
         if !options.mini
             && narrowed.is_none()
-            && let Some(target) = architecture.with_std(&shell)?
+            && let Some(target) = architecture.with_std()
         {
-            programs.push(build_full(&shell, architecture, target)?);
+            let (program, folder) = (target.build_full(&shell)?, architecture.folder());
+            cmd!(shell, "cargo run --quiet --package=pmuscope -- manuals {folder}").run()?;
+            programs.push(install(&shell, architecture, &program)?);
         }
     }
     ensure!(!programs.is_empty(), "pmuscope-mini is built for no such architecture with that CPU");
     Ok(programs)
 }
 
-fn build_mini(
-    shell: &Shell,
-    architecture: Architecture,
-    narrowed: Option<&Narrowed>,
-) -> Result<PathBuf> {
-    let target = architecture.bare();
-    let program =
-        install(shell, target, &target.build_mini(shell, narrowed.map(|it| &*it.folder))?)?;
-    finish(shell, architecture, program)
-}
-
-fn build_full(shell: &Shell, architecture: Architecture, target: Target) -> Result<PathBuf> {
-    let program = install(shell, target, &target.build_full(shell)?)?;
-    let folder = folder_of(target);
-    cmd!(shell, "cargo run --quiet --package=pmuscope -- manuals {folder}").run()?;
-    finish(shell, architecture, program)
-}
-
-fn folder_of(target: Target) -> PathBuf {
-    crate::workspace_root().join("target/dist").join(target.triple)
-}
-
-/// Puts the program in the target's folder, with its licences.
-fn install(shell: &Shell, target: Target, program: &Path) -> Result<PathBuf> {
-    let folder = folder_of(target);
-    shell.create_dir(&folder)?;
-    for file in
-        ["LICENSE-APACHE", "LICENSE-MIT", "NOTICE"].map(Path::new).into_iter().chain([program])
-    {
-        shell.copy_file(file, &folder)?;
+/// Puts the program and its licences in the architecture's folder, tries it if it runs here, and
+/// writes the folder's checksums.
+fn install(shell: &Shell, architecture: Architecture, built: &Path) -> Result<PathBuf> {
+    let folder = shell.create_dir(architecture.folder())?;
+    for licence in ["LICENSE-APACHE", "LICENSE-MIT", "NOTICE"] {
+        shell.copy_file(licence, &folder)?;
     }
-    Ok(folder.join(program.file_name().unwrap_or_default()))
-}
-
-/// Tries the program if it runs here, and sums up its folder.
-fn finish(shell: &Shell, architecture: Architecture, program: PathBuf) -> Result<PathBuf> {
+    shell.copy_file(built, &folder)?;
+    let program = folder.join(built.file_name().unwrap_or_default());
     if architecture.name() == env::consts::ARCH {
         cmd!(shell, "{program} stat -e duration_time -o /dev/null -- true").run()?;
     }
-    let _inside = shell.push_dir(program.with_file_name(""));
+    let _inside = shell.push_dir(folder);
     let listed = cmd!(shell, "find . -type f ! -name {CHECKSUMS}").read()?;
     let mut files: Vec<_> = listed.lines().collect();
     files.sort_unstable();
     shell.write_file(CHECKSUMS, cmd!(shell, "sha256sum {files...}").read()? + "\n")?;
     Ok(program)
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum Architecture {
+    Aarch64,
+    Armv7,
+    Riscv64,
+    #[value(name = "x86_64")]
+    X86_64,
+}
+
+impl Architecture {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Aarch64 => "aarch64",
+            Self::Armv7 => "armv7",
+            Self::Riscv64 => "riscv64",
+            Self::X86_64 => "x86_64",
+        }
+    }
+
+    /// The event table that its `pmuscope-mini` links.
+    fn table(self) -> &'static str {
+        match self {
+            Self::Aarch64 | Self::Armv7 => "arm64",
+            Self::Riscv64 => "riscv",
+            Self::X86_64 => "x86",
+        }
+    }
+
+    fn bare(self) -> Target {
+        match self {
+            Self::Aarch64 => Target::BARE_AARCH64,
+            Self::Armv7 => Target::BARE_ARMV7,
+            Self::Riscv64 => Target::BARE_RISCV64,
+            Self::X86_64 => Target::BARE_X86_64,
+        }
+    }
+
+    fn folder(self) -> PathBuf {
+        crate::workspace_root().join("target/dist").join(self.bare().triple)
+    }
+
+    /// The target of the full program, if that is built.
+    fn with_std(self) -> Option<Target> {
+        match self {
+            Self::Aarch64 => Some(Target::MUSL_AARCH64),
+            Self::X86_64 => Some(Target::MUSL_X86_64),
+            Self::Armv7 | Self::Riscv64 => None,
+        }
+    }
 }

@@ -9,9 +9,9 @@ use pmuscope_tablegen::{Architecture, Descriptions};
 use crate::{gen_tables, workspace_root};
 
 pub(super) struct Narrowed {
-    /// For `PMUSCOPE_TABLES`.
+    /// Where the tables are, for `PMUSCOPE_TABLES`.
     pub(super) folder: PathBuf,
-    /// The one that has the CPUs.
+    /// The name of the table that has the CPUs.
     pub(super) table: String,
 }
 
@@ -22,10 +22,8 @@ impl Narrowed {
         let folder = workspace_root().join("target/narrowed-tables");
         fs::create_dir_all(&folder)?;
         for it in architectures.iter().filter(|it| [&table, "common"].contains(&it.name())) {
-            fs::write(
-                folder.join(format!("{}.table", it.name())),
-                it.pack(Descriptions::Builtin)?,
-            )?;
+            let packed = it.pack(Descriptions::Builtin)?;
+            fs::write(folder.join(format!("{}.table", it.name())), packed)?;
         }
         Ok(Self { folder, table })
     }

@@ -19,7 +19,7 @@ use crate::{cross, gen_tables};
 
 /// How far a value may be from the truth, as a share of that.
 const TOLERANCE: f64 = 0.03;
-/// The same in points, for a small percentage. `PERF_METRICS` has steps of 0.4.
+/// The tolerance in points, for a small percentage. `PERF_METRICS` has steps of 0.4.
 const TOLERANCE_IN_POINTS: f64 = 0.25;
 
 /// Counts each metric alone and then the whole tree. Each run's rows follow `run KIND LABEL`.

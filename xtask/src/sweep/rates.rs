@@ -54,7 +54,7 @@ const MEMORY_BOUND: &[(&str, f64)] = &[
 
 pub(super) struct Rates {
     is_amd: bool,
-    /// For each tick, which has two cycles.
+    /// The slots in each tick, which has two cycles.
     slots: f64,
     chosen: BTreeMap<Encoding, f64>,
 }
@@ -91,7 +91,7 @@ impl Rates {
         Some(self.slots * share / 255.0)
     }
 
-    /// Unless it was chosen, it is what `default_rate` in `fakepmu.c` gives.
+    /// An event's rate: the chosen one, or else what `default_rate` in `fakepmu.c` gives.
     pub(super) fn of(&self, encoding: Encoding) -> f64 {
         if let Some(rate) = self.chosen.get(&encoding) {
             return *rate;

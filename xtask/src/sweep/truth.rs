@@ -28,8 +28,8 @@ impl Truth {
         let (pmu, mut terms, modifiers) = match spelling.split(['@', '/']).collect::<Vec<_>>()[..] {
             ["tsc"] | ["msr", "tsc", _] => return Some(1.0),
             ["cpu", terms, modifiers] => (pmu, terms.split(',').collect(), modifiers),
-            [own, terms, modifiers] if own.starts_with("cpu_") => {
-                (own, terms.split(',').collect(), modifiers)
+            [named, terms, modifiers] if named.starts_with("cpu_") => {
+                (named, terms.split(',').collect(), modifiers)
             }
             [word] => {
                 let (name, modifiers) = word.split_once(':').unwrap_or((word, ""));

@@ -112,5 +112,8 @@ impl Vendor {
 
 fn number(text: &str) -> Option<u64> {
     let text = text.trim().to_lowercase();
-    text.strip_prefix("0x").map_or_else(|| text.parse(), |hex| u64::from_str_radix(hex, 16)).ok()
+    match text.strip_prefix("0x") {
+        Some(hex) => u64::from_str_radix(hex, 16).ok(),
+        None => text.parse().ok(),
+    }
 }
