@@ -16,7 +16,7 @@ pub(crate) const TITLE_BYTES: usize = 80;
 pub(crate) const LINE_BYTES: usize = 8192;
 pub(crate) const CORE_TYPES: usize = 8;
 
-/// PMUs, CPUs, files, bytes of text, events, metrics, operations, readings, threads and rows.
+/// The most PMUs, CPUs, files, bytes of text, events, metrics, operations, readings, threads and rows.
 type Capacity = Sizes<256, 512, 1024, 32768, 128, 128, 2048, 1024, 256, 128>;
 
 pub(crate) type Words<'a> = heapless::Vec<&'a CStr, WORDS>;

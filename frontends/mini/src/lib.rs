@@ -15,14 +15,12 @@ extern crate std;
 
 mod args;
 mod capacity;
-mod failure;
 mod list;
 mod measure;
 mod output;
 mod printer;
 mod request;
 mod saver;
-mod value;
 
 use core::ffi::CStr;
 
@@ -31,8 +29,7 @@ use pmuscope_sys::Linux;
 
 use args::{Args, Verb};
 pub use capacity::Storage;
-use failure::Failure;
-use output::{Destination, Output};
+use output::{Destination, Failure, Output};
 
 const LINUX: Linux = Linux::new();
 
@@ -78,7 +75,7 @@ fn dispatch<'a>(
     }
 }
 
-/// Returns how many words there are then.
+/// Appends `more` to `words`, and returns their new number.
 fn keep<'a>(
     words: &mut capacity::Words<'a>,
     more: &mut dyn Iterator<Item = &'a CStr>,

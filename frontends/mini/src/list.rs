@@ -8,8 +8,7 @@ use pmuscope_report::{Detail, JsonLines, Listing};
 use crate::LINUX;
 use crate::args::Args;
 use crate::capacity::GROUP_MEMBERS;
-use crate::failure::{Failure, say};
-use crate::output::Output;
+use crate::output::{Failure, Output, say};
 
 /// The longest that two folders' names and a colon can be.
 const TRACEPOINT_BYTES: usize = 511;
@@ -51,7 +50,7 @@ impl Lister<'_> {
         self.pattern.is_empty() || name.as_bytes().windows(self.pattern.len()).any(is_pattern)
     }
 
-    /// Makes ready for an entry, and gives the listing if it goes into one.
+    /// Writes the section's title if it is new. Returns the listing, or `None` for JSON Lines.
     fn enter(
         &mut self,
         out: &mut dyn Write,

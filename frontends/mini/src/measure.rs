@@ -11,13 +11,12 @@ use pmuscope_core::{
 use pmuscope_sys::{Linux, Signals, descriptor_limit, raise_descriptor_limit};
 
 use crate::args::{Args, Verb};
-use crate::failure::{CANNOT_BE_DONE, Failure, say};
+use crate::output::{CANNOT_BE_DONE, Failure, lossy, say};
 use crate::printer::Printer;
 use crate::saver::Saver;
-use crate::value::lossy;
 use crate::{LINUX, capacity};
 
-/// Returns the exit status.
+/// Counts the plan and writes the results. Returns the exit status.
 pub(crate) fn run(
     args: &Args<'_>,
     environment: &[&CStr],
@@ -96,7 +95,8 @@ impl Measurement<'_> {
         }
     }
 
-    /// A command that cannot start gives the status that a shell would.
+    /// The failure for an error of the run. A command that cannot start gives the status
+    /// that a shell would.
     fn failure(&self, error: Error) -> Failure {
         match (error.kind(), self.args.operands) {
             (ErrorKind::CannotRun { errno, status }, [program, ..]) => {
@@ -122,7 +122,7 @@ impl Measurement<'_> {
         self.printer.write(&self.results, later.elapsed()).or_else(unless_run_goes_on)
     }
 
-    /// The results are printed even if the recording cannot be written.
+    /// Finishes the recording and prints the totals, even if the recording cannot be written.
     fn conclude(&mut self, total: &Snapshot<'_>, ending: Ending) -> Result<(), Failure> {
         let saved = match self.saver.take() {
             Some(saver) => saver.finish(total, ending),
@@ -136,7 +136,7 @@ impl Measurement<'_> {
     }
 }
 
-/// `None` if it is the command that is counted.
+/// What to count, or `None` if that is the command.
 fn target<'a>(args: &'a Args<'_>) -> Option<Target<'a>> {
     match args.scope() {
         Scope::Tasks if args.pids.is_empty() => None,
@@ -153,7 +153,7 @@ fn explain(what: &dyn fmt::Display, reason: Missing) {
     }
 }
 
-/// What is counted. One that is too long is cut after a whole word.
+/// The results' title, which says what is counted. One that is too long is cut after a whole word.
 fn title(args: &Args<'_>) -> heapless::String<{ capacity::TITLE_BYTES }> {
     let mut title = heapless::String::new();
     let _ = match (args.scope(), &args.pids[..]) {

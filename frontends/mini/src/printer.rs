@@ -8,8 +8,7 @@ use pmuscope_report::{JsonLines, Layout, PerfCsv, Table, Tree, TreeOptions};
 
 use crate::args::{Args, Verb};
 use crate::capacity::CORE_TYPES;
-use crate::failure::{Failure, say};
-use crate::output::{Destination, Output};
+use crate::output::{Destination, Failure, Output, say};
 
 pub(crate) struct Printer<'p> {
     args: &'p Args<'p>,
@@ -81,12 +80,12 @@ impl<'p> Printer<'p> {
             let names = core::fmt::from_fn(|f| {
                 f.write_str(first)?;
                 let mut shared = reason;
-                for (name, own) in left_out.clone() {
-                    if own != shared {
+                for (name, reason) in left_out.clone() {
+                    if reason != shared {
                         write!(f, " ({shared})")?;
                     }
                     write!(f, ", {name}")?;
-                    shared = own;
+                    shared = reason;
                 }
                 write!(f, " ({shared})")
             });
@@ -94,8 +93,9 @@ impl<'p> Printer<'p> {
         }
         for row in results.rows().filter(|_| self.args.separator.is_some()) {
             let name = row.name();
-            row.value()
-                .map_or_else(|reason| self.note(&format_args!("{name}: {reason}")), |_| Ok(()))?;
+            if let Err(reason) = row.value() {
+                self.note(&format_args!("{name}: {reason}"))?;
+            }
             for note in row.notes().filter(|note| note.trust() > Trust::Scaled) {
                 self.note(&format_args!("{name}: {}: {note}", note.trust()))?;
             }
@@ -103,7 +103,7 @@ impl<'p> Printer<'p> {
         Ok(())
     }
 
-    /// On standard error, and in the layout's way if the results go there too.
+    /// Writes a note on standard error, in the layout's way if the results go there too.
     fn note(&mut self, note: &dyn Display) -> Result<(), Failure> {
         if self.output.destination == Destination::StandardError {
             return self.output.emit(&mut |out| self.counts.layout().write_note(out, note));

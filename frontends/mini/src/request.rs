@@ -5,7 +5,7 @@ use core::ffi::CStr;
 use pmuscope_core::{Catalog, CounterProbe, Planner, Scope};
 
 use crate::args::{Args, Verb};
-use crate::failure::{Failure, say};
+use crate::output::{Failure, say};
 use crate::{LINUX, capacity, measure};
 
 const USUAL_LEVEL: u8 = 2;

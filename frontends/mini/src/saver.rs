@@ -5,8 +5,7 @@ use core::fmt::{self, Write};
 use pmuscope_core::{Aggregation, Ending, Plan, Recorder, RecordingHeader, Snapshot};
 
 use crate::LINUX;
-use crate::failure::Failure;
-use crate::output::{Destination, Output};
+use crate::output::{Destination, Failure, Output};
 
 /// A recording. It begins with its first counts, so that a run that fails replaces no file.
 pub(crate) struct Saver<'s> {

@@ -83,16 +83,14 @@ fn each_mistake_and_capacity_is_named() {
     ] {
         let output = mini(words, None);
         let message = String::from_utf8_lossy(&output.stderr);
-        assert!(
-            output.status.code() == Some(status) && message.contains(cause),
-            "{words}: {message}"
-        );
+        assert_eq!(output.status.code(), Some(status), "{words}: {message}");
+        assert!(message.contains(cause), "{words}: {message}");
     }
 }
 
 #[test]
 fn a_run_that_fails_leaves_older_files_and_one_that_counts_makes_them_private() {
-    if !pmuscope_tests::needs::perf_events() {
+    if !needs::perf_events() {
         return;
     }
     let folder = std::path::Path::new(env!("CARGO_TARGET_TMPDIR")).join("mini-outputs");
@@ -102,7 +100,7 @@ fn a_run_that_fails_leaves_older_files_and_one_that_counts_makes_them_private() 
         "rm -f a b; umask 022; echo old | tee a >b; {stat} ./absent; cat a b
          {stat} true; stat -c %a a b; ! grep -x old a b"
     );
-    let mut shell = std::process::Command::new("sh");
+    let mut shell = Command::new("sh");
     let shell = shell.args(["-c", &line, env!("CARGO_BIN_EXE_pmuscope-mini")]).current_dir(folder);
     let output = shell.output().unwrap();
     assert!(output.status.success() && output.stdout == b"old\nold\n600\n600\n", "{output:?}");
