@@ -19,7 +19,6 @@ mod serve;
 mod stat;
 mod tables;
 mod topdown;
-mod verdict;
 
 use std::process::ExitCode;
 

@@ -15,7 +15,8 @@ pub(crate) struct Printer<'p> {
     topdown: &'p Topdown<'p>,
     output: Output<'p>,
     counts: Counts<'p>,
-    tree: Tree<'p>,
+    tree: Tree,
+    tree_options: TreeOptions<'p>,
 }
 
 enum Counts<'p> {
@@ -50,9 +51,11 @@ impl<'p> Printer<'p> {
             pmuscope_core::Scope::Tasks => "-p PID",
             _ => "-a",
         };
-        let tree = Tree::new(TreeOptions::new(title, target).showing_all(args.shows_all));
+        let shows_all = args.shows_all;
+        let tree_options =
+            TreeOptions { title, target, shows_all, explains: true, ..TreeOptions::default() };
         let output = Output::open(args.destination(), matches!(counts, Counts::Table(_)))?;
-        Ok(Self { args, topdown, output, counts, tree })
+        Ok(Self { args, topdown, output, counts, tree: Tree::default(), tree_options })
     }
 
     pub(crate) fn write(
@@ -69,7 +72,7 @@ impl<'p> Printer<'p> {
         }
         self.output.emit(&mut |out| match self.counts {
             Counts::Json(layout) => layout.write_topdown(out, results, &trees, time),
-            _ => self.tree.write(out, &trees, time, 1),
+            _ => self.tree.write(out, self.tree_options, &trees, time, 1),
         })
     }
 

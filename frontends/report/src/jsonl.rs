@@ -22,7 +22,7 @@ pub(crate) const FLAGS: [(&str, Flag); 8] = [
     ("exclusive", Flag::Exclusive),
 ];
 
-/// The layout for programs: one object a line, with full precision and every row's standing.
+/// The layout for programs: one object a line, with full precision and every row's trust.
 #[derive(Clone, Copy, Debug)]
 pub struct JsonLines;
 

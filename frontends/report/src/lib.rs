@@ -37,10 +37,9 @@ extern crate std;
 
 #[cfg(feature = "commands")]
 pub mod commands;
-mod fields;
+mod csv;
 #[cfg(feature = "alloc")]
 mod flame_layout;
-mod footnotes;
 mod jsonl;
 mod line;
 mod listing;

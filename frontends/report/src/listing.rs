@@ -5,9 +5,8 @@ use core::fmt::{self, Display, Write};
 use pmuscope_core::{EventInfo, MetricInfo, Missing};
 use pmuscope_format::{joined, plain, width};
 
-use crate::footnotes::Footnotes;
 use crate::line::Line;
-use crate::remark::{Remark, placeholder};
+use crate::remark::{Footnotes, Remark, placeholder};
 
 const NAME_WIDTH: usize = 44;
 const FACT_WIDTH: usize = 13;

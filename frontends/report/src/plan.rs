@@ -1,3 +1,5 @@
+//! A plan, for people.
+
 use core::fmt::{self, Display, Write};
 
 use pmuscope_core::{Plan, PlannedCounter};

@@ -1,9 +1,11 @@
-//! The reasons behind a row's standing, in words.
+//! The reasons behind a row's trust: in words, and as footnotes that many rows share.
 
-use core::fmt::{self, Display};
+use core::fmt::{self, Display, Write};
 
 use pmuscope_core::{Missing, Node, Note, Row};
 use pmuscope_format::optional;
+
+use crate::line::Line;
 
 /// A reason that many rows may share.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -90,5 +92,50 @@ pub fn placeholder(reason: Missing) -> &'static str {
         | Missing::UnknownScale => "<no value>",
         Missing::NotInFile => "<not in file>",
         _ => perf_placeholder(reason),
+    }
+}
+
+const MOST_FOOTNOTES: usize = 32;
+
+/// The remarks of a table, each written once below it.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Footnotes {
+    remarks: heapless::Vec<Remark, MOST_FOOTNOTES>,
+    written: usize,
+}
+
+impl Footnotes {
+    /// Ends a line with each remark's number, or with its words if there is no room for another.
+    pub(crate) fn mark(
+        &mut self,
+        line: &mut Line<'_>,
+        remarks: impl Iterator<Item = Remark>,
+    ) -> fmt::Result {
+        line.gap(1);
+        for remark in remarks {
+            let known = self.remarks.iter().position(|&known| known == remark);
+            match known.or_else(|| self.remarks.push(remark).ok().map(|()| self.remarks.len() - 1))
+            {
+                Some(index) => line.gap(1).text(&format_args!("[{}]", index + 1))?,
+                None => line.gap(1).text(&format_args!("[{remark}]"))?,
+            };
+        }
+        Ok(())
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.remarks.is_empty()
+    }
+
+    /// Writes those that have been marked since the last call.
+    pub(crate) fn write_new(&mut self, out: &mut dyn Write) -> fmt::Result {
+        let written = core::mem::replace(&mut self.written, self.remarks.len());
+        for (number, remark) in (1..).zip(&self.remarks).skip(written) {
+            writeln!(out, " [{number}] {remark}")?;
+            if let Some(remedy) = remark.remedy() {
+                writeln!(out, "     to fix: {remedy}")?;
+            }
+        }
+        Ok(())
     }
 }

@@ -7,9 +7,8 @@ use pmuscope_core::{Location, Results, Row, Trust};
 use pmuscope_format::{full_name, grouped, optional, plain, precise, whole, width};
 
 use crate::Layout;
-use crate::footnotes::Footnotes;
 use crate::line::Line;
-use crate::remark::{Remark, placeholder};
+use crate::remark::{Footnotes, Remark, placeholder};
 
 const LEAST_VALUE_WIDTH: usize = 18;
 const TIME_WIDTH: usize = 10;
@@ -63,7 +62,7 @@ impl<'t> Table<'t> {
         line.right(&value(row), widths.value)?.gap(1).left(&row.unit(), widths.unit)?;
         line.gap(2).left(&full_name(row), widths.name)?;
         write_error(line, row)?;
-        write_standing(line, row)?;
+        write_trust(line, row)?;
         self.footnotes.mark(line, Remark::on(row))?;
         line.end()
     }
@@ -121,7 +120,7 @@ fn write_error(line: &mut Line<'_>, row: Row<'_>) -> fmt::Result {
     line.gap(2).text(&format_args!("+-{:6.2}%", 100.0 * error)).map(drop)
 }
 
-fn write_standing(line: &mut Line<'_>, row: Row<'_>) -> fmt::Result {
+fn write_trust(line: &mut Line<'_>, row: Row<'_>) -> fmt::Result {
     if row.over_threshold() == Some(true) {
         line.gap(2).text(&"past threshold")?;
     }

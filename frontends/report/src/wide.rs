@@ -7,7 +7,7 @@ use pmuscope_core::{Results, Row};
 use pmuscope_format::{exact, full_name, optional, plain};
 
 use crate::Layout;
-use crate::fields::Fields;
+use crate::csv::Fields;
 
 /// More than there are default events and metrics. Past it, a column is only empty.
 const MOST_LEFT_OUT: usize = 128;

@@ -2,18 +2,16 @@
 
 pub(crate) mod args;
 
-use std::collections::HashSet;
-
 use pmuscope_host::output::{Destination, Output, Readers};
-use pmuscope_host::{CANNOT_BE_DONE, Failure, Message, shortened};
-use pmuscope_profile::annotate::{Annotation, Annotator, Error};
-use pmuscope_profile::{Entry, Function, Key, Query, Trees, View};
+use pmuscope_host::profiles::{annotate, events, input};
+use pmuscope_host::{CANNOT_BE_DONE, Failure, Message};
+use pmuscope_profile::{Key, Query, Trees, View};
 use pmuscope_report::profile::annotation::{write_jsonl, write_text};
 use pmuscope_tui::{ProfileBrowser, ProfileOptions};
 
 use self::args::AnnotateArgs;
 use crate::args::Format;
-use crate::report::{events, input, settings};
+use crate::report::settings;
 use crate::screen;
 
 /// Returns the exit status.
@@ -24,8 +22,7 @@ pub(crate) fn run(args: &AnnotateArgs) -> Result<u8, Failure> {
     let path = input::chosen(args.input.clone());
     destination.spare(args.symbols.kallsyms.iter().chain([&path]))?;
     let name = input::name(&path);
-    let profile = input::read(&path, settings::reader(&args.symbols)?)?
-        .map_err(|error| input::explain(&name, &error))?;
+    let profile = input::read(&path, args.symbols.reader()?)?;
     let fail = |message: Message| message.at(&name).failure(CANNOT_BE_DONE);
 
     let dsos = settings::names(&args.dsos)?;
@@ -35,9 +32,8 @@ pub(crate) fn run(args: &AnnotateArgs) -> Result<u8, Failure> {
     let numbers = events(&profile, args.event.as_deref()).map_err(fail)?;
     let views = numbers.into_iter().map(view).collect::<Result<Vec<_>, _>>()?;
     let (wanted, annotator) =
-        (args.function.as_ref().or(args.symbol.as_ref()), args.screen.annotator());
-    let mut annotations =
-        annotate(&views, wanted, &annotator).map_err(|it| fail(hinted(it, profile.warnings())))?;
+        (args.function.as_deref().or(args.symbol.as_deref()), args.screen.annotator());
+    let mut annotations = annotate(&views, wanted, &annotator).map_err(fail)?;
 
     if is_interactive {
         let mut options = ProfileOptions::default();
@@ -64,78 +60,4 @@ pub(crate) fn run(args: &AnnotateArgs) -> Result<u8, Failure> {
         })
     })?;
     Ok(0)
-}
-
-/// One for each event and function of that name, the hottest first. There is at least one.
-fn annotate(
-    views: &[View<'_>],
-    name: Option<&String>,
-    annotator: &Annotator,
-) -> Result<Vec<Annotation>, Trouble> {
-    if views.iter().any(|view| view.event().is_printed()) {
-        return Err(Trouble::Annotating(Error::no_addresses()));
-    }
-    let (mut annotations, mut first_error) = (Vec::new(), None);
-    for view in views {
-        for function in functions(view, name) {
-            match annotator.annotate(view, function) {
-                Ok(annotation) => annotations.push(annotation),
-                Err(error) => first_error = first_error.or(Some(error)),
-            }
-        }
-    }
-    match first_error {
-        _ if !annotations.is_empty() => Ok(annotations),
-        Some(error) => Err(Trouble::Annotating(error)),
-        None => Err(Trouble::Absent(absent(views, name))),
-    }
-}
-
-enum Trouble {
-    Annotating(Error),
-    Absent(Message),
-}
-
-/// A function that is absent may be in a file that gave no symbols.
-fn hinted(trouble: Trouble, warnings: &[String]) -> Message {
-    match trouble {
-        Trouble::Annotating(error) => Message::new(&error).hint(error.hint()),
-        Trouble::Absent(message) => warnings.iter().fold(message, Message::hint),
-    }
-}
-
-/// Those of a name, which may lack its parameters or its path, or else the hottest.
-fn functions<'p>(view: &View<'p>, name: Option<&String>) -> Vec<Function<'p>> {
-    let mut entries: Vec<_> = view.entries().iter().collect();
-    entries.sort_by(|a, b| {
-        b.self_weight().period().unwrap_or(0.0).total_cmp(&a.self_weight().period().unwrap_or(0.0))
-    });
-    let all = entries.into_iter().filter_map(Entry::function);
-    let Some(name) = name else { return all.take(1).collect() };
-    let bare = |function: &Function<'p>| {
-        function.name().trim_end_matches(" (inlined)").split('(').next().unwrap_or_default()
-    };
-    let mut found: Vec<_> =
-        all.clone().filter(|it| it.name() == name || bare(it) == name).collect();
-    if found.is_empty() {
-        found = all
-            .filter(|it| bare(it).strip_suffix(name).is_some_and(|path| path.ends_with("::")))
-            .collect();
-    }
-    // Each thread has an entry of its own.
-    #[expect(clippy::mutable_key_type, reason = "a function is hashed by its number")]
-    let mut seen = HashSet::new();
-    found.retain(|&it| seen.insert(it));
-    found
-}
-
-fn absent(views: &[View<'_>], name: Option<&String>) -> Message {
-    let Some(name) = name else { return Message::new("no sample is left by the filters") };
-    let names =
-        views.iter().flat_map(View::entries).filter_map(|entry| Some(entry.function()?.name()));
-    Message::new(format_args!("no sample is in a function named {}", shortened(name))).suggesting(
-        name,
-        names,
-        "`pmuscope report` lists the functions",
-    )
 }

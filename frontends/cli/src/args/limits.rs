@@ -1,7 +1,9 @@
 //! The flags of a comparison, which `diff` and `stat --compare` share.
 
 use clap::Args;
-use pmuscope_compare::{Direction, Limit};
+use pmuscope_compare::{Comparison, Gate, Limit};
+use pmuscope_host::output::Output;
+use pmuscope_host::{CANNOT_BE_DONE, Failure, Message};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum ComparisonFormat {
@@ -26,8 +28,31 @@ pub(crate) struct LimitArgs {
 }
 
 impl LimitArgs {
-    pub(crate) fn each(&self) -> impl Iterator<Item = (&Limit, Direction)> {
-        let above = self.fail_above.iter().map(|limit| (limit, Direction::Above));
-        above.chain(self.fail_below.iter().map(|limit| (limit, Direction::Below)))
+    pub(crate) fn gate(&self) -> Gate<'_> {
+        let (above, below) = (&self.fail_above, &self.fail_below);
+        Gate { above, below, only_significant: self.only_significant }
+    }
+
+    /// Writes a comparison, and holds it to the limits. Returns the exit status.
+    pub(crate) fn deliver(
+        &self,
+        comparison: &Comparison,
+        format: ComparisonFormat,
+        mut output: Output<'_>,
+    ) -> Result<u8, Failure> {
+        let written = output.emit(|out| match format {
+            ComparisonFormat::Text => comparison.write_text(out),
+            ComparisonFormat::Markdown => comparison.write_markdown(out),
+            ComparisonFormat::Jsonl => comparison.write_jsonl(out),
+        });
+        // A gate holds whether or not anyone reads the table.
+        written.or_else(Failure::unless_closed_pipe)?;
+        if !comparison.has_matches() {
+            let message = Message::new("the two have no event or metric in common");
+            return Err(message
+                .hint("if only their locations differ, add --global")
+                .failure(CANNOT_BE_DONE));
+        }
+        self.gate().judge(comparison)
     }
 }

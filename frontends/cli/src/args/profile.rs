@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use pmuscope_host::Failure;
+use pmuscope_profile::Reader;
 use pmuscope_profile::annotate::Annotator;
 
 #[derive(Debug, Args)]
@@ -32,6 +33,28 @@ pub(crate) struct SymbolArgs {
     /// Give a library's addresses that have no symbol one entry between them
     #[arg(long)]
     pub(crate) no_show_ip: bool,
+}
+
+impl SymbolArgs {
+    pub(crate) fn reader(&self) -> Result<Reader, Failure> {
+        type Setter = fn(Reader, PathBuf) -> Reader;
+        let mut reader = Reader::new()
+            .inlined(!self.no_inline)
+            .demangle(!self.no_demangle)
+            .addresses(!self.no_show_ip);
+        let paths: [(_, _, Setter); 3] = [
+            ("--symfs", &self.symfs, Reader::symfs),
+            ("--kallsyms", &self.kallsyms, Reader::kallsyms),
+            ("--vmlinux", &self.vmlinux, Reader::vmlinux),
+        ];
+        for (flag, path, set) in paths {
+            let Some(path) = path else { continue };
+            path.metadata()
+                .map_err(|it| Failure::cannot(format_args!("{flag} {}: {it}", path.display())))?;
+            reader = set(reader, path.clone());
+        }
+        Ok(reader)
+    }
 }
 
 #[derive(Debug, Args)]

@@ -104,7 +104,7 @@ fn print_help(help: &clap::Error) -> Result<Command, Failure> {
         (_, flag) => flag.strip_prefix("--via="),
     });
     let Some(program) = program.filter(|_| args[1] == "report") else { help.exit() };
-    let via = report::Via::new(program.as_ref())?;
+    let via = pmuscope_host::profiles::Via::new(program.as_ref())?;
     help.print().map_err(|_| Failure::ClosedPipe)?;
     via.show_options()?;
     process::exit(0)

@@ -1,14 +1,13 @@
 //! `report`: where the samples of a profile fell.
 
 pub(crate) mod args;
-pub(crate) mod input;
 pub(crate) mod settings;
-mod via;
 
 use std::io::{self, IsTerminal};
 
 use pmuscope_host::output::{Destination, Output, Readers, gzip};
-use pmuscope_host::{CANNOT_BE_DONE, Failure, Message, listed};
+use pmuscope_host::profiles::{Via, events, input, lack_of_stacks};
+use pmuscope_host::{CANNOT_BE_DONE, Failure, Message};
 use pmuscope_profile::{Event, Layout, Order, Profile, Trees, View};
 use pmuscope_report::profile::{FlameGraph, Report};
 use pmuscope_tui::{ProfileBrowser, ProfileOptions};
@@ -16,9 +15,6 @@ use pmuscope_tui::{ProfileBrowser, ProfileOptions};
 use self::args::{ReportArgs, ReportFormat};
 use crate::screen;
 use settings::Settings;
-
-pub(crate) use settings::reader;
-pub(crate) use via::Via;
 
 /// In pprof's format each stack has a value for every event, so its size is stacks times events.
 const MOST_PPROF_EVENTS: usize = 256;
@@ -44,7 +40,6 @@ pub(crate) fn run(args: &ReportArgs) -> Result<u8, Failure> {
         destination.spare([&path])?;
         (input::name(&path), input::read(&path, settings.reader.clone())?)
     };
-    let profile = profile.map_err(|error| input::explain(&name, &error))?;
     let (views, remark) =
         views(&profile, args, &settings).map_err(|it| it.at(&name).failure(CANNOT_BE_DONE))?;
     let mut warnings =
@@ -62,10 +57,11 @@ pub(crate) fn run(args: &ReportArgs) -> Result<u8, Failure> {
         (args.table.shows_samples, args.table.shows_periods);
     options.annotator = args.screen.annotator();
     let browser = ProfileBrowser::new(&profile, views, &name, options);
-    browser.map_or(Ok(0), |browser| screen::show(args.screen.ascii, |look| browser.run(look)))
+    let Some(browser) = browser else { return Ok(0) };
+    screen::show(args.screen.ascii, |look| browser.run(look))
 }
 
-/// Those of the events that are to be written, and a remark if others had to be left out.
+/// The views of the events that are to be written, and a remark if others had to be left out.
 fn views<'p>(
     profile: &'p Profile,
     args: &ReportArgs,
@@ -100,30 +96,6 @@ fn views<'p>(
         views.truncate(1);
     }
     Ok((views, remark))
-}
-
-pub(crate) fn lack_of_stacks() -> Message {
-    Message::new("a printed report does not hold its samples' stacks")
-        .hint("give the perf.data that it was made from, or the output of `perf script`")
-}
-
-/// The positions of those that `-e` names: in full, without modifiers, or by number.
-pub(crate) fn events(profile: &Profile, wanted: Option<&str>) -> Result<Vec<usize>, Message> {
-    let names: Vec<_> = profile.events().iter().map(|it| it.name().unwrap_or_default()).collect();
-    let Some(wanted) = wanted else { return Ok((0..names.len()).collect()) };
-    let is_wanted = |&number: &usize| {
-        names[number]
-            .strip_prefix(wanted)
-            .is_some_and(|rest| rest.is_empty() || rest.starts_with(':'))
-            || wanted.parse() == Ok(number)
-    };
-    let numbers: Vec<_> = (0..names.len()).filter(is_wanted).collect();
-    if numbers.is_empty() {
-        let others = if names == [""] { "one, with no name".to_owned() } else { listed(&names) };
-        return Err(Message::new(format_args!("it has no event {wanted}"))
-            .hint(format_args!("it has {others}")));
-    }
-    Ok(numbers)
 }
 
 fn warnings(profile: &Profile, views: &[View<'_>], settings: &Settings) -> Vec<String> {

@@ -8,7 +8,7 @@ use pmuscope_host::Failure;
 use pmuscope_profile::{Key, Order, Query, Reader, Trees};
 
 use super::args::{ReportArgs, ReportFormat};
-use crate::args::{SymbolArgs, call_graph};
+use crate::args::call_graph;
 
 /// perf sorts by these, where here the order is always by weight.
 const WEIGHT_KEYS: [&str; 2] = ["overhead", "overhead_children"];
@@ -51,29 +51,9 @@ impl Settings {
         let browses =
             args.screen.wants_browser(args.format != ReportFormat::Text, args.output.as_deref())?;
         let is_flat = is_table && table.no_children && trees.is_none();
-        let reader = reader(&args.symbols)?.callers(!is_flat || browses);
+        let reader = args.symbols.reader()?.callers(!is_flat || browses);
         Ok(Self { file, reader, query: query(args)?, trees, asks_for_trees, browses })
     }
-}
-
-pub(crate) fn reader(symbols: &SymbolArgs) -> Result<Reader, Failure> {
-    type Setter = fn(Reader, PathBuf) -> Reader;
-    let mut reader = Reader::new()
-        .inlined(!symbols.no_inline)
-        .demangle(!symbols.no_demangle)
-        .addresses(!symbols.no_show_ip);
-    let paths: [(_, _, Setter); 3] = [
-        ("--symfs", &symbols.symfs, Reader::symfs),
-        ("--kallsyms", &symbols.kallsyms, Reader::kallsyms),
-        ("--vmlinux", &symbols.vmlinux, Reader::vmlinux),
-    ];
-    for (flag, path, set) in paths {
-        let Some(path) = path else { continue };
-        path.metadata()
-            .map_err(|it| Failure::cannot(format_args!("{flag} {}: {it}", path.display())))?;
-        reader = set(reader, path.clone());
-    }
-    Ok(reader)
 }
 
 fn query(args: &ReportArgs) -> Result<Query, Failure> {

@@ -122,7 +122,8 @@ impl StatArgs {
     pub(crate) fn check(&self) -> Result<(), Failure> {
         let (imports, compares) = (self.import.is_some(), !self.compare.is_empty());
         let (timing, limits, format) = (&self.timing, &self.limits, self.layout.format);
-        let has_limits = limits.each().next().is_some() || limits.only_significant;
+        let has_limits =
+            limits.fail_above.len() + limits.fail_below.len() > 0 || limits.only_significant;
         let is_subcommand = |word: &OsString| {
             (word == "record" || word == "report") && env::args_os().all(|it| it != "--")
         };

@@ -1,13 +1,13 @@
 //! `stat --compare`: the verdict on two commands that are run alternately.
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use pmuscope_compare::Side;
+use pmuscope_compare::{Comparison, Side};
 use pmuscope_core::Plan;
 use pmuscope_host::output::{Destination, Output, Readers};
 use pmuscope_host::{Alternation, Failure, Host, Message, Runs};
 
 use super::args::StatArgs;
-use crate::{measure, verdict};
+use crate::measure;
 
 /// Returns the exit status.
 pub(super) fn run(
@@ -31,8 +31,11 @@ pub(super) fn run(
             None => side,
         }
     });
-    let verdict =
-        verdict::deliver(&before, &after, args.layout.comparison_format(), &args.limits, output);
+    let verdict = args.limits.deliver(
+        &Comparison::new(&before, &after),
+        args.layout.comparison_format(),
+        output,
+    );
     let failures = alternation.sides.iter().filter_map(Runs::failures);
     ending.remarks.iter().cloned().chain(failures).for_each(|remark| Message::new(remark).print());
     verdict.map(|status| if ending.status == 0 { status } else { ending.status })

@@ -31,7 +31,7 @@ pub(super) struct Sheet<'a> {
 }
 
 enum Writer<'a> {
-    Tree(Box<Tree<'static>>),
+    Tree(Box<Tree>, TreeOptions<'static>),
     Jsonl,
     Toplev(Box<Toplev<'a>>),
     /// With the notes for its foot.
@@ -71,7 +71,7 @@ impl<'a> Sheet<'a> {
 
     /// Only the tree names its subject more than once.
     pub(super) fn begin_anew(&mut self, subjects: &Subjects) {
-        if let Writer::Tree(_) = self.writer {
+        if let Writer::Tree(..) = self.writer {
             self.writer = tree(self.args, subjects);
         }
     }
@@ -88,7 +88,9 @@ impl<'a> Sheet<'a> {
                 time.map_or_else(|| page.add_metrics(results), |_| Ok(()))
             }
             (_, None) => self.plain.write(out, results, time),
-            (Writer::Tree(tree), Some(trees)) => tree.write(out, trees, time, results.runs()),
+            (Writer::Tree(tree, options), Some(trees)) => {
+                tree.write(out, *options, trees, time, results.runs())
+            }
             (Writer::Jsonl, Some(trees)) => JsonLines.write_topdown(out, results, trees, time),
             (Writer::Toplev(toplev), Some(trees)) => {
                 toplev.write(out, results.aggregation(), trees, time)
@@ -113,16 +115,19 @@ impl<'a> Sheet<'a> {
         self.output.emit(|out| match &mut self.writer {
             Writer::Toplev(toplev) => toplev.finish(out),
             Writer::Page(page, notes) => page.finish(out, notes),
-            Writer::Tree(_) | Writer::Jsonl => Ok(()),
+            Writer::Tree(..) | Writer::Jsonl => Ok(()),
         })
     }
 }
 
 fn tree<'a>(args: &ViewArgs, subjects: &Subjects) -> Writer<'a> {
-    let options = TreeOptions::new(subjects.title, subjects.target)
-        .unfolding(subjects.unfolded)
-        .showing_all(args.verbose)
-        .showing_only_bottleneck(args.only_bottleneck)
-        .explaining(!args.no_desc);
-    Writer::Tree(Box::new(Tree::new(options)))
+    let options = TreeOptions {
+        title: subjects.title,
+        target: subjects.target,
+        unfolded: subjects.unfolded,
+        shows_all: args.verbose,
+        shows_only_bottleneck: args.only_bottleneck,
+        explains: !args.no_desc,
+    };
+    Writer::Tree(Box::default(), options)
 }

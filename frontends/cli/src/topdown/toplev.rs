@@ -7,7 +7,7 @@ use std::time::Duration;
 use pmuscope_core::{Aggregation, Breakdown, Location, Node, NodeInfo};
 use pmuscope_host::core_label;
 use pmuscope_host::toplev_names::{MetricLabel, node_area, node_path, node_unit};
-use pmuscope_report::toplev::{Layout, Options, Row, Section, Writer};
+use pmuscope_report::toplev::{Layout, Options, Row, Writer};
 
 use super::args::ViewArgs;
 use super::sheet::Subjects;
@@ -29,15 +29,6 @@ struct NodeWords {
     unit: &'static str,
     description: String,
     sampling_events: String,
-}
-
-pub(super) fn section_of(aggregation: Aggregation) -> Section {
-    match aggregation {
-        Aggregation::Cpu => Section::Thread,
-        Aggregation::Core => Section::Core,
-        Aggregation::Socket => Section::Socket,
-        _ => Section::Global,
-    }
 }
 
 impl<'a> Toplev<'a> {
@@ -69,11 +60,11 @@ impl<'a> Toplev<'a> {
             self.new_writer(time.is_some(), labels.iter().any(|it| !it.is_empty()))
         });
         if self.has_sections {
-            writer.start_section(out, section_of(aggregation))?;
+            writer.start_section(out, aggregation)?;
         }
         writer.expect_locations(labels.iter().map(String::as_str));
         let rows = breakdowns.iter().zip(&labels).flat_map(|(&it, label)| {
-            self.rows(it).map(move |row| row.location(label).idle(it.is_idle()))
+            self.rows(it).map(move |row| Row { location: label, is_idle: it.is_idle(), ..row })
         });
         let written = writer.write_block(out, time, &rows.collect::<Vec<_>>());
         self.writer = Some(writer);
@@ -106,13 +97,14 @@ impl<'a> Toplev<'a> {
             env!("CARGO_PKG_VERSION"),
             host.machine().identity().id()
         );
-        let options = Options::new()
-            .version((!args.no_version && !args.only_bottleneck).then_some(&version))
-            .no_mux(args.no_mux)
-            .abbreviate(args.abbrev)
-            .timestamps(has_times)
-            .locations(has_locations)
-            .split(args.split_output);
+        let options = Options {
+            version: (!args.no_version && !args.only_bottleneck).then_some(version),
+            hides_mux: args.no_mux,
+            abbreviates: args.abbrev,
+            has_timestamps: has_times,
+            has_locations,
+            is_split: args.split_output,
+        };
         Writer::new(layout, options)
     }
 
@@ -153,8 +145,8 @@ impl<'a> Toplev<'a> {
         let metrics = breakdown.other_metrics().filter_map(|row| {
             let MetricLabel { area, name, unit } = self.metrics.get(row.name())?;
             let written = Row::metric(area, name, unit, row.value().ok());
-            let deviation = row.standard_error().or(row.multiplexing_error()).unwrap_or(0.0);
-            Some(written.deviation(deviation).running_percent(percent(row.running())))
+            let deviation = deviation(row.standard_error().or(row.multiplexing_error()));
+            Some(Row { deviation, running_percent: percent(row.running()), ..written })
         });
         let mux = percent(breakdown.least_running()).filter(|&least| least < 100.0).map(Row::mux);
         nodes.chain(metrics.chain(mux).filter(|_| !args.only_bottleneck))
@@ -164,13 +156,15 @@ impl<'a> Toplev<'a> {
         let words = self.nodes.get(node.name())?;
         let is_described = self.args.desc || node.is_bottleneck() && !self.args.no_desc;
         let has_samples = is_described || self.args.separator.is_some();
-        let row = Row::node(words.area, &words.path, words.unit, node.share().ok())
-            .deviation(node.error().unwrap_or(0.0))
-            .running_percent(percent(node.row().running()))
-            .below_threshold(node.is_over_threshold() == Some(false))
-            .bottleneck(node.is_bottleneck())
-            .description(if is_described { &words.description } else { "" })
-            .sampling_events(if has_samples { &words.sampling_events } else { "" });
+        let row = Row {
+            deviation: deviation(node.error()),
+            running_percent: percent(node.row().running()),
+            is_below: node.is_over_threshold() == Some(false),
+            is_bottleneck: node.is_bottleneck(),
+            description: if is_described { &words.description } else { "" },
+            sampling_events: if has_samples { &words.sampling_events } else { "" },
+            ..Row::node(words.area, &words.path, words.unit, node.share().ok())
+        };
         Some(row)
     }
 }
@@ -199,7 +193,11 @@ impl NodeWords {
     }
 }
 
-/// To perf's two decimals.
+fn deviation(error: Option<f64>) -> f64 {
+    error.filter(|it| it.is_finite()).map_or(0.0, f64::abs)
+}
+
+/// A share as a percentage, to perf's two decimals.
 fn percent(share: Option<f64>) -> Option<f64> {
-    share.map(|share| (share * 10_000.0).round() / 100.0)
+    share.filter(|it| it.is_finite()).map(|share| (share * 10_000.0).round() / 100.0)
 }

@@ -16,7 +16,6 @@ use pmuscope_host::{
 
 use super::args::{TopdownArgs, TopdownFormat};
 use super::sheet::{Sheet, Subjects};
-use super::toplev::section_of;
 
 const NO_TREE: &str = "this CPU has no events that tell why it stalls, so there is no tree; \
                        a low IPC beside a high miss rate is the nearest sign of a bottleneck";
@@ -102,7 +101,7 @@ impl<'a> Viewer<'a> {
         };
         let path = path.to_str().ok_or(Failure::usage("--split-output needs a name in UTF-8"))?;
         let split = |&section| {
-            let path = Path::new(section_of(section).split_path(path).leak());
+            let path = Path::new(pmuscope_report::toplev::split_path(path, section).leak());
             let destination = Some(Destination::File { path, appends: false });
             Destination::for_results(
                 destination,

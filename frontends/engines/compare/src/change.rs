@@ -5,7 +5,7 @@ use std::fmt;
 use pmuscope_core::Trust;
 
 use crate::measurement::{Kind, Measurement, Subject};
-use crate::welch::{self, Interval, Mean, Test};
+use crate::statistics::{self, Interval, Mean, Test, welch_test};
 
 /// What converting a unit can do to a value, as a share of it.
 const CONVERSION_ERROR: f64 = 4.0 * f64::EPSILON;
@@ -43,7 +43,7 @@ pub(crate) enum UntestedReason {
 }
 
 impl Change {
-    /// `lack` is the doubt to give if a side has no standard error.
+    /// The change from one row to another. `lack` is the reason to give if a side has no standard error.
     pub(crate) fn between(before: &Measurement, after: &Measurement, lack: UntestedReason) -> Self {
         let converted = in_unit_of(before, after);
         let both_have_values = before.value.and(after.value).is_some();
@@ -96,12 +96,10 @@ impl Change {
     fn judge(&mut self, before: &Measurement, after: &Measurement, lack: UntestedReason) {
         self.after = after.value;
         self.outcome = match (mean(before, lack), mean(after, lack)) {
-            (Ok(before), Ok(after)) => welch::test(before, after)
+            (Ok(before), Ok(after)) => welch_test(before, after)
                 .map_or(Outcome::Untested(UntestedReason::NoSpread), Outcome::Tested),
             (Err(one), Err(other)) => Outcome::Untested(one.max(other)),
-            (Err(untested_reason), _) | (_, Err(untested_reason)) => {
-                Outcome::Untested(untested_reason)
-            }
+            (Err(reason), _) | (_, Err(reason)) => Outcome::Untested(reason),
         };
         if self.interval().is_some_and(|interval| interval.is_rough) {
             self.notes.push(ROUGH.to_owned());
@@ -114,7 +112,7 @@ impl Change {
     }
 
     pub(crate) fn percent(&self) -> Option<f64> {
-        self.values().and_then(|(before, after)| welch::percent(before, after))
+        self.values().and_then(|(before, after)| statistics::percent(before, after))
     }
 
     /// The difference by which rows are ranked. A missing value counts as nothing.
@@ -141,11 +139,7 @@ impl Change {
     }
 
     pub(crate) fn untested_reason(&self) -> Option<UntestedReason> {
-        if let Outcome::Untested(untested_reason) = self.outcome {
-            Some(untested_reason)
-        } else {
-            None
-        }
+        if let Outcome::Untested(reason) = self.outcome { Some(reason) } else { None }
     }
 }
 

@@ -4,9 +4,10 @@ use std::fmt;
 
 use pmuscope_core::{Location, Trust};
 use pmuscope_format::{plain, precise};
+use pmuscope_host::{CANNOT_BE_DONE, Failure, Message, REGRESSION, WRONG_USAGE};
 
 use crate::change::{Change, Outcome};
-use crate::welch::Noise;
+use crate::statistics::Noise;
 use crate::{Comparison, Limit};
 
 /// The tolerance of a limit. From 1 to 1.05 is not more than 5%, whatever binary fractions make of it.
@@ -33,9 +34,9 @@ pub struct Breach<'c> {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct CheckError {
     name: String,
-    /// None if no row has the name.
+    /// Why the rows cannot be judged. `None` if no row has the name.
     reasons: Option<String>,
-    /// What the rows are.
+    /// The kind of row, in words.
     sort: &'static str,
 }
 
@@ -127,3 +128,60 @@ impl fmt::Display for CheckError {
 }
 
 impl std::error::Error for CheckError {}
+
+/// The limits that a comparison is held to.
+#[derive(Clone, Copy, Debug)]
+pub struct Gate<'a> {
+    /// The limits of a rise.
+    pub above: &'a [Limit],
+    /// The limits of a fall.
+    pub below: &'a [Limit],
+    /// Whether a change that is past a limit passes if it is not significant.
+    pub only_significant: bool,
+}
+
+impl<'a> Gate<'a> {
+    fn each(self) -> impl Iterator<Item = (&'a Limit, Direction)> {
+        let above = self.above.iter().map(|limit| (limit, Direction::Above));
+        above.chain(self.below.iter().map(|limit| (limit, Direction::Below)))
+    }
+
+    /// Prints the changes that are past a limit, and returns the exit status.
+    pub fn judge(self, comparison: &Comparison) -> Result<u8, Failure> {
+        let (mut status, mut is_undecided) = (0, false);
+        for (limit, direction) in self.each() {
+            let breaches = comparison
+                .check(limit, direction)
+                .map_err(|error| explain(&error, limit, comparison))?;
+            for breach in breaches {
+                Message::new(breach).print();
+                match breach.is_significant() {
+                    Some(false) if self.only_significant => {}
+                    None if self.only_significant => is_undecided = true,
+                    _ => status = REGRESSION,
+                }
+            }
+        }
+        Ok(if status == 0 && is_undecided { CANNOT_BE_DONE } else { status })
+    }
+
+    /// Why a limit has nothing to judge, if one has not.
+    pub fn objection(self, comparison: &Comparison) -> Option<String> {
+        let error = self.each().find_map(|(limit, way)| comparison.check(limit, way).err());
+        error.as_ref().map(CheckError::to_string)
+    }
+}
+
+fn explain(error: &CheckError, limit: &Limit, comparison: &Comparison) -> Failure {
+    if !error.is_unknown_name() {
+        return Failure::cannot(error);
+    }
+    let names = comparison.names();
+    Message::new(error)
+        .suggesting(
+            limit.name(),
+            names.iter().map(String::as_str),
+            "a limit takes a name from the table",
+        )
+        .failure(WRONG_USAGE)
+}

@@ -27,18 +27,17 @@ mod gate;
 mod limit;
 mod measurement;
 mod name;
-mod poisson;
+mod profile_files;
 mod profiles;
-mod sampled;
-mod side;
+mod source;
+mod statistics;
 #[cfg(test)]
 mod tests;
-mod unit;
-mod welch;
 mod write;
 
-pub use comparison::Comparison;
-pub use gate::{Breach, CheckError, Direction};
+pub use comparison::{Comparison, Side};
+pub use gate::{Breach, CheckError, Direction, Gate};
 pub use limit::{Limit, ParseLimitError};
-pub use sampled::Sampled;
-pub use side::Side;
+pub use profile_files::{ComparedProfiles, Named, ProfileOptions, compare_profiles};
+pub use profiles::Sampled;
+pub use source::Source;

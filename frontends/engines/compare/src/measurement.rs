@@ -6,7 +6,9 @@ use pmuscope_core::{Location, Row, Trust};
 use pmuscope_format::label;
 
 use crate::name::{Name, timer_word};
-use crate::unit;
+
+pub(crate) const NANOSECONDS: &str = "ns";
+pub(crate) const NS_PER_SECOND: f64 = 1e9;
 
 /// What a row measures, in the order of the table's blocks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -36,7 +38,7 @@ pub(crate) struct Subject {
 #[derive(Clone, Debug)]
 pub(crate) struct Measurement {
     pub(crate) subject: Subject,
-    /// `notes` says why there is none.
+    /// The value. If it is `None`, `notes` says why.
     pub(crate) value: Option<f64>,
     pub(crate) unit: String,
     pub(crate) is_whole: bool,
@@ -46,7 +48,7 @@ pub(crate) struct Measurement {
     pub(crate) notes: Vec<String>,
 }
 
-/// Equal for rows that are compared with each other.
+/// What is equal for rows that are compared with each other.
 #[derive(PartialEq, Eq, Hash)]
 pub(crate) struct Key<'s>(Kind, Name, Option<&'s str>, Location);
 
@@ -64,14 +66,16 @@ impl Subject {
         }
     }
 
-    /// A function also goes by its name without the parameters.
+    /// Whether a limit of this name is for it. A function also goes by its name without the parameters.
     pub(crate) fn answers_to(&self, wanted: &str) -> bool {
         if self.kind == Kind::Function {
             let rest = self.name.strip_prefix(wanted);
             return rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('('));
         }
         let name = Name::new(wanted);
-        [&self.label(), &self.name, &self.asked_as].iter().any(|own| name.covers(&Name::new(own)))
+        [&self.label(), &self.name, &self.asked_as]
+            .iter()
+            .any(|spelling| name.covers(&Name::new(spelling)))
     }
 }
 
@@ -108,21 +112,21 @@ impl Measurement {
         }
     }
 
-    /// A count with a timer's name is that timer, whichever way the other side has it.
+    /// Makes a count with a timer's name that timer, whichever way the other side has it.
     pub(crate) fn recognise_timer(&mut self) {
         let timer = Name::new(&self.subject.name).timer();
         if let (Kind::Count, Some(timer)) = (self.subject.kind, timer) {
             self.subject.kind = Kind::Timer;
             timer.clone_into(&mut self.subject.name);
-            if self.unit.is_empty() || self.convert_to(unit::NANOSECONDS) {
-                unit::NANOSECONDS.clone_into(&mut self.unit);
+            if self.unit.is_empty() || self.convert_to(NANOSECONDS) {
+                NANOSECONDS.clone_into(&mut self.unit);
             }
         }
     }
 
-    /// Says whether the value is now in `unit`.
+    /// Converts the value to `unit`, and says whether it could.
     pub(crate) fn convert_to(&mut self, unit: &str) -> bool {
-        let Some(factor) = unit::factor(&self.unit, unit) else { return false };
+        let Some(factor) = factor(&self.unit, unit) else { return false };
         self.value = self.value.map(|value| value * factor);
         self.standard_error = self.standard_error.map(|error| error * factor);
         unit.clone_into(&mut self.unit);
@@ -135,4 +139,19 @@ fn why_missing(row: Row<'_>) -> Option<String> {
     let input = row.missing_input().map(|input| format!("{input}: ")).unwrap_or_default();
     let remedy = reason.remedy().map(|remedy| format!("; {remedy}")).unwrap_or_default();
     Some(format!("{input}{reason}{remedy}"))
+}
+
+/// What to multiply a value in `from` by, to have it in `to`. Only units of time convert.
+fn factor(from: &str, to: &str) -> Option<f64> {
+    if from == to { Some(1.0) } else { Some(nanoseconds_in(from)? / nanoseconds_in(to)?) }
+}
+
+fn nanoseconds_in(unit: &str) -> Option<f64> {
+    match unit {
+        "ns" | "nsec" => Some(1.0),
+        "us" | "usec" => Some(1e3),
+        "ms" | "msec" => Some(1e6),
+        "s" | "sec" | "seconds" => Some(NS_PER_SECOND),
+        _ => None,
+    }
 }

@@ -14,7 +14,7 @@ const ALIASES: [(&str, &str); 7] = [
     ("idle-cycles-backend", "stalled-cycles-backend"),
 ];
 
-/// Equal for two labels of the same thing.
+/// A name in parts, which is equal for two labels of the same thing.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Name {
     pmu: Option<String>,
@@ -36,7 +36,7 @@ impl Name {
         }
     }
 
-    /// A name without a PMU stands for that name on each PMU.
+    /// Whether it stands for `other`. A name without a PMU stands for that name on each PMU.
     pub(crate) fn covers(&self, other: &Self) -> bool {
         (self.pmu.is_none() || self.pmu == other.pmu)
             && self.event == other.event

@@ -3,17 +3,18 @@
 use std::collections::BTreeMap;
 
 use pmuscope_core::{Location, Trust};
+use pmuscope_format::{grouped, whole};
 use pmuscope_profile::{FunctionWeight, View};
 
+use crate::Comparison;
 use crate::change::{Change, Outcome, UntestedReason};
 use crate::measurement::{Kind, Subject};
-use crate::sampled::Weight;
-use crate::{Comparison, Sampled, poisson, welch};
+use crate::statistics::{Estimate, Mean, poisson_test, welch_test};
 
 const SIDES: [&str; 2] = ["before", "after"];
 
-/// The load of a function on each side, in each run.
-type Loads<'p> = [Vec<Option<FunctionWeight<'p>>>; 2];
+/// The weight of a function on each side, in each run.
+type RunWeights<'p> = [Vec<Option<FunctionWeight<'p>>>; 2];
 
 struct Pairing<'v, 'p> {
     sides: [Sampled<'v, 'p>; 2],
@@ -57,22 +58,23 @@ impl Comparison {
 
 impl<'p> Pairing<'_, 'p> {
     fn functions(&self) -> Vec<Change> {
-        let no_loads = || self.sides.map(|side| vec![None; side.views.len()]);
-        let (mut functions, mut unnamed) = (BTreeMap::<_, Loads<'p>>::new(), no_loads());
+        let unsampled = || self.sides.map(|side| vec![None; side.views.len()]);
+        let (mut functions, mut unnamed) = (BTreeMap::<_, RunWeights<'p>>::new(), unsampled());
         for (side, sampled) in self.sides.iter().enumerate() {
             for (run, view) in sampled.views.iter().enumerate() {
-                for load in view.function_weights() {
-                    functions.entry(load.name()).or_insert_with(no_loads)[side][run] = Some(load);
-                    if load.is_unnamed() {
-                        unnamed[side][run] = Some(load);
+                for weight in view.function_weights() {
+                    functions.entry(weight.name()).or_insert_with(unsampled)[side][run] =
+                        Some(weight);
+                    if weight.is_unnamed() {
+                        unnamed[side][run] = Some(weight);
                     }
                 }
             }
         }
         let unnamed = self.weights(&unnamed).map(|weight| weight.value.unwrap_or_default());
-        let change = |(name, loads): (_, Loads<'p>)| {
-            let mut change = self.change(Kind::Function, name, &loads);
-            doubt_absence(&mut change, unnamed);
+        let change = |(name, weights): (_, RunWeights<'p>)| {
+            let mut change = self.change(Kind::Function, name, &weights);
+            mark_if_hidden(&mut change, unnamed);
             change
         };
         functions.into_iter().map(change).collect()
@@ -80,18 +82,18 @@ impl<'p> Pairing<'_, 'p> {
 
     fn total(&self) -> Option<Change> {
         let name = self.wholes[0].first().filter(|_| !self.compares_shares)?.name();
-        let loads = self.wholes.each_ref().map(|runs| runs.iter().copied().map(Some).collect());
-        Some(self.change(Kind::Total, name, &loads))
+        let weights = self.wholes.each_ref().map(|runs| runs.iter().copied().map(Some).collect());
+        Some(self.change(Kind::Total, name, &weights))
     }
 
-    fn weights(&self, loads: &Loads<'p>) -> [Weight; 2] {
-        [0, 1].map(|it| self.sides[it].weight(&loads[it], &self.wholes[it], self.compares_shares))
+    fn weights(&self, weights: &RunWeights<'p>) -> [Weight; 2] {
+        [0, 1].map(|it| self.sides[it].weight(&weights[it], &self.wholes[it], self.compares_shares))
     }
 
-    fn change(&self, kind: Kind, name: &str, loads: &Loads<'p>) -> Change {
-        let [before, after] = self.weights(loads);
-        let of_runs = before.mean.zip(after.mean).and_then(|(old, new)| welch::test(old, new));
-        let of_samples = || Some(poisson::test(before.estimate?, after.estimate?));
+    fn change(&self, kind: Kind, name: &str, weights: &RunWeights<'p>) -> Change {
+        let [before, after] = self.weights(weights);
+        let of_runs = before.mean.zip(after.mean).and_then(|(old, new)| welch_test(old, new));
+        let of_samples = || Some(poisson_test(before.estimate?, after.estimate?));
         let (outcome, trust) = match (before.value.and(after.value), of_runs.or_else(of_samples)) {
             (None, _) => (Outcome::NotComparable, Trust::Missing),
             (_, Some(test)) => (Outcome::Tested(test), Trust::Exact),
@@ -120,9 +122,11 @@ impl<'p> Pairing<'_, 'p> {
     }
 }
 
+/// Marks a function that may be among the unnamed samples.
+///
 /// A function whose binary is gone or stripped has no samples under its name. It has no value on a
 /// side whose samples with no symbol have grown by enough to hold half of it.
-fn doubt_absence(change: &mut Change, unnamed: [f64; 2]) {
+fn mark_if_hidden(change: &mut Change, unnamed: [f64; 2]) {
     let Some(values) = change.values().map(<[f64; 2]>::from) else { return };
     let may_hide = |&side: &usize| {
         let growth = unnamed[side] - unnamed[1 - side];
@@ -133,4 +137,90 @@ fn doubt_absence(change: &mut Change, unnamed: [f64; 2]) {
         (change.outcome, change.trust) = (Outcome::NotComparable, Trust::Suspect);
         change.notes.push(format!("{}: it may be among the samples with no symbol", SIDES[side]));
     }
+}
+
+/// The before or the after of a comparison of profiles.
+#[derive(Clone, Copy, Debug)]
+pub struct Sampled<'v, 'p> {
+    /// What was profiled, such as the files' names.
+    pub title: &'v str,
+    /// A view of each run, sorted by symbol alone. If they count children, so does the comparison.
+    pub views: &'v [View<'p>],
+    /// What one sample weighs, if the input does not count its samples.
+    pub assumed_period: Option<f64>,
+    /// Why some run was not done or recorded in full. Every value is then suspect.
+    pub incompleteness: Option<&'v str>,
+}
+
+/// The weight of a function on one side.
+#[derive(Clone, Copy, Debug, Default)]
+struct Weight {
+    /// The mean of the runs, if each has a value.
+    value: Option<f64>,
+    /// The estimate from the numbers of samples. `None` unless every run counts its samples.
+    estimate: Option<Estimate>,
+    /// The mean over the runs. `None` unless there are several.
+    mean: Option<Mean>,
+}
+
+impl Sampled<'_, '_> {
+    /// The weight of a function, from its weight in each run and that of the event.
+    fn weight(
+        &self,
+        weights: &[Option<FunctionWeight<'_>>],
+        wholes: &[FunctionWeight<'_>],
+        as_share: bool,
+    ) -> Weight {
+        let runs = || self.views.iter().zip(weights).zip(wholes);
+        let values = runs().map(|((view, &weight), _)| value(view, weight, as_share));
+        let Some(value) = mean(values.clone()) else { return Weight::default() };
+        let steps = runs().map(|((view, weight), whole)| {
+            let period = weight.unwrap_or(*whole).sample_period().or(self.assumed_period)?;
+            Some(if as_share { 100.0 * period / view.total()? } else { period })
+        });
+        let count = self.views.len() as f64;
+        let estimate = mean(steps).map(|step| Estimate { value, step: step / count });
+        let mean = u32::try_from(self.views.len()).ok().filter(|&runs| runs > 1).map(|runs| {
+            let squares: f64 = values.flatten().map(|it| (it - value).powi(2)).sum();
+            // A few runs with a few samples each may agree by chance.
+            let of_sampling = estimate.map_or(0.0, |it| it.value * it.step);
+            let variance = of_sampling.max(squares / (count - 1.0) / count);
+            Mean { value, standard_error: variance.sqrt(), runs }
+        });
+        Weight { value: Some(value), estimate, mean }
+    }
+
+    fn total(&self) -> Option<f64> {
+        mean(self.views.iter().map(View::total))
+    }
+
+    fn caption(&self) -> String {
+        let events = || self.views.iter().map(View::event);
+        let samples = events().map(|event| {
+            let samples = event.samples().map(|samples| samples as f64);
+            samples.or_else(|| Some((event.period()? / self.assumed_period?).round()))
+        });
+        let samples: Option<f64> = samples.sum();
+        let samples = samples.map_or("uncounted".to_owned(), |it| grouped(whole(it)).to_string());
+        let event = events().find_map(|event| event.name());
+        let event = event.map(|name| format!(" of {name}")).unwrap_or_default();
+        let runs = self.views.len();
+        let runs = if runs > 1 { format!("{runs} runs, ") } else { String::new() };
+        format!("{} ({runs}{samples} samples{event})", self.title)
+    }
+}
+
+/// A function's value in one run. One that was never sampled weighs 0, but a printed report may just have left it out.
+fn value(view: &View<'_>, weight: Option<FunctionWeight<'_>>, as_share: bool) -> Option<f64> {
+    match weight.map(|weight| weight.amount()) {
+        Some(amount) if as_share => amount.percent(),
+        Some(amount) => amount.period(),
+        None => (!view.event().is_printed()).then_some(0.0),
+    }
+}
+
+/// The mean. `None` unless there are values, and all are known.
+fn mean(values: impl ExactSizeIterator<Item = Option<f64>>) -> Option<f64> {
+    let count = values.len();
+    Some(values.sum::<Option<f64>>()? / count as f64).filter(|_| count > 0)
 }

@@ -3,7 +3,7 @@
 //! A [`Host`] is a local, saved or assumed machine, with the user's metrics in its catalog. A
 //! [`StatRequest`] or a [`TopdownRequest`] plans for it. A [`Measurement`] counts a plan, and an
 //! [`Import`] reads counts from a file; both give their results to a [`ResultSink`]. [`doctor`]
-//! finds what the machine can do. Only [`output`] prints: errors are [`Failure`]s, and warnings go to
+//! finds what the machine can do. Only [`output`] and [`profiles`] print: errors are [`Failure`]s, and warnings go to
 //! a [`Warn`] function.
 //!
 //! ```
@@ -30,6 +30,7 @@ mod measure;
 mod message;
 pub mod output;
 mod planning;
+pub mod profiles;
 mod result_sink;
 mod saved_machine;
 mod store;

@@ -1,3 +1,5 @@
+//! The layout of `perf stat -x`.
+
 use core::fmt::{self, Display, Write};
 use core::time::Duration;
 
@@ -6,11 +8,11 @@ use pmuscope_format::{label, optional, plain, precise, rounded};
 
 use super::{PerfLine, lines, location, percent_running, unit_and_name, value};
 use crate::Layout;
-use crate::fields::Fields;
+use crate::csv::Fields;
 
 /// The layout of `perf stat -x`, with quotes around a field that holds the separator.
 ///
-/// It has no column for a row's standing. A name that a spreadsheet would take for a formula gets
+/// It has no column for a row's trust. A name that a spreadsheet would take for a formula gets
 /// an apostrophe in front.
 #[derive(Clone, Copy, Debug)]
 pub struct PerfCsv<'s> {

@@ -1,3 +1,5 @@
+//! The layout of `perf stat -j`.
+
 use core::fmt::{self, Display, Write};
 use core::time::Duration;
 
@@ -43,26 +45,19 @@ impl Layout for PerfJson {
     }
 }
 
-fn add_location(object: &mut JsonObject<'_>, row: Row<'_>) {
-    match row.location() {
-        Location::Cpu(cpu) => object.text("cpu", cpu),
-        Location::Core { .. } => {
-            object.text("core", location(row)).bare("counters", row.readings())
-        }
-        Location::Socket(_) => {
-            object.text("socket", location(row)).bare("counters", row.readings())
-        }
-        Location::Die { .. } => object.text("die", location(row)).bare("counters", row.readings()),
-        Location::Cluster { .. } => {
-            object.text("cluster", location(row)).bare("counters", row.readings())
-        }
-        Location::Cache { .. } => {
-            object.text("cache", location(row)).bare("counters", row.readings())
-        }
-        Location::Node(_) => object.text("node", location(row)).bare("counters", row.readings()),
-        Location::Thread(_) => object.text("thread", location(row)),
-        _ => object,
+fn add_location<'a, 'o>(object: &'a mut JsonObject<'o>, row: Row<'_>) -> &'a mut JsonObject<'o> {
+    let key = match row.location() {
+        Location::Cpu(cpu) => return object.text("cpu", cpu),
+        Location::Thread(_) => return object.text("thread", location(row)),
+        Location::Core { .. } => "core",
+        Location::Socket(_) => "socket",
+        Location::Die { .. } => "die",
+        Location::Cluster { .. } => "cluster",
+        Location::Cache { .. } => "cache",
+        Location::Node(_) => "node",
+        _ => return object,
     };
+    object.text(key, location(row)).bare("counters", row.readings())
 }
 
 fn add_count(object: &mut JsonObject<'_>, count: Row<'_>) {
@@ -82,7 +77,7 @@ fn add_count(object: &mut JsonObject<'_>, count: Row<'_>) {
             count.time_running_ns().map(|time| fmt::from_fn(move |f| write!(f, "{time:.0}"))),
         )
         .bare("pcnt-running", format_args!("{:.2}", percent_running(count)));
-    add_standing(object, count, ["trust", "notes"]);
+    add_trust(object, count, ["trust", "notes"]);
 }
 
 fn add_metric(object: &mut JsonObject<'_>, metric: Row<'_>) {
@@ -92,10 +87,10 @@ fn add_metric(object: &mut JsonObject<'_>, metric: Row<'_>) {
     if let Some(is_over) = metric.over_threshold() {
         object.text("metric-threshold", if is_over { "bad" } else { "good" });
     }
-    add_standing(object, metric, ["metric-trust", "metric-notes"]);
+    add_trust(object, metric, ["metric-trust", "metric-notes"]);
 }
 
-fn add_standing(object: &mut JsonObject<'_>, row: Row<'_>, [trust, notes]: [&str; 2]) {
+fn add_trust(object: &mut JsonObject<'_>, row: Row<'_>, [trust, notes]: [&str; 2]) {
     if row.trust() != Trust::Exact || row.notes().next().is_some() {
         object.text(trust, row.trust()).texts(notes, || reasons(row));
     }

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use pmuscope_format::{grouped, precise};
 use pmuscope_profile::Site;
 
 #[derive(Clone, Copy, Debug, Hash, PartialEq, Eq)]
@@ -31,11 +32,6 @@ impl Colour {
         from.towards(to, f64::from(hash) / 255.0)
     }
 
-    /// The colour of a change, from -1 for code that is gone to 1 for code that is new.
-    pub(super) fn of_change(change: f64) -> Self {
-        Self::NEUTRAL.towards(if change > 0.0 { Self::GAIN } else { Self::LOSS }, change.abs())
-    }
-
     #[expect(
         clippy::cast_possible_truncation,
         clippy::cast_sign_loss,
@@ -53,5 +49,45 @@ impl fmt::Display for Colour {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let [red, green, blue] = self.0;
         write!(f, "#{red:02x}{green:02x}{blue:02x}")
+    }
+}
+
+/// From this factor on, a gain reads better as a factor than as a percentage.
+const LARGE_FACTOR: f64 = 10.0;
+
+/// A weight after, as a multiple of the weight before. It is infinite for new code.
+///
+/// A change is measured against the box's own weight. On a scale that all boxes share, one large gain
+/// would leave every other change too pale to see, even that of code which is gone.
+#[derive(Clone, Copy)]
+pub(super) struct Change(f64);
+
+impl Change {
+    pub(super) fn new(before: f64, after: f64) -> Self {
+        Self(if before > 0.0 || after > 0.0 { after / before } else { 1.0 })
+    }
+
+    pub(super) fn legend() -> Vec<(Colour, String)> {
+        let factors = [0.0, 0.5, 0.9, 1.0, 1.1, 2.0, f64::INFINITY];
+        let names = ["gone", "halved", "-10%", "unchanged", "+10%", "doubled", "new"];
+        factors.into_iter().zip(names).map(|(it, name)| (Self(it).colour(), name.into())).collect()
+    }
+
+    /// Its colour. Halving is as blue as doubling is red. The root lets a change of a few percent show.
+    pub(super) fn colour(self) -> Colour {
+        let of_larger = if self.0 > 1.0 { 1.0 - 1.0 / self.0 } else { self.0 - 1.0 };
+        let full = if of_larger > 0.0 { Colour::GAIN } else { Colour::LOSS };
+        Colour::NEUTRAL.towards(full, of_larger.abs().sqrt())
+    }
+}
+
+impl fmt::Display for Change {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0 {
+            0.0 => f.write_str("gone"),
+            f64::INFINITY => f.write_str("new"),
+            factor @ LARGE_FACTOR.. => write!(f, "{} times as much", grouped(precise(factor, 0))),
+            factor => write!(f, "{:+.2}%", 100.0 * (factor - 1.0)),
+        }
     }
 }

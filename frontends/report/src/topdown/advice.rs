@@ -2,7 +2,7 @@
 
 use core::fmt::{self, Display};
 
-use pmuscope_core::{Node, NodeInfo, Note, Verdict};
+use pmuscope_core::{Breakdown, Node, NodeInfo, Note, Verdict};
 use pmuscope_format::{joined, optional};
 
 /// What a verdict comes to, in a sentence or two.
@@ -66,7 +66,7 @@ fn rival(bottleneck: Node<'_>) -> Option<Node<'_>> {
     })
 }
 
-/// A node's own words, or else those of the nearest node above it that has some.
+/// A node's meaning or advice, or else that of the nearest node above it that has some.
 pub(super) fn words<'b>(
     node: Node<'b>,
     of: fn(NodeInfo<'b>) -> Option<&'b str>,
@@ -95,4 +95,13 @@ pub(super) fn sampling_command<'b>(node: Node<'b>, target: &'b str) -> impl Disp
         }
         write!(f, "{modifiers} {target}")
     })
+}
+
+/// The node that the tree is opened down to: the bottleneck, or the last that is sure to hold it.
+pub(super) fn focus(breakdown: Breakdown<'_>) -> Option<Node<'_>> {
+    match breakdown.verdict() {
+        Verdict::Bottleneck(node) => Some(node),
+        Verdict::Open { within, .. } => within,
+        _ => None,
+    }
 }

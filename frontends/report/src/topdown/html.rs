@@ -2,15 +2,14 @@
 
 use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::string::String;
+use alloc::vec::Vec;
 use core::fmt::{self, Display, Write};
 use core::time::Duration;
 
-use pmuscope_core::{Breakdown, Location, Node, NodeInfo, Results, Row, Trust};
+use pmuscope_core::{Breakdown, Category, Location, Node, NodeInfo, Results, Row, Trust};
 use pmuscope_format::{grouped, joined, optional, plain, precise};
 
-use super::advice::{conclusion, sampling_command, words};
-use super::chart::Chart;
-use super::focus;
+use super::advice::{conclusion, focus, sampling_command, words};
 use crate::remark::{node_reasons, placeholder, reasons};
 
 /// What each grade of trust means, for a reader who has only the page.
@@ -186,12 +185,12 @@ fn write_metric(out: &mut dyn Write, row: Row<'_>) -> fmt::Result {
     writeln!(
         out,
         "<div class=\"leaf\" title=\"{notes}\"><span class=\"name\">{name}</span>{value} {unit}<span class=\"standing\">{}</span></div>",
-        standing(row.trust(), row.running())
+        grade(row.trust(), row.running())
     )
 }
 
 /// A grade, with the part of the time that was counted if that is not all of it.
-fn standing(trust: Trust, running: Option<f64>) -> impl Display {
+fn grade(trust: Trust, running: Option<f64>) -> impl Display {
     fmt::from_fn(move |f| match running {
         Some(running) if running < 1.0 && !matches!(trust, Trust::Exact | Trust::Missing) => {
             write!(f, "{trust} from {}% of the time", precise(100.0 * running, 1))
@@ -233,11 +232,75 @@ fn write_line(out: &mut dyn Write, node: Node<'_>, tag: &str, class: &str) -> fm
     write!(out, "</span><span class=\"bar\"><span style=\"width:{length:.1}%\"></span></span>")?;
     let lack = node.row().missing_input().filter(|_| node.trust() == Trust::Missing);
     let lack = escaped(optional(lack.map(|name| alloc::format!(": needs {name}"))));
-    let standing = standing(node.trust(), node.row().running());
-    writeln!(out, "<span class=\"standing\">{mark}{standing}{lack}</span></{tag}>")
+    let grade = grade(node.trust(), node.row().running());
+    writeln!(out, "<span class=\"standing\">{mark}{grade}{lack}</span></{tag}>")
 }
 
 /// Escapes text for HTML, also within an attribute's quotes.
-pub(super) fn escaped(text: impl Display) -> String {
+fn escaped(text: impl Display) -> String {
     html_escape::encode_quoted_attribute(&plain(text).to_string()).into_owned()
+}
+
+/// How many equal parts the labels divide the time into.
+const TIME_STEPS: u8 = 4;
+
+/// Level 1 as stacked bars over time, in SVG.
+#[derive(Debug, Default)]
+struct Chart {
+    legend: Vec<(String, Category)>,
+    /// The end of each interval in seconds, and the shares in the order of the legend.
+    bars: Vec<(f64, Vec<Option<f64>>)>,
+}
+
+impl Chart {
+    /// Takes the tree of an interval that ended at `time`.
+    fn add(&mut self, breakdown: Breakdown<'_>, time: Duration) {
+        self.legend = breakdown.roots().map(|node| (node.name().into(), node.category())).collect();
+        let shares = breakdown.roots().map(|node| node.share().ok());
+        self.bars.push((time.as_secs_f64(), shares.collect()));
+    }
+
+    fn write(&self, out: &mut dyn Write) -> fmt::Result {
+        let end = self.bars.last().map_or(0.0, |&(time, _)| time);
+        writeln!(out, "<figure>\n<figcaption><strong>Level 1 over time</strong>")?;
+        for (name, category) in &self.legend {
+            writeln!(out, r#"<span class="{category}">{}</span>"#, escaped(name))?;
+        }
+        writeln!(out, "</figcaption>")?;
+        writeln!(
+            out,
+            r#"<div class="shares"><span>100%</span><span>50%</span><span>0%</span></div>"#
+        )?;
+        write!(out, r#"<svg role="img" aria-label="Level 1 over time" viewBox="0 0 {end} 100""#)?;
+        writeln!(out, r#" preserveAspectRatio="none" shape-rendering="crispEdges">"#)?;
+        let mut start = 0.0;
+        for (time, shares) in &self.bars {
+            self.write_bar(out, core::mem::replace(&mut start, *time), *time, shares)?;
+        }
+        write!(out, "</svg>\n<div class=\"times\">")?;
+        for step in 0..=TIME_STEPS {
+            write!(out, "<span>{:.2} s</span>", end * f64::from(step) / f64::from(TIME_STEPS))?;
+        }
+        writeln!(out, "</div>\n</figure>")
+    }
+
+    /// A share that is missing leaves its room empty.
+    fn write_bar(
+        &self,
+        out: &mut dyn Write,
+        start: f64,
+        end: f64,
+        shares: &[Option<f64>],
+    ) -> fmt::Result {
+        let (width, mut top) = ((end - start).max(0.0), 100.0);
+        for ((name, category), share) in self.legend.iter().zip(shares) {
+            let Some(percent) = share.map(|share| 100.0 * share) else { continue };
+            let height = percent.max(0.0);
+            top -= height;
+            write!(out, r#"<rect class="{category}" x="{start:.4}" y="{top:.2}""#)?;
+            write!(out, r#" width="{width:.4}" height="{height:.2}">"#)?;
+            writeln!(out, "<title>{}: {percent:.1}% at {end:.3} s</title></rect>", escaped(name))?;
+        }
+        Ok(())
+    }
 }

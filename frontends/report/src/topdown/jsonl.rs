@@ -1,10 +1,12 @@
+//! Top-down trees as JSON Lines.
+
 use core::fmt::{self, Write};
 use core::time::Duration;
 
 use pmuscope_core::{Breakdown, Node, Results, Verdict};
 use pmuscope_format::JsonObject;
 
-use super::conclusion;
+use super::advice::conclusion;
 use crate::JsonLines;
 use crate::jsonl::{add_place, add_row, write_counts, write_metric, write_timers};
 use crate::remark::node_reasons;

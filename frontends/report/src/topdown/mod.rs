@@ -2,8 +2,6 @@
 
 mod advice;
 #[cfg(feature = "alloc")]
-mod chart;
-#[cfg(feature = "alloc")]
 mod html;
 mod jsonl;
 mod tree;
@@ -11,14 +9,4 @@ mod tree;
 pub use advice::conclusion;
 #[cfg(feature = "alloc")]
 pub use html::Page;
-use pmuscope_core::{Breakdown, Node, Verdict};
 pub use tree::{Tree, TreeOptions};
-
-/// The node that the tree is opened down to: the bottleneck, or the last that is sure to hold it.
-fn focus(breakdown: Breakdown<'_>) -> Option<Node<'_>> {
-    match breakdown.verdict() {
-        Verdict::Bottleneck(node) => Some(node),
-        Verdict::Open { within, .. } => within,
-        _ => None,
-    }
-}

@@ -6,11 +6,9 @@ use core::time::Duration;
 use pmuscope_core::{Breakdown, Location, Node, NodeInfo, Row, Trust};
 use pmuscope_format::{grouped, optional, plain, precise, width};
 
-use super::advice::{conclusion, sampling_command, words};
-use super::focus;
-use crate::footnotes::Footnotes;
+use super::advice::{conclusion, focus, sampling_command, words};
 use crate::line::{Line, wrap};
-use crate::remark::{Remark, placeholder};
+use crate::remark::{Footnotes, Remark, placeholder};
 
 const BAR_CELLS: usize = 20;
 const EIGHTHS: [&str; 8] =
@@ -20,86 +18,42 @@ const TEXT_WIDTH: usize = 88;
 const MOST_EXPLAINED: usize = 32;
 
 /// What a [`Tree`] shows.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct TreeOptions<'t> {
-    title: &'t str,
-    target: &'t str,
-    unfolded: &'t [&'t str],
-    shows_all: bool,
-    shows_only_bottleneck: bool,
-    explains: bool,
-}
-
-impl<'t> TreeOptions<'t> {
-    /// `title` says what was counted, and `target` how to say so to a profiler: `-- make`, `-p 12`.
-    pub fn new(title: &'t str, target: &'t str) -> Self {
-        Self {
-            title,
-            target,
-            unfolded: &[],
-            shows_all: false,
-            shows_only_bottleneck: false,
-            explains: true,
-        }
-    }
-
-    /// Sets whether every node and the idle locations are shown.
-    #[must_use]
-    pub fn showing_all(self, shows_all: bool) -> Self {
-        Self { shows_all, ..self }
-    }
-
-    /// Sets the names of the nodes that are always shown.
-    #[must_use]
-    pub fn unfolding(self, unfolded: &'t [&'t str]) -> Self {
-        Self { unfolded, ..self }
-    }
-
-    /// Sets whether only the bottleneck's line is shown.
-    #[must_use]
-    pub fn showing_only_bottleneck(self, shows_only_bottleneck: bool) -> Self {
-        Self { shows_only_bottleneck, ..self }
-    }
-
-    /// Sets whether each bottleneck is explained.
-    #[must_use]
-    pub fn explaining(self, explains: bool) -> Self {
-        Self { explains, ..self }
-    }
+    /// What was counted.
+    pub title: &'t str,
+    /// The same for a profiler's command line: `-- make`, `-p 12`.
+    pub target: &'t str,
+    /// The names of the nodes that are always shown.
+    pub unfolded: &'t [&'t str],
+    /// Whether every node and the idle locations are shown.
+    pub shows_all: bool,
+    /// Whether only the bottleneck's line is shown.
+    pub shows_only_bottleneck: bool,
+    /// Whether each bottleneck is explained.
+    pub explains: bool,
 }
 
 /// The tree for people. Over a series of intervals, each footnote and explanation is written once.
-#[derive(Clone, Debug)]
-pub struct Tree<'t> {
-    options: TreeOptions<'t>,
+#[derive(Clone, Debug, Default)]
+pub struct Tree {
     footnotes: Footnotes,
-    /// The names of the nodes that have been, each cut short.
+    /// The names of the nodes that have been explained, each cut short.
     explained: heapless::Vec<heapless::String<40>, MOST_EXPLAINED>,
     name_width: usize,
     has_legend: bool,
 }
 
-impl<'t> Tree<'t> {
-    /// A writer that has written nothing yet.
-    pub fn new(options: TreeOptions<'t>) -> Self {
-        Self {
-            options,
-            footnotes: Footnotes::default(),
-            explained: heapless::Vec::new(),
-            name_width: 0,
-            has_legend: false,
-        }
-    }
-
+impl Tree {
     /// Writes the trees of an interval that ended at `time`, or those of a total of `runs`.
     pub fn write(
         &mut self,
         out: &mut dyn Write,
+        options: TreeOptions<'_>,
         breakdowns: &[Breakdown<'_>],
         time: Option<Duration>,
         runs: u32,
     ) -> fmt::Result {
-        let options = self.options;
         let busy = breakdowns.iter().copied().filter(|it| options.shows_all || !it.is_idle());
         let names = busy.clone().flat_map(|it| {
             shown(options, it)
@@ -116,37 +70,47 @@ impl<'t> Tree<'t> {
             write!(out, ", from the mean of {runs} runs")?;
         }
         out.write_str(":\n")?;
-        busy.clone().try_for_each(|breakdown| self.write_tree(out, breakdown))?;
+        busy.clone().try_for_each(|breakdown| self.write_tree(out, options, breakdown))?;
         for core_type in breakdowns.iter().take(1).flat_map(|it| it.left_out()) {
             out.write_char('\n')?;
             wrap(out, &format_args!("{core_type}."), 1, TEXT_WIDTH)?;
         }
-        self.write_legend(out, &busy, breakdowns.len() - busy.clone().count())?;
+        self.write_legend(out, options, &busy, breakdowns.len() - busy.clone().count())?;
         self.footnotes.write_new(out)?;
         for node in busy.clone().filter_map(focus).filter(|_| options.explains) {
-            self.explain(out, node)?;
+            self.explain(out, options, node)?;
         }
         let has_ranking = time.is_none() && !options.shows_only_bottleneck;
         busy.filter(|_| has_ranking).try_for_each(|breakdown| write_ranking(out, breakdown))
     }
 
-    fn write_tree(&mut self, out: &mut dyn Write, breakdown: Breakdown<'_>) -> fmt::Result {
+    fn write_tree(
+        &mut self,
+        out: &mut dyn Write,
+        options: TreeOptions<'_>,
+        breakdown: Breakdown<'_>,
+    ) -> fmt::Result {
         out.write_char('\n')?;
         if let Some(place) = place(breakdown) {
             Line::new(out).gap(1).text(&place)?.end()?;
         }
-        shown(self.options, breakdown).try_for_each(|node| self.write_node(out, node))?;
+        shown(options, breakdown).try_for_each(|node| self.write_node(out, options, node))?;
         breakdown.other_metrics().try_for_each(|row| self.write_metric(out, row))?;
-        if !self.options.shows_only_bottleneck || breakdown.bottleneck().is_none() {
+        if !options.shows_only_bottleneck || breakdown.bottleneck().is_none() {
             out.write_char('\n')?;
             wrap(out, &conclusion(breakdown.verdict()), 3, TEXT_WIDTH)?;
         }
         Ok(())
     }
 
-    fn write_node(&mut self, out: &mut dyn Write, node: Node<'_>) -> fmt::Result {
+    fn write_node(
+        &mut self,
+        out: &mut dyn Write,
+        options: TreeOptions<'_>,
+        node: Node<'_>,
+    ) -> fmt::Result {
         let line = &mut Line::new(out);
-        line.gap(3).left(&indented(self.options, node), self.name_width)?.gap(1);
+        line.gap(3).left(&indented(options, node), self.name_width)?.gap(1);
         match node.share() {
             Ok(share) => {
                 let margin = node
@@ -189,10 +153,10 @@ impl<'t> Tree<'t> {
     fn write_legend<'b>(
         &mut self,
         out: &mut dyn Write,
+        options: TreeOptions<'_>,
         busy: &(impl Iterator<Item = Breakdown<'b>> + Clone),
         idle: usize,
     ) -> fmt::Result {
-        let options = self.options;
         if options.shows_only_bottleneck || core::mem::replace(&mut self.has_legend, true) {
             return Ok(());
         }
@@ -218,7 +182,12 @@ impl<'t> Tree<'t> {
         wrap(out, &legend, 1, TEXT_WIDTH)
     }
 
-    fn explain(&mut self, out: &mut dyn Write, node: Node<'_>) -> fmt::Result {
+    fn explain(
+        &mut self,
+        out: &mut dyn Write,
+        options: TreeOptions<'_>,
+        node: Node<'_>,
+    ) -> fmt::Result {
         let name = node.name();
         let key = name[..name.floor_char_boundary(40)].try_into().unwrap_or_default();
         if self.explained.contains(&key) || self.explained.push(key).is_err() {
@@ -238,7 +207,7 @@ impl<'t> Tree<'t> {
                 node.level() + 1
             )?;
         }
-        writeln!(out, "   To find the code: {}", plain(sampling_command(node, self.options.target)))
+        writeln!(out, "   To find the code: {}", plain(sampling_command(node, options.target)))
     }
 }
 
@@ -293,7 +262,7 @@ fn indented(options: TreeOptions<'_>, node: Node<'_>) -> impl Display {
     fmt::from_fn(move |f| write!(f, "{:1$}{2}", "", 2 * depth, node.name()))
 }
 
-/// The number beside it tells of a share outside the range.
+/// A bar for a share, which is clamped: the number beside it tells of one outside the range.
 fn bar(share: f64) -> impl Display {
     #[expect(clippy::cast_possible_truncation, clippy::cast_sign_loss, reason = "it is clamped")]
     let eighths = (share.clamp(0.0, 1.0) * (8 * BAR_CELLS) as f64 + 0.5) as usize;

@@ -7,12 +7,9 @@ use core::fmt::{self, Display, Write};
 
 use pmuscope_format::{joined, optional};
 
-use super::Row;
-use super::block::{Block, SUMMARY};
-use super::descriptions::Descriptions;
-use super::series::Series;
-use super::value::{bracketed, shortest, to_hundredths};
-use crate::fields::Fields;
+use super::block::{Block, Descriptions, SUMMARY};
+use super::row::{Row, Series, bracketed, shortest, to_hundredths};
+use crate::csv::Fields;
 
 /// The headings of what both layouts put after the values.
 const DETAILS: [&str; 4] = ["Description", "Sample", "Stddev", "Multiplex"];

@@ -5,10 +5,11 @@
 //! ```
 //! use pmuscope_report::toplev::{Layout, Options, Row, Writer};
 //!
-//! let row = Row::node("BE/Mem", "Backend_Bound.Memory_Bound", "% Slots", Some(0.563)).bottleneck(true);
+//! let row = Row::node("BE/Mem", "Backend_Bound.Memory_Bound", "% Slots", Some(0.563));
+//! let row = Row { is_bottleneck: true, ..row };
 //!
 //! let mut text = String::new();
-//! let mut writer = Writer::new(Layout::Csv(','), Options::new());
+//! let mut writer = Writer::new(Layout::Csv(','), Options::default());
 //! writer.write_block(&mut text, None, &[row])?;
 //! writer.finish(&mut text)?;
 //! assert!(text.ends_with("Backend_Bound.Memory_Bound,56.3,% Slots,,,0.0,100.0,<==,\n"));
@@ -16,20 +17,12 @@
 //! ```
 
 mod block;
-mod columns;
 mod csv;
-mod descriptions;
-mod human;
-mod options;
 mod row;
-mod section;
-mod series;
+mod text;
 mod trace;
-mod value;
-mod widths;
 mod writer;
 
-pub use options::{Layout, Options};
+pub use block::Options;
 pub use row::Row;
-pub use section::Section;
-pub use writer::Writer;
+pub use writer::{Layout, Writer, split_path};

@@ -7,9 +7,8 @@ use core::fmt::{self, Display, Write};
 
 use pmuscope_format::{joined, json_string};
 
-use super::Row;
 use super::block::Block;
-use super::value::{shortest, to_hundredths};
+use super::row::{Row, shortest, to_hundredths};
 
 struct Event<'e> {
     location: &'e str,

@@ -1,29 +1,51 @@
 //! The state of a run's output: what each file and section has had so far.
 
 use alloc::collections::{BTreeMap, BTreeSet};
+use alloc::format;
 use alloc::string::String;
 use core::fmt::{self, Write};
 use core::mem;
 use core::time::Duration;
 
+use pmuscope_core::Aggregation;
 use pmuscope_format::plain;
 
-use super::block::Block;
-use super::descriptions::Descriptions;
-use super::widths::Widths;
-use super::{Layout, Options, Row, Section, columns, csv, human, trace};
+use super::block::{Block, Descriptions, Options};
+use super::row::Row;
+use super::text::{self, Widths};
+use super::{csv, trace};
+
+const GLOBAL: &str = "global";
+const COMPRESSION_SUFFIXES: [&str; 3] = [".gz", ".xz", ".zst"];
+
+/// One of toplev's layouts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Layout {
+    /// A line for each row.
+    Human,
+    /// A column for each location. Without locations it is the human layout.
+    Columns,
+    /// A record for each row, with this separator.
+    Csv(char),
+    /// A field for each location, with this separator.
+    ColumnsCsv(char),
+    /// The counter events of a Chrome trace.
+    TraceJson,
+}
 
 /// Writes the blocks of one run. It fails only when `out` does.
 ///
-/// With [`Options::split`], one writer serves all the files: select a file with
+/// With [`Options::is_split`], one writer serves all the files: select a file with
 /// [`start_section`](Self::start_section) before writing to it or finishing it.
 #[derive(Debug)]
 pub struct Writer {
     layout: Layout,
     options: Options,
-    section: Option<Section>,
-    tables: BTreeMap<Option<Section>, Table>,
-    begun_files: BTreeSet<Option<Section>>,
+    /// The name of the current section.
+    section: Option<&'static str>,
+    tables: BTreeMap<Option<&'static str>, Table>,
+    begun_files: BTreeSet<Option<&'static str>>,
     widths: Widths,
     descriptions: Descriptions,
 }
@@ -50,13 +72,14 @@ impl Writer {
     }
 
     /// Turns to one of several aggregations. A run with only one needs no section.
-    pub fn start_section(&mut self, out: &mut dyn Write, section: Section) -> fmt::Result {
-        self.section = Some(section);
+    pub fn start_section(&mut self, out: &mut dyn Write, section: Aggregation) -> fmt::Result {
+        let (name, title) = name_and_title(section);
+        self.section = Some(name);
         if self.options.is_split || self.layout == Layout::TraceJson {
             return Ok(());
         }
         self.tables.entry(self.section).or_default().has_heading = false;
-        writeln!(out, "\n{}", section.title())
+        writeln!(out, "\n{title}")
     }
 
     /// Makes room in the current section for locations that may have no rows at first.
@@ -75,7 +98,7 @@ impl Writer {
 
     /// Writes the rows of an interval that ended at `time`, or those of a total.
     ///
-    /// With [`Options::timestamps`], a total is the `SUMMARY`.
+    /// With [`Options::has_timestamps`], a total is the `SUMMARY`.
     pub fn write_block(
         &mut self,
         out: &mut dyn Write,
@@ -86,7 +109,7 @@ impl Writer {
             return Ok(());
         }
         let is_first = self.begin_file(out)?;
-        let has_locations = self.options.has_locations && self.section != Some(Section::Global);
+        let has_locations = self.options.has_locations && self.section != Some(GLOBAL);
         if has_locations {
             self.expect_locations(rows.iter().map(|row| row.location));
         }
@@ -96,8 +119,10 @@ impl Writer {
         let block = Block { options: &self.options, time, rows, locations, needs_heading };
         let (widths, descriptions) = (&mut self.widths, &mut self.descriptions);
         match self.layout {
-            Layout::Columns if has_locations => columns::write(out, &block, widths, descriptions),
-            Layout::Human | Layout::Columns => human::write(out, &block, widths, descriptions),
+            Layout::Columns if has_locations => {
+                text::write_columns(out, &block, widths, descriptions)
+            }
+            Layout::Human | Layout::Columns => text::write_rows(out, &block, widths, descriptions),
             Layout::Csv(separator) => csv::write_rows(out, &block, separator, descriptions),
             Layout::ColumnsCsv(separator) => {
                 csv::write_columns(out, &block, separator, descriptions)
@@ -139,5 +164,25 @@ impl Writer {
             }
             _ => writeln!(out, "# {}", plain(version)),
         }
+    }
+}
+
+/// A section's file under `--split-output -o path`: `a.csv.gz` gives `a-core.csv.gz`.
+pub fn split_path(path: &str, section: Aggregation) -> String {
+    let (folder, name) = path.split_at(path.rfind('/').map_or(0, |slash| slash + 1));
+    let uncompressed = COMPRESSION_SUFFIXES.iter().find_map(|it| name.strip_suffix(it));
+    let uncompressed = uncompressed.unwrap_or(name);
+    // A leading dot hides a file, and starts no extension.
+    let dot = uncompressed.rfind('.').filter(|&dot| dot > 0);
+    let (stem, extensions) = name.split_at(dot.unwrap_or(uncompressed.len()));
+    format!("{folder}{stem}-{}{extensions}", name_and_title(section).0)
+}
+
+fn name_and_title(section: Aggregation) -> (&'static str, &'static str) {
+    match section {
+        Aggregation::Cpu => ("thread", "Per thread:"),
+        Aggregation::Core => ("core", "Per core:"),
+        Aggregation::Socket => ("socket", "Per socket:"),
+        _ => (GLOBAL, "Global:"),
     }
 }

@@ -2,7 +2,8 @@
 
 use std::time::Duration;
 
-use pmuscope_report::toplev::{Layout, Options, Row, Section, Writer};
+use pmuscope_core::Aggregation;
+use pmuscope_report::toplev::{Layout, Options, Row, Writer};
 use serde_json::Value;
 
 const LAYOUTS: [(&str, Layout); 5] = [
@@ -18,21 +19,27 @@ const DESCRIPTION: &str = "The core waited for loads, or for stores, so often th
 fn rows(location: &str) -> Vec<Row<'_>> {
     let node = |area, path, fraction| Row::node(area, path, "% Slots", fraction);
     let rows = [
-        node("BAD", "Bad_Speculation", Some(0.0)).below_threshold(true),
-        node("BE", "Backend_Bound", Some(0.75)).deviation(0.02).running_percent(Some(100.0 / 3.0)),
-        node("BE/Mem", "Backend_Bound.Memory_Bound", Some(0.625))
-            .bottleneck(true)
-            .description(DESCRIPTION)
-            .sampling_events("loads stores"),
+        Row { is_below: true, ..node("BAD", "Bad_Speculation", Some(0.0)) },
+        Row {
+            deviation: 0.02,
+            running_percent: Some(100.0 / 3.0),
+            ..node("BE", "Backend_Bound", Some(0.75))
+        },
+        Row {
+            is_bottleneck: true,
+            description: DESCRIPTION,
+            sampling_events: "loads stores",
+            ..node("BE/Mem", "Backend_Bound.Memory_Bound", Some(0.625))
+        },
         node("BE/Core", "Backend_Bound.Core_Bound", Some(0.125)),
-        node("RET", "Retiring", None).running_percent(None),
-        Row::metric("Info.Thread", "IPC", "Metric", Some(0.349)).deviation(0.012),
+        Row { running_percent: None, ..node("RET", "Retiring", None) },
+        Row { deviation: 0.012, ..Row::metric("Info.Thread", "IPC", "Metric", Some(0.349)) },
         Row::metric("Info.Thread", "CLKS", "Count", Some(2_400_000_000.0)),
         Row::metric("Info", "bandwidth", "MB/s", Some(12_345.678)),
         Row::metric("Info", "undefined", "Metric", Some(f64::NAN)),
         Row::mux(33.33),
     ];
-    rows.map(|row| row.location(location).idle(location == "1")).into()
+    rows.map(|row| Row { location, is_idle: location == "1", ..row }).into()
 }
 
 fn write(layout: Layout, options: Options, blocks: &[(Option<Duration>, &[Row<'_>])]) -> String {
@@ -52,7 +59,12 @@ fn with_line_ends(text: &str) -> String {
 
 #[test]
 fn an_interval_and_a_summary_with_a_new_location() {
-    let options = Options::new().version(Some("1.0 on Example")).timestamps(true).locations(true);
+    let options = Options {
+        version: Some("1.0 on Example".into()),
+        has_timestamps: true,
+        has_locations: true,
+        ..Options::default()
+    };
     let (first, both) = (rows("0"), [rows("0"), rows("1")].concat());
     let blocks = [(Some(Duration::from_micros(1_500_250)), &first[..]), (None, &both[..])];
     for (name, layout) in LAYOUTS {
@@ -62,7 +74,7 @@ fn an_interval_and_a_summary_with_a_new_location() {
 
 #[test]
 fn a_bare_total_in_short_form() {
-    let options = Options::new().no_mux(true).abbreviate(true);
+    let options = Options { hides_mux: true, abbreviates: true, ..Options::default() };
     let texts = LAYOUTS.map(|(_, layout)| write(layout, options.clone(), &[(None, &rows(""))]));
     insta::assert_snapshot!(with_line_ends(&texts.join("\n")));
 }
@@ -70,8 +82,9 @@ fn a_bare_total_in_short_form() {
 #[test]
 fn users_text_stays_text() {
     let text = "=a,\"b\"\x1b[2J\n";
-    let rows = [Row::node(text, text, text, Some(0.5)).location(text).description(text)];
-    let options = Options::new().version(Some(text)).locations(true);
+    let rows =
+        [Row { location: text, description: text, ..Row::node(text, text, text, Some(0.5)) }];
+    let options = Options { version: Some(text.into()), has_locations: true, ..Options::default() };
     let texts = LAYOUTS.map(|(_, layout)| write(layout, options.clone(), &[(None, &rows)]));
     let trace: Value = serde_json::from_str(&texts[4]).unwrap();
     assert_eq!(trace[0]["args"][text], 0.5);
@@ -85,15 +98,21 @@ fn a_trace_is_json_whichever_blocks_are_empty() {
     let blocks: [(_, &[Row<'_>]); 4] =
         [(None, &[]), (None, &measured), (None, &missing), (None, &measured)];
     for (count, events) in [0, 0, 1, 1, 2].into_iter().enumerate() {
-        let text = write(Layout::TraceJson, Options::new(), &blocks[..count]);
+        let text = write(Layout::TraceJson, Options::default(), &blocks[..count]);
         assert_eq!(serde_json::from_str::<Vec<Value>>(&text).unwrap().len(), events);
     }
 }
 
 #[test]
 fn split_files_can_be_written_in_turn() {
-    let options = Options::new().version(Some("v")).locations(true).split(true);
-    let (rows, sections) = ([Row::mux(50.0).location("S0")], [Section::Socket, Section::Global]);
+    let options = Options {
+        version: Some("v".into()),
+        has_locations: true,
+        is_split: true,
+        ..Options::default()
+    };
+    let (rows, sections) =
+        ([Row { location: "S0", ..Row::mux(50.0) }], [Aggregation::Socket, Aggregation::All]);
     for (_, layout) in LAYOUTS {
         let mut writer = Writer::new(layout, options.clone());
         let mut files = [String::new(), String::new()];
@@ -106,7 +125,9 @@ fn split_files_can_be_written_in_turn() {
                 }
             }
         }
-        let alone = |it| write(layout, options.clone().locations(it), &[(None, &rows[..]); 2]);
+        let alone = |it| {
+            write(layout, Options { has_locations: it, ..options.clone() }, &[(None, &rows[..]); 2])
+        };
         assert_eq!(files, [alone(true), alone(false)]);
     }
 }
@@ -116,7 +137,8 @@ fn a_block_can_have_a_hundred_thousand_rows() {
     let labels: Vec<_> = (0..10_000).map(|cpu| cpu.to_string()).collect();
     let rows: Vec<_> = labels.iter().flat_map(|label| rows(label)).collect();
     for (name, layout) in LAYOUTS {
-        let text = write(layout, Options::new().locations(true), &[(None, &rows)]);
+        let text =
+            write(layout, Options { has_locations: true, ..Options::default() }, &[(None, &rows)]);
         assert_eq!(text.matches("33.33").count(), if name == "csv" { 20_000 } else { 10_000 });
     }
 }

@@ -1,7 +1,8 @@
 //! toplev's names, from those of the tables and of files.
 
+use pmuscope_core::Aggregation;
 use pmuscope_host::toplev_names::{MetricLabel, node_area, node_path, node_unit};
-use pmuscope_report::toplev::Section;
+use pmuscope_report::toplev::split_path;
 
 use crate::records::Record;
 use crate::samples::Samples;
@@ -75,6 +76,6 @@ fn a_split_file_keeps_its_folder_and_its_extensions() {
         ("a.zst", "a-core.zst"),
         (".hidden", ".hidden-core"),
     ] {
-        assert_eq!(Section::Core.split_path(path), split);
+        assert_eq!(split_path(path, Aggregation::Core), split);
     }
 }

@@ -2,18 +2,19 @@
 
 use std::time::Duration;
 
-use pmuscope_report::toplev::{Row, Section};
+use pmuscope_core::Aggregation;
+use pmuscope_report::toplev::Row;
 
-const TITLES: [(&str, Section); 4] = [
-    ("Per thread:", Section::Thread),
-    ("Per core:", Section::Core),
-    ("Per socket:", Section::Socket),
-    ("Global:", Section::Global),
+const TITLES: [(&str, Aggregation); 4] = [
+    ("Per thread:", Aggregation::Cpu),
+    ("Per core:", Aggregation::Core),
+    ("Per socket:", Aggregation::Socket),
+    ("Global:", Aggregation::All),
 ];
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Record {
-    pub(crate) section: Option<Section>,
+    pub(crate) section: Option<Aggregation>,
     pub(crate) time: Option<Duration>,
     pub(crate) location: String,
     pub(crate) area: String,
@@ -36,15 +37,17 @@ impl Record {
 
     pub(crate) fn row(&self) -> Row<'_> {
         let new = if self.is_node() { Row::node } else { Row::metric };
-        new(&self.area, &self.name, &self.unit, Some(self.value))
-            .location(&self.location)
-            .deviation(self.deviation)
-            .running_percent(Some(self.running_percent))
-            .below_threshold(self.is_below)
-            .bottleneck(self.is_bottleneck)
-            .idle(self.is_idle)
-            .description(&self.description)
-            .sampling_events(&self.sampling_events)
+        Row {
+            location: &self.location,
+            deviation: self.deviation,
+            running_percent: Some(self.running_percent),
+            is_below: self.is_below,
+            is_bottleneck: self.is_bottleneck,
+            is_idle: self.is_idle,
+            description: &self.description,
+            sampling_events: &self.sampling_events,
+            ..new(&self.area, &self.name, &self.unit, Some(self.value))
+        }
     }
 
     fn with_fractions(self) -> Self {
@@ -62,7 +65,7 @@ fn time(text: &str) -> Option<Duration> {
 }
 
 /// The lines that are not titles or comments, each with its section.
-fn body(text: &str) -> impl Iterator<Item = (Option<Section>, &str)> {
+fn body(text: &str) -> impl Iterator<Item = (Option<Aggregation>, &str)> {
     let mut section = None;
     text.lines().filter(|line| !line.is_empty() && !line.starts_with('#')).filter_map(move |line| {
         let title = TITLES.iter().find(|(title, _)| *title == line);
@@ -119,7 +122,7 @@ fn human_labels(labels: &str) -> Record {
 struct Line<'l>(Vec<(&'l str, &'l str)>);
 
 impl<'l> Line<'l> {
-    fn all(text: &'l str) -> impl Iterator<Item = (Option<Section>, Self)> {
+    fn all(text: &'l str) -> impl Iterator<Item = (Option<Aggregation>, Self)> {
         let mut heading = "";
         body(text).filter_map(move |(section, line)| {
             if line.contains("Stddev") {

@@ -4,16 +4,17 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::path::PathBuf;
 
-use pmuscope_report::toplev::{Layout, Options, Section, Writer};
+use pmuscope_core::Aggregation;
+use pmuscope_report::toplev::{Layout, Options, Writer, split_path};
 
 use crate::faults::{self, Trace};
 use crate::records::{self, Record};
 
-const SECTIONS: [(&str, Section); 4] = [
-    ("--per-thread", Section::Thread),
-    ("--per-core", Section::Core),
-    ("--per-socket", Section::Socket),
-    ("--global", Section::Global),
+const SECTIONS: [(&str, Aggregation); 4] = [
+    ("--per-thread", Aggregation::Cpu),
+    ("--per-core", Aggregation::Core),
+    ("--per-socket", Aggregation::Socket),
+    ("--global", Aggregation::All),
 ];
 
 /// Samples that do not show all of their rows, each with one of the same counts that does.
@@ -155,25 +156,27 @@ impl<'c> Case<'c> {
         }
     }
 
-    fn sections(&self) -> Vec<Section> {
+    fn sections(&self) -> Vec<Aggregation> {
         SECTIONS.iter().filter(|pair| self.has(pair.0)).map(|pair| pair.1).collect()
     }
 
-    fn files(&self) -> Vec<(Option<Section>, String)> {
+    fn files(&self) -> Vec<(Option<Aggregation>, String)> {
         if !self.has("--split-output") {
             return vec![(None, self.output.into())];
         }
-        self.sections().into_iter().map(|it| (Some(it), it.split_path(self.output))).collect()
+        self.sections().into_iter().map(|it| (Some(it), split_path(self.output, it))).collect()
     }
 
     fn writer(&self, version: &str) -> Writer {
-        let has_locations = !self.has("--single-thread") && self.sections() != [Section::Global];
-        let options = Options::new()
-            .version((!self.has("--only-bottleneck")).then_some(version))
-            .abbreviate(self.has("--abbrev"))
-            .timestamps(self.has("-I1000"))
-            .locations(has_locations)
-            .split(self.has("--split-output"));
+        let has_locations = !self.has("--single-thread") && self.sections() != [Aggregation::All];
+        let options = Options {
+            version: (!self.has("--only-bottleneck")).then(|| version.to_owned()),
+            abbreviates: self.has("--abbrev"),
+            has_timestamps: self.has("-I1000"),
+            has_locations,
+            is_split: self.has("--split-output"),
+            ..Options::default()
+        };
         let mut writer = Writer::new(self.layout(), options);
         if self.layout() == Layout::Human && self.sections().is_empty() && !self.has("-A") {
             // By default there is room for a thread, even if none has a row.
@@ -183,7 +186,7 @@ impl<'c> Case<'c> {
     }
 }
 
-fn write(writer: &mut Writer, file: Option<Section>, records: &[Record]) -> String {
+fn write(writer: &mut Writer, file: Option<Aggregation>, records: &[Record]) -> String {
     let mut text = String::new();
     for records in records.chunk_by(|record, next| record.section == next.section) {
         if let Some(section) = file.or(records[0].section) {

@@ -23,7 +23,7 @@ pub(super) struct Column {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Content {
     Children,
-    Own,
+    SelfWeight,
     Samples,
     Period,
     /// The view's column with this position.
@@ -41,7 +41,7 @@ pub(super) fn columns(view: &View<'_>, counts: Counts) -> Vec<Column> {
     let is_printed = view.event().is_printed();
     let weights = [
         (Content::Children, "Children", true),
-        (Content::Own, if view.has_children() { "Self" } else { "Overhead" }, true),
+        (Content::SelfWeight, if view.has_children() { "Self" } else { "Overhead" }, true),
         (Content::Samples, "Samples", counts.samples || is_printed),
         (Content::Period, "Period", counts.periods || is_printed),
     ];
@@ -80,7 +80,7 @@ impl Content {
             |amount: Amount| amount.percent().map(|it| format!("{it:.2}%")).or(period(amount));
         match self {
             Self::Children => share(entry.children()),
-            Self::Own => share(entry.self_weight()),
+            Self::SelfWeight => share(entry.self_weight()),
             Self::Samples => entry.samples().map(|samples| grouped(samples).to_string()),
             Self::Period => entry.self_weight().percent().and(period(entry.self_weight())),
             Self::Cell(at) => Some(plain(entry.cells()[at]).to_string()),
@@ -93,7 +93,9 @@ impl Content {
         let size = |amount: Amount| amount.period().or(amount.percent()).unwrap_or(0.0);
         match self {
             Self::Children => size(b.children()).total_cmp(&size(a.children())),
-            Self::Own | Self::Period => size(b.self_weight()).total_cmp(&size(a.self_weight())),
+            Self::SelfWeight | Self::Period => {
+                size(b.self_weight()).total_cmp(&size(a.self_weight()))
+            }
             Self::Samples => b.samples().cmp(&a.samples()),
             Self::Cell(at) => a.cells()[at].cmp(&b.cells()[at]),
         }

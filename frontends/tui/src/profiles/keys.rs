@@ -6,7 +6,7 @@ use pmuscope_profile::annotate::Error;
 use pmuscope_profile::{Function, Order, Share};
 
 use super::flame::Flame;
-use super::neighbours::Neighbours;
+use super::list::Neighbours;
 use super::panels::{self, Panes};
 use super::table::Zoom;
 use super::{Layer, ProfileBrowser};
@@ -18,7 +18,7 @@ use crate::text::Prose;
 const NO_SAMPLES: &str = "A printed report has no samples for that. Give its perf.data.";
 
 impl<'p> ProfileBrowser<'p> {
-    /// Says whether to go on.
+    /// Handles a key, and says whether to go on.
     pub(super) fn press(&mut self, input: Input) -> bool {
         self.notice = None;
         let panes = Panes::of(self);
@@ -42,7 +42,7 @@ impl<'p> ProfileBrowser<'p> {
         true
     }
 
-    /// Gives a key to what is shown, and says whether no other may have it.
+    /// Gives a key to what is shown, and says whether that used it.
     fn press_on_top(&mut self, input: Input, panes: &Panes) -> bool {
         match self.layers.last_mut() {
             None => {
@@ -85,14 +85,15 @@ impl<'p> ProfileBrowser<'p> {
                 self.choose_tab(panels::tab_at(self, at));
             }
             Input::Click(at) if panes.titles.contains(at) => {
-                panels::column_at(self.table(), at)
-                    .inspect(|&content| self.table_mut().sort_by(content));
+                if let Some(content) = panels::column_at(self.table(), at) {
+                    self.table_mut().sort_by(content);
+                }
             }
             Input::Char(key @ ('S' | 'R')) => self.sort(key == 'S'),
             Input::Char('r') if self.table().view().event().is_printed() => {
                 self.notice = Some(NO_SAMPLES.into());
             }
-            Input::Char('r') => self.table_mut().turn_trees_round(height),
+            Input::Char('r') => self.table_mut().reverse_trees(height),
             Input::Char('o') => self.notice = self.table_mut().toggle_children(height).err(),
             Input::Char('t') => self.zoom(Zoom::Thread),
             Input::Char('d') => self.zoom(Zoom::Library),
@@ -113,7 +114,9 @@ impl<'p> ProfileBrowser<'p> {
         let current = table.sorting().map(|(content, _)| content);
         let mut round = table.columns.iter().chain(&table.columns).map(|column| column.content);
         let next = round.by_ref().skip_while(|&it| Some(it) != current).nth(by_next.into());
-        next.inspect(|&content| table.sort_by(content));
+        if let Some(content) = next {
+            table.sort_by(content);
+        }
     }
 
     fn zoom(&mut self, zoom: Zoom) {
@@ -188,7 +191,7 @@ impl<'p> ProfileBrowser<'p> {
     }
 }
 
-/// Says whether no other may have the key.
+/// Gives a key to the flame graph, and says whether that used it.
 fn press_in_flame(flame: &mut Flame<'_>, input: Input, panes: &Panes) -> bool {
     match (input, input.motion()) {
         (Input::Enter | Input::Char('z'), _) => flame.zoomed = flame.cursor,

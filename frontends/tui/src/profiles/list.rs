@@ -1,8 +1,9 @@
 //! A tree of calls with what the user has done to it.
 
 use std::collections::HashSet;
+use std::rc::Rc;
 
-use pmuscope_profile::Function;
+use pmuscope_profile::{Function, Order, Share, View};
 use ratatui::layout::Rect;
 
 use super::calls::Calls;
@@ -10,13 +11,13 @@ use crate::input::Input;
 use crate::tree::{NodeId, Outline, Tree, ancestry, indent_of};
 
 /// How many columns `<` and `>` scroll by.
-const SIDESTEP: u16 = 16;
+const SCROLL_STEP: u16 = 16;
 
 pub(super) struct List<'p> {
     pub(super) calls: Calls<'p>,
     pub(super) outline: Outline,
     /// The columns that the user has scrolled by, and those that keep a deep cursor in sight.
-    sidestep: u16,
+    offset: u16,
     following: u16,
     opening: Option<Opening>,
 }
@@ -32,7 +33,7 @@ struct Opening {
 
 impl<'p> List<'p> {
     pub(super) fn new(calls: Calls<'p>) -> Self {
-        Self { calls, outline: Outline::default(), sidestep: 0, following: 0, opening: None }
+        Self { calls, outline: Outline::default(), offset: 0, following: 0, opening: None }
     }
 
     pub(super) fn cursor(&self) -> Option<NodeId> {
@@ -51,10 +52,12 @@ impl<'p> List<'p> {
             Input::Char('E') => self.open_all(None),
             Input::Char('C') => self.close_all(cursor, area.height),
             Input::Char('H') => self.open_hottest_path(cursor, area.height),
-            _ if sidestep(input, &mut self.sidestep) => return false,
+            _ if scroll_sideways(input, &mut self.offset) => return false,
             Input::Enter if !self.calls.is_branch(cursor) => return true,
             _ if self.outline.navigate(input, &mut self.calls, area) => {
-                self.cursor().inspect(|&chosen| self.outline.toggle(&mut self.calls, chosen));
+                if let Some(chosen) = self.cursor() {
+                    self.outline.toggle(&mut self.calls, chosen);
+                }
             }
             _ => {}
         }
@@ -82,11 +85,8 @@ impl<'p> List<'p> {
 
     fn close_all(&mut self, cursor: NodeId, height: u16) {
         (self.outline, self.opening) = (Outline::default(), None);
-        self.outline.reveal(
-            &self.calls,
-            ancestry(&self.calls, cursor).last().unwrap_or(cursor),
-            height,
-        );
+        let entry = ancestry(&self.calls, cursor).last().unwrap_or(cursor);
+        self.outline.reveal(&self.calls, entry, height);
     }
 
     fn open_hottest_path(&mut self, mut node: NodeId, height: u16) {
@@ -109,16 +109,41 @@ impl<'p> List<'p> {
 
     /// How many columns are out of sight on the left.
     pub(super) fn scrolled(&self) -> u16 {
-        self.sidestep.saturating_add(self.following)
+        self.offset.saturating_add(self.following)
     }
 }
 
 /// Says whether it was a key for scrolling sideways.
-pub(super) fn sidestep(input: Input, scrolled: &mut u16) -> bool {
+pub(super) fn scroll_sideways(input: Input, scrolled: &mut u16) -> bool {
     match input {
-        Input::Char('>' | '.') => *scrolled = scrolled.saturating_add(SIDESTEP),
-        Input::Char('<' | ',') => *scrolled = scrolled.saturating_sub(SIDESTEP),
+        Input::Char('>' | '.') => *scrolled = scrolled.saturating_add(SCROLL_STEP),
+        Input::Char('<' | ',') => *scrolled = scrolled.saturating_sub(SCROLL_STEP),
         _ => return false,
     }
     true
+}
+
+/// The callers and the callees of one function, side by side.
+pub(super) struct Neighbours<'p> {
+    pub(super) function: Function<'p>,
+    /// The percentage of the total.
+    pub(super) percent: Option<f64>,
+    /// The callers, and then the callees.
+    pub(super) sides: [List<'p>; 2],
+    pub(super) active: usize,
+}
+
+impl<'p> Neighbours<'p> {
+    pub(super) fn new(view: &Rc<View<'p>>, function: Function<'p>) -> Self {
+        let sides = [Order::Callee, Order::Caller].map(|order| {
+            let mut list = List::new(Calls::around(Rc::clone(view), function, order));
+            if let Some(heaviest) = list.cursor() {
+                list.outline.open(&mut list.calls, heaviest);
+            }
+            list
+        });
+        let percent =
+            view.root_at(function, Order::Caller).and_then(|root| root.percent(Share::Total));
+        Self { function, percent, active: sides[0].cursor().map_or(1, |_| 0), sides }
+    }
 }

@@ -3,7 +3,7 @@
 use pmuscope_profile::annotate::{Annotation, Instruction};
 use ratatui::layout::Rect;
 
-use super::list::sidestep;
+use super::list::scroll_sideways;
 use crate::input::Input;
 use crate::search::{Fit, Match, Query, Search, Searchable};
 use crate::tree::{NodeId, Outline, Tree};
@@ -24,7 +24,7 @@ pub(super) struct Rows {
 }
 
 impl Listing {
-    /// One whose cursor is on the hottest instruction.
+    /// A listing with its cursor on the hottest instruction.
     pub(super) fn new(annotation: Annotation, height: u16) -> Self {
         let instructions = annotation.instructions().iter().enumerate();
         let rows = instructions.flat_map(|(at, it)| {
@@ -38,7 +38,7 @@ impl Listing {
         listing
     }
 
-    /// Says whether it was a key of the search.
+    /// Handles a key, and says whether the search used it.
     pub(super) fn press(&mut self, input: Input, area: Rect) -> bool {
         if self.search.press(input, &self.rows, &mut self.outline, area.height) {
             return true;
@@ -53,7 +53,7 @@ impl Listing {
             Input::Char('H') => self.hottest.first().copied(),
             Input::Enter => self.jump().map(|(_, to)| to),
             _ => {
-                if !sidestep(input, &mut self.scrolled) {
+                if !scroll_sideways(input, &mut self.scrolled) {
                     self.outline.navigate(input, &mut self.rows, area);
                 }
                 None
@@ -76,7 +76,9 @@ impl Listing {
     }
 
     fn go_to(&mut self, row: Option<NodeId>, height: u16) {
-        row.inspect(|&row| self.outline.reveal(&self.rows, row, height));
+        if let Some(row) = row {
+            self.outline.reveal(&self.rows, row, height);
+        }
     }
 }
 

@@ -6,7 +6,6 @@ mod flame;
 mod keys;
 mod list;
 mod listing;
-mod neighbours;
 mod panels;
 mod table;
 #[cfg(test)]
@@ -28,8 +27,8 @@ use crate::terminal::{self, App};
 use crate::{Departure, Look};
 use columns::Counts;
 use flame::Flame;
+use list::Neighbours;
 use listing::Listing;
-use neighbours::Neighbours;
 use panels::Panes;
 use table::{Choices, Table};
 
@@ -46,7 +45,7 @@ pub struct ProfileBrowser<'p> {
     layers: Vec<Layer<'p>>,
     share: Share,
     screen: Rect,
-    /// Something to say until the next key.
+    /// A message that is shown until the next key.
     notice: Option<String>,
 }
 
@@ -63,7 +62,7 @@ enum Layer<'p> {
 pub struct ProfileOptions {
     /// The query that the views were made with, which zooming narrows.
     pub query: Query,
-    /// The order and the share of the call trees, or none for a plain list. Unless they have a
+    /// The order and the share of the call trees, or `None` for a plain list. Unless they have a
     /// threshold, every branch is shown.
     pub trees: Option<Trees>,
     /// Whether there is a column of sample counts.
@@ -77,7 +76,7 @@ pub struct ProfileOptions {
 }
 
 impl<'p> ProfileBrowser<'p> {
-    /// One with a tab for each view, and none if there is no view. `title` names the input.
+    /// A browser with a tab for each view. `None` if there is no view. `title` names the input.
     pub fn new(
         profile: &'p Profile,
         views: Vec<View<'p>>,

@@ -68,14 +68,14 @@ impl<'p> Table<'p> {
         self.choices.sorted_by.or(self.columns.first().map(|it| (it.content, false)))
     }
 
-    /// A second time reverses it.
+    /// Sorts by a column, or in reverse if it is sorted by that already.
     pub(super) fn sort_by(&mut self, content: Content) {
         let is_reversed = self.sorting() == Some((content, false));
         let choices = Choices { sorted_by: Some((content, is_reversed)), ..self.choices.clone() };
         *self = Self::new(Rc::clone(self.view()), choices);
     }
 
-    pub(super) fn turn_trees_round(&mut self, height: u16) {
+    pub(super) fn reverse_trees(&mut self, height: u16) {
         let is_from_callers = self.choices.order_in(self.view()) == Order::Caller;
         let order = Some(if is_from_callers { Order::Callee } else { Order::Caller });
         self.replace(

@@ -1,7 +1,6 @@
 //! The tree widget. It borrows its model, and touches only the rows that are on the screen.
 
 mod arena;
-mod keys;
 mod outline;
 mod view;
 

@@ -6,7 +6,7 @@ use std::iter::successors;
 use ratatui::layout::{Position, Rect};
 
 use super::{NodeId, Tree, ancestry};
-use crate::input::Motion;
+use crate::input::{Input, Motion};
 
 /// The cursor and the open nodes of a tree. It has no list of rows, so a step costs the same in a tree
 /// of any size.
@@ -20,6 +20,20 @@ pub(crate) struct Outline {
 }
 
 impl Outline {
+    /// Takes a key for a tree that is drawn in `area`, and says whether a row was chosen.
+    pub(crate) fn navigate(&mut self, input: Input, tree: &mut impl Tree, area: Rect) -> bool {
+        match (input, input.motion()) {
+            (Input::Enter, _) => return true,
+            (Input::Click(at), _) => return self.click(tree, area, at),
+            (Input::Char('c'), _) => self.collapse(tree, area.height),
+            (Input::Char('n'), _) => self.go(tree, Motion::Lines(1), area.height),
+            (Input::Char('p'), _) => self.go(tree, Motion::Lines(-1), area.height),
+            (_, Some(motion)) => self.go(tree, motion, area.height),
+            (_, None) => {}
+        }
+        false
+    }
+
     /// The node under the cursor. `None` only in an empty tree.
     pub(crate) fn cursor(&self, tree: &impl Tree) -> Option<NodeId> {
         self.cursor.or_else(|| tree.child(None, 0))

@@ -1,6 +1,5 @@
 use super::statistics::Noise;
-use crate::poisson::{Estimate, test};
-use crate::welch::Test;
+use crate::statistics::{Estimate, Test, poisson_test};
 
 const COMPARISONS: usize = 2000;
 
@@ -20,8 +19,8 @@ fn sampled(noise: &mut Noise, (weight, step): Source) -> Estimate {
 
 fn percent_of_trials(before: Source, after: Source, holds: impl Fn(&Test) -> bool) -> f64 {
     let mut noise = Noise(1);
-    let trials =
-        (0..COMPARISONS).map(|_| test(sampled(&mut noise, before), sampled(&mut noise, after)));
+    let trials = (0..COMPARISONS)
+        .map(|_| poisson_test(sampled(&mut noise, before), sampled(&mut noise, after)));
     100.0 * trials.filter(holds).count() as f64 / COMPARISONS as f64
 }
 
@@ -48,6 +47,7 @@ fn the_interval_holds_the_real_change() {
 fn six_samples_against_none_are_the_fewest_that_count_as_in_the_exact_test() {
     let of = |value| Estimate { value, step: 1.0 };
     let verdicts = [(0.0, 5.0), (0.0, 6.0), (5.0, 0.0), (6.0, 0.0), (0.0, 0.0)];
-    let verdicts = verdicts.map(|(before, after)| test(of(before), of(after)).is_significant);
+    let verdicts =
+        verdicts.map(|(before, after)| poisson_test(of(before), of(after)).is_significant);
     assert_eq!(verdicts, [false, true, false, true, false]);
 }

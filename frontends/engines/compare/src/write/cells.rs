@@ -4,9 +4,8 @@ use pmuscope_core::{Location, Trust};
 use pmuscope_format::{grouped, precise, whole};
 
 use crate::change::{Change, Outcome};
-use crate::measurement::Kind;
-use crate::unit::{NANOSECONDS, NS_PER_SECOND};
-use crate::welch::Noise;
+use crate::measurement::{Kind, NANOSECONDS, NS_PER_SECOND};
+use crate::statistics::Noise;
 
 const MOST_DECIMALS: usize = 9;
 

@@ -1,17 +1,11 @@
+//! A frame of a call tree.
+
 use std::sync::Arc;
 
+use super::Order;
 use super::forest::{Cursor, Forest};
 use crate::model::Weight;
 use crate::{Amount, Function};
-
-/// Which way a call tree runs. The names are perf's, and say what comes first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Order {
-    /// From callers down to what they call.
-    Caller,
-    /// From a function up to its callers.
-    Callee,
-}
 
 /// What a branch's percentage is a share of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,3 +1,5 @@
+//! A row of a view.
+
 use std::cmp::Ordering;
 
 use crate::{Amount, Cell, Function};
@@ -18,7 +20,7 @@ pub struct Entry<'p> {
 }
 
 impl<'p> Entry<'p> {
-    /// One for each of the view's columns.
+    /// Its cells, one for each of the view's columns.
     pub fn cells(&self) -> &[Cell<'p>] {
         &self.cells
     }
@@ -58,12 +60,12 @@ impl<'p> Entry<'p> {
         self.is_tree_skipped
     }
 
-    /// What it is ordered and limited by.
+    /// The weight that it is ordered and limited by.
     pub(crate) fn weight(&self) -> Amount {
         if self.children.is_known() { self.children } else { self.self_weight }
     }
 
-    /// The heaviest comes first. Of two that weigh the same, the caller has less of its own.
+    /// The order of entries: the heaviest first, and then the caller, which has less self weight.
     pub(super) fn order(&self, other: &Self) -> Ordering {
         (other.weight().size().total_cmp(&self.weight().size()))
             .then(self.self_weight.size().total_cmp(&other.self_weight.size()))

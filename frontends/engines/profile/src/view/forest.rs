@@ -8,7 +8,7 @@ use crate::model::{Code, FrameId, FunctionId, Id, StackId, Stacks, Tally, Weight
 
 ids!(NodeId);
 
-/// Each context, such as a thread, has trees of its own. A node's id is greater than its parent's.
+/// The trees of stacks, apart for each context such as a thread. A node's id is greater than its parent's.
 #[derive(Debug, Default)]
 pub(super) struct Forest {
     pub(super) nodes: Vec<Node>,
@@ -36,7 +36,7 @@ pub(super) struct ForestBuilder<'s> {
     forest: Forest,
     stacks: &'s Stacks,
     code: &'s Code,
-    /// By stack. The nodes from before `first` are another context's.
+    /// Each stack's node. The nodes from before `first` are another context's.
     nodes_by_stack: Vec<Option<NodeId>>,
     first: usize,
     path: Vec<StackId>,
@@ -49,13 +49,13 @@ impl<'s> ForestBuilder<'s> {
         Self { forest, stacks, code, nodes_by_stack, first: 0, path: Vec::new() }
     }
 
-    /// Returns the number of nodes so far.
+    /// Ends a context, and returns the number of nodes so far.
     pub(super) fn end_context(&mut self) -> usize {
         self.first = self.forest.nodes.len();
         self.first
     }
 
-    /// Returns the node that the samples end at.
+    /// Adds samples, and returns the node that they end at.
     pub(super) fn add(&mut self, tally: &Tally) -> NodeId {
         let node = self.node(tally.origin.stack);
         self.forest.nodes[node.index()].weight += tally.weight;
@@ -103,7 +103,7 @@ impl<'s> ForestBuilder<'s> {
 }
 
 impl Forest {
-    /// The roots, if there is no parent.
+    /// A node's children, or the roots for `None`.
     pub(super) fn children(&self, parent: Option<NodeId>) -> impl Iterator<Item = Cursor> {
         let first = parent.map_or(self.first_root, |parent| self[parent].first_child);
         successors(first, |&node| self[node].next_sibling).map(|node| self.whole(node))

@@ -11,21 +11,22 @@ use crate::{Amount, Cell, Event, Function, Key};
 
 ids!(ContextId, GroupId);
 
-/// A group is what becomes an entry: a place in the code, in a context such as a thread.
+/// A selection's samples in groups. A group becomes an entry: it is a place in the code, in a context
+/// such as a thread.
 #[derive(Debug)]
 pub(super) struct Grouping<'p> {
     pub(super) selection: Selection<'p>,
     pub(super) forest: Arc<Forest>,
-    /// In the order in which they were planted.
+    /// The ends of the stacks, in the order in which they were added.
     pub(super) leaves: Vec<Leaf>,
     groups: Vec<Group>,
-    /// By node. One that is filtered out has none.
+    /// Each node's group. `None` for one that is filtered out.
     group_of: Vec<Option<GroupId>>,
     /// By node: the nearest above it in the same group. Only with children.
     recursions: Vec<Option<NodeId>>,
     /// By group: its nodes, in order. Made when a tree is first asked for.
     members: OnceLock<Vec<Vec<NodeId>>>,
-    /// By group: its own samples. Made when they are first asked for.
+    /// By group: its self samples. Made when they are first asked for.
     self_leaves: OnceLock<Vec<Vec<Leaf>>>,
 }
 
@@ -34,7 +35,7 @@ pub(super) struct Grouping<'p> {
 pub(super) struct Leaf {
     pub(super) tally: Tally,
     pub(super) innermost: NodeId,
-    /// The innermost that is not inlined.
+    /// The innermost node that is not inlined.
     pub(super) self_frame: NodeId,
 }
 
@@ -76,7 +77,7 @@ impl<'p> Grouping<'p> {
         grouping
     }
 
-    /// A context is given as one of its samples, and the node after its last.
+    /// Gives each node its group. A context is given as one of its samples, and the node after its last.
     fn assign(&mut self, contexts: &[(Origin, usize)], keys: &[Key]) {
         let mut places = Places::new(&self.selection, keys);
         // By place. The groups from before a context's first are another's.
@@ -124,7 +125,7 @@ impl<'p> Grouping<'p> {
         }
     }
 
-    /// The heaviest first.
+    /// The entries, the heaviest first.
     pub(super) fn entries(&self, event: &Event, keys: &[Key]) -> Vec<Entry<'p>> {
         let Selection { profile, total, has_children, .. } = self.selection;
         let entry = |(source, group): (usize, &Group)| {
@@ -168,7 +169,7 @@ impl<'p> Grouping<'p> {
         self.forest.starts(&members[group], &self.recursions, order)
     }
 
-    /// A node that is filtered out has none.
+    /// A node's group. `None` if it is filtered out.
     pub(super) fn group(&self, node: NodeId) -> Option<usize> {
         self.group_of[node.index()].map(Id::index)
     }
@@ -197,8 +198,8 @@ impl<'p> Grouping<'p> {
 /// For each context, its runs of tallies that are of one thread and CPU.
 fn by_context<'s>(selection: &'s Selection<'_>, keys: &[Key]) -> Vec<Vec<&'s [Tally]>> {
     let (mut distinct, mut contexts) = (Pool::<ContextId, Vec<Cell<'_>>>::default(), Vec::new());
-    let seat = |tally: &Tally| (tally.origin.task, tally.origin.cpu);
-    for run in selection.tallies.chunk_by(|a, b| seat(a) == seat(b)) {
+    let source = |tally: &Tally| (tally.origin.task, tally.origin.cpu);
+    for run in selection.tallies.chunk_by(|a, b| source(a) == source(b)) {
         let cell = |&key: &Key| sample_cell(selection.profile, run[0].origin, key);
         let context = distinct.add(keys.iter().map(cell).collect());
         contexts.resize_with(distinct.len(), Vec::new);

@@ -35,17 +35,17 @@ pub struct Call<T, const N: usize> {
 }
 
 /// Samples, and the last node of their stack.
-pub(crate) struct Ending {
-    pub(crate) call: CallId,
-    pub(crate) origin: Origin,
+pub(super) struct Ending {
+    pub(super) call: CallId,
+    pub(super) origin: Origin,
     /// How many of the innermost frames are inlined into the one that the samples count for.
-    pub(crate) inlined: usize,
-    pub(crate) weight: Weight,
+    pub(super) inlined: usize,
+    pub(super) weight: Weight,
 }
 
 impl<'p> View<'p> {
     /// Adds every stack to `calls`, which may hold another view's. A printed report has none.
-    pub(crate) fn merge<T: Copy + Hash + Eq>(
+    pub(super) fn merge<T: Copy + Hash + Eq>(
         &self,
         calls: &mut Trie<CallId, T>,
         order: Order,

@@ -15,12 +15,12 @@ mod thinning;
 mod tree;
 mod walk;
 
-pub use branch::{Branch, Order, Share};
+pub use branch::{Branch, Share};
 pub use entry::Entry;
 pub use function_weight::FunctionWeight;
 use grouping::Grouping;
 pub use merge::{Call, Site};
-pub use query::Query;
+pub use query::{Order, Query};
 use selection::Selection;
 pub use stacks::SampledStack;
 pub use thinning::{Thinned, ThinnedStack};

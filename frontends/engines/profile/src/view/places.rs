@@ -32,7 +32,7 @@ impl<'s, 'p> Places<'s, 'p> {
         Self { selection, keys, pool: Pool::default(), by_frame, by_function }
     }
 
-    /// `None` for a frame that is filtered out.
+    /// A frame's place. `None` if it is filtered out.
     #[inline]
     pub(super) fn of(&mut self, id: FrameId) -> Option<PlaceId> {
         let Self { selection, keys, pool, by_frame, by_function } = self;

@@ -1,3 +1,5 @@
+//! The choice of samples, and of how they are grouped.
+
 use std::sync::Arc;
 
 use hashbrown::HashSet;
@@ -105,4 +107,13 @@ impl Filter {
                 _ => false,
             }
     }
+}
+
+/// Which way a call tree runs. The names are perf's, and say what comes first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Order {
+    /// From callers down to what they call.
+    Caller,
+    /// From a function up to its callers.
+    Callee,
 }

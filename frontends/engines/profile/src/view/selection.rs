@@ -14,9 +14,9 @@ use crate::{Cell, Event, Key, Profile};
 #[derive(Debug)]
 pub(super) struct Selection<'p> {
     pub(super) profile: &'p Profile,
-    /// The profile's, unless they had to be shortened or are a small part of those.
+    /// The profile's stacks, unless they had to be shortened or are a small part of those.
     pub(super) stacks: Cow<'p, Stacks>,
-    /// Those of one thread and CPU are together.
+    /// The samples, with those of one thread and CPU together.
     pub(super) tallies: Cow<'p, [Tally]>,
     /// The period that percentages are of.
     pub(super) total: f64,
@@ -179,7 +179,7 @@ fn accepts_frame(profile: &Profile, query: &Query, frame: FrameId) -> bool {
     })
 }
 
-/// For the keys of a sample. Others are unknown.
+/// A sample's cell for its command, process, thread or CPU. For other keys it is unknown.
 pub(super) fn sample_cell(profile: &Profile, origin: Origin, key: Key) -> Cell<'_> {
     let task = profile.tasks[origin.task.index()];
     match key {
@@ -192,7 +192,7 @@ pub(super) fn sample_cell(profile: &Profile, origin: Origin, key: Key) -> Cell<'
     .unwrap_or(Cell::Unknown)
 }
 
-/// For the keys of a frame. Others are unknown.
+/// A frame's cell for its library, symbol or address. For other keys it is unknown.
 pub(super) fn frame_cell(profile: &Profile, frame: FrameId, key: Key) -> Cell<'_> {
     let function = profile.code.function_at(frame);
     match key {

@@ -1,17 +1,15 @@
 //! Flame graphs, as SVG.
 
 mod boxes;
-mod change;
 mod svg;
 
 use std::fmt::{self, Write};
 
 use pmuscope_profile::{Order, View};
 
-use super::colour::KINDS;
+use super::colour::{Change, KINDS};
 use super::markup::{facts, percentage, quantity};
 use boxes::{Calls, Panel};
-use change::Change;
 use svg::{Caption, Data, Picture};
 
 /// A quarter of a pixel.

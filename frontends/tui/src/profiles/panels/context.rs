@@ -78,7 +78,7 @@ pub(super) fn share(share: Share) -> &'static str {
     }
 }
 
-/// All of it, with the warnings.
+/// The page of all the facts, with the warnings.
 pub(in crate::profiles) fn about(browser: &ProfileBrowser<'_>) -> Prose {
     let mut prose = Prose::default();
     prose

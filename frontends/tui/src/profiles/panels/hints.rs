@@ -8,6 +8,7 @@ use crate::profiles::{Layer, ProfileBrowser};
 use crate::text::Prose;
 
 pub(super) fn draw(browser: &ProfileBrowser<'_>, screen: &mut Buffer, panes: &Panes) {
+    let (back, annotate) = (("Esc", "back"), ("a", "annotate"));
     let (hints, always) = match browser.layers.last() {
         Some(Layer::Page(page)) => (page.hints(panes.body), BACK),
         Some(Layer::Listing(listing)) if listing.search.is_typing() => (SEARCHING.to_vec(), BACK),
@@ -15,44 +16,21 @@ pub(super) fn draw(browser: &ProfileBrowser<'_>, screen: &mut Buffer, panes: &Pa
         Some(Layer::Listing(listing)) => {
             let next =
                 if listing.search.is_active() { ("n p", "match") } else { ("Tab", "next hottest") };
-            (
-                vec![
-                    ("Esc", "back"),
-                    next,
-                    ("Enter", "follow jump"),
-                    ("s", "search"),
-                    ("H", "hottest"),
-                ],
-                ALWAYS,
-            )
+            (vec![back, next, ("Enter", "follow jump"), ("s", "search"), ("H", "hottest")], ALWAYS)
         }
-        Some(Layer::Flame(_)) => (
-            vec![
-                ("Esc", "back"),
-                ("←↓↑→", "move"),
-                ("Enter", "zoom"),
-                ("a", "annotate"),
-                ("b", "both ways"),
-            ],
-            ALWAYS,
-        ),
-        Some(Layer::Neighbours(_)) => (
-            vec![
-                ("Esc", "back"),
-                ("Tab", "side"),
-                ("Enter", "open"),
-                ("b", "centre"),
-                ("a", "annotate"),
-                ("%", "share"),
-            ],
-            ALWAYS,
-        ),
+        Some(Layer::Flame(_)) => {
+            (vec![back, ("←↓↑→", "move"), ("Enter", "zoom"), annotate, ("b", "both ways")], ALWAYS)
+        }
+        Some(Layer::Neighbours(_)) => {
+            let (side, open) = (("Tab", "side"), ("Enter", "open"));
+            (vec![back, side, open, ("b", "centre"), annotate, ("%", "share")], ALWAYS)
+        }
         None => (of_table(browser), ALWAYS),
     };
     draw_footer(screen, panes.footer, &hints, always);
 }
 
-/// The most useful come first, as the last may not fit.
+/// The table's keys. The most useful come first, as the last may not fit.
 fn of_table(browser: &ProfileBrowser<'_>) -> Vec<Hint> {
     let table = browser.table();
     let has_trees = table.view().event().has_stacks() && table.choices.threshold.is_some();

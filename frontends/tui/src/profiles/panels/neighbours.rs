@@ -9,7 +9,7 @@ use ratatui::text::{Line, Span};
 
 use super::{Panes, context, rows};
 use crate::palette::{FAINT, KEY, PLAIN, STRONG, of_heat};
-use crate::profiles::neighbours::Neighbours;
+use crate::profiles::list::Neighbours;
 use crate::search::Search;
 use crate::text::{below, draw_heading, draw_line, span};
 

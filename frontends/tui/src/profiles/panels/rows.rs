@@ -31,14 +31,9 @@ fn of_entry(entry: &Entry<'_>, columns: &[Column], is_found: bool) -> Line<'stat
     let cell = |column: &Column| {
         let style = match column.content {
             Content::Children => palette::of_heat(entry.children().percent()),
-            Content::Own => palette::of_heat(entry.self_weight().percent()),
-            Content::Cell(_) if column.width.is_none() => {
-                if is_found {
-                    FOUND
-                } else {
-                    PLAIN
-                }
-            }
+            Content::SelfWeight => palette::of_heat(entry.self_weight().percent()),
+            Content::Cell(_) if column.width.is_none() && is_found => FOUND,
+            Content::Cell(_) if column.width.is_none() => PLAIN,
             _ => FAINT,
         };
         span(fitted(column, &column.content.text(entry)), style)

@@ -1,5 +1,6 @@
 //! The entries under their titles.
 
+use pmuscope_report::counted;
 use ratatui::buffer::Buffer;
 use ratatui::layout::Position;
 use ratatui::text::{Line, Span};
@@ -37,14 +38,8 @@ pub(super) fn draw(
         (None, _) => span("This event has no entries.", WARNING),
         (_, []) => span(context::trees(browser).unwrap_or_default(), FAINT),
         (_, warnings) => {
-            let count = span(
-                format_args!(
-                    "i shows {} warning{}",
-                    warnings.len(),
-                    if warnings.len() == 1 { "" } else { "s" }
-                ),
-                WARNING,
-            );
+            let count = counted(warnings.len() as u64, "warning");
+            let count = span(format_args!("i shows {count}"), WARNING);
             let trees = context::trees(browser).map(|it| span(format_args!("{it}. "), FAINT));
             return trees.into_iter().chain([count]).collect();
         }

@@ -19,7 +19,7 @@ impl<'f> Fields<'f> {
         self.out.write_char('\n')
     }
 
-    /// Guards it from a spreadsheet that would run it as a formula.
+    /// Writes text, guarded from a spreadsheet that would run it as a formula.
     pub(crate) fn text(&mut self, text: &dyn Display) -> fmt::Result {
         let mut first = None;
         each_piece(text, &mut |piece| {

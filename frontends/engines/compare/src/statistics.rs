@@ -1,9 +1,11 @@
-//! Welch's t-test, and the interval of a relative change that agrees with it.
+//! The tests of a change, and their intervals.
 
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
 /// The upper end of a two-sided 95% interval.
 const QUANTILE: f64 = 0.975;
+/// The normal quantile of a two-sided 95% interval.
+const Z: f64 = 1.959_963_984_540_054;
 /// Past this the quantile moves by about 0.01%, and is harder to compute.
 const MOST_DEGREES: f64 = 10_000.0;
 
@@ -47,7 +49,8 @@ pub(crate) fn percent(before: f64, after: f64) -> Option<f64> {
     percent.is_finite().then_some(percent)
 }
 
-pub(crate) fn test(before: Mean, after: Mean) -> Option<Test> {
+/// Welch's t-test, and the interval of a relative change that agrees with it.
+pub(crate) fn welch_test(before: Mean, after: Mean) -> Option<Test> {
     let t = critical_t(before, after)?;
     let margins = (t * before.standard_error, t * after.standard_error);
     let interval = interval(before.value, after.value, margins);
@@ -87,4 +90,36 @@ fn interval(before: f64, after: f64, margins: (f64, f64)) -> Option<Interval> {
     };
     let (low, high) = (middle - reach, middle + reach);
     (low.is_finite() && high.is_finite()).then_some(Interval { low, high, is_rough })
+}
+
+/// A weight, made of a Poisson number of samples.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Estimate {
+    pub(crate) value: f64,
+    /// What one sample adds to it.
+    pub(crate) step: f64,
+}
+
+/// The test of a change between two weights that were found by sampling.
+///
+/// Given how many samples the two have together, those of `after` are binomial, with odds in proportion
+/// to the ratio of the weights. So an interval of the proportion gives one of the ratio.
+pub(crate) fn poisson_test(before: Estimate, after: Estimate) -> Test {
+    let (old, new) = (before.value / before.step, after.value / after.step);
+    let percent = |odds: f64| 100.0 * (odds * after.step / before.step - 1.0);
+    let (low, high) = (percent(least_odds(new, old)), percent(least_odds(old, new).recip()));
+    let interval = high.is_finite().then_some(Interval { low, high, is_rough: false });
+    Test { is_significant: low > 0.0 || high < 0.0, interval, noise: Noise::Sampling }
+}
+
+/// The least plausible odds of a hit, from the lower end of Wilson's score interval with the correction
+/// for continuity.
+fn least_odds(hits: f64, misses: f64) -> f64 {
+    let (trials, hits) = (hits + misses, hits - 0.5);
+    if hits <= 0.0 {
+        return 0.0;
+    }
+    let reach = Z * (hits * (trials - hits) / trials + Z * Z / 4.0).sqrt();
+    let share = (hits + Z * Z / 2.0 - reach) / (trials + Z * Z);
+    share / (1.0 - share)
 }

@@ -8,15 +8,18 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
-use pmuscope_host::{CANNOT_BE_DONE, Failure, Message};
 use pmuscope_profile::{Error, Profile, Progress, Reader};
 
-const USUAL_FILE: &str = "perf.data";
-/// A load that is over by then shows no progress.
-const PATIENCE: Duration = Duration::from_millis(300);
+use crate::failure::{CANNOT_BE_DONE, Failure};
+use crate::message::Message;
 
-/// `-` for standard input. As in perf, that is meant when no file is named and something comes in on it.
-pub(crate) fn chosen(file: Option<PathBuf>) -> PathBuf {
+const USUAL_FILE: &str = "perf.data";
+/// A reading that is over by then shows no progress.
+const QUIET_TIME: Duration = Duration::from_millis(300);
+
+/// The file to read, or `-` for standard input. As in perf, that is meant when no file is named and
+/// something comes in on it.
+pub fn chosen(file: Option<PathBuf>) -> PathBuf {
     let is_redirected = || {
         let kind = standard_input().and_then(|it| it.metadata()).map(|it| it.file_type());
         kind.is_ok_and(|kind| kind.is_fifo() || kind.is_file())
@@ -26,7 +29,8 @@ pub(crate) fn chosen(file: Option<PathBuf>) -> PathBuf {
     file.unwrap_or_else(|| if is_redirected() { "-" } else { USUAL_FILE }.into())
 }
 
-pub(crate) fn name(path: &Path) -> String {
+/// An input's name, for messages.
+pub fn name(path: &Path) -> String {
     if path == "-" { "standard input".to_owned() } else { path.display().to_string() }
 }
 
@@ -34,22 +38,25 @@ fn standard_input() -> io::Result<File> {
     io::stdin().as_fd().try_clone_to_owned().map(File::from)
 }
 
-pub(crate) fn open(path: &Path) -> io::Result<File> {
+/// Opens a file, or standard input for `-`.
+pub fn open(path: &Path) -> io::Result<File> {
     if path == "-" { standard_input() } else { File::open(path) }
 }
 
-/// Ctrl-C needs no handling, since nothing has been written and a temporary file has no name.
-pub(crate) fn read(path: &Path, reader: Reader) -> Result<Result<Profile, Error>, Failure> {
+/// Reads a profile. Ctrl-C needs no handling, since nothing has been written and a temporary file has
+/// no name.
+pub fn read(path: &Path, reader: Reader) -> Result<Profile, Failure> {
     let file = open(path).map_err(|error| {
         let message = Message::new(format_args!("cannot open {}: {error}", name(path)));
         let hint =
             (path == USUAL_FILE).then_some("make one with `pmuscope record`, or name a file");
         message.failure(CANNOT_BE_DONE).with_hints(hint)
     })?;
-    Ok(read_open(file, path, reader))
+    read_open(file, path, reader).map_err(|error| explain(&name(path), &error))
 }
 
-pub(crate) fn read_open(file: File, path: &Path, reader: Reader) -> Result<Profile, Error> {
+/// Reads the profile of a file or a folder that is open.
+pub fn read_open(file: File, path: &Path, reader: Reader) -> Result<Profile, Error> {
     let length = file.metadata().ok().filter(Metadata::is_file).map(|it| it.len());
     with_progress(reader, length, |reader| match (path == "-", length) {
         // What `chosen` looked at is in the buffer of standard input, and a pipe cannot go back.
@@ -60,7 +67,7 @@ pub(crate) fn read_open(file: File, path: &Path, reader: Reader) -> Result<Profi
 }
 
 /// Shows on a terminal how far `read` has got, of an input that has `length` bytes if that is known.
-pub(crate) fn with_progress(
+pub fn with_progress(
     reader: Reader,
     length: Option<u64>,
     read: impl FnOnce(Reader) -> Result<Profile, Error>,
@@ -86,14 +93,15 @@ fn shown_on(bar: ProgressBar) -> impl Fn(Progress) {
             Progress::Read(bytes) => bar.inc(bytes),
             _ => bar.set_message("looking up symbols"),
         }
-        if bar.is_hidden() && bar.elapsed() > PATIENCE {
+        if bar.is_hidden() && bar.elapsed() > QUIET_TIME {
             bar.set_draw_target(ProgressDrawTarget::stderr());
-            bar.enable_steady_tick(PATIENCE / 3);
+            bar.enable_steady_tick(QUIET_TIME / 3);
         }
     }
 }
 
-pub(crate) fn explain(name: &str, error: &Error) -> Failure {
+/// The failure for an error in the input of this name.
+pub fn explain(name: &str, error: &Error) -> Failure {
     let place = match (error.line(), error.offset()) {
         (Some(line), _) => format!("{name}, line {line}"),
         (_, Some(offset)) => format!("{name}, offset {offset}"),

@@ -1,26 +1,31 @@
 //! A file to compare, and telling from its content what it holds.
 
 use std::cell::OnceCell;
+use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, Cursor, Read, Seek};
 use std::path::Path;
 use std::rc::Rc;
+use std::time::Duration;
 
-use pmuscope_host::Failure;
+use pmuscope_core::{Aggregation, Plan};
+use pmuscope_host::profiles::input;
+use pmuscope_host::{Failure, Host, Import, Message, ResultSet, ResultSink, Writer};
 use pmuscope_import::Input;
 use pmuscope_profile::{Profile, Reader};
 
-use super::args::DiffArgs;
-use crate::report::input;
+use crate::Side;
 
 /// How much of an input tells its kind. The reader of profiles has given up on others well before.
 const START_BYTES: u64 = 16 << 20;
 
-/// An input whose start can be read more than once, even from a pipe.
-pub(super) struct Source<'a> {
-    pub(super) path: &'a Path,
-    pub(super) name: String,
-    /// Opened when it is first read, since one writer may fill several named pipes in turn.
+/// A file of counts or a profile, whose start can be read more than once, even from a pipe.
+pub struct Source<'a> {
+    /// The path, or `-` for standard input.
+    pub path: &'a Path,
+    /// The name, for messages.
+    pub name: String,
+    /// The file, opened when it is first read, since one writer may fill several named pipes in turn.
     opened: OnceCell<Opened>,
 }
 
@@ -31,7 +36,8 @@ struct Opened {
 }
 
 impl<'a> Source<'a> {
-    pub(super) fn open(path: &'a Path) -> Result<Self, Failure> {
+    /// Fails if there is no such file. Nothing is opened yet.
+    pub fn open(path: &'a Path) -> Result<Self, Failure> {
         let name = input::name(path);
         if path != "-" {
             path.metadata().map_err(|error| unreadable(&name, &error))?;
@@ -40,25 +46,25 @@ impl<'a> Source<'a> {
     }
 
     /// All of the input. A pipe's can be read past its start only once.
-    pub(super) fn rewound(&self) -> Result<Box<dyn Read>, Failure> {
+    fn rewound(&self) -> Result<Box<dyn Read>, Failure> {
         Ok(match self.reopen()? {
             Opened { file, start: Some(start) } => Box::new(Cursor::new(start).chain(file)),
             Opened { file, start: None } => Box::new(file),
         })
     }
 
-    /// `None` for counts, and for what is neither: the reader of counts will say what is wrong with it.
-    pub(super) fn profile(
+    /// Reads its profile. `None` for counts, and for what is neither: the reader of counts will say what
+    /// is wrong with it.
+    pub fn profile(
         &self,
-        args: &DiffArgs,
         reader: &Reader,
+        decimal_mark: Option<char>,
     ) -> Result<Option<Profile>, Failure> {
-        let has_counts =
-            match Input::open(self.rewound()?.take(START_BYTES), args.file.decimal_mark) {
-                Ok(Input::Recording(_)) => true,
-                Ok(Input::Perf(mut counts)) => matches!(counts.next_block(), Ok(Some(_))),
-                Err(_) => false,
-            };
+        let has_counts = match Input::open(self.rewound()?.take(START_BYTES), decimal_mark) {
+            Ok(Input::Recording(_)) => true,
+            Ok(Input::Perf(mut counts)) => matches!(counts.next_block(), Ok(Some(_))),
+            Err(_) => false,
+        };
         if has_counts {
             return Ok(None);
         }
@@ -74,6 +80,27 @@ impl<'a> Source<'a> {
             Err(error) if error.is_unknown_kind() => Ok(None),
             Err(error) => Err(input::explain(&self.name, &error)),
         }
+    }
+
+    /// Reads its total as one side of a comparison. With no `aggregation`, that is the file's.
+    pub fn counts(
+        &self,
+        import: Import<'_>,
+        aggregation: Option<Aggregation>,
+    ) -> Result<Side, Failure> {
+        let mut sink = TotalSink { name: import.name(), aggregation, side: None };
+        let writer = import.read_from(self.rewound()?, &mut sink)?;
+        let side = sink
+            .side
+            .ok_or_else(|| Failure::cannot(format_args!("{} has no counts", import.name())))?;
+        Ok(match writer {
+            Writer::Perf => side.rounded_errors(),
+            Writer::Pmuscope { status: Some(_), has_failed: false } => side,
+            Writer::Pmuscope { status: Some(status), .. } => {
+                side.suspect(&format!("the command failed, with the status {status}"))
+            }
+            Writer::Pmuscope { status: None, .. } => side.suspect("the recording stops short"),
+        })
     }
 
     /// A file at its first byte, or a pipe after its start.
@@ -110,4 +137,36 @@ impl Opened {
 
 fn unreadable(name: &str, error: &io::Error) -> Failure {
     Failure::cannot(format_args!("cannot read {name}: {error}"))
+}
+
+/// Keeps the total of a file.
+struct TotalSink {
+    name: String,
+    aggregation: Option<Aggregation>,
+    side: Option<Side>,
+}
+
+impl ResultSink for TotalSink {
+    fn aggregations(
+        &mut self,
+        _: &Plan<'_>,
+        _: &Host,
+        recorded: Option<Aggregation>,
+    ) -> Result<Vec<Aggregation>, Failure> {
+        Ok(vec![self.aggregation.or(recorded).unwrap_or_default()])
+    }
+
+    fn begin(&mut self, _: String) -> Result<(), Failure> {
+        Ok(())
+    }
+
+    fn take(&mut self, results: &ResultSet<'_>, _: Option<Duration>) -> Result<(), Failure> {
+        self.side = Some(Side::new(&self.name, results));
+        Ok(())
+    }
+
+    fn note(&mut self, note: &dyn Display) -> Result<(), Failure> {
+        Message::new(note).at(&self.name).print();
+        Ok(())
+    }
 }

@@ -1,76 +1,88 @@
-//! Comparing one event of profiles.
+//! Choosing the event that files of profiles have in common, and checking that they can be compared.
 
-use pmuscope_compare::{Comparison, Sampled};
-use pmuscope_host::output::{Destination, Output, Readers};
-use pmuscope_host::{CANNOT_BE_DONE, Failure, Message, listed};
+use pmuscope_format::{grouped, precise};
+use pmuscope_host::{CANNOT_BE_DONE, Failure, Message, listed, profiles};
 use pmuscope_profile::{FunctionWeight, Key, Profile, Query, View};
-use pmuscope_report::profile::FlameGraph;
-use pmuscope_report::{grouped, precise};
 
-use super::args::DiffArgs;
-use crate::{report, verdict};
+use crate::{Comparison, Sampled};
 
 const USUAL_LIMIT: f64 = 0.1;
-/// Points of the total.
+/// Shares of unnamed samples that differ by more points than this get a warning.
 const UNLIKE_SYMBOLS: f64 = 5.0;
 /// Totals that differ by more than this factor may well be of unequal amounts of work.
 const UNLIKE_TOTALS: f64 = 2.0;
 
-type Named<'a> = (&'a str, Profile);
+/// A profile, with the name of its file.
+pub type Named<'a> = (&'a str, Profile);
 
-/// The first `earlier` of the files are from before. Returns the exit status.
-pub(super) fn compare(
-    args: &DiffArgs,
-    files: &[Named<'_>],
+/// How profiles are compared.
+#[derive(Clone, Copy, Debug)]
+pub struct ProfileOptions<'a> {
+    /// The event, by its name or its number. `None` is the first that all have.
+    pub event: Option<&'a str>,
+    /// Whether a function's weight includes what it calls.
+    pub children: bool,
+    /// Whether shares of the totals are compared, and not periods.
+    pub normalize: bool,
+    /// What one sample weighs in a file that does not count them.
+    pub period: Option<f64>,
+    /// The least change that is shown, in percent of the total.
+    pub percent_limit: Option<f64>,
+    /// Whether a printed report, which has no stacks, is refused.
+    pub needs_stacks: bool,
+}
+
+/// A comparison of profiles, with what a flame graph of it needs.
+#[derive(Debug)]
+pub struct ComparedProfiles<'p> {
+    /// The comparison.
+    pub comparison: Comparison,
+    /// The names of the files from before, and of those from after.
+    pub titles: [String; 2],
+    /// The view of each file.
+    pub views: Vec<View<'p>>,
+    /// Whether shares were compared, as asked or because the periods are unlike.
+    pub compares_shares: bool,
+    /// What a reader of the comparison should know.
+    pub remarks: Vec<String>,
+}
+
+/// Compares one event of profiles, of which the first `earlier` are from before. Prints warnings.
+pub fn compare_profiles<'p>(
+    files: &'p [Named<'_>],
     earlier: usize,
-    destination: Destination<'_>,
-) -> Result<u8, Failure> {
-    let flags = &args.profiles;
-    if args.format.is_flame_graph() && files.len() > 2 {
-        return Err(Failure::usage("a flame graph compares one profile with one other"));
-    }
-    let events = events(files, flags.event.as_deref())?;
-    let views = files.iter().zip(events).map(|(file, event)| view(args, file, event));
+    options: ProfileOptions<'_>,
+) -> Result<ComparedProfiles<'p>, Failure> {
+    let events = events(files, options.event)?;
+    let views = files.iter().zip(events).map(|(file, event)| view(options, file, event));
     let views = views.collect::<Result<Vec<_>, _>>()?;
-    let obstacle = views.array_windows().find_map(unlike_periods).filter(|_| !flags.normalize);
-    if let Some(obstacle) = &obstacle {
-        Message::new(format_args!("{obstacle}, so shares of the totals are compared"))
+    let mismatch = views.array_windows().find_map(unlike_periods).filter(|_| !options.normalize);
+    if let Some(mismatch) = &mismatch {
+        Message::new(format_args!("{mismatch}, so shares of the totals are compared"))
             .at("warning")
             .print();
     }
-    let names = <[_; 2]>::from(files.split_at(earlier))
+    let titles = <[_; 2]>::from(files.split_at(earlier))
         .map(|side| side.iter().map(|file| file.0).collect::<Vec<_>>().join(", "));
     let sides = <[_; 2]>::from(views.split_at(earlier));
     warn_of_unlike_symbols(files, &views);
-    let compares_shares = flags.normalize || obstacle.is_some();
+    let compares_shares = options.normalize || mismatch.is_some();
     let advice = unlike_totals(sides).filter(|_| !compares_shares);
     if let Some(advice) = &advice {
         Message::new(advice).at("warning").print();
     }
     let lacks = <[_; 2]>::from(files.split_at(earlier)).map(incompleteness);
-    let [before, after] = [0, 1].map(|it| {
-        let side = Sampled::of_runs(&names[it], sides[it]).assume_period(flags.period);
-        side.suspect(lacks[it].as_deref())
+    let [before, after] = [0, 1].map(|side| Sampled {
+        title: &titles[side],
+        views: sides[side],
+        assumed_period: options.period,
+        incompleteness: lacks[side].as_deref(),
     });
-    let limit = flags.percent_limit.unwrap_or(USUAL_LIMIT);
+    let limit = options.percent_limit.unwrap_or(USUAL_LIMIT);
     let comparison = Comparison::of_profiles(before, after, compares_shares, limit);
-
-    let mut output = Output::open(destination, Readers::Owner)?;
-    if let Some(format) = args.format.of_table() {
-        return verdict::deliver_comparison(&comparison, format, &args.limits, output);
-    }
-    let objection = verdict::objection(&comparison, &args.limits);
     let suspicions = lacks.iter().flatten().map(|lack| format!("suspect: {lack}"));
-    let remarks: Vec<_> = objection.into_iter().chain(suspicions).chain(advice).collect();
-    let graph = FlameGraph {
-        baseline: Some((&names[0], &views[0])),
-        compares_shares,
-        threshold: flags.percent_limit,
-        remarks: &remarks,
-        ..FlameGraph::new(&names[1], &views[1])
-    };
-    output.emit(|out| graph.write_svg(out)).or_else(Failure::unless_closed_pipe)?;
-    verdict::judge(&comparison, &args.limits)
+    let remarks = suspicions.chain(advice).collect();
+    Ok(ComparedProfiles { comparison, titles, views, compares_shares, remarks })
 }
 
 /// The first event that has samples in every file, or else the only one of each.
@@ -101,7 +113,7 @@ fn sampled_events<'p>(
     wanted: Option<&str>,
 ) -> Result<Vec<(usize, &'p str)>, Failure> {
     let mut events =
-        report::events(profile, wanted).map_err(|it| it.at(name).failure(CANNOT_BE_DONE))?;
+        profiles::events(profile, wanted).map_err(|it| it.at(name).failure(CANNOT_BE_DONE))?;
     events.retain(|&event| !profile.events()[event].is_empty());
     if events.is_empty() {
         return Err(Message::new("that event has no samples").at(name).failure(CANNOT_BE_DONE));
@@ -112,20 +124,20 @@ fn sampled_events<'p>(
 }
 
 fn view<'p>(
-    args: &DiffArgs,
+    options: ProfileOptions<'_>,
     (name, profile): &'p Named<'_>,
     event: usize,
 ) -> Result<View<'p>, Failure> {
     let refusal = |message: Message| message.at(name).failure(CANNOT_BE_DONE);
-    let (flags, sampled) = (&args.profiles, &profile.events()[event]);
-    if args.format.is_flame_graph() && sampled.is_printed() {
-        return Err(refusal(report::lack_of_stacks()));
+    let sampled = &profile.events()[event];
+    if options.needs_stacks && sampled.is_printed() {
+        return Err(refusal(profiles::lack_of_stacks()));
     }
-    let query = Query::new().sort([Key::Symbol]).children(flags.children);
+    let query = Query::new().sort([Key::Symbol]).children(options.children);
     let view = View::new(profile, event, &query).map_err(|error| refusal(Message::new(error)))?;
     let has_children =
         if sampled.is_printed() { view.has_children() } else { sampled.has_stacks() };
-    if flags.children && !has_children {
+    if options.children && !has_children {
         let cause =
             "--children needs call stacks, or a report with children and one row for each symbol";
         return Err(refusal(Message::new(cause)));
@@ -136,7 +148,7 @@ fn view<'p>(
     Ok(view)
 }
 
-/// The functions of a stripped build would seem to have cost nothing.
+/// Warns of a file with many more unnamed samples: the functions of a stripped build would seem to have cost nothing.
 fn warn_of_unlike_symbols(files: &[Named<'_>], views: &[View<'_>]) {
     let unnamed = views.iter().map(|view| {
         let unnamed = view.function_weights().into_iter().find(FunctionWeight::is_unnamed);
@@ -144,10 +156,10 @@ fn warn_of_unlike_symbols(files: &[Named<'_>], views: &[View<'_>]) {
     });
     let unnamed: Vec<_> = unnamed.collect();
     let others = unnamed.iter().copied().fold(f64::INFINITY, f64::min);
-    for ((name, _), own) in files.iter().zip(unnamed) {
-        if own > others + UNLIKE_SYMBOLS {
+    for ((name, _), share) in files.iter().zip(unnamed) {
+        if share > others + UNLIKE_SYMBOLS {
             let remark = format_args!(
-                "{own:.0}% of it has no symbol, against {others:.0}% of the other, so its functions may only seem lighter"
+                "{share:.0}% of it has no symbol, against {others:.0}% of the other, so its functions may only seem lighter"
             );
             Message::new(remark).at(name).at("warning").print();
         }
