@@ -85,6 +85,8 @@ pub enum ErrorKind {
     },
     /// The kernel would not start or stop the counters.
     Control(Errno),
+    /// The [`Link`](crate::Link) to the machine is lost.
+    LinkLost,
     /// The measured command could not be started.
     CannotRun {
         /// The error of `exec`.
@@ -149,6 +151,12 @@ impl ErrorKind {
 
 impl From<ErrorKind> for Error {
     fn from(kind: ErrorKind) -> Self {
+        let kind = match kind {
+            ErrorKind::Tracefs(Errno::ENOLINK)
+            | ErrorKind::Control(Errno::ENOLINK)
+            | ErrorKind::Process { errno: Errno::ENOLINK, .. } => ErrorKind::LinkLost,
+            _ => kind,
+        };
         Self { kind, span: None }
     }
 }
@@ -208,6 +216,7 @@ impl fmt::Display for Error {
                  raise the limit (`ulimit -n`), or count fewer events or CPUs"
             ),
             ErrorKind::Control(errno) => write!(f, "cannot start or stop the counters: {errno}"),
+            ErrorKind::LinkLost => f.write_str("the link to the machine is lost"),
             ErrorKind::CannotRun { errno, .. } => write!(f, "cannot run the command: {errno}"),
             ErrorKind::Process { action, errno } => write!(f, "cannot {action}: {errno}"),
             ErrorKind::WrongTarget => f.write_str(

@@ -110,8 +110,11 @@ pub use catalog::{Catalog, Category, EventInfo, MetricDefinition, MetricInfo, No
 pub use counters::{CounterStorage, Counters, Snapshot, SnapshotStorage, Target};
 pub use error::{Error, ErrorKind};
 pub use kernel::{
-    Attr, Control, CpuIdentity, Descriptor, Errno, Flag, Kernel, Rate, Stacks, Subject,
+    Attr, Control, CpuIdentity, Descriptor, Errno, Flag, Kernel, Link, Rate, SampleAttr,
+    SampleRing, Sampling, Stacks, Step, Subject,
 };
+#[doc(hidden)]
+pub use kernel::{Files, RawAttr, read_format, sample_type};
 pub use machine::{Machine, MachineStorage, Pmu};
 pub use plan::{BoundFormula, Input, Operand, PlannedMetric};
 #[cfg(feature = "alloc")]
@@ -122,7 +125,7 @@ pub use process::{Clock, Command, Exit, Process, Processes, Signal, Wake};
 pub use recording::{Recorded, RecordedPlan, RecordingError, RecordingReader};
 #[cfg(feature = "recording")]
 pub use recording::{Recorder, RecordingHeader};
-pub use resolve::each_tracepoint;
+pub use resolve::{each_tracepoint, tracepoint_folder};
 pub use results::{Aggregation, GivenCount, Location, RawCount, ResultStorage, Results, Row};
 pub use run::{Ending, Run, RunStorage, Stop, Timing, Workload, next_tick};
 #[doc(hidden)]

@@ -1,16 +1,15 @@
 //! A process that is forked first and allowed to exec later.
 
 use core::convert::Infallible;
-use core::time::Duration;
 
-use pmuscope_core::{Clock, Errno, Process, Processes, Wake};
+use pmuscope_core::{Errno, Process};
 
 use crate::disposition::Action;
 use crate::exec::Exec;
 use crate::fd::{CLOSE_ON_EXEC, Fd};
 use crate::limit::set_descriptor_limit;
 use crate::syscall::{int, syscall, uninterrupted};
-use crate::{Command, Exit, Signal, Signals, Watch, exit};
+use crate::{Command, Exit, Signal, Signals, exit};
 
 const AF_UNIX: usize = 1;
 const SOCK_STREAM: usize = 1;
@@ -122,31 +121,6 @@ impl Process for Child {
 
     fn try_wait(&mut self) -> Result<Option<Exit>, Errno> {
         self.try_wait()
-    }
-}
-
-impl Processes for Signals {
-    type Child = Child;
-    type Watch = Watch;
-
-    fn hold(&self, command: &Command<'_>) -> Result<Child, Errno> {
-        Child::hold(command, self)
-    }
-
-    fn watch_process(&self, pid: u32) -> Result<Watch, Errno> {
-        Watch::process(pid)
-    }
-
-    fn watch_thread(&self, tid: u32) -> Result<Watch, Errno> {
-        Watch::thread(tid)
-    }
-
-    fn wait_until(
-        &self,
-        deadline: Option<Duration>,
-        watched: Option<&Watch>,
-    ) -> Result<Wake, Errno> {
-        self.wait(deadline.map(|deadline| deadline.saturating_sub(self.now())), watched)
     }
 }
 

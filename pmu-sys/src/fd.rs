@@ -49,15 +49,12 @@ impl Fd {
     ///
     /// It gives up after `timeout`, or sooner if a signal handler runs.
     pub(crate) fn readable<const N: usize>(
-        descriptors: [Option<&Self>; N],
+        descriptors: [Option<i32>; N],
         timeout: Duration,
     ) -> Result<[bool; N], Errno> {
         // The kernel passes over a negative descriptor.
-        let mut polls = descriptors.map(|fd| Poll {
-            fd: fd.map_or(-1, Self::raw),
-            wanted: POLLIN,
-            happened: 0,
-        });
+        let mut polls =
+            descriptors.map(|fd| Poll { fd: fd.unwrap_or(-1), wanted: POLLIN, happened: 0 });
         let mut timeout = Timespec::from(timeout);
         // SAFETY: the kernel updates `N` of `pollfd` and one `timespec`, and is given no mask.
         match unsafe { syscall!(ppoll, polls.as_mut_ptr(), N, &raw mut timeout, 0, 0) } {

@@ -47,9 +47,14 @@ pub(crate) fn open_directory(path: &str) -> Result<Fd, Errno> {
     open(path, O_DIRECTORY)
 }
 
-/// Reads as much of a file as fits, and returns that length.
-pub(crate) fn read(path: &str, buffer: &mut [u8]) -> Result<usize, Errno> {
+/// Reads as much of a file as fits, from `offset` on, and returns that length.
+pub(crate) fn read(path: &str, offset: u64, buffer: &mut [u8]) -> Result<usize, Errno> {
     let file = open(path, 0)?;
+    if offset > 0 {
+        let offset = usize::try_from(offset).map_err(|_| Errno::EINVAL)?;
+        // SAFETY: no memory is passed. The last argument is `SEEK_SET`.
+        unsafe { syscall!(lseek, file.raw(), offset, 0) }?;
+    }
     let mut length = 0;
     // Files in /proc come a page or a record at a time, so a short read is not the end.
     while let Some(room @ [_, ..]) = buffer.get_mut(length..) {

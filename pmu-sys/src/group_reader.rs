@@ -2,14 +2,12 @@
 
 use core::sync::atomic::{AtomicUsize, Ordering};
 
-use pmuscope_core::{Attr, Descriptor, Errno, Subject};
+use pmuscope_core::{Attr, Descriptor, Errno, RawAttr, Subject, sample_type};
 
+use crate::event;
 use crate::fd::Fd;
-use crate::raw_attr::RawAttr;
 use crate::ring::{self, IDLE, page_size};
-use crate::sample_attr::sample_type;
 use crate::syscall::syscall;
-use crate::{linux, open_counters};
 
 /// The address of each reader's ring, by its descriptor, so that closing it can unmap that.
 /// Only the pages that are written take memory.
@@ -25,16 +23,16 @@ pub(crate) fn open(
     let mut raw = RawAttr::from(attr);
     // Linux 6.12 lets children inherit such a member if its samples name their thread.
     raw.sample_type = sample_type::READ | sample_type::TID;
-    let reader = linux::open_owned(raw, subject, cpu, Some(leader))?;
+    let reader = event::open_owned(&raw, subject, cpu, Some(leader))?;
     let slot = ring_of(reader.raw()).ok_or(Errno::EMFILE)?;
     // An inherited event that follows its task cannot be mapped, but it can write to one that is.
     // The mapping keeps that one open.
-    let owner = linux::open_owned(RawAttr::from(&IDLE), subject, cpu, None)?;
+    let owner = event::open_owned(&RawAttr::from(&IDLE), subject, cpu, None)?;
     // With no right to write, we cannot move the tail, and the kernel overwrites.
     let address = ring::map(owner.raw(), 2 * page_size(), ring::PROT_READ)?;
     ring::redirect(reader.raw(), &owner).inspect_err(|_| unmap(address))?;
     slot.store(address, Ordering::Relaxed);
-    open_counters::add(reader)
+    event::add(reader)
 }
 
 /// Unmaps the ring of a descriptor that is about to be closed, if it has one.

@@ -3,7 +3,7 @@
 //! [`Linux`] is the real [`Kernel`](pmuscope_core::Kernel). [`Child`] starts a command so that
 //! counters can be attached before its first instruction, and [`Signals`] waits for it to end.
 //! Those two are also the [`Processes`](pmuscope_core::Processes) of a run.
-//! An event that is opened from a [`SampleAttr`] writes its samples into a [`Ring`].
+//! For [`Sampling`](pmuscope_core::Sampling), an event that is opened from a [`SampleAttr`] writes its samples into a [`Ring`].
 //! The crate runs on x86-64, 64-bit and 32-bit Arm, and 64-bit RISC-V.
 //!
 //! ```
@@ -52,12 +52,12 @@
 )))]
 compile_error!("pmuscope-sys knows the little-endian Linux ABIs of x86-64, Arm and 64-bit RISC-V");
 
-mod alarm;
 mod child;
 #[cfg(target_arch = "x86_64")]
 mod cpuid;
 mod direct;
 mod disposition;
+mod event;
 mod exec;
 mod exit;
 mod fd;
@@ -66,27 +66,20 @@ mod group_reader;
 mod known_loop;
 mod limit;
 mod linux;
-mod open_counters;
-mod raw_attr;
 mod ring;
-mod sample_attr;
 mod signals;
 mod stream;
 mod syscall;
 mod time;
 mod watch;
 
-pub use alarm::Alarm;
 pub use child::Child;
 pub use direct::Direct;
 pub use known_loop::known_loop;
 pub use limit::{descriptor_limit, raise_descriptor_limit};
 pub use linux::Linux;
-pub use pmuscope_core::{Command, Exit, Signal, Wake};
+pub use pmuscope_core::{Command, Exit, SampleAttr, Signal, Stacks, Wake};
 pub use ring::{Ring, page_size};
-#[doc(hidden)]
-pub use sample_attr::sample_type;
-pub use sample_attr::{SampleAttr, Stacks};
 pub use signals::Signals;
 pub use stream::Stream;
 pub use time::now;

@@ -1,21 +1,19 @@
-//! The [`Kernel`] trait over the running kernel.
+//! The traits for a machine, over the running kernel.
 
 use core::time::Duration;
 
-use pmuscope_core::{Attr, Clock, Control, Descriptor, Errno, Kernel, Subject};
+use pmuscope_core::{
+    Attr, Clock, Command, Control, Descriptor, Errno, Kernel, Processes, RawAttr, SampleAttr,
+    Sampling, Subject, Wake,
+};
 
-use crate::fd::Fd;
-use crate::raw_attr::RawAttr;
-use crate::syscall::{syscall, task_id};
-use crate::{files, group_reader, open_counters, time};
+use crate::syscall::syscall;
+use crate::{Child, Ring, Signals, Watch, event, files, group_reader, ring, time};
 
-const FLAG_PID_CGROUP: usize = 1 << 2;
-const FLAG_FD_CLOEXEC: usize = 1 << 3;
 const IOC_ENABLE: usize = 0x2400;
 const IOC_DISABLE: usize = 0x2401;
-
-/// "Any task", "any CPU" or "no leader".
-const NONE: i32 = -1;
+/// Its number holds the size of a pointer.
+const IOC_ID: usize = 0x8000_2407 | size_of::<usize>() << 16;
 
 /// The running kernel, Linux 3.14 or later.
 ///
@@ -47,7 +45,7 @@ impl Kernel for Linux {
         cpu: Option<u32>,
         leader: Option<Descriptor>,
     ) -> Result<Descriptor, Errno> {
-        open(RawAttr::from(attr), subject, cpu, leader)
+        event::open(&RawAttr::from(attr), subject, cpu, leader)
     }
 
     fn open_group_reader(
@@ -74,7 +72,7 @@ impl Kernel for Linux {
             Control::Disable => IOC_DISABLE,
             _ => return Err(Errno::EOPNOTSUPP),
         };
-        let leader = open_counters::number(leader)?;
+        let leader = event::number(leader)?;
         // Members are opened enabled and run only with their leader, so switching it alone starts
         // and stops them all at one instant.
         // SAFETY: these requests take flags, not a pointer.
@@ -82,13 +80,17 @@ impl Kernel for Linux {
     }
 
     fn close(&self, descriptor: Descriptor) {
-        if let Some(counter) = open_counters::remove(descriptor) {
+        if let Some(counter) = event::remove(descriptor) {
             group_reader::release(&counter);
         }
     }
 
     fn read_file(&self, path: &str, buffer: &mut [u8]) -> Result<usize, Errno> {
-        files::read(path, buffer)
+        files::read(path, 0, buffer)
+    }
+
+    fn read_file_at(&self, path: &str, offset: u64, buffer: &mut [u8]) -> Result<usize, Errno> {
+        files::read(path, offset, buffer)
     }
 
     fn list_dir(&self, path: &str, visit: &mut dyn FnMut(&str)) -> Result<(), Errno> {
@@ -101,43 +103,100 @@ impl Kernel for Linux {
     }
 }
 
-pub(crate) fn open(
-    attr: RawAttr,
-    subject: Subject<'_>,
-    cpu: Option<u32>,
-    leader: Option<Descriptor>,
-) -> Result<Descriptor, Errno> {
-    open_counters::add(open_owned(attr, subject, cpu, leader)?)
+impl Sampling for Linux {
+    type Ring = Ring;
+
+    fn architecture(&self) -> &'static str {
+        cfg_select! {
+            target_arch = "x86_64" => "x86_64",
+            target_arch = "aarch64" => "aarch64",
+            target_arch = "arm" => "arm",
+            _ => "riscv64",
+        }
+    }
+
+    fn page_size(&self) -> usize {
+        ring::page_size()
+    }
+
+    fn is_local(&self) -> bool {
+        true
+    }
+
+    fn open_sampled(
+        &self,
+        attr: &SampleAttr,
+        subject: Subject<'_>,
+        cpu: u32,
+        leader: Option<Descriptor>,
+    ) -> Result<Descriptor, Errno> {
+        event::open(attr.raw(), subject, Some(cpu), leader)
+    }
+
+    fn event_id(&self, event: Descriptor) -> Result<u64, Errno> {
+        let (event, mut id) = (event::number(event)?, 0_u64);
+        // SAFETY: the kernel writes one `u64`.
+        unsafe { syscall!(ioctl, event, IOC_ID, &raw mut id) }?;
+        Ok(id)
+    }
+
+    fn map_ring(&self, cpu: u32, capacity: usize) -> Result<Ring, Errno> {
+        Ring::new(cpu, capacity)
+    }
+
+    fn attach(&self, event: Descriptor, ring: &Ring) -> Result<(), Errno> {
+        ring::redirect(event::number(event)?, ring.owner())
+    }
+
+    fn watch_rings(&self, rings: &[Ring]) -> Result<Descriptor, Errno> {
+        event::add(ring::watch(rings)?)
+    }
 }
 
-/// Opens an event that is closed when dropped.
-pub(crate) fn open_owned(
-    attr: RawAttr,
-    subject: Subject<'_>,
-    cpu: Option<u32>,
-    leader: Option<Descriptor>,
-) -> Result<Fd, Errno> {
-    let cpu = cpu.map_or(Ok(NONE), i32::try_from).map_err(|_| Errno::EINVAL)?;
-    let leader = leader.map_or(NONE, Descriptor::raw);
-    let open = |task: i32, flags: usize| {
-        let mut attr = attr;
-        let flags = flags | FLAG_FD_CLOEXEC;
-        // SAFETY: `attr` is as large as its `size` says, and writable, because with E2BIG the
-        // kernel stores its own size there.
-        unsafe { syscall!(perf_event_open, &raw mut attr, task, cpu, leader, flags) }
-            .map(Fd::returned)
-    };
-    match subject {
-        Subject::Thread(id) => open(task_id(id)?, 0),
-        Subject::Everything => open(NONE, 0),
-        Subject::Cgroup(path) => open(files::open_directory(path)?.raw(), FLAG_PID_CGROUP),
-        _ => Err(Errno::EOPNOTSUPP),
+impl Clock for Signals {
+    fn now(&self) -> Duration {
+        Linux.now()
+    }
+}
+
+impl Processes for Signals {
+    type Child = Child;
+    type Watch = Watch;
+
+    fn hold(&self, command: &Command<'_>) -> Result<Child, Errno> {
+        Child::hold(command, self)
+    }
+
+    fn watch_process(&self, pid: u32) -> Result<Watch, Errno> {
+        Watch::process(pid)
+    }
+
+    fn watch_thread(&self, tid: u32) -> Result<Watch, Errno> {
+        Watch::thread(tid)
+    }
+
+    fn wait_until(
+        &self,
+        deadline: Option<Duration>,
+        watched: Option<&Watch>,
+    ) -> Result<Wake, Errno> {
+        self.wait(deadline.map(|deadline| deadline.saturating_sub(self.now())), watched)
+    }
+
+    fn wait_for_samples(
+        &self,
+        deadline: Duration,
+        watched: Option<&Watch>,
+        rings: Descriptor,
+    ) -> Result<Wake, Errno> {
+        let timeout = deadline.saturating_sub(self.now());
+        self.wait_or_poll(Some(timeout), watched, Some(event::number(rings)?))
     }
 }
 
 #[inline]
 fn read_group(leader: Descriptor, words: &mut [u64]) -> Result<usize, Errno> {
-    let leader = open_counters::number(leader)?;
+    let leader = event::number(leader)?;
     // SAFETY: the kernel writes only within `words`, and any bytes make a valid `u64`.
     unsafe { syscall!(read, leader, words.as_mut_ptr(), size_of_val(words)) }
         .map(|bytes| bytes / size_of::<u64>())

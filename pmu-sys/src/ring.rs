@@ -3,16 +3,18 @@
 use core::sync::atomic::{AtomicU64, Ordering};
 use core::{ptr, slice};
 
-use pmuscope_core::{Attr, Descriptor, Errno, Flag, Subject};
+use pmuscope_core::{Attr, Errno, Flag, SampleAttr, SampleRing, Subject};
 
-use crate::SampleAttr;
-use crate::fd::Fd;
+use crate::event;
+use crate::fd::{CLOSE_ON_EXEC, Fd};
 use crate::syscall::syscall;
 
 pub(crate) const PROT_READ: usize = 1;
 const PROT_READ_WRITE: usize = 0b11;
 const MAP_SHARED: usize = 1;
 const IOC_SET_OUTPUT: usize = 0x2405;
+const EPOLL_CTL_ADD: usize = 1;
+const EPOLLIN: u32 = 1;
 
 /// The software event that counts nothing, with which any user may own a ring.
 pub(crate) const IDLE: Attr =
@@ -22,10 +24,7 @@ pub(crate) const IDLE: Attr =
 const HEAD_OFFSET: usize = 1024;
 const TAIL_OFFSET: usize = 1032;
 
-/// The records of any number of events on one CPU, in the order of their writing.
-///
-/// The kernel never overwrites what has not been drained. When the ring is full it drops records,
-/// and says so in the next one that fits.
+/// The running kernel's [`SampleRing`].
 #[derive(Debug)]
 pub struct Ring {
     /// An event of our own that does nothing. A subject's would signal for ever once that had ended.
@@ -37,29 +36,31 @@ pub struct Ring {
 }
 
 impl Ring {
-    /// Maps a ring of `capacity` bytes, which must be a power of two and at least a
-    /// [page](page_size). Fails with `EPERM` if this user may not lock that much memory.
-    pub fn new(cpu: u32, capacity: usize) -> Result<Self, Errno> {
+    pub(crate) fn new(cpu: u32, capacity: usize) -> Result<Self, Errno> {
         let page_size = page_size();
         let wakeup = u32::try_from(capacity).map_err(|_| Errno::ENOMEM)? / 4;
         if !capacity.is_power_of_two() || capacity < page_size {
             return Err(Errno::EINVAL);
         }
-        let owner = SampleAttr::new(&IDLE).waking_after(wakeup).open(Subject::Thread(0), cpu, None);
-        let owner = crate::open_counters::remove(owner?).ok_or(Errno::EBADF)?;
+        let attr = SampleAttr::new(&IDLE).waking_after(wakeup);
+        let owner = event::open_owned(attr.raw(), Subject::Thread(0), Some(cpu), None)?;
         let address = map(owner.raw(), page_size + capacity, PROT_READ_WRITE)?;
         Ok(Self { owner, mapping: ptr::with_exposed_provenance_mut(address), page_size, capacity })
     }
 
-    /// Has `event`, which is open on this ring's CPU, and its children's copies write here.
-    pub fn attach(&self, event: Descriptor) -> Result<(), Errno> {
-        redirect(event.raw(), &self.owner)
+    pub(crate) const fn owner(&self) -> &Fd {
+        &self.owner
     }
 
-    /// Shows `take` the whole records that have come since the last call, and frees their room.
-    ///
-    /// They come in two pieces, which may part in the middle of a record.
-    pub fn drain<T>(&mut self, take: impl FnOnce([&[u8]; 2]) -> T) -> T {
+    fn position(&self, offset: usize) -> &AtomicU64 {
+        // SAFETY: the first page is mapped for as long as `self` lives, and both sides only ever
+        // load and store a position as a whole.
+        unsafe { AtomicU64::from_ptr(self.mapping.add(offset).cast()) }
+    }
+}
+
+impl SampleRing for Ring {
+    fn drain<T>(&mut self, take: impl FnOnce([&[u8]; 2]) -> T) -> T {
         // Pairs with the kernel's barrier between writing the records and moving the head.
         let head = self.position(HEAD_OFFSET).load(Ordering::Acquire);
         let tail = self.position(TAIL_OFFSET).load(Ordering::Relaxed);
@@ -71,16 +72,6 @@ impl Ring {
         // The reading must be over before the kernel may write there again.
         self.position(TAIL_OFFSET).store(head, Ordering::Release);
         taken
-    }
-
-    pub(crate) const fn fd(&self) -> &Fd {
-        &self.owner
-    }
-
-    fn position(&self, offset: usize) -> &AtomicU64 {
-        // SAFETY: the first page is mapped for as long as `self` lives, and both sides only ever
-        // load and store a position as a whole.
-        unsafe { AtomicU64::from_ptr(self.mapping.add(offset).cast()) }
     }
 }
 
@@ -100,6 +91,21 @@ pub(crate) fn map(event: i32, len: usize, protection: usize) -> Result<usize, Er
             _ => syscall!(mmap, 0, len, protection, MAP_SHARED, event, 0),
         }
     }
+}
+
+/// A descriptor that can be read when one of `rings` wakes its reader. Polling it resets it.
+pub(crate) fn watch(rings: &[Ring]) -> Result<Fd, Errno> {
+    // SAFETY: no memory is passed.
+    let epoll = Fd::returned(unsafe { syscall!(epoll_create1, CLOSE_ON_EXEC) }?);
+    // `epoll_event` is packed on x86-64 only, which makes no difference when its data is 0.
+    let event = [EPOLLIN, 0, 0, 0];
+    for ring in rings {
+        // SAFETY: the kernel reads one `epoll_event`, which is at most as long as `event`.
+        unsafe {
+            syscall!(epoll_ctl, epoll.raw(), EPOLL_CTL_ADD, ring.owner.raw(), event.as_ptr())
+        }?;
+    }
+    Ok(epoll)
 }
 
 /// Has `event` write its records to the ring of `owner`.

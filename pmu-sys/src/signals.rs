@@ -3,12 +3,12 @@
 use core::marker::PhantomData;
 use core::time::Duration;
 
-use pmuscope_core::{Clock, Errno, Signal, Wake};
+use pmuscope_core::{Errno, Signal, Wake};
 
 use crate::disposition::{Action, SignalSet};
 use crate::fd::{CLOSE_ON_EXEC, Fd};
 use crate::syscall::syscall;
-use crate::{Alarm, Linux, Watch, time};
+use crate::{Watch, time};
 
 const STOP_SIGNALS: [Signal; 4] =
     [Signal::INTERRUPT, Signal::TERMINATE, Signal::HANGUP, Signal::QUIT];
@@ -75,17 +75,17 @@ impl Signals {
     /// If several have happened they are reported in that order, so that a short timeout cannot
     /// starve the others.
     pub fn wait(&self, timeout: Option<Duration>, watched: Option<&Watch>) -> Result<Wake, Errno> {
-        self.wait_for_alarm(timeout, watched, None)
+        self.wait_or_poll(timeout, watched, None)
     }
 
-    /// As [`Signals::wait`], but the time is also up when `alarm` goes off.
-    pub fn wait_for_alarm(
+    /// Waits as [`Signals::wait`] does, but the time is also up when the descriptor `other` can be read.
+    pub(crate) fn wait_or_poll(
         &self,
         timeout: Option<Duration>,
         watched: Option<&Watch>,
-        alarm: Option<&Alarm>,
+        other: Option<i32>,
     ) -> Result<Wake, Errno> {
-        let mut has_gone_off = false;
+        let mut is_readable = false;
         let start = time::now()?;
         loop {
             if let Some(wake) = self.take_signal()? {
@@ -96,14 +96,14 @@ impl Signals {
             }
             let elapsed = time::now()?.saturating_sub(start);
             let remaining = timeout.unwrap_or(Duration::MAX).saturating_sub(elapsed);
-            if remaining.is_zero() || has_gone_off {
+            if remaining.is_zero() || is_readable {
                 return Ok(Wake::Timeout);
             }
             let pidfd = watched.and_then(Watch::pidfd);
             let must_poll = watched.is_some() && pidfd.is_none();
             let span = if must_poll { remaining.min(POLLING_PERIOD) } else { remaining };
-            [_, _, has_gone_off] =
-                Fd::readable([Some(&self.queue), pidfd, alarm.map(Alarm::fd)], span)?;
+            [_, _, is_readable] =
+                Fd::readable([Some(self.queue.raw()), pidfd.map(Fd::raw), other], span)?;
         }
     }
 
@@ -132,12 +132,6 @@ impl Signals {
                 Wake::Stop { signal, from_terminal }
             }
         }))
-    }
-}
-
-impl Clock for Signals {
-    fn now(&self) -> Duration {
-        Linux.now()
     }
 }
 

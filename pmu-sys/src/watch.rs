@@ -69,7 +69,9 @@ impl Watch {
     /// Says whether the task has ended, without waiting.
     pub fn has_ended(&self) -> Result<bool, Errno> {
         match self.0 {
-            Method::Pidfd(ref pidfd) => Ok(Fd::readable([Some(pidfd)], Duration::ZERO)? == [true]),
+            Method::Pidfd(ref pidfd) => {
+                Ok(Fd::readable([Some(pidfd.raw())], Duration::ZERO)? == [true])
+            }
             Method::Polling { id, scope, start_time } => match Status::of(id) {
                 // Another start time means that the id has passed to a new task.
                 Ok(status) => Ok(status.start_time != start_time || status.has_ended(scope)),
@@ -92,7 +94,7 @@ impl Status {
     fn of(id: u32) -> Result<Self, Errno> {
         let path = heapless::format!(32; "/proc/{id}/stat").map_err(|_| Errno::ENAMETOOLONG)?;
         let mut line = [0; 1024];
-        match files::read(&path, &mut line) {
+        match files::read(&path, 0, &mut line) {
             Ok(length) => line.get(..length).and_then(Self::parse).ok_or(Errno::EIO),
             Err(Errno::ENOENT) => Err(Errno::ESRCH),
             Err(error) => Err(error),

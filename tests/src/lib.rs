@@ -31,5 +31,5 @@ mod terminal;
 
 pub use files::Files;
 pub use reading::Reading;
-pub use sim::{Scripted, Sim};
+pub use sim::{Scripted, Sim, SlowLink};
 pub use terminal::Terminal;

@@ -94,7 +94,8 @@ impl Attempt<'_> {
         }
     }
 
-    fn attr_and_leader(&self, role: GroupRole) -> (Attr, Option<Descriptor>) {
+    /// What is tried first, and the leader to open it with.
+    pub(super) fn attr_and_leader(&self, role: GroupRole) -> (Attr, Option<Descriptor>) {
         let inherits = self.is_for_task() && self.target.follows_children();
         let attr = self.counter.attr.with(Flag::Inherit, inherits);
         match role {

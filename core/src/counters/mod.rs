@@ -26,7 +26,7 @@ use crate::plan::{Fingerprint, MAX_GROUP_SIZE};
 use crate::storage::{Run, storage};
 use crate::trust::Notes;
 use crate::{
-    Capacity, Control, Descriptor, Error, ErrorKind, Kernel, Missing, Plan, PlannedCounter,
+    Capacity, Control, Descriptor, Errno, Error, ErrorKind, Kernel, Missing, Plan, PlannedCounter,
 };
 use attempt::Start;
 use opener::Opener;
@@ -173,7 +173,7 @@ impl<'s, K: Kernel> Counters<'s, K> {
 
     /// Fills `snapshot` with the counts so far, by one system call for each group.
     ///
-    /// Fails only if the snapshot's storage is too small.
+    /// Fails only if the snapshot's storage is too small, or the [`Link`](crate::Link) is lost.
     #[expect(clippy::inline_always, reason = "each return after a system call is mispredicted")]
     #[inline(always)]
     pub fn read(&mut self, snapshot: &mut Snapshot<'_>) -> Result<(), Error> {
@@ -202,6 +202,7 @@ impl<'s, K: Kernel> Counters<'s, K> {
                 Ok(Some([])) => lose(cells, members, Missing::Busy),
                 // The kernel breaks up the groups of a CPU that goes offline.
                 Ok(_) => lose(cells, members, Missing::CpuWentOffline),
+                Err(Errno::ENOLINK) => return Err(ErrorKind::LinkLost.into()),
                 Err(errno) => lose(cells, members, Missing::Refused(errno)),
             }
         }

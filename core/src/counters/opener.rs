@@ -8,7 +8,10 @@ use crate::kernel::Files;
 use crate::plan::{CounterEntry, Grouping, Placement};
 use crate::storage::{Run, short_text};
 use crate::trust::Notes;
-use crate::{Attr, Errno, Error, ErrorKind, Flag, Kernel, Missing, Note, Plan, Subject};
+use crate::{
+    Attr, Descriptor, Errno, Error, ErrorKind, Flag, Kernel, Link, Missing, Note, Plan, Step,
+    Subject,
+};
 
 const MAX_PATH_BYTES: u32 = 4096;
 
@@ -19,6 +22,8 @@ pub(super) struct Opener<'o, 's> {
     lists: &'o mut CounterLists<'s>,
     /// Chosen for the first group that needs one.
     sampler: Option<Sampler>,
+    /// While this is set, groups are not opened, but added to its batch.
+    batch: Option<&'o dyn Link>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -36,7 +41,7 @@ impl<'o, 's> Opener<'o, 's> {
         target: Target<'o>,
         lists: &'o mut CounterLists<'s>,
     ) -> Self {
-        Self { kernel, plan, target, lists, sampler: None }
+        Self { kernel, plan, target, lists, sampler: None, batch: None }
     }
 
     pub(super) fn open_all(&mut self, part: Option<usize>) -> Result<(), Error> {
@@ -45,6 +50,17 @@ impl<'o, 's> Opener<'o, 's> {
             return Err(ErrorKind::WrongTarget.into());
         }
         self.lists.base.extend((0..self.plan.cells).map(|_| Cell::new(Ok(Notes::default()))))?;
+        if let Some(link) = self.kernel.link() {
+            self.batch = Some(link);
+            self.open_part(part)?;
+            self.batch = None;
+            link.complete(None).map_err(|_| ErrorKind::LinkLost)?;
+        }
+        self.open_part(part)
+    }
+
+    /// Opens the groups of one of the plan's parts, or of all.
+    fn open_part(&mut self, part: Option<usize>) -> Result<(), Error> {
         let (plan, part) = (self.plan, part.filter(|_| self.plan.parts() > 1));
         for group in plan.groups() {
             let is_own = part.and_then(|part| Some(plan.part_of(group)? == part));
@@ -116,6 +132,13 @@ impl<'o, 's> Opener<'o, 's> {
     }
 
     fn open_group(&mut self, group: &[u32], site: Site<'_>) -> Result<(), Error> {
+        if let Some(link) = self.batch {
+            if self.needs_trial_open(group, site) {
+                self.submit(link, group, site, Start::AtExec);
+            }
+            self.submit(link, group, site, self.start_at(site));
+            return Ok(());
+        }
         if self.needs_trial_open(group, site) {
             let first = self.lists.members.len();
             self.open_members(group, site, Start::AtExec)?;
@@ -134,6 +157,26 @@ impl<'o, 's> Opener<'o, 's> {
             }
         }
         Ok(())
+    }
+
+    /// Adds to a batch the first attempt at each of a group's counters.
+    fn submit(&self, link: &dyn Link, group: &[u32], site: Site<'_>, start: Start) {
+        let mut role = GroupRole::Leader { start, leader_attr: self.leader_flags(group) };
+        for &index in group {
+            let (attr, leader) = self.attempt(index, site).attr_and_leader(role);
+            let Site { subject, cpu, .. } = site;
+            link.submit(None, Step::Open { attr, subject, cpu, is_member: leader.is_some() });
+            role = GroupRole::Member(Descriptor::new(0));
+        }
+    }
+
+    fn attempt<'a>(&self, index: u32, site: Site<'a>) -> Attempt<'a>
+    where
+        'o: 'a,
+    {
+        let counter = self.plan.counter(index);
+        let is_on_core = self.plan.machine.pmu(counter.pmu).is_core();
+        Attempt { kernel: self.kernel, counter, is_on_core, site, target: self.target }
     }
 
     /// The attribute whose `pinned` and `exclusive` a group's leader is to have.
@@ -215,10 +258,7 @@ impl<'o, 's> Opener<'o, 's> {
     }
 
     fn join(&mut self, index: u32, site: Site<'_>, role: GroupRole) -> Result<Joined, Error> {
-        let counter = self.plan.counter(index);
-        let is_on_core = self.plan.machine.pmu(counter.pmu).is_core();
-        let attempt =
-            Attempt { kernel: self.kernel, counter, is_on_core, site, target: self.target };
+        let (counter, attempt) = (self.plan.counter(index), self.attempt(index, site));
         let errno = match (attempt.open(role), role) {
             (Ok((descriptor, notes)), _) => {
                 let member = Member { descriptor, counter: index, cell: site.cell(counter) };
@@ -252,6 +292,7 @@ impl<'o, 's> Opener<'o, 's> {
     ) -> Result<(), Error> {
         match (errno, site.subject) {
             (Errno::ESRCH, Subject::Thread(id)) => Err(ErrorKind::TaskGone(id).into()),
+            (Errno::ENOLINK, _) => Err(ErrorKind::LinkLost.into()),
             (Errno::EMFILE | Errno::ENFILE, _) => {
                 let needed = self.plan.descriptors(self.lists.threads.len());
                 Err(ErrorKind::TooFewDescriptors { needed }.into())

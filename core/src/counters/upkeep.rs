@@ -1,9 +1,11 @@
 //! What a [`Run`](crate::Run) does to counters while they count.
 
+use core::time::Duration;
+
 use super::opener::Opener;
 use super::{Counters, HEADER_WORDS, Member, OpenGroup};
 use crate::plan::Placement;
-use crate::{Control, Descriptor, Error, Kernel, Note, Plan, Target};
+use crate::{Control, Descriptor, Error, Kernel, Link, Note, Plan, Step, Target};
 
 impl<K: Kernel> Counters<'_, K> {
     pub(crate) fn kernel(&self) -> &K {
@@ -20,6 +22,13 @@ impl<K: Kernel> Counters<'_, K> {
         self.lists.groups.iter().map(|group| (group, self.lists.members.run(group.members)))
     }
 
+    /// Adds a read of each group to a link's batch or schedule, in the order of [`Counters::read`].
+    pub(crate) fn submit_reads(&self, link: &dyn Link, at: Option<Duration>) {
+        for group in self.lists.groups.iter().rev() {
+            link.submit(at, Step::Read(group.leader));
+        }
+    }
+
     pub(crate) fn has_note(&self, note: Note) -> bool {
         self.lists.base.iter().any(|cell| cell.outcome.is_ok_and(|notes| notes.has(note)))
     }
@@ -28,13 +37,24 @@ impl<K: Kernel> Counters<'_, K> {
         self.lists.groups.iter().any(|group| group.is_pinned)
     }
 
-    /// Starts or stops, in every thread, the group that this counter of the plan leads.
-    pub(crate) fn switch(&mut self, leader: u32, control: Control) -> Result<(), Error> {
+    /// Starts or stops, in every thread, the group that this counter of the plan leads: now, or
+    /// by the link's schedule at a later `time`.
+    pub(crate) fn switch(
+        &mut self,
+        leader: u32,
+        control: Control,
+        time: Option<Duration>,
+    ) -> Result<(), Error> {
         for at in 0..self.lists.groups.len() {
             let group = self.lists.groups[at];
             if self.lists.members.run(group.members)[0].counter == leader {
                 self.lists.groups[at].was_switched = true;
-                self.control(&group, control)?;
+                match self.kernel.link() {
+                    Some(link) if time.is_some() => {
+                        link.submit(time, Step::Control(group.leader, control));
+                    }
+                    _ => self.control(&group, control)?,
+                }
             }
         }
         Ok(())

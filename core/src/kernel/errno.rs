@@ -48,6 +48,7 @@ known_errors! {
     EPIPE = 32, "broken pipe";
     ENAMETOOLONG = 36, "name too long";
     ENOSYS = 38, "not implemented";
+    ENOLINK = 67, "the link is lost";
     EOPNOTSUPP = 95, "not supported";
 }
 

@@ -1,11 +1,13 @@
 //! Reading the small text files of `/sys` and `/proc`.
 
+#[cfg(feature = "alloc")]
+use alloc::{string::String, vec::Vec};
 use core::fmt::Arguments;
 use core::str::FromStr;
 
-use super::{Errno, Kernel};
-use crate::Error;
+use super::{Errno, Kernel, Step};
 use crate::storage::short_text;
+use crate::{Error, ErrorKind};
 
 /// A sysfs file holds at most a page.
 const PAGE_BYTES: usize = 4096;
@@ -14,9 +16,18 @@ type Path = heapless::String<512>;
 
 /// A kernel seen as a tree of files.
 #[derive(Clone, Copy)]
-pub(crate) struct Files<'k>(pub(crate) &'k dyn Kernel);
+pub struct Files<'k>(pub &'k dyn Kernel);
 
 impl Files<'_> {
+    /// Has a machine behind a link read all the files at `paths` in one batch.
+    pub(crate) fn fetch(self, paths: &[&str]) -> Result<(), Error> {
+        let Some(link) = self.0.link() else { return Ok(()) };
+        for path in paths {
+            link.submit(None, Step::ReadFiles(path));
+        }
+        link.complete(None).map(drop).map_err(|_| ErrorKind::LinkLost.into())
+    }
+
     /// Hands the first page of a file, trimmed, to `use_text`.
     pub(crate) fn read<T>(
         self,
@@ -40,7 +51,8 @@ impl Files<'_> {
         Ok(text.split_once('\0').map_or(text, |(text, _)| text).trim())
     }
 
-    pub(crate) fn number<T: FromStr>(self, path: Arguments<'_>) -> Option<T> {
+    /// The number that a file holds.
+    pub fn number<T: FromStr>(self, path: Arguments<'_>) -> Option<T> {
         self.read(path, |text| text.parse().ok()).ok()?
     }
 
@@ -55,6 +67,53 @@ impl Files<'_> {
             self.0.list_dir(&path, &mut |name| visited = visited.and_then(|()| visit(name)))
         });
         visited.map(|()| listed)
+    }
+}
+
+#[cfg(feature = "alloc")]
+impl Files<'_> {
+    /// The whole of a file. It is read again into more room until it fits, so it is of one moment.
+    pub fn bytes(self, path: &str) -> Result<Vec<u8>, Errno> {
+        let mut bytes = alloc::vec![0; 16 * PAGE_BYTES];
+        loop {
+            let len = self.0.read_file(path, &mut bytes)?;
+            if len < bytes.len() {
+                bytes.truncate(len);
+                return Ok(bytes);
+            }
+            bytes.resize(4 * len, 0);
+        }
+    }
+
+    /// The start of a text file. `None` if it cannot be read.
+    pub fn text(self, path: &str) -> Option<String> {
+        let mut bytes = alloc::vec![0; 16 * PAGE_BYTES];
+        let len = self.0.read_file(path, &mut bytes).ok()?;
+        Some(String::from_utf8_lossy(bytes.get(..len)?).into())
+    }
+
+    /// The value of a setting in `/proc/sys/kernel`.
+    pub fn setting(self, name: &str) -> Option<String> {
+        self.read(format_args!("/proc/sys/kernel/{name}"), |text| text.into()).ok()
+    }
+
+    /// The first value of a key in a file of `key: value` lines.
+    pub fn field(self, path: &str, key: &str) -> Option<String> {
+        let text = self.text(path)?;
+        let mut fields = text.lines().filter_map(|line| line.split_once(':'));
+        Some(fields.find(|(name, _)| name.trim() == key)?.1.trim().into())
+    }
+
+    /// The names in a folder. There are none if it cannot be listed.
+    pub fn names(self, folder: &str) -> Vec<String> {
+        let mut names = Vec::new();
+        let _ = self.0.list_dir(folder, &mut |name| names.push(name.into()));
+        names
+    }
+
+    /// The names in a folder that are numbers, such as the ids of processes.
+    pub fn numbers(self, folder: &str) -> Vec<u32> {
+        self.names(folder).iter().filter_map(|name| name.parse().ok()).collect()
     }
 }
 

@@ -4,11 +4,19 @@ mod attr;
 mod errno;
 mod files;
 mod identity;
+mod link;
+mod raw_attr;
+mod sample_attr;
+mod sampling;
 
 pub use attr::{Attr, Flag, Rate, Stacks};
 pub use errno::Errno;
-pub(crate) use files::Files;
+pub use files::Files;
 pub use identity::CpuIdentity;
+pub use link::{Link, Step};
+pub use raw_attr::{RawAttr, read_format, sample_type};
+pub use sample_attr::SampleAttr;
+pub use sampling::{SampleRing, Sampling};
 
 /// The system calls behind counting.
 ///
@@ -59,6 +67,11 @@ pub trait Kernel {
     /// Paths are absolute, under `/sys` or `/proc`.
     fn read_file(&self, path: &str, buffer: &mut [u8]) -> Result<usize, Errno>;
 
+    /// Reads as [`Kernel::read_file`] does, from `offset` on, in a file anywhere.
+    fn read_file_at(&self, path: &str, offset: u64, buffer: &mut [u8]) -> Result<usize, Errno> {
+        if offset == 0 { self.read_file(path, buffer) } else { Err(Errno::EOPNOTSUPP) }
+    }
+
     /// Calls `visit` with each name in a directory but `.` and `..`, in any order.
     ///
     /// `visit` may call this kernel again.
@@ -67,6 +80,11 @@ pub trait Kernel {
     /// Says what the CPU tells about itself. Arm and RISC-V are identified from files instead.
     fn identify_cpu(&self) -> CpuIdentity {
         CpuIdentity::default()
+    }
+
+    /// The link that takes batches and schedules. `None` if each call is carried out as it is made.
+    fn link(&self) -> Option<&dyn Link> {
+        None
     }
 }
 
@@ -107,12 +125,20 @@ impl<K: Kernel + ?Sized> Kernel for &K {
         (**self).read_file(path, buffer)
     }
 
+    fn read_file_at(&self, path: &str, offset: u64, buffer: &mut [u8]) -> Result<usize, Errno> {
+        (**self).read_file_at(path, offset, buffer)
+    }
+
     fn list_dir(&self, path: &str, visit: &mut dyn FnMut(&str)) -> Result<(), Errno> {
         (**self).list_dir(path, visit)
     }
 
     fn identify_cpu(&self) -> CpuIdentity {
         (**self).identify_cpu()
+    }
+
+    fn link(&self) -> Option<&dyn Link> {
+        (**self).link()
     }
 }
 

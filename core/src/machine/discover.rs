@@ -11,6 +11,22 @@ use crate::{Attr, Error};
 
 const PMU_FOLDER: &str = "/sys/bus/event_source/devices";
 
+/// The files and folders that describe a machine.
+const MACHINE_FILES: [&str; 12] = [
+    "/proc/cpuinfo",
+    "/proc/sys/kernel/osrelease",
+    "/proc/sys/kernel/nmi_watchdog",
+    "/proc/sys/kernel/perf_event_paranoid",
+    "/sys/devices/system/cpu/*",
+    "/sys/devices/system/cpu/smt/*",
+    "/sys/devices/system/cpu/*/topology/*",
+    "/sys/devices/system/cpu/*/regs/identification/midr_el1",
+    "/sys/bus/event_source/devices/*/*",
+    "/sys/bus/event_source/devices/*/caps/*",
+    "/sys/bus/event_source/devices/*/events/*",
+    "/sys/bus/event_source/devices/*/format/*",
+];
+
 /// The kernel's own PMUs. Their types are fixed, so they work even where sysfs does not list them.
 const KERNEL_PMUS: [(&str, u32); 3] = [
     ("software", Attr::SOFTWARE),
@@ -20,6 +36,7 @@ const KERNEL_PMUS: [(&str, u32); 3] = [
 
 impl Machine<'_> {
     pub(super) fn discovered(mut self, files: Files<'_>) -> Result<Self, Error> {
+        files.fetch(&MACHINE_FILES)?;
         self.discover_cpus(files)?;
         self.identity = identify(files, self.cpus()[0].number);
         self.kernel_version = kernel_version(files);

@@ -10,7 +10,7 @@ pub use command::Command;
 pub use signal::Signal;
 pub(crate) use stat::TaskStat;
 
-use crate::Errno;
+use crate::{Descriptor, Errno};
 
 /// A monotonic clock.
 pub trait Clock {
@@ -40,6 +40,17 @@ pub trait Processes: Clock {
         deadline: Option<Duration>,
         watched: Option<&Self::Watch>,
     ) -> Result<Wake, Errno>;
+
+    /// Sleeps as [`Processes::wait_until`] does, but times out early when one of the
+    /// [watched rings](crate::Sampling::watch_rings) fills.
+    fn wait_for_samples(
+        &self,
+        deadline: Duration,
+        watched: Option<&Self::Watch>,
+        _rings: Descriptor,
+    ) -> Result<Wake, Errno> {
+        self.wait_until(Some(deadline), watched)
+    }
 }
 
 /// A child process, which is held before `exec` until it is released.

@@ -9,7 +9,7 @@ mod tracepoint;
 pub(crate) use encode::Encoded;
 pub(crate) use generic::Generic;
 pub(crate) use sample_terms::is_sample_term;
-pub use tracepoint::each_tracepoint;
+pub use tracepoint::{each_tracepoint, tracepoint_folder};
 
 use crate::kernel::Files;
 use crate::machine::PmuId;

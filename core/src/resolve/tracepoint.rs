@@ -34,6 +34,12 @@ pub fn each_tracepoint(
     })
 }
 
+/// The folder `events` of tracefs. Fails as [`each_tracepoint`] does.
+#[doc(hidden)]
+pub fn tracepoint_folder(kernel: &dyn Kernel) -> Result<&'static str, Error> {
+    Ok(Tracefs::find(Files(kernel))?.events)
+}
+
 #[derive(Clone, Copy)]
 struct Tracefs<'k> {
     files: Files<'k>,

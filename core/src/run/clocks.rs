@@ -7,11 +7,14 @@
 //!
 //! Where no group is rotated or pinned, any one of them keeps time as well, and saves a descriptor.
 
+use core::time::Duration;
+
 use crate::counters::{Cell, Counters, MOST_WORDS};
 use crate::plan::Placement;
 use crate::storage::List;
 use crate::{
-    Attr, Control, Descriptor, Errno, Error, ErrorKind, Flag, Kernel, Note, Plan, Subject, Target,
+    Attr, Control, Descriptor, Errno, Error, ErrorKind, Flag, Kernel, Link, Note, Plan, Step,
+    Subject, Target,
 };
 
 /// Any software event keeps time. Page faults also show whether a program ran at all.
@@ -89,7 +92,14 @@ impl<'s> Clocks<'s> {
         let threads = counters.threads().iter().map(|&id| (for_thread, Subject::Thread(id), None));
         let cpus = plan.scope_cpus().iter().filter(|_| !plan.counts_tasks);
         let cpus = cpus.map(|&cpu| (FOR_CPU, Subject::Everything, Some(cpu)));
-        for (attr, subject, cpu) in threads.chain(cpus) {
+        let sites = threads.chain(cpus);
+        if let Some(link) = counters.kernel().link() {
+            for (attr, subject, cpu) in sites.clone() {
+                link.submit(None, Step::Open { attr, subject, cpu, is_member: false });
+            }
+            link.complete(None).map_err(|_| ErrorKind::LinkLost)?;
+        }
+        for (attr, subject, cpu) in sites {
             match counters.kernel().open(&attr, subject, cpu, None) {
                 Ok(descriptor) => {
                     let kept = self.sites.push(SiteClock::new(cpu, descriptor));
@@ -147,6 +157,13 @@ impl<'s> Clocks<'s> {
         let own = self.sites.iter_mut().filter(|_| !self.are_borrowed);
         for descriptor in own.filter_map(|clock| clock.descriptor.take()) {
             kernel.close(descriptor);
+        }
+    }
+
+    /// Adds a read of each clock to a link's batch or schedule.
+    pub(super) fn submit_reads(&self, link: &dyn Link, at: Option<Duration>) {
+        for descriptor in self.sites.iter().filter_map(|clock| clock.descriptor) {
+            link.submit(at, Step::Read(descriptor));
         }
     }
 

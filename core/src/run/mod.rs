@@ -19,7 +19,8 @@ use crate::kernel::Files;
 use crate::plan::Scaling;
 use crate::storage::storage;
 use crate::{
-    Capacity, Clock, Control, Counters, Error, Exit, Kernel, Missing, Note, Plan, Processes,
+    Capacity, Clock, Control, Counters, Error, ErrorKind, Exit, Kernel, Link, Missing, Note, Plan,
+    Processes,
 };
 use crate::{Snapshot, Target};
 use clocks::{Clocks, SiteClock};
@@ -70,6 +71,8 @@ pub struct Run<'s, K: Kernel> {
     pace: Pace,
     next_turn: Option<Duration>,
     next_check: Option<Duration>,
+    /// The end of the last interval whose reads a link has in its schedule, from the start.
+    scheduled_until: Duration,
     /// The number of the kernel's last device event, at the last check.
     device_events: Option<u64>,
 }
@@ -124,6 +127,7 @@ impl<'s, K: Kernel> Run<'s, K> {
             pace: Pace::new(0, false),
             next_turn: None,
             next_check: None,
+            scheduled_until: Duration::ZERO,
             device_events: None,
         };
         run.clocks.open(&run.counters, plan, target, run.rotation.turns_in_a_round() > 0)?;
@@ -190,7 +194,7 @@ impl<'s, K: Kernel> Run<'s, K> {
         workload.release()?;
         let mut intervals_left = timing.interval_count.map_or(u64::MAX, u64::from);
         loop {
-            let tick = timing.interval.map(|period| next_tick(self.elapsed(), period));
+            let tick = timing.interval.map(|period| self.schedule_intervals(started, period));
             let due = earlier(tick, timing.timeout);
             intervals_left -= 1;
             let is_last = due == timing.timeout || intervals_left == 0;
@@ -199,6 +203,9 @@ impl<'s, K: Kernel> Run<'s, K> {
             match stop {
                 Some(Stop::CommandEnded(exit)) => self.stop(plan, Some(&exit))?,
                 Some(_) => self.stop(plan, None)?,
+                None if self.counters.kernel().link().is_some() => {
+                    self.end_interval(plan, tick.map(|tick| started + tick), None)?;
+                }
                 None => self.read(plan)?,
             }
             if tick.is_some() && on_interval(self.previous(), &self.latest).is_break() {
@@ -220,13 +227,17 @@ impl<'s, K: Kernel> Run<'s, K> {
         if !self.is_whole_command {
             self.cpu_time.look(self.counters.kernel());
         }
-        let now = self.clock.now();
+        let link = self.counters.kernel().link();
+        let now = match link {
+            Some(link) => link.complete(None).map_err(|_| ErrorKind::LinkLost)?,
+            None => self.clock.now(),
+        };
         self.estimates_error &= plan.parts() > 1;
         let needs_slices = self.estimates_error || self.has_rounded_shares;
         self.pace = Pace::new(self.rotation.turns_in_a_round(), needs_slices);
         self.next_turn = self.pace.first().map(|turn| now + turn);
-        // A command's exit tells whether all of it was counted.
-        let needs_checks = !self.is_whole_command || self.counters.has_pinned();
+        // A command's exit tells whether all of it was counted. Scheduled reads check nothing.
+        let needs_checks = !self.is_whole_command || self.counters.has_pinned() || link.is_some();
         self.next_check = needs_checks.then_some(now + CHECK_PERIOD);
         self.started = Some(now);
         Ok(now)
@@ -234,7 +245,8 @@ impl<'s, K: Kernel> Run<'s, K> {
 
     /// The clock's time by which [`Run::poll`] should be called. `None` if it need not be.
     pub fn deadline(&self) -> Option<Duration> {
-        earlier(self.next_turn, self.next_check)
+        let turn = self.next_turn.map(|due| due.saturating_sub(self.lead_time() / 2));
+        earlier(turn, self.next_check)
     }
 
     /// Does what has fallen due: rotates the groups, ends a slice, and looks for stopped counters.
@@ -253,8 +265,10 @@ impl<'s, K: Kernel> Run<'s, K> {
             let now = self.clock.now();
             let affordable = now.saturating_sub(began).saturating_mul(COSTS_IN_A_SLICE);
             self.next_check = Some(now + affordable.clamp(CHECK_PERIOD, 10 * CHECK_PERIOD));
-        } else if self.next_turn.is_some_and(|due| due <= began) {
-            self.end_turn(plan, began)?;
+            return Ok(());
+        }
+        while let Some(due) = self.next_turn.filter(|&due| due <= began + self.lead_time()) {
+            self.end_turn(plan, due)?;
         }
         Ok(())
     }
@@ -262,7 +276,7 @@ impl<'s, K: Kernel> Run<'s, K> {
     /// Ends an interval now, and fills [`Run::previous`] and [`Run::latest`].
     pub fn read(&mut self, plan: &Plan<'_>) -> Result<(), Error> {
         self.check(plan, true)?;
-        self.end_interval(plan, self.elapsed(), None)
+        self.end_interval(plan, None, None)
     }
 
     /// Looks after the counters until `deadline`. `None` if nothing ended the run before that.
@@ -282,19 +296,48 @@ impl<'s, K: Kernel> Run<'s, K> {
         }
     }
 
-    /// Moves the rotation on. Reading costs more than that, so it is done only when it tells something.
-    fn end_turn(&mut self, plan: &Plan<'_>, began: Duration) -> Result<(), Error> {
-        let reads = self.rotation.turns_in_a_round() == 0
+    /// The end of the next interval, from the start. A link gets the reads for it and for those
+    /// after it in good time.
+    fn schedule_intervals(&mut self, started: Duration, period: Duration) -> Duration {
+        let Some(link) = self.counters.kernel().link() else {
+            return next_tick(self.elapsed(), period);
+        };
+        let last_end =
+            if self.latest_ends_interval { &self.latest } else { &self.previous }.elapsed();
+        let tick = next_tick(last_end.unwrap_or_default(), period);
+        while self.scheduled_until < tick.max(self.elapsed() + link.lead_time()) {
+            self.scheduled_until = next_tick(self.scheduled_until, period);
+            self.submit_reads(Some(started + self.scheduled_until));
+        }
+        tick
+    }
+
+    /// Whether the counters are read as this turn ends. That costs more than moving the rotation
+    /// on, so it is done only when it tells something.
+    fn turn_needs_reading(&self) -> bool {
+        self.rotation.turns_in_a_round() == 0
             || self.has_rounded_shares
             || !self.rotation.is_settled()
-            || self.estimates_error && self.rotation.ends_round();
+            || self.estimates_error && self.rotation.ends_round()
+    }
+
+    /// How long before its end the current turn can be handed to a link's schedule.
+    fn lead_time(&self) -> Duration {
+        let link = self.counters.kernel().link().filter(|_| !self.turn_needs_reading());
+        link.map_or(Duration::ZERO, Link::lead_time)
+    }
+
+    /// Moves the rotation on, now or, if that is later, when it is `due`.
+    fn end_turn(&mut self, plan: &Plan<'_>, due: Duration) -> Result<(), Error> {
+        let (began, reads) = (self.clock.now(), self.turn_needs_reading());
         if reads {
-            self.read_counters()?;
+            self.read_counters(None)?;
         }
-        let fit = self.rotation.turn(&mut self.counters, plan, reads.then_some(&self.latest))?;
-        let now = self.clock.now();
+        let (reading, time) = (reads.then_some(&self.latest), (due > began).then_some(due));
+        let fit = self.rotation.turn(&mut self.counters, plan, reading, time)?;
+        let now = self.clock.now().max(due);
         if reads {
-            self.correct(plan)?;
+            self.correct(plan, true)?;
         }
         let cost = self.clock.now().saturating_sub(began);
         self.next_turn = Some(now + self.pace.next(fit, cost, self.elapsed()));
@@ -311,7 +354,7 @@ impl<'s, K: Kernel> Run<'s, K> {
         self.clocks.control(self.counters.kernel(), Control::Disable)?;
         self.counters.stop()?;
         (self.next_turn, self.next_check) = (None, None);
-        self.end_interval(plan, self.elapsed(), exit)
+        self.end_interval(plan, None, exit)
     }
 
     /// Gets stopped counters going again, and looks at the tasks' CPU time.
@@ -327,17 +370,19 @@ impl<'s, K: Kernel> Run<'s, K> {
         self.counters.revive_pinned(plan)
     }
 
+    /// Ends an interval now, or with the reads that a link has `scheduled` for this time.
     fn end_interval(
         &mut self,
         plan: &Plan<'_>,
-        elapsed: Duration,
+        scheduled: Option<Duration>,
         exit: Option<&Exit>,
     ) -> Result<(), Error> {
-        self.read_counters()?;
+        let time = self.read_counters(scheduled)?;
         if let Some(exit) = exit {
             self.cpu_time.compare_exit(exit, self.clocks.task_time());
         }
-        self.correct(plan)?;
+        // A scheduled read may be older than the last slice.
+        self.correct(plan, scheduled.is_none())?;
         let time_missed = self.cpu_time.time_missed();
         let saw_nothing = self.clocks.saw_only_exec() && (exit.is_some() || time_missed > 0);
         for counter in plan.lists.counters.iter().filter(|counter| counter.follows_tasks()) {
@@ -349,7 +394,7 @@ impl<'s, K: Kernel> Run<'s, K> {
                 }
             }
         }
-        self.latest.set_elapsed(elapsed);
+        self.latest.set_elapsed(time.saturating_sub(self.started.unwrap_or(time)));
         self.latest_ends_interval = true;
         Ok(())
     }
@@ -359,20 +404,34 @@ impl<'s, K: Kernel> Run<'s, K> {
         self.cpu_time.compare(self.clocks.task_time());
     }
 
-    /// Fills `latest` with the kernel's own counts and times.
-    fn read_counters(&mut self) -> Result<(), Error> {
+    /// Fills `latest` with the kernel's own counts and times, and returns when they were taken.
+    fn read_counters(&mut self, scheduled: Option<Duration>) -> Result<Duration, Error> {
+        if scheduled.is_none() {
+            self.submit_reads(None);
+        }
+        let time = match self.counters.kernel().link() {
+            Some(link) => link.complete(scheduled).map_err(|_| ErrorKind::LinkLost)?,
+            None => self.clock.now(),
+        };
         if core::mem::take(&mut self.latest_ends_interval) {
             self.previous.copy_from(&self.latest)?;
         }
         self.read_clocks();
-        self.counters.read(&mut self.latest)
+        self.counters.read(&mut self.latest).map(|()| time)
     }
 
-    /// Corrects the times in `latest` by the clocks, and ends a slice there.
-    fn correct(&mut self, plan: &Plan<'_>) -> Result<(), Error> {
+    fn submit_reads(&self, at: Option<Duration>) {
+        if let Some(link) = self.counters.kernel().link() {
+            self.clocks.submit_reads(link, at);
+            self.counters.submit_reads(link, at);
+        }
+    }
+
+    /// Corrects the times in `latest` by the clocks, and may end a slice there.
+    fn correct(&mut self, plan: &Plan<'_>, ends_slice: bool) -> Result<(), Error> {
         self.clocks.correct(&self.counters, plan, self.latest.cells_mut());
         keep_residency(plan, self.latest.cells_mut());
-        if self.estimates_error { self.latest.end_slice() } else { Ok(()) }
+        if self.estimates_error && ends_slice { self.latest.end_slice() } else { Ok(()) }
     }
 }
 

@@ -6,6 +6,8 @@
 //! move it at each turn. In a round every group is the first of the window once, in random order,
 //! so no rhythm of the workload can favour any of them.
 
+use core::time::Duration;
+
 use crate::counters::Counters;
 use crate::machine::PmuId;
 use crate::plan::Scaling;
@@ -122,18 +124,20 @@ impl<'s> Rotation<'s> {
 
     /// Ends a turn, and moves each window.
     ///
-    /// `reading` has the kernel's own times, of just now. It may be `None` once all is settled.
+    /// `reading` has the kernel's own times, of just now. It may be `None` once all is settled, and
+    /// then the windows may be moved at a later `time`.
     pub(super) fn turn<K: Kernel>(
         &mut self,
         counters: &mut Counters<'_, K>,
         plan: &Plan<'_>,
         reading: Option<&Snapshot<'_>>,
+        time: Option<Duration>,
     ) -> Result<Fit, Error> {
         let mut overall = None;
         for groups in self.groups.chunk_by_mut(|a, b| a.pmu == b.pmu) {
             let fit = reading.map_or(Fit::Rotated, |reading| learn_room(groups, plan, reading));
             if fit == Fit::Rotated {
-                move_window(groups, draw(&mut self.random), counters)?;
+                move_window(groups, draw(&mut self.random), counters, time)?;
             }
             overall = overall.max(Some(fit));
         }
@@ -182,6 +186,7 @@ fn move_window<K: Kernel>(
     groups: &mut [Group],
     random: u64,
     counters: &mut Counters<'_, K>,
+    time: Option<Duration>,
 ) -> Result<(), Error> {
     let (first, len) = (draw_first(groups, random), groups.len());
     let (room, mut members) = (groups[first].room.unwrap_or(0), 0_u16);
@@ -195,7 +200,7 @@ fn move_window<K: Kernel>(
         for (at, group) in groups.iter_mut().enumerate() {
             let is_in_window = (at + len - first) % len < width;
             if is_in_window == enables && group.is_enabled != enables {
-                counters.switch(group.leader, control)?;
+                counters.switch(group.leader, control, time)?;
                 group.is_enabled = enables;
             }
         }

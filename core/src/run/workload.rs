@@ -3,7 +3,9 @@
 use core::fmt;
 use core::time::Duration;
 
-use crate::{Command, Errno, Error, ErrorKind, Exit, Process, Processes, Signal, Target, Wake};
+use crate::{
+    Command, Descriptor, Errno, Error, ErrorKind, Exit, Process, Processes, Signal, Target, Wake,
+};
 
 /// How long a command that was told to end may take before the results are given anyway.
 const GRACE: Duration = Duration::from_secs(2);
@@ -120,8 +122,17 @@ impl<'w, P: Processes> Workload<'w, P> {
         self.wait_by(&|watched| processes.wait_until(deadline, watched))
     }
 
-    /// Waits as [`Workload::wait_until`] does, with `sleep` in place of [`Processes::wait_until`].
-    pub fn wait_by(
+    /// Waits as [`Workload::wait_until`] does, but returns `None` also when `rings` have samples.
+    pub fn wait_for_samples(
+        &mut self,
+        deadline: Duration,
+        rings: Descriptor,
+    ) -> Result<Option<Stop>, Error> {
+        let processes = self.processes;
+        self.wait_by(&|watched| processes.wait_for_samples(deadline, watched, rings))
+    }
+
+    fn wait_by(
         &mut self,
         sleep: &impl Fn(Option<&P::Watch>) -> Result<Wake, Errno>,
     ) -> Result<Option<Stop>, Error> {

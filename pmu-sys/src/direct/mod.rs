@@ -7,9 +7,9 @@ use core::cell::RefCell;
 
 use pmuscope_core::{Attr, Control, CpuIdentity, Descriptor, Errno, Flag, Kernel, Plan, Subject};
 
-use crate::raw_attr::RawAttr;
-use crate::{Linux, linux};
+use crate::{Linux, event};
 use page::Page;
+use pmuscope_core::{RawAttr, read_format};
 
 /// More than any core can count at once. Further ones are read by system call.
 const MOST_MAPPED: usize = 32;
@@ -103,12 +103,13 @@ impl Kernel for Direct {
             subject == Subject::Thread(0) && !attr.has(Flag::Inherit) && self.has_register(attr);
         let mut raw = RawAttr::from(attr);
         if self.is_ungrouped {
-            raw = raw.ungrouped();
+            // A read then gives the value and the two times, and nothing of other members.
+            raw.read_format &= !read_format::GROUP;
         }
         if has_register && cfg!(target_arch = "aarch64") {
             raw = raw.with_arm_user_access();
         }
-        let counter = linux::open(raw, subject, cpu, leader)?;
+        let counter = event::open(&raw, subject, cpu, leader)?;
         self.map(counter, leader.unwrap_or(counter), has_register);
         Ok(counter)
     }

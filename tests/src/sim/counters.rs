@@ -56,6 +56,8 @@ pub(super) struct Counter {
     pub(super) next_member: Option<CounterId>,
     /// The counter that a child's copy adds to. A copy has no descriptor.
     pub(super) original: Option<CounterId>,
+    /// Its value when its last sample was due.
+    pub(super) value_at_sample: f64,
     /// Whether its samples read its group.
     pub(super) reads_group: bool,
     /// Its value, and a leader's running time, when `PERF_METRICS` was last reset.
@@ -140,6 +142,7 @@ impl Counters {
             leader: leader.unwrap_or(id),
             next_member: None,
             original: None,
+            value_at_sample: 0.0,
             reads_group: false,
             value_at_reset: 0.0,
             running_at_reset: 0,

@@ -92,6 +92,7 @@ impl Kernel for Sim {
         let mut counters = self.counters.borrow_mut();
         let id = counters.find(descriptor).expect("only an open counter is closed");
         counters.remove(id);
+        self.samplers.borrow_mut().events.retain(|it| it.0 != descriptor);
     }
 
     fn read_file(&self, path: &str, buffer: &mut [u8]) -> Result<usize, Errno> {

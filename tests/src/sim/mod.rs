@@ -6,9 +6,11 @@ mod intel;
 mod kernel;
 mod load;
 mod pmu;
+mod sampling;
 mod scheduler;
 mod script;
 mod shares;
+mod slow_link;
 mod threads;
 mod workload;
 
@@ -19,8 +21,10 @@ use pmuscope_core::Attr;
 
 use self::counters::Counters;
 use self::pmu::Pmu;
+use self::sampling::Samplers;
 use self::scheduler::Scheduler;
 pub use self::script::Scripted;
+pub use self::slow_link::SlowLink;
 use self::threads::Threads;
 use self::workload::Workload;
 use crate::files::{CPUS, PARANOID};
@@ -53,6 +57,7 @@ pub struct Sim {
     threads: RefCell<Threads>,
     counters: RefCell<Counters>,
     scheduler: RefCell<Scheduler>,
+    samplers: RefCell<Samplers>,
 }
 
 impl Sim {
@@ -77,6 +82,7 @@ impl Sim {
             threads: RefCell::new(Threads::with_caller_on(online_cpus[0])),
             counters: RefCell::new(Counters::with_limit(DEFAULT_DESCRIPTOR_LIMIT)),
             scheduler: RefCell::new(Scheduler::new()),
+            samplers: RefCell::default(),
             online_cpus: RefCell::new(online_cpus),
             files: RefCell::new(files),
         }
@@ -152,6 +158,7 @@ impl Sim {
     /// Lets time pass.
     pub fn advance(&self, span: Duration) {
         self.scheduler.borrow_mut().advance(self, span);
+        self.take_samples();
     }
 
     /// How often the event happened while a counter for it was enabled, running or not.

@@ -77,6 +77,7 @@ impl Sim {
         let cpu = self.online_cpus.borrow().first().copied();
         let mut files = self.files.borrow_mut();
         files.set(format!("proc/{pid}/comm"), "workload");
+        files.set(format!("proc/{pid}/status"), format_args!("Tgid:\t{pid}"));
         for &tid in tids.iter().chain([&pid]) {
             self.threads.borrow_mut().0.entry(tid).or_insert(Thread {
                 pid,

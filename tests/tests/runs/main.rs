@@ -2,6 +2,7 @@
 
 mod multiplexing;
 mod slots;
+mod slow_link;
 mod witnesses;
 mod workloads;
 

@@ -4,9 +4,9 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::{Arg, Args};
-use pmuscope_core::Rate;
+use pmuscope_core::{Rate, Sampling, Stacks};
+use pmuscope_host::LOCAL;
 use pmuscope_profile::record::Options;
-use pmuscope_sys::{Stacks, page_size};
 
 use crate::args::{CgroupReach, TargetArgs, duration};
 
@@ -165,7 +165,7 @@ fn parse_buffer(text: &str) -> Result<usize, String> {
     let text = text.trim().to_ascii_uppercase();
     let number = text.trim_end_matches(char::is_alphabetic);
     let unit = match &text[number.len()..] {
-        "" => Some(page_size()),
+        "" => Some(LOCAL.page_size()),
         "B" => Some(1),
         "K" | "KB" | "KIB" => Some(1 << 10),
         "M" | "MB" | "MIB" => Some(1 << 20),
@@ -184,7 +184,9 @@ mod tests {
 
     #[test]
     fn each_spelling_gives_the_same_buffer() {
-        for text in ["4M", "4096k", " 4 MiB", "4194304B", &((4 << 20) / page_size()).to_string()] {
+        for text in
+            ["4M", "4096k", " 4 MiB", "4194304B", &((4 << 20) / LOCAL.page_size()).to_string()]
+        {
             assert_eq!(parse_buffer(text), Ok(4 << 20), "{text}");
         }
         assert!(["0", "2G", "4X", "-1", ""].iter().all(|text| parse_buffer(text).is_err()));

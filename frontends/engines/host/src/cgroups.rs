@@ -9,7 +9,6 @@ use pmuscope_core::Missing;
 
 use crate::failure::Failure;
 use crate::host::{Host, Origin};
-use crate::local::read_whole;
 
 const USUAL_CGROUP_ROOT: &str = "/sys/fs/cgroup";
 
@@ -73,7 +72,8 @@ pub(crate) fn cgroup_root(host: &Host) -> Result<String, Failure> {
     if host.origin != Origin::Live {
         return Ok(USUAL_CGROUP_ROOT.to_owned());
     }
-    let mounts = read_whole(host.kernel(), "/proc/mounts")
+    let mounts = pmuscope_core::Files(host.kernel())
+        .bytes("/proc/mounts")
         .map_err(|error| Failure::cannot(format_args!("cannot read /proc/mounts: {error}")))?;
     perf_event_hierarchy(&String::from_utf8_lossy(&mounts)).map(str::to_owned).ok_or_else(|| {
         Failure::cannot("no cgroup hierarchy is mounted; run `mount -t cgroup2 none DIR` as root")

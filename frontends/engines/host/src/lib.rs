@@ -31,6 +31,7 @@ mod message;
 pub mod output;
 mod planning;
 pub mod profiles;
+mod record;
 mod result_sink;
 mod saved_machine;
 mod store;
@@ -46,7 +47,7 @@ pub use failure::{CANNOT_BE_DONE, Failure, REGRESSION, WRONG_USAGE, while_trying
 pub use formula_symbols::{Interpreter, Mention, symbols_in};
 pub use host::{Host, HostOptions, Origin};
 pub use import::{Extent, FileOptions, Import, Writer};
-pub use local::{background_processes, local_processes, raise_descriptor_limit};
+pub use local::{LOCAL, background_processes, local_processes, raise_descriptor_limit};
 pub use measure::{
     Alternation, Background, Ending, Launcher, Measurement, Multiplexing, RecordingSink, Runs,
     Saver, Schedule, Session, Subject, Supervisor, TrialRun, shell_words,
@@ -54,6 +55,7 @@ pub use measure::{
 pub use message::{Message, Warn, listed, shortened};
 pub use planning::{StatRequest, add_event_lists, plan_once};
 pub use pmuscope_tablegen::Glossary;
+pub use record::RecordRequest;
 pub use result_sink::{ResultSet, ResultSink};
 pub use store::{all_tables, data_folder, unless_damaged};
 pub use topdown::{

@@ -1,9 +1,12 @@
 //! The local machine's processes, and the files that list a machine's.
 
-use pmuscope_core::{Errno, Kernel, Processes};
-use pmuscope_sys::Signals;
+use pmuscope_core::{Files, Kernel, Processes};
+use pmuscope_sys::{Linux, Signals};
 
 use crate::failure::{Failure, while_trying_to};
+
+/// The machine that this program runs on.
+pub const LOCAL: &Linux = &Linux::new();
 
 /// The means to start and wait for local processes. Blocks the signals that end a run.
 pub fn local_processes() -> Result<Signals, Failure> {
@@ -29,7 +32,7 @@ pub(crate) fn user_processes(kernel: &dyn Kernel) -> Vec<(u32, String)> {
     let describe = |name: &str| {
         let pid = name.parse().ok().filter(|&pid| pid != own_pid)?;
         pid_and_user(kernel, name).filter(|&(_, owner)| user == 0 || owner == user)?;
-        let words = read_whole(kernel, &format!("/proc/{pid}/cmdline")).ok()?;
+        let words = Files(kernel).bytes(&format!("/proc/{pid}/cmdline")).ok()?;
         (!words.is_empty()).then(|| (pid, String::from_utf8_lossy(&words).replace('\0', " ")))
     };
     let mut processes = Vec::new();
@@ -41,24 +44,10 @@ pub(crate) fn user_processes(kernel: &dyn Kernel) -> Vec<(u32, String)> {
 
 /// The id and the effective user of the process that has this name in `/proc`.
 fn pid_and_user(kernel: &dyn Kernel, name: &str) -> Option<(u32, u32)> {
-    let status = read_whole(kernel, &format!("/proc/{name}/status")).ok()?;
-    let status = String::from_utf8_lossy(&status);
+    let status = Files(kernel).text(&format!("/proc/{name}/status"))?;
     let field = |key, column| {
         let line = status.lines().find_map(|line| line.strip_prefix(key))?;
         line.split_whitespace().nth(column)?.parse().ok()
     };
     Some((field("Tgid:", 0)?, field("Uid:", 1)?))
-}
-
-/// Reads a file of any length.
-pub(crate) fn read_whole(kernel: &dyn Kernel, path: &str) -> Result<Vec<u8>, Errno> {
-    let mut bytes = vec![0; 1 << 13];
-    loop {
-        let length = kernel.read_file(path, &mut bytes)?;
-        if length < bytes.len() {
-            bytes.truncate(length);
-            return Ok(bytes);
-        }
-        bytes.resize(2 * length, 0);
-    }
 }

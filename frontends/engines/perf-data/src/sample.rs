@@ -1,13 +1,9 @@
 //! The fields of a sample, read in place.
 
+use pmuscope_core::read_format::{GROUP, ID, LOST, TIMES};
+
 use crate::bytes::{Bytes, halves, words};
 use crate::{Attr, sample_type as field};
-
-// The bits of `read_format`.
-const TIMES: u64 = 0b11;
-const HAS_ID: u64 = 1 << 2;
-const IS_GROUP: u64 = 1 << 3;
-const HAS_LOST: u64 = 1 << 4;
 
 // The bits of `branch_sample_type`.
 const CALL_STACK: u64 = 1 << 11;
@@ -105,9 +101,9 @@ impl<'b> RawSample<'b> {
     /// The id and the value of each counter that was read with the sample, if they have ids.
     pub fn counters(&self, format: u64) -> impl Iterator<Item = (u64, u64)> {
         let id_at =
-            if format & IS_GROUP == 0 { 1 + (format & TIMES).count_ones() as usize } else { 1 };
-        let length = 8 * (id_at + 1 + usize::from(format & HAS_LOST != 0));
-        let counters = if format & HAS_ID == 0 { &[] } else { self.counters };
+            if format & GROUP == 0 { 1 + (format & TIMES).count_ones() as usize } else { 1 };
+        let length = 8 * (id_at + 1 + usize::from(format & LOST != 0));
+        let counters = if format & ID == 0 { &[] } else { self.counters };
         counters
             .chunks_exact(length)
             .filter_map(move |it| words(it).nth(id_at).zip(words(it).next()))
@@ -121,8 +117,8 @@ impl<'b> RawSample<'b> {
 
 fn counters<'b>(format: u64, body: &mut Bytes<'b>) -> Option<&'b [u8]> {
     let times = u64::from((format & TIMES).count_ones());
-    let each = 1 + u64::from((format & (HAS_ID | HAS_LOST)).count_ones());
-    if format & IS_GROUP == 0 {
+    let each = 1 + u64::from((format & (ID | LOST)).count_ones());
+    if format & GROUP == 0 {
         return body.take_words(times + each);
     }
     let count = body.u64()?;

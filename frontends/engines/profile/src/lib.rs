@@ -30,7 +30,7 @@ mod view;
 pub use error::Error;
 pub use model::{Amount, Cell, Column, Event, Function, Key, Profile, StackFrame};
 pub use read::{
-    Progress, Reader, Sample, SampleSink, SampleValue, Stack, Switch, Task, ThreadState,
+    Frame, Progress, Reader, Sample, SampleSink, SampleValue, Stack, Switch, Task, ThreadState,
 };
 pub use view::{
     Branch, Call, Entry, FunctionWeight, Layout, Order, Query, SampledStack, Share, Site, Step,

@@ -1,8 +1,8 @@
 //! The hash by which a linker tells one build from another.
 
 use std::fmt;
-use std::fs::{self, File};
-use std::path::Path;
+use std::fs;
+use std::io::{Read, Seek};
 
 use object::elf::{FileHeader32, FileHeader64, NT_GNU_BUILD_ID, PT_NOTE};
 use object::read::elf::{FileHeader, ProgramHeader};
@@ -28,10 +28,9 @@ impl BuildId {
         (padded != [0; Self::MAX_LEN]).then_some(Self { padded, len })
     }
 
-    /// The build id of the program or library at `path`. The file is read and not mapped, so it may be
-    /// changing.
-    pub fn of_file(path: &Path) -> Option<Self> {
-        let file = ReadCache::new(File::open(Some(path).filter(|path| path.is_file())?).ok()?);
+    /// The build id of a program or a library. The file is read and not mapped, so it may be changing.
+    pub fn read(file: impl Read + Seek) -> Option<Self> {
+        let file = ReadCache::new(file);
         Self::in_segments::<FileHeader64<_>>(&file)
             .or_else(|| Self::in_segments::<FileHeader32<_>>(&file))
     }
@@ -42,7 +41,7 @@ impl BuildId {
     }
 
     /// The build id of a loaded module.
-    pub fn of_module(name: &str) -> Option<Self> {
+    pub(crate) fn of_module(name: &str) -> Option<Self> {
         Self::in_notes(&fs::read(format!("/sys/module/{name}/notes/.note.gnu.build-id")).ok()?)
     }
 
@@ -51,7 +50,9 @@ impl BuildId {
         &self.padded[..self.len]
     }
 
-    fn in_segments<H: FileHeader<Endian = Endianness>>(file: &ReadCache<File>) -> Option<Self> {
+    fn in_segments<H: FileHeader<Endian = Endianness>>(
+        file: &ReadCache<impl Read + Seek>,
+    ) -> Option<Self> {
         let header = H::parse(file).ok()?;
         let endian = header.endian().ok()?;
         let segments = header.program_headers(endian, file).ok()?.iter();
@@ -60,7 +61,7 @@ impl BuildId {
     }
 
     /// Finds the id among bare ELF notes of this machine's byte order.
-    fn in_notes(mut notes: &[u8]) -> Option<Self> {
+    pub fn in_notes(mut notes: &[u8]) -> Option<Self> {
         loop {
             let (header, rest) = notes.split_first_chunk::<12>()?;
             let (words, _) = header.as_chunks::<4>();

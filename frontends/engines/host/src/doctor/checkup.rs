@@ -1,6 +1,6 @@
 //! The findings about one machine.
 
-use pmuscope_core::{Catalog, Kernel, Missing, Pmu};
+use pmuscope_core::{Catalog, Files, Kernel, Missing, Pmu};
 
 use super::capacity::Capacity;
 use super::trial::Trial;
@@ -68,8 +68,8 @@ impl<'c> Checkup<'c> {
         let table = Check::new(Check::TABLE, facts::tables(catalog));
         Self {
             catalog,
-            cpu_name: facts::field(kernel, "/proc/cpuinfo", "model name"),
-            release: facts::setting(kernel, "osrelease"),
+            cpu_name: Files(kernel).field("/proc/cpuinfo", "model name"),
+            release: Files(kernel).setting("osrelease"),
             capabilities: facts::capabilities(kernel),
             capacities: Vec::new(),
             checks: [table].into_iter().chain(faults).collect(),

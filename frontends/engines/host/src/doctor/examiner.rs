@@ -1,6 +1,8 @@
 //! The things that are tried.
 
-use pmuscope_core::{Errno, Flag, Missing, NodeInfo, Pmu, Rate, Row, Scope, each_tracepoint};
+use pmuscope_core::{
+    Errno, Files, Flag, Missing, NodeInfo, Pmu, Rate, Row, Scope, each_tracepoint,
+};
 
 use super::capacity::Capacity;
 use super::trial::{A_MOMENT, A_WHILE, Trial, cause};
@@ -128,13 +130,13 @@ impl Trial<'_> {
         let kernel = self.system.kernel();
         let is_off = |setting: Option<String>| setting.is_some_and(|it| it.trim() == "0");
         let rdpmc = |pmu: Pmu<'_>| {
-            facts::read(kernel, &format!("/sys/bus/event_source/devices/{}/rdpmc", pmu.name()))
+            Files(kernel).text(&format!("/sys/bus/event_source/devices/{}/rdpmc", pmu.name()))
         };
         Err(if facts::core_pmus(self.catalog).nth(1).is_some() {
             Missing::SeveralCoreTypes
         } else if facts::core_pmus(self.catalog).map(rdpmc).any(is_off) {
             Missing::NoDirectReads { is_rdpmc: true }
-        } else if is_off(facts::setting(kernel, "perf_user_access")) {
+        } else if is_off(Files(kernel).setting("perf_user_access")) {
             Missing::NoDirectReads { is_rdpmc: false }
         } else {
             Missing::Unsupported

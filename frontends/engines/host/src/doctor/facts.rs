@@ -1,40 +1,13 @@
 //! What the machine's files say.
 
-use pmuscope_core::{Catalog, Kernel, Missing, Model, Pmu};
+use pmuscope_core::{Catalog, Files, Kernel, Missing, Model, Pmu};
 
 const CAPABILITIES: [(u32, &str); 2] = [(38, "CAP_PERFMON"), (21, "CAP_SYS_ADMIN")];
 
-/// Enough of `/proc/kallsyms` to get past the symbols that are at 0 for everyone.
-const LONGEST_FILE: usize = 64 << 10;
-
-/// The start of a file, or nothing.
-pub(super) fn read(kernel: &dyn Kernel, path: &str) -> Option<String> {
-    let mut buffer = vec![0; LONGEST_FILE];
-    let len = kernel.read_file(path, &mut buffer).ok()?;
-    Some(String::from_utf8_lossy(&buffer[..len]).into_owned())
-}
-
-pub(super) fn names_in(kernel: &dyn Kernel, folder: &str) -> Vec<String> {
-    let mut names = Vec::new();
-    // A folder that cannot be listed has nothing for us.
-    let _ = kernel.list_dir(folder, &mut |name| names.push(name.to_owned()));
-    names
-}
-
-pub(super) fn setting(kernel: &dyn Kernel, name: &str) -> Option<String> {
-    read(kernel, &format!("/proc/sys/kernel/{name}")).map(|text| text.trim().to_owned())
-}
-
-/// The first value of a key in a file of `key: value` lines.
-pub(super) fn field(kernel: &dyn Kernel, path: &str, wanted: &str) -> Option<String> {
-    let text = read(kernel, path)?;
-    let mut fields = text.lines().filter_map(|line| line.split_once(':'));
-    fields.find(|(key, _)| key.trim() == wanted).map(|(_, value)| value.trim().to_owned())
-}
-
-/// Those of this process that lift `perf_event_paranoid`. There are none for a saved machine.
+/// The capabilities of this process that lift `perf_event_paranoid`. There are none for a saved machine.
 pub(super) fn capabilities(kernel: &dyn Kernel) -> Option<Vec<&'static str>> {
-    let bits = u64::from_str_radix(&field(kernel, "/proc/self/status", "CapEff")?, 16).ok()?;
+    let bits =
+        u64::from_str_radix(&Files(kernel).field("/proc/self/status", "CapEff")?, 16).ok()?;
     Some(CAPABILITIES.iter().filter(|(bit, _)| bits >> bit & 1 == 1).map(|it| it.1).collect())
 }
 
@@ -53,12 +26,13 @@ pub(super) fn tables(catalog: Catalog<'_>) -> Result<String, Missing> {
 
 /// Why the kernel's symbols have no addresses, if they have none.
 pub(super) fn kernel_symbols(kernel: &dyn Kernel, paranoid: Option<i8>) -> Result<(), Missing> {
-    let symbols = read(kernel, "/proc/kallsyms").ok_or(Missing::Unsupported)?;
+    // Its start gets past the symbols that are at 0 for everyone.
+    let symbols = Files(kernel).text("/proc/kallsyms").ok_or(Missing::Unsupported)?;
     if symbols.lines().any(|line| line.trim_start_matches('0').starts_with(|it| it != ' ')) {
         return Ok(());
     }
     // At 0 it leaves the decision to the other setting.
-    match (setting(kernel, "kptr_restrict").and_then(|level| level.parse().ok()), paranoid) {
+    match (Files(kernel).setting("kptr_restrict").and_then(|level| level.parse().ok()), paranoid) {
         (Some(level @ 1..), _) => Err(Missing::KptrRestrict { level }),
         (_, Some(level @ 2..)) => Err(Missing::Paranoid { level, allowed_at: 1 }),
         _ => Err(Missing::Forbidden),

@@ -7,11 +7,10 @@ use std::time::{Duration, Instant};
 
 use memmap2::{Advice, MmapMut};
 use pmuscope_core::{
-    Attr, Clock, Control, Counters, CpuList, Errno, Kernel, Plan, Subject, Target,
+    Attr, Clock, Control, Counters, CpuList, Errno, Kernel, Plan, SampleAttr, SampleRing, Sampling,
+    Subject, Target,
 };
-use pmuscope_sys::{
-    Direct, Linux, Ring, SampleAttr, known_loop, page_size, raise_descriptor_limit,
-};
+use pmuscope_sys::{Direct, Linux, known_loop, page_size, raise_descriptor_limit};
 use rustix::thread::{CpuSet, sched_getaffinity, sched_getcpu, sched_setaffinity};
 
 use super::{System, Workload};
@@ -65,7 +64,7 @@ impl System for Live {
     }
 
     fn map_buffers(&self, cpus: CpuList<'_>, bytes: usize) -> Result<(), Errno> {
-        let rings = cpus.as_slice().iter().map(|&cpu| Ring::new(cpu, bytes));
+        let rings = cpus.as_slice().iter().map(|&cpu| self.kernel.map_ring(cpu, bytes));
         rings.collect::<Result<Vec<_>, _>>().map(drop)
     }
 
@@ -75,9 +74,13 @@ impl System for Live {
         only.set(cpu.min(CpuSet::MAX_CPU - 1));
         sched_setaffinity(None, &only).map_err(|_| Errno::EINVAL)?;
         let cpu = u32::try_from(cpu).map_err(|_| Errno::EINVAL)?;
-        let mut ring = Ring::new(cpu, page_size())?;
-        let event = SampleAttr::new(attr).open(Subject::Thread(0), cpu, None)?;
-        let started = ring.attach(event).and_then(|()| self.kernel.control(event, Control::Enable));
+        let mut ring = self.kernel.map_ring(cpu, page_size())?;
+        let event =
+            self.kernel.open_sampled(&SampleAttr::new(attr), Subject::Thread(0), cpu, None)?;
+        let started = self
+            .kernel
+            .attach(event, &ring)
+            .and_then(|()| self.kernel.control(event, Control::Enable));
         let (start, mut has_sample) = (Instant::now(), false);
         while started.is_ok() && !has_sample && start.elapsed() < WAIT_FOR_SAMPLE {
             known_loop(LAPS_BETWEEN_LOOKS);

@@ -3,9 +3,7 @@
 use std::path::Path;
 use std::{fs, io};
 
-use pmuscope_core::{CpuIdentity, Kernel, each_tracepoint};
-
-use super::facts::{names_in, read};
+use pmuscope_core::{CpuIdentity, Files, Kernel, each_tracepoint};
 
 const PMUS: &str = "/sys/bus/event_source/devices";
 const PMU_FILES: [&str; 6] = ["type", "cpumask", "cpus", "identifier", "alias", "rdpmc"];
@@ -83,7 +81,7 @@ impl Copier<'_> {
         if identity.is_virtualized() {
             self.write(HYPERVISOR, "")?;
         }
-        let cpuinfo = read(self.kernel, "/proc/cpuinfo").unwrap_or_default();
+        let cpuinfo = Files(self.kernel).text("/proc/cpuinfo").unwrap_or_default();
         let lines = || cpuinfo.split_inclusive('\n');
         let has_key = |line: &str, key| line.split(':').next().map(str::trim) == Some(key);
         let line_of = |key| lines().find(|line| has_key(line, key));
@@ -98,15 +96,15 @@ impl Copier<'_> {
 
     fn cpus(&self) -> io::Result<()> {
         self.files(CPUS, CPU_LISTS)?;
-        let mut names = names_in(self.kernel, CPUS).into_iter();
+        let mut names = Files(self.kernel).names(CPUS).into_iter();
         names.try_for_each(|name| self.files(&format!("{CPUS}/{name}"), CPU_FILES))
     }
 
     fn pmus(&self) -> io::Result<()> {
-        for pmu in names_in(self.kernel, PMUS) {
+        for pmu in Files(self.kernel).names(PMUS) {
             self.files(&format!("{PMUS}/{pmu}"), PMU_FILES)?;
             for folder in PMU_FOLDERS.map(|folder| format!("{PMUS}/{pmu}/{folder}")) {
-                self.files(&folder, names_in(self.kernel, &folder))?;
+                self.files(&folder, Files(self.kernel).names(&folder))?;
             }
         }
         Ok(())
@@ -116,7 +114,7 @@ impl Copier<'_> {
     fn firmware(&self) -> io::Result<()> {
         let is_telling = |name: &String| matches!(&**name, "NFIT" | "cpus") || name.contains("pmu");
         for folder in [ACPI_TABLES, DEVICE_TREE, &format!("{DEVICE_TREE}/soc")] {
-            let mut names = names_in(self.kernel, folder).into_iter().filter(is_telling);
+            let mut names = Files(self.kernel).names(folder).into_iter().filter(is_telling);
             names.try_for_each(|name| self.write(&format!("{folder}/{name}"), ""))?;
         }
         Ok(())
@@ -125,7 +123,7 @@ impl Copier<'_> {
     /// A user who cannot list them saves none, and lists none on the running machine either.
     fn tracepoints(&self) -> io::Result<()> {
         let lists = TRACEFS.iter().flat_map(|root| PROBE_LISTS.map(|it| format!("{root}/{it}")));
-        let probes: String = lists.filter_map(|path| read(self.kernel, &path)).collect();
+        let probes: String = lists.filter_map(|path| Files(self.kernel).text(&path)).collect();
         let is_users = |system: &str| {
             system.starts_with("user_events") || probes.contains(&format!(":{system}/"))
         };
@@ -134,7 +132,8 @@ impl Copier<'_> {
             ids.extend((!is_users(system)).then(|| format!("events/{system}/{name}/id")));
         });
         ids.iter().try_for_each(|path| {
-            let id = TRACEFS.iter().find_map(|root| read(self.kernel, &format!("{root}/{path}")));
+            let id =
+                TRACEFS.iter().find_map(|root| Files(self.kernel).text(&format!("{root}/{path}")));
             self.write(&format!("{}/{path}", TRACEFS[0]), &id.unwrap_or_default())
         })
     }
@@ -143,7 +142,7 @@ impl Copier<'_> {
     fn files(&self, folder: &str, names: impl IntoIterator<Item: AsRef<str>>) -> io::Result<()> {
         names.into_iter().try_for_each(|name| {
             let path = format!("{folder}/{}", name.as_ref());
-            if let Some(text) = read(self.kernel, &path) {
+            if let Some(text) = Files(self.kernel).text(&path) {
                 self.write(&path, &text)?;
             }
             Ok(())

@@ -9,7 +9,7 @@ use std::io::{self, Read};
 
 use framing::Framer;
 pub use header::Header;
-pub use unpack::RecordSink;
+pub use unpack::{RecordSink, read_whole_records};
 
 use crate::Error;
 use crate::layout::{MAGIC, PIPE_HEADER_BYTES};

@@ -55,6 +55,11 @@ pub(crate) fn read(
     Ok((!is_whole).then(|| format!("it is truncated: the record at offset {offset} is not whole")))
 }
 
+/// Gives `sink` records that are whole and not compressed, as a recorder has them.
+pub fn read_whole_records(bytes: &[u8], sink: &mut impl RecordSink) -> Result<(), Error> {
+    Framer::at(0).split(bytes, |record, offset| deliver(record, offset, sink)).map(drop)
+}
+
 #[derive(Default)]
 struct Unpacker {
     inflater: Inflater,

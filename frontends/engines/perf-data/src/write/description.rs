@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStrExt;
 
-use pmuscope_sys::SampleAttr;
+use pmuscope_core::SampleAttr;
 
-use crate::Put;
 use crate::layout::feature;
+use crate::{Attr, Metadata, Put};
 
 const VERSION: &str = concat!("pmuscope ", env!("CARGO_PKG_VERSION"));
 
@@ -47,6 +47,20 @@ pub struct Host {
     pub memory_kib: Option<u64>,
     /// The formats of the tracepoints, in trace-cmd's layout.
     pub tracing_data: Option<Vec<u8>>,
+}
+
+/// What a reader would learn from the header of a recording of these events.
+pub fn metadata(events: &[Event<'_>], host: &Host) -> Metadata {
+    let mut metadata = Metadata::default();
+    (metadata.architecture, metadata.release) =
+        (Some(host.architecture.into()), host.release.clone());
+    for event in events {
+        if let Some(mut attr) = Attr::parse(&event.sample_attr.to_bytes()) {
+            attr.name = Some(event.name.into());
+            metadata.add_attr(attr, &event.id_bytes().collect::<Vec<_>>());
+        }
+    }
+    metadata
 }
 
 /// How far a run has got.

@@ -10,7 +10,7 @@ use std::fs::File;
 use std::io;
 
 use description::Description;
-pub use description::{Event, Host, Progress};
+pub use description::{Event, Host, Progress, metadata};
 pub use records::{
     PendingRecord, put_build_id, put_comm, put_end_of_round, put_lost_samples, records_in,
 };

@@ -8,7 +8,7 @@ use std::fs::File;
 use std::io;
 use std::os::unix::fs::FileExt;
 
-use pmuscope_sys::SampleAttr;
+use pmuscope_core::SampleAttr;
 
 use super::description::{Description, Event, Progress};
 use crate::Put;

@@ -1,7 +1,8 @@
 //! Reading a profile, whatever its kind.
 
 mod data;
-mod stream;
+mod input;
+mod sink;
 mod text;
 
 use std::cell::Cell;
@@ -12,12 +13,12 @@ use std::rc::Rc;
 use std::sync::Arc;
 use std::{fmt, mem};
 
-pub use data::{Sample, SampleSink, SampleValue, Stack, Switch, Task, ThreadState};
+pub(crate) use data::LiveDecoder;
+use input::{Counting, UntilCut};
 use pmuscope_import::{Lines, decompress};
-use pmuscope_perf_data::Metadata;
 use pmuscope_perf_data::read::{Form, START, form};
 use pmuscope_symbols::Search;
-use stream::{Counting, UntilCut};
+pub use sink::{Frame, Sample, SampleSink, SampleValue, Stack, Switch, Task, ThreadState};
 
 use crate::{Error, Event, Profile};
 
@@ -161,7 +162,7 @@ impl Reader {
             Some(Form::Pipe(offset)) => {
                 data::merged(self, |sink| data::read_pipe(input, offset, self, sink))?
             }
-            None => text::read(Lines::new(input)?, self)?,
+            None => text::read(Lines::new(input)?, self, None)?,
         };
         if is_cut.get() {
             let cause = "its compressed stream is truncated";
@@ -171,18 +172,19 @@ impl Reader {
         with_samples(profile)
     }
 
-    /// Gives `sink` the samples and context switches of a `perf.data`, and returns what it says of
-    /// itself, warnings included. No address is named. Only the form for pipes can come from a pipe.
-    pub fn stream(&self, file: &File, sink: &mut dyn SampleSink) -> Result<Metadata, Error> {
-        let start = start_of(&mut &*file)?;
-        let decoded = match form(&start)? {
-            Some(Form::File) => data::read_file(file, &[], self, sink)?,
-            Some(Form::Pipe(offset)) => {
-                data::read_pipe(self.counting(start.chain(file)), offset, self, sink)?
-            }
-            None => return Err(Error::new("it is no perf.data").of_unknown_kind()),
-        };
-        Ok(decoded.metadata)
+    /// Gives `sink` the samples and context switches of a `perf.data`, or the samples of `perf script`
+    /// text, and returns the warnings. Only the form for pipes, and text, can come from a pipe.
+    pub fn stream(&self, mut file: File, sink: &mut dyn SampleSink) -> Result<Vec<String>, Error> {
+        let start = start_of(&mut file)?;
+        let form = form(&start)?;
+        if form == Some(Form::File) {
+            return Ok(data::read_file(&file, &[], self, sink)?.metadata.warnings);
+        }
+        let input = self.counting(Cursor::new(start).chain(file));
+        if let Some(Form::Pipe(offset)) = form {
+            return Ok(data::read_pipe(input, offset, self, sink)?.metadata.warnings);
+        }
+        Ok(text::read(Lines::new(input)?, self, Some(sink))?.warnings)
     }
 
     fn counting<R: Read>(&self, input: R) -> Counting<R> {

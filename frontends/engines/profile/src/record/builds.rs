@@ -5,16 +5,20 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::ffi::OsStr;
-use std::fs::{self, Metadata};
+use std::fs::{self, File, Metadata};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
+use pmuscope_core::{Files, Sampling};
 use pmuscope_perf_data::Mapping;
 use pmuscope_perf_data::layout::{KERNEL_PATH, KERNEL_PID, PROT_EXEC, misc};
 use pmuscope_perf_data::write::put_build_id;
 use pmuscope_symbols::BuildId;
+
+use super::existing::mappings;
+use super::ranged_file::RangedFile;
 
 /// A file's device, inode and time of change. A copy over it keeps the first two.
 type Identity = (u64, u64, [i64; 2]);
@@ -22,28 +26,43 @@ type Identity = (u64, u64, [i64; 2]);
 #[derive(Debug, Default)]
 pub(crate) struct Builds {
     of_files: HashMap<Identity, Option<BuildId>>,
-    vdso: OnceLock<Option<BuildId>>,
+    vdso: OnceLock<Option<(u64, BuildId)>>,
     /// The entries of the file's table of build ids.
     listed: BTreeSet<Vec<u8>>,
 }
 
 impl Builds {
     /// The id of a mapping of code, if it has one that can still be read.
-    pub(crate) fn of(&mut self, mapping: &Mapping<'_>) -> Option<BuildId> {
+    pub(crate) fn of(&mut self, machine: &impl Sampling, mapping: &Mapping<'_>) -> Option<BuildId> {
+        let in_notes = |path: &str| BuildId::in_notes(&Files(machine).bytes(path).ok()?);
         let (side, name, id) = match mapping.path {
             _ if mapping.protection & PROT_EXEC == 0 => return None,
             path if mapping.pid == KERNEL_PID && path.starts_with(KERNEL_PATH.as_bytes()) => {
-                (misc::KERNEL, KERNEL_PATH.as_bytes(), BuildId::of_kernel()?)
+                (misc::KERNEL, KERNEL_PATH.as_bytes(), in_notes("/sys/kernel/notes")?)
             }
             path @ [b'[', module @ .., b']'] if mapping.pid == KERNEL_PID => {
-                (misc::KERNEL, path, BuildId::of_module(str::from_utf8(module).ok()?)?)
+                let module = str::from_utf8(module).ok()?;
+                (
+                    misc::KERNEL,
+                    path,
+                    in_notes(&format!("/sys/module/{module}/notes/.note.gnu.build-id"))?,
+                )
             }
             // It stays out of the table: perf would then look for it in its cache and nowhere else.
-            b"[vdso]" if has_our_word_size(mapping) => {
-                return *self.vdso.get_or_init(BuildId::of_vdso);
+            b"[vdso]" => {
+                // A 32-bit program has a vdso of its own, and no address above 4 GiB.
+                let is_narrow = |start| u32::try_from(start).is_ok();
+                let own = self.vdso.get_or_init(|| own_vdso(machine));
+                return own
+                    .filter(|own| is_narrow(own.0) == is_narrow(mapping.start))
+                    .map(|own| own.1);
             }
-            path if mapping.inode != 0 => (misc::USER, path, self.of_file(mapping)?),
-            _ => return None,
+            _ if mapping.inode == 0 => return None,
+            path if machine.is_local() => (misc::USER, path, self.of_file(mapping)?),
+            path => {
+                let file = RangedFile::new(machine, str::from_utf8(path).ok()?, 0);
+                (misc::USER, path, BuildId::read(file)?)
+            }
         };
         let mut entry = Vec::new();
         put_build_id(&mut entry, side, id.as_bytes(), name);
@@ -66,15 +85,18 @@ impl Builds {
         ];
         let mut paths = paths.iter().map(|path| PathBuf::from(OsStr::from_bytes(path)));
         // On btrfs and overlayfs, `stat` gives another device, and may add high bits to the inode.
-        let is_mapped = |file: &Metadata| (file.ino() ^ mapping.inode).trailing_zeros() >= 32;
+        let is_mapped =
+            |file: &Metadata| file.is_file() && (file.ino() ^ mapping.inode).trailing_zeros() >= 32;
         let (file, path) =
             paths.find_map(|path| Some((fs::metadata(&path).ok().filter(is_mapped)?, path)))?;
         let identity = (file.dev(), file.ino(), [file.ctime(), file.ctime_nsec()]);
-        *self.of_files.entry(identity).or_insert_with(|| BuildId::of_file(&path))
+        *self.of_files.entry(identity).or_insert_with(|| BuildId::read(File::open(path).ok()?))
     }
 }
 
-/// A 32-bit program has a vdso of its own, and no address above 4 GiB.
-fn has_our_word_size(mapping: &Mapping<'_>) -> bool {
-    u32::try_from(mapping.start).is_ok() == cfg!(target_pointer_width = "32")
+/// The address and the id of the vdso in the process that makes the machine's system calls.
+fn own_vdso(machine: &impl Sampling) -> Option<(u64, BuildId)> {
+    let maps = Files(machine).bytes("/proc/self/maps").ok()?;
+    let start = mappings(0, &maps).find(|it| it.path == b"[vdso]")?.start;
+    Some((start, BuildId::read(RangedFile::new(machine, "/proc/self/mem", start))?))
 }

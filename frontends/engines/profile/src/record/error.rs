@@ -21,8 +21,6 @@ pub enum Error {
         /// What the kernel said.
         errno: Errno,
     },
-    /// A tracepoint's format could not be read from tracefs.
-    Tracefs(io::Error),
     /// The output could not be written.
     Write(io::Error),
 }
@@ -46,7 +44,6 @@ impl fmt::Display for Error {
             Self::Refused(_) => f.write_str("nothing can be sampled"),
             Self::LockedMemory => Missing::LockedMemory.fmt(f),
             Self::System { action, errno } => write!(f, "cannot {action}: {errno}"),
-            Self::Tracefs(error) => write!(f, "cannot read the tracepoints' formats: {error}"),
             Self::Write(error) => write!(f, "cannot write the recording: {error}"),
         }
     }

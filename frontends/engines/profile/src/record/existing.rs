@@ -1,72 +1,77 @@
 //! What was there before the recording began, which the kernel does not report.
 
 use std::collections::BTreeSet;
-use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
 
-use pmuscope_core::Target;
+use pmuscope_core::{Files, Kernel, Target};
 use pmuscope_perf_data::Mapping;
 use pmuscope_perf_data::layout::{KERNEL_PATH, KERNEL_PID, PROT_EXEC};
 use pmuscope_perf_data::write::put_comm;
+
+use super::ranged_file::RangedFile;
 
 const MAP_SHARED: u32 = 1;
 const MAP_PRIVATE: u32 = 2;
 
 /// The processes that a target's tasks belong to.
-#[derive(Debug)]
-pub(crate) struct Processes {
-    pub(crate) ids: Vec<u32>,
-    /// What it has mapped now will be gone before its first sample.
-    pub(crate) awaits_exec: bool,
+pub(crate) struct Processes<'k> {
+    files: Files<'k>,
+    ids: Vec<u32>,
+    /// Whether it is a held command, whose mappings will be gone before its first sample.
+    awaits_exec: bool,
 }
 
-impl Processes {
-    pub(crate) fn of(target: Target<'_>) -> Self {
+impl<'k> Processes<'k> {
+    pub(crate) fn of(kernel: &'k dyn Kernel, target: Target<'_>) -> Self {
+        let files = Files(kernel);
+        let process_of = |task: &dyn std::fmt::Display| {
+            files.field(&format!("/proc/{task}/status"), "Tgid")?.parse::<u32>().ok()
+        };
         let ids = match target {
             Target::Command(pid) => vec![pid],
             Target::Processes(tasks) | Target::Threads(tasks) => {
-                let ids: BTreeSet<_> = tasks.iter().copied().filter_map(process_of).collect();
+                let ids: BTreeSet<_> = tasks.iter().filter_map(|task| process_of(task)).collect();
                 ids.into_iter().collect()
             }
-            Target::CallingThread => vec![std::process::id()],
-            _ => numbers_in("/proc"),
+            Target::CallingThread => process_of(&"self").into_iter().collect(),
+            _ => files.numbers("/proc"),
         };
-        Self { ids, awaits_exec: matches!(target, Target::Command(_)) }
+        Self { files, ids, awaits_exec: matches!(target, Target::Command(_)) }
     }
-}
 
-pub(crate) fn threads_of(pid: u32) -> Vec<u32> {
-    numbers_in(&format!("/proc/{pid}/task"))
-}
+    /// The ids of all their threads.
+    pub(crate) fn threads(&self) -> impl Iterator<Item = u32> {
+        self.ids.iter().flat_map(|pid| self.files.numbers(&format!("/proc/{pid}/task")))
+    }
 
-fn process_of(task: u32) -> Option<u32> {
-    let status = fs::read(format!("/proc/{task}/status")).ok()?;
-    let status = String::from_utf8_lossy(&status);
-    status.lines().find_map(|line| line.strip_prefix("Tgid:"))?.trim().parse().ok()
-}
-
-fn numbers_in(folder: &str) -> Vec<u32> {
-    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
-    entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect()
-}
-
-/// The names of a process's threads. One that has ended meanwhile has none.
-pub(crate) fn put_threads(out: &mut Vec<u8>, pid: u32) {
-    for tid in threads_of(pid) {
-        if let Ok(name) = fs::read(format!("/proc/{pid}/task/{tid}/comm")) {
-            put_comm(out, pid, tid, name.strip_suffix(b"\n").unwrap_or(&name));
+    /// Appends the names of their threads, their mappings of code, and perhaps those of data.
+    pub(crate) fn put(&self, out: &mut Vec<u8>, with_data: bool) {
+        for &pid in &self.ids {
+            let threads = self.files.numbers(&format!("/proc/{pid}/task"));
+            let read = |tid, name| self.files.bytes(&format!("/proc/{pid}/task/{tid}/{name}")).ok();
+            for &tid in &threads {
+                if let Some(name) = read(tid, "comm") {
+                    put_comm(out, pid, tid, name.strip_suffix(b"\n").unwrap_or(&name));
+                }
+            }
+            if self.awaits_exec {
+                continue;
+            }
+            // A main thread that has ended before the others has no mappings.
+            let maps =
+                threads.iter().filter_map(|&tid| read(tid, "maps")).find(|it| !it.is_empty());
+            for mapping in mappings(pid, &maps.unwrap_or_default()) {
+                if with_data || mapping.protection & PROT_EXEC != 0 {
+                    mapping.put(out);
+                }
+            }
         }
     }
 }
 
-/// A process's mappings of code, and perhaps those of data.
-pub(crate) fn put_mappings(out: &mut Vec<u8>, pid: u32, with_data: bool) {
-    // A main thread that has ended before the others has no mappings.
-    let read = |tid| fs::read(format!("/proc/{pid}/task/{tid}/maps")).ok();
-    let maps = threads_of(pid).into_iter().filter_map(read).find(|maps| !maps.is_empty());
-    let lines = maps.as_deref().unwrap_or_default().split(|&byte| byte == b'\n');
-    let mappings = lines.filter_map(|line| mapping(pid, line));
-    mappings.filter(|it| with_data || it.protection & PROT_EXEC != 0).for_each(|it| it.put(out));
+/// The mappings in a `maps` file.
+pub(super) fn mappings(pid: u32, maps: &[u8]) -> impl Iterator<Item = Mapping<'_>> {
+    maps.split(|&byte| byte == b'\n').filter_map(move |line| mapping(pid, line))
 }
 
 /// `START-END PERMISSIONS OFFSET MAJOR:MINOR INODE   PATH`, of which the path may be any bytes.
@@ -105,15 +110,17 @@ pub(crate) struct KernelLayout {
 }
 
 impl KernelLayout {
-    /// `None` if the addresses are hidden.
-    pub(crate) fn read() -> Option<Self> {
+    /// Reads it from `/proc`. `None` if the addresses are hidden.
+    pub(crate) fn read(kernel: &dyn Kernel) -> Option<Self> {
         // The kernel takes a tenth of a second to list all its symbols, and this one is early.
         let mut lines =
-            BufReader::new(File::open("/proc/kallsyms").ok()?).lines().map_while(Result::ok);
+            BufReader::with_capacity(64 << 10, RangedFile::new(kernel, "/proc/kallsyms", 0))
+                .lines()
+                .map_while(Result::ok);
         let line = lines.find(|line| line.ends_with(" _text") || line.ends_with(" _stext"))?;
         let start = hex(line.split(' ').next()?).filter(|&start| start != 0)?;
-        let modules = fs::read_to_string("/proc/modules").unwrap_or_default();
-        let modules = modules.lines().filter_map(module).collect();
+        let modules = Files(kernel).bytes("/proc/modules").unwrap_or_default();
+        let modules = String::from_utf8_lossy(&modules).lines().filter_map(module).collect();
         Some(Self { anchor: line.rsplit(' ').next()?.to_owned(), start, modules })
     }
 

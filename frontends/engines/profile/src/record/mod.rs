@@ -1,4 +1,4 @@
-//! Samples a plan's events into a `perf.data` file.
+//! Samples a plan's events into a `perf.data` file, or for a [`SampleSink`](crate::SampleSink).
 //!
 //! ```no_run
 //! use std::fs::File;
@@ -14,7 +14,7 @@
 //! planner.add_events("cpu-clock")?;
 //!
 //! let options = Options::new().with_stacks(Stacks::FramePointers);
-//! let sampler = Sampler::open(&planner.finish()?, Target::CallingThread, options)?;
+//! let sampler = Sampler::open(&linux, &planner.finish()?, Target::CallingThread, options)?;
 //! let mut recorder = SampleRecorder::new(sampler, Output::File(File::create("perf.data")?), &[])?;
 //! recorder.start()?;
 //! // The work goes here, with a `recorder.save()` before the buffers fill.
@@ -23,13 +23,13 @@
 //! ```
 
 mod builds;
+mod description;
 mod error;
 mod existing;
-mod host;
+mod ranged_file;
 mod recorder;
 mod sampler;
 mod summary;
-mod tracing;
 
 pub use error::Error;
 pub use pmuscope_perf_data::write::Output;

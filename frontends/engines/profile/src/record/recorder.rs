@@ -3,21 +3,24 @@
 use std::collections::HashMap;
 use std::ffi::OsString;
 
+use pmuscope_core::{Descriptor, Sampling};
 use pmuscope_perf_data::layout::kind;
 use pmuscope_perf_data::write::{self, Output, Progress, Writer};
 use pmuscope_perf_data::{Mapping, words};
-use pmuscope_sys::Alarm;
 
+use crate::read::LiveDecoder;
 use crate::record::builds::Builds;
 use crate::record::sampler::Event;
-use crate::record::{Error, Sampler, Summary, existing, host};
+use crate::record::{Error, Sampler, Summary, description};
+use crate::{Reader, SampleSink};
 
-/// Writes the records of a [`Sampler`] to a `perf.data`.
+/// Writes the records of a [`Sampler`] to a `perf.data`, or gives its samples to a sink.
 ///
 /// After each call a file is a whole `perf.data`, also if the call failed for want of space.
-pub struct SampleRecorder {
-    sampler: Sampler,
-    writer: Writer,
+pub struct SampleRecorder<'m, S: Sampling> {
+    sampler: Sampler<'m, S>,
+    writer: Option<Writer>,
+    decoder: Option<LiveDecoder<'m>>,
     builds: Builds,
     /// The records that are not written yet.
     pending: Vec<u8>,
@@ -29,17 +32,45 @@ pub struct SampleRecorder {
     ending: Progress,
 }
 
-impl SampleRecorder {
+impl<'m, S: Sampling> SampleRecorder<'m, S> {
     /// Writes the header, and the threads and mappings that are there already.
     ///
     /// `command_line` is the recorder's own, which readers show.
-    pub fn new(sampler: Sampler, output: Output, command_line: &[OsString]) -> Result<Self, Error> {
-        let host = host::describe(&sampler.events)?;
-        let described: Vec<_> = sampler.events.iter().map(Event::description).collect();
+    pub fn new(
+        sampler: Sampler<'m, S>,
+        output: Output,
+        command_line: &[OsString],
+    ) -> Result<Self, Error> {
+        let host = description::describe(sampler.machine, &sampler.events)?;
+        let events: Vec<_> = sampler.events.iter().map(Event::description).collect();
+        let writer = Writer::new(output, &events, host, command_line).map_err(Error::Write)?;
+        Self::with_parts(sampler, Some(writer), None)
+    }
+
+    /// A recorder that writes no file, and gives the samples to `sink` as `reader` would from one.
+    ///
+    /// A sample comes at the second [`save`](Self::save) after it, when nothing older can follow.
+    pub fn streaming(
+        sampler: Sampler<'m, S>,
+        reader: &Reader,
+        sink: &'m mut dyn SampleSink,
+    ) -> Result<Self, Error> {
+        let host = description::describe(sampler.machine, &sampler.events)?;
+        let events: Vec<_> = sampler.events.iter().map(Event::description).collect();
+        let decoder = LiveDecoder::new(write::metadata(&events, &host), reader, sink);
+        Self::with_parts(sampler, None, Some(decoder))
+    }
+
+    fn with_parts(
+        sampler: Sampler<'m, S>,
+        writer: Option<Writer>,
+        decoder: Option<LiveDecoder<'m>>,
+    ) -> Result<Self, Error> {
         let events = sampler.events.iter().enumerate();
         let ids = events.flat_map(|(index, event)| event.ids.iter().map(move |&id| (id, index)));
         let mut recorder = Self {
-            writer: Writer::new(output, &described, host, command_line).map_err(Error::Write)?,
+            writer,
+            decoder,
             builds: Builds::default(),
             pending: Vec::new(),
             event_of_id: ids.collect(),
@@ -57,9 +88,9 @@ impl SampleRecorder {
         self.sampler.start()
     }
 
-    /// Goes off when it is time to [`save`](Self::save).
-    pub fn alarm(&self) -> &Alarm {
-        &self.sampler.buffers.alarm
+    /// What to [wait on](pmuscope_core::Workload::wait_for_samples) for the time to [`save`](Self::save).
+    pub fn rings(&self) -> Descriptor {
+        self.sampler.buffers.watch
     }
 
     /// Writes the records that have come since the last call.
@@ -70,7 +101,13 @@ impl SampleRecorder {
         }
         self.review_pending();
         write::put_end_of_round(&mut self.pending);
-        let written = self.writer.append(&self.pending);
+        if let Some(decoder) = &mut self.decoder {
+            decoder.take(&self.pending);
+        }
+        let written = match &mut self.writer {
+            Some(writer) => writer.append(&self.pending),
+            None => Ok(()),
+        };
         self.pending.clear();
         written.map_err(Error::Write)
     }
@@ -87,7 +124,15 @@ impl SampleRecorder {
         self.save()?;
         self.count_losses();
         self.save()?;
-        let bytes = self.writer.finish(self.builds.table(), self.ending).map_err(Error::Write)?;
+        if let Some(decoder) = self.decoder {
+            decoder.finish();
+        }
+        let bytes = match self.writer {
+            Some(writer) => {
+                writer.finish(self.builds.table(), self.ending).map_err(Error::Write)?
+            }
+            None => 0,
+        };
         let events = self.sampler.events.iter().zip(self.samples);
         let sampled = events.filter(|(event, _)| event.attr.rate().is_some());
         let events = sampled.map(|(event, samples)| (event.name.clone(), samples)).collect();
@@ -100,12 +145,7 @@ impl SampleRecorder {
         if let Some(kernel) = kernel {
             kernel.put(&mut self.pending);
         }
-        for &pid in &processes.ids {
-            existing::put_threads(&mut self.pending, pid);
-            if !processes.awaits_exec {
-                existing::put_mappings(&mut self.pending, pid, *tracks_data);
-            }
-        }
+        processes.put(&mut self.pending, *tracks_data);
     }
 
     /// Counts the records, and gives the mappings their build ids.
@@ -120,7 +160,9 @@ impl SampleRecorder {
                     }
                 }
                 kind::MMAP2 => {
-                    if let Some(id) = Mapping::parse(record).and_then(|it| self.builds.of(&it)) {
+                    if let Some(id) = Mapping::parse(record)
+                        .and_then(|it| self.builds.of(self.sampler.machine, &it))
+                    {
                         pending.set_build_id(id.as_bytes());
                     }
                 }
@@ -136,7 +178,7 @@ impl SampleRecorder {
     fn count_losses(&mut self) {
         let events = self.sampler.events.iter();
         let losses: Option<Vec<_>> =
-            events.map(|it| Some((*it.ids.first()?, it.losses()?))).collect();
+            events.map(|it| Some((*it.ids.first()?, it.losses(self.sampler.machine)?))).collect();
         let Some((losses, others)) = losses.zip(self.sampler.tracking_losses()) else { return };
         self.summary.lost_samples = losses.iter().map(|(_, lost)| lost).sum();
         self.summary.lost_other_records = others;
@@ -146,7 +188,7 @@ impl SampleRecorder {
     }
 }
 
-impl std::fmt::Debug for SampleRecorder {
+impl<S: Sampling> std::fmt::Debug for SampleRecorder<'_, S> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("SampleRecorder").field("sampler", &self.sampler).finish_non_exhaustive()
     }

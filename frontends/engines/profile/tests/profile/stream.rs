@@ -15,7 +15,7 @@ pub(crate) struct Lines(pub(crate) Vec<(u64, String)>);
 
 impl SampleSink for Lines {
     fn sample(&mut self, sample: &Sample<'_>) {
-        let (comm, (path, _)) = (sample.task.comm, sample.stack.frames().next().unwrap());
+        let (comm, path) = (sample.task.comm, sample.stack.frames().next().unwrap().path);
         let values: Vec<_> = sample.values.iter().map(|it| (it.event, it.period)).collect();
         let line = format!("{} {} {values:?}", comm.unwrap_or("-"), path.unwrap_or("-"));
         self.0.push((sample.time_ns, line));
@@ -28,7 +28,7 @@ impl SampleSink for Lines {
 
 pub(crate) fn lines_of(file: &File) -> Vec<(u64, String)> {
     let mut lines = Lines::default();
-    assert_eq!(reader().stream(file, &mut lines).unwrap().warnings, [""; 0]);
+    assert_eq!(reader().stream(file.try_clone().unwrap(), &mut lines).unwrap(), [""; 0]);
     lines.0
 }
 
@@ -49,6 +49,14 @@ fn samples_come_in_time_order_with_the_names_and_mappings_of_their_time() {
     ];
     assert_eq!(lines(&shell().file()), expected);
     assert_eq!(lines(&shell().pipe()), expected);
+}
+
+#[test]
+fn the_text_of_perf_script_gives_timed_samples_too() {
+    let text =
+        "sh 7 1.500000: 3 cycles: 10 main (/bin/sh)\nls 8 2.000000001: 5 faults: 20 f (/bin/ls)\n";
+    let expected = ["1500000000: sh /bin/sh [(0, 3)]", "2000000001: ls /bin/ls [(1, 5)]"];
+    assert_eq!(lines(text.as_bytes()), expected);
 }
 
 #[test]

@@ -49,7 +49,7 @@ impl Built {
     }
 
     pub(crate) fn id(&self, name: &str) -> BuildId {
-        BuildId::of_file(&self.path(name)).unwrap()
+        BuildId::read(std::fs::File::open(self.path(name)).unwrap()).unwrap()
     }
 
     pub(crate) fn binary(&self, name: &str) -> Arc<Binary> {

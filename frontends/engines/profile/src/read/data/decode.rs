@@ -9,9 +9,9 @@ use super::chain::{first_user_frame, with_user_frames};
 use super::machine::Machine;
 use super::placer::Placer;
 use super::replay::Replay;
-use super::sink::{SampleSink, SampleValue, Switch, ThreadState};
 use super::timeline::{Reading, Record, Timeline, Trace, UnplacedSample, UserStack};
 use crate::Reader;
+use crate::read::sink::{SampleSink, SampleValue, Switch, ThreadState};
 
 /// What is known of a recording once its samples have gone to the sink.
 pub(in crate::read) struct Decoded {
@@ -22,7 +22,7 @@ pub(in crate::read) struct Decoded {
 }
 
 pub(super) struct Decoder<'r> {
-    reader: &'r Reader,
+    reader: Reader,
     metadata: Metadata,
     timeline: Timeline,
     /// Whether rounds order the records. They do not across several files, each of which starts at the beginning of time.
@@ -38,13 +38,9 @@ pub(super) struct Decoder<'r> {
 }
 
 impl<'r> Decoder<'r> {
-    pub(super) fn new(
-        metadata: Metadata,
-        reader: &'r Reader,
-        sink: &'r mut dyn SampleSink,
-    ) -> Self {
+    pub(super) fn new(metadata: Metadata, reader: &Reader, sink: &'r mut dyn SampleSink) -> Self {
         Self {
-            reader,
+            reader: reader.clone(),
             replay: Replay::new(reader, &metadata, sink),
             metadata,
             timeline: Timeline::default(),

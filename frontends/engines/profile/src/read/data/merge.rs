@@ -6,8 +6,8 @@ use pmuscope_perf_data::{Attr, Dialect, Metadata, sample_type};
 use super::decode::Decoded;
 use super::machine::Thread;
 use super::naming;
-use super::sink::{Sample, SampleSink, SampleValue};
 use crate::model::{Origin, Tallies, Task};
+use crate::read::sink::{Sample, SampleSink, SampleValue};
 use crate::{Event, Key, Profile, Progress, Reader};
 
 const CONTEXT_SWITCH: &str = "sched:sched_switch";

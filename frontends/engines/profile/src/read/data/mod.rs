@@ -13,7 +13,6 @@ mod naming;
 mod placer;
 mod read_ahead;
 mod replay;
-mod sink;
 mod space;
 mod timeline;
 
@@ -25,9 +24,8 @@ use decode::{Decoded, Decoder};
 use merge::Merger;
 use pmuscope_perf_data::Metadata;
 use pmuscope_perf_data::read::{self, Header};
-pub use sink::{Sample, SampleSink, SampleValue, Stack, Switch, Task, ThreadState};
 
-use crate::{Error, Profile, Reader};
+use crate::{Error, Profile, Reader, SampleSink};
 
 /// Reads the file form. `parts` are the files of records that `perf record --threads` puts beside it.
 pub(super) fn read_file(
@@ -60,6 +58,26 @@ pub(super) fn read_pipe(
     let mut decoder = Decoder::new(Metadata::default(), reader, sink);
     read::read_pipe(input, offset, &mut decoder)?;
     Ok(decoder.finish())
+}
+
+/// A decoder of the records of a running sampler.
+pub(crate) struct LiveDecoder<'s>(Decoder<'s>);
+
+impl<'s> LiveDecoder<'s> {
+    pub(crate) fn new(metadata: Metadata, reader: &Reader, sink: &'s mut dyn SampleSink) -> Self {
+        Self(Decoder::new(metadata, reader, sink))
+    }
+
+    /// Takes the records of one round.
+    pub(crate) fn take(&mut self, records: &[u8]) {
+        // They are the kernel's own, so they are whole.
+        let _ = read::read_whole_records(records, &mut self.0);
+    }
+
+    /// Gives the sink the samples that were waiting for their order.
+    pub(crate) fn finish(self) {
+        self.0.finish();
+    }
 }
 
 /// Merges into a profile the samples that `read` gives to its sink.

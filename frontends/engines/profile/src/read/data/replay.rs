@@ -7,10 +7,10 @@ use super::dso::Dsos;
 use super::machine::Machine;
 use super::placer::Placer;
 use super::read_ahead::ReadAhead;
-use super::sink::{Sample, SampleSink, SampleValue, Stack, Task};
 use super::timeline::{Reading, Record, UnplacedSample};
 use crate::Reader;
-use crate::model::Id;
+use crate::model::{Id, Link};
+use crate::read::sink::{Frame, Sample, SampleSink, SampleValue, Stack, Task};
 
 pub(super) struct Replay<'r> {
     sink: &'r mut dyn SampleSink,
@@ -68,6 +68,13 @@ impl<'r> Replay<'r> {
         if let Some(read_ahead) = &mut self.read_ahead {
             read_ahead.follow(&self.placer.locations, &self.machine.dsos, metadata);
         }
+        let (placer, dsos) = (&self.placer, &self.machine.dsos);
+        let frame = |id| {
+            let Link { parent, value } = placer.stacks[id];
+            let location = placer.locations[value];
+            let path = location.dso.map(|dso| dsos.all[dso].path.as_str());
+            (Frame { path, position: location.position, name: None }, parent)
+        };
         self.sink.sample(&Sample {
             time_ns,
             task: Task {
@@ -77,7 +84,7 @@ impl<'r> Replay<'r> {
                 id: task,
             },
             cpu,
-            stack: Stack { id: stack, placer: &self.placer, dsos: &self.machine.dsos },
+            stack: Stack { id: stack, frame: &frame },
             values: &self.values,
         });
     }

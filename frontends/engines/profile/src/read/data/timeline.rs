@@ -7,7 +7,7 @@ use pmuscope_perf_data::{Change, Mode};
 use pmuscope_symbols::Registers;
 
 use super::chain::ChainId;
-use super::sink::{SampleValue, Switch};
+use crate::read::sink::{SampleValue, Switch};
 
 /// A decoded record.
 #[derive(Debug)]

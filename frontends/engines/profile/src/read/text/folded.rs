@@ -66,7 +66,7 @@ impl Folded {
     }
 }
 
-impl Parser for Folded {
+impl Parser<'_> for Folded {
     fn take(&mut self, line: &str) -> Result<(), &'static str> {
         if is_remark(line) {
             return Ok(());

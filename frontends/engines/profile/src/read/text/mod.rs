@@ -15,16 +15,21 @@ use std::ops::Range;
 use pasted::{NO_BREAK_SPACE, with_plain_spaces};
 use pmuscope_import::{Line, Lines};
 
-use crate::{Error, Profile, Reader};
+use crate::{Error, Profile, Reader, SampleSink};
 
 /// How much of a text is looked at to tell its kind and its fields.
 const START_LINES: usize = 10_000;
 const START_BYTES: usize = 4 << 20;
 
 /// Reads one kind of text, a line at a time.
-trait Parser {
+trait Parser<'s> {
     /// Fails with what was expected.
     fn take(&mut self, line: &str) -> Result<(), &'static str>;
+
+    /// Has the samples go to `sink` in place of the profile. False if the text has only sums of them.
+    fn stream_to(&mut self, _sink: &'s mut dyn SampleSink) -> bool {
+        false
+    }
 
     fn finish(self: Box<Self>) -> Profile;
 }
@@ -36,11 +41,18 @@ struct Start {
     has_no_break_spaces: bool,
 }
 
-pub(super) fn read(mut lines: Lines, reader: &Reader) -> Result<Profile, Error> {
+pub(super) fn read(
+    mut lines: Lines,
+    reader: &Reader,
+    sink: Option<&mut dyn SampleSink>,
+) -> Result<Profile, Error> {
     let start = Start::read(&mut lines)?;
     let blocks = pasted::blocks(start.lines.iter().map(|(_, line)| line.is_code_fence));
     let detected = blocks.iter().find_map(|block| start.detect(block.clone(), reader));
     let (mut parser, first) = detected.ok_or_else(|| start.unknown_kind())?;
+    if sink.is_some_and(|sink| !parser.stream_to(sink)) {
+        return Err(Error::new("it has only the sums of its samples"));
+    }
     let mut is_cut = false;
     // Returns whether the profile goes on.
     let mut take = |line: Line<'_>| {
@@ -84,7 +96,11 @@ impl Start {
     }
 
     /// The parser for the profile in these lines, and the position of the first line to give it.
-    fn detect(&self, block: Range<usize>, reader: &Reader) -> Option<(Box<dyn Parser>, usize)> {
+    fn detect<'s>(
+        &self,
+        block: Range<usize>,
+        reader: &Reader,
+    ) -> Option<(Box<dyn Parser<'s> + 's>, usize)> {
         let from = |first| self.lines[first..block.end].iter().map(|(text, _)| text.as_str());
         for (at, line) in block.clone().zip(from(block.start)) {
             let parser: Box<dyn Parser> = if simpleperf::starts_at(line.trim()) {

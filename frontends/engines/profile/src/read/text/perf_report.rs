@@ -111,7 +111,7 @@ impl PerfReport {
     }
 }
 
-impl Parser for PerfReport {
+impl Parser<'_> for PerfReport {
     fn take(&mut self, line: &str) -> Result<(), &'static str> {
         let text = line.trim();
         if let Some(comment) = as_comment(text)

@@ -58,7 +58,7 @@ impl Simpleperf {
     }
 }
 
-impl Parser for Simpleperf {
+impl Parser<'_> for Simpleperf {
     fn take(&mut self, line: &str) -> Result<(), &'static str> {
         let text = line.trim();
         if indentation(line) > self.margin && !self.sheets.printout.rows.is_empty() {

@@ -1,9 +1,8 @@
 //! One event of a recording.
 
-use pmuscope_core::{Attr, Descriptor, Flag, PlannedCounter, Rate};
+use pmuscope_core::{Attr, Descriptor, Flag, Kernel, PlannedCounter, Rate, SampleAttr};
 use pmuscope_format::counter_label;
 use pmuscope_perf_data::write;
-use pmuscope_sys::SampleAttr;
 
 use super::Adjustment;
 use super::opener::Opened;
@@ -42,12 +41,23 @@ impl Event {
     }
 
     /// How many of its samples were lost, if the kernel counts that.
-    pub(crate) fn losses(&self) -> Option<u64> {
+    pub(crate) fn losses(&self, kernel: &dyn Kernel) -> Option<u64> {
         if self.attr.rate().is_none() {
             return Some(0);
         }
-        self.descriptors.iter().map(|&descriptor| self.sample_attr.losses(descriptor)).sum()
+        losses(kernel, &self.sample_attr, &self.descriptors)
     }
+}
+
+/// How many records the events that were opened from `attr` have lost, if the kernel counts that.
+pub(super) fn losses(kernel: &dyn Kernel, attr: &SampleAttr, events: &[Descriptor]) -> Option<u64> {
+    // The largest group, with a value, an id and a loss for each member.
+    let mut words = [0; 1 + 3 * 250];
+    let lost = events.iter().map(|&event| {
+        let len = kernel.read(event, &mut words).ok()?;
+        attr.losses(words.get(..len)?)
+    });
+    lost.sum()
 }
 
 /// How what was opened differs from what was planned.

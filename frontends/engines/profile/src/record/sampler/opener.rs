@@ -1,16 +1,15 @@
-//! Linux, for the core to open a sampled plan on.
+//! A kernel for the core to open a sampled plan on.
 //!
 //! The core decides what is opened where, and makes do when the kernel refuses, just as it does for
 //! counting. This adds what sampling needs to each event, and remembers what was finally opened.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
-use std::fs;
 use std::rc::Rc;
-use std::str::FromStr;
 
-use pmuscope_core::{Attr, Control, Descriptor, Errno, Flag, Kernel, Rate, Subject};
-use pmuscope_sys::{Linux, SampleAttr};
+use pmuscope_core::{
+    Attr, Control, Descriptor, Errno, Files, Flag, Kernel, Rate, SampleAttr, Sampling, Subject,
+};
 
 use super::Options;
 
@@ -19,6 +18,10 @@ const CLOCKS: [u64; 2] = [0, 1];
 
 /// The kernel samples a clock no more often than this, whatever period it is said to have.
 const SHORTEST_CLOCK_PERIOD_NS: u64 = 10_000;
+
+/// The software event that counts nothing, on the side that needs no privilege.
+pub(super) const DUMMY: Attr =
+    Attr::new(Attr::SOFTWARE, 9).with(Flag::ExcludeKernel, true).with(Flag::ExcludeHv, true);
 
 /// An event that is open on one CPU.
 #[derive(Clone, Copy, Debug)]
@@ -33,32 +36,36 @@ pub(super) struct Opened {
     pub(super) is_max_stack_lowered: bool,
 }
 
-/// Its clones share what they have opened.
-#[derive(Clone, Debug)]
-pub(super) struct Opener {
+/// A machine that opens a plan's events for sampling.
+pub(super) struct Opener<'m, S> {
+    pub(super) machine: &'m S,
     options: Options,
     max_frequency: u64,
     max_stack: u16,
     counts_losses: bool,
-    opened: Rc<RefCell<HashMap<Descriptor, Opened>>>,
+    pub(super) opened: Rc<RefCell<HashMap<Descriptor, Opened>>>,
 }
 
-impl Opener {
-    pub(super) fn new(options: Options) -> Self {
-        let probe = SampleAttr::new(&super::tracker::DUMMY).counting_losses();
+impl<'m, S: Sampling> Opener<'m, S> {
+    pub(super) fn new(machine: &'m S, options: Options) -> Self {
+        let probe = SampleAttr::new(&DUMMY).counting_losses();
         // An old kernel finds the format invalid before it looks at the rest.
-        let probed = probe.open(Subject::Thread(0), 0, None).map(|event| Linux::new().close(event));
+        let probed = machine
+            .open_sampled(&probe, Subject::Thread(0), 0, None)
+            .map(|event| machine.close(event));
+        let files = Files(machine);
         Self {
+            machine,
             options,
-            max_frequency: sysctl("perf_event_max_sample_rate").unwrap_or(u64::MAX),
-            max_stack: sysctl("perf_event_max_stack").unwrap_or(u16::MAX),
+            max_frequency: files
+                .number(format_args!("/proc/sys/kernel/perf_event_max_sample_rate"))
+                .unwrap_or(u64::MAX),
+            max_stack: files
+                .number(format_args!("/proc/sys/kernel/perf_event_max_stack"))
+                .unwrap_or(u16::MAX),
             counts_losses: probed != Err(Errno::EINVAL),
             opened: Rc::default(),
         }
-    }
-
-    pub(super) fn opened(&self, descriptor: Descriptor) -> Option<Opened> {
-        self.opened.borrow().get(&descriptor).copied()
     }
 
     pub(super) fn sample_attr(&self, attr: &Attr) -> SampleAttr {
@@ -80,11 +87,7 @@ impl Opener {
     }
 }
 
-fn sysctl<T: FromStr>(name: &str) -> Option<T> {
-    fs::read_to_string(format!("/proc/sys/kernel/{name}")).ok()?.trim().parse().ok()
-}
-
-impl Kernel for Opener {
+impl<S: Sampling> Kernel for Opener<'_, S> {
     fn open(
         &self,
         attr: &Attr,
@@ -94,7 +97,7 @@ impl Kernel for Opener {
     ) -> Result<Descriptor, Errno> {
         // The core also opens counters only to learn why another was refused.
         let Some(cpu) = cpu.filter(|_| attr.rate().is_some() || attr.reads_group()) else {
-            return Linux::new().open(attr, subject, cpu, leader);
+            return self.machine.open(attr, subject, cpu, leader);
         };
         let would_inherit =
             attr.has(Flag::Inherit) && attr.inherits().unwrap_or(self.options.follows_children);
@@ -105,8 +108,8 @@ impl Kernel for Opener {
         let (stacks, max_stack) = self.options.stacks_of(&attr);
         let is_max_stack_lowered = max_stack > Some(self.max_stack);
         let attr = attr.with_max_stack(max_stack.unwrap_or(0).min(self.max_stack));
-        let sample_attr = self.sample_attr(&attr).with_stacks(stacks);
-        let descriptor = sample_attr.open(subject, cpu, leader)?;
+        let sample_attr = self.sample_attr(&attr).with_stacks(stacks, self.machine.architecture());
+        let descriptor = self.machine.open_sampled(&sample_attr, subject, cpu, leader)?;
         let opened =
             Opened { attr, sample_attr, cpu, leader, has_left_children, is_max_stack_lowered };
         self.opened.borrow_mut().insert(descriptor, opened);
@@ -119,19 +122,19 @@ impl Kernel for Opener {
     }
 
     fn control(&self, leader: Descriptor, control: Control) -> Result<(), Errno> {
-        Linux::new().control(leader, control)
+        self.machine.control(leader, control)
     }
 
     fn close(&self, descriptor: Descriptor) {
         self.opened.borrow_mut().remove(&descriptor);
-        Linux::new().close(descriptor);
+        self.machine.close(descriptor);
     }
 
     fn read_file(&self, path: &str, buffer: &mut [u8]) -> Result<usize, Errno> {
-        Linux::new().read_file(path, buffer)
+        self.machine.read_file(path, buffer)
     }
 
     fn list_dir(&self, path: &str, visit: &mut dyn FnMut(&str)) -> Result<(), Errno> {
-        Linux::new().list_dir(path, visit)
+        self.machine.list_dir(path, visit)
     }
 }

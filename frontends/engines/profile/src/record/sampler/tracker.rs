@@ -3,43 +3,42 @@
 //! They are apart from the sampled events because those may start late, or run on only some CPUs,
 //! while a task may map a library at any time and anywhere.
 
-use pmuscope_core::{Attr, Descriptor, Errno, Flag, Kernel, Subject, Target};
-use pmuscope_sys::{Linux, SampleAttr};
+use pmuscope_core::{Descriptor, Errno, Flag, Kernel, SampleAttr, Sampling, Subject, Target};
 
 use super::buffers::Buffers;
-use super::opener::Opener;
-use crate::record::{Error, existing};
+use super::event::losses;
+use super::opener::{DUMMY, Opener};
+use crate::record::Error;
+use crate::record::existing::Processes;
 
-/// The software event that counts nothing, on the side that needs no privilege.
-pub(super) const DUMMY: Attr =
-    Attr::new(Attr::SOFTWARE, 9).with(Flag::ExcludeKernel, true).with(Flag::ExcludeHv, true);
-
-#[derive(Debug)]
-pub(super) struct Tracker {
+pub(super) struct Tracker<'m> {
+    kernel: &'m dyn Kernel,
     attr: SampleAttr,
     pub(super) descriptors: Vec<Descriptor>,
 }
 
-impl Tracker {
+impl<'m> Tracker<'m> {
     /// Starts at once, so that nothing falls between it and a later look at `/proc`.
-    pub(super) fn open(
-        opener: &Opener,
+    pub(super) fn open<S: Sampling>(
+        opener: &Opener<'m, S>,
         target: Target<'_>,
         cpus: &[u32],
-        buffers: &Buffers,
+        buffers: &Buffers<'_, S>,
         tracks_data: bool,
     ) -> Result<Self, Error> {
+        let kernel = opener.machine;
         let subjects: Vec<_> = match target {
             Target::Cpus => vec![Subject::Everything],
-            _ => threads_of(target).into_iter().map(Subject::Thread).collect(),
+            // The siblings of a thread that was named are tracked too, as they share its mappings.
+            _ => Processes::of(kernel, target).threads().map(Subject::Thread).collect(),
         };
         let inherits = !matches!(target, Target::Cpus | Target::CallingThread);
         let attr = opener.sample_attr(&DUMMY.with(Flag::Inherit, inherits));
         let attr = attr.tracking(tracks_data);
-        let mut tracker = Self { attr, descriptors: Vec::new() };
+        let mut tracker = Self { kernel, attr, descriptors: Vec::new() };
         for (&subject, &cpu) in subjects.iter().flat_map(|it| cpus.iter().map(move |cpu| (it, cpu)))
         {
-            match attr.open(subject, cpu, None) {
+            match kernel.open_sampled(&attr, subject, cpu, None) {
                 Ok(descriptor) => {
                     tracker.descriptors.push(descriptor);
                     buffers.attach(descriptor, cpu)?;
@@ -54,17 +53,14 @@ impl Tracker {
 
     /// How many of its records were lost, if the kernel counts that.
     pub(super) fn losses(&self) -> Option<u64> {
-        self.descriptors.iter().map(|&descriptor| self.attr.losses(descriptor)).sum()
+        losses(self.kernel, &self.attr, &self.descriptors)
     }
 }
 
-impl Drop for Tracker {
+impl Drop for Tracker<'_> {
     fn drop(&mut self) {
-        self.descriptors.drain(..).for_each(|descriptor| Linux::new().close(descriptor));
+        for &descriptor in &self.descriptors {
+            self.kernel.close(descriptor);
+        }
     }
-}
-
-/// Each once. Of threads that were named, their siblings are tracked too, as they share mappings.
-fn threads_of(target: Target<'_>) -> Vec<u32> {
-    existing::Processes::of(target).ids.into_iter().flat_map(existing::threads_of).collect()
 }

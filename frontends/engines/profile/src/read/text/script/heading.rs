@@ -17,6 +17,8 @@ pub(super) struct Heading<'l> {
     pub(super) tid: Option<i32>,
     pub(super) cpu: Option<u32>,
     pub(super) has_time: bool,
+    /// The time, or 0 if it is none or a time of day.
+    pub(super) time_ns: u64,
     pub(super) period: Option<u64>,
     pub(super) event: Option<&'l str>,
     /// Whether the command is padded as perf pads it.
@@ -43,8 +45,8 @@ impl<'l> Heading<'l> {
         let first_mark =
             || words(line).find(|&it| is_time_of_day(it) || starts_rest(it) || is_event(it));
         let mut fields = line;
-        if let Some((before, after)) = split_at_time(line) {
-            (heading.has_time, fields) = (true, before);
+        if let Some((before, time_ns, after)) = split_at_time(line) {
+            (heading.has_time, heading.time_ns, fields) = (true, time_ns, before);
             heading.read_after_time(after);
         } else {
             match first_mark() {
@@ -120,7 +122,7 @@ impl<'l> Heading<'l> {
 }
 
 /// What is before and after the first word like `12.345678:`.
-fn split_at_time(line: &str) -> Option<(&str, &str)> {
+fn split_at_time(line: &str) -> Option<(&str, u64, &str)> {
     line.match_indices(':').find_map(|(at, _)| {
         let after = &line[at + 1..];
         if !after.bytes().next().is_none_or(|it| it.is_ascii_whitespace()) {
@@ -128,7 +130,11 @@ fn split_at_time(line: &str) -> Option<(&str, &str)> {
         }
         let word = Word::last(&line[..at])?;
         let (seconds, fraction) = word.text.split_once('.')?;
-        (is_decimal(seconds) && is_decimal(fraction)).then_some((word.before, after))
+        let digits = seconds.bytes().chain(fraction.bytes().chain([b'0'; 9]).take(9));
+        let add =
+            |sum: u64, digit: u8| sum.saturating_mul(10).saturating_add((digit - b'0').into());
+        (is_decimal(seconds) && is_decimal(fraction))
+            .then(|| (word.before, digits.fold(0, add), after))
     })
 }
 

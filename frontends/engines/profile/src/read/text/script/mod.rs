@@ -14,11 +14,13 @@ pub(super) use line::{is_first_heading, is_frame};
 use place::Place;
 
 use super::Parser;
-use crate::model::{FrameId, Origin, Pool, Stacks, Tallies, Task, TaskId};
+use crate::model::{FrameId, Link, Origin, Pool, Stacks, Tallies, Task, TaskId};
+use crate::read::sink::{self, SampleSink};
 use crate::{Event, Key, Profile, Reader};
 
 #[derive(Default)]
-pub(super) struct Script {
+pub(super) struct Script<'s> {
+    sink: Option<&'s mut dyn SampleSink>,
     narrow: NarrowNumber,
     /// The fields of the first heading.
     fields: Option<[bool; 5]>,
@@ -38,16 +40,17 @@ pub(super) struct Script {
 /// The sample whose frames are being read.
 struct Sample {
     event: usize,
+    time_ns: u64,
     task: TaskId,
     cpu: Option<u32>,
-    period: f64,
+    period: u64,
     /// The frame on its first line.
     own: Option<FrameId>,
     /// Whether its first line could be nothing else, so that frames need not be indented as usual.
     is_marked: bool,
 }
 
-impl Script {
+impl Script<'_> {
     /// `lines` are the first of those that it will be given.
     pub(super) fn new<'l>(reader: &Reader, lines: impl Iterator<Item = &'l str>) -> Self {
         // An event's headings all have the same fields. If they seem not to, a number that was taken
@@ -73,7 +76,7 @@ impl Script {
 
     fn start_sample(&mut self, heading: &Heading<'_>) {
         self.end_sample();
-        let Heading { pid, tid, cpu, .. } = *heading;
+        let Heading { pid, tid, cpu, time_ns, .. } = *heading;
         let comm = heading.comm.map(|comm| self.frames.code.names.intern(comm));
         let name = heading.event.map(str::to_owned);
         let entry = self.events.entry(name);
@@ -88,10 +91,9 @@ impl Script {
             (Event { name: name.clone(), keys, ..Event::default() }, Tallies::default())
         });
         let own = self.own_frame(heading.rest);
-        let (task, period) =
-            (self.tasks.add(Task { pid, tid, comm }), heading.period.unwrap_or(1) as f64);
+        let (task, period) = (self.tasks.add(Task { pid, tid, comm }), heading.period.unwrap_or(1));
         let is_marked = heading.is_marked();
-        self.sample = Some(Sample { event, task, cpu, period, own, is_marked });
+        self.sample = Some(Sample { event, time_ns, task, cpu, period, own, is_marked });
     }
 
     /// The frame in what follows a heading's event.
@@ -144,20 +146,37 @@ impl Script {
     }
 
     fn end_sample(&mut self) {
-        let Some(Sample { event, task, cpu, period, own, .. }) = self.sample.take() else { return };
+        let Some(Sample { event, time_ns, task, cpu, period, own, .. }) = self.sample.take() else {
+            return;
+        };
         self.events[event].0.has_stacks |= !self.stack.is_empty();
         if self.stack.is_empty() {
             let own = own.unwrap_or_else(|| self.frames.unknown());
             self.stack.push(own);
         }
         self.frames.place_inlined(&mut self.stack);
-        if let Some(stack) = self.stacks.intern(self.stack.drain(..).rev()) {
-            self.events[event].1.add(Origin { task, cpu, stack }, period);
-        }
+        let Some(stack) = self.stacks.intern(self.stack.drain(..).rev()) else { return };
+        let Some(sink) = &mut self.sink else {
+            return self.events[event].1.add(Origin { task, cpu, stack }, period as f64);
+        };
+        let (code, Task { pid, tid, comm }) = (&self.frames.code, self.tasks[task]);
+        let frame = |id| {
+            let Link { parent, value } = self.stacks[id];
+            let (function, position) = (code.function_at(value), code.frame(value).address);
+            (sink::Frame { path: function.path(), position, name: Some(function.name()) }, parent)
+        };
+        let comm = comm.map(|name| &*code.names[name]);
+        sink.sample(&sink::Sample {
+            time_ns,
+            task: sink::Task { pid: pid.unwrap_or(-1), tid: tid.unwrap_or(-1), comm, id: task },
+            cpu,
+            stack: sink::Stack { id: stack, frame: &frame },
+            values: &[sink::SampleValue { event, period }],
+        });
     }
 }
 
-impl Parser for Script {
+impl<'s> Parser<'s> for Script<'s> {
     fn take(&mut self, line: &str) -> Result<(), &'static str> {
         if let Some(&frame) = self.known.get(line).filter(|_| self.sample.is_some()) {
             self.stack.push(frame);
@@ -184,6 +203,11 @@ impl Parser for Script {
             self.start_sample(&heading);
         }
         Ok(())
+    }
+
+    fn stream_to(&mut self, sink: &'s mut dyn SampleSink) -> bool {
+        self.sink = Some(sink);
+        true
     }
 
     fn finish(mut self: Box<Self>) -> Profile {

@@ -1,28 +1,32 @@
 //! What is said when a recording is over.
 
 use indicatif::{HumanBytes, HumanCount};
-use pmuscope_host::output::Destination;
-use pmuscope_host::{Message, listed};
 use pmuscope_profile::record::Summary;
 
-pub(super) fn print(summary: &Summary, destination: Destination<'_>, is_quiet: bool) {
-    losses(summary).iter().for_each(Message::print);
-    if is_quiet {
-        return;
-    }
+use crate::message::{Message, listed};
+use crate::output::Destination;
+
+/// Notes on what was written, and on throttling.
+pub(super) fn notes(summary: &Summary, destination: Destination<'_>) -> Vec<Message> {
+    let mut notes = Vec::new();
     if summary.throttlings() > 0 {
         let times = counted(summary.throttlings(), "time");
-        Message::new(format_args!("the kernel paused sampling {times}, as it took too much time"))
-            .hint("sample less often, with a lower -F or a higher -c")
-            .print();
+        notes.push(
+            Message::new(format_args!(
+                "the kernel paused sampling {times}, as it took too much time"
+            ))
+            .hint("sample less often, with a lower -F or a higher -c"),
+        );
     }
     let events =
         summary.events().map(|(name, samples)| format!("{} of {name}", counted(samples, "sample")));
     let (events, size) = (listed(&events.collect::<Vec<_>>()), HumanBytes(summary.bytes()));
-    Message::new(format_args!("wrote {events} to {destination} ({size})")).print();
+    notes.push(Message::new(format_args!("wrote {events} to {destination} ({size})")));
+    notes
 }
 
-fn losses(summary: &Summary) -> Option<Message> {
+/// A warning, if samples or other records were lost.
+pub(super) fn losses(summary: &Summary) -> Option<Message> {
     let (samples, others) = (summary.lost_samples(), summary.lost_other_records());
     if samples == 0 && others == 0 {
         return None;

@@ -5,9 +5,10 @@ use std::io::{self, IsTerminal};
 use std::os::fd::AsFd;
 use std::path::PathBuf;
 
-use pmuscope_host::Failure;
-use pmuscope_host::output::{Destination, NewFile, Place, Readers, failure, open_stream};
 use pmuscope_profile::record::Output;
+
+use crate::failure::Failure;
+use crate::output::{Destination, NewFile, Place, Readers, failure, open_stream};
 
 /// A recording that has a temporary name until the run has begun. It is removed if that fails.
 pub(super) struct RecordingFile<'a> {
@@ -37,8 +38,8 @@ impl<'a> RecordingFile<'a> {
                 Failure::cannot(format_args!("cannot keep {path} as {old}: {error}"))
             })?;
         }
-        let placed = self.new.map_or(Ok(()), NewFile::put_in_place);
-        placed.map_err(|error| failure(self.destination, &error))
+        let Some(new) = self.new else { return Ok(()) };
+        new.put_in_place().map_err(|error| failure(self.destination, &error))
     }
 
     fn open(&mut self) -> io::Result<Output> {

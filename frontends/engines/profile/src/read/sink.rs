@@ -2,16 +2,16 @@
 
 use pmuscope_perf_data::Metadata;
 
-use super::dso::Dsos;
-use super::placer::Placer;
 use crate::model::{StackId, TaskId};
 
 /// What takes a recording's samples and context switches, in time order.
 ///
 /// Merging them into a [`Profile`](crate::Profile) is one sink. [`Reader::stream`](crate::Reader::stream)
-/// feeds any other.
+/// feeds any other from a file, and [`SampleRecorder::streaming`](crate::record::SampleRecorder::streaming)
+/// from a running sampler.
 pub trait SampleSink {
-    /// Takes what the recording says of itself, before any sample. A pipe has said nothing by then.
+    /// Takes what the recording says of itself, before any sample. A pipe has said nothing by then,
+    /// and for text it is not called.
     fn begin(&mut self, _metadata: &Metadata) {}
 
     /// Takes a sample.
@@ -51,28 +51,37 @@ pub struct Task<'s> {
 /// How many occurrences of one event a sample stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct SampleValue {
-    /// The event's position in [`Metadata::attrs`].
+    /// The event's position among the recording's.
     pub event: usize,
     /// The number of occurrences.
     pub period: u64,
 }
 
-/// A call stack whose addresses are placed in their files, and not yet named.
+/// A call stack.
 #[derive(Clone, Copy)]
 pub struct Stack<'s> {
     pub(super) id: StackId,
-    pub(super) placer: &'s Placer,
-    pub(super) dsos: &'s Dsos,
+    /// Gives a stack's innermost frame, and the stack of its callers.
+    pub(super) frame: &'s dyn Fn(StackId) -> (Frame<'s>, Option<StackId>),
+}
+
+/// One frame of a [`Stack`].
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Frame<'s> {
+    /// The path of its program or library. `None` outside every mapping.
+    pub path: Option<&'s str>,
+    /// Its offset in a file that a `perf.data` maps, and otherwise its address.
+    pub position: u64,
+    /// Its function, if the input is text. Those of a `perf.data` are not named yet.
+    pub name: Option<&'s str>,
 }
 
 impl<'s> Stack<'s> {
-    /// Each frame's path and position, the innermost first. The position is the offset in a mapped
-    /// file, and otherwise the address. The path is `None` outside every mapping.
-    pub fn frames(self) -> impl Iterator<Item = (Option<&'s str>, u64)> {
-        self.placer.stacks.values(self.id).map(move |id| {
-            let location = self.placer.locations[id];
-            (location.dso.map(|dso| self.dsos.all[dso].path.as_str()), location.position)
-        })
+    /// The frames, the innermost first.
+    pub fn frames(self) -> impl Iterator<Item = Frame<'s>> {
+        let caller = move |&(_, callers): &(_, Option<_>)| Some((self.frame)(callers?));
+        std::iter::successors(Some((self.frame)(self.id)), caller).map(|(frame, _)| frame)
     }
 }
 

@@ -1,34 +1,7 @@
 //! An event that writes records.
 
-pub use pmuscope_core::Stacks;
-use pmuscope_core::{Attr, Descriptor, Errno, Flag, Kernel, Rate, Subject};
-
-use crate::raw_attr::{FORMAT_GROUP, RawAttr, SIZE_TO_SIG_DATA};
-use crate::syscall::syscall;
-use crate::{Linux, linux};
-
-/// The bits of `sample_type`.
-#[doc(hidden)]
-pub mod sample_type {
-    pub const IP: u64 = 1;
-    pub const TID: u64 = 1 << 1;
-    pub const TIME: u64 = 1 << 2;
-    pub const ADDR: u64 = 1 << 3;
-    pub const READ: u64 = 1 << 4;
-    pub const CALLCHAIN: u64 = 1 << 5;
-    pub const ID: u64 = 1 << 6;
-    pub const CPU: u64 = 1 << 7;
-    pub const PERIOD: u64 = 1 << 8;
-    pub const STREAM_ID: u64 = 1 << 9;
-    pub const RAW: u64 = 1 << 10;
-    pub const BRANCH_STACK: u64 = 1 << 11;
-    pub const REGS_USER: u64 = 1 << 12;
-    pub const STACK_USER: u64 = 1 << 13;
-    pub const IDENTIFIER: u64 = 1 << 16;
-}
-
-const FORMAT_ID: u64 = 1 << 2;
-const FORMAT_LOST: u64 = 1 << 4;
+use super::raw_attr::{RawAttr, SIZE_TO_SIG_DATA, read_format, sample_type};
+use super::{Attr, Flag, Rate, Stacks};
 
 const FLAG_MMAP: u64 = 1 << 8;
 const FLAG_COMM: u64 = 1 << 9;
@@ -40,17 +13,6 @@ const FLAG_EXCLUDE_CALLCHAIN_KERNEL: u64 = 1 << 21;
 const FLAG_EXCLUDE_CALLCHAIN_USER: u64 = 1 << 22;
 const FLAG_MMAP2: u64 = 1 << 23;
 const FLAG_COMM_EXEC: u64 = 1 << 24;
-
-/// Its number holds the size of a pointer.
-const IOC_ID: usize = 0x8000_2407 | size_of::<usize>() << 16;
-
-/// Every general register. x86-64 refuses those of four segments.
-const USER_REGISTERS: u64 = cfg_select! {
-    target_arch = "x86_64" => 0xff_0fff,
-    target_arch = "aarch64" => (1 << 33) - 1,
-    target_arch = "arm" => (1 << 16) - 1,
-    _ => (1 << 32) - 1,
-};
 
 /// A `perf_event_attr` for sampling.
 ///
@@ -68,8 +30,7 @@ impl SampleAttr {
         let mut raw = RawAttr::from(attr);
         raw.size = raw.size.max(SIZE_TO_SIG_DATA);
         raw.flags |= FLAG_SAMPLE_ID_ALL;
-        raw.read_format = FORMAT_ID;
-        raw.sample_max_stack = attr.max_stack().unwrap_or(0);
+        raw.read_format = read_format::ID;
         raw.sample_type = sample_type::IDENTIFIER
             | sample_type::IP
             | sample_type::TID
@@ -84,14 +45,14 @@ impl SampleAttr {
         }
         if attr.reads_group() {
             raw.sample_type |= sample_type::READ;
-            raw.read_format |= FORMAT_GROUP;
+            raw.read_format |= read_format::GROUP;
         }
         Self(raw)
     }
 
-    /// The same with call stacks.
+    /// The same with call stacks, on a machine of this [architecture](super::Sampling::architecture).
     #[must_use]
-    pub fn with_stacks(mut self, stacks: Stacks) -> Self {
+    pub fn with_stacks(mut self, stacks: Stacks, architecture: &str) -> Self {
         let raw = &mut self.0;
         if stacks != Stacks::None {
             raw.sample_type |= sample_type::CALLCHAIN;
@@ -102,7 +63,8 @@ impl SampleAttr {
         if let Stacks::Copied { bytes } = stacks {
             raw.sample_type |= sample_type::REGS_USER | sample_type::STACK_USER;
             raw.flags |= FLAG_EXCLUDE_CALLCHAIN_USER;
-            (raw.sample_regs_user, raw.sample_stack_user) = (USER_REGISTERS, (bytes & !7).into());
+            (raw.sample_regs_user, raw.sample_stack_user) =
+                (user_registers(architecture), (bytes & !7).into());
         }
         self
     }
@@ -118,50 +80,41 @@ impl SampleAttr {
     /// The same, counting the records that it loses. Linux before 6.0 refuses this.
     #[must_use]
     pub fn counting_losses(mut self) -> Self {
-        self.0.read_format |= FORMAT_LOST;
+        self.0.read_format |= read_format::LOST;
         self
     }
 
     /// The same, waking its reader whenever its ring has gained `bytes`.
-    pub(crate) fn waking_after(mut self, bytes: u32) -> Self {
+    #[must_use]
+    pub fn waking_after(mut self, bytes: u32) -> Self {
         (self.0.wakeup_bytes, self.0.flags) = (bytes, self.0.flags | FLAG_WATERMARK);
         self
     }
 
-    /// Opens the event, as [`Kernel::open`] does. [`Linux`] controls and closes it.
-    pub fn open(
-        &self,
-        subject: Subject<'_>,
-        cpu: u32,
-        leader: Option<Descriptor>,
-    ) -> Result<Descriptor, Errno> {
-        linux::open(self.0, subject, Some(cpu), leader)
+    /// The number of lost records in what a read of this event gave, if it counts them.
+    pub fn losses(&self, words: &[u64]) -> Option<u64> {
+        let index = 2 + usize::from(self.0.read_format & read_format::GROUP != 0);
+        words.get(index).copied().filter(|_| self.0.read_format & read_format::LOST != 0)
     }
 
-    /// How many records an event that was opened from this has lost, if it counts them.
-    pub fn losses(&self, event: Descriptor) -> Option<u64> {
-        // The largest group, with a value, an id and a loss for each member.
-        let mut words = [0; 1 + 3 * 250];
-        let len = Linux.read(event, &mut words).ok()?;
-        let index = 2 + usize::from(self.0.read_format & FORMAT_GROUP != 0);
-        (self.0.read_format & FORMAT_LOST != 0 && index < len).then_some(words[index])
+    /// The fields, as the kernel is to get them.
+    pub const fn raw(&self) -> &RawAttr {
+        &self.0
     }
 
     /// The structure as of Linux 5.13, which is what `perf.data` holds. Newer ones stop perf 6.1.
     pub fn to_bytes(&self) -> [u8; Self::SIZE] {
-        let mut raw = self.0;
-        raw.size = SIZE_TO_SIG_DATA;
-        // SAFETY: `RawAttr` is longer than that, and is all integers with no padding between them.
-        unsafe { (&raw const raw).cast::<[u8; Self::SIZE]>().read() }
+        let words = RawAttr { size: SIZE_TO_SIG_DATA, ..self.0 }.to_words();
+        core::array::from_fn(|at| words[at / 8].to_le_bytes()[at % 8])
     }
 }
 
-impl Linux {
-    /// The id by which an open event's records name it.
-    pub fn event_id(&self, event: Descriptor) -> Result<u64, Errno> {
-        let mut id = 0_u64;
-        // SAFETY: the kernel writes one `u64`.
-        unsafe { syscall!(ioctl, event.raw(), IOC_ID, &raw mut id) }?;
-        Ok(id)
+/// The mask of every general register of an architecture. x86-64 refuses those of four segments.
+fn user_registers(architecture: &str) -> u64 {
+    match architecture {
+        "x86_64" => 0xff_0fff,
+        "aarch64" => (1 << 33) - 1,
+        "arm" => (1 << 16) - 1,
+        _ => (1 << 32) - 1,
     }
 }

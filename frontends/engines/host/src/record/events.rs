@@ -1,32 +1,34 @@
-//! From `record`'s flags to open events.
+//! Opening the events to sample, with a clock in place of cycles where the PMU cannot.
 
-use pmuscope_core::{Missing, Target};
-use pmuscope_host::{Failure, Host, Message, add_event_lists, grouped, plan_once};
+use pmuscope_core::{Missing, Sampling, Target};
 use pmuscope_profile::record::{Adjustment, Error, Sampler};
 
-use super::args::RecordArgs;
-use crate::args::CatalogArgs;
+use super::RecordRequest;
+use crate::caveat::grouped;
+use crate::failure::Failure;
+use crate::host::Host;
+use crate::message::Message;
+use crate::planning::{add_event_lists, plan_once};
 
-/// With as little skid as the PMU has.
+/// The default event: cycles, with as little skid as the PMU has.
 const USUAL_EVENT: &str = "cycles:P";
 
-/// Opens the events, and says how they differ from what was asked for.
-pub(super) fn open(
-    args: &RecordArgs,
+/// Opens the events. The notes say how they differ from what was asked for.
+pub(super) fn open<'m, S: Sampling>(
+    request: &RecordRequest<'_>,
+    host: &Host,
+    machine: &'m S,
     target: Target<'_>,
-    failed: &impl Fn(Error) -> Failure,
-) -> Result<Sampler, Failure> {
-    let (host, cgroups) =
-        (Host::without_user_metrics(CatalogArgs::default().options())?, args.target.cgroups());
+) -> Result<(Sampler<'m, S>, Vec<Message>), Failure> {
     let open = |lists: &[String]| {
-        let plan = plan_once(&host, args.target.scope(false), |planner| {
-            planner.set_sampling(args.rate());
-            add_event_lists(planner, &host, lists, &cgroups, args.cgroup_reach.lists)
+        let plan = plan_once(host, request.scope, |planner| {
+            planner.set_sampling(request.rate);
+            add_event_lists(planner, host, lists, request.cgroups, request.lists_in_cgroup)
         })?;
-        Ok::<_, Failure>(Sampler::open(&plan, target, args.options()))
+        Ok::<_, Failure>(Sampler::open(machine, &plan, target, request.options))
     };
     let usual = [USUAL_EVENT.to_owned()];
-    let lists = if args.events.is_empty() { &usual } else { &args.events[..] };
+    let lists = if request.event_lists.is_empty() { &usual } else { request.event_lists };
     let mut opened = open(lists)?;
     let mut notes = Vec::new();
     if let (Err(error), Some(modifiers)) = (&opened, modifiers_of_cycles(lists)) {
@@ -43,11 +45,10 @@ pub(super) fn open(
             opened = open(&[clock])?;
         }
     }
-    let sampler = opened.map_err(failed)?;
+    let sampler = opened.map_err(|error| request.failure(error))?;
     let adjustments = sampler.adjustments().map(|(event, it)| (event.unwrap_or_default(), it));
     notes.extend(grouped(adjustments).into_iter().map(|(it, events)| note(it, &events)));
-    notes.iter().filter(|_| !args.quiet).for_each(Message::print);
-    Ok(sampler)
+    Ok((sampler, notes))
 }
 
 /// The modifiers of `cycles`, if that is the only event.
@@ -83,9 +84,10 @@ fn note(adjustment: Adjustment, events: &str) -> Message {
     let message = Message::new(adjustment);
     let message = if events.is_empty() { message } else { message.at(events) };
     match adjustment {
-        Adjustment::LeftOut(reason) | Adjustment::Partial(reason) => {
-            reason.remedy().iter().fold(message, |it, fix| it.hint(format_args!("to fix: {fix}")))
-        }
+        Adjustment::LeftOut(reason) | Adjustment::Partial(reason) => match reason.remedy() {
+            Some(fix) => message.hint(format_args!("to fix: {fix}")),
+            None => message,
+        },
         _ => message,
     }
 }

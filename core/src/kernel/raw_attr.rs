@@ -1,0 +1,125 @@
+//! The kernel's `perf_event_attr`.
+
+use super::{Attr, Rate};
+
+/// The bits of `sample_type`, named as after `PERF_SAMPLE_`.
+#[expect(missing_docs, reason = "perf_event_open(2) describes each")]
+pub mod sample_type {
+    pub const IP: u64 = 1;
+    pub const TID: u64 = 1 << 1;
+    pub const TIME: u64 = 1 << 2;
+    pub const ADDR: u64 = 1 << 3;
+    pub const READ: u64 = 1 << 4;
+    pub const CALLCHAIN: u64 = 1 << 5;
+    pub const ID: u64 = 1 << 6;
+    pub const CPU: u64 = 1 << 7;
+    pub const PERIOD: u64 = 1 << 8;
+    pub const STREAM_ID: u64 = 1 << 9;
+    pub const RAW: u64 = 1 << 10;
+    pub const BRANCH_STACK: u64 = 1 << 11;
+    pub const REGS_USER: u64 = 1 << 12;
+    pub const STACK_USER: u64 = 1 << 13;
+    pub const IDENTIFIER: u64 = 1 << 16;
+}
+
+/// The bits of `read_format`, named as after `PERF_FORMAT_`.
+#[expect(missing_docs, reason = "perf_event_open(2) describes each")]
+pub mod read_format {
+    /// `TOTAL_TIME_ENABLED` and `TOTAL_TIME_RUNNING`.
+    pub const TIMES: u64 = 0b11;
+    pub const ID: u64 = 1 << 2;
+    pub const GROUP: u64 = 1 << 3;
+    pub const LOST: u64 = 1 << 4;
+}
+
+const FLAG_FREQ: u64 = 1 << 10;
+
+/// Published sizes of the structure, each named for its last field.
+const SIZE_TO_CONFIG1: u32 = 64;
+const SIZE_TO_CONFIG2: u32 = 72;
+pub(super) const SIZE_TO_SIG_DATA: u32 = 128;
+const SIZE_TO_CONFIG3: u32 = 136;
+
+/// The fields that we use of `perf_event_attr`, as of Linux 6.3.
+#[derive(Clone, Copy, Debug, Default)]
+#[expect(missing_docs, reason = "perf_event_open(2) describes each")]
+pub struct RawAttr {
+    /// The event, with its rate and its encoding. Its flags are replaced by `flags`.
+    pub event: Attr,
+    pub size: u32,
+    pub sample_type: u64,
+    pub read_format: u64,
+    pub flags: u64,
+    pub wakeup_bytes: u32,
+    pub sample_regs_user: u64,
+    pub sample_stack_user: u32,
+}
+
+impl From<&Attr> for RawAttr {
+    fn from(attr: &Attr) -> Self {
+        let is_frequency = matches!(attr.rate(), Some(Rate::Frequency(_)));
+        Self {
+            event: *attr,
+            // The oldest layout that has every field in use, so that the oldest kernels take it.
+            size: match (attr.config2(), attr.config3()) {
+                (0, 0) => SIZE_TO_CONFIG1,
+                (_, 0) => SIZE_TO_CONFIG2,
+                _ => SIZE_TO_CONFIG3,
+            },
+            read_format: read_format::GROUP | read_format::TIMES,
+            flags: attr.flag_bits() | if is_frequency { FLAG_FREQ } else { 0 },
+            ..Self::default()
+        }
+    }
+}
+
+impl RawAttr {
+    /// The same with Arm's `rdpmc` bit set. Before Linux 5.17 it is ignored.
+    #[must_use]
+    pub const fn with_arm_user_access(mut self) -> Self {
+        self.event.configs[1] |= 1 << 1;
+        self
+    }
+
+    /// The structure as a little-endian kernel lays it out.
+    pub fn to_words(&self) -> [u64; SIZE_TO_CONFIG3 as usize / 8] {
+        let halves = |low: u32, high: u32| u64::from(low) | u64::from(high) << 32;
+        let Attr { pmu_type, breakpoint_type, configs, max_stack, .. } = self.event;
+        let (Rate::Frequency(rate) | Rate::Period(rate)) =
+            self.event.rate().unwrap_or(Rate::Period(0));
+        [
+            halves(pmu_type, self.size),
+            configs[0],
+            rate,
+            self.sample_type,
+            self.read_format,
+            self.flags,
+            halves(self.wakeup_bytes, breakpoint_type),
+            configs[1],
+            configs[2],
+            0, // branch_sample_type
+            self.sample_regs_user,
+            halves(self.sample_stack_user, 0),
+            0, // sample_regs_intr
+            halves(0, max_stack.into()),
+            0, // aux_sample_size
+            0, // sig_data
+            configs[3],
+        ]
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn size_reaches_the_last_field_in_use() {
+        let size = |configs| {
+            let mut attr = Attr::default();
+            attr.configs = configs;
+            RawAttr::from(&attr).to_words()[0] >> 32
+        };
+        assert_eq!([[0xc0, 1, 0, 0], [0, 0, 8, 0], [0, 0, 0, 1]].map(size), [64, 72, 136]);
+    }
+}

@@ -1,0 +1,165 @@
+//! Sampling a command, tasks or CPUs into a `perf.data`.
+
+mod events;
+mod file;
+mod summary;
+
+use std::ffi::OsString;
+use std::time::Duration;
+
+use file::RecordingFile;
+use pmuscope_core::{Errno, Missing, Processes, Rate, Sampling, Scope, Signal, Stop, Workload};
+use pmuscope_profile::record::{Error, Options, SampleRecorder};
+
+use crate::caveat::reasons_and_remedies;
+use crate::failure::{Failure, while_trying_to};
+use crate::host::Host;
+use crate::measure::{Launcher, Subject};
+use crate::message::Message;
+use crate::output::{self, Destination};
+
+/// The most that a killed run loses.
+const SAVING_PERIOD: Duration = Duration::from_millis(100);
+
+/// What to sample, whom and when, and where the recording goes.
+#[derive(Clone, Copy)]
+pub struct RecordRequest<'r> {
+    /// Lists of events, in perf's syntax. With none, cycles or else a clock are sampled.
+    pub event_lists: &'r [String],
+    /// How often the events are sampled. `None` is the default of each.
+    pub rate: Option<Rate>,
+    /// The call stacks and the buffers.
+    pub options: Options,
+    /// Whether tasks or whole CPUs are sampled.
+    pub scope: Scope<'r>,
+    /// Whose activity is sampled.
+    pub subject: &'r Subject,
+    /// The cgroups to sample in.
+    pub cgroups: &'r [&'r str],
+    /// How many of the event lists are in the cgroup. `None` if all are.
+    pub lists_in_cgroup: Option<usize>,
+    /// The words of the command, which are none if nothing is run.
+    pub command: &'r [OsString],
+    /// How long after the command's start the sampling starts.
+    pub delay: Duration,
+    /// How long after that the run ends.
+    pub timeout: Option<Duration>,
+    /// Where the recording goes.
+    pub destination: Destination<'r>,
+    /// The recorder's own command line, which readers show.
+    pub command_line: &'r [OsString],
+    /// Whether to tell the user only of losses and failures.
+    pub is_quiet: bool,
+}
+
+impl RecordRequest<'_> {
+    /// Records on `machine`, which `host` describes, and returns the exit status.
+    pub fn record<P: Processes>(
+        &self,
+        host: &Host,
+        machine: &impl Sampling,
+        processes: impl FnOnce() -> Result<P, Failure>,
+    ) -> Result<u8, Failure> {
+        let tell =
+            |notes: Vec<Message>| notes.iter().filter(|_| !self.is_quiet).for_each(host.warn);
+        self.destination.spare_arguments(self.command)?;
+        let (file, output) = RecordingFile::create(self.destination)?;
+        let mut launcher = Launcher::new(self.command)?;
+        launcher.prints_to_standard_error = self.destination == Destination::StandardOutput;
+        // Not before, as it blocks Ctrl-C, and opening a named pipe may wait for ever.
+        let processes = &processes()?;
+        let mut workload = launcher.hold(processes, self.subject)?;
+        let (sampler, notes) = events::open(self, host, machine, workload.target(self.delay))?;
+        tell(notes);
+        let recorder = SampleRecorder::new(sampler, output, self.command_line);
+        let mut recorder = match recorder.map_err(|error| self.failure(error)) {
+            // Whether the command runs must not depend on how soon a reader leaves.
+            Err(Failure::ClosedPipe) => {
+                workload.release().map_err(|error| launcher.failure(error))?;
+                return give_up(workload, Failure::ClosedPipe);
+            }
+            recorder => recorder?,
+        };
+
+        if self.delay.is_zero() {
+            recorder.start().map_err(|error| self.failure(error))?;
+        }
+        workload.release().map_err(|error| launcher.failure(error))?;
+        // Only now that nothing else can be wrong is an older recording moved aside.
+        let stop = file.put_in_place();
+        let stop = stop.and_then(|()| self.sample(host, &mut workload, processes, &mut recorder));
+        // A command that is interrupted or terminated was meant to end there.
+        if let Ok(Stop::CommandEnded(exit)) = stop
+            && exit.status() != 0
+            && !matches!(exit.signal(), Some(Signal::INTERRUPT | Signal::TERMINATE))
+        {
+            recorder.set_command_failed(exit.status());
+        }
+        let finish = |stop| Ok((stop, recorder.finish().map_err(|error| self.failure(error))?));
+        let (stop, summary) = match stop.and_then(finish) {
+            Ok(finished) => finished,
+            Err(failure) => return give_up(workload, failure),
+        };
+        let ending = launcher.finish(workload, stop)?;
+        for warning in ending.remarks.iter().map(Message::new).chain(summary::losses(&summary)) {
+            (host.warn)(&warning);
+        }
+        tell(summary::notes(&summary, self.destination));
+        Ok(ending.status)
+    }
+
+    /// Saves records until the run ends.
+    fn sample<P: Processes>(
+        &self,
+        host: &Host,
+        workload: &mut Workload<'_, P>,
+        clock: &P,
+        recorder: &mut SampleRecorder<'_, impl Sampling>,
+    ) -> Result<Stop, Failure> {
+        let mut save_for = |recorder: &mut SampleRecorder<'_, _>, span: Option<Duration>| {
+            let end = clock.now().saturating_add(span.unwrap_or(Duration::MAX));
+            while clock.now() < end {
+                let deadline = end.min(clock.now() + SAVING_PERIOD);
+                if let Some(stop) = workload.wait_for_samples(deadline, recorder.rings())? {
+                    return Ok(Some(stop));
+                }
+                recorder.save().map_err(|error| self.failure(error))?;
+            }
+            Ok::<_, Failure>(None)
+        };
+        if !self.delay.is_zero() {
+            if let Some(stop) = save_for(recorder, Some(self.delay))? {
+                (host.warn)(&Message::new("the run ended before the delay of -D was over"));
+                return Ok(stop);
+            }
+            recorder.start().map_err(|error| self.failure(error))?;
+        }
+        Ok(save_for(recorder, self.timeout)?.unwrap_or(Stop::TimeIsUp))
+    }
+
+    fn failure(&self, error: Error) -> Failure {
+        match error {
+            Error::Write(error) => output::failure(self.destination, &error),
+            Error::System { action, errno: errno @ Errno::EMFILE } => {
+                while_trying_to(action)(errno)
+            }
+            Error::Refused(ref events) => {
+                let reasons = reasons_and_remedies(events.iter().map(|(name, why)| (name, *why)));
+                let may_count = events.iter().any(|&(_, why)| why == Missing::Unsupported);
+                let counting = may_count.then_some("some events can only be counted: try `stat`");
+                Failure::cannot(&error).with_hints(reasons).with_hints(counting)
+            }
+            Error::LockedMemory => {
+                Failure::cannot(error).with_hints(Missing::LockedMemory.remedy())
+            }
+            _ => Failure::cannot(error),
+        }
+    }
+}
+
+/// Reports a failure at once, since the command may go on for long.
+fn give_up(workload: Workload<'_, impl Processes>, failure: Failure) -> Result<u8, Failure> {
+    let (is_quiet, status) = (matches!(failure, Failure::ClosedPipe), failure.report());
+    let ending = workload.outlast()?;
+    Ok(if is_quiet { ending.status } else { status })
+}

@@ -1,0 +1,159 @@
+//! The simulated samples, and the rings that they are written to.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use pmuscope_core::sample_type::{CALLCHAIN, PERIOD};
+use pmuscope_core::{
+    Attr, Clock, Descriptor, Errno, Flag, Kernel, Rate, SampleAttr, SampleRing, Sampling, Subject,
+    read_format,
+};
+
+use super::{Sim, whole};
+
+const SAMPLE: u64 = 9;
+const MMAP2: u64 = 10;
+const USER: u64 = 2;
+const USER_CONTEXT: u64 = 512_u64.wrapping_neg();
+
+/// A ring that never fills.
+#[derive(Clone, Default)]
+pub struct Ring(Rc<RefCell<Vec<u8>>>);
+
+/// The sampled events, and the code that each thread runs.
+#[derive(Default)]
+pub(super) struct Samplers {
+    pub(super) events: Vec<(Descriptor, SampleAttr, Option<Ring>)>,
+    stacks: HashMap<u32, Vec<u64>>,
+}
+
+impl Ring {
+    fn write(&self, kind: u64, body: &[u64]) {
+        let header = kind | USER << 32 | (8 + size_of_val(body) as u64) << 48;
+        self.0.borrow_mut().extend([header].iter().chain(body).flat_map(|it| it.to_le_bytes()));
+    }
+}
+
+impl SampleRing for Ring {
+    fn drain<T>(&mut self, take: impl FnOnce([&[u8]; 2]) -> T) -> T {
+        take([&self.0.take(), &[]])
+    }
+}
+
+impl Sim {
+    /// Has a process map code from a file, and tells the first event that tracks mappings.
+    pub fn map_code(&self, pid: u32, path: &str, start: u64, len: u64) {
+        let samplers = self.samplers.borrow();
+        let tracker = samplers.events.iter().find(|(_, attr, _)| attr.raw().event.rate().is_none());
+        let Some((event, _, Some(ring))) = tracker else { return };
+        let (task, offset, device, inode, protection) = (ids(pid), 0, 0, 1, 5);
+        let mut body = vec![task, start, len, offset, device, inode, 0, protection];
+        let name = [path.as_bytes(), &[0; 8]].concat();
+        body.extend(name.as_chunks().0.iter().map(|&word| u64::from_le_bytes(word)));
+        body.extend([task, self.now_ns(), 0, id_of(*event)]);
+        ring.write(MMAP2, &body);
+    }
+
+    /// Has a thread run at the first address of `stack`, called from the others.
+    pub fn run_code(&self, tid: u32, stack: &[u64]) {
+        self.samplers.borrow_mut().stacks.insert(tid, stack.to_vec());
+    }
+
+    /// Writes the samples that have fallen due while the tasks ran.
+    pub(super) fn take_samples(&self) {
+        let (samplers, mut counters) = (self.samplers.borrow(), self.counters.borrow_mut());
+        for (event, attr, ring) in &samplers.events {
+            let (Ok(original), Some(ring)) = (counters.find(*event), ring) else { continue };
+            for id in counters.with_copies(original).collect::<Vec<_>>() {
+                let (counter, raw) = (&counters[id], attr.raw());
+                let period = match raw.event.rate() {
+                    Some(Rate::Period(events)) => events as f64,
+                    // The kernel finds the period that gives this frequency.
+                    Some(Rate::Frequency(hertz)) => {
+                        counter.value / counter.time_running as f64 * 1e9 / hertz as f64
+                    }
+                    None => continue,
+                };
+                let (tid, cpu) =
+                    (counter.event.thread.unwrap_or(0), counter.event.cpu.unwrap_or(0));
+                let Some(stack) = samplers.stacks.get(&tid) else { continue };
+                let mut body = vec![id_of(*event), stack[0], ids(tid), self.now_ns(), cpu.into()];
+                body.extend((raw.sample_type & PERIOD != 0).then(|| whole(period)));
+                if raw.sample_type & CALLCHAIN != 0 {
+                    body.extend([1 + stack.len() as u64, USER_CONTEXT].iter().chain(stack));
+                }
+                let counter = &mut counters[id];
+                while period > 0.0 && counter.value - counter.value_at_sample > period - 0.5 {
+                    counter.value_at_sample += period;
+                    ring.write(SAMPLE, &body);
+                }
+            }
+        }
+    }
+
+    /// The time of a record. A reader takes 0 for no time at all.
+    fn now_ns(&self) -> u64 {
+        1 + u64::try_from(self.now().as_nanos()).expect("the time is under 584 years")
+    }
+}
+
+impl Sampling for Sim {
+    type Ring = Ring;
+
+    fn architecture(&self) -> &'static str {
+        if self.files.borrow().get("cpuid").is_some() { "x86_64" } else { "aarch64" }
+    }
+
+    fn page_size(&self) -> usize {
+        4096
+    }
+
+    fn is_local(&self) -> bool {
+        false
+    }
+
+    fn open_sampled(
+        &self,
+        attr: &SampleAttr,
+        subject: Subject<'_>,
+        cpu: u32,
+        leader: Option<Descriptor>,
+    ) -> Result<Descriptor, Errno> {
+        // As before Linux 6.0.
+        if attr.raw().read_format & read_format::LOST != 0 {
+            return Err(Errno::EINVAL);
+        }
+        let event = self.open(&attr.raw().event, subject, Some(cpu), leader)?;
+        self.samplers.borrow_mut().events.push((event, *attr, None));
+        Ok(event)
+    }
+
+    fn event_id(&self, event: Descriptor) -> Result<u64, Errno> {
+        Ok(id_of(event))
+    }
+
+    fn map_ring(&self, _: u32, _: usize) -> Result<Ring, Errno> {
+        Ok(Ring::default())
+    }
+
+    fn attach(&self, event: Descriptor, ring: &Ring) -> Result<(), Errno> {
+        let events = &mut self.samplers.borrow_mut().events;
+        events.iter_mut().find(|it| it.0 == event).ok_or(Errno::EBADF)?.2 = Some(ring.clone());
+        Ok(())
+    }
+
+    fn watch_rings(&self, _: &[Ring]) -> Result<Descriptor, Errno> {
+        let idle = Attr::new(Attr::SOFTWARE, 9).with(Flag::ExcludeKernel, true);
+        self.open(&idle, Subject::Thread(0), None, None)
+    }
+}
+
+fn id_of(event: Descriptor) -> u64 {
+    event.raw().unsigned_abs().into()
+}
+
+/// The word for a process's main thread.
+fn ids(pid: u32) -> u64 {
+    u64::from(pid) << 32 | u64::from(pid)
+}
