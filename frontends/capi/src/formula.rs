@@ -5,8 +5,7 @@ use std::ffi::c_char;
 use pmuscope_expr::{ErrorKind, evaluate};
 
 use crate::PmuscopeStatus;
-use crate::pointer::{non_null, text};
-use crate::status::{Failure, guarded};
+use crate::status::{Failure, guarded, non_null, text};
 
 /// Computes a formula in perf's metric language, and stores its value, or NaN on a failure.
 ///

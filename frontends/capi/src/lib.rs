@@ -5,7 +5,6 @@
 
 mod formula;
 mod list;
-mod pointer;
 mod region;
 mod results;
 mod status;

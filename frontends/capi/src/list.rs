@@ -6,8 +6,7 @@ use pmuscope_core::{Catalog, Machine};
 use pmuscope_sys::Linux;
 
 use crate::PmuscopeStatus;
-use crate::pointer::null;
-use crate::status::{c_string, guarded};
+use crate::status::{c_string, guarded, null};
 
 /// Which list of `pmuscope_open` a name goes in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

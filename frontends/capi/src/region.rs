@@ -4,8 +4,7 @@ use std::ffi::c_char;
 
 use pmuscope_region::Region;
 
-use crate::pointer::{hand_over, non_null, text};
-use crate::status::{Failure, guarded};
+use crate::status::{Failure, guarded, hand_over, non_null, text};
 use crate::{PmuscopeResults, PmuscopeStatus};
 
 /// The counters of the thread that opened them. Only that thread may start, stop, reset and read

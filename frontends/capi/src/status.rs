@@ -1,9 +1,10 @@
-//! How a call ends: a code for the program, and a message for its user.
+//! The two ends of a call from C: checking its pointers, and reporting how it ended.
 
 use std::cell::RefCell;
-use std::ffi::{CString, c_char};
+use std::ffi::{CStr, CString, c_char};
 use std::fmt::Display;
 use std::panic::{self, AssertUnwindSafe};
+use std::ptr::NonNull;
 
 use pmuscope_core::ErrorKind;
 
@@ -79,4 +80,43 @@ impl From<pmuscope_region::Error> for Failure {
         }
         .because(error)
     }
+}
+
+pub(crate) fn null(name: &str) -> Failure {
+    PmuscopeStatus::BadArgument.because(format_args!("{name} is NULL"))
+}
+
+pub(crate) fn non_null<T>(pointer: *const T, name: &str) -> Result<NonNull<T>, Failure> {
+    NonNull::new(pointer.cast_mut()).ok_or_else(|| null(name))
+}
+
+/// The UTF-8 string at `pointer`.
+///
+/// # Safety
+///
+/// `pointer` is null, or a terminated string that lasts for `'a`.
+pub(crate) unsafe fn text<'a>(pointer: *const c_char, name: &str) -> Result<&'a str, Failure> {
+    // SAFETY: the caller has promised it.
+    let string = unsafe { CStr::from_ptr(non_null(pointer, name)?.as_ptr()) };
+    string
+        .to_str()
+        .map_err(|_| PmuscopeStatus::BadArgument.because(format_args!("{name} is not UTF-8")))
+}
+
+/// Stores a new handle, or null if there is none.
+///
+/// # Safety
+///
+/// `out` is null, or may be written.
+pub(crate) unsafe fn hand_over<T>(
+    out: *mut *mut T,
+    name: &str,
+    make: impl FnOnce() -> Result<T, Failure>,
+) -> Result<(), Failure> {
+    let out = non_null(out, name)?;
+    // SAFETY: the caller has promised it.
+    let store = |handle| unsafe { out.write(handle) };
+    store(std::ptr::null_mut());
+    store(Box::into_raw(Box::new(make()?)));
+    Ok(())
 }

@@ -1,17 +1,16 @@
 //! Keeping a request counted while CPUs and cgroups come and go.
 
 use std::collections::BTreeMap;
-use std::fmt;
 use std::time::Duration;
 
 use pmuscope_core::{Aggregation, Counters, Results, Snapshot, Target, Topdown};
-use pmuscope_host::Host;
+use pmuscope_host::{Failure, Host, check_countable};
 
-use crate::error::Notices;
+use crate::notice::Notices;
 use crate::page::Page;
 use crate::planned::Planned;
 use crate::subject::Subject;
-use crate::{Error, Notice, Request};
+use crate::{Notice, Request};
 
 /// The subject that is no cgroup.
 const SYSTEM: &str = "";
@@ -32,7 +31,7 @@ impl<'h> Exporter<'h> {
     ///
     /// The host's machine is read anew, as it is whenever its CPUs change.
     /// Fails if the request is faulty, or if the kernel refuses all of it.
-    pub fn start(host: &'h Host, request: Request) -> Result<Self, Error> {
+    pub fn start(host: &'h Host, request: Request) -> Result<Self, Failure> {
         let mut notices = Notices::default();
         let planned = Planned::new(host, &request, &mut notices)?;
         let mut exporter = Self { host, request, planned, subjects: BTreeMap::new(), notices };
@@ -75,16 +74,16 @@ impl<'h> Exporter<'h> {
         page.into_text()
     }
 
-    fn note(&mut self, outcome: Result<(), Error>) {
-        if let Err(error) = outcome {
-            self.notices.warn(error);
+    fn note(&mut self, outcome: Result<(), Failure>) {
+        if let Err(failure) = outcome {
+            self.notices.warn(failure.cause());
         }
     }
 
-    fn read(&mut self, ends_interval: bool) -> Result<(), Error> {
+    fn read(&mut self, ends_interval: bool) -> Result<(), Failure> {
         let Self { planned, subjects, notices, .. } = self;
-        let mut results = Results::new(planned.plan(), Aggregation::All)?;
-        let topdown = Topdown::new(planned.plan(), planned.catalog())?;
+        let mut results = Results::new(&planned.plan, Aggregation::All)?;
+        let topdown = Topdown::new(&planned.plan, planned.catalog())?;
         for subject in subjects.values_mut() {
             subject.read(planned, &mut results, notices)?;
             if ends_interval || !subject.has_had_interval {
@@ -99,12 +98,12 @@ impl<'h> Exporter<'h> {
 
     /// Plans again if the CPUs have changed. If no new plan can be made, the old counters go on and the
     /// next interval tries again.
-    fn follow_cpus(&mut self) -> Result<(), Error> {
+    fn follow_cpus(&mut self) -> Result<(), Failure> {
         let has_lost_cpu = self.subjects.values().any(|subject| subject.has_lost_cpu);
-        if has_lost_cpu || self.planned.plan().machine().have_cpus_changed(self.host.kernel()) {
+        if has_lost_cpu || self.planned.plan.machine().have_cpus_changed(self.host.kernel()) {
             self.planned = Planned::new(self.host, &self.request, &mut self.notices)?;
             self.subjects.values_mut().for_each(Subject::close);
-            let online = self.planned.plan().machine().online_cpus();
+            let online = self.planned.plan.machine().online_cpus();
             self.notices.change(format_args!("the CPUs have changed; counting on {online}"));
         }
         Ok(())
@@ -112,7 +111,7 @@ impl<'h> Exporter<'h> {
 
     /// Opens the counters of each cgroup that has none. One that cannot be opened does not keep the
     /// others from it.
-    fn follow_subjects(&mut self) -> Result<(), Error> {
+    fn follow_subjects(&mut self) -> Result<(), Failure> {
         let present = match &self.request.cgroups {
             Some(cgroups) => cgroups.present(),
             None => BTreeMap::from([(SYSTEM.to_owned(), 0)]),
@@ -123,32 +122,23 @@ impl<'h> Exporter<'h> {
             let target = if name == SYSTEM { Target::Cpus } else { Target::Cgroup(&name) };
             let subject = self.subjects.entry(name.clone()).or_default();
             if !subject.is_open_on(inode) {
-                outcome = outcome.and(subject.open(self.host, self.planned.plan(), target, inode));
+                outcome = outcome.and(subject.open(self.host, &self.planned.plan, target, inode));
             }
         }
         Ok(outcome?)
     }
 
     /// Fails if the kernel refuses everything. The root stands in for cgroups that are yet to come.
-    fn check_countable(&mut self) -> Result<(), Error> {
-        let (plan, mut snapshot) = (self.planned.plan(), Snapshot::new());
+    fn check_countable(&mut self) -> Result<(), Failure> {
+        let (plan, mut snapshot) = (&self.planned.plan, Snapshot::new());
         Counters::open(self.host.kernel(), plan, Target::Cgroup(""))?.read(&mut snapshot)?;
         snapshot.set_elapsed(Duration::ZERO);
         let mut results = Results::new(plan, Aggregation::All)?;
         results.evaluate(&snapshot)?;
-        let refusals: Vec<_> = results.refusals().map(|(name, it)| (name.to_owned(), it)).collect();
-        if !results.is_countable() {
-            return Err(Error::Refused(refusals));
-        }
-        for (name, reason) in refusals {
-            self.notices.missing(&name, reason);
+        check_countable(&results)?;
+        for (name, reason) in results.refusals() {
+            self.notices.missing(name, reason);
         }
         Ok(())
-    }
-}
-
-impl fmt::Debug for Exporter<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Exporter").field("request", &self.request).finish_non_exhaustive()
     }
 }

@@ -18,18 +18,17 @@
 
 #![forbid(unsafe_code)]
 
-mod error;
 mod exporter;
 mod http;
+mod notice;
 mod page;
 mod planned;
 mod promql;
-mod request;
 mod service;
 mod subject;
 
-pub use error::{Error, Notice};
 pub use exporter::Exporter;
-pub use promql::{NoQuery, Query, Selection, queries};
-pub use request::Request;
+pub use notice::Notice;
+pub use planned::Request;
+pub use promql::{Error, NoQuery, Query, Selection, queries};
 pub use service::Service;

@@ -50,7 +50,7 @@ const MISSING: Family = Family {
 pub(crate) struct Page(BTreeMap<Family, Vec<Metric>>);
 
 impl Page {
-    /// An empty `cgroup` is the whole system.
+    /// Adds the series of a subject. An empty `cgroup` is the whole system.
     pub(crate) fn add(&mut self, cgroup: &str, subject: &Subject<'_>) {
         let mut put = |family, labels: &[(&str, &str)], value| {
             let labels = [("cgroup", cgroup)].into_iter().chain(labels.iter().copied());
@@ -98,7 +98,7 @@ impl Family {
     }
 }
 
-/// To Prometheus an empty label is the same as none.
+/// One sample, without its empty labels. To Prometheus an empty label is the same as none.
 fn sample<'l>(
     family: Family,
     labels: impl Iterator<Item = (&'l str, &'l str)>,

@@ -2,10 +2,12 @@
 
 use std::io;
 use std::net::{self, SocketAddr};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use pmuscope_core::next_tick;
+use pmuscope_host::Failure;
+use pmuscope_host::output::publish;
 use tokio::net::TcpListener;
 use tokio::runtime::{self, Runtime};
 use tokio::signal::unix::{SignalKind, signal};
@@ -13,13 +15,10 @@ use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tokio::time::{Instant, timeout_at};
 
 use crate::http::{self, Call};
-use crate::{Error, Exporter, Notice};
+use crate::{Exporter, Notice};
 
 /// Reading interrupts every CPU, so scrapes that come closer than this share a page.
 const PAGE_LIFETIME: Duration = Duration::from_millis(100);
-
-/// Replaces a file with a page, so that a reader never sees it half written.
-type Replace = fn(&Path, &str) -> io::Result<()>;
 
 /// Hands an [`Exporter`]'s pages to scrapers, to a file, or to both.
 #[derive(Debug)]
@@ -27,44 +26,44 @@ pub struct Service {
     runtime: Runtime,
     caller: UnboundedSender<Call>,
     calls: UnboundedReceiver<Call>,
-    textfile: Option<(PathBuf, Replace)>,
+    textfile: Option<PathBuf>,
 }
 
 impl Service {
     /// A service that serves nobody yet. From now on `SIGTERM` and `SIGINT` end [`Service::run`].
-    pub fn new() -> Result<Self, Error> {
+    pub fn new() -> Result<Self, Failure> {
+        let cannot_wait =
+            |error| Failure::cannot(format_args!("cannot wait for clients and signals: {error}"));
         let runtime = runtime::Builder::new_current_thread().enable_all().build();
-        let (runtime, (caller, calls)) = (runtime.map_err(Error::Wait)?, unbounded_channel());
+        let (runtime, (caller, calls)) = (runtime.map_err(cannot_wait)?, unbounded_channel());
         for kind in [SignalKind::terminate(), SignalKind::interrupt()] {
             let (_inside, caller) = (runtime.enter(), caller.clone());
-            let mut signals = signal(kind).map_err(Error::Wait)?;
+            let mut signals = signal(kind).map_err(cannot_wait)?;
             runtime.spawn(async move { signals.recv().await.map(|()| caller.send(Call::Stop)) });
         }
         Ok(Self { runtime, caller, calls, textfile: None })
     }
 
     /// Answers `GET /metrics` at `address`. Returns it with the port that the kernel chose for 0.
-    pub fn listen(&mut self, address: SocketAddr) -> Result<SocketAddr, Error> {
+    pub fn listen(&mut self, address: SocketAddr) -> Result<SocketAddr, Failure> {
         let bind = || -> io::Result<_> {
             let (_inside, listener) = (self.runtime.enter(), net::TcpListener::bind(address)?);
             listener.set_nonblocking(true)?;
             Ok((listener.local_addr()?, TcpListener::from_std(listener)?))
         };
-        let (bound, listener) = bind().map_err(|error| Error::Listen(address, error))?;
+        let (bound, listener) = bind().map_err(|error| {
+            let is_taken = error.kind() == io::ErrorKind::AddrInUse;
+            Failure::cannot(format_args!("cannot listen on {address}: {error}"))
+                .with_hints(is_taken.then_some("choose another port with --listen"))
+        })?;
         self.runtime.spawn(http::accept_forever(listener, self.caller.clone()));
         Ok(bound)
     }
 
-    /// Has `replace` write the file at `path` now, and after each interval.
-    pub fn write_to(
-        &mut self,
-        path: PathBuf,
-        replace: Replace,
-        exporter: &mut Exporter<'_>,
-    ) -> Result<(), Error> {
-        replace(&path, &exporter.scrape()).map_err(|error| Error::Textfile(path.clone(), error))?;
-        self.textfile = Some((path, replace));
-        Ok(())
+    /// Replaces the file at `path` with the page, now and after each interval.
+    pub fn write_to(&mut self, path: PathBuf, exporter: &mut Exporter<'_>) -> Result<(), Failure> {
+        self.textfile = Some(path);
+        self.write_file(|| exporter.scrape())
     }
 
     /// Serves until a signal asks it to stop. `log` gets what comes up on the way.
@@ -101,10 +100,15 @@ impl Service {
 
     fn end_interval(&self, exporter: &mut Exporter<'_>) {
         exporter.end_interval();
-        if let Some((path, replace)) = &self.textfile
-            && let Err(error) = replace(path, &exporter.page())
-        {
-            exporter.notices.warn(Error::Textfile(path.clone(), error));
+        if let Err(failure) = self.write_file(|| exporter.page()) {
+            exporter.notices.warn(failure.cause());
         }
+    }
+
+    fn write_file(&self, page: impl FnOnce() -> String) -> Result<(), Failure> {
+        let Some(path) = &self.textfile else { return Ok(()) };
+        publish(path, &page()).map_err(|error| {
+            Failure::cannot(format_args!("cannot write {}: {error}", path.display()))
+        })
     }
 }

@@ -10,7 +10,7 @@ use pmuscope_core::{
 };
 use pmuscope_host::Host;
 
-use crate::error::Notices;
+use crate::notice::Notices;
 use crate::planned::Planned;
 
 /// The system or one cgroup. Its totals outlive its counters, which are replaced when the CPUs change.
@@ -97,7 +97,7 @@ impl<'h> Subject<'h> {
         if run.latest().elapsed() == Some(run.elapsed()) {
             return Ok(());
         }
-        run.read(planned.plan())?;
+        run.read(&planned.plan)?;
         let (Some(previous), latest) = (run.previous(), run.latest()) else { return Ok(()) };
         let [start, end] = [previous, latest].map(|it| it.elapsed().unwrap_or_default());
         self.counted += end.saturating_sub(start);

@@ -5,8 +5,8 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use pmuscope_core::{Attr, MetricDefinition, Missing};
-use pmuscope_host::Host;
-use pmuscope_serve::{Error, Exporter, Notice, Request};
+use pmuscope_host::{Failure, Host, reasons_and_remedies};
+use pmuscope_serve::{Exporter, Notice, Request};
 use pmuscope_tests::{Sim, machines};
 
 struct Rig {
@@ -18,7 +18,7 @@ struct Rig {
 type Page = BTreeMap<String, f64>;
 
 impl Rig {
-    fn start(sim: Sim, request: Request) -> Result<Self, Error> {
+    fn start(sim: Sim, request: Request) -> Result<Self, Failure> {
         let sim = Rc::new(sim);
         let host = Box::leak(Box::new(Host::running(sim.clone(), |it| panic!("{it}")).unwrap()));
         host.set_metrics(vec![MetricDefinition::new("retired", "INST_RETIRED / duration_time")]);
@@ -37,6 +37,11 @@ impl Rig {
     }
 }
 
+fn request(events: &str, metrics: Option<&str>) -> Request {
+    let metrics = metrics.into_iter().map(str::to_owned).collect();
+    Request { events: vec![events.into()], metrics, ..Request::default() }
+}
+
 fn board() -> Sim {
     Sim::new(machines::real_arm_board(), 1).with_rate(|_, _| 1e6)
 }
@@ -49,7 +54,7 @@ fn of_event(page: &Page, event: &str) -> [f64; 3] {
 
 #[test]
 fn a_multiplexed_count_is_raw_and_its_times_scale_it_back() {
-    let request = Request::default().with_events("r3,r4");
+    let request = request("r3,r4", None);
     let mut rig = Rig::start(board().with_counters("armv8_pmuv3", 1), request).unwrap();
     rig.second();
     let [count, enabled, running] = of_event(&rig.second(), "r3");
@@ -59,7 +64,7 @@ fn a_multiplexed_count_is_raw_and_its_times_scale_it_back() {
 
 #[test]
 fn counts_go_on_rising_when_a_cpu_goes_offline() {
-    let request = Request::default().with_events("{r3,r4}").with_metrics("insn_per_cycle");
+    let request = request("{r3,r4}", Some("insn_per_cycle"));
     let mut rig = Rig::start(board(), request).unwrap();
     assert_eq!(of_event(&rig.second(), "r3")[0], 2e6);
     rig.sim.set_cpu_offline(1);
@@ -76,7 +81,7 @@ fn counts_go_on_rising_when_a_cpu_goes_offline() {
 #[test]
 fn what_is_refused_or_never_runs_is_left_out() {
     let sim = board().with_counters("armv8_pmuv3", 1).without_event(Attr::RAW, 5);
-    let mut rig = Rig::start(sim, Request::default().with_events("r3:D,r4,r5")).unwrap();
+    let mut rig = Rig::start(sim, request("r3:D,r4,r5", None)).unwrap();
     let page = rig.second();
     assert!(!page.keys().any(|it| it.contains("\"r4\"") || it.contains("\"r5\"")), "{page:#?}");
     assert_eq!((of_event(&page, "r3:D")[0], page["pmuscope_missing_values"]), (2e6, 2.0));
@@ -87,14 +92,16 @@ fn what_is_refused_or_never_runs_is_left_out() {
 
 #[test]
 fn nothing_to_count_is_an_error_with_the_cause() {
-    let refused = Rig::start(board().unprivileged(), Request::default().with_events("cycles"));
+    let refused = Rig::start(board().unprivileged(), request("cycles", None));
     let cause = ("cycles".to_owned(), Missing::Paranoid { level: 2, allowed_at: 0 });
-    assert!(matches!(refused, Err(Error::Refused(causes)) if causes == [cause]));
+    let hints = reasons_and_remedies([cause].into_iter());
+    let expected = Failure::cannot("nothing can be counted").with_hints(hints);
+    assert_eq!(format!("{:?}", refused.err().unwrap()), format!("{expected:?}"));
 }
 
 #[test]
 fn an_event_is_also_served_as_a_formula_spells_it() {
-    let request = Request::default().with_events("armv8_pmuv3/event=8/").with_metrics("retired");
+    let request = request("armv8_pmuv3/event=8/", Some("retired"));
     let mut rig = Rig::start(board(), request).unwrap();
     let page = rig.second();
     assert_eq!(of_event(&page, "INST_RETIRED"), of_event(&page, "armv8_pmuv3/event=8/"));
@@ -104,7 +111,8 @@ fn an_event_is_also_served_as_a_formula_spells_it() {
 #[test]
 fn top_down_gives_a_gauge_and_a_grade_for_each_node_and_core_type() {
     let sim = Sim::new(machines::intel_hybrid(), 1);
-    let page = Rig::start(sim, Request::default().with_topdown(1)).unwrap().second();
+    let page =
+        Rig::start(sim, Request { topdown_level: Some(1), ..Request::default() }).unwrap().second();
     for family in ["pmuscope_metric{", "pmuscope_metric_trust{"] {
         assert_eq!(page.keys().filter(|it| it.starts_with(family)).count(), 8, "{page:#?}");
     }

@@ -8,11 +8,13 @@ use pmuscope_serve::{Error, Query, Selection, queries};
 use super::args::PromqlArgs;
 use super::chosen_pmus;
 use crate::args::Format;
-use crate::serve::failure;
 
 pub(super) fn run(args: &PromqlArgs) -> Result<(), Failure> {
     let (host, lists) = Host::for_metrics(args.catalog.options(), &args.metrics)?;
-    let queries = translate(args, &lists, &host).map_err(|error| failure(error, &host))?;
+    let queries = translate(args, &lists, &host).map_err(|error| match error {
+        Error::List(list, error) => pmuscope_host::explain(error, &list, &host),
+        Error::LabelName(_) => Failure::usage(error),
+    })?;
     let queries = narrow(queries, args.pmu.as_deref(), &host)?;
     let has_none = |query: &Query| Some(format!("{}: {}", query.metric(), query.text().err()?));
     let lacking: Vec<_> = queries.iter().filter_map(has_none).collect();

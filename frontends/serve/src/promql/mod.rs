@@ -11,9 +11,8 @@ use pmuscope_core::{
 };
 use pmuscope_expr::{BinaryOp, Op};
 
-use crate::Error;
-use crate::request::plan_alone;
-pub use selection::Selection;
+use crate::planned::plan_alone;
+pub use selection::{Error, Selection};
 use term::Term;
 
 /// The query language has no variables, so a metric is written out wherever another names it.
@@ -48,9 +47,10 @@ pub fn queries(
     list: &str,
     selection: &Selection,
 ) -> Result<Vec<Query>, Error> {
-    let plan = |list| plan_alone(catalog, kernel, list, selection.is_of_cgroups());
+    let in_list = |error| Error::List(list.to_owned(), error);
+    let plan = |list| plan_alone(catalog, kernel, list, selection.is_of_cgroups()).map_err(in_list);
     let (all, mut queries) = (plan(list)?, Vec::new());
-    let any_machine = Machine::generic(&["cpu"])?;
+    let any_machine = Machine::generic(&["cpu"]).map_err(in_list)?;
     let generic = Catalog::new(&any_machine);
     for wanted in all.formulas() {
         let alone = plan(wanted.name())?;

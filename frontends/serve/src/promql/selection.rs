@@ -1,11 +1,34 @@
 //! Which series a query adds up.
 
+use std::fmt;
 use std::time::Duration;
 
 use pmuscope_core::Input;
 
-use crate::Error;
 use crate::page::{COUNT, ELAPSED, ENABLED, Family, LEVEL, RUNNING};
+
+/// Why queries cannot be written.
+#[derive(Debug)]
+pub enum Error {
+    /// This list of metrics cannot be planned. The error's span is in the list.
+    List(String, pmuscope_core::Error),
+    /// Prometheus allows no label of this name.
+    LabelName(String),
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::List(_, error) => error.fmt(f),
+            Self::LabelName(name) => write!(
+                f,
+                "'{name}' is no label's name: those have letters, digits and `_`, and no digit first"
+            ),
+        }
+    }
+}
+
+impl std::error::Error for Error {}
 
 /// Which series a query adds up, and over what time. At first it is all of them, in one sum.
 #[derive(Clone, Debug)]
@@ -93,7 +116,7 @@ fn label_name(name: &str) -> Result<String, Error> {
     if is_valid { Ok(name.to_owned()) } else { Err(Error::LabelName(name.to_owned())) }
 }
 
-/// Every escape of JSON's is one of the query language's.
+/// A string literal. Every escape of JSON's is one of the query language's.
 fn quoted(text: &str) -> String {
     serde_json::Value::from(text).to_string()
 }

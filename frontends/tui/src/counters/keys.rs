@@ -4,7 +4,7 @@ use pmuscope_host::Subject;
 
 use super::item::Item;
 use super::panels::{self, Panes};
-use super::picker::Picker;
+use super::picker::{Picker, list_area};
 use super::{Browser, Overlay, Source, View};
 use crate::input::Input;
 use crate::page::Page;
@@ -43,7 +43,7 @@ impl Browser<'_> {
     }
 
     fn press_in_picker(&mut self, input: Input, mut picker: Picker, panes: &Panes) {
-        let area = panels::picker_list(panes.body);
+        let area = list_area(panes.body);
         match input {
             Input::Escape => return,
             Input::Enter => {

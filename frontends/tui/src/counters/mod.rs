@@ -17,7 +17,7 @@ mod tick;
 mod topdown;
 mod unavailable;
 
-use std::fmt::{self, Display};
+use std::fmt::Display;
 use std::io;
 use std::time::Duration;
 
@@ -292,11 +292,5 @@ impl App for Browser<'_> {
 
     fn draw(&self, screen: &mut Buffer) {
         panels::draw(self, screen);
-    }
-}
-
-impl fmt::Debug for Browser<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Browser").field("view", &self.view).finish_non_exhaustive()
     }
 }

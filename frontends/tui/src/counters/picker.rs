@@ -3,9 +3,14 @@
 use std::ffi::OsString;
 
 use pmuscope_host::Subject;
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+use ratatui::text::{Line, Span};
 
+use crate::palette::{CURSOR, KEY, PLAIN, STRONG};
 use crate::search::Query;
-use crate::tree::{Arena, Outline};
+use crate::text::{below, draw_heading, draw_line, span};
+use crate::tree::{Arena, Outline, draw_tree};
 
 pub(super) struct Picker {
     processes: Vec<(u32, String)>,
@@ -44,4 +49,21 @@ impl Picker {
     pub(super) fn current(&self) -> Option<Subject> {
         self.outline.cursor(&self.choices).map(|row| self.choices[row].0.clone())
     }
+}
+
+/// The part of the body that has the choices.
+pub(super) fn list_area(body: Rect) -> Rect {
+    below(body, 3)
+}
+
+pub(super) fn draw(picker: &Picker, screen: &mut Buffer, area: Rect) {
+    let rest = draw_heading(screen, area, span("Whom to watch", STRONG), Span::default());
+    let prompt =
+        [("Find a process, or type a command: ", KEY), (&picker.typed, PLAIN), (" ", CURSOR)];
+    let prompt: Line<'_> = prompt.into_iter().map(|(text, style)| span(text, style)).collect();
+    draw_line(screen, Rect { height: rest.height.min(1), ..rest }, &prompt);
+    draw_tree(screen, list_area(area), (&picker.choices, &picker.outline), |screen, id, row| {
+        draw_line(screen, row, &span(&picker.choices[id].1, PLAIN).into());
+        row
+    });
 }

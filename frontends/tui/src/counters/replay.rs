@@ -1,6 +1,6 @@
 //! Counts from a file. It is read by a thread of its own, since a pipe may never end.
 
-use std::fmt::{self, Display};
+use std::fmt::Display;
 use std::sync::mpsc::{self, Receiver, Sender, TryRecvError};
 use std::time::Duration;
 use std::{mem, thread};
@@ -90,12 +90,6 @@ impl Replay {
             Ok(Err(failure)) => Err(failure),
             _ => Ok(()),
         }
-    }
-}
-
-impl fmt::Debug for Replay {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Replay").field("title", &self.updates.title).finish_non_exhaustive()
     }
 }
 

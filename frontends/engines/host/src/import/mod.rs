@@ -1,6 +1,5 @@
 //! Counts from a file, as results: for `--import` and `diff`.
 
-mod fit;
 mod perf;
 mod recording;
 
@@ -94,14 +93,8 @@ impl From<pmuscope_import::Error> for ReadError {
     }
 }
 
-impl From<Failure> for ReadError {
-    fn from(failure: Failure) -> Self {
-        Self::Other(failure)
-    }
-}
-
-impl From<pmuscope_core::Error> for ReadError {
-    fn from(error: pmuscope_core::Error) -> Self {
+impl<E: Into<Failure>> From<E> for ReadError {
+    fn from(error: E) -> Self {
         Self::Other(error.into())
     }
 }

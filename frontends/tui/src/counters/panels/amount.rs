@@ -1,4 +1,4 @@
-//! A value and its standing, in a few cells.
+//! A value and its trust, in a few cells.
 
 use pmuscope_core::Trust;
 use pmuscope_report::{grouped, placeholder, precise};
@@ -57,7 +57,7 @@ pub(super) fn marked(sample: Option<&Sample>, suffix: &str, style: Style) -> Lin
 }
 
 /// The grade and the share of the time, or the kind of reason for there being no value.
-pub(super) fn standing(sample: &Sample) -> Span<'static> {
+pub(super) fn grade(sample: &Sample) -> Span<'static> {
     let text = match (sample.value, sample.running) {
         (Err(reason), _) => return span(placeholder(reason), WARNING),
         // Only what was counted throughout reads 100%.
@@ -74,10 +74,10 @@ pub(super) fn remarks(trace: &Trace, sample: &Sample) -> Prose {
     let unavailable =
         sample.value.err().map(|reason| Unavailable::of_missing(reason, trace.lacking.as_deref()));
     let mut prose = unavailable.map(|unavailable| unavailable.prose()).unwrap_or_default();
-    if let [Some(gravest), ..] = sample.notes {
+    if let [Some(worst), ..] = sample.notes {
         prose.paragraph(
             joined(sample.notes.iter().flatten(), "; "),
-            palette::of_trust(gravest.trust()),
+            palette::of_trust(worst.trust()),
         );
     }
     prose

@@ -6,10 +6,9 @@ use ratatui::layout::Constraint::{Fill, Length};
 use ratatui::layout::{Layout, Rect};
 use ratatui::style::Style;
 
-use super::amount::{marked, number, remarks, standing, suffix};
+use super::amount::{grade, marked, number, remarks, suffix};
 use super::heat_map;
-use super::spark::draw_spark;
-use super::window::Window;
+use super::spark::{Window, draw_spark};
 use crate::counters::history::{Granularity, Lane, Trace};
 use crate::counters::request::Quantity;
 use crate::counters::tick::{Place, Sample};
@@ -44,7 +43,7 @@ pub(super) fn draw(browser: &Browser<'_>, screen: &mut Buffer, area: Rect) {
     };
     let sample = trace.zip(browser.now()).and_then(|(trace, now)| worst_total(trace, now));
     let body =
-        draw_heading(screen, area, span(title, TOTAL), sample.map(standing).unwrap_or_default());
+        draw_heading(screen, area, span(title, TOTAL), sample.map(grade).unwrap_or_default());
     match (why_empty(browser, &quantity), trace.zip(browser.now())) {
         (Some(prose), _) => drop(prose.draw(screen, body)),
         (None, Some((trace, now))) => {

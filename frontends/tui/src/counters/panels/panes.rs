@@ -6,7 +6,7 @@ use ratatui::layout::{Layout, Rect};
 use crate::counters::{Browser, Source, View};
 use crate::text::cells;
 
-/// A pane that a view does not have is empty.
+/// The area of each panel. One that a view does not have is empty.
 #[derive(Clone, Copy, Debug, Default)]
 pub(in crate::counters) struct Panes {
     pub(in crate::counters) header: Rect,

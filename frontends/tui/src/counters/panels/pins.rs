@@ -5,9 +5,8 @@ use ratatui::layout::Constraint::{Fill, Length};
 use ratatui::layout::{Layout, Rect};
 
 use super::Panes;
-use super::amount::{marked, standing, suffix};
-use super::spark::draw_spark;
-use super::window::Window;
+use super::amount::{grade, marked, suffix};
+use super::spark::{Window, draw_spark};
 use crate::counters::Browser;
 use crate::palette::{FAINT, PART, PLAIN, STRONG, WARNING};
 use crate::text::{Prose, below, cells, draw_line, span};
@@ -41,7 +40,7 @@ pub(super) fn draw(browser: &Browser<'_>, screen: &mut Buffer, panes: &Panes) {
                 (Window::new(browser, spark.width), browser.now().and_then(|now| lane.at(now)));
             draw_spark(screen, spark, &window, lane, window.peak([lane]).unwrap_or(0.0), PART);
             draw_line(screen, value, &marked(sample, &suffix(&trace.unit), STRONG));
-            draw_line(screen, trust, &sample.map(standing).unwrap_or_default().into());
+            draw_line(screen, trust, &sample.map(grade).unwrap_or_default().into());
         } else if browser.live_source().is_some_and(|live| live.fault(quantity).is_some()) {
             draw_line(screen, trust, &span("<not counted>", WARNING).into());
         }
