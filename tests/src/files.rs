@@ -37,6 +37,21 @@ impl Files {
         self
     }
 
+    /// These files, with one created or replaced.
+    #[must_use]
+    pub fn with(mut self, path: impl AsRef<str>, content: impl std::fmt::Display) -> Self {
+        self.set(path, content);
+        self
+    }
+
+    /// Sets the MIDR of Arm CPUs, which identifies their core.
+    pub fn set_midr(&mut self, cpus: impl IntoIterator<Item = u32>, midr: &str) -> &mut Self {
+        for cpu in cpus {
+            self.set(format!("{CPUS}/cpu{cpu}/regs/identification/midr_el1"), midr);
+        }
+        self
+    }
+
     /// Removes a file, or a directory with all that it holds.
     pub fn remove(&mut self, prefix: impl AsRef<str>) -> &mut Self {
         let prefix = key(prefix.as_ref());

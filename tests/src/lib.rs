@@ -6,7 +6,7 @@
 //! use pmuscope_core::{Attr, Kernel, Subject};
 //! use pmuscope_tests::{Sim, machines};
 //!
-//! // Two events take turns on one counter.
+//! // Two events are multiplexed on one counter.
 //! let sim = Sim::new(machines::real_arm_board(), 1).with_counters("armv8_pmuv3", 1);
 //! let events = [Attr::new(Attr::RAW, 0x03), Attr::new(Attr::RAW, 0x04)];
 //! let [first, _] = events.map(|event| sim.open(&event, Subject::Everything, Some(0), None));
@@ -20,6 +20,7 @@
 //! # Ok::<(), pmuscope_core::Errno>(())
 //! ```
 
+pub mod counting;
 mod cpu_list;
 pub mod events;
 mod files;

@@ -39,6 +39,14 @@ pub fn perf() -> Option<Command> {
     require(works, "perf").then_some(perf)
 }
 
+/// Whether a program is installed.
+#[track_caller]
+#[must_use]
+pub fn program(name: &str) -> bool {
+    let path = env::var_os("PATH").unwrap_or_default();
+    require(env::split_paths(&path).any(|folder| folder.join(name).is_file()), name)
+}
+
 /// Whether this process runs as root.
 #[track_caller]
 #[must_use]

@@ -5,10 +5,10 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
-use crate::needs::require;
+use crate::needs;
 
 /// The limit only keeps a broken test from hanging.
-const PATIENCE: Duration = Duration::from_mins(1);
+const TIMEOUT: Duration = Duration::from_mins(1);
 
 /// An 80 by 24 terminal with a shell in it. Dropping it hangs up.
 #[derive(Debug)]
@@ -20,8 +20,7 @@ impl Terminal {
     /// A shell in `folder`, which must be the test's own. There is none without tmux.
     #[track_caller]
     pub fn open(folder: &Path) -> Option<Self> {
-        let has_tmux = Command::new("tmux").arg("-V").output().is_ok_and(|it| it.status.success());
-        let terminal = require(has_tmux, "tmux").then(|| Self { folder: folder.to_owned() })?;
+        let terminal = needs::program("tmux").then(|| Self { folder: folder.to_owned() })?;
         let shell = "env -u NO_COLOR LC_ALL=C.UTF-8 PS1='ready$ ' XDG_DATA_HOME=\"$PWD/data\" sh";
         terminal.tmux(&["new-session", "-d", "-x", "80", "-y", "24", shell]);
         terminal.wait_for("ready$");
@@ -56,7 +55,7 @@ impl Terminal {
         self.tmux(&["capture-pane", "-p"])
     }
 
-    /// The same with the escape sequences of its styles.
+    /// The text that it shows, with the escape sequences of its styles.
     pub fn styled_screen(&self) -> String {
         self.tmux(&["capture-pane", "-p", "-e"])
     }
@@ -81,7 +80,7 @@ impl Terminal {
             if let Some(found) = find(&screen) {
                 return found;
             }
-            assert!(start.elapsed() < PATIENCE, "it never happened. The screen is\n{screen}");
+            assert!(start.elapsed() < TIMEOUT, "it never happened. The screen is\n{screen}");
             thread::sleep(Duration::from_millis(20));
         }
     }
@@ -91,6 +90,17 @@ impl Terminal {
         self.enter(&format!(
             "stty -g >before; {line}; status=$?; stty -g >after; echo \"status\" $status."
         ))
+    }
+
+    /// Types `q`, to end what was started.
+    ///
+    /// # Panics
+    ///
+    /// Unless that ends with success.
+    #[track_caller]
+    pub fn quit(&self) {
+        self.type_in("q");
+        assert_eq!(self.restored(), 0);
     }
 
     /// The exit status of what was started.

@@ -5,9 +5,10 @@ use std::cell::Cell;
 use std::time::Duration;
 
 use pmuscope_core::{
-    Aggregation, Attr, Catalog, Control, Counters, CpuIdentity, Descriptor, Errno, Error, Kernel,
-    Machine, Plan, Planner, Results, Scope, Snapshot, Subject, Target,
+    Attr, Catalog, Control, Counters, CpuIdentity, Descriptor, Errno, Error, Kernel, Machine, Plan,
+    Planner, Scope, Subject, Target,
 };
+use pmuscope_tests::counting::{read_after, totals};
 use pmuscope_tests::{Sim, machines};
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -42,9 +43,7 @@ fn check<S: Strategy>(cases: u32, strategy: &S, property: impl Fn(S::Value)) {
 
 fn sims() -> [Sim; 3] {
     [machines::intel_server, machines::intel_hybrid, machines::virtual_machine].map(|machine| {
-        let mut files = machine();
-        files.set("/sys/kernel/tracing/events/sched/sched_switch/id", 316);
-        Sim::new(files, 1)
+        Sim::new(machine().with("/sys/kernel/tracing/events/sched/sched_switch/id", 316), 1)
     })
 }
 
@@ -69,13 +68,8 @@ fn assert_points_inside(error: Error, text: &str) {
 
 /// The name of each row, after counting. Every value is finite.
 fn count(kernel: &impl Kernel, sim: &Sim, plan: &Plan<'_>, target: Target<'_>) -> Vec<String> {
-    let mut counters = Counters::open(kernel, plan, target).unwrap();
-    let mut snapshot = Snapshot::new();
-    counters.start().unwrap();
-    sim.advance(Duration::from_millis(8));
-    counters.read(&mut snapshot).unwrap();
-    let mut results = Results::new(plan, Aggregation::All).unwrap();
-    results.evaluate(&snapshot).unwrap();
+    let counters = Counters::open(kernel, plan, target).unwrap();
+    let results = totals(plan, &read_after(sim, counters, Duration::from_millis(8)));
     let rows = results.counts().chain(results.metrics());
     assert!(rows.clone().filter_map(|row| row.value().ok()).all(f64::is_finite));
     rows.map(|row| row.name().to_owned()).collect()

@@ -157,7 +157,7 @@ fn a_descriptor_that_is_no_counter_is_left_alone() {
     use std::os::fd::AsRawFd;
 
     let (linux, file) = (Linux::new(), std::fs::File::open("/dev/zero").unwrap());
-    let forged = pmuscope_core::Descriptor::new(file.as_raw_fd());
+    let forged = Descriptor::new(file.as_raw_fd());
     assert_eq!(linux.read(forged, &mut [0; 4]), Err(Errno::EBADF));
     assert_eq!(linux.control(forged, Control::Enable), Err(Errno::EBADF));
     linux.close(forged);

@@ -4,10 +4,9 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use pmuscope_core::{
-    Aggregation, Catalog, Counters, ErrorKind, Machine, Missing, Plan, Planner, Results, Scope,
-    Snapshot, Table, Target,
+    Catalog, ErrorKind, Machine, MetricInfo, Missing, Plan, Planner, Row, Scope, Table, Target,
 };
-use pmuscope_tests::{Files, Sim};
+use pmuscope_tests::{Files, Sim, counting};
 
 /// Events of transactional memory, which formulas ask about before they read them.
 const OPTIONAL_EVENTS: [&str; 2] = ["cycles-t", "el-start"];
@@ -18,15 +17,14 @@ const VENDORS_MISTAKES: [&str; 1] = ["PEBS"];
 fn each_model(mut check: impl FnMut(&str, Catalog<'_>, &Sim)) {
     for (name, _) in Table::builtin().flat_map(Table::cpu_names) {
         let machine = Machine::assume(name, Table::builtin()).unwrap();
-        let mut files = Files::default();
-        files.set("/sys/devices/system/cpu/online", machine.online_cpus());
+        let files = Files::default().with("/sys/devices/system/cpu/online", machine.online_cpus());
         check(name, Catalog::new(&machine), &Sim::new(files, 0).accepting_everything());
     }
 }
 
 fn plan_every_metric<'a>(model: &str, catalog: Catalog<'a>, sim: &'a Sim) -> Plan<'a> {
     let mut planner = Planner::new(catalog, sim, Scope::AllCpus).unwrap();
-    for name in catalog.metrics().map(pmuscope_core::MetricInfo::name) {
+    for name in catalog.metrics().map(MetricInfo::name) {
         assert_eq!(planner.add_metrics(name), Ok(()), "{model} {name}");
     }
     planner.finish().unwrap()
@@ -76,20 +74,10 @@ fn every_metric_gets_a_value_or_names_what_it_lacks() {
     const RUN: Duration = Duration::from_millis(4);
     each_model(|model, catalog, sim| {
         let plan = plan_every_metric(model, catalog, sim);
-        let mut counters = Counters::open(sim, &plan, Target::Cpus).unwrap();
-        let mut snapshot = Snapshot::new();
-        counters.start().unwrap();
-        sim.advance(RUN);
-        counters.read(&mut snapshot).unwrap();
-        snapshot.set_elapsed(RUN);
-        let mut results = Results::new(&plan, Aggregation::All).unwrap();
-        results.evaluate(&snapshot).unwrap();
+        let results = counting::count(sim, &plan, Target::Cpus, RUN);
 
-        let listed: BTreeSet<_> = catalog.metrics().map(pmuscope_core::MetricInfo::name).collect();
-        assert_eq!(
-            results.metrics().map(pmuscope_core::Row::name).collect::<BTreeSet<_>>(),
-            listed
-        );
+        let listed: BTreeSet<_> = catalog.metrics().map(MetricInfo::name).collect();
+        assert_eq!(results.metrics().map(Row::name).collect::<BTreeSet<_>>(), listed);
         for row in results.metrics() {
             let Err(reason) = row.value() else { continue };
             let is_foreseen = plan

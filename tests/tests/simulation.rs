@@ -61,8 +61,7 @@ fn fixed_counters_come_on_top_of_the_general_ones() {
 
 #[test]
 fn the_watchdog_starves_a_group_that_opened() {
-    let mut files = machines::intel_server();
-    files.set("/proc/sys/kernel/nmi_watchdog", 1);
+    let files = machines::intel_server().with("/proc/sys/kernel/nmi_watchdog", 1);
     let sim = Sim::new(files, 1);
     let group = own_group(&sim, &[CYCLES, GENERAL, GENERAL, GENERAL, GENERAL]).unwrap();
     sim.advance(SECOND);

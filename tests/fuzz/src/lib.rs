@@ -3,22 +3,17 @@
 use std::io::Cursor;
 use std::time::Duration;
 
-use pmuscope_core::{Aggregation, Counters, Plan, Results, Snapshot, Target};
+use pmuscope_core::{Counters, Plan, Results, Target};
 use pmuscope_profile::{Query, Reader, Trees, View};
 use pmuscope_report::profile::{FlameGraph, Report};
-use pmuscope_report::{JsonLines, Layout};
+use pmuscope_report::{JsonLines};
 use pmuscope_tests::Sim;
+use pmuscope_tests::counting::{read_after, totals};
 
 /// Counts a plan for a moment, and writes its rows.
 pub fn count(sim: &Sim, plan: &Plan<'_>) {
-    let Ok(mut counters) = Counters::open(sim, plan, Target::CallingThread) else { return };
-    let mut snapshot = Snapshot::new();
-    counters.start().unwrap();
-    sim.advance(Duration::from_millis(8));
-    counters.read(&mut snapshot).unwrap();
-    let mut results = Results::new(plan, Aggregation::All).unwrap();
-    results.evaluate(&snapshot).unwrap();
-    write_rows(&results);
+    let Ok(counters) = Counters::open(sim, plan, Target::CallingThread) else { return };
+    write_rows(&totals(plan, &read_after(sim, counters, Duration::from_millis(8))));
 }
 
 /// Checks that each value is a number, and writes them.

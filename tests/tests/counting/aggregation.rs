@@ -36,12 +36,10 @@ fn a_metric_is_the_ratio_of_the_sums_and_not_the_mean_of_the_ratios() {
         (Aggregation::Socket, format!("S0={} S1={}", 72.0 / 14.0, 72.0 / 22.0)),
         (Aggregation::Core, "S0-C0=6 S0-C1=4.5 S1-C0=3.6 S1-C1=3".to_owned()),
     ] {
-        Scenario { metrics: "insn_per_cycle", aggregation, ..SYSTEM }.check(
-            uneven_server,
-            |bench| {
-                assert_eq!(bench.by_location("insn_per_cycle"), expected);
-            },
-        );
+        let scenario = Scenario { metrics: "insn_per_cycle", aggregation, ..SYSTEM };
+        scenario.check(uneven_server, |bench| {
+            assert_eq!(bench.by_location("insn_per_cycle"), expected);
+        });
     }
 }
 
@@ -66,12 +64,10 @@ fn a_cpu_that_never_got_a_counter_makes_the_sum_suspect() {
 #[test]
 fn only_the_chosen_cpus_count() {
     let scope = Scope::Cpus("1,5-6");
-    Scenario { events: "cycles", scope, aggregation: Aggregation::Core, ..SYSTEM }.check(
-        uneven_server,
-        |bench| {
-            assert_eq!(bench.by_location("cycles"), "S0-C1=800 S1-C0=700");
-        },
-    );
+    let scenario = Scenario { events: "cycles", scope, aggregation: Aggregation::Core, ..SYSTEM };
+    scenario.check(uneven_server, |bench| {
+        assert_eq!(bench.by_location("cycles"), "S0-C1=800 S1-C0=700");
+    });
 }
 
 #[test]

@@ -37,19 +37,16 @@ fn several_cgroups_are_paired_with_the_events_in_order() {
 fn an_absent_cgroup_is_told_from_an_unsupported_event() {
     let events = "cycles,stalled-cycles-backend";
     Scenario { events, cgroups: &["absent", "web"], ..SYSTEM }.check(with_cgroups, |bench| {
-        let values: Vec<_> = bench.results.counts().map(Row::value).collect();
-        assert_eq!(values, [Err(Missing::NoSuchCgroup), Err(Missing::Unsupported)]);
+        assert_eq!(bench.counts(), [Err(Missing::NoSuchCgroup), Err(Missing::Unsupported)]);
     });
 }
 
 #[test]
 fn an_uncore_unit_says_that_it_ignores_the_cgroup() {
-    Scenario { events: "imc/clockticks/", cgroups: &["web"], ..SYSTEM }.check(
-        with_cgroups,
-        |bench| {
-            assert_eq!(notes(bench.row("imc/clockticks/")), [Note::WholeSystem]);
-        },
-    );
+    let scenario = Scenario { events: "imc/clockticks/", cgroups: &["web"], ..SYSTEM };
+    scenario.check(with_cgroups, |bench| {
+        assert_eq!(notes(bench.row("imc/clockticks/")), [Note::WholeSystem]);
+    });
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use pmuscope_core::{
     Aggregation, Attr, Catalog, Errno, ErrorKind, Kernel, Machine, Missing, Model, Plan,
-    PlannedCounter, Planner, Row, Scope, Subject, Trust, each_tracepoint,
+    PlannedCounter, Planner, Scope, Subject, Trust, each_tracepoint,
 };
 use pmuscope_tests::{Files, Sim, machines};
 
@@ -31,16 +31,12 @@ fn work_on_both(bench: &mut Bench<'_, '_>, second_type: u32) {
     bench.work(2000).total();
 }
 
-fn values(bench: &Bench<'_, '_>, name: &str) -> Vec<Result<f64, Missing>> {
-    bench.rows(name).into_iter().map(Row::value).collect()
-}
-
 #[track_caller]
 fn assert_counts_on_both(files: &Files, second_type: u32, event: &str) {
     let sim = || two_speeds(files.clone(), second_type);
     Scenario { events: event, ..THREAD }.play(sim, |bench| {
         work_on_both(bench, second_type);
-        assert_eq!(values(bench, event), [Ok(1000.0), Ok(6000.0)], "{event}");
+        assert_eq!(bench.values(event), [Ok(1000.0), Ok(6000.0)], "{event}");
         assert!(bench.rows(event).into_iter().all(|row| row.trust() == Trust::Exact), "{event}");
     });
 }
@@ -55,14 +51,11 @@ fn with_plan<T>(files: Files, add: impl Fn(&mut Planner<'_>), look: impl Fn(&Pla
 
 /// The events of the list that are known not to count.
 fn not_implemented(files: Files, events: &str) -> Vec<String> {
-    with_plan(
-        files,
-        |planner| planner.add_events(events).unwrap(),
-        |plan| {
-            let known = plan.unavailable().filter(|&(_, why)| why == Missing::NotImplemented);
-            known.map(|(name, _)| name.to_owned()).collect()
-        },
-    )
+    let add = |planner: &mut Planner<'_>| planner.add_events(events).unwrap();
+    with_plan(files, add, |plan| {
+        let known = plan.unavailable().filter(|&(_, why)| why == Missing::NotImplemented);
+        known.map(|(name, _)| name.to_owned()).collect()
+    })
 }
 
 /// Each core PMU's name, CPUs and table.
@@ -81,16 +74,14 @@ fn files_padded_with_nul_bytes_are_read() {
 
 #[test]
 fn a_core_type_that_cannot_encode_an_event_has_a_row_that_says_so() {
-    let mut files = machines::intel_hybrid();
-    files.set(format!("{PMUS}/cpu_atom/events/cache-misses"), "event=0x2e,unheard_of=1");
+    let files = machines::intel_hybrid()
+        .with(format!("{PMUS}/cpu_atom/events/cache-misses"), "event=0x2e,unheard_of=1");
     let events = "cache-misses,branch-instructions/frontend=0,name=with_field/";
-    Scenario { events, ..SYSTEM }.check(
-        || two_speeds(files.clone(), ATOM),
-        |bench| {
-            assert_eq!(values(bench, "cache-misses"), [Ok(4000.0), Err(Missing::BadDefinition)]);
-            assert_eq!(values(bench, "with_field"), [Ok(4000.0), Err(Missing::NoSuchEvent)]);
-        },
-    );
+    let sim = || two_speeds(files.clone(), ATOM);
+    Scenario { events, ..SYSTEM }.check(sim, |bench| {
+        assert_eq!(bench.values("cache-misses"), [Ok(4000.0), Err(Missing::BadDefinition)]);
+        assert_eq!(bench.values("with_field"), [Ok(4000.0), Err(Missing::NoSuchEvent)]);
+    });
 }
 
 #[test]
@@ -126,14 +117,13 @@ fn metrics_of_generic_events_have_values_on_an_old_arm_kernel() {
     let sim = || two_speeds(machines::arm_big_little(RELEASES[0]), A76);
     Scenario { defaults: true, derived: true, ..THREAD }.play(sim, |bench| {
         work_on_both(bench, A76);
-        assert_eq!(values(bench, "insn_per_cycle"), [Ok(1.0); 2]);
+        assert_eq!(bench.values("insn_per_cycle"), [Ok(1.0); 2]);
     });
 }
 
 #[test]
 fn a_term_in_a_formula_replaces_the_events_field() {
-    let mut files = machines::intel_server();
-    files.set("cpuid", "GenuineIntel-6-8F-8");
+    let files = machines::intel_server().with("cpuid", "GenuineIntel-6-8F-8");
     let typed = "OCR.DEMAND_RFO.L3_MISS/offcore_rsp=0x103b800002/";
     let register = |add: &dyn Fn(&mut Planner<'_>)| {
         with_plan(files.clone(), add, |plan| {
@@ -162,13 +152,11 @@ fn a_share_counts_its_own_modes_whatever_its_groups_slots_counts() {
 
 #[test]
 fn slots_and_its_shares_say_why_a_guest_lacks_them() {
-    let mut files = machines::intel_server();
-    files.set("cpuid", "GenuineIntel-6-8F-8");
+    let files = machines::intel_server().with("cpuid", "GenuineIntel-6-8F-8");
     let events = "slots,topdown-retiring,topdown.slots,r8000";
-    Scenario { events, ..THREAD }.check(
-        || Sim::new(files.clone(), 1),
-        |bench| assert!(bench.results.counts().map(Row::value).eq([Err(Missing::NoSlots); 4])),
-    );
+    let sim = || Sim::new(files.clone(), 1);
+    Scenario { events, ..THREAD }
+        .check(sim, |bench| assert_eq!(bench.counts(), [Err(Missing::NoSlots); 4]));
 }
 
 #[test]
@@ -180,16 +168,13 @@ fn a_common_event_that_sysfs_lacks_is_missing_however_it_is_spelt() {
         metrics: "l1d_cache_mpki",
         ..SYSTEM
     };
-    scenario.check(
-        || two_speeds(files.clone(), A76),
-        |bench| {
-            for name in ["l1d_cache_refill", "r3"] {
-                assert_eq!(values(bench, name), [Ok(2000.0), Err(Missing::NotImplemented)]);
-            }
-            assert_eq!(values(bench, "fields"), [Ok(2000.0), Err(Missing::NotImplemented)]);
-            assert_eq!(values(bench, "l1d_cache_mpki"), [Ok(1000.0), Err(Missing::NotImplemented)]);
-        },
-    );
+    let sim = || two_speeds(files.clone(), A76);
+    scenario.check(sim, |bench| {
+        for name in ["l1d_cache_refill", "r3", "fields"] {
+            assert_eq!(bench.values(name), [Ok(2000.0), Err(Missing::NotImplemented)]);
+        }
+        assert_eq!(bench.values("l1d_cache_mpki"), [Ok(1000.0), Err(Missing::NotImplemented)]);
+    });
 }
 
 #[test]
@@ -212,8 +197,7 @@ fn such_an_event_is_not_listed() {
 #[test]
 fn an_event_that_an_old_driver_cannot_name_is_taken_to_count() {
     let on = |release| {
-        let mut files = machines::arm_board();
-        files.set(RELEASE, release);
+        let files = machines::arm_board().with(RELEASE, release);
         not_implemented(files, "r3,r36,r3a,r4005,r4010,r40,r4007")
     };
     assert_eq!(on("4.19.0"), ["r3"]);
@@ -240,8 +224,8 @@ fn each_core_type_behind_one_pmu_has_its_own_table() {
     let small = "armv8_pmuv3_cortex_a55 0-1 cortex-a55";
     assert_eq!(core_types(files.clone()), [small, "armv8_pmuv3_cortex_a76 2-3 cortex-a76"]);
     // Another revision is the same type, and a core that we have no name for is still told apart.
-    files.set(format!("{CPUS}/cpu1/regs/identification/midr_el1"), "0x00000000411fd051");
-    files.set(format!("{CPUS}/cpu2/regs/identification/midr_el1"), "0x0000000051df804e");
+    files.set_midr([1], "0x00000000411fd051");
+    files.set_midr([2], "0x0000000051df804e");
     let others = ["armv8_pmuv3_part51804 2 no table", "armv8_pmuv3_cortex_a76 3 cortex-a76"];
     assert_eq!(core_types(files), [small, others[0], others[1]]);
 }
@@ -255,8 +239,8 @@ fn a_task_is_counted_apart_on_each_core_type_behind_one_pmu() {
     Scenario { events: "stall_frontend_cache,r6", ..THREAD }.play(sim, |bench| {
         work_on_both(bench, A76);
         // Only the A55 has the first. sysfs lists the second, but the A76's table does not.
-        assert_eq!(values(bench, "stall_frontend_cache"), [Ok(1000.0)]);
-        assert_eq!(values(bench, "r6"), [Ok(1000.0), Err(Missing::NotImplemented)]);
+        assert_eq!(bench.values("stall_frontend_cache"), [Ok(1000.0)]);
+        assert_eq!(bench.values("r6"), [Ok(1000.0), Err(Missing::NotImplemented)]);
     });
 }
 
@@ -265,9 +249,7 @@ fn an_event_that_no_type_behind_one_pmu_is_known_to_lack_goes_by_sysfs() {
     let mut files = machines::arm_shared_pmu();
     assert_eq!(not_implemented(files.clone(), "r16"), ["r16"; 2]);
     // The table of a Cortex-A53 leaves the common events to sysfs.
-    for cpu in 0..2 {
-        files.set(format!("{CPUS}/cpu{cpu}/regs/identification/midr_el1"), "0x00000000410fd034");
-    }
+    files.set_midr(0..2, "0x00000000410fd034");
     assert_eq!(not_implemented(files, "r16,r3"), ["r16"; 2]);
 }
 
@@ -339,19 +321,18 @@ fn an_armv7_pmu_counts_the_listed_events_that_its_core_has() {
     let sim = |name, part| move || two_speeds(arm_32_bit(name, &[part; 2]), 2);
     let scenario = Scenario { events: "inst_retired,ld_retired", ..THREAD };
     scenario.check(sim("armv7_cortex_a7", 0xc07), |bench| {
-        assert!(bench.results.counts().map(Row::value).eq([Ok(1000.0); 2]));
+        assert_eq!(bench.counts(), [Ok(1000.0); 2]);
     });
     scenario.check(sim("armv7_cortex_a15", 0xc0f), |bench| {
         let expected = [Ok(1000.0), Err(Missing::NotImplemented)];
-        assert!(bench.results.counts().map(Row::value).eq(expected));
+        assert_eq!(bench.counts(), expected);
     });
 }
 
 #[test]
 fn a_kernel_without_tracefs_is_told_from_one_that_has_not_mounted_it() {
     let error = |filesystems| {
-        let mut files = machines::intel_server();
-        files.set("/proc/filesystems", filesystems);
+        let files = machines::intel_server().with("/proc/filesystems", filesystems);
         each_tracepoint(&Sim::new(files, 1), |_, _| ()).unwrap_err().kind()
     };
     assert_eq!(error("nodev\tsysfs\nnodev\ttracefs"), ErrorKind::Tracefs(Errno::ENOENT));
@@ -361,8 +342,7 @@ fn a_kernel_without_tracefs_is_told_from_one_that_has_not_mounted_it() {
 #[test]
 fn smt_that_linux_switched_off_is_told_from_smt_that_the_firmware_did() {
     let is_switched_off = |control| {
-        let mut files = machines::intel_server();
-        files.set(format!("{CPUS}/smt/control"), control);
+        let files = machines::intel_server().with(format!("{CPUS}/smt/control"), control);
         Machine::discover(&Sim::new(files, 1)).unwrap().is_smt_switched_off()
     };
     let controls = ["off", "forceoff", "notsupported", "on"];

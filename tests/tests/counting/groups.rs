@@ -1,6 +1,6 @@
 //! Groups that fit, that do not, and that fit and never run.
 
-use pmuscope_core::{Attr, Missing, Note, Target, Trust};
+use pmuscope_core::{Attr, Missing, Note, Row, Target, Trust};
 use pmuscope_tests::{Sim, machines};
 
 use crate::scenario::{
@@ -28,14 +28,10 @@ fn check_on_each_target(sim: fn() -> Sim, events: &str, check: impl Fn(&Bench<'_
     }
 }
 
-fn values(bench: &Bench<'_, '_>) -> Vec<Result<f64, Missing>> {
-    bench.results.counts().map(pmuscope_core::Row::value).collect()
-}
-
 #[test]
 fn a_group_that_just_fits_is_exact() {
     check_on_each_target(board, &format!("{{{},cycles}}", raw_events(6)), |bench| {
-        assert!(bench.results.counts().map(pmuscope_core::Row::trust).eq([Trust::Exact; 7]));
+        assert!(bench.results.counts().map(Row::trust).eq([Trust::Exact; 7]));
     });
 }
 
@@ -43,7 +39,7 @@ fn a_group_that_just_fits_is_exact() {
 fn a_group_too_large_says_how_many_fit_and_spares_the_others() {
     for (sim, accepted) in [(board as fn() -> Sim, 6), (server, 4)] {
         check_on_each_target(sim, &format!("{{{}}},r20", raw_events(7)), |bench| {
-            assert_eq!(values(bench)[..7], [Err(Missing::GroupTooLarge { accepted }); 7]);
+            assert_eq!(bench.counts()[..7], [Err(Missing::GroupTooLarge { accepted }); 7]);
             assert_eq!(bench.row("r20").trust(), Trust::Exact);
         });
     }
@@ -72,15 +68,13 @@ fn a_weak_group_that_fits_stays_whole() {
 }
 
 fn server_with_watchdog() -> Sim {
-    let mut files = machines::intel_server();
-    files.set("/proc/sys/kernel/nmi_watchdog", 1);
-    Sim::new(files, 1)
+    Sim::new(machines::intel_server().with("/proc/sys/kernel/nmi_watchdog", 1), 1)
 }
 
 #[test]
 fn a_group_that_the_watchdog_starves_never_runs() {
     check_on_each_target(server_with_watchdog, "{cycles,r1,r2,r3,r4}", |bench| {
-        assert_eq!(values(bench), [Err(Missing::GroupNeverRan); 5]);
+        assert_eq!(bench.counts(), [Err(Missing::GroupNeverRan); 5]);
     });
 }
 
@@ -88,10 +82,7 @@ fn a_group_that_the_watchdog_starves_never_runs() {
 fn the_groups_of_metrics_leave_the_watchdog_its_counter() {
     Scenario { metrics: "TopdownL1,TopdownL2", ..THREAD }.check(server_with_watchdog, |bench| {
         assert_eq!(bench.results.metrics().count(), 12);
-        assert_eq!(
-            bench.results.metrics().find(|row| row.value().is_err()).map(pmuscope_core::Row::name),
-            None
-        );
+        assert_eq!(bench.results.metrics().find(|row| row.value().is_err()).map(Row::name), None);
     });
 }
 
@@ -108,7 +99,7 @@ fn a_metrics_group_is_broken_up_where_a_hypervisor_keeps_some_counters() {
 fn a_pinned_group_that_loses_its_counters_is_missing() {
     Scenario { events: "{r1,r2,r3}:D,{r4,r5}:D", ..THREAD }.check(server, |bench| {
         assert_eq!(bench.row("r1").trust(), Trust::Exact);
-        assert_eq!(values(bench)[3..], [Err(Missing::Busy); 2]);
+        assert_eq!(bench.counts()[3..], [Err(Missing::Busy); 2]);
     });
 }
 
@@ -134,6 +125,6 @@ fn top_down_shares_go_down_with_a_group_too_large() {
     let sim = || Sim::new(machines::intel_hybrid(), 1).with_counters("cpu_core", 1);
     let events = "{cpu_core/r1/,cpu_core/r2/,cpu_core/topdown-retiring/}";
     Scenario { events, ..SYSTEM }.check(sim, |bench| {
-        assert_eq!(values(bench), [Err(Missing::GroupTooLarge { accepted: 3 }); 4]);
+        assert_eq!(bench.counts(), [Err(Missing::GroupTooLarge { accepted: 3 }); 4]);
     });
 }

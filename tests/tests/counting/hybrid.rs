@@ -71,13 +71,11 @@ fn an_event_starved_on_its_own_type_is_not_taken_for_idle() {
 
 #[test]
 fn an_event_limited_to_some_cpus_is_not_scaled_for_the_time_elsewhere() {
-    Scenario { events: "cpu_atom/instructions,cpu=4-5,name=small/", ..THREAD }.play(
-        hybrid,
-        |bench| {
-            work_on_both_types(bench);
-            assert_eq!(by_type(bench, "small"), [("cpu_atom", Ok(2400.0), Trust::Exact)]);
-        },
-    );
+    let scenario = Scenario { events: "cpu_atom/instructions,cpu=4-5,name=small/", ..THREAD };
+    scenario.play(hybrid, |bench| {
+        work_on_both_types(bench);
+        assert_eq!(by_type(bench, "small"), [("cpu_atom", Ok(2400.0), Trust::Exact)]);
+    });
 }
 
 #[test]

@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use pmuscope_core::{
-    Aggregation, Catalog, Counters, Machine, MetricDefinition, MetricInfo, Note, Plan,
-    PlannedCounter, Planner, Pmu, Results, Row, Scope, Snapshot, Table, Target,
+    Catalog, Machine, MetricDefinition, MetricInfo, Note, Plan, PlannedCounter, Planner, Pmu,
+    Results, Row, Scope, Table, Target,
 };
-use pmuscope_tests::{Files, Sim, machines};
+use pmuscope_tests::{Files, Sim, counting, machines};
 
 const PMUS: &str = "/sys/bus/event_source/devices";
 const CPUS: &str = "/sys/devices/system/cpu";
@@ -43,24 +43,16 @@ pub(crate) fn core_groups(plan: &Plan<'_>) -> usize {
     on_cores.map(PlannedCounter::group).collect::<BTreeSet<_>>().len()
 }
 
-/// Counts for long enough that each group has a turn.
+/// Counts for long enough that each group has a time slice.
 pub(crate) fn count<'p>(sim: &Sim, plan: &'p Plan<'p>, target: Target<'_>) -> Results<'p> {
     let span = Duration::from_millis(4 * (core_groups(plan) as u64 + 1));
-    let mut counters = Counters::open(sim, plan, target).unwrap();
-    let mut snapshot = Snapshot::new();
-    counters.start().unwrap();
-    sim.advance(span);
-    counters.read(&mut snapshot).unwrap();
-    snapshot.set_elapsed(span);
-    let mut results = Results::new(plan, Aggregation::All).unwrap();
-    results.evaluate(&snapshot).unwrap();
-    results
+    counting::count(sim, plan, target, span)
 }
 
 /// The counts that were not made in their planned group.
-pub(crate) fn strays<'r>(results: &'r Results<'_>) -> Vec<Row<'r>> {
-    let is_stray = |row: &Row<'_>| row.value().is_err() || has_note(*row, Note::LeftGroup);
-    results.counts().filter(is_stray).collect()
+pub(crate) fn counted_apart<'r>(results: &'r Results<'_>) -> Vec<Row<'r>> {
+    let is_apart = |row: &Row<'_>| row.value().is_err() || has_note(*row, Note::LeftGroup);
+    results.counts().filter(is_apart).collect()
 }
 
 fn has_note(row: Row<'_>, wanted: Note) -> bool {
@@ -91,9 +83,7 @@ pub(crate) fn files_of(machine: &Machine<'_>) -> Files {
         .set(format!("{CPUS}/online"), machine.online_cpus())
         .set(format!("{PMUS}/software/type"), 1);
     if id.starts_with("0x") && !id.contains('-') {
-        for cpu in machine.online_cpus().as_slice() {
-            files.set(format!("{CPUS}/cpu{cpu}/regs/identification/midr_el1"), id);
-        }
+        files.set_midr(machine.online_cpus().as_slice().iter().copied(), id);
     } else {
         files.set("cpuid", id);
     }
@@ -136,7 +126,7 @@ fn assert_every_group_runs(name: &str, files: Files) {
     let plan = planner.finish().unwrap();
     assert!(core_groups(&plan) > 0, "{name} counts nothing");
     let results = count(&sim, &plan, Target::Cpus);
-    assert!(strays(&results).is_empty(), "{name}: {:?}", strays(&results));
+    assert!(counted_apart(&results).is_empty(), "{name}: {:?}", counted_apart(&results));
 }
 
 #[test]
@@ -168,7 +158,7 @@ fn pack(files: Files, formulas: &[&str]) -> (usize, Vec<bool>) {
     let catalog = Catalog::new(&machine).with_metrics(&mut definitions);
     let plan = plan(catalog, &sim, Scope::Cpus("0"), &names.join(","));
     let results = count(&sim, &plan, Target::Cpus);
-    assert!(strays(&results).is_empty(), "{:?}", strays(&results));
+    assert!(counted_apart(&results).is_empty(), "{:?}", counted_apart(&results));
     let mixed = results.metrics().map(|row| has_note(row, Note::DifferentTimes)).collect();
     (core_groups(&plan), mixed)
 }
@@ -218,10 +208,8 @@ fn extra_registers_are_shared_only_by_equal_values() {
 #[test]
 fn lone_events_and_those_of_large_metrics_fill_the_gaps() {
     let formulas = ["r1 + r2 + r3 + r4 + r5 + r6", "r7", "r8 + r9 + ra", "rb", "rc"];
-    assert_eq!(
-        pack(machines::intel_server(), &formulas),
-        (3, vec![true, false, false, false, false])
-    );
+    let expected = (3, vec![true, false, false, false, false]);
+    assert_eq!(pack(machines::intel_server(), &formulas), expected);
 }
 
 #[test]

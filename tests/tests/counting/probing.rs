@@ -8,7 +8,7 @@ use pmuscope_core::{
 };
 use pmuscope_tests::{Files, Sim, machines};
 
-use crate::packing::{configured, core_groups, count, levels, strays};
+use crate::packing::{configured, core_groups, count, counted_apart, levels};
 
 const MOMENT: Duration = Duration::from_micros(2);
 const SUBJECTS: [(Scope<'_>, Target<'_>); 2] =
@@ -48,9 +48,9 @@ fn assert_counted(sim: impl Fn() -> Sim, finding: Option<&str>) {
         assert_eq!(note.is_some(), finding.is_some(), "{note:?}");
         assert!(note.iter().zip(finding).all(|(note, part)| note.contains(part)), "{note:?}");
         let results = count(&sim, &plan, target);
-        let mut strays = strays(&results);
-        strays.retain(|row| row.pmu() != Some("cpu_atom"));
-        assert!(strays.is_empty(), "{strays:?}");
+        let mut counted_apart = counted_apart(&results);
+        counted_apart.retain(|row| row.pmu() != Some("cpu_atom"));
+        assert!(counted_apart.is_empty(), "{counted_apart:?}");
     }
 }
 
@@ -71,8 +71,8 @@ fn a_machine_that_is_as_its_table_says_is_planned_once() {
 
 #[test]
 fn a_thread_whose_sibling_linux_switched_off_has_only_its_own_counters() {
-    let mut files = configured(machines::intel_server(), false, false);
-    files.set("/sys/devices/system/cpu/smt/control", "off");
+    let files = configured(machines::intel_server(), false, false)
+        .with("/sys/devices/system/cpu/smt/control", "off");
     assert_counted(|| live(files.clone()).with_counters("cpu", 4), None);
 }
 
@@ -114,9 +114,7 @@ fn probing_ends_when_no_counter_is_left() {
 #[test]
 fn a_cpu_with_no_table_gets_all_the_counters_that_it_has() {
     let mut files = machines::arm_board();
-    for cpu in 0..2 {
-        files.set(format!("/sys/devices/system/cpu/cpu{cpu}/regs/identification/midr_el1"), "0x1");
-    }
+    files.set_midr(0..2, "0x1");
     let sim = live(files);
     let machine = Machine::discover(&sim).unwrap();
     let mut definitions = [
@@ -127,7 +125,7 @@ fn a_cpu_with_no_table_gets_all_the_counters_that_it_has() {
     let (plan, _) = probed(catalog, &sim, Scope::Tasks, "low,high");
     assert_eq!(plan.counters().filter(|counter| counter.group() == 0).count(), 6);
     assert_eq!(core_groups(&plan), 3);
-    assert!(strays(&count(&sim, &plan, Target::CallingThread)).is_empty());
+    assert!(counted_apart(&count(&sim, &plan, Target::CallingThread)).is_empty());
 }
 
 /// A kernel that must not be called.

@@ -14,6 +14,12 @@ use proptest::test_runner::{RngSeed, TestRunner};
 
 use crate::scenario::{SYSTEM, Scenario, THREAD, notes, raw_events, server};
 
+/// Written by version 1, and never to be written again. A later version adds a file of its own.
+///
+/// Two groups are multiplexed on a simulated board, each with its own `cycles`. In a second, CPU 0 has
+/// 1,000 cycles, 2,000 instructions and 50 of each raw event, and CPU 1 twice as many.
+pub(crate) const FROZEN: &str = include_str!("../../data/recording-v1.jsonl");
+
 /// What `Recorder::start` says is enough.
 const BUFFER: usize = 8 << 10;
 
@@ -73,10 +79,7 @@ fn evaluate(
     end: &Snapshot<'_>,
     describe: fn(&Results<'_>) -> Vec<String>,
 ) -> Outcome<Vec<String>> {
-    match start {
-        Some(start) => results.evaluate_between(start, end),
-        None => results.evaluate(end),
-    }?;
+    results.evaluate_interval(start, end)?;
     Ok(describe(results))
 }
 
@@ -177,8 +180,7 @@ fn the_core_types_behind_one_pmu_replay_apart() {
 
 #[test]
 fn smt_that_linux_switched_off_is_recorded() {
-    let mut files = machines::intel_server();
-    files.set("/sys/devices/system/cpu/smt/control", "off");
+    let files = machines::intel_server().with("/sys/devices/system/cpu/smt/control", "off");
     let (_, text) = record(Scenario { events: "cycles", ..THREAD }, &Sim::new(files, 1), |_| ());
     let mut reader = RecordingReader::new();
     let is_switched_off = text.lines().find_map(|line| match reader.read_line(line).unwrap() {
@@ -290,7 +292,7 @@ fn mangle(lines: &mut Vec<String>, (line, place, piece, how): (Index, Index, &st
 #[test]
 fn a_mangled_recording_gives_rows_or_an_error() {
     let recordings = [
-        crate::stored::FROZEN.to_owned(),
+        FROZEN.to_owned(),
         record(Scenario { metrics: "insn_per_cycle", ..THREAD }, &hybrid(), |_| ()).1,
         record(UNCORE, &server(), |_| ()).1,
     ];
@@ -306,9 +308,9 @@ fn a_mangled_recording_gives_rows_or_an_error() {
         ..ProptestConfig::default()
     };
     let evaluated = std::cell::Cell::new(0);
-    let outcome = TestRunner::new(config).run(
-        &(0..3_usize, replays, changes),
-        |(which, (metrics, aggregation), changes)| {
+    let inputs = (0..3_usize, replays, changes);
+    let outcome =
+        TestRunner::new(config).run(&inputs, |(which, (metrics, aggregation), changes)| {
             let mut lines = recordings[which].lines().map(String::from).collect();
             for change in changes {
                 mangle(&mut lines, change);
@@ -316,8 +318,7 @@ fn a_mangled_recording_gives_rows_or_an_error() {
             let rows = Replay { metrics, aggregation }.of(&lines.join("\n"), rows);
             evaluated.set(evaluated.get() + u32::from(rows.is_ok()));
             Ok(())
-        },
-    );
+        });
     outcome.unwrap();
     // Otherwise only the parser would have been tried.
     assert!(evaluated.get() > 100, "{evaluated:?}");

@@ -7,8 +7,7 @@ use crate::scenario::{PARANOID, SYSTEM, Scenario, THREAD, board, notes, raw_even
 
 fn user_on(machine: fn() -> Files, level: i8) -> impl Fn() -> Sim {
     move || {
-        let mut files = machine();
-        files.set(PARANOID, level);
+        let files = machine().with(PARANOID, level);
         let rate = |attr: &Attr, _| if attr.has(Flag::ExcludeKernel) { 900.0 } else { 1000.0 };
         Sim::new(files, 1).unprivileged().with_rate(rate)
     }
@@ -53,7 +52,7 @@ fn paranoid_2_forbids_what_has_no_user_side() {
     let events = "cycles:k,cycles:uk,context-switches,cpu-migrations,msr/tsc/";
     Scenario { events, ..THREAD }.check(user(2), |bench| {
         let refusal = Err(Missing::Paranoid { level: 2, allowed_at: 1 });
-        assert_eq!(bench.results.counts().map(Row::value).collect::<Vec<_>>(), [refusal; 5]);
+        assert_eq!(bench.counts(), [refusal; 5]);
     });
 }
 
@@ -62,8 +61,7 @@ fn paranoid_2_is_not_blamed_for_what_root_cannot_count_either() {
     let scenario = Scenario { events: "cycles:p,stalled-cycles-backend", ..THREAD };
     for sim in [&server as &dyn Fn() -> Sim, &user(2)] {
         scenario.check(sim, |bench| {
-            let values: Vec<_> = bench.results.counts().map(Row::value).collect();
-            assert_eq!(values, [Err(Missing::Unsupported); 2]);
+            assert_eq!(bench.counts(), [Err(Missing::Unsupported); 2]);
         });
     }
     Scenario { events: &format!("{{{}}}", raw_events(5)), ..THREAD }.check(user(2), |bench| {
@@ -76,7 +74,7 @@ fn paranoid_3_and_4_forbid_everything() {
     for level in [3, 4] {
         Scenario { events: "cycles:u,task-clock", ..THREAD }.check(user(level), |bench| {
             let refusal = Err(Missing::Paranoid { level, allowed_at: 2 });
-            assert_eq!(bench.results.counts().map(Row::value).collect::<Vec<_>>(), [refusal; 2]);
+            assert_eq!(bench.counts(), [refusal; 2]);
         });
     }
 }
@@ -126,10 +124,8 @@ fn the_default_events_are_what_this_user_can_count_here() {
         assert_eq!(names, ["task-clock", "page-faults", "CPUs_utilized", "page_faults_per_second"]);
         let left_out: Vec<_> = bench.results.left_out().collect();
         assert_eq!(left_out.len(), 8);
-        assert_eq!(
-            left_out[0],
-            ("context-switches", Missing::Paranoid { level: 2, allowed_at: 1 })
-        );
+        let expected = ("context-switches", Missing::Paranoid { level: 2, allowed_at: 1 });
+        assert_eq!(left_out[0], expected);
         assert_eq!(left_out[2], ("cpu-cycles", Missing::NoPmu { virtualized: true }));
     });
 }
@@ -152,18 +148,16 @@ fn too_few_descriptors_is_an_error_that_says_how_many_would_do() {
             let error = scenario.error(|| sim().with_descriptor_limit(limit));
             assert_eq!(error.kind(), ErrorKind::TooFewDescriptors { needed: needed as u64 });
         }
-        scenario.check(
-            || sim().with_descriptor_limit(needed),
-            |bench| assert_eq!(bench.sim.open_descriptors(), needed),
-        );
+        let sim = || sim().with_descriptor_limit(needed);
+        scenario.check(sim, |bench| assert_eq!(bench.sim.open_descriptors(), needed));
     }
 }
 
 #[test]
 fn one_driver_with_an_unreadable_mask_does_not_spoil_the_machine() {
     let sim = || {
-        let mut files = machines::intel_server();
-        files.set("/sys/bus/event_source/devices/power/cpumask", "-1");
+        let files =
+            machines::intel_server().with("/sys/bus/event_source/devices/power/cpumask", "-1");
         Sim::new(files, 1)
     };
     Scenario { events: "power/energy-pkg/,cycles", ..SYSTEM }.check(sim, |bench| {

@@ -33,10 +33,8 @@ fn each_core_type_samples_a_task_on_its_own_cpus() {
 fn an_events_own_rate_comes_before_the_users_and_that_before_the_usual() {
     let events = "cycles,mem:0x1000,cpu/event=0xc0,period=7/,cs/freq=9/";
     let [seven, nine] = [Rate::Period(7), Rate::Frequency(9)];
-    assert_eq!(
-        rates(None, events),
-        [Rate::Frequency(4000), Rate::Period(1), seven, nine].map(Some)
-    );
+    let expected = [Rate::Frequency(4000), Rate::Period(1), seven, nine].map(Some);
+    assert_eq!(rates(None, events), expected);
     let own = Rate::Period(100);
     assert_eq!(rates(Some(own), events), [own, own, seven, nine].map(Some));
 }
@@ -60,8 +58,8 @@ fn opened(sim: &Sim, events: &str) -> String {
 
 #[test]
 fn the_highest_precision_is_whatever_the_pmu_has() {
-    let mut files = machines::intel_server();
-    files.set("/sys/bus/event_source/devices/cpu/caps/max_precise", 0);
+    let files =
+        machines::intel_server().with("/sys/bus/event_source/devices/cpu/caps/max_precise", 0);
     let sim = Sim::new(files, 1);
     assert_eq!(opened(&sim, "cycles:p,cycles:P"), "cycles:P*");
 }

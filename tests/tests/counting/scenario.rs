@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use pmuscope_core::{
-    Aggregation, Catalog, CounterStorage, Counters, Error, Machine, MachineStorage, Note,
+    Aggregation, Catalog, CounterStorage, Counters, Error, Machine, MachineStorage, Missing, Note,
     PlanStorage, Planner, ResultStorage, Results, Row, Scope, Snapshot, SnapshotStorage, Target,
 };
 use pmuscope_tests::{Sim, machines};
@@ -199,6 +199,16 @@ impl Bench<'_, '_> {
     pub(crate) fn rows(&self, name: &str) -> Vec<Row<'_>> {
         let all = self.results.counts().chain(self.results.metrics());
         all.filter(|row| row.name() == name).collect()
+    }
+
+    /// The values of the rows with this name.
+    pub(crate) fn values(&self, name: &str) -> Vec<Result<f64, Missing>> {
+        self.rows(name).into_iter().map(Row::value).collect()
+    }
+
+    /// The values of all counts.
+    pub(crate) fn counts(&self) -> Vec<Result<f64, Missing>> {
+        self.results.counts().map(Row::value).collect()
     }
 
     /// The only row with this name.

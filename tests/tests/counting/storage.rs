@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use pmuscope_core::{
     Aggregation, Capacity, Catalog, CounterStorage, Counters, Error, ErrorKind, Kernel, Machine,
-    MachineStorage, Medium, Plan, PlanStorage, Planner, ResultStorage, Results, Scope, Sizes,
-    Snapshot, SnapshotStorage, Target,
+    MachineStorage, Medium, Plan, PlanStorage, PlannedCounter, Planner, ResultStorage, Results,
+    Row, Scope, Sizes, Snapshot, SnapshotStorage, Target,
 };
 use pmuscope_sys::Linux;
 use pmuscope_tests::{Sim, machines, needs};
@@ -49,10 +49,7 @@ fn count_in_lent_storage(kernel: &impl Kernel, metrics: &str, work: impl Fn()) -
         results.evaluate_between(&snapshots[0], &snapshots[1]).unwrap();
         results.evaluate(&snapshots[0]).unwrap();
         results.add_run(&snapshots[1]).unwrap();
-        black_box((
-            results.left_out().count(),
-            results.counts().map(pmuscope_core::Row::trust).max(),
-        ));
+        black_box((results.left_out().count(), results.counts().map(Row::trust).max()));
         with_value = results.metrics().filter(|row| row.value().is_ok()).count();
     });
     assert_eq!(allocations.count_total, 0);
@@ -169,10 +166,7 @@ fn a_planner_that_ran_out_of_room_is_as_it_was() {
     assert_full(planner.add_metrics("insn_per_cycle"), "events");
     planner.add_events("r3").unwrap();
     let plan = planner.finish().unwrap();
-    assert_eq!(
-        plan.counters().map(pmuscope_core::PlannedCounter::name).collect::<Vec<_>>(),
-        ["cs", "r3"]
-    );
+    assert_eq!(plan.counters().map(PlannedCounter::name).collect::<Vec<_>>(), ["cs", "r3"]);
     assert_eq!(plan.metrics().count(), 0);
 }
 

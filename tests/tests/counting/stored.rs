@@ -3,13 +3,7 @@
 use pmuscope_core::{Errno, Missing, Note, Results, Row};
 use serde_json::{Value, json};
 
-use crate::recordings::Replay;
-
-/// Written by version 1, and never to be written again. A later version adds a file of its own.
-///
-/// Two groups take turns on a simulated board, each with its own `cycles`. In a second, CPU 0 has
-/// 1,000 cycles, 2,000 instructions and 50 of each raw event, and CPU 1 twice as many.
-pub(crate) const FROZEN: &str = include_str!("../../data/recording-v1.jsonl");
+use crate::recordings::{FROZEN, Replay};
 
 #[test]
 fn a_recording_of_version_1_gives_the_results_that_it_always_gave() {
@@ -66,10 +60,8 @@ fn every_reason_keeps_its_recorded_name() {
         pinned_by_another refused seccomp several_core_types slots_taken stopped too_short \
         tracefs_unmounted tracefs_unreadable unknown_constant unknown_cpu unknown_scale \
         unsupported watchdog";
-    assert_eq!(
-        known_names(serde_json::from_value::<Missing>),
-        names.split(' ').collect::<Vec<_>>()
-    );
+    let expected = names.split(' ').collect::<Vec<_>>();
+    assert_eq!(known_names(serde_json::from_value::<Missing>), expected);
 }
 
 #[test]

@@ -83,8 +83,8 @@ fn a_vanished_task_is_named() {
 
 /// `/proc` lists a thread of `pid` that has ended by the time that it is opened.
 fn with_stale_thread(pid: u32) -> Sim {
-    let mut files = pmuscope_tests::machines::intel_server();
-    files.set(format!("/proc/{pid}/task/{NOBODY}/comm"), "gone");
+    let files = pmuscope_tests::machines::intel_server()
+        .with(format!("/proc/{pid}/task/{NOBODY}/comm"), "gone");
     let sim = Sim::new(files, 1).with_rate(|_, _| 1000.0);
     sim.spawn(PID, &[]);
     sim

@@ -37,7 +37,7 @@ fn ten_events_on_six_counters_scale_back_to_the_truth() {
 }
 
 #[test]
-fn software_events_and_pinned_ones_stay_exact_while_others_take_turns() {
+fn software_events_and_pinned_ones_stay_exact_while_others_are_multiplexed() {
     let events = &format!("{},r20:D,page-faults", raw_events(10));
     Scenario { events, ..THREAD }.check(board, |bench| {
         let grades = ["r1", "r20:D", "page-faults"].map(|name| bench.row(name).trust());
@@ -46,7 +46,7 @@ fn software_events_and_pinned_ones_stay_exact_while_others_take_turns() {
 }
 
 #[test]
-fn a_metric_whose_events_take_their_turns_together_is_scaled() {
+fn a_metric_whose_events_are_multiplexed_together_is_scaled() {
     let alone = std::cell::Cell::new(0.0);
     let scenario = Scenario { metrics: "branch_miss_rate", ..THREAD };
     scenario.check(server, |bench| alone.set(bench.value("branch_miss_rate")));
@@ -58,7 +58,7 @@ fn a_metric_whose_events_take_their_turns_together_is_scaled() {
 }
 
 #[test]
-fn a_metric_whose_events_take_different_turns_is_mixed() {
+fn a_metric_whose_events_count_in_different_time_slices_is_mixed() {
     let events = &format!("branches,{},branch-misses", raw_events(6));
     Scenario { events, derived: true, ..THREAD }.check(steady_server, |bench| {
         let row = bench.row("branch_miss_rate");
@@ -103,7 +103,7 @@ fn a_count_scaled_up_from_under_two_percent_is_suspect() {
 }
 
 #[test]
-fn an_event_whose_turn_never_came_is_missing() {
+fn an_event_that_got_no_time_slice_is_missing() {
     Scenario { events: &raw_events(5), ..THREAD }.play(server, |bench| {
         bench.start().work(1).total();
         let row = bench.row("r5");
@@ -143,8 +143,7 @@ fn no_metric_is_derived_from_events_of_different_modes() {
 fn a_metric_is_derived_from_the_pair_of_events_that_agree_in_mode() {
     const USER_IPC: f64 = 2.0;
     let rate = |attr: &Attr, _| if attr.config() == INSTRUCTIONS { USER_IPC } else { 1.0 };
-    Scenario { events: "cycles:u,instructions:u,cycles:k", derived: true, ..THREAD }.check(
-        || server().with_rate(rate),
-        |bench| assert_eq!(bench.value("insn_per_cycle"), USER_IPC),
-    );
+    let sim = || server().with_rate(rate);
+    let scenario = Scenario { events: "cycles:u,instructions:u,cycles:k", derived: true, ..THREAD };
+    scenario.check(sim, |bench| assert_eq!(bench.value("insn_per_cycle"), USER_IPC));
 }

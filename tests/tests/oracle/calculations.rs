@@ -3,13 +3,13 @@
 use pmuscope_core::{Calculation, Catalog, Planner, Scope};
 use pmuscope_expr::Symbol;
 
-use crate::ledger::{AGREES, Ledger, close_to};
 use crate::recorded::{MACHINES_WITH_METRICS, Oracle, text};
+use crate::tally::{AGREES, Tally, close_to};
 
 #[test]
 fn given_counts_lead_to_perfs_values() {
     let Some(oracle) = Oracle::find() else { return };
-    let mut ledger = Ledger::default();
+    let mut tally = Tally::default();
     for name in MACHINES_WITH_METRICS {
         let (sim, machine) = oracle.machine(name);
         let catalog = Catalog::new(&machine);
@@ -32,8 +32,8 @@ fn given_counts_lead_to_perfs_values() {
                 }
                 other => Err(format!("{other:?}")),
             };
-            ledger.enter(format_args!("{name} {}", metric.name()), 1, verdict.map(|()| AGREES));
+            tally.add(format_args!("{name} {}", metric.name()), 1, verdict.map(|()| AGREES));
         }
     }
-    ledger.close(&[(AGREES, 2452)]);
+    tally.assert_is(&[(AGREES, 2452)]);
 }

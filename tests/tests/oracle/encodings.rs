@@ -3,15 +3,15 @@
 use pmuscope_core::{Catalog, ErrorKind};
 use pmuscope_tests::Sim;
 
-use crate::ledger::{AGREES, Ledger, Verdict, same};
 use crate::recorded::{EncodingRow, MACHINES, Oracle, encoding_of, plan_events};
+use crate::tally::{AGREES, Tally, Verdict, same};
 
 const BOTH_REJECT: &str = "both reject it: the machine lacks its unit";
 
 #[test]
 fn every_name_opens_what_perf_opens() {
     let Some(oracle) = Oracle::find() else { return };
-    let mut ledger = Ledger::default();
+    let mut tally = Tally::default();
     for name in MACHINES {
         let (sim, machine) = oracle.machine(name);
         let catalog = Catalog::new(&machine);
@@ -19,10 +19,10 @@ fn every_name_opens_what_perf_opens() {
         rows.sort_by(|a, b| (&a.name, &a.pmu).cmp(&(&b.name, &b.pmu)));
         for rows in rows.chunk_by(|a, b| a.name == b.name) {
             let verdict = compare(catalog, &sim, rows);
-            ledger.enter(format_args!("{name} {}", rows[0].name), rows.len(), verdict);
+            tally.add(format_args!("{name} {}", rows[0].name), rows.len(), verdict);
         }
     }
-    ledger.close(&[(AGREES, 13_740), (BOTH_REJECT, 270)]);
+    tally.assert_is(&[(AGREES, 13_740), (BOTH_REJECT, 270)]);
 }
 
 fn compare(catalog: Catalog<'_>, sim: &Sim, rows: &[EncodingRow]) -> Verdict {

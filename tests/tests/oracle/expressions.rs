@@ -4,8 +4,8 @@ use pmuscope_core::{Catalog, Plan};
 use pmuscope_expr::{Error, Function, Symbol, evaluate};
 use serde_json::Value;
 
-use crate::ledger::{AGREES, Ledger, Verdict, close_to, same};
 use crate::recorded::{Oracle, plan_events, text};
+use crate::tally::{AGREES, Tally, Verdict, close_to, same};
 
 const BOTH_REJECT: &str = "both reject it";
 const STRAY_CHARACTER: &str = "perf skips a character, and we point at it";
@@ -31,7 +31,7 @@ fn every_statement_has_perfs_value() {
     let metrics = oracle.metrics("skylakex");
     let literals = &metrics.iter().find(|row| row["scenario"] == "system").unwrap()["literals"];
 
-    let mut ledger = Ledger::default();
+    let mut tally = Tally::default();
     for case in oracle.json_lines("metrics/expressions.jsonl") {
         let plan =
             |name: String| plan_events(Catalog::new(&machine), &sim, &name.replace('@', "/")).ok();
@@ -47,9 +47,9 @@ fn every_statement_has_perfs_value() {
             Symbol::Call(function, name) => ask(function, plan(name.to_string()).as_ref()),
             _ => None,
         });
-        ledger.enter(&case["expr"], 1, compare(&case, outcome));
+        tally.add(&case["expr"], 1, compare(&case, outcome));
     }
-    ledger.close(&[
+    tally.assert_is(&[
         (AGREES, 87),
         (BOTH_REJECT, 20),
         (NO_SUCH_EVENT, 2),

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use pmuscope_core::{Catalog, EventInfo, MetricInfo};
 
-use crate::ledger::{AGREES, Ledger, Verdict};
 use crate::recorded::{EncodingRow, MACHINES, MACHINES_WITH_METRICS, Oracle, text};
+use crate::tally::{AGREES, Tally, Verdict};
 
 const DEPRECATED: &str = "perf hides a deprecated event, and we mark it";
 const TIMER: &str = "a timer opens nothing, so it has no recorded row";
@@ -16,7 +16,7 @@ const EVERYDAY: &str = "an everyday metric is ours, and perf lacks it";
 #[test]
 fn the_events_are_those_that_perf_lists() {
     let Some(oracle) = Oracle::find() else { return };
-    let mut ledger = Ledger::default();
+    let mut tally = Tally::default();
     for name in MACHINES {
         let (_, machine) = oracle.machine(name);
         let rows = oracle.encodings(name);
@@ -35,13 +35,13 @@ fn the_events_are_those_that_perf_lists() {
                 })
                 .count();
             let subject = format_args!("{name} {}/{}/", event.pmu(), event.name());
-            ledger.enter(subject, rows.max(1), judge_event(event, rows));
+            tally.add(subject, rows.max(1), judge_event(event, rows));
         }
         for row in unclaimed {
-            ledger.enter(format_args!("{name} {row:?}"), 1, Err("not in the catalog".to_owned()));
+            tally.add(format_args!("{name} {row:?}"), 1, Err("not in the catalog".to_owned()));
         }
     }
-    ledger.close(&[(AGREES, 12_146), (DEPRECATED, 1594), (TIMER, 21)]);
+    tally.assert_is(&[(AGREES, 12_146), (DEPRECATED, 1594), (TIMER, 21)]);
 }
 
 /// `tsc` for `msr/TSC/`.
@@ -61,7 +61,7 @@ fn judge_event(event: EventInfo<'_>, perfs_rows: usize) -> Verdict {
 #[test]
 fn the_metrics_are_those_that_perf_lists() {
     let Some(oracle) = Oracle::find() else { return };
-    let mut ledger = Ledger::default();
+    let mut tally = Tally::default();
     for name in MACHINES_WITH_METRICS {
         let (_, machine) = oracle.machine(name);
         let rows = oracle.metrics(name);
@@ -79,18 +79,14 @@ fn the_metrics_are_those_that_perf_lists() {
                 (false, false) if is_everyday && ours.insert(metric) => Ok(EVERYDAY),
                 (false, false) => Err("perf does not list it, or we list it twice".to_owned()),
             };
-            ledger.enter(format_args!("{name} {metric:?}"), 1, verdict);
+            tally.add(format_args!("{name} {metric:?}"), 1, verdict);
         }
-        ledger.enter(name, generated.len(), Ok(GENERATED));
+        tally.add(name, generated.len(), Ok(GENERATED));
         for metric in written {
-            ledger.enter(
-                format_args!("{name} {metric:?}"),
-                1,
-                Err("not in the catalog".to_owned()),
-            );
+            tally.add(format_args!("{name} {metric:?}"), 1, Err("not in the catalog".into()));
         }
     }
-    ledger.close(&[(AGREES, 1135), (SHADOWED, 11), (GENERATED, 412), (EVERYDAY, 41)]);
+    tally.assert_is(&[(AGREES, 1135), (SHADOWED, 11), (GENERATED, 412), (EVERYDAY, 41)]);
 }
 
 fn key(metric: MetricInfo<'_>) -> (&str, &str) {

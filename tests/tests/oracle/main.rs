@@ -6,8 +6,8 @@
 mod calculations;
 mod encodings;
 mod expressions;
-mod ledger;
 mod listing;
 mod metrics;
 mod recorded;
 mod syntax;
+mod tally;

@@ -6,14 +6,14 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use pmuscope_core::{
-    Aggregation, Attr, Catalog, Counters, Flag, Machine, Missing, Plan, PlannedCounter, Planner,
-    Results, Row, Scope, Snapshot, Target,
+    Attr, Catalog, Flag, Machine, Missing, Plan, PlannedCounter, Planner, Row, Scope, Target,
 };
+use pmuscope_tests::counting::count;
 use pmuscope_tests::{Files, Sim};
 use serde_json::Value;
 
-use crate::ledger::{AGREES, Ledger, Verdict, close_to, same};
 use crate::recorded::{Encoding, Oracle, encoding_of, hex, plan_events, text};
+use crate::tally::{AGREES, Tally, Verdict, close_to, same};
 
 const NO_FALLBACK: &str = "perf falls back to 0 for want of an event, and we name the event";
 const REPLACED: &str =
@@ -59,7 +59,7 @@ fn replay(name: &str, expected: &[(&'static str, usize)]) {
     files.set("sys/devices/system/cpu/smt/active", 0);
     let without_smt = Bench::new(files);
 
-    let mut ledger = Ledger::default();
+    let mut tally = Tally::default();
     for row in oracle.metrics(name).iter().filter(|row| row["origin"] != "generated") {
         let verdict = match text(&row["scenario"]) {
             "system" => as_recorded.compare(row, Scope::AllCpus),
@@ -67,13 +67,10 @@ fn replay(name: &str, expected: &[(&'static str, usize)]) {
             "process" => as_recorded.compare(row, Scope::Tasks),
             other => Err(format!("unknown scenario {other}")),
         };
-        ledger.enter(
-            format_args!("{} {} {}", row["metric"], row["pmu"], row["scenario"]),
-            1,
-            verdict,
-        );
+        let subject = format_args!("{} {} {}", row["metric"], row["pmu"], row["scenario"]);
+        tally.add(subject, 1, verdict);
     }
-    ledger.close(expected);
+    tally.assert_is(expected);
 }
 
 /// An event, and whether it leaves out the user side and the kernel side.
@@ -112,12 +109,12 @@ impl Bench {
 
         // Where perf names no core type, the row of each must follow from the same counts.
         let named = text(recorded.get("on_pmu").unwrap_or(&recorded["pmu"]));
+        let target = if scope == Scope::Tasks { Target::CallingThread } else { Target::Cpus };
         let mut verdict = Err(format!("no row on {named}"));
         for (index, (name, pmu)) in plan.metrics().enumerate() {
             if recorded["metric"] == name && (named == "default_core" || pmu == Some(named)) {
                 self.load_counts(recorded, pmu.unwrap_or(named), scope)?;
-                let mut results = Results::new(&plan, Aggregation::All).unwrap();
-                results.evaluate(&self.run(&plan, scope)).unwrap();
+                let results = count(&self.sim, &plan, target, RUN);
                 verdict = Ok(judge(results.metrics().nth(index).unwrap(), recorded)?);
             }
         }
@@ -141,17 +138,6 @@ impl Bench {
             counts.extend(places.into_iter().zip((0..).map(|index| (sum + index) / len)));
         }
         Ok(())
-    }
-
-    fn run(&self, plan: &Plan<'_>, scope: Scope<'_>) -> Snapshot<'static> {
-        let target = if scope == Scope::Tasks { Target::CallingThread } else { Target::Cpus };
-        let mut counters = Counters::open(&self.sim, plan, target).unwrap();
-        let mut snapshot = Snapshot::new();
-        counters.start().unwrap();
-        self.sim.advance(RUN);
-        counters.read(&mut snapshot).unwrap();
-        snapshot.set_elapsed(RUN);
-        snapshot
     }
 }
 

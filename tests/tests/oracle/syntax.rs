@@ -3,8 +3,8 @@
 use pmuscope_core::{Catalog, Error, Flag, Plan, PlannedCounter};
 use serde_json::Value;
 
-use crate::ledger::{AGREES, Ledger, Verdict, same};
 use crate::recorded::{Encoding, MACHINES, Oracle, encoding_of, hex, plan_events, text};
+use crate::tally::{AGREES, Tally, Verdict, same};
 
 const BOTH_REJECT: &str = "both reject it";
 const CARELESS: &str = "perf lets a mistake pass, and we point at it";
@@ -43,7 +43,7 @@ struct Opened<'a> {
 #[test]
 fn every_spelling_opens_perfs_groups() {
     let Some(oracle) = Oracle::find() else { return };
-    let mut ledger = Ledger::default();
+    let mut tally = Tally::default();
     for name in MACHINES {
         let (sim, machine) = oracle.machine(name);
         for case in oracle.json_lines(&format!("encodings/{name}.syntax.jsonl")) {
@@ -57,20 +57,20 @@ fn every_spelling_opens_perfs_groups() {
                 }
                 None => compare(&case, plan),
             };
-            ledger.enter(format_args!("{name} {spec}"), 1, verdict);
+            tally.add(format_args!("{name} {spec}"), 1, verdict);
         }
     }
-    ledger.close(&[(AGREES, 243), (BOTH_REJECT, 40), (CARELESS, 2), (ONE_CORE_TYPE, 2)]);
+    tally.assert_is(&[(AGREES, 243), (BOTH_REJECT, 40), (CARELESS, 2), (ONE_CORE_TYPE, 2)]);
 }
 
 fn compare(case: &Value, plan: Result<Plan<'_>, Error>) -> Verdict {
     let spec = text(&case["spec"]);
-    let fault = plan.as_ref().err().and_then(|error| spec.get(error.span()?.start..));
+    let error = plan.as_ref().err().and_then(|error| spec.get(error.span()?.start..));
     if let Some(&(_, mistake)) = MISTAKES.iter().find(|(careless, _)| *careless == spec) {
-        return same(&fault, &Some(mistake)).map(|()| CARELESS);
+        return same(&error, &Some(mistake)).map(|()| CARELESS);
     }
     let Some(events) = case["events"].as_array() else {
-        return fault.map(|_| BOTH_REJECT).ok_or("no located error".to_owned());
+        return error.map(|_| BOTH_REJECT).ok_or("no located error".to_owned());
     };
     let plan = plan.map_err(|error| error.to_string())?;
     same(&our_groups(&plan), &perfs_groups(events)).map(|()| AGREES)

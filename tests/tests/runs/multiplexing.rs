@@ -1,6 +1,7 @@
 //! Groups that do not fit together, for tasks that fork.
 
 use super::*;
+use pmuscope_tests::counting::totals;
 
 /// One child after another has a million of each event a second for 3 ms, and then a tenth of
 /// that for 4 to 11 ms. Returns the counts, and the true one.
@@ -92,28 +93,25 @@ fn as_many_groups_run_at_once_as_fit() {
         run.poll(&plan).unwrap();
     }
     run.read(&plan).unwrap();
-    let mut results = Results::new(&plan, Aggregation::All).unwrap();
-    results.evaluate(run.latest()).unwrap();
+    let results = totals(&plan, run.latest());
     for row in results.counts() {
         assert!((row.running().unwrap() - 0.8).abs() < 0.01, "{:?}", row.running());
     }
 }
 
 #[test]
-fn a_short_command_gives_every_group_a_turn() {
+fn a_short_command_gives_every_group_a_time_slice() {
     for count in &of(&full_groups(8)).count(&server(), lasting(3)).totals {
         assert_is(count, Trust::Scaled, 3e3, 0.01);
     }
 }
 
 #[test]
-fn a_command_that_ends_before_a_turn_is_blamed_and_not_the_group() {
+fn a_command_that_ends_before_a_time_slice_is_blamed_and_not_the_group() {
     let totals = of(&full_groups(8)).count(&server(), lasting(1)).totals;
     let reasons: Vec<_> = totals.iter().filter_map(|count| count.value.err()).collect();
-    assert!(
-        !reasons.is_empty() && reasons.iter().all(|&it| it == Missing::TooShort),
-        "{reasons:?}"
-    );
+    assert!(!reasons.is_empty(), "{reasons:?}");
+    assert!(reasons.iter().all(|&it| it == Missing::TooShort), "{reasons:?}");
 }
 
 #[test]
@@ -129,8 +127,7 @@ fn time_on_another_core_type_is_not_scaled_for() {
 
 #[test]
 fn a_weak_group_that_the_watchdog_would_starve_is_split() {
-    let mut files = machines::intel_server();
-    files.set("/proc/sys/kernel/nmi_watchdog", 1);
+    let files = machines::intel_server().with("/proc/sys/kernel/nmi_watchdog", 1);
     let sim = Sim::new(files, 1).with_rate(|_, _| 1e6).with_slow_enabling(Duration::from_nanos(10));
     let totals = of("{cycles,r1,r2,r4,r5}:W").count(&sim, lasting(1000)).totals;
     assert_all(&totals, Trust::Scaled, 1e6, 0.001);

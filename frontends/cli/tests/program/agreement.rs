@@ -1,12 +1,10 @@
 //! Our counts beside the real perf's. Where a count varies from run to run, both watch one run.
 
-use std::fs;
 use std::sync::{Mutex, PoisonError};
 
 use pmuscope_tests::needs;
-use tempfile::TempDir;
 
-use crate::run::{Outcome, sh_in};
+use crate::run::{Folder, MOUNT_TRACEFS, Outcome};
 
 /// `ionice` calls it once, and little else on a machine ever does.
 const SYSCALL: &str = "syscalls:sys_enter_ioprio_get";
@@ -28,25 +26,23 @@ impl Counts {
     /// Runs a script, with tracefs mounted for it alone, in which `$OURS` and `$PERF` count.
     fn of(script: &str) -> Option<Self> {
         needs::perf().filter(|_| needs::root() && needs::system_wide_events())?;
-        let folder = TempDir::new().unwrap();
-        let mount =
-            "[ -d /sys/kernel/tracing/events ] || mount -t tracefs none /sys/kernel/tracing";
-        let can_mount = sh_in(folder.path(), &format!("unshare -m sh -c '{mount}'")).status == 0;
+        let folder = Folder::new();
+        let can_mount = folder.sh(&format!("unshare -m sh -c '{MOUNT_TRACEFS}'")).status == 0;
         needs::require(can_mount, "tracefs").then_some(())?;
 
         let events = format!("-e {},{SYSCALL},syscalls:sys_enter_execve", VARYING.join(","));
         let script = format!(
-            "set -e; {mount}
+            "set -e; {MOUNT_TRACEFS}
             OURS='pmuscope stat --format jsonl -o - {events}'
             PERF='env LC_ALL=C perf stat -x , -o perf.csv {events}'
             {script}"
         );
-        fs::write(folder.path().join("script"), script).unwrap();
-        fs::write(folder.path().join("workload"), WORKLOAD).unwrap();
+        folder.write("script", script);
+        folder.write("workload", WORKLOAD);
         let _alone = WORKLOAD_IS_RUNNING.lock().unwrap_or_else(PoisonError::into_inner);
-        let ours = sh_in(folder.path(), "unshare -m sh script");
+        let ours = folder.sh("unshare -m sh script");
         ours.text();
-        Some(Self { ours, perf: fs::read_to_string(folder.path().join("perf.csv")).unwrap() })
+        Some(Self { ours, perf: folder.read("perf.csv") })
     }
 
     fn by_perf(&self, event: &str) -> f64 {

@@ -1,7 +1,6 @@
 //! `annotate`, on programs that the tests record.
 
 use std::collections::BTreeMap;
-use std::process::Command;
 
 use pmuscope_tests::needs;
 use serde_json::Value;
@@ -15,14 +14,14 @@ const HOT_LOOP: &str = include_str!("hot_loop.c");
 #[track_caller]
 pub(crate) fn hot_loop() -> Option<Known> {
     let known = Known::of(HOT_LOOP, WITH_FRAME_POINTERS)?;
-    known.sh("pmuscope record -q -g -e cpu-clock:u ./known").text();
+    known.run("pmuscope record -q -g -e cpu-clock:u ./known");
     Some(known)
 }
 
 #[track_caller]
 fn faults() -> Option<Known> {
     let known = Known::built_with(OPTIMIZED)?;
-    known.sh(&format!("pmuscope record {EACH_FAULT} --call-graph dwarf,16384 ./known")).text();
+    known.run(&format!("pmuscope record {EACH_FAULT} --call-graph dwarf,16384 ./known"));
     Some(known)
 }
 
@@ -96,16 +95,13 @@ fn objdump_finds_the_same_instructions_and_jumps() {
 /// The samples are this machine's, and fall in a program for arm64 that has taken its place.
 #[test]
 fn arm64_is_decoded_on_any_host() {
-    let has_gcc = Command::new("aarch64-linux-gnu-gcc").arg("--version").output().is_ok();
-    let Some(known) = Known::of(HOT_LOOP, "-O1").filter(|_| needs::require(has_gcc, "arm64's gcc"))
-    else {
-        return;
-    };
+    let has_gcc = needs::program("aarch64-linux-gnu-gcc");
+    let Some(known) = Known::of(HOT_LOOP, "-O1").filter(|_| has_gcc) else { return };
     let padding = r#"echo 'asm(".text; .globl all; .type all, %function; all: .rept 2000; \
         1: subs x0, x0, 1; b.ne 1b; bl leaf; .endr; .size all, . - all");' >all.c"#;
     let build = "aarch64-linux-gnu-gcc -O1 -w -Wl,--build-id=none -o known all.c known.c";
-    known.sh("gcc -O1 -Wl,--build-id=none -o known known.c").text();
-    known.sh(&format!("pmuscope record -q -e cpu-clock:u ./known; {padding}; {build}")).text();
+    known.run("gcc -O1 -Wl,--build-id=none -o known known.c");
+    known.run(&format!("pmuscope record -q -e cpu-clock:u ./known; {padding}; {build}"));
     let [ours, objdumps] = ["", "--objdump aarch64-linux-gnu-objdump"]
         .map(|flags| instructions(&known, &format!("all {flags}")));
     assert_eq!(addresses_and_jumps(&ours), addresses_and_jumps(&objdumps));
@@ -116,15 +112,15 @@ fn arm64_is_decoded_on_any_host() {
 #[test]
 fn what_is_wanted_is_named_with_how_to_point_at_it() {
     let Some(known) = faults() else { return };
-    assert!(known.sh("pmuscope annotate tuch").failure(1).contains("touch"));
+    known.sh("pmuscope annotate tuch").assert_fails(1, "touch");
     let absent = known.sh("pmuscope annotate touch --objdump ./absent");
-    assert!(absent.failure(1).contains("./absent: No such file"), "{absent:?}");
+    absent.assert_fails(1, "./absent: No such file");
 
     let moved = known.sh("mkdir -p root$PWD; mv known known.c root$PWD; pmuscope annotate");
     let program = known.folder().join("known").display().to_string();
-    assert!(moved.failure(1).contains(&format!("DIR{program}, and give --symfs DIR")), "{moved:?}");
-    assert!(known.sh("pmuscope annotate touch --symfs root").text().contains("source is not at"));
+    moved.assert_fails(1, &format!("DIR{program}, and give --symfs DIR"));
+    known.sh("pmuscope annotate touch --symfs root").assert_prints("source is not at");
 
     let folded = sh_with(&[("stacks", "main;parse 3\n")], "pmuscope annotate parse -i stacks");
-    assert!(folded.failure(1).contains("give the perf.data"), "{folded:?}");
+    folded.assert_fails(1, "give the perf.data");
 }

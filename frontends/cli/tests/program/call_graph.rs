@@ -1,12 +1,9 @@
 //! The call-graph browser, in a real terminal.
 
-use std::fs;
-
 use pmuscope_tests::Terminal;
-use tempfile::TempDir;
 
 use crate::annotate::hot_loop;
-use crate::run::PROGRAM;
+use crate::run::{Folder, PROGRAM};
 
 /// The text of the reversed row, and that of the source line above it.
 fn cursor(terminal: &Terminal) -> (String, String) {
@@ -36,23 +33,23 @@ fn a_frame_below_the_top_is_annotated_at_its_hot_loop() {
     terminal.press(&["End"]).wait_for("<leaf>");
 
     terminal.press(&["Escape"]).wait_until(|screen| (screen == chain).then_some(()));
-    assert_eq!(terminal.type_in("q").restored(), 0);
+    terminal.quit();
 
     terminal.start(&format!("'{PROGRAM}' annotate leaf")).wait_for("follow jump");
     assert!(cursor(&terminal).1.contains("known.c:7"), "{}", terminal.screen());
     terminal.press(&["Escape"]).wait_for("Children");
-    assert_eq!(terminal.type_in("q").restored(), 0);
+    terminal.quit();
 }
 
 #[test]
 fn standard_input_is_browsed_with_the_terminals_keys() {
-    let folder = TempDir::new().unwrap();
+    let folder = Folder::new();
     let Some(terminal) = Terminal::open(folder.path()) else { return };
-    fs::write(folder.path().join("stacks"), "main;parse 3\nmain;eval 1\n").unwrap();
+    folder.write("stacks", "main;parse 3\nmain;eval 1\n");
     for flag in ["", "--tui", "--gui"] {
         terminal.start(&format!("cat stacks | '{PROGRAM}' report {flag}"));
         terminal.wait_for("standard input").press(&["Enter"]).wait_for("25.00% eval");
-        assert_eq!(terminal.type_in("q").restored(), 0);
+        terminal.quit();
     }
     terminal.start(&format!("'{PROGRAM}' report --stdio stacks")).wait_for("--25.00%--eval");
     assert_eq!(terminal.restored(), 0);

@@ -53,12 +53,10 @@ fn perfs_error_is_taken_as_that_of_the_mean() {
 #[test]
 fn perfs_csv_needs_the_number_of_runs() {
     let [before, after] = [1000, 1100].map(|count| format!("{count},,cycles,1.00%,9,100.00,,\n"));
-    assert!(diff(&before, &after, "").text().contains("--runs N"));
+    diff(&before, &after, "").assert_prints("--runs N");
     assert_eq!(cycles(&before, &after, "")["significant"], json!(null));
-    assert_eq!(
-        cycles(&before, &after, "--runs 10"),
-        slower("--format jsonl").row("change", "cycles")
-    );
+    let expected = slower("--format jsonl").row("change", "cycles");
+    assert_eq!(cycles(&before, &after, "--runs 10"), expected);
 }
 
 #[test]
@@ -71,7 +69,7 @@ fn the_intervals_of_one_run_are_not_repeats() {
         assert_eq!((&row["before"], &row["after"]), (&json!(300.0), &json!(600.0)));
         assert_eq!((&row["significant"], &row["low"]), (&json!(null), &json!(null)));
     }
-    assert!(diff(&before, &after, "").text().contains("cannot tell"));
+    diff(&before, &after, "").assert_prints("cannot tell");
 }
 
 #[test]
@@ -82,7 +80,7 @@ fn appended_outputs_are_repeats_if_they_have_the_same_events() {
     assert_eq!((&row["before"], &row["significant"]), (&json!(100.0), &json!(true)));
 
     let mixed = after.replacen("cycles", "faults", 1);
-    assert!(diff(&before, &mixed, "").failure(1).contains("b, line 6: this output of perf"));
+    diff(&before, &mixed, "").assert_fails(1, "b, line 6: this output of perf");
 }
 
 #[test]
@@ -130,7 +128,7 @@ fn compare_runs_the_commands_in_turn() {
         let line = "pmuscope stat -r 3 -e faults --compare 'printf a' 'printf b'";
         let outcome = sh_with(&[], line);
         assert_eq!(outcome.text(), "ababab");
-        assert!(outcome.stderr.contains("Before: 'printf a' (3 runs)"), "{outcome:#?}");
+        outcome.assert_says("Before: 'printf a' (3 runs)");
     }
 }
 
@@ -149,7 +147,7 @@ fn compare_finds_more_page_faults() {
 fn compare_says_which_command_failed() {
     if needs::perf_events() {
         let outcome = sh_with(&[], "pmuscope stat -r 2 -e faults --compare true 'true; exit 7'");
-        assert!(outcome.failure(7).contains("'true; exit 7' failed in 2 of 2 runs"));
+        outcome.assert_fails(7, "'true; exit 7' failed in 2 of 2 runs");
     }
 }
 

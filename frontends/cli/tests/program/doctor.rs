@@ -7,7 +7,7 @@ use seccompiler::{BpfProgram, SeccompAction, SeccompFilter, apply_filter};
 use syscalls::Sysno;
 
 use crate::refusals::as_nobody;
-use crate::run::{Outcome, sh, sh_with};
+use crate::run::{MOUNT_TRACEFS, Outcome, sh, sh_with};
 
 const DOCTOR: &str = "pmuscope doctor --format jsonl";
 
@@ -26,8 +26,7 @@ fn with_own_mounts(line: &str) -> Option<Outcome> {
 
 #[test]
 fn root_may_do_all_that_needs_no_hardware() {
-    let mount = "mountpoint -q /sys/kernel/tracing || mount -t tracefs nodev /sys/kernel/tracing";
-    let Some(outcome) = with_own_mounts(&format!("{mount}; {DOCTOR}")) else { return };
+    let Some(outcome) = with_own_mounts(&format!("{MOUNT_TRACEFS}; {DOCTOR}")) else { return };
     for check in ["a process", "kernel side", "whole system", "tracepoints", "sampling"] {
         assert_eq!(outcome.row("check", check)["works"], true, "{outcome:#?}");
     }

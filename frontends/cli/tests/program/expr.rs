@@ -1,13 +1,11 @@
 //! The `expr` commands.
 
-use std::fs;
-
 use pmuscope_tests::machines;
 use serde_json::{Value, json};
 
 use crate::mistakes::messages;
 use crate::own_metrics::folder_with_metrics;
-use crate::run::{folder_with, sh, sh_in};
+use crate::run::{folder_with, sh};
 
 #[track_caller]
 fn check(arguments: &str, expected: &str) {
@@ -36,7 +34,7 @@ fn eval_says_why_there_is_no_number() {
     check("eval 'max(cs, 1)'", "missing: no value for cs; give one with --set");
     check("eval 'a / b' --set a=1 --set b=0", "missing: division by zero, or a number too large");
     check("eval 'cs if 0 else 2'", "2");
-    assert!(sh("pmuscope expr eval instrucions").stderr.contains("did you mean instructions?"));
+    sh("pmuscope expr eval instrucions").assert_says("did you mean instructions?");
 }
 
 #[test]
@@ -44,7 +42,7 @@ fn eval_asks_the_machine_about_metrics_and_events() {
     let folder = folder_with(&machines::intel_server());
     let eval = |arguments: &str| {
         let line = format!("pmuscope expr eval --machine machine {arguments}");
-        sh_in(folder.path(), &line).text().trim().to_owned()
+        folder.sh(&line).text().trim().to_owned()
     };
     let counts = "--set IDQ_UOPS_NOT_DELIVERED.CORE=100 --set CPU_CLK_UNHALTED.THREAD_ANY=200";
     // Before its scale of 100.
@@ -57,7 +55,7 @@ fn eval_asks_the_machine_about_metrics_and_events() {
 fn core_types_that_disagree_need_choosing_between() {
     let eval = |arguments| sh(&format!("pmuscope expr eval --model alderlake {arguments}"));
     let formula = "'has_event(TOPDOWN_BE_BOUND.ALL)'";
-    assert!(eval(formula.to_owned()).failure(2).contains("--pmu cpu_atom gives 1"));
+    eval(formula.to_owned()).assert_fails(2, "--pmu cpu_atom gives 1");
     assert_eq!(eval(format!("{formula} --pmu cpu_core")).text(), "0\n");
     assert_eq!(eval(format!("{formula} --pmu atom")).text(), "1\n");
 }
@@ -133,13 +131,13 @@ fn rewrite_changes_only_formulas_and_may_replace_its_input() {
         {"MetricName": "bad", "MetricExpr": "1 +"},
         {"MetricName": "cpi", "MetricExpr": "1 / (instructions / cycles)"},
     ]));
-    let read = || fs::read_to_string(folder.path().join("mine.json")).unwrap();
+    let read = || folder.read("mine.json");
     let expected =
         read().replace("INSTRUCTIONS / CYCLES", "ipc").replace("(instructions / cycles)", "ipc");
-    let outcome = sh_in(folder.path(), "pmuscope expr rewrite mine.json");
+    let outcome = folder.sh("pmuscope expr rewrite mine.json");
     assert_eq!(outcome.text(), expected);
-    assert!(outcome.stderr.contains("metric bad"));
-    sh_in(folder.path(), "pmuscope expr rewrite mine.json -o mine.json").text();
+    outcome.assert_says("metric bad");
+    folder.sh("pmuscope expr rewrite mine.json -o mine.json").text();
     assert_eq!(read(), expected);
 }
 
@@ -162,17 +160,15 @@ fn check_names_the_file_and_the_metric_and_points_at_each_fault() {
         {"MetricName": "elsewhere", "MetricExpr": "cycles", "Unit": "cpu_atom"},
         {"MetricExpr": "1"},
     ]));
-    let outcome = sh_in(folder.path(), "pmuscope expr check mine.json --machine machine");
+    let outcome = folder.sh("pmuscope expr check mine.json --machine machine");
     assert_eq!(outcome.status, 1);
     insta::assert_snapshot!(outcome.stdout + &outcome.stderr);
 
-    let outcome = sh_in(folder.path(), "pmuscope expr check mine.json --format jsonl");
+    let outcome = folder.sh("pmuscope expr check mine.json --format jsonl");
     let problem =
         outcome.rows("problem").into_iter().find(|row| row["metric"] == "syntax").unwrap();
-    assert_eq!(
-        json!([problem["file"], problem["start"], problem["end"]]),
-        json!(["mine.json", 7, 9])
-    );
+    let expected = json!(["mine.json", 7, 9]);
+    assert_eq!(json!([problem["file"], problem["start"], problem["end"]]), expected);
 }
 
 #[test]
@@ -182,7 +178,7 @@ fn check_allows_a_chain_of_64_and_no_more() {
             |it| json!({"MetricName": format!("m{it}"), "MetricExpr": format!("m{} + 1", it + 1)});
         let last = json!({"MetricName": format!("m{links}"), "MetricExpr": "cs"});
         let folder = folder_with_metrics(&(0..links).map(link).chain([last]).collect());
-        sh_in(folder.path(), "pmuscope expr check mine.json")
+        folder.sh("pmuscope expr check mine.json")
     };
     assert!(check(64).text().starts_with("no faults in 65 metrics"));
     assert!(check(65).stdout.contains("metric m0, field MetricExpr: the limit is 64"));

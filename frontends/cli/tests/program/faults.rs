@@ -3,7 +3,7 @@
 use pmuscope_tests::needs;
 use serde_json::Value;
 
-use crate::run::{Outcome, sh, sh_with};
+use crate::run::{EXAMPLE, Outcome, sh, sh_with};
 
 const STACKS: (&str, &str) = ("stacks", "main;lex 3\nmain 1\n");
 const COUNTS: (&str, &str) = ("counts", "7,,cs,9,100.00,,\n");
@@ -25,8 +25,7 @@ const WRITERS: [&str; 12] = [
 ];
 
 fn with_inputs(line: &str) -> Outcome {
-    let example = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/topdown.jsonl.gz");
-    sh_with(&[STACKS, COUNTS], &format!("cp '{example}' example; EXAMPLE=example; {line}"))
+    sh_with(&[STACKS, COUNTS], &format!("cp '{EXAMPLE}' example; EXAMPLE=example; {line}"))
 }
 
 #[test]
@@ -75,7 +74,7 @@ fn a_child_that_crashes_keeps_its_counts_and_its_samples() {
     let counted = sh(&format!("pmuscope stat --format jsonl -o - {crash}"));
     assert!(counted.status == 139 && counted.value("count", "page-faults:u") > 0.0, "{counted:?}");
     let record = format!("pmuscope record -c 1 {crash}; [ $? = 139 ] && pmuscope report");
-    assert!(sh_with(&[], &record).text().contains("page-faults:u"));
+    sh_with(&[], &record).assert_prints("page-faults:u");
 }
 
 /// Every count of a recording is moved up, so that it passes 2⁶⁴ in its second interval.

@@ -129,5 +129,5 @@ fn a_change_that_cannot_be_tested_does_not_pass_as_not_significant() {
     let files = [("a", "100,,cycles,1,100.00,,\n"), ("b", "200,,cycles,1,100.00,,\n")];
     let outcome = sh_with(&files, "pmuscope diff a b --fail-above cycles=5 --only-significant");
     assert_eq!(outcome.status, 1, "{outcome:#?}");
-    assert!(outcome.stderr.contains("measure with -r 5 or more"), "{outcome:#?}");
+    outcome.assert_says("measure with -r 5 or more");
 }

@@ -1,12 +1,9 @@
 //! `stat --import` on perf's output: where it comes from, how it is added up and where it goes.
 
-use std::fs;
-
 use pmuscope_tests::{machines, needs};
 use serde_json::{Value, json};
-use tempfile::TempDir;
 
-use crate::run::{Outcome, folder_with, sh, sh_in, sh_with};
+use crate::run::{Folder, Outcome, folder_with, sh, sh_with};
 
 const IMPORT: &str = "pmuscope stat --format jsonl --import";
 const TOTAL: &str = "100,,cycles,9,100.00,,\n250,,instructions,9,100.00,,\n";
@@ -34,7 +31,7 @@ fn standard_input_is_read_with_or_without_compression() {
     let expected = import(TOTAL, "");
     assert_eq!(expected.value("metric", "insn_per_cycle"), 2.5);
     for filter in ["cat", "gzip", "xz", "zstd"] {
-        if needs::require(sh(&format!("command -v {filter}")).status == 0, filter) {
+        if needs::program(filter) {
             let line = format!("{filter} <in | tee packed | {IMPORT} - && {IMPORT} packed");
             assert_eq!(sh_with(&[("in", TOTAL)], &line).text(), expected.text().repeat(2));
         }
@@ -68,10 +65,8 @@ fn the_summary_has_every_thread_that_came_and_went() {
     let mut totals = import(&file.concat(), "--summary").rows("count");
     totals.retain(|row| row["time"].is_null());
     let values: Vec<_> = totals.iter().map(|row| row["value"].as_u64().unwrap()).collect();
-    assert_eq!(
-        (values, &totals[60]["location"]),
-        ([vec![1; 60], vec![60]].concat(), &json!("TID100"))
-    );
+    let expected = ([vec![1; 60], vec![60]].concat(), &json!("TID100"));
+    assert_eq!((values, &totals[60]["location"]), expected);
 }
 
 #[test]
@@ -110,15 +105,15 @@ fn a_recording_may_be_in_utf_16_or_in_a_log() {
     if !needs::perf_events() {
         return;
     }
-    let folder = TempDir::new().unwrap();
+    let folder = Folder::new();
     let line = format!("pmuscope stat -e faults:u -o out --save raw true && {IMPORT} raw");
-    let clean = sh_in(folder.path(), &line);
-    let text = fs::read_to_string(folder.path().join("raw")).unwrap();
+    let clean = folder.sh(&line);
+    let text = folder.read("raw");
     let wide = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     let logged = text.lines().flat_map(|line| format!("[   12.345678] {line}\r\n").into_bytes());
     for saved in [wide, logged.collect::<Vec<_>>()] {
-        fs::write(folder.path().join("raw"), saved).unwrap();
-        assert_eq!(sh_in(folder.path(), &format!("{IMPORT} raw")).text(), clean.text());
+        folder.write("raw", saved);
+        assert_eq!(folder.sh(&format!("{IMPORT} raw")).text(), clean.text());
     }
 }
 
@@ -149,19 +144,17 @@ fn wide_output_numbers_the_columns_that_have_one_name() {
 fn cpus_are_added_up_as_their_machine_has_them() {
     let folder = folder_with(&machines::intel_server());
     let rows = (0..8).map(|cpu| format!("CPU{cpu},{},,cycles,9,100.00,,\n", 1 << cpu));
-    fs::write(folder.path().join("in"), rows.collect::<Vec<_>>().concat()).unwrap();
-    let import = |flags| sh_in(folder.path(), &format!("{IMPORT} in {flags}"));
+    folder.write("in", rows.collect::<Vec<_>>().concat());
+    let import = |flags| folder.sh(&format!("{IMPORT} in {flags}"));
     assert_eq!(located(&import("--global")), "all=255");
     assert_eq!(located(&import("--machine machine --per-socket")), "S0=51 S1=204");
-    assert_eq!(
-        located(&import("--machine machine --per-core")),
-        "S0-C0=17 S0-C1=34 S1-C0=68 S1-C1=136"
-    );
+    let expected = "S0-C0=17 S0-C1=34 S1-C0=68 S1-C1=136";
+    assert_eq!(located(&import("--machine machine --per-core")), expected);
     for flags in ["--per-core", "--per-socket --model skylakex"] {
-        assert!(import(flags).failure(1).contains("give its machine with --machine"));
+        import(flags).assert_fails(1, "give its machine with --machine");
     }
     let line = format!("echo CPU8,1,,cycles,9,100.00,, | {IMPORT} - --machine machine --per-core");
-    assert!(sh_in(folder.path(), &line).failure(1).contains("a CPU that the machine"));
+    folder.sh(&line).assert_fails(1, "a CPU that the machine");
 }
 
 #[test]
@@ -181,13 +174,13 @@ fn a_bad_file_gets_its_line_and_what_was_expected() {
     assert!(cut.failure(1).starts_with("pmuscope: in, line 2: expected "), "{cut:#?}");
     let prose = import("Exit status:\n 0  if OK,\n", "");
     assert!(prose.failure(1).starts_with("pmuscope: in, line 1: it has no counts"), "{prose:#?}");
-    assert!(sh(&format!("{IMPORT} no-such-file")).failure(1).contains("cannot read no-such-file"));
+    sh(&format!("{IMPORT} no-such-file")).assert_fails(1, "cannot read no-such-file");
 }
 
 #[test]
 fn an_ambiguous_number_names_the_flag_that_settles_it() {
     let file = "  1.234 msec task-clock\n";
-    assert!(import(file, "").failure(1).contains("--decimal-mark"));
+    import(file, "").assert_fails(1, "--decimal-mark");
     assert_eq!(import(file, "--decimal-mark .").value("count", "task-clock"), 1.234);
     assert_eq!(import(file, "--decimal-mark ,").value("count", "task-clock"), 1234.0);
 }
@@ -238,12 +231,12 @@ fn our_own_output_for_scripts_imports_again() {
     };
     for form in ["-x,", "-x ';'", "-j"] {
         for mode in ["", "-r 2", "-I 10 --summary", "-a -A", "-a --per-core -I 10"] {
-            let folder = TempDir::new().unwrap();
+            let folder = Folder::new();
             let events = "-e cpu-clock,software/config=2,config1=0/,cs";
             let line = format!("pmuscope stat {form} {mode} {events} -o out --save raw sleep 0.02");
-            sh_in(folder.path(), &line).text();
+            folder.sh(&line).text();
             let [(keys, values), (true_keys, true_values)]: [(_, Vec<f64>); 2] =
-                ["out", "raw"].map(|it| counts(&sh_in(folder.path(), &format!("{IMPORT} {it}"))));
+                ["out", "raw"].map(|it| counts(&folder.sh(&format!("{IMPORT} {it}"))));
             assert!(values.len() >= 3 && keys == true_keys, "{line}: {keys:?}");
             // A mean is printed as a whole number.
             assert!(values.iter().zip(&true_values).all(|(a, b)| (a - b).abs() <= 0.5), "{line}");
@@ -256,17 +249,17 @@ fn perf_imports_under(locale: &str, decimal_mark: char) {
     if needs::perf().is_none() || !needs::perf_events() {
         return;
     }
-    let folder = TempDir::new().unwrap();
+    let folder = Folder::new();
     let build = format!("[ {locale} = C ] || localedef -i {locale} -f UTF-8 ./{locale}");
-    if !needs::require(sh_in(folder.path(), &build).status == 0, "localedef and locale sources") {
+    if !needs::require(folder.sh(&build).status == 0, "localedef and locale sources") {
         return;
     }
     for form in ["", "-x';'", "-x,", "-j"] {
         for mode in ["", "-r 2"] {
             let perf = format!("perf stat {form} {mode} -e faults,task-clock -o out {FAULTS}");
             let line = format!("export LOCPATH=$PWD LC_ALL={locale}; {perf} && {IMPORT} out");
-            let outcome = sh_in(folder.path(), &line);
-            let file = fs::read_to_string(folder.path().join("out")).unwrap();
+            let outcome = folder.sh(&line);
+            let file = folder.read("out");
             assert_eq!((outcome.status, outcome.stderr.as_str()), (0, ""), "{file}");
 
             let [faults, clock] = [0, 1].map(|row| outcome.rows("count")[row]["value"].to_string());
@@ -279,11 +272,8 @@ fn perf_imports_under(locale: &str, decimal_mark: char) {
             };
             assert!(before("msec").contains('.'), "perf did not take the locale: {file}");
             for (found, printed) in [(faults, before("faults")), (clock, before("msec"))] {
-                assert_eq!(
-                    found.parse::<f64>().unwrap(),
-                    printed.parse::<f64>().unwrap(),
-                    "{file}"
-                );
+                let expected = printed.parse::<f64>().unwrap();
+                assert_eq!(found.parse::<f64>().unwrap(), expected, "{file}");
             }
         }
     }

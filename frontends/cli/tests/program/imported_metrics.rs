@@ -200,10 +200,9 @@ fn perfs_percentages_stand_in_for_the_counts_that_it_hides() {
         assert_eq!(percentages, ["13.0", "7.2", "64.3", "15.4"]);
         assert!(notes.contains("perf printed"), "{notes}");
     }
-    let unnamed = sh_with(&[("in", table)], "pmuscope stat --import in");
-    assert!(unnamed.failure(2).contains("--model NAME"));
+    sh_with(&[("in", table)], "pmuscope stat --import in").assert_fails(2, "--model NAME");
     let hybrid = sh_with(&[("in", table)], "pmuscope topdown --import in --model alderlake");
-    assert!(hybrid.failure(2).contains("type of core"));
+    hybrid.assert_fails(2, "type of core");
 }
 
 #[test]
@@ -242,15 +241,14 @@ fn the_cpus_that_have_the_events_are_suggested() {
     let rows = ["100,,ls_not_halted_cyc", "50,,de_no_dispatch_per_slot.smt_contention"];
     let unknown = import_whole(&rows, "").stderr;
     assert!(unknown.contains("amdzen4") && !unknown.contains("amdzen3"), "{unknown}");
-    assert!(import_whole(&rows, "--model skylakex").stderr.contains("better: amdzen4"));
+    import_whole(&rows, "--model skylakex").assert_says("better: amdzen4");
     assert!(!import_whole(&rows, "--model amdzen4").stderr.contains("better"));
     assert_eq!(import_whole(&["100,,cycles"], "").stderr, "");
 }
 
 #[test]
 fn a_vendors_metric_asks_for_the_cpu() {
-    let outcome = import_whole(&["100,,cycles"], "-M TopdownL1");
-    assert!(outcome.failure(2).contains("--model NAME"), "{outcome:#?}");
+    import_whole(&["100,,cycles"], "-M TopdownL1").assert_fails(2, "--model NAME");
 }
 
 #[test]
@@ -264,6 +262,6 @@ fn smt_is_taken_to_be_off_only_if_the_events_show_it() {
     // With SMT, the slots would come from the cycles of both threads.
     let outcome =
         import_whole(&["100,,cycles", "80,,idq_uops_not_delivered.core"], "--model skylakex");
-    assert!(outcome.stderr.contains("SMT off"));
+    outcome.assert_says("SMT off");
     assert_eq!(outcome.value("metric", "tma_frontend_bound"), 20.0);
 }

@@ -1,14 +1,11 @@
 //! A program whose page faults, and the stacks that they happen under, are known beforehand.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::Path;
-use std::process::Command;
 
 use pmuscope_tests::needs;
-use tempfile::TempDir;
 
-use crate::run::{Outcome, sh_in};
+use crate::run::{Folder, Outcome};
 
 pub(crate) const SOURCE: &str = include_str!("known_program.c");
 
@@ -31,28 +28,31 @@ pub(crate) const STACKS: [(&str, u64); 7] = [
 pub(crate) const FAULTS: u64 = 80;
 
 /// A folder in which `./known` is the program.
-pub(crate) struct Known(TempDir);
+pub(crate) struct Known(Folder);
 
 impl Known {
-    /// `None` if the test must be skipped.
+    /// Builds the program. `None` if the test must be skipped.
     #[track_caller]
     pub(crate) fn built_with(flags: &str) -> Option<Self> {
         Self::of(SOURCE, flags)
     }
 
-    /// The same for another program.
+    /// The program, for a test that also needs perf.
+    #[track_caller]
+    pub(crate) fn beside_perf(flags: &str) -> Option<Self> {
+        needs::perf().and(Self::built_with(flags))
+    }
+
+    /// Builds another program.
     #[track_caller]
     pub(crate) fn of(source: &str, flags: &str) -> Option<Self> {
         let is_known_cpu = cfg!(any(target_arch = "x86_64", target_arch = "aarch64"));
-        let has_gcc = Command::new("gcc").arg("--version").output().is_ok();
-        if !needs::require(is_known_cpu && has_gcc, "gcc for x86-64 or arm64")
-            || !needs::perf_events()
-        {
+        let can_build = needs::require(is_known_cpu, "x86-64 or arm64") && needs::program("gcc");
+        if !can_build || !needs::perf_events() {
             return None;
         }
-        let known = Self(TempDir::new().unwrap());
-        fs::write(known.0.path().join("known.c"), source).unwrap();
-        known.sh(&format!("gcc {flags} -w -pthread -Wl,--build-id -o known known.c")).text();
+        let known = Self(Folder::with(&[("known.c", source)]));
+        known.run(&format!("gcc {flags} -w -pthread -Wl,--build-id -o known known.c"));
         Some(known)
     }
 
@@ -63,7 +63,13 @@ impl Known {
     /// Runs a line of shell in the folder, which is also its home, so that no cache is shared.
     pub(crate) fn sh(&self, line: &str) -> Outcome {
         let clean = "export HOME=$PWD LC_ALL=C DEBUGINFOD_URLS=; unset PERF_BUILDID_DIR";
-        sh_in(self.0.path(), &format!("{clean}; set -e; {line}"))
+        self.0.sh(&format!("{clean}; set -e; {line}"))
+    }
+
+    /// Runs a line of shell that must succeed.
+    #[track_caller]
+    pub(crate) fn run(&self, line: &str) {
+        self.sh(line).text();
     }
 
     /// The stacks that perf finds in `perf.data`.
@@ -93,13 +99,13 @@ pub(crate) fn own_stacks<'s>(
     sums
 }
 
-/// All of them are there.
+/// Asserts that these are exactly the [`STACKS`].
 #[track_caller]
 pub(crate) fn assert_unwound(found: &BTreeMap<String, u64>) {
     assert_eq!(found, &STACKS.map(|(stack, count)| (stack.to_owned(), count)).into());
 }
 
-/// The same but for the last two, which pass through a C library that may have no frame pointers.
+/// Asserts the total, and all stacks but the last two, which pass through a C library that may have no frame pointers.
 #[track_caller]
 pub(crate) fn assert_followed(found: &BTreeMap<String, u64>) {
     for (stack, count) in &STACKS[..5] {

@@ -2,8 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use pmuscope_tests::needs;
-
 use crate::known_program::{
     EACH_FAULT, FAULTS, Known, OPTIMIZED, WITH_FRAME_POINTERS, assert_followed, assert_unwound,
     own_stacks,
@@ -11,7 +9,7 @@ use crate::known_program::{
 
 fn recorded(build: &str, flags: &str) -> Option<Known> {
     let known = Known::built_with(build)?;
-    known.sh(&format!("pmuscope record {EACH_FAULT} {flags} ./known")).text();
+    known.run(&format!("pmuscope record {EACH_FAULT} {flags} ./known"));
     Some(known)
 }
 
@@ -52,25 +50,22 @@ fn unwinding_gives_them_however_the_program_is_linked() {
 
 #[test]
 fn perfs_recordings_give_them_too() {
-    let Some(known) = needs::perf().and_then(|_| Known::built_with(OPTIMIZED)) else { return };
-    known
-        .sh(&format!("perf record -o perf.data {EACH_FAULT} --call-graph dwarf,16384 ./known"))
-        .text();
+    let Some(known) = Known::beside_perf(OPTIMIZED) else { return };
+    known.run(&format!("perf record -o perf.data {EACH_FAULT} --call-graph dwarf,16384 ./known"));
     assert_unwound(&stacks(&known, ""));
 
     // perf has put the program in its cache.
-    known.sh("rm known").text();
+    known.run("rm known");
     assert_unwound(&stacks(&known, ""));
 }
 
 #[test]
 fn perf_and_we_get_the_same_totals_from_either_file() {
-    let Some(known) = needs::perf().and_then(|_| Known::built_with(OPTIMIZED)) else { return };
+    let Some(known) = Known::beside_perf(OPTIMIZED) else { return };
     for recorder in ["pmuscope", "perf"] {
         let run = "sh -c './known; ./known; seq 300000 | sort >/dev/null'";
         known
-            .sh(&format!("{recorder} record -o perf.data -e page-faults,cpu-clock -F 5000 {run}"))
-            .text();
+            .run(&format!("{recorder} record -o perf.data -e page-faults,cpu-clock -F 5000 {run}"));
         let theirs = known.sh("perf report --stdio -q -t '|' -F sample,period,comm,dso");
         let cells = |row: &str| row.split('|').map(str::trim).collect::<Vec<_>>().join(" ");
         let mut theirs: Vec<_> =
@@ -95,17 +90,17 @@ fn an_inlined_function_is_a_frame_also_from_a_separate_debug_file() {
     let Some(known) = Known::built_with(OPTIMIZED) else { return };
     let split = "objcopy --only-keep-debug known known.debug
                  objcopy --strip-all --add-gnu-debuglink=known.debug known";
-    known.sh(&format!("{split}; pmuscope record {EACH_FAULT} --call-graph dwarf ./known")).text();
+    known.run(&format!("{split}; pmuscope record {EACH_FAULT} --call-graph dwarf ./known"));
     assert_eq!(weight_of(&known, "--inline", "touch;poke"), FAULTS);
 
-    known.sh("rm known.debug").text();
+    known.run("rm known.debug");
     assert_eq!(weight_of(&known, "--inline", "touch"), 0);
 }
 
 #[test]
 fn a_rebuilt_program_is_reported_and_its_old_copy_can_be_named() {
     let Some(known) = recorded(WITH_FRAME_POINTERS, "-g") else { return };
-    known.sh("mkdir -p old$PWD; mv known old$PWD; gcc -O2 -w -pthread -o known known.c").text();
+    known.run("mkdir -p old$PWD; mv known old$PWD; gcc -O2 -w -pthread -o known known.c");
     let report = known.sh("pmuscope report --stdio");
     assert!(!report.text().contains("touch") && report.stderr.contains("build id"), "{report:#?}");
     assert_followed(&stacks(&known, "--symfs old"));
@@ -118,7 +113,7 @@ fn generated_code_is_named_from_its_map_and_unwound_through() {
         // With --symfs the map need not be in the machine's own /tmp.
         let run = "sh -c 'exec ./known jit root/tmp/perf-$$.map'";
         let record = format!("pmuscope record {EACH_FAULT} --call-graph {mode} {run}");
-        known.sh(&format!("mkdir -p root/tmp; cp known root; {record}")).text();
+        known.run(&format!("mkdir -p root/tmp; cp known root; {record}"));
         assert_eq!(weight_of(&known, "--symfs root", "main;generate;JS:*generated code"), 9);
     }
 }

@@ -1,12 +1,9 @@
 //! The shapes of `stat`'s output, and where it goes.
 
-use std::fs;
-
 use pmuscope_tests::needs;
 use serde_json::Value;
-use tempfile::TempDir;
 
-use crate::run::{sh, sh_in};
+use crate::run::{Folder, sh};
 
 const ODD_NAME: &str = r#"-e "software/config=2,name='a,b'/u""#;
 
@@ -22,7 +19,7 @@ fn csv_has_perfs_columns_and_quotes_a_name_that_holds_the_separator() {
     assert_eq!((records[0].len(), &records[0][2], &records[0][4]), (7, "a,b", "100.00"));
     assert!(records[0][0].parse::<u64>().unwrap() > 0);
     assert!(records[1][0].starts_with("<not "), "{outcome:#?}");
-    assert!(outcome.stderr.contains("only happens in the kernel"), "{outcome:#?}");
+    outcome.assert_says("only happens in the kernel");
 }
 
 #[test]
@@ -58,7 +55,7 @@ fn a_commands_name_cannot_drive_the_terminal() {
         return;
     }
     let outcome = sh("pmuscope stat -e task-clock -- true \"$(printf '\\033[2J')\"");
-    assert!(outcome.failure(0).contains(r"true \u{1b}[2J"), "{outcome:#?}");
+    outcome.assert_fails(0, r"true \u{1b}[2J");
 }
 
 #[test]
@@ -66,10 +63,10 @@ fn a_file_is_replaced_or_added_to_but_not_by_a_run_that_cannot_start() {
     if !needs::perf_events() {
         return;
     }
-    let folder = TempDir::new().unwrap();
+    let folder = Folder::new();
     let lines_after = |flags: &str| {
-        sh_in(folder.path(), &format!("pmuscope stat -x, -o out {flags} -- true"));
-        fs::read_to_string(folder.path().join("out")).unwrap().lines().count()
+        folder.sh(&format!("pmuscope stat -x, -o out {flags} -- true"));
+        folder.read("out").lines().count()
     };
     assert_eq!(lines_after("-e page-faults:u"), 1);
     assert_eq!(lines_after("-e page-faults:u --append"), 2);
@@ -79,6 +76,5 @@ fn a_file_is_replaced_or_added_to_but_not_by_a_run_that_cannot_start() {
 
 #[test]
 fn a_full_disk_is_an_error() {
-    let outcome = sh("pmuscope list sw -o /dev/full");
-    assert!(outcome.failure(1).contains("cannot write to /dev/full: No space left"));
+    sh("pmuscope list sw -o /dev/full").assert_fails(1, "cannot write to /dev/full: No space left");
 }

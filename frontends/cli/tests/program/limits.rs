@@ -5,7 +5,7 @@ use std::fmt::Write;
 use pmuscope_tests::{machines, needs};
 use serde_json::json;
 
-use crate::run::{Outcome, folder_with, sh_in, sh_with};
+use crate::run::{Outcome, folder_with, sh_with};
 
 /// A gigabyte of data and a minute. Work that grew faster than its input would pass either.
 const CAPS: &str = "ulimit -d 1000000; ulimit -t 60; export RAYON_NUM_THREADS=2";
@@ -67,9 +67,9 @@ fn the_number_of_cpus() {
             files.set(format!("sys/devices/system/cpu/{list}"), format_args!("0-{}", cpus - 1));
         }
         let line = format!("{CAPS}; pmuscope plan stat -a -e cs --machine machine");
-        sh_in(folder_with(&files).path(), &line)
+        folder_with(&files).sh(&line)
     };
-    assert!(plan(8192).text().contains("0-8191"));
+    plan(8192).assert_prints("0-8191");
     assert_refused(&plan(u32::MAX), "CPUs");
 }
 

@@ -3,7 +3,7 @@
 use pmuscope_tests::machines;
 
 use crate::refusals::as_nobody;
-use crate::run::{folder_with, sh, sh_in};
+use crate::run::{folder_with, sh};
 
 #[test]
 fn details_say_what_the_facts_say() {
@@ -33,7 +33,7 @@ fn a_group_selects_its_metrics() {
 #[test]
 fn a_pmu_selects_its_events() {
     let folder = folder_with(&machines::intel_hybrid());
-    let outcome = sh_in(folder.path(), "pmuscope list --machine machine --pmu atom --format jsonl");
+    let outcome = folder.sh("pmuscope list --machine machine --pmu atom --format jsonl");
     let pmus = outcome.column("event", "pmu");
     assert!(pmus.len() > 100 && pmus.iter().all(|pmu| pmu == "cpu_atom"));
 }
@@ -41,9 +41,9 @@ fn a_pmu_selects_its_events() {
 #[test]
 fn a_virtual_machine_lists_what_it_has_and_says_what_it_lacks() {
     let folder = folder_with(&machines::virtual_machine());
-    let outcome = sh_in(folder.path(), "pmuscope list --machine machine");
+    let outcome = folder.sh("pmuscope list --machine machine");
     assert!(outcome.text().contains("task-clock") && !outcome.text().contains("cpu-cycles"));
-    assert!(outcome.stderr.contains("no hardware PMU"), "{outcome:#?}");
+    outcome.assert_says("no hardware PMU");
 }
 
 #[test]
@@ -59,12 +59,12 @@ fn what_this_user_cannot_count_is_marked_with_the_reason() {
         line.unwrap().contains("<not permitted>  [1]")
     };
     assert!(is_marked("context-switches") && !is_marked("page-faults"), "{outcome:#?}");
-    assert!(outcome.text().contains("to fix: run `sysctl kernel.perf_event_paranoid=1`"));
+    outcome.assert_prints("to fix: run `sysctl kernel.perf_event_paranoid=1`");
 }
 
 #[test]
 fn an_identifier_without_its_stepping_gets_the_choices() {
     let outcome = sh("pmuscope list --model GenuineIntel-6-55");
     let choices = "GenuineIntel-6-55-0 is skylakex, GenuineIntel-6-55-5 is cascadelakex";
-    assert!(outcome.failure(2).contains(choices), "{outcome:#?}");
+    outcome.assert_fails(2, choices);
 }

@@ -1,23 +1,26 @@
 //! Every command that the README and the docs show, run in the order in which a page has them.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use pmuscope_tests::{machines, needs};
-use tempfile::TempDir;
+use pmuscope_tests::{Terminal, machines, needs};
 
 use crate::known_program::Known;
-use crate::run::{Outcome, folder_with, sh_in};
+use crate::run::{Folder, PROGRAM, folder_with};
 
-/// It has the functions that the pages name.
-const PROGRAM: &str = "
+const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
+
+/// A program with the functions that the pages name. As `./old` it does eight times the work, so
+/// that noise never takes `./new` past a limit.
+const SOURCE: &str = r#"
 volatile long work;
-void lex(void) { for (long turn = 0; turn < 10000000; turn++) work += turn; }
-void eval(void) { for (long turn = 0; turn < 10000000; turn++) work -= turn; lex(); }
-int main(void) { eval(); }";
+long steps = 5000000;
+void lex(void) { for (long step = 0; step < steps; step++) work += step; }
+void eval(void) { for (long step = 0; step < steps; step++) work -= step; lex(); }
+int main(int argc, char **argv) { if (!__builtin_strcmp(argv[0], "./old")) steps *= 8; eval(); }"#;
 
-/// The files and programs that the pages take for granted.
-const SCENERY: &str = r#"
+/// Makes the files, and the other people's programs, that the pages take for granted.
+const SETUP: &str = r#"
 mkdir -p bin linux/pmu-events/arch/arm64/arm/future
 for name in a.out old new program bin/make; do cp "$KNOWN" $name; done
 ln -s "$ROOT/examples" examples
@@ -27,7 +30,6 @@ echo 0x00000000410fdff0,v1,arm/future,core >linux/pmu-events/arch/arm64/mapfile.
 echo '[{"EventName": "A", "EventCode": "1"}]' >linux/pmu-events/arch/arm64/arm/future/a.json
 script() { printf '#!/bin/sh\n%s\n' "$2" >bin/$1; chmod +x bin/$1; }
 script ssh 'shift; exec "$@"'
-script pmuscope-mini 'exec pmuscope "$@"'
 script simpleperf 'printf "Event: e (type 0, config 0)\n\nOverhead  Symbol\n100.00%%   lex\n"'
 script perf 'case $1 in
     stat) cat perf.csv;;
@@ -36,80 +38,95 @@ script perf 'case $1 in
 esac'
 pmuscope record -q -g -e cpu-clock:u ./a.out"#;
 
-/// A command with one of these needs a terminal, or counters that the test's machine may lack.
-const SCREENS: [&str; 3] = ["browse", "--tui", "pmuscope  "];
-const COUNTERS: [&str; 7] =
-    ["topdown", "-M ", "cycles=", "cache-misses", "sched:", "--pmu", "--group"];
-
-fn root() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
-}
+/// The commands that a machine with no PMU must refuse: how each starts, its status and its cause.
+const NEED_A_PMU: [(&str, i32, &str); 8] = [
+    ("pmuscope topdown -", 1, NO_PMU),
+    ("ssh board pmuscope-mini topdown", 1, "pmuscope-mini: top-down is not supported"),
+    ("pmuscope stat -M 'cpi", 1, NO_PMU),
+    ("pmuscope stat -M 'TopdownL1", 1, NO_PMU),
+    ("pmuscope stat -M insn_per_cycle", 1, NO_PMU),
+    ("pmuscope serve -M insn_per_cycle  ", 1, NO_PMU),
+    ("pmuscope record -e cache-misses", 1, NO_PMU),
+    ("pmuscope diff old.jsonl new.jsonl --fail-above cycles", 2, "neither side"),
+];
+const NO_PMU: &str = "no hardware PMU";
 
 fn commands_of(page: &str) -> impl Iterator<Item = String> {
     let blocks = page.split("```sh\n").skip(1).filter_map(|rest| rest.split("```").next());
     let lines =
         blocks.flat_map(str::lines).map(|it| it.replace("cargo run --release --", "pmuscope"));
-    lines.filter(|line| line.starts_with("pmuscope") || line.contains("| pmuscope"))
+    lines.filter(|it| {
+        it.starts_with("pmuscope") || it.starts_with("ssh ") || it.contains("| pmuscope")
+    })
 }
 
-/// The same, but over soon.
-fn brief(command: &str) -> String {
+/// The command, changed so that it ends soon and does not depend on this machine's events.
+fn adapted(command: &str) -> String {
     let command = command.replace("--timeout 10s", "--timeout 100ms");
     if command.contains("-p 1234") {
         format!("sleep 2 >/dev/null 2>&1 & {}", command.replace("-p 1234", "-p $!"))
     } else if command.starts_with("pmuscope serve") {
-        interrupted(&command.replacen("serve", "serve --listen 0", 1))
+        let serve = command.replacen("serve", "serve --listen 0", 1);
+        format!("timeout --preserve-status 2 {serve}")
     } else if command.starts_with("pmuscope") && command.contains(" -a -I ") {
         command.replace(" -I 1s", " -I 100ms --interval-count 2")
     } else {
-        command
+        command.replace("pmuscope list", "pmuscope list --machine server")
     }
 }
 
-fn interrupted(command: &str) -> String {
-    format!("timeout 2 {command}\nstatus=$?; exit $((status == 124 ? 0 : status))")
-}
+/// Runs a command, with a failure anywhere in its pipeline as its status.
+fn check(folder: &Folder, command: &str, has_pmu: bool) {
+    let programs = Path::new(PROGRAM).with_file_name("");
+    let setting = format!(
+        "unset XDG_DATA_HOME; export HOME=$PWD PATH=$PWD/bin:'{}':$PATH",
+        programs.display()
+    );
+    folder.write("command", format!("set -o pipefail; {setting}; {}", adapted(command)));
 
-/// Its flags were accepted, and it only lacks something here.
-fn is_excused(command: &str, outcome: &Outcome) -> bool {
-    let has = |words: &[&str]| words.iter().any(|word| command.contains(word));
-    let says = |words: &[&str]| words.iter().any(|word| outcome.stderr.contains(word));
-    let is_live = !has(&["--import", "--model"]);
-    match outcome.status {
-        _ if has(&SCREENS) => says(&["needs a terminal", "Usage: pmuscope <COMMAND>"]),
-        1 => is_live && has(&COUNTERS),
-        2 => is_live && has(&COUNTERS) && says(&["unknown PMU", "unknown metric", "neither side"]),
-        // One run may well take longer than another.
-        3 => has(&["--fail-"]),
-        _ => false,
+    if ["browse", "--tui", "pmuscope  "].iter().any(|word| command.contains(word)) {
+        if let Some(terminal) = Terminal::open(folder.path()) {
+            terminal.start("bash command").wait_for("q quit").quit();
+        }
+        return;
     }
-}
-
-fn stage(known: &Known) -> TempDir {
-    let folder = folder_with(&machines::intel_server());
-    let places = format!("KNOWN='{}/known' ROOT='{}'", known.folder().display(), root().display());
-    sh_in(folder.path(), &format!("set -e; {places}; {SCENERY}")).text();
-    folder
+    let outcome = folder.sh("bash command");
+    let need = NEED_A_PMU.iter().find(|(start, ..)| command.starts_with(start));
+    match need.filter(|_| !has_pmu && !command.contains("--import")) {
+        Some(&(_, status, cause)) => {
+            outcome.assert_fails(status, cause);
+            // What this machine cannot count must at least be planned for one that can.
+            if let Some(rest) = command.strip_prefix("pmuscope ")
+                && let Some((verb @ ("stat" | "topdown"), flags)) = rest.split_once(' ')
+            {
+                folder.sh(&format!("pmuscope plan {verb} --machine server {flags}")).text();
+            }
+        }
+        None => _ = outcome.text(),
+    }
 }
 
 #[test]
-fn each_command_works_but_for_what_this_machine_lacks() {
-    let Some(known) = Known::of(PROGRAM, "-g").filter(|_| needs::system_wide_events()) else {
-        return;
-    };
-    let docs = fs::read_dir(root().join("docs")).unwrap().map(|entry| entry.unwrap().path());
+fn each_command_works_or_is_refused_for_lack_of_a_pmu() {
+    let has_mini = Path::new(PROGRAM).with_file_name("pmuscope-mini").exists();
+    let is_ready = needs::require(has_mini, "pmuscope-mini, which `cargo test --workspace` builds")
+        && needs::system_wide_events();
+    let Some(known) = Known::of(SOURCE, "-g").filter(|_| is_ready) else { return };
+    let server =
+        machines::intel_server().with("sys/kernel/tracing/events/sched/sched_switch/id", 1);
+    let places = format!("KNOWN='{}/known' ROOT='{ROOT}'", known.folder().display());
+
+    let docs = fs::read_dir(format!("{ROOT}/docs")).unwrap().map(|entry| entry.unwrap().path());
     let pages = docs.filter(|it| it.extension().is_some_and(|kind| kind == "md"));
-    let (mut worked, mut failures) = (0, Vec::new());
-    for page in pages.chain([root().join("README.md")]) {
-        let folder = stage(&known);
+    let (has_pmu, mut commands) = (needs::hardware_pmu(), 0);
+    for page in pages.chain([Path::new(ROOT).join("README.md")]) {
+        let folder = folder_with(&server);
+        folder.sh(&format!("set -e; {places}; {SETUP}")).text();
         for command in commands_of(&fs::read_to_string(&page).unwrap()) {
-            let setting = "unset XDG_DATA_HOME; export HOME=$PWD PATH=$PWD/bin:$PATH";
-            let outcome = sh_in(folder.path(), &format!("{setting}; {}", brief(&command)));
-            worked += usize::from(outcome.status == 0);
-            if outcome.status != 0 && !is_excused(&command, &outcome) {
-                failures.push(format!("{command}\n{}", outcome.stderr));
-            }
+            println!("{}: {command}", page.display());
+            check(&folder, &command, has_pmu);
+            commands += 1;
         }
     }
-    assert!(failures.is_empty() && worked > 40, "{worked} worked\n{}", failures.join("\n"));
+    assert!(commands > 70, "only {commands} commands were found");
 }

@@ -4,13 +4,13 @@ use std::fmt::Write;
 
 use pmuscope_tests::machines;
 
-use crate::run::{folder_with, sh_in};
+use crate::run::folder_with;
 
 /// Each line's status and message, in a folder with a saved Intel server.
 pub(crate) fn messages(lines: &[&str]) -> String {
     let folder = folder_with(&machines::intel_server());
     lines.iter().fold(String::new(), |mut transcript, line| {
-        let outcome = sh_in(folder.path(), &format!("pmuscope {line}"));
+        let outcome = folder.sh(&format!("pmuscope {line}"));
         let message = outcome.failure(outcome.status);
         writeln!(transcript, "$ {line}\n{message}(status {})\n", outcome.status).unwrap();
         transcript

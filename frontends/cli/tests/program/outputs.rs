@@ -49,7 +49,7 @@ fn a_full_disk_leaves_an_older_file() {
     let script = "mount -t tmpfs -o size=8k none small; cp out small
         pmuscope report stacks -o small/out --format html; cat small/out; ls -A small";
     let outcome = with_inputs(&format!("mkdir small; unshare -m sh -c '{script}'"));
-    assert!(outcome.stderr.contains("No space left"), "{outcome:?}");
+    outcome.assert_says("No space left");
     assert_eq!(outcome.stdout, "precious\nout\n");
 }
 
@@ -107,10 +107,8 @@ fn a_link_is_followed_unless_it_is_another_users_in_a_shared_folder() {
 
 #[test]
 fn a_descriptor_is_written_to_as_it_was_opened() {
-    assert_eq!(
-        with_inputs("pmuscope expr eval 1 -o /dev/stdout >>out; cat out").text(),
-        "precious\n1\n"
-    );
+    let expected = "precious\n1\n";
+    assert_eq!(with_inputs("pmuscope expr eval 1 -o /dev/stdout >>out; cat out").text(), expected);
 }
 
 #[test]

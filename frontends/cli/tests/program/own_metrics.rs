@@ -1,21 +1,18 @@
 //! `--metrics-file`, and formulas typed in place.
 
-use std::fs;
-
 use pmuscope_tests::machines;
 use serde_json::{Value, json};
-use tempfile::TempDir;
 
 use crate::mistakes::messages;
-use crate::run::{folder_with, sh, sh_in};
+use crate::run::{Folder, folder_with, sh};
 
 const STAT: &str = "pmuscope stat --format jsonl -o -";
 
 /// A folder with a saved Intel server, and `mine.json` with one entry on each line.
-pub(crate) fn folder_with_metrics(entries: &Value) -> TempDir {
+pub(crate) fn folder_with_metrics(entries: &Value) -> Folder {
     let folder = folder_with(&machines::intel_server());
     let lines: Vec<_> = entries.as_array().unwrap().iter().map(Value::to_string).collect();
-    fs::write(folder.path().join("mine.json"), format!("[{}]\n", lines.join(",\n"))).unwrap();
+    folder.write("mine.json", format!("[{}]\n", lines.join(",\n")));
     folder
 }
 
@@ -38,12 +35,11 @@ fn a_file_gives_scale_unit_threshold_and_groups() {
         "ScaleUnit": "100%", "MetricThreshold": "minor_share > 0.2", "MetricGroup": "Mine;Memory",
         "BriefDescription": "Ours",
     }]));
-    let counted = sh_in(folder.path(), &format!("{STAT} --metrics-file mine.json -M mine true"));
+    let counted = folder.sh(&format!("{STAT} --metrics-file mine.json -M mine true"));
     let row = counted.row("metric", "minor_share");
     assert_eq!(json!([row["value"], row["unit"], row["over_threshold"]]), json!([25, "%", true]));
 
-    let listed =
-        sh_in(folder.path(), "pmuscope list --metrics-file mine.json --format jsonl minor_share");
+    let listed = folder.sh("pmuscope list --metrics-file mine.json --format jsonl minor_share");
     let row = listed.row("definition", "minor_share");
     assert_eq!(json!([row["groups"], row["description"]]), json!([["Memory", "Mine"], "Ours"]));
 }
@@ -60,15 +56,14 @@ fn a_bad_metric_takes_only_its_users_with_it() {
         {"MetricName": "sound", "MetricExpr": "0 * faults + 1", "MetricGroup": "Mine"},
         {"MetricName": "sound", "MetricExpr": "2", "MetricGroup": "Mine"},
     ]));
-    let stat =
-        |list| sh_in(folder.path(), &format!("{STAT} --metrics-file mine.json -M {list} true"));
+    let stat = |list| folder.sh(&format!("{STAT} --metrics-file mine.json -M {list} true"));
     let outcome = stat("Mine");
     assert_eq!(outcome.status, 0);
     assert_eq!(outcome.column("metric", "name"), ["lacking", "sound"]);
     assert_eq!(outcome.column("metric", "value"), [Value::Null, json!(1)]);
     insta::assert_snapshot!(outcome.stderr);
     // The built-in metric of that name must not stand in for the user's.
-    assert!(stat("insn_per_cycle").failure(1).contains("insn_per_cycle was left out"));
+    stat("insn_per_cycle").assert_fails(1, "insn_per_cycle was left out");
 }
 
 #[test]
@@ -77,15 +72,12 @@ fn the_nearest_definition_of_a_name_wins() {
         {"MetricName": "insn_per_cycle", "MetricExpr": "10 * insn_per_cycle"},
         {"MetricName": "typed", "MetricExpr": "cycles"},
     ]));
-    let run =
-        |line: &str| sh_in(folder.path(), &format!("pmuscope {line} --metrics-file mine.json"));
+    let run = |line: &str| folder.sh(&format!("pmuscope {line} --metrics-file mine.json"));
     let eval = run("expr eval insn_per_cycle --set instructions=3 --set cpu-cycles=2");
     assert_eq!(eval.text(), "15\n");
     let plan = run("plan stat --machine machine --format jsonl -M 'typed = branches'");
-    assert_eq!(
-        (plan.column("counter", "name"), plan.stderr),
-        (vec![json!("branches")], String::new())
-    );
+    let expected = (vec![json!("branches")], String::new());
+    assert_eq!((plan.column("counter", "name"), plan.stderr), expected);
 }
 
 #[test]
@@ -96,11 +88,11 @@ fn a_metric_is_planned_for_each_core_type_unless_it_names_one() {
     ]));
     let plan = |flags| {
         let line = format!("pmuscope plan stat --format jsonl --metrics-file mine.json {flags}");
-        sh_in(folder.path(), &line)
+        folder.sh(&line)
     };
     let pmus = plan("--model alderlake -M cpi,small").column("planned_metric", "pmu");
     assert_eq!(pmus, ["cpu_core", "cpu_atom", "cpu_atom"]);
-    assert!(plan("--model skylakex -M small").failure(1).contains("has no PMU cpu_atom"));
+    plan("--model skylakex -M small").assert_fails(1, "has no PMU cpu_atom");
 }
 
 #[test]

@@ -49,17 +49,15 @@ fn a_filter_takes_names_from_a_file() {
     for list in ["file://wanted,flush", "flush;file://wanted"] {
         assert_eq!(report(list).column("entry", "symbol"), ["lex", "f(a, b)", "flush"]);
     }
-    assert!(report("file://absent").failure(1).contains("cannot read absent"));
-    assert!(report("file://empty").failure(1).contains("lists no names"));
+    report("file://absent").assert_fails(1, "cannot read absent");
+    report("file://empty").assert_fails(1, "lists no names");
 }
 
 #[test]
 fn toplevs_selectors_choose_by_path_and_level() {
     let planned = planned_topdown;
-    assert_eq!(
-        planned("--nodes '!+Frontend_Bound*/2,+MUX'"),
-        ["tma_frontend_bound", "tma_fetch_latency", "tma_fetch_bandwidth"]
-    );
+    let expected = ["tma_frontend_bound", "tma_fetch_latency", "tma_fetch_bandwidth"];
+    assert_eq!(planned("--nodes '!+Frontend_Bound*/2,+MUX'"), expected);
     let below = planned("--nodes '!+Memory_Bound.*'");
     for (name, is_there) in
         [("tma_dram_bound", true), ("tma_mem_latency", true), ("tma_core_bound", false)]
@@ -122,9 +120,7 @@ fn a_metrics_modifier_goes_to_its_events() {
             }
         }
     }
-    assert!(
-        sh("pmuscope stat -M insn_per_cycle:p true").failure(2).contains("a metric takes u, k")
-    );
+    sh("pmuscope stat -M insn_per_cycle:p true").assert_fails(2, "a metric takes u, k");
 }
 
 #[test]
@@ -134,10 +130,8 @@ fn counts_of_several_sides_give_a_metric_for_each() {
             sh(&format!("pmuscope plan stat --model skylakex --format jsonl -e {events} true"));
         plan.column("planned_metric", "name")
     };
-    assert_eq!(
-        planned("'{cycles,instructions}:k,{cycles,instructions}:u'"),
-        ["insn_per_cycle:k", "insn_per_cycle:u"]
-    );
+    let expected = ["insn_per_cycle:k", "insn_per_cycle:u"];
+    assert_eq!(planned("'{cycles,instructions}:k,{cycles,instructions}:u'"), expected);
     assert_eq!(planned("cycles:k,cycles:u,instructions:u"), ["insn_per_cycle"]);
     assert!(planned("cycles:k,instructions:u").is_empty());
     assert!(planned("task-clock:u,task-clock:k,faults:u,faults:k").is_empty());
@@ -167,12 +161,12 @@ fn a_formula_that_names_the_other_side_has_no_value() {
 
 #[test]
 fn perfs_subcommands_of_stat_are_not_run_as_programs() {
-    assert!(sh("pmuscope stat record -e faults true").failure(2).contains("--save"));
+    sh("pmuscope stat record -e faults true").assert_fails(2, "--save");
 }
 
 #[test]
 fn serve_refuses_two_events_of_one_name() {
     let events = "software/config=2,name=x/,software/config=3,name=x/";
     let outcome = sh(&format!("pmuscope serve --listen 127.0.0.1:0 -e {events}"));
-    assert!(outcome.failure(2).contains("different events are named 'x'"));
+    outcome.assert_fails(2, "different events are named 'x'");
 }

@@ -11,9 +11,9 @@ const RECORD: &str = "perf record -q -N -o perf.data -e page-faults:u -c 1 -k mo
     -d -W --phys-data --data-page-size --code-page-size --user-regs -I";
 
 fn recorded(flags: &str) -> Option<Known> {
-    let known = needs::perf().and_then(|_| Known::built_with(WITH_FRAME_POINTERS));
+    let known = Known::beside_perf(WITH_FRAME_POINTERS);
     let known = known.filter(|_| needs::root())?;
-    known.sh(&format!("{RECORD} {flags} ./known")).text();
+    known.run(&format!("{RECORD} {flags} ./known"));
     Some(known)
 }
 
@@ -49,11 +49,8 @@ fn any_fields_of_perf_script_give_the_recordings_entries() {
             ("comm,event,uregs", "comm"),
             ("comm", "comm"),
         ] {
-            assert_eq!(
-                samples(&known, &format!("perf script -i perf.data -F {fields}"), keys),
-                samples(&known, "cat perf.data", keys),
-                "{fields} {stacks}"
-            );
+            let found = samples(&known, &format!("perf script -i perf.data -F {fields}"), keys);
+            assert_eq!(found, samples(&known, "cat perf.data", keys), "{fields} {stacks}");
         }
     }
 }
@@ -77,10 +74,10 @@ fn each_layout_of_perf_report_gives_the_recordings_entries() {
 
 #[test]
 fn the_filters_give_the_shares_that_perf_gives() {
-    let Some(known) = needs::perf().and_then(|_| Known::built_with(WITH_FRAME_POINTERS)) else {
+    let Some(known) = Known::beside_perf(WITH_FRAME_POINTERS) else {
         return;
     };
-    known.sh("perf record -q -N -o perf.data -e page-faults:u -c 1 -g --sample-cpu ./known").text();
+    known.run("perf record -q -N -o perf.data -e page-faults:u -c 1 -g --sample-cpu ./known");
     let first_cpu =
         "-C $(perf script -i perf.data -F cpu | tr -d '[]' | sed 's/^0*\\(.\\) /\\1/;q')";
     for filter in [first_cpu, "-c worker", "-d known --percentage relative"] {
@@ -90,10 +87,7 @@ fn the_filters_give_the_shares_that_perf_gives() {
             ["self_percent", "children_percent"].map(|it| outcome.column("entry", it))
         };
         let flags = format!("report -i perf.data --stdio -g none -s symbol,dso,comm {filter}");
-        assert_eq!(
-            shares(&format!("pmuscope {flags}")),
-            shares(&format!("perf {flags}")),
-            "{filter}"
-        );
+        let expected = shares(&format!("perf {flags}"));
+        assert_eq!(shares(&format!("pmuscope {flags}")), expected, "{filter}");
     }
 }

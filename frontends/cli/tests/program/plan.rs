@@ -2,7 +2,7 @@
 
 use pmuscope_tests::machines;
 
-use crate::run::{folder_with, sh, sh_in};
+use crate::run::{folder_with, sh};
 
 #[test]
 fn a_model_states_what_was_assumed() {
@@ -15,7 +15,7 @@ fn a_model_states_what_was_assumed() {
 fn a_hybrid_cpu_gets_a_counter_for_each_core_type() {
     let folder = folder_with(&machines::intel_hybrid());
     let line = "pmuscope plan stat --machine machine --format jsonl -a -e inst_retired.any_p:k";
-    let outcome = sh_in(folder.path(), line);
+    let outcome = folder.sh(line);
     let mut pmus = outcome.column("counter", "pmu");
     pmus.sort_by_key(ToString::to_string);
     assert_eq!(pmus, ["cpu_atom", "cpu_core"]);

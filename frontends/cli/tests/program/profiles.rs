@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use pmuscope_tests::needs;
 use serde_json::Value;
 
-use crate::run::{Outcome, PROGRAM, command};
+use crate::run::{Folder, Outcome, PROGRAM, command};
 
 type Rows = BTreeSet<Vec<String>>;
 
@@ -24,7 +24,7 @@ fn files(folders: &[&str], ending: &str) -> Vec<PathBuf> {
 
 /// The expected results were made with no symbols from the machine.
 fn report(file: &Path, flags: &str) -> Outcome {
-    let nothing = tempfile::tempdir().unwrap();
+    let nothing = Folder::new();
     let mut report = command(PROGRAM);
     report.env("PERF_BUILDID_DIR", nothing.path()).args(["report", "--symfs"]).arg(nothing.path());
     let outcome: Outcome = report.arg(file).args(flags.split_whitespace()).output().unwrap().into();

@@ -5,15 +5,11 @@ use pmuscope_tests::needs;
 use crate::known_program::{
     EACH_FAULT, FAULTS, Known, OPTIMIZED, WITH_FRAME_POINTERS, assert_followed,
 };
-use crate::run::{Outcome, sh, sh_with};
+use crate::run::{MOUNT_TRACEFS, Outcome, sh, sh_with};
 
 const SPIN: &str = "sh -c 'echo >started; while :; do :; done'";
 /// Waits until `perf.data` has more than its header.
 const UNTIL_SAMPLED: &str = "until [ -e started ] && [ $(cat perf.data | wc -c) -gt 20000 ]; do sleep 0.02; done 2>/dev/null";
-
-fn known(flags: &str) -> Option<Known> {
-    needs::perf().and_then(|_| Known::built_with(flags))
-}
 
 /// The samples of each event, by perf.
 fn samples(known: &Known, file: &str) -> Vec<u64> {
@@ -47,7 +43,7 @@ fn faults_in_touch(known: &Known, flags: &str) -> u64 {
 
 #[test]
 fn perf_finds_the_known_stacks_by_frame_pointers() {
-    let Some(known) = known(WITH_FRAME_POINTERS) else { return };
+    let Some(known) = Known::beside_perf(WITH_FRAME_POINTERS) else { return };
     let recorded = known.sh("pmuscope record -e page-faults:u -c 1 -g ./known");
     assert_followed(&known.stacks_by_perf());
     assert_eq!(samples(&known, "perf.data"), [said(&recorded, "wrote")]);
@@ -55,14 +51,14 @@ fn perf_finds_the_known_stacks_by_frame_pointers() {
 
 #[test]
 fn perf_unwinds_the_copied_stacks() {
-    let Some(known) = known(OPTIMIZED) else { return };
-    known.sh(&format!("pmuscope record {EACH_FAULT} --call-graph dwarf ./known")).text();
+    let Some(known) = Known::beside_perf(OPTIMIZED) else { return };
+    known.run(&format!("pmuscope record {EACH_FAULT} --call-graph dwarf ./known"));
     assert_followed(&known.stacks_by_perf());
 }
 
 #[test]
 fn the_file_has_the_build_ids() {
-    let Some(known) = known(OPTIMIZED) else { return };
+    let Some(known) = Known::beside_perf(OPTIMIZED) else { return };
     let listed = known.sh(&format!("pmuscope record {EACH_FAULT} ./known; perf buildid-list"));
     let own = known.sh("echo $(perf buildid-list -i known) $PWD/known");
     assert!(listed.text().contains(own.text()), "{listed:#?} {own:#?}");
@@ -70,8 +66,8 @@ fn the_file_has_the_build_ids() {
 
 #[test]
 fn a_program_that_is_overwritten_during_the_run_has_both_its_ids() {
-    let Some(known) = known(OPTIMIZED) else { return };
-    known.sh("gcc -w -pthread -Wl,--build-id=0x12345678 -o other known.c").text();
+    let Some(known) = Known::beside_perf(OPTIMIZED) else { return };
+    known.run("gcc -w -pthread -Wl,--build-id=0x12345678 -o other known.c");
     let seen = "until [ $(grep -ac $PWD/known perf.data) -gt 0 ]; do sleep 0.02; done 2>/dev/null";
     let run = format!("sh -c './known; {seen}; cp other known; ./known'");
     let mappings =
@@ -83,7 +79,7 @@ fn a_program_that_is_overwritten_during_the_run_has_both_its_ids() {
 
 #[test]
 fn a_running_process_has_its_threads_and_mappings() {
-    let Some(known) = known(WITH_FRAME_POINTERS) else { return };
+    let Some(known) = Known::beside_perf(WITH_FRAME_POINTERS) else { return };
     let attach = |flags| {
         let start = "rm -f in out; mkfifo in out; ./known wait <>in >out & exec 3<out; read _ <&3";
         known
@@ -108,30 +104,32 @@ fn a_running_process_has_its_threads_and_mappings() {
 fn with_no_command_it_ends_with_the_process() {
     if needs::perf_events() {
         let line = "(until [ -e perf.data ]; do sleep 0.01; done) & pmuscope record -p $!";
-        assert!(sh_with(&[], line).stderr.contains("wrote"));
+        sh_with(&[], line).assert_says("wrote");
     }
 }
 
 #[test]
 fn the_whole_system_has_the_kernel_and_what_ran_before() {
-    let Some(known) = known(OPTIMIZED).filter(|_| needs::system_wide_events()) else { return };
+    let Some(known) = Known::beside_perf(OPTIMIZED).filter(|_| needs::system_wide_events()) else {
+        return;
+    };
     let start = "mkfifo in out; ./known wait <>in >out & exec 3<out; read _ <&3";
     let record = "pmuscope record -a -g -e page-faults -c 1 sh -c 'echo >in; cat <&3'";
-    known.sh(&format!("{start}; {record}; echo $! >pid")).text();
+    known.run(&format!("{start}; {record}; echo $! >pid"));
     assert_eq!(faults_in_touch(&known, "--pid $(cat pid)"), FAULTS);
 
     let switches = known.sh("pmuscope record -a -e cs -c 1 sleep 0.01; perf script -F ip,sym,dso");
-    assert!(switches.text().contains("schedule"), "{switches:#?}");
+    switches.assert_prints("schedule");
 }
 
 #[test]
 fn a_period_is_the_weight_of_each_sample() {
-    let Some(known) = known(OPTIMIZED) else { return };
+    let Some(known) = Known::beside_perf(OPTIMIZED) else { return };
     // On one CPU a thread has one counter, so each thread rounds once.
     let one_cpu = "taskset -c $(taskset -cp $$ | sed 's/.*[ ,-]//')";
-    known
-        .sh(&format!("{one_cpu} pmuscope record -e faults/period=5/u,minor-faults:u -c 1 ./known"))
-        .text();
+    known.run(&format!(
+        "{one_cpu} pmuscope record -e faults/period=5/u,minor-faults:u -c 1 ./known"
+    ));
     let [fifths, all] = samples(&known, "perf.data")[..] else { panic!("not two events") };
     assert!((all / 5).abs_diff(fifths) <= 2, "{fifths} of {all}");
     let [(_, estimated), (_, exact)] = in_touch(&known, "-F period,dso,sym")[..] else { panic!() };
@@ -140,14 +138,14 @@ fn a_period_is_the_weight_of_each_sample() {
 
 #[test]
 fn children_can_be_left_out() {
-    let Some(known) = known(OPTIMIZED) else { return };
-    known.sh(&format!("pmuscope record {EACH_FAULT} --no-inherit ./known")).text();
+    let Some(known) = Known::beside_perf(OPTIMIZED) else { return };
+    known.run(&format!("pmuscope record {EACH_FAULT} --no-inherit ./known"));
     assert_eq!(faults_in_touch(&known, ""), FAULTS - 7);
 }
 
 #[test]
 fn an_events_own_terms_open_what_they_open_in_perf() {
-    let Some(known) = known(OPTIMIZED) else { return };
+    let Some(known) = Known::beside_perf(OPTIMIZED) else { return };
     let opened = |tool: &str, flags: &str| {
         let listed =
             known.sh(&format!("{tool} record -q -o perf.data {flags} true; perf evlist -v"));
@@ -180,8 +178,8 @@ fn an_events_own_terms_open_what_they_open_in_perf() {
 
 #[test]
 fn one_event_alone_can_have_its_stacks_copied() {
-    let Some(known) = known(OPTIMIZED) else { return };
-    known.sh("pmuscope record -c 1 -e page-faults/call-graph=dwarf/u ./known").text();
+    let Some(known) = Known::beside_perf(OPTIMIZED) else { return };
+    known.run("pmuscope record -c 1 -e page-faults/call-graph=dwarf/u ./known");
     assert_followed(&known.stacks_by_perf());
 }
 
@@ -198,11 +196,9 @@ fn a_term_that_cannot_be_honoured_is_refused_by_name() {
         ("call-graph=no,max-stack=4", "no `max-stack` with `call-graph=no`"),
         ("stack-size=65529", "1 to 65528 bytes"),
     ] {
-        let refused = sh(&format!("pmuscope record -o /dev/null -e cs/{terms}/ true"));
-        assert!(refused.failure(2).contains(cause), "{refused:#?}");
+        sh(&format!("pmuscope record -o /dev/null -e cs/{terms}/ true")).assert_fails(2, cause);
     }
-    let counted = sh("pmuscope stat -e cs/no-inherit/ true");
-    assert!(counted.failure(2).contains("no sampling term"), "{counted:#?}");
+    sh("pmuscope stat -e cs/no-inherit/ true").assert_fails(2, "no sampling term");
 }
 
 #[test]
@@ -219,13 +215,10 @@ fn one_cgroup_is_for_the_events_before_it() {
 
 #[test]
 fn a_group_can_be_read_with_its_leaders_samples() {
-    let Some(known) = known(OPTIMIZED) else { return };
+    let Some(known) = Known::beside_perf(OPTIMIZED) else { return };
     let recorded = known.sh("pmuscope record -e '{page-faults,minor-faults}:uS' -c 1 ./known");
-    assert!(
-        recorded.stderr.contains("new threads and processes are not followed"),
-        "{recorded:#?}"
-    );
-    assert!(known.sh("perf evlist -g").text().contains("{page-faults"));
+    recorded.assert_says("new threads and processes are not followed");
+    known.sh("perf evlist -g").assert_prints("{page-faults");
     assert_eq!(in_touch(&known, "--no-group -F period,dso,sym")[0].1, FAULTS - 7);
     let members = known.sh("perf script -F event | grep -c minor-faults");
     assert!(members.text().trim().parse::<u64>().unwrap() >= FAULTS - 7);
@@ -233,7 +226,7 @@ fn a_group_can_be_read_with_its_leaders_samples() {
 
 #[test]
 fn a_stream_holds_what_a_file_does() {
-    let Some(known) = known(OPTIMIZED) else { return };
+    let Some(known) = Known::beside_perf(OPTIMIZED) else { return };
     // What the command prints must stay out of it.
     let record = format!("pmuscope record {EACH_FAULT} -o - sh -c 'echo hello; ./known' >stream");
     assert_eq!(known.sh(&record).stderr, "hello\n");
@@ -242,41 +235,41 @@ fn a_stream_holds_what_a_file_does() {
 
 #[test]
 fn tracepoints_have_their_fields() {
-    let Some(known) = known(OPTIMIZED).filter(|_| needs::root()) else { return };
-    let mount = "[ -d /sys/kernel/tracing/events ] || mount -t tracefs none /sys/kernel/tracing";
-    if !needs::require(known.sh(&format!("unshare -m sh -c '{mount}'")).status == 0, "tracefs") {
+    let Some(known) = Known::beside_perf(OPTIMIZED).filter(|_| needs::root()) else { return };
+    if !needs::require(
+        known.sh(&format!("unshare -m sh -c '{MOUNT_TRACEFS}'")).status == 0,
+        "tracefs",
+    ) {
         return;
     }
     let events = "-q -e sched:sched_process_ex?c,signal:signal_deliver/name=got/";
     for (output, input) in [("", "perf script"), ("-o - >stream", "cat stream | perf script -i -")]
     {
-        let record =
-            format!("unshare -m sh -c '{mount}; pmuscope record {events} {output} ./known'");
-        let script = known.sh(&format!("{record}; {input}"));
-        assert!(
-            script.text().contains("sched:sched_process_exec: filename=./known"),
-            "{script:#?}"
+        let record = format!(
+            "unshare -m sh -c '{MOUNT_TRACEFS}; pmuscope record {events} {output} ./known'"
         );
+        let script = known.sh(&format!("{record}; {input}"));
+        script.assert_prints("sched:sched_process_exec: filename=./known");
         assert!(script.text().contains("got: sig=10") && script.stderr.is_empty(), "{script:#?}");
     }
 }
 
 #[test]
 fn every_sample_is_written_or_counted_as_lost() {
-    let Some(known) = known(OPTIMIZED) else { return };
+    let Some(known) = Known::beside_perf(OPTIMIZED) else { return };
     // The recorder sleeps while the program fills its one page.
     let run = "sh -c 'kill -STOP $PPID; ./known; kill -CONT $PPID'";
     let recorded = known.sh(&format!("pmuscope record -e page-faults:u -c 1 -g -m 1 {run}"));
-    assert!(recorded.stderr.contains("a buffer was full"), "{recorded:#?}");
+    recorded.assert_says("a buffer was full");
     let [lost, written] = ["lost", "wrote"].map(|word| said(&recorded, word));
     assert!(lost > 0 && lost + written > 2 * FAULTS, "{recorded:#?}");
     assert_eq!(samples(&known, "perf.data"), [written]);
-    assert!(known.sh("perf report --stdio").text().contains(&format!("Lost Samples: {lost}\n")));
+    known.sh("perf report --stdio").assert_prints(&format!("Lost Samples: {lost}\n"));
 }
 
 #[test]
 fn a_small_ring_wraps_many_times_with_no_damage() {
-    let Some(known) = known(OPTIMIZED) else { return };
+    let Some(known) = Known::beside_perf(OPTIMIZED) else { return };
     let recorded =
         known.sh(&format!("pmuscope record -e cpu-clock -g -m 2 --timeout 300 {SPIN} || :"));
     assert_eq!(samples(&known, "perf.data"), [said(&recorded, "wrote")]);
@@ -285,7 +278,7 @@ fn a_small_ring_wraps_many_times_with_no_damage() {
 
 #[test]
 fn a_signal_leaves_a_finished_file_and_ends_the_command() {
-    let Some(known) = known(OPTIMIZED) else { return };
+    let Some(known) = Known::beside_perf(OPTIMIZED) else { return };
     // A shell's background jobs ignore SIGINT, so it is the sender that is in the background.
     let sender = format!("({UNTIL_SAMPLED}; kill -INT $$) &");
     let recorded = known.sh(&format!("{sender} exec pmuscope record -e cpu-clock {SPIN}"));
@@ -296,17 +289,17 @@ fn a_signal_leaves_a_finished_file_and_ends_the_command() {
 
 #[test]
 fn a_killed_run_leaves_a_file_that_opens() {
-    let Some(known) = known(OPTIMIZED) else { return };
+    let Some(known) = Known::beside_perf(OPTIMIZED) else { return };
     let spin = "sh -c 'echo >started; until [ -e over ]; do :; done'";
     let record = format!("pmuscope record -e cpu-clock:u {spin} >/dev/null 2>&1");
-    known.sh(&format!("{record} & {UNTIL_SAMPLED}; kill -KILL $!; echo >over; wait")).text();
+    known.run(&format!("{record} & {UNTIL_SAMPLED}; kill -KILL $!; echo >over; wait"));
     assert!(samples(&known, "perf.data")[0] > 100);
     assert_eq!(known.sh("perf evlist").text(), "cpu-clock:u\n");
 }
 
 #[test]
 fn the_file_says_that_its_command_failed_and_perf_still_reads_it() {
-    let Some(known) = known(OPTIMIZED) else { return };
+    let Some(known) = Known::beside_perf(OPTIMIZED) else { return };
     for output in ["-o file", "-o - >file"] {
         let warnings = |ending: &str| {
             known.sh(&format!("pmuscope record {EACH_FAULT} {output} sh -c './known; {ending}'"));
@@ -321,7 +314,7 @@ fn the_file_says_that_its_command_failed_and_perf_still_reads_it() {
 
 #[test]
 fn a_full_disk_is_an_error_and_what_fitted_opens() {
-    let Some(known) = known(OPTIMIZED).filter(|_| needs::root()) else { return };
+    let Some(known) = Known::beside_perf(OPTIMIZED).filter(|_| needs::root()) else { return };
     let script = format!(
         "mount -t tmpfs -o size=200k none small
         pmuscope record {EACH_FAULT} --call-graph dwarf -o small/p sh -c \"./known; echo done\"
@@ -329,7 +322,7 @@ fn a_full_disk_is_an_error_and_what_fitted_opens() {
     );
     let outcome = known.sh(&format!("mkdir small; unshare -m sh -c '{script}'"));
     assert_eq!(outcome.text(), "done\n1\n");
-    assert!(outcome.stderr.contains("cannot write to small/p: No space left"), "{outcome:#?}");
+    outcome.assert_says("cannot write to small/p: No space left");
     assert_eq!(known.sh("perf evlist").text(), "page-faults:u\n");
 }
 
@@ -349,7 +342,7 @@ fn an_older_file_is_kept_and_is_not_moved_for_a_run_that_fails() {
 
 #[test]
 fn an_ordinary_user_is_told_what_was_given_up() {
-    let Some(known) = known(OPTIMIZED).filter(|_| needs::root()) else { return };
+    let Some(known) = Known::beside_perf(OPTIMIZED).filter(|_| needs::root()) else { return };
     let paranoid = known.sh("cat /proc/sys/kernel/perf_event_paranoid");
     if !needs::require(paranoid.text() == "2\n", "perf_event_paranoid at 2") {
         return;
@@ -359,7 +352,7 @@ fn an_ordinary_user_is_told_what_was_given_up() {
     let line = format!("cp $(command -v pmuscope) .; chmod 777 .; ulimit -l 0; {nobody} {record}");
     let recorded = known.sh(&line);
     for note in ["page-faults: user side only", "locked memory is short", "of page-faults:u"] {
-        assert!(recorded.stderr.contains(note), "{recorded:#?}");
+        recorded.assert_says(note);
     }
     assert_eq!(faults_in_touch(&known, "-f"), FAULTS);
 }

@@ -4,10 +4,9 @@ use std::fs;
 use std::process::Stdio;
 
 use pmuscope_tests::needs;
-use tempfile::TempDir;
 
 use crate::refusals::unprivileged;
-use crate::run::{Outcome, PROGRAM, command, sh_in, sh_with, wait_until};
+use crate::run::{Folder, Outcome, PROGRAM, command, sh_with, wait_until};
 
 const IMPORT: &str = "pmuscope stat --format jsonl --import";
 
@@ -20,11 +19,11 @@ fn import(recording: &str, flags: &str) -> Outcome {
 
 /// The live results, and the recording.
 fn record(flags: &str) -> (Outcome, String) {
-    let folder = TempDir::new().unwrap();
+    let folder = Folder::new();
     let stat = format!("pmuscope stat --format jsonl -o - --save saved {flags}");
-    let live = sh_in(folder.path(), &stat);
+    let live = folder.sh(&stat);
     assert!(!live.rows("count").is_empty(), "{live:#?}");
-    (live, fs::read_to_string(folder.path().join("saved")).unwrap())
+    (live, folder.read("saved"))
 }
 
 #[track_caller]
@@ -91,7 +90,7 @@ fn a_recording_can_be_divided_in_another_way() {
     assert_eq!(sum, live.value("count", "faults"));
 
     let (_, recording) = record("-e faults true");
-    assert!(import(&recording, "-A").failure(2).contains("counted tasks"));
+    import(&recording, "-A").assert_fails(2, "counted tasks");
 }
 
 #[test]
@@ -115,18 +114,18 @@ fn a_killed_run_opens_up_to_its_last_whole_interval() {
     if !needs::system_wide_events() {
         return;
     }
-    let folder = TempDir::new().unwrap();
+    let folder = Folder::new();
     let read = |name| fs::read_to_string(folder.path().join(name)).unwrap_or_default();
     let mut stat = command(PROGRAM);
     stat.args("stat -a -e cs -I 10 --timeout 1min --format jsonl -o live --save saved".split(' '));
-    let mut stat = stat.current_dir(&folder).stderr(Stdio::null()).spawn().unwrap();
+    let mut stat = stat.current_dir(folder.path()).stderr(Stdio::null()).spawn().unwrap();
     wait_until(|| read("live").lines().count() >= 3);
     stat.kill().unwrap();
     stat.wait().unwrap();
 
     let replay = import(&read("saved"), "");
     assert!(replay.text().starts_with(&read("live")), "{replay:#?}");
-    assert!(replay.stderr.contains("stops short"), "{replay:#?}");
+    replay.assert_says("stops short");
 }
 
 #[test]
@@ -139,12 +138,12 @@ fn a_cut_recording_gives_its_whole_intervals_or_an_error() {
     for length in [20, before(r#""kind":"start""#).1.len(), first_interval, first_interval + 30] {
         let outcome = import(&FROZEN[..length], "");
         let line = FROZEN[..length].lines().count();
-        assert!(outcome.failure(1).contains(&format!("line {line}: expected ")), "{outcome:#?}");
+        outcome.assert_fails(1, &format!("line {line}: expected "));
     }
     for length in [second_interval - 30, second_interval, second_interval + 30] {
         let outcome = import(&FROZEN[..length], "");
         assert_eq!(outcome.text(), first_rows);
-        assert!(outcome.stderr.contains("stops short"));
+        outcome.assert_says("stops short");
     }
 }
 
@@ -156,7 +155,7 @@ fn the_total_of_intervals_needs_no_line_of_its_own() {
     assert_eq!(import(&ended, "--summary").text(), import(FROZEN, "--summary").text());
 
     let empty = format!("{}{{\"kind\":\"end\",\"status\":0}}\n", before(r#""kind":"reading""#).1);
-    assert!(import(&empty, "").failure(1).contains("expected counts"));
+    import(&empty, "").assert_fails(1, "expected counts");
 }
 
 #[test]
@@ -170,12 +169,12 @@ fn damage_is_pointed_at() {
     for (good, bad) in damages {
         let outcome = import(&FROZEN.replacen(good, bad, 1), "");
         let place = format!("in, line {}: expected ", before(good).0);
-        assert!(outcome.failure(1).contains(&place), "{outcome:#?}");
+        outcome.assert_fails(1, &place);
     }
     let headless = import(FROZEN.split_once('\n').unwrap().1, "");
-    assert!(headless.failure(1).contains("line 1: expected the whole first line of a recording"));
+    headless.assert_fails(1, "line 1: expected the whole first line of a recording");
     let stray = format!("{FROZEN}{}", FROZEN.split_once('\n').unwrap().1);
-    assert!(import(&stray, "").stderr.contains("nothing after the end"));
+    import(&stray, "").assert_says("nothing after the end");
 }
 
 #[test]
@@ -186,7 +185,7 @@ fn recordings_that_follow_each_other_are_played_in_turn() {
 #[test]
 fn a_newer_version_is_refused_by_its_number() {
     let outcome = import(&FROZEN.replacen(r#""version":1"#, r#""version":2"#, 1), "");
-    assert!(outcome.failure(1).contains("has version 2"), "{outcome:#?}");
+    outcome.assert_fails(1, "has version 2");
 }
 
 #[test]
@@ -201,7 +200,7 @@ fn a_recording_is_found_in_the_log_of_a_console() {
     let outcome = import(&log, "");
     assert_eq!(outcome.text(), import(FROZEN, "").text());
     let last = log.lines().count();
-    assert!(outcome.stderr.contains(&format!(", {last}, which are not part of the recording")));
+    outcome.assert_says(&format!(", {last}, which are not part of the recording"));
 }
 
 #[test]

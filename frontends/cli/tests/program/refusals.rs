@@ -4,9 +4,8 @@ use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 
 use pmuscope_tests::needs;
-use tempfile::TempDir;
 
-use crate::run::{Outcome, PROGRAM, sh, sh_in};
+use crate::run::{Folder, Outcome, PROGRAM, sh};
 
 /// Runs `stat` as nobody, if this kernel gives such a user the user side alone.
 pub(crate) fn unprivileged(arguments: &str) -> Option<Outcome> {
@@ -21,10 +20,10 @@ pub(crate) fn as_nobody(arguments: &str) -> Option<Outcome> {
         return None;
     }
     // The build's folder may be closed to others.
-    let folder = TempDir::new().unwrap();
-    fs::set_permissions(&folder, Permissions::from_mode(0o755)).unwrap();
+    let folder = Folder::new();
+    fs::set_permissions(folder.path(), Permissions::from_mode(0o755)).unwrap();
     let user = "setpriv --reuid 65534 --regid 65534 --clear-groups env XDG_DATA_HOME=/nonexistent";
-    Some(sh_in(folder.path(), &format!("cp '{PROGRAM}' .; {user} ./pmuscope {arguments}")))
+    Some(folder.sh(&format!("cp '{PROGRAM}' .; {user} ./pmuscope {arguments}")))
 }
 
 #[test]
@@ -42,9 +41,9 @@ fn an_unprivileged_user_gets_the_user_side_marked_as_such() {
 #[test]
 fn whole_cpus_and_other_users_tasks_are_told_apart() {
     let Some(outcome) = unprivileged("-e task-clock -a -- echo ran") else { return };
-    assert!(outcome.failure(1).contains("sysctl kernel.perf_event_paranoid=0"), "{outcome:#?}");
+    outcome.assert_fails(1, "sysctl kernel.perf_event_paranoid=0");
     let Some(outcome) = unprivileged("-e task-clock -p 1 -- echo ran") else { return };
-    assert!(outcome.failure(1).contains("run as the task's owner"), "{outcome:#?}");
+    outcome.assert_fails(1, "run as the task's owner");
 }
 
 #[test]
@@ -53,7 +52,7 @@ fn a_vanished_process_is_named() {
         return;
     }
     let outcome = sh("true & gone=$!; wait; pmuscope stat -p $gone");
-    assert!(outcome.failure(1).contains("it has ended, or never existed"), "{outcome:#?}");
+    outcome.assert_fails(1, "it has ended, or never existed");
 }
 
 #[test]
@@ -63,8 +62,7 @@ fn the_soft_descriptor_limit_is_raised_and_the_hard_one_is_named() {
     }
     let stat = format!("pmuscope stat -e {} -- echo ran", ["page-faults:u"; 40].join(","));
     assert_eq!(sh(&format!("ulimit -Sn 20; {stat}")).text(), "ran\n");
-    let outcome = sh(&format!("ulimit -n 20; {stat}"));
-    assert!(outcome.failure(1).contains("the counters alone need 40"), "{outcome:#?}");
+    sh(&format!("ulimit -n 20; {stat}")).assert_fails(1, "the counters alone need 40");
 }
 
 #[test]

@@ -1,12 +1,11 @@
 //! `report`: its inputs, flags and formats.
 
 use std::collections::BTreeMap;
-use std::process::Command;
 
 use pmuscope_tests::{Terminal, needs};
 use serde_json::json;
 
-use crate::run::{Outcome, PROGRAM, sh_with};
+use crate::run::{Folder, Outcome, PROGRAM, sh_with, single_spaced};
 
 const SCRIPT: &str = "\
 cc 7/7 [000] 1.1: 60 cycles:u:\n\t10 lex (/lib/x.so)\n\t20 parse(int, char) (/bin/cc)\n\t30 main (/bin/cc)\n
@@ -24,8 +23,7 @@ fn sh(line: &str) -> Outcome {
 /// The lines of the first event's text, with single spaces.
 fn shown(flags: &str) -> Vec<String> {
     let outcome = sh(&format!("pmuscope report s -q -e 0 {flags}"));
-    let lines =
-        outcome.text().lines().map(|it| it.split_whitespace().collect::<Vec<_>>().join(" "));
+    let lines = outcome.text().lines().map(single_spaced);
     lines.filter(|line| !matches!(line.as_str(), "" | "|")).collect()
 }
 
@@ -51,7 +49,7 @@ fn the_profile_may_be_named_or_not_piped_or_compressed() {
 fn a_compressed_file_that_is_cut_short_gives_what_it_holds() {
     let outcome = sh("gzip < s | head -c -6 | pmuscope report");
     assert_eq!(outcome.text(), sh("pmuscope report s").text());
-    assert!(outcome.stderr.contains("truncated"));
+    outcome.assert_says("truncated");
 }
 
 #[test]
@@ -64,10 +62,8 @@ fn flags_choose_the_columns_and_the_entries() {
         assert_eq!(flat(&format!("-s comm {filter}")), ["1.00% ld"], "{filter}");
     }
     assert_eq!(flat("-s comm -c ld --percentage relative"), ["100.00% ld"]);
-    assert_eq!(
-        shown("-g none -s sym --symbols 'parse(int, char);lex'"),
-        ["99.00% 99.00% [.] lex", "60.00% 0.00% [.] parse(int, char)"]
-    );
+    let expected = ["99.00% 99.00% [.] lex", "60.00% 0.00% [.] parse(int, char)"];
+    assert_eq!(shown("-g none -s sym --symbols 'parse(int, char);lex'"), expected);
     assert_eq!(shown("-g none -s dso --max-stack 1"), ["99.00% 99.00% x.so", "1.00% 1.00% ld"]);
 }
 
@@ -78,10 +74,8 @@ fn flags_choose_how_trees_are_drawn() {
     assert_eq!(tree("--no-children"), "---lex |--60.00%--parse(int, char) | main --39.00%--main");
     assert_eq!(tree("-g callee,fractal,50"), "---lex --60.61%--parse(int, char) main");
     assert_eq!(tree("-g callee --percent-limit 50"), "---lex --60.00%--parse(int, char) main");
-    assert_eq!(
-        tree("--no-children -G -g folded,period"),
-        "60 main;parse(int, char);lex 39 main;lex"
-    );
+    let expected = "60 main;parse(int, char);lex 39 main;lex";
+    assert_eq!(tree("--no-children -G -g folded,period"), expected);
     assert_eq!(tree("-g flat,callee,count"), "1 lex parse(int, char) main 1 lex main");
 
     let frames = |flags| {
@@ -111,13 +105,13 @@ fn json_lines_have_each_event_entry_and_frame() {
 fn folded_stacks_are_of_one_event() {
     let outcome = sh("pmuscope report s --format folded");
     assert_eq!(outcome.text(), "cc;main;lex 39\ncc;main;parse(int, char);lex 60\nld;main 1\n");
-    assert!(outcome.stderr.contains("only cycles:u is folded"));
+    outcome.assert_says("only cycles:u is folded");
     assert_eq!(sh("pmuscope report s --format folded -e faults").text(), "ld;main 5\n");
 }
 
 #[test]
 fn go_tool_pprof_opens_the_export() {
-    if !needs::require(Command::new("go").arg("version").output().is_ok(), "go") {
+    if !needs::program("go") {
         return;
     }
     for (file, flags, expected) in [
@@ -131,8 +125,7 @@ fn go_tool_pprof_opens_the_export() {
         let top = format!("HOME=$PWD go tool pprof -top {flags} {file}");
         let outcome = sh(&format!("pmuscope report s --format pprof -o {file} && {top}"));
         let rows = outcome.text().lines().skip_while(|line| !line.contains("flat%")).skip(1);
-        let rows: Vec<_> =
-            rows.map(|it| it.split_whitespace().collect::<Vec<_>>().join(" ")).collect();
+        let rows: Vec<_> = rows.map(single_spaced).collect();
         assert_eq!((rows.join("|").as_str(), outcome.stderr.as_str()), (expected, ""));
     }
 }
@@ -155,9 +148,9 @@ fn another_tool_gets_its_arguments_as_they_are() {
     }
     let help = via("simpleperf", "echo ' --its-flag'", "--help");
     assert!(help.text().contains("--percent-limit") && help.text().contains("--its-flag"));
-    assert!(via("perf", "cat printed; exit 3", "").failure(1).contains("failed (exit status: 3)"));
-    assert!(via("perf", "true", "").failure(1).contains("it is empty"));
-    assert!(via("other", "true", "").failure(2).contains("needs perf or simpleperf"));
+    via("perf", "cat printed; exit 3", "").assert_fails(1, "failed (exit status: 3)");
+    via("perf", "true", "").assert_fails(1, "it is empty");
+    via("other", "true", "").assert_fails(2, "needs perf or simpleperf");
 }
 
 #[test]
@@ -215,9 +208,9 @@ fn there_is_never_an_empty_report_and_each_refusal_says_why() {
 
 #[test]
 fn a_terminal_that_gives_no_keys_gets_text() {
-    let folder = tempfile::tempdir().unwrap();
+    let folder = Folder::new();
     let Some(terminal) = Terminal::open(folder.path()) else { return };
-    std::fs::write(folder.path().join("stacks"), "main;parse 3\nmain;eval 1\n").unwrap();
+    folder.write("stacks", "main;parse 3\nmain;eval 1\n");
     terminal.start(&format!("setsid -w '{PROGRAM}' report stacks < /dev/null"));
     assert_eq!(terminal.wait_for("--25.00%--eval").restored(), 0);
 }
@@ -228,5 +221,5 @@ fn sort_keys_may_add_to_the_usual_ones_and_a_weight_may_only_lead_them() {
     let report =
         |keys| sh_with(&script, &format!("pmuscope report input --format jsonl -s {keys}"));
     assert_eq!(report("+cpu").text(), report("overhead,comm,dso,symbol,cpu").text());
-    assert!(report("symbol,overhead").failure(2).contains("the heaviest is first"));
+    report("symbol,overhead").assert_fails(2, "the heaviest is first");
 }

@@ -11,6 +11,14 @@ use tempfile::TempDir;
 
 pub(crate) const PROGRAM: &str = env!("CARGO_BIN_EXE_pmuscope");
 
+pub(crate) const EXAMPLE: &str =
+    concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/topdown.jsonl.gz");
+
+/// A line of shell that mounts tracefs unless it is there.
+pub(crate) const MOUNT_TRACEFS: &str =
+    "[ -d /sys/kernel/tracing/events ] || mount -t tracefs none /sys/kernel/tracing";
+
+/// The exit status and the output of a command.
 #[derive(Debug)]
 pub(crate) struct Outcome {
     pub(crate) status: i32,
@@ -41,18 +49,56 @@ pub(crate) fn sh_in(folder: &Path, line: &str) -> Outcome {
 
 /// Runs a line of shell in a new folder that holds these files, each a name and its text.
 pub(crate) fn sh_with(files: &[(&str, &str)], line: &str) -> Outcome {
-    let folder = TempDir::new().unwrap();
-    for (name, text) in files {
-        fs::write(folder.path().join(name), text).unwrap();
-    }
-    sh_in(folder.path(), line)
+    Folder::with(files).sh(line)
 }
 
 /// A folder in which `machine` is a saved machine.
-pub(crate) fn folder_with(machine: &Files) -> TempDir {
-    let folder = TempDir::new().unwrap();
+pub(crate) fn folder_with(machine: &Files) -> Folder {
+    let folder = Folder::new();
     machine.write_to(folder.path().join("machine")).unwrap();
     folder
+}
+
+/// A temporary folder to run commands in.
+pub(crate) struct Folder(TempDir);
+
+impl Folder {
+    pub(crate) fn new() -> Self {
+        Self(TempDir::new().unwrap())
+    }
+
+    /// A folder that holds these files, each a name and its text.
+    pub(crate) fn with(files: &[(&str, &str)]) -> Self {
+        let folder = Self::new();
+        for (name, text) in files {
+            folder.write(name, text);
+        }
+        folder
+    }
+
+    pub(crate) fn path(&self) -> &Path {
+        self.0.path()
+    }
+
+    pub(crate) fn sh(&self, line: &str) -> Outcome {
+        sh_in(self.path(), line)
+    }
+
+    pub(crate) fn read(&self, name: &str) -> String {
+        fs::read_to_string(self.path().join(name)).unwrap()
+    }
+
+    /// Writes a file, and makes the folders that lead to it.
+    pub(crate) fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        let path = self.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, content).unwrap();
+    }
+}
+
+/// The words of a text, with one space between each two.
+pub(crate) fn single_spaced(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 /// The limit only keeps a broken test from hanging.
@@ -87,6 +133,24 @@ impl Outcome {
     pub(crate) fn failure(&self, status: i32) -> &str {
         assert_eq!((self.status, self.stdout.as_str()), (status, ""), "{self:#?}");
         &self.stderr
+    }
+
+    /// Asserts this status, no results, and a message that has `cause`.
+    #[track_caller]
+    pub(crate) fn assert_fails(&self, status: i32, cause: &str) {
+        assert!(self.failure(status).contains(cause), "no {cause:?} in {self:#?}");
+    }
+
+    /// Asserts that standard error has `text`.
+    #[track_caller]
+    pub(crate) fn assert_says(&self, text: &str) {
+        assert!(self.stderr.contains(text), "no {text:?} in {self:#?}");
+    }
+
+    /// Asserts success, and that standard output has `text`.
+    #[track_caller]
+    pub(crate) fn assert_prints(&self, text: &str) {
+        assert!(self.text().contains(text), "no {text:?} in {self:#?}");
     }
 
     /// The JSON Lines of one kind on standard output.

@@ -5,9 +5,8 @@ use std::path::{Path, PathBuf};
 
 use pmuscope_tests::{Files, needs};
 use serde_json::Value;
-use tempfile::TempDir;
 
-use crate::run::{Outcome, folder_with, sh, sh_in};
+use crate::run::{Folder, Outcome, folder_with, sh};
 
 /// The published samples, each with its flags and what perf printed there, in our order and units.
 ///
@@ -64,7 +63,7 @@ fn files_in(folder: &Path) -> Vec<PathBuf> {
     files
 }
 
-pub(crate) fn saved_machine(shared: &Path, name: &str) -> TempDir {
+pub(crate) fn saved_machine(shared: &Path, name: &str) -> Folder {
     let text = fs::read_to_string(shared.join(format!("oracle/machines/{name}.txt"))).unwrap();
     folder_with(&Files::parse(&text))
 }
@@ -142,16 +141,14 @@ fn match_outputs(shared: &Path, machine: &str) -> usize {
         let import = |flags: &str| {
             let line =
                 format!("pmuscope stat --format jsonl --import '{}' {flags}", file.display());
-            sh_in(folder.path(), &line)
+            folder.sh(&line)
         };
         if run.ends_with("metric-only") {
             assert!(import("").failure(2).contains("percentages need their CPU"), "{name}");
             let outcome = import("--machine machine");
             let shown = ["tma_retiring", "tma_fetch_latency"].map(|it| outcome.value("metric", it));
-            assert!(
-                prints_as(shown[0], "31.0") && prints_as(shown[1], "14.0"),
-                "{name}: {shown:?}"
-            );
+            assert!(prints_as(shown[0], "31.0"), "{name}: {shown:?}");
+            assert!(prints_as(shown[1], "14.0"), "{name}: {shown:?}");
             continue;
         }
         // Only text has the elapsed time.
@@ -170,11 +167,8 @@ fn match_outputs(shared: &Path, machine: &str) -> usize {
                 };
                 // Each of our rows answers for one figure only.
                 let found = metrics.iter().position(is_it).map(|at| metrics.remove(at));
-                assert_eq!(
-                    found.is_none(),
-                    lacks_input(metric),
-                    "{name} {flags}: {metric} {value}"
-                );
+                let expected = lacks_input(metric);
+                assert_eq!(found.is_none(), expected, "{name} {flags}: {metric} {value}");
             }
         }
         matched += printed.iter().filter(|(metric, _)| !lacks_input(metric)).count();

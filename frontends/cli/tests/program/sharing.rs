@@ -33,7 +33,7 @@ fn diff(before: &str, after: &str, flags: &str) -> Outcome {
 #[test]
 fn a_side_that_lacks_symbols_is_warned_of() {
     let (named, stripped) = ("main;lex 6\nmain 4\n", "main;[unknown] 6\nmain 4\n");
-    assert!(diff(named, stripped, "").stderr.contains("b: 60% of it has no symbol, against 0%"));
+    diff(named, stripped, "").assert_says("b: 60% of it has no symbol, against 0%");
     assert_eq!(diff(stripped, stripped, "").stderr, "");
 }
 
@@ -71,10 +71,8 @@ fn the_interval_comes_from_the_samples_and_not_from_their_periods() {
 #[test]
 fn folded_stacks_have_no_verdict_until_a_samples_weight_is_given() {
     let row = diff(OLD, NEW, "").row("change", "lex");
-    assert_eq!(
-        [&row["percent"], &row["low"], &row["significant"]],
-        [&json!(-50.0), &json!(null), &json!(null)]
-    );
+    let expected = [&json!(-50.0), &json!(null), &json!(null)];
+    assert_eq!([&row["percent"], &row["low"], &row["significant"]], expected);
     assert_eq!(diff(OLD, NEW, "--period 1").row("change", "lex")["significant"], true);
     assert_eq!(diff(OLD, NEW, "--period 100").row("change", "lex")["significant"], false);
 }
@@ -92,12 +90,12 @@ fn events_pair_by_name_and_unlike_ones_compare_as_shares() {
     let (both, swapped) = (script(&[cycles, faults]), script(&[faults, cycles, cycles]));
     let first = diff(&both, &swapped, "");
     assert_eq!(first.row("change", "cycles")["percent"], 100.0);
-    assert!(first.stderr.contains("only cycles is compared"), "{first:?}");
+    first.assert_says("only cycles is compared");
     assert_eq!(diff(&both, &swapped, "-e faults").row("change", "lex")["percent"], 0.0);
 
     let unlike = diff(&script(&[cycles]), &script(&[faults]), "");
     assert_eq!(unlike.column("change", "unit"), ["%"]);
-    assert!(unlike.stderr.contains("shares of the totals"), "{unlike:?}");
+    unlike.assert_says("shares of the totals");
 }
 
 #[test]

@@ -7,17 +7,17 @@ use pmuscope_tests::needs;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::run::{Outcome, PROGRAM, command, sh, sh_in, wait_until};
+use crate::run::{Folder, Outcome, PROGRAM, command, sh, wait_until};
 
 const STAT: &str = "pmuscope stat --format jsonl -o -";
 
 /// Counts in the background, and returns once the counted command has made the file `started`.
-fn start(folder: &TempDir, arguments: &[&str]) -> Child {
+fn start(folder: &Folder, arguments: &[&str]) -> Child {
     let mut stat = command("env");
     // A shell's background jobs inherit an ignored SIGINT, and the tests may be one.
     stat.args(["--default-signal=INT", PROGRAM]);
     stat.args(["stat", "--format", "jsonl", "-o", "-", "-e", "page-faults"]).args(arguments);
-    let child = stat.current_dir(folder).stdout(Stdio::piped()).spawn().unwrap();
+    let child = stat.current_dir(folder.path()).stdout(Stdio::piped()).spawn().unwrap();
     wait_until(|| folder.path().join("started").exists());
     child
 }
@@ -47,8 +47,7 @@ fn the_exit_status_is_the_commands() {
         ("/", 126, "cannot run '/'"),
         ("no-such-program", 127, "cannot run 'no-such-program'"),
     ] {
-        let outcome = sh(&format!("pmuscope stat -e page-faults -- {command}"));
-        assert!(outcome.failure(status).contains(said), "{outcome:#?}");
+        sh(&format!("pmuscope stat -e page-faults -- {command}")).assert_fails(status, said);
     }
 }
 
@@ -82,9 +81,9 @@ fn repeating_runs_the_command_that_often_and_gives_a_spread() {
     if !needs::perf_events() {
         return;
     }
-    let folder = TempDir::new().unwrap();
-    let outcome = sh_in(folder.path(), &format!("{STAT} -e task-clock -r 3 sh -c 'echo >>runs'"));
-    assert_eq!(fs::read_to_string(folder.path().join("runs")).unwrap(), "\n\n\n");
+    let folder = Folder::new();
+    let outcome = folder.sh(&format!("{STAT} -e task-clock -r 3 sh -c 'echo >>runs'"));
+    assert_eq!(folder.read("runs"), "\n\n\n");
     assert!(outcome.row("count", "task-clock")["stddev"].as_f64().unwrap() > 0.0);
 }
 
@@ -96,7 +95,7 @@ fn a_run_that_ends_within_the_delay_has_no_count() {
     let outcome = sh(&format!("{STAT} -e task-clock -D 1min -- true"));
     let row = outcome.row("count", "task-clock");
     assert_eq!((&row["value"], &row["trust"]), (&Value::Null, &json!("missing")));
-    assert!(outcome.stderr.contains("before the delay"), "{outcome:#?}");
+    outcome.assert_says("before the delay");
 }
 
 #[test]
@@ -115,7 +114,7 @@ fn an_interrupt_prints_the_results_so_far() {
     if !needs::perf_events() {
         return;
     }
-    let folder = TempDir::new().unwrap();
+    let folder = Folder::new();
     let stat = start(&folder, &["sh", "-c", ": >started; exec sleep 600"]);
     sh(&format!("kill -INT {}", stat.id())).text();
     let outcome = Outcome::from(stat.wait_with_output().unwrap());

@@ -2,10 +2,8 @@
 
 use std::time::Duration;
 
-use pmuscope_core::{
-    Aggregation, Attr, Catalog, Counters, Machine, Planner, Results, Scope, Snapshot, Table, Target,
-};
-use pmuscope_tests::{Files, Sim, machines};
+use pmuscope_core::{Attr, Catalog, Machine, Planner, Scope, Table, Target};
+use pmuscope_tests::{Files, Sim, counting, machines};
 
 const RUN: Duration = Duration::from_secs(2);
 /// The rates of the generic events, on each CPU.
@@ -32,8 +30,7 @@ fn simulate(files: Files, rates: Rates) -> Sim {
 
 fn assume(cpu: &str, rates: Rates) -> (Machine<'static>, Sim) {
     let machine = Machine::assume(cpu, Table::builtin()).unwrap();
-    let mut files = Files::default();
-    files.set("/sys/devices/system/cpu/online", machine.online_cpus());
+    let files = Files::default().with("/sys/devices/system/cpu/online", machine.online_cpus());
     (machine, simulate(files, rates))
 }
 
@@ -42,14 +39,7 @@ fn values(machine: &Machine<'_>, sim: &Sim, request: impl FnOnce(&mut Planner<'_
     let mut planner = Planner::new(Catalog::new(machine), sim, Scope::AllCpus).unwrap();
     request(&mut planner);
     let plan = planner.finish().unwrap();
-    let mut counters = Counters::open(sim, &plan, Target::Cpus).unwrap();
-    let mut snapshot = Snapshot::new();
-    counters.start().unwrap();
-    sim.advance(RUN);
-    counters.read(&mut snapshot).unwrap();
-    snapshot.set_elapsed(RUN);
-    let mut results = Results::new(&plan, Aggregation::All).unwrap();
-    results.evaluate(&snapshot).unwrap();
+    let results = counting::count(sim, &plan, Target::Cpus, RUN);
 
     let mut lines: Vec<_> = (results.metrics())
         .filter_map(|row| Some(format!("{} {:.1} {}", row.name(), row.value().ok()?, row.unit())))

@@ -4,11 +4,8 @@ use std::collections::{BTreeMap, HashSet};
 use std::fs;
 use std::time::Duration;
 
-use pmuscope_core::{
-    Aggregation, Attr, Catalog, Category, Counters, Machine, NodeInfo, Planner, Results, Scope,
-    Snapshot, Table, Target,
-};
-use pmuscope_tests::{Files, Sim, machines, needs};
+use pmuscope_core::{Attr, Catalog, Category, Machine, NodeInfo, Planner, Scope, Table, Target};
+use pmuscope_tests::{Files, Sim, counting, machines, needs};
 
 fn assume(cpu: &str) -> Machine<'static> {
     Machine::assume(cpu, Table::builtin()).unwrap()
@@ -52,8 +49,7 @@ fn children(cpu: &str, parent: Option<&str>) -> Vec<String> {
 /// The percentages of our nodes, by PMU and name, when events happen at these rates.
 fn our_shares(cpu: &str, rate: fn(&Attr) -> f64) -> BTreeMap<(String, String), f64> {
     let machine = assume(cpu);
-    let mut files = Files::default();
-    files.set("/sys/devices/system/cpu/online", machine.online_cpus());
+    let files = Files::default().with("/sys/devices/system/cpu/online", machine.online_cpus());
     let sim = Sim::new(files, 0).accepting_everything().with_rate(move |attr, _| rate(attr));
     let mut planner = Planner::new(Catalog::new(&machine), &sim, Scope::AllCpus).unwrap();
     let ours = trees(&machine).concat().into_iter().filter(|node| node.is_builtin_model());
@@ -63,13 +59,7 @@ fn our_shares(cpu: &str, rate: fn(&Attr) -> f64) -> BTreeMap<(String, String), f
     }
     let plan = planner.finish().unwrap();
 
-    let mut counters = Counters::open(&sim, &plan, Target::Cpus).unwrap();
-    let mut snapshot = Snapshot::new();
-    counters.start().unwrap();
-    sim.advance(Duration::from_secs(1));
-    counters.read(&mut snapshot).unwrap();
-    let mut results = Results::new(&plan, Aggregation::All).unwrap();
-    results.evaluate(&snapshot).unwrap();
+    let results = counting::count(&sim, &plan, Target::Cpus, Duration::from_secs(1));
     let rows = results.metrics().filter(|row| names.contains(row.name())).map(|row| {
         let value = row.value().unwrap_or_else(|why| panic!("{cpu} {}: {why}", row.name()));
         ((row.pmu().unwrap_or_default().to_owned(), row.name().to_owned()), value)
@@ -179,8 +169,7 @@ fn each_core_type_of_a_board_has_its_own_tree() {
 #[test]
 fn a_machine_with_no_pmu_still_has_a_tree() {
     for cpu_id in ["GenuineIntel-6-8F-8", "GenuineIntel-6-97-2"] {
-        let mut files = machines::virtual_machine();
-        files.set("cpuid", cpu_id);
+        let files = machines::virtual_machine().with("cpuid", cpu_id);
         let machine = Machine::discover(&Sim::new(files, 0)).unwrap();
         let catalog = Catalog::new(&machine);
         let replacement = catalog.metrics_named("insn_per_cycle").next().unwrap().default_pmu();

@@ -14,8 +14,7 @@ const PINNED: Attr = INSTRUCTIONS.with(Flag::Pinned, true);
 const ARM_PMU: u32 = 10;
 
 fn compare(scenario: impl Fn(&mut Probe<'_>)) {
-    let mut files = machines::arm_board();
-    files.set("/sys/fs/cgroup/cgroup.procs", 1);
+    let files = machines::arm_board().with("/sys/fs/cgroup/cgroup.procs", 1);
     probe::compare(&Sim::new(files, 1), scenario);
 }
 
@@ -225,8 +224,7 @@ pub(crate) fn paranoid_4() {
 
 fn paranoid(level: i32) {
     user::unprivileged(level, || {
-        let mut files = machines::arm_board();
-        files.set(user::PARANOID, level);
+        let files = machines::arm_board().with(user::PARANOID, level);
         probe::compare(&Sim::new(files, 1).unprivileged(), |probe| {
             for event in [CYCLES, CACHE_MISSES, TASK_CLOCK] {
                 for event in [event, user_only(event)] {

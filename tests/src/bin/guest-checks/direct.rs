@@ -87,7 +87,7 @@ pub(crate) fn laps_are_exact_and_never_enter_the_kernel() {
     });
 }
 
-/// A counter that is waiting for its turn has no register, so these mix both ways of reading.
+/// A counter that is waiting for its time slice has no register, so these mix both ways of reading.
 pub(crate) fn multiplexed_laps_scale_back() {
     with_user_access(|| {
         let mut region = Region::open(&instruction_counters(10), "").unwrap();

@@ -64,10 +64,8 @@ fn holding(capabilities: CapabilitySet) -> Printed {
 
 pub(crate) fn root_has_six_counters_that_count_rightly() {
     let printed = Printed::by(&format!("{DOCTOR} --verify"));
-    assert_eq!(
-        (printed.status, &printed.row("armv8_pmuv3")["free_counters"]),
-        (Some(0), &6.into())
-    );
+    let expected = (Some(0), &6.into());
+    assert_eq!((printed.status, &printed.row("armv8_pmuv3")["free_counters"]), expected);
     for check in ["event table", "all counters", "tracepoints", "hardware sampling"] {
         assert_cause(&printed, check, None);
     }

@@ -21,10 +21,8 @@ pub(crate) fn generic_raw_and_named_events_count_on_both_types() {
         for (pmu, length) in LOOPS {
             let row = printed.count_on(pmu);
             let error = value(row) / length as f64 - 1.0;
-            assert!(
-                error.abs() < 0.03 && row["trust"] == "exact",
-                "the truth is {length} for {row}"
-            );
+            assert!(error.abs() < 0.03, "the truth is {length} for {row}");
+            assert!(row["trust"] == "exact", "the truth is {length} for {row}");
         }
     }
 }

@@ -9,10 +9,12 @@ use std::time::Duration;
 use fastrand::Rng;
 use flate2::read::GzDecoder;
 use flate2::write::GzEncoder;
-use pmuscope_core::{Aggregation, Catalog, Recorder, RecordingHeader, Results, Snapshot, Topdown};
+use pmuscope_core::{
+    Aggregation, Breakdown, Catalog, Recorder, RecordingHeader, Results, Snapshot, Topdown,
+};
 
-use super::lab::{Cpu, Phase};
-use super::profile::{BRANCHES, COMPUTE, FETCH, MEMORY, Profile};
+use super::lab::Cpu;
+use super::profile::{BRANCHES, COMPUTE, FETCH, MEMORY, Phase, Profile};
 use crate::recordings::Replay;
 
 const PATH: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../examples/topdown.jsonl.gz");
@@ -23,7 +25,7 @@ const INTERVAL: Duration = Duration::from_millis(500);
 /// Each node with its interval, to the last bit.
 fn nodes(results: &Results<'_>) -> Vec<String> {
     let topdown = Topdown::new(results.plan(), Catalog::new(results.plan().machine())).unwrap();
-    let nodes = topdown.breakdowns(results).flat_map(pmuscope_core::Breakdown::nodes);
+    let nodes = topdown.breakdowns(results).flat_map(Breakdown::nodes);
     nodes
         .map(|it| format!("{it:?} {:?} {:?} {}", it.margin(), it.trust(), it.is_bottleneck()))
         .collect()
@@ -57,10 +59,7 @@ fn record() -> (Vec<String>, String) {
 
     let total = lab.run(&plan, &program(rng), rng, |later| {
         recorder.add_interval(&mut text, later).unwrap();
-        match &earlier {
-            Some(earlier) => results.evaluate_between(earlier, later).unwrap(),
-            None => results.evaluate(later).unwrap(),
-        }
+        results.evaluate_interval(earlier.as_ref(), later).unwrap();
         live.extend(nodes(&results));
         earlier.get_or_insert_default().copy_from(later).unwrap();
     });

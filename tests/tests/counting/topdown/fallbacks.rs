@@ -1,6 +1,7 @@
 //! The trees of machines that lack what the vendor's needs: guests, and cores in no table.
 
-use pmuscope_core::{Aggregation, MetricInfo, Missing, Node, Note, Results, Scope, Topdown, Trust};
+use pmuscope_core::{MetricInfo, Missing, Node, Note, Scope, Topdown, Trust};
+use pmuscope_tests::counting::totals;
 use pmuscope_tests::machines;
 
 use super::lab::{Cpu, assert_true};
@@ -37,9 +38,7 @@ fn without_slots(model: &str, width: u8) -> Cpu {
 /// An Arm core whose sysfs has no slot width, and lists these events.
 fn arm(midr: &str, width: u8, events: &[Events]) -> Cpu {
     let mut files = machines::arm_board();
-    for cpu in 0..2 {
-        files.set(format!("/sys/devices/system/cpu/cpu{cpu}/regs/identification/midr_el1"), midr);
-    }
+    files.set_midr(0..2, midr);
     files.set("/proc/sys/kernel/osrelease", "6.12.0");
     for (name, code) in events.concat() {
         files.set(format!("{ARM_PMU}/events/{name}"), format!("event={code:#06x}"));
@@ -101,8 +100,7 @@ fn with_no_slots_every_node_has_its_events() {
 fn a_tree_with_no_slots_counted_has_no_values() {
     let lab = without_slots("sapphirerapids", 0).lab();
     let plan = lab.plan(1);
-    let mut results = Results::new(&plan, Aggregation::All).unwrap();
-    results.evaluate(&lab.run_steady(&plan, MEMORY)).unwrap();
+    let results = totals(&plan, &lab.run_steady(&plan, MEMORY));
     let topdown = Topdown::new(&plan, lab.catalog()).unwrap();
     assert_eq!(topdown.missing(&results), Some(Missing::DivisionByZero));
 }
@@ -113,8 +111,7 @@ fn metrics_that_rest_on_level_1_fall_back_with_it() {
     let mut planner = lab.planner();
     planner.add_metrics("TopdownL1,tma_info_thread_uoppi,tma_info_thread_ipc").unwrap();
     let plan = planner.finish().unwrap();
-    let mut results = Results::new(&plan, Aggregation::All).unwrap();
-    results.evaluate(&lab.run_steady(&plan, MEMORY)).unwrap();
+    let results = totals(&plan, &lab.run_steady(&plan, MEMORY));
     let row = |name| results.metrics().find(|row| row.name() == name).unwrap();
     let is_builtin_model = |name| row(name).notes().any(|note| note == Note::Fallback);
     assert!((row("tma_backend_bound").value().unwrap() - 69.0).abs() < 1e-3);

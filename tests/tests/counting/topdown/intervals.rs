@@ -6,14 +6,15 @@ use std::ops::Range;
 use std::time::Duration;
 
 use fastrand::Rng;
-use pmuscope_core::{Aggregation, Counters, Node, Results, Snapshot, Topdown};
+use pmuscope_core::{Aggregation, Counters, Node, Results, Topdown};
+use pmuscope_tests::counting::read_after;
 
-use super::lab::{Cpu, Phase, node};
-use super::profile::{BRANCHES, COMPUTE, FETCH, MEMORY, Profile};
+use super::lab::{Cpu, node};
+use super::profile::{BRANCHES, COMPUTE, FETCH, MEMORY, Phase, Profile};
 
 const RUNS: u64 = 150;
 
-/// How long phases are, in microseconds. A turn on the counters takes 4,000.
+/// How long phases are, in microseconds. A time slice takes 4,000.
 const LONG: Range<u64> = 100_000..300_000;
 const SHORT: Range<u64> = 1_000..20_000;
 
@@ -44,7 +45,7 @@ struct Record {
 fn check(cpu: &Cpu, deepest: u8, bottlenecks: [&str; 3], lengths: &Range<u64>) {
     let lab = cpu.lab();
     let plan = lab.plan(deepest);
-    assert!(plan.parts() > 1, "nothing takes turns");
+    assert!(plan.parts() > 1, "nothing is multiplexed");
     let mut records: Vec<Record> = Vec::new();
     for (seed, (main, bottleneck)) in
         (0..RUNS).zip([MEMORY, FETCH, COMPUTE].into_iter().zip(bottlenecks).cycle())
@@ -130,7 +131,7 @@ fn a_steady_program_has_no_error_to_speak_of() {
 }
 
 #[test]
-fn there_is_no_interval_without_turns_or_with_too_few_slices() {
+fn there_is_no_interval_without_multiplexing_or_with_too_few_slices() {
     let lab = Cpu::skylake_with_smt().lab();
     for (deepest, milliseconds) in [(1, 500), (2, 25)] {
         let (plan, span) = (lab.plan(deepest), Duration::from_millis(milliseconds));
@@ -144,15 +145,11 @@ fn there_is_no_interval_without_turns_or_with_too_few_slices() {
 fn repeated_runs_give_students_interval() {
     let lab = Cpu::model("amdzen4", 6).lab();
     let plan = lab.plan(2);
-    let (mut results, mut snapshot) =
-        (Results::new(&plan, Aggregation::All).unwrap(), Snapshot::new());
+    let mut results = Results::new(&plan, Aggregation::All).unwrap();
     for share in [0.1, 0.2, 0.3] {
         lab.enter(&plan, Profile([share, 0.0, 0.0, 0.0, 0.0, 0.0, 1.0 - share, 0.0]));
-        let mut counters = Counters::open(&lab.sim, &plan, lab.target()).unwrap();
-        counters.start().unwrap();
-        lab.sim.advance(Duration::from_millis(120));
-        counters.read(&mut snapshot).unwrap();
-        results.add_run(&snapshot).unwrap();
+        let counters = Counters::open(&lab.sim, &plan, lab.target()).unwrap();
+        results.add_run(&read_after(&lab.sim, counters, Duration::from_millis(120))).unwrap();
     }
     let topdown = Topdown::new(&plan, lab.catalog()).unwrap();
     let frontend = node(topdown.breakdowns(&results).next().unwrap(), "frontend_bound");

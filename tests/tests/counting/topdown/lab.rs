@@ -7,18 +7,16 @@ use std::time::Duration;
 
 use fastrand::Rng;
 use pmuscope_core::{
-    Aggregation, Attr, Breakdown, Catalog, Counters, Machine, Node, NodeInfo, Plan, Planner,
-    Results, Scope, Snapshot, Table, Target, Topdown,
+    Attr, Breakdown, Catalog, Counters, Machine, Node, NodeInfo, Plan, Planner, Scope, Snapshot,
+    Table, Target, Topdown,
 };
+use pmuscope_tests::counting::totals;
 use pmuscope_tests::{Files, Sim, machines};
 
-use super::profile::Profile;
+use super::profile::{Phase, Profile};
 use crate::packing::{configured, files_of};
 
 const CYCLES_PER_SECOND: f64 = 3e9;
-
-/// A profile, and for how long the program keeps to it.
-pub(super) type Phase = (Profile, Duration);
 
 /// Events a second, by encoding.
 type Rates = Rc<RefCell<HashMap<(u32, u64, u64), f64>>>;
@@ -144,8 +142,8 @@ impl Lab {
         snapshot
     }
 
-    /// The counts of a program that does not change, for long enough that each group has a turn.
-    pub(super) fn run_steady(&self, plan: &Plan<'_>, profile: Profile) -> Snapshot<'static> {
+    /// The counts of a program that does not change, for long enough that each group has a time slice.
+    pub(super) fn run_steady(&self, plan: &Plan<'_>, profile: Profile) -> Snapshot<'_> {
         self.run_for(plan, profile, Duration::from_millis(200))
     }
 
@@ -154,7 +152,7 @@ impl Lab {
         plan: &Plan<'_>,
         profile: Profile,
         span: Duration,
-    ) -> Snapshot<'static> {
+    ) -> Snapshot<'_> {
         self.run(plan, &[vec![(profile, span)]], &mut Rng::with_seed(1), |_| ())
     }
 
@@ -165,8 +163,7 @@ impl Lab {
         snapshot: &Snapshot<'_>,
         mut look: impl FnMut(Breakdown<'_>) -> T,
     ) -> Vec<T> {
-        let mut results = Results::new(plan, Aggregation::All).unwrap();
-        results.evaluate(snapshot).unwrap();
+        let results = totals(plan, snapshot);
         Topdown::new(plan, self.catalog()).unwrap().breakdowns(&results).map(&mut look).collect()
     }
 

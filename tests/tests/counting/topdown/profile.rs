@@ -1,8 +1,10 @@
 //! Where a made-up program's slots go, and the events that each vendor's core would count for it.
 
 use std::array;
+use std::time::Duration;
 
-use super::lab::Phase;
+/// A profile, and for how long the program keeps to it.
+pub(super) type Phase = (Profile, Duration);
 
 /// The leaves of level 2, which add up to 1: fetch latency and bandwidth, mispredictions and other
 /// clears, memory and core, and light and heavy operations.

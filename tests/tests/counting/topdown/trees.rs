@@ -7,6 +7,7 @@ use pmuscope_core::{
     Aggregation, Counters, ErrorKind, Note, Results, Scope, Sizes, Small, Snapshot,
     SnapshotStorage, Topdown, TopdownStorage, Trust, WithSlices,
 };
+use pmuscope_tests::counting::{read_after, totals};
 use pmuscope_tests::machines;
 
 use super::lab::{Cpu, assert_true, node};
@@ -55,12 +56,9 @@ fn one_task_with_smt_is_an_estimate_unless_it_has_its_core_to_itself() {
 fn each_core_type_of_a_hybrid_has_its_own_tree() {
     let lab = Cpu { files: machines::intel_hybrid(), width: 6.0, scope: Scope::AllCpus }.lab();
     let plan = lab.plan(2);
-    let mut counters = Counters::open(&lab.sim, &plan, lab.target()).unwrap();
-    let mut snapshot = Snapshot::new();
+    let counters = Counters::open(&lab.sim, &plan, lab.target()).unwrap();
     lab.enter(&plan, MEMORY);
-    counters.start().unwrap();
-    lab.sim.advance(Duration::from_millis(100));
-    counters.read(&mut snapshot).unwrap();
+    let snapshot = read_after(&lab.sim, counters, Duration::from_millis(100));
 
     let mut results = Results::new(&plan, Aggregation::Core).unwrap();
     results.evaluate(&snapshot).unwrap();
@@ -79,7 +77,7 @@ fn each_core_type_of_a_hybrid_has_its_own_tree() {
 }
 
 #[test]
-fn our_own_models_are_mixed_at_best() {
+fn builtin_models_are_mixed_at_best() {
     for (model, width) in [("cortex-a76", 4), ("cortex-a55", 2), ("cortex-a710", 5)] {
         let lab = Cpu::model(model, width).lab();
         let plan = lab.plan(1);
@@ -104,23 +102,18 @@ fn a_first_level_that_does_not_add_up_is_suspect() {
 }
 
 #[test]
-fn parts_are_counted_without_turns_and_mix_only_across_groups() {
+fn parts_are_counted_without_multiplexing_and_mix_only_across_groups() {
     let lab = Cpu::skylake_with_smt().lab();
     let plan = lab.plan(2);
     lab.enter(&plan, MEMORY);
     let mut parts = (0..plan.parts()).map(|part| {
-        let mut counters = Counters::open_part(&lab.sim, &plan, lab.target(), part).unwrap();
-        let mut snapshot = Snapshot::new();
-        counters.start().unwrap();
-        lab.sim.advance(Duration::from_millis(100));
-        counters.read(&mut snapshot).unwrap();
-        snapshot
+        let counters = Counters::open_part(&lab.sim, &plan, lab.target(), part).unwrap();
+        read_after(&lab.sim, counters, Duration::from_millis(100))
     });
     let mut whole = parts.next().unwrap();
     parts.for_each(|part| whole.add_part(&part));
 
-    let mut results = Results::new(&plan, Aggregation::All).unwrap();
-    results.evaluate(&whole).unwrap();
+    let results = totals(&plan, &whole);
     for count in results.counts() {
         assert_eq!((count.running(), count.trust()), (Some(1.0), Trust::Exact), "{count:?}");
         assert!(!count.name().starts_with("CPU_CLK") || count.value() == Ok(6e8), "{count:?}");
@@ -168,21 +161,11 @@ fn storage_that_is_too_small_names_the_parameter() {
         (<SnapshotStorage>::new(), Counters::open(&lab.sim, &plan, lab.target()).unwrap());
     let mut snapshot = Snapshot::new_in(&mut storage);
     counters.read(&mut snapshot).unwrap();
+    let mut two_nodes = TopdownStorage::<Sizes<1, 1, 1, 1, 1, 2>>::new();
+    let mut two_operations = TopdownStorage::<Sizes<1, 1, 1, 1, 1, 48, 2>>::new();
     let errors = [
-        (
-            Topdown::new_in(&plan, catalog, &mut TopdownStorage::<Sizes<1, 1, 1, 1, 1, 2>>::new())
-                .err(),
-            "top-down nodes",
-        ),
-        (
-            Topdown::new_in(
-                &plan,
-                catalog,
-                &mut TopdownStorage::<Sizes<1, 1, 1, 1, 1, 48, 2>>::new(),
-            )
-            .err(),
-            "operations of thresholds",
-        ),
+        (Topdown::new_in(&plan, catalog, &mut two_nodes).err(), "top-down nodes"),
+        (Topdown::new_in(&plan, catalog, &mut two_operations).err(), "operations of thresholds"),
         (snapshot.end_slice().err(), "readings in slices"),
     ];
     for (error, parameter) in errors {

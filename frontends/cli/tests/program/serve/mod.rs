@@ -29,7 +29,7 @@ fn counts_are_read_for_each_scrape_and_sigterm_ends_it_cleanly() {
         assert!(server.ask(request).starts_with(&format!("HTTP/1.1 {status}")), "{request}");
     }
     let taken = sh(&format!("pmuscope serve -e cs --listen {}", server.address));
-    assert!(taken.failure(1).contains("choose another port"), "{taken:#?}");
+    taken.assert_fails(1, "choose another port");
     assert_eq!(server.terminate(), Some(0));
 }
 
@@ -120,7 +120,6 @@ fn mistakes_are_named_before_anything_is_served() {
         ("expr promql insn_per_cycle --by a-b", 2, "no label's name"),
         ("expr promql t=user_time", 1, "needs user_time"),
     ] {
-        let outcome = sh_with(&[("m.json", "[]")], &format!("pmuscope {words}"));
-        assert!(outcome.failure(status).contains(cause), "{outcome:#?}");
+        sh_with(&[("m.json", "[]")], &format!("pmuscope {words}")).assert_fails(status, cause);
     }
 }

@@ -27,7 +27,7 @@ const ALL: &str = "r,sums,bounds,choice,logic,rest,zero,none";
 const SCRAPES: f64 = 30.0;
 
 fn has_prometheus() -> bool {
-    needs::require(sh("command -v prometheus && command -v promtool").status == 0, "Prometheus")
+    needs::program("prometheus") && needs::program("promtool")
 }
 
 /// The values of a query, by their `cgroup` label.
@@ -136,7 +136,7 @@ fn each_host_is_corrected_for_its_own_multiplexing_under_any_name_of_an_event() 
         )
     });
     let no_pmu = folder_with(&machines::virtual_machine());
-    let ipc = sh_in(no_pmu.path(), "pmuscope expr promql insn_per_cycle --machine machine");
+    let ipc = no_pmu.sh("pmuscope expr promql insn_per_cycle --machine machine");
     let rounded = format!("round(100 * ({}))", ipc.text());
     let case = json!({"expr": rounded, "eval_time": "10m", "exp_samples": [{"value": 125}]});
     let test = json!({"interval": "1m", "input_series": series.collect::<Vec<_>>(), "promql_expr_test": [case]});

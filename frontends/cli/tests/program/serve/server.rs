@@ -1,6 +1,6 @@
 //! Servers and cgroups that last as long as a test.
 
-use std::io::{BufRead, BufReader, Read, Write};
+use std::io::{BufRead, BufReader, Write};
 use std::net::TcpStream;
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
@@ -39,15 +39,10 @@ impl Server {
 
     /// The whole response to a request with this method and path.
     pub(super) fn ask(&self, request: &str) -> String {
-        let (mut stream, mut response) =
-            (TcpStream::connect(&self.address).unwrap(), String::new());
-        stream
-            .write_all(
-                format!("{request} HTTP/1.1\r\nHost: test\r\nConnection: close\r\n\r\n").as_bytes(),
-            )
-            .unwrap();
-        stream.read_to_string(&mut response).unwrap();
-        response
+        let mut stream = TcpStream::connect(&self.address).unwrap();
+        let request = format!("{request} HTTP/1.1\r\nHost: test\r\nConnection: close\r\n\r\n");
+        stream.write_all(request.as_bytes()).unwrap();
+        io::read_to_string(stream).unwrap()
     }
 
     pub(super) fn page(&self) -> String {

@@ -1,13 +1,10 @@
 //! toplev's layouts, and the files that they go to.
 
-use std::fs;
-use std::process::Command;
-
 use pmuscope_tests::needs;
 
 use super::readings::Readings;
 use super::{ON_SERVER, on_server, server};
-use crate::run::sh_in;
+use crate::run::single_spaced;
 
 const LAYOUTS: [&str; 5] = ["--format toplev", "--columns", "-x,", "-x, --columns", "--json"];
 
@@ -26,14 +23,14 @@ fn every_layout_has_the_intervals_and_the_summary() {
 #[test]
 fn several_aggregations_share_a_file_or_are_split() {
     let (folder, flags) = (server(), "-x, -v --global --per-socket --per-core --per-thread");
-    let whole = sh_in(folder.path(), &format!("{ON_SERVER} {flags}"));
+    let whole = folder.sh(&format!("{ON_SERVER} {flags}"));
     let headings: Vec<_> = whole.text().lines().filter(|line| line.ends_with(':')).collect();
     assert_eq!(headings[..4], ["Per thread:", "Per core:", "Per socket:", "Global:"]);
 
-    sh_in(folder.path(), &format!("{ON_SERVER} {flags} --split-output -o ./run.csv")).text();
+    folder.sh(&format!("{ON_SERVER} {flags} --split-output -o ./run.csv")).text();
     let mut together = Readings::default();
     for (section, locations) in [("thread", 8), ("core", 4), ("socket", 2), ("global", 1)] {
-        let text = fs::read_to_string(folder.path().join(format!("run-{section}.csv"))).unwrap();
+        let text = folder.read(&format!("run-{section}.csv"));
         let readings = Readings::of(&text, flags);
         assert_eq!(readings.bottlenecks().count(), 2 * locations, "{text}");
         together.0.extend(readings.0);
@@ -45,13 +42,13 @@ fn several_aggregations_share_a_file_or_are_split() {
 #[test]
 fn compressed_output_unpacks_to_the_same_text() {
     for (extension, program) in [("gz", "gzip"), ("xz", "xz"), ("zst", "zstd")] {
-        if !needs::require(Command::new(program).arg("--version").output().is_ok(), program) {
+        if !needs::program(program) {
             continue;
         }
         for layout in ["-x,", "--json", "--format html", "--format text"] {
             let line =
                 format!("{ON_SERVER} {layout} -o out.{extension} && {program} -dc out.{extension}");
-            assert_eq!(sh_in(server().path(), &line).text(), on_server(layout).text(), "{line}");
+            assert_eq!(server().sh(&line).text(), on_server(layout).text(), "{line}");
         }
     }
 }
@@ -59,8 +56,7 @@ fn compressed_output_unpacks_to_the_same_text() {
 #[test]
 fn only_the_bottleneck_is_one_line_for_each_place() {
     let outcome = on_server("--format toplev --per-socket --only-bottleneck --no-desc");
-    let lines =
-        outcome.text().lines().map(|line| line.split_whitespace().collect::<Vec<_>>().join(" "));
+    let lines = outcome.text().lines().map(single_spaced);
     assert_eq!(
         lines.collect::<Vec<_>>(),
         [
@@ -77,9 +73,9 @@ fn the_input_is_never_overwritten_and_a_full_disk_is_reported() {
     let folder = server();
     let line = "cp counts.csv a-core.csv; \
                 pmuscope topdown --machine machine --import a-core.csv -x, --split-output -o a.csv";
-    assert!(sh_in(folder.path(), line).failure(2).contains("a-core.csv"));
-    sh_in(folder.path(), "cmp counts.csv a-core.csv").text();
+    folder.sh(line).assert_fails(2, "a-core.csv");
+    folder.sh("cmp counts.csv a-core.csv").text();
     for layout in ["-x,", "--format html"] {
-        assert!(on_server(&format!("{layout} -o /dev/full")).failure(1).contains("No space left"));
+        on_server(&format!("{layout} -o /dev/full")).assert_fails(1, "No space left");
     }
 }

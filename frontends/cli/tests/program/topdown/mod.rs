@@ -11,11 +11,8 @@ use std::fmt::Write;
 use std::fs;
 
 use pmuscope_tests::machines;
-use tempfile::TempDir;
 
-use crate::run::{Outcome, folder_with, sh_in};
-
-const EXAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../examples/topdown.jsonl.gz");
+use crate::run::{EXAMPLE, Folder, Outcome, folder_with};
 
 /// Top-down of the [`server`]'s counts.
 const ON_SERVER: &str = "pmuscope topdown --machine machine --import counts.csv";
@@ -29,7 +26,7 @@ const FRONT_END: Shares = [50, 10, 30];
 /// A folder with a Skylake-X of two sockets, `example.gz`, and two seconds of level 1 in `counts.csv`.
 ///
 /// The first socket is bound by its back end, and in the next second by its front end as the other is.
-fn server() -> TempDir {
+fn server() -> Folder {
     let (folder, mut counts) = (folder_with(&machines::intel_server()), String::new());
     for (time, sockets) in [(1, [BACK_END, FRONT_END]), (2, [FRONT_END; 2])] {
         for (at, (event, _)) in thread_counts(BACK_END).iter().enumerate() {
@@ -40,7 +37,7 @@ fn server() -> TempDir {
             }
         }
     }
-    fs::write(folder.path().join("counts.csv"), counts).unwrap();
+    folder.write("counts.csv", counts);
     fs::copy(EXAMPLE, folder.path().join("example.gz")).unwrap();
     folder
 }
@@ -57,9 +54,9 @@ fn thread_counts([frontend, wasted, retiring]: Shares) -> [(&'static str, u64); 
 }
 
 fn on_server(flags: &str) -> Outcome {
-    sh_in(server().path(), &format!("{ON_SERVER} {flags}"))
+    server().sh(&format!("{ON_SERVER} {flags}"))
 }
 
 fn on_example(flags: &str) -> Outcome {
-    sh_in(server().path(), &format!("pmuscope topdown --import example.gz {flags}"))
+    server().sh(&format!("pmuscope topdown --import example.gz {flags}"))
 }

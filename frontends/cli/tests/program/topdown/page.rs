@@ -24,10 +24,8 @@ fn a_command_stays_text_and_our_own_model_is_declared() {
         "pmuscope topdown --model cortex-a76 --import counts --format html",
     );
     let page = outcome.text();
-    assert!(
-        page.contains("./a &lt;script&gt;alert(&quot;&amp;&quot;)") && !page.contains("<script"),
-        "{page}"
-    );
+    assert!(page.contains("./a &lt;script&gt;alert(&quot;&amp;&quot;)"), "{page}");
+    assert!(!page.contains("<script"), "{page}");
     let mut notes = page.lines().filter(|line| line.starts_with(r#"<p class="note">"#));
     assert!(notes.any(|note| note.contains("not been validated on silicon")), "{page}");
 }

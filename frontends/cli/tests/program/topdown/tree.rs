@@ -19,7 +19,7 @@ fn the_readme_shows_what_its_command_prints() {
     let command = readme.lines().find_map(|it| it.strip_prefix("cargo run --release -- topdown"));
     let outcome = sh_in(root.as_ref(), &format!("pmuscope topdown {}", command.unwrap()));
     insta::assert_snapshot!(outcome.text());
-    assert!(outcome.stderr.contains("this recording is synthetic"), "{outcome:#?}");
+    outcome.assert_says("this recording is synthetic");
 
     let excerpt = &readme[readme.find(" Top-down for").unwrap()..];
     for line in excerpt.lines().take_while(|&line| line != "```").filter(|it| it.trim() != "...") {
@@ -67,15 +67,13 @@ fn the_deepest_nodes_over_their_thresholds_are_ranked() {
 #[test]
 fn nodes_are_added_and_left_out_by_either_name() {
     let chosen = |list: &str| names(&on_example(&format!("--format jsonl -l1 --nodes '{list}'")));
-    assert_eq!(
-        chosen("-retiring, -tma_*_speculation"),
-        ["tma_frontend_bound", "tma_backend_bound"]
-    );
+    let expected = ["tma_frontend_bound", "tma_backend_bound"];
+    assert_eq!(chosen("-retiring, -tma_*_speculation"), expected);
     assert_eq!(
         chosen("!+Backend_Bound.Memory_Bound.DRAM_Bound,+CLKS"),
         ["tma_backend_bound", "tma_memory_bound", "tma_dram_bound", "tma_info_thread_clks"]
     );
-    assert!(on_example("--nodes +Dividr").failure(2).contains("Divider"));
+    on_example("--nodes +Dividr").assert_fails(2, "Divider");
 }
 
 #[test]
@@ -107,10 +105,8 @@ fn a_file_that_lacks_events_names_no_bottleneck_that_they_could_change() {
     insta::assert_snapshot!(on_server("-l2 --global --no-desc").text());
     let outcome = on_server("-l2 --global --format jsonl --summary");
     let total = outcome.rows("verdict").pop().unwrap();
-    assert_eq!(
-        ["verdict", "node", "lacking"].map(|it| total[it].clone()),
-        ["open", "tma_frontend_bound", "tma_fetch_latency"]
-    );
+    let expected = ["open", "tma_frontend_bound", "tma_fetch_latency"];
+    assert_eq!(["verdict", "node", "lacking"].map(|it| total[it].clone()), expected);
     assert!(outcome.column("metric", "bottleneck").iter().all(|it| it == false));
     assert_eq!(outcome.row("metric", "tma_fetch_latency")["trust"], "missing");
 }
@@ -122,18 +118,16 @@ fn a_cpu_without_a_tree_gets_ipc_and_miss_rates() {
     for format in ["--format jsonl", "--json"] {
         let line = format!("pmuscope topdown --model cortex-a72 --import counts {format}");
         let outcome = sh_with(&[("counts", counts)], &line);
-        assert_eq!(
-            ["insn_per_cycle", "l1d_cache_mpki"].map(|it| outcome.value("metric", it)),
-            [0.5, 30.0]
-        );
-        assert!(outcome.stderr.contains("so there is no tree"), "{outcome:#?}");
+        let found = ["insn_per_cycle", "l1d_cache_mpki"].map(|it| outcome.value("metric", it));
+        assert_eq!(found, [0.5, 30.0]);
+        outcome.assert_says("so there is no tree");
     }
 }
 
 #[test]
 fn without_a_pmu_one_line_says_why_and_what_works() {
     let folder = folder_with(&machines::virtual_machine());
-    let planned = sh_in(folder.path(), "pmuscope plan topdown --machine machine");
+    let planned = folder.sh("pmuscope plan topdown --machine machine");
     let lacks_pmu = sh("pmuscope plan topdown").status == 1;
     let counted = lacks_pmu.then(|| sh("pmuscope topdown -- echo ran"));
     for outcome in counted.into_iter().chain([planned]) {
@@ -166,9 +160,7 @@ fn the_plan_has_few_groups_for_each_depth() {
 #[test]
 fn diff_compares_the_nodes_of_two_recordings() {
     // The first interval is of a phase with many mispredictions.
-    let outcome = sh_in(
-        server().path(),
-        r#"zcat example.gz | sed '/"kind":"interval"/q' >start; pmuscope diff --format jsonl start example.gz"#,
+    let outcome = server().sh(r#"zcat example.gz | sed '/"kind":"interval"/q' >start; pmuscope diff --format jsonl start example.gz"#,
     );
     let change = outcome.row("change", "tma_bad_speculation");
     let sides = ["before", "after"].map(|side| format!("{:.1}", change[side].as_f64().unwrap()));

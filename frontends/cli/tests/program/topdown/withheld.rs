@@ -1,11 +1,10 @@
 //! The trees that get no verdict, and the status of a run that has no values.
 
 use std::fmt::Write;
-use std::fs;
 
 use pmuscope_tests::{Files, machines};
 
-use crate::run::{Outcome, folder_with, sh_in};
+use crate::run::{Outcome, folder_with, single_spaced};
 
 const SKYLAKE: &str = "--model skylakex --smt off";
 const G: u64 = 1_000_000_000;
@@ -33,9 +32,7 @@ fn arm_core(pmu: &str, cycles: u64) -> Counts {
 /// A Cortex-A55 as `armv8_pmuv3`, and as `armv8_big` a core that has no table and no stall events.
 fn big_little() -> Files {
     let (mut files, pmus) = (machines::arm_board(), "/sys/bus/event_source/devices");
-    for (cpu, midr) in ["0x00000000412fd050", "0x00000000410fd811"].iter().enumerate() {
-        files.set(format!("/sys/devices/system/cpu/cpu{cpu}/regs/identification/midr_el1"), midr);
-    }
+    files.set_midr([0], "0x00000000412fd050").set_midr([1], "0x00000000410fd811");
     let big = [
         ("type", "11"),
         ("cpus", "1"),
@@ -54,15 +51,15 @@ fn run(command: &str, counts: &Counts) -> Outcome {
     for (event, count) in counts {
         writeln!(text, "{count},,{event},1000000000,100.00,,").unwrap();
     }
-    fs::write(folder.path().join("counts.csv"), text).unwrap();
-    sh_in(folder.path(), &format!("pmuscope {command} --import counts.csv"))
+    folder.write("counts.csv", text);
+    folder.sh(&format!("pmuscope {command} --import counts.csv"))
 }
 
 /// All that was written, with the wrapping undone.
 fn words(command: &str, counts: &Counts) -> String {
     let outcome = run(command, counts);
     assert_eq!(outcome.status, 0, "{}", outcome.stderr);
-    [outcome.stdout, outcome.stderr].join(" ").split_whitespace().collect::<Vec<_>>().join(" ")
+    single_spaced(&[outcome.stdout, outcome.stderr].join(" "))
 }
 
 #[track_caller]
@@ -94,10 +91,8 @@ fn a_core_that_never_stalls_gets_no_verdict() {
 fn shares_far_out_of_range_get_no_verdict_and_noise_keeps_it() {
     assert_withheld(SKYLAKE, &skylake([1200, 5800, 5600]), "tma_");
     let noisy = words(&format!("topdown {SKYLAKE}"), &skylake([400, 900, 1020]));
-    assert!(
-        noisy.contains("-3.0%") && noisy.contains("bottleneck is tma_backend_bound"),
-        "{noisy}"
-    );
+    assert!(noisy.contains("-3.0%"), "{noisy}");
+    assert!(noisy.contains("bottleneck is tma_backend_bound"), "{noisy}");
 }
 
 #[test]
@@ -150,19 +145,16 @@ fn counts_from_a_guest_with_no_slots_have_a_tree() {
 #[test]
 fn counts_of_a_core_in_no_table_that_hold_no_tree_still_give_their_metrics() {
     let mut files = machines::arm_board();
-    for cpu in 0..2 {
-        let midr = format!("/sys/devices/system/cpu/cpu{cpu}/regs/identification/midr_el1");
-        files.set(midr, "0x00000000410fd811");
-    }
+    files.set_midr(0..2, "0x00000000410fd811");
     for (event, code) in [("stall_frontend", 0x23), ("stall_backend", 0x24)] {
         let path = format!("/sys/bus/event_source/devices/armv8_pmuv3/events/{event}");
         files.set(path, format!("event={code:#06x}"));
     }
     let folder = folder_with(&files);
     let counts = "1000,,cycles,1000000000,100.00,,\n2000,,instructions,1000000000,100.00,,\n";
-    fs::write(folder.path().join("counts.csv"), counts).unwrap();
-    let run = |words| sh_in(folder.path(), &format!("pmuscope {words} --machine machine"));
-    assert!(run("plan topdown").text().contains("stall_backend"));
+    folder.write("counts.csv", counts);
+    let run = |words| folder.sh(&format!("pmuscope {words} --machine machine"));
+    run("plan topdown").assert_prints("stall_backend");
     let imported = run("topdown --import counts.csv --format jsonl");
     assert_eq!((imported.status, imported.value("metric", "insn_per_cycle")), (0, 2.0));
 }

@@ -47,10 +47,8 @@ fn other_percentages_are_not_figures() {
         "  7      stalled-cycles-frontend  #  12.00% frontend cycles idle
            8      topdown-fe-bound         #   35.0% frontend bound",
     );
-    assert_eq!(
-        rows(&file),
-        ["7 stalled-cycles-frontend", "8 topdown-fe-bound", "35 % frontend_bound"]
-    );
+    let expected = ["7 stalled-cycles-frontend", "8 topdown-fe-bound", "35 % frontend_bound"];
+    assert_eq!(rows(&file), expected);
 }
 
 #[test]
@@ -82,10 +80,8 @@ fn the_older_table_has_words_and_a_row_for_each_core() {
     ];
     for interval in [text, csv] {
         let file = format!("{interval}{}", interval.replace("1.0", "2.0"));
-        assert_eq!(
-            (rows(&file), blocks(&file).len()),
-            ([expected; 2].concat().iter().map(ToString::to_string).collect(), 2)
-        );
+        let found = (rows(&file), blocks(&file).len());
+        assert_eq!(found, ([expected; 2].concat().iter().map(ToString::to_string).collect(), 2));
     }
 }
 

@@ -183,10 +183,8 @@ Some events weren't counted. Try disabling the NMI watchdog:
 \tperf stat ...
 \techo 1 > /proc/sys/kernel/nmi_watchdog\n";
     let [block] = &blocks(file)[..] else { panic!("not one block") };
-    assert_eq!(
-        (block.subject(), block.runs(), block.line()),
-        (Some("process id '12'"), Some(3), 3)
-    );
+    let expected = (Some("process id '12'"), Some(3), 3);
+    assert_eq!((block.subject(), block.runs(), block.line()), expected);
     let times = [block.elapsed(), block.user(), block.system()].map(|time| time.unwrap().value());
     assert_eq!(times, [Ok(1.5e9), Ok(2.5e8), Ok(1.25e8)]);
     assert_eq!(block.elapsed().unwrap().relative_error(), Some(0.02));

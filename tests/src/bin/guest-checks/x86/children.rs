@@ -6,9 +6,9 @@
 use super::{fakepmu, level1, measure};
 
 const SEEDS: u32 = 30;
-const LEAST_HELD: u32 = 25;
-const MOST_BIAS_IN_POINTS: f64 = 2.0;
-const MOST_WIDTH_IN_POINTS: f64 = 15.0;
+const MIN_HELD: u32 = 25;
+const MAX_BIAS_IN_POINTS: f64 = 2.0;
+const MAX_WIDTH_IN_POINTS: f64 = 15.0;
 
 /// How one node has fared, in points.
 #[derive(Default)]
@@ -44,9 +44,8 @@ fn check(words: &str) {
             "{name}: bias {bias:+.2} and standard deviation {spread:.2} points; \
              the interval held in {held} of {SEEDS} runs, and was at most {widest:.1} wide"
         );
-        is_good &= bias.abs() < MOST_BIAS_IN_POINTS
-            && held >= LEAST_HELD
-            && widest <= MOST_WIDTH_IN_POINTS;
+        is_good &=
+            bias.abs() < MAX_BIAS_IN_POINTS && held >= MIN_HELD && widest <= MAX_WIDTH_IN_POINTS;
     }
     assert!(is_good);
 }

@@ -10,24 +10,24 @@ pub(crate) const AGREES: &str = "agrees";
 pub(crate) type Verdict = Result<&'static str, String>;
 
 #[derive(Default)]
-pub(crate) struct Ledger {
+pub(crate) struct Tally {
     rows_by_rule: BTreeMap<&'static str, usize>,
-    faults: Vec<String>,
+    errors: Vec<String>,
 }
 
-impl Ledger {
-    pub(crate) fn enter(&mut self, subject: impl Display, rows: usize, verdict: Verdict) {
+impl Tally {
+    pub(crate) fn add(&mut self, subject: impl Display, rows: usize, verdict: Verdict) {
         match verdict {
             Ok(rule) => *self.rows_by_rule.entry(rule).or_default() += rows,
-            Err(fault) => self.faults.push(format!("{subject}: {fault}")),
+            Err(error) => self.errors.push(format!("{subject}: {error}")),
         }
     }
 
-    /// Fails on any fault, and unless each rule covered exactly this many rows.
+    /// Fails on any error, and unless each rule covered exactly this many rows.
     #[track_caller]
-    pub(crate) fn close(self, expected: &[(&'static str, usize)]) {
-        let first = &self.faults[..self.faults.len().min(40)];
-        assert!(first.is_empty(), "{} faults:\n{}", self.faults.len(), first.join("\n"));
+    pub(crate) fn assert_is(self, expected: &[(&'static str, usize)]) {
+        let first = &self.errors[..self.errors.len().min(40)];
+        assert!(first.is_empty(), "{} errors:\n{}", self.errors.len(), first.join("\n"));
         assert_eq!(self.rows_by_rule, expected.iter().copied().collect());
     }
 }
