@@ -67,7 +67,7 @@ impl<'a> Args<'a> {
         args.check().map(|()| args)
     }
 
-    /// Whose activity is counted. With nothing named it is the whole system, as in perf.
+    /// The scope of counting. With nothing named it is the whole system, as in perf.
     pub(crate) fn scope(&self) -> Scope<'a> {
         let has_tasks = !(self.pids.is_empty() && self.operands.is_empty());
         self.cpus.unwrap_or(if has_tasks { Scope::Tasks } else { Scope::AllCpus })

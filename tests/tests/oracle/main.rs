@@ -3,11 +3,9 @@
 //! Each row either agrees with perf or falls under a named rule that asserts what we do instead.
 //! `docs/differences-from-perf.md` has the reasons.
 
-mod calculations;
 mod encodings;
 mod expressions;
 mod listing;
 mod metrics;
 mod recorded;
-mod syntax;
 mod tally;

@@ -1,4 +1,5 @@
-//! Each metric, planned and counted on a PMU that gives the counts which perf saw.
+//! Each metric, from the counts which perf saw: planned and counted on a PMU that gives those, and
+//! calculated directly.
 
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
@@ -6,13 +7,17 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use pmuscope_core::{
-    Attr, Catalog, Flag, Machine, Missing, Plan, PlannedCounter, Planner, Row, Scope, Target,
+    Attr, Calculation, Catalog, Flag, Machine, Missing, Plan, PlannedCounter, Planner, Row, Scope,
+    Target,
 };
+use pmuscope_expr::Symbol;
 use pmuscope_tests::counting::count;
 use pmuscope_tests::{Files, Sim};
 use serde_json::Value;
 
-use crate::recorded::{Encoding, Oracle, encoding_of, hex, plan_events, text};
+use crate::recorded::{
+    Encoding, MACHINES_WITH_METRICS, Oracle, encoding_of, hex, plan_events, text,
+};
 use crate::tally::{AGREES, Tally, Verdict, close_to, same};
 
 const NO_FALLBACK: &str = "perf falls back to 0 for want of an event, and we name the event";
@@ -181,4 +186,37 @@ fn judge(row: Row<'_>, recorded: &Value) -> Verdict {
     same(row.unit(), text(&recorded["unit"]))?;
     let verdict = recorded["threshold"].as_str().map(|verdict| verdict == "bad");
     same(&row.over_threshold(), &verdict).map(|()| AGREES)
+}
+
+/// Each metric, calculated from the counts and literals that perf saw, with no PMU.
+#[test]
+fn given_counts_lead_to_perfs_values() {
+    let Some(oracle) = Oracle::find() else { return };
+    let mut tally = Tally::default();
+    for name in MACHINES_WITH_METRICS {
+        let (sim, machine) = oracle.machine(name);
+        let catalog = Catalog::new(&machine);
+        let mut planner = Planner::new(catalog, &sim, Scope::AllCpus).unwrap();
+        let rows = oracle.metrics(name);
+        for row in rows.iter().filter(|row| row["origin"] != "generated" && row["status"] == "ok") {
+            let pmu = text(row.get("on_pmu").unwrap_or(&row["pmu"]));
+            let mut metrics = catalog.metrics_named(text(&row["metric"])).filter(|metric| {
+                row["metric"] == metric.name()
+                    && (pmu == "default_core" || metric.default_pmu().is_selected_by(pmu))
+            });
+            let metric = metrics.next().unwrap();
+            let given = |symbol: Symbol<'_>| match symbol {
+                Symbol::Literal(_) => row["literals"][symbol.to_string().to_lowercase()].as_f64(),
+                _ => row["counts"][symbol.to_string()].as_f64(),
+            };
+            let verdict = match planner.calculate(metric, given) {
+                Ok(Calculation::Value(value)) => {
+                    close_to(value * metric.scale(), row["value"].as_f64().unwrap())
+                }
+                other => Err(format!("{other:?}")),
+            };
+            tally.add(format_args!("{name} {}", metric.name()), 1, verdict.map(|()| AGREES));
+        }
+    }
+    tally.assert_is(&[(AGREES, 2452)]);
 }

@@ -22,7 +22,6 @@ mod outputs;
 mod own_metrics;
 mod perf_flags;
 mod perf_texts;
-mod plan;
 mod profiles;
 mod record;
 mod recordings;

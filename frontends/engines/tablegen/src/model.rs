@@ -133,7 +133,7 @@ impl Metric {
     }
 }
 
-/// Whose descriptions go into a table.
+/// The descriptions that go into a table.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Descriptions {

@@ -7,6 +7,7 @@
 //! It is also what those programs measure. On Arm, `spin N` runs a loop of N instructions, and
 //! `nest N` does so two calls down. On x86 there is [`work`](x86::work).
 
+mod arm_causes;
 mod conformance;
 mod counting;
 mod direct;
@@ -14,7 +15,6 @@ mod doctor;
 mod hotplug;
 mod known_loop;
 mod mini;
-mod no_pmu;
 mod pipeline;
 mod probe;
 mod program;
@@ -22,7 +22,6 @@ mod sampling;
 mod table;
 mod topdown;
 mod two_pmus;
-mod unknown_core;
 mod user;
 mod x86;
 

@@ -2,8 +2,8 @@
 
 use crate::x86::{causes, children, hybrid, intel, level1, witness};
 use crate::{
-    conformance, counting, direct, doctor, hotplug, mini, no_pmu, program, sampling, topdown,
-    two_pmus, unknown_core,
+    arm_causes, conformance, counting, direct, doctor, hotplug, mini, program, sampling, topdown,
+    two_pmus,
 };
 
 pub(crate) struct Check {
@@ -97,17 +97,17 @@ pub(crate) const CHECKS: &[Check] = checks! {
         two_pmus::doctor_and_record_find_the_hardware,
     ],
     "arm-unknown": [
-        unknown_core::has_a_tree_from_the_common_events,
-        unknown_core::an_imported_table_describes_it,
+        arm_causes::an_unknown_core_has_a_tree_from_the_common_events,
+        arm_causes::an_imported_table_describes_an_unknown_core,
     ],
     "arm-no-pmu": [
-        no_pmu::the_device_tree_is_named,
+        arm_causes::the_device_tree_is_named,
     ],
     "arm-no-interrupt": [
-        no_pmu::the_lack_of_an_interrupt_is_named,
+        arm_causes::the_lack_of_an_interrupt_is_named,
     ],
     "arm-no-pmu arm-no-interrupt": [
-        no_pmu::record_samples_the_clock_instead,
+        arm_causes::record_samples_the_clock_instead,
     ],
     "arm-no-pmu zen4": [
         hotplug::stat_says_that_a_cpu_was_offline,

@@ -1,7 +1,6 @@
 //! `topdown`, on counts from files.
 
 mod files;
-mod page;
 mod published;
 mod readings;
 mod tree;
