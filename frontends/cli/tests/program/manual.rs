@@ -94,11 +94,13 @@ fn check(folder: &Folder, command: &str, has_pmu: bool) {
     let need = NEED_A_PMU.iter().find(|(start, ..)| command.starts_with(start));
     match need.filter(|_| !has_pmu && !command.contains("--import")) {
         Some(&(_, status, cause)) => {
-            outcome.assert_fails(status, cause);
+            assert_eq!(outcome.status, status, "{outcome:#?}");
+            outcome.assert_says(cause);
             // What this machine cannot count must at least be planned for one that can.
             if let Some(rest) = command.strip_prefix("pmuscope ")
                 && let Some((verb @ ("stat" | "topdown"), flags)) = rest.split_once(' ')
             {
+                let flags = flags.replace("--format html", "--format text");
                 folder.sh(&format!("pmuscope plan {verb} --machine server {flags}")).text();
             }
         }
@@ -118,7 +120,8 @@ fn each_command_works_or_is_refused_for_lack_of_a_pmu() {
 
     let docs = fs::read_dir(format!("{ROOT}/docs")).unwrap().map(|entry| entry.unwrap().path());
     let pages = docs.filter(|it| it.extension().is_some_and(|kind| kind == "md"));
-    let (has_pmu, mut commands) = (needs::hardware_pmu(), 0);
+    let has_pmu = known.sh("pmuscope stat -e cycles:u true").status == 0;
+    let mut commands = 0;
     for page in pages.chain([Path::new(ROOT).join("README.md")]) {
         let folder = folder_with(&server);
         folder.sh(&format!("set -e; {places}; {SETUP}")).text();
