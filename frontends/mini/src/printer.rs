@@ -20,7 +20,7 @@ pub(crate) struct Printer<'p> {
 }
 
 enum Counts<'p> {
-    Table(Table<'p>),
+    Table(Table<&'p str>),
     Csv(PerfCsv<'p>),
     Json(JsonLines),
 }

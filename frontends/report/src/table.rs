@@ -17,8 +17,8 @@ const TIME_WIDTH: usize = 10;
 ///
 /// Over a series of intervals its columns only widen, and each footnote is written once.
 #[derive(Clone, Debug)]
-pub struct Table<'t> {
-    title: &'t str,
+pub struct Table<T> {
+    title: T,
     widths: Widths,
     footnotes: Footnotes,
     has_intervals: bool,
@@ -32,15 +32,15 @@ struct Widths {
     name: usize,
 }
 
-impl<'t> Table<'t> {
-    /// `title` says what was counted, such as `'make'` or `the whole system`.
-    pub fn new(title: &'t str) -> Self {
+impl<T: Display> Table<T> {
+    /// A table with nothing written yet. `title` says what was counted, such as `'make'` or `the whole system`.
+    pub fn new(title: T) -> Self {
         let widths = Widths { value: LEAST_VALUE_WIDTH, ..Widths::default() };
         Self { title, widths, footnotes: Footnotes::default(), has_intervals: false }
     }
 
     fn write_title(&self, out: &mut dyn Write, runs: u32) -> fmt::Result {
-        write!(out, "\n Counts for {}", plain(self.title))?;
+        write!(out, "\n Counts for {}", plain(&self.title))?;
         if runs > 1 {
             write!(out, ", as the mean of {runs} runs")?;
         }
@@ -81,7 +81,7 @@ impl<'t> Table<'t> {
     }
 }
 
-impl Layout for Table<'_> {
+impl<T: Display> Layout for Table<T> {
     fn write(
         &mut self,
         out: &mut dyn Write,

@@ -1,8 +1,34 @@
-//! The flags that describe an imported file of counts.
+//! The flags for saving counts, and for importing them.
+
+use std::path::{Path, PathBuf};
 
 use clap::builder::BoolishValueParser;
-use clap::{Args, value_parser};
-use pmuscope_host::FileOptions;
+use clap::{Arg, Args, value_parser};
+use pmuscope_host::output::Destination;
+use pmuscope_host::{Extent, FileOptions, Import};
+
+use super::CatalogArgs;
+
+#[derive(Debug, Args)]
+pub(crate) struct RecordingArgs {
+    /// Also write the raw counts as a recording; `-` is standard output
+    #[arg(long, value_name = "FILE", help_heading = "Files")]
+    save: Option<PathBuf>,
+    /// Count nothing, and read a recording or the output of `perf stat`; `-` is standard input
+    #[arg(long, value_name = "FILE", help_heading = "Files")]
+    pub(crate) import: Option<PathBuf>,
+}
+
+impl RecordingArgs {
+    /// Makes `--import` conflict with a command's flags that only make sense while counting.
+    pub(crate) fn excluding(counting: &'static [&'static str]) -> impl Fn(Arg) -> Arg {
+        move |flag| if flag.get_id() == "import" { flag.conflicts_with_all(counting) } else { flag }
+    }
+
+    pub(crate) fn save(&self) -> Option<Destination<'_>> {
+        Destination::named(self.save.as_deref(), false)
+    }
+}
 
 #[derive(Debug, Args)]
 #[command(next_help_heading = "What perf's output may not say")]
@@ -23,8 +49,27 @@ impl FileArgs {
         self.options().is_given()
     }
 
-    pub(crate) fn options(&self) -> FileOptions {
+    fn options(&self) -> FileOptions {
         FileOptions { runs: self.runs, decimal_mark: self.decimal_mark, smt: self.smt }
+    }
+
+    /// The import of a file's results as they were made, with no thresholds and no tree.
+    pub(crate) fn import<'a>(
+        &self,
+        path: &'a Path,
+        catalog: &'a CatalogArgs,
+        metrics: &'a [String],
+    ) -> Import<'a> {
+        let (file, catalog) = (self.options(), catalog.options());
+        Import {
+            path,
+            file,
+            catalog,
+            metrics,
+            topdown: None,
+            wants_thresholds: false,
+            extent: Extent::AsMade,
+        }
     }
 }
 

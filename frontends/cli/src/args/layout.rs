@@ -6,6 +6,7 @@ use clap::builder::NonEmptyStringValueParser;
 use clap::{Args, ValueEnum};
 use pmuscope_core::Aggregation;
 use pmuscope_host::output::Destination;
+use pmuscope_report::commands::stat;
 
 use super::ComparisonFormat;
 
@@ -40,7 +41,7 @@ pub(crate) struct LayoutArgs {
     field_separator: Option<String>,
     /// Print perf's JSON layout
     #[arg(short, long, alias = "json", conflicts_with_all = ["format", "field_separator"])]
-    pub(crate) json_output: bool,
+    json_output: bool,
     /// Where results go; `-` is standard output [default: standard error if a command is run]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -72,9 +73,16 @@ impl RowArgs {
 }
 
 impl LayoutArgs {
-    /// As in perf, the two characters `\t` stand for a tab.
-    pub(crate) fn separator(&self) -> Option<&str> {
-        self.field_separator.as_deref().map(|text| if text == r"\t" { "\t" } else { text })
+    pub(crate) fn stat_format(&self) -> stat::Format<'_> {
+        match (self.field_separator.as_deref(), self.format) {
+            // As in perf, these two characters stand for a tab.
+            (Some(r"\t"), _) => stat::Format::PerfCsv("\t"),
+            (Some(separator), _) => stat::Format::PerfCsv(separator),
+            _ if self.json_output => stat::Format::PerfJson,
+            (None, StatFormat::Jsonl) => stat::Format::JsonLines,
+            (None, StatFormat::Wide) => stat::Format::Wide,
+            (None, StatFormat::Text | StatFormat::Markdown) => stat::Format::Table,
+        }
     }
 
     pub(crate) fn destination(&self) -> Option<Destination<'_>> {

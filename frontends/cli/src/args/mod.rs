@@ -9,12 +9,15 @@ mod profile;
 mod target;
 mod timing;
 
+use std::fmt::{self, Write};
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use pmuscope_host::{HostOptions, Message};
+use pmuscope_host::output::Output;
+use pmuscope_host::{Failure, HostOptions, Message};
+use pmuscope_report::commands::write_assumptions;
 
-pub(crate) use file::FileArgs;
+pub(crate) use file::{FileArgs, RecordingArgs};
 pub(crate) use layout::{LayoutArgs, RowArgs, StatFormat};
 pub(crate) use limits::{ComparisonFormat, LimitArgs};
 pub(crate) use profile::{ScreenArgs, SymbolArgs};
@@ -56,10 +59,36 @@ pub(crate) struct ResultArgs {
     pub(crate) output: Option<PathBuf>,
 }
 
+impl ResultArgs {
+    /// Writes the results in their format, after a note if there is one.
+    pub(crate) fn write(
+        &self,
+        note: Option<&str>,
+        text: impl FnOnce(&mut dyn Write) -> fmt::Result,
+        jsonl: impl FnOnce(&mut dyn Write) -> fmt::Result,
+    ) -> Result<(), Failure> {
+        Output::named(self.output.as_deref())?.emit(|out| {
+            write_assumptions(out, note, self.format == Format::Jsonl)?;
+            match self.format {
+                Format::Text => text(out),
+                Format::Jsonl => jsonl(out),
+            }
+        })
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, ValueEnum)]
 pub(crate) enum Format {
     #[default]
     #[value(alias = "table")]
     Text,
     Jsonl,
+}
+
+/// Fails with the cause of the first mistake that is made.
+pub(crate) fn refuse_mistakes<const N: usize>(mistakes: [(bool, &str); N]) -> Result<(), Failure> {
+    match mistakes.into_iter().find(|&(is_made, _)| is_made) {
+        Some((_, cause)) => Err(Failure::usage(cause)),
+        None => Ok(()),
+    }
 }

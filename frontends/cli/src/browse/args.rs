@@ -1,11 +1,10 @@
 //! The flags of `browse`.
 
-use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::Args;
+use clap::{Arg, Args};
 
-use crate::args::{CatalogArgs, FileArgs, TargetArgs, duration};
+use crate::args::{CatalogArgs, FileArgs, RecordingArgs, TargetArgs, duration};
 
 pub(crate) const EXAMPLES: &str = "\
 In the browser, s searches, Enter counts, ? lists the keys and q quits.
@@ -24,6 +23,7 @@ const COUNTING: [&str; 8] =
 #[derive(Debug, Args)]
 #[command(mut_arg("cgroup", |flag| flag.hide(true)))]
 #[command(mut_arg("command", |words| words.help("The command to count. With a flag above it is only run")))]
+#[command(mut_args = for_browsing)]
 pub(crate) struct BrowseArgs {
     /// Events to pin from the start, in perf's syntax, separated by commas
     #[arg(short, long = "event", value_name = "LIST")]
@@ -40,14 +40,21 @@ pub(crate) struct BrowseArgs {
     pub(crate) ascii: bool,
     #[command(flatten)]
     pub(crate) target: TargetArgs,
-    /// Also write all that is counted as a recording
-    #[arg(long, value_name = "FILE", help_heading = "Files", conflicts_with_all = ["machine", "model"])]
-    pub(crate) save: Option<PathBuf>,
-    /// Count nothing, and show a recording or the output of `perf stat`; `-` is standard input
-    #[arg(long, value_name = "FILE", help_heading = "Files", conflicts_with_all = COUNTING)]
-    pub(crate) import: Option<PathBuf>,
+    #[command(flatten)]
+    pub(crate) recording: RecordingArgs,
     #[command(flatten)]
     pub(crate) file: FileArgs,
     #[command(flatten)]
     pub(crate) catalog: CatalogArgs,
+}
+
+/// Adapts the flags that `stat` shares.
+fn for_browsing(flag: Arg) -> Arg {
+    match flag.get_id().as_str() {
+        "save" => flag.help("Also write all that is counted as a recording").conflicts_with_all(["machine", "model"]),
+        "import" => flag
+            .help("Count nothing, and show a recording or the output of `perf stat`; `-` is standard input")
+            .conflicts_with_all(COUNTING),
+        _ => flag,
+    }
 }

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use pmuscope_host::output::{Destination, SaveFile};
 use pmuscope_host::{
-    Background, Extent, Failure, Host, Import, Message, Origin, RecordingSink, Subject, Supervisor,
+    Background, Failure, Host, Import, Message, Origin, RecordingSink, Subject, Supervisor,
     background_processes, explain,
 };
 use pmuscope_tui::{Browser, Replay};
@@ -40,7 +40,7 @@ pub(crate) fn run(args: BrowseArgs) -> Result<u8, Failure> {
             "the browser has no -G; `pmuscope stat -I 1s -G NAME` watches a cgroup",
         ));
     }
-    if let Some(path) = args.import.clone() {
+    if let Some(path) = args.recording.import.clone() {
         return replay(args, path);
     }
     if args.file.is_given() {
@@ -79,7 +79,7 @@ fn count(
     subject: Subject,
     show: impl FnOnce(Browser<'_>) -> Result<u8, Failure>,
 ) -> Result<u8, Failure> {
-    let destination = Destination::named(args.save.as_deref(), false);
+    let destination = args.recording.save();
     if destination == Some(Destination::StandardOutput) {
         return Err(Failure::usage("standard output is the browser's screen; give --save a file"));
     }
@@ -120,15 +120,7 @@ fn replay(args: BrowseArgs, path: PathBuf) -> Result<u8, Failure> {
 }
 
 fn import<'a>(args: &'a BrowseArgs, path: &'a Path) -> Import<'a> {
-    Import {
-        path,
-        file: args.file.options(),
-        catalog: args.catalog.options(),
-        metrics: &args.metrics,
-        topdown: None,
-        wants_thresholds: false,
-        extent: Extent::AsMade,
-    }
+    args.file.import(path, &args.catalog, &args.metrics)
 }
 
 /// The arguments that `stat` would need to know the user's metrics.

@@ -65,16 +65,8 @@ fn refuse(flag: Option<&str>, meant_for: &str, given: &str) -> Result<(), Failur
 }
 
 fn read_counts(args: &DiffArgs, source: &Source<'_>) -> Result<Side, Failure> {
-    let import = Import {
-        path: source.path,
-        file: args.file.options(),
-        catalog: args.catalog.options(),
-        metrics: &args.metrics,
-        wants_thresholds: false,
-        topdown: None,
-        extent: Extent::OneTotal,
-    };
-    source.counts(import, args.rows.aggregation())
+    let import = args.file.import(source.path, &args.catalog, &args.metrics);
+    source.counts(Import { extent: Extent::OneTotal, ..import }, args.rows.aggregation())
 }
 
 /// The first `earlier` of the files are from before. Returns the exit status.

@@ -3,12 +3,11 @@
 pub(crate) mod args;
 
 use pmuscope_host::doctor::{Checkup, Live, Verification, save};
-use pmuscope_host::output::{Destination, Output, resolve};
+use pmuscope_host::output::{Destination, resolve};
 use pmuscope_host::{CANNOT_BE_DONE, Failure, Host, Message, Origin};
 use pmuscope_report::commands::doctor;
 
 use self::args::DoctorArgs;
-use crate::args::Format;
 
 /// Returns the exit status. Finding faults is the job done; only wrong counts are a failure.
 pub(crate) fn run(args: &DoctorArgs) -> Result<u8, Failure> {
@@ -25,22 +24,14 @@ pub(crate) fn run(args: &DoctorArgs) -> Result<u8, Failure> {
         _ => Checkup::from_files(host.kernel(), host.catalog()),
     };
     let verification = args.verify.then(|| Verification::of(&live, host.catalog()));
-    let path = args.results.output.as_deref();
-    if let Some(it) = Destination::named(path, false) {
+    if let Some(it) = Destination::named(args.results.output.as_deref(), false) {
         it.spare(&args.catalog.metrics_files)?;
     }
-    let written = Output::named(path)?.emit(|out| match args.results.format {
-        Format::Text => {
-            doctor::write_text(&checkup, out)?;
-            verification.iter().try_for_each(|it| {
-                writeln!(out).and_then(|()| doctor::write_verification_text(it, out))
-            })
-        }
-        Format::Jsonl => {
-            doctor::write_jsonl(&checkup, out)?;
-            verification.iter().try_for_each(|it| doctor::write_verification_jsonl(it, out))
-        }
-    });
+    let written = args.results.write(
+        None,
+        |out| doctor::write_text(&checkup, verification.as_ref(), out),
+        |out| doctor::write_jsonl(&checkup, verification.as_ref(), out),
+    );
     written.or_else(Failure::unless_closed_pipe)?;
     Ok(if verification.is_none_or(|it| it.is_believable()) { 0 } else { CANNOT_BE_DONE })
 }

@@ -6,7 +6,6 @@ use pmuscope_report::{JsonObject, plain};
 use pmuscope_serve::{Error, Query, Selection, queries};
 
 use super::args::PromqlArgs;
-use super::chosen_pmus;
 use crate::args::Format;
 
 pub(super) fn run(args: &PromqlArgs) -> Result<(), Failure> {
@@ -53,7 +52,7 @@ fn translate(args: &PromqlArgs, lists: &[String], host: &Host) -> Result<Vec<Que
 }
 
 fn narrow(mut queries: Vec<Query>, pmu: Option<&str>, host: &Host) -> Result<Vec<Query>, Failure> {
-    if let Some(pmus) = chosen_pmus(pmu, host)? {
+    if let Some(pmus) = host.chosen_pmus(pmu)? {
         queries
             .retain(|it| it.core_type().is_none_or(|own| pmus.iter().any(|it| it.name() == own)));
     }

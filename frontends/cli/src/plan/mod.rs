@@ -5,7 +5,8 @@ pub(crate) mod args;
 use pmuscope_core::Plan;
 use pmuscope_host::output::{Destination, Output, Readers};
 use pmuscope_host::{Failure, Host};
-use pmuscope_report::{JsonLines, Layout, write_plan};
+use pmuscope_report::commands::write_assumptions;
+use pmuscope_report::{JsonLines, write_plan};
 
 use crate::args::{CatalogArgs, StatFormat};
 use crate::stat::args::StatArgs;
@@ -16,7 +17,8 @@ const NOT_A_PLAN: &str = "a plan is of counters to open, and is printed as text 
 
 pub(crate) fn stat(args: &StatArgs) -> Result<(), Failure> {
     args.check()?;
-    if args.import.is_some() || !matches!(args.layout.format, StatFormat::Text | StatFormat::Jsonl)
+    if args.recording.import.is_some()
+        || !matches!(args.layout.format, StatFormat::Text | StatFormat::Jsonl)
     {
         return Err(Failure::usage(NOT_A_PLAN));
     }
@@ -25,11 +27,11 @@ pub(crate) fn stat(args: &StatArgs) -> Result<(), Failure> {
     let (plan, _) = args.request(&metric_lists, &cgroups).plan(&host, false)?;
     let note = host.assumptions(None);
     let output = open(args.layout.destination(), &args.catalog)?;
-    print(&plan, note, args.layout.format == StatFormat::Jsonl, output)
+    print(&plan, note.as_deref(), args.layout.format == StatFormat::Jsonl, output)
 }
 
 pub(crate) fn topdown(args: &TopdownArgs) -> Result<(), Failure> {
-    if args.import.is_some() || args.view.format() == TopdownFormat::Html {
+    if args.recording.import.is_some() || args.view.format() == TopdownFormat::Html {
         return Err(Failure::usage(NOT_A_PLAN));
     }
     let request = topdown::Request::new(args)?;
@@ -38,7 +40,7 @@ pub(crate) fn topdown(args: &TopdownArgs) -> Result<(), Failure> {
         request.host.assumptions(args.file.smt),
     );
     let output = open(Destination::named(args.view.output.as_deref(), false), &args.catalog)?;
-    print(&plan, note, args.view.format() == TopdownFormat::Jsonl, output)
+    print(&plan, note.as_deref(), args.view.format() == TopdownFormat::Jsonl, output)
 }
 
 fn open<'a>(named: Option<Destination<'a>>, catalog: &CatalogArgs) -> Result<Output<'a>, Failure> {
@@ -49,18 +51,12 @@ fn open<'a>(named: Option<Destination<'a>>, catalog: &CatalogArgs) -> Result<Out
 
 fn print(
     plan: &Plan<'_>,
-    note: Option<String>,
+    note: Option<&str>,
     is_jsonl: bool,
     mut output: Output<'_>,
 ) -> Result<(), Failure> {
-    let mut notes = note.into_iter();
     output.emit(|out| {
-        if is_jsonl {
-            notes.try_for_each(|note| JsonLines.write_note(out, &note))?;
-            JsonLines.write_plan(out, plan)
-        } else {
-            notes.try_for_each(|note| writeln!(out, "Note: {note}.\n"))?;
-            write_plan(out, plan)
-        }
+        write_assumptions(out, note, is_jsonl)?;
+        if is_jsonl { JsonLines.write_plan(out, plan) } else { write_plan(out, plan) }
     })
 }

@@ -2,16 +2,14 @@
 
 use std::env;
 use std::ffi::OsString;
-use std::path::PathBuf;
 
 use clap::{ArgAction, ArgGroup, Args};
 use pmuscope_core::{Aggregation, Scope};
-use pmuscope_host::output::Destination;
 use pmuscope_host::{Failure, StatRequest};
 
 use crate::args::{
-    CatalogArgs, CgroupReach, FileArgs, LayoutArgs, LimitArgs, RowArgs, StatFormat, TargetArgs,
-    TimingArgs,
+    CatalogArgs, CgroupReach, FileArgs, LayoutArgs, LimitArgs, RecordingArgs, RowArgs, StatFormat,
+    TargetArgs, TimingArgs, refuse_mistakes,
 };
 
 pub(crate) const EXAMPLES: &str = "\
@@ -43,6 +41,7 @@ const COUNTING: [&str; 14] = [
 #[derive(Debug, Args)]
 #[command(group = ArgGroup::new("commands").args(["command", "compare"]))]
 #[command(group = ArgGroup::new("intervals").args(["interval", "import"]))]
+#[command(mut_args = RecordingArgs::excluding(&COUNTING))]
 pub(crate) struct StatArgs {
     #[command(flatten)]
     pub(crate) cgroup_reach: CgroupReach,
@@ -66,12 +65,8 @@ pub(crate) struct StatArgs {
     pub(crate) rows: RowArgs,
     #[command(flatten)]
     pub(crate) layout: LayoutArgs,
-    /// Also write the raw counts as a recording; `-` is standard output
-    #[arg(long, value_name = "FILE", help_heading = "Files")]
-    pub(crate) save: Option<PathBuf>,
-    /// Count nothing, and read a recording or the output of `perf stat`; `-` is standard input
-    #[arg(long, value_name = "FILE", help_heading = "Files", conflicts_with_all = COUNTING)]
-    pub(crate) import: Option<PathBuf>,
+    #[command(flatten)]
+    pub(crate) recording: RecordingArgs,
     #[command(flatten)]
     pub(crate) file: FileArgs,
     /// Run two commands in turn, 10 times each or as -r says, and show what differs
@@ -114,20 +109,16 @@ impl StatArgs {
         self.scope() == Scope::Tasks
     }
 
-    pub(crate) fn recording(&self) -> Option<Destination<'_>> {
-        Destination::named(self.save.as_deref(), false)
-    }
-
     /// Refuses the flags that mean nothing beside the others.
     pub(crate) fn check(&self) -> Result<(), Failure> {
-        let (imports, compares) = (self.import.is_some(), !self.compare.is_empty());
+        let (imports, compares) = (self.recording.import.is_some(), !self.compare.is_empty());
         let (timing, limits, format) = (&self.timing, &self.limits, self.layout.format);
         let has_limits =
             limits.fail_above.len() + limits.fail_below.len() > 0 || limits.only_significant;
         let is_subcommand = |word: &OsString| {
             (word == "record" || word == "report") && env::args_os().all(|it| it != "--")
         };
-        let mistakes = [
+        refuse_mistakes([
             (
                 self.target.command.first().is_some_and(is_subcommand),
                 "perf's `stat record` and `stat report` are --save and --import here; \
@@ -155,10 +146,6 @@ impl StatArgs {
                 "--interval-count needs -I",
             ),
             (format == StatFormat::Wide && compares, "--compare prints text, markdown or jsonl"),
-        ];
-        match mistakes.into_iter().find(|&(is_made, _)| is_made) {
-            Some((_, cause)) => Err(Failure::usage(cause)),
-            None => Ok(()),
-        }
+        ])
     }
 }

@@ -2,15 +2,13 @@
 
 pub(crate) mod args;
 mod compare;
-mod printer;
-mod viewer;
 
 use pmuscope_host::output::{Destination, SaveFile};
 use pmuscope_host::{Extent, Failure, Host, Import, Message, Multiplexing};
+use pmuscope_report::commands::stat::Printer;
 
 use self::args::StatArgs;
 use crate::measure;
-use viewer::Viewer;
 
 /// Returns the exit status.
 pub(crate) fn run(args: &StatArgs) -> Result<u8, Failure> {
@@ -21,21 +19,22 @@ pub(crate) fn run(args: &StatArgs) -> Result<u8, Failure> {
         .flat_map(|line| shlex::split(line).unwrap_or_else(|| vec![line.clone()]));
     let words: Vec<_> =
         args.target.command.iter().cloned().chain(compared.map(Into::into)).collect();
-    let inputs: Vec<_> = args.import.iter().chain(&args.catalog.metrics_files).collect();
-    let destination =
-        Destination::for_results(args.layout.destination(), args.recording(), &words, &inputs)?;
-    let viewer = &mut Viewer::new(args, destination);
-    if let Some(path) = &args.import {
+    let inputs: Vec<_> = args.recording.import.iter().chain(&args.catalog.metrics_files).collect();
+    let destination = Destination::for_results(
+        args.layout.destination(),
+        args.recording.save(),
+        &words,
+        &inputs,
+    )?;
+    let printer =
+        &mut Printer::new(args.layout.stat_format(), args.rows.aggregation(), destination);
+    if let Some(path) = &args.recording.import {
         let import = Import {
-            path,
-            file: args.file.options(),
-            catalog: args.catalog.options(),
-            metrics: &args.metrics,
-            topdown: None,
             wants_thresholds: !args.metric_no_threshold,
             extent: if args.timing.summary { Extent::WithTotal } else { Extent::AsMade },
+            ..args.file.import(path, &args.catalog, &args.metrics)
         };
-        return import.read(viewer).map(|_| 0);
+        return import.read(printer).map(|_| 0);
     }
     measure::refuse_other_machine(&args.catalog, "stat")?;
     let (host, metric_lists) = Host::for_metrics(args.catalog.options(), &args.metrics)?;
@@ -49,7 +48,7 @@ pub(crate) fn run(args: &StatArgs) -> Result<u8, Failure> {
     }
     let (subject, schedule) = (args.target.subject(), args.timing.schedule());
     let measurement =
-        measure::locally(&host, subject, &args.target.command, schedule, args.recording())?;
+        measure::locally(&host, subject, &args.target.command, schedule, args.recording.save())?;
     let session = measurement.session(&plan, Multiplexing::Scaled);
-    measurement.count(&session, None, viewer, args.recording().map(SaveFile::new))
+    measurement.count(&session, None, printer, args.recording.save().map(SaveFile::new))
 }

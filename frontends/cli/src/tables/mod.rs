@@ -4,13 +4,12 @@ pub(crate) mod args;
 
 use std::path::{Path, PathBuf};
 
-use pmuscope_host::output::Output;
 use pmuscope_host::{Failure, Message, all_tables, data_folder, unless_damaged};
 use pmuscope_report::commands::tables;
 use pmuscope_tablegen::{Store, Summary};
 
 use self::args::{TablesArgs, TablesCommand};
-use crate::args::{Format, ResultArgs};
+use crate::args::ResultArgs;
 
 pub(crate) fn run(args: &TablesArgs) -> Result<(), Failure> {
     match &args.command {
@@ -63,17 +62,19 @@ fn print_summaries(
     folder: Option<&Path>,
     results: &ResultArgs,
 ) -> Result<(), Failure> {
-    Output::named(results.output.as_deref())?.emit(|out| match results.format {
-        Format::Text => tables::write_text(out, summaries, folder),
-        Format::Jsonl => tables::write_jsonl(out, summaries),
-    })
+    results.write(
+        None,
+        |out| tables::write_text(out, summaries, folder),
+        |out| tables::write_jsonl(out, summaries),
+    )
 }
 
 fn list_models(results: &ResultArgs) -> Result<(), Failure> {
     let store = data_folder().map(Store::new);
     let all = all_tables(store.as_ref(), Message::print);
-    Output::named(results.output.as_deref())?.emit(|out| match results.format {
-        Format::Text => tables::write_models_text(out, &all),
-        Format::Jsonl => tables::write_models_jsonl(out, &all),
-    })
+    results.write(
+        None,
+        |out| tables::write_models_text(out, &all),
+        |out| tables::write_models_jsonl(out, &all),
+    )
 }

@@ -4,10 +4,11 @@ use std::path::PathBuf;
 
 use clap::{ArgGroup, Args, ValueEnum, value_parser};
 use pmuscope_core::Aggregation;
-use pmuscope_host::output::Destination;
-use pmuscope_host::{NodeOptions, Selection};
+use pmuscope_host::{Failure, NodeOptions, Selection};
+use pmuscope_report::commands::topdown::{Format, Options};
+use pmuscope_report::toplev::{self, Layout};
 
-use crate::args::{CatalogArgs, FileArgs, TargetArgs, TimingArgs};
+use crate::args::{CatalogArgs, FileArgs, RecordingArgs, TargetArgs, TimingArgs, refuse_mistakes};
 
 pub(crate) const EXAMPLES: &str = "\
 A TIME is milliseconds, or has a unit: 100ms, 0.5s, 2min.
@@ -24,6 +25,10 @@ pub(crate) const PLAN_EXAMPLES: &str = "\
 Examples:
   pmuscope plan topdown -l3 -- ./a
   pmuscope plan topdown --model skylakex -l6 -a --smt off";
+
+/// The aggregations, the finest first.
+const AGGREGATIONS: [Aggregation; 4] =
+    [Aggregation::Cpu, Aggregation::Core, Aggregation::Socket, Aggregation::All];
 
 /// The flags that only make sense while counting.
 const COUNTING: [&str; 11] = [
@@ -43,6 +48,7 @@ const COUNTING: [&str; 11] = [
 #[derive(Debug, Args)]
 #[command(group = ArgGroup::new("commands").args(["command"]))]
 #[command(group = ArgGroup::new("intervals").args(["interval", "import"]).multiple(true))]
+#[command(mut_args = RecordingArgs::excluding(&COUNTING))]
 pub(crate) struct TopdownArgs {
     #[command(flatten)]
     pub(crate) nodes: NodeArgs,
@@ -61,12 +67,8 @@ pub(crate) struct TopdownArgs {
     pub(crate) timing: TimingArgs,
     #[command(flatten)]
     pub(crate) view: ViewArgs,
-    /// Also write the raw counts as a recording; `-` is standard output
-    #[arg(long, value_name = "FILE", help_heading = "Files")]
-    pub(crate) save: Option<PathBuf>,
-    /// Count nothing, and read a recording or the output of `perf stat`; `-` is standard input
-    #[arg(long, value_name = "FILE", help_heading = "Files", conflicts_with_all = COUNTING)]
-    pub(crate) import: Option<PathBuf>,
+    #[command(flatten)]
+    pub(crate) recording: RecordingArgs,
     #[command(flatten)]
     pub(crate) file: FileArgs,
     #[command(flatten)]
@@ -188,13 +190,66 @@ pub(crate) enum TopdownFormat {
 }
 
 impl TopdownArgs {
-    pub(crate) fn selection(&self) -> Selection<'_> {
-        let usual_level = if self.view.format() == TopdownFormat::Toplev { 1 } else { 2 };
-        Selection::new(self.nodes.options(), usual_level, self.drilldown && self.import.is_none())
+    /// Refuses the flags that mean nothing beside the others.
+    pub(crate) fn check(&self) -> Result<(), Failure> {
+        let view = &self.view;
+        refuse_mistakes([
+            (
+                view.names_toplev_layout() && view.format() != TopdownFormat::Toplev,
+                "-x, --columns and --json are toplev's layouts; leave out --format",
+            ),
+            (
+                self.file.is_given() && self.recording.import.is_none(),
+                "--runs, --decimal-mark and --smt describe the file of --import",
+            ),
+            (
+                view.split_output && view.output.as_deref().is_some_and(|it| it == "-"),
+                "--split-output needs the name of a file",
+            ),
+        ])
     }
 
-    pub(crate) fn recording(&self) -> Option<Destination<'_>> {
-        Destination::named(self.save.as_deref(), false)
+    /// How the results are printed. `target` is what was counted, for a profiler's command line.
+    pub(crate) fn printing(&self, target: String) -> Options<'_> {
+        let view = &self.view;
+        let format = match (view.format(), view.separator) {
+            (TopdownFormat::Text, _) => Format::Text,
+            (TopdownFormat::Jsonl, _) => Format::Jsonl,
+            (TopdownFormat::Html, _) => Format::Html,
+            (_, Some(separator)) if view.columns => Format::Toplev(Layout::ColumnsCsv(separator)),
+            (_, Some(separator)) => Format::Toplev(Layout::Csv(separator)),
+            _ if view.columns => Format::Toplev(Layout::Columns),
+            _ if view.json => Format::Toplev(Layout::TraceJson),
+            _ => Format::Toplev(Layout::Human),
+        };
+        Options {
+            format,
+            toplev: toplev::Options {
+                hides_mux: view.no_mux,
+                abbreviates: view.abbrev,
+                is_split: view.split_output,
+                ..toplev::Options::default()
+            },
+            shows_version: !view.no_version && !view.only_bottleneck,
+            shows_all: view.verbose,
+            shows_only_bottleneck: view.only_bottleneck,
+            explains: !view.no_desc,
+            describes_all: view.desc,
+            aggregations: view.aggregations(),
+            cores: self.core.as_deref().filter(|_| self.recording.import.is_some()),
+            smt: self.file.smt,
+            selection: self.selection(),
+            target,
+        }
+    }
+
+    pub(crate) fn selection(&self) -> Selection<'_> {
+        let usual_level = if self.view.format() == TopdownFormat::Toplev { 1 } else { 2 };
+        Selection::new(
+            self.nodes.options(),
+            usual_level,
+            self.drilldown && self.recording.import.is_none(),
+        )
     }
 }
 
@@ -207,21 +262,26 @@ impl ViewArgs {
         })
     }
 
-    pub(crate) fn names_toplev_layout(&self) -> bool {
+    /// The file of each aggregation under `--split-output`. Without that there are none.
+    pub(crate) fn split_paths(&self) -> Result<Vec<(Aggregation, PathBuf)>, Failure> {
+        let Some(path) = self.output.as_ref().filter(|_| self.split_output) else {
+            return Ok(Vec::new());
+        };
+        let path = path.to_str().ok_or(Failure::usage("--split-output needs a name in UTF-8"))?;
+        Ok(AGGREGATIONS.map(|it| (it, toplev::split_path(path, it).into())).into())
+    }
+
+    fn names_toplev_layout(&self) -> bool {
         self.separator.is_some() || self.columns || self.json
     }
 
-    /// Those that were asked for, the finest first.
+    /// The aggregations that were asked for, the finest first.
     pub(crate) fn aggregations(&self) -> Vec<Aggregation> {
-        let flags = [
-            (self.per_thread, Aggregation::Cpu),
-            (self.per_core, Aggregation::Core),
-            (self.per_socket, Aggregation::Socket),
-            (self.global, Aggregation::All),
-        ];
-        flags
+        let flags = [self.per_thread, self.per_core, self.per_socket, self.global];
+        AGGREGATIONS
             .into_iter()
-            .filter_map(|(is_set, aggregation)| is_set.then_some(aggregation))
+            .zip(flags)
+            .filter_map(|(it, is_set)| is_set.then_some(it))
             .collect()
     }
 }

@@ -1,23 +1,24 @@
 //! `pmuscope topdown`: finds the bottleneck.
 
 pub(crate) mod args;
-mod sheet;
-mod toplev;
-mod viewer;
+
+use std::ffi::OsString;
+use std::path::Path;
+use std::time::Duration;
 
 use pmuscope_core::{Aggregation, Scope};
 use pmuscope_host::output::{Destination, SaveFile};
 use pmuscope_host::{
     Extent, Failure, Host, Import, Multiplexing, ResultSink, Subject, TopdownRequest, cpus_of,
-    drill_down,
+    drill_down, shell_words,
 };
+use pmuscope_report::commands::topdown::Printer;
 
 use self::args::{TopdownArgs, TopdownFormat};
 use crate::measure;
-use viewer::Viewer;
 
 /// The width of a page's bars, unless -I says.
-const BAR_TIME: std::time::Duration = std::time::Duration::from_millis(250);
+const BAR_TIME: Duration = Duration::from_millis(250);
 
 /// From the flags to plans for this machine, or for a saved or an assumed one.
 pub(crate) struct Request<'r> {
@@ -31,62 +32,45 @@ pub(crate) struct Request<'r> {
 
 /// Returns the exit status.
 pub(crate) fn run(args: &TopdownArgs) -> Result<u8, Failure> {
-    check(args)?;
-    let inputs: Vec<_> = args.import.iter().chain(&args.catalog.metrics_files).collect();
-    let named = Destination::named(args.view.output.as_deref(), false);
-    let destination =
-        Destination::for_results(named, args.recording(), &args.target.command, &inputs)?;
-    let mut viewer = Viewer::new(args, destination, inputs);
-    let status = match &args.import {
-        Some(path) => {
-            let extent = match args.view.format() {
-                format if args.timing.summary || format == TopdownFormat::Html => Extent::WithTotal,
-                TopdownFormat::Text if args.timing.interval.is_none() => Extent::Brief,
-                _ => Extent::AsMade,
-            };
-            let import = Import {
-                path,
-                file: args.file.options(),
-                catalog: args.catalog.options(),
-                metrics: &args.nodes.options().added_metrics(),
-                topdown: Some(&args.selection()),
-                wants_thresholds: false,
-                extent,
-            };
-            import.read(&mut viewer).map(|_| 0)
-        }
-        None => count(args, &mut viewer),
+    args.check()?;
+    let (path, command) = (args.view.output.as_deref(), &args.target.command);
+    let inputs: Vec<_> = args.recording.import.iter().chain(&args.catalog.metrics_files).collect();
+    let checked = |named| Destination::for_results(named, args.recording.save(), command, &inputs);
+    let destination = checked(Destination::named(path, false))?;
+    let split_paths = args.view.split_paths()?;
+    let destination_of = |section| match split_paths.iter().find(|it| it.0 == section) {
+        Some((_, path)) => checked(Some(Destination::File { path, appends: false })),
+        None => Ok(destination),
+    };
+    let mut printer;
+    let status = if let Some(path) = &args.recording.import {
+        printer = Printer::new(args.printing("-- COMMAND".into()), &destination_of);
+        import(args, path, &mut printer)
+    } else {
+        measure::refuse_other_machine(&args.catalog, "topdown")?;
+        let request = Request::new(args)?;
+        let target = profiler_target(args, request.cpus.as_deref());
+        printer = Printer::new(args.printing(target), &destination_of);
+        count(&request, &mut printer)
     };
     // What was written before a failure is still closed properly.
-    let finished = viewer.finish().or_else(Failure::unless_closed_pipe);
+    let finished = printer.finish().or_else(Failure::unless_closed_pipe);
     status.and_then(|status| finished.map(|()| status))
 }
 
-fn check(args: &TopdownArgs) -> Result<(), Failure> {
-    let view = &args.view;
-    let mistakes = [
-        (
-            view.names_toplev_layout() && view.format() != TopdownFormat::Toplev,
-            "-x, --columns and --json are toplev's layouts; leave out --format",
-        ),
-        (
-            args.file.is_given() && args.import.is_none(),
-            "--runs, --decimal-mark and --smt describe the file of --import",
-        ),
-        (
-            view.split_output && view.output.as_deref().is_some_and(|it| it == "-"),
-            "--split-output needs the name of a file",
-        ),
-    ];
-    match mistakes.into_iter().find(|&(is_made, _)| is_made) {
-        Some((_, cause)) => Err(Failure::usage(cause)),
-        None => Ok(()),
-    }
+fn import(args: &TopdownArgs, path: &Path, printer: &mut Printer<'_>) -> Result<u8, Failure> {
+    let extent = match args.view.format() {
+        format if args.timing.summary || format == TopdownFormat::Html => Extent::WithTotal,
+        TopdownFormat::Text if args.timing.interval.is_none() => Extent::Brief,
+        _ => Extent::AsMade,
+    };
+    let (metrics, selection) = (args.nodes.options().added_metrics(), args.selection());
+    let import = args.file.import(path, &args.catalog, &metrics);
+    Import { topdown: Some(&selection), extent, ..import }.read(printer).map(|_| 0)
 }
 
-fn count(args: &TopdownArgs, viewer: &mut Viewer<'_>) -> Result<u8, Failure> {
-    measure::refuse_other_machine(&args.catalog, "topdown")?;
-    let request = Request::new(args)?;
+fn count(request: &Request<'_>, printer: &mut Printer<'_>) -> Result<u8, Failure> {
+    let args = request.args;
     let draws_bars = args.view.format() == TopdownFormat::Html
         && args.timing.repeat.is_none()
         && !args.no_multiplex;
@@ -94,11 +78,16 @@ fn count(args: &TopdownArgs, viewer: &mut Viewer<'_>) -> Result<u8, Failure> {
     schedule.timing.interval = args.timing.interval.or(draws_bars.then_some(BAR_TIME));
     schedule.summary |= draws_bars;
     let subject = request.cpus.clone().map_or(args.target.subject(), Subject::Cpus);
-    let measurement =
-        measure::locally(&request.host, subject, &args.target.command, schedule, args.recording())?;
+    let measurement = measure::locally(
+        &request.host,
+        subject,
+        &args.target.command,
+        schedule,
+        args.recording.save(),
+    )?;
     let ((plan, replanned), trial) = if args.drilldown {
         let drilled = drill_down(&request.topdown(), args.selection(), &measurement)?;
-        viewer.note_later(drilled.coverage);
+        printer.note_later(drilled.coverage);
         ((drilled.plan, drilled.replanned), drilled.trial)
     } else {
         (request.topdown().plan(&args.selection(), true)?, None)
@@ -106,9 +95,10 @@ fn count(args: &TopdownArgs, viewer: &mut Viewer<'_>) -> Result<u8, Failure> {
     let multiplexing =
         if args.no_multiplex { Multiplexing::RunByRun } else { Multiplexing::WithError };
     let session = measurement.session(&plan, multiplexing);
-    let status = measurement.count(&session, trial, viewer, args.recording().map(SaveFile::new))?;
+    let status =
+        measurement.count(&session, trial, printer, args.recording.save().map(SaveFile::new))?;
     if let Some(note) = replanned {
-        viewer.note(&note)?;
+        printer.note(&note)?;
     }
     Ok(status)
 }
@@ -148,5 +138,55 @@ impl<'r> Request<'r> {
 
     fn scope(&self) -> Scope<'_> {
         self.cpus.as_deref().map_or(self.args.target.scope(false), Scope::Cpus)
+    }
+}
+
+/// How a profiler is told to watch the same thing, for the same time. `cpus` are those of `--core`.
+fn profiler_target(args: &TopdownArgs, cpus: Option<&str>) -> String {
+    let listed = |ids: &[u32]| ids.iter().map(u32::to_string).collect::<Vec<_>>().join(",");
+    let milliseconds = |time: Duration| format!("{}ms", time.as_secs_f64() * 1e3);
+    let (target, timing) = (&args.target, &args.timing);
+    let (cpus, is_on_all) = match (cpus, target.scope(false)) {
+        (Some(list), _) | (None, Scope::Cpus(list)) => (list.to_owned(), false),
+        (None, scope) => (String::new(), scope == Scope::AllCpus),
+    };
+    let flags = [
+        ("-C", cpus),
+        ("-G", target.cgroups().join(",")),
+        ("-p", listed(&target.pid)),
+        ("-t", listed(&target.tid)),
+        ("-D", Some(timing.delay).filter(|it| !it.is_zero()).map(milliseconds).unwrap_or_default()),
+        ("--timeout", timing.timeout.map(milliseconds).unwrap_or_default()),
+    ];
+    let mut words = Vec::from_iter(is_on_all.then(|| OsString::from("-a")));
+    for (flag, value) in flags.into_iter().filter(|(_, value)| !value.is_empty()) {
+        words.extend([flag.into(), value.into()]);
+    }
+    if !target.command.is_empty() {
+        words.push("--".into());
+        words.extend(target.command.iter().cloned());
+    }
+    shell_words(&words)
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::{Args, Command, FromArgMatches};
+
+    use super::*;
+
+    #[test]
+    fn the_profiler_watches_the_same_thing_for_the_same_time() {
+        let target = |flags: &str| {
+            let command = TopdownArgs::augment_args(Command::new("topdown").no_binary_name(true));
+            let flags = format!("--model skylakex {flags}");
+            let matches = command.try_get_matches_from(flags.split(' ')).unwrap();
+            let args = TopdownArgs::from_arg_matches(&matches).unwrap();
+            profiler_target(&args, Request::new(&args).unwrap().cpus.as_deref())
+        };
+        assert_eq!(target("-G a;b --timeout 2s"), "-a -G 'a;b' --timeout 2000ms");
+        assert_eq!(target("-C 2-3 -D 5 -- make"), "-C 2-3 -D 5ms -- make");
+        assert_eq!(target("--core C1-T0"), "-C 2");
+        assert_eq!(target("-p 7"), "-p 7");
     }
 }

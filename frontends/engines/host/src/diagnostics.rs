@@ -10,6 +10,11 @@ use crate::host::{Host, Origin};
 use crate::message::{Message, shortened};
 
 impl Host {
+    /// The PMUs that `--pmu` narrows a command to. `default_core` is perf's word for any core type.
+    pub fn chosen_pmus(&self, name: Option<&str>) -> Result<Option<Vec<Pmu<'_>>>, Failure> {
+        name.filter(|&name| name != "default_core").map(|name| self.select_pmus(name)).transpose()
+    }
+
     /// The PMUs that `--pmu` names. As in perf, `core` and `atom` stand for a hybrid CPU's.
     pub fn select_pmus(&self, name: &str) -> Result<Vec<Pmu<'_>>, Failure> {
         let spellings = [name.to_owned(), name.to_lowercase(), format!("cpu_{name}")];

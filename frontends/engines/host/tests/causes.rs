@@ -63,7 +63,7 @@ impl Patient {
 
     fn screen(&self) -> String {
         let mut text = String::new();
-        self.examined(|checkup| doctor::write_text(&checkup, &mut text)).unwrap();
+        self.examined(|checkup| doctor::write_text(&checkup, None, &mut text)).unwrap();
         text
     }
 }

@@ -10,7 +10,11 @@ use textwrap::{Options, WordSplitter};
 const WIDTH: usize = 100;
 
 /// Writes one screen. What fails for the same cause is listed together, with the fix.
-pub fn write_text(checkup: &Checkup<'_>, out: &mut dyn Write) -> fmt::Result {
+pub fn write_text(
+    checkup: &Checkup<'_>,
+    verification: Option<&Verification>,
+    out: &mut dyn Write,
+) -> fmt::Result {
     write_machine(checkup, out)?;
     writeln!(out)?;
     let mut causes = Vec::new();
@@ -26,7 +30,9 @@ pub fn write_text(checkup: &Checkup<'_>, out: &mut dyn Write) -> fmt::Result {
     if !checkup.was_tried {
         writeln!(out, "\n Nothing was tried: this is all that the machine's files tell.")?;
     }
-    Ok(())
+    let Some(verification) = verification else { return Ok(()) };
+    writeln!(out)?;
+    write_verification_text(verification, out)
 }
 
 fn write_machine(checkup: &Checkup<'_>, out: &mut dyn Write) -> fmt::Result {
@@ -112,7 +118,11 @@ fn paragraph(out: &mut dyn Write, heading: &str, text: &str) -> fmt::Result {
 }
 
 /// Writes a `machine` row, a `pmu` row for each kind of PMU, and a `check` row for each check.
-pub fn write_jsonl(checkup: &Checkup<'_>, out: &mut dyn Write) -> fmt::Result {
+pub fn write_jsonl(
+    checkup: &Checkup<'_>,
+    verification: Option<&Verification>,
+    out: &mut dyn Write,
+) -> fmt::Result {
     let machine = checkup.catalog.machine();
     JsonObject::row(out, "machine")
         .text("cpu", machine.identity().id())
@@ -142,11 +152,13 @@ pub fn write_jsonl(checkup: &Checkup<'_>, out: &mut dyn Write) -> fmt::Result {
             .text_or_null("cause", cause)
             .text_or_null("fix", cause.and_then(Missing::remedy))
             .end()
-    })
+    })?;
+    let Some(verification) = verification else { return Ok(()) };
+    write_verification_jsonl(verification, out)
 }
 
 /// Writes a `verification` row for each count, and a `verdict` row.
-pub fn write_verification_jsonl(verification: &Verification, out: &mut dyn Write) -> fmt::Result {
+fn write_verification_jsonl(verification: &Verification, out: &mut dyn Write) -> fmt::Result {
     for reading in &verification.readings {
         JsonObject::row(out, "verification")
             .text("name", reading.event)

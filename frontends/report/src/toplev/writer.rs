@@ -34,6 +34,13 @@ pub enum Layout {
     TraceJson,
 }
 
+impl Layout {
+    /// Whether it is one of the two CSV layouts.
+    pub fn is_csv(self) -> bool {
+        matches!(self, Self::Csv(_) | Self::ColumnsCsv(_))
+    }
+}
+
 /// Writes the blocks of one run. It fails only when `out` does.
 ///
 /// With [`Options::is_split`], one writer serves all the files: select a file with

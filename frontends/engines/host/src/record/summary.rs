@@ -1,6 +1,7 @@
 //! What is said when a recording is over.
 
-use indicatif::{HumanBytes, HumanCount};
+use indicatif::HumanBytes;
+use pmuscope_format::counted;
 use pmuscope_profile::record::Summary;
 
 use crate::message::{Message, listed};
@@ -44,8 +45,4 @@ pub(super) fn losses(summary: &Summary) -> Option<Message> {
         ));
     }
     Some(message.hint("sample less often, or enlarge the buffers with -m"))
-}
-
-fn counted(count: u64, noun: &str) -> String {
-    format!("{} {noun}{}", HumanCount(count), if count == 1 { "" } else { "s" })
 }

@@ -40,14 +40,16 @@ impl Finding {
         Self { place, message }
     }
 
-    /// Adds its place and its message to a row of JSON Lines.
-    pub fn add_to(&self, row: &mut JsonObject<'_>) {
+    /// Writes it as a `problem` row of JSON Lines.
+    pub fn write_jsonl(&self, out: &mut dyn fmt::Write) -> fmt::Result {
         let Place { file, line, metric, field } = &self.place;
+        let row = &mut JsonObject::row(out, "problem");
         row.text_or_null("file", file.as_ref())
             .bare_or_null("line", *line)
             .text_or_null("metric", metric.as_ref())
             .text_or_null("field", field.as_ref());
         self.message.add_to(row);
+        row.end()
     }
 
     /// The message, with the place before it.

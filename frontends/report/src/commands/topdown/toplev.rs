@@ -4,26 +4,23 @@ use std::collections::HashMap;
 use std::fmt;
 use std::time::Duration;
 
-use pmuscope_core::{Aggregation, Breakdown, Location, Node, NodeInfo};
-use pmuscope_host::core_label;
+use pmuscope_core::{Aggregation, Breakdown, Location, Machine, Model, Node, NodeInfo};
 use pmuscope_host::toplev_names::{MetricLabel, node_area, node_path, node_unit};
-use pmuscope_report::toplev::{Layout, Options, Row, Writer};
+use pmuscope_host::{Host, core_label};
 
-use super::args::ViewArgs;
-use super::sheet::Subjects;
+use super::options::{Options, Subject};
+use crate::toplev::{self, Layout, Row, Writer};
 
-pub(super) struct Toplev<'a> {
-    args: &'a ViewArgs,
-    subjects: Subjects,
-    has_sections: bool,
-    /// It is made at the first rows, which tell whether there are times and locations.
+pub(super) struct Toplev {
+    layout: Layout,
+    /// The writer, made at the first rows, which tell whether there are times and locations.
     writer: Option<Writer>,
-    nodes: HashMap<String, NodeWords>,
+    nodes: HashMap<String, NodeLabel>,
     metrics: HashMap<String, MetricLabel>,
     locations: HashMap<Location, String>,
 }
 
-struct NodeWords {
+struct NodeLabel {
     area: &'static str,
     path: String,
     unit: &'static str,
@@ -31,40 +28,47 @@ struct NodeWords {
     sampling_events: String,
 }
 
-impl<'a> Toplev<'a> {
-    pub(super) fn new(args: &'a ViewArgs, subjects: &Subjects, has_sections: bool) -> Self {
-        let (nodes, metrics, locations) = Default::default();
-        Self {
-            args,
-            subjects: subjects.clone(),
-            has_sections,
-            writer: None,
-            nodes,
-            metrics,
-            locations,
-        }
+impl Toplev {
+    pub(super) fn new(layout: Layout) -> Self {
+        let (writer, nodes, metrics, locations) = Default::default();
+        Self { layout, writer, nodes, metrics, locations }
     }
 
     pub(super) fn write(
         &mut self,
         out: &mut dyn fmt::Write,
+        options: &Options<'_>,
+        subject: &Subject,
         aggregation: Aggregation,
         breakdowns: &[Breakdown<'_>],
         time: Option<Duration>,
     ) -> fmt::Result {
-        let shows_idle = self.args.verbose || self.args.separator.is_some();
+        let shows_idle = options.shows_all || self.layout.is_csv();
         let breakdowns: Vec<_> =
             breakdowns.iter().copied().filter(|it| shows_idle || !it.is_idle()).collect();
-        let labels: Vec<_> = breakdowns.iter().map(|&it| self.learn_names(it)).collect();
+        let labels: Vec<_> = breakdowns
+            .iter()
+            .map(|&it| self.label(it, subject.host.machine(), options.smt))
+            .collect();
         let mut writer = self.writer.take().unwrap_or_else(|| {
-            self.new_writer(time.is_some(), labels.iter().any(|it| !it.is_empty()))
+            let options = toplev::Options {
+                version: options.shows_version.then(|| version(&subject.host)),
+                has_timestamps: time.is_some(),
+                has_locations: labels.iter().any(|it| !it.is_empty()),
+                ..options.toplev
+            };
+            Writer::new(self.layout, options)
         });
-        if self.has_sections {
+        if options.aggregations.len() > 1 || options.toplev.is_split {
             writer.start_section(out, aggregation)?;
         }
         writer.expect_locations(labels.iter().map(String::as_str));
         let rows = breakdowns.iter().zip(&labels).flat_map(|(&it, label)| {
-            self.rows(it).map(move |row| Row { location: label, is_idle: it.is_idle(), ..row })
+            self.rows(options, subject, it).map(move |row| Row {
+                location: label,
+                is_idle: it.is_idle(),
+                ..row
+            })
         });
         let written = writer.write_block(out, time, &rows.collect::<Vec<_>>());
         self.writer = Some(writer);
@@ -78,41 +82,16 @@ impl<'a> Toplev<'a> {
         Ok(())
     }
 
-    fn new_writer(&self, has_times: bool, has_locations: bool) -> Writer {
-        let (args, host) = (self.args, &self.subjects.host);
-        let layout = match (args.separator, args.columns) {
-            (Some(separator), true) => Layout::ColumnsCsv(separator),
-            (Some(separator), false) => Layout::Csv(separator),
-            (None, true) => Layout::Columns,
-            (None, false) if args.json => Layout::TraceJson,
-            (None, false) => Layout::Human,
-        };
-        let model = host
-            .machine()
-            .pmus()
-            .find_map(|pmu| host.catalog().model(pmu))
-            .map_or("unknown", pmuscope_core::Model::name);
-        let version = format!(
-            "pmuscope {} on {} [{model}]",
-            env!("CARGO_PKG_VERSION"),
-            host.machine().identity().id()
-        );
-        let options = Options {
-            version: (!args.no_version && !args.only_bottleneck).then_some(version),
-            hides_mux: args.no_mux,
-            abbreviates: args.abbrev,
-            has_timestamps: has_times,
-            has_locations,
-            is_split: args.split_output,
-        };
-        Writer::new(layout, options)
-    }
-
-    /// Returns the label of its location.
-    fn learn_names(&mut self, breakdown: Breakdown<'_>) -> String {
+    /// Spells the names of a tree's rows, unless that is done, and returns the label of its location.
+    fn label(
+        &mut self,
+        breakdown: Breakdown<'_>,
+        machine: &Machine<'_>,
+        smt: Option<bool>,
+    ) -> String {
         for node in breakdown.nodes() {
             if !self.nodes.contains_key(node.name()) {
-                self.nodes.insert(node.name().to_owned(), NodeWords::of(node));
+                self.nodes.insert(node.name().to_owned(), NodeLabel::of(node));
             }
         }
         for row in breakdown.other_metrics() {
@@ -121,27 +100,33 @@ impl<'a> Toplev<'a> {
                 .entry(row.name().to_owned())
                 .or_insert_with(|| MetricLabel::new(row.name(), unit));
         }
-        let (location, machine) = (breakdown.location(), self.subjects.host.machine());
+        let (location, has_smt) = (breakdown.location(), smt.unwrap_or(machine.is_smt_active()));
         let place = self
             .locations
             .entry(location)
-            .or_insert_with(|| core_label(location, machine, self.subjects.has_smt));
+            .or_insert_with(|| core_label(location, machine, has_smt));
         let core_type =
             if breakdown.needs_pmu() { breakdown.pmu().trim_start_matches("cpu_") } else { "" };
         format!("{place} {core_type}").trim().to_owned()
     }
 
-    fn rows<'r>(&'r self, breakdown: Breakdown<'r>) -> impl Iterator<Item = Row<'r>> {
-        let args = self.args;
+    fn rows<'r>(
+        &'r self,
+        options: &'r Options<'_>,
+        subject: &'r Subject,
+        breakdown: Breakdown<'r>,
+    ) -> impl Iterator<Item = Row<'r>> {
         let is_shown = move |node: &Node<'_>| {
-            let is_asked_for = args.verbose || self.subjects.unfolded.contains(&node.name());
-            if args.only_bottleneck {
+            let is_asked_for =
+                options.shows_all || subject.unfolded.iter().any(|it| it == node.name());
+            if options.shows_only_bottleneck {
                 node.is_bottleneck()
             } else {
                 is_asked_for || node.is_over_threshold() == Some(true)
             }
         };
-        let nodes = breakdown.nodes().filter(is_shown).filter_map(|node| self.node_row(node));
+        let nodes =
+            breakdown.nodes().filter(is_shown).filter_map(|node| self.node_row(options, node));
         let metrics = breakdown.other_metrics().filter_map(|row| {
             let MetricLabel { area, name, unit } = self.metrics.get(row.name())?;
             let written = Row::metric(area, name, unit, row.value().ok());
@@ -149,27 +134,27 @@ impl<'a> Toplev<'a> {
             Some(Row { deviation, running_percent: percent(row.running()), ..written })
         });
         let mux = percent(breakdown.least_running()).filter(|&least| least < 100.0).map(Row::mux);
-        nodes.chain(metrics.chain(mux).filter(|_| !args.only_bottleneck))
+        nodes.chain(metrics.chain(mux).filter(|_| !options.shows_only_bottleneck))
     }
 
-    fn node_row<'r>(&'r self, node: Node<'_>) -> Option<Row<'r>> {
-        let words = self.nodes.get(node.name())?;
-        let is_described = self.args.desc || node.is_bottleneck() && !self.args.no_desc;
-        let has_samples = is_described || self.args.separator.is_some();
+    fn node_row<'r>(&'r self, options: &Options<'_>, node: Node<'_>) -> Option<Row<'r>> {
+        let label = self.nodes.get(node.name())?;
+        let is_described = options.describes_all || node.is_bottleneck() && options.explains;
+        let has_samples = is_described || self.layout.is_csv();
         let row = Row {
             deviation: deviation(node.error()),
             running_percent: percent(node.row().running()),
             is_below: node.is_over_threshold() == Some(false),
             is_bottleneck: node.is_bottleneck(),
-            description: if is_described { &words.description } else { "" },
-            sampling_events: if has_samples { &words.sampling_events } else { "" },
-            ..Row::node(words.area, &words.path, words.unit, node.share().ok())
+            description: if is_described { &label.description } else { "" },
+            sampling_events: if has_samples { &label.sampling_events } else { "" },
+            ..Row::node(label.area, &label.path, label.unit, node.share().ok())
         };
         Some(row)
     }
 }
 
-impl NodeWords {
+impl NodeLabel {
     fn of(node: Node<'_>) -> Self {
         let mut path: Vec<_> = node.ancestry().map(Node::name).collect();
         path.reverse();
@@ -191,6 +176,13 @@ impl NodeWords {
                 .join(" "),
         }
     }
+}
+
+fn version(host: &Host) -> String {
+    let machine = host.machine();
+    let model = machine.pmus().find_map(|pmu| host.catalog().model(pmu));
+    let (id, model) = (machine.identity().id(), model.map_or("unknown", Model::name));
+    format!("pmuscope {} on {id} [{model}]", env!("CARGO_PKG_VERSION"))
 }
 
 fn deviation(error: Option<f64>) -> f64 {

@@ -4,9 +4,23 @@ use std::iter;
 
 use glob::{MatchOptions, Pattern};
 use pmuscope_core::{EventInfo, MetricInfo, Pmu};
-use pmuscope_host::{Failure, Host, Message, WRONG_USAGE};
 
-use super::args::ListArgs;
+use crate::failure::{Failure, WRONG_USAGE};
+use crate::host::Host;
+use crate::message::Message;
+
+/// Which entries are wanted.
+#[derive(Clone, Copy, Debug)]
+pub struct ListRequest<'a> {
+    /// Parts of names, wildcards, and perf's words for kinds of entry.
+    pub patterns: &'a [String],
+    /// The only PMU.
+    pub pmu: Option<&'a str>,
+    /// The only metric group.
+    pub group: Option<&'a str>,
+    /// Whether the events that their vendor advises against are wanted.
+    pub deprecated: bool,
+}
 
 /// The kinds of entry that perf has a word for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -42,23 +56,23 @@ impl Kind {
     }
 }
 
-/// An entry has to be of one of the kinds and to match one of the patterns, if there are any.
+/// A parsed request. An entry has to be of one of the kinds and to match one of the patterns, if there are any.
 pub(super) struct Filter<'a> {
     kinds: Vec<Kind>,
     patterns: Vec<Pattern>,
     pmus: Option<Vec<Pmu<'a>>>,
-    args: &'a ListArgs,
+    request: ListRequest<'a>,
 }
 
 impl<'a> Filter<'a> {
-    pub(super) fn new(args: &'a ListArgs, host: &'a Host) -> Result<Self, Failure> {
-        let words = || args.patterns.iter().map(String::as_str);
+    pub(super) fn new(request: ListRequest<'a>, host: &'a Host) -> Result<Self, Failure> {
+        let words = || request.patterns.iter().map(String::as_str);
         let patterns = words().filter(|word| Kind::named(word).is_none()).map(pattern);
         Ok(Self {
             kinds: words().filter_map(Kind::named).collect(),
             patterns: patterns.collect::<Result<_, _>>()?,
-            pmus: args.pmu.as_deref().map(|name| host.select_pmus(name)).transpose()?,
-            args,
+            pmus: request.pmu.map(|name| host.select_pmus(name)).transpose()?,
+            request,
         })
     }
 
@@ -66,15 +80,15 @@ impl<'a> Filter<'a> {
     pub(super) fn names_tracepoints(&self) -> bool {
         self.kinds.contains(&Kind::Tracepoint)
             || self.patterns.iter().any(|pattern| pattern.as_str().contains(':'))
-            || self.args.pmu.is_some() && self.takes_pmu("tracepoint")
+            || self.request.pmu.is_some() && self.takes_pmu("tracepoint")
     }
 
     pub(super) fn takes_kind(&self, kind: Kind) -> bool {
         let is_possible = match kind {
             Kind::Metric => true,
-            Kind::MetricGroup => self.args.group.is_none() || self.kinds.contains(&kind),
-            Kind::Tracepoint => self.args.group.is_none() && self.takes_pmu("tracepoint"),
-            _ => self.args.group.is_none(),
+            Kind::MetricGroup => self.request.group.is_none() || self.kinds.contains(&kind),
+            Kind::Tracepoint => self.request.group.is_none() && self.takes_pmu("tracepoint"),
+            _ => self.request.group.is_none(),
         };
         is_possible && (self.kinds.is_empty() || self.kinds.contains(&kind))
     }
@@ -90,12 +104,13 @@ impl<'a> Filter<'a> {
         let is_named =
             iter::once(event.name()).chain(event.aliases()).any(|it| self.takes_name(it))
                 || event.needs_pmu() && self.takes_name(&with_pmu());
-        let is_typed = || self.args.patterns.iter().any(|it| it.eq_ignore_ascii_case(event.name()));
+        let is_typed =
+            || self.request.patterns.iter().any(|it| it.eq_ignore_ascii_case(event.name()));
         let is_topic = || event.topic().is_some_and(|topic| self.names_topic(topic));
         self.takes_kind(Kind::of(event))
             && self.takes_pmu(event.pmu())
             && (is_named || is_topic())
-            && (self.args.deprecated || !event.is_deprecated() || is_typed())
+            && (self.request.deprecated || !event.is_deprecated() || is_typed())
     }
 
     /// Whether a metric is within `--pmu` and `--group`, whatever its name.
@@ -106,7 +121,7 @@ impl<'a> Filter<'a> {
             (None, Some(pmus)) => pmus.iter().any(|pmu| pmu.is_core()),
         };
         let is_in = |wanted: &str| metric.groups().any(|group| group.eq_ignore_ascii_case(wanted));
-        has_pmu && self.args.group.as_deref().is_none_or(is_in)
+        has_pmu && self.request.group.is_none_or(is_in)
     }
 
     pub(super) fn takes_metric(&self, metric: MetricInfo<'_>) -> bool {
@@ -115,10 +130,10 @@ impl<'a> Filter<'a> {
             && (self.takes_name(metric.name()) || metric.groups().any(|it| self.names_topic(it)))
     }
 
-    /// A heading selects what is under it only by its whole name, or it would select too much.
+    /// Whether a pattern is the whole name of a heading. A part of it would select too much.
     fn names_topic(&self, topic: &str) -> bool {
         let topic = topic.strip_prefix("legacy ").unwrap_or(topic);
-        self.args
+        self.request
             .patterns
             .iter()
             .any(|word| word.eq_ignore_ascii_case(topic) && Kind::named(word).is_none())
@@ -126,12 +141,12 @@ impl<'a> Filter<'a> {
 
     fn takes_pmu(&self, name: &str) -> bool {
         let is_named = |pmu: &Pmu<'_>| pmu.name() == name || pmu.family() == name;
-        self.args.pmu.as_deref() == Some(name)
+        self.request.pmu == Some(name)
             || self.pmus.as_ref().is_none_or(|pmus| pmus.iter().any(is_named))
     }
 }
 
-/// A word with no wildcard matches anywhere in a name.
+/// The pattern of a word. One with no wildcard matches anywhere in a name.
 fn pattern(word: &str) -> Result<Pattern, Failure> {
     let has_wildcard = word.contains(['*', '?', '[']);
     let text = if has_wildcard || word.is_empty() { word.to_owned() } else { format!("*{word}*") };

@@ -1,65 +1,29 @@
-//! `expr explain`: what a metric is made of.
+//! What `expr explain` prints: what a metric is made of.
 
 use std::collections::HashSet;
 use std::fmt::{self, Write};
 
 use pmuscope_core::MetricInfo;
-use pmuscope_host::output::Output;
-use pmuscope_host::{Failure, Host, Interpreter, Message, WRONG_USAGE, shortened, suggest_metric};
-use pmuscope_report::{JsonLines, JsonObject, Layout, plain};
+use pmuscope_format::{JsonObject, plain};
+use pmuscope_host::Glossary;
+use pmuscope_host::expr::{Node, Role};
 
-use super::args::ExplainArgs;
-use super::chosen_pmus;
-use super::outline::{Node, Role, outline};
-use crate::args::Format;
-
-pub(super) fn run(args: &ExplainArgs) -> Result<(), Failure> {
-    let (host, lists) = Host::for_metrics(args.catalog.options(), &args.metrics)?;
-    let mut metrics = Vec::new();
-    for name in lists.iter().flat_map(|list| list.split(',')) {
-        metrics.extend(find(name.trim(), args.pmu.as_deref(), &host)?);
-    }
-    let (mut interpreter, glossary) = (Interpreter::new(&host)?, host.glossary());
-    let mut trees = metrics.iter().map(|&metric| (metric, outline(metric, &mut interpreter)));
-    let mut assumptions = host.assumptions(None).into_iter();
-    Output::named(args.results.output.as_deref())?.emit(|out| match args.results.format {
-        Format::Jsonl => {
-            assumptions.try_for_each(|note| JsonLines.write_note(out, &note))?;
-            trees.flat_map(|(_, nodes)| nodes).try_for_each(|node| write_node(out, &node))
-        }
-        Format::Text => {
-            assumptions.try_for_each(|note| writeln!(out, "Note: {note}.\n"))?;
-            let mut gap = "";
-            trees.try_for_each(|(metric, nodes)| {
-                out.write_str(std::mem::replace(&mut gap, "\n"))?;
-                write_tree(out, &nodes)?;
-                write_facts(out, metric, glossary.of_metric(metric), &nodes)
-            })
-        }
+/// Writes each metric's tree, and the facts about it.
+pub fn write_outlines_text(
+    out: &mut dyn Write,
+    outlines: &[(MetricInfo<'_>, Vec<Node<'_>>)],
+    glossary: &Glossary,
+) -> fmt::Result {
+    let mut gap = "";
+    outlines.iter().try_for_each(|&(metric, ref nodes)| {
+        out.write_str(std::mem::replace(&mut gap, "\n"))?;
+        write_tree(out, nodes)?;
+        write_facts(out, metric, glossary.of_metric(metric), nodes)
     })
 }
 
-/// The metrics of a name or in a group. Each comes once for each core type that has it.
-fn find<'h>(name: &str, pmu: Option<&str>, host: &'h Host) -> Result<Vec<MetricInfo<'h>>, Failure> {
-    let mut metrics: Vec<_> = host.catalog().metrics_named(name).collect();
-    if metrics.is_empty() {
-        let message = Message::new(format_args!("unknown metric: {}", shortened(name)));
-        return Err(suggest_metric(message, name, host).failure(WRONG_USAGE));
-    }
-    if let Some(pmus) = chosen_pmus(pmu, host)? {
-        metrics
-            .retain(|metric| pmus.iter().any(|pmu| pmu.family() == metric.default_pmu().family()));
-    }
-    if metrics.is_empty() {
-        return Err(Failure::cannot(format_args!(
-            "{} is not a metric of that PMU",
-            shortened(name)
-        )));
-    }
-    Ok(metrics)
-}
-
-fn write_node(out: &mut dyn Write, node: &Node<'_>) -> fmt::Result {
+/// Writes a `node` row.
+pub fn write_node(out: &mut dyn Write, node: &Node<'_>) -> fmt::Result {
     let role = match node.role {
         Role::Metric => "metric",
         Role::Event => "event",
