@@ -30,7 +30,7 @@ pub(crate) enum Motion {
 }
 
 impl Input {
-    /// Escape and a key in quick succession arrive as that key with Alt.
+    /// The inputs of a key. Escape and a key in quick succession arrive as that key with Alt.
     pub(crate) fn of_key(key: KeyEvent) -> impl Iterator<Item = Self> {
         let escape = key.modifiers.contains(KeyModifiers::ALT).then_some(Self::Escape);
         escape.into_iter().chain(Self::without_alt(key))

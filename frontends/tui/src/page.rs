@@ -20,7 +20,8 @@ impl Page {
         Self { title: title.into(), prose, scrolled: 0 }
     }
 
-    /// Says whether it stays. A click may be for selecting its text, and any other key closes it.
+    /// Handles a key, and says whether the page stays: for a motion, and for a click, which may be
+    /// for selecting its text.
     pub(crate) fn press(&mut self, input: Input, area: Rect) -> bool {
         let Some(motion) = input.motion() else { return matches!(input, Input::Click(_)) };
         let wanted = self.scrolled.saturating_add_signed(motion.rows(below(area, 1).height));

@@ -84,7 +84,7 @@ impl Search {
         !self.text.trim().is_empty() && Query::new(&self.text).is_in(name)
     }
 
-    /// Says whether the key was one of the search's.
+    /// Handles a key, and says whether it was one of the search's.
     pub(crate) fn press(
         &mut self,
         input: Input,
@@ -143,7 +143,7 @@ impl Search {
         }
     }
 
-    /// The first after the cursor, of those that fit best.
+    /// Goes to the first match after the cursor, of those that fit best.
     fn go_to_first(&self, tree: &impl Searchable, outline: &mut Outline, height: u16) {
         let Some(cursor) = outline.cursor(tree) else { return };
         let round = self.round_from(tree.searchable(cursor));

@@ -33,7 +33,7 @@ impl Tabs {
         Self { first: (0..active).find(fits).unwrap_or(active), tabs }
     }
 
-    /// Returns the rest of the row, after a gap.
+    /// Draws them, and returns the rest of the row, after a gap.
     pub(crate) fn draw(&self, screen: &mut Buffer, row: Rect) -> Rect {
         let line = Line::from(self.tabs[self.first..].to_vec());
         draw_line(screen, row, &line);

@@ -81,7 +81,7 @@ pub(crate) fn draw_heading(
     below(area, 1)
 }
 
-/// What is left without the first rows.
+/// An area without its first rows.
 pub(crate) fn below(area: Rect, rows: u16) -> Rect {
     let rows = rows.min(area.height);
     Rect { y: area.y + rows, height: area.height - rows, ..area }
@@ -101,7 +101,7 @@ impl Prose {
         self.paragraph("", PLAIN)
     }
 
-    /// Adds nothing if `text` is empty.
+    /// Adds a labelled fact, unless `text` is empty.
     pub(crate) fn fact(&mut self, label: &str, text: impl Display) -> &mut Self {
         self.labelled(span(label, FAINT), text)
     }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::builder::NonEmptyStringValueParser;
 use clap::{Args, ValueEnum};
+use pmuscope_compare::Comparison;
 use pmuscope_core::Aggregation;
 use pmuscope_host::output::Destination;
 use pmuscope_report::commands::stat;
@@ -91,9 +92,9 @@ impl LayoutArgs {
 
     pub(crate) fn comparison_format(&self) -> ComparisonFormat {
         match self.format {
-            StatFormat::Text | StatFormat::Wide => ComparisonFormat::Text,
-            StatFormat::Jsonl => ComparisonFormat::Jsonl,
-            StatFormat::Markdown => ComparisonFormat::Markdown,
+            StatFormat::Text | StatFormat::Wide => Comparison::write_text,
+            StatFormat::Jsonl => Comparison::write_jsonl,
+            StatFormat::Markdown => Comparison::write_markdown,
         }
     }
 }

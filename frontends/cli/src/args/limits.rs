@@ -1,17 +1,14 @@
 //! The flags of a comparison, which `diff` and `stat --compare` share.
 
+use std::fmt;
+
 use clap::Args;
 use pmuscope_compare::{Comparison, Gate, Limit};
 use pmuscope_host::output::Output;
 use pmuscope_host::{CANNOT_BE_DONE, Failure, Message};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum ComparisonFormat {
-    #[default]
-    Text,
-    Markdown,
-    Jsonl,
-}
+/// One of a comparison's writers.
+pub(crate) type ComparisonFormat = fn(&Comparison, &mut dyn fmt::Write) -> fmt::Result;
 
 #[derive(Debug, Args)]
 #[command(next_help_heading = "Comparing")]
@@ -40,13 +37,8 @@ impl LimitArgs {
         format: ComparisonFormat,
         mut output: Output<'_>,
     ) -> Result<u8, Failure> {
-        let written = output.emit(|out| match format {
-            ComparisonFormat::Text => comparison.write_text(out),
-            ComparisonFormat::Markdown => comparison.write_markdown(out),
-            ComparisonFormat::Jsonl => comparison.write_jsonl(out),
-        });
         // A gate holds whether or not anyone reads the table.
-        written.or_else(Failure::unless_closed_pipe)?;
+        output.emit(|out| format(comparison, out)).or_else(Failure::unless_closed_pipe)?;
         if !comparison.has_matches() {
             let message = Message::new("the two have no event or metric in common");
             return Err(message

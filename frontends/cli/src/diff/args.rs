@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
+use pmuscope_compare::Comparison;
 
 use crate::args::{
     CatalogArgs, ComparisonFormat, FileArgs, LimitArgs, RowArgs, SymbolArgs, call_graph,
@@ -114,9 +115,9 @@ pub(crate) enum DiffFormat {
 impl DiffFormat {
     pub(crate) fn of_table(self) -> Option<ComparisonFormat> {
         match self {
-            Self::Text => Some(ComparisonFormat::Text),
-            Self::Markdown => Some(ComparisonFormat::Markdown),
-            Self::Jsonl => Some(ComparisonFormat::Jsonl),
+            Self::Text => Some(Comparison::write_text),
+            Self::Markdown => Some(Comparison::write_markdown),
+            Self::Jsonl => Some(Comparison::write_jsonl),
             Self::Flamegraph => None,
         }
     }

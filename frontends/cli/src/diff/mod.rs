@@ -43,7 +43,7 @@ pub(crate) fn run(args: &DiffArgs) -> Result<u8, Failure> {
             let [before, after] = [read_counts(args, before)?, read_counts(args, after)?];
             refuse(args.flag_for_profiles(), "profiles", "counts")?;
             let output = Output::open(destination, Readers::Owner)?;
-            let format = args.format.of_table().unwrap_or_default();
+            let format = args.format.of_table().unwrap_or(Comparison::write_text);
             args.limits.deliver(&Comparison::new(&before, &after), format, output)
         }
         ([], _) => Err(Failure::usage(

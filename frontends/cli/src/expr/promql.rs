@@ -54,7 +54,7 @@ fn translate(args: &PromqlArgs, lists: &[String], host: &Host) -> Result<Vec<Que
 fn narrow(mut queries: Vec<Query>, pmu: Option<&str>, host: &Host) -> Result<Vec<Query>, Failure> {
     if let Some(pmus) = host.chosen_pmus(pmu)? {
         queries
-            .retain(|it| it.core_type().is_none_or(|own| pmus.iter().any(|it| it.name() == own)));
+            .retain(|it| it.core_type().is_none_or(|name| pmus.iter().any(|it| it.name() == name)));
     }
     Ok(queries)
 }

@@ -6,7 +6,7 @@ pub(crate) mod settings;
 use std::io::{self, IsTerminal};
 
 use pmuscope_host::output::{Destination, Output, Readers, gzip};
-use pmuscope_host::profiles::{Via, events, input, lack_of_stacks};
+use pmuscope_host::profiles::{self, Via, input, lack_of_stacks};
 use pmuscope_host::{CANNOT_BE_DONE, Failure, Message};
 use pmuscope_profile::{Event, Layout, Order, Profile, Trees, View};
 use pmuscope_report::profile::{FlameGraph, Report};
@@ -51,13 +51,15 @@ pub(crate) fn run(args: &ReportArgs) -> Result<u8, Failure> {
     if !settings.browses {
         return write(&name, &views, args, &settings, destination).map(|()| 0);
     }
-    let mut options = ProfileOptions::default();
-    (options.query, options.trees, options.warnings) = (settings.query, settings.trees, warnings);
-    (options.shows_samples, options.shows_periods) =
-        (args.table.shows_samples, args.table.shows_periods);
-    options.annotator = args.screen.annotator();
-    let browser = ProfileBrowser::new(&profile, views, &name, options);
-    let Some(browser) = browser else { return Ok(0) };
+    let options = ProfileOptions {
+        query: settings.query,
+        trees: settings.trees,
+        shows_samples: args.table.shows_samples,
+        shows_periods: args.table.shows_periods,
+        warnings,
+        annotator: args.screen.annotator(),
+    };
+    let Some(browser) = ProfileBrowser::new(views, &name, options) else { return Ok(0) };
     screen::show(args.screen.ascii, |look| browser.run(look))
 }
 
@@ -72,11 +74,7 @@ fn views<'p>(
     if needs_stacks && profile.events().iter().any(Event::is_printed) {
         return Err(lack_of_stacks());
     }
-    let view = |number| View::new(profile, number, &settings.query).map_err(Message::new);
-    let mut views = events(profile, args.filters.event.as_deref())?
-        .into_iter()
-        .map(view)
-        .collect::<Result<Vec<_>, _>>()?;
+    let mut views = profiles::views(profile, args.filters.event.as_deref(), &settings.query)?;
     if views.iter().all(|view| view.entries().is_empty()) {
         return Err(Message::new("no entry is left by the filters and --percent-limit"));
     }

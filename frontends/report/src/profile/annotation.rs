@@ -5,10 +5,18 @@ use std::fmt::{self, Write};
 use pmuscope_format::{JsonObject, plain};
 use pmuscope_profile::annotate::{Annotation, Instruction};
 
+/// Writes each annotation, with an empty line between them.
+pub fn write_text(annotations: &[Annotation], out: &mut dyn Write) -> fmt::Result {
+    annotations.iter().enumerate().try_for_each(|(at, annotation)| {
+        out.write_str(if at > 0 { "\n" } else { "" })?;
+        write_listing(annotation, out)
+    })
+}
+
 /// Writes each instruction after its two percentages, with the source lines between them.
 ///
 /// `>` marks where a jump goes to, and `^` and `v` a jump back and forward.
-pub fn write_text(annotation: &Annotation, out: &mut dyn Write) -> fmt::Result {
+fn write_listing(annotation: &Annotation, out: &mut dyn Write) -> fmt::Result {
     writeln!(out, "# {}\n# {}", plain(annotation.title()), plain(annotation.summary()))?;
     annotation.notes.iter().try_for_each(|note| writeln!(out, "# Note: {}", plain(note)))?;
     writeln!(out, "#\n#   Self    Calls")?;

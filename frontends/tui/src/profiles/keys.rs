@@ -8,7 +8,7 @@ use pmuscope_profile::{Function, Order, Share};
 use super::flame::Flame;
 use super::list::Neighbours;
 use super::panels::{self, Panes};
-use super::table::Zoom;
+use super::table::{Table, Zoom};
 use super::{Layer, ProfileBrowser};
 use crate::input::Input;
 use crate::page::Page;
@@ -46,13 +46,8 @@ impl<'p> ProfileBrowser<'p> {
     fn press_on_top(&mut self, input: Input, panes: &Panes) -> bool {
         match self.layers.last_mut() {
             None => {
-                let table = self.table_mut();
-                table.search.press(
-                    input,
-                    &table.list.calls,
-                    &mut table.list.outline,
-                    panes.body.height,
-                )
+                let Table { search, list, .. } = self.table_mut();
+                search.press(input, &list.calls, &mut list.outline, panes.body.height)
             }
             Some(Layer::Page(page)) => {
                 if !page.press(input, panes.body) {
@@ -153,11 +148,8 @@ impl<'p> ProfileBrowser<'p> {
             Ok(annotation) => self.show(annotation),
             Err(error) => {
                 let mut prose = Prose::default();
-                prose
-                    .gap()
-                    .paragraph(&error, WARNING)
-                    .gap()
-                    .paragraph(format_args!("To fix: {}.", error.hint()), PLAIN);
+                prose.gap().paragraph(&error, WARNING).gap();
+                prose.paragraph(format_args!("To fix: {}.", error.hint()), PLAIN);
                 self.show_page("It cannot be annotated", prose);
             }
         }

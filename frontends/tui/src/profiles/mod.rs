@@ -17,7 +17,7 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use pmuscope_profile::annotate::{Annotation, Annotator};
-use pmuscope_profile::{Layout, Profile, Query, Share, Trees, View};
+use pmuscope_profile::{Layout, Query, Share, Trees, View};
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
@@ -34,7 +34,6 @@ use table::{Choices, Table};
 
 /// Folds, zooms and annotates the call trees of a profile, which it borrows.
 pub struct ProfileBrowser<'p> {
-    profile: &'p Profile,
     title: String,
     warnings: Vec<String>,
     annotator: Annotator,
@@ -58,7 +57,6 @@ enum Layer<'p> {
 
 /// What a [`ProfileBrowser`] starts with.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
 pub struct ProfileOptions {
     /// The query that the views were made with, which zooming narrows.
     pub query: Query,
@@ -77,12 +75,7 @@ pub struct ProfileOptions {
 
 impl<'p> ProfileBrowser<'p> {
     /// A browser with a tab for each view. `None` if there is no view. `title` names the input.
-    pub fn new(
-        profile: &'p Profile,
-        views: Vec<View<'p>>,
-        title: impl Display,
-        options: ProfileOptions,
-    ) -> Option<Self> {
+    pub fn new(views: Vec<View<'p>>, title: impl Display, options: ProfileOptions) -> Option<Self> {
         let ProfileOptions { query, trees, shows_samples, shows_periods, warnings, annotator } =
             options;
         let choices = Choices {
@@ -95,7 +88,6 @@ impl<'p> ProfileBrowser<'p> {
         };
         let is_fractal = trees.is_some_and(|trees| trees.layout == Layout::Fractal);
         Some(Self {
-            profile,
             title: title.to_string(),
             warnings,
             annotator,

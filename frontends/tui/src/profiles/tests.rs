@@ -34,7 +34,7 @@ fn browse(profile: &Profile) -> ProfileBrowser<'_> {
     let options = ProfileOptions { trees: Some(Trees::default()), ..ProfileOptions::default() };
     let view = |event| View::new(profile, event, &options.query).unwrap();
     let views = (0..profile.events().len()).map(view).collect();
-    let mut browser = ProfileBrowser::new(profile, views, "the input", options).unwrap();
+    let mut browser = ProfileBrowser::new(views, "the input", options).unwrap();
     browser.resize(Rect::new(0, 0, 80, 24));
     browser
 }

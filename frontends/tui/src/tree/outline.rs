@@ -118,7 +118,9 @@ impl Outline {
         if self.cursor(tree).is_some_and(|cursor| !self.is_open(cursor)) {
             self.go(tree, Motion::Left, height);
         }
-        self.cursor(tree).map(|cursor| self.open.remove(&cursor));
+        if let Some(cursor) = self.cursor(tree) {
+            self.open.remove(&cursor);
+        }
     }
 
     /// Closes all but `node` and those above it.
@@ -145,7 +147,7 @@ impl Outline {
         self.last_under(tree, tree.child(parent, before))
     }
 
-    /// The last row of a node's own, or of the whole tree.
+    /// The last row under a node, or of the whole tree.
     fn last_under(&self, tree: &impl Tree, mut node: Option<NodeId>) -> Option<NodeId> {
         while node.is_none_or(|it| self.is_open(it))
             && let Some(last) = tree.child_count(node).checked_sub(1)

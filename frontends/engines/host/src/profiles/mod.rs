@@ -6,7 +6,7 @@ mod via;
 use std::collections::HashSet;
 
 use pmuscope_profile::annotate::{Annotation, Annotator, Error};
-use pmuscope_profile::{Entry, Function, Profile, View};
+use pmuscope_profile::{Entry, Function, Profile, Query, View};
 
 use crate::message::{Message, listed, shortened};
 
@@ -35,6 +35,16 @@ pub fn events(profile: &Profile, wanted: Option<&str>) -> Result<Vec<usize>, Mes
             .hint(format_args!("it has {others}")));
     }
     Ok(numbers)
+}
+
+/// A view of each event that `-e` names.
+pub fn views<'p>(
+    profile: &'p Profile,
+    wanted: Option<&str>,
+    query: &Query,
+) -> Result<Vec<View<'p>>, Message> {
+    let view = |number| View::new(profile, number, query).map_err(Message::new);
+    events(profile, wanted)?.into_iter().map(view).collect()
 }
 
 /// An annotation for each view and function of that name, the hottest first. There is at least one.

@@ -75,7 +75,8 @@ impl<'a> Printer<'a> {
         Err(Failure::cannot(format_args!("top-down has no values: {reason}")).with_hints(fix))
     }
 
-    /// The aggregation if none is named. toplev shows cores where it cannot tell their threads apart. A file keeps its own locations.
+    /// The aggregation if none is named. toplev shows cores where it cannot tell their threads apart.
+    /// A file keeps its locations.
     fn usual_section(
         &self,
         plan: &Plan<'_>,
@@ -98,22 +99,14 @@ impl<'a> Printer<'a> {
 
     /// Leaves out the cores of a file that were not asked for.
     fn narrow(&self, breakdowns: &mut Vec<Breakdown<'_>>, host: &Host) -> Result<(), Failure> {
-        let Some(list) = self.options.cores else {
-            return Ok(());
-        };
-        let cpus = cpus_of(list, host.machine())?;
-        let places = cpus.iter().flat_map(|&cpu| {
-            host.machine()
-                .core_and_thread(cpu)
-                .map(|(core, _)| core)
-                .into_iter()
-                .chain([Location::Cpu(cpu)])
-        });
-        let places: HashSet<_> = places.collect();
-        if breakdowns
-            .iter()
-            .any(|it| !matches!(it.location(), Location::Cpu(_) | Location::Core { .. }))
-        {
+        let Some(list) = self.options.cores else { return Ok(()) };
+        let mut places = HashSet::new();
+        for cpu in cpus_of(list, host.machine())? {
+            places.insert(Location::Cpu(cpu));
+            places.extend(host.machine().core_and_thread(cpu).map(|(core, _)| core));
+        }
+        let is_of_core = |location| matches!(location, Location::Cpu(_) | Location::Core { .. });
+        if !breakdowns.iter().all(|it| is_of_core(it.location())) {
             return Err(Failure::usage(
                 "with --import, --core picks from the rows of --per-core or --per-thread",
             ));
@@ -131,16 +124,10 @@ impl<'a> Printer<'a> {
             };
             self.note(&format_args!("no verdict for {}, as {cause}", tree.pmu()))?;
         }
-        let of_nodes = breakdowns
-            .iter()
-            .flat_map(|it| it.nodes())
-            .map(|node| (node.name(), Caveat::about(node.row(), node.notes())));
-        let of_metrics = breakdowns
-            .iter()
-            .flat_map(|it| it.other_metrics())
-            .map(|row| (row.name(), Caveat::about(row, row.notes())));
-        let caveats = of_nodes
-            .chain(of_metrics)
+        let nodes = breakdowns.iter().flat_map(|it| it.nodes());
+        let metrics = breakdowns.iter().flat_map(|it| it.other_metrics());
+        let caveats = (nodes.map(|node| (node.name(), Caveat::about(node.row(), node.notes()))))
+            .chain(metrics.map(|row| (row.name(), Caveat::about(row, row.notes()))))
             .filter_map(|(name, caveat)| Some((name.to_owned(), caveat?)));
         let new = grouped(caveats.filter(|caveat| self.caveats_seen.insert(caveat.clone())));
         new.iter().try_for_each(|(caveat, names)| self.note(&format_args!("{names}: {caveat}")))
@@ -155,16 +142,9 @@ impl ResultSink for Printer<'_> {
         recorded_as: Option<Aggregation>,
     ) -> Result<Vec<Aggregation>, Failure> {
         let is_core_wide = Topdown::new(plan, host.catalog())?.is_core_wide();
-        match &mut self.subject {
-            Some(subject) => subject.host = host.clone(),
-            None => {
-                self.subject = Some(Subject {
-                    host: host.clone(),
-                    title: String::new(),
-                    unfolded: Vec::new(),
-                });
-            }
-        }
+        let (title, unfolded) = Default::default();
+        self.subject.get_or_insert_with(|| Subject { host: host.clone(), title, unfolded }).host =
+            host.clone();
         self.sections.clone_from(&self.options.aggregations);
         if self.sections.is_empty() {
             self.sections.push(self.usual_section(plan, is_core_wide, recorded_as));
@@ -211,17 +191,10 @@ impl ResultSink for Printer<'_> {
             };
             breakdowns.sort_by_key(|it| it.location());
             self.narrow(&mut breakdowns, &host)?;
-            let last = self.writers.len().saturating_sub(1);
-            if let Some((writer, subject)) =
-                self.writers.get_mut(index.min(last)).zip(self.subject.as_ref())
-            {
-                writer.write(
-                    &self.options,
-                    subject,
-                    results,
-                    (!topdown.is_empty()).then_some(&breakdowns),
-                    time,
-                )?;
+            let file = index.min(self.writers.len().saturating_sub(1));
+            let trees = (!topdown.is_empty()).then_some(&breakdowns[..]);
+            if let (Some(writer), Some(subject)) = (self.writers.get_mut(file), &self.subject) {
+                writer.write(&self.options, subject, results, trees, time)?;
             }
             if self.is_toplev() {
                 self.note_caveats(&breakdowns)?;

@@ -11,6 +11,7 @@ use pmuscope_host::{Host, core_label};
 use super::options::{Options, Subject};
 use crate::toplev::{self, Layout, Row, Writer};
 
+/// A writer of toplev's layouts, with the labels that it has spelt so far.
 pub(super) struct Toplev {
     layout: Layout,
     /// The writer, made at the first rows, which tell whether there are times and locations.
@@ -95,10 +96,8 @@ impl Toplev {
             }
         }
         for row in breakdown.other_metrics() {
-            let unit = Some(row.unit()).filter(|unit| !unit.is_empty());
-            self.metrics
-                .entry(row.name().to_owned())
-                .or_insert_with(|| MetricLabel::new(row.name(), unit));
+            let label = || MetricLabel::new(row.name(), Some(row.unit()));
+            self.metrics.entry(row.name().to_owned()).or_insert_with(label);
         }
         let (location, has_smt) = (breakdown.location(), smt.unwrap_or(machine.is_smt_active()));
         let place = self
@@ -160,20 +159,14 @@ impl NodeLabel {
         path.reverse();
         let info = node.info();
         let sentences = [info.and_then(NodeInfo::meaning), info.and_then(NodeInfo::advice)];
+        let events: Vec<_> = info.into_iter().flat_map(NodeInfo::sample_with).collect();
+        let is_builtin = info.is_some_and(NodeInfo::is_builtin_model);
         Self {
             area: node_area(&path, node.category().as_str()),
             path: node_path(&path),
-            unit: if info.is_some_and(NodeInfo::is_builtin_model) {
-                "% Clocks"
-            } else {
-                node_unit(&path)
-            },
+            unit: if is_builtin { "% Clocks" } else { node_unit(&path) },
             description: sentences.into_iter().flatten().collect::<Vec<_>>().join(" "),
-            sampling_events: info
-                .into_iter()
-                .flat_map(NodeInfo::sample_with)
-                .collect::<Vec<_>>()
-                .join(" "),
+            sampling_events: events.join(" "),
         }
     }
 }

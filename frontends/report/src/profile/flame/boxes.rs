@@ -28,6 +28,7 @@ enum Label<'p> {
     Code(&'p str, Option<&'p str>),
 }
 
+/// One view's graph.
 pub(super) struct Panel {
     /// The boxes, each before those below it.
     pub(super) blocks: Vec<Block>,

@@ -52,12 +52,12 @@ impl<'v, 'p> FlameGraph<'v, 'p> {
     /// Writes the SVG. A printed report has no stacks, and gives an empty graph.
     pub fn write_svg(&self, out: &mut dyn Write) -> fmt::Result {
         match self.baseline {
-            None => self.plain().write(out),
+            None => self.single().write(out),
             Some(baseline) => self.differential(baseline).write(out),
         }
     }
 
-    fn plain(&self) -> Picture<'p> {
+    fn single(&self) -> Picture<'p> {
         let (title, view) = self.subject;
         let calls = Calls::new([view], self.order);
         let total = view.total().unwrap_or_default();

@@ -30,7 +30,8 @@ pub(in crate::profiles) fn tab_at(browser: &ProfileBrowser<'_>, at: Position) ->
 
 /// The facts about the recording that the input tells, each with its label.
 fn facts(browser: &ProfileBrowser<'_>) -> impl Iterator<Item = (&'static str, String)> {
-    let (profile, view) = (browser.profile, browser.table().view());
+    let view = browser.table().view();
+    let profile = view.profile();
     let unit = if view.event().includes_off_cpu() { " ns, on and off the CPU" } else { "" };
     let facts = [
         ("Arch", profile.architecture().map(str::to_owned)),
@@ -46,10 +47,8 @@ pub(super) fn lines(browser: &ProfileBrowser<'_>) -> Vec<Line<'static>> {
     let fact = |label: &str, value: &str, style| {
         [span(format_args!("{label} "), FAINT), span(value, style), Span::raw("  ")]
     };
-    let command = browser
-        .profile
-        .command_line()
-        .map(|it| fact("Command", it, PLAIN).into_iter().take(2).collect());
+    let command = browser.table().view().profile().command_line();
+    let command = command.map(|it| fact("Command", it, PLAIN).into_iter().take(2).collect());
     let mut facts: Line<'_> =
         facts(browser).flat_map(|(label, value)| fact(label, &value, PLAIN)).collect();
     facts.spans.pop();
@@ -81,15 +80,13 @@ pub(super) fn share(share: Share) -> &'static str {
 /// The page of all the facts, with the warnings.
 pub(in crate::profiles) fn about(browser: &ProfileBrowser<'_>) -> Prose {
     let mut prose = Prose::default();
-    prose
-        .fact("Input", &browser.title)
-        .fact("Command", browser.profile.command_line().unwrap_or_default());
+    let command = browser.table().view().profile().command_line();
+    prose.fact("Input", &browser.title).fact("Command", command.unwrap_or_default());
     for (label, value) in facts(browser) {
         prose.fact(label, value);
     }
-    browser
-        .warnings
-        .iter()
-        .fold(&mut prose, |prose, warning| prose.gap().paragraph(warning, WARNING));
+    for warning in &browser.warnings {
+        prose.gap().paragraph(warning, WARNING);
+    }
     prose
 }

@@ -15,7 +15,7 @@ use crate::text::{draw_line, shortened, span};
 
 const WARM: [Color; 4] = [Color::Yellow, Color::LightRed, Color::LightYellow, Color::Red];
 
-/// Returns the status line.
+/// Draws it, and returns the status line.
 pub(super) fn draw(
     graph: &Flame<'_>,
     search: &Search,

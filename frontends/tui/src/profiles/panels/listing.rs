@@ -11,7 +11,7 @@ use crate::profiles::listing::Listing;
 use crate::text::{draw_line, draw_scrolled, span};
 use crate::tree::{NodeId, draw_lines};
 
-/// Returns the status line.
+/// Draws it, and returns the status line.
 pub(super) fn draw(listing: &Listing, screen: &mut Buffer, panes: &Panes) -> Line<'static> {
     let annotation = &listing.rows.annotation;
     let context = [span(annotation.title(), STRONG), span(annotation.summary(), PLAIN)];

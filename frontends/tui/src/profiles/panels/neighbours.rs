@@ -22,7 +22,7 @@ pub(in crate::profiles) fn sides(body: Rect) -> [Rect; 2] {
     halves(body).map(|half| below(half, 1))
 }
 
-/// Returns the status line.
+/// Draws it, and returns the status line.
 pub(super) fn draw(
     neighbours: &Neighbours<'_>,
     share: Share,

@@ -16,7 +16,7 @@ use crate::text::{draw_line, draw_scrolled, span};
 /// The room of a row's fold mark.
 const MARGIN: usize = 2;
 
-/// Returns the status line.
+/// Draws it, and returns the status line.
 pub(super) fn draw(
     browser: &ProfileBrowser<'_>,
     screen: &mut Buffer,
