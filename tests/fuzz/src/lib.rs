@@ -6,7 +6,7 @@ use std::time::Duration;
 use pmuscope_core::{Counters, Plan, Results, Target};
 use pmuscope_profile::{Query, Reader, Trees, View};
 use pmuscope_report::profile::{FlameGraph, Report};
-use pmuscope_report::{JsonLines};
+use pmuscope_report::{JsonLines, Layout};
 use pmuscope_tests::Sim;
 use pmuscope_tests::counting::{read_after, totals};
 
