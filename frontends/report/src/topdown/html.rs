@@ -1,7 +1,7 @@
 //! One self-contained page: the tree of the total, and level 1 as stacked bars over time.
 
 use alloc::collections::{BTreeMap, BTreeSet};
-use alloc::string::String;
+use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 use core::fmt::{self, Display, Write};
 use core::time::Duration;

@@ -1,7 +1,7 @@
 //! The two CSV layouts: a record for each row, or a field for each location.
 
 use alloc::format;
-use alloc::string::String;
+use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 use core::fmt::{self, Display, Write};
 
