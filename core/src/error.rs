@@ -5,7 +5,7 @@ use pmuscope_expr::Span;
 
 use crate::{Errno, Missing};
 
-/// Why a machine, a plan or its counters could not be had.
+/// A failure to read a machine, make a plan or open its counters.
 ///
 /// A counter that the kernel refuses is not an error: its rows are [`Missing`](crate::Missing).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -105,9 +105,9 @@ pub enum ErrorKind {
     WrongTarget,
     /// A snapshot was made for another plan.
     ForeignSnapshot,
-    /// The counts are made already, so no event can be added.
+    /// The counts are imported, so no event can be added.
     AlreadyCounted,
-    /// Given counts cannot be divided as asked, or only a real machine could tell how.
+    /// Imported counts cannot be divided as asked, or only a real machine could tell how.
     Aggregation,
 }
 
@@ -164,12 +164,11 @@ impl From<ErrorKind> for Error {
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.kind {
-            ErrorKind::Full { what, capacity } => {
-                write!(
-                    f,
-                    "there is room for only {capacity} {what}; raise the storage's capacity from `Small` to `Medium` or `Large`"
-                )
-            }
+            ErrorKind::Full { what, capacity } => write!(
+                f,
+                "there is room for only {capacity} {what}; \
+                 raise the storage's capacity from `Small` to `Medium` or `Large`"
+            ),
             ErrorKind::SmtAfterMetrics => {
                 f.write_str("say what to assume about SMT before adding metrics")
             }
@@ -187,12 +186,10 @@ impl fmt::Display for Error {
                 Some((cause, Some(remedy))) => write!(f, "{cause}; {remedy}"),
                 _ => write!(f, "cannot read /sys/kernel/tracing: {errno}"),
             },
-            ErrorKind::ValueTooLarge { max } => {
-                write!(
-                    f,
-                    "the value is too large for its field, which holds at most {max} ({max:#x})"
-                )
-            }
+            ErrorKind::ValueTooLarge { max } => write!(
+                f,
+                "the value is too large for its field, which holds at most {max} ({max:#x})"
+            ),
             ErrorKind::MissingParameter => f.write_str(
                 "the event needs a value for each field that its encoding marks with `?`",
             ),

@@ -87,7 +87,9 @@ extern crate std;
 
 mod catalog;
 mod counters;
+mod errno;
 mod error;
+mod imported_count;
 mod kernel;
 mod machine;
 mod next_only;
@@ -106,32 +108,34 @@ mod trust;
 
 #[cfg(feature = "alloc")]
 pub use catalog::SharedCatalog;
-pub use catalog::{Catalog, Category, EventInfo, MetricDefinition, MetricInfo, NodeInfo};
+pub use catalog::{Catalog, EventInfo, MetricDefinition, MetricInfo, NodeInfo};
 pub use counters::{CounterStorage, Counters, Snapshot, SnapshotStorage, Target};
+pub use errno::Errno;
 pub use error::{Error, ErrorKind};
+pub use imported_count::GivenCount;
 pub use kernel::{
-    Attr, Control, CpuIdentity, Descriptor, Errno, Flag, Kernel, Link, Rate, SampleAttr,
-    SampleRing, Sampling, Stacks, Step, Subject,
+    Attr, Control, CpuIdentity, Descriptor, Flag, Kernel, Link, Rate, SampleAttr, SampleRing,
+    Sampling, Stacks, Step, Subject,
 };
 #[doc(hidden)]
 pub use kernel::{Files, RawAttr, read_format, sample_type};
-pub use machine::{Machine, MachineStorage, Pmu};
+pub use machine::{Location, Machine, MachineStorage, Pmu};
 pub use plan::{BoundFormula, Input, Operand, PlannedMetric};
 #[cfg(feature = "alloc")]
-pub use plan::{Calculation, GivenEvent};
-pub use plan::{CounterProbe, Meaning, Plan, PlanStorage, PlannedCounter, Planner, Scope};
+pub use plan::{Calculation, GivenEvent, Interpreter, Meaning};
+pub use plan::{CounterProbe, Plan, PlanStorage, PlannedCounter, Planner, Scope};
 pub use process::{Clock, Command, Exit, Process, Processes, Signal, Wake};
 #[cfg(feature = "replay")]
 pub use recording::{Recorded, RecordedPlan, RecordingError, RecordingReader};
 #[cfg(feature = "recording")]
 pub use recording::{Recorder, RecordingHeader};
 pub use resolve::{each_tracepoint, tracepoint_folder};
-pub use results::{Aggregation, GivenCount, Location, RawCount, ResultStorage, Results, Row};
+pub use results::{Aggregation, RawCount, ResultStorage, Results, Row};
 pub use run::{Ending, Run, RunStorage, Stop, Timing, Workload, next_tick};
 #[doc(hidden)]
 pub use storage::Sizes;
 pub use storage::{Capacity, Large, Medium, Small, WithSlices};
 pub use syntax::CpuList;
-pub use table::{Model, Table, TableError};
+pub use table::{Category, Model, Table, TableError};
 pub use topdown::{Breakdown, LeftOut, Node, Topdown, TopdownStorage, Verdict};
 pub use trust::{Missing, Note, Trust};

@@ -14,15 +14,3 @@ pub enum Constraint {
     /// `NO_THRESHOLD_AND_NMI`.
     NoThresholdOrWatchdog,
 }
-
-#[cfg(feature = "alloc")]
-impl Constraint {
-    pub(crate) const fn spelling(self) -> &'static str {
-        match self {
-            Self::NoGroup => "NO_GROUP_EVENTS",
-            Self::NoWatchdog => "NO_NMI_WATCHDOG",
-            Self::NoSmt => "NO_GROUP_EVENTS_SMT",
-            Self::NoThresholdOrWatchdog => "NO_THRESHOLD_AND_NMI",
-        }
-    }
-}

@@ -3,7 +3,13 @@
 use core::fmt;
 use core::ops::Range;
 
-use crate::{MAX_DEPTH, MAX_LEN};
+/// The length of the longest formula, in bytes.
+pub const MAX_LEN: usize = 64 * 1024;
+
+/// How deep brackets and calls may nest.
+///
+/// It also limits, on a count of their own, the `else` branches that lie one inside another.
+pub const MAX_DEPTH: usize = 128;
 
 /// A run of bytes in a formula. It is empty where something is missing at the end.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

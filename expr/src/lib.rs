@@ -64,15 +64,13 @@ mod print;
 mod symbol;
 #[cfg(feature = "alloc")]
 mod tree;
-mod value;
 
 pub use constraint::Constraint;
-pub use error::{Error, ErrorKind, Span};
-pub use evaluator::{Evaluator, evaluate};
+pub use error::{Error, ErrorKind, MAX_DEPTH, MAX_LEN, Span};
+pub use evaluator::{Evaluator, Value, evaluate};
 pub use op::{BinaryOp, Op};
-pub use parser::{MAX_DEPTH, MAX_LEN, parse};
+pub use parser::parse;
 pub use symbol::{Function, Name, Symbol};
-pub use value::Value;
 #[cfg(feature = "alloc")]
 pub use {
     metrics::{Fault, Metric, MetricGroup, faults, rewrite, to_json},

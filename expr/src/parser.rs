@@ -1,15 +1,7 @@
 //! The grammar, by recursive descent to a bounded depth.
 
 use crate::lexer::{Token, next_token};
-use crate::{BinaryOp, Error, ErrorKind, Function, Op, Span, Symbol};
-
-/// The length of the longest formula, in bytes.
-pub const MAX_LEN: usize = 64 * 1024;
-
-/// How deep brackets and calls may nest.
-///
-/// It also limits, on a count of their own, the `else` branches that lie one inside another.
-pub const MAX_DEPTH: usize = 128;
+use crate::{BinaryOp, Error, ErrorKind, Function, MAX_DEPTH, MAX_LEN, Op, Span, Symbol};
 
 /// Parses a formula and gives its operations to `emit` in postfix order. It does not allocate.
 ///

@@ -13,7 +13,7 @@ const OP_SPEC: u64 = 0x3b;
 const STALL_SLOT_EVENTS: RangeInclusive<u64> = 0x3d..=0x3f;
 
 impl<'a> Catalog<'a> {
-    /// False only if an Arm core is known not to count the event.
+    /// Whether a PMU counts an event. False only if an Arm core is known not to.
     pub(crate) fn implements(&self, pmu: Pmu<'a>, event: Definition<'_>) -> bool {
         !pmu.is_arm() || event.code().is_none_or(|code| self.implements_code(pmu, code))
     }
@@ -57,7 +57,7 @@ impl<'a> Catalog<'a> {
         self.machine.kernel_is_at_least(major, minor) == Some(true)
     }
 
-    /// None if the core has no table, or one that leaves the common events to sysfs.
+    /// Whether the core's table has the event. `None` if there is none, or it leaves these to sysfs.
     fn table_has(&self, pmu: Pmu<'a>, code: u64) -> Option<bool> {
         let has = |code| {
             self.vendor_units(pmu)
@@ -71,7 +71,7 @@ fn lists(pmu: Pmu<'_>, code: u64) -> bool {
     pmu.aliases().any(|alias| Definition::Sysfs(alias).code() == Some(code))
 }
 
-/// The Armv7 driver lists the same events for every core, though each lacks some.
+/// Whether an Armv7 core lacks an event. The driver lists the same ones for every core.
 fn armv7_lacks(part: Option<u16>, code: u64) -> bool {
     const A7: u16 = 0xc07;
     const A9: u16 = 0xc09;

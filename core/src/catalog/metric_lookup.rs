@@ -76,6 +76,11 @@ impl<'a> Catalog<'a> {
         self.unit_with_tree(core).is_some()
     }
 
+    /// The top-down nodes of every core type.
+    pub(crate) fn all_topdown_nodes(self) -> impl Iterator<Item = NodeInfo<'a>> + Clone {
+        self.machine.core_pmus().flat_map(move |core| self.topdown_nodes(core))
+    }
+
     /// The metrics that need only generic events.
     pub(crate) fn common_metrics(pmu: Pmu<'a>) -> impl Iterator<Item = MetricInfo<'a>> {
         common_unit(pmu).into_iter().flat_map(Unit::metrics).map(move |it| common_metric(it, pmu))

@@ -1,20 +1,19 @@
 //! The events and metrics of one machine: its tables and its sysfs names together.
 
-mod category;
 mod event_info;
+mod event_kind;
 mod implemented;
 mod metric_definition;
 mod metric_info;
 mod metric_lookup;
-mod node_info;
 #[cfg(feature = "alloc")]
 mod shared;
 
-pub use category::Category;
 pub use event_info::EventInfo;
+pub(crate) use event_info::Timer;
+pub(crate) use event_kind::{EventKind, event_and_modifiers};
 pub use metric_definition::MetricDefinition;
-pub use metric_info::MetricInfo;
-pub use node_info::NodeInfo;
+pub use metric_info::{MetricInfo, NodeInfo};
 #[cfg(feature = "alloc")]
 pub use shared::SharedCatalog;
 
@@ -24,7 +23,7 @@ use crate::syntax::Terms;
 use crate::table::{DEFAULT_CORE, PmuLayout, TableEvent, Unit};
 use crate::{Machine, Model, Pmu, Table};
 
-/// The models of this many core types are looked up once. Further ones are on each use.
+/// The number of core types whose models are looked up once. Further ones are on each use.
 const REMEMBERED_CORE_TYPES: usize = 4;
 
 type Models<'t> = [Option<Model<'t>>; REMEMBERED_CORE_TYPES];
@@ -166,7 +165,7 @@ fn cpu_id<'m>(machine: &'m Machine<'_>, core: Pmu<'m>) -> &'m str {
     core.identifier().unwrap_or(if is_apart { "" } else { machine.identity().id() })
 }
 
-/// `wanted` is how a table names a PMU.
+/// Whether a table's name for a PMU means this one.
 fn describes(wanted: &str, pmu: Pmu<'_>) -> bool {
     match wanted {
         DEFAULT_CORE => pmu.is_core(),

@@ -126,9 +126,7 @@ impl Attempt<'_> {
 
     /// The kernel's own PMUs can. A core's can if it counts cycles for the user side alone.
     fn pmu_tells_sides_apart(&self) -> bool {
-        match self.counter.attr.pmu_type() {
-            Attr::SOFTWARE | Attr::TRACEPOINT | Attr::BREAKPOINT => true,
-            _ => self.is_on_core && self.site.allows(self.kernel, Attr::USER_CYCLES),
-        }
+        self.counter.attr.is_of_kernel_pmu()
+            || self.is_on_core && self.site.allows(self.kernel, Attr::USER_CYCLES)
     }
 }

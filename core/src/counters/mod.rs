@@ -2,23 +2,15 @@
 
 mod attempt;
 mod opener;
-#[cfg(feature = "recording")]
-mod record;
 mod refusal;
-#[cfg(feature = "replay")]
-mod restore;
 mod sampler;
-mod slices;
 mod snapshot;
 mod target;
-#[cfg(feature = "alloc")]
-mod trial;
 mod upkeep;
 
+pub(crate) use snapshot::{BATCHES, Cell, Phase, TURNS_OF_A_TREND};
 #[cfg(feature = "replay")]
-pub(crate) use restore::Readings;
-pub(crate) use slices::{BATCHES, TURNS_OF_A_TREND};
-pub(crate) use snapshot::Cell;
+pub(crate) use snapshot::{Sliced, SnapshotLists};
 pub use snapshot::{Snapshot, SnapshotStorage};
 pub use target::Target;
 
@@ -30,7 +22,6 @@ use crate::{
 };
 use attempt::Start;
 use opener::Opener;
-use snapshot::Phase;
 
 /// A read gives the number of members and the two times before the values.
 const HEADER_WORDS: usize = 3;

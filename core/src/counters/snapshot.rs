@@ -1,8 +1,8 @@
 use core::time::Duration;
 
 use super::Outcome;
-use super::slices::{BATCHES, Sliced};
-use crate::plan::{Fingerprint, Timer};
+use crate::catalog::Timer;
+use crate::plan::Fingerprint;
 use crate::storage::storage;
 use crate::{Capacity, Error, GivenCount, Missing, Note, Plan};
 
@@ -50,9 +50,9 @@ impl Cell {
 
 /// Where the counters were in their starting and stopping.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Phase {
-    pub(super) starts: u64,
-    pub(super) is_counting: bool,
+pub(crate) struct Phase {
+    pub(crate) starts: u64,
+    pub(crate) is_counting: bool,
 }
 
 /// The raw counts of a plan at one moment, from the start of counting.
@@ -61,18 +61,18 @@ pub(super) struct Phase {
 /// of it. A [`Run`](crate::Run) adds the times; without one, the caller does after each read.
 #[derive(Debug)]
 pub struct Snapshot<'s> {
-    pub(super) lists: SnapshotLists<'s>,
-    pub(super) times: [Option<Duration>; Timer::ALL.len()],
-    pub(super) phase: Phase,
+    pub(crate) lists: SnapshotLists<'s>,
+    pub(crate) times: [Option<Duration>; Timer::ALL.len()],
+    pub(crate) phase: Phase,
     /// The fingerprint of the plan whose counters filled the snapshot.
-    pub(super) fingerprint: Fingerprint,
-    given: Given<'s>,
+    pub(crate) fingerprint: Fingerprint,
+    imported: Imported<'s>,
     slices: usize,
 }
 
 /// What another tool's output has in place of readings.
 #[derive(Clone, Copy, Debug, Default)]
-struct Given<'s> {
+struct Imported<'s> {
     counts: &'s [GivenCount],
     runs: Option<u32>,
     elapsed_error: Option<f64>,
@@ -96,7 +96,7 @@ impl<'s> Snapshot<'s> {
     /// of `runs`, where that is known.
     #[cfg(feature = "alloc")]
     pub fn given(counts: &'s [GivenCount], runs: Option<u32>) -> Self {
-        Self { given: Given { counts, runs, elapsed_error: None }, ..Self::new() }
+        Self { imported: Imported { counts, runs, elapsed_error: None }, ..Self::new() }
     }
 
     fn with_lists(lists: SnapshotLists<'s>) -> Self {
@@ -105,7 +105,7 @@ impl<'s> Snapshot<'s> {
             times: Default::default(),
             phase: Phase::default(),
             fingerprint: Fingerprint::default(),
-            given: Given::default(),
+            imported: Imported::default(),
             slices: 0,
         }
     }
@@ -190,7 +190,7 @@ impl<'s> Snapshot<'s> {
 
     /// Sets the standard error of an imported `duration_time`, as a share of it.
     pub fn set_elapsed_error(&mut self, share: f64) {
-        self.given.elapsed_error = Some(share);
+        self.imported.elapsed_error = Some(share);
     }
 
     /// Whether it has the readings of this plan's counters.
@@ -198,17 +198,17 @@ impl<'s> Snapshot<'s> {
         (self.cells().len(), self.fingerprint) == (plan.cells as usize, plan.fingerprint)
     }
 
-    pub(crate) fn given_counts(&self) -> &[GivenCount] {
-        self.given.counts
+    pub(crate) fn imported_counts(&self) -> &[GivenCount] {
+        self.imported.counts
     }
 
-    pub(crate) fn given_runs(&self) -> Option<u32> {
-        self.given.runs
+    pub(crate) fn imported_runs(&self) -> Option<u32> {
+        self.imported.runs
     }
 
-    pub(crate) fn given_time(&self, timer: Timer) -> Option<GivenCount> {
+    pub(crate) fn imported_time(&self, timer: Timer) -> Option<GivenCount> {
         let time = GivenCount::new(Ok(self.time(timer)?.as_nanos() as f64));
-        let error = self.given.elapsed_error.filter(|_| timer == Timer::Elapsed);
+        let error = self.imported.elapsed_error.filter(|_| timer == Timer::Elapsed);
         Some(error.map_or(time, |share| time.with_relative_error(share)))
     }
 
@@ -253,5 +253,51 @@ impl<'s> Snapshot<'s> {
 impl Default for Snapshot<'_> {
     fn default() -> Self {
         Self::new()
+    }
+}
+
+/// How many batches the changes are dealt into.
+pub(crate) const BATCHES: usize = 16;
+
+/// The number of time slices that set the first trend, and so give no change.
+pub(crate) const TURNS_OF_A_TREND: u64 = 2;
+
+/// How a [`Cell`]'s rate changed from one time slice to the next, which tells what it missed between.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Sliced {
+    /// How often its rate was taken.
+    pub(crate) turns: u64,
+    /// The changes of each batch. A change is the count by which a slice, scaled up, differs from the
+    /// trend of the two before.
+    pub(crate) changes: [i64; BATCHES],
+    /// The value, `time_enabled` and `time_running` at the end of the last turn.
+    mark: [u64; 3],
+    /// Events in a nanosecond, in the turn before that and in that one.
+    rates: [f64; 2],
+}
+
+impl Sliced {
+    #[cfg(feature = "replay")]
+    pub(crate) fn recorded(turns: u64, changes: [i64; BATCHES]) -> Self {
+        Self { turns, changes, ..Self::default() }
+    }
+
+    /// Ends a turn at this reading, unless there is too little of one.
+    fn add(&mut self, cell: &Cell, batch: usize) {
+        let now = [cell.value, cell.time_enabled, cell.time_running];
+        let [value, enabled, running] =
+            [0, 1, 2].map(|at| now[at].wrapping_sub(self.mark[at]) as f64);
+        // The rate of a sliver is mostly noise, so it waits for the rest of its turn.
+        let due = enabled * cell.time_running as f64 / cell.time_enabled as f64;
+        if cell.outcome.is_err() || running == 0.0 || running < due / 2.0 {
+            return;
+        }
+        let ([older, old], rate) = (self.rates, value / running);
+        if self.turns >= TURNS_OF_A_TREND {
+            #[expect(clippy::cast_possible_truncation, reason = "it is a count, and it saturates")]
+            let change = ((rate - 2.0 * old + older) * enabled) as i64;
+            self.changes[batch] = self.changes[batch].wrapping_add(change);
+        }
+        (self.turns, self.mark, self.rates) = (self.turns + 1, now, [old, rate]);
     }
 }

@@ -155,6 +155,11 @@ impl Attr {
         self.pmu_type
     }
 
+    /// Whether the kernel counts the event itself, and so can tell the user side from its own.
+    pub(crate) const fn is_of_kernel_pmu(&self) -> bool {
+        matches!(self.pmu_type, Self::SOFTWARE | Self::TRACEPOINT | Self::BREAKPOINT)
+    }
+
     /// The event's code.
     pub const fn config(&self) -> u64 {
         self.configs[0]

@@ -1,7 +1,6 @@
 //! All that the core asks of an operating system.
 
 mod attr;
-mod errno;
 mod files;
 mod identity;
 mod link;
@@ -10,13 +9,14 @@ mod sample_attr;
 mod sampling;
 
 pub use attr::{Attr, Flag, Rate, Stacks};
-pub use errno::Errno;
 pub use files::Files;
 pub use identity::CpuIdentity;
 pub use link::{Link, Step};
 pub use raw_attr::{RawAttr, read_format, sample_type};
 pub use sample_attr::SampleAttr;
 pub use sampling::{SampleRing, Sampling};
+
+use crate::Errno;
 
 /// The system calls behind counting.
 ///

@@ -1,6 +1,6 @@
 //! Identifying the CPUs that only describe themselves in files.
 
-use super::midr::Midr;
+use super::midr::{Midr, field};
 use crate::CpuIdentity;
 use crate::kernel::Files;
 
@@ -62,9 +62,4 @@ pub(super) fn lacks_pmu_node(files: Files<'_>, first_cpu: u32) -> bool {
     has_node("/sys/firmware/devicetree/base") == Ok(false)
         && has_node("/sys/firmware/devicetree/base/soc") != Ok(true)
         && Midr::of_cpu(files, first_cpu).is_some()
-}
-
-pub(super) fn field<'t>(cpuinfo: &'t str, wanted: &str) -> Option<&'t str> {
-    let mut fields = cpuinfo.lines().filter_map(|line| line.split_once(':'));
-    fields.find(|(key, _)| key.trim() == wanted).map(|(_, value)| value.trim())
 }

@@ -6,29 +6,24 @@ mod discover;
 #[cfg(feature = "alloc")]
 mod generic;
 mod identify;
+mod location;
 mod midr;
 mod pmu;
 mod pmu_name;
-#[cfg(feature = "recording")]
-mod record;
-#[cfg(feature = "replay")]
-mod restore;
 mod topology;
 
 pub(crate) use identify::{lacks_sscofpmf, nominal_hz};
+pub use location::Location;
 pub use pmu::Pmu;
-pub(crate) use pmu::{Alias, PmuId, PmuKind};
+pub(crate) use pmu::{Alias, Attribute, PmuEntry, PmuId, PmuKind};
 #[cfg(feature = "alloc")]
 pub(crate) use pmu_name::without_uncore;
 pub(crate) use pmu_name::{family, names_instance};
-#[cfg(feature = "replay")]
-pub(crate) use restore::keep_cpus;
 pub(crate) use topology::{Cpu, count_distinct};
 
 use crate::kernel::Files;
 use crate::storage::{Run, storage};
 use crate::{Capacity, CpuIdentity, CpuList, Error, Kernel, Missing};
-use pmu::{Attribute, PmuEntry};
 
 storage! {
     /// Room for a [`Machine`] without an allocator.
@@ -48,24 +43,24 @@ storage! {
 #[derive(Debug)]
 #[expect(clippy::struct_excessive_bools, reason = "they are independent facts")]
 pub struct Machine<'s> {
-    lists: MachineLists<'s>,
-    identity: CpuIdentity,
-    online: Run,
+    pub(crate) lists: MachineLists<'s>,
+    pub(crate) identity: CpuIdentity,
+    pub(crate) online: Run,
     /// Offline CPUs included.
-    present_cpus: u32,
-    smt_active: bool,
-    smt_switched_off: bool,
+    pub(crate) present_cpus: u32,
+    pub(crate) smt_active: bool,
+    pub(crate) smt_switched_off: bool,
     /// The major and minor numbers.
     kernel_version: Option<(u16, u16)>,
-    has_watchdog: bool,
-    paranoid: Option<i8>,
-    lacks_core_pmu: bool,
+    pub(crate) has_watchdog: bool,
+    pub(crate) paranoid: Option<i8>,
+    pub(crate) lacks_core_pmu: bool,
     lacks_pmu_node: bool,
     is_assumed: bool,
     /// Whether dies of one socket have cores of the same number, so that a core's name needs its die.
     cores_need_dies: bool,
     /// A recording tells. Any other machine is asked when a formula wants to know.
-    has_pmem: Option<bool>,
+    pub(crate) has_pmem: Option<bool>,
 }
 
 impl<'s> Machine<'s> {
@@ -85,7 +80,7 @@ impl<'s> Machine<'s> {
         Self::empty(storage.lend()).discovered(Files(kernel))
     }
 
-    fn empty(lists: MachineLists<'s>) -> Self {
+    pub(crate) fn empty(lists: MachineLists<'s>) -> Self {
         Self {
             lists,
             identity: CpuIdentity::default(),
@@ -107,8 +102,16 @@ impl<'s> Machine<'s> {
     /// A copy that borrows no storage.
     #[cfg(feature = "alloc")]
     pub(crate) fn to_growing(&self) -> Machine<'static> {
+        let own = &self.lists;
+        let lists = MachineLists {
+            pmus: own.pmus.to_growing(),
+            cpus: own.cpus.to_growing(),
+            cpu_numbers: own.cpu_numbers.to_growing(),
+            attributes: own.attributes.to_growing(),
+            text: own.text.to_growing(),
+        };
         Machine {
-            lists: self.lists.to_growing(),
+            lists,
             identity: self.identity.clone(),
             online: self.online,
             present_cpus: self.present_cpus,

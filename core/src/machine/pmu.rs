@@ -23,24 +23,24 @@ pub(crate) enum PmuKind {
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct PmuEntry {
-    pub(super) name: Text,
-    pub(super) kind: PmuKind,
-    pub(super) pmu_type: u32,
+    pub(crate) name: Text,
+    pub(crate) kind: PmuKind,
+    pub(crate) pmu_type: u32,
     /// A second name, as Intel's discovered uncore units have. For a shared PMU, the kernel's.
-    pub(super) other_name: Text,
+    pub(crate) other_name: Text,
     /// The MIDR of an Arm core type, or the `identifier` of an uncore unit.
-    pub(super) identifier: Text,
-    pub(super) slots: Option<u8>,
-    pub(super) cpus: Run,
-    pub(super) formats: Run,
-    pub(super) events: Run,
+    pub(crate) identifier: Text,
+    pub(crate) slots: Option<u8>,
+    pub(crate) cpus: Run,
+    pub(crate) formats: Run,
+    pub(crate) events: Run,
 }
 
 /// A file of a PMU's `format` or `events` folder. Each folder is sorted by name.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Attribute {
-    pub(super) name: Text,
-    pub(super) content: Text,
+    pub(crate) name: Text,
+    pub(crate) content: Text,
 }
 
 /// A performance monitoring unit: a set of counters with its own events and bit layout.

@@ -50,7 +50,7 @@ impl Machine<'_> {
     }
 
     /// Newer kernels number the dies across sockets, so a die's number alone is no sign of this.
-    pub(super) fn find_whether_cores_need_dies(&mut self) {
+    pub(crate) fn find_whether_cores_need_dies(&mut self) {
         let cpus = &mut self.lists.cpus;
         sort_by(cpus, |cpu| [cpu.socket, cpu.core, cpu.die, 0]);
         let clash = |a: &Cpu, b: &Cpu| (a.socket, a.core) == (b.socket, b.core) && a.die != b.die;

@@ -2,14 +2,21 @@
 
 use pmuscope_expr::Op;
 
-use super::{CounterEntry, EventId, FormulaId, MetricId, Plan, Scaling, Slot, Source, Timer};
+use super::{CounterEntry, EventId, FormulaId, Plan, Scaling, Slot, Source};
+use crate::catalog::Timer;
 use crate::{Missing, Note};
 
 /// A metric of a [`Plan`].
 #[derive(Clone, Copy, Debug)]
 pub struct PlannedMetric<'p> {
-    plan: &'p Plan<'p>,
-    id: MetricId,
+    /// The metric's name, as its table spells it.
+    pub name: &'p str,
+    /// The metric's core type. `None` unless the CPU has several.
+    pub core_type: Option<&'p str>,
+    /// What the formula's value is multiplied by.
+    pub scale: f64,
+    /// The metric's formula.
+    pub formula: BoundFormula<'p>,
 }
 
 /// A formula in which all that the machine decides has become a number.
@@ -36,37 +43,25 @@ pub enum Operand<'p> {
 /// An event that a [`BoundFormula`] reads.
 #[derive(Clone, Copy, Debug)]
 pub struct Input<'p> {
-    plan: &'p Plan<'p>,
-    id: EventId,
+    /// The name of the event's row.
+    pub name: &'p str,
+    /// The PMU of that row. `None` unless other PMUs have an event of the same name.
+    pub needed_pmu: Option<&'p str>,
+    /// Whether the event needs a hardware counter, and so may be multiplexed.
+    pub may_multiplex: bool,
+    /// Whether the event reads a level, and not a running count.
+    pub is_gauge: bool,
 }
 
 impl Plan<'_> {
     /// The metrics, each with its formula.
     pub fn formulas(&self) -> impl Iterator<Item = PlannedMetric<'_>> + Clone {
-        self.metric_ids().map(|id| PlannedMetric { plan: self, id })
-    }
-}
-
-impl<'p> PlannedMetric<'p> {
-    /// The metric's name, as its table spells it.
-    pub fn name(self) -> &'p str {
-        self.plan.text(self.plan.metric(self.id).heading.name)
-    }
-
-    /// The metric's core type. `None` unless the CPU has several.
-    pub fn core_type(self) -> Option<&'p str> {
-        let heading = self.plan.metric(self.id).heading;
-        heading.is_ambiguous.then(|| self.plan.text(heading.pmu))
-    }
-
-    /// What the formula's value is multiplied by.
-    pub fn scale(self) -> f64 {
-        self.plan.metric(self.id).scale
-    }
-
-    /// The metric's formula.
-    pub fn formula(self) -> BoundFormula<'p> {
-        BoundFormula { plan: self.plan, id: self.plan.metric(self.id).formula }
+        self.lists.metrics.iter().map(|metric| PlannedMetric {
+            name: self.text(metric.heading.name),
+            core_type: metric.heading.is_ambiguous.then(|| self.text(metric.heading.pmu)),
+            scale: metric.scale,
+            formula: BoundFormula { plan: self, id: metric.formula },
+        })
     }
 }
 
@@ -90,36 +85,19 @@ impl<'p> BoundFormula<'p> {
     }
 
     fn event(self, id: EventId) -> Op<Operand<'p>> {
-        let input = Input { plan: self.plan, id };
-        Op::Symbol(match self.plan.event(id).source {
+        let (plan, event) = (self.plan, self.plan.event(id));
+        let input = Input {
+            name: plan.name_of(id),
+            needed_pmu: event.heading.is_ambiguous.then(|| plan.text(event.heading.pmu)),
+            may_multiplex: plan.counters_of(id).iter().any(|it| it.scaling != Scaling::Never),
+            is_gauge: event.notes.has(Note::Gauge),
+        };
+        Op::Symbol(match event.source {
             Source::Constant(number) => return Op::Number(number),
-            Source::Counters(_) | Source::Given(_) => Operand::Count(input),
+            Source::Counters(_) | Source::Imported(_) => Operand::Count(input),
             Source::Timer(Timer::Elapsed) => Operand::Elapsed,
-            Source::Timer(_) => Operand::Missing(input.name(), Missing::NotTimed),
-            Source::Unavailable(reason) => Operand::Missing(input.name(), reason),
+            Source::Timer(_) => Operand::Missing(input.name, Missing::NotTimed),
+            Source::Unavailable(reason) => Operand::Missing(input.name, reason),
         })
-    }
-}
-
-impl<'p> Input<'p> {
-    /// The name of its row.
-    pub fn name(self) -> &'p str {
-        self.plan.text(self.plan.event(self.id).heading.name)
-    }
-
-    /// The PMU of its row, if other PMUs have an event of its name.
-    pub fn needed_pmu(self) -> Option<&'p str> {
-        let heading = self.plan.event(self.id).heading;
-        heading.is_ambiguous.then(|| self.plan.text(heading.pmu))
-    }
-
-    /// Whether it needs a hardware counter, and so may have to take turns.
-    pub fn may_multiplex(self) -> bool {
-        self.plan.counters_of(self.id).iter().any(|counter| counter.scaling != Scaling::Never)
-    }
-
-    /// Whether it reads a level, and not a running count.
-    pub fn is_gauge(self) -> bool {
-        self.plan.event(self.id).notes.has(Note::Gauge)
     }
 }

@@ -2,7 +2,7 @@
 
 use pmuscope_expr::{Function, Span};
 
-use super::Timer;
+use crate::catalog::Timer;
 use crate::machine::PmuId;
 use crate::resolve::Generic;
 use crate::storage::{Run, Text};
@@ -25,11 +25,11 @@ macro_rules! ids {
 
 ids!(EventId, FormulaId, MetricId);
 
-/// Counters with the same number are scheduled together.
+/// The number of a group, whose counters the kernel schedules together.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct GroupId(pub(crate) u32);
 
-/// What names a row.
+/// The name of a row, and what is shown with it.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Heading {
     pub(crate) name: Text,
@@ -41,6 +41,7 @@ pub(crate) struct Heading {
     pub(crate) role: Role,
 }
 
+/// Why a plan has a row.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[cfg_attr(feature = "recording", derive(serde::Serialize), serde(rename_all = "snake_case"))]
 #[cfg_attr(feature = "replay", derive(serde::Deserialize))]
@@ -67,12 +68,13 @@ pub(crate) struct EventEntry {
     /// perf's `percore`: a CPU's row shows its whole core.
     pub(crate) per_core: bool,
     /// The event that this one repeats in another group.
-    pub(super) copy_of: Option<EventId>,
+    pub(crate) copy_of: Option<EventId>,
     /// A mark for walks over the formulas. In a finished plan of imported counts, whether some metric
     /// reads the event.
     pub(crate) is_marked: bool,
 }
 
+/// Where an event's count comes from.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Source {
     Counters(Run),
@@ -80,7 +82,7 @@ pub(crate) enum Source {
     Constant(f64),
     Unavailable(Missing),
     #[cfg_attr(not(feature = "alloc"), expect(dead_code))]
-    Given(Column),
+    Imported(Column),
 }
 
 /// An event that another tool counted.
@@ -100,7 +102,7 @@ pub(crate) enum ColumnKind {
 }
 
 impl EventEntry {
-    pub(super) fn new(heading: Heading, source: Source) -> Self {
+    pub(crate) fn new(heading: Heading, source: Source) -> Self {
         let notes = Notes::default();
         Self {
             heading,
@@ -128,19 +130,34 @@ pub(crate) struct CounterEntry {
     pub(crate) event: EventId,
     pub(crate) pmu: PmuId,
     pub(crate) attr: Attr,
-    /// Equal sets of CPUs are stored once, so their runs are equal too.
+    /// The CPUs to count on. Equal sets are stored once, so their runs are equal too.
     pub(crate) cpus: Run,
     pub(crate) placement: Placement,
     pub(crate) modes: Modes,
     pub(crate) group: GroupId,
     pub(crate) grouping: Grouping,
-    pub(super) needs: Needs,
+    pub(crate) needs: Needs,
     pub(crate) scaling: Scaling,
     /// Where its readings start in a snapshot.
     pub(crate) first_cell: u32,
 }
 
 impl CounterEntry {
+    /// Where a snapshot keeps its readings.
+    pub(crate) fn cells(&self) -> core::ops::Range<usize> {
+        self.first_cell as usize..self.first_cell as usize + self.places()
+    }
+
+    /// Whether it counts tasks, as opposed to all that runs on a CPU or in a cgroup.
+    pub(crate) fn follows_tasks(&self) -> bool {
+        matches!(self.placement, Placement::FollowsTask | Placement::TaskOnCpus)
+    }
+
+    /// Whether it is one of Intel's `topdown-*` events, whose group `slots` leads.
+    pub(crate) fn is_share_of_slots(&self) -> bool {
+        self.needs == Needs::ShareOfSlots
+    }
+
     /// The number of readings: one for each of the counter's CPUs, or one if it follows its task.
     pub(crate) fn places(&self) -> usize {
         if self.placement == Placement::FollowsTask { 1 } else { self.cpus.range().len() }
@@ -190,7 +207,7 @@ pub(crate) enum Grouping {
 
 /// The hardware that a counter of a core PMU occupies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Needs {
+pub(crate) enum Needs {
     General,
     /// One of the general counters that the vendor lists. Bit `n` stands for counter `n`.
     OneOf(u32),
@@ -219,30 +236,30 @@ pub(crate) enum Scaling {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct FormulaEntry {
     pub(crate) ops: Run,
-    pub(super) key: FormulaKey,
-    pub(super) inputs: Inputs,
-    pub(super) is_marked: bool,
+    pub(crate) key: FormulaKey,
+    pub(crate) inputs: Inputs,
+    pub(crate) is_marked: bool,
 }
 
-/// Tells whether a formula is bound already. Tables keep each text once, so its address will do.
+/// The identity of a bound formula. Tables keep each text once, so its address will do.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct FormulaKey {
-    pub(super) address: usize,
-    pub(super) len: usize,
-    pub(super) pmu: PmuId,
-    pub(super) adds_events: bool,
-    pub(super) filters: Modifiers,
+pub(crate) struct FormulaKey {
+    pub(crate) address: usize,
+    pub(crate) len: usize,
+    pub(crate) pmu: PmuId,
+    pub(crate) adds_events: bool,
+    pub(crate) filters: Modifiers,
 }
 
 /// What a formula reads, itself or through other formulas.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Inputs {
-    pub(super) first: Option<EventId>,
-    pub(super) notes: Notes,
-    pub(super) from_core_pmu: bool,
-    pub(super) from_task: bool,
+pub(crate) struct Inputs {
+    pub(crate) first: Option<EventId>,
+    pub(crate) notes: Notes,
+    pub(crate) from_core_pmu: bool,
+    pub(crate) from_task: bool,
     /// The longest chain of formulas below it.
-    pub(super) depth: u32,
+    pub(crate) depth: u32,
 }
 
 /// An operand. Only the first three remain once a formula is bound.
@@ -269,25 +286,27 @@ pub(crate) struct MetricEntry {
     /// The event beside which perf's layouts show it.
     pub(crate) anchor: Option<EventId>,
     pub(crate) reads_core_pmu: bool,
-    pub(super) cohesion: Cohesion,
-    /// How many its events would take in one group. Only packing knows.
-    pub(super) general_counters: u8,
+    /// Whether it is a top-down node, which keeps its name whatever sides were counted.
+    pub(crate) is_node: bool,
+    pub(crate) cohesion: Cohesion,
+    /// The general counters that its events would take in one group. Packing sets it.
+    pub(crate) general_counters: u8,
     /// The group whose copies of its events it reads.
-    pub(super) own_group: Option<GroupId>,
+    pub(crate) own_group: Option<GroupId>,
 }
 
 /// What packing does for a metric's events.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Cohesion {
+pub(crate) enum Cohesion {
     /// The events get one group if they fit the PMU.
     Together,
     /// The vendor lets them be apart, so no group is added just to count them a second time.
     Loose,
-    /// Nothing: the metric makes do with the events that are there.
-    AsGiven,
+    /// Nothing: the metric reads only events that the plan has anyway.
+    Derived,
 }
 
-/// The metrics of one location are computed by running these in order.
+/// One step in computing a location's metrics.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Step {
     /// Formulas that read `input` get the count of `copy`.
@@ -303,4 +322,23 @@ pub(crate) enum Step {
     },
     Evaluate(FormulaId),
     Report(MetricId),
+}
+
+/// A hash of what a plan's counters count, in the order of their readings.
+///
+/// Plans that count the same have the same one, so a snapshot serves for all of them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Fingerprint(u64);
+
+impl Fingerprint {
+    pub(crate) fn add(&mut self, counter: &CounterEntry, cpus: &[u32]) {
+        const FNV_PRIME: u64 = 0x100_0000_01b3;
+        let attr = counter.attr;
+        let filters = Modifiers::filters_of(attr).filters().map(u64::from);
+        let event = [attr.pmu_type().into(), attr.config(), attr.config1(), attr.config2()];
+        let places = cpus.iter().map(|&cpu| cpu.into()).chain([counter.placement as u64]);
+        for word in event.into_iter().chain(filters).chain(places) {
+            self.0 = (self.0 ^ word).wrapping_add(1).wrapping_mul(FNV_PRIME).rotate_left(29);
+        }
+    }
 }

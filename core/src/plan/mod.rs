@@ -1,65 +1,45 @@
 //! What to open for a request, and how to compute its rows.
+//!
+//! A [`Planner`] fills a `Draft`, which takes events. A `Binder` adds metrics to it, whose events
+//! come from new counters or from an `Importer`. A `Grouper` then forms the groups.
 
-mod assignment;
 mod bind;
 mod bound;
-#[cfg(feature = "alloc")]
-mod calculate;
-mod capacity;
-mod defaults;
+mod draft;
 mod entries;
-mod events;
-mod fingerprint;
-mod fold;
-mod groups;
+mod grouping;
 #[cfg(feature = "alloc")]
 mod imported;
-mod inputs;
-mod literals;
-mod meaning;
-mod metrics;
-mod needs;
-mod owned;
-mod packing;
+#[cfg(feature = "alloc")]
+mod interpreter;
 mod planner;
 mod probe;
-mod quirks;
-#[cfg(feature = "recording")]
-mod record;
-#[cfg(feature = "replay")]
-mod restore;
-mod sampling;
 mod schedule;
-mod sides;
-mod slots;
-mod timer;
-mod topdown;
+
+use core::ops::Deref;
 
 use pmuscope_expr::Op;
 
 pub use bound::{BoundFormula, Input, Operand, PlannedMetric};
-#[cfg(feature = "alloc")]
-pub use calculate::Calculation;
+pub(crate) use draft::Draft;
+pub use draft::Scope;
 pub(crate) use entries::{
-    ColumnKind, CounterEntry, EventEntry, EventId, FormulaId, GroupId, Grouping, Heading,
-    MetricEntry, MetricId, Modes, Placement, Role, Scaling, Slot, Source, Step,
+    Cohesion, ColumnKind, CounterEntry, EventEntry, EventId, Fingerprint, FormulaEntry, FormulaId,
+    FormulaKey, GroupId, Grouping, Heading, Inputs, MetricEntry, MetricId, Modes, Needs, Placement,
+    Role, Scaling, Slot, Source, Step,
 };
-pub(crate) use fingerprint::Fingerprint;
-pub(crate) use groups::MAX_GROUP_SIZE;
+pub(crate) use grouping::MAX_GROUP_SIZE;
 #[cfg(feature = "alloc")]
 pub use imported::GivenEvent;
-pub use meaning::Meaning;
-pub use planner::{Planner, Scope};
+#[cfg(feature = "alloc")]
+pub use interpreter::{Calculation, Interpreter, Meaning};
+pub use planner::Planner;
 pub use probe::CounterProbe;
-#[cfg(feature = "replay")]
-pub(crate) use restore::Restored;
-pub(crate) use timer::Timer;
 
+use crate::catalog::Timer;
 use crate::machine::{PmuId, PmuKind};
 use crate::storage::{Run, Text, storage};
-use crate::{Attr, CpuList, Machine, Missing};
-use entries::{FormulaEntry, Needs};
-use owned::{MachineRef, Places};
+use crate::{Attr, CpuList, Error, Location, Machine, Missing};
 
 storage! {
     /// Room for a [`Plan`] without an allocator.
@@ -85,7 +65,7 @@ pub struct Plan<'a> {
     pub(crate) lists: PlanLists<'a>,
     pub(crate) counts_tasks: bool,
     /// The CPUs of the scope.
-    cpus: Run,
+    pub(crate) cpus: Run,
     /// Where the cgroup hierarchy is mounted.
     pub(crate) cgroup_root: Text,
     /// The counter that tells how long a task ran on each CPU, if any other needs to know.
@@ -95,16 +75,17 @@ pub struct Plan<'a> {
     /// The number of readings in a snapshot.
     pub(crate) cells: u32,
     pub(crate) fingerprint: Fingerprint,
-    /// Where given counts were made. They stand in for the CPUs.
+    /// The locations of imported counts, which take the place of the CPUs.
     pub(crate) places: Places<'a>,
     /// Whether dies of one socket among the places have cores of the same number.
     pub(crate) places_need_dies: bool,
-    /// How many events are given. They come first.
+    /// The number of imported events, which come first.
     pub(crate) columns: u32,
+    pub(crate) last_group: GroupId,
 }
 
 impl<'a> Plan<'a> {
-    /// The machine that it is for.
+    /// The machine that the plan is for.
     pub fn machine(&self) -> &Machine<'a> {
         &self.machine
     }
@@ -116,7 +97,7 @@ impl<'a> Plan<'a> {
 
     /// Whether its counts come from another tool. Without an allocator they never do, and saying so
     /// keeps that code out of a small program.
-    pub(crate) fn is_given(&self) -> bool {
+    pub(crate) fn is_imported(&self) -> bool {
         cfg!(feature = "alloc") && !self.places.is_empty()
     }
 
@@ -134,10 +115,8 @@ impl<'a> Plan<'a> {
 
     /// The names of the metrics, with the PMU of each that has one.
     pub fn metrics(&self) -> impl Iterator<Item = (&str, Option<&str>)> + Clone {
-        self.lists
-            .metrics
-            .iter()
-            .map(|metric| (self.text(metric.heading.name), self.optional_text(metric.heading.pmu)))
+        let headings = self.lists.metrics.iter().map(|metric| metric.heading);
+        headings.map(|heading| (self.text(heading.name), self.optional_text(heading.pmu)))
     }
 
     /// The events and constants that are wanted but known not to be there, each with the reason.
@@ -190,15 +169,37 @@ impl<'a> Plan<'a> {
 
     /// The core PMU that a group counts on, if any.
     pub(crate) fn core_of(&self, group: &[u32]) -> Option<PmuId> {
-        group
-            .iter()
-            .map(|&index| self.counter(index).pmu)
-            .find(|&pmu| self.machine.pmu(pmu).is_core())
+        let mut pmus = group.iter().map(|&index| self.counter(index).pmu);
+        pmus.find(|&pmu| self.machine.pmu(pmu).is_core())
     }
 
     /// The indices of each group's counters.
     pub(crate) fn groups(&self) -> impl Iterator<Item = &[u32]> + Clone {
         self.lists.opening_order.chunk_by(|&a, &b| self.counter(a).group == self.counter(b).group)
+    }
+
+    fn new_group(&mut self) -> GroupId {
+        self.last_group.0 += 1;
+        self.last_group
+    }
+
+    fn add_event(&mut self, heading: Heading, source: Source) -> Result<EventId, Error> {
+        self.lists.events.push(EventEntry::new(heading, source)).map(EventId)
+    }
+
+    /// Adds a hidden event that has no count, for this reason.
+    fn add_unavailable(
+        &mut self,
+        name: &str,
+        pmu: &str,
+        reason: Missing,
+    ) -> Result<EventId, Error> {
+        let (name, pmu) = (self.lists.text.keep(name)?, self.lists.text.keep(pmu)?);
+        self.add_event(Heading { name, pmu, ..Heading::default() }, Source::Unavailable(reason))
+    }
+
+    pub(crate) fn name_of(&self, event: EventId) -> &str {
+        self.text(self.event(event).heading.name)
     }
 
     pub(crate) fn counter(&self, index: u32) -> &CounterEntry {
@@ -297,7 +298,7 @@ pub struct PlannedCounter<'p> {
 impl<'p> PlannedCounter<'p> {
     /// The event's name, as it was asked for.
     pub fn name(self) -> &'p str {
-        self.plan.text(self.plan.event(self.entry.event).heading.name)
+        self.plan.name_of(self.entry.event)
     }
 
     /// The PMU instance.
@@ -337,19 +338,63 @@ impl<'p> PlannedCounter<'p> {
     }
 }
 
-impl CounterEntry {
-    /// Where a snapshot keeps its readings.
-    pub(crate) fn cells(&self) -> core::ops::Range<usize> {
-        self.first_cell as usize..self.first_cell as usize + self.places()
-    }
+/// The machine of a plan.
+#[derive(Debug)]
+pub(crate) enum MachineRef<'a> {
+    Borrowed(&'a Machine<'a>),
+    #[cfg(feature = "alloc")]
+    Owned(alloc::boxed::Box<Machine<'static>>),
+}
 
-    /// Whether it counts tasks, as opposed to all that runs on a CPU or in a cgroup.
-    pub(crate) fn follows_tasks(&self) -> bool {
-        matches!(self.placement, Placement::FollowsTask | Placement::TaskOnCpus)
-    }
+/// The locations of imported counts.
+#[cfg(feature = "alloc")]
+pub(crate) type Places<'a> = alloc::borrow::Cow<'a, [Location]>;
+#[cfg(not(feature = "alloc"))]
+pub(crate) type Places<'a> = &'a [Location];
 
-    /// Whether it is one of Intel's `topdown-*` events, whose group `slots` leads.
-    pub(crate) fn is_share_of_slots(&self) -> bool {
-        self.needs == Needs::ShareOfSlots
+impl<'a> Deref for MachineRef<'a> {
+    type Target = Machine<'a>;
+
+    fn deref(&self) -> &Machine<'a> {
+        match self {
+            Self::Borrowed(machine) => machine,
+            #[cfg(feature = "alloc")]
+            Self::Owned(machine) => machine,
+        }
+    }
+}
+
+#[cfg(feature = "alloc")]
+impl Plan<'_> {
+    /// Turns the plan into one that has a copy of its machine. That borrows nothing, and so can be
+    /// stored. Allocates.
+    pub fn into_owned(self) -> Plan<'static> {
+        let own = &self.lists;
+        let lists = PlanLists {
+            events: own.events.to_growing(),
+            counters: own.counters.to_growing(),
+            opening_order: own.opening_order.to_growing(),
+            metrics: own.metrics.to_growing(),
+            formulas: own.formulas.to_growing(),
+            ops: own.ops.to_growing(),
+            steps: own.steps.to_growing(),
+            cpus: own.cpus.to_growing(),
+            text: own.text.to_growing(),
+        };
+        Plan {
+            machine: MachineRef::Owned(self.machine.to_growing().into()),
+            lists,
+            places: self.places.to_vec().into(),
+            counts_tasks: self.counts_tasks,
+            cpus: self.cpus,
+            cgroup_root: self.cgroup_root,
+            residency: self.residency,
+            outranks_cpus: self.outranks_cpus,
+            cells: self.cells,
+            fingerprint: self.fingerprint,
+            places_need_dies: self.places_need_dies,
+            columns: self.columns,
+            last_group: self.last_group,
+        }
     }
 }

@@ -2,18 +2,12 @@
 
 use core::fmt;
 
-use super::capacity::general_counters_for;
-use super::packing::MOST_MEMBERS;
+use super::grouping::{Limit, Limits, MOST_MEMBERS, general_counters_for};
 use super::{Grouping, Plan, PlanStorage, Planner, Scope};
 use crate::machine::PmuId;
-use crate::{
-    Capacity, Catalog, Control, Descriptor, Errno, Error, Flag, Kernel, Machine, Note, Subject,
-};
+use crate::{Capacity, Catalog, Control, Descriptor, Errno, Error, Flag, Kernel, Machine, Subject};
 
-/// Two for each type of core, and no machine has over eight types.
-const MOST_LIMITS: usize = 16;
-
-/// What a read gives before the values: their number, `time_enabled` and `time_running`.
+/// The words of a read before the values: their number, `time_enabled` and `time_running`.
 const HEADER_WORDS: usize = 3;
 
 /// Finds a plan whose groups run, where a table promises more counters than there are.
@@ -39,22 +33,11 @@ const HEADER_WORDS: usize = 3;
 /// ```
 #[derive(Clone, Debug, Default)]
 pub struct CounterProbe {
-    limits: heapless::Vec<Limit, MOST_LIMITS>,
+    limits: Limits,
     must_share: bool,
-    /// A task's groups run only if they are pinned: Linux serves a CPU's own groups first.
-    outranks_cpus: bool,
 }
 
-/// The most general counters that one kind of group may need on one PMU.
-#[derive(Clone, Copy, Debug)]
-struct Limit {
-    pmu: PmuId,
-    grouping: Grouping,
-    general_counters: u8,
-    cause: Trial,
-}
-
-/// What became of a group.
+/// The outcome of running a group for a moment.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Trial {
     Ran,
@@ -70,35 +53,15 @@ impl Planner<'_> {
     /// The plan is meant for [`CounterProbe::accepts`]: a CPU that has no table is taken to have
     /// many counters until the probe finds otherwise. [`CounterProbe::fit`] does both.
     pub fn set_probe(&mut self, probe: &CounterProbe) {
-        self.probe = Some(probe.clone());
-    }
-
-    /// Pins the groups if the probe says so, and takes out of each `{...}:W` what keeps it from running.
-    pub(super) fn apply_probe(&mut self) {
-        let Some(probe) = self.probe.clone() else { return };
-        self.plan.outranks_cpus = probe.outranks_cpus && self.plan.counts_tasks;
-        for index in 0..self.plan.lists.counters.len() {
-            let (counters, counter) = (&self.plan.lists.counters, self.plan.lists.counters[index]);
-            let so_far = counters[..=index].iter().filter(|it| it.group == counter.group);
-            let needs = so_far.filter(|it| it.pmu == counter.pmu).map(|it| it.needs);
-            if counter.grouping == Grouping::Weak
-                && let Some(limit) = probe.limit_of(counter.pmu, Grouping::Weak)
-                && general_counters_for(needs) > limit
-            {
-                let group = self.new_group();
-                let lists = &mut self.plan.lists;
-                (lists.counters[index].group, lists.counters[index].grouping) =
-                    (group, Grouping::Alone);
-                lists.events[counter.event.index()].notes.add(Note::LeftGroup);
-            }
-        }
+        self.limits = Some(probe.limits.clone());
     }
 }
 
 impl CounterProbe {
     /// A probe that has found nothing yet.
     pub const fn new() -> Self {
-        Self { limits: heapless::Vec::new(), must_share: false, outranks_cpus: false }
+        let limits = Limits { found: heapless::Vec::new(), outranks_cpus: false };
+        Self { limits, must_share: false }
     }
 
     /// Sets whether the PMU must be shared, so that a task's groups are never pinned to go before
@@ -159,7 +122,7 @@ impl CounterProbe {
         // tried pinned, which yields only to what else is pinned.
         let prober = Prober { kernel, plan, pins: !plan.counts_tasks || plan.outranks_cpus };
         if !prober.pins && !self.must_share && prober.is_outranked() {
-            return core::mem::replace(&mut self.outranks_cpus, true);
+            return core::mem::replace(&mut self.limits.outranks_cpus, true);
         }
         let mut is_accepted = true;
         for pmu in plan.machine.core_pmus() {
@@ -175,26 +138,25 @@ impl CounterProbe {
     ///
     /// `None` if there was not, or if the rows themselves say why.
     pub fn findings(&self, machine: &Machine<'_>) -> Option<impl fmt::Display> {
-        let limits = self.limits.iter().filter(|limit| limit.grouping == Grouping::Packed);
-        (self.outranks_cpus || limits.clone().next().is_some()).then_some(fmt::from_fn(move |f| {
-            let mut separator = "";
-            if self.outranks_cpus {
-                f.write_str("another tool is using the counters, so ours are pinned to go first")?;
-                separator = "; ";
-            }
-            for limit in limits.clone() {
-                let pmu = machine.core_pmus().find(|pmu| pmu.id() == limit.pmu);
-                write!(f, "{separator}planned again with smaller groups: ")?;
-                limit.describe(f, pmu.map_or("a core PMU", |pmu| pmu.name()))?;
-                separator = "; ";
-            }
-            Ok(())
-        }))
-    }
-
-    pub(super) fn limit_of(&self, pmu: PmuId, grouping: Grouping) -> Option<u8> {
-        let limit = self.limits.iter().find(|limit| (limit.pmu, limit.grouping) == (pmu, grouping));
-        limit.map(|limit| limit.general_counters)
+        let limits = self.limits.found.iter().filter(|limit| limit.grouping == Grouping::Packed);
+        (self.limits.outranks_cpus || limits.clone().next().is_some()).then_some(fmt::from_fn(
+            move |f| {
+                let mut separator = "";
+                if self.limits.outranks_cpus {
+                    f.write_str(
+                        "another tool is using the counters, so ours are pinned to go first",
+                    )?;
+                    separator = "; ";
+                }
+                for limit in limits.clone() {
+                    let pmu = machine.core_pmus().find(|pmu| pmu.id() == limit.pmu);
+                    write!(f, "{separator}planned again with smaller groups: ")?;
+                    limit.describe(f, pmu.map_or("a core PMU", |pmu| pmu.name()))?;
+                    separator = "; ";
+                }
+                Ok(())
+            },
+        ))
     }
 
     fn finish<'a>(&self, mut planner: Planner<'a>) -> Result<Plan<'a>, Error> {
@@ -205,22 +167,23 @@ impl CounterProbe {
     /// Whether the next plan will be held to less than the last.
     fn lower(&mut self, limit: Limit) -> bool {
         let kind = |limit: &Limit| (limit.pmu, limit.grouping);
-        match self.limits.iter_mut().find(|known| kind(known) == kind(&limit)) {
+        match self.limits.found.iter_mut().find(|known| kind(known) == kind(&limit)) {
             Some(known) if known.general_counters <= limit.general_counters => false,
             Some(known) => {
                 *known = limit;
                 true
             }
-            None => self.limits.push(limit).is_ok(),
+            None => self.limits.found.push(limit).is_ok(),
         }
     }
 }
 
 impl Limit {
     fn describe(self, f: &mut fmt::Formatter<'_>, pmu: &str) -> fmt::Result {
-        let (fate, cause) = match self.cause {
-            Trial::Refused => ("refused", "it has fewer than were assumed, as under a hypervisor"),
-            _ => ("never ran", "the NMI watchdog or another tool holds some"),
+        let (fate, cause) = if self.was_refused {
+            ("refused", "it has fewer than were assumed, as under a hypervisor")
+        } else {
+            ("never ran", "the NMI watchdog or another tool holds some")
         };
         match self.general_counters {
             0 => write!(f, "the kernel {fate} even the smallest on {pmu}"),
@@ -274,14 +237,13 @@ impl Prober<'_> {
             }
         }
         // If a group as large ran, it is two of the events that clash, and opening parts them.
-        let (size, cause) = if refused > ran.max(never_ran) {
-            (refused?, Trial::Refused)
-        } else {
-            (never_ran?, Trial::NeverRan)
-        };
-        Some(Limit { pmu, grouping, general_counters: size.saturating_sub(1), cause })
+        let was_refused = refused > ran.max(never_ran);
+        let size = if was_refused { refused? } else { never_ran? };
+        Some(Limit { pmu, grouping, general_counters: size.saturating_sub(1), was_refused })
     }
 
+    /// Tries a group, and blames it only for what its size causes.
+    ///
     /// No group runs on another type of core or on a PMU that is all taken, so one is only blamed
     /// if its leader runs alone. It gets a second try, in case the thread moved in between.
     fn judge(self, group: &[u32]) -> Trial {
@@ -300,6 +262,8 @@ impl Prober<'_> {
         trial.unwrap_or(Trial::Inconclusive)
     }
 
+    /// Opens one more member of a group.
+    ///
     /// An event that is refused on its own too says nothing about the group, and is left out. So
     /// is any that a `{...}:W` has no room for, since opening will take it out.
     fn join(
@@ -333,7 +297,7 @@ impl Prober<'_> {
         self.kernel.open(&attr, Subject::Thread(0), None, leader)
     }
 
-    /// The kernel schedules a running thread's group as it is enabled, so there is no need to wait.
+    /// Enables a group and reads it at once: the kernel schedules a running thread's group right away.
     fn run(self, leader: Descriptor) -> Trial {
         let mut words = [0; HEADER_WORDS + MOST_MEMBERS];
         let enabled = self.kernel.control(leader, Control::Enable);

@@ -5,23 +5,40 @@
 
 use pmuscope_expr::Op;
 
-use super::FormulaId;
-use super::{GroupId, Planner, Slot, Step};
+use super::{CounterEntry, EventId, FormulaId, GroupId, Plan, Slot, Step};
 use crate::Error;
 
-impl Planner<'_> {
+impl Plan<'_> {
+    /// The event that a counter counts, or of which it is a copy.
+    pub(super) fn original_of(&self, counter: &CounterEntry) -> EventId {
+        self.event(counter.event).copy_of.unwrap_or(counter.event)
+    }
+
+    /// The event itself or its copy, whichever `group` has.
+    pub(super) fn copy_in(&self, event: EventId, group: GroupId) -> Option<EventId> {
+        let mut members = self.lists.counters.iter().filter(|counter| counter.group == group);
+        members.find(|member| self.original_of(member) == event).map(|member| member.event)
+    }
+
+    /// Marks the events and formulas that a formula reads, and no others.
+    pub(super) fn mark_inputs(&mut self, formula: FormulaId) {
+        self.clear_marks();
+        self.mark(formula);
+        self.spread_marks();
+    }
+
     pub(super) fn clear_marks(&mut self) {
-        self.plan.lists.events.iter_mut().for_each(|event| event.is_marked = false);
-        self.plan.lists.formulas.iter_mut().for_each(|formula| formula.is_marked = false);
+        self.lists.events.iter_mut().for_each(|event| event.is_marked = false);
+        self.lists.formulas.iter_mut().for_each(|formula| formula.is_marked = false);
     }
 
     pub(super) fn mark(&mut self, formula: FormulaId) {
-        self.plan.lists.formulas[formula.index()].is_marked = true;
+        self.lists.formulas[formula.index()].is_marked = true;
     }
 
     /// Marks all that the marked formulas read. They only refer backwards, so one sweep is enough.
     pub(super) fn spread_marks(&mut self) {
-        let lists = &mut self.plan.lists;
+        let lists = &mut self.lists;
         for index in (0..lists.formulas.len()).rev() {
             let formula = lists.formulas[index];
             for op in lists.ops.run(formula.ops).iter().take_while(|_| formula.is_marked) {
@@ -36,9 +53,10 @@ impl Planner<'_> {
         }
     }
 
-    pub(super) fn schedule(&mut self) -> Result<(), Error> {
-        for index in 0..self.plan.lists.metrics.len() {
-            let metrics = &self.plan.lists.metrics;
+    /// Adds the steps that evaluate the metrics of counters.
+    pub(crate) fn schedule(&mut self) -> Result<(), Error> {
+        for index in 0..self.lists.metrics.len() {
+            let metrics = &self.lists.metrics;
             let own_group = metrics[index].own_group;
             if metrics[..index].iter().all(|earlier| earlier.own_group != own_group) {
                 self.schedule_group(own_group)?;
@@ -49,35 +67,27 @@ impl Planner<'_> {
 
     fn schedule_group(&mut self, own_group: Option<GroupId>) -> Result<(), Error> {
         self.clear_marks();
-        for id in self.plan.metric_ids() {
-            let metric = self.plan.lists.metrics[id.index()];
+        for id in self.metric_ids() {
+            let metric = self.lists.metrics[id.index()];
             if metric.own_group == own_group {
                 self.mark(metric.formula);
                 self.mark(metric.threshold.unwrap_or(metric.formula));
             }
         }
         self.spread_marks();
-        for input in self.plan.event_ids() {
-            if self.plan.event(input).is_marked {
+        for input in self.event_ids() {
+            if self.event(input).is_marked {
                 let copy =
                     own_group.and_then(|own_group| self.copy_in(input, own_group)).unwrap_or(input);
-                self.plan.lists.steps.push(Step::Load { input, copy })?;
+                self.lists.steps.push(Step::Load { input, copy })?;
             }
         }
-        let metric_ids = self.plan.metric_ids();
-        let lists = &mut self.plan.lists;
-        let formulas = (0..)
-            .map(FormulaId)
-            .zip(lists.formulas.iter())
-            .filter(|(_, formula)| formula.is_marked);
+        let metric_ids = self.metric_ids();
+        let lists = &mut self.lists;
+        let formulas = (0..).map(FormulaId).zip(lists.formulas.iter());
+        let formulas = formulas.filter(|(_, formula)| formula.is_marked);
         lists.steps.extend(formulas.map(|(id, _)| Step::Evaluate(id)))?;
-        lists
-            .steps
-            .extend(
-                metric_ids
-                    .filter(|id| lists.metrics[id.index()].own_group == own_group)
-                    .map(Step::Report),
-            )
-            .map(drop)
+        let metrics = metric_ids.filter(|id| lists.metrics[id.index()].own_group == own_group);
+        lists.steps.extend(metrics.map(Step::Report)).map(drop)
     }
 }

@@ -6,9 +6,10 @@ use core::fmt::{self, Display};
 
 use serde::{Serialize, Serializer};
 
+use crate::catalog::Timer;
 use crate::counters::BATCHES;
 use crate::machine::{Cpu, PmuKind};
-use crate::plan::{Placement, Role, Scaling, Timer};
+use crate::plan::{Placement, Role, Scaling};
 use crate::trust::Notes;
 use crate::{Aggregation, Missing};
 

@@ -3,20 +3,14 @@
 //! Formulas are kept as they were bound, so a recording gives the same results whatever becomes of
 //! the tables and the planner.
 
-#[cfg(feature = "replay")]
-mod error;
-pub(crate) mod line;
-pub(crate) mod postfix;
+mod line;
+mod postfix;
 #[cfg(feature = "replay")]
 mod reader;
 mod recorder;
 
 #[cfg(feature = "replay")]
-pub use error::RecordingError;
-#[cfg(feature = "replay")]
-pub(crate) use error::{Fault, ensure};
-#[cfg(feature = "replay")]
-pub use reader::{Recorded, RecordedPlan, RecordingReader};
+pub use reader::{Recorded, RecordedPlan, RecordingError, RecordingReader};
 pub use recorder::{Recorder, RecordingHeader};
 
 /// The format's version. It rises only if a reader of the one before would get wrong results from a new

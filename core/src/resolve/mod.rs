@@ -63,7 +63,7 @@ impl<'a> Resolver<'a> {
         }
     }
 
-    /// x86 wants the size of a `long`, and Arm that of an instruction.
+    /// The length of an execution breakpoint: x86 wants the size of a `long`, and Arm of an instruction.
     fn instruction_watch_bytes(&self) -> u64 {
         let is_arm = self.catalog.machine().core_pmus().any(Pmu::is_arm);
         if is_arm { 4 } else { size_of::<usize>() as u64 }

@@ -2,7 +2,6 @@
 
 use pmuscope_expr::Value;
 
-use super::RawCount;
 use super::estimate::{Estimate, Window};
 use super::period::{Period, Reading};
 use crate::machine::Cpu;
@@ -10,22 +9,22 @@ use crate::plan::{CounterEntry, EventId, Placement, Scaling, Source};
 use crate::trust::Notes;
 use crate::{Flag, Missing, Note, Plan};
 
-/// Below this share of the time, scaling up is a guess.
+/// The share of the time below which scaling up is a guess.
 pub(super) const BARELY_COUNTED: f64 = 0.02;
 
-/// A counter and the clock that it is compared with are not switched at quite the same instant.
+/// The share of its clock from which a counter ran throughout. The two do not switch at one instant.
 const AS_GOOD_AS_RESIDENT: f64 = 0.999;
 
-/// The kernel multiplexes at each tick, and has at least a hundred of those in a second.
-const LONGEST_TURN_NS: f64 = 10e6;
+/// The kernel's longest time slice: it multiplexes at each tick, at least a hundred times a second.
+const LONGEST_SLICE_NS: f64 = 10e6;
 
 /// An event at one location, before its unit's scale.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Count {
     pub(super) estimate: Estimate,
-    /// NaN if an imported file does not tell.
+    /// The time counted, in nanoseconds. NaN if an imported file does not give it.
     pub(super) time_running: f64,
-    /// One for each PMU instance and CPU.
+    /// The number of readings: one for each PMU instance and CPU.
     pub(super) readings: u32,
 }
 
@@ -79,7 +78,7 @@ impl Measurement<'_> {
             Source::Constant(number) => known(Ok(number)),
             Source::Unavailable(reason) => known(Err(reason)),
             Source::Counters(_) => self.conclude(id, &self.sum(id, cpus)),
-            Source::Timer(_) | Source::Given(_) => known(Err(Missing::NotStarted)),
+            Source::Timer(_) | Source::Imported(_) => known(Err(Missing::NotStarted)),
         };
         count.estimate.notes = count.estimate.notes.union(event.notes);
         count
@@ -197,13 +196,13 @@ impl Measurement<'_> {
         let leaders = plan.groups().map(|group| (plan.counter(group[0]), plan.core_of(group)));
         let rivals = leaders
             .filter(|&(leader, core)| core == Some(counter.pmu) && !leader.attr.has(Flag::Pinned));
-        let turns = rivals.count() as f64;
+        let groups = rivals.count() as f64;
         let mut members = plan.lists.counters.iter().filter(|other| other.group == counter.group);
         if sum.notes.has(Note::LostCounter) {
             Missing::Busy
-        } else if turns > 1.0
+        } else if groups > 1.0
             && !sum.notes.has(Note::SeparateRun)
-            && sum.longest_wanted < turns * LONGEST_TURN_NS
+            && sum.longest_wanted < groups * LONGEST_SLICE_NS
         {
             Missing::TooShort
         } else if sum.notes.has(Note::LeftGroup) || !plan.is_grouped(counter) {
@@ -238,4 +237,21 @@ impl Sum {
         self.time_running += running;
         self.notes = self.notes.union(notes);
     }
+}
+
+/// What an event's counters gained, before any correction for multiplexing.
+///
+/// Unlike a corrected value, it can be added up over any intervals and machines.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct RawCount {
+    /// The sum of the readings. For a [gauge](crate::Note::Gauge) it is the latest level.
+    pub value: f64,
+    /// How long the counters would have run without multiplexing, added up.
+    pub time_enabled_ns: f64,
+    /// How long they ran, added up.
+    pub time_running_ns: f64,
+    /// What one step of the value is in the row's [unit](crate::Row::unit).
+    pub scale: f64,
+    /// Why some readings are not in the sums, if any is not.
+    pub left_out: Option<Missing>,
 }

@@ -5,19 +5,19 @@
 
 use super::Aggregation;
 use super::count::Count;
+use crate::catalog::{EventKind, event_and_modifiers};
 use crate::plan::EventId;
-use crate::topdown::{EventKind, event_and_modifiers};
 use crate::{Flag, Note, Plan};
 
-/// No core waits this many cycles for one instruction.
+/// The cycles within which any running core completes an instruction.
 const CYCLES_FOR_AN_OPERATION: f64 = 1e5;
 
-/// A small loop may never stall, but within this many cycles an interrupt has flushed the pipeline.
+/// The cycles within which any core stalls: a small loop may not, but an interrupt flushes the pipeline.
 const CYCLES_FOR_A_STALL: f64 = 1e7;
 
 /// Marks each of a location's counts that is 0 although the cycles beside it rule that out.
 pub(super) fn mark(plan: &Plan<'_>, aggregation: Aggregation, counts: &mut [Count]) {
-    let kind = |id| EventKind::of(plan.text(plan.event(id).heading.name));
+    let kind = |id| EventKind::of(plan.name_of(id));
     let is_clock = |id| match kind(id) {
         Some(EventKind::Cycles | EventKind::Slots) => true,
         // One thread may sleep while its core runs.

@@ -1,4 +1,4 @@
-//! A number that carries its standing through a formula.
+//! A number that carries its grade and notes through a formula.
 
 use pmuscope_expr::{BinaryOp, Value};
 
@@ -6,6 +6,7 @@ use crate::plan::{EventId, GroupId};
 use crate::trust::Notes;
 use crate::{Missing, Note};
 
+/// A count or a formula's value, with all that its grade depends on.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Estimate {
     /// NaN if an input is missing. A division by zero gives NaN too, which perf lets `max` drop.
@@ -30,9 +31,9 @@ pub(super) enum Window {
     /// No window: a constant or a time is not counted, and goes with anything.
     Any,
     Throughout,
-    /// During the turns of this group.
+    /// During the time slices of this group.
     Group(GroupId),
-    /// During the turns of this event, which left its group.
+    /// During the time slices of this event, which left its group.
     Alone(EventId),
 }
 
@@ -105,7 +106,7 @@ mod tests {
 
     use super::*;
 
-    /// `a` and `b` take turns together, `c` takes other turns, and `gone` was refused.
+    /// `a` and `b` are multiplexed in one group, `c` in another, and `gone` was refused.
     fn estimate(formula: &str) -> Estimate {
         let counted = |number, running, group| Estimate {
             running,
@@ -146,7 +147,7 @@ mod tests {
     }
 
     #[test]
-    fn only_inputs_from_different_turns_are_mixed() {
+    fn only_inputs_from_different_groups_are_mixed() {
         assert!(!estimate("2 * a / b").notes.has(Note::DifferentTimes));
         let mixed = estimate("2 * a / c");
         assert!(mixed.notes.has(Note::DifferentTimes));

@@ -10,7 +10,7 @@ use crate::{Missing, Note, Plan};
 
 const NANOSECONDS_PER_SECOND: f64 = 1e9;
 
-/// Leaves room for rounding in shares that add up to the whole.
+/// The largest possible percentage, with room for rounding in shares that add up to the whole.
 const MOST_PERCENT: f64 = 100.000_001;
 
 pub(super) struct Formulas<'f> {
@@ -56,10 +56,12 @@ impl Formulas<'_> {
         let mut count = counts[event.index()];
         match self.plan.event(event).source {
             Source::Timer(_) => count.estimate.number /= NANOSECONDS_PER_SECOND,
-            Source::Given(column) if column.unit_scale.is_nan() && count.estimate.gap.is_none() => {
+            Source::Imported(column)
+                if column.unit_scale.is_nan() && count.estimate.gap.is_none() =>
+            {
                 count.estimate = Estimate::missing(Missing::UnknownScale, Some(event));
             }
-            Source::Given(column) => count.estimate.number /= column.unit_scale,
+            Source::Imported(column) => count.estimate.number /= column.unit_scale,
             _ => {}
         }
         count

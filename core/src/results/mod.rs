@@ -1,38 +1,36 @@
 //! From snapshots to rows: counts added up by location, and the metrics computed from the sums.
 
+mod aggregation;
 mod count;
 mod dead;
 mod estimate;
 mod formulas;
-mod given;
 mod imported;
-mod location;
 mod period;
-mod raw;
 mod row;
 mod slices;
-mod spread;
 mod tally;
+#[cfg(feature = "alloc")]
+mod trial;
 
 use pmuscope_expr::Evaluator;
 
-pub use given::GivenCount;
-pub use location::{Aggregation, Location};
-pub use raw::RawCount;
+pub use aggregation::Aggregation;
+pub use count::RawCount;
 pub use row::Row;
 
+use crate::catalog::Timer;
 use crate::machine::{Cpu, PmuKind};
 use crate::next_only::next_only;
-use crate::plan::{EventId, MetricId, Role, Source, Timer};
+use crate::plan::{EventId, MetricId, Role, Source};
 use crate::storage::{Run, storage};
-use crate::{Capacity, Error, ErrorKind, Missing, Note, Plan, Pmu, Snapshot};
+use crate::{Capacity, Error, ErrorKind, GivenCount, Location, Missing, Note, Plan, Pmu, Snapshot};
 use count::{Count, Measurement};
 use estimate::Estimate;
 use formulas::Formulas;
 use period::Period;
 use row::Quantity;
-use spread::Spread;
-use tally::Tally;
+use tally::{Spread, Tally};
 
 storage! {
     /// Room for [`Results`] without an allocator.
@@ -59,15 +57,15 @@ pub struct Results<'r> {
     timers: [Tally; Timer::ALL.len()],
     runs: u32,
     /// The number of runs averaged in the imported counts.
-    given_runs: Option<u32>,
-    /// How many turns a multiplexed counter had, as far as slices tell.
+    imported_runs: Option<u32>,
+    /// The most time slices that a multiplexed counter had, as far as the snapshots tell.
     pub(crate) turns: u64,
 }
 
 impl<'r> Results<'r> {
     /// Makes room for the rows of a plan. Allocates.
     ///
-    /// Fails if given counts are coarser than `aggregation`, or only their machine could tell
+    /// Fails if imported counts are coarser than `aggregation`, or only their machine could tell
     /// which of them belong together.
     #[cfg(feature = "alloc")]
     pub fn new(plan: &'r Plan<'r>, aggregation: Aggregation) -> Result<Self, Error> {
@@ -89,7 +87,7 @@ impl<'r> Results<'r> {
         mut lists: ResultLists<'r>,
     ) -> Result<Self, Error> {
         let location_of = |cpu: &Cpu| aggregation.location_in(plan, cpu);
-        let cpus = if plan.is_given() {
+        let cpus = if plan.is_imported() {
             lists.cpus.extend((0..).take(plan.places.len()).map(Cpu::alone))?
         } else {
             let cpus = plan.machine.cpus().iter().filter(|cpu| plan.is_in_scope(cpu.number));
@@ -124,16 +122,16 @@ impl<'r> Results<'r> {
             lists,
             timers: [blank; _],
             runs: 0,
-            given_runs: None,
+            imported_runs: None,
             turns: 0,
         })
     }
 
     /// Computes the rows from the start of counting to `snapshot`.
     ///
-    /// This and the next two fail only on a snapshot that was not read from this plan's counters.
+    /// This and the other ways to evaluate fail only on a snapshot that was not read from this plan's counters.
     pub fn evaluate(&mut self, snapshot: &Snapshot<'_>) -> Result<(), Error> {
-        self.take_in(Period { earlier: None, later: snapshot, disturbance: None }, 1)
+        self.evaluate_run(None, snapshot, 1)
     }
 
     /// Computes the rows for the time between two snapshots of the same counters.
@@ -142,25 +140,22 @@ impl<'r> Results<'r> {
         earlier: &Snapshot<'_>,
         later: &Snapshot<'_>,
     ) -> Result<(), Error> {
-        self.take_in(Period { earlier: Some(earlier), later, disturbance: None }, 1)
+        self.evaluate_run(Some(earlier), later, 1)
     }
 
     /// Takes in one more run of the same thing.
     ///
     /// Counts become means, and metrics are computed from those: ratios are never averaged.
     pub fn add_run(&mut self, snapshot: &Snapshot<'_>) -> Result<(), Error> {
-        self.take_in(
-            Period { earlier: None, later: snapshot, disturbance: None },
-            self.runs.saturating_add(1),
-        )
+        self.evaluate_run(None, snapshot, self.runs.saturating_add(1))
     }
 
     /// How many runs the rows stand for.
     pub fn runs(&self) -> u32 {
-        self.given_runs.filter(|_| self.runs == 1).unwrap_or(self.runs)
+        self.imported_runs.filter(|_| self.runs == 1).unwrap_or(self.runs)
     }
 
-    /// The plan that they are of.
+    /// The plan that the rows belong to.
     pub fn plan(&self) -> &'r Plan<'r> {
         self.plan
     }
@@ -216,10 +211,8 @@ impl<'r> Results<'r> {
         defaults.filter_map(|id| {
             let rows =
                 (0..self.lists.locations.len()).map(|at| Row::new(self, at, Quantity::Event(id)));
-            let row = rows
-                .clone()
-                .find(|row| row.is_here())
-                .filter(|_| !rows.clone().any(Row::is_shown))?;
+            let is_shown = rows.clone().any(Row::is_shown);
+            let row = rows.clone().find(|row| !is_shown && row.is_here())?;
             Some((row.name(), row.value().err()?))
         })
     }
@@ -245,7 +238,7 @@ impl<'r> Results<'r> {
         earlier: Option<&Snapshot<'_>>,
         later: &Snapshot<'_>,
     ) -> Result<(), Error> {
-        self.take_in(Period { earlier, later, disturbance: None }, 1)
+        self.evaluate_run(earlier, later, 1)
     }
 
     pub(crate) fn is_of(&self, plan: &Plan<'_>) -> bool {
@@ -282,14 +275,21 @@ impl<'r> Results<'r> {
         next_only(rows.filter(|row| row.is_shown()))
     }
 
-    fn take_in(&mut self, period: Period<'_>, run: u32) -> Result<(), Error> {
-        let mut snapshots = period.earlier.into_iter().chain([period.later]);
-        let given = self.plan.columns as usize * self.plan.places.len();
-        let fits = |it: &Snapshot<'_>| it.is_of(self.plan) && it.given_counts().len() == given;
-        if !snapshots.all(fits) || given > 0 && period.earlier.is_some() {
+    /// Computes the rows of a period, as the run with this number, from 1.
+    fn evaluate_run(
+        &mut self,
+        earlier: Option<&Snapshot<'_>>,
+        later: &Snapshot<'_>,
+        run: u32,
+    ) -> Result<(), Error> {
+        let period = Period { earlier, later, disturbance: None };
+        let imported = self.plan.columns as usize * self.plan.places.len();
+        let fits =
+            |it: &Snapshot<'_>| it.is_of(self.plan) && it.imported_counts().len() == imported;
+        if !fits(later) || earlier.is_some_and(|earlier| imported > 0 || !fits(earlier)) {
             return Err(ErrorKind::ForeignSnapshot.into());
         }
-        (self.runs, self.given_runs) = (run, period.later.given_runs());
+        (self.runs, self.imported_runs) = (run, period.later.imported_runs());
         if run == 1 {
             let lists = &mut self.lists;
             for tallies in [&mut *lists.event_tallies, &mut *lists.metric_tallies, &mut self.timers]
@@ -299,41 +299,45 @@ impl<'r> Results<'r> {
         }
         self.turns = if run == 1 { period.turns() } else { 0 };
         let clocks = Timer::ALL.map(|timer| self.tally_time(period, timer));
-        let has_errors = self.plan.is_given()
-            && (self.given_runs > Some(1)
-                || period.later.given_counts().iter().any(GivenCount::has_error));
+        let has_errors = self.plan.is_imported()
+            && (self.imported_runs > Some(1)
+                || period.later.imported_counts().iter().any(GivenCount::has_error));
         let mut evaluator = Evaluator::new();
         for location in 0..self.lists.locations.len() {
             for event in self.plan.event_ids() {
                 self.lists.counts[event.index()] = match self.plan.event(event).source {
                     Source::Timer(timer) => Count::known(clocks[timer as usize], Some(event)),
-                    Source::Given(_) if self.plan.is_given() => {
-                        self.given_count(period, event, location)
+                    Source::Imported(_) if self.plan.is_imported() => {
+                        self.imported_count(period, event, location)
                     }
                     _ => self.count(period, event, location),
                 };
             }
             self.tally_location(location, &mut evaluator);
             if has_errors && run == 1 {
-                self.state_errors(period, location, &mut evaluator);
+                self.import_errors(period, location, &mut evaluator);
             }
-            self.estimate_turn_errors(period, location, &mut evaluator);
+            self.estimate_multiplexing_errors(period, location, &mut evaluator);
         }
         Ok(())
     }
 
     /// Takes in a timer, and returns its nanoseconds in this period.
     fn tally_time(&mut self, period: Period<'_>, timer: Timer) -> Result<f64, Missing> {
-        let given = self.plan.is_given().then(|| self.given_time(period, timer));
-        let time = given.map_or_else(|| period.nanoseconds(timer), GivenCount::value);
+        let imported = self.plan.is_imported().then(|| self.imported_time(period, timer));
+        let time = if let Some(imported) = imported {
+            imported.value()
+        } else {
+            period.nanoseconds(timer)
+        };
         let tally = &mut self.timers[timer as usize];
         tally.add(Count::known(time, None), self.runs);
         // perf gives CPU times no error, however many runs there were.
-        let runs = self.given_runs.filter(|_| timer == Timer::Elapsed);
+        let runs = self.imported_runs.filter(|_| timer == Timer::Elapsed);
         if let (Ok(time), Some(error), 1) =
-            (time, given.and_then(|it| it.stated_error(runs)), self.runs)
+            (time, imported.and_then(|it| it.imported_error(runs)), self.runs)
         {
-            tally.spread = Spread::from_error(time, error, self.given_runs);
+            tally.spread = Spread::from_error(time, error, self.imported_runs);
         }
         time
     }

@@ -2,12 +2,12 @@
 
 use core::time::Duration;
 
+use crate::catalog::Timer;
 use crate::counters::{Cell, TURNS_OF_A_TREND};
-use crate::plan::Timer;
 use crate::trust::Notes;
 use crate::{Missing, Note, Snapshot};
 
-/// A pinned group that is short of its clock by less than one part in this many is only scaled.
+/// The loss, as one part in this many, below which a pinned group is scaled and not suspect.
 const LOSS_PARTS: u64 = 50;
 
 #[derive(Clone, Copy)]
@@ -67,7 +67,7 @@ impl Period<'_> {
         })
     }
 
-    /// The value of a reading that took turns.
+    /// The value of a multiplexed reading, with the disturbance added.
     pub(super) fn disturbed(self, cell: usize, reading: Reading) -> f64 {
         let Some(batch) = self.disturbance else { return reading.value };
         match self.gain(cell, batch) {
@@ -81,7 +81,7 @@ impl Period<'_> {
         }
     }
 
-    /// The most turns that a counter had, of those that waited for them.
+    /// The most time slices that any multiplexed counter had.
     pub(super) fn turns(self) -> u64 {
         let waited = |&cell: &usize| {
             self.reading(cell, false).is_ok_and(|it| it.time_running < it.time_enabled)
@@ -90,7 +90,7 @@ impl Period<'_> {
         cells.filter_map(|cell| Some(self.gain(cell, 0)?.0)).max().unwrap_or(0)
     }
 
-    /// A cell's turns, and its changes in one batch.
+    /// A cell's time slices, and its changes in one batch.
     fn gain(self, cell: usize, batch: usize) -> Option<(u64, i64)> {
         let at = |it: &Snapshot<'_>| it.sliced().get(cell).map(|it| (it.turns, it.changes[batch]));
         let (later, earlier) = (at(self.later)?, self.earlier.and_then(at).unwrap_or_default());

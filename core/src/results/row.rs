@@ -6,12 +6,13 @@ use super::period::Period;
 use super::slices::coverage_factor;
 use super::tally::Tally;
 use super::{Aggregation, Location, RawCount, Results};
+use crate::catalog::Timer;
 use crate::counters::BATCHES;
-use crate::plan::{EventId, Heading, MetricId, Placement, Role, Source, Timer};
+use crate::plan::{EventId, Heading, MetricId, Placement, Role, Source};
 use crate::trust::Notes;
 use crate::{Missing, Note, Snapshot, Trust};
 
-/// An event's count or a metric's value at one location, with its standing.
+/// An event's count or a metric's value at one location, with its grade.
 #[derive(Clone, Copy)]
 pub struct Row<'r> {
     results: &'r Results<'r>,
@@ -87,7 +88,7 @@ impl<'r> Row<'r> {
 
     /// A count's value for each second that it was measured over.
     ///
-    /// There is none for a metric or a gauge, nor without a value or a time.
+    /// `None` for a metric or a gauge, and without a value or a time.
     pub fn rate(self) -> Option<f64> {
         let Quantity::Event(id) = self.quantity else { return None };
         let value = self.value().ok().filter(|_| !self.note_set().has(Note::Gauge))?;
@@ -96,7 +97,7 @@ impl<'r> Row<'r> {
         Some(value * 1e9 / span_ns).filter(|rate| rate.is_finite())
     }
 
-    /// The kernel times a counter on a whole CPU as it reads it, so a late read changes no rate.
+    /// The kernel's own time for a counter on a whole CPU, by which a late read changes no rate.
     fn kernels_span_ns(self, id: EventId) -> Option<f64> {
         let is_timed = self.results.plan.counters_of(id).first()?.placement == Placement::WholeCpus
             && !self.note_set().has(Note::Partial);
@@ -107,8 +108,7 @@ impl<'r> Row<'r> {
     /// The input for want of which a metric has no value.
     pub fn missing_input(self) -> Option<&'r str> {
         let (plan, event) = (self.results.plan, self.estimate().gap?.event?);
-        matches!(self.quantity, Quantity::Metric(_))
-            .then(|| plan.text(plan.event(event).heading.name))
+        matches!(self.quantity, Quantity::Metric(_)).then(|| plan.name_of(event))
     }
 
     /// The unit, which is empty for a plain number.
@@ -123,7 +123,7 @@ impl<'r> Row<'r> {
     pub fn is_whole(self) -> bool {
         match self.quantity {
             Quantity::Event(id) => match self.results.plan.event(id).source {
-                Source::Given(column) => column.unit_scale == 1.0,
+                Source::Imported(column) => column.unit_scale == 1.0,
                 _ => self.scale() == 1.0,
             },
             Quantity::Metric(_) => false,
@@ -153,14 +153,13 @@ impl<'r> Row<'r> {
 
     /// The standard error that multiplexing leaves in one run's value, in its unit.
     ///
-    /// It takes [slices](crate::Snapshot::end_slice). There is none for a value that was counted
-    /// throughout.
+    /// It takes [slices](crate::Snapshot::end_slice). `None` for a value that was counted throughout.
     pub fn multiplexing_error(self) -> Option<f64> {
-        Some(self.tally().turn_error * self.scale().abs())
+        Some(self.tally().multiplexing_error * self.scale().abs())
             .filter(|error| error.is_finite() && self.results.runs == 1)
     }
 
-    /// What turns its standard error, of the runs or else of multiplexing, into a 95% margin.
+    /// The factor from the standard error, of the runs or else of multiplexing, to a 95% margin.
     pub(crate) fn coverage_factor(self) -> f64 {
         let samples = if self.standard_error().is_some() {
             self.runs()
@@ -172,7 +171,7 @@ impl<'r> Row<'r> {
 
     /// The share of the time that it was counted, from 0 to 1. A metric has its inputs' least.
     ///
-    /// There is none if it was never open.
+    /// `None` if it was never open.
     pub fn running(self) -> Option<f64> {
         let estimate = self.estimate();
         (estimate.gap.is_none() || estimate.running == 0.0).then_some(estimate.running)
@@ -186,7 +185,7 @@ impl<'r> Row<'r> {
 
     /// What an event's counters gained between two snapshots, on all of the plan's CPUs.
     ///
-    /// There is none for a row that has no counters, or for the snapshots of another plan.
+    /// `None` for a row that has no counters, or for the snapshots of another plan.
     pub fn raw_between(
         self,
         earlier: &Snapshot<'_>,
@@ -205,8 +204,10 @@ impl<'r> Row<'r> {
 
     /// How far the value can be believed. [`Row::notes`] has the reasons.
     pub fn trust(self) -> Trust {
-        let by_notes = self.notes().map(Note::trust);
-        self.value().map_or(Trust::Missing, |_| by_notes.fold(self.trust_by_time(), Ord::max))
+        if self.value().is_err() {
+            return Trust::Missing;
+        }
+        self.notes().map(Note::trust).fold(self.trust_by_time(), Ord::max)
     }
 
     pub(crate) fn trust_by_time(self) -> Trust {
@@ -278,7 +279,7 @@ impl<'r> Row<'r> {
     /// elsewhere, or its core has the row already.
     pub(super) fn is_here(self) -> bool {
         let has_counters = |id| {
-            matches!(self.results.plan.event(id).source, Source::Counters(_) | Source::Given(_))
+            matches!(self.results.plan.event(id).source, Source::Counters(_) | Source::Imported(_))
         };
         let is_elsewhere = self.estimate().gap.is_some_and(|gap| {
             gap.reason == Missing::NotOnTheseCpus && gap.event.is_some_and(has_counters)

@@ -1,7 +1,7 @@
 //! The error that multiplexing leaves, from short slices of the run.
 //!
 //! Scaling takes a group's rate to hold while it waits, so its error follows from how the rate
-//! changes between one turn and the next. Those changes are dealt into batches. The rows are computed
+//! changes between one time slice and the next. Those changes are dealt into batches. The rows are computed
 //! again with each batch added to the counts, and how much they move gives their error. That is
 //! replication by second differences: it follows any formula, sees that the events of a group
 //! err together, and does not take a long phase for noise.
@@ -11,27 +11,26 @@ use pmuscope_expr::Evaluator;
 use super::estimate::Estimate;
 use super::formulas::Formulas;
 use super::period::Period;
-use super::spread::Spread;
-use super::tally::Tally;
+use super::tally::{Spread, Tally};
 use super::{ResultLists, Results};
 use crate::counters::{BATCHES, TURNS_OF_A_TREND};
 use crate::plan::Source;
 
 /// The fewest time slices that give an error. With fewer, the error would itself be a guess.
-const FEWEST_TURNS: u64 = 4;
+const FEWEST_SLICES: u64 = 4;
 
-/// A change weighs three turns by 1, -2 and 1, and so has six times the variance of one.
+/// The variance of a change, in that of one time slice: it weighs three of them by 1, -2 and 1.
 const CHANGE_VARIANCE: f64 = 6.0;
 
 impl Results<'_> {
-    /// Call it with the location's counts in hand, which it spends.
-    pub(super) fn estimate_turn_errors(
+    /// Estimates the errors of a location's rows. It needs their counts, and overwrites those.
+    pub(super) fn estimate_multiplexing_errors(
         &mut self,
         period: Period<'_>,
         location: usize,
         evaluator: &mut Evaluator<Estimate>,
     ) {
-        if self.turns < FEWEST_TURNS {
+        if self.turns < FEWEST_SLICES {
             return;
         }
         self.tallies_at(location).for_each(|tally| tally.spread = Spread::default());
@@ -54,8 +53,8 @@ impl Results<'_> {
             Formulas { plan, aggregation, evaluator, inputs, values }
                 .run(counts, |id, estimate, _| metrics[id.index()].spread.add(estimate.value()));
         }
-        let told = (self.turns - TURNS_OF_A_TREND) as f64 / self.turns as f64;
-        self.tallies_at(location).for_each(|tally| tally.conclude_turn_error(told));
+        let usable = (self.turns - TURNS_OF_A_TREND) as f64 / self.turns as f64;
+        self.tallies_at(location).for_each(|tally| tally.conclude_multiplexing_error(usable));
     }
 
     fn tallies_at(&mut self, location: usize) -> impl Iterator<Item = &mut Tally> {
@@ -70,18 +69,19 @@ impl Results<'_> {
 impl Tally {
     /// Turns the spread of the disturbed values into an error, and puts back the run's own.
     ///
-    /// `told` is the share of the turns that gave a change.
-    fn conclude_turn_error(&mut self, told: f64) {
+    /// `usable` is the share of the time slices that gave a change.
+    fn conclude_multiplexing_error(&mut self, usable: f64) {
         let (estimate, others) = (self.count.estimate, core::mem::take(&mut self.spread));
         self.spread.add(estimate.value());
-        let is_told = others.runs_seen() as usize == BATCHES
+        let has_error = others.runs_seen() as usize == BATCHES
             && estimate.running < 1.0
             && estimate.value().is_ok();
         // The time that was counted has no error.
         let unseen = 1.0 - estimate.running;
-        let weight = libm::sqrt((BATCHES * (BATCHES - 1)) as f64 * unseen / told / CHANGE_VARIANCE);
-        let error = others.standard_error().filter(|_| is_told).map(|error| error * weight);
-        self.turn_error = error.unwrap_or(f64::NAN);
+        let weight =
+            libm::sqrt((BATCHES * (BATCHES - 1)) as f64 * unseen / usable / CHANGE_VARIANCE);
+        let error = others.standard_error().filter(|_| has_error).map(|error| error * weight);
+        self.multiplexing_error = error.unwrap_or(f64::NAN);
     }
 }
 

@@ -2,12 +2,10 @@
 
 mod capacity;
 mod list;
-mod text;
 
 pub(crate) use capacity::Room;
 pub use capacity::{Capacity, Large, Medium, Sizes, Small, WithSlices};
-pub(crate) use list::{List, Run};
-pub(crate) use text::{Text, short_text};
+pub(crate) use list::{List, Run, Text, short_text};
 
 /// Declares a public storage type and the private set of lists that it lends.
 ///
@@ -57,11 +55,6 @@ macro_rules! storage {
         impl $lists<'_> {
             pub(crate) fn growing() -> Self {
                 Self { $($field: $crate::storage::List::growing($what),)* }
-            }
-
-            #[allow(dead_code, reason = "only a plan and its machine are ever copied")]
-            pub(crate) fn to_growing(&self) -> $lists<'static> {
-                $lists { $($field: self.$field.to_growing(),)* }
             }
         }
     };

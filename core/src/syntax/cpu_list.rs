@@ -4,7 +4,7 @@ use core::ops::RangeInclusive;
 use super::Word;
 use crate::{Error, ErrorKind};
 
-/// CPU numbers are below this, as in the largest kernel configuration.
+/// The limit on CPU numbers, as in the largest kernel configuration.
 const MAX_CPUS: u32 = 8192;
 
 /// Reads a list such as `0-3,8`.

@@ -5,8 +5,11 @@
 //! target:= name | system ":" tracepoint | "mem:" address ["/" length] [":" access]
 //! ```
 
+use pmuscope_expr::Name;
+
 use super::cursor::{Cursor, Word};
 use super::{Modifiers, Terms};
+use crate::storage::short_text;
 use crate::{Error, ErrorKind};
 
 /// One event as the user spelt it.
@@ -93,7 +96,7 @@ pub(crate) fn parse_event(text: &str) -> Result<EventSpec<'_>, Error> {
     if let Some(terms) = &mut event.terms {
         terms.replace_fields = true;
     }
-    cursor.peek().map_or(Ok(event), |_| Err(cursor.expected("the end of the event")))
+    if cursor.peek().is_some() { Err(cursor.expected("the end of the event")) } else { Ok(event) }
 }
 
 fn take_group<'t>(
@@ -210,12 +213,26 @@ fn take_breakpoint<'t>(cursor: &mut Cursor<'t>) -> Result<Selector<'t>, Error> {
     Ok(Selector::Breakpoint { address, length, access })
 }
 
-/// The kernel's `HW_BREAKPOINT_R`, `_W` and `_X` are bits 0, 1 and 2.
+/// Reads a breakpoint's `rwx`, which the kernel has as bits 0, 1 and 2.
 fn parse_access(word: Word<'_>) -> Result<u32, Error> {
     let add = |bits: u32, letter| {
         "rwx".find(letter).map(|bit| bits | 1 << bit).filter(|&added| added != bits)
     };
     word.text.chars().try_fold(0, add).ok_or(word.expected("the accesses to watch: r, w, rw or x"))
+}
+
+const MAX_NAME_BYTES: u32 = 512;
+pub(crate) const NAME_TOO_LONG: ErrorKind =
+    ErrorKind::Limit { what: "bytes in an event's name", max: MAX_NAME_BYTES };
+
+pub(crate) type EventName = heapless::String<{ MAX_NAME_BYTES as usize }>;
+
+/// A formula's name in the event syntax, where `@` is `/`.
+pub(crate) fn spell(name: Name<'_>) -> Result<EventName, ErrorKind> {
+    let write = |f: &mut core::fmt::Formatter<'_>| {
+        name.chars().try_for_each(|c| write!(f, "{}", if c == '@' { '/' } else { c }))
+    };
+    short_text(core::fmt::from_fn(write)).ok_or(NAME_TOO_LONG)
 }
 
 #[cfg(test)]

@@ -12,7 +12,9 @@ pub(crate) use cache_name::usual_cache_name;
 pub use cpu_list::CpuList;
 pub(crate) use cpu_list::cpu_ranges;
 pub(crate) use cursor::{Word, parse_number};
-pub(crate) use event::{EventSpec, Item, Selector, parse_event, parse_list};
+pub(crate) use event::{
+    EventName, EventSpec, Item, NAME_TOO_LONG, Selector, parse_event, parse_list, spell,
+};
 pub(crate) use glob::{glob_matches, is_glob};
 pub(crate) use modifiers::Modifiers;
 pub(crate) use term::{Term, Terms};

@@ -1,7 +1,7 @@
 use pmuscope_expr::Span;
 
 use super::Word;
-use crate::{Attr, Error, ErrorKind, Flag};
+use crate::{Attr, Error, ErrorKind, Flag, Note};
 
 /// Every modifier but `p`, which may repeat. A letter's position is its bit in [`Modifiers`].
 const LETTERS: &str = "ukhGHIDePSWR";
@@ -76,7 +76,7 @@ impl Modifiers {
         Ok(())
     }
 
-    /// A member's modifiers and its group's add up.
+    /// A member's modifiers with its group's added.
     pub(crate) fn within(self, group: Self) -> Result<Self, ErrorKind> {
         let precision = self.precision + group.precision;
         if precision > MAX_PRECISION {
@@ -105,6 +105,15 @@ impl Modifiers {
         self.chooses_modes() && !(self.has('u') && self.has('k'))
     }
 
+    /// The note of a metric whose events have these filters, if they choose one side.
+    pub(crate) fn side_note(self) -> Option<Note> {
+        match (self.has('u'), self.has('k')) {
+            (true, false) => Some(Note::OfUserSide),
+            (false, true) => Some(Note::OfKernelSide),
+            _ => None,
+        }
+    }
+
     /// The filters as they follow a name: nothing, or `:` and their letters.
     pub(crate) fn suffix(self) -> impl Iterator<Item = u8> + Clone {
         self.filters().next().map(|_| b':').into_iter().chain(self.filters())
@@ -117,6 +126,10 @@ impl Modifiers {
 
     pub(crate) fn has(self, letter: char) -> bool {
         LETTERS.find(letter).is_some_and(|bit| self.letters >> bit & 1 == 1)
+    }
+
+    pub(crate) fn is_empty(self) -> bool {
+        self == Self::default()
     }
 
     pub(crate) fn is_weak(self) -> bool {
@@ -142,7 +155,7 @@ impl Modifiers {
         if self.has('P') { attr.with_precise_ip(MAX_PRECISION) } else { attr }
     }
 
-    /// `P` and `S` only affect sampling, so they change nothing here.
+    /// Sets an event's flags and precision. `P` and `S` only affect sampling, and change nothing here.
     pub(crate) fn apply(self, attr: Attr) -> Attr {
         let modes = self.chooses_modes();
         let sides = self.has('G') || self.has('H');

@@ -28,7 +28,7 @@ impl<'t> Terms<'t> {
     pub(crate) fn parse(text: &'t str) -> Result<Self, Error> {
         let mut cursor = Cursor::new(Word::whole(text));
         let terms = Self::take(&mut cursor)?;
-        cursor.peek().map_or(Ok(terms), |_| Err(cursor.expected("`,`")))
+        if cursor.peek().is_some() { Err(cursor.expected("`,`")) } else { Ok(terms) }
     }
 
     /// Reads up to the closing slash, which is left to the caller.

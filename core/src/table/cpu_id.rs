@@ -1,4 +1,9 @@
-//! Compares CPU identifiers.
+//! Matching a CPU's or a PMU's identifier: with another, or with a compiled pattern.
+
+use core::iter;
+
+use super::format::StateColumn;
+use super::row::{Row, Run};
 
 /// Whether `cpu_id` is the CPU that a formula's `strcmp_cpuid_str(wanted)` asks about.
 ///
@@ -39,8 +44,36 @@ impl Midr {
     }
 }
 
+/// Whether an automaton, which the generator compiles from a regular expression, accepts all of `text`.
+///
+/// It has at most 64 states, so a set of them is one word. It starts in state 0, and enters any
+/// other state only on a byte in that state's range.
+pub(super) fn accepts(automaton: &Run<'_>, text: &str) -> bool {
+    let last = text.bytes().fold(1, |current, byte| {
+        let successors = members(automaton, current)
+            .fold(0, |set, (_, state)| set | state.number::<u64>(StateColumn::Successors));
+        members(automaton, successors)
+            .filter(|(_, state)| {
+                (state.number(StateColumn::Lowest)..=state.number(StateColumn::Highest))
+                    .contains(&byte)
+            })
+            .fold(0, |set, (index, _)| set | 1 << index)
+    });
+    members(automaton, last).any(|(_, state)| state.flag(StateColumn::Accepts))
+}
+
+/// The states in a set, with their numbers.
+fn members<'t>(automaton: &Run<'t>, mut set: u64) -> impl Iterator<Item = (u32, Row<'t>)> {
+    iter::from_fn(move || {
+        let index = set.trailing_zeros();
+        set &= set.checked_sub(1)?;
+        Some((index, automaton.get(index)?))
+    })
+}
+
 #[cfg(test)]
 mod tests {
+
     use super::cpu_id_matches;
 
     #[test]

@@ -2,31 +2,19 @@
 //!
 //! Nothing here allocates, and no accessor panics, whatever the bytes.
 
-mod builtin;
 mod cpu_id;
 mod directory;
-mod error;
-mod event;
+mod entries;
 mod format;
-mod layout;
-mod metric;
-mod model;
-mod node;
-mod pattern;
 mod row;
 #[cfg(test)]
 mod tests;
-mod unit;
 mod validate;
 
 pub(crate) use cpu_id::cpu_id_matches;
-pub use error::TableError;
-pub(crate) use event::TableEvent;
-pub(crate) use layout::PmuLayout;
-pub(crate) use metric::TableMetric;
-pub use model::Model;
-pub(crate) use node::TableNode;
-pub(crate) use unit::{DEFAULT_CORE, Unit};
+pub use entries::{Category, Model};
+pub(crate) use entries::{DEFAULT_CORE, PmuLayout, TableEvent, TableMetric, TableNode, Unit};
+pub use validate::TableError;
 
 use cpu_id::{Midr, without_stepping};
 use format::{RootColumn as Column, RuleColumn, Section};
@@ -57,7 +45,7 @@ impl<'t> Table<'t> {
     ///
     /// This reads none of their bytes.
     pub fn builtin() -> impl Iterator<Item = Table<'static>> {
-        builtin::ARCHITECTURES.iter().map(|bytes| Table(Row::first(bytes, Section::Root)))
+        ARCHITECTURES.iter().map(|bytes| Table(Row::first(bytes, Section::Root)))
     }
 
     /// The architecture, spelt as its Cargo feature is.
@@ -97,7 +85,7 @@ impl<'t> Table<'t> {
             if pattern.is_empty() {
                 midr.is_some_and(|midr| midr.is_at_least(Midr(rule.number(RuleColumn::Midr))))
             } else {
-                any_stepping.into_iter().chain([cpu_id]).any(|id| pattern::accepts(&pattern, id))
+                any_stepping.into_iter().chain([cpu_id]).any(|id| cpu_id::accepts(&pattern, id))
             }
         })?;
         Some(Model(rule.row(RuleColumn::Model)))
@@ -112,7 +100,7 @@ impl<'t> Table<'t> {
 
     /// What every CPU has: the generic, cache and software events, and the default metrics.
     pub(crate) fn common() -> Model<'static> {
-        Model(Row::first(builtin::COMMON, Section::Models))
+        Model(Row::first(COMMON, Section::Models))
     }
 
     /// The metrics over an architecture's common events, for a core with no tree. The best first.
@@ -129,3 +117,25 @@ impl<'t> Table<'t> {
         self.models().flat_map(Model::units).chain(self.system_units())
     }
 }
+
+// The linked tables are read without validation, which would touch every page. A test validates them.
+macro_rules! linked {
+    ($name:literal) => {
+        include_bytes!(concat!(env!("PMUSCOPE_TABLE_FOLDER"), "/", $name, ".table"))
+    };
+}
+
+static COMMON: &[u8] = linked!("common");
+
+static ARCHITECTURES: &[&[u8]] = &[
+    #[cfg(feature = "x86")]
+    linked!("x86"),
+    #[cfg(feature = "arm64")]
+    linked!("arm64"),
+    #[cfg(feature = "riscv")]
+    linked!("riscv"),
+    #[cfg(feature = "powerpc")]
+    linked!("powerpc"),
+    #[cfg(feature = "s390")]
+    linked!("s390"),
+];

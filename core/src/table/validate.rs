@@ -1,7 +1,8 @@
 //! Checks every cell of a table, in time proportional to its length.
 
+use core::fmt;
+
 use super::directory::{Entry, word_at};
-use super::error::{Cause, Damage};
 use super::format::{
     DIRECTORY_AT, Holds, LENGTH_AT, LONGEST_NAME, MAGIC, Section, VERSION, VERSION_AT,
 };
@@ -102,3 +103,50 @@ fn names_are_searchable(table: &[u8], section: Section) -> bool {
     !matches!(section, Section::EventLists | Section::Metrics)
         || (0..Entry::of(table, section).run_count()).all(is_searchable)
 }
+
+/// Why some bytes are not a table. The message names the cause.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TableError(pub(super) Cause);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Cause {
+    NotATable,
+    Version(u32),
+    Truncated,
+    TrailingBytes,
+    Damaged(Section, Damage),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Damage {
+    Dimensions,
+    Runs,
+    Value,
+    Text,
+    Names,
+}
+
+impl fmt::Display for TableError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0 {
+            Cause::NotATable => f.write_str("not a pmuscope event table"),
+            Cause::Version(found) => {
+                write!(f, "the table has format version {found}, and this build reads {VERSION}")
+            }
+            Cause::Truncated => f.write_str("the table is cut short"),
+            Cause::TrailingBytes => f.write_str("there are bytes after the end of the table"),
+            Cause::Damaged(section, damage) => {
+                let damage = match damage {
+                    Damage::Dimensions => "impossible dimensions",
+                    Damage::Runs => "a list that is out of bounds",
+                    Damage::Value => "a value that is out of range",
+                    Damage::Text => "text that is not UTF-8",
+                    Damage::Names => "names that are too long or out of order",
+                };
+                write!(f, "the table is damaged: its {section:?} section has {damage}")
+            }
+        }
+    }
+}
+
+impl core::error::Error for TableError {}

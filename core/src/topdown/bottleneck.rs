@@ -1,19 +1,24 @@
 //! Choosing the bottleneck: the largest node over its threshold, level by level, while one stands out.
 
-use super::breakdown::SUM_TOLERANCE;
 use super::{Breakdown, IDLE_SHARE, Node};
-use crate::{Note, Trust};
+use crate::{Category, Note, Trust};
 
-/// Two parts this close do not tell which of them to go on with.
+/// How far the sum of level 1 may be from the whole before the counts disagree.
+const SUM_TOLERANCE: f64 = 0.1;
+
+/// How far a time slice in an unusual phase is from the rest, in standard deviations.
+const OUTLIER_DEVIATIONS: f64 = 4.0;
+
+/// The difference below which two shares are a tie.
 const TIE: f64 = 0.05;
 
-/// Down to this level the parts add up to their parent. Below it vendors count overlapping cycles.
-pub(super) const LAST_ADDITIVE_LEVEL: u8 = 2;
+/// The last level whose parts add up to their parent. Below it vendors count overlapping cycles.
+const LAST_ADDITIVE_LEVEL: u8 = 2;
 
-/// A share beyond this is a fault of measuring, and no candidate.
+/// The largest believable share. One beyond it is a fault of measuring, and no candidate.
 const MOST_SHARE: f64 = 1.05;
 
-/// A remainder or a vendor's correction can take a small share below 0, but not below this.
+/// The least believable share. A remainder or a vendor's correction can take one below 0.
 const LEAST_SHARE: f64 = -0.1;
 
 /// What a tree says about the bottleneck.
@@ -55,6 +60,49 @@ impl Verdict<'_> {
 }
 
 impl<'b> Breakdown<'b> {
+    /// Adds the bottleneck, and all else that depends on the tree as a whole.
+    pub(super) fn judged(self, is_idle: bool) -> Self {
+        let here = self.location..self.location + 1;
+        let work_share = if self.needs_pmu() {
+            self.tree.work_share(self.results, here, self.core())
+        } else {
+            None
+        };
+        let least_error = self.least_multiplexing_error();
+        let mut judged = Self { flaw: self.find_flaw(), work_share, least_error, is_idle, ..self };
+        if let Verdict::Bottleneck(node) = judged.verdict() {
+            judged.bottleneck = Some(node.index);
+        }
+        judged
+    }
+
+    fn find_flaw(self) -> Option<Note> {
+        let excess = self.excess()?;
+        let mut stalls = self.roots().filter(|root| root.category() != Category::Retiring);
+        // Some models have only events for single causes, any one of which may well be 0.
+        if stalls.all(|root| root.share() == Ok(0.0)) {
+            return Some(Note::DeadCounter);
+        }
+        (excess.abs() > SUM_TOLERANCE).then_some(Note::Inconsistent)
+    }
+
+    /// The error of a share if one time slice fell in an unusual phase.
+    ///
+    /// A group with few time slices may miss such a phase altogether, and then looks steady. Some other
+    /// group was counting at the time, so the least steady node tells how unusual one can be.
+    fn least_multiplexing_error(self) -> f64 {
+        let parts = self.nodes().filter(|node| node.level() <= LAST_ADDITIVE_LEVEL);
+        let sliced = parts.filter(|node| node.row().multiplexing_error().is_some());
+        let largest = sliced.filter_map(Node::seen_error).fold(0.0, f64::max);
+        OUTLIER_DEVIATIONS * largest / libm::sqrt(self.results.turns.max(1) as f64)
+    }
+
+    /// The amount by which level 1 adds up to more than the whole. `None` unless all of it has values.
+    fn excess(self) -> Option<f64> {
+        let sum: Result<f64, _> = self.roots().map(Node::share).sum();
+        Some(sum.ok()? - 1.0).filter(|_| self.has_every_root())
+    }
+
     /// The bottleneck, or why there is none.
     ///
     /// If the plan has only some parts of a node, one of them is followed only where the others
@@ -64,8 +112,8 @@ impl<'b> Breakdown<'b> {
             return Verdict::HardlyRan { work_share };
         }
         // Notes are in the order of cause and effect: a dead counter puts other nodes out of range.
-        let doubts = self.roots().filter_map(|node| Some((doubt(node)?, node)));
-        if let Some((note, node)) = doubts.min_by_key(|&(note, _)| note) {
+        let suspects = self.roots().filter_map(|node| Some((suspect_note(node)?, node)));
+        if let Some((note, node)) = suspects.min_by_key(|&(note, _)| note) {
             return Verdict::Suspect { node, note };
         }
         let mut within = None;
@@ -87,7 +135,7 @@ impl<'b> Breakdown<'b> {
                     return within.map_or(Verdict::Partial, Verdict::Bottleneck);
                 }
             }
-            match first.filter(|&first| !is_tied && doubt(first).is_none()) {
+            match first.filter(|&first| !is_tied && suspect_note(first).is_none()) {
                 Some(first) => within = Some(first),
                 None => return within.map_or(Verdict::Balanced, Verdict::Bottleneck),
             }
@@ -106,7 +154,7 @@ fn to_change(largest: Option<f64>, can_tie: bool, is_tied: bool) -> f64 {
 }
 
 /// Why a node is too suspect for a verdict to rest on it. Noise is no such reason.
-pub(super) fn doubt(node: Node<'_>) -> Option<Note> {
+fn suspect_note(node: Node<'_>) -> Option<Note> {
     let share = node.share().ok()?;
     let margin = |node: Node<'_>| node.margin().unwrap_or(0.0);
     let is_noise = |note| match note {
@@ -120,7 +168,7 @@ pub(super) fn doubt(node: Node<'_>) -> Option<Note> {
     node.notes().find(|&it| it.trust() == Trust::Suspect && !is_noise(it))
 }
 
-pub(super) fn is_candidate(node: Node<'_>) -> bool {
+fn is_candidate(node: Node<'_>) -> bool {
     node.is_over_threshold() == Some(true) && node.share().is_ok_and(|share| share <= MOST_SHARE)
 }
 
@@ -143,4 +191,32 @@ fn room_left<'b>(parent: Option<Node<'b>>, parts: impl Iterator<Item = Node<'b>>
         Some(_) => return 1.0,
     };
     whole - parts.filter_map(|part| part.share().ok()).map(|share| share.max(0.0)).sum::<f64>()
+}
+
+const MOST_RANKED: usize = 5;
+
+impl<'b> Breakdown<'b> {
+    /// The deepest nodes that matter, the largest first, and at most five.
+    ///
+    /// A node matters if it and each node above it are over their thresholds, and none is suspect.
+    /// Empty if the verdict [is withheld](Verdict::is_withheld).
+    pub fn ranking(self) -> impl Iterator<Item = Node<'b>> + Clone {
+        let is_believed = !self.verdict().is_withheld();
+        let deepest =
+            self.nodes().filter(|&it| is_believed && matters(it) && !it.children().any(matters));
+        let mut ranked = heapless::Vec::<Node<'b>, MOST_RANKED>::new();
+        for node in deepest {
+            let place = ranked.partition_point(|it| it.share().ok() >= node.share().ok());
+            if place < MOST_RANKED {
+                ranked.truncate(MOST_RANKED - 1);
+                ranked.extend([node]);
+                ranked[place..].rotate_right(1);
+            }
+        }
+        ranked.into_iter()
+    }
+}
+
+fn matters(node: Node<'_>) -> bool {
+    node.ancestry().all(|it| is_candidate(it) && !it.entry().overlaps && suspect_note(it).is_none())
 }

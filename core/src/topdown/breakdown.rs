@@ -1,16 +1,11 @@
-use core::fmt;
+//! The tree of one core type at one location, and its nodes.
 
-use super::bottleneck::LAST_ADDITIVE_LEVEL;
-use super::{LeftOut, Node, Topdown, Verdict};
+use core::{fmt, iter};
+
+use super::{LeftOut, NodeEntry, Topdown};
 use crate::plan::MetricId;
 use crate::storage::Run;
-use crate::{Category, Location, Note, Pmu, Results, Row};
-
-/// Level 1 is the whole, so its sum tells how well the counts agree.
-pub(super) const SUM_TOLERANCE: f64 = 0.1;
-
-/// How far a turn in an odd phase is from the rest, in standard deviations.
-const ODD_TURN: f64 = 4.0;
+use crate::{Category, Location, Missing, NodeInfo, Note, Pmu, Results, Row, Trust};
 
 /// The tree of one core type at one location.
 #[derive(Clone, Copy)]
@@ -19,15 +14,15 @@ pub struct Breakdown<'b> {
     pub(super) results: &'b Results<'b>,
     pub(super) location: usize,
     /// The thread that it is shown for, if the nodes are its whole core's.
-    thread: Option<(&'b Results<'b>, usize)>,
-    nodes: Run,
+    pub(super) thread: Option<(&'b Results<'b>, usize)>,
+    pub(super) nodes: Run,
     pub(super) bottleneck: Option<u32>,
     /// What is wrong with level 1 as a whole.
     pub(super) flaw: Option<Note>,
-    work_share: Option<f64>,
-    /// No node's error is less, as a phase may have fallen between its turns.
+    pub(super) work_share: Option<f64>,
+    /// The least error of any node, as a phase may have fallen between its time slices.
     pub(super) least_error: f64,
-    is_idle: bool,
+    pub(super) is_idle: bool,
 }
 
 impl<'b> Breakdown<'b> {
@@ -49,48 +44,6 @@ impl<'b> Breakdown<'b> {
             least_error: 0.0,
             is_idle: false,
         }
-    }
-
-    pub(super) fn judged(self, is_idle: bool) -> Self {
-        let here = self.location..self.location + 1;
-        let work_share = if self.needs_pmu() {
-            self.tree.work_share(self.results, here, self.core())
-        } else {
-            None
-        };
-        let least_error = self.one_odd_turn();
-        let mut judged = Self { flaw: self.find_flaw(), work_share, least_error, is_idle, ..self };
-        if let Verdict::Bottleneck(node) = judged.verdict() {
-            judged.bottleneck = Some(node.index);
-        }
-        judged
-    }
-
-    /// The amount by which level 1 adds up to more than the whole. `None` unless all of it has values.
-    pub(super) fn excess(self) -> Option<f64> {
-        let sum: Result<f64, _> = self.roots().map(Node::share).sum();
-        Some(sum.ok()? - 1.0).filter(|_| self.has_every_root())
-    }
-
-    fn find_flaw(self) -> Option<Note> {
-        let excess = self.excess()?;
-        let mut stalls = self.roots().filter(|root| root.category() != Category::Retiring);
-        // Some models have only events for single causes, any one of which may well be 0.
-        if stalls.all(|root| root.share() == Ok(0.0)) {
-            return Some(Note::DeadCounter);
-        }
-        (excess.abs() > SUM_TOLERANCE).then_some(Note::Inconsistent)
-    }
-
-    /// How far one turn in an odd phase would move a share.
-    ///
-    /// A group with few turns may miss such a phase altogether, and then looks steady. Some other
-    /// group was counting at the time, so the least steady node tells how odd a turn can be.
-    fn one_odd_turn(self) -> f64 {
-        let parts = self.nodes().filter(|node| node.level() <= LAST_ADDITIVE_LEVEL);
-        let sliced = parts.filter(|node| node.row().multiplexing_error().is_some());
-        let largest = sliced.filter_map(Node::seen_error).fold(0.0, f64::max);
-        ODD_TURN * largest / libm::sqrt(self.results.turns.max(1) as f64)
     }
 
     pub(super) fn for_thread(self, threads: &'b Results<'b>, location: usize) -> Self {
@@ -178,7 +131,7 @@ impl<'b> Breakdown<'b> {
         results.metric_at(location, metric)
     }
 
-    fn has_every_root(self) -> bool {
+    pub(super) fn has_every_root(self) -> bool {
         self.first().entry().left_out.is_none()
     }
 
@@ -190,5 +143,165 @@ impl<'b> Breakdown<'b> {
 impl fmt::Debug for Breakdown<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_list().entries(self.nodes()).finish()
+    }
+}
+
+/// The rounding error to allow in shares that add up to the whole.
+const ROUNDING: f64 = 1e-8;
+
+/// A part of a core's time, at one location.
+#[derive(Clone, Copy)]
+pub struct Node<'b> {
+    pub(super) breakdown: Breakdown<'b>,
+    pub(super) index: u32,
+}
+
+impl<'b> Node<'b> {
+    /// The name of the node's metric.
+    pub fn name(self) -> &'b str {
+        self.row().name()
+    }
+
+    /// The row of the node's metric, in the table's unit.
+    pub fn row(self) -> Row<'b> {
+        self.breakdown.results.metric_at(self.breakdown.location, self.entry().metric)
+    }
+
+    /// What the tables say about it.
+    pub fn info(self) -> Option<NodeInfo<'b>> {
+        self.tree().info(self.entry())
+    }
+
+    /// The node's depth in the tree, from 1.
+    pub fn level(self) -> u8 {
+        self.entry().level
+    }
+
+    /// The kind of its ancestor at level 1, which is the same for every vendor.
+    pub fn category(self) -> Category {
+        self.entry().category
+    }
+
+    /// The node that it is a part of.
+    pub fn parent(self) -> Option<Self> {
+        self.entry().parent.map(|index| self.node_at(index))
+    }
+
+    /// The node itself, and then each node above it.
+    pub fn ancestry(self) -> impl Iterator<Item = Self> + Clone {
+        iter::successors(Some(self), |node| node.parent())
+    }
+
+    /// The node's parts, as far as they are in the plan.
+    pub fn children(self) -> impl Iterator<Item = Self> + Clone {
+        self.breakdown.nodes().filter(move |node| node.entry().parent == Some(self.index))
+    }
+
+    /// The other parts of its parent, or the other nodes of level 1.
+    pub fn siblings(self) -> impl Iterator<Item = Self> + Clone {
+        self.breakdown
+            .nodes()
+            .filter(move |&node| node != self && node.entry().parent == self.entry().parent)
+    }
+
+    /// Whether the CPU's tree goes on below it, in the plan or not.
+    pub fn has_parts(self) -> bool {
+        let next = NodeEntry { position: self.entry().position + 1, ..*self.entry() };
+        self.tree().info(&next).is_some_and(|next| next.level() > self.level())
+    }
+
+    /// The node's share of the whole, which is 1. It is never clamped.
+    pub fn share(self) -> Result<f64, Missing> {
+        let own = self.unscaled()? * self.entry().share_scale;
+        Ok(own * self.whole().map_or(Ok(1.0), Self::share)?)
+    }
+
+    /// The standard error of its share: from the runs, or else from multiplexing.
+    ///
+    /// `None` if it was counted once and throughout, or too briefly to tell.
+    pub fn error(self) -> Option<f64> {
+        Some(self.seen_error()?.max(self.breakdown.least_error))
+    }
+
+    /// The part of the error that the node's own counts show.
+    pub(super) fn seen_error(self) -> Option<f64> {
+        let (row, scale) = (self.row(), self.entry().share_scale / self.metric_scale());
+        let own = (row.standard_error().or(row.multiplexing_error())? * scale).abs();
+        let Some(whole) = self.whole() else { return Some(own) };
+        let of_whole = whole.seen_error().unwrap_or(0.0) * row.value().ok()? * scale;
+        Some(libm::hypot(own * whole.share().ok()?, of_whole))
+    }
+
+    /// How far the true share may be from this one, with 95% confidence.
+    pub fn margin(self) -> Option<f64> {
+        Some(self.error()? * self.row().coverage_factor())
+    }
+
+    /// Whether it is the bottleneck of its tree.
+    pub fn is_bottleneck(self) -> bool {
+        self.breakdown.bottleneck == Some(self.index)
+    }
+
+    /// The notes of the node's row, and those that only the tree can tell.
+    pub fn notes(self) -> impl Iterator<Item = Note> + Clone + use<> {
+        let is_outside =
+            self.share().is_ok_and(|share| !(-ROUNDING..=1.0 + ROUNDING).contains(&share));
+        let mut notes = self.row().note_set().without(Note::OutOfRange);
+        if let Some(flaw) = self.breakdown.flaw.filter(|_| self.level() == 1) {
+            notes.add(flaw);
+        }
+        notes.with(Note::OutOfRange, is_outside).iter()
+    }
+
+    /// How far its share can be believed.
+    pub fn trust(self) -> Trust {
+        self.share().map_or(Trust::Missing, |_| {
+            self.notes().map(Note::trust).fold(self.row().trust_by_time(), Ord::max)
+        })
+    }
+
+    pub(super) fn tree(self) -> &'b Topdown<'b> {
+        self.breakdown.tree
+    }
+
+    pub(super) fn entry(self) -> &'b NodeEntry {
+        &self.tree().lists.nodes[self.index as usize]
+    }
+
+    /// Another node of the same tree.
+    pub(super) fn node_at(self, index: u32) -> Self {
+        Self { index, ..self }
+    }
+
+    /// The value as thresholds see it.
+    pub(super) fn unscaled(self) -> Result<f64, Missing> {
+        Some(self.row().value()? / self.metric_scale())
+            .filter(|it| it.is_finite())
+            .ok_or(Missing::DivisionByZero)
+    }
+
+    fn metric_scale(self) -> f64 {
+        self.tree().plan.metric(self.entry().metric).scale
+    }
+
+    /// The node that its value is a share of, unless that is the whole.
+    pub(super) fn whole(self) -> Option<Self> {
+        self.parent().filter(|_| self.entry().is_share_of_parent)
+    }
+}
+
+/// Nodes of different locations are equal if they are the same part.
+impl PartialEq for Node<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        core::ptr::eq(self.entry(), other.entry())
+    }
+}
+
+impl fmt::Debug for Node<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Node")
+            .field("name", &self.name())
+            .field("share", &self.share())
+            .finish_non_exhaustive()
     }
 }

@@ -3,7 +3,8 @@
 use core::fmt;
 use core::ops::Range;
 
-use super::{EventKind, Topdown};
+use super::Topdown;
+use crate::catalog::EventKind;
 use crate::{Missing, Note, Pmu, Results, Row};
 
 /// A core type that has no tree or no values, on a machine that has others.
@@ -54,7 +55,7 @@ impl Topdown<'_> {
     ) -> impl Iterator<Item = LeftOut<'b>> + Clone {
         let applies = self.plan.machine.is_hybrid() && !self.is_empty() && results.is_of(self.plan);
         self.plan.machine.core_pmus().filter(move |_| applies).filter_map(move |core| {
-            let is_counted = self.plan.is_given()
+            let is_counted = self.plan.is_imported()
                 || core.cpus().as_slice().iter().any(|&cpu| self.plan.is_in_scope(cpu));
             let reason = self.missing_on(results, core).filter(|_| is_counted)?;
             let work_share = self.work_share(results, 0..results.location_count(), core);

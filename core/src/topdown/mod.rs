@@ -3,27 +3,22 @@
 mod bottleneck;
 mod breakdown;
 mod core_types;
-mod event_kind;
-mod node;
-mod ranking;
 mod threshold;
 
 use pmuscope_expr::Op;
 
 pub use bottleneck::Verdict;
-pub use breakdown::Breakdown;
+pub use breakdown::{Breakdown, Node};
 pub use core_types::LeftOut;
-pub(crate) use event_kind::{EventKind, event_and_modifiers};
-pub use node::Node;
-use threshold::our_threshold;
+use threshold::builtin_threshold;
 
 use crate::machine::PmuId;
 use crate::plan::MetricId;
 use crate::storage::{Run, storage};
 use crate::{Capacity, Catalog, Category, Error, Location, NodeInfo, Note, Plan, Pmu, Results};
 
-/// A location with less than this share of the busiest one's work is idle, and a core type with
-/// less than this share of its location's work hardly ran.
+/// The share of the busiest location's work below which another is idle, and of a location's work
+/// below which a core type hardly ran.
 const IDLE_SHARE: f64 = 0.05;
 
 storage! {
@@ -62,11 +57,11 @@ pub struct Topdown<'t> {
     lists: TopdownLists<'t>,
 }
 
-/// Nodes are in preorder, core type by core type.
+/// A node of the plan. They are kept in preorder, core type by core type.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct NodeEntry {
     pmu: PmuId,
-    /// Among the core type's nodes in the catalog.
+    /// The position among the core type's nodes in the catalog.
     position: u32,
     metric: MetricId,
     parent: Option<u32>,
@@ -124,7 +119,7 @@ impl<'t> Topdown<'t> {
 
     /// A tree for each location of `results` and each core type that counts there.
     ///
-    /// There are none if the results are of another plan.
+    /// Empty if the results are of another plan.
     pub fn breakdowns<'b>(
         &'b self,
         results: &'b Results<'b>,
@@ -204,7 +199,7 @@ impl<'t> Topdown<'t> {
             if parent.is_some() != info.parent().is_some() || find(info.name()).is_some() {
                 continue;
             }
-            let threshold = our_threshold(info.category(), info.level());
+            let threshold = builtin_threshold(info.category(), info.level());
             for node in self.lists.nodes.iter_mut() {
                 if (node.pmu, node.parent) == (core.id(), parent) {
                     node.left_out = Some(node.left_out.map_or(threshold, |it| it.min(threshold)));

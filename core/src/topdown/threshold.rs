@@ -29,7 +29,7 @@ impl Topdown<'_> {
 }
 
 impl Node<'_> {
-    /// Whether it is large enough to look into. There is no answer if it has no value.
+    /// Whether the node is large enough to look into. `None` if it has no value.
     pub fn is_over_threshold(self) -> Option<bool> {
         Some(self.is_over_at(self.share().ok()?, self.unscaled().ok()?))
     }
@@ -42,7 +42,7 @@ impl Node<'_> {
 
     fn is_over_at(self, share: f64, unscaled: f64) -> bool {
         let is_parent_over = || self.parent().and_then(Self::is_over_threshold) != Some(false);
-        let ours = || share > our_threshold(self.category(), self.level()) && is_parent_over();
+        let ours = || share > builtin_threshold(self.category(), self.level()) && is_parent_over();
         self.vendors_verdict(unscaled).unwrap_or_else(ours)
     }
 
@@ -56,7 +56,7 @@ impl Node<'_> {
         ops.first()?;
         let mut evaluator = Evaluator::new();
         let value = |node| {
-            if node == self.index { Some(own) } else { self.sibling_at(node).unscaled().ok() }
+            if node == self.index { Some(own) } else { self.node_at(node).unscaled().ok() }
         };
         for op in ops {
             evaluator.push(op.map(|node| Clause(node.and_then(value))));
@@ -65,8 +65,8 @@ impl Node<'_> {
     }
 }
 
-/// Intel's at level 1, which have stood the test of time, and lower ones for the parts.
-pub(super) fn our_threshold(category: Category, level: u8) -> f64 {
+/// The threshold of a node whose vendor has none: Intel's at level 1, and lower ones for the parts.
+pub(super) fn builtin_threshold(category: Category, level: u8) -> f64 {
     match (level, category) {
         (1, Category::Retiring) => 0.7,
         (1, Category::Backend) => 0.2,

@@ -353,3 +353,31 @@ impl fmt::Display for Missing {
         })
     }
 }
+
+#[cfg(all(test, feature = "replay"))]
+mod tests {
+    use std::string::ToString;
+
+    #[test]
+    fn the_names_that_recordings_hold_are_still_read() {
+        let recorded = "no_pmu no_pmu_in_device_tree no_perf_events unsupported not_implemented \
+            no_slots no_any_thread bad_definition only_counted no_such_event \
+            unknown_constant paranoid not_owner seccomp forbidden kernel_excluded \
+            clock_has_no_sides other_side group_too_large group_never_ran \
+            never_scheduled too_short slots_taken detached busy no_such_cgroup \
+            bad_breakpoint cpu_went_offline refused not_on_these_cpus not_started \
+            stopped not_timed no_latency division_by_zero not_counted not_in_file \
+            unknown_scale only_percentages no_overflow_interrupt watchdog \
+            pinned_by_another several_core_types no_tracepoints tracefs_unmounted \
+            tracefs_unreadable kptr_restrict descriptor_limit locked_memory unknown_cpu \
+            no_topdown_tree no_direct_reads";
+        // The error lists every name that serde accepts.
+        let accepted = serde_json::from_str::<super::Missing>("\"?\"").unwrap_err().to_string();
+        for name in recorded.split(' ') {
+            assert!(
+                accepted.contains(&std::format!("`{name}`")),
+                "keep {name} with `serde(rename)`"
+            );
+        }
+    }
+}

@@ -5,7 +5,7 @@ use alloc::vec::Vec;
 
 use hashbrown::HashMap;
 
-use super::scope::{Scope, metrics_among};
+use super::references::{Scope, metrics_among};
 use crate::Metric;
 
 /// What is wrong with a set of metrics, which are known by their index in it.

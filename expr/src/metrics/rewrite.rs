@@ -10,8 +10,7 @@ use alloc::vec::Vec;
 
 use hashbrown::HashMap;
 
-use super::references::References;
-use super::scope::Referent;
+use super::references::{References, Referent};
 use crate::print::is_spellable;
 use crate::tree::{Arena, NodeId};
 use crate::{Expr, Metric, Op, Symbol, event};

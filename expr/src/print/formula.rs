@@ -5,9 +5,8 @@ use alloc::vec;
 use alloc::vec::Vec;
 use core::fmt;
 
-use super::piece::Piece::{self, Operand, Text};
-use super::piece::{Nodes, render};
-use super::{Cause, PrintError, spelling};
+use super::Piece::{self, Operand, Text};
+use super::{Cause, Nodes, PrintError, check_names, readable, render, shortest};
 use crate::op::PRECEDENCE_LEVELS;
 use crate::tree::{Node, NodeId, Number};
 use crate::{BinaryOp, ErrorKind, Expr, MAX_LEN, Symbol};
@@ -27,7 +26,7 @@ impl Expr {
     /// # Ok::<(), pmuscope_expr::PrintError>(())
     /// ```
     pub fn to_formula(&self) -> Result<String, PrintError> {
-        spelling::check_names(self)?;
+        check_names(self)?;
         let mut text = Style::SPACED.write(self);
         if text.len() > MAX_LEN {
             text = Style::TIGHT.write(self);
@@ -62,8 +61,8 @@ struct Style {
 }
 
 impl Style {
-    const SPACED: Self = Self { gap: " ", number: spelling::readable };
-    const TIGHT: Self = Self { gap: "", number: spelling::shortest };
+    const SPACED: Self = Self { gap: " ", number: readable };
+    const TIGHT: Self = Self { gap: "", number: shortest };
 
     fn write(&self, expr: &Expr) -> String {
         render(expr, |nodes, id| self.lay_out(nodes, id))

@@ -4,9 +4,8 @@ use alloc::string::String;
 use alloc::vec;
 use alloc::vec::Vec;
 
-use super::piece::Piece::{self, Operand, Text};
-use super::piece::{Nodes, render};
-use super::{PrintError, spelling};
+use super::Piece::{self, Operand, Text};
+use super::{Nodes, PrintError, check_names, readable, render};
 use crate::tree::{Node, NodeId, Number};
 use crate::{BinaryOp, Expr, Symbol};
 
@@ -26,7 +25,7 @@ impl Expr {
     /// # Ok::<(), Box<dyn std::error::Error>>(())
     /// ```
     pub fn to_python(&self) -> Result<String, PrintError> {
-        spelling::check_names(self)?;
+        check_names(self)?;
         Ok(render(self, lay_out))
     }
 }
@@ -63,11 +62,8 @@ fn lay_out<'e>(nodes: &Nodes<'e>, id: NodeId) -> Vec<Piece<'e>> {
 }
 
 fn constant(number: f64) -> Vec<Piece<'static>> {
-    let digits = if number.is_nan() {
-        Text("float(\"nan\")")
-    } else {
-        Piece::Number(spelling::readable(number))
-    };
+    let digits =
+        if number.is_nan() { Text("float(\"nan\")") } else { Piece::Number(readable(number)) };
     vec![Text("Constant("), digits, Text(")")]
 }
 

@@ -7,7 +7,7 @@ use core::ops::Index;
 
 use hashbrown::HashMap;
 
-use super::leaf::Leaf;
+use super::node::Leaf;
 use super::{Expr, Node, Number};
 use crate::Symbol;
 

@@ -1,4 +1,6 @@
-//! Functions that build trees, named as in a formula.
+//! Building trees: with functions named as in a formula, and with Rust's operators.
+
+use core::ops::{Add, BitAnd, BitOr, BitXor, Div, Mul, Neg, Rem, Sub};
 
 use crate::{BinaryOp, Expr, Function, Name, Op, Symbol};
 
@@ -103,7 +105,7 @@ impl From<&Self> for Expr {
     }
 }
 
-pub(super) fn binary(op: BinaryOp, left: impl Into<Expr>, right: impl Into<Expr>) -> Expr {
+fn binary(op: BinaryOp, left: impl Into<Expr>, right: impl Into<Expr>) -> Expr {
     Expr::compose([left.into(), right.into()], Op::Binary(op))
 }
 
@@ -115,8 +117,54 @@ fn symbol(symbol: Symbol<'_>) -> Expr {
     Expr::compose([], Op::Symbol(symbol))
 }
 
+macro_rules! operator {
+    ($trait:ident, $method:ident, $op:ident) => {
+        operator!($trait, $method, $op, [R: Into<Expr>] Expr, R);
+        operator!($trait, $method, $op, [R: Into<Expr>] &Expr, R);
+        operator!($trait, $method, $op, [] f64, Expr);
+        operator!($trait, $method, $op, [] f64, &Expr);
+        operator!($trait, $method, $op, [] i32, Expr);
+        operator!($trait, $method, $op, [] i32, &Expr);
+    };
+    ($trait:ident, $method:ident, $op:ident, [$($generics:tt)*] $left:ty, $right:ty) => {
+        impl<$($generics)*> $trait<$right> for $left {
+            type Output = Expr;
+
+            fn $method(self, right: $right) -> Expr {
+                binary(BinaryOp::$op, self, right)
+            }
+        }
+    };
+}
+
+operator!(BitOr, bitor, Or);
+operator!(BitXor, bitxor, Xor);
+operator!(BitAnd, bitand, And);
+operator!(Add, add, Add);
+operator!(Sub, sub, Subtract);
+operator!(Mul, mul, Multiply);
+operator!(Div, div, Divide);
+operator!(Rem, rem, Remainder);
+
+impl Neg for Expr {
+    type Output = Self;
+
+    fn neg(self) -> Self {
+        Self::compose([self], Op::Negate)
+    }
+}
+
+impl Neg for &Expr {
+    type Output = Expr;
+
+    fn neg(self) -> Expr {
+        -self.clone()
+    }
+}
+
 #[cfg(test)]
 mod tests {
+
     use super::*;
 
     #[track_caller]
@@ -152,5 +200,12 @@ mod tests {
         check(&(-f64::NAN).into(), "NaN");
         check(&f64::NEG_INFINITY.into(), "-(1e308 * 2)");
         assert_eq!(Expr::from(f64::INFINITY).evaluate(|_| None), Ok(f64::INFINITY));
+    }
+
+    #[test]
+    fn rust_reads_like_the_formula() {
+        let a = &event("a");
+        assert_eq!(Ok(1 - a / 2.5 + -a * a % 3), "1 - a / 2.5 + -a * a % 3".parse());
+        assert_eq!(Ok(0.5 | a ^ a & 1), "0.5 | a ^ a & 1".parse());
     }
 }

@@ -24,13 +24,11 @@
 extern crate alloc;
 
 mod error;
-mod open;
 mod region;
 
 pub use error::Error;
-pub use open::RegionStorage;
 pub use pmuscope_core::{
     Capacity, Large, Medium, Missing, ResultStorage, Results, Row, Small, Trust,
 };
 pub use pmuscope_sys::Direct;
-pub use region::{Lap, Region};
+pub use region::{Lap, Region, RegionStorage};

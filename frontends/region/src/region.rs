@@ -4,19 +4,16 @@ use core::sync::atomic::{AtomicUsize, Ordering};
 use core::time::Duration;
 
 use pmuscope_core::{
-    Aggregation, Capacity, Counters, Kernel, Plan, ResultStorage, Results, Snapshot,
+    Aggregation, Capacity, Catalog, CounterProbe, CounterStorage, Counters, Kernel, Machine,
+    MachineStorage, Plan, PlanStorage, Planner, ResultStorage, Results, Scope, Small, Snapshot,
+    SnapshotStorage, Target,
 };
-use pmuscope_sys::{Direct, now};
+use pmuscope_sys::{Direct, Linux, now};
 
 use crate::Error;
-use crate::open::HeldPlan;
 
 /// How many regions this process has.
 static OPEN: AtomicUsize = AtomicUsize::new(0);
-
-pub(crate) fn is_any_open() -> bool {
-    OPEN.load(Ordering::Relaxed) > 0
-}
 
 /// The counters of the thread that opened it, and their sums over each lap of some code.
 ///
@@ -42,7 +39,7 @@ pub struct Region<'a, K: Kernel = Direct> {
 pub struct Lap<'r, 'a, K: Kernel = Direct>(&'r mut Region<'a, K>);
 
 impl<'a, K: Kernel> Region<'a, K> {
-    pub(crate) fn new(
+    fn new(
         plan: HeldPlan<'a>,
         mut counters: Counters<'a, K>,
         mut snapshots: [Snapshot<'a>; 3],
@@ -150,4 +147,121 @@ impl<K: Kernel> Drop for Lap<'_, '_, K> {
     fn drop(&mut self) {
         self.0.stop();
     }
+}
+
+const LINUX: &Linux = &Linux::new();
+
+/// Room for a [`Region`] without an allocator, of one [`Capacity`].
+#[derive(Debug)]
+pub struct RegionStorage<'a, C: Capacity = Small> {
+    for_machine: MachineStorage<C>,
+    for_plan: PlanStorage<C>,
+    for_counters: CounterStorage<C>,
+    for_snapshots: [SnapshotStorage<C>; 3],
+    machine: Option<Machine<'a>>,
+    plan: Option<Plan<'a>>,
+}
+
+impl<C: Capacity> RegionStorage<'_, C> {
+    /// Empty storage.
+    pub const fn new() -> Self {
+        Self {
+            for_machine: MachineStorage::new(),
+            for_plan: PlanStorage::new(),
+            for_counters: CounterStorage::new(),
+            for_snapshots: [const { SnapshotStorage::new() }; 3],
+            machine: None,
+            plan: None,
+        }
+    }
+}
+
+impl<C: Capacity> Default for RegionStorage<'_, C> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+#[derive(Debug)]
+enum HeldPlan<'a> {
+    Lent(&'a Plan<'a>),
+    #[cfg(feature = "alloc")]
+    Owned(alloc::boxed::Box<Plan<'static>>),
+}
+
+impl HeldPlan<'_> {
+    fn get(&self) -> &Plan<'_> {
+        match self {
+            Self::Lent(plan) => plan,
+            #[cfg(feature = "alloc")]
+            Self::Owned(plan) => plan,
+        }
+    }
+}
+
+impl<'a> Region<'a> {
+    /// Opens counters on the calling thread. Allocates.
+    ///
+    /// The lists are those of `perf stat -e` and `-M`, and either may be empty. Fails on bad syntax,
+    /// on a name that this machine does not know, or if descriptors run out.
+    #[cfg(feature = "alloc")]
+    pub fn open(events: &str, metrics: &str) -> Result<Self, Error> {
+        let machine = Machine::discover(LINUX)?;
+        let plan = probe().fit(LINUX, || {
+            let mut planner = Planner::new(Catalog::new(&machine), LINUX, Scope::Tasks)?;
+            fill(&mut planner, events, metrics).map(|()| planner)
+        })?;
+        Self::growing(Direct::new(&plan), HeldPlan::Owned(plan.into_owned().into()))
+    }
+
+    /// Opens counters on the calling thread, in storage that serves once.
+    ///
+    /// The lists are those of `perf stat -e` and `-M`, and either may be empty. Fails on bad syntax,
+    /// on a name that this machine does not know, or if descriptors or the storage run out.
+    pub fn open_in<C: Capacity>(
+        events: &str,
+        metrics: &str,
+        storage: &'a mut RegionStorage<'a, C>,
+    ) -> Result<Self, Error> {
+        let RegionStorage { for_machine, for_plan, for_counters, for_snapshots, machine, plan } =
+            storage;
+        let catalog = Catalog::new(machine.insert(Machine::discover_in(LINUX, for_machine)?));
+        let fill = |planner: &mut Planner<'_>| fill(planner, events, metrics);
+        let plan = plan.insert(probe().fit_in(catalog, LINUX, Scope::Tasks, for_plan, &fill)?);
+        let counters =
+            Counters::open_in(Direct::new(plan), plan, Target::CallingThread, for_counters)?;
+        Self::new(HeldPlan::Lent(plan), counters, for_snapshots.each_mut().map(Snapshot::new_in))
+    }
+}
+
+#[cfg(feature = "alloc")]
+impl<'a, K: Kernel> Region<'a, K> {
+    /// Opens a plan for [`Scope::Tasks`] on the calling thread. Allocates.
+    ///
+    /// For the running kernel, pass [`Direct::new`] of the same plan. Threads may share one plan.
+    pub fn with_plan(kernel: K, plan: &'a Plan<'a>) -> Result<Self, Error> {
+        Self::growing(kernel, HeldPlan::Lent(plan))
+    }
+
+    fn growing(kernel: K, plan: HeldPlan<'a>) -> Result<Self, Error> {
+        let counters = Counters::open(kernel, plan.get(), Target::CallingThread)?;
+        Self::new(plan, counters, Default::default())
+    }
+}
+
+/// The probe for a new region. Regions share the PMU, so only the first may pin its groups.
+fn probe() -> CounterProbe {
+    CounterProbe::new().sharing(OPEN.load(Ordering::Relaxed) > 0)
+}
+
+fn fill(planner: &mut Planner<'_>, events: &str, metrics: &str) -> Result<(), Error> {
+    // A threshold may take counters of its own, which nobody has asked for.
+    planner.set_thresholds(false);
+    if !events.trim().is_empty() {
+        planner.add_events(events).map_err(|error| Error::in_list(error, events))?;
+    }
+    if !metrics.trim().is_empty() {
+        planner.add_metrics(metrics).map_err(|error| Error::in_list(error, metrics))?;
+    }
+    Ok(())
 }

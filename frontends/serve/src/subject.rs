@@ -107,7 +107,7 @@ impl<'h> Subject<'h> {
         self.missing_events = 0;
         for row in results.counts() {
             let Some(gain) = row.raw_between(previous, latest) else { continue };
-            match gain.map_or_else(Some, RawCount::left_out) {
+            match gain.map_or_else(Some, |gain| gain.left_out) {
                 Some(Missing::CpuWentOffline) => self.has_lost_cpu = true,
                 Some(reason) if gain.is_ok() => {
                     notices.warn(format_args!("{}, on some CPUs: {reason}", row.name()));
@@ -189,11 +189,11 @@ impl Total {
             return;
         }
         self.is_level |= row.notes().any(|note| note == Note::Gauge);
-        self.value = if self.is_level { gain.value() } else { self.value + gain.value().max(0.0) };
-        self.enabled_ns += gain.time_enabled_ns();
-        self.running_ns += gain.time_running_ns();
-        if self.unit.is_none() && (gain.scale() != 1.0 || !row.unit().is_empty()) {
-            self.unit = Some((gain.scale(), row.unit().to_owned()));
+        self.value = if self.is_level { gain.value } else { self.value + gain.value.max(0.0) };
+        self.enabled_ns += gain.time_enabled_ns;
+        self.running_ns += gain.time_running_ns;
+        if self.unit.is_none() && (gain.scale != 1.0 || !row.unit().is_empty()) {
+            self.unit = Some((gain.scale, row.unit().to_owned()));
         }
     }
 }

@@ -7,8 +7,8 @@ use std::rc::Rc;
 use std::time::Duration;
 
 use pmuscope_core::{
-    Attr, Calculation, Catalog, Flag, Machine, Missing, Plan, PlannedCounter, Planner, Row, Scope,
-    Target,
+    Attr, Calculation, Catalog, Flag, Interpreter, Machine, Missing, Plan, PlannedCounter, Planner,
+    Row, Scope, Target,
 };
 use pmuscope_expr::Symbol;
 use pmuscope_tests::counting::count;
@@ -196,7 +196,7 @@ fn given_counts_lead_to_perfs_values() {
     for name in MACHINES_WITH_METRICS {
         let (sim, machine) = oracle.machine(name);
         let catalog = Catalog::new(&machine);
-        let mut planner = Planner::new(catalog, &sim, Scope::AllCpus).unwrap();
+        let mut interpreter = Interpreter::new(catalog, &sim).unwrap();
         let rows = oracle.metrics(name);
         for row in rows.iter().filter(|row| row["origin"] != "generated" && row["status"] == "ok") {
             let pmu = text(row.get("on_pmu").unwrap_or(&row["pmu"]));
@@ -209,7 +209,7 @@ fn given_counts_lead_to_perfs_values() {
                 Symbol::Literal(_) => row["literals"][symbol.to_string().to_lowercase()].as_f64(),
                 _ => row["counts"][symbol.to_string()].as_f64(),
             };
-            let verdict = match planner.calculate(metric, given) {
+            let verdict = match interpreter.calculate(metric, given) {
                 Ok(Calculation::Value(value)) => {
                     close_to(value * metric.scale(), row["value"].as_f64().unwrap())
                 }

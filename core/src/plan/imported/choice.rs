@@ -7,11 +7,11 @@ use alloc::collections::BTreeSet;
 use alloc::vec;
 use alloc::vec::Vec;
 
-use super::identity::Sides;
-use super::{ImportedEvent, Turn};
+use super::{ImportedEvent, Multiplexing};
 use crate::plan::EventId;
+use crate::syntax::Modifiers;
 
-/// Choosing takes time by the square of this. No real file comes near it.
+/// The most copies that are compared, in quadratic time. No real file comes near it.
 const MOST_COPIES: usize = 128;
 
 /// One count of an event: a line, or a line for each instance of its PMU.
@@ -19,15 +19,15 @@ const MOST_COPIES: usize = 128;
 pub(super) struct Candidate {
     pub(super) parts: Vec<EventId>,
     /// The sides that were counted. `None` if modifiers do not change the event.
-    pub(super) sides: Option<Sides>,
-    turn: Turn,
+    pub(super) sides: Option<Modifiers>,
+    multiplexing: Multiplexing,
 }
 
 pub(super) fn candidates(matches: &[&ImportedEvent]) -> Vec<Candidate> {
     let copy = |event: &ImportedEvent, parts| Candidate {
         parts,
         sides: event.identity.has_sides().then_some(event.identity.sides),
-        turn: event.turn,
+        multiplexing: event.multiplexing,
     };
     let whole = matches.iter().filter(|event| event.identity.instance.is_none());
     let mut copies: Vec<_> =
@@ -45,8 +45,8 @@ impl Candidate {
         self.parts[0]
     }
 
-    pub(super) fn took_turns(&self) -> bool {
-        self.turn.key.is_some()
+    pub(super) fn was_multiplexed(&self) -> bool {
+        self.multiplexing.key.is_some()
     }
 
     /// The signs that it was not counted with `other`, the surest first.
@@ -56,14 +56,14 @@ impl Candidate {
         }
         [
             differ(self.sides, other.sides),
-            self.sides.is_some_and(|sides| !sides.are_all()),
-            differ(self.turn.key, other.turn.key),
-            differ(self.turn.time_running_ns, other.turn.time_running_ns),
+            self.sides.is_some_and(|sides| !sides.is_empty()),
+            differ(self.multiplexing.key, other.multiplexing.key),
+            differ(self.multiplexing.time_running_ns, other.multiplexing.time_running_ns),
         ]
     }
 
     /// The one of `copies` that is most likely in the group that this candidate starts.
-    pub(super) fn companion<'c>(&self, copies: &[&'c Self]) -> Option<&'c Self> {
+    pub(super) fn likeliest_sibling<'c>(&self, copies: &[&'c Self]) -> Option<&'c Self> {
         copies.iter().copied().min_by_key(|copy| {
             let (own, other) = (self.position(), copy.position());
             (copy.differences(self), other < own, own.0.abs_diff(other.0))
@@ -73,20 +73,21 @@ impl Candidate {
 
 /// The copy that starts the likeliest group with one copy of each input.
 ///
-/// `stretch` numbers the runs of lines in which no event repeats.
+/// `pass` numbers the runs of lines in which no event repeats.
 pub(super) fn first_of_group<'c>(
     inputs: &[Vec<&'c Candidate>],
-    stretch: impl Fn(EventId) -> usize,
+    pass: impl Fn(EventId) -> usize,
 ) -> Option<&'c Candidate> {
     let has_choice = inputs.iter().any(|copies| copies.len() > 1);
     let starts = inputs.iter().flatten().copied().take(if has_choice { usize::MAX } else { 1 });
     starts.min_by_key(|start| {
-        let chosen: Vec<_> = inputs.iter().filter_map(|copies| start.companion(copies)).collect();
+        let chosen: Vec<_> =
+            inputs.iter().filter_map(|copies| start.likeliest_sibling(copies)).collect();
         let pairs = || chosen.iter().zip(chosen.iter().cycle().skip(1));
         let differences: [bool; 4] =
             core::array::from_fn(|sign| pairs().any(|(a, b)| a.differences(b)[sign]));
         let (first, last) = extent(&chosen).unwrap_or_default();
-        (differences, last.0 - first.0, stretch(first) != stretch(last), first)
+        (differences, last.0 - first.0, pass(first) != pass(last), first)
     })
 }
 

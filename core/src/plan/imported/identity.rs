@@ -3,11 +3,11 @@
 use alloc::format;
 use alloc::string::String;
 
+use super::Importer;
 use super::spelling::Spelling;
 use crate::machine::{PmuId, family, without_uncore};
-use crate::plan::Planner;
 use crate::resolve::{Encoded, Generic};
-use crate::syntax::parse_event;
+use crate::syntax::{Modifiers, parse_event};
 use crate::{Attr, Flag, Pmu};
 
 /// What stands for every type of core in [`Identity::unit`].
@@ -26,44 +26,13 @@ pub(super) struct Identity {
     pub(super) name: String,
     encoding: Option<(u32, [u64; 4])>,
     pub(super) generic: Option<Generic>,
-    pub(super) sides: Sides,
+    /// The modifiers that say whose work is counted.
+    pub(super) sides: Modifiers,
 }
 
-/// Whose work is counted.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(super) struct Sides {
-    pub(super) lacks_user: bool,
-    pub(super) lacks_kernel: bool,
-    lacks_host: bool,
-}
-
-impl Sides {
-    fn of(attr: Attr) -> Self {
-        Self {
-            lacks_user: attr.has(Flag::ExcludeUser),
-            lacks_kernel: attr.has(Flag::ExcludeKernel),
-            lacks_host: attr.has(Flag::ExcludeHost),
-        }
-    }
-
-    pub(super) fn is_one(self) -> bool {
-        self.lacks_user || self.lacks_kernel
-    }
-
-    /// The modifiers that choose them, as they follow a name.
-    pub(super) fn suffix(self) -> &'static str {
-        let [of_host, of_guests] = match (self.lacks_user, self.lacks_kernel) {
-            (false, false) => ["", ":G"],
-            (false, true) => [":u", ":uG"],
-            (true, false) => [":k", ":kG"],
-            (true, true) => [":h", ":hG"],
-        };
-        if self.lacks_host { of_guests } else { of_host }
-    }
-
-    pub(super) fn are_all(self) -> bool {
-        self == Self::default()
-    }
+/// The filters of an event that matter to a match. perf sets the others unasked.
+fn sides_of(attr: Attr) -> Modifiers {
+    Modifiers::filters_of(attr.with(Flag::ExcludeGuest, false).with(Flag::ExcludeIdle, false))
 }
 
 impl Identity {
@@ -77,7 +46,7 @@ impl Identity {
             name: format!("% {node}"),
             encoding: None,
             generic: None,
-            sides: Sides::default(),
+            sides: Modifiers::default(),
         }
     }
 
@@ -87,7 +56,7 @@ impl Identity {
             self.unit == imported.unit || self.unit.is_empty() || imported.unit.is_empty();
         let is_same_core = self.core.zip(imported.core).is_none_or(|(own, other)| own == other);
         let is_same_instance = self.instance.is_none() || self.instance == imported.instance;
-        let has_sides = self.sides.are_all() || self.sides == imported.sides;
+        let has_sides = self.sides.is_empty() || self.sides == imported.sides;
         self.is_same_event(imported)
             && is_same_unit
             && is_same_core
@@ -104,14 +73,8 @@ impl Identity {
 
     /// What two copies of an event have in common, and no other event.
     pub(super) fn key(&self) -> impl Ord {
-        (
-            &self.name,
-            &self.unit,
-            &self.instance,
-            self.core,
-            self.sides.lacks_user,
-            self.sides.lacks_kernel,
-        )
+        let modes = ['u', 'k', 'h'].map(|letter| self.sides.has(letter));
+        (&self.name, &self.unit, &self.instance, self.core, modes)
     }
 
     pub(super) fn are_clocks(&self, other: &Self) -> bool {
@@ -140,9 +103,8 @@ fn unit_of(pmu: &str) -> &str {
     family(without_uncore(pmu))
 }
 
-impl<'a> Planner<'a> {
-    /// `core` is the core type of the formula that has the name. Also gives the encoding, if the
-    /// machine has one.
+impl<'a> Importer<'a> {
+    /// The identity of a name in a formula of the core type `core`, and its encoding if it has one.
     pub(super) fn identify(
         &self,
         text: &str,
@@ -164,7 +126,7 @@ impl<'a> Planner<'a> {
             name: spelling.normal_event(),
             encoding: None,
             generic: generic_on.and_then(|pmu| Generic::named(pmu, spelling.event)),
-            sides: Sides::of(spelling.modifiers.apply(Attr::default())),
+            sides: sides_of(spelling.modifiers.apply(Attr::default())),
         };
         if spelling.modifiers.wants_latency() {
             // It is the event's latency, and no count of it.
@@ -190,23 +152,28 @@ impl<'a> Planner<'a> {
 
     /// Identifies an event of a recording, whose counter has the encoding.
     #[cfg(feature = "replay")]
-    pub(super) fn identify_recorded(&self, id: crate::plan::EventId) -> Identity {
-        let counter = self.plan.counters_of(id).first();
+    pub(super) fn identify_recorded(
+        &self,
+        plan: &crate::Plan<'_>,
+        id: crate::plan::EventId,
+    ) -> Identity {
+        let counter = plan.counters_of(id).first();
         let counter = counter.map(|counter| (self.machine().pmu(counter.pmu), counter.attr));
         let core = counter.map(|(pmu, _)| pmu).filter(|pmu| pmu.is_core()).map(Pmu::id);
-        let mut identity = self.identify(self.plan.text(self.plan.event(id).heading.name), core).0;
+        let mut identity = self.identify(plan.name_of(id), core).0;
         if let Some((pmu, attr)) = counter {
             identity.encode(pmu, attr);
-            identity.sides = Sides::of(attr);
+            identity.sides = sides_of(attr);
             identity.generic = identity.generic.or_else(|| self.generic_with(&identity));
         }
         identity
     }
 
+    /// The core PMU that a name has in front.
     pub(super) fn core_named(&self, spelling: &Spelling<'_>) -> Option<Pmu<'a>> {
         let (machine, name) = (self.machine(), spelling.pmu?);
-        let only_core = self.imported.as_ref().and_then(|imported| imported.only_core.as_deref());
-        let is_the_core = !machine.is_hybrid() && (name == CORE || only_core == Some(name));
+        let is_the_core =
+            !machine.is_hybrid() && (name == CORE || self.only_core.as_deref() == Some(name));
         machine.core_pmus().find(|pmu| pmu.name() == name || is_the_core)
     }
 

@@ -1,176 +1,173 @@
-//! Planning for counts that are made already: formulas are bound to those, and nothing is opened.
+//! Binding formulas to imported counts: those of another tool, or of a recording. Nothing is opened.
 //!
-//! Each name in a formula becomes a hidden event that has no count. When the plan is finished,
-//! every metric is told which of the counted events to load in its place.
+//! Each name in a formula becomes a placeholder: a hidden event that has no count. When the plan is
+//! finished, every metric is told which of the imported events to load in its place.
 
 mod choice;
-mod given;
+mod events;
 mod identity;
 mod incomplete;
 mod spelling;
 mod steps;
 
 use alloc::borrow::Cow;
-use alloc::collections::{BTreeMap, BTreeSet};
+use alloc::collections::BTreeMap;
 use alloc::string::String;
 use alloc::vec::Vec;
 
-pub use given::GivenEvent;
-use pmuscope_expr::{Function, Name, Op, Symbol};
+use pmuscope_expr::{Function, Op, Symbol};
 
-use super::bind::Context;
-use super::entries::Inputs;
-use super::events::{Wanted, timer_in};
-use super::inputs::core_of;
-use super::{EventEntry, EventId, FormulaId, Heading, Planner, Role, Slot, Source};
-use crate::syntax::parse_event;
+pub use events::GivenEvent;
+
+use super::bind::{Call, Context, EventSource};
+use super::draft::{EventRequest, timer_in};
+use super::{Draft, EventId, Inputs, Plan, Role, Slot, Source};
+use crate::resolve::Resolver;
+use crate::syntax::{EventSpec, parse_event};
 use crate::trust::Notes;
-use crate::{Error, Location, Missing, Note};
+use crate::{Error, Location, Machine, Missing, Note, Pmu};
 use identity::Identity;
 
-/// The events that were counted, in the order in which they were opened.
-#[derive(Debug, Default)]
-pub(super) struct Imported {
+/// The source of events that matches a formula's names with imported counts.
+pub(crate) struct Importer<'a> {
+    resolver: Resolver<'a>,
+    /// The imported events, in the order in which they were opened.
     events: Vec<ImportedEvent>,
     /// The file's name for its one core PMU, which an assumed machine may call otherwise.
     only_core: Option<String>,
     /// What formulas name, by spelling and core PMU. Each is wanted often, and is slow to look up.
     wanted: BTreeMap<[String; 2], Identity>,
     figures: Vec<incomplete::Figure>,
-    /// The formulas of the metrics that get a row for each side. A tree's nodes keep their names.
-    by_side: BTreeSet<FormulaId>,
 }
 
 #[derive(Debug)]
 struct ImportedEvent {
     id: EventId,
     identity: Identity,
-    turn: Turn,
+    multiplexing: Multiplexing,
 }
 
 /// What the events of one group have in common.
 #[derive(Clone, Copy, Debug, PartialEq)]
-struct Turn {
+struct Multiplexing {
     /// The event's group, or its share of the time. `None` if it was never multiplexed.
     key: Option<u64>,
     time_running_ns: Option<f64>,
 }
 
-impl<'a> Planner<'a> {
-    /// Takes the plan's events as counted, by counters whose groups are known.
-    #[cfg(feature = "replay")]
-    pub(super) fn close_events(&mut self) {
-        let shown =
-            self.plan.event_ids().filter(|&id| self.plan.event(id).heading.role != Role::Hidden);
-        let events = shown.map(|id| {
-            let on_core = |it: &&super::CounterEntry| self.machine().pmu(it.pmu).is_core();
-            let group =
-                self.plan.counters_of(id).first().filter(on_core).map(|it| it.group.0.into());
-            let turn = Turn { key: group, time_running_ns: None };
-            ImportedEvent { id, identity: self.identify_recorded(id), turn }
-        });
-        self.imported = Some(Imported { events: events.collect(), ..Imported::default() });
-    }
-
-    /// Gives the metrics from this one on a row for each side that has all their counts.
-    pub(super) fn divide_by_side(&mut self, first: usize) {
-        if let Some(imported) = &mut self.imported {
-            imported.by_side.extend(self.plan.lists.metrics[first..].iter().map(|it| it.formula));
+impl<'a> Importer<'a> {
+    fn empty(resolver: Resolver<'a>, only_core: Option<String>) -> Self {
+        Self {
+            resolver,
+            events: Vec::new(),
+            only_core,
+            wanted: BTreeMap::new(),
+            figures: Vec::new(),
         }
     }
 
-    fn imported_events(&self) -> &[ImportedEvent] {
-        self.imported.as_ref().map_or(&[], |imported| &imported.events)
+    /// An importer of a recording's events, whose encodings and groups are known.
+    #[cfg(feature = "replay")]
+    pub(super) fn of_recording(draft: &Draft<'a>) -> Self {
+        let (mut importer, plan) = (Self::empty(draft.resolver, None), &draft.plan);
+        for id in plan.event_ids().filter(|&id| plan.event(id).heading.role != Role::Hidden) {
+            let counter = plan.counters_of(id).first();
+            let on_core = counter.filter(|it| plan.machine.pmu(it.pmu).is_core());
+            let multiplexing =
+                Multiplexing { key: on_core.map(|it| it.group.0.into()), time_running_ns: None };
+            importer.events.push(ImportedEvent {
+                id,
+                identity: importer.identify_recorded(plan, id),
+                multiplexing,
+            });
+        }
+        importer
     }
 
-    /// The counted events that a formula's name may stand for. One clock will do for the other.
+    fn machine(&self) -> &'a Machine<'a> {
+        self.resolver.catalog.machine()
+    }
+
+    /// The imported events that a formula's name may stand for. One clock will do for the other.
     fn matches(&self, wanted: &Identity) -> Vec<&ImportedEvent> {
         let having = |test: fn(&Identity, &Identity) -> bool| -> Vec<_> {
-            self.imported_events().iter().filter(|it| test(wanted, &it.identity)).collect()
+            self.events.iter().filter(|it| test(wanted, &it.identity)).collect()
         };
         let same = having(Identity::is_served_by);
         let mut found = if same.is_empty() { having(Identity::are_clocks) } else { same };
         // A clock with `:u` has the same time as one without, and a note that the other is spared.
-        if wanted.is_clock() && found.iter().any(|it| it.identity.sides.are_all()) {
-            found.retain(|it| it.identity.sides.are_all());
+        if wanted.is_clock() && found.iter().any(|it| it.identity.sides.is_empty()) {
+            found.retain(|it| it.identity.sides.is_empty());
         }
         found
     }
 
-    /// What a hidden event of [`Planner::imported_input`] stands for.
-    fn wanted_by(&self, input: EventId) -> Cow<'_, Identity> {
-        let heading = self.plan.event(input).heading;
-        self.wanted(self.plan.text(heading.name), self.plan.text(heading.pmu))
+    /// The identity of the event that a placeholder stands for.
+    fn wanted_by(&self, plan: &Plan<'_>, input: EventId) -> Cow<'_, Identity> {
+        let heading = plan.event(input).heading;
+        self.wanted(plan.text(heading.name), plan.text(heading.pmu))
     }
 
     fn wanted(&self, name: &str, pmu: &str) -> Cow<'_, Identity> {
-        let known = self.imported.as_ref().and_then(|it| it.wanted.get(&[name.into(), pmu.into()]));
-        let look_up = || {
-            let core = self.machine().core_pmus().find(|core| core.name() == pmu);
-            Cow::Owned(self.identify(name, core.map(crate::Pmu::id)).0)
-        };
-        known.map_or_else(look_up, Cow::Borrowed)
+        if let Some(known) = self.wanted.get(&[name.into(), pmu.into()]) {
+            return Cow::Borrowed(known);
+        }
+        let core = self.machine().core_pmus().find(|core| core.name() == pmu);
+        Cow::Owned(self.identify(name, core.map(Pmu::id)).0)
+    }
+}
+
+impl<'a> EventSource<'a> for Importer<'a> {
+    fn adds_counters(&self) -> bool {
+        false
     }
 
-    pub(super) fn is_counted(&self, spelling: &str, context: Context<'a>) -> bool {
-        let has_source =
-            |it: &&ImportedEvent| !matches!(self.plan.event(it.id).source, Source::Unavailable(_));
-        self.matches(&self.identify(spelling, core_of(context)).0).iter().any(has_source)
+    fn has_event(&self, draft: &Draft<'a>, spec: &EventSpec<'_>, context: Context<'a>) -> bool {
+        let found = self.matches(&self.identify(spec.whole.text, context.core()).0);
+        found.iter().any(|it| !matches!(draft.plan.event(it.id).source, Source::Unavailable(_)))
     }
 
-    /// The hidden event that stands for a name in formulas.
-    pub(super) fn imported_input(
+    fn input(
         &mut self,
-        spelling: &str,
+        draft: &mut Draft<'a>,
+        name: &str,
         context: Context<'a>,
     ) -> Result<EventId, Error> {
-        let pmu = if core_of(context).is_some() { context.metric.pmu.name() } else { "" };
-        let timer = parse_event(spelling).ok().filter(|spec| timer_in(spec).is_some());
+        let (plan, core) = (&draft.plan, context.core());
+        let pmu = if core.is_some() { context.metric.pmu.name() } else { "" };
+        let spec = parse_event(name).ok();
+        let timer = spec.filter(|spec| timer_in(spec).is_some());
         let is_same = |&id: &EventId| {
-            let Heading { name, pmu: own, role, .. } = self.plan.event(id).heading;
-            role == Role::Hidden
-                && self.plan.text(name) == spelling
-                && (timer.is_some() || self.plan.text(own) == pmu)
+            let heading = plan.event(id).heading;
+            heading.role == Role::Hidden
+                && plan.text(heading.name) == name
+                && (timer.is_some() || plan.text(heading.pmu) == pmu)
         };
-        if let Some(known) = self.plan.event_ids().find(is_same) {
+        if let Some(known) = plan.event_ids().find(is_same) {
             return Ok(known);
         }
+        let hidden = |spec| EventRequest { spec, role: Role::Hidden, cgroup: "", core };
         if let Some(spec) = timer {
-            self.add_event(&Wanted { spec, role: Role::Hidden, cgroup: "", core: None })?;
-            return Ok(self.last_event());
+            return draft.add_input(&hidden(spec));
         }
-        let latency = parse_event(spelling).ok().filter(|spec| spec.modifiers.wants_latency());
-        if let Some(spec) = latency.filter(|_| !self.is_counted(spelling, context)) {
-            let typical = Wanted { spec, role: Role::Hidden, cgroup: "", core: core_of(context) };
-            if self.all_or_nothing(|planner| planner.add_event(&typical)).is_ok() {
-                return Ok(self.last_event());
-            }
+        if let Some(spec) = spec.filter(|spec| spec.modifiers.wants_latency())
+            && !self.has_event(draft, &spec, context)
+            && let Ok(typical_latency) = draft.add_input(&hidden(spec))
+        {
+            return Ok(typical_latency);
         }
         let reason =
-            if spelling.starts_with('#') { Missing::UnknownConstant } else { Missing::NotInFile };
-        let identity = self.wanted(spelling, pmu).into_owned();
-        self.imported
-            .get_or_insert_default()
-            .wanted
-            .insert([spelling.into(), pmu.into()], identity);
-        self.add_stand_in(spelling, pmu, reason)
+            if name.starts_with('#') { Missing::UnknownConstant } else { Missing::NotInFile };
+        let identity = self.wanted(name, pmu).into_owned();
+        self.wanted.insert([name.into(), pmu.into()], identity);
+        draft.plan.add_unavailable(name, pmu, reason)
     }
 
-    fn add_stand_in(&mut self, name: &str, pmu: &str, reason: Missing) -> Result<EventId, Error> {
-        let lists = &mut self.plan.lists;
-        let heading = Heading {
-            name: lists.text.keep(name)?,
-            pmu: lists.text.keep(pmu)?,
-            ..Heading::default()
-        };
-        lists.events.push(EventEntry::new(heading, Source::Unavailable(reason))).map(EventId)
-    }
-
-    pub(super) fn describe_imported(&self, input: EventId) -> Inputs {
-        if self.plan.event(input).source != Source::Unavailable(Missing::NotInFile) {
-            return Inputs { notes: self.plan.event(input).notes, ..Inputs::default() };
+    fn describe(&self, plan: &Plan<'a>, input: EventId, _: Context<'a>) -> Inputs {
+        if !is_placeholder(plan, input) {
+            return Inputs { notes: plan.event(input).notes, ..Inputs::default() };
         }
-        let wanted = self.wanted_by(input);
+        let wanted = self.wanted_by(plan, input);
         let from_core_pmu = wanted.core.is_some();
         Inputs {
             first: self.matches(&wanted).first().map(|found| found.id),
@@ -180,33 +177,36 @@ impl<'a> Planner<'a> {
         }
     }
 
-    /// `source_count` or `aggr_nr` of a name, from the file or else from a machine that is real.
-    pub(super) fn imported_call(
+    /// The answer comes from the file, or else from a machine that is real.
+    fn call(
         &mut self,
-        function: Function,
-        name: Name<'_>,
-        input: EventId,
+        draft: &mut Draft<'a>,
+        (function, name, input): Call<'_>,
         context: Context<'a>,
     ) -> Result<Op<Slot>, Error> {
-        let wanted = self.wanted_by(input);
+        let wanted = self.wanted_by(&draft.plan, input);
         let copies = choice::candidates(&self.matches(&wanted));
         let Some(parts) = copies.first().map(|copy| copy.parts.len()) else {
             return Ok(Op::Symbol(Slot::Event(input)));
         };
         let is_source_count = function == Function::SourceCount;
-        if !is_source_count && *self.plan.places != [Location::All] {
+        if !is_source_count && *draft.plan.places != [Location::All] {
             return Ok(Op::Symbol(Slot::Readings(input)));
         }
-        let is_told = !self.machine().is_assumed() || is_source_count && wanted.core.is_some();
-        let of_machine = self.sources(name, context).ok().filter(|_| is_told);
-        Ok(match of_machine {
+        let is_known = !self.machine().is_assumed() || is_source_count && wanted.core.is_some();
+        Ok(match draft.sources(name, context.core()).ok().filter(|_| is_known) {
             _ if is_source_count && parts > 1 => Op::Number(parts as f64),
             Some((instances, _)) if is_source_count => Op::Number(instances as f64),
             Some((_, readings)) => Op::Number(readings as f64),
             None => {
                 let call = alloc::format!("{}", Symbol::Call(function, name));
-                Op::Symbol(Slot::Event(self.add_stand_in(&call, "", Missing::UnknownConstant)?))
+                let unknown = draft.plan.add_unavailable(&call, "", Missing::UnknownConstant)?;
+                Op::Symbol(Slot::Event(unknown))
             }
         })
     }
+}
+
+fn is_placeholder(plan: &Plan<'_>, event: EventId) -> bool {
+    plan.event(event).source == Source::Unavailable(Missing::NotInFile)
 }

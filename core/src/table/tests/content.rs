@@ -4,7 +4,7 @@ use pmuscope_expr::Constraint;
 
 use super::std::collections::{BTreeSet, HashSet};
 use super::{ARM64, COMMON, X86, architectures, cpu, event, metric, unit, unvalidated};
-use crate::table::event::CounterSet;
+use crate::table::entries::CounterSet;
 use crate::table::{DEFAULT_CORE, Model, Table, TableEvent, TableMetric, Unit};
 
 #[test]

@@ -1,11 +1,13 @@
 //! Finding tables, models, units, events and metrics.
 
 use super::{ARM64, architectures, cpu, model_for, models, unit, unvalidated};
-use crate::table::{DEFAULT_CORE, Model, Table, TableEvent, TableMetric, Unit, builtin};
+use crate::table::{
+    ARCHITECTURES, COMMON, DEFAULT_CORE, Model, Table, TableEvent, TableMetric, Unit,
+};
 
 #[test]
 fn linked_tables_are_valid() {
-    for bytes in builtin::ARCHITECTURES.iter().chain([&builtin::COMMON]) {
+    for bytes in ARCHITECTURES.iter().chain([&COMMON]) {
         assert_eq!(Table::from_bytes(bytes).err(), None);
     }
 }

@@ -3,12 +3,12 @@
 
 use std::collections::{HashMap, HashSet};
 
-use pmuscope_core::{Calculation, Error, Meaning, MetricDefinition, MetricInfo, Scope};
+use pmuscope_core::{Calculation, Error, Interpreter, Meaning, MetricDefinition, MetricInfo};
 use pmuscope_expr::{Symbol, evaluate};
 
 use crate::diagnostics::{in_formula, suggest_metric, syntax_error};
 use crate::failure::{Failure, WRONG_USAGE};
-use crate::formula_symbols::{Interpreter, Mention, symbols_in};
+use crate::formula_symbols::{Mention, mentions, symbols_in};
 use crate::host::Host;
 use crate::message::{Message, shortened};
 
@@ -33,17 +33,17 @@ pub fn calculate(
     if let Some(family) = chosen {
         definition = definition.with_pmu(family);
     }
-    let mut planner = host.planner(Scope::AllCpus)?;
+    let mut interpreter = host.interpreter()?;
     let mut outcomes = Vec::new();
     for metric in metrics_for(text, &definition, chosen, host)? {
-        let calculation = planner.calculate(metric, |symbol| settings.value_of(symbol));
+        let calculation = interpreter.calculate(metric, |symbol| settings.value_of(symbol));
         outcomes.push((metric, calculation.map_err(|it| faulty(it, metric.formula(), host))?));
     }
     let value = only_value(&outcomes)?;
     let mut unknown_name = None;
     if let (Err(_), Some(&(metric, Calculation::Lacks(symbol)))) = (&value, outcomes.first())
         && let Some((_, span)) = symbols_in(metric.formula()).into_iter().find(|it| it.0 == symbol)
-        && let Err(error) = planner.meaning(symbol, metric)
+        && let Err(error) = interpreter.meaning(symbol, metric)
     {
         unknown_name = Some(in_formula(error, symbol, metric.formula(), span, host));
     }
@@ -184,7 +184,7 @@ pub fn outlines<'h>(
     for name in lists.iter().flat_map(|list| list.split(',')) {
         metrics.extend(find(name.trim(), pmu, host)?);
     }
-    let mut interpreter = Interpreter::new(host)?;
+    let mut interpreter = host.interpreter()?;
     Ok(metrics.into_iter().map(|metric| (metric, outline(metric, &mut interpreter))).collect())
 }
 
@@ -216,7 +216,7 @@ fn outline<'h>(root: MetricInfo<'h>, interpreter: &mut Interpreter<'h>) -> Vec<N
         let identity = |metric: &MetricInfo<'h>| (metric.formula().as_ptr(), metric.name());
         if let Some(metric) = metric.filter(|it| node.needed && opened.insert(identity(it))) {
             node.formula = Some(metric.formula());
-            let mentions = interpreter.mentions(metric.formula(), metric, |_| true);
+            let mentions = mentions(interpreter, metric.formula(), metric, |_| true);
             pending.extend(mentions.iter().rev().enumerate().map(|(from_end, mention)| {
                 let (child, metric) = Node::of(mention, root, node.depth + 1);
                 (Node { is_last: from_end == 0, ..child }, metric)

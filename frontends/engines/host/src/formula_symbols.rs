@@ -3,10 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use pmuscope_core::{Error, Meaning, MetricInfo, Planner, Scope};
+use pmuscope_core::{Error, Interpreter, Meaning, MetricInfo};
 use pmuscope_expr::{Expr, Function, Op, Symbol, parse};
-
-use crate::host::Host;
 
 /// Each symbol once, with the span of its first use. A faulty formula has those before the fault.
 pub fn symbols_in(formula: &str) -> Vec<(Symbol<'_>, Range<usize>)> {
@@ -30,68 +28,37 @@ pub struct Mention<'h> {
     pub is_ruled_out: bool,
 }
 
-/// Looks up what symbols mean on a machine. A constant that depends on the scope has no value.
-pub struct Interpreter<'h> {
-    for_tasks: Planner<'h>,
-    for_cpus: Planner<'h>,
-}
-
-impl<'h> Interpreter<'h> {
-    /// An interpreter for the host's machine and metrics.
-    pub fn new(host: &'h Host) -> Result<Self, Error> {
-        Ok(Self { for_tasks: host.planner(Scope::Tasks)?, for_cpus: host.planner(Scope::AllCpus)? })
-    }
-
-    /// What `symbol` stands for in a formula of `metric`.
-    pub fn meaning(
-        &mut self,
-        symbol: Symbol<'_>,
-        metric: MetricInfo<'h>,
-    ) -> Result<Meaning<'h>, Error> {
-        match self.for_cpus.meaning(symbol, metric)? {
-            Meaning::Constant(value) => {
-                let other = self.for_tasks.meaning(symbol, metric);
-                let is_same = matches!(other, Ok(Meaning::Constant(other)) if other == value);
-                Ok(Meaning::Constant(value.filter(|_| is_same)))
-            }
-            meaning => Ok(meaning),
+/// The symbols of one of `metric`'s formulas. Those that `may_rule_out` can exclude a branch.
+pub fn mentions<'h>(
+    interpreter: &mut Interpreter<'h>,
+    formula: &'h str,
+    metric: MetricInfo<'h>,
+    may_rule_out: fn(Symbol<'_>) -> bool,
+) -> Vec<Mention<'h>> {
+    let mut mentions: Vec<_> = (symbols_in(formula).into_iter())
+        .map(|(symbol, span)| Mention {
+            symbol,
+            span,
+            meaning: interpreter.meaning(symbol, metric),
+            is_ruled_out: false,
+        })
+        .collect();
+    let Ok(tree) = formula.parse::<Expr>() else { return mentions };
+    let constant = |mention: &Mention<'h>| match mention.meaning {
+        Ok(Meaning::Constant(value)) if may_rule_out(mention.symbol) => {
+            Some((mention.symbol, value?))
         }
-    }
-
-    /// The symbols of one of `metric`'s formulas. Those that `may_rule_out` can exclude a branch.
-    pub fn mentions(
-        &mut self,
-        formula: &'h str,
-        metric: MetricInfo<'h>,
-        may_rule_out: fn(Symbol<'_>) -> bool,
-    ) -> Vec<Mention<'h>> {
-        let mut mentions: Vec<_> = (symbols_in(formula).into_iter())
-            .map(|(symbol, span)| Mention {
-                symbol,
-                span,
-                meaning: self.meaning(symbol, metric),
-                is_ruled_out: false,
-            })
-            .collect();
-        let Ok(tree) = formula.parse::<Expr>() else { return mentions };
-        let constant = |mention: &Mention<'h>| match mention.meaning {
-            Ok(Meaning::Constant(value)) if may_rule_out(mention.symbol) => {
-                Some((mention.symbol, value?))
+        _ => None,
+    };
+    let constants: HashMap<_, _> = mentions.iter().filter_map(constant).collect();
+    let needed: HashSet<_> = tree.events(|it| constants.get(&it).copied()).into_iter().collect();
+    for mention in mentions.iter_mut().filter(|it| !constants.contains_key(&it.symbol)) {
+        mention.is_ruled_out = match mention.symbol {
+            Symbol::Name(name) | Symbol::Call(Function::SourceCount | Function::AggrNr, name) => {
+                !needed.contains(&name)
             }
-            _ => None,
+            _ => false,
         };
-        let constants: HashMap<_, _> = mentions.iter().filter_map(constant).collect();
-        let needed: HashSet<_> =
-            tree.events(|it| constants.get(&it).copied()).into_iter().collect();
-        for mention in mentions.iter_mut().filter(|it| !constants.contains_key(&it.symbol)) {
-            mention.is_ruled_out = match mention.symbol {
-                Symbol::Name(name)
-                | Symbol::Call(Function::SourceCount | Function::AggrNr, name) => {
-                    !needed.contains(&name)
-                }
-                _ => false,
-            };
-        }
-        mentions
     }
+    mentions
 }

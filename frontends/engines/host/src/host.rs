@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use pmuscope_core::{
-    Catalog, Clock, Error, ErrorKind, Kernel, Machine, MetricDefinition, Planner, Scope,
-    SharedCatalog, Table,
+    Catalog, Clock, Error, ErrorKind, Interpreter, Kernel, Machine, MetricDefinition, Planner,
+    Scope, SharedCatalog, Table,
 };
 use pmuscope_sys::Linux;
 use pmuscope_tablegen::{Glossary, Store};
@@ -143,6 +143,11 @@ impl Host {
     /// An empty planner for the machine.
     pub fn planner(&self, scope: Scope<'_>) -> Result<Planner<'_>, Error> {
         Planner::new(self.catalog(), self.kernel(), scope)
+    }
+
+    /// An interpreter of the machine's and the user's formulas.
+    pub fn interpreter(&self) -> Result<Interpreter<'_>, Error> {
+        Interpreter::new(self.catalog(), self.kernel())
     }
 
     /// The imported tables, and then the built-in ones.

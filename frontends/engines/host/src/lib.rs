@@ -46,7 +46,7 @@ pub use caveat::{Caveat, check_countable, grouped, reasons_and_remedies};
 pub use cgroups::Cgroups;
 pub use diagnostics::{explain, in_formula, suggest_metric, syntax_error};
 pub use failure::{CANNOT_BE_DONE, Failure, REGRESSION, WRONG_USAGE, while_trying_to};
-pub use formula_symbols::{Interpreter, Mention, symbols_in};
+pub use formula_symbols::{Mention, mentions, symbols_in};
 pub use host::{Host, HostOptions, Origin};
 pub use import::{Extent, FileOptions, Import, Writer};
 pub use local::{LOCAL, background_processes, local_processes, raise_descriptor_limit};

@@ -53,14 +53,13 @@ pub fn queries(
     let any_machine = Machine::generic(&["cpu"]).map_err(in_list)?;
     let generic = Catalog::new(&any_machine);
     for wanted in all.formulas() {
-        let alone = plan(wanted.name())?;
-        let is_wanted = |it: &PlannedMetric<'_>| {
-            (it.name(), it.core_type()) == (wanted.name(), wanted.core_type())
-        };
+        let alone = plan(wanted.name)?;
+        let is_wanted =
+            |it: &PlannedMetric<'_>| (it.name, it.core_type) == (wanted.name, wanted.core_type);
         let metric = alone.formulas().find(is_wanted).unwrap_or(wanted);
         queries.push(Query {
-            metric: metric.name().to_owned(),
-            core_type: metric.core_type().map(str::to_owned),
+            metric: metric.name.to_owned(),
+            core_type: metric.core_type.map(str::to_owned),
             text: Translator { generic, selection, done: HashMap::new() }.metric(metric),
         });
     }
@@ -93,8 +92,8 @@ struct Translator<'t> {
 
 impl<'t> Translator<'t> {
     fn metric(&mut self, metric: PlannedMetric<'_>) -> Result<String, NoQuery> {
-        let value = self.formula(metric.formula())?;
-        Term::binary(BinaryOp::Multiply, &value, &Term::Number(metric.scale())).into_query()
+        let value = self.formula(metric.formula)?;
+        Term::binary(BinaryOp::Multiply, &value, &Term::Number(metric.scale)).into_query()
     }
 
     fn formula(&mut self, formula: BoundFormula<'_>) -> Result<Term, NoQuery> {
@@ -141,7 +140,7 @@ impl<'t> Translator<'t> {
     /// The names that an input may be served under. A server may have been asked for a generic event by
     /// any of its names.
     fn names_of(&self, input: Input<'_>) -> Vec<String> {
-        let spelling = input.name();
+        let spelling = input.name;
         let (name, modifiers) = spelling.split_at(spelling.find(':').unwrap_or(spelling.len()));
         let names =
             |event: EventInfo<'t>| event.aliases().chain([event.name()]).collect::<BTreeSet<_>>();

@@ -72,10 +72,10 @@ impl Selection {
     pub(super) fn count(&self, input: Input<'_>, names: &[String]) -> String {
         let any_name = names.iter().map(|name| literally(name)).collect::<Vec<_>>().join("|");
         let mut matchers = vec![format!("event=~{}", quoted(&format!("(?i){any_name}")))];
-        matchers.extend(input.needed_pmu().map(|pmu| format!("pmu={}", quoted(pmu))));
+        matchers.extend(input.needed_pmu.map(|pmu| format!("pmu={}", quoted(pmu))));
         let [count, enabled, running] =
             [COUNT, ENABLED, RUNNING].map(|it| self.rate(it, &matchers));
-        let each = match (input.is_gauge(), input.may_multiplex()) {
+        let each = match (input.is_gauge, input.may_multiplex) {
             (true, _) => self.series(LEVEL, &matchers),
             (false, true) => format!("{count} * {enabled} / ({running} > 0)"),
             (false, false) => count,

@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
-use pmuscope_core::{ErrorKind, MetricInfo, Scope};
+use pmuscope_core::{ErrorKind, Interpreter, MetricInfo};
 use pmuscope_expr::{Fault, Function, Name, Symbol, faults};
 use pmuscope_tablegen::MetricFile;
 
@@ -11,7 +11,7 @@ use super::finding::Finding;
 use super::metric::{FORMULA, NAME, UserMetric};
 use crate::diagnostics::in_formula;
 use crate::failure::Failure;
-use crate::formula_symbols::{Interpreter, Mention, symbols_in};
+use crate::formula_symbols::{Mention, mentions, symbols_in};
 use crate::host::{Host, Origin};
 use crate::message::{Message, shortened};
 
@@ -155,7 +155,7 @@ impl Validator {
     }
 
     fn check_cycles(&mut self) -> Result<(), Failure> {
-        let mut interpreter = Interpreter::new(&self.host)?;
+        let mut interpreter = self.host.interpreter()?;
         for fault in self.faults() {
             let Fault::Cycle(members) = fault else { continue };
             let name = |&index: &usize| self.metrics[index].parsed.name();
@@ -182,7 +182,7 @@ impl Validator {
         &mut self,
         is_thorough: impl Fn(&UserMetric) -> bool,
     ) -> Result<(), Failure> {
-        let mut interpreter = Interpreter::new(&self.host)?;
+        let mut interpreter = self.host.interpreter()?;
         let mut found = Vec::new();
         for metric in &self.metrics {
             found.push(if is_thorough(metric) {
@@ -200,12 +200,12 @@ impl Validator {
 
     /// Finds chains that are too long, and the cycles that pass through several PMUs.
     fn check_chains(&mut self) -> Result<(), Failure> {
-        let mut planner = self.host.planner(Scope::AllCpus)?;
+        let mut interpreter = self.host.interpreter()?;
         // Every user of a known cycle would be found to have it.
         let has_cycle = !self.faulty.is_empty();
         let findings = self.metrics.iter().filter_map(|metric| {
             let mut outcomes =
-                instances(&self.host, metric).map(|it| planner.calculate(it, |_| Some(1.0)));
+                instances(&self.host, metric).map(|it| interpreter.calculate(it, |_| Some(1.0)));
             let error = outcomes.find_map(Result::err)?;
             let message = Message::new(error).pointing_at(&metric.formula, error.span()?);
             let is_new = !(has_cycle && error.kind() == ErrorKind::MetricCycle);
@@ -244,7 +244,7 @@ impl Validator {
         for (field, text) in metric.formulas() {
             let mut reported = HashSet::new();
             for instance in instances(&self.host, metric) {
-                for mention in interpreter.mentions(text, instance, is_guard) {
+                for mention in mentions(interpreter, text, instance, is_guard) {
                     if let Err(error) = mention.meaning
                         && !self.is_excused(&mention, metric)
                         && reported.insert(mention.symbol)

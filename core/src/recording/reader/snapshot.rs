@@ -1,0 +1,97 @@
+//! Snapshots from the lines of a recording.
+
+use alloc::string::String;
+use alloc::vec::Vec;
+use core::time::Duration;
+
+use super::{Fault, ensure};
+use crate::counters::{Cell, Phase, Sliced, SnapshotLists};
+use crate::plan::Fingerprint;
+use crate::recording::line::{Line, MomentLine, ReadingLine};
+use crate::{Recorded, Snapshot};
+
+#[derive(Debug)]
+pub(super) struct Readings {
+    /// The counter and the CPU of each, in their order.
+    names: Vec<(u32, Option<u32>)>,
+    /// The one before the latest, the latest, and the one being read.
+    snapshots: [Snapshot<'static>; 3],
+    has_latest: bool,
+    is_within_run: bool,
+}
+
+impl Readings {
+    pub(super) fn new(names: Vec<(u32, Option<u32>)>, fingerprint: Fingerprint) -> Self {
+        let mut snapshots: [Snapshot<'_>; 3] = Default::default();
+        for snapshot in &mut snapshots {
+            snapshot.fingerprint = fingerprint;
+        }
+        Self { names, snapshots, has_latest: false, is_within_run: false }
+    }
+
+    pub(super) fn latest(&self) -> Option<&Snapshot<'static>> {
+        self.has_latest.then_some(&self.snapshots[1])
+    }
+
+    pub(super) fn is_between_snapshots(&self) -> bool {
+        self.snapshots[2].cells().is_empty()
+    }
+
+    pub(super) fn restore(&mut self, line: &Line<String>) -> Result<Option<Recorded<'_>>, Fault> {
+        match line {
+            Line::Reading(reading) => self.add(reading).map(|()| None),
+            Line::Interval(moment) => {
+                ensure(moment.elapsed_ns.is_some(), "an interval to have `elapsed_ns`")?;
+                self.close(moment)?;
+                let has_earlier = core::mem::replace(&mut self.is_within_run, true);
+                let [earlier, later, _] = &self.snapshots;
+                Ok(Some(Recorded::Interval(has_earlier.then_some(earlier), later)))
+            }
+            Line::Total(moment) => {
+                self.close(moment)?;
+                self.is_within_run = false;
+                Ok(Some(Recorded::Total(&self.snapshots[1])))
+            }
+            _ => Err(Fault::Expected("a reading, an interval, a total, a note or the end")),
+        }
+    }
+
+    fn add(&mut self, line: &ReadingLine) -> Result<(), Fault> {
+        let SnapshotLists { cells, sliced } = &mut self.snapshots[2].lists;
+        let is_next = self.names.get(cells.len()) == Some(&(line.counter, line.cpu));
+        ensure(is_next, "one reading for each counter and CPU, in the plan's order")?;
+        let cell = match (line.missing, line.value, line.enabled_ns, line.running_ns) {
+            (Some(reason), ..) => Cell::new(Err(reason)),
+            (None, Some(value), Some(time_enabled), Some(time_running)) => {
+                let time_missed = line.missed_ns.unwrap_or(0);
+                Cell { value, time_enabled, time_running, time_missed, outcome: Ok(line.notes) }
+            }
+            _ => {
+                return Err(Fault::Expected(
+                    "`value`, `enabled_ns` and `running_ns`, or `missing`",
+                ));
+            }
+        };
+        if let Some((turns, changes)) = line.turns.zip(line.changes) {
+            ensure(
+                sliced.len() == cells.len(),
+                "`turns` and `changes` in every reading, or in none",
+            )?;
+            sliced.push(Sliced::recorded(turns, changes))?;
+        }
+        Ok(cells.push(cell).map(drop)?)
+    }
+
+    fn close(&mut self, moment: &MomentLine) -> Result<(), Fault> {
+        let snapshot = &mut self.snapshots[2];
+        ensure(snapshot.cells().len() == self.names.len(), "the rest of the readings")?;
+        snapshot.phase = Phase { starts: moment.starts, is_counting: moment.counting };
+        snapshot.times = [moment.elapsed_ns, moment.user_ns, moment.system_ns]
+            .map(|it| it.map(Duration::from_nanos));
+        self.snapshots.rotate_left(1);
+        self.snapshots[2].lists.cells.truncate(0);
+        self.snapshots[2].lists.sliced.truncate(0);
+        self.has_latest = true;
+        Ok(())
+    }
+}
