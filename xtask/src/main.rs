@@ -8,7 +8,6 @@ mod cross;
 mod dist;
 mod fuzz;
 mod gen_tables;
-mod outside;
 mod package;
 mod sweep;
 
