@@ -9,7 +9,8 @@ use crate::exec::Exec;
 use crate::fd::{CLOSE_ON_EXEC, Fd};
 use crate::limit::set_descriptor_limit;
 use crate::syscall::{int, syscall, uninterrupted};
-use crate::{Command, Exit, Signal, Signals, exit};
+use crate::time::Timeval;
+use crate::{Command, Exit, Signal, Signals};
 
 const AF_UNIX: usize = 1;
 const SOCK_STREAM: usize = 1;
@@ -80,7 +81,7 @@ impl Child {
         let failed = socket.read(&mut reason) == Ok(reason.len());
         self.state = State::Running;
         if failed {
-            self.state = State::Reaped(exit::wait(self.pid)?);
+            self.state = State::Reaped(wait_and_reap(self.pid)?);
             return Err(Errno::new(u16::from_ne_bytes(reason)));
         }
         Ok(())
@@ -102,7 +103,7 @@ impl Child {
         if let State::Reaped(exit) = self.state {
             return Ok(Some(exit));
         }
-        Ok(exit::poll(self.pid)?.inspect(|&exit| self.state = State::Reaped(exit)))
+        Ok(try_reap(self.pid)?.inspect(|&exit| self.state = State::Reaped(exit)))
     }
 }
 
@@ -128,7 +129,7 @@ impl Drop for Child {
     fn drop(&mut self) {
         // Closing the socket is not enough: a child held later has a copy of our end.
         if matches!(self.state, State::Held(_)) && self.signal(Signal::KILL).is_ok() {
-            let _ = exit::wait(self.pid);
+            let _ = wait_and_reap(self.pid);
         }
     }
 }
@@ -182,4 +183,47 @@ fn exit(status: u8) -> ! {
         // SAFETY: no memory is passed, and the parent's destructors are not the child's to run.
         let _ = unsafe { syscall!(exit_group, status) };
     }
+}
+
+const WNOHANG: usize = 1;
+
+/// `rusage`.
+#[derive(Default)]
+#[repr(C)]
+struct Usage {
+    user_time: Timeval,
+    system_time: Timeval,
+    peak_resident_kib: usize,
+    unused: [usize; 3],
+    /// Minor and major.
+    page_faults: [usize; 2],
+    transfers: [usize; 6],
+    /// Voluntary and not.
+    context_switches: [usize; 2],
+}
+
+/// Reaps the child if it has ended.
+fn try_reap(pid: i32) -> Result<Option<Exit>, Errno> {
+    reap(pid, WNOHANG)
+}
+
+/// Waits for the child to end, and reaps it.
+fn wait_and_reap(pid: i32) -> Result<Exit, Errno> {
+    reap(pid, 0)?.ok_or(Errno::ECHILD)
+}
+
+fn reap(pid: i32, options: usize) -> Result<Option<Exit>, Errno> {
+    let (mut status, mut usage) = (0_i32, Usage::default());
+    // SAFETY: the kernel writes one `int` and one `rusage`.
+    let reaped = uninterrupted(|| unsafe {
+        syscall!(wait4, pid, &raw mut status, options, &raw mut usage)
+    })?;
+    let [signal_and_core_dump, code, ..] = status.to_le_bytes();
+    let signal = signal_and_core_dump & 0x7f;
+    let both = |[a, b]: [usize; 2]| a as u64 + b as u64;
+    let exit = Exit::new(code, (signal != 0).then_some(Signal::new(signal)))
+        .with_cpu_times(usage.user_time.into(), usage.system_time.into())
+        .with_faults_and_switches(both(usage.page_faults), both(usage.context_switches))
+        .with_peak_resident_kib(usage.peak_resident_kib as u64);
+    Ok((reaped != 0).then_some(exit))
 }

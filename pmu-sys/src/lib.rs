@@ -59,7 +59,6 @@ mod direct;
 mod disposition;
 mod event;
 mod exec;
-mod exit;
 mod fd;
 mod files;
 mod group_reader;

@@ -14,13 +14,14 @@ use crate::package::LIBRARIES;
 use crate::{capi, cross};
 
 /// The upgrade steps of `CHANGELOG.md` that the earlier programs need: old text, and new text.
-const UPGRADE_STEPS: [(&str, &str); 8] = [
+const UPGRADE_STEPS: [(&str, &str); 9] = [
     ("Storage::<16, 16, 256, 512, 1024, 2048, 65536>", "Storage::<pmuscope_region::Medium>"),
     ("Storage::<16, 16, 16, 1024>", "Storage::<pmuscope_region::Medium>"),
     ("set_single_thread(false)", "assume_idle_siblings()?"),
     ("pmuscope_annotate", "pmuscope_profile::annotate"),
     ("pmuscope_doctor", "pmuscope_host::doctor"),
     ("pmuscope_record", "pmuscope_profile::record"),
+    ("Sampler::open(", "Sampler::open(&linux, "),
     (" Recording,", " SampleRecorder,"),
     (" Recording::", " SampleRecorder::"),
 ];
@@ -45,9 +46,15 @@ pub(crate) fn run(Options { since }: &Options) -> Result<()> {
     let examples = files.lines().filter(|it| it.contains("/examples/")).map(|it| earlier.join(it));
     for example in examples.filter(|it| it.extension().is_some_and(|it| it == "rs")) {
         let program = example.with_extension("");
-        shell.write_file(&example, upgraded(shell.read_file(&example)?))?;
+        let source = upgraded(shell.read_file(&example)?);
+        shell.write_file(&example, &source)?;
         cmd!(shell, "rustc {flags...} {example} -o {program}").quiet().run()?;
-        ensure!(!shell.cmd(&program).read()?.is_empty(), "{} printed nothing", program.display());
+        let is_silent = shell.cmd(&program).read()?.is_empty();
+        ensure!(
+            !is_silent || !source.contains("println!"),
+            "{} printed nothing",
+            program.display()
+        );
     }
     let (library, links) = (earlier.join("pages.rs"), "--deny=rustdoc::broken_intra_doc_links");
     shell.write_file(&library, upgraded(pages(&shell, earlier, &files)?))?;

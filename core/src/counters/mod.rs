@@ -8,7 +8,7 @@ mod snapshot;
 mod target;
 mod upkeep;
 
-pub(crate) use snapshot::{BATCHES, Cell, Phase, TURNS_OF_A_TREND};
+pub(crate) use snapshot::{BATCHES, Cell, Phase, SLICES_OF_A_TREND};
 #[cfg(feature = "replay")]
 pub(crate) use snapshot::{Sliced, SnapshotLists};
 pub use snapshot::{Snapshot, SnapshotStorage};

@@ -1,10 +1,10 @@
-//! A machine made up from a table, for planning without one at hand.
+//! A machine that is not at hand: one of a known model, or one of which only the core PMUs are known.
 
 use super::pmu::{Attribute, PmuEntry};
-use super::{Cpu, Machine, MachineStorage, PmuKind};
+use super::{Cpu, Machine, MachineLists, MachineStorage, PmuKind};
 use crate::storage::Run;
 use crate::table::PmuLayout;
-use crate::{Capacity, CpuIdentity, Error, ErrorKind, Table};
+use crate::{Attr, Capacity, CpuIdentity, Error, ErrorKind, Table};
 
 const CORES_OF_EACH_TYPE: u32 = 4;
 
@@ -103,5 +103,30 @@ impl<'s> Machine<'s> {
             self.lists.attributes.push(file)?;
         }
         Ok(self.lists.attributes.since(start))
+    }
+}
+
+/// The kernel numbers the PMUs that have no fixed type from here.
+#[cfg(feature = "alloc")]
+const FIRST_DYNAMIC_TYPE: u32 = Attr::BREAKPOINT + 1;
+
+#[cfg(feature = "alloc")]
+impl Machine<'_> {
+    /// A machine with an unknown CPU, for counts from elsewhere. Allocates.
+    ///
+    /// It has the generic events and the common metrics on each of `core_pmus`, or on `cpu` if
+    /// there are none.
+    pub fn generic(core_pmus: &[&str]) -> Result<Self, Error> {
+        let mut machine = Self::empty(MachineLists::growing());
+        let names = if core_pmus.is_empty() { &["cpu"] } else { core_pmus };
+        for (pmu_type, name) in (FIRST_DYNAMIC_TYPE..).zip(names) {
+            let (name, cpus) = (machine.lists.text.keep(name)?, machine.add_cores(1)?);
+            let pmu = PmuEntry { name, kind: PmuKind::Core, pmu_type, cpus, ..PmuEntry::default() };
+            machine.lists.pmus.push(pmu)?;
+        }
+        machine.online = machine.lists.cpu_numbers.since(0);
+        machine.present_cpus = machine.online.len();
+        machine.is_assumed = true;
+        machine.completed()
     }
 }

@@ -3,8 +3,6 @@
 mod assume;
 mod core_types;
 mod discover;
-#[cfg(feature = "alloc")]
-mod generic;
 mod identify;
 mod location;
 mod midr;

@@ -297,7 +297,7 @@ impl Snapshot<'_> {
                     missed_ns: counted(cell.time_missed).filter(|&time| time > 0),
                     notes: cell.outcome.unwrap_or_default(),
                     missing: cell.outcome.err(),
-                    turns: sliced.map(|it| it.turns),
+                    turns: sliced.map(|it| it.slices),
                     changes: sliced.map(|it| it.changes),
                 }))?;
             }

@@ -59,7 +59,7 @@ pub struct Results<'r> {
     /// The number of runs averaged in the imported counts.
     imported_runs: Option<u32>,
     /// The most time slices that a multiplexed counter had, as far as the snapshots tell.
-    pub(crate) turns: u64,
+    pub(crate) slices: u64,
 }
 
 impl<'r> Results<'r> {
@@ -123,7 +123,7 @@ impl<'r> Results<'r> {
             timers: [blank; _],
             runs: 0,
             imported_runs: None,
-            turns: 0,
+            slices: 0,
         })
     }
 
@@ -297,7 +297,7 @@ impl<'r> Results<'r> {
                 tallies.fill(Tally::new());
             }
         }
-        self.turns = if run == 1 { period.turns() } else { 0 };
+        self.slices = if run == 1 { period.slices() } else { 0 };
         let clocks = Timer::ALL.map(|timer| self.tally_time(period, timer));
         let has_errors = self.plan.is_imported()
             && (self.imported_runs > Some(1)

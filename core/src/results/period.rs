@@ -3,7 +3,7 @@
 use core::time::Duration;
 
 use crate::catalog::Timer;
-use crate::counters::{Cell, TURNS_OF_A_TREND};
+use crate::counters::{Cell, SLICES_OF_A_TREND};
 use crate::trust::Notes;
 use crate::{Missing, Note, Snapshot};
 
@@ -71,7 +71,7 @@ impl Period<'_> {
     pub(super) fn disturbed(self, cell: usize, reading: Reading) -> f64 {
         let Some(batch) = self.disturbance else { return reading.value };
         match self.gain(cell, batch) {
-            Some((turns, change)) if turns > TURNS_OF_A_TREND => {
+            Some((slices, change)) if slices > SLICES_OF_A_TREND => {
                 let share = reading.time_running as f64 / reading.time_enabled as f64;
                 reading.value + change as f64 * share
             }
@@ -82,7 +82,7 @@ impl Period<'_> {
     }
 
     /// The most time slices that any multiplexed counter had.
-    pub(super) fn turns(self) -> u64 {
+    pub(super) fn slices(self) -> u64 {
         let waited = |&cell: &usize| {
             self.reading(cell, false).is_ok_and(|it| it.time_running < it.time_enabled)
         };
@@ -92,7 +92,7 @@ impl Period<'_> {
 
     /// A cell's time slices, and its changes in one batch.
     fn gain(self, cell: usize, batch: usize) -> Option<(u64, i64)> {
-        let at = |it: &Snapshot<'_>| it.sliced().get(cell).map(|it| (it.turns, it.changes[batch]));
+        let at = |it: &Snapshot<'_>| it.sliced().get(cell).map(|it| (it.slices, it.changes[batch]));
         let (later, earlier) = (at(self.later)?, self.earlier.and_then(at).unwrap_or_default());
         Some((later.0.saturating_sub(earlier.0), later.1.wrapping_sub(earlier.1)))
     }

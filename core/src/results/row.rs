@@ -164,7 +164,7 @@ impl<'r> Row<'r> {
         let samples = if self.standard_error().is_some() {
             self.runs()
         } else {
-            u32::try_from(self.results.turns.min(BATCHES as u64)).ok()
+            u32::try_from(self.results.slices.min(BATCHES as u64)).ok()
         };
         coverage_factor(samples.map(|samples| samples.saturating_sub(1)))
     }

@@ -13,7 +13,7 @@ use super::formulas::Formulas;
 use super::period::Period;
 use super::tally::{Spread, Tally};
 use super::{ResultLists, Results};
-use crate::counters::{BATCHES, TURNS_OF_A_TREND};
+use crate::counters::{BATCHES, SLICES_OF_A_TREND};
 use crate::plan::Source;
 
 /// The fewest time slices that give an error. With fewer, the error would itself be a guess.
@@ -30,7 +30,7 @@ impl Results<'_> {
         location: usize,
         evaluator: &mut Evaluator<Estimate>,
     ) {
-        if self.turns < FEWEST_SLICES {
+        if self.slices < FEWEST_SLICES {
             return;
         }
         self.tallies_at(location).for_each(|tally| tally.spread = Spread::default());
@@ -53,7 +53,7 @@ impl Results<'_> {
             Formulas { plan, aggregation, evaluator, inputs, values }
                 .run(counts, |id, estimate, _| metrics[id.index()].spread.add(estimate.value()));
         }
-        let usable = (self.turns - TURNS_OF_A_TREND) as f64 / self.turns as f64;
+        let usable = (self.slices - SLICES_OF_A_TREND) as f64 / self.slices as f64;
         self.tallies_at(location).for_each(|tally| tally.conclude_multiplexing_error(usable));
     }
 

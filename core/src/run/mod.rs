@@ -25,7 +25,7 @@ use crate::{
 use crate::{Snapshot, Target};
 use clocks::{Clocks, SiteClock};
 use cpu_time::{CpuTime, Task};
-use pace::{COSTS_IN_A_SLICE, Pace};
+use pace::{COSTS_IN_A_READ_PERIOD, Pace};
 use rotation::{Group, Rotation};
 use timing::{earlier, nanoseconds};
 
@@ -69,7 +69,7 @@ pub struct Run<'s, K: Kernel> {
     latest_ends_interval: bool,
     started: Option<Duration>,
     pace: Pace,
-    next_turn: Option<Duration>,
+    next_slice: Option<Duration>,
     next_check: Option<Duration>,
     /// The end of the last interval whose reads a link has in its schedule, from the start.
     scheduled_until: Duration,
@@ -125,12 +125,12 @@ impl<'s, K: Kernel> Run<'s, K> {
             latest_ends_interval: false,
             started: None,
             pace: Pace::new(0, false),
-            next_turn: None,
+            next_slice: None,
             next_check: None,
             scheduled_until: Duration::ZERO,
             device_events: None,
         };
-        run.clocks.open(&run.counters, plan, target, run.rotation.turns_in_a_round() > 0)?;
+        run.clocks.open(&run.counters, plan, target, run.rotation.slices_in_a_round() > 0)?;
         if run.clocks.is_empty() {
             // With nothing to scale by, the groups are left to the kernel.
             run.rotation.clear();
@@ -234,8 +234,8 @@ impl<'s, K: Kernel> Run<'s, K> {
         };
         self.estimates_error &= plan.parts() > 1;
         let needs_slices = self.estimates_error || self.has_rounded_shares;
-        self.pace = Pace::new(self.rotation.turns_in_a_round(), needs_slices);
-        self.next_turn = self.pace.first().map(|turn| now + turn);
+        self.pace = Pace::new(self.rotation.slices_in_a_round(), needs_slices);
+        self.next_slice = self.pace.first().map(|slice| now + slice);
         // A command's exit tells whether all of it was counted. Scheduled reads check nothing.
         let needs_checks = !self.is_whole_command || self.counters.has_pinned() || link.is_some();
         self.next_check = needs_checks.then_some(now + CHECK_PERIOD);
@@ -245,8 +245,8 @@ impl<'s, K: Kernel> Run<'s, K> {
 
     /// The clock's time by which [`Run::poll`] should be called. `None` if it need not be.
     pub fn deadline(&self) -> Option<Duration> {
-        let turn = self.next_turn.map(|due| due.saturating_sub(self.lead_time() / 2));
-        earlier(turn, self.next_check)
+        let slice = self.next_slice.map(|due| due.saturating_sub(self.lead_time() / 2));
+        earlier(slice, self.next_check)
     }
 
     /// Does what has fallen due: rotates the groups, ends a slice, and looks for stopped counters.
@@ -263,12 +263,12 @@ impl<'s, K: Kernel> Run<'s, K> {
                 self.read_clocks();
             }
             let now = self.clock.now();
-            let affordable = now.saturating_sub(began).saturating_mul(COSTS_IN_A_SLICE);
+            let affordable = now.saturating_sub(began).saturating_mul(COSTS_IN_A_READ_PERIOD);
             self.next_check = Some(now + affordable.clamp(CHECK_PERIOD, 10 * CHECK_PERIOD));
             return Ok(());
         }
-        while let Some(due) = self.next_turn.filter(|&due| due <= began + self.lead_time()) {
-            self.end_turn(plan, due)?;
+        while let Some(due) = self.next_slice.filter(|&due| due <= began + self.lead_time()) {
+            self.end_slice(plan, due)?;
         }
         Ok(())
     }
@@ -312,35 +312,35 @@ impl<'s, K: Kernel> Run<'s, K> {
         tick
     }
 
-    /// Whether the counters are read as this turn ends. That costs more than moving the rotation
+    /// Whether the counters are read as this time slice ends. That costs more than moving the rotation
     /// on, so it is done only when it tells something.
-    fn turn_needs_reading(&self) -> bool {
-        self.rotation.turns_in_a_round() == 0
+    fn slice_needs_reading(&self) -> bool {
+        self.rotation.slices_in_a_round() == 0
             || self.has_rounded_shares
             || !self.rotation.is_settled()
             || self.estimates_error && self.rotation.ends_round()
     }
 
-    /// How long before its end the current turn can be handed to a link's schedule.
+    /// How long before its end the current time slice can be handed to a link's schedule.
     fn lead_time(&self) -> Duration {
-        let link = self.counters.kernel().link().filter(|_| !self.turn_needs_reading());
+        let link = self.counters.kernel().link().filter(|_| !self.slice_needs_reading());
         link.map_or(Duration::ZERO, Link::lead_time)
     }
 
     /// Moves the rotation on, now or, if that is later, when it is `due`.
-    fn end_turn(&mut self, plan: &Plan<'_>, due: Duration) -> Result<(), Error> {
-        let (began, reads) = (self.clock.now(), self.turn_needs_reading());
+    fn end_slice(&mut self, plan: &Plan<'_>, due: Duration) -> Result<(), Error> {
+        let (began, reads) = (self.clock.now(), self.slice_needs_reading());
         if reads {
             self.read_counters(None)?;
         }
         let (reading, time) = (reads.then_some(&self.latest), (due > began).then_some(due));
-        let fit = self.rotation.turn(&mut self.counters, plan, reading, time)?;
+        let fit = self.rotation.rotate(&mut self.counters, plan, reading, time)?;
         let now = self.clock.now().max(due);
         if reads {
             self.correct(plan, true)?;
         }
         let cost = self.clock.now().saturating_sub(began);
-        self.next_turn = Some(now + self.pace.next(fit, cost, self.elapsed()));
+        self.next_slice = Some(now + self.pace.next(fit, cost, self.elapsed()));
         Ok(())
     }
 
@@ -353,7 +353,7 @@ impl<'s, K: Kernel> Run<'s, K> {
         }
         self.clocks.control(self.counters.kernel(), Control::Disable)?;
         self.counters.stop()?;
-        (self.next_turn, self.next_check) = (None, None);
+        (self.next_slice, self.next_check) = (None, None);
         self.end_interval(plan, None, exit)
     }
 

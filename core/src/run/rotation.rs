@@ -3,7 +3,7 @@
 //! The kernel rotates each task's groups by itself, and a child starts with its parent's order. So
 //! in a build, one group sees the start of every process and the others seldom do. Once the kernel
 //! is seen to multiplex, we therefore keep only a window of groups enabled that fit together, and
-//! move it at each turn. In a round every group is the first of the window once, in random order,
+//! move it at each time slice. In a round every group is the first of the window once, in random order,
 //! so no rhythm of the workload can favour any of them.
 
 use core::time::Duration;
@@ -42,7 +42,7 @@ struct Times {
     resident: Option<u64>,
 }
 
-/// What a turn has shown about the enabled groups of one PMU.
+/// What a time slice has shown about the enabled groups of one PMU.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Fit {
     /// All groups ran at once.
@@ -103,12 +103,12 @@ impl<'s> Rotation<'s> {
         self.groups.truncate(0);
     }
 
-    /// The number of turns in which every group has been first. 0 if there is nothing to rotate.
-    pub(super) fn turns_in_a_round(&self) -> usize {
+    /// The number of time slices in which every group has been first. 0 if there is nothing to rotate.
+    pub(super) fn slices_in_a_round(&self) -> usize {
         self.groups.chunk_by(|a, b| a.pmu == b.pmu).map(<[Group]>::len).max().unwrap_or(0)
     }
 
-    /// Whether every window has only one group, so that a turn has nothing left to tell.
+    /// Whether every window has only one group, so that a time slice has nothing left to tell.
     pub(super) fn is_settled(&self) -> bool {
         self.groups.chunk_by(|a, b| a.pmu == b.pmu).all(|groups| {
             let mut pairs = groups.iter().zip(groups.iter().cycle().skip(1));
@@ -116,17 +116,17 @@ impl<'s> Rotation<'s> {
         })
     }
 
-    /// Whether this turn is the last of a round, on some PMU.
+    /// Whether this time slice is the last of a round, on some PMU.
     pub(super) fn ends_round(&self) -> bool {
         let mut of_each_pmu = self.groups.chunk_by(|a, b| a.pmu == b.pmu);
         of_each_pmu.any(|groups| groups.iter().all(|group| group.has_been_first))
     }
 
-    /// Ends a turn, and moves each window.
+    /// Ends a time slice, and moves each window.
     ///
     /// `reading` has the kernel's own times, of just now. It may be `None` once all is settled, and
     /// then the windows may be moved at a later `time`.
-    pub(super) fn turn<K: Kernel>(
+    pub(super) fn rotate<K: Kernel>(
         &mut self,
         counters: &mut Counters<'_, K>,
         plan: &Plan<'_>,
@@ -149,7 +149,7 @@ impl<'s> Rotation<'s> {
 fn learn_room(groups: &mut [Group], plan: &Plan<'_>, reading: &Snapshot<'_>) -> Fit {
     let (mut groups_waiting, mut members_running, mut has_run) = (0.0, 0.0, false);
     for group in groups.iter_mut() {
-        if let Some(share) = group.end_turn(plan, reading).filter(|_| group.is_enabled) {
+        if let Some(share) = group.end_slice(plan, reading).filter(|_| group.is_enabled) {
             groups_waiting += 1.0 - share;
             members_running += share * f64::from(group.size);
             has_run = true;
@@ -229,8 +229,8 @@ fn draw(state: &mut u64) -> u64 {
 }
 
 impl Group {
-    /// The share of its tasks' time in this turn for which it had counters. `None` if there was none.
-    fn end_turn(&mut self, plan: &Plan<'_>, reading: &Snapshot<'_>) -> Option<f64> {
+    /// The share of its tasks' time in this slice for which it had counters. `None` if there was none.
+    fn end_slice(&mut self, plan: &Plan<'_>, reading: &Snapshot<'_>) -> Option<f64> {
         let now = self.times_in(plan, reading).ok()?;
         let before = core::mem::replace(&mut self.times, now);
         let resident = now.resident.map(|it| it.saturating_sub(before.resident.unwrap_or(0)));

@@ -94,7 +94,7 @@ impl<'b> Breakdown<'b> {
         let parts = self.nodes().filter(|node| node.level() <= LAST_ADDITIVE_LEVEL);
         let sliced = parts.filter(|node| node.row().multiplexing_error().is_some());
         let largest = sliced.filter_map(Node::seen_error).fold(0.0, f64::max);
-        OUTLIER_DEVIATIONS * largest / libm::sqrt(self.results.turns.max(1) as f64)
+        OUTLIER_DEVIATIONS * largest / libm::sqrt(self.results.slices.max(1) as f64)
     }
 
     /// The amount by which level 1 adds up to more than the whole. `None` unless all of it has values.
