@@ -123,6 +123,7 @@ impl Error {
     }
 
     /// What on the machine stands in the way, if the fault is not in the request.
+    #[doc(hidden)]
     pub fn missing_reason(&self) -> Option<Missing> {
         Some(match self.kind {
             ErrorKind::Tracefs(Errno::EACCES | Errno::EPERM) => Missing::TracefsUnreadable,

@@ -49,28 +49,10 @@ impl GivenCount {
         Self { time_running_ns: Some(time), ..self }
     }
 
-    /// Sets the number of CPUs or PMU instances that it is the sum over.
-    #[must_use]
-    pub fn with_readings(self, readings: u32) -> Self {
-        Self { readings, ..self }
-    }
-
     /// Makes it a mean of runs whose standard error is this share of it. That is perf's `+-`.
     #[must_use]
     pub fn with_relative_error(self, share: f64) -> Self {
         Self { standard_error: self.value.ok().map(|value| share * value.abs()), ..self }
-    }
-
-    /// Sets whether it is a ratio and not a count. Two ratios have no sum.
-    #[must_use]
-    pub fn with_ratio(self, is_ratio: bool) -> Self {
-        Self { is_ratio, ..self }
-    }
-
-    /// Sets whether it was multiplexed and then not corrected for that.
-    #[must_use]
-    pub fn with_unscaled(self, is_unscaled: bool) -> Self {
-        Self { is_unscaled, ..self }
     }
 
     /// The value, or why there is none.
@@ -81,23 +63,6 @@ impl GivenCount {
     /// The share of the time that it was counted.
     pub fn running(self) -> f64 {
         self.shares / f64::from(self.parts.max(1))
-    }
-
-    /// How long it was counted, if that is known.
-    pub fn time_running_ns(self) -> Option<f64> {
-        self.time_running_ns
-    }
-
-    /// The standard error as a share of the value, if that is known.
-    pub fn relative_error(self) -> Option<f64> {
-        let (error, value) = self.standard_error.zip(self.value.ok())?;
-        Some(if error == 0.0 { 0.0 } else { error / value.abs() })
-    }
-
-    /// The sum of this and the same count in a later interval.
-    #[must_use]
-    pub fn followed_by(self, later: Self) -> Self {
-        Self { readings: self.readings.max(later.readings), ..self.plus(later) }
     }
 
     /// The sum of an event's counts at two places. Standard errors add up too, which is the most
@@ -139,5 +104,43 @@ impl GivenCount {
 
     pub(crate) fn has_error(&self) -> bool {
         self.standard_error.is_some()
+    }
+}
+
+#[doc(hidden)]
+impl GivenCount {
+    /// Sets the number of CPUs or PMU instances that it is the sum over.
+    #[must_use]
+    pub fn with_readings(self, readings: u32) -> Self {
+        Self { readings, ..self }
+    }
+
+    /// Sets whether it is a ratio and not a count. Two ratios have no sum.
+    #[must_use]
+    pub fn with_ratio(self, is_ratio: bool) -> Self {
+        Self { is_ratio, ..self }
+    }
+
+    /// Sets whether it was multiplexed and then not corrected for that.
+    #[must_use]
+    pub fn with_unscaled(self, is_unscaled: bool) -> Self {
+        Self { is_unscaled, ..self }
+    }
+
+    /// How long it was counted, if that is known.
+    pub fn time_running_ns(self) -> Option<f64> {
+        self.time_running_ns
+    }
+
+    /// The standard error as a share of the value, if that is known.
+    pub fn relative_error(self) -> Option<f64> {
+        let (error, value) = self.standard_error.zip(self.value.ok())?;
+        Some(if error == 0.0 { 0.0 } else { error / value.abs() })
+    }
+
+    /// The sum of this and the same count in a later interval.
+    #[must_use]
+    pub fn followed_by(self, later: Self) -> Self {
+        Self { readings: self.readings.max(later.readings), ..self.plus(later) }
     }
 }

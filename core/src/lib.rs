@@ -106,8 +106,6 @@ mod table;
 mod topdown;
 mod trust;
 
-#[cfg(feature = "alloc")]
-pub use catalog::SharedCatalog;
 pub use catalog::{Catalog, EventInfo, MetricDefinition, MetricInfo, NodeInfo};
 pub use counters::{CounterStorage, Counters, Snapshot, SnapshotStorage, Target};
 pub use errno::Errno;
@@ -117,25 +115,36 @@ pub use kernel::{
     Attr, Control, CpuIdentity, Descriptor, Flag, Kernel, Link, Rate, SampleAttr, SampleRing,
     Sampling, Stacks, Step, Subject,
 };
-#[doc(hidden)]
-pub use kernel::{Files, RawAttr, read_format, sample_type};
 pub use machine::{Location, Machine, MachineStorage, Pmu};
-pub use plan::{BoundFormula, Input, Operand, PlannedMetric};
 #[cfg(feature = "alloc")]
-pub use plan::{Calculation, GivenEvent, Interpreter, Meaning};
+pub use plan::GivenEvent;
 pub use plan::{CounterProbe, Plan, PlanStorage, PlannedCounter, Planner, Scope};
 pub use process::{Clock, Command, Exit, Process, Processes, Signal, Wake};
 #[cfg(feature = "replay")]
 pub use recording::{Recorded, RecordedPlan, RecordingError, RecordingReader};
 #[cfg(feature = "recording")]
 pub use recording::{Recorder, RecordingHeader};
-pub use resolve::{each_tracepoint, tracepoint_folder};
-pub use results::{Aggregation, RawCount, ResultStorage, Results, Row};
-pub use run::{Ending, Run, RunStorage, Stop, Timing, Workload, next_tick};
-#[doc(hidden)]
-pub use storage::Sizes;
+pub use results::{Aggregation, ResultStorage, Results, Row};
+pub use run::{Ending, Run, RunStorage, Stop, Timing, Workload};
 pub use storage::{Capacity, Large, Medium, Small, WithSlices};
 pub use syntax::CpuList;
 pub use table::{Category, Model, Table, TableError};
-pub use topdown::{Breakdown, LeftOut, Node, Topdown, TopdownStorage, Verdict};
+pub use topdown::{Breakdown, Node, Topdown, TopdownStorage, Verdict};
 pub use trust::{Missing, Note, Trust};
+
+/// What only pmuscope's other crates use. It may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    #[cfg(feature = "alloc")]
+    pub use crate::catalog::SharedCatalog;
+    pub use crate::kernel::{Files, RawAttr, read_format, sample_type};
+    pub use crate::plan::{BoundFormula, Input, Operand, PlannedMetric};
+    #[cfg(feature = "alloc")]
+    pub use crate::plan::{Calculation, Interpreter, Meaning};
+    pub use crate::process::TaskStat;
+    pub use crate::resolve::{each_tracepoint, tracepoint_folder};
+    pub use crate::results::RawCount;
+    pub use crate::run::next_tick;
+    pub use crate::storage::Sizes;
+    pub use crate::topdown::LeftOut;
+}

@@ -18,6 +18,7 @@ pub enum Op<S> {
 
 impl<S> Op<S> {
     /// How many values it takes from the stack. It always pushes one.
+    #[doc(hidden)]
     pub fn operands(&self) -> usize {
         match self {
             Self::Number(_) | Self::Symbol(_) => 0,

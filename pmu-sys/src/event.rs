@@ -5,7 +5,8 @@
 
 use core::sync::atomic::{AtomicU32, Ordering};
 
-use pmuscope_core::{Descriptor, Errno, RawAttr, Subject};
+use pmuscope_core::internal::RawAttr;
+use pmuscope_core::{Descriptor, Errno, Subject};
 
 use crate::fd::Fd;
 use crate::files;

@@ -2,7 +2,8 @@
 
 use core::sync::atomic::{AtomicUsize, Ordering};
 
-use pmuscope_core::{Attr, Descriptor, Errno, RawAttr, Subject, sample_type};
+use pmuscope_core::internal::{RawAttr, sample_type};
+use pmuscope_core::{Attr, Descriptor, Errno, Subject};
 
 use crate::event;
 use crate::fd::Fd;

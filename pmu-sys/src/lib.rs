@@ -74,12 +74,19 @@ mod watch;
 
 pub use child::Child;
 pub use direct::Direct;
-pub use known_loop::known_loop;
-pub use limit::{descriptor_limit, raise_descriptor_limit};
+pub use limit::raise_descriptor_limit;
 pub use linux::Linux;
 pub use pmuscope_core::{Command, Exit, SampleAttr, Signal, Stacks, Wake};
-pub use ring::{Ring, page_size};
+pub use ring::Ring;
 pub use signals::Signals;
-pub use stream::Stream;
-pub use time::now;
 pub use watch::Watch;
+
+/// What only pmuscope's other crates use. It may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::known_loop::known_loop;
+    pub use crate::limit::descriptor_limit;
+    pub use crate::ring::page_size;
+    pub use crate::stream::Stream;
+    pub use crate::time::now;
+}

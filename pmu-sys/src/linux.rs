@@ -2,9 +2,10 @@
 
 use core::time::Duration;
 
+use pmuscope_core::internal::RawAttr;
 use pmuscope_core::{
-    Attr, Clock, Command, Control, Descriptor, Errno, Kernel, Processes, RawAttr, SampleAttr,
-    Sampling, Subject, Wake,
+    Attr, Clock, Command, Control, Descriptor, Errno, Kernel, Processes, SampleAttr, Sampling,
+    Subject, Wake,
 };
 
 use crate::syscall::syscall;

@@ -48,6 +48,7 @@ impl Signals {
     }
 
     /// Blocks no signal, for a program that has handlers of its own. No signal then ends a wait.
+    #[doc(hidden)]
     pub fn unblocked() -> Result<Self, Errno> {
         Self::awaiting(SignalSet::default())
     }

@@ -189,7 +189,7 @@ fn the_child_inherits_nothing_of_ours() {
 fn the_child_gets_the_limit_it_is_given() {
     let signals = Signals::block().unwrap();
     let raised = pmuscope_sys::raise_descriptor_limit().unwrap();
-    assert_eq!(pmuscope_sys::descriptor_limit(), Ok(raised));
+    assert_eq!(pmuscope_sys::internal::descriptor_limit(), Ok(raised));
     let command = Command::new(&[c"sh", c"-c", c"exit $(ulimit -n)"], &[]);
     let child = Child::hold(&command.with_descriptor_limit(77), &signals).unwrap();
     assert_eq!(finish(child, &signals).status(), 77);

@@ -25,7 +25,7 @@ impl<'a> Catalog<'a> {
     /// Every named event, PMU by PMU. The instances of an uncore unit give each event once.
     ///
     /// Those that an Arm core is known not to count are left out. Tracepoints are not among them:
-    /// see [`each_tracepoint`](crate::each_tracepoint).
+    /// see [`each_tracepoint`](crate::internal::each_tracepoint).
     pub fn events(&self) -> impl Iterator<Item = EventInfo<'a>> + use<'a> {
         let catalog = *self;
         self.events_of_all(self.machine.pmus()).filter(move |event| match event.origin {
@@ -35,6 +35,7 @@ impl<'a> Catalog<'a> {
     }
 
     /// Every name and alias that a plan accepts, those of a core PMU that is missing too.
+    #[doc(hidden)]
     pub fn event_names(&self) -> impl Iterator<Item = &'a str> + use<'a> {
         let events = self.events_of_all(self.machine.all_pmus());
         events.flat_map(|event| core::iter::once(event.name()).chain(event.aliases()))
@@ -117,6 +118,40 @@ impl<'a> EventInfo<'a> {
         self.pmu_name
     }
 
+    /// What it counts, where the tables have words for it.
+    pub fn description(self) -> Option<&'a str> {
+        if let Origin::Timer(timer) = self.origin {
+            return Some(timer.description());
+        }
+        self.in_table()
+            .and_then(TableEvent::description)
+            .or_else(|| self.generic()?.1.description())
+    }
+
+    /// The unit of its scaled count, or nothing for a plain number of events.
+    pub fn unit(self) -> &'a str {
+        match self.origin {
+            Origin::Counter(_, Definition::Table(event)) => event.unit(),
+            Origin::Counter(_, Definition::Sysfs(alias)) => alias.unit(),
+            Origin::Timer(_) => Timer::UNIT,
+        }
+    }
+
+    fn in_table(self) -> Option<TableEvent<'a>> {
+        match self.origin {
+            Origin::Counter(_, Definition::Table(event)) => Some(event),
+            _ => None,
+        }
+    }
+
+    fn generic(self) -> Option<(Pmu<'a>, TableEvent<'static>)> {
+        let Origin::Counter(pmu, _) = self.origin else { return None };
+        Some((pmu, common_unit(pmu)?.event(self.name())?))
+    }
+}
+
+#[doc(hidden)]
+impl<'a> EventInfo<'a> {
     /// Whether the name is only unique with its PMU, as in `msr/tsc/`.
     pub fn needs_pmu(self) -> bool {
         matches!(self.origin, Origin::Counter(pmu, Definition::Sysfs(_)) if !pmu.is_core())
@@ -135,28 +170,9 @@ impl<'a> EventInfo<'a> {
             .map(TableEvent::name)
     }
 
-    /// What it counts, where the tables have words for it.
-    pub fn description(self) -> Option<&'a str> {
-        if let Origin::Timer(timer) = self.origin {
-            return Some(timer.description());
-        }
-        self.in_table()
-            .and_then(TableEvent::description)
-            .or_else(|| self.generic()?.1.description())
-    }
-
     /// The vendor's heading for it, such as `cache`.
     pub fn topic(self) -> Option<&'a str> {
         self.in_table().map(TableEvent::topic).filter(|topic| !topic.is_empty())
-    }
-
-    /// The unit of its scaled count, or nothing for a plain number of events.
-    pub fn unit(self) -> &'a str {
-        match self.origin {
-            Origin::Counter(_, Definition::Table(event)) => event.unit(),
-            Origin::Counter(_, Definition::Sysfs(alias)) => alias.unit(),
-            Origin::Timer(_) => Timer::UNIT,
-        }
     }
 
     /// The event's fields, such as `event=0xc4,umask=0x20`. `None` for a timer.
@@ -202,18 +218,6 @@ impl<'a> EventInfo<'a> {
     /// The number of events between samples that the vendor suggests.
     pub fn sample_period(self) -> Option<u64> {
         self.in_table()?.sample_period()
-    }
-
-    fn in_table(self) -> Option<TableEvent<'a>> {
-        match self.origin {
-            Origin::Counter(_, Definition::Table(event)) => Some(event),
-            _ => None,
-        }
-    }
-
-    fn generic(self) -> Option<(Pmu<'a>, TableEvent<'static>)> {
-        let Origin::Counter(pmu, _) = self.origin else { return None };
-        Some((pmu, common_unit(pmu)?.event(self.name())?))
     }
 }
 

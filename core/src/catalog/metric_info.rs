@@ -34,11 +34,6 @@ impl<'a> MetricInfo<'a> {
         (!self.is_on_all_cores).then(|| self.pmu.family())
     }
 
-    /// The PMU on which its formula's names are looked up first, even if it is for every core.
-    pub fn default_pmu(self) -> Pmu<'a> {
-        self.pmu
-    }
-
     /// The groups that it belongs to.
     pub fn groups(self) -> impl Iterator<Item = &'a str> {
         let joined = self.either(|_| "", |it| &it.groups);
@@ -49,12 +44,6 @@ impl<'a> MetricInfo<'a> {
     /// The formula, in perf's metric language.
     pub fn formula(self) -> &'a str {
         self.either(TableMetric::formula, |it| &it.formula)
-    }
-
-    /// The project's formula for where the events of that one cannot be counted, as in a virtual
-    /// machine. A plan chooses between the two.
-    pub fn fallback(self) -> Option<&'a str> {
-        self.in_table()?.fallback()
     }
 
     /// A formula over unscaled metrics that is not zero when the value deserves attention.
@@ -77,11 +66,6 @@ impl<'a> MetricInfo<'a> {
         self.either(TableMetric::description, |it| {
             Some(&*it.description).filter(|it| !it.is_empty())
         })
-    }
-
-    /// The events that the vendor suggests sampling to find the code behind it.
-    pub fn sample_with(self) -> impl Iterator<Item = &'a str> {
-        self.in_table().into_iter().flat_map(TableMetric::sample_with)
     }
 
     pub(crate) fn constraint(self) -> Option<Constraint> {
@@ -114,6 +98,25 @@ impl<'a> MetricInfo<'a> {
             Origin::Vendor(metric, _) | Origin::Common(metric) => of_table(metric),
             Origin::Caller(definition) => of_caller(definition),
         }
+    }
+}
+
+#[doc(hidden)]
+impl<'a> MetricInfo<'a> {
+    /// The PMU on which its formula's names are looked up first, even if it is for every core.
+    pub fn default_pmu(self) -> Pmu<'a> {
+        self.pmu
+    }
+
+    /// The project's formula for where the events of that one cannot be counted, as in a virtual
+    /// machine. A plan chooses between the two.
+    pub fn fallback(self) -> Option<&'a str> {
+        self.in_table()?.fallback()
+    }
+
+    /// The events that the vendor suggests sampling to find the code behind it.
+    pub fn sample_with(self) -> impl Iterator<Item = &'a str> {
+        self.in_table().into_iter().flat_map(TableMetric::sample_with)
     }
 }
 
@@ -150,6 +153,25 @@ impl<'a> NodeInfo<'a> {
         self.node.category()
     }
 
+    /// What a high value means, in a sentence or two.
+    pub fn meaning(self) -> Option<&'a str> {
+        self.node.meaning()
+    }
+
+    /// What to try when it is the bottleneck.
+    pub fn advice(self) -> Option<&'a str> {
+        self.node.advice()
+    }
+
+    /// Events of this core whose samples locate the code behind it: the vendor's choice, or else
+    /// the project's. There may be none.
+    pub fn sample_with(self) -> impl Iterator<Item = &'a str> {
+        self.node.sample_with()
+    }
+}
+
+#[doc(hidden)]
+impl NodeInfo<'_> {
     /// What the formula's unscaled value is multiplied by to be a fraction: 0.01 for a formula
     /// that gives a percentage, and otherwise 1.
     pub fn share_scale(self) -> f64 {
@@ -169,21 +191,5 @@ impl<'a> NodeInfo<'a> {
     /// Whether the formula is the project's own, and so not validated on silicon.
     pub fn is_builtin_model(self) -> bool {
         self.metric.is_approximation()
-    }
-
-    /// What a high value means, in a sentence or two.
-    pub fn meaning(self) -> Option<&'a str> {
-        self.node.meaning()
-    }
-
-    /// What to try when it is the bottleneck.
-    pub fn advice(self) -> Option<&'a str> {
-        self.node.advice()
-    }
-
-    /// Events of this core whose samples locate the code behind it: the vendor's choice, or else
-    /// the project's. There may be none.
-    pub fn sample_with(self) -> impl Iterator<Item = &'a str> {
-        self.node.sample_with()
     }
 }

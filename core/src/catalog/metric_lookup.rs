@@ -26,11 +26,6 @@ impl<'a> Catalog<'a> {
         })
     }
 
-    /// Every name of a metric or a group that a plan accepts, some of them many times.
-    pub fn metric_names(&self) -> impl Iterator<Item = &'a str> + use<'a> {
-        self.metrics_by_pmu().flat_map(|metric| iter::once(metric.name()).chain(metric.groups()))
-    }
-
     /// The metrics that a plan would add for the name of a metric or a group, in any letter case.
     ///
     /// Each comes once for each core type that has it.
@@ -40,14 +35,6 @@ impl<'a> Catalog<'a> {
     ) -> impl Iterator<Item = MetricInfo<'a>> + use<'a, 'n> {
         let is_named = |known: &str| known.eq_ignore_ascii_case(name);
         self.metrics_by_pmu().filter(move |it| is_named(it.name()) || it.groups().any(is_named))
-    }
-
-    /// A definition as it applies to each core type or unit, whether the catalog has it or not.
-    pub fn instances(
-        &self,
-        definition: &'a MetricDefinition<'a>,
-    ) -> impl Iterator<Item = MetricInfo<'a>> + use<'a> {
-        self.pmu_families().filter_map(move |pmu| callers_metric(definition, pmu))
     }
 
     /// A core type's top-down tree in preorder, which is empty if it has none.
@@ -69,11 +56,6 @@ impl<'a> Catalog<'a> {
                 },
             )
         }))
-    }
-
-    /// Whether a core type's tree is from its table, and not one made of whatever events it lists.
-    pub fn has_tree_in_table(&self, core: Pmu<'a>) -> bool {
-        self.unit_with_tree(core).is_some()
     }
 
     /// The top-down nodes of every core type.
@@ -205,6 +187,27 @@ impl<'a> Catalog<'a> {
         let model_of = |pmu| self.model(pmu).map(Model::name);
         unit.pmu() == DEFAULT_CORE
             && self.machine.core_pmus().all(|core| model_of(core) == model_of(pmu))
+    }
+}
+
+#[doc(hidden)]
+impl<'a> Catalog<'a> {
+    /// Every name of a metric or a group that a plan accepts, some of them many times.
+    pub fn metric_names(&self) -> impl Iterator<Item = &'a str> + use<'a> {
+        self.metrics_by_pmu().flat_map(|metric| iter::once(metric.name()).chain(metric.groups()))
+    }
+
+    /// A definition as it applies to each core type or unit, whether the catalog has it or not.
+    pub fn instances(
+        &self,
+        definition: &'a MetricDefinition<'a>,
+    ) -> impl Iterator<Item = MetricInfo<'a>> + use<'a> {
+        self.pmu_families().filter_map(move |pmu| callers_metric(definition, pmu))
+    }
+
+    /// Whether a core type's tree is from its table, and not one made of whatever events it lists.
+    pub fn has_tree_in_table(&self, core: Pmu<'a>) -> bool {
+        self.unit_with_tree(core).is_some()
     }
 }
 

@@ -80,6 +80,7 @@ impl<'a> Catalog<'a> {
 
     /// A catalog with the same table and metrics for a later look at the machine, as when a CPU has
     /// gone offline.
+    #[doc(hidden)]
     #[must_use]
     pub fn for_machine(self, machine: &'a Machine<'a>) -> Self {
         let fresh =
@@ -93,6 +94,7 @@ impl<'a> Catalog<'a> {
     }
 
     /// The model whose table describes a PMU, if the CPU is known.
+    #[doc(hidden)]
     pub fn model(&self, pmu: Pmu<'_>) -> Option<Model<'a>> {
         match self.models.get(pmu.id().0 as usize) {
             _ if !pmu.is_core() => self.models[0],

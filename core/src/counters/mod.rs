@@ -86,6 +86,7 @@ impl<'s, K: Kernel> Counters<'s, K> {
     }
 
     /// Opens only one of the plan's [parts](Plan::parts), numbered from 0. Allocates.
+    #[doc(hidden)]
     #[cfg(feature = "alloc")]
     pub fn open_part(
         kernel: K,
@@ -129,6 +130,7 @@ impl<'s, K: Kernel> Counters<'s, K> {
     }
 
     /// The descriptors of one of the plan's counters: one for each CPU and thread that took it.
+    #[doc(hidden)]
     pub fn descriptors(&self, counter: PlannedCounter<'_>) -> impl Iterator<Item = Descriptor> {
         let cells = counter.cells();
         let members = self.lists.members.iter();

@@ -110,6 +110,80 @@ impl<'s> Snapshot<'s> {
         }
     }
 
+    /// Sets `duration_time`, the wall-clock time from the start of counting.
+    pub fn set_elapsed(&mut self, elapsed: Duration) {
+        self.times[Timer::Elapsed as usize] = Some(elapsed);
+    }
+
+    /// What [`Snapshot::set_elapsed`] has set since the last read.
+    pub fn elapsed(&self) -> Option<Duration> {
+        self.time(Timer::Elapsed)
+    }
+
+    /// Sets `user_time` and `system_time`, as waiting for a command gives them.
+    pub fn set_cpu_times(&mut self, user: Duration, system: Duration) {
+        self.times[Timer::User as usize] = Some(user);
+        self.times[Timer::System as usize] = Some(system);
+    }
+
+    /// Whether it has the readings of this plan's counters.
+    pub(crate) fn is_of(&self, plan: &Plan<'_>) -> bool {
+        (self.cells().len(), self.fingerprint) == (plan.cells as usize, plan.fingerprint)
+    }
+
+    pub(crate) fn imported_counts(&self) -> &[GivenCount] {
+        self.imported.counts
+    }
+
+    pub(crate) fn imported_runs(&self) -> Option<u32> {
+        self.imported.runs
+    }
+
+    pub(crate) fn imported_time(&self, timer: Timer) -> Option<GivenCount> {
+        let time = GivenCount::new(Ok(self.time(timer)?.as_nanos() as f64));
+        let error = self.imported.elapsed_error.filter(|_| timer == Timer::Elapsed);
+        Some(error.map_or(time, |share| time.with_relative_error(share)))
+    }
+
+    /// The slices of each reading. Empty unless [`Snapshot::end_slice`] was called.
+    pub(crate) fn sliced(&self) -> &[Sliced] {
+        &self.lists.sliced
+    }
+
+    pub(crate) fn cells(&self) -> &[Cell] {
+        &self.lists.cells
+    }
+
+    pub(crate) fn cells_mut(&mut self) -> &mut [Cell] {
+        &mut self.lists.cells
+    }
+
+    pub(crate) fn time(&self, timer: Timer) -> Option<Duration> {
+        self.times[timer as usize]
+    }
+
+    /// Whether the counters were stopped all the time from `earlier` to this.
+    pub(crate) fn stood_still_since(&self, earlier: &Snapshot<'_>) -> bool {
+        self.phase == earlier.phase && !self.phase.is_counting
+    }
+
+    /// Starts the cells again from `base`, which has the outcomes and the counts of closed groups.
+    #[inline]
+    pub(super) fn reset(&mut self, base: &[Cell], phase: Phase) -> Result<&mut [Cell], Error> {
+        (self.times, self.phase) = (Default::default(), phase);
+        if self.lists.cells.len() != base.len() {
+            self.lists.cells.truncate(0);
+            self.lists.cells.extend(base.iter().copied())?;
+        }
+        for (cell, base) in self.lists.cells.iter_mut().zip(base) {
+            *cell = *base;
+        }
+        Ok(&mut self.lists.cells)
+    }
+}
+
+#[doc(hidden)]
+impl Snapshot<'_> {
     /// Takes what was counted between the last call and the latest read as one slice of the run.
     ///
     /// Read into one snapshot every 10 ms or so and call this, and the rows get a
@@ -172,80 +246,9 @@ impl<'s> Snapshot<'s> {
         }
     }
 
-    /// Sets `duration_time`, the wall-clock time from the start of counting.
-    pub fn set_elapsed(&mut self, elapsed: Duration) {
-        self.times[Timer::Elapsed as usize] = Some(elapsed);
-    }
-
-    /// What [`Snapshot::set_elapsed`] has set since the last read.
-    pub fn elapsed(&self) -> Option<Duration> {
-        self.time(Timer::Elapsed)
-    }
-
-    /// Sets `user_time` and `system_time`, as waiting for a command gives them.
-    pub fn set_cpu_times(&mut self, user: Duration, system: Duration) {
-        self.times[Timer::User as usize] = Some(user);
-        self.times[Timer::System as usize] = Some(system);
-    }
-
     /// Sets the standard error of an imported `duration_time`, as a share of it.
     pub fn set_elapsed_error(&mut self, share: f64) {
         self.imported.elapsed_error = Some(share);
-    }
-
-    /// Whether it has the readings of this plan's counters.
-    pub(crate) fn is_of(&self, plan: &Plan<'_>) -> bool {
-        (self.cells().len(), self.fingerprint) == (plan.cells as usize, plan.fingerprint)
-    }
-
-    pub(crate) fn imported_counts(&self) -> &[GivenCount] {
-        self.imported.counts
-    }
-
-    pub(crate) fn imported_runs(&self) -> Option<u32> {
-        self.imported.runs
-    }
-
-    pub(crate) fn imported_time(&self, timer: Timer) -> Option<GivenCount> {
-        let time = GivenCount::new(Ok(self.time(timer)?.as_nanos() as f64));
-        let error = self.imported.elapsed_error.filter(|_| timer == Timer::Elapsed);
-        Some(error.map_or(time, |share| time.with_relative_error(share)))
-    }
-
-    /// The slices of each reading. Empty unless [`Snapshot::end_slice`] was called.
-    pub(crate) fn sliced(&self) -> &[Sliced] {
-        &self.lists.sliced
-    }
-
-    pub(crate) fn cells(&self) -> &[Cell] {
-        &self.lists.cells
-    }
-
-    pub(crate) fn cells_mut(&mut self) -> &mut [Cell] {
-        &mut self.lists.cells
-    }
-
-    pub(crate) fn time(&self, timer: Timer) -> Option<Duration> {
-        self.times[timer as usize]
-    }
-
-    /// Whether the counters were stopped all the time from `earlier` to this.
-    pub(crate) fn stood_still_since(&self, earlier: &Snapshot<'_>) -> bool {
-        self.phase == earlier.phase && !self.phase.is_counting
-    }
-
-    /// Starts the cells again from `base`, which has the outcomes and the counts of closed groups.
-    #[inline]
-    pub(super) fn reset(&mut self, base: &[Cell], phase: Phase) -> Result<&mut [Cell], Error> {
-        (self.times, self.phase) = (Default::default(), phase);
-        if self.lists.cells.len() != base.len() {
-            self.lists.cells.truncate(0);
-            self.lists.cells.extend(base.iter().copied())?;
-        }
-        for (cell, base) in self.lists.cells.iter_mut().zip(base) {
-            *cell = *base;
-        }
-        Ok(&mut self.lists.cells)
     }
 }
 

@@ -126,30 +126,6 @@ impl Attr {
         self.with(Flag::ExcludeKernel, true).with(Flag::ExcludeHv, true)
     }
 
-    /// Returns the attribute with a skid constraint from 0 to 3.
-    #[must_use]
-    pub const fn with_precise_ip(mut self, level: u32) -> Self {
-        self.flags &= !(PRECISE_IP_MASK << PRECISE_IP_SHIFT);
-        self.flags |= (level & PRECISE_IP_MASK) << PRECISE_IP_SHIFT;
-        self
-    }
-
-    /// Returns the attribute, sampled at `rate`. A rate of 0 takes no samples.
-    #[must_use]
-    pub const fn with_rate(mut self, rate: Rate) -> Self {
-        let (Rate::Frequency(number) | Rate::Period(number)) = rate;
-        (self.rate, self.rate_is_frequency) = (number, matches!(rate, Rate::Frequency(_)));
-        self
-    }
-
-    /// Returns the attribute with at most `frames` in the call chains that the kernel makes. 0 is the
-    /// kernel's default.
-    #[must_use]
-    pub const fn with_max_stack(mut self, frames: u16) -> Self {
-        self.max_stack = frames;
-        self
-    }
-
     /// The `type` field: one of the constants above, or the number in a PMU's `type` file.
     pub const fn pmu_type(&self) -> u32 {
         self.pmu_type
@@ -225,7 +201,34 @@ impl Attr {
     }
 
     /// The flags and `precise_ip`, as a little-endian kernel lays them out.
-    pub const fn flag_bits(&self) -> u64 {
+    pub(crate) const fn flag_bits(&self) -> u64 {
         self.flags as u64
+    }
+}
+
+#[doc(hidden)]
+impl Attr {
+    /// Returns the attribute with a skid constraint from 0 to 3.
+    #[must_use]
+    pub const fn with_precise_ip(mut self, level: u32) -> Self {
+        self.flags &= !(PRECISE_IP_MASK << PRECISE_IP_SHIFT);
+        self.flags |= (level & PRECISE_IP_MASK) << PRECISE_IP_SHIFT;
+        self
+    }
+
+    /// Returns the attribute, sampled at `rate`. A rate of 0 takes no samples.
+    #[must_use]
+    pub const fn with_rate(mut self, rate: Rate) -> Self {
+        let (Rate::Frequency(number) | Rate::Period(number)) = rate;
+        (self.rate, self.rate_is_frequency) = (number, matches!(rate, Rate::Frequency(_)));
+        self
+    }
+
+    /// Returns the attribute with at most `frames` in the call chains that the kernel makes. 0 is the
+    /// kernel's default.
+    #[must_use]
+    pub const fn with_max_stack(mut self, frames: u16) -> Self {
+        self.max_stack = frames;
+        self
     }
 }

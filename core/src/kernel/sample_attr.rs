@@ -68,7 +68,10 @@ impl SampleAttr {
         }
         self
     }
+}
 
+#[doc(hidden)]
+impl SampleAttr {
     /// The same, also reporting its subject's forks, names and mappings of code, and perhaps of data.
     #[must_use]
     pub fn tracking(mut self, with_data: bool) -> Self {

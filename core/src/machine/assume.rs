@@ -111,6 +111,7 @@ impl<'s> Machine<'s> {
 const FIRST_DYNAMIC_TYPE: u32 = Attr::BREAKPOINT + 1;
 
 #[cfg(feature = "alloc")]
+#[doc(hidden)]
 impl Machine<'_> {
     /// A machine with an unknown CPU, for counts from elsewhere. Allocates.
     ///

@@ -56,6 +56,7 @@ pub enum Location {
     Thread(u32),
 }
 
+#[doc(hidden)]
 impl Location {
     /// The socket, if it names one.
     pub fn socket(self) -> Option<u32> {

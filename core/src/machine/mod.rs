@@ -141,13 +141,6 @@ impl<'s> Machine<'s> {
         self.smt_active
     }
 
-    /// Whether it is Linux that keeps each core to one thread, and not the firmware.
-    ///
-    /// The core is then still divided, so a thread does not get its sibling's counters.
-    pub fn is_smt_switched_off(&self) -> bool {
-        self.smt_switched_off
-    }
-
     /// Whether the kernel is of this version or a later one, if its version is known.
     pub(crate) fn kernel_is_at_least(&self, major: u16, minor: u16) -> Option<bool> {
         self.kernel_version.map(|version| version >= (major, minor))
@@ -159,11 +152,6 @@ impl<'s> Machine<'s> {
     pub(crate) fn routes_generic_events(&self, pmu: Pmu<'_>) -> bool {
         let is_old = self.kernel_is_at_least(6, 6) == Some(false);
         !(pmu.is_shared() || pmu.is_arm() && self.is_hybrid() && is_old)
-    }
-
-    /// Whether its CPUs are made up, as those of [`Machine::assume_in`] are.
-    pub fn is_assumed(&self) -> bool {
-        self.is_assumed
     }
 
     /// Whether the kernel offers the CPU's own counters. Most virtual machines do not.
@@ -198,11 +186,6 @@ impl<'s> Machine<'s> {
         Pmu::new(&self.lists, id)
     }
 
-    /// Whether the NMI watchdog is on, and so holds a counter of each core.
-    pub fn has_watchdog(&self) -> bool {
-        self.has_watchdog
-    }
-
     pub(crate) fn has_pmem(&self, files: Files<'_>) -> bool {
         self.has_pmem.unwrap_or_else(|| identify::has_persistent_memory(files))
     }
@@ -214,6 +197,26 @@ impl<'s> Machine<'s> {
         } else {
             Missing::NoPmu { virtualized: self.identity.is_virtualized() }
         }
+    }
+}
+
+#[doc(hidden)]
+impl Machine<'_> {
+    /// Whether it is Linux that keeps each core to one thread, and not the firmware.
+    ///
+    /// The core is then still divided, so a thread does not get its sibling's counters.
+    pub fn is_smt_switched_off(&self) -> bool {
+        self.smt_switched_off
+    }
+
+    /// Whether its CPUs are made up, as those of [`Machine::assume_in`] are.
+    pub fn is_assumed(&self) -> bool {
+        self.is_assumed
+    }
+
+    /// Whether the NMI watchdog is on, and so holds a counter of each core.
+    pub fn has_watchdog(&self) -> bool {
+        self.has_watchdog
     }
 
     /// The `perf_event_paranoid` level.

@@ -89,23 +89,6 @@ impl<'m> Pmu<'m> {
         CpuList(self.lists.cpu_numbers.run(self.entry().cpus))
     }
 
-    /// The PMU's fields and their bits, such as `("umask", "config:8-15")`.
-    pub fn formats(self) -> impl Iterator<Item = (&'m str, &'m str)> + Clone {
-        self.files(self.entry().formats)
-    }
-
-    /// Whether `pattern` selects it in an event: by name or wildcard, with or without `uncore_`
-    /// and the instance number.
-    pub fn is_selected_by(self, pattern: &str) -> bool {
-        self.names().any(|name| {
-            if is_glob(pattern) {
-                glob_matches(pattern, name) || glob_matches(pattern, without_uncore(name))
-            } else {
-                names_instance(pattern, name)
-            }
-        })
-    }
-
     fn entry(self) -> &'m PmuEntry {
         &self.lists.pmus[self.id.0 as usize]
     }
@@ -156,11 +139,6 @@ impl<'m> Pmu<'m> {
         [self.name(), other].into_iter().filter(|name| !name.is_empty())
     }
 
-    /// The name that its instances share. Each core type stands alone.
-    pub fn family(self) -> &'m str {
-        if self.is_core() { self.name() } else { family(self.name()) }
-    }
-
     pub(crate) fn format(self, field: &str) -> Option<&'m str> {
         self.formats().find(|(name, _)| *name == field).map(|(_, bits)| bits)
     }
@@ -182,6 +160,31 @@ impl<'m> Pmu<'m> {
             .run(folder)
             .iter()
             .map(|file| (text.str(file.name), text.str(file.content)))
+    }
+}
+
+#[doc(hidden)]
+impl<'m> Pmu<'m> {
+    /// The PMU's fields and their bits, such as `("umask", "config:8-15")`.
+    pub fn formats(self) -> impl Iterator<Item = (&'m str, &'m str)> + Clone {
+        self.files(self.entry().formats)
+    }
+
+    /// Whether `pattern` selects it in an event: by name or wildcard, with or without `uncore_`
+    /// and the instance number.
+    pub fn is_selected_by(self, pattern: &str) -> bool {
+        self.names().any(|name| {
+            if is_glob(pattern) {
+                glob_matches(pattern, name) || glob_matches(pattern, without_uncore(name))
+            } else {
+                names_instance(pattern, name)
+            }
+        })
+    }
+
+    /// The name that its instances share. Each core type stands alone.
+    pub fn family(self) -> &'m str {
+        if self.is_core() { self.name() } else { family(self.name()) }
     }
 }
 

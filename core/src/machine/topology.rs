@@ -33,6 +33,7 @@ pub(crate) fn count_distinct<I: Iterator<Item: Ord>>(keys: impl Fn() -> I) -> us
 
 impl Machine<'_> {
     /// The core of an online CPU, and which of that core's threads it is, from 0.
+    #[doc(hidden)]
     pub fn core_and_thread(&self, cpu: u32) -> Option<(Location, usize)> {
         let index = self.cpu_index(cpu)?;
         let own = &self.cpus()[index];

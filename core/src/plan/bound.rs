@@ -53,6 +53,7 @@ pub struct Input<'p> {
     pub is_gauge: bool,
 }
 
+#[doc(hidden)]
 impl Plan<'_> {
     /// The metrics, each with its formula.
     pub fn formulas(&self) -> impl Iterator<Item = PlannedMetric<'_>> + Clone {

@@ -106,7 +106,8 @@ impl<'a> Interpreter<'a> {
     /// Timers are in seconds. Fails on a faulty formula, with a span in the metric's own.
     ///
     /// ```
-    /// use pmuscope_core::{Calculation, Catalog, Interpreter, Machine, Table};
+    /// use pmuscope_core::internal::{Calculation, Interpreter};
+    /// use pmuscope_core::{Catalog, Machine, Table};
     /// use pmuscope_expr::Symbol;
     ///
     /// let machine = Machine::assume("cortex-a53", Table::builtin())?;

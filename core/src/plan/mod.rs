@@ -90,11 +90,6 @@ impl<'a> Plan<'a> {
         &self.machine
     }
 
-    /// Whether its [`Scope`] is tasks, so that it has no counts for single CPUs.
-    pub fn counts_tasks(&self) -> bool {
-        self.counts_tasks
-    }
-
     /// Whether its counts come from another tool. Without an allocator they never do, and saying so
     /// keeps that code out of a small program.
     pub(crate) fn is_imported(&self) -> bool {
@@ -125,38 +120,6 @@ impl<'a> Plan<'a> {
             Source::Unavailable(reason) => Some((self.text(event.heading.name), reason)),
             _ => None,
         })
-    }
-
-    /// Whether a row needs the time that [`Snapshot::set_elapsed`](crate::Snapshot::set_elapsed) gives.
-    pub fn needs_elapsed(&self) -> bool {
-        self.lists.events.iter().any(|event| matches!(event.source, Source::Timer(Timer::Elapsed)))
-    }
-
-    /// How many descriptors the counters take when this many threads are watched.
-    ///
-    /// It includes a clock for each thread and CPU where core types have to be told apart, and a
-    /// sampler for each group that `slots` leads. A [`Run`](crate::Run) may take one more for each
-    /// thread or CPU.
-    pub fn descriptors(&self, threads: usize) -> u64 {
-        let for_group = |group: &[u32]| {
-            let leader = self.counter(group[0]);
-            let has_sampler = group.iter().any(|&index| self.counter(index).is_share_of_slots());
-            let threads = if leader.follows_tasks() { threads } else { 1 };
-            (group.len() + usize::from(has_sampler)) as u64
-                * leader.places() as u64
-                * threads as u64
-        };
-        self.groups().map(for_group).sum()
-    }
-
-    /// How many runs it takes to count everything without multiplexing the cores' counters.
-    ///
-    /// A part has one group of each core type, and all the counters that are not on a core.
-    pub fn parts(&self) -> usize {
-        let groups_on = |core: crate::Pmu<'_>| {
-            self.groups().filter(|group| self.core_of(group) == Some(core.id())).count()
-        };
-        self.machine.core_pmus().map(groups_on).max().unwrap_or(0).max(1)
     }
 
     /// The [part](Plan::parts) that a group is in. `None` for a group that is in every part.
@@ -287,6 +250,46 @@ impl<'a> Plan<'a> {
     }
 }
 
+#[doc(hidden)]
+impl Plan<'_> {
+    /// Whether its [`Scope`] is tasks, so that it has no counts for single CPUs.
+    pub fn counts_tasks(&self) -> bool {
+        self.counts_tasks
+    }
+
+    /// Whether a row needs the time that [`Snapshot::set_elapsed`](crate::Snapshot::set_elapsed) gives.
+    pub fn needs_elapsed(&self) -> bool {
+        self.lists.events.iter().any(|event| matches!(event.source, Source::Timer(Timer::Elapsed)))
+    }
+
+    /// How many descriptors the counters take when this many threads are watched.
+    ///
+    /// It includes a clock for each thread and CPU where core types have to be told apart, and a
+    /// sampler for each group that `slots` leads. A [`Run`](crate::Run) may take one more for each
+    /// thread or CPU.
+    pub fn descriptors(&self, threads: usize) -> u64 {
+        let for_group = |group: &[u32]| {
+            let leader = self.counter(group[0]);
+            let has_sampler = group.iter().any(|&index| self.counter(index).is_share_of_slots());
+            let threads = if leader.follows_tasks() { threads } else { 1 };
+            (group.len() + usize::from(has_sampler)) as u64
+                * leader.places() as u64
+                * threads as u64
+        };
+        self.groups().map(for_group).sum()
+    }
+
+    /// How many runs it takes to count everything without multiplexing the cores' counters.
+    ///
+    /// A part has one group of each core type, and all the counters that are not on a core.
+    pub fn parts(&self) -> usize {
+        let groups_on = |core: crate::Pmu<'_>| {
+            self.groups().filter(|group| self.core_of(group) == Some(core.id())).count()
+        };
+        self.machine.core_pmus().map(groups_on).max().unwrap_or(0).max(1)
+    }
+}
+
 /// One event on one PMU instance.
 #[derive(Clone, Copy, Debug)]
 pub struct PlannedCounter<'p> {
@@ -307,6 +310,7 @@ impl<'p> PlannedCounter<'p> {
     }
 
     /// Whether other PMUs have an event of its name, so that the name alone does not tell which.
+    #[doc(hidden)]
     pub fn needs_pmu(self) -> bool {
         self.plan.event(self.entry.event).heading.is_ambiguous
     }

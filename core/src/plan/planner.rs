@@ -96,12 +96,6 @@ impl<'a> Planner<'a> {
         self.add_defaults(&[clock, SOFTWARE, HARDWARE])
     }
 
-    /// Adds the events of `stat -d`: data caches at level 1, the instruction cache and TLBs too
-    /// at 2, and prefetches too from 3. Like the default events, they may be left out.
-    pub fn add_cache_events(&mut self, level: u8) -> Result<(), Error> {
-        self.add_defaults(&DETAILS[..DETAILS.len().min(level.into())])
-    }
-
     fn add_defaults(&mut self, lists: &[&str]) -> Result<(), Error> {
         // A span would point into text that the caller has never seen.
         self.add_lists(lists, Role::Default).map_err(|error| error.kind().into())
@@ -180,19 +174,6 @@ impl<'a> Planner<'a> {
         Ok(())
     }
 
-    /// The number of levels of the tree that imported counts allow. `None` if counts are not imported.
-    /// Allocates.
-    ///
-    /// A level is allowed if half of its nodes have all their events, and those above it are too.
-    #[cfg(feature = "alloc")]
-    pub fn imported_levels(&mut self) -> Result<Option<u8>, Error> {
-        let Some(importer) = &mut self.importer else { return Ok(None) };
-        let checkpoint = self.draft.checkpoint();
-        let levels = importer.levels(&mut self.draft, self.options);
-        self.draft.roll_back(checkpoint);
-        levels.map(Some)
-    }
-
     /// Has the events that are added from now on sampled, and so opened on each CPU.
     ///
     /// An event's own `period=` or `freq=` comes before `rate`. With neither, tracepoints and
@@ -219,19 +200,6 @@ impl<'a> Planner<'a> {
     /// they do.
     pub fn set_thresholds(&mut self, wanted: bool) {
         self.options.skips_thresholds = !wanted;
-    }
-
-    /// Gives modifiers, such as `u`, to the events of the metrics and top-down nodes that are added
-    /// from now on. Their names stay as they are. Fails on a letter other than those of `ukhGHI`.
-    pub fn set_metric_modifiers(&mut self, letters: &str) -> Result<(), Error> {
-        self.options.filters = Modifiers::parse_filters(Word::whole(letters))?;
-        Ok(())
-    }
-
-    /// Names the members of groups that are added from now on with their group's modifiers, such as
-    /// `cycles:u` for `{cycles,branches}:u`. It is for a reader that knows a count by its name alone.
-    pub fn name_group_modifiers(&mut self) {
-        self.draft.names_group_modifiers = true;
     }
 
     /// Overrules the machine on whether cores run several threads, as for counts from elsewhere.
@@ -291,6 +259,41 @@ impl<'a> Planner<'a> {
         Grouper::run(&mut self.draft, self.limits.as_ref())?;
         self.draft.plan.schedule()?;
         Ok(self.draft.plan)
+    }
+}
+
+#[doc(hidden)]
+impl Planner<'_> {
+    /// Adds the events of `stat -d`: data caches at level 1, the instruction cache and TLBs too
+    /// at 2, and prefetches too from 3. Like the default events, they may be left out.
+    pub fn add_cache_events(&mut self, level: u8) -> Result<(), Error> {
+        self.add_defaults(&DETAILS[..DETAILS.len().min(level.into())])
+    }
+
+    /// The number of levels of the tree that imported counts allow. `None` if counts are not imported.
+    /// Allocates.
+    ///
+    /// A level is allowed if half of its nodes have all their events, and those above it are too.
+    #[cfg(feature = "alloc")]
+    pub fn imported_levels(&mut self) -> Result<Option<u8>, Error> {
+        let Some(importer) = &mut self.importer else { return Ok(None) };
+        let checkpoint = self.draft.checkpoint();
+        let levels = importer.levels(&mut self.draft, self.options);
+        self.draft.roll_back(checkpoint);
+        levels.map(Some)
+    }
+
+    /// Gives modifiers, such as `u`, to the events of the metrics and top-down nodes that are added
+    /// from now on. Their names stay as they are. Fails on a letter other than those of `ukhGHI`.
+    pub fn set_metric_modifiers(&mut self, letters: &str) -> Result<(), Error> {
+        self.options.filters = Modifiers::parse_filters(Word::whole(letters))?;
+        Ok(())
+    }
+
+    /// Names the members of groups that are added from now on with their group's modifiers, such as
+    /// `cycles:u` for `{cycles,branches}:u`. It is for a reader that knows a count by its name alone.
+    pub fn name_group_modifiers(&mut self) {
+        self.draft.names_group_modifiers = true;
     }
 }
 

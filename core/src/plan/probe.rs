@@ -68,6 +68,7 @@ impl CounterProbe {
     /// another tool's.
     ///
     /// Use it where the calling thread has counters of its own open, which pinning would starve.
+    #[doc(hidden)]
     #[must_use]
     pub fn sharing(self, must_share: bool) -> Self {
         Self { must_share, ..self }

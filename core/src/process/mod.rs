@@ -8,7 +8,7 @@ use core::time::Duration;
 
 pub use command::Command;
 pub use signal::Signal;
-pub(crate) use stat::TaskStat;
+pub use stat::TaskStat;
 
 use crate::{Descriptor, Errno};
 

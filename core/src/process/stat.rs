@@ -13,24 +13,30 @@ const EXITING: u32 = 4;
 
 /// The fields that tell a task's ancestry and CPU time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct TaskStat {
-    pub(crate) parent: u32,
+pub struct TaskStat {
+    /// The id of the task's parent.
+    pub parent: u32,
     pub(crate) is_exiting: bool,
     /// The CPU time in user mode and in the kernel.
-    pub(crate) cpu_time: Duration,
+    pub cpu_time: Duration,
     /// When the task started, in ticks since boot.
     pub(crate) start_time: u64,
 }
 
 impl TaskStat {
     /// Reads the state of a process, with the time of all its threads. `None` if it is gone or hidden.
-    pub(crate) fn of_process(kernel: &dyn Kernel, pid: u32) -> Option<Self> {
+    pub fn of_process(kernel: &dyn Kernel, pid: u32) -> Option<Self> {
         Self::read(kernel, format_args!("/proc/{pid}/stat"))
     }
 
     /// Reads the state of one thread. `None` if it is gone or hidden.
     pub(crate) fn of_thread(kernel: &dyn Kernel, tid: u32) -> Option<Self> {
         Self::read(kernel, format_args!("/proc/{tid}/task/{tid}/stat"))
+    }
+
+    /// When the task started, as a time since boot.
+    pub fn started(&self) -> Duration {
+        Duration::from_millis(self.start_time.saturating_mul(TICK.subsec_millis().into()))
     }
 
     fn read(kernel: &dyn Kernel, path: core::fmt::Arguments<'_>) -> Option<Self> {

@@ -41,6 +41,7 @@ impl<'t> RecordingHeader<'t> {
     }
 
     /// Sets whether the total is shown after the intervals.
+    #[doc(hidden)]
     #[must_use]
     pub fn with_summary(self, has_summary: bool) -> Self {
         Self { has_summary, ..self }
@@ -87,6 +88,7 @@ impl<'r> Recorder<'r> {
     }
 
     /// Goes on with a recording that was [started](Recorder::start) for the same plan.
+    #[doc(hidden)]
     pub fn resume(buffer: &'r mut [u8], plan: &'r Plan<'r>) -> Self {
         Self { plan, buffer, failed: None }
     }
@@ -108,6 +110,7 @@ impl<'r> Recorder<'r> {
 
     /// Says whether the command failed by itself in any run. A status such as 143 does not tell,
     /// since a timeout gives it too.
+    #[doc(hidden)]
     pub fn set_failed(&mut self, has_failed: bool) {
         self.failed = Some(has_failed);
     }

@@ -184,26 +184,6 @@ impl<'r> Results<'r> {
         self.counts().chain(self.metrics())
     }
 
-    /// The locations, each with a row for every event and then every metric, always in the same order.
-    ///
-    /// Unlike the others, this includes rows that are not [shown](Row::is_shown).
-    pub fn by_location(
-        &self,
-    ) -> impl Iterator<Item = (Location, impl Iterator<Item = Row<'_>> + Clone)> + Clone {
-        let events =
-            self.plan.event_ids().filter(|&id| self.plan.event(id).heading.role != Role::Hidden);
-        let quantities =
-            events.map(Quantity::Event).chain(self.plan.metric_ids().map(Quantity::Metric));
-        (0..self.lists.locations.len()).map(move |at| {
-            (self.location_at(at), quantities.clone().map(move |it| Row::new(self, at, it)))
-        })
-    }
-
-    /// The rows of `duration_time`, `user_time` and `system_time`, whether asked for or not.
-    pub fn timers(&self) -> [Row<'_>; 3] {
-        Timer::ALL.map(|timer| Row::new(self, 0, Quantity::Timer(timer)))
-    }
-
     /// The default events that have no row because they could not be counted, each with the reason.
     pub fn left_out(&self) -> impl Iterator<Item = (&str, Missing)> + Clone {
         let defaults =
@@ -215,21 +195,6 @@ impl<'r> Results<'r> {
             let row = rows.clone().find(|row| !is_shown && row.is_here())?;
             Some((row.name(), row.value().err()?))
         })
-    }
-
-    /// Whether any row can have a value. It is false if the kernel has refused everything.
-    pub fn is_countable(&self) -> bool {
-        self.rows().any(|row| !row.value().is_err_and(Missing::is_refusal))
-    }
-
-    /// The events that could not be opened, each with the reason, then those that metrics lack,
-    /// and then the defaults that are [left out](Results::left_out). One may come twice.
-    pub fn refusals(&self) -> impl Iterator<Item = (&str, Missing)> + Clone {
-        let refused = self.rows().filter_map(|row| {
-            let reason = row.value().err().filter(|reason| reason.is_refusal())?;
-            Some((row.missing_input().unwrap_or(row.name()), reason))
-        });
-        refused.chain(self.left_out())
     }
 
     /// Computes the rows of an interval: from `earlier`, or from the start if that is `None`.
@@ -403,5 +368,43 @@ impl<'r> Results<'r> {
 
     fn cpus_at(&self, location: usize) -> &[Cpu] {
         self.lists.cpus.run(self.lists.locations[location])
+    }
+}
+
+#[doc(hidden)]
+impl Results<'_> {
+    /// The locations, each with a row for every event and then every metric, always in the same order.
+    ///
+    /// Unlike the others, this includes rows that are not [shown](Row::is_shown).
+    pub fn by_location(
+        &self,
+    ) -> impl Iterator<Item = (Location, impl Iterator<Item = Row<'_>> + Clone)> + Clone {
+        let events =
+            self.plan.event_ids().filter(|&id| self.plan.event(id).heading.role != Role::Hidden);
+        let quantities =
+            events.map(Quantity::Event).chain(self.plan.metric_ids().map(Quantity::Metric));
+        (0..self.lists.locations.len()).map(move |at| {
+            (self.location_at(at), quantities.clone().map(move |it| Row::new(self, at, it)))
+        })
+    }
+
+    /// The rows of `duration_time`, `user_time` and `system_time`, whether asked for or not.
+    pub fn timers(&self) -> [Row<'_>; 3] {
+        Timer::ALL.map(|timer| Row::new(self, 0, Quantity::Timer(timer)))
+    }
+
+    /// Whether any row can have a value. It is false if the kernel has refused everything.
+    pub fn is_countable(&self) -> bool {
+        self.rows().any(|row| !row.value().is_err_and(Missing::is_refusal))
+    }
+
+    /// The events that could not be opened, each with the reason, then those that metrics lack,
+    /// and then the defaults that are [left out](Results::left_out). One may come twice.
+    pub fn refusals(&self) -> impl Iterator<Item = (&str, Missing)> + Clone {
+        let refused = self.rows().filter_map(|row| {
+            let reason = row.value().err().filter(|reason| reason.is_refusal())?;
+            Some((row.missing_input().unwrap_or(row.name()), reason))
+        });
+        refused.chain(self.left_out())
     }
 }

@@ -66,20 +66,6 @@ impl<'r> Row<'r> {
         aggregation.location_in(self.results.plan, first).unwrap_or(Location::All)
     }
 
-    /// The kernel's number for the die of a core, which perf's layouts always name.
-    pub fn die(self) -> Option<u32> {
-        let (plan, first) = (self.results.plan, &self.results.cpus_at(self.location)[0]);
-        match plan.places.get(first.number as usize) {
-            None => Some(first.die),
-            Some(&Location::Cpu(cpu)) => {
-                Some(plan.machine.cpus()[plan.machine.cpu_index(cpu)?].die)
-            }
-            Some(&Location::Core { die, .. }) => die,
-            Some(_) => None,
-        }
-        .filter(|_| matches!(self.location(), Location::Core { .. }))
-    }
-
     /// The value in [`Row::unit`]s, corrected for multiplexing. It is always finite.
     pub fn value(self) -> Result<f64, Missing> {
         let scaled = self.estimate().value()? * self.scale();
@@ -116,18 +102,6 @@ impl<'r> Row<'r> {
         match self.quantity {
             Quantity::Timer(_) => Timer::UNIT,
             _ => self.results.plan.text(self.heading().unit),
-        }
-    }
-
-    /// Whether the value is a number of occurrences or nanoseconds, best shown with no fraction.
-    pub fn is_whole(self) -> bool {
-        match self.quantity {
-            Quantity::Event(id) => match self.results.plan.event(id).source {
-                Source::Imported(column) => column.unit_scale == 1.0,
-                _ => self.scale() == 1.0,
-            },
-            Quantity::Metric(_) => false,
-            Quantity::Timer(_) => true,
         }
     }
 
@@ -177,31 +151,6 @@ impl<'r> Row<'r> {
         (estimate.gap.is_none() || estimate.running == 0.0).then_some(estimate.running)
     }
 
-    /// How long an event was counted, in nanoseconds, added up over its readings. perf's text
-    /// does not tell.
-    pub fn time_running_ns(self) -> Option<f64> {
-        Some(self.tally().count.time_running).filter(|time| !time.is_nan())
-    }
-
-    /// What an event's counters gained between two snapshots, on all of the plan's CPUs.
-    ///
-    /// `None` for a row that has no counters, or for the snapshots of another plan.
-    pub fn raw_between(
-        self,
-        earlier: &Snapshot<'_>,
-        later: &Snapshot<'_>,
-    ) -> Option<Result<RawCount, Missing>> {
-        let (Quantity::Event(id), plan) = (self.quantity, self.results.plan) else { return None };
-        let fits = earlier.is_of(plan) && later.is_of(plan);
-        let period = Period { earlier: Some(earlier), later, disturbance: None };
-        (fits && !plan.counters_of(id).is_empty()).then(|| Measurement { plan, period }.raw(id))
-    }
-
-    /// How many readings an event adds up: one for each PMU instance and CPU.
-    pub fn readings(self) -> u32 {
-        self.tally().count.readings
-    }
-
     /// How far the value can be believed. [`Row::notes`] has the reasons.
     pub fn trust(self) -> Trust {
         if self.value().is_err() {
@@ -235,44 +184,9 @@ impl<'r> Row<'r> {
         self.tally().over_threshold
     }
 
-    /// The metrics that perf's layouts show beside this count: those that read it first.
-    pub fn metrics_beside(self) -> impl Iterator<Item = Row<'r>> + Clone {
-        let plan = self.results.plan;
-        let event = if let Quantity::Event(id) = self.quantity { Some(id) } else { None };
-        let [start, end] = event.map_or([0, 0], |id| self.results.lists.anchored[id.index()]);
-        (start..end)
-            .map(MetricId)
-            .filter(move |&id| plan.metric(id).anchor == event)
-            .map(move |id| Self { quantity: Quantity::Metric(id), ..self })
-            .filter(|metric| metric.is_shown())
-    }
-
-    /// Whether this metric is among the [`Row::metrics_beside`] of some count.
-    pub fn is_beside_count(self) -> bool {
-        let Quantity::Metric(id) = self.quantity else { return false };
-        let anchor = self.results.plan.metric(id).anchor;
-        anchor.is_some_and(|event| Self { quantity: Quantity::Event(event), ..self }.is_shown())
-    }
-
     /// Whether it is a metric's row.
     pub fn is_metric(self) -> bool {
         matches!(self.quantity, Quantity::Metric(_))
-    }
-
-    /// Whether the row is shown. It is not where its PMU does not count, nor for a default event that
-    /// cannot be counted.
-    pub fn is_shown(self) -> bool {
-        let is_wanted = match self.heading().role {
-            Role::Asked | Role::Input => true,
-            Role::Default => !self.value().is_err_and(Missing::is_refusal),
-            Role::Hidden => false,
-        };
-        is_wanted && self.is_here()
-    }
-
-    /// Whether the same event or metric [is shown](Row::is_shown) at some location.
-    pub fn is_shown_anywhere(self) -> bool {
-        (0..self.results.location_count()).any(|location| Self { location, ..self }.is_shown())
     }
 
     /// Whether the row applies at its location. It does not if a counter that it needs counts only
@@ -330,6 +244,95 @@ impl<'r> Row<'r> {
 
     fn estimate(self) -> Estimate {
         self.tally().count.estimate
+    }
+}
+
+#[doc(hidden)]
+impl<'r> Row<'r> {
+    /// The kernel's number for the die of a core, which perf's layouts always name.
+    pub fn die(self) -> Option<u32> {
+        let (plan, first) = (self.results.plan, &self.results.cpus_at(self.location)[0]);
+        match plan.places.get(first.number as usize) {
+            None => Some(first.die),
+            Some(&Location::Cpu(cpu)) => {
+                Some(plan.machine.cpus()[plan.machine.cpu_index(cpu)?].die)
+            }
+            Some(&Location::Core { die, .. }) => die,
+            Some(_) => None,
+        }
+        .filter(|_| matches!(self.location(), Location::Core { .. }))
+    }
+
+    /// Whether the value is a number of occurrences or nanoseconds, best shown with no fraction.
+    pub fn is_whole(self) -> bool {
+        match self.quantity {
+            Quantity::Event(id) => match self.results.plan.event(id).source {
+                Source::Imported(column) => column.unit_scale == 1.0,
+                _ => self.scale() == 1.0,
+            },
+            Quantity::Metric(_) => false,
+            Quantity::Timer(_) => true,
+        }
+    }
+
+    /// How long an event was counted, in nanoseconds, added up over its readings. perf's text
+    /// does not tell.
+    pub fn time_running_ns(self) -> Option<f64> {
+        Some(self.tally().count.time_running).filter(|time| !time.is_nan())
+    }
+
+    /// What an event's counters gained between two snapshots, on all of the plan's CPUs.
+    ///
+    /// `None` for a row that has no counters, or for the snapshots of another plan.
+    pub fn raw_between(
+        self,
+        earlier: &Snapshot<'_>,
+        later: &Snapshot<'_>,
+    ) -> Option<Result<RawCount, Missing>> {
+        let (Quantity::Event(id), plan) = (self.quantity, self.results.plan) else { return None };
+        let fits = earlier.is_of(plan) && later.is_of(plan);
+        let period = Period { earlier: Some(earlier), later, disturbance: None };
+        (fits && !plan.counters_of(id).is_empty()).then(|| Measurement { plan, period }.raw(id))
+    }
+
+    /// How many readings an event adds up: one for each PMU instance and CPU.
+    pub fn readings(self) -> u32 {
+        self.tally().count.readings
+    }
+
+    /// The metrics that perf's layouts show beside this count: those that read it first.
+    pub fn metrics_beside(self) -> impl Iterator<Item = Row<'r>> + Clone {
+        let plan = self.results.plan;
+        let event = if let Quantity::Event(id) = self.quantity { Some(id) } else { None };
+        let [start, end] = event.map_or([0, 0], |id| self.results.lists.anchored[id.index()]);
+        (start..end)
+            .map(MetricId)
+            .filter(move |&id| plan.metric(id).anchor == event)
+            .map(move |id| Self { quantity: Quantity::Metric(id), ..self })
+            .filter(|metric| metric.is_shown())
+    }
+
+    /// Whether this metric is among the [`Row::metrics_beside`] of some count.
+    pub fn is_beside_count(self) -> bool {
+        let Quantity::Metric(id) = self.quantity else { return false };
+        let anchor = self.results.plan.metric(id).anchor;
+        anchor.is_some_and(|event| Self { quantity: Quantity::Event(event), ..self }.is_shown())
+    }
+
+    /// Whether the row is shown. It is not where its PMU does not count, nor for a default event that
+    /// cannot be counted.
+    pub fn is_shown(self) -> bool {
+        let is_wanted = match self.heading().role {
+            Role::Asked | Role::Input => true,
+            Role::Default => !self.value().is_err_and(Missing::is_refusal),
+            Role::Hidden => false,
+        };
+        is_wanted && self.is_here()
+    }
+
+    /// Whether the same event or metric [is shown](Row::is_shown) at some location.
+    pub fn is_shown_anywhere(self) -> bool {
+        (0..self.results.location_count()).any(|location| Self { location, ..self }.is_shown())
     }
 }
 

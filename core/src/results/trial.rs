@@ -4,6 +4,7 @@ use alloc::string::String;
 
 use crate::{Aggregation, Counters, Error, Kernel, Missing, Plan, Results, Snapshot, Target};
 
+#[doc(hidden)]
 impl Plan<'_> {
     /// Why none of the plan's metrics can be had, or none of its events if it has no metrics.
     ///

@@ -167,6 +167,7 @@ impl<'s, K: Kernel> Run<'s, K> {
     }
 
     /// Whether counting has started. It has not if a workload ended during the delay.
+    #[doc(hidden)]
     pub fn has_started(&self) -> bool {
         self.started.is_some()
     }

@@ -123,6 +123,7 @@ impl<'w, P: Processes> Workload<'w, P> {
     }
 
     /// Waits as [`Workload::wait_until`] does, but returns `None` also when `rings` have samples.
+    #[doc(hidden)]
     pub fn wait_for_samples(
         &mut self,
         deadline: Duration,
@@ -183,6 +184,7 @@ impl<'w, P: Processes> Workload<'w, P> {
     }
 
     /// Lets a command that is running go on to its own end, for when the results are lost.
+    #[doc(hidden)]
     pub fn outlast(mut self) -> Result<Ending, Error> {
         if self.is_released
             && self.child.is_some()

@@ -29,6 +29,7 @@ pub struct CpuList<'a>(pub(crate) &'a [u32]);
 
 impl<'a> CpuList<'a> {
     /// Reads the ranges of a list such as `0-3,8`, in the order in which they are written.
+    #[doc(hidden)]
     pub fn ranges(text: &str) -> impl Iterator<Item = Result<RangeInclusive<u32>, Error>> {
         cpu_ranges(Word::whole(text))
     }

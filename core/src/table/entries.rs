@@ -22,6 +22,7 @@ impl<'t> Model<'t> {
     }
 
     /// Whether it has an event of this name, in any letter case and on any PMU.
+    #[doc(hidden)]
     pub fn has_event(self, name: &str) -> bool {
         self.event(name).is_some()
     }

@@ -53,24 +53,9 @@ impl<'t> Table<'t> {
         self.0.text(Column::Architecture)
     }
 
-    /// Where the data came from, such as `Linux 7.2.13`.
-    pub fn source(self) -> &'t str {
-        self.0.text(Column::Source)
-    }
-
     /// Every model, sorted by name.
     pub fn models(self) -> impl Iterator<Item = Model<'t>> {
         self.0.run(Column::Models).map(Model)
-    }
-
-    /// How many events it defines. One that several models have counts once for each.
-    pub fn event_count(self) -> usize {
-        self.units().map(|unit| unit.events().count()).sum()
-    }
-
-    /// How many metrics it defines. One that several models have counts once for each.
-    pub fn metric_count(self) -> usize {
-        self.units().map(|unit| unit.metrics().count()).sum()
     }
 
     /// The model of a CPU, by its identifier in perf's form.
@@ -91,13 +76,6 @@ impl<'t> Table<'t> {
         Some(Model(rule.row(RuleColumn::Model)))
     }
 
-    /// The names by which a user may ask for a CPU, sorted, each with an identifier of that CPU.
-    ///
-    /// They are the models' names, and those of cores that share a model, such as `neoverse-v2`.
-    pub fn cpu_names(self) -> impl Iterator<Item = (&'t str, &'t str)> {
-        self.0.pairs(Column::CpuNames.into())
-    }
-
     /// What every CPU has: the generic, cache and software events, and the default metrics.
     pub(crate) fn common() -> Model<'static> {
         Model(Row::first(COMMON, Section::Models))
@@ -115,6 +93,31 @@ impl<'t> Table<'t> {
 
     fn units(self) -> impl Iterator<Item = Unit<'t>> {
         self.models().flat_map(Model::units).chain(self.system_units())
+    }
+}
+
+#[doc(hidden)]
+impl<'t> Table<'t> {
+    /// Where the data came from, such as `Linux 7.2.13`.
+    pub fn source(self) -> &'t str {
+        self.0.text(Column::Source)
+    }
+
+    /// How many events it defines. One that several models have counts once for each.
+    pub fn event_count(self) -> usize {
+        self.units().map(|unit| unit.events().count()).sum()
+    }
+
+    /// How many metrics it defines. One that several models have counts once for each.
+    pub fn metric_count(self) -> usize {
+        self.units().map(|unit| unit.metrics().count()).sum()
+    }
+
+    /// The names by which a user may ask for a CPU, sorted, each with an identifier of that CPU.
+    ///
+    /// They are the models' names, and those of cores that share a model, such as `neoverse-v2`.
+    pub fn cpu_names(self) -> impl Iterator<Item = (&'t str, &'t str)> {
+        self.0.pairs(Column::CpuNames.into())
     }
 }
 

@@ -64,22 +64,6 @@ impl<'b> Breakdown<'b> {
         self.tree.plan.machine.pmu(self.first().entry().pmu)
     }
 
-    /// The core type's share of the cycles here, from 0 to 1. `None` if the machine has no other types.
-    pub fn work_share(self) -> Option<f64> {
-        self.work_share
-    }
-
-    /// The core types that have no tree or no values in these results, as [`Topdown::left_out`] gives
-    /// them.
-    pub fn left_out(self) -> impl Iterator<Item = LeftOut<'b>> + Clone {
-        self.tree.left_out(self.results)
-    }
-
-    /// Whether the machine has other core types, so that it should be shown with its own.
-    pub fn needs_pmu(self) -> bool {
-        self.tree.plan.machine.is_hybrid()
-    }
-
     /// Every node, each before its children.
     pub fn nodes(self) -> impl Iterator<Item = Node<'b>> + Clone {
         (0..self.nodes.len())
@@ -94,6 +78,42 @@ impl<'b> Breakdown<'b> {
     /// The bottleneck, if [`Breakdown::verdict`] names one.
     pub fn bottleneck(self) -> Option<Node<'b>> {
         self.bottleneck.map(|index| Node { breakdown: self, index })
+    }
+
+    pub(super) fn is_here(self) -> bool {
+        self.roots().any(|node| node.row().is_shown())
+    }
+
+    fn own_row(self, metric: MetricId) -> Row<'b> {
+        let (results, location) = self.thread.unwrap_or((self.results, self.location));
+        results.metric_at(location, metric)
+    }
+
+    pub(super) fn has_every_root(self) -> bool {
+        self.first().entry().left_out.is_none()
+    }
+
+    fn first(self) -> Node<'b> {
+        Node { breakdown: self, index: self.nodes.start() }
+    }
+}
+
+#[doc(hidden)]
+impl<'b> Breakdown<'b> {
+    /// The core type's share of the cycles here, from 0 to 1. `None` if the machine has no other types.
+    pub fn work_share(self) -> Option<f64> {
+        self.work_share
+    }
+
+    /// The core types that have no tree or no values in these results, as [`Topdown::left_out`] gives
+    /// them.
+    pub fn left_out(self) -> impl Iterator<Item = LeftOut<'b>> + Clone {
+        self.tree.left_out(self.results)
+    }
+
+    /// Whether the machine has other core types, so that it should be shown with its own.
+    pub fn needs_pmu(self) -> bool {
+        self.tree.plan.machine.is_hybrid()
     }
 
     /// The plan's other metrics here. Those of no core type go with the first.
@@ -120,23 +140,6 @@ impl<'b> Breakdown<'b> {
     /// Whether it did under a twentieth of what the busiest tree of the same results did.
     pub fn is_idle(self) -> bool {
         self.is_idle
-    }
-
-    pub(super) fn is_here(self) -> bool {
-        self.roots().any(|node| node.row().is_shown())
-    }
-
-    fn own_row(self, metric: MetricId) -> Row<'b> {
-        let (results, location) = self.thread.unwrap_or((self.results, self.location));
-        results.metric_at(location, metric)
-    }
-
-    pub(super) fn has_every_root(self) -> bool {
-        self.first().entry().left_out.is_none()
-    }
-
-    fn first(self) -> Node<'b> {
-        Node { breakdown: self, index: self.nodes.start() }
     }
 }
 
@@ -187,27 +190,9 @@ impl<'b> Node<'b> {
         self.entry().parent.map(|index| self.node_at(index))
     }
 
-    /// The node itself, and then each node above it.
-    pub fn ancestry(self) -> impl Iterator<Item = Self> + Clone {
-        iter::successors(Some(self), |node| node.parent())
-    }
-
     /// The node's parts, as far as they are in the plan.
     pub fn children(self) -> impl Iterator<Item = Self> + Clone {
         self.breakdown.nodes().filter(move |node| node.entry().parent == Some(self.index))
-    }
-
-    /// The other parts of its parent, or the other nodes of level 1.
-    pub fn siblings(self) -> impl Iterator<Item = Self> + Clone {
-        self.breakdown
-            .nodes()
-            .filter(move |&node| node != self && node.entry().parent == self.entry().parent)
-    }
-
-    /// Whether the CPU's tree goes on below it, in the plan or not.
-    pub fn has_parts(self) -> bool {
-        let next = NodeEntry { position: self.entry().position + 1, ..*self.entry() };
-        self.tree().info(&next).is_some_and(|next| next.level() > self.level())
     }
 
     /// The node's share of the whole, which is 1. It is never clamped.
@@ -287,6 +272,27 @@ impl<'b> Node<'b> {
     /// The node that its value is a share of, unless that is the whole.
     pub(super) fn whole(self) -> Option<Self> {
         self.parent().filter(|_| self.entry().is_share_of_parent)
+    }
+}
+
+#[doc(hidden)]
+impl Node<'_> {
+    /// The node itself, and then each node above it.
+    pub fn ancestry(self) -> impl Iterator<Item = Self> + Clone {
+        iter::successors(Some(self), |node| node.parent())
+    }
+
+    /// The other parts of its parent, or the other nodes of level 1.
+    pub fn siblings(self) -> impl Iterator<Item = Self> + Clone {
+        self.breakdown
+            .nodes()
+            .filter(move |&node| node != self && node.entry().parent == self.entry().parent)
+    }
+
+    /// Whether the CPU's tree goes on below it, in the plan or not.
+    pub fn has_parts(self) -> bool {
+        let next = NodeEntry { position: self.entry().position + 1, ..*self.entry() };
+        self.tree().info(&next).is_some_and(|next| next.level() > self.level())
     }
 }
 

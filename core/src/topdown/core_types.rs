@@ -49,6 +49,7 @@ impl fmt::Display for LeftOut<'_> {
 
 impl Topdown<'_> {
     /// The core types that have no tree or no values in `results`, but for those that did not run.
+    #[doc(hidden)]
     pub fn left_out<'b>(
         &'b self,
         results: &'b Results<'b>,

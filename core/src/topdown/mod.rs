@@ -141,6 +141,7 @@ impl<'t> Topdown<'t> {
     }
 
     /// Whether level 1 is only defined for whole cores, as on Intel's before Ice Lake with SMT.
+    #[doc(hidden)]
     pub fn is_core_wide(&self) -> bool {
         let mut roots = self.lists.nodes.iter().filter(|node| node.parent.is_none());
         roots.any(|node| self.plan.metric(node.metric).notes.has(Note::ForWholeCores))
@@ -150,6 +151,7 @@ impl<'t> Topdown<'t> {
     ///
     /// That is the best that can be said of a thread where the tree [is core-wide](Self::is_core_wide).
     /// The other metrics are the thread's own.
+    #[doc(hidden)]
     pub fn breakdowns_by_thread<'b>(
         &'b self,
         threads: &'b Results<'b>,

@@ -47,6 +47,7 @@ impl Node<'_> {
     }
 
     /// Whether the threshold is pmuscope's, as the vendor has none.
+    #[doc(hidden)]
     pub fn has_builtin_threshold(self) -> bool {
         self.entry().threshold.is_empty()
     }

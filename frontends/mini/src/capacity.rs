@@ -2,8 +2,9 @@
 
 use core::ffi::CStr;
 
+use pmuscope_core::internal::Sizes;
 use pmuscope_core::{
-    CounterStorage, MachineStorage, PlanStorage, ResultStorage, RunStorage, Sizes, SnapshotStorage,
+    CounterStorage, MachineStorage, PlanStorage, ResultStorage, RunStorage, SnapshotStorage,
     TopdownStorage,
 };
 

@@ -2,7 +2,8 @@
 
 use core::fmt::{self, Write};
 
-use pmuscope_core::{Catalog, each_tracepoint};
+use pmuscope_core::Catalog;
+use pmuscope_core::internal::each_tracepoint;
 use pmuscope_report::{Detail, JsonLines, Listing};
 
 use crate::LINUX;

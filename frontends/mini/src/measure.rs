@@ -8,7 +8,8 @@ use pmuscope_core::{
     Aggregation, Catalog, Command, Counters, Ending, Error, ErrorKind, Missing, Plan, Results, Run,
     Scope, Snapshot, Target, Timing, Topdown, Workload,
 };
-use pmuscope_sys::{Linux, Signals, descriptor_limit, raise_descriptor_limit};
+use pmuscope_sys::internal::descriptor_limit;
+use pmuscope_sys::{Linux, Signals, raise_descriptor_limit};
 
 use crate::args::{Args, Verb};
 use crate::output::{CANNOT_BE_DONE, Failure, lossy, say};

@@ -8,7 +8,7 @@ use core::fmt::{self, Display, Write};
 
 use pmuscope_core::{Errno, Error, ErrorKind};
 use pmuscope_report::plain;
-use pmuscope_sys::Stream;
+use pmuscope_sys::internal::Stream;
 
 use crate::capacity::LINE_BYTES;
 

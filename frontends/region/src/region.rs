@@ -8,7 +8,8 @@ use pmuscope_core::{
     MachineStorage, Plan, PlanStorage, Planner, ResultStorage, Results, Scope, Small, Snapshot,
     SnapshotStorage, Target,
 };
-use pmuscope_sys::{Direct, Linux, now};
+use pmuscope_sys::internal::now;
+use pmuscope_sys::{Direct, Linux};
 
 use crate::Error;
 

@@ -92,7 +92,8 @@ fn lent_storage_takes_no_allocation() {
 
 #[test]
 fn full_storage_is_named() {
-    let mut storage = RegionStorage::<pmuscope_core::Sizes<512, 1024, 2048, 65536, 1>>::default();
+    let mut storage =
+        RegionStorage::<pmuscope_core::internal::Sizes<512, 1024, 2048, 65536, 1>>::default();
     let error = Region::open_in("faults,task-clock", "", &mut storage).unwrap_err();
     assert_eq!(error.kind(), ErrorKind::Full { what: "events", capacity: 1 });
 }

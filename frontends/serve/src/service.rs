@@ -5,7 +5,7 @@ use std::net::{self, SocketAddr};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use pmuscope_core::next_tick;
+use pmuscope_core::internal::next_tick;
 use pmuscope_host::Failure;
 use pmuscope_host::output::publish;
 use tokio::net::TcpListener;

@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::mem;
 use std::time::Duration;
 
+use pmuscope_core::internal::RawCount;
 use pmuscope_core::{
-    Breakdown, Counters, Error, Kernel, Missing, Note, Plan, RawCount, Results, Row, Run, Snapshot,
-    Target, Topdown, Trust,
+    Breakdown, Counters, Error, Kernel, Missing, Note, Plan, Results, Row, Run, Snapshot, Target,
+    Topdown, Trust,
 };
 use pmuscope_host::Host;
 

@@ -9,7 +9,7 @@ use pmuscope_core::{Attr, Control, CpuIdentity, Descriptor, Errno, Flag, Kernel,
 
 use crate::{Linux, event};
 use page::Page;
-use pmuscope_core::{RawAttr, read_format};
+use pmuscope_core::internal::{RawAttr, read_format};
 
 /// More than any core can count at once. Further ones are read by system call.
 const MOST_MAPPED: usize = 32;
@@ -53,6 +53,7 @@ impl Direct {
     }
 
     /// Whether any open counter can be read with no system call just now.
+    #[doc(hidden)]
     pub fn reads_registers(&self) -> bool {
         self.mapped.borrow().iter().any(|it| it.page.read_with_times().is_some())
     }

@@ -4,10 +4,10 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-use pmuscope_core::sample_type::{CALLCHAIN, PERIOD};
+use pmuscope_core::internal::read_format;
+use pmuscope_core::internal::{sample_type::CALLCHAIN, sample_type::PERIOD};
 use pmuscope_core::{
     Attr, Clock, Descriptor, Errno, Flag, Kernel, Rate, SampleAttr, SampleRing, Sampling, Subject,
-    read_format,
 };
 
 use super::{Sim, whole};

@@ -3,9 +3,10 @@
 use std::fmt::Write;
 use std::time::Duration;
 
+use pmuscope_core::internal::each_tracepoint;
 use pmuscope_core::{
     Aggregation, Attr, Catalog, Errno, ErrorKind, Kernel, Machine, Missing, Model, Plan,
-    PlannedCounter, Planner, Scope, Subject, Trust, each_tracepoint,
+    PlannedCounter, Planner, Scope, Subject, Trust,
 };
 use pmuscope_tests::{Files, Sim, machines};
 

@@ -4,10 +4,11 @@ use std::fmt::Debug;
 use std::hint::black_box;
 use std::time::Duration;
 
+use pmuscope_core::internal::Sizes;
 use pmuscope_core::{
     Aggregation, Capacity, Catalog, CounterStorage, Counters, Error, ErrorKind, Kernel, Machine,
     MachineStorage, Medium, Plan, PlanStorage, PlannedCounter, Planner, ResultStorage, Results,
-    Row, Scope, Sizes, Snapshot, SnapshotStorage, Target,
+    Row, Scope, Snapshot, SnapshotStorage, Target,
 };
 use pmuscope_sys::Linux;
 use pmuscope_tests::{Sim, machines, needs};

@@ -6,9 +6,9 @@ use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 use std::time::Duration;
 
+use pmuscope_core::internal::{Calculation, Interpreter};
 use pmuscope_core::{
-    Attr, Calculation, Catalog, Flag, Interpreter, Machine, Missing, Plan, PlannedCounter, Planner,
-    Row, Scope, Target,
+    Attr, Catalog, Flag, Machine, Missing, Plan, PlannedCounter, Planner, Row, Scope, Target,
 };
 use pmuscope_expr::Symbol;
 use pmuscope_tests::counting::count;

@@ -33,17 +33,20 @@ impl<'t> GivenEvent<'t> {
         Self { name, unit, cgroup: "", is_figure: false }
     }
 
+    /// Limits the event to a cgroup.
+    #[must_use]
+    pub fn in_cgroup(self, cgroup: &'t str) -> Self {
+        Self { cgroup, ..self }
+    }
+}
+
+#[doc(hidden)]
+impl<'t> GivenEvent<'t> {
     /// The percentage that the tool printed for a top-down node, such as `cpu_core/tma_retiring/`.
     ///
     /// It gets no row. It is the node's value if the counts behind that are not given.
     pub fn figure(node: &'t str) -> Self {
         Self { is_figure: true, ..Self::new(node, "%") }
-    }
-
-    /// Limits the event to a cgroup.
-    #[must_use]
-    pub fn in_cgroup(self, cgroup: &'t str) -> Self {
-        Self { cgroup, ..self }
     }
 
     /// The core PMU that the name has in front, such as `cpu_atom`.
@@ -57,6 +60,7 @@ impl<'t> GivenEvent<'t> {
     }
 }
 
+#[doc(hidden)]
 impl Plan<'_> {
     /// The names of the events of [`Planner::set_given`](crate::Planner::set_given) that some metric reads.
     pub fn imported_inputs(&self) -> impl Iterator<Item = &str> {

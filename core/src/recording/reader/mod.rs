@@ -74,6 +74,7 @@ impl RecordingReader {
     }
 
     /// Whether a line is the first of a recording, of any version.
+    #[doc(hidden)]
     pub fn recognises(line: &str) -> bool {
         version_in(line).is_some()
     }
@@ -99,6 +100,7 @@ impl RecordingReader {
     /// Whether the command failed by itself, once the recording is whole.
     ///
     /// If the recording does not say, the statuses of Ctrl-C and of a timeout are no failure.
+    #[doc(hidden)]
     pub fn has_failed(&self) -> bool {
         self.has_failed
     }
@@ -174,22 +176,6 @@ impl RecordedPlan {
         self.title.aggregation
     }
 
-    /// Whether the total was shown after the intervals.
-    pub fn has_summary(&self) -> bool {
-        self.title.summary
-    }
-
-    /// Whether it counted tasks, and so has no counts for single CPUs.
-    pub fn counts_tasks(&self) -> bool {
-        self.restored.counts_tasks
-    }
-
-    /// Whether it computed a metric of this name.
-    pub fn has_metric(&self, name: &str) -> bool {
-        let lists = &self.restored.lists;
-        lists.metrics.iter().any(|metric| lists.text.str(metric.heading.name) == name)
-    }
-
     /// The plan with the metrics that it had. Fails if the catalog is not of the recorded machine.
     pub fn into_plan<'a>(
         self,
@@ -212,6 +198,25 @@ impl RecordedPlan {
         draft.plan.lists.formulas.truncate(0);
         draft.plan.lists.ops.truncate(0);
         Ok(Planner::of_recording(draft))
+    }
+}
+
+#[doc(hidden)]
+impl RecordedPlan {
+    /// Whether the total was shown after the intervals.
+    pub fn has_summary(&self) -> bool {
+        self.title.summary
+    }
+
+    /// Whether it counted tasks, and so has no counts for single CPUs.
+    pub fn counts_tasks(&self) -> bool {
+        self.restored.counts_tasks
+    }
+
+    /// Whether it computed a metric of this name.
+    pub fn has_metric(&self, name: &str) -> bool {
+        let lists = &self.restored.lists;
+        lists.metrics.iter().any(|metric| lists.text.str(metric.heading.name) == name)
     }
 }
 
@@ -238,6 +243,7 @@ impl From<crate::Error> for Fault {
     }
 }
 
+#[doc(hidden)]
 impl RecordingError {
     /// Whether the line is only the start of one, as when its writer was killed.
     pub fn is_unfinished(&self) -> bool {

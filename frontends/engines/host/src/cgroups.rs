@@ -72,7 +72,7 @@ pub(crate) fn cgroup_root(host: &Host) -> Result<String, Failure> {
     if host.origin != Origin::Live {
         return Ok(USUAL_CGROUP_ROOT.to_owned());
     }
-    let mounts = pmuscope_core::Files(host.kernel())
+    let mounts = pmuscope_core::internal::Files(host.kernel())
         .bytes("/proc/mounts")
         .map_err(|error| Failure::cannot(format_args!("cannot read /proc/mounts: {error}")))?;
     perf_event_hierarchy(&String::from_utf8_lossy(&mounts)).map(str::to_owned).ok_or_else(|| {

@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use pmuscope_core::{Error, ErrorKind, EventInfo, MetricInfo, Pmu, each_tracepoint};
+use pmuscope_core::internal::each_tracepoint;
+use pmuscope_core::{Error, ErrorKind, EventInfo, MetricInfo, Pmu};
 use pmuscope_expr::{Expr, Name, Symbol};
 
 use crate::failure::{CANNOT_BE_DONE, Failure, WRONG_USAGE};

@@ -3,7 +3,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use pmuscope_core::{Calculation, Error, Interpreter, Meaning, MetricDefinition, MetricInfo};
+use pmuscope_core::internal::{Calculation, Interpreter, Meaning};
+use pmuscope_core::{Error, MetricDefinition, MetricInfo};
 use pmuscope_expr::{Symbol, evaluate};
 
 use crate::diagnostics::{in_formula, suggest_metric, syntax_error};

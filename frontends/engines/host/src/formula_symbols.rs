@@ -3,7 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use pmuscope_core::{Error, Interpreter, Meaning, MetricInfo};
+use pmuscope_core::internal::{Interpreter, Meaning};
+use pmuscope_core::{Error, MetricInfo};
 use pmuscope_expr::{Expr, Function, Op, Symbol, parse};
 
 /// Each symbol once, with the span of its first use. A faulty formula has those before the fault.

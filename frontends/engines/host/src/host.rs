@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
+use pmuscope_core::internal::{Interpreter, SharedCatalog};
 use pmuscope_core::{
-    Catalog, Clock, Error, ErrorKind, Interpreter, Kernel, Machine, MetricDefinition, Planner,
-    Scope, SharedCatalog, Table,
+    Catalog, Clock, Error, ErrorKind, Kernel, Machine, MetricDefinition, Planner, Scope, Table,
 };
 use pmuscope_sys::Linux;
 use pmuscope_tablegen::{Glossary, Store};

@@ -1,6 +1,7 @@
 //! The local machine's processes, and the files that list a machine's.
 
-use pmuscope_core::{Files, Kernel, Processes};
+use pmuscope_core::internal::Files;
+use pmuscope_core::{Kernel, Processes};
 use pmuscope_sys::{Linux, Signals};
 
 use crate::failure::{Failure, while_trying_to};

@@ -31,6 +31,6 @@ pub use bytes::{Put, words};
 pub use embedded::{Embedded, EmbeddedFile};
 pub use error::Error;
 pub use metadata::{Dialect, Metadata};
-pub use pmuscope_core::sample_type;
+pub use pmuscope_core::internal::sample_type;
 pub use record::{Change, Map, Mapping, Mode, RawRecord};
 pub use sample::RawSample;

@@ -1,6 +1,8 @@
 //! The fields of a sample, read in place.
 
-use pmuscope_core::read_format::{GROUP, ID, LOST, TIMES};
+use pmuscope_core::internal::{
+    read_format::GROUP, read_format::ID, read_format::LOST, read_format::TIMES,
+};
 
 use crate::bytes::{Bytes, halves, words};
 use crate::{Attr, sample_type as field};

@@ -6,9 +6,8 @@ mod term;
 use std::collections::{BTreeSet, HashMap};
 use std::fmt;
 
-use pmuscope_core::{
-    BoundFormula, Catalog, EventInfo, Input, Kernel, Machine, Missing, Operand, PlannedMetric,
-};
+use pmuscope_core::internal::{BoundFormula, Input, Operand, PlannedMetric};
+use pmuscope_core::{Catalog, EventInfo, Kernel, Machine, Missing};
 use pmuscope_expr::{BinaryOp, Op};
 
 use crate::planned::plan_alone;

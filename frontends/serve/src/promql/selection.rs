@@ -3,7 +3,7 @@
 use std::fmt;
 use std::time::Duration;
 
-use pmuscope_core::Input;
+use pmuscope_core::internal::Input;
 
 use crate::page::{COUNT, ELAPSED, ENABLED, Family, LEVEL, RUNNING};
 

@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use pmuscope_core::{Catalog, EventInfo, Kernel, MetricInfo, each_tracepoint};
+use pmuscope_core::internal::each_tracepoint;
+use pmuscope_core::{Catalog, EventInfo, Kernel, MetricInfo};
 use pmuscope_host::{Access, Glossary};
 
 use super::item::Item;

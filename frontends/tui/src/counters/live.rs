@@ -3,9 +3,10 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
+use pmuscope_core::internal::next_tick;
 use pmuscope_core::{
     Aggregation, Catalog, CounterProbe, Counters, Error, Kernel, Plan, RecordingHeader, Results,
-    Run, Topdown, next_tick,
+    Run, Topdown,
 };
 use pmuscope_host::{Ending, Host, Saver, Subject, Supervisor};
 

@@ -5,7 +5,8 @@ use std::sync::mpsc::{self, Receiver, Sender, TryRecvError};
 use std::time::Duration;
 use std::{mem, thread};
 
-use pmuscope_core::{Aggregation, Plan, Results, SharedCatalog, Topdown};
+use pmuscope_core::internal::SharedCatalog;
+use pmuscope_core::{Aggregation, Plan, Results, Topdown};
 use pmuscope_host::{Failure, Glossary, Host, ResultSet, ResultSink};
 
 use super::history::History;

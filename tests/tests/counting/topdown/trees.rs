@@ -3,9 +3,10 @@
 use std::hint::black_box;
 use std::time::Duration;
 
+use pmuscope_core::internal::Sizes;
 use pmuscope_core::{
-    Aggregation, Counters, ErrorKind, Note, Results, Scope, Sizes, Small, Snapshot,
-    SnapshotStorage, Topdown, TopdownStorage, Trust, WithSlices,
+    Aggregation, Counters, ErrorKind, Note, Results, Scope, Small, Snapshot, SnapshotStorage,
+    Topdown, TopdownStorage, Trust, WithSlices,
 };
 use pmuscope_tests::counting::{read_after, totals};
 use pmuscope_tests::machines;

@@ -1,6 +1,7 @@
 //! The findings about one machine.
 
-use pmuscope_core::{Catalog, Files, Kernel, Missing, Pmu};
+use pmuscope_core::internal::Files;
+use pmuscope_core::{Catalog, Kernel, Missing, Pmu};
 
 use super::capacity::Capacity;
 use super::trial::Trial;

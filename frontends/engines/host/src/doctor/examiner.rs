@@ -1,8 +1,7 @@
 //! The things that are tried.
 
-use pmuscope_core::{
-    Errno, Files, Flag, Missing, NodeInfo, Pmu, Rate, Row, Scope, each_tracepoint,
-};
+use pmuscope_core::internal::{Files, each_tracepoint};
+use pmuscope_core::{Errno, Flag, Missing, NodeInfo, Pmu, Rate, Row, Scope};
 
 use super::capacity::Capacity;
 use super::trial::{A_MOMENT, A_WHILE, Trial, cause};

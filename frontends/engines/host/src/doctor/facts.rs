@@ -1,6 +1,7 @@
 //! What the machine's files say.
 
-use pmuscope_core::{Catalog, Files, Kernel, Missing, Model, Pmu};
+use pmuscope_core::internal::Files;
+use pmuscope_core::{Catalog, Kernel, Missing, Model, Pmu};
 
 const CAPABILITIES: [(u32, &str); 2] = [(38, "CAP_PERFMON"), (21, "CAP_SYS_ADMIN")];
 

@@ -10,7 +10,8 @@ use pmuscope_core::{
     Attr, Clock, Control, Counters, CpuList, Errno, Kernel, Plan, SampleAttr, SampleRing, Sampling,
     Subject, Target,
 };
-use pmuscope_sys::{Direct, Linux, known_loop, page_size, raise_descriptor_limit};
+use pmuscope_sys::internal::{known_loop, page_size};
+use pmuscope_sys::{Direct, Linux, raise_descriptor_limit};
 use rustix::thread::{CpuSet, sched_getaffinity, sched_getcpu, sched_setaffinity};
 
 use super::{System, Workload};

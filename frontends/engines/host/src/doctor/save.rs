@@ -3,7 +3,8 @@
 use std::path::Path;
 use std::{fs, io};
 
-use pmuscope_core::{CpuIdentity, Files, Kernel, each_tracepoint};
+use pmuscope_core::internal::{Files, each_tracepoint};
+use pmuscope_core::{CpuIdentity, Kernel};
 
 const PMUS: &str = "/sys/bus/event_source/devices";
 const PMU_FILES: [&str; 6] = ["type", "cpumask", "cpus", "identifier", "alias", "rdpmc"];

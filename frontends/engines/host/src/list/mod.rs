@@ -5,7 +5,8 @@ mod filter;
 use std::collections::{BTreeMap, HashMap};
 use std::iter;
 
-use pmuscope_core::{Catalog, Error, ErrorKind, EventInfo, Kernel, MetricInfo, each_tracepoint};
+use pmuscope_core::internal::each_tracepoint;
+use pmuscope_core::{Catalog, Error, ErrorKind, EventInfo, Kernel, MetricInfo};
 use pmuscope_expr::{Op, Symbol, parse};
 use pmuscope_tablegen::Glossary;
 

@@ -5,7 +5,8 @@ use std::ffi::{CString, OsString};
 use std::os::unix::ffi::OsStringExt;
 
 use pmuscope_core::{Command, Error, ErrorKind, Processes, Stop, Target, Workload};
-use pmuscope_sys::{descriptor_limit, raise_descriptor_limit};
+use pmuscope_sys::internal::descriptor_limit;
+use pmuscope_sys::raise_descriptor_limit;
 
 use super::subject::Subject;
 use crate::failure::{Failure, while_trying_to};

@@ -3,7 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
 
-use pmuscope_core::{ErrorKind, Interpreter, MetricInfo};
+use pmuscope_core::internal::Interpreter;
+use pmuscope_core::{ErrorKind, MetricInfo};
 use pmuscope_expr::{Fault, Function, Name, Symbol, faults};
 use pmuscope_tablegen::MetricFile;
 

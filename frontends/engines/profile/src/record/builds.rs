@@ -11,7 +11,8 @@ use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
-use pmuscope_core::{Files, Sampling};
+use pmuscope_core::Sampling;
+use pmuscope_core::internal::Files;
 use pmuscope_perf_data::Mapping;
 use pmuscope_perf_data::layout::{KERNEL_PATH, KERNEL_PID, PROT_EXEC, misc};
 use pmuscope_perf_data::write::put_build_id;

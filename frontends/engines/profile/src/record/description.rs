@@ -2,7 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use pmuscope_core::{Attr, Errno, Files, Sampling, each_tracepoint, tracepoint_folder};
+use pmuscope_core::internal::{Files, each_tracepoint, tracepoint_folder};
+use pmuscope_core::{Attr, Errno, Sampling};
 use pmuscope_perf_data::Put;
 use pmuscope_perf_data::write::Host;
 

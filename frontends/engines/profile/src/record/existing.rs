@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 use std::io::{BufRead, BufReader};
 
-use pmuscope_core::{Files, Kernel, Target};
+use pmuscope_core::internal::Files;
+use pmuscope_core::{Kernel, Target};
 use pmuscope_perf_data::Mapping;
 use pmuscope_perf_data::layout::{KERNEL_PATH, KERNEL_PID, PROT_EXEC};
 use pmuscope_perf_data::write::put_comm;

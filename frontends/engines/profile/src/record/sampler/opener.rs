@@ -7,8 +7,9 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 use std::rc::Rc;
 
+use pmuscope_core::internal::Files;
 use pmuscope_core::{
-    Attr, Control, Descriptor, Errno, Files, Flag, Kernel, Rate, SampleAttr, Sampling, Subject,
+    Attr, Control, Descriptor, Errno, Flag, Kernel, Rate, SampleAttr, Sampling, Subject,
 };
 
 use super::Options;
