@@ -1,10 +1,10 @@
 //! A machine that is not at hand: one of a known model, or one of which only the core PMUs are known.
 
 use super::pmu::{Attribute, PmuEntry};
-use super::{Cpu, Machine, MachineLists, MachineStorage, PmuKind};
+use super::{Cpu, Machine, MachineStorage, PmuKind};
 use crate::storage::Run;
 use crate::table::PmuLayout;
-use crate::{Attr, Capacity, CpuIdentity, Error, ErrorKind, Table};
+use crate::{Capacity, CpuIdentity, Error, ErrorKind, Table};
 
 const CORES_OF_EACH_TYPE: u32 = 4;
 
@@ -108,7 +108,7 @@ impl<'s> Machine<'s> {
 
 /// The kernel numbers the PMUs that have no fixed type from here.
 #[cfg(feature = "alloc")]
-const FIRST_DYNAMIC_TYPE: u32 = Attr::BREAKPOINT + 1;
+const FIRST_DYNAMIC_TYPE: u32 = crate::Attr::BREAKPOINT + 1;
 
 #[cfg(feature = "alloc")]
 #[doc(hidden)]
@@ -118,7 +118,7 @@ impl Machine<'_> {
     /// It has the generic events and the common metrics on each of `core_pmus`, or on `cpu` if
     /// there are none.
     pub fn generic(core_pmus: &[&str]) -> Result<Self, Error> {
-        let mut machine = Self::empty(MachineLists::growing());
+        let mut machine = Self::empty(super::MachineLists::growing());
         let names = if core_pmus.is_empty() { &["cpu"] } else { core_pmus };
         for (pmu_type, name) in (FIRST_DYNAMIC_TYPE..).zip(names) {
             let (name, cpus) = (machine.lists.text.keep(name)?, machine.add_cores(1)?);

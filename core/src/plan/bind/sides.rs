@@ -14,15 +14,15 @@ const MOST_FILTERS: usize = 1 << 5;
 
 /// An event of a formula, as it is to be counted.
 pub(super) struct Filtered {
-    pub(crate) name: EventName,
+    pub(super) name: EventName,
     /// Why it cannot be counted for the side that is asked for.
-    pub(crate) missing: Option<Missing>,
+    pub(super) missing: Option<Missing>,
     /// Whether it is counted for both sides, though its metric is for one.
     pub(super) counts_both_sides: bool,
 }
 
 impl Filtered {
-    pub(crate) fn new(
+    pub(super) fn new(
         resolver: &Resolver<'_>,
         name: Name<'_>,
         context: Context<'_>,
@@ -61,7 +61,7 @@ impl Filtered {
 }
 
 /// The different filters that some counters have, after the empty one.
-pub(crate) fn sides_of(counters: &[CounterEntry]) -> heapless::Vec<Modifiers, MOST_FILTERS> {
+pub(super) fn sides_of(counters: &[CounterEntry]) -> heapless::Vec<Modifiers, MOST_FILTERS> {
     let mut sides = heapless::Vec::from_array([Modifiers::default()]);
     for filters in counters.iter().map(|counter| Modifiers::filters_of(counter.attr)) {
         if !sides.contains(&filters) {

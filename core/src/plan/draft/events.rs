@@ -9,7 +9,7 @@ use crate::plan::{
 };
 use crate::resolve::{Encoded, Generic};
 use crate::storage::Run;
-use crate::syntax::{EventSpec, Item, Selector, Terms, Word, parse_event, parse_list};
+use crate::syntax::{EventSpec, Item, Selector, Terms, Word, parse_list};
 use crate::table::TableEvent;
 use crate::{Error, ErrorKind, Flag, Machine, Missing, Note, Pmu};
 
@@ -88,7 +88,7 @@ impl<'a> Draft<'a> {
         core: Option<PmuId>,
     ) -> Result<(usize, usize), Error> {
         let (spelling, checkpoint) = (crate::syntax::spell(name)?, self.checkpoint());
-        let spec = parse_event(&spelling)?;
+        let spec = crate::syntax::parse_event(&spelling)?;
         let request = EventRequest { spec, role: Role::Input, cgroup: "", core };
         let event = self.add_input(&request)?;
         let counters = self.plan.counters_of(event);

@@ -14,7 +14,7 @@ pub(crate) const CYCLES: Needs = Needs::Fixed(1);
 const ANY_THREAD: u64 = 1 << 21;
 
 impl Draft<'_> {
-    pub(crate) fn needs(&self, encoded: &Encoded<'_>) -> Needs {
+    pub(super) fn needs(&self, encoded: &Encoded<'_>) -> Needs {
         let fixed = if is_intel(self.machine()) {
             intel_fixed_need(encoded.attr)
         } else {

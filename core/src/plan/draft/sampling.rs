@@ -39,7 +39,7 @@ impl Purpose {
     }
 
     /// Adds the sampling rate to an event's attribute. Fails on a term that does not suit the purpose.
-    pub(crate) fn attr(self, attr: Attr, spec: &EventSpec<'_>) -> Result<Attr, Error> {
+    pub(super) fn attr(self, attr: Attr, spec: &EventSpec<'_>) -> Result<Attr, Error> {
         let mut terms = spec.terms.unwrap_or_default().iter();
         let Self::Sampling(mut rate) = self else {
             let has_effect = attr.stacks().is_some() || attr.inherits().is_some();

@@ -56,7 +56,7 @@ impl Grouper<'_, '_> {
 
 impl PmuCapacity {
     /// Whether the kernel can run all of `group` at once.
-    pub(crate) fn holds(&self, group: &[&CounterEntry]) -> bool {
+    pub(super) fn holds(&self, group: &[&CounterEntry]) -> bool {
         let needs = group.iter().map(|counter| counter.needs);
         self.limit.is_none_or(|limit| limit > 0 && general_counters_for(needs) <= limit)
             && self.has_counters_for(group)

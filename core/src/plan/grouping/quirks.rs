@@ -25,13 +25,13 @@ pub(super) enum Register {
 
 impl Register {
     /// How many different values can be counted at once.
-    pub(crate) fn copies(self) -> usize {
+    pub(super) fn copies(self) -> usize {
         if self == Self::OffcoreResponse { 2 } else { 1 }
     }
 }
 
 impl Design {
-    pub(crate) fn of(model: &str, is_intel: bool) -> Self {
+    pub(super) fn of(model: &str, is_intel: bool) -> Self {
         match model {
             "sandybridge" | "jaketown" => Self::SandyBridge,
             "ivybridge" | "ivytown" => Self::IvyBridge,
