@@ -4,8 +4,8 @@ use std::path::{Path, PathBuf};
 
 use clap::Args;
 use pmuscope_host::Failure;
-use pmuscope_profile::Reader;
 use pmuscope_profile::annotate::Annotator;
+use pmuscope_profile::{Debuginfod, Reader};
 
 #[derive(Debug, Args)]
 #[command(next_help_heading = "Symbols")]
@@ -30,7 +30,7 @@ pub(crate) struct SymbolArgs {
     pub(crate) no_demangle: bool,
     #[arg(long, hide = true)]
     demangle: bool,
-    /// Give a library's addresses that have no symbol one entry between them
+    /// Give all of a library's code that has no symbol one entry
     #[arg(long)]
     pub(crate) no_show_ip: bool,
 }
@@ -39,6 +39,7 @@ impl SymbolArgs {
     pub(crate) fn reader(&self) -> Result<Reader, Failure> {
         type Setter = fn(Reader, PathBuf) -> Reader;
         let mut reader = Reader::new()
+            .debuginfod(Debuginfod::from_env())
             .inlined(!self.no_inline)
             .demangle(!self.no_demangle)
             .addresses(!self.no_show_ip);

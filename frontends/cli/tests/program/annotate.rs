@@ -92,6 +92,59 @@ fn objdump_finds_the_same_instructions_and_jumps() {
     }
 }
 
+#[test]
+fn a_source_file_that_has_changed_gives_no_text() {
+    let Some(known) = faults() else { return };
+    let listing =
+        known.sh("sed -i 's|^|/* later */|' known.c; touch -d tomorrow known.c; pmuscope annotate");
+    let listing = listing.text();
+    assert!(
+        listing.contains("known.c is left out, as it was modified after the build"),
+        "{listing}"
+    );
+    assert!(listing.contains("  (inlined poke)") && !listing.contains("later"), "{listing}");
+}
+
+#[test]
+fn a_stripped_function_has_one_entry_and_the_same_instructions() {
+    let Some(known) = hot_loop() else { return };
+    let named = instructions(&known, "middle");
+    let name = format!("known+{}", named[0]["address"].as_str().unwrap());
+    let report = known.sh(
+        "strip known; pmuscope record -q -e cpu-clock:u ./known; pmuscope report --format jsonl",
+    );
+    let symbols = report.column("entry", "symbol");
+    assert_eq!(symbols.iter().filter(|it| **it == name).count(), 1, "{report:?}");
+    assert!(report.stderr.contains("/known") && report.stderr.contains(" stripped"), "{report:?}");
+    assert_eq!(addresses_and_jumps(&instructions(&known, &name)), addresses_and_jumps(&named));
+
+    // Another build has other starts, so such a name is no name to a comparison.
+    let merged = known.sh("pmuscope report --format jsonl --no-show-ip -d known");
+    assert_eq!(merged.column("entry", "symbol"), ["[unknown]"]);
+}
+
+/// perf has a row for each address.
+#[test]
+fn a_stripped_function_has_the_samples_of_perfs_rows_within_it() {
+    let Some(known) = needs::perf().and_then(|_| Known::of(HOT_LOOP, "-O1 -pie -fPIE")) else {
+        return;
+    };
+    let symbol = known.sh(
+        "nm -S known | grep ' middle$'; strip known; pmuscope record -q -e cpu-clock:u ./known",
+    );
+    let hex = |word: &str| u64::from_str_radix(word.trim_start_matches("0x"), 16).ok();
+    let [start, size] = [0, 1].map(|at| hex(symbol.text().split(' ').nth(at).unwrap()).unwrap());
+    let perfs = known.sh("perf report --stdio -q -d known -F sample,symbol");
+    let within = perfs.text().lines().filter_map(|row| {
+        let (samples, address) = row.split_once("[.]")?;
+        (start..start + size)
+            .contains(&hex(address.trim())?)
+            .then(|| samples.trim().parse::<u64>().unwrap())
+    });
+    let ours = known.sh(&format!("pmuscope report --format jsonl -S known+{start:#x}"));
+    assert_eq!(ours.column("entry", "samples"), [within.sum::<u64>()]);
+}
+
 /// The samples are this machine's, and fall in a program for arm64 that has taken its place.
 #[test]
 fn arm64_is_decoded_on_any_host() {
@@ -119,7 +172,9 @@ fn what_is_wanted_is_named_with_how_to_point_at_it() {
     let moved = known.sh("mkdir -p root$PWD; mv known known.c root$PWD; pmuscope annotate");
     let program = known.folder().join("known").display().to_string();
     moved.assert_fails(1, &format!("DIR{program}, and give --symfs DIR"));
-    known.sh("pmuscope annotate touch --symfs root").assert_prints("source is not at");
+    let from_root = "pmuscope annotate touch --symfs root";
+    known.sh(from_root).assert_prints("/* the faulting line */");
+    known.sh(&format!("rm root$PWD/known.c; {from_root}")).assert_prints("source is not at");
 
     let folded = sh_with(&[("stacks", "main;parse 3\n")], "pmuscope annotate parse -i stacks");
     folded.assert_fails(1, "give the perf.data");

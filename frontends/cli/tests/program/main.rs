@@ -4,6 +4,7 @@ mod agreement;
 mod annotate;
 mod browse;
 mod call_graph;
+mod debuginfod;
 mod diff;
 mod doctor;
 mod expr;

@@ -30,7 +30,8 @@ mod view;
 pub use error::Error;
 pub use model::{Amount, Cell, Column, Event, Function, Key, Profile, StackFrame};
 pub use read::{
-    Frame, Progress, Reader, Sample, SampleSink, SampleValue, Stack, Switch, Task, ThreadState,
+    Debuginfod, Download, Frame, Progress, Reader, Sample, SampleSink, SampleValue, Stack, Switch,
+    Task, ThreadState,
 };
 pub use view::{
     Branch, Call, Entry, FunctionWeight, Layout, Order, Query, SampledStack, Share, Site, Step,

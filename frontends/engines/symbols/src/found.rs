@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
+use crate::JitDump;
 use crate::elf::Elf;
 use crate::table::Table;
 
@@ -14,20 +15,25 @@ pub(crate) enum Placement {
     Moved(u64),
 }
 
-/// An ELF image, whose symbols are read when needed, or only a list of symbols.
+/// An ELF image, whose symbols are read when needed, a jitdump, or only a list of symbols.
 #[derive(Debug)]
 pub(crate) struct Found {
     pub(crate) image: Option<Elf>,
+    pub(crate) jitdump: Option<JitDump>,
     pub(crate) table: OnceLock<Arc<Table>>,
     pub(crate) placement: Placement,
 }
 
 impl Found {
     pub(crate) fn image(image: Elf, placement: Placement) -> Self {
-        Self { image: Some(image), table: OnceLock::new(), placement }
+        Self { image: Some(image), jitdump: None, table: OnceLock::new(), placement }
     }
 
     pub(crate) fn listed(table: Arc<Table>, placement: Placement) -> Self {
-        Self { image: None, table: table.into(), placement }
+        Self { image: None, jitdump: None, table: table.into(), placement }
+    }
+
+    pub(crate) fn jitdump((jitdump, table): (JitDump, Table)) -> Self {
+        Self { jitdump: Some(jitdump), ..Self::listed(Arc::new(table), Placement::Moved(0)) }
     }
 }

@@ -18,11 +18,11 @@ pub enum ProblemKind {
     Mismatch,
     /// The kernel does not show its addresses to this user.
     Hidden,
-    /// The file cannot be read, or is not ELF.
+    /// The file cannot be read or downloaded, or is not of its format.
     Unreadable,
     /// There is no such file.
     Missing,
-    /// The file names no function, and has no debug file.
+    /// The file has no debug file, and lacks names that were wanted.
     Stripped,
 }
 

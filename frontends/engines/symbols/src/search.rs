@@ -1,10 +1,12 @@
 //! Where files are looked for.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::{env, fs};
 
+use crate::debuginfod::{Artifact, Listener};
 use crate::elf::Elf;
-use crate::{BuildId, Problem, ProblemKind};
+use crate::{BuildId, Debuginfod, Download, Problem, ProblemKind};
 
 /// Where distributions install separate debug files.
 const DEBUG_ROOT: &str = "/usr/lib/debug";
@@ -17,6 +19,8 @@ pub struct Search {
     release: Option<String>,
     pub(crate) kallsyms: Option<PathBuf>,
     pub(crate) vmlinux: Option<PathBuf>,
+    pub(crate) debuginfod: Option<Debuginfod>,
+    listener: Listener,
 }
 
 impl Search {
@@ -59,6 +63,33 @@ impl Search {
         Self { release: Some(release.to_owned()), ..self }
     }
 
+    /// Asks these servers, if any, for what is not on this machine. The default is to ask none.
+    #[must_use]
+    pub fn debuginfod(self, servers: Option<Debuginfod>) -> Self {
+        Self { debuginfod: servers, ..self }
+    }
+
+    /// Calls `report` as each download goes on. There is one at a time.
+    #[must_use]
+    pub fn on_download(self, report: impl Fn(Download<'_>) + Send + Sync + 'static) -> Self {
+        Self { listener: Listener(Some(Arc::new(report))), ..self }
+    }
+
+    /// Downloads an artifact of build `id`. `file` is the path of the source, or else of the binary.
+    pub(crate) fn download(
+        &self,
+        artifact: Artifact,
+        id: Option<BuildId>,
+        file: &Path,
+    ) -> Option<PathBuf> {
+        self.debuginfod.as_ref()?.fetch(artifact, id?, file, &self.listener)
+    }
+
+    /// Downloads the debug file of the build `id` of `file`.
+    pub(crate) fn download_debug_file(&self, id: Option<BuildId>, file: &Path) -> Option<Elf> {
+        first_build(self.download(Artifact::DebugFile, id, file), id)
+    }
+
     /// Where the recorded machine's `path` is.
     pub(crate) fn rooted(&self, path: impl AsRef<Path>) -> PathBuf {
         let path = path.as_ref();
@@ -87,7 +118,9 @@ impl Search {
             // A bare file name is too little to go by without an id.
             let flat = id.and(self.symfs.as_ref()).zip(path.file_name());
             let flat = flat.map(|(root, name)| root.join(name));
-            first_build(self.cached(id, "elf").into_iter().chain(flat), id).ok_or(problem)
+            first_build(self.cached(id, "elf").into_iter().chain(flat), id)
+                .or_else(|| first_build(self.download(Artifact::Executable, id, path), id))
+                .ok_or(problem)
         })
     }
 
@@ -106,7 +139,7 @@ impl Search {
         first_build(paths.chain(self.cached(Some(id), "elf")), Some(id))
     }
 
-    /// The separate debug file of `image`, which was recorded at `path`.
+    /// The separate debug file on this machine of `image`, which was recorded at `path`.
     pub(crate) fn debug_file(&self, image: &Elf, path: &Path) -> Option<Elf> {
         let id = image.build_id();
         let link = image.debug_link();
@@ -138,6 +171,7 @@ impl Search {
             fs::canonicalize(debug_file.path()).ok()?.with_file_name(path)
         };
         first_build([linked, self.rooted(installed_debug_file(id))], Some(id))
+            .or_else(|| self.download_debug_file(Some(id), path))
     }
 }
 

@@ -21,6 +21,7 @@ pub(crate) enum Kind {
     Kernel { anchor: String, address: u64 },
     Module { path: PathBuf, start: u64 },
     Jit { pid: u32 },
+    JitDump(PathBuf),
 }
 
 impl Source {
@@ -54,6 +55,12 @@ impl Source {
     /// sampled address.
     pub fn jit(pid: u32) -> Self {
         Self::new(Kind::Jit { pid })
+    }
+
+    /// The code that a process generated, and logged in a `jit-PID.dump`. A position is an offset in
+    /// that file, and its [loads](crate::JitDump::loads) say when each part was where.
+    pub fn jitdump(path: impl Into<PathBuf>) -> Self {
+        Self::new(Kind::JitDump(path.into()))
     }
 
     /// Accepts only a file with this build id. An empty one, or one of zeros, accepts any.

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use crate::binary::Shared;
 use crate::kernel::Kernels;
-use crate::{Binary, Problem, Search, Source};
+use crate::{Binary, Debuginfod, Problem, Search, Source};
 
 /// Hands out one [`Binary`] for each [`Source`]. Threads can share it.
 #[derive(Debug)]
@@ -30,6 +30,7 @@ impl Symbolizer {
     /// What was wrong with the binaries that have been looked at, the gravest first.
     pub fn problems(&self) -> Vec<Problem> {
         let mut problems: Vec<_> = self.binaries().values().filter_map(|b| b.problem()).collect();
+        problems.extend(self.shared.search.debuginfod.as_ref().and_then(Debuginfod::problem));
         problems.sort_by(|a, b| (a.kind(), a.file()).cmp(&(b.kind(), b.file())));
         problems.dedup();
         problems

@@ -7,31 +7,39 @@ use std::ops::Range;
 use crate::demangle;
 
 /// A named range of a [`Binary`](crate::Binary).
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Symbol<'b> {
-    id: u32,
     start: u64,
     end: u64,
+    /// Its name or, if it is synthetic, its file's.
     name: &'b [u8],
+    is_synthetic: bool,
 }
 
 impl<'b> Symbol<'b> {
-    /// The symbol's number among its binary's, from 0. Two symbols can have one name.
-    pub fn id(&self) -> u32 {
-        self.id
+    /// A function of the file called `file` that no symbol table lists.
+    pub(crate) fn synthetic(file: &'b [u8], Range { start, end }: Range<u64>) -> Self {
+        Self { start, end, name: file, is_synthetic: true }
+    }
+
+    /// Whether it is a function that has lost its name. It is then called by its file and its start,
+    /// as in `xz+0x4a10`, which holds only for this build.
+    pub fn is_synthetic(&self) -> bool {
+        self.is_synthetic
     }
 
     /// The [demangled](demangle) name, which is worked out at each call.
     pub fn name(&self) -> Cow<'b, str> {
         match self.raw_name() {
             Cow::Borrowed(name) => demangle(name),
-            lossy @ Cow::Owned(_) => lossy,
+            owned @ Cow::Owned(_) => owned,
         }
     }
 
     /// The name as the file has it.
     pub fn raw_name(&self) -> Cow<'b, str> {
-        String::from_utf8_lossy(self.name)
+        let name = String::from_utf8_lossy(self.name);
+        if self.is_synthetic { format!("{name}+{:#x}", self.start).into() } else { name }
     }
 
     /// The symbol's addresses, in the binary's own terms.
@@ -87,6 +95,8 @@ struct Entry {
 pub(crate) struct Table {
     entries: Vec<Entry>,
     names: Vec<u8>,
+    /// Whether it is of a file that lists only what it exports.
+    pub(crate) is_stripped: bool,
 }
 
 impl Table {
@@ -95,7 +105,7 @@ impl Table {
         listed.sort_by(|a, b| a.start.cmp(&b.start).then_with(|| by_preference(a, b)));
         listed.dedup_by_key(|symbol| symbol.start);
 
-        let mut table = Self { entries: Vec::with_capacity(listed.len()), names: Vec::new() };
+        let mut table = Self { entries: Vec::with_capacity(listed.len()), ..Self::default() };
         for (index, symbol) in listed.iter().enumerate() {
             let end = match symbol.extent {
                 Extent::Size(size) => symbol.start.saturating_add(size),
@@ -137,7 +147,7 @@ impl Table {
     fn symbol(&self, id: u32) -> Symbol<'_> {
         let Entry { start, end, name_end, .. } = self.entries[id as usize];
         let name_start = id.checked_sub(1).map_or(0, |last| self.entries[last as usize].name_end);
-        Symbol { id, start, end, name: &self.names[name_start..name_end] }
+        Symbol { start, end, name: &self.names[name_start..name_end], is_synthetic: false }
     }
 }
 

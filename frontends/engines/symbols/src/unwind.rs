@@ -102,19 +102,44 @@ impl KnownRules {
         let (binary, position) = place.map_or((0, 0), |(binary, at)| (binary.serial_number(), at));
         let site = Site { binary, position, is_after_call, architecture };
         self.by_site.entry(site).or_insert_with(|| {
-            let found = place.and_then(|(binary, _)| find(binary, site, &mut self.context));
+            let found = place.and_then(|(binary, _)| {
+                find(
+                    binary,
+                    architecture,
+                    binary.locate(position)?,
+                    is_after_call,
+                    &mut self.context,
+                )
+            });
             let rule = found.unwrap_or_else(|| Rule::frame_pointer(architecture));
             self.distinct.get_or_insert(Arc::new(rule)).clone()
         })
     }
 }
 
-fn find(binary: &Binary, site: Site, context: &mut UnwindContext<usize>) -> Option<Rule> {
-    let address = binary.locate(site.position)?;
-    let within = address.wrapping_sub(site.is_after_call.into());
+fn find(
+    binary: &Binary,
+    architecture: Architecture,
+    address: u64,
+    is_after_call: bool,
+    context: &mut UnwindContext<usize>,
+) -> Option<Rule> {
+    let within = address.wrapping_sub(is_after_call.into());
     let is_stub = || binary.symbol(within).is_some_and(|it| it.raw_name().ends_with("@plt"));
-    Rule::signal_return(site.architecture, |len| binary.code(address..address.wrapping_add(len)))
+    Rule::signal_return(architecture, |len| binary.code(address..address.wrapping_add(len)))
         .or_else(|| binary.eh_frame()?.at(within, context))
         .or_else(|| binary.debug_frame()?.at(within, context))
-        .or_else(|| is_stub().then(|| Rule::stub(site.architecture)))
+        .or_else(|| is_stub().then(|| Rule::stub(architecture)))
+}
+
+impl Binary {
+    /// Whether the unwinding rules of this arm64 code say that at `address` the return address is
+    /// still in the link register. The function then has no frame record, so that the chain of frame
+    /// pointers lacks its caller. False where there is no rule. It is worked out at each call.
+    pub fn returns_by_link_register(&self, address: u64) -> bool {
+        let arm = Architecture::Aarch64;
+        self.architecture() == Some(arm)
+            && find(self, arm, address, false, &mut UnwindContext::new())
+                .is_some_and(|rule| rule.returns_by(arm.roles().link))
+    }
 }

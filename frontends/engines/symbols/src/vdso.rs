@@ -7,7 +7,7 @@ use crate::elf::Elf;
 use crate::search::{check_build, open_build};
 use crate::{BuildId, Problem, ProblemKind, Search};
 
-const NAME: &str = "[vdso]";
+pub(crate) const NAME: &str = "[vdso]";
 
 /// The copy in the build-id cache, or else this process's if it is the recorded one.
 pub(crate) fn find(search: &Search, id: Option<BuildId>) -> Result<Elf, Problem> {

@@ -7,8 +7,9 @@ use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
-use pmuscope_profile::{Error, Profile, Progress, Reader};
+use indicatif::{HumanBytes, ProgressBar, ProgressDrawTarget, ProgressStyle};
+use pmuscope_format::plain;
+use pmuscope_profile::{Download, Error, Profile, Progress, Reader};
 
 use crate::failure::{CANNOT_BE_DONE, Failure};
 use crate::message::Message;
@@ -80,10 +81,10 @@ pub fn with_progress(
     profile
 }
 
-fn shown_on(bar: ProgressBar) -> impl Fn(Progress) {
+fn shown_on(bar: ProgressBar) -> impl Fn(Progress<'_>) {
     let template = match bar.length() {
-        Some(_) => " {spinner} {msg} {wide_bar} {bytes} of {total_bytes} ",
-        None => " {spinner} {msg} {bytes} ",
+        Some(_) => " {spinner} {msg}{prefix} {wide_bar} {bytes} of {total_bytes} ",
+        None => " {spinner} {msg}{prefix} {bytes} ",
     };
     let style =
         ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
@@ -91,12 +92,28 @@ fn shown_on(bar: ProgressBar) -> impl Fn(Progress) {
     move |progress| {
         match progress {
             Progress::Read(bytes) => bar.inc(bytes),
+            // By now a browser may have the screen.
+            Progress::Download(_) if bar.is_finished() => return,
+            Progress::Download(download) => bar.set_prefix(described(download)),
             _ => bar.set_message("looking up symbols"),
         }
         if bar.is_hidden() && bar.elapsed() > QUIET_TIME {
             bar.set_draw_target(ProgressDrawTarget::stderr());
             bar.enable_steady_tick(QUIET_TIME / 3);
         }
+    }
+}
+
+fn described(download: Download<'_>) -> String {
+    let Download::Running { file, bytes } = download else { return String::new() };
+    let name = plain(file.file_name().unwrap_or_default().display());
+    match bytes {
+        Some((received, size)) => format!(
+            " ({name}: {}% of {})",
+            received.saturating_mul(100) / size.max(1),
+            HumanBytes(size)
+        ),
+        None => format!(" ({name}: asking debuginfod)"),
     }
 }
 

@@ -174,21 +174,10 @@ impl Annotation {
 
     fn add_source(&mut self, binary: &Binary) {
         let addresses: Vec<_> = self.instructions.iter().map(|it| it.address).collect();
-        for (instruction, line) in
-            self.instructions.iter_mut().zip(source::lines(binary, &addresses))
-        {
+        let lines = source::lines(binary, &addresses, &mut self.notes);
+        for (instruction, line) in self.instructions.iter_mut().zip(lines) {
             instruction.source = line;
         }
-        let mut lines = self.instructions.iter().filter_map(|it| it.source.as_ref());
-        let note = match lines.next() {
-            None => {
-                "there are no source lines, as the file has no debug information; build with -g"
-                    .into()
-            }
-            Some(first) if first.text.is_none() => format!("the source is not at {}", first.file),
-            Some(_) => return,
-        };
-        self.notes.push(note);
     }
 }
 

@@ -4,12 +4,12 @@ use std::collections::HashMap;
 use std::fmt;
 use std::path::Path;
 
-use pmuscope_symbols::{Binary, MappedFile};
+use pmuscope_symbols::{Binary, MappedFile, SourceError};
 
 /// The most characters of a line that are shown. Generated code has very long lines.
 const LONGEST_LINE: usize = 400;
 
-/// A line of source. It prints as its place, and then its text if the file is on this machine.
+/// A line of source. It prints as its place, and then its text if the file that was built is at hand.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SourceLine {
     /// The path of the file.
@@ -21,17 +21,55 @@ pub struct SourceLine {
     inlined: Option<String>,
 }
 
-/// The source line of each address, or `None` where it is that of the address before.
-pub(crate) fn lines(binary: &Binary, addresses: &[u64]) -> Vec<Option<SourceLine>> {
-    let (mut files, mut last) = (HashMap::<String, Vec<String>>::new(), None);
+/// The source line of each address of a function, or `None` where it is that of the address before.
+/// It adds to `notes` why any has no text.
+pub(crate) fn lines(
+    binary: &Binary,
+    addresses: &[u64],
+    notes: &mut Vec<String>,
+) -> Vec<Option<SourceLine>> {
+    let files = binary.source_files(addresses.first().copied().unwrap_or_default());
+    let (mut texts, mut last) = (HashMap::<String, Vec<String>>::new(), None);
     let new_line = |&address| {
         let mut line = line_at(binary, address).filter(|line| last.as_ref() != Some(line))?;
-        last = Some(line.clone());
-        let lines = files.entry(line.file.clone()).or_insert_with_key(|file| lines_of(file));
-        line.text = (line.number as usize).checked_sub(1).and_then(|at| lines.get(at)).cloned();
+        let is_first = last.replace(line.clone()).is_none();
+        let text =
+            texts.entry(line.file.clone()).or_insert_with_key(|file| match files.open(file) {
+                Ok(text) => lines_of(&text),
+                Err(error) => {
+                    // The sources of what was inlined from libraries are seldom installed.
+                    notes.extend(
+                        (is_first || error != SourceError::Missing).then(|| note(file, error)),
+                    );
+                    Vec::new()
+                }
+            });
+        line.text = (line.number as usize).checked_sub(1).and_then(|at| text.get(at)).cloned();
         Some(line)
     };
-    addresses.iter().map(new_line).collect()
+    let lines = addresses.iter().map(new_line).collect();
+    if last.is_none() {
+        notes.push(match binary.jitdump() {
+            Some(_) => {
+                "there are no source lines, as its compiler logged none that can be read".into()
+            }
+            None => {
+                "there are no source lines, as the file has no debug information; build with -g"
+                    .into()
+            }
+        });
+    }
+    lines
+}
+
+fn note(file: &str, error: SourceError) -> String {
+    match error {
+        SourceError::Missing => format!("the source is not at {file}"),
+        SourceError::Newer => format!(
+            "the text of {file} is left out, as {error}; if it has not changed, give it the binary's time with `touch -r`"
+        ),
+        _ => format!("the text of {file} is left out, as {error}"),
+    }
 }
 
 fn line_at(binary: &Binary, address: u64) -> Option<SourceLine> {
@@ -46,10 +84,9 @@ fn line_at(binary: &Binary, address: u64) -> Option<SourceLine> {
     })
 }
 
-fn lines_of(path: &str) -> Vec<String> {
-    let Ok(file) = MappedFile::open(path.as_ref()) else { return Vec::new() };
+fn lines_of(file: &MappedFile) -> Vec<String> {
     let tidy = |line: &str| line.trim().replace('\t', " ").chars().take(LONGEST_LINE).collect();
-    pmuscope_text::to_string(&file).lines().map(tidy).collect()
+    pmuscope_text::to_string(file).lines().map(tidy).collect()
 }
 
 impl fmt::Display for SourceLine {

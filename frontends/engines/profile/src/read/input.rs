@@ -9,7 +9,7 @@ use super::Progress;
 
 pub(super) struct Counting<R> {
     pub(super) input: R,
-    pub(super) progress: Arc<dyn Fn(Progress) + Send + Sync>,
+    pub(super) progress: Arc<dyn Fn(Progress<'_>) + Send + Sync>,
 }
 
 impl<R: Read> Read for Counting<R> {

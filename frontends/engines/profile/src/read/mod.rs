@@ -18,6 +18,7 @@ use input::{Counting, UntilCut};
 use pmuscope_import::{Lines, decompress};
 use pmuscope_perf_data::read::{Form, START, form};
 use pmuscope_symbols::Search;
+pub use pmuscope_symbols::{Debuginfod, Download};
 pub use sink::{Frame, Sample, SampleSink, SampleValue, Stack, Switch, Task, ThreadState};
 
 use crate::{Error, Event, Profile};
@@ -25,11 +26,13 @@ use crate::{Error, Event, Profile};
 /// How far a [`Reader`] has got.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Progress {
+pub enum Progress<'f> {
     /// So many more bytes of the input have been read.
     Read(u64),
     /// The input is read, and symbols are being looked up.
     Naming,
+    /// A file is being downloaded. That can also happen later, when a function is annotated.
+    Download(Download<'f>),
 }
 
 /// Reads `perf.data`, the reports of perf and simpleperf, `perf script` text and folded stacks.
@@ -43,7 +46,7 @@ pub struct Reader {
     wants_callers: bool,
     wants_inlined: bool,
     naming: Naming,
-    progress: Arc<dyn Fn(Progress) + Send + Sync>,
+    progress: Arc<dyn Fn(Progress<'_>) + Send + Sync>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -83,6 +86,12 @@ impl Reader {
         Self { search: self.search.vmlinux(file), ..self }
     }
 
+    /// Asks these servers, if any, for the files that this machine lacks. The default is to ask none.
+    #[must_use]
+    pub fn debuginfod(self, servers: Option<Debuginfod>) -> Self {
+        Self { search: self.search.debuginfod(servers), ..self }
+    }
+
     /// Whether a recording's call stacks are read. It is quicker without.
     #[must_use]
     pub fn callers(self, wants_callers: bool) -> Self {
@@ -102,7 +111,8 @@ impl Reader {
         self
     }
 
-    /// Whether each address with no symbol is named by itself. If not, a library's all share a name.
+    /// Whether code with no symbol is named by its address, or by its function's. If not, all such code
+    /// in a library shares a name.
     #[must_use]
     pub fn addresses(mut self, shows_addresses: bool) -> Self {
         self.naming.shows_addresses = shows_addresses;
@@ -111,8 +121,11 @@ impl Reader {
 
     /// Calls `report` as the work goes on.
     #[must_use]
-    pub fn on_progress(self, report: impl Fn(Progress) + Send + Sync + 'static) -> Self {
-        Self { progress: Arc::new(report), ..self }
+    pub fn on_progress(self, report: impl Fn(Progress<'_>) + Send + Sync + 'static) -> Self {
+        let report = Arc::new(report);
+        let progress = Arc::clone(&report);
+        let search = self.search.on_download(move |download| report(Progress::Download(download)));
+        Self { search, progress, ..self }
     }
 
     /// Reads a file from its start, or a pipe.
@@ -156,7 +169,7 @@ impl Reader {
             Some(Form::File) => {
                 let mut copy = tempfile::tempfile().map_err(uncopied)?;
                 io::copy(&mut input, &mut copy).map_err(uncopied)?;
-                let quiet = self.clone().on_progress(|_| ());
+                let quiet = Self { progress: Arc::new(|_| ()), ..self.clone() };
                 data::merged(&quiet, |sink| data::read_file(&copy, &[], &quiet, sink))?
             }
             Some(Form::Pipe(offset)) => {

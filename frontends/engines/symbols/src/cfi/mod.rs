@@ -2,11 +2,13 @@
 
 mod rule;
 
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use gimli::{
-    BaseAddresses, CfaRule, CieOrFde, DebugFrame, EhFrame, EhFrameHdr, EndianSlice, LittleEndian,
-    RegisterRule, UnwindContext, UnwindExpression, UnwindSection, Vendor,
+    BaseAddresses, CfaRule, CieOrFde, DebugFrame, EhFrame, EhFrameHdr, EndianSlice,
+    FrameDescriptionEntry, LittleEndian, RegisterRule, UnwindContext, UnwindExpression,
+    UnwindSection, Vendor,
 };
 
 use crate::architecture::REGISTERS;
@@ -19,6 +21,9 @@ pub(crate) use rule::{Rule, Stack};
 type Slice<'s> = EndianSlice<'s, LittleEndian>;
 
 const ADDRESS_BYTES: u8 = 8;
+
+/// The dialect of both architectures. Arm adds an instruction whose code x86 does not use.
+const VENDOR: Vendor = Vendor::AArch64;
 
 /// The unwinding rules in `.eh_frame` or `.debug_frame`.
 #[derive(Debug)]
@@ -51,18 +56,37 @@ impl Rules {
 
     /// The rule in force at `address`.
     pub(crate) fn at(&self, address: u64, context: &mut UnwindContext<usize>) -> Option<Rule> {
-        // Arm adds an instruction for signed return addresses, whose code x86 does not use.
         if self.is_eh_frame {
-            let mut section = EhFrame::new(&self.bytes, LittleEndian);
-            section.set_address_size(ADDRESS_BYTES);
-            section.set_vendor(Vendor::AArch64);
-            self.row(&section, address, context)
-        } else {
-            let mut section = DebugFrame::new(&self.bytes, LittleEndian);
-            section.set_address_size(ADDRESS_BYTES);
-            section.set_vendor(Vendor::AArch64);
-            self.row(&section, address, context)
+            return self.row(&self.as_eh_frame(), address, context);
         }
+        let mut section = DebugFrame::new(&self.bytes, LittleEndian);
+        section.set_address_size(ADDRESS_BYTES);
+        section.set_vendor(VENDOR);
+        self.row(&section, address, context)
+    }
+
+    /// The addresses of the function that holds `address`. The rules must be those of `.eh_frame`.
+    pub(crate) fn function(&self, address: u64) -> Option<Range<u64>> {
+        let entry = self.entry(&self.as_eh_frame(), address)?;
+        Some(entry.initial_address()..entry.end_address())
+    }
+
+    fn as_eh_frame(&self) -> EhFrame<Slice<'_>> {
+        let mut section = EhFrame::new(&self.bytes, LittleEndian);
+        section.set_address_size(ADDRESS_BYTES);
+        section.set_vendor(VENDOR);
+        section
+    }
+
+    /// The entry of the function that holds `address`.
+    fn entry<'s, S: UnwindSection<Slice<'s>>>(
+        &self,
+        section: &S,
+        address: u64,
+    ) -> Option<FrameDescriptionEntry<Slice<'s>>> {
+        let offset = self.by_header(address).or_else(|| self.by_index(section, address))?;
+        let entry = section.fde_from_offset(&self.bases, offset.into(), S::cie_from_offset).ok()?;
+        entry.contains(address).then_some(entry)
     }
 
     /// The offset of the last function that starts at or before `address`, by the linker's index.
@@ -100,9 +124,7 @@ impl Rules {
         address: u64,
         context: &mut UnwindContext<usize>,
     ) -> Option<Rule> {
-        let offset = self.by_header(address).or_else(|| self.by_index(section, address))?;
-        let function =
-            section.fde_from_offset(&self.bases, offset.into(), S::cie_from_offset).ok()?;
+        let function = self.entry(section, address)?;
         let row = function.unwind_info_for_address(section, &self.bases, context, address).ok()?;
         let expression = |expression: &UnwindExpression<usize>| {
             Some(Formula::Expression(expression.get(section).ok()?.0.slice().into()))

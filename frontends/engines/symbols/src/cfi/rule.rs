@@ -103,6 +103,11 @@ impl Rule {
         })
     }
 
+    /// Whether the caller's address is in `register` itself, and was not saved elsewhere.
+    pub(crate) fn returns_by(&self, register: u16) -> bool {
+        self.return_register == register && self.registers.iter().all(|it| it.0 != register)
+    }
+
     fn saving(cfa: Formula, saved: impl IntoIterator<Item = (u16, i64)>, link: u16) -> Self {
         let at = |(register, offset)| (register, Recovery::At(Formula::FromCfa(offset)));
         let registers = saved.into_iter().map(at).collect();

@@ -1,67 +1,75 @@
 //! Inlined functions and source lines.
 
+mod sections;
+mod split;
 mod units;
 
-use std::sync::{Mutex, PoisonError};
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use gimli::{DwarfSections, EndianReader, RunTimeEndian, SectionId};
+use addr2line::{LookupContinuation, LookupResult};
+use sections::Reader;
+pub(crate) use split::SplitFiles;
 use units::Units;
 
-use crate::demangle;
 use crate::elf::Elf;
-use crate::mapped::Bytes;
+use crate::{Frame, Problem, demangle};
 
-type Reader = EndianReader<RunTimeEndian, Bytes>;
-
-/// A function that an instruction is part of, and where in it.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Frame {
-    name: Option<String>,
-    file: Option<String>,
-    line: Option<u32>,
+/// The debug information of one file.
+pub(crate) struct Dwarf {
+    /// Each unit is parsed at its first lookup, hence the lock.
+    units: Mutex<Units>,
+    split: SplitFiles,
 }
-
-impl Frame {
-    /// The function's demangled name.
-    pub fn name(&self) -> Option<&str> {
-        self.name.as_deref()
-    }
-
-    /// The source file, as the compiler saw it.
-    pub fn file(&self) -> Option<&str> {
-        self.file.as_deref()
-    }
-
-    /// The line of the instruction or, in an outer frame, of the inlined call. The first is 1.
-    pub fn line(&self) -> Option<u32> {
-        self.line
-    }
-
-    fn new(frame: &addr2line::Frame<'_, Reader>) -> Self {
-        let name = frame.function.as_ref().and_then(|function| function.raw_name().ok());
-        let location = frame.location.as_ref();
-        Self {
-            name: name.map(|name| demangle(&name).into_owned()),
-            file: location.and_then(|location| location.file).map(str::to_owned),
-            line: location.and_then(|location| location.line),
-        }
-    }
-}
-
-/// The debug information of one file. Each unit is parsed at its first lookup, hence the lock.
-pub(crate) struct Dwarf(Mutex<Units>);
 
 impl Dwarf {
-    pub(crate) fn new(file: &Elf, supplement: Option<&Elf>) -> Option<Self> {
-        let load = |file| DwarfSections::load(|id| section(file, id)).ok();
-        Some(Self(Mutex::new(Units::new(load(file)?, supplement.and_then(load)))))
+    pub(crate) fn new(file: &Elf, supplement: Option<&Elf>, split: SplitFiles) -> Option<Self> {
+        let units = Units::new(sections::linked(file)?, supplement.and_then(sections::linked));
+        Some(Self { units: Mutex::new(units), split })
     }
 
-    pub(crate) fn frames(&self, address: u64) -> Vec<Frame> {
-        let mut units = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let found = units.context_for(address).map(|it| it.find_frames(address).skip_all_loads());
-        let Some(Ok(mut frames)) = found else { return Vec::new() };
-        std::iter::from_fn(|| frames.next().ok()?.as_ref().map(Frame::new)).collect()
+    /// The frames at `address`, from the innermost. `None` if there are none.
+    pub(crate) fn frames(&self, address: u64) -> Option<Vec<Frame>> {
+        let mut units = self.units();
+        let mut lookup = units.context_for(address)?.find_frames(address);
+        let mut found = loop {
+            match lookup {
+                LookupResult::Output(found) => break found.ok()?,
+                LookupResult::Load { load, continuation } => {
+                    lookup = continuation.resume(self.split.load(&load));
+                }
+            }
+        };
+        let frames: Vec<_> =
+            std::iter::from_fn(|| found.next().ok()?.as_ref().map(frame)).collect();
+        (!frames.is_empty()).then_some(frames)
+    }
+
+    /// The MD5 of each source file of the unit that holds `address`. Only DWARF 5 has room for them.
+    pub(crate) fn checksums(&self, address: u64) -> Option<HashMap<PathBuf, [u8; 16]>> {
+        let (dwarf, unit) = self.units().unit_at(address)?;
+        let header = unit.line_program.as_ref()?.header();
+        let text = |bytes: Reader| String::from_utf8_lossy(&bytes).into_owned();
+        let attribute = |value| dwarf.attr_string(&unit, value).ok().map(text);
+        let files = header.file_names().iter().filter(|file| *file.md5() != [0; 16]);
+        let checksums = files.filter_map(|file| {
+            // The first folder is the unit's own.
+            let folder = file.directory(header).filter(|_| file.directory_index() != 0);
+            let parts = [unit.comp_dir.clone().map(text), folder.and_then(attribute)];
+            let path = parts.into_iter().flatten().chain([attribute(file.path_name())?]);
+            Some((path.collect(), *file.md5()))
+        });
+        Some(checksums.collect())
+    }
+
+    /// Why a part that was split off could not be used.
+    pub(crate) fn problem(&self) -> Option<Problem> {
+        self.split.problem()
+    }
+
+    fn units(&self) -> MutexGuard<'_, Units> {
+        self.units.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -71,15 +79,12 @@ impl std::fmt::Debug for Dwarf {
     }
 }
 
-#[expect(clippy::unnecessary_wraps, reason = "gimli's loaders return a `Result`")]
-fn section(file: &Elf, id: SectionId) -> gimli::Result<Reader> {
-    use SectionId::{DebugLoc, DebugLocLists, DebugMacinfo, DebugMacro, DebugNames, DebugTypes};
-    // These are large, often compressed, and say nothing of functions or lines.
-    let is_needed = !matches!(
-        id,
-        DebugLoc | DebugLocLists | DebugMacinfo | DebugMacro | DebugNames | DebugTypes
-    );
-    let bytes = is_needed.then(|| file.section(id.name())).flatten().unwrap_or_default();
-    let endian = if file.is_little_endian() { RunTimeEndian::Little } else { RunTimeEndian::Big };
-    Ok(Reader::new(bytes, endian))
+fn frame(frame: &addr2line::Frame<'_, Reader>) -> Frame {
+    let name = frame.function.as_ref().and_then(|function| function.raw_name().ok());
+    let location = frame.location.as_ref();
+    Frame {
+        name: name.map(|name| demangle(&name).into_owned()),
+        file: location.and_then(|location| location.file).map(str::to_owned),
+        line: location.and_then(|location| location.line),
+    }
 }

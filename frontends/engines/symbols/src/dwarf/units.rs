@@ -6,10 +6,10 @@
 use std::ops::Range;
 
 use addr2line::Context;
-use gimli::{Abbreviation, DebugInfoOffset, DwarfSections, Section};
+use gimli::{Abbreviation, DebugInfoOffset, Dwarf, DwarfSections, Section, Unit};
 use hashbrown::HashMap;
 
-use super::Reader;
+use super::sections::Reader;
 use crate::mapped::Bytes;
 
 pub(super) struct Units {
@@ -33,8 +33,7 @@ impl Units {
 
     pub(super) fn context_for(&mut self, address: u64) -> Option<&Context<Reader>> {
         if let Some(ranges) = &self.ranges {
-            let before = &ranges[..ranges.partition_point(|(range, _)| range.start <= address)];
-            let &(_, unit) = before.last().filter(|(range, _)| range.contains(&address))?;
+            let unit = listed_unit(ranges, address)?;
             let context = self.alone.entry(unit).or_insert_with(|| alone(&self.sections, unit));
             if context.is_some() {
                 return context.as_ref();
@@ -43,6 +42,32 @@ impl Units {
         let all = || self.sections.borrow_with_sup(self.supplement.as_ref(), Reader::clone);
         self.whole.get_or_insert_with(|| Context::from_dwarf(all())).as_ref().ok()
     }
+
+    /// The unit that holds `address`, or its skeleton if it was split. It is parsed at each call.
+    pub(super) fn unit_at(&self, address: u64) -> Option<(Dwarf<Reader>, Unit<Reader>)> {
+        let dwarf = self.sections.borrow_with_sup(self.supplement.as_ref(), Reader::clone);
+        let unit = if let Some(ranges) = &self.ranges {
+            let header = dwarf.debug_info.header_from_offset(listed_unit(ranges, address)?);
+            dwarf.unit(header.ok()?).ok()?
+        } else {
+            let holds_it = |unit: &Unit<Reader>| {
+                let mut ranges =
+                    dwarf.unit_ranges(unit).into_iter().flatten().map_while(Result::ok);
+                ranges.any(|range| range.begin > 0 && (range.begin..range.end).contains(&address))
+            };
+            dwarf
+                .units()
+                .map_while(Result::ok)
+                .filter_map(|it| dwarf.unit(it).ok())
+                .find(holds_it)?
+        };
+        Some((dwarf, unit))
+    }
+}
+
+fn listed_unit(ranges: &[(Range<u64>, DebugInfoOffset)], address: u64) -> Option<DebugInfoOffset> {
+    let before = &ranges[..ranges.partition_point(|(range, _)| range.start <= address)];
+    before.last().filter(|(range, _)| range.contains(&address)).map(|&(_, unit)| unit)
 }
 
 fn listed_ranges(sections: &DwarfSections<Reader>) -> Option<Vec<(Range<u64>, DebugInfoOffset)>> {

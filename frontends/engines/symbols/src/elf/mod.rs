@@ -24,7 +24,7 @@ pub(crate) use symbols::table;
 const MAX_EMBEDDED_BYTES: u64 = 1 << 30;
 
 /// A part of the file that is loaded into memory.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Segment {
     offset: u64,
     address: u64,
@@ -38,7 +38,7 @@ pub(crate) enum Pointee {
     Named(String),
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Elf {
     path: PathBuf,
     bytes: Bytes,
@@ -135,6 +135,25 @@ impl Elf {
             Cow::Owned(bytes) => bytes.into(),
         };
         (!bytes.is_empty()).then_some(bytes)
+    }
+
+    /// A section's contents as the loader would leave them, if the file were loaded at 0. Some
+    /// linkers store a pointer only in its relocation.
+    pub(crate) fn relocated_section(&self, name: &str) -> Option<Bytes> {
+        let (stored, start) = (self.section(name)?, self.section_address(name)?);
+        let (file, mut bytes) = (self.parsed()?, Cow::Borrowed(&*stored));
+        for (slot, relocation) in file.dynamic_relocations().into_iter().flatten() {
+            let pointer = relocation.addend().to_le_bytes();
+            if relocation.target() == RelocationTarget::Absolute
+                && !relocation.has_implicit_addend()
+                && file.is_64()
+                && let Ok(at) = usize::try_from(slot.wrapping_sub(start))
+                && bytes.get(at..).and_then(<[u8]>::first_chunk).is_some_and(|it| *it != pointer)
+            {
+                bytes.to_mut()[at..][..pointer.len()].copy_from_slice(&pointer);
+            }
+        }
+        Some(stored.share(&bytes))
     }
 
     pub(crate) fn section_address(&self, name: &str) -> Option<u64> {

@@ -7,17 +7,35 @@ use object::{
 use super::{Elf, plt};
 use crate::table::{Binding, Extent, Listed, Table};
 
-/// The symbols of `image` and of its debug file, and its PLT entries.
-pub(crate) fn table(image: &Elf, debug_file: Option<&Elf>) -> Table {
+/// The symbols of `image` and of its debug file, its PLT entries, and the `others`.
+///
+/// `function_end` gives the end of the function that holds an address, by the unwinding rules.
+pub(crate) fn table<'f>(
+    image: &'f Elf,
+    debug_file: Option<&'f Elf>,
+    others: Vec<Listed<'f>>,
+    function_end: impl Fn(u64) -> Option<u64>,
+) -> Table {
+    let is_stripped = !debug_file.into_iter().chain([image]).any(|it| it.has_section(".symtab"));
     let Some(image) = image.parsed() else { return Table::default() };
-    let mut listed = Vec::new();
+    let mut listed = others;
     if let Some(file) = debug_file.and_then(Elf::parsed) {
         listed.extend(file.symbols().filter_map(|symbol| list(&file, &symbol)));
     }
     let own = image.symbols().chain(image.dynamic_symbols());
     listed.extend(own.filter_map(|symbol| list(&image, &symbol)));
+    if is_stripped {
+        // Up to the next exported symbol there may be any number of other functions.
+        for Listed { start, extent, .. } in &mut listed {
+            if let Extent::AtMostTo(limit) = extent {
+                *limit = function_end(*start).unwrap_or(start.saturating_add(1)).min(*limit);
+            }
+        }
+    }
     listed.extend(plt::entries(&image, &listed));
-    Table::new(listed)
+    let mut table = Table::new(listed);
+    table.is_stripped = is_stripped;
+    table
 }
 
 fn list<'f>(file: &object::File<'f>, symbol: &object::Symbol<'f, '_>) -> Option<Listed<'f>> {

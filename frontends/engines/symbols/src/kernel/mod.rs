@@ -50,7 +50,9 @@ impl Kernels {
         }
         let running = check_running(search, "the running kernel", BuildId::of_kernel(), id);
         running.and_then(|()| from_list(RUNNING.as_ref())).or_else(|problem| {
-            search.cached(id, "kallsyms").and_then(|path| from_list(&path).ok()).ok_or(problem)
+            let cached = search.cached(id, "kallsyms").and_then(|path| from_list(&path).ok());
+            let downloaded = || search.download_debug_file(id, "vmlinux".as_ref()).map(from_image);
+            cached.or_else(downloaded).ok_or(problem)
         })
     }
 

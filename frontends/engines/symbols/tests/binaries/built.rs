@@ -1,11 +1,12 @@
 //! Compiling a small program.
 
 use std::fs;
+use std::ops::Range;
 use std::path::PathBuf;
 use std::process::Command;
 use std::sync::Arc;
 
-use pmuscope_symbols::{Binary, BuildId, Problem, Search, Source, Symbolizer};
+use pmuscope_symbols::{Binary, BuildId, Frame, Problem, Search, Source, Symbolizer};
 use pmuscope_tests::needs;
 use tempfile::TempDir;
 
@@ -32,7 +33,7 @@ impl Built {
                 .then_some(())?;
         }
         let built = Self(TempDir::new().unwrap());
-        fs::write(built.path("a.c"), SOURCE).unwrap();
+        built.write("a.c", SOURCE);
         built.sh(script);
         Some(built)
     }
@@ -42,6 +43,10 @@ impl Built {
         let run = Command::new("sh").args(["-ec", script]).current_dir(&self.0).output().unwrap();
         assert!(run.status.success(), "{script}: {}", String::from_utf8_lossy(&run.stderr));
         String::from_utf8(run.stdout).unwrap()
+    }
+
+    pub(crate) fn write(&self, name: &str, content: impl AsRef<[u8]>) {
+        fs::write(self.path(name), content).unwrap();
     }
 
     pub(crate) fn path(&self, name: &str) -> PathBuf {
@@ -61,6 +66,24 @@ impl Built {
         let line = self.sh(&format!("{objdump} -d {name} | grep -A1 '<puts@plt>$' | tail -1"));
         u64::from_str_radix(line.split(':').next().unwrap().trim(), 16).unwrap()
     }
+}
+
+/// Each frame at `address` as `NAME FILE:LINE`, with the file's bare name, from the innermost.
+pub(crate) fn places(binary: &Binary, address: u64) -> Vec<String> {
+    let place = |frame: &Frame| {
+        let file = frame.file().and_then(|file| file.rsplit('/').next());
+        format!(
+            "{} {}:{}",
+            frame.name().unwrap_or("?"),
+            file.unwrap_or("?"),
+            frame.line().unwrap_or(0)
+        )
+    };
+    binary.frames(address).iter().map(place).collect()
+}
+
+pub(crate) fn range_of(binary: &Binary, name: &str) -> Range<u64> {
+    binary.symbols().find(|symbol| symbol.name() == name).expect(name).range()
 }
 
 pub(crate) fn start_of(binary: &Binary, name: &str) -> Option<u64> {

@@ -2,6 +2,11 @@
 
 mod built;
 mod files;
+mod go;
+mod jitdump;
 mod kernel;
 mod names;
+mod sources;
+mod split_dwarf;
+mod stripped;
 mod unwinding;

@@ -38,3 +38,29 @@ fn signed_return_addresses_lead_from_a_stub_to_main() {
     let (names, ending) = unwind(&binary, stub, in_hidden, &[0x1234]);
     assert_eq!((names.len(), ending), (2, Ending::Lost));
 }
+
+#[test]
+fn the_caller_is_in_the_link_register_only_until_it_is_saved() {
+    let leaf = "echo 'int leaf(int n) { return n + 1; }' >b.c";
+    for flags in ["", "-g -fno-asynchronous-unwind-tables -fno-unwind-tables"] {
+        let script = format!("{leaf}; {GCC} -O1 {flags} a.c b.c; gcc -O1 a.c b.c -o own");
+        let Some(built) = Built::by(&[GCC, "gcc"], &script) else { return };
+        let binary = built.binary("a.out");
+        let start = |name| start_of(&binary, name).unwrap();
+        let after_call = built.after_call("aarch64-linux-gnu-objdump", "a.out");
+        let addresses = [
+            start("leaf") + 4,
+            start("puts@plt"),
+            start("hidden"),
+            after_call,
+            start("_start") + 8,
+            1 << 40,
+        ];
+        let answers = addresses.map(|address| binary.returns_by_link_register(address));
+        assert_eq!(answers, [true, true, true, false, false, false], "{flags}");
+
+        let own = built.binary("own");
+        let answer = own.returns_by_link_register(start_of(&own, "leaf").unwrap());
+        assert_eq!(answer, cfg!(target_arch = "aarch64"));
+    }
+}

@@ -37,9 +37,10 @@ struct Names<'b> {
 impl Names<'_> {
     /// The address, and the function that it is in unless a jump stays in this one.
     fn of(&self, address: u64, is_call: bool) -> String {
-        let symbol =
-            self.binary.symbol(address).filter(|_| is_call || !self.function.contains(&address));
-        match symbol.map(|symbol| (symbol.name(), address - symbol.range().start)) {
+        let target = self.binary.target(self.function.start, address);
+        let target = target.filter(|_| is_call || !self.function.contains(&address));
+        let symbol = target.and_then(|target| Some((self.binary.symbol(target)?, target)));
+        match symbol.map(|(symbol, target)| (symbol.name(), target - symbol.range().start)) {
             Some((name, 0)) => format!("{address:x} <{name}>"),
             Some((name, offset)) => format!("{address:x} <{name}+{offset:#x}>"),
             None => format!("{address:x}"),

@@ -124,7 +124,8 @@ impl<'m> Namer<'m> {
     fn in_file(&self, binary: &'m Binary, location: Location) -> Option<Named<'m>> {
         let back = u64::from(location.is_return);
         let instruction = binary.locate(location.position.wrapping_sub(back))?;
-        let symbol = binary.symbol(instruction);
+        let shows_addresses = self.reader.naming.shows_addresses;
+        let symbol = binary.symbol(instruction).filter(|it| shows_addresses || !it.is_synthetic());
         let mut inlined = if self.wants_inlined { binary.frames(instruction) } else { Vec::new() };
         inlined.pop();
         Some(Named {
@@ -228,7 +229,7 @@ impl PartialEq for Name<'_> {
     fn eq(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Embedded(a), Self::Embedded(b)) => a == b,
-            (Self::InFile(a), Self::InFile(b)) => a.id() == b.id(),
+            (Self::InFile(a), Self::InFile(b)) => a == b,
             _ => false,
         }
     }
@@ -239,7 +240,9 @@ fn warn(problems: &[Problem], profile: &mut Profile) {
     for problems in problems.chunk_by(|a, b| a.kind() == b.kind()) {
         let cause = match problems[0].kind() {
             ProblemKind::Missing if problems.len() > 1 => "were not found; see --symfs",
-            ProblemKind::Stripped if problems.len() > 1 => "are stripped",
+            ProblemKind::Stripped if problems.len() > 1 => {
+                "are stripped; install their debug files"
+            }
             _ => {
                 for problem in problems {
                     profile.warn(problem);
