@@ -26,6 +26,16 @@ impl Architecture {
         }
     }
 
+    /// A return address in user code as the CPU jumps to it. Arm may have signed it, in the bits above
+    /// the 48 of such an address.
+    #[inline]
+    pub fn without_signature(self, address: u64) -> u64 {
+        match self {
+            Self::X86_64 => address,
+            Self::Aarch64 => address & !(0xffff << 48),
+        }
+    }
+
     pub(crate) const fn roles(self) -> Roles {
         match self {
             Self::X86_64 => Roles { frame_pointer: 6, sp: 7, ip: 16, link: 16 },

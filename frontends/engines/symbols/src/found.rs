@@ -2,8 +2,8 @@
 
 use std::sync::{Arc, OnceLock};
 
-use crate::JitDump;
 use crate::elf::Elf;
+use crate::jitdump::DumpFile;
 use crate::table::Table;
 
 /// How a position becomes an address.
@@ -19,7 +19,7 @@ pub(crate) enum Placement {
 #[derive(Debug)]
 pub(crate) struct Found {
     pub(crate) image: Option<Elf>,
-    pub(crate) jitdump: Option<JitDump>,
+    pub(crate) jitdump: Option<DumpFile>,
     pub(crate) table: OnceLock<Arc<Table>>,
     pub(crate) placement: Placement,
 }
@@ -33,7 +33,7 @@ impl Found {
         Self { image: None, jitdump: None, table: table.into(), placement }
     }
 
-    pub(crate) fn jitdump((jitdump, table): (JitDump, Table)) -> Self {
+    pub(crate) fn jitdump((jitdump, table): (DumpFile, Table)) -> Self {
         Self { jitdump: Some(jitdump), ..Self::listed(Arc::new(table), Placement::Moved(0)) }
     }
 }

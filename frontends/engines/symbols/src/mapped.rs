@@ -3,8 +3,9 @@
 #![allow(unsafe_code)]
 
 use std::ffi::{c_int, c_void};
-use std::fs::File;
+use std::fs::{File, Metadata};
 use std::ops::{Deref, Range};
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Once};
@@ -17,7 +18,24 @@ use memmap2::Mmap;
 /// If another process shortens the file meanwhile, what it lost reads as zeros, and
 /// [`MappedFile::was_any_cut_short`] says so. For that, the first one takes over `SIGBUS`.
 #[derive(Debug)]
-pub struct MappedFile(Mmap);
+pub struct MappedFile {
+    bytes: Mmap,
+    metadata: Metadata,
+}
+
+/// A file's size and its time of modification, which identify one that has no build id.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Stamp {
+    pub(crate) size: u64,
+    pub(crate) seconds: i64,
+    pub(crate) nanoseconds: i64,
+}
+
+impl Stamp {
+    pub(crate) fn of(file: &Metadata) -> Self {
+        Self { size: file.len(), seconds: file.mtime(), nanoseconds: file.mtime_nsec() }
+    }
+}
 
 impl MappedFile {
     /// Maps the regular file at `path`. Anything else is refused unopened, since opening a pipe
@@ -35,7 +53,13 @@ impl MappedFile {
         // SAFETY: The bytes must not change while they are mapped, which no process can enforce.
         // Linkers, package managers and recorders replace a file or append to it, and neither
         // touches what is mapped.
-        unsafe { Mmap::map(file) }.map(Self)
+        let bytes = unsafe { Mmap::map(file) }?;
+        Ok(Self { bytes, metadata: file.metadata()? })
+    }
+
+    /// The file as it was when it was mapped.
+    pub(crate) fn metadata(&self) -> &Metadata {
+        &self.metadata
     }
 
     /// Whether some file has lost bytes that were then read, so that nothing read since is sure.
@@ -80,7 +104,7 @@ impl Deref for MappedFile {
     type Target = [u8];
 
     fn deref(&self) -> &[u8] {
-        &self.0
+        &self.bytes
     }
 }
 
@@ -97,6 +121,14 @@ pub(crate) struct Bytes {
 }
 
 impl Bytes {
+    /// The metadata of the file that they are part of.
+    pub(crate) fn metadata(&self) -> Option<&Metadata> {
+        match &*self.owner {
+            Owner::File(file) => Some(file.metadata()),
+            Owner::Memory(_) => None,
+        }
+    }
+
     /// Shares `part`, if it was borrowed from these bytes, and else copies it.
     pub(crate) fn share(&self, part: &[u8]) -> Self {
         let offset = part.as_ptr().addr().wrapping_sub(self.as_ptr().addr());

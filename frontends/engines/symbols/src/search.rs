@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::SystemTime;
 use std::{env, fs};
 
 use crate::debuginfod::{Artifact, Listener};
@@ -14,13 +15,16 @@ const DEBUG_ROOT: &str = "/usr/lib/debug";
 /// Where a [`Symbolizer`](crate::Symbolizer) looks for files.
 #[derive(Clone, Debug, Default)]
 pub struct Search {
-    symfs: Option<PathBuf>,
+    pub(crate) symfs: Option<PathBuf>,
     cache: Option<PathBuf>,
     release: Option<String>,
     pub(crate) kallsyms: Option<PathBuf>,
     pub(crate) vmlinux: Option<PathBuf>,
     pub(crate) debuginfod: Option<Debuginfod>,
     listener: Listener,
+    /// When the recording was last written, and whose it is.
+    pub(crate) written: Option<SystemTime>,
+    pub(crate) owner: Option<u32>,
 }
 
 impl Search {
@@ -61,6 +65,13 @@ impl Search {
     #[must_use]
     pub fn release(self, release: &str) -> Self {
         Self { release: Some(release.to_owned()), ..self }
+    }
+
+    /// Gives the time and the owner of the recording's file. Without a symfs, a file with no recorded
+    /// build id that is newer is not used, and a JIT's file of this owner is.
+    #[must_use]
+    pub fn recorded(self, written: SystemTime, owner: u32) -> Self {
+        Self { written: Some(written), owner: Some(owner), ..self }
     }
 
     /// Asks these servers, if any, for what is not on this machine. The default is to ask none.

@@ -1,9 +1,10 @@
 //! Finding the source files that a binary was built from.
 
 use std::collections::HashMap;
+use std::fmt;
+use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
-use std::{fmt, fs};
 
 use md5::{Digest, Md5};
 
@@ -60,7 +61,7 @@ impl SourceFiles<'_> {
         let text = MappedFile::open(copy).map_err(|_| SourceError::Missing)?;
         match (self.checksums.get(file), built) {
             (Some(checksum), _) if !has_md5(&text, checksum) => Err(SourceError::Differs),
-            (None, Some(_)) if modified(copy) > built => Err(SourceError::Newer),
+            (None, Some(_)) if modified(text.metadata()) > built => Err(SourceError::Newer),
             _ => Ok(text),
         }
     }
@@ -72,9 +73,9 @@ fn has_md5(text: &[u8], checksum: &[u8; 16]) -> bool {
     own == *checksum || own.iter().rev().eq(checksum)
 }
 
-/// When the file at `path` was last modified. `None` if a reproducible build has erased that.
-pub(crate) fn modified(path: &Path) -> Option<SystemTime> {
-    let time = fs::metadata(path).ok()?.modified().ok()?;
+/// When a file was last modified. `None` if a reproducible build has erased that.
+pub(crate) fn modified(file: &Metadata) -> Option<SystemTime> {
+    let time = file.modified().ok()?;
     (time > SystemTime::UNIX_EPOCH + Duration::from_secs(1)).then_some(time)
 }
 

@@ -9,11 +9,11 @@ use crate::demangle;
 /// A named range of a [`Binary`](crate::Binary).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Symbol<'b> {
-    start: u64,
-    end: u64,
+    pub(crate) start: u64,
+    pub(crate) end: u64,
     /// Its name or, if it is synthetic, its file's.
-    name: &'b [u8],
-    is_synthetic: bool,
+    pub(crate) name: &'b [u8],
+    pub(crate) is_synthetic: bool,
 }
 
 impl<'b> Symbol<'b> {

@@ -127,8 +127,8 @@ fn find(
     let within = address.wrapping_sub(is_after_call.into());
     let is_stub = || binary.symbol(within).is_some_and(|it| it.raw_name().ends_with("@plt"));
     Rule::signal_return(architecture, |len| binary.code(address..address.wrapping_add(len)))
-        .or_else(|| binary.eh_frame()?.at(within, context))
-        .or_else(|| binary.debug_frame()?.at(within, context))
+        .or_else(|| binary.file()?.eh_frame()?.at(within, context))
+        .or_else(|| binary.file()?.debug_frame()?.at(within, context))
         .or_else(|| is_stub().then(|| Rule::stub(architecture)))
 }
 

@@ -103,7 +103,7 @@ fn image_of(function: Function<'_>) -> Result<(&Binary, PathBuf), Error> {
     }
     let path = function.path().unwrap_or_default();
     let cause = binary
-        .problem()
+        .file_problem()
         .map(|problem| format!("cannot use {}: {}", problem.file(), problem.cause()));
     Err(if function.is_kernel() {
         let cause = cause

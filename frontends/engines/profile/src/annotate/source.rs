@@ -29,21 +29,20 @@ pub(crate) fn lines(
     notes: &mut Vec<String>,
 ) -> Vec<Option<SourceLine>> {
     let files = binary.source_files(addresses.first().copied().unwrap_or_default());
+    let open = |file: &str| files.as_ref().ok_or(SourceError::Missing)?.open(file);
     let (mut texts, mut last) = (HashMap::<String, Vec<String>>::new(), None);
     let new_line = |&address| {
         let mut line = line_at(binary, address).filter(|line| last.as_ref() != Some(line))?;
         let is_first = last.replace(line.clone()).is_none();
-        let text =
-            texts.entry(line.file.clone()).or_insert_with_key(|file| match files.open(file) {
-                Ok(text) => lines_of(&text),
-                Err(error) => {
-                    // The sources of what was inlined from libraries are seldom installed.
-                    notes.extend(
-                        (is_first || error != SourceError::Missing).then(|| note(file, error)),
-                    );
-                    Vec::new()
-                }
-            });
+        let text = texts.entry(line.file.clone()).or_insert_with_key(|file| match open(file) {
+            Ok(text) => lines_of(&text),
+            Err(error) => {
+                // The sources of what was inlined from libraries are seldom installed.
+                notes
+                    .extend((is_first || error != SourceError::Missing).then(|| note(file, error)));
+                Vec::new()
+            }
+        });
         line.text = (line.number as usize).checked_sub(1).and_then(|at| text.get(at)).cloned();
         Some(line)
     };

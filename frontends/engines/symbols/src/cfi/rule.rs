@@ -147,9 +147,7 @@ impl Rule {
             own.set(register, value);
         }
         let address = own.get(self.return_register).ok_or(Ending::Lost)?;
-        // Arm signs return addresses in the bits above the 48 of a user address.
-        let signature = if own.architecture == Architecture::Aarch64 { 0xffff << 48 } else { 0 };
-        own.set(roles.ip, Some(address & !signature));
+        own.set(roles.ip, Some(own.architecture.without_signature(address)));
         Ok(())
     }
 }

@@ -6,6 +6,7 @@ mod symbols;
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 use std::ffi::OsStr;
+use std::fs::Metadata;
 use std::io::Read;
 use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
@@ -73,6 +74,10 @@ impl Elf {
 
     pub(crate) fn path(&self) -> &Path {
         &self.path
+    }
+
+    pub(crate) fn metadata(&self) -> Option<&Metadata> {
+        self.bytes.metadata()
     }
 
     pub(crate) fn build_id(&self) -> Option<BuildId> {

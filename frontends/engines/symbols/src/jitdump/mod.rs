@@ -4,6 +4,7 @@
 
 mod records;
 
+use std::fs::Metadata;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -13,15 +14,22 @@ use crate::mapped::Bytes;
 use crate::table::Table;
 use crate::{Frame, MappedFile, Problem, ProblemKind};
 pub use records::{CodeLoad, JitClock};
-use records::{Header, Line, Log};
+use records::{Line, Log};
 
-/// A log of generated code, from [`Binary::jitdump`](crate::Binary::jitdump).
+/// The times and places of generated code, from [`Binary::jitdump`](crate::Binary::jitdump).
 #[derive(Debug)]
 pub struct JitDump {
+    pub(crate) loads: Vec<CodeLoad>,
+    pub(crate) clock: JitClock,
+}
+
+/// The file itself, with the code and its lines.
+#[derive(Debug)]
+pub(crate) struct DumpFile {
+    pub(crate) jitdump: JitDump,
     path: PathBuf,
     bytes: Bytes,
-    header: Header,
-    loads: Vec<CodeLoad>,
+    machine: u16,
     /// The first load of each function, by offset.
     functions: Vec<CodeLoad>,
     /// The address and the offset of each function, in order.
@@ -38,12 +46,13 @@ impl JitDump {
 
     /// The clock that its times are of.
     pub fn clock(&self) -> JitClock {
-        self.header.clock
+        self.clock
     }
+}
 
+impl DumpFile {
     /// Reads the whole records of the file at `path`, and lists their symbols.
-    pub(crate) fn open(path: &Path) -> Result<(Self, Table), Problem> {
-        let file = MappedFile::open(path).map_err(|e| Problem::from_io(path.display(), &e))?;
+    pub(crate) fn new(path: &Path, file: MappedFile) -> Result<(Self, Table), Problem> {
         let bytes = Bytes::from(file);
         let Some(Log { header, mut loads, functions, symbols, mut lines, .. }) = Log::read(&bytes)
         else {
@@ -54,16 +63,23 @@ impl JitDump {
         by_address.sort_unstable();
         loads.sort_by_key(|load| load.time);
         lines.sort_by_key(|line| line.offset);
-        let path = path.to_owned();
-        Ok((Self { path, bytes, header, loads, functions, by_address, lines }, table))
+        let (path, jitdump) = (path.to_owned(), JitDump { loads, clock: header.clock });
+        Ok((
+            Self { jitdump, path, bytes, machine: header.machine, functions, by_address, lines },
+            table,
+        ))
     }
 
     pub(crate) fn path(&self) -> &Path {
         &self.path
     }
 
+    pub(crate) fn metadata(&self) -> Option<&Metadata> {
+        self.bytes.metadata()
+    }
+
     pub(crate) fn machine(&self) -> Option<&'static str> {
-        match self.header.machine {
+        match self.machine {
             EM_X86_64 => Some("x86_64"),
             EM_386 => Some("i686"),
             EM_AARCH64 => Some("aarch64"),

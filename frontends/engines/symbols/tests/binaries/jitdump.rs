@@ -22,7 +22,7 @@ fn load(time: u64, address: u64, number: u64, name: &str, code: &[u8]) -> Vec<u8
 }
 
 /// `old` is loaded, `caller` follows it, `old` moves away, and `new` takes its place.
-fn dump() -> Vec<u8> {
+pub(crate) fn dump() -> Vec<u8> {
     let lines = [&words(&[0x1000, 7]), &b"a.js\0"[..], &words(&[0x1002, 9]), b"\xff\0"].concat();
     [
         words(&[0x1_4a69_5444, 0x3e << 32 | 0x28, 0, 0, 1]),

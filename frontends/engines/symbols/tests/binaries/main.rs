@@ -3,10 +3,12 @@
 mod built;
 mod files;
 mod go;
+mod identity;
 mod jitdump;
 mod kernel;
 mod names;
 mod sources;
 mod split_dwarf;
+mod stored;
 mod stripped;
 mod unwinding;

@@ -7,7 +7,7 @@ use crate::built::{Built, range_of};
 /// The first line of the file that `function` starts in.
 fn first_line(binary: &Binary, function: &str) -> Result<String, SourceError> {
     let start = range_of(binary, function).start;
-    let text = binary.source_files(start).open(binary.frames(start)[0].file().unwrap())?;
+    let text = binary.source_files(start).unwrap().open(binary.frames(start)[0].file().unwrap())?;
     Ok(String::from_utf8_lossy(&text).lines().next().unwrap().to_owned())
 }
 
