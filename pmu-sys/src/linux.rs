@@ -141,8 +141,8 @@ impl Sampling for Linux {
         Ok(id)
     }
 
-    fn map_ring(&self, cpu: u32, capacity: usize) -> Result<Ring, Errno> {
-        Ring::new(cpu, capacity)
+    fn map_ring(&self, owner: &SampleAttr, cpu: u32, capacity: usize) -> Result<Ring, Errno> {
+        Ring::new(owner, cpu, capacity)
     }
 
     fn attach(&self, event: Descriptor, ring: &Ring) -> Result<(), Errno> {

@@ -36,13 +36,11 @@ pub struct Ring {
 }
 
 impl Ring {
-    pub(crate) fn new(cpu: u32, capacity: usize) -> Result<Self, Errno> {
+    pub(crate) fn new(attr: &SampleAttr, cpu: u32, capacity: usize) -> Result<Self, Errno> {
         let page_size = page_size();
-        let wakeup = u32::try_from(capacity).map_err(|_| Errno::ENOMEM)? / 4;
         if !capacity.is_power_of_two() || capacity < page_size {
             return Err(Errno::EINVAL);
         }
-        let attr = SampleAttr::new(&IDLE).waking_after(wakeup);
         let owner = event::open_owned(attr.raw(), Subject::Thread(0), Some(cpu), None)?;
         let address = map(owner.raw(), page_size + capacity, PROT_READ_WRITE)?;
         Ok(Self { owner, mapping: ptr::with_exposed_provenance_mut(address), page_size, capacity })

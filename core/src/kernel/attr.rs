@@ -36,7 +36,7 @@ pub enum Stacks {
     FramePointers,
     /// The kernel's own chain, and for unwinding later the user's registers and stack.
     Copied {
-        /// How much of the stack. It is rounded down to a multiple of 8.
+        /// How much of the stack, rounded down to a multiple of 8. 0 leaves that to the recorder.
         bytes: u16,
     },
 }
@@ -94,7 +94,7 @@ impl Attr {
     pub const BREAKPOINT: u32 = 5;
 
     /// The software event that counts nothing, on the side that needs no privilege.
-    pub(crate) const DUMMY: Self = Self::new(Self::SOFTWARE, 9).for_user_side();
+    pub const DUMMY: Self = Self::new(Self::SOFTWARE, 9).for_user_side();
     /// The one event that every core PMU has, likewise.
     pub(crate) const USER_CYCLES: Self = Self::new(Self::HARDWARE, 0).for_user_side();
 

@@ -53,6 +53,7 @@ pub struct RawAttr {
     pub wakeup_bytes: u32,
     pub sample_regs_user: u64,
     pub sample_stack_user: u32,
+    pub clockid: u32,
 }
 
 impl From<&Attr> for RawAttr {
@@ -99,7 +100,7 @@ impl RawAttr {
             configs[2],
             0, // branch_sample_type
             self.sample_regs_user,
-            halves(self.sample_stack_user, 0),
+            halves(self.sample_stack_user, self.clockid),
             0, // sample_regs_intr
             halves(0, max_stack.into()),
             0, // aux_sample_size

@@ -13,6 +13,11 @@ const FLAG_EXCLUDE_CALLCHAIN_KERNEL: u64 = 1 << 21;
 const FLAG_EXCLUDE_CALLCHAIN_USER: u64 = 1 << 22;
 const FLAG_MMAP2: u64 = 1 << 23;
 const FLAG_COMM_EXEC: u64 = 1 << 24;
+const FLAG_USE_CLOCKID: u64 = 1 << 25;
+const FLAG_KSYMBOL: u64 = 1 << 29;
+const FLAG_BUILD_ID: u64 = 1 << 34;
+
+const CLOCK_MONOTONIC: u32 = 1;
 
 /// A `perf_event_attr` for sampling.
 ///
@@ -22,6 +27,9 @@ const FLAG_COMM_EXEC: u64 = 1 << 24;
 pub struct SampleAttr(RawAttr);
 
 impl SampleAttr {
+    /// The bit of arm64's link register among a sample's registers.
+    pub const LINK_REGISTER: u64 = 1 << 30;
+
     /// The length of [`SampleAttr::to_bytes`].
     pub const SIZE: usize = SIZE_TO_SIG_DATA as usize;
 
@@ -60,6 +68,11 @@ impl SampleAttr {
             let is_user_only = raw.flags >> Flag::ExcludeKernel as u32 & 1 == 1;
             raw.flags |= if is_user_only { FLAG_EXCLUDE_CALLCHAIN_KERNEL } else { 0 };
         }
+        // A leaf function keeps no frame there, and has its caller in a register.
+        if stacks == Stacks::FramePointers && architecture == "aarch64" {
+            raw.sample_type |= sample_type::REGS_USER;
+            raw.sample_regs_user = Self::LINK_REGISTER;
+        }
         if let Stacks::Copied { bytes } = stacks {
             raw.sample_type |= sample_type::REGS_USER | sample_type::STACK_USER;
             raw.flags |= FLAG_EXCLUDE_CALLCHAIN_USER;
@@ -72,6 +85,37 @@ impl SampleAttr {
 
 #[doc(hidden)]
 impl SampleAttr {
+    /// What its samples are like once their registers and stacks have become call chains.
+    #[must_use]
+    pub fn unwound(mut self) -> Self {
+        self.0.sample_type &= !(sample_type::REGS_USER | sample_type::STACK_USER);
+        self.0.flags &= !FLAG_EXCLUDE_CALLCHAIN_USER;
+        (self.0.sample_regs_user, self.0.sample_stack_user) = (0, 0);
+        self
+    }
+
+    /// The same, with times by `CLOCK_MONOTONIC`. Linux before 4.1 refuses this. All the events of a
+    /// group or a ring must have one clock.
+    #[must_use]
+    pub fn with_monotonic_clock(mut self) -> Self {
+        (self.0.clockid, self.0.flags) = (CLOCK_MONOTONIC, self.0.flags | FLAG_USE_CLOCKID);
+        self
+    }
+
+    /// The same, also reporting the BPF programs that are loaded. Linux before 5.1 refuses this.
+    #[must_use]
+    pub fn with_kernel_symbols(mut self) -> Self {
+        self.0.flags |= FLAG_KSYMBOL;
+        self
+    }
+
+    /// The same, naming mapped files by their build ids. Linux before 5.12 refuses this.
+    #[must_use]
+    pub fn with_build_ids(mut self) -> Self {
+        self.0.flags |= FLAG_BUILD_ID;
+        self
+    }
+
     /// The same, also reporting its subject's forks, names and mappings of code, and perhaps of data.
     #[must_use]
     pub fn tracking(mut self, with_data: bool) -> Self {

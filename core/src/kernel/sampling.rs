@@ -29,15 +29,16 @@ pub trait Sampling: Kernel {
     fn event_id(&self, event: Descriptor) -> Result<u64, Errno>;
 
     /// Maps a ring for the events of one CPU. `capacity` is a power of two, and at least a page.
+    /// `owner` is an event that does nothing, and gives the ring its clock and when it wakes.
     ///
     /// Fails with `EPERM` if this user may not lock that much memory.
-    fn map_ring(&self, cpu: u32, capacity: usize) -> Result<Self::Ring, Errno>;
+    fn map_ring(&self, owner: &SampleAttr, cpu: u32, capacity: usize) -> Result<Self::Ring, Errno>;
 
     /// Has an event, and its children's copies of it, write to the ring of its CPU.
     fn attach(&self, event: Descriptor, ring: &Self::Ring) -> Result<(), Errno>;
 
     /// Opens a descriptor that ends [`Processes::wait_for_samples`](crate::Processes::wait_for_samples)
-    /// each time that one of `rings` has gained a quarter of its capacity.
+    /// each time that one of `rings` [wakes](SampleAttr::waking_after).
     fn watch_rings(&self, rings: &[Self::Ring]) -> Result<Descriptor, Errno>;
 }
 

@@ -67,7 +67,7 @@ fn call_graph(term: Term<'_>) -> Result<Stacks, Error> {
     match value.text {
         "no" => Ok(Stacks::None),
         "fp" => Ok(Stacks::FramePointers),
-        "dwarf" => Ok(Stacks::Copied { bytes: Stacks::DEFAULT_BYTES }),
+        "dwarf" => Ok(Stacks::Copied { bytes: 0 }),
         "lbr" => Err(value.expected("`fp`, `dwarf` or `no`: perf's `lbr` is not supported")),
         _ => Err(value.expected("`call-graph=fp`, `call-graph=dwarf` or `call-graph=no`")),
     }

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use pmuscope_core::internal::read_format;
-use pmuscope_core::internal::{sample_type::CALLCHAIN, sample_type::PERIOD};
+use pmuscope_core::internal::sample_type::{CALLCHAIN, PERIOD, REGS_USER};
 use pmuscope_core::{
     Attr, Clock, Descriptor, Errno, Flag, Kernel, Rate, SampleAttr, SampleRing, Sampling, Subject,
 };
@@ -83,6 +83,8 @@ impl Sim {
                 if raw.sample_type & CALLCHAIN != 0 {
                     body.extend([1 + stack.len() as u64, USER_CONTEXT].iter().chain(stack));
                 }
+                // The registers are those of no known ABI.
+                body.extend((raw.sample_type & REGS_USER != 0).then_some(0));
                 let counter = &mut counters[id];
                 while period > 0.0 && counter.value - counter.value_at_sample > period - 0.5 {
                     counter.value_at_sample += period;
@@ -133,7 +135,7 @@ impl Sampling for Sim {
         Ok(id_of(event))
     }
 
-    fn map_ring(&self, _: u32, _: usize) -> Result<Ring, Errno> {
+    fn map_ring(&self, _: &SampleAttr, _: u32, _: usize) -> Result<Ring, Errno> {
         Ok(Ring::default())
     }
 

@@ -8,6 +8,7 @@ mod report;
 mod rewrite;
 mod serve;
 mod terminal;
+mod unwinding;
 mod usage;
 mod workload;
 
@@ -44,6 +45,7 @@ enum Part {
     Import,
     Report,
     CallGraph,
+    Unwinding,
     GroupRead,
     Region,
     Rewrite,
@@ -59,6 +61,7 @@ impl Part {
             Self::Import => import::measure(),
             Self::Report => report::measure(),
             Self::CallGraph => call_graph::measure(),
+            Self::Unwinding => unwinding::measure(),
             Self::GroupRead => reading::group_read(),
             Self::Region => reading::region(),
             Self::Rewrite => rewrite::measure(),

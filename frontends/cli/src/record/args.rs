@@ -26,14 +26,14 @@ pub(crate) const INSTEAD: &[(&str, &str)] = &[
     ("--duration", "use --timeout, with a unit: --timeout 10s"),
     ("--all-user --all-kernel", "put :u or :k after an event or a group"),
     ("--group", "write the group in braces: -e '{cycles,instructions}'"),
-    ("-z --compression-level", "compress the stream: pmuscope record -o - ./a | zstd >perf.zst"),
+    ("-k --clockid", "times are always by CLOCK_MONOTONIC, and jitdump files need no inject step"),
     ("-u --uid", "sample a user's processes with -p, or their cgroup with -G"),
     ("--per-thread", "sample one thread with -t"),
     ("--buildid-all --buildid-mmap -B --no-buildid", "every mapping of code has its build id"),
     ("-P --period -R --raw-samples", "samples have their weights, and tracepoints their fields"),
     ("-b --branch-any -j --branch-filter", "-g and --call-graph dwarf give the call stacks"),
     (
-        "-d --data -W --weight -I --intr-regs --user-regs -k --clockid -n --no-samples -s --stat \
+        "-d --data -W --weight -I --intr-regs --user-regs -n --no-samples -s --stat \
          -S --snapshot -r --realtime -v --verbose --filter --exclude-perf --overwrite --threads \
          --switch-events --switch-output --namespaces --all-cgroups --off-cpu --trace-offcpu \
          --max-size --control --aio --kcore --strict-freq --timestamp-filename --phys-data --app",
@@ -67,9 +67,12 @@ pub(crate) struct RecordArgs {
     /// Add call stacks, from frame pointers
     #[arg(short = 'g', help_heading = "What to sample")]
     with_stacks: bool,
-    /// Add call stacks: `fp[,FRAMES]`, or `dwarf[,BYTES]` to copy 8192 or so many bytes of stack
+    /// Add call stacks: `fp[,FRAMES]`, or `dwarf[,BYTES]` to unwind 64 KiB or so many bytes of stack
     #[arg(long, value_name = "MODE", value_parser = parse_call_graph, help_heading = "What to sample")]
     call_graph: Option<CallGraph>,
+    /// Store the copies of the stack, 8192 bytes unless told otherwise, for `report` or perf to unwind
+    #[arg(long, help_heading = "What to sample")]
+    no_unwind: bool,
     #[command(flatten)]
     pub(crate) target: TargetArgs,
     /// Leave out the threads and processes that the tasks start [default: with -t]
@@ -92,6 +95,10 @@ pub(crate) struct RecordArgs {
     /// Each CPU's buffer, in pages or with a unit: 512K, 4M
     #[arg(short, long, value_name = "SIZE", value_parser = parse_buffer, help_heading = "Output")]
     mmap_pages: Option<usize>,
+    /// Compress the records with zstd. perf's levels are all taken as 1
+    #[arg(short = 'z', long, value_name = "LEVEL", help_heading = "Output", require_equals = true)]
+    #[arg(num_args = 0..=1, default_missing_value = "1", value_parser = clap::value_parser!(u8).range(..=22))]
+    compression_level: Option<u8>,
     /// Say nothing unless samples are lost or it fails
     #[arg(short, long, help_heading = "Output")]
     pub(crate) quiet: bool,
@@ -108,7 +115,10 @@ impl RecordArgs {
 
     pub(crate) fn options(&self) -> Options {
         let follows_children = self.inherit || !self.no_inherit && self.target.tid.is_empty();
-        let mut options = Options::new().with_children(follows_children);
+        let mut options = Options::new()
+            .with_children(follows_children)
+            .with_unwinding(!self.no_unwind)
+            .with_compression(self.compression_level > Some(0));
         if let Some(CallGraph { stacks, max_stack }) = self.call_graph {
             options = options.with_stacks(stacks);
             if let Some(frames) = max_stack {
@@ -150,7 +160,7 @@ fn parse_call_graph(text: &str) -> Result<CallGraph, String> {
     let (stacks, max_stack) = match text.split(',').map(str::trim).collect::<Vec<_>>()[..] {
         ["fp"] => (Stacks::FramePointers, None),
         ["fp", frames] => (Stacks::FramePointers, Some(number(frames, u16::MAX, "frames")?)),
-        ["dwarf"] => (Stacks::Copied { bytes: Stacks::DEFAULT_BYTES }, None),
+        ["dwarf"] => (Stacks::Copied { bytes: 0 }, None),
         ["dwarf", bytes] => {
             let bytes: u16 = number(bytes, Stacks::MAX_BYTES, "bytes")?;
             (Stacks::Copied { bytes: bytes.next_multiple_of(8) }, None)

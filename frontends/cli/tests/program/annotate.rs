@@ -149,14 +149,18 @@ fn a_stripped_function_has_the_samples_of_perfs_rows_within_it() {
 #[test]
 fn arm64_is_decoded_on_any_host() {
     let has_gcc = needs::program("aarch64-linux-gnu-gcc");
-    let Some(known) = Known::of(HOT_LOOP, "-O1").filter(|_| has_gcc) else { return };
+    let Some(known) = Known::of(HOT_LOOP, "-O1").filter(|_| has_gcc && needs::perf().is_some())
+    else {
+        return;
+    };
     let padding = r#"echo 'asm(".text; .globl all; .type all, %function; all: .rept 2000; \
         1: subs x0, x0, 1; b.ne 1b; bl leaf; .endr; .size all, . - all");' >all.c"#;
     let build = "aarch64-linux-gnu-gcc -O1 -w -Wl,--build-id=none -o known all.c known.c";
     known.run("gcc -O1 -Wl,--build-id=none -o known known.c");
-    known.run(&format!("pmuscope record -q -e cpu-clock:u ./known; {padding}; {build}"));
+    // perf's recording holds no names, and `--symfs` takes a file that has no build id on trust.
+    known.run(&format!("perf record -q -e cpu-clock:u ./known; {padding}; {build}"));
     let [ours, objdumps] = ["", "--objdump aarch64-linux-gnu-objdump"]
-        .map(|flags| instructions(&known, &format!("all {flags}")));
+        .map(|flags| instructions(&known, &format!("all --symfs / {flags}")));
     assert_eq!(addresses_and_jumps(&ours), addresses_and_jumps(&objdumps));
     assert_eq!((text(&ours[0]), &ours[1]["jump"]), ("subs    x0, x0, #0x1", &ours[0]["address"]));
     assert!(text(&ours[2]).ends_with(" <leaf>"), "{}", ours[2]);

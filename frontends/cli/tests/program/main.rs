@@ -28,6 +28,7 @@ mod record;
 mod recordings;
 mod refusals;
 mod report;
+mod right_code;
 mod run;
 mod samples;
 mod serve;

@@ -3,7 +3,7 @@
 use pmuscope_tests::needs;
 
 use crate::known_program::{
-    EACH_FAULT, FAULTS, Known, OPTIMIZED, WITH_FRAME_POINTERS, assert_followed,
+    EACH_FAULT, FAULTS, Known, OPTIMIZED, WITH_FRAME_POINTERS, assert_followed, assert_unwound,
 };
 use crate::run::{MOUNT_TRACEFS, Outcome, sh, sh_with};
 
@@ -52,8 +52,19 @@ fn perf_finds_the_known_stacks_by_frame_pointers() {
 #[test]
 fn perf_unwinds_the_copied_stacks() {
     let Some(known) = Known::beside_perf(OPTIMIZED) else { return };
-    known.run(&format!("pmuscope record {EACH_FAULT} --call-graph dwarf ./known"));
+    known.run(&format!("pmuscope record {EACH_FAULT} --call-graph dwarf --no-unwind ./known"));
     assert_followed(&known.stacks_by_perf());
+}
+
+#[test]
+fn perf_reads_the_unwound_stacks_from_a_file_or_a_pipe_compressed_or_not() {
+    let Some(known) = Known::beside_perf(OPTIMIZED) else { return };
+    for flags in ["", "-z", "-o - >perf.data", "-z -o - >perf.data"] {
+        known.run(&format!("pmuscope record {EACH_FAULT} --call-graph dwarf {flags} ./known"));
+        assert_unwound(&known.stacks_by_perf());
+        let said = known.sh("perf report --stdio").stderr;
+        assert_eq!(said, "", "{flags}");
+    }
 }
 
 #[test]

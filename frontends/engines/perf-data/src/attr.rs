@@ -14,6 +14,8 @@ const INHERIT: u64 = 1 << 1;
 const EXCLUDE_USER: u64 = 1 << 4;
 const EXCLUDE_KERNEL: u64 = 1 << 5;
 const SAMPLE_ID_ALL: u64 = 1 << 18;
+const USE_CLOCKID: u64 = 1 << 25;
+const CLOCK_MONOTONIC: u32 = 1;
 
 const HARDWARE_NAMES: &str = "cycles instructions cache-references cache-misses \
     branch-instructions branch-misses bus-cycles stalled-cycles-frontend stalled-cycles-backend \
@@ -35,6 +37,7 @@ pub struct Attr {
     /// The layout of the counters in a sample.
     pub read_format: u64,
     flags: u64,
+    clock: u32,
     pub(crate) branch_sample_type: u64,
     /// The mask of the registers in a sample.
     pub user_registers: u64,
@@ -55,6 +58,7 @@ impl Attr {
             flags: word(5),
             branch_sample_type: word(9),
             user_registers: word(10),
+            clock: halves(word(11)).1,
             name: None,
         })
     }
@@ -115,6 +119,11 @@ impl Attr {
     /// The CPU at the end of a record that is not a sample.
     pub fn cpu_in_trailer(&self, body: &[u8]) -> Option<u32> {
         Some(halves(self.in_trailer(body, field::CPU, self.count(field::IDENTIFIER))?).0)
+    }
+
+    /// Whether its times are those of `CLOCK_MONOTONIC`.
+    pub fn is_monotonic(&self) -> bool {
+        self.flags & USE_CLOCKID != 0 && self.clock == CLOCK_MONOTONIC
     }
 
     /// Whether all of the kernel's records have a time.

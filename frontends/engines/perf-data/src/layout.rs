@@ -15,6 +15,13 @@ pub(crate) const MMAP2_IDENTITY: Range<usize> = 32..56;
 pub(crate) const LONGEST_BUILD_ID: usize = 20;
 /// The type of `EVENT_UPDATE` that names an event.
 pub(crate) const UPDATE_OF_NAME: u64 = 2;
+/// Our own types of `EVENT_UPDATE`, the one record whose unknown types perf passes over in both
+/// forms. The first says when the recording started, and that names will follow its samples.
+pub(crate) const UPDATE_OF_START: u64 = u64::from_le_bytes(*b"pmustart");
+/// A piece of the names of the sampled addresses.
+pub(crate) const UPDATE_OF_NAMES: u64 = u64::from_le_bytes(*b"pmunames");
+/// A word of a call chain that says that the user's frames follow.
+pub const USER_CONTEXT: u64 = 512_u64.wrapping_neg();
 
 /// The bit of a mapping's protection that marks code.
 pub const PROT_EXEC: u32 = 4;
@@ -68,6 +75,8 @@ pub mod misc {
     pub(crate) const MMAP_DATA: u16 = 1 << 13;
     /// perf made the fork up for a process that was there, and its own mappings follow.
     pub(crate) const FORK_EXEC: u16 = 1 << 13;
+    /// The name is that of a new program.
+    pub(crate) const COMM_EXEC: u16 = 1 << 13;
     /// There is a build id in place of the device and the inode.
     pub(crate) const MMAP_BUILD_ID: u16 = 1 << 14;
     /// The thread leaves the CPU.
@@ -95,6 +104,7 @@ pub(crate) mod feature {
     pub(crate) const EVENTS: u64 = 12;
     pub(crate) const GROUPS: u64 = 17;
     pub(crate) const DIRECTORY_FORMAT: u64 = 24;
+    pub(crate) const COMPRESSED: u64 = 27;
     pub(crate) const SIMPLEPERF_FILES: u64 = 128;
     pub(crate) const SIMPLEPERF_META_INFO: u64 = 129;
     pub(crate) const SIMPLEPERF_FILES_2: u64 = 132;

@@ -1,5 +1,7 @@
 //! What a recording says about itself: its events, its machine and its files.
 
+use std::time::{Duration, SystemTime};
+
 use hashbrown::HashMap;
 
 use crate::bytes::{Bytes, words};
@@ -7,8 +9,10 @@ use crate::layout::feature::{
     ARCHITECTURE, BUILD_IDS, COMMAND_LINE, EVENTS, RELEASE, SIMPLEPERF_FILES, SIMPLEPERF_FILES_2,
     SIMPLEPERF_META_INFO, VERSION,
 };
-use crate::layout::{LONGEST_BUILD_ID, UPDATE_OF_NAME, kind, misc};
-use crate::{Attr, Embedded, Mode, RawRecord};
+use crate::layout::{
+    LONGEST_BUILD_ID, UPDATE_OF_NAME, UPDATE_OF_NAMES, UPDATE_OF_START, kind, misc,
+};
+use crate::{Attr, Embedded, Mode, RawRecord, RawSample};
 
 /// Whose conventions a recording follows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -45,6 +49,10 @@ pub struct Metadata {
     pub traces_off_cpu: bool,
     /// The symbols that it holds.
     pub embedded: Embedded,
+    /// When it started, if it is one of ours that ends with the names of its addresses.
+    pub started: Option<SystemTime>,
+    /// Those names, in the form of `pmuscope-symbols`.
+    pub names: Vec<u8>,
     /// What the user should know about it.
     pub warnings: Vec<String>,
     /// Why it is not the recording of a whole run, if that is known.
@@ -104,6 +112,19 @@ impl Metadata {
             Some(id) if id != 0 && self.attrs.len() > 1 => self.ids.get(&id).copied(),
             _ => (!self.attrs.is_empty()).then_some(0),
         }
+    }
+
+    /// The event and the fields of `record`, if it is a sample that has any of `fields`.
+    pub fn sample_with<'b>(
+        &self,
+        record: RawRecord<'b>,
+        fields: u64,
+    ) -> Option<(usize, RawSample<'b>)> {
+        let first = self.attrs.first().filter(|_| record.kind == kind::SAMPLE)?;
+        let event = self
+            .event_with(first.id_in_sample(record.body))
+            .filter(|&it| self.attrs[it].has(fields))?;
+        Some((event, RawSample::parse(&self.attrs[event], record.body)?))
     }
 
     fn event_with_exactly(&self, id: u64) -> Option<usize> {
@@ -226,8 +247,14 @@ impl Metadata {
 
     fn take_update(&mut self, mut body: Bytes<'_>) -> Option<()> {
         let (kind, id) = (body.u64()?, body.u64()?);
-        if let Some(event) = self.event_with_exactly(id).filter(|_| kind == UPDATE_OF_NAME) {
-            self.attrs[event].name = Some(body.text().into());
+        match (kind, self.event_with_exactly(id)) {
+            (UPDATE_OF_NAME, Some(event)) => self.attrs[event].name = Some(body.text().into()),
+            (UPDATE_OF_START, _) => {
+                self.started =
+                    SystemTime::UNIX_EPOCH.checked_add(Duration::from_nanos(body.u64()?));
+            }
+            (UPDATE_OF_NAMES, _) => self.names.extend(body.sized()?.0),
+            _ => {}
         }
         Some(())
     }

@@ -20,7 +20,7 @@ pub struct RawRecord<'b> {
 
 impl<'b> RawRecord<'b> {
     /// Takes all that follows the header as the body, and also returns the size that it states.
-    pub(crate) fn parse(bytes: &'b [u8]) -> Option<(Self, usize)> {
+    pub fn parse(bytes: &'b [u8]) -> Option<(Self, usize)> {
         let mut bytes = Bytes(bytes);
         let (kind, misc, size) = (bytes.u32()?, bytes.u16()?, bytes.u16()?);
         let high_bits = if kind >= kind::KERNEL_SYMBOL { usize::from(misc) << 16 } else { 0 };
@@ -72,8 +72,8 @@ impl Mode {
 pub enum Change {
     /// Something was mapped.
     Map(Map),
-    /// A thread took a name.
-    Comm { pid: i32, tid: i32, name: String },
+    /// A thread took a name, perhaps as it started a program.
+    Comm { pid: i32, tid: i32, name: String, is_exec: bool },
     /// A thread or a process started.
     Fork { pid: i32, parent_pid: i32, tid: i32, parent_tid: i32, inherits_mappings: bool },
     /// The kernel generated code, such as a BPF program.
@@ -86,9 +86,12 @@ impl Change {
         let mut body = Bytes(record.body);
         Some(match record.kind {
             kind::MMAP | kind::MMAP2 => Some(Self::Map(Map::parse(record)?)),
-            kind::COMM => {
-                Some(Self::Comm { pid: body.i32()?, tid: body.i32()?, name: body.text().into() })
-            }
+            kind::COMM => Some(Self::Comm {
+                pid: body.i32()?,
+                tid: body.i32()?,
+                name: body.text().into(),
+                is_exec: record.misc & misc::COMM_EXEC != 0,
+            }),
             kind::FORK => Some(Self::Fork {
                 pid: body.i32()?,
                 parent_pid: body.i32()?,
@@ -118,6 +121,7 @@ pub struct Mapping<'p> {
     pub offset: u64,
     pub device: [u32; 2],
     pub inode: u64,
+    pub generation: u64,
     pub protection: u32,
     pub flags: u32,
     pub path: &'p [u8],
@@ -132,7 +136,8 @@ impl<'p> Mapping<'p> {
         let protection = if record.misc & misc::MMAP_DATA == 0 { PROT_EXEC } else { 0 };
         let mut this = Self { pid, start, len, offset, protection, ..Self::default() };
         if record.kind == kind::MMAP2 {
-            (this.device, this.inode, _) = ([body.u32()?, body.u32()?], body.u64()?, body.u64()?);
+            (this.device, this.inode, this.generation) =
+                ([body.u32()?, body.u32()?], body.u64()?, body.u64()?);
             (this.protection, this.flags) = (body.u32()?, body.u32()?);
         }
         Some(Self { path: body.0.split(|&byte| byte == 0).next()?, ..this })
@@ -142,9 +147,9 @@ impl<'p> Mapping<'p> {
     pub fn put(&self, out: &mut Vec<u8>) {
         let Self { pid, device: [major, minor], .. } = *self;
         let (tid, side) = if pid == KERNEL_PID { (0, misc::KERNEL) } else { (pid, misc::USER) };
-        let (mut body, generation) = (Vec::new(), 0);
+        let mut body = Vec::new();
         body.u32(pid).u32(tid).u64(self.start).u64(self.len).u64(self.offset);
-        body.u32(major).u32(minor).u64(self.inode).u64(generation);
+        body.u32(major).u32(minor).u64(self.inode).u64(self.generation);
         body.u32(self.protection).u32(self.flags).padded(self.path);
         body.trailer(pid, tid, 0);
         let content = if self.protection & PROT_EXEC == 0 { misc::MMAP_DATA } else { 0 };
@@ -164,17 +169,21 @@ pub struct Map {
     pub offset: u64,
     pub path: String,
     pub build_id: Vec<u8>,
+    /// The inode and its generation, or zeros.
+    pub inode: (u64, u64),
     pub is_code: bool,
     pub is_generated: bool,
 }
 
 impl Map {
-    fn parse(record: RawRecord<'_>) -> Option<Self> {
-        let Mapping { pid, start, len, offset, protection, path, .. } = Mapping::parse(record)?;
-        let mut build_id = Vec::new();
+    /// Parses an `MMAP` or `MMAP2` record. `None` if it is too short.
+    pub fn parse(record: RawRecord<'_>) -> Option<Self> {
+        let Mapping { pid, start, len, offset, inode, generation, protection, path, .. } =
+            Mapping::parse(record)?;
+        let (mut build_id, mut inode) = (Vec::new(), (inode, generation));
         if record.kind == kind::MMAP2 && record.misc & misc::MMAP_BUILD_ID != 0 {
             let identity = record.body.get(MMAP2_IDENTITY)?;
-            build_id = identity[4..].get(..identity[0].into())?.to_vec();
+            (build_id, inode) = (identity[4..].get(..identity[0].into())?.to_vec(), (0, 0));
         }
         Some(Self {
             mode: Mode::of(record.misc),
@@ -185,6 +194,7 @@ impl Map {
             offset,
             path: String::from_utf8_lossy(path).into(),
             build_id,
+            inode,
             is_code: protection & PROT_EXEC != 0,
             is_generated: protection & PROT_GENERATED != 0,
         })

@@ -40,6 +40,8 @@ pub struct RawSample<'b> {
     pub registers: &'b [u8],
     /// The copy of the user stack.
     pub stack: &'b [u8],
+    /// How many bytes of the record are left at the call chain, after it, at the registers and at the stack.
+    pub(crate) left: [usize; 4],
 }
 
 impl<'b> RawSample<'b> {
@@ -71,9 +73,11 @@ impl<'b> RawSample<'b> {
         if attr.has(field::READ) {
             self.counters = counters(attr.read_format, body)?;
         }
+        self.left[0] = body.0.len();
         if attr.has(field::CALLCHAIN) {
             self.chain = body.u64().and_then(|count| body.take_words(count))?;
         }
+        self.left[1] = body.0.len();
         if attr.has(field::RAW) {
             body.sized()?;
         }
@@ -85,12 +89,14 @@ impl<'b> RawSample<'b> {
             body.take_words(count * has(HAS_COUNTERS))?;
             self.calls = if has(CALL_STACK) == 1 { branches } else { &[] };
         }
+        self.left[2] = body.0.len();
         if attr.has(field::REGS_USER) {
             let abi = body.u64()?;
             let count = if abi == 0 { 0 } else { attr.user_registers.count_ones() };
             let registers = body.take_words(count.into())?;
             self.registers = if abi == ABI_64 { registers } else { &[] };
         }
+        self.left[3] = body.0.len();
         if attr.has(field::STACK_USER) {
             let mut room = Bytes(body.u64().and_then(|size| body.take(size))?);
             if !room.is_empty() {

@@ -89,12 +89,12 @@ pub(crate) fn cycles_are_the_default_also_for_an_ordinary_user() {
     });
 }
 
-/// The loop has no frame of its own, so only unwinding finds its caller.
+/// The loop has no frame of its own, so its caller is only in the link register.
 pub(crate) fn both_stack_modes_find_the_callers() {
-    for (mode, callers) in [("fp", &["outer"][..]), ("dwarf", &["inner", "outer"])] {
+    for mode in ["fp", "dwarf"] {
         let recorded = Recorded::with(&format!("-e cycles:u -c {PERIOD} --call-graph {mode}"));
-        let names = callers.iter().map(|name| format!("guest_checks::sampling::{name}"));
-        for name in names.chain(["main".to_owned()]) {
+        let names = ["inner", "outer"].map(|name| format!("guest_checks::sampling::{name}"));
+        for name in names.into_iter().chain(["main".to_owned()]) {
             assert_near(&recorded.of(&name, "children"), LENGTH, 1);
         }
     }
@@ -114,6 +114,6 @@ pub(crate) fn a_group_is_read_with_its_leader() {
 pub(crate) fn a_weak_group_is_broken_up() {
     let recorded =
         Recorded::with(&format!("-e {{cycles:u,{}}}:W -c {PERIOD}", instruction_counters(7)));
-    assert!(recorded.said.contains("sampled apart from its group"));
+    assert_eq!(recorded.said.matches("sampled apart from its group").count(), 1);
     assert!(recorded.of(LOOP, "samples")[0] > 0);
 }

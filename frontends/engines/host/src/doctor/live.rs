@@ -65,7 +65,10 @@ impl System for Live {
     }
 
     fn map_buffers(&self, cpus: CpuList<'_>, bytes: usize) -> Result<(), Errno> {
-        let rings = cpus.as_slice().iter().map(|&cpu| self.kernel.map_ring(cpu, bytes));
+        let rings = cpus
+            .as_slice()
+            .iter()
+            .map(|&cpu| self.kernel.map_ring(&SampleAttr::new(&Attr::DUMMY), cpu, bytes));
         rings.collect::<Result<Vec<_>, _>>().map(drop)
     }
 
@@ -75,7 +78,7 @@ impl System for Live {
         only.set(cpu.min(CpuSet::MAX_CPU - 1));
         sched_setaffinity(None, &only).map_err(|_| Errno::EINVAL)?;
         let cpu = u32::try_from(cpu).map_err(|_| Errno::EINVAL)?;
-        let mut ring = self.kernel.map_ring(cpu, page_size())?;
+        let mut ring = self.kernel.map_ring(&SampleAttr::new(&Attr::DUMMY), cpu, page_size())?;
         let event =
             self.kernel.open_sampled(&SampleAttr::new(attr), Subject::Thread(0), cpu, None)?;
         let started = self

@@ -1,5 +1,6 @@
 //! Sampling a command, tasks or CPUs into a `perf.data`.
 
+mod children;
 mod events;
 mod file;
 mod summary;
@@ -7,6 +8,7 @@ mod summary;
 use std::ffi::OsString;
 use std::time::Duration;
 
+use children::Children;
 use file::RecordingFile;
 use pmuscope_core::{Errno, Missing, Processes, Rate, Sampling, Scope, Signal, Stop, Workload};
 use pmuscope_profile::record::{Error, Options, SampleRecorder};
@@ -116,14 +118,27 @@ impl RecordRequest<'_> {
         clock: &P,
         recorder: &mut SampleRecorder<'_, impl Sampling>,
     ) -> Result<Stop, Failure> {
+        let attached = if let Subject::Processes(pids) = self.subject { &pids[..] } else { &[] };
+        let (mut children, mut saves) = (Children::of(host.kernel(), attached), 0_u64);
         let mut save_for = |recorder: &mut SampleRecorder<'_, _>, span: Option<Duration>| {
             let end = clock.now().saturating_add(span.unwrap_or(Duration::MAX));
+            let mut next_save = clock.now() + SAVING_PERIOD;
             while clock.now() < end {
-                let deadline = end.min(clock.now() + SAVING_PERIOD);
-                if let Some(stop) = workload.wait_for_samples(deadline, recorder.rings())? {
+                if let Some(stop) =
+                    workload.wait_for_samples(end.min(next_save), recorder.rings())?
+                {
                     return Ok(Some(stop));
                 }
+                if clock.now() < next_save {
+                    recorder.drain().map_err(|error| self.failure(error))?;
+                    continue;
+                }
                 recorder.save().map_err(|error| self.failure(error))?;
+                (next_save, saves) = (clock.now() + SAVING_PERIOD, saves + 1);
+                // A child's time is gone with it, so it is read now and then.
+                if saves.is_power_of_two() {
+                    children.look();
+                }
             }
             Ok::<_, Failure>(None)
         };
@@ -134,7 +149,12 @@ impl RecordRequest<'_> {
             }
             recorder.start().map_err(|error| self.failure(error))?;
         }
-        Ok(save_for(recorder, self.timeout)?.unwrap_or(Stop::TimeIsUp))
+        let stop = save_for(recorder, self.timeout)?.unwrap_or(Stop::TimeIsUp);
+        children.look();
+        if let Some(warning) = children.warning() {
+            (host.warn)(&warning);
+        }
+        Ok(stop)
     }
 
     fn failure(&self, error: Error) -> Failure {

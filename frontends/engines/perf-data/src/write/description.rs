@@ -16,7 +16,7 @@ const VERSION: &str = concat!("pmuscope ", env!("CARGO_PKG_VERSION"));
 pub struct Event<'e> {
     /// The name that readers show.
     pub name: &'e str,
-    /// What was opened.
+    /// The attributes with which it was opened.
     pub sample_attr: SampleAttr,
     /// The ids by which records name it.
     pub ids: &'e [u64],
@@ -75,7 +75,7 @@ pub enum Progress {
 }
 
 impl Progress {
-    /// The section [`feature::VERSION`] that says so.
+    /// The section [`feature::VERSION`]: our version, with a suffix if the run is unfinished or failed.
     pub(crate) fn version(self) -> Vec<u8> {
         string(match self {
             Self::Unfinished => format!("{VERSION} (unfinished)"),

@@ -1,5 +1,6 @@
 //! Writing the two forms of `perf.data`.
 
+mod compression;
 mod description;
 mod records;
 mod seekable;
@@ -12,10 +13,13 @@ use std::io;
 use description::Description;
 pub use description::{Event, Host, Progress, metadata};
 pub use records::{
-    PendingRecord, put_build_id, put_comm, put_end_of_round, put_lost_samples, records_in,
+    PendingRecord, put_build_id, put_comm, put_end_of_round, put_lost_samples, put_names,
+    put_start, put_trimmed, put_unwound, records_in,
 };
 use seekable::Seekable;
 use stream::Stream;
+
+use crate::layout::feature;
 
 /// Where a recording goes, and so which form of `perf.data` it has.
 #[derive(Debug)]
@@ -28,7 +32,10 @@ pub enum Output {
 }
 
 /// A `perf.data` that is being written.
-pub struct Writer(Form);
+pub struct Writer {
+    form: Form,
+    compresses: bool,
+}
 
 enum Form {
     Seekable(Seekable),
@@ -42,17 +49,22 @@ impl Writer {
         events: &[Event<'_>],
         host: Host,
         command_line: &[OsString],
+        compresses: bool,
     ) -> io::Result<Self> {
-        let about = Description::new(events, host, command_line);
-        Ok(Self(match output {
+        let mut about = Description::new(events, host, command_line);
+        about.0.extend(compresses.then(|| (feature::COMPRESSED, compression::section())));
+        let form = match output {
             Output::File(file) => Form::Seekable(Seekable::new(file, events, about)?),
             Output::Stream(file) => Form::Stream(Stream::new(file, events, &about)?),
-        }))
+        };
+        Ok(Self { form, compresses })
     }
 
     /// Adds whole records.
     pub fn append(&mut self, records: &[u8]) -> io::Result<()> {
-        match &mut self.0 {
+        let compressed = self.compresses.then(|| compression::compressed(records));
+        let records = compressed.as_deref().unwrap_or(records);
+        match &mut self.form {
             Form::Seekable(file) => file.append(records),
             Form::Stream(stream) => stream.append(records),
         }
@@ -60,7 +72,7 @@ impl Writer {
 
     /// Writes the rest, and returns the length of it all. A stream has no place for the table of build ids.
     pub fn finish(self, build_ids: Vec<u8>, progress: Progress) -> io::Result<u64> {
-        match self.0 {
+        match self.form {
             Form::Seekable(file) => file.finish(build_ids, progress),
             Form::Stream(stream) => stream.finish(progress),
         }

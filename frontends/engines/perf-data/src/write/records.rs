@@ -1,9 +1,12 @@
-//! The records that a recorder makes up, and its one change to the kernel's.
+//! The records that a recorder makes up, and its changes to the kernel's.
+
+use std::time::SystemTime;
 
 use crate::layout::{
-    KERNEL_PID, LONGEST_BUILD_ID, MMAP2_IDENTITY, RECORD_HEADER_BYTES, kind, misc,
+    KERNEL_PID, LONGEST_BUILD_ID, MMAP2_IDENTITY, RECORD_HEADER_BYTES, UPDATE_OF_NAMES,
+    UPDATE_OF_START, kind, misc,
 };
-use crate::{Put, RawRecord};
+use crate::{Put, RawRecord, RawSample};
 
 /// Appends a record of a thread's name.
 pub fn put_comm(out: &mut Vec<u8>, pid: u32, tid: u32, name: &[u8]) {
@@ -17,6 +20,53 @@ pub fn put_lost_samples(out: &mut Vec<u8>, event_id: u64, count: u64) {
     let mut body = Vec::new();
     body.u64(count).trailer(0, 0, event_id);
     out.record(kind::LOST_SAMPLES, 0, &body);
+}
+
+/// Appends the record that says when a recording started, and that it will end with names.
+pub fn put_start(out: &mut Vec<u8>, event_id: u64, time: SystemTime) {
+    let since_1970 = time.duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
+    let nanoseconds = since_1970.as_nanos().try_into().unwrap_or(u64::MAX);
+    out.record(
+        kind::EVENT_UPDATE,
+        0,
+        Vec::new().u64(UPDATE_OF_START).u64(event_id).u64(nanoseconds),
+    );
+}
+
+/// Appends the records that hold the names of the sampled addresses.
+pub fn put_names(out: &mut Vec<u8>, event_id: u64, names: &[u8]) {
+    for piece in names.chunks(60_000) {
+        let mut body = Vec::new();
+        body.u64(UPDATE_OF_NAMES).u64(event_id).count(piece.len()).bytes(piece);
+        body.resize(body.len().next_multiple_of(8), 0);
+        out.record(kind::EVENT_UPDATE, 0, &body);
+    }
+}
+
+/// Appends a sample that ends with a copy of the stack, without the room that the copy left unused.
+pub fn put_trimmed(out: &mut Vec<u8>, record: RawRecord<'_>, sample: &RawSample<'_>) {
+    let before = &record.body[..record.body.len() - sample.left[3]];
+    let stack = &sample.stack[..sample.stack.len() & !7];
+    let (start, len) = (out.len(), stack.len() as u64);
+    out.record(record.kind, record.misc, before);
+    out.u64(len).bytes(stack).extend((len > 0).then_some(len.to_le_bytes()).iter().flatten());
+    let size = u16::try_from(out.len() - start).unwrap_or(u16::MAX);
+    out[start + 6..][..2].copy_from_slice(&size.to_le_bytes());
+}
+
+/// Appends a sample with `chain` in place of its call chain, its registers and its stack.
+///
+/// Returns `false`, and appends nothing, if a record cannot hold that.
+pub fn put_unwound(
+    out: &mut Vec<u8>,
+    record: RawRecord<'_>,
+    sample: &RawSample<'_>,
+    chain: &[u64],
+) -> bool {
+    let [at_chain, after_chain, at_registers, _] = sample.left.map(|left| record.body.len() - left);
+    let mut body = record.body[..at_chain].to_vec();
+    body.u64(chain.len() as u64).extend(chain.iter().flat_map(|word| word.to_le_bytes()));
+    out.record(record.kind, record.misc, body.bytes(&record.body[after_chain..at_registers]))
 }
 
 /// Tells a reader that every ring has been drained once more, so that it may sort what came before.
@@ -50,6 +100,13 @@ impl PendingRecord<'_> {
         RawRecord::parse(self.0).unwrap_or_default().0
     }
 
+    /// Sets the generation of an `MMAP2` record's inode, which tells one content of a file from another.
+    pub fn set_generation(&mut self, generation: u64) {
+        if let Some(identity) = self.0[RECORD_HEADER_BYTES..].get_mut(MMAP2_IDENTITY) {
+            identity[16..].copy_from_slice(&generation.to_le_bytes());
+        }
+    }
+
     /// Makes an `MMAP2` record name its file by build id, in place of device and inode.
     pub fn set_build_id(&mut self, id: &[u8]) {
         let misc = self.record().misc | misc::MMAP_BUILD_ID;
@@ -81,6 +138,7 @@ mod tests {
             offset: 4,
             device: [5, 6],
             inode: 7,
+            generation: 8,
             protection: 5,
             flags: 2,
             path: b"/8 bytes",

@@ -8,12 +8,14 @@ mod text;
 use std::cell::Cell;
 use std::fs::File;
 use std::io::{self, Cursor, Read, Seek};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
+use std::time::SystemTime;
 use std::{fmt, mem};
 
-pub(crate) use data::LiveDecoder;
+pub(crate) use data::{Code, LiveDecoder, code_of};
 use input::{Counting, UntilCut};
 use pmuscope_import::{Lines, decompress};
 use pmuscope_perf_data::read::{Form, START, form};
@@ -40,11 +42,16 @@ pub enum Progress<'f> {
 /// The kind is told from the content, which may be compressed with gzip, xz or zstd. An input that is
 /// cut short gives what it holds and a [warning](Profile::warnings). One with no samples is an error.
 #[derive(Clone)]
+#[expect(clippy::struct_excessive_bools, reason = "each is a setting")]
 pub struct Reader {
     search: Search,
     has_symfs: bool,
     wants_callers: bool,
     wants_inlined: bool,
+    /// Whether copies of the stack are unwound.
+    pub(crate) unwinds: bool,
+    /// When the input was last written, if it is a file.
+    written: Option<SystemTime>,
     naming: Naming,
     progress: Arc<dyn Fn(Progress<'_>) + Send + Sync>,
 }
@@ -63,6 +70,8 @@ impl Reader {
             has_symfs: false,
             wants_callers: true,
             wants_inlined: true,
+            unwinds: true,
+            written: None,
             naming: Naming { demangles: true, shows_addresses: true },
             progress: Arc::new(|_| ()),
         }
@@ -133,14 +142,15 @@ impl Reader {
         if !file.metadata()?.is_file() {
             return self.read(file);
         }
+        let reader = &self.for_file(&file)?;
         file.rewind()?;
         if form(&start_of(&mut file)?)? == Some(Form::File) {
-            return with_samples(data::merged(self, |sink| {
-                data::read_file(&file, &[], self, sink)
+            return with_samples(data::merged(reader, |sink| {
+                data::read_file(&file, &[], reader, sink)
             })?);
         }
         file.rewind()?;
-        self.read(file)
+        reader.read(file)
     }
 
     /// Reads the folder that `perf record` makes with `--threads` or `--kcore`.
@@ -153,7 +163,8 @@ impl Reader {
         }
         let parts = (0..).map(|number| folder.join(format!("data.{number}")));
         let parts: Vec<_> = parts.take_while(|part| part.exists()).collect();
-        with_samples(data::merged(self, |sink| data::read_file(&file, &parts, self, sink))?)
+        let reader = &self.for_file(&file)?;
+        with_samples(data::merged(reader, |sink| data::read_file(&file, &parts, reader, sink))?)
     }
 
     /// Reads a stream. The file form of `perf.data` ends in what is needed first, so it is copied to
@@ -198,6 +209,13 @@ impl Reader {
             return Ok(data::read_pipe(input, offset, self, sink)?.metadata.warnings);
         }
         Ok(text::read(Lines::new(input)?, self, Some(sink))?.warnings)
+    }
+
+    /// The same, taking no binary that is newer than `file` unless its build id is the recorded one.
+    fn for_file(&self, file: &File) -> io::Result<Self> {
+        let status = file.metadata()?;
+        let search = self.search.clone().recorded(status.modified()?, status.uid());
+        Ok(Self { search, written: Some(status.modified()?), ..self.clone() })
     }
 
     fn counting<R: Read>(&self, input: R) -> Counting<R> {

@@ -90,6 +90,7 @@ fn mapping(pid: u32, line: &[u8]) -> Option<Mapping<'_>> {
         offset: hex(offset)?,
         device: [hex(major)?.try_into().ok()?, hex(minor)?.try_into().ok()?],
         inode: inode.parse().ok()?,
+        generation: 0,
         protection: bit('r', 1) | bit('w', 2) | bit('x', PROT_EXEC),
         flags: bit('s', MAP_SHARED) | bit('p', MAP_PRIVATE),
         // The kernel's records call them this, whatever name their process has given them.

@@ -22,10 +22,12 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod builds;
 mod description;
 mod error;
 mod existing;
+mod mapped_files;
+mod output_thread;
+mod perf_map;
 mod ranged_file;
 mod recorder;
 mod sampler;

@@ -1,35 +1,46 @@
-//! Moving records from the rings to the file.
+//! Moving records from the rings to a file or a sink.
 
-use std::collections::HashMap;
 use std::ffi::OsString;
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
 
 use pmuscope_core::{Descriptor, Sampling};
 use pmuscope_perf_data::layout::kind;
-use pmuscope_perf_data::write::{self, Output, Progress, Writer};
-use pmuscope_perf_data::{Mapping, words};
+use pmuscope_perf_data::write::{self, Host, Output, Progress, Writer};
+use pmuscope_perf_data::{Change, Metadata, Put, sample_type, words};
+use rustix::time::{ClockId, clock_gettime};
 
+use super::mapped_files::MappedFiles;
+use super::output_thread::{OutputThread, Trailer};
+use super::sampler::Event;
+use super::{Error, Sampler, Summary, description};
 use crate::read::LiveDecoder;
-use crate::record::builds::Builds;
-use crate::record::sampler::Event;
-use crate::record::{Error, Sampler, Summary, description};
 use crate::{Reader, SampleSink};
+
+/// How many bytes of records make a round that is handed on without waiting for a `save`.
+const ROUND_BYTES: usize = 512 << 10;
 
 /// Writes the records of a [`Sampler`] to a `perf.data`, or gives its samples to a sink.
 ///
-/// After each call a file is a whole `perf.data`, also if the call failed for want of space.
+/// A thread of its own does the writing. A file is a whole `perf.data` at every moment, also if space
+/// has run out.
 pub struct SampleRecorder<'m, S: Sampling> {
     sampler: Sampler<'m, S>,
-    writer: Option<Writer>,
-    decoder: Option<LiveDecoder<'m>>,
-    builds: Builds,
-    /// The records that are not written yet.
+    consumer: Consumer<'m>,
+    /// The events, as they were opened.
+    metadata: Metadata,
+    files: MappedFiles,
+    /// The records that have not been handed on yet.
     pending: Vec<u8>,
-    /// The index of the event that has each id.
-    event_of_id: HashMap<u64, usize>,
     samples: Vec<u64>,
     summary: Summary,
     /// What the file is to say once it is finished.
     ending: Progress,
+}
+
+enum Consumer<'m> {
+    File(OutputThread),
+    Sink(Box<LiveDecoder<'m>>),
 }
 
 impl<'m, S: Sampling> SampleRecorder<'m, S> {
@@ -41,10 +52,19 @@ impl<'m, S: Sampling> SampleRecorder<'m, S> {
         output: Output,
         command_line: &[OsString],
     ) -> Result<Self, Error> {
+        let (options, files) = (sampler.options, MappedFiles::new());
         let host = description::describe(sampler.machine, &sampler.events)?;
-        let events: Vec<_> = sampler.events.iter().map(Event::description).collect();
-        let writer = Writer::new(output, &events, host, command_line).map_err(Error::Write)?;
-        Self::with_parts(sampler, Some(writer), None)
+        let [own, for_thread] = [(); 2].map(|()| metadata(&sampler.events, &host));
+        let unwinds = options.unwinds && own.attrs.iter().any(|it| it.has(sample_type::REGS_USER));
+        let mut events: Vec<_> = sampler.events.iter().map(Event::description).collect();
+        for event in events.iter_mut().filter(|_| unwinds) {
+            event.sample_attr = event.sample_attr.unwound();
+        }
+        let writer = Writer::new(output, &events, host, command_line, options.compresses);
+        let thread = writer.and_then(|it| {
+            OutputThread::start(it, for_thread, Arc::clone(&files.symbolizer), unwinds)
+        });
+        Self::with_consumer(sampler, Consumer::File(thread.map_err(Error::Write)?), own, files)
     }
 
     /// A recorder that writes no file, and gives the samples to `sink` as `reader` would from one.
@@ -55,31 +75,39 @@ impl<'m, S: Sampling> SampleRecorder<'m, S> {
         reader: &Reader,
         sink: &'m mut dyn SampleSink,
     ) -> Result<Self, Error> {
-        let host = description::describe(sampler.machine, &sampler.events)?;
-        let events: Vec<_> = sampler.events.iter().map(Event::description).collect();
-        let decoder = LiveDecoder::new(write::metadata(&events, &host), reader, sink);
-        Self::with_parts(sampler, None, Some(decoder))
+        let (host, files) =
+            (description::describe(sampler.machine, &sampler.events)?, MappedFiles::new());
+        let [own, for_decoder] = [(); 2].map(|()| metadata(&sampler.events, &host));
+        let decoder = LiveDecoder::new(for_decoder, reader, Arc::clone(&files.symbolizer), sink);
+        Self::with_consumer(sampler, Consumer::Sink(Box::new(decoder)), own, files)
     }
 
-    fn with_parts(
+    fn with_consumer(
         sampler: Sampler<'m, S>,
-        writer: Option<Writer>,
-        decoder: Option<LiveDecoder<'m>>,
+        consumer: Consumer<'m>,
+        metadata: Metadata,
+        files: MappedFiles,
     ) -> Result<Self, Error> {
-        let events = sampler.events.iter().enumerate();
-        let ids = events.flat_map(|(index, event)| event.ids.iter().map(move |&id| (id, index)));
         let mut recorder = Self {
-            writer,
-            decoder,
-            builds: Builds::default(),
+            consumer,
+            metadata,
+            files,
             pending: Vec::new(),
-            event_of_id: ids.collect(),
             samples: vec![0; sampler.events.len()],
             summary: Summary::default(),
             ending: Progress::Finished,
             sampler,
         };
-        recorder.describe_existing();
+        let event_id = recorder.event_id();
+        let Sampler { machine, kernel, processes, tracks_data, .. } = &recorder.sampler;
+        if machine.is_local() {
+            write::put_start(&mut recorder.pending, event_id, SystemTime::now());
+        }
+        if let Some(kernel) = kernel {
+            kernel.put(&mut recorder.pending);
+        }
+        processes.put(&mut recorder.pending, *tracks_data);
+        recorder.review(0);
         recorder.save().map(|()| recorder)
     }
 
@@ -88,28 +116,21 @@ impl<'m, S: Sampling> SampleRecorder<'m, S> {
         self.sampler.start()
     }
 
-    /// What to [wait on](pmuscope_core::Workload::wait_for_samples) for the time to [`save`](Self::save).
+    /// What to [wait on](pmuscope_core::Workload::wait_for_samples) for the time to [`drain`](Self::drain).
     pub fn rings(&self) -> Descriptor {
         self.sampler.buffers.watch
     }
 
-    /// Writes the records that have come since the last call.
+    /// Empties the rings, and opens the files that have been mapped. The records are saved if they are many.
+    pub fn drain(&mut self) -> Result<(), Error> {
+        self.take_records();
+        if self.pending.len() < ROUND_BYTES { Ok(()) } else { self.end_round() }
+    }
+
+    /// Empties the rings, and has all records written. Fails if earlier ones could not be.
     pub fn save(&mut self) -> Result<(), Error> {
-        self.sampler.buffers.drain_into(&mut self.pending);
-        if self.pending.is_empty() {
-            return Ok(());
-        }
-        self.review_pending();
-        write::put_end_of_round(&mut self.pending);
-        if let Some(decoder) = &mut self.decoder {
-            decoder.take(&self.pending);
-        }
-        let written = match &mut self.writer {
-            Some(writer) => writer.append(&self.pending),
-            None => Ok(()),
-        };
-        self.pending.clear();
-        written.map_err(Error::Write)
+        self.take_records();
+        self.end_round()
     }
 
     /// Has the finished file say that the command failed with this status, so that it does not pass
@@ -118,20 +139,24 @@ impl<'m, S: Sampling> SampleRecorder<'m, S> {
         self.ending = Progress::CommandFailed(status);
     }
 
-    /// Stops sampling, and writes the rest.
+    /// Stops sampling, and writes the rest, with the names of the sampled addresses.
     pub fn finish(mut self) -> Result<Summary, Error> {
         self.sampler.stop()?;
         self.save()?;
         self.count_losses();
         self.save()?;
-        if let Some(decoder) = self.decoder {
-            decoder.finish();
-        }
-        let bytes = match self.writer {
-            Some(writer) => {
-                writer.finish(self.builds.table(), self.ending).map_err(Error::Write)?
+        let (machine, event_id, build_ids) =
+            (self.sampler.machine, self.event_id(), self.files.table());
+        let bytes = match self.consumer {
+            Consumer::File(thread) => {
+                let symbolizer = machine.is_local().then(|| self.files.into_symbolizer(machine));
+                let trailer = Trailer { symbolizer, event_id, build_ids, progress: self.ending };
+                thread.finish(trailer).map_err(Error::Write)?
             }
-            None => 0,
+            Consumer::Sink(decoder) => {
+                decoder.finish();
+                0
+            }
         };
         let events = self.sampler.events.iter().zip(self.samples);
         let sampled = events.filter(|(event, _)| event.attr.rate().is_some());
@@ -140,36 +165,63 @@ impl<'m, S: Sampling> SampleRecorder<'m, S> {
         Ok(Summary { events, were_buffers_crowded, bytes, ..self.summary })
     }
 
-    fn describe_existing(&mut self) {
-        let Sampler { kernel, processes, tracks_data, .. } = &self.sampler;
-        if let Some(kernel) = kernel {
-            kernel.put(&mut self.pending);
-        }
-        processes.put(&mut self.pending, *tracks_data);
+    /// The id by which the recorder's own records name the first event.
+    fn event_id(&self) -> u64 {
+        self.sampler.events.iter().find_map(|event| event.ids.first().copied()).unwrap_or(0)
     }
 
-    /// Counts the records, and gives the mappings their build ids.
-    fn review_pending(&mut self) {
-        for mut pending in write::records_in(&mut self.pending) {
+    fn take_records(&mut self) {
+        let (first, unwinds) = (self.pending.len(), self.sampler.options.unwinds);
+        self.sampler.buffers.drain(|record| {
+            match self.metadata.sample_with(record, sample_type::STACK_USER).filter(|_| unwinds) {
+                Some((_, sample)) => write::put_trimmed(&mut self.pending, record, &sample),
+                None => drop(self.pending.record(record.kind, record.misc, record.body)),
+            }
+        });
+        self.review(first);
+    }
+
+    fn end_round(&mut self) -> Result<(), Error> {
+        let mut records = std::mem::take(&mut self.pending);
+        match &mut self.consumer {
+            Consumer::File(thread) => return thread.send(records).map_err(Error::Write),
+            Consumer::Sink(decoder) => {
+                write::put_end_of_round(&mut records);
+                decoder.take(&records);
+            }
+        }
+        Ok(())
+    }
+
+    /// Counts the pending records from `first` on, and keeps the files of their mappings.
+    fn review(&mut self, first: usize) {
+        let mut mappings = Vec::new();
+        for pending in write::records_in(&mut self.pending[first..]) {
             let record = pending.record();
             match record.kind {
                 kind::SAMPLE => {
-                    let id = words(record.body).next();
-                    if let Some(&event) = id.and_then(|id| self.event_of_id.get(&id)) {
+                    if let Some(event) = self.metadata.event_with(words(record.body).next()) {
                         self.samples[event] += 1;
                     }
                 }
-                kind::MMAP2 => {
-                    if let Some(id) = Mapping::parse(record)
-                        .and_then(|it| self.builds.of(self.sampler.machine, &it))
+                kind::FORK => {
+                    if let Some(Some(Change::Fork { pid, parent_pid, .. })) = Change::parse(record)
+                        && pid != parent_pid
                     {
-                        pending.set_build_id(id.as_bytes());
+                        self.files.add_fork(pid.cast_unsigned(), parent_pid.cast_unsigned());
                     }
                 }
+                // The fork of its process may be in a later ring.
+                kind::MMAP2 => mappings.push(pending),
                 kind::LOST => self.summary.lost_samples += record.lost().unwrap_or(0),
                 kind::THROTTLE => self.summary.throttlings += 1,
                 _ => {}
             }
+        }
+        let attr = self.metadata.attrs.first().filter(|attr| attr.is_monotonic());
+        for mut mapping in mappings {
+            let time_ns = attr.and_then(|attr| attr.time_in_trailer(mapping.record().body));
+            self.files.add(self.sampler.machine, &mut mapping, time_ns.and_then(time_of_day));
         }
     }
 
@@ -192,4 +244,14 @@ impl<S: Sampling> std::fmt::Debug for SampleRecorder<'_, S> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("SampleRecorder").field("sampler", &self.sampler).finish_non_exhaustive()
     }
+}
+
+fn metadata(events: &[Event], host: &Host) -> Metadata {
+    write::metadata(&events.iter().map(Event::description).collect::<Vec<_>>(), host)
+}
+
+/// The time of day of a time by `CLOCK_MONOTONIC`. `None` for the 0 of a record that we made up.
+fn time_of_day(time_ns: u64) -> Option<SystemTime> {
+    let now = Duration::try_from(clock_gettime(ClockId::Monotonic)).ok().filter(|_| time_ns > 0)?;
+    SystemTime::now().checked_sub(now.saturating_sub(Duration::from_nanos(time_ns)))
 }

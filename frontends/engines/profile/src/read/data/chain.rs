@@ -3,6 +3,7 @@
 use std::hash::BuildHasher;
 
 use hashbrown::{DefaultHashBuilder, HashMap};
+use pmuscope_perf_data::layout::USER_CONTEXT;
 use pmuscope_perf_data::{Dialect, Mode, words};
 
 use crate::model::{Trie, ids};
@@ -12,7 +13,6 @@ ids!(ChainId);
 // A word from here on is no address, and says whose the next ones are.
 const FIRST_CONTEXT: u64 = 4095_u64.wrapping_neg();
 const KERNEL_CONTEXT: u64 = 128_u64.wrapping_neg();
-const USER_CONTEXT: u64 = 512_u64.wrapping_neg();
 /// What follows is a number for user frames that come in a later record.
 const DEFERRED_CONTEXT: u64 = 640_u64.wrapping_neg();
 
@@ -33,6 +33,33 @@ pub(super) enum Role {
     Exact,
     /// Just after a call, and so perhaps after the end of the function that made it.
     Return,
+    /// No frame, but how the unwinding of the frames inside it ended.
+    End(End),
+}
+
+/// What is known of why a stack ends where it does.
+#[derive(Clone, Copy, Debug, Hash, PartialEq, Eq)]
+pub(super) enum End {
+    /// Unwinding reached the outermost frame.
+    Complete,
+    /// The stack is deeper than the sample's copy of it.
+    StackExhausted,
+    /// No rule led on to a caller.
+    Lost,
+    /// The next word of the chain is not an address of code, and was left out with all beyond it.
+    Data,
+}
+
+/// The ends that a recorded chain can state, by one, two or three contexts after its last frame.
+/// perf takes those for empty lists of frames.
+const RECORDED_ENDS: [End; 3] = [End::Complete, End::StackExhausted, End::Lost];
+
+impl End {
+    /// The words that say so at the end of a chain.
+    pub(super) fn words(self) -> impl Iterator<Item = u64> {
+        let count = RECORDED_ENDS.iter().position(|&end| end == self).map_or(0, |at| at + 1);
+        std::iter::repeat_n(USER_CONTEXT, count)
+    }
 }
 
 #[derive(Debug, Default)]
@@ -79,8 +106,12 @@ impl Chains {
         dialect: Dialect,
     ) -> ChainId {
         let (mut mode, mut role) = (own_mode, Role::Exact);
+        let mut contexts_at_end = 0_usize;
         self.callers.clear();
         for value in words {
+            let is_after_user_frame = self.callers.last().is_some_and(|it| it.mode == Mode::User);
+            contexts_at_end =
+                if value == USER_CONTEXT && is_after_user_frame { contexts_at_end + 1 } else { 0 };
             match value {
                 ..FIRST_CONTEXT => {
                     self.callers.push(Address { value, mode, role });
@@ -91,6 +122,9 @@ impl Chains {
                 USER_CONTEXT => (mode, role) = (Mode::User, Role::Exact),
                 _ => (mode, role) = (Mode::Other, Role::Exact),
             }
+        }
+        if let Some(&end) = RECORDED_ENDS.get(contexts_at_end.wrapping_sub(1)) {
+            self.callers.push(Address { value: 0, mode: Mode::Other, role: Role::End(end) });
         }
         let is_own = |first: &Address| {
             if dialect == Dialect::Simpleperf { first.value == ip } else { first.mode == own_mode }
@@ -109,6 +143,7 @@ pub(super) fn with_user_frames(
     chain.take_while(|&word| word != USER_CONTEXT).chain([USER_CONTEXT]).chain(user)
 }
 
-pub(super) fn first_user_frame(chain: impl Iterator<Item = u64>) -> Option<u64> {
-    chain.skip_while(|&word| word != USER_CONTEXT).nth(1)
+/// The user's part of a chain.
+pub(super) fn user_frames(chain: impl Iterator<Item = u64>) -> impl Iterator<Item = u64> {
+    chain.skip_while(|&word| word != USER_CONTEXT).skip(1)
 }

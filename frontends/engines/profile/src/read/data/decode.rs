@@ -1,15 +1,16 @@
 //! What each record means.
 
+use pmuscope_core::SampleAttr;
 use pmuscope_perf_data::layout::{kind, misc};
 use pmuscope_perf_data::read::RecordSink;
 use pmuscope_perf_data::{Attr, Change, Dialect, Metadata, Mode, RawRecord, RawSample, words};
 use pmuscope_symbols::{Architecture, Registers};
 
-use super::chain::{first_user_frame, with_user_frames};
+use super::chain::{user_frames, with_user_frames};
 use super::machine::Machine;
 use super::placer::Placer;
 use super::replay::Replay;
-use super::timeline::{Reading, Record, Timeline, Trace, UnplacedSample, UserStack};
+use super::timeline::{Reading, Record, Timeline, Trace, UnplacedSample, UserStack, UserState};
 use crate::Reader;
 use crate::read::sink::{SampleSink, SampleValue, Switch, ThreadState};
 
@@ -23,14 +24,15 @@ pub(in crate::read) struct Decoded {
 
 pub(super) struct Decoder<'r> {
     reader: Reader,
-    metadata: Metadata,
-    timeline: Timeline,
+    pub(super) metadata: Metadata,
+    pub(super) timeline: Timeline,
     /// Whether rounds order the records. They do not across several files, each of which starts at the beginning of time.
     pub(super) trusts_rounds: bool,
-    replay: Replay<'r>,
+    pub(super) replay: Replay<'r>,
     /// Newer recorders say it both ways: as it happens, and for each event at the end.
     lost_records: u64,
     lost_samples: Option<u64>,
+    samples: u64,
     unmatched_samples: u64,
     has_hardware_trace: bool,
     has_deferred_chains: bool,
@@ -47,6 +49,7 @@ impl<'r> Decoder<'r> {
             trusts_rounds: true,
             lost_records: 0,
             lost_samples: None,
+            samples: 0,
             unmatched_samples: 0,
             has_hardware_trace: false,
             has_deferred_chains: false,
@@ -77,6 +80,7 @@ impl<'r> Decoder<'r> {
     }
 
     fn take_sample(&mut self, record: RawRecord<'_>) -> Option<()> {
+        self.samples += 1;
         let id = self.metadata.attrs.first()?.id_in_sample(record.body);
         let Some(event) = self.metadata.event_with(id) else {
             self.unmatched_samples += 1;
@@ -106,12 +110,14 @@ impl<'r> Decoder<'r> {
         let (ip, wants_callers) = (sample.ip, self.reader.wants_callers);
         let recorded = if wants_callers { sample.chain } else { &[] };
         let chain = || words(recorded);
-        if wants_callers && !sample.stack.is_empty() {
-            if let Some(registers) = self.registers(event, sample) {
-                let (chain, memory) = (chain().collect(), sample.stack.into());
-                return Trace::Memory(Box::new(UserStack { ip, mode, chain, registers, memory }));
-            }
-            self.stacks_not_unwound += 1;
+        if let Some(state) = self.user_state(event, sample) {
+            return Trace::Registers(Box::new(UserStack {
+                number: self.samples,
+                ip,
+                mode,
+                chain: chain().collect(),
+                state,
+            }));
         }
         let (chains, dialect) = (&mut self.replay.placer.chains, self.metadata.dialect);
         if !wants_callers || sample.calls().next().is_none() {
@@ -119,15 +125,32 @@ impl<'r> Decoder<'r> {
         }
         // The hardware's calls are given as return addresses would be: past the instruction's start.
         let calls = sample.calls().map(|call| call.wrapping_add(1));
-        let user = [first_user_frame(chain()).unwrap_or(ip)].into_iter().chain(calls);
+        let user = [user_frames(chain()).next().unwrap_or(ip)].into_iter().chain(calls);
         Trace::Chain(chains.add(ip, mode, with_user_frames(chain(), user), dialect))
     }
 
-    fn registers(&self, event: usize, sample: &RawSample<'_>) -> Option<Registers> {
+    /// What the user's frames are to be found from. `None` if the chain is all that there is.
+    fn user_state(&mut self, event: usize, sample: &RawSample<'_>) -> Option<UserState> {
+        if sample.registers.is_empty() && sample.stack.is_empty()
+            || !self.reader.wants_callers
+            || !self.reader.unwinds
+        {
+            return None;
+        }
         // A file that was cut short has lost the name, and is most likely this machine's.
         let name = self.metadata.architecture.as_deref().unwrap_or(std::env::consts::ARCH);
-        let mask = self.metadata.attrs[event].user_registers;
-        Registers::from_sample(Architecture::from_name(name)?, mask, sample.registers)
+        let (architecture, mask) =
+            (Architecture::from_name(name), self.metadata.attrs[event].user_registers);
+        if sample.stack.is_empty() {
+            let has_link = architecture == Some(Architecture::Aarch64)
+                && mask & SampleAttr::LINK_REGISTER != 0;
+            let position = (mask & (SampleAttr::LINK_REGISTER - 1)).count_ones() as usize;
+            return words(sample.registers).nth(position).filter(|_| has_link).map(UserState::Link);
+        }
+        let registers =
+            architecture.and_then(|it| Registers::from_sample(it, mask, sample.registers));
+        self.stacks_not_unwound += u64::from(registers.is_none());
+        Some(UserState::Copied(Box::new(registers?), sample.stack.into()))
     }
 
     /// simpleperf's records are in order already, and what perf makes up has no time.
@@ -167,7 +190,10 @@ impl<'r> Decoder<'r> {
         self.metadata
             .warnings
             .extend(remarks.into_iter().filter_map(|(applies, it)| applies.then_some(it)));
-        let Replay { machine, placer, .. } = self.replay;
+        let Replay { mut machine, placer, .. } = self.replay;
+        if let Err(problem) = machine.settle(&self.metadata, self.reader.written) {
+            self.metadata.warnings.push(problem.to_string());
+        }
         Decoded { metadata: self.metadata, machine, placer, lost_samples: lost }
     }
 }

@@ -1,9 +1,12 @@
 //! The recorded machine at one time: its threads, and what their processes have mapped.
 
-use hashbrown::HashMap;
-use pmuscope_perf_data::{Change, Dialect, Map, Mode};
+use std::time::{Duration, SystemTime};
 
-use super::dso::{Dso, Dsos, Kind};
+use hashbrown::HashMap;
+use pmuscope_perf_data::{Change, Dialect, Map, Metadata, Mode};
+use pmuscope_symbols::Problem;
+
+use super::dso::{Dso, DsoId, Dsos, Kind};
 use super::space::{Mapping, Space};
 use crate::model::{Id, TaskId};
 
@@ -11,6 +14,11 @@ use crate::model::{Id, TaskId};
 pub(super) struct Machine {
     pub(super) dsos: Dsos,
     pub(super) kernel: Space,
+    pub(super) kernel_image: Option<DsoId>,
+    /// The time of the latest sample.
+    pub(super) now_ns: u64,
+    /// When each process started its program, if that was during the recording.
+    births: HashMap<i32, u64>,
     spaces: HashMap<i32, Space>,
     threads: HashMap<i32, TaskId>,
     pub(super) tasks: Vec<Thread>,
@@ -31,6 +39,9 @@ impl Machine {
         let mut machine = Self {
             dsos,
             kernel: Space::default(),
+            kernel_image: None,
+            now_ns: 0,
+            births: HashMap::new(),
             spaces,
             threads,
             tasks: Vec::new(),
@@ -40,10 +51,13 @@ impl Machine {
         machine
     }
 
-    pub(super) fn apply(&mut self, change: Change, dialect: Dialect) {
+    pub(super) fn apply(&mut self, time_ns: u64, change: Change, dialect: Dialect) {
         match change {
             Change::Map(map) => self.map(map, dialect),
-            Change::Comm { pid, tid, name } => self.rename(pid, tid, name),
+            Change::Comm { pid, tid, name, is_exec } => {
+                self.births.extend((is_exec && time_ns > 0).then_some((pid, time_ns)));
+                self.rename(pid, tid, name);
+            }
             Change::Fork { pid, parent_pid, tid, parent_tid, inherits_mappings } => {
                 let parent = self.task(parent_pid, parent_tid);
                 self.start(Thread { pid, tid, comm: self.tasks[parent.index()].comm.clone() });
@@ -54,21 +68,50 @@ impl Machine {
             }
             Change::KernelSymbol { start, length, name } => {
                 let dso = self.dsos.add(Dso::kernel_symbol(name));
-                let mapping = Mapping { end: start.saturating_add(length), dso, bias: 0 };
+                let mapping =
+                    Mapping { end: start.saturating_add(length), dso, bias: 0, is_code: true };
                 self.generations = self.generations.wrapping_add(1);
                 self.kernel.map(start, mapping, self.generations);
             }
         }
     }
 
+    /// Takes in what is known only at the end of a recording that was `written` at this time: its
+    /// names, and how old the map of each process's generated code may be.
+    pub(super) fn settle(
+        &mut self,
+        metadata: &Metadata,
+        written: Option<SystemTime>,
+    ) -> Result<(), Problem> {
+        // perf goes on working on its file for a while after the last sample.
+        const SLACK: Duration = Duration::from_mins(1);
+        for (&pid, &birth_ns) in &self.births {
+            let age = Duration::from_nanos(self.now_ns.saturating_sub(birth_ns)) + SLACK;
+            let started = written.and_then(|written| written.checked_sub(age));
+            self.dsos.process_starts.extend(started.map(|time| (pid.cast_unsigned(), time)));
+        }
+        if metadata.names.is_empty() {
+            return Ok(());
+        }
+        self.dsos.symbolizer(metadata).load_names(&metadata.names)
+    }
+
     /// An exec clears nothing, since samples in the rest of `execve` still return to the old program.
     fn map(&mut self, map: Map, dialect: Dialect) {
-        let Map { mode, pid, tid, start, length, offset, .. } = map;
+        let Map { mode, pid, tid, start, length, offset, is_code, .. } = map;
         let dso = Dso::mapped(map, dialect);
         let bias = if dso.is_by_offset() { offset.wrapping_sub(start) } else { 0 };
         // A user who may not see the kernel's addresses records it as being nowhere.
         let is_hidden = (start, length) == (0, 0) && matches!(dso.kind, Kind::Kernel { .. });
         let end = if is_hidden { u64::MAX } else { start.saturating_add(length) };
+        let is_kernel_image = matches!(dso.kind, Kind::Kernel { .. });
+        let is_jitdump = dso.kind == Kind::JitDump;
+        let dso = self.dsos.add(dso);
+        if is_kernel_image {
+            self.kernel_image = Some(dso);
+        } else if is_jitdump {
+            self.dsos.jitdumps.insert(pid.cast_unsigned(), dso);
+        }
         let space = match mode {
             Mode::Kernel => &mut self.kernel,
             // The oldest recorders leave the mode out, and a guest's kernel has no thread.
@@ -76,7 +119,7 @@ impl Machine {
             Mode::User | Mode::Other => self.spaces.entry(pid).or_default(),
         };
         self.generations = self.generations.wrapping_add(1);
-        space.map(start, Mapping { end, dso: self.dsos.add(dso), bias }, self.generations);
+        space.map(start, Mapping { end, dso, bias, is_code }, self.generations);
     }
 
     /// A thread's first name also goes for the samples before it.

@@ -7,6 +7,8 @@
 mod chain;
 mod decode;
 mod dso;
+mod generated;
+mod live;
 mod machine;
 mod merge;
 mod naming;
@@ -21,6 +23,7 @@ use std::io::Read;
 use std::path::PathBuf;
 
 use decode::{Decoded, Decoder};
+pub(crate) use live::{Code, LiveDecoder, code_of};
 use merge::Merger;
 use pmuscope_perf_data::Metadata;
 use pmuscope_perf_data::read::{self, Header};
@@ -58,26 +61,6 @@ pub(super) fn read_pipe(
     let mut decoder = Decoder::new(Metadata::default(), reader, sink);
     read::read_pipe(input, offset, &mut decoder)?;
     Ok(decoder.finish())
-}
-
-/// A decoder of the records of a running sampler.
-pub(crate) struct LiveDecoder<'s>(Decoder<'s>);
-
-impl<'s> LiveDecoder<'s> {
-    pub(crate) fn new(metadata: Metadata, reader: &Reader, sink: &'s mut dyn SampleSink) -> Self {
-        Self(Decoder::new(metadata, reader, sink))
-    }
-
-    /// Takes the records of one round.
-    pub(crate) fn take(&mut self, records: &[u8]) {
-        // They are the kernel's own, so they are whole.
-        let _ = read::read_whole_records(records, &mut self.0);
-    }
-
-    /// Gives the sink the samples that were waiting for their order.
-    pub(crate) fn finish(self) {
-        self.0.finish();
-    }
 }
 
 /// Merges into a profile the samples that `read` gives to its sink.

@@ -5,10 +5,11 @@ use std::ops::Range;
 
 use pmuscope_perf_data::layout::KERNEL_PATH;
 use pmuscope_perf_data::{Dialect, Metadata};
-use pmuscope_symbols::{Binary, Problem, ProblemKind, Symbolizer, demangle_with_parameters};
+use pmuscope_symbols::{Binary, Problem, ProblemKind, demangle_with_parameters};
 use rayon::prelude::*;
 
 use super::dso::{Dso, DsoId, Dsos, Kind};
+use super::generated::place_in_jitdumps;
 use super::placer::{Location, LocationId, Placer};
 use crate::model::{FrameId, Id, Link, StackId, Symbol, Trie};
 use crate::read::file_name;
@@ -53,6 +54,7 @@ pub(super) fn name(
     let namer = Namer { dsos, metadata, reader, wants_inlined };
     let Placer { locations, stacks, .. } = placer;
     let mut locations: Vec<_> = locations.into_values().enumerate().collect();
+    place_in_jitdumps(locations.iter_mut().map(|(_, location)| location), dsos, metadata);
     locations.sort_unstable_by_key(|(_, location)| (location.dso, location.position));
     let by_file: Vec<_> = locations.chunk_by(|a, b| a.1.dso == b.1.dso).collect();
     let look_up = |file: &&[(usize, Location)]| file.iter().map(|it| namer.look_up(it.1)).collect();
@@ -65,7 +67,7 @@ pub(super) fn name(
         profile.code.binaries.resize(profile.code.functions.len(), binary.cloned());
     }
     add_stacks(&stacks, &frames, profile);
-    warn(&dsos.symbolizer.get().map(Symbolizer::problems).unwrap_or_default(), profile);
+    warn(&dsos.symbolizer(metadata).problems(), profile);
 }
 
 /// `frames` has each location's, the outermost first.

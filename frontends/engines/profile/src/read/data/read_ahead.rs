@@ -35,8 +35,9 @@ impl ReadAhead {
         metadata: &Metadata,
     ) {
         let first = std::mem::replace(&mut self.locations_seen, locations.len());
-        // simpleperf embeds its symbols, so its files are seldom wanted.
-        for index in (first..locations.len()).filter(|_| metadata.dialect == Dialect::Perf) {
+        // simpleperf's recordings and ours hold their names, so their files are seldom wanted.
+        let needs_files = metadata.dialect == Dialect::Perf && metadata.started.is_none();
+        for index in (first..locations.len()).filter(|_| needs_files) {
             let Location { dso, position, .. } = locations[LocationId::new(index)];
             let new = dso.filter(|&dso| self.started.insert(dso));
             if let Some(binary) = new.and_then(|dso| dsos.binary(dso, metadata)).map(Arc::clone) {

@@ -38,7 +38,7 @@ impl<'r> Replay<'r> {
 
     pub(super) fn apply(&mut self, time_ns: u64, record: Record, metadata: &Metadata) {
         match record {
-            Record::Change(change) => self.machine.apply(*change, metadata.dialect),
+            Record::Change(change) => self.machine.apply(time_ns, *change, metadata.dialect),
             Record::Switch(switch) => self.sink.switch(&switch),
             Record::Reading(reading) => self.add_rise(reading, metadata),
             Record::Sample(sample) => {
@@ -64,7 +64,10 @@ impl<'r> Replay<'r> {
     fn deliver(&mut self, time_ns: u64, sample: &UnplacedSample, metadata: &Metadata) {
         let UnplacedSample { pid, tid, cpu, .. } = *sample;
         let task = self.machine.task(pid, tid);
-        let Some(stack) = self.placer.stack(sample, &self.machine, metadata) else { return };
+        self.machine.now_ns = self.machine.now_ns.max(time_ns);
+        let Some(stack) = self.placer.stack(time_ns, sample, &self.machine, metadata) else {
+            return;
+        };
         if let Some(read_ahead) = &mut self.read_ahead {
             read_ahead.follow(&self.placer.locations, &self.machine.dsos, metadata);
         }

@@ -19,6 +19,7 @@ pub(super) struct Mapping {
     pub(super) dso: DsoId,
     /// What is added to an address, with wrapping, to give its position in the file.
     pub(super) bias: u64,
+    pub(super) is_code: bool,
 }
 
 impl Space {
@@ -44,6 +45,12 @@ impl Space {
         by_start.insert(start, mapping);
     }
 
+    /// Whether `address` is in a mapping of code.
+    pub(super) fn has_code_at(&self, address: u64) -> bool {
+        let below = self.by_start.range(..=address).next_back();
+        below.is_some_and(|(_, mapping)| address < mapping.end && mapping.is_code)
+    }
+
     /// The file at `address`, and the position in it.
     pub(super) fn find(&self, address: u64) -> Option<(DsoId, u64)> {
         let (_, mapping) = self.by_start.range(..=address).next_back()?;
@@ -63,7 +70,12 @@ mod tests {
         {
             space.map(
                 start,
-                Mapping { end, dso: DsoId::new(dso), bias: 0_u64.wrapping_sub(start) },
+                Mapping {
+                    end,
+                    dso: DsoId::new(dso),
+                    bias: 0_u64.wrapping_sub(start),
+                    is_code: true,
+                },
                 1,
             );
         }

@@ -26,7 +26,7 @@ pub(super) struct UnplacedSample {
     pub(super) pid: i32,
     pub(super) tid: i32,
     pub(super) cpu: Option<u32>,
-    /// `None` if the readings before it give its values.
+    /// Its event and period. `None` if they come from the [`Record::Reading`]s just before the sample.
     pub(super) value: Option<SampleValue>,
     pub(super) trace: Trace,
 }
@@ -43,16 +43,26 @@ pub(super) struct Reading {
 pub(super) enum Trace {
     Chain(ChainId),
     /// It cannot be unwound until the mappings of its time are known.
-    Memory(Box<UserStack>),
+    Registers(Box<UserStack>),
 }
 
 #[derive(Debug)]
 pub(super) struct UserStack {
+    /// The position of its sample among all in the input, from 1.
+    pub(super) number: u64,
     pub(super) ip: u64,
     pub(super) mode: Mode,
     pub(super) chain: Vec<u64>,
-    pub(super) registers: Registers,
-    pub(super) memory: Box<[u8]>,
+    pub(super) state: UserState,
+}
+
+/// What a sample has of its thread's user side, beside the chain.
+#[derive(Debug)]
+pub(super) enum UserState {
+    /// The registers, and the copy of the stack.
+    Copied(Box<Registers>, Box<[u8]>),
+    /// arm64's link register.
+    Link(u64),
 }
 
 #[derive(Debug, Default)]
@@ -67,6 +77,14 @@ impl Timeline {
     pub(super) fn add(&mut self, time: u64, record: Record) {
         self.newest = self.newest.max(time);
         self.waiting.push((time, record));
+    }
+
+    /// The chains of the samples that are waiting.
+    pub(super) fn chains_mut(&mut self) -> impl Iterator<Item = &mut ChainId> {
+        self.waiting.iter_mut().filter_map(|(_, record)| match record {
+            Record::Sample(UnplacedSample { trace: Trace::Chain(chain), .. }) => Some(chain),
+            _ => None,
+        })
     }
 
     /// Takes out the records that nothing older can follow.

@@ -36,7 +36,7 @@ trait Parser<'s> {
 
 /// The first lines of a text.
 struct Start {
-    /// The texts, each with the rest of its [`Line`].
+    /// Each line's text, and its [`Line`] with `text` left empty.
     lines: Vec<(String, Line<'static>)>,
     has_no_break_spaces: bool,
 }

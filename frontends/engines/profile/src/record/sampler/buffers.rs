@@ -1,7 +1,9 @@
-//! A ring for each CPU.
+//! The rings of each CPU.
 
-use pmuscope_core::{Descriptor, Errno, Plan, Rate, SampleRing, Sampling};
+use pmuscope_core::{Attr, Descriptor, Errno, Plan, Rate, SampleRing, Sampling};
+use pmuscope_perf_data::RawRecord;
 
+use super::opener::Opener;
 use super::{Adjustment, Options};
 use crate::record::Error;
 
@@ -9,17 +11,22 @@ use crate::record::Error;
 const USUAL_BYTES: usize = 512 << 10;
 /// For stacks that are copied, and for events whose samples may come at any pace.
 const LARGE_BYTES: usize = 4 << 20;
+/// For the largest copies of the stack, if this user may lock it. It holds 64 ms at the usual rate.
+const LARGEST_BYTES: usize = 16 << 20;
 /// Large buffers get smaller where there are so many CPUs that they would take more than this.
 const LARGE_TOTAL_BYTES: usize = 256 << 20;
 const MOST_BYTES: usize = 1 << 30;
+const TRACKER_BYTES: usize = 256 << 10;
 
 pub(crate) struct Buffers<'m, S: Sampling> {
     machine: &'m S,
-    /// The online CPUs, in order, and the ring of each.
+    /// The online CPUs, in order.
     cpus: Vec<u32>,
+    /// A ring for the samples of each CPU. If there was room, one for the tracker on each follows.
+    /// That wakes us at once, so that a file is opened while the process that mapped it lives.
     rings: Vec<S::Ring>,
     bytes: usize,
-    /// Some ring has been half full, and so may have had no room for a record.
+    /// Whether some ring has been half full, and so may have had no room for a record.
     pub(crate) were_crowded: bool,
     /// What to wait on for records.
     pub(crate) watch: Descriptor,
@@ -28,48 +35,61 @@ pub(crate) struct Buffers<'m, S: Sampling> {
 
 impl<'m, S: Sampling> Buffers<'m, S> {
     /// Maps rings as large as is wanted, or else as large as this user may lock.
-    pub(super) fn new(machine: &'m S, plan: &Plan<'_>, options: &Options) -> Result<Self, Error> {
-        let cpus = plan.machine().online_cpus().as_slice();
+    pub(super) fn new(
+        opener: &Opener<'m, S>,
+        plan: &Plan<'_>,
+        options: &Options,
+    ) -> Result<Self, Error> {
+        let (machine, cpus) = (opener.machine, plan.machine().online_cpus().as_slice());
+        let map = |bytes: usize, wakeup: usize| -> Result<Vec<_>, _> {
+            let owner =
+                opener.sample_attr(&Attr::DUMMY).waking_after(wakeup.try_into().unwrap_or(1));
+            cpus.iter().map(|&cpu| machine.map_ring(&owner, cpu, bytes)).collect()
+        };
         let least = least_bytes(options.largest_stack_copy(plan)).max(machine.page_size());
         let wanted = options.buffer_bytes.unwrap_or_else(|| suitable_bytes(plan, options));
-        let wanted = wanted.clamp(least, MOST_BYTES).next_power_of_two();
-        let mut bytes = wanted;
-        let rings: Vec<_> = loop {
-            match cpus.iter().map(|&cpu| machine.map_ring(cpu, bytes)).collect() {
+        let mut bytes = wanted.clamp(least, MOST_BYTES).next_power_of_two();
+        let needed = if options.buffer_bytes.is_some() { bytes } else { bytes.min(LARGE_BYTES) };
+        let mut rings = loop {
+            match map(bytes, bytes.min(LARGE_BYTES) / 4) {
                 Ok(rings) => break rings,
                 Err(Errno::EPERM | Errno::ENOMEM) if bytes > least => bytes /= 2,
                 Err(Errno::EPERM | Errno::ENOMEM) => return Err(Error::LockedMemory),
                 Err(errno) => return Err(Error::System { action: "map the buffers", errno }),
             }
         };
+        rings.extend(map(TRACKER_BYTES, 1).unwrap_or_default());
         let watch =
             machine.watch_rings(&rings).map_err(Error::while_trying_to("watch the buffers"))?;
-        let shrunk = Adjustment::BuffersShrunk { from: wanted, to: bytes };
-        Ok(Self {
-            machine,
-            cpus: cpus.to_vec(),
-            rings,
-            bytes,
-            were_crowded: false,
-            watch,
-            shrunk: (bytes < wanted).then_some(shrunk),
-        })
+        let shrunk =
+            (bytes < needed).then_some(Adjustment::BuffersShrunk { from: needed, to: bytes });
+        Ok(Self { machine, cpus: cpus.to_vec(), rings, bytes, were_crowded: false, watch, shrunk })
     }
 
     pub(super) fn attach(&self, event: Descriptor, cpu: u32) -> Result<(), Error> {
+        self.attach_among(&self.rings, event, cpu)
+    }
+
+    pub(super) fn attach_tracker(&self, event: Descriptor, cpu: u32) -> Result<(), Error> {
+        self.attach_among(&self.rings[self.rings.len() - self.cpus.len()..], event, cpu)
+    }
+
+    fn attach_among(&self, rings: &[S::Ring], event: Descriptor, cpu: u32) -> Result<(), Error> {
         let attached = match self.cpus.binary_search(&cpu) {
-            Ok(at) => self.machine.attach(event, &self.rings[at]),
+            Ok(at) => self.machine.attach(event, &rings[at]),
             Err(_) => Err(Errno::ENODEV),
         };
         attached.map_err(Error::while_trying_to("give an event its buffer"))
     }
 
-    /// Moves every ring's records to the end of `records`.
-    pub(crate) fn drain_into(&mut self, records: &mut Vec<u8>) {
-        for ring in &mut self.rings {
-            let before = records.len();
-            ring.drain(|pieces| pieces.into_iter().for_each(|it| records.extend_from_slice(it)));
-            self.were_crowded |= records.len() - before >= self.bytes / 2;
+    /// Shows `take` each record of every ring.
+    pub(crate) fn drain(&mut self, mut take: impl FnMut(RawRecord<'_>)) {
+        for (at, ring) in self.rings.iter_mut().enumerate() {
+            let capacity = if at < self.cpus.len() { self.bytes } else { TRACKER_BYTES };
+            ring.drain(|pieces| {
+                self.were_crowded |= pieces[0].len() + pieces[1].len() >= capacity / 2;
+                each_record(pieces, &mut take);
+            });
         }
     }
 }
@@ -77,6 +97,26 @@ impl<'m, S: Sampling> Buffers<'m, S> {
 impl<S: Sampling> Drop for Buffers<'_, S> {
     fn drop(&mut self) {
         self.machine.close(self.watch);
+    }
+}
+
+/// Cuts the two pieces of a ring into records. Only the one that lies in both is copied.
+fn each_record([first, second]: [&[u8]; 2], take: &mut impl FnMut(RawRecord<'_>)) {
+    let mut take_whole = |mut bytes: &[u8]| {
+        while let Some((record, size)) = RawRecord::parse(bytes)
+            && let Some(body) = bytes.get(8..size)
+        {
+            take(RawRecord { body, ..record });
+            bytes = &bytes[size..];
+        }
+        bytes.len()
+    };
+    // Sizes are multiples of 8, so a header is never parted.
+    let start = &first[first.len() - take_whole(first)..];
+    let lacking = RawRecord::parse(start).map_or(0, |(_, size)| size.saturating_sub(start.len()));
+    if let Some((end, rest)) = second.split_at_checked(lacking) {
+        take_whole(&[start, end].concat());
+        take_whole(rest);
     }
 }
 
@@ -88,9 +128,31 @@ fn least_bytes(stack_copy: Option<u16>) -> usize {
 
 fn suitable_bytes(plan: &Plan<'_>, options: &Options) -> usize {
     let has_period = plan.counters().any(|it| matches!(it.attr().rate(), Some(Rate::Period(_))));
-    if !has_period && options.largest_stack_copy(plan).is_none() {
-        return USUAL_BYTES;
-    }
+    let most = match options.largest_stack_copy(plan) {
+        Some(16_385..) => LARGEST_BYTES,
+        None if !has_period => return USUAL_BYTES,
+        _ => LARGE_BYTES,
+    };
     let cpus = plan.machine().online_cpus().as_slice().len();
-    (LARGE_TOTAL_BYTES / cpus.next_power_of_two()).clamp(USUAL_BYTES, LARGE_BYTES)
+    (LARGE_TOTAL_BYTES / cpus.next_power_of_two()).clamp(USUAL_BYTES, most)
+}
+
+#[cfg(test)]
+mod tests {
+    use pmuscope_perf_data::Put;
+
+    use super::*;
+
+    #[test]
+    fn records_are_whole_wherever_the_ring_wraps() {
+        let (bodies, mut bytes) = ([&[1; 16][..], &[], &[3; 24]], Vec::new());
+        for body in bodies {
+            bytes.record(9, 0, body);
+        }
+        for end in (0..=bytes.len()).step_by(8) {
+            let mut found = Vec::new();
+            each_record([&bytes[..end], &bytes[end..]], &mut |it| found.push(it.body.to_vec()));
+            assert_eq!(found, bodies, "{end}");
+        }
+    }
 }

@@ -14,6 +14,8 @@ use std::rc::Rc;
 use pmuscope_core::{Counters, Descriptor, Flag, Missing, Plan, PlannedCounter, Sampling, Target};
 use pmuscope_format::counter_label;
 
+use pmuscope_symbols::Architecture;
+
 use crate::record::Error;
 use crate::record::existing::{KernelLayout, Processes};
 pub use adjustment::Adjustment;
@@ -33,6 +35,7 @@ pub struct Sampler<'m, S: Sampling> {
     pub(crate) buffers: Buffers<'m, S>,
     /// Whether mappings of data are recorded. perf's unwinder reads its rules through them.
     pub(crate) tracks_data: bool,
+    pub(crate) options: Options,
     pub(crate) processes: Processes<'m>,
     pub(crate) kernel: Option<KernelLayout>,
     tracker: Tracker<'m>,
@@ -45,13 +48,15 @@ impl<'m, S: Sampling> Sampler<'m, S> {
         machine: &'m S,
         plan: &Plan<'_>,
         target: Target<'_>,
-        options: Options,
+        mut options: Options,
     ) -> Result<Self, Error> {
+        options.unwinds &=
+            machine.is_local() && Architecture::from_name(machine.architecture()).is_some();
         let opener = Opener::new(machine, options);
-        let tracks_data = options.largest_stack_copy(plan).is_some();
+        let tracks_data = options.largest_stack_copy(plan).is_some() && !options.unwinds;
         // The tracker is first, so that any thread which inherits the events inherits it too. Its
         // failure waits, since the events' own refusal says more.
-        let tracking = Buffers::new(machine, plan, &options).and_then(|buffers| {
+        let tracking = Buffers::new(&opener, plan, &options).and_then(|buffers| {
             let cpus = plan.machine().online_cpus().as_slice();
             Ok((Tracker::open(&opener, target, cpus, &buffers, tracks_data)?, buffers))
         });
@@ -74,6 +79,7 @@ impl<'m, S: Sampling> Sampler<'m, S> {
             counters,
             buffers,
             tracks_data,
+            options,
             tracker,
         };
         sampler.add_events(plan, &all_opened.take())?;

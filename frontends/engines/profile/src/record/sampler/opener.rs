@@ -20,10 +20,6 @@ const CLOCKS: [u64; 2] = [0, 1];
 /// The kernel samples a clock no more often than this, whatever period it is said to have.
 const SHORTEST_CLOCK_PERIOD_NS: u64 = 10_000;
 
-/// The software event that counts nothing, on the side that needs no privilege.
-pub(super) const DUMMY: Attr =
-    Attr::new(Attr::SOFTWARE, 9).with(Flag::ExcludeKernel, true).with(Flag::ExcludeHv, true);
-
 /// An event that is open on one CPU.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Opened {
@@ -37,23 +33,34 @@ pub(super) struct Opened {
     pub(super) is_max_stack_lowered: bool,
 }
 
+/// Something to ask for that only newer kernels have.
+type Addition = fn(SampleAttr) -> SampleAttr;
+
 /// A machine that opens a plan's events for sampling.
 pub(super) struct Opener<'m, S> {
     pub(super) machine: &'m S,
     options: Options,
     max_frequency: u64,
     max_stack: u16,
-    counts_losses: bool,
+    /// The additions that this kernel knows: for every event, and for the tracker.
+    for_all: Vec<Addition>,
+    for_tracker: Vec<Addition>,
     pub(super) opened: Rc<RefCell<HashMap<Descriptor, Opened>>>,
 }
 
 impl<'m, S: Sampling> Opener<'m, S> {
     pub(super) fn new(machine: &'m S, options: Options) -> Self {
-        let probe = SampleAttr::new(&DUMMY).counting_losses();
-        // An old kernel finds the format invalid before it looks at the rest.
-        let probed = machine
-            .open_sampled(&probe, Subject::Thread(0), 0, None)
-            .map(|event| machine.close(event));
+        // An old kernel finds an attribute invalid before it looks at the rest.
+        let is_known = |add: &&Addition| {
+            let opened = machine.open_sampled(
+                &add(SampleAttr::new(&Attr::DUMMY)),
+                Subject::Thread(0),
+                0,
+                None,
+            );
+            opened.map(|event| machine.close(event)) != Err(Errno::EINVAL)
+        };
+        let known = |additions: [Addition; 2]| additions.iter().filter(is_known).copied().collect();
         let files = Files(machine);
         Self {
             machine,
@@ -64,14 +71,20 @@ impl<'m, S: Sampling> Opener<'m, S> {
             max_stack: files
                 .number(format_args!("/proc/sys/kernel/perf_event_max_stack"))
                 .unwrap_or(u16::MAX),
-            counts_losses: probed != Err(Errno::EINVAL),
+            for_all: known([SampleAttr::counting_losses, SampleAttr::with_monotonic_clock]),
+            for_tracker: known([SampleAttr::with_build_ids, SampleAttr::with_kernel_symbols]),
             opened: Rc::default(),
         }
     }
 
     pub(super) fn sample_attr(&self, attr: &Attr) -> SampleAttr {
-        let plain = SampleAttr::new(attr);
-        if self.counts_losses { plain.counting_losses() } else { plain }
+        self.for_all.iter().fold(SampleAttr::new(attr), |attr, add| add(attr))
+    }
+
+    pub(super) fn tracker_attr(&self, attr: &Attr, with_data: bool) -> SampleAttr {
+        self.for_tracker
+            .iter()
+            .fold(self.sample_attr(attr).tracking(with_data), |attr, add| add(attr))
     }
 
     fn within_limits(&self, attr: Attr) -> Attr {
@@ -97,9 +110,10 @@ impl<S: Sampling> Kernel for Opener<'_, S> {
         leader: Option<Descriptor>,
     ) -> Result<Descriptor, Errno> {
         // The core also opens counters only to learn why another was refused.
-        let Some(cpu) = cpu.filter(|_| attr.rate().is_some() || attr.reads_group()) else {
-            return self.machine.open(attr, subject, cpu, leader);
-        };
+        let Some(cpu) = cpu else { return self.machine.open(attr, subject, cpu, leader) };
+        if attr.rate().is_none() && !attr.reads_group() {
+            return self.machine.open_sampled(&self.sample_attr(attr), subject, cpu, leader);
+        }
         let would_inherit =
             attr.has(Flag::Inherit) && attr.inherits().unwrap_or(self.options.follows_children);
         // Before 6.12 the kernel refuses both at once, and older readers still get the sums wrong.

@@ -10,12 +10,21 @@ pub struct Options {
     max_stack: Option<u16>,
     pub(crate) buffer_bytes: Option<usize>,
     pub(crate) follows_children: bool,
+    pub(crate) unwinds: bool,
+    pub(crate) compresses: bool,
 }
 
 impl Options {
     /// No stacks, buffers that suit the events, and the children of tasks followed.
     pub fn new() -> Self {
-        Self { stacks: Stacks::None, max_stack: None, buffer_bytes: None, follows_children: true }
+        Self {
+            stacks: Stacks::None,
+            max_stack: None,
+            buffer_bytes: None,
+            follows_children: true,
+            unwinds: true,
+            compresses: false,
+        }
     }
 
     /// Gives each sample its call stack.
@@ -42,9 +51,31 @@ impl Options {
         Self { follows_children, ..self }
     }
 
+    /// Says whether copies of the stack are unwound as they come, and stored as call chains. They are
+    /// by default, on x86-64 and arm64. If not, the file holds the copies.
+    #[must_use]
+    pub fn with_unwinding(self, unwinds: bool) -> Self {
+        Self { unwinds, ..self }
+    }
+
+    /// Says whether the file's records are compressed, as by `perf record -z`.
+    #[must_use]
+    pub fn with_compression(self, compresses: bool) -> Self {
+        Self { compresses, ..self }
+    }
+
     /// An event's kind of call stack, and the most frames that it is to have.
     pub(super) fn stacks_of(&self, attr: &Attr) -> (Stacks, Option<u16>) {
-        attr.stacks().map_or((self.stacks, self.max_stack), |own| (own, attr.max_stack()))
+        let (stacks, max_stack) = match attr.stacks() {
+            Some(own) => (own, attr.max_stack()),
+            None => (self.stacks, self.max_stack),
+        };
+        // The kernel copies only as much as there is, but a file holds all the room for it.
+        let bytes = if self.unwinds { Stacks::MAX_BYTES } else { Stacks::DEFAULT_BYTES };
+        (
+            if stacks == (Stacks::Copied { bytes: 0 }) { Stacks::Copied { bytes } } else { stacks },
+            max_stack,
+        )
     }
 
     /// The most bytes of stack that a sample of `plan` holds, if any event copies the stack.

@@ -3,11 +3,11 @@
 //! They are apart from the sampled events because those may start late, or run on only some CPUs,
 //! while a task may map a library at any time and anywhere.
 
-use pmuscope_core::{Descriptor, Errno, Flag, Kernel, SampleAttr, Sampling, Subject, Target};
+use pmuscope_core::{Attr, Descriptor, Errno, Flag, Kernel, SampleAttr, Sampling, Subject, Target};
 
 use super::buffers::Buffers;
 use super::event::losses;
-use super::opener::{DUMMY, Opener};
+use super::opener::Opener;
 use crate::record::Error;
 use crate::record::existing::Processes;
 
@@ -33,15 +33,14 @@ impl<'m> Tracker<'m> {
             _ => Processes::of(kernel, target).threads().map(Subject::Thread).collect(),
         };
         let inherits = !matches!(target, Target::Cpus | Target::CallingThread);
-        let attr = opener.sample_attr(&DUMMY.with(Flag::Inherit, inherits));
-        let attr = attr.tracking(tracks_data);
+        let attr = opener.tracker_attr(&Attr::DUMMY.with(Flag::Inherit, inherits), tracks_data);
         let mut tracker = Self { kernel, attr, descriptors: Vec::new() };
         for (&subject, &cpu) in subjects.iter().flat_map(|it| cpus.iter().map(move |cpu| (it, cpu)))
         {
             match kernel.open_sampled(&attr, subject, cpu, None) {
                 Ok(descriptor) => {
                     tracker.descriptors.push(descriptor);
-                    buffers.attach(descriptor, cpu)?;
+                    buffers.attach_tracker(descriptor, cpu)?;
                 }
                 // A process's threads come and go.
                 Err(Errno::ESRCH) => {}

@@ -1,0 +1,128 @@
+//! Decoding the records of a running sampler.
+
+use std::sync::Arc;
+
+use hashbrown::HashMap;
+use pmuscope_perf_data::layout::kind;
+use pmuscope_perf_data::{Dialect, Map, Metadata, Put, read, sample_type, words, write};
+use pmuscope_symbols::{Source, Symbolizer};
+
+use super::chain::{End, with_user_frames};
+use super::decode::{Decoded, Decoder};
+use super::dso::{Dso, Kind};
+use super::generated::place_in_jitdumps;
+use crate::{Reader, SampleSink};
+
+/// A recorder keeps this many frames of chains, some 50 MB, before it starts afresh.
+const MOST_FRAMES_KEPT: usize = 1 << 20;
+
+/// What a mapping holds, with the source by which a reader will ask for its names.
+pub(crate) enum Code {
+    /// A program or a library.
+    File(Source),
+    /// Generated code, which a perf map may name.
+    Generated(Source),
+    JitDump(Source),
+}
+
+/// What a process's mapping of code holds. `None` if no file names it.
+pub(crate) fn code_of(map: Map) -> Option<Code> {
+    let dso = Dso::mapped(map, Dialect::Perf);
+    let source = dso.source(&Metadata::default())?;
+    match dso.kind {
+        Kind::File => Some(Code::File(source)),
+        Kind::Jit { .. } => Some(Code::Generated(source)),
+        Kind::JitDump => Some(Code::JitDump(source)),
+        _ => None,
+    }
+}
+
+/// A decoder that is given a sampler's records as they come.
+pub(crate) struct LiveDecoder<'s> {
+    decoder: Decoder<'s>,
+    /// How many samples [`LiveDecoder::unwound`] has been given.
+    samples_rewritten: u64,
+}
+
+impl<'s> LiveDecoder<'s> {
+    /// A decoder that opens files through `symbolizer`.
+    pub(crate) fn new(
+        metadata: Metadata,
+        reader: &Reader,
+        symbolizer: Arc<Symbolizer>,
+        sink: &'s mut dyn SampleSink,
+    ) -> Self {
+        let mut decoder = Decoder::new(metadata, reader, sink);
+        decoder.replay.machine.dsos.set_symbolizer(symbolizer);
+        Self { decoder, samples_rewritten: 0 }
+    }
+
+    /// Takes the records of one round. Those of the round before have then been unwound.
+    pub(crate) fn take(&mut self, records: &[u8]) {
+        // They are the kernel's own, so they are whole.
+        let _ = read::read_whole_records(records, &mut self.decoder);
+    }
+
+    /// Has it keep the chains that it unwinds, for [`LiveDecoder::unwound`].
+    pub(crate) fn keep_chains(&mut self) {
+        self.decoder.replay.placer.unwound = Some(HashMap::new());
+    }
+
+    /// The records of the next round that has been unwound, with call chains in place of the
+    /// samples' registers and stacks.
+    pub(crate) fn unwound(&mut self, mut records: Vec<u8>) -> Vec<u8> {
+        let (metadata, chains) = (&self.decoder.metadata, &mut self.decoder.replay.placer.unwound);
+        let mut out = Vec::new();
+        for pending in write::records_in(&mut records) {
+            let record = pending.record();
+            self.samples_rewritten += u64::from(record.kind == kind::SAMPLE);
+            let Some((_, sample)) = metadata.sample_with(record, sample_type::REGS_USER) else {
+                out.record(record.kind, record.misc, record.body);
+                continue;
+            };
+            let mut chain: Vec<_> =
+                match chains.as_mut().and_then(|it| it.remove(&self.samples_rewritten)) {
+                    Some(user) => with_user_frames(words(sample.chain), user.into_iter()).collect(),
+                    None => words(sample.chain).collect(),
+                };
+            let mut frames = chain.len();
+            while !write::put_unwound(&mut out, record, &sample, &chain) && frames > 0 {
+                frames -= frames.div_ceil(8);
+                chain.splice(frames.., End::StackExhausted.words());
+            }
+        }
+        out
+    }
+
+    /// Lets go of the stacks once they are many, so that a long run takes no more memory than a
+    /// short one. The sink must not have kept any.
+    pub(crate) fn forget_stacks(&mut self) {
+        let placer = &mut self.decoder.replay.placer;
+        if placer.chains.all.nodes().len().max(placer.stacks.nodes().len()) > MOST_FRAMES_KEPT {
+            placer.forget_stacks(self.decoder.timeline.chains_mut());
+        }
+    }
+
+    /// Gives the sink the samples that were waiting for their order.
+    pub(crate) fn finish(self) {
+        self.decoder.finish();
+    }
+
+    /// Looks up every address that was sampled or called from, and returns the names to store.
+    pub(crate) fn into_names(self, symbolizer: Symbolizer) -> Vec<u8> {
+        let Decoded { metadata, mut machine, placer, .. } = self.decoder.finish();
+        machine.dsos.set_symbolizer(Arc::new(symbolizer));
+        let mut locations: Vec<_> = placer.locations.into_values().collect();
+        place_in_jitdumps(locations.iter_mut(), &machine.dsos, &metadata);
+        // A reader needs the loads of a jitdump to find that no sample is in it.
+        let mut positions: HashMap<_, _> =
+            machine.dsos.jitdumps.values().map(|&dso| (Some(dso), Vec::new())).collect();
+        for location in locations {
+            let instruction = location.position.wrapping_sub(location.is_return.into());
+            positions.entry(location.dso).or_default().push(instruction);
+        }
+        let binary = |dso: Option<_>| machine.dsos.binary(dso?, &metadata).cloned();
+        let wanted = positions.into_iter().filter_map(|(dso, it)| Some((binary(dso)?, it)));
+        machine.dsos.symbolizer(&metadata).save_names(&wanted.collect::<Vec<_>>())
+    }
+}

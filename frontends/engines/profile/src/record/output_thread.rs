@@ -1,0 +1,139 @@
+//! The thread that unwinds, compresses and writes, so that the rings are drained meanwhile.
+
+use std::io;
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver, SyncSender};
+use std::thread::{self, JoinHandle};
+
+use pmuscope_perf_data::Metadata;
+use pmuscope_perf_data::write::{self, Progress, Writer};
+use pmuscope_symbols::Symbolizer;
+
+use crate::read::LiveDecoder;
+use crate::{Reader, Sample, SampleSink};
+
+/// How many rounds may wait. Past that the rings fill, and the kernel counts what is lost.
+const MOST_ROUNDS_WAITING: usize = 128;
+
+/// The handle of a thread that writes a recording.
+pub(super) struct OutputThread {
+    messages: SyncSender<Message>,
+    /// It returns the length of the output. `None` once it has been waited for.
+    thread: Option<JoinHandle<io::Result<u64>>>,
+}
+
+/// What ends a recording.
+pub(super) struct Trailer {
+    /// What names the addresses, if the machine's files are at hand.
+    pub(super) symbolizer: Option<Symbolizer>,
+    pub(super) event_id: u64,
+    pub(super) build_ids: Vec<u8>,
+    pub(super) progress: Progress,
+}
+
+enum Message {
+    Round(Vec<u8>),
+    End(Box<Trailer>),
+}
+
+/// A recorder wants only the addresses of its samples, which the decoder keeps.
+struct NoSink;
+
+impl SampleSink for NoSink {
+    fn sample(&mut self, _: &Sample<'_>) {}
+}
+
+impl OutputThread {
+    /// Starts it. If it `unwinds`, samples with registers are stored with call chains in their place.
+    pub(super) fn start(
+        writer: Writer,
+        metadata: Metadata,
+        symbolizer: Arc<Symbolizer>,
+        unwinds: bool,
+    ) -> io::Result<Self> {
+        let (messages, receiver) = mpsc::sync_channel(MOST_ROUNDS_WAITING);
+        let thread = thread::Builder::new().spawn(move || {
+            let (mut reader, mut sink) = (Reader::new().inlined(false), NoSink);
+            reader.unwinds = unwinds;
+            write_all(
+                writer,
+                LiveDecoder::new(metadata, &reader, symbolizer, &mut sink),
+                unwinds,
+                &receiver,
+            )
+        });
+        Ok(Self { messages, thread: Some(thread?) })
+    }
+
+    /// Hands over the records of a round, which may be none. Fails if an earlier one was not written.
+    pub(super) fn send(&mut self, records: Vec<u8>) -> io::Result<()> {
+        match self.messages.send(Message::Round(records)) {
+            Ok(()) => Ok(()),
+            Err(_) => self.join().map(drop),
+        }
+    }
+
+    /// Waits until all is written, and returns the length of the output.
+    pub(super) fn finish(mut self, trailer: Trailer) -> io::Result<u64> {
+        // If the thread has ended, it has the error.
+        let _ = self.messages.send(Message::End(Box::new(trailer)));
+        self.join()
+    }
+
+    fn join(&mut self) -> io::Result<u64> {
+        let result = self.thread.take().and_then(|thread| thread.join().ok());
+        result.unwrap_or_else(|| Err(io::Error::other("the writing has stopped")))
+    }
+}
+
+impl Drop for OutputThread {
+    /// What was handed over is written, even if the recording is never finished.
+    fn drop(&mut self) {
+        self.messages = mpsc::sync_channel(0).0;
+        let _ = self.join();
+    }
+}
+
+fn write_all(
+    mut writer: Writer,
+    mut decoder: LiveDecoder<'_>,
+    unwinds: bool,
+    messages: &Receiver<Message>,
+) -> io::Result<u64> {
+    if unwinds {
+        decoder.keep_chains();
+    }
+    // A round is unwound once the next has shown that no older mapping can come, so it waits here.
+    let mut waiting = Vec::new();
+    loop {
+        let (mut round, end) = match messages.recv() {
+            Ok(Message::Round(records)) => (records, None),
+            Ok(Message::End(trailer)) => (Vec::new(), Some(Some(trailer))),
+            Err(_) => (Vec::new(), Some(None)),
+        };
+        let is_empty = round.is_empty();
+        write::put_end_of_round(&mut round);
+        decoder.take(&round);
+        decoder.forget_stacks();
+        if is_empty {
+            round.clear();
+        }
+        if unwinds {
+            round = decoder.unwound(std::mem::replace(&mut waiting, round));
+        }
+        if !round.is_empty() {
+            writer.append(&round)?;
+        }
+        let Some(trailer) = end else { continue };
+        let Some(Trailer { symbolizer, event_id, build_ids, progress }) = trailer.map(|it| *it)
+        else {
+            return Ok(0);
+        };
+        if let Some(symbolizer) = symbolizer {
+            let mut records = Vec::new();
+            write::put_names(&mut records, event_id, &decoder.into_names(symbolizer));
+            writer.append(&records)?;
+        }
+        return writer.finish(build_ids, progress);
+    }
+}
