@@ -10,7 +10,7 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use xshell::{Shell, cmd};
 
-use crate::package::LIBRARIES;
+use crate::package::{EXAMPLES, LIBRARIES};
 use crate::{capi, cross};
 
 /// The upgrade steps of `CHANGELOG.md` that the earlier programs need: old text, and new text.
@@ -46,15 +46,13 @@ pub(crate) fn run(Options { since }: &Options) -> Result<()> {
     let examples = files.lines().filter(|it| it.contains("/examples/")).map(|it| earlier.join(it));
     for example in examples.filter(|it| it.extension().is_some_and(|it| it == "rs")) {
         let program = example.with_extension("");
-        let source = upgraded(shell.read_file(&example)?);
-        shell.write_file(&example, &source)?;
+        shell.write_file(&example, upgraded(shell.read_file(&example)?))?;
         cmd!(shell, "rustc {flags...} {example} -o {program}").quiet().run()?;
-        let is_silent = shell.cmd(&program).read()?.is_empty();
-        ensure!(
-            !is_silent || !source.contains("println!"),
-            "{} printed nothing",
-            program.display()
-        );
+        // The example of `pmuscope-sys` needs a hardware PMU, so it is only built.
+        if example.starts_with(earlier.join(EXAMPLES)) {
+            let printed = shell.cmd(&program).read()?;
+            ensure!(!printed.is_empty(), "{} printed nothing", program.display());
+        }
     }
     let (library, links) = (earlier.join("pages.rs"), "--deny=rustdoc::broken_intra_doc_links");
     shell.write_file(&library, upgraded(pages(&shell, earlier, &files)?))?;
@@ -91,7 +89,9 @@ fn upgraded(text: String) -> String {
 /// The names in a page's prose are looked up only for the [`LIBRARIES`].
 fn pages(shell: &Shell, root: &Path, files: &str) -> Result<String> {
     let mut source = String::new();
-    for folder in files.lines().filter_map(|file| file.strip_suffix("/src/lib.rs")) {
+    let folders = files.lines().filter_map(|file| file.strip_suffix("/src/lib.rs"));
+    // The simulator and the fuzz targets are no part of a release.
+    for folder in folders.filter(|it| !it.starts_with("tests") && *it != "fuzz") {
         writeln!(source, "pub mod {} {{", folder.replace(['/', '-'], "_"))?;
         let lib = shell.read_file(root.join(folder).join("src/lib.rs"))?;
         for line in lib.lines().filter(|line| line.starts_with("//!")) {

@@ -15,7 +15,7 @@ pub(crate) const LIBRARIES: [(&str, &str); 4] = [
     ("pmuscope-region", "frontends/region"),
     ("pmuscope-sys", "pmu-sys"),
 ];
-const EXAMPLES: &str = "frontends/region/examples";
+pub(crate) const EXAMPLES: &str = "frontends/region/examples";
 
 const AUTHOR: [&str; 4] = ["-c", "user.name=xtask", "-c", "user.email="];
 const VERSION: &str = env!("CARGO_PKG_VERSION");
