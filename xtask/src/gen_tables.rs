@@ -66,9 +66,9 @@ fn compile(root: &Path, options: &Options) -> Result<Vec<TableFile>> {
         source = source.with_name(name);
     }
     let descriptions =
-        if options.descriptions { Descriptions::WithVendors } else { Descriptions::Builtin };
+        if options.descriptions { Descriptions::WithVendors } else { Descriptions::Own };
     let architectures = source.read()?;
-    if descriptions == Descriptions::Builtin
+    if descriptions == Descriptions::Own
         && let Some(text) = Architecture::copied_description(&architectures)
     {
         bail!("our description \"{text}\" is also a vendor's; reword it");

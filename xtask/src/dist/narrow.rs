@@ -22,7 +22,7 @@ impl Narrowed {
         let folder = workspace_root().join("target/narrowed-tables");
         fs::create_dir_all(&folder)?;
         for it in architectures.iter().filter(|it| [&table, "common"].contains(&it.name())) {
-            let packed = it.pack(Descriptions::Builtin)?;
+            let packed = it.pack(Descriptions::Own)?;
             fs::write(folder.join(format!("{}.table", it.name())), packed)?;
         }
         Ok(Self { folder, table })
@@ -59,7 +59,7 @@ mod tests {
         let mut architectures = source.read().unwrap();
         assert!(narrow(&mut architectures, &["newer".into()]).is_err());
         assert_eq!(narrow(&mut architectures, &["NEW".into()]).unwrap(), "s390");
-        let bytes = architectures[0].pack(Descriptions::Builtin).unwrap();
+        let bytes = architectures[0].pack(Descriptions::Own).unwrap();
         let table = Table::from_bytes(&bytes).unwrap();
         assert_eq!((table.event_count(), table.model_for("IBM-1").unwrap().name()), (1, "old"));
     }

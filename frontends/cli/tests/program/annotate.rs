@@ -158,7 +158,7 @@ fn arm64_is_decoded_on_any_host() {
     let build = "aarch64-linux-gnu-gcc -O1 -w -Wl,--build-id=none -o known all.c known.c";
     known.run("gcc -O1 -Wl,--build-id=none -o known known.c");
     // perf's recording holds no names, and `--symfs` takes a file that has no build id on trust.
-    known.run(&format!("perf record -q -e cpu-clock:u ./known; {padding}; {build}"));
+    known.run(&format!("perf record -q -o perf.data -e cpu-clock:u ./known; {padding}; {build}"));
     let [ours, objdumps] = ["", "--objdump aarch64-linux-gnu-objdump"]
         .map(|flags| instructions(&known, &format!("all --symfs / {flags}")));
     assert_eq!(addresses_and_jumps(&ours), addresses_and_jumps(&objdumps));

@@ -13,7 +13,7 @@ pub(crate) const WITH_FRAME_POINTERS: &str = "-O0 -g -mno-omit-leaf-frame-pointe
 pub(crate) const OPTIMIZED: &str = "-O2 -g -fomit-frame-pointer -fno-optimize-sibling-calls";
 
 /// Takes a sample at each of its faults, into buffers that hold them all however busy the machine is.
-pub(crate) const EACH_FAULT: &str = "-q -e page-faults:u -c 1 -m 8M";
+pub(crate) const EACH_FAULT: &str = "-q -e page-faults:u -c 1 -m 16M";
 
 /// The faults in `touch`, by stack, without the C library's frames.
 pub(crate) const STACKS: [(&str, u64); 7] = [

@@ -93,17 +93,39 @@ fn an_inlined_function_is_a_frame_also_from_a_separate_debug_file() {
     known.run(&format!("{split}; pmuscope record {EACH_FAULT} --call-graph dwarf ./known"));
     assert_eq!(weight_of(&known, "--inline", "touch;poke"), FAULTS);
 
-    known.run("rm known.debug");
+    known.run(&format!(
+        "mv known.debug away; pmuscope record {EACH_FAULT} --call-graph dwarf ./known"
+    ));
     assert_eq!(weight_of(&known, "--inline", "touch"), 0);
+    // A debug file that comes after the recording names what that could not.
+    known.run("mv away known.debug");
+    assert_eq!(weight_of(&known, "--inline", "touch;poke"), FAULTS);
 }
 
 #[test]
 fn a_rebuilt_program_is_reported_and_its_old_copy_can_be_named() {
-    let Some(known) = recorded(WITH_FRAME_POINTERS, "-g") else { return };
+    let Some(known) = Known::beside_perf(WITH_FRAME_POINTERS) else { return };
+    // Our own recording would hold the names.
+    known.run(&format!("perf record {EACH_FAULT} -N -o perf.data -g ./known"));
     known.run("mkdir -p old$PWD; mv known old$PWD; gcc -O2 -w -pthread -o known known.c");
     let report = known.sh("pmuscope report --stdio");
     assert!(!report.text().contains("touch") && report.stderr.contains("build id"), "{report:#?}");
     assert_followed(&stacks(&known, "--symfs old"));
+}
+
+#[test]
+fn a_program_with_no_build_id_is_not_named_from_a_later_file_at_its_path() {
+    let build =
+        format!("gcc {WITH_FRAME_POINTERS} -w -pthread -Wl,--build-id=none -o known known.c");
+    let Some(known) = Known::beside_perf(WITH_FRAME_POINTERS) else { return };
+    known.run(&format!("{build}; perf record {EACH_FAULT} -N -o perf.data -g ./known"));
+    assert_followed(&stacks(&known, ""));
+    known.run(&format!("sleep 0.02; {build} -Dtouch=never_ran"));
+    let report = known.sh("pmuscope report --stdio");
+    assert!(
+        !report.text().contains("never_ran") && report.stderr.contains("--symfs"),
+        "{report:#?}"
+    );
 }
 
 #[test]

@@ -158,8 +158,7 @@ fn children_can_be_left_out() {
 fn an_events_own_terms_open_what_they_open_in_perf() {
     let Some(known) = Known::beside_perf(OPTIMIZED) else { return };
     let opened = |tool: &str, flags: &str| {
-        let listed =
-            known.sh(&format!("{tool} record -q -o perf.data {flags} true; perf evlist -v"));
+        let listed = known.sh(&format!("{tool} -q -o perf.data {flags} true; perf evlist -v"));
         let events = listed.text().lines().filter(|line| !line.starts_with("dummy"));
         let settings = events.map(|line| {
             let field =
@@ -181,9 +180,9 @@ fn an_events_own_terms_open_what_they_open_in_perf() {
         "-e faults/no-inherit/u,minor-faults:u",
         "-i -e faults/inherit/u,minor-faults:u",
     ] {
-        let ours = opened("pmuscope", flags);
+        let ours = opened("pmuscope record --no-unwind", flags);
         assert!(ours.len() == 2 && ours[0] != ours[1], "{flags}: {ours:?}");
-        assert_eq!(ours, opened("perf", flags), "{flags}");
+        assert_eq!(ours, opened("perf record", flags), "{flags}");
     }
 }
 
@@ -328,7 +327,7 @@ fn a_full_disk_is_an_error_and_what_fitted_opens() {
     let Some(known) = Known::beside_perf(OPTIMIZED).filter(|_| needs::root()) else { return };
     let script = format!(
         "mount -t tmpfs -o size=200k none small
-        pmuscope record {EACH_FAULT} --call-graph dwarf -o small/p sh -c \"./known; echo done\"
+        pmuscope record {EACH_FAULT} --call-graph dwarf --no-unwind -o small/p sh -c \"./known; echo done\"
         echo $?; cp small/p perf.data"
     );
     let outcome = known.sh(&format!("mkdir small; unshare -m sh -c '{script}'"));
@@ -396,7 +395,7 @@ fn a_rate_that_the_kernel_will_not_keep_is_reported() {
 #[test]
 fn mistakes_are_named() {
     let mistakes =
-        ["-e duration_time", "-e cs/freq=0/", "-F 0", "--call-graph lbr", "-z", "-f 100"];
+        ["-e duration_time", "-e cs/freq=0/", "-F 0", "--call-graph lbr", "-k mono", "-f 100"];
     let said = mistakes.map(|flags| {
         let outcome = sh(&format!("pmuscope record -o /dev/null {flags} true"));
         format!("$ {flags}\n{}", outcome.failure(2))

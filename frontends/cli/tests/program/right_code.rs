@@ -199,10 +199,7 @@ fn node_is_named_by_its_jitdump_or_else_told_how_to_be() {
 fn a_stack_of_60_kb_reaches_main_and_the_file_holds_none_of_it() {
     let Some(known) = programs("-DDEEP=60000") else { return };
     let holds_stack = |flags| {
-        known.run(
-            &format!("pmuscope record {EACH_FAULT} -m 32M --call-graph dwarf{flags} ./first")
-                .replace("-m 8M ", ""),
-        );
+        known.run(&format!("pmuscope record {EACH_FAULT} --call-graph dwarf{flags} ./first"));
         known.sh("grep -ac never-in-a-file perf.data || true").text() != "0\n"
     };
     assert!(!holds_stack(""));

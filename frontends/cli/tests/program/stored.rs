@@ -16,7 +16,9 @@ fn assert_same_rows(name: &str, arguments: &str) {
     let rows = |text: &str| -> Vec<Value> {
         text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
     };
-    let expected = rows(&fs::read_to_string(format!("{RELEASE}/{name}.expected")).unwrap());
+    let mut expected = rows(&fs::read_to_string(format!("{RELEASE}/{name}.expected")).unwrap());
+    // The release showed the word of data that ends a chain as a caller, which has no samples.
+    expected.retain(|row| row["dso"] != "[unknown]" || row["samples"] != 0);
     let printed = rows(outcome.text());
     assert_eq!(printed.len(), expected.len(), "{outcome:#?}");
     for (printed, expected) in printed.iter().zip(&expected) {

@@ -50,7 +50,7 @@ impl Architecture {
 
     /// The name of the model that a user's name for a CPU stands for, such as `neoverse-v2`.
     pub fn model_named(&self, name: &str) -> Result<Option<String>, Error> {
-        let bytes = self.pack(Descriptions::Builtin)?;
+        let bytes = self.pack(Descriptions::Own)?;
         let table = Table::from_bytes(&bytes).map_err(|error| Error::new(self.name, error))?;
         let cpu = table.cpu_names().find(|(known, _)| known.eq_ignore_ascii_case(name));
         Ok(cpu.and_then(|(_, id)| table.model_for(id)).map(|model| model.name().to_owned()))
@@ -68,7 +68,7 @@ impl Architecture {
 
     /// A built-in description that is also a vendor's, but for case, spacing and punctuation.
     ///
-    /// If this is `None`, tables packed with [`Descriptions::Builtin`] hold no vendor's
+    /// If this is `None`, tables packed with [`Descriptions::Own`] hold no vendor's
     /// description.
     pub fn copied_description(architectures: &[Self]) -> Option<&str> {
         let letters = |text: &str| text.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
@@ -93,7 +93,7 @@ const KNOWN_CPUS: &str = include_str!("../data/cpu-names.txt");
 pub(crate) fn find_cpu_names(architecture: &Architecture) -> Result<Vec<(String, String)>, Error> {
     // The reader is the judge of what an identifier selects, and needs only the rules for that.
     let rules = architecture.rules.clone();
-    let bytes = Architecture { rules, ..Architecture::default() }.pack(Descriptions::Builtin)?;
+    let bytes = Architecture { rules, ..Architecture::default() }.pack(Descriptions::Own)?;
     let table = Table::from_bytes(&bytes).map_err(|error| Error::new(architecture.name, error))?;
     let selected_by = |cpu_id: &str| table.model_for(cpu_id).map(pmuscope_core::Model::name);
 

@@ -12,7 +12,7 @@
 //!     ("arm64/mapfile.csv", "0x00000000410fd030,v1,arm/cortex-a53,core"),
 //!     ("arm64/arm/cortex-a53/bus.json", r#"[{"EventName": "BUS_READ", "EventCode": "0x60"}]"#),
 //! ]);
-//! let bytes = source.read()?[0].pack(Descriptions::Builtin)?;
+//! let bytes = source.read()?[0].pack(Descriptions::Own)?;
 //!
 //! let model = Table::from_bytes(&bytes)?.model_for("0x410fd034");
 //! assert_eq!(model.map(|model| model.name()), Some("cortex-a53"));

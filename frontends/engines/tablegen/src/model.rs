@@ -138,7 +138,7 @@ impl Metric {
 #[non_exhaustive]
 pub enum Descriptions {
     /// The project's own descriptions alone, so that the table may be distributed under its licence.
-    Builtin,
+    Own,
     /// The vendors' descriptions too, wherever the project has none.
     WithVendors,
 }

@@ -24,7 +24,7 @@ fn read_entries(json: &str) -> Architecture {
 }
 
 fn pack(architecture: &Architecture) -> Vec<u8> {
-    architecture.pack(Descriptions::Builtin).unwrap()
+    architecture.pack(Descriptions::Own).unwrap()
 }
 
 fn refusal(files: &[(&str, &str)]) -> String {
@@ -93,7 +93,7 @@ fn table_that_the_reader_would_refuse_is_not_written() {
         .units
         .get_or_add("cpu_core", None)
         .add_metric(Metric::new(&"m".repeat(256), "1"));
-    assert!(architecture.pack(Descriptions::Builtin).unwrap_err().to_string().contains("too long"));
+    assert!(architecture.pack(Descriptions::Own).unwrap_err().to_string().contains("too long"));
 }
 
 #[test]
