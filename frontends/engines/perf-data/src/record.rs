@@ -1,7 +1,7 @@
 //! Records, and the fields of those that change a machine's threads and mappings.
 
 use crate::bytes::{Bytes, Put, words};
-use crate::layout::{KERNEL_PID, MMAP2_IDENTITY, PROT_EXEC, kind, misc};
+use crate::layout::{KERNEL_PID, MMAP2_IDENTITY, PROT_EXEC, RECORD_HEADER_BYTES, kind, misc};
 
 /// simpleperf's mark, in a mapping's protection, of generated code.
 const PROT_GENERATED: u32 = 0x4000;
@@ -25,6 +25,14 @@ impl<'b> RawRecord<'b> {
         let (kind, misc, size) = (bytes.u32()?, bytes.u16()?, bytes.u16()?);
         let high_bits = if kind >= kind::KERNEL_SYMBOL { usize::from(misc) << 16 } else { 0 };
         Some((Self { kind, misc, body: bytes.0 }, high_bits | usize::from(size)))
+    }
+
+    /// Takes a record off the front of `bytes`. `None` if they do not start with a whole one.
+    pub fn take(bytes: &mut &'b [u8]) -> Option<Self> {
+        let (record, size) = Self::parse(bytes)?;
+        let body = bytes.get(RECORD_HEADER_BYTES..size)?;
+        *bytes = &bytes[size..];
+        Some(Self { body, ..record })
     }
 
     /// How many records or samples a `LOST` or a `LOST_SAMPLES` reports. `None` if it is too short.

@@ -23,6 +23,8 @@ use crate::output::{self, Destination};
 /// The most that a killed run loses.
 const SAVING_PERIOD: Duration = Duration::from_millis(100);
 
+const NICENESS: i32 = -15;
+
 /// What to sample, whom and when, and where the recording goes.
 #[derive(Clone, Copy)]
 pub struct RecordRequest<'r> {
@@ -71,6 +73,9 @@ impl RecordRequest<'_> {
         // Not before, as it blocks Ctrl-C, and opening a named pipe may wait for ever.
         let processes = &processes()?;
         let mut workload = launcher.hold(processes, self.subject)?;
+        // Among many busy threads we would get too little time to drain the rings. Few users may ask
+        // for more, and the command, which is forked already, does not inherit it.
+        let _ = rustix::process::setpriority_process(None, NICENESS);
         let (sampler, notes) = events::open(self, host, machine, workload.target(self.delay))?;
         tell(notes);
         let recorder = SampleRecorder::new(sampler, output, self.command_line);

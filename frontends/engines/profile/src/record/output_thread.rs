@@ -1,8 +1,9 @@
 //! The thread that unwinds, compresses and writes, so that the rings are drained meanwhile.
 
 use std::io;
+use std::rc::Rc;
 use std::sync::Arc;
-use std::sync::mpsc::{self, Receiver, SyncSender};
+use std::sync::mpsc::{self, Receiver, Sender, SyncSender};
 use std::thread::{self, JoinHandle};
 
 use pmuscope_perf_data::Metadata;
@@ -13,11 +14,13 @@ use crate::read::LiveDecoder;
 use crate::{Reader, Sample, SampleSink};
 
 /// How many rounds may wait. Past that the rings fill, and the kernel counts what is lost.
-const MOST_ROUNDS_WAITING: usize = 128;
+const MOST_ROUNDS_WAITING: usize = 256;
 
 /// The handle of a thread that writes a recording.
 pub(super) struct OutputThread {
     messages: SyncSender<Message>,
+    /// The room of rounds that have been written. New memory would cost more than the unwinding.
+    spare: Receiver<Vec<u8>>,
     /// It returns the length of the output. `None` once it has been waited for.
     thread: Option<JoinHandle<io::Result<u64>>>,
 }
@@ -52,6 +55,7 @@ impl OutputThread {
         unwinds: bool,
     ) -> io::Result<Self> {
         let (messages, receiver) = mpsc::sync_channel(MOST_ROUNDS_WAITING);
+        let (returned, spare) = mpsc::channel();
         let thread = thread::Builder::new().spawn(move || {
             let (mut reader, mut sink) = (Reader::new().inlined(false), NoSink);
             reader.unwinds = unwinds;
@@ -60,13 +64,15 @@ impl OutputThread {
                 LiveDecoder::new(metadata, &reader, symbolizer, &mut sink),
                 unwinds,
                 &receiver,
+                &returned,
             )
         });
-        Ok(Self { messages, thread: Some(thread?) })
+        Ok(Self { messages, spare, thread: Some(thread?) })
     }
 
     /// Hands over the records of a round, which may be none. Fails if an earlier one was not written.
-    pub(super) fn send(&mut self, records: Vec<u8>) -> io::Result<()> {
+    pub(super) fn send(&mut self, records: &mut Vec<u8>) -> io::Result<()> {
+        let records = std::mem::replace(records, self.spare.try_recv().unwrap_or_default());
         match self.messages.send(Message::Round(records)) {
             Ok(()) => Ok(()),
             Err(_) => self.join().map(drop),
@@ -99,41 +105,44 @@ fn write_all(
     mut decoder: LiveDecoder<'_>,
     unwinds: bool,
     messages: &Receiver<Message>,
+    returned: &Sender<Vec<u8>>,
 ) -> io::Result<u64> {
     if unwinds {
         decoder.keep_chains();
     }
     // A round is unwound once the next has shown that no older mapping can come, so it waits here.
-    let mut waiting = Vec::new();
-    loop {
+    let mut waiting = Rc::default();
+    let trailer = loop {
         let (mut round, end) = match messages.recv() {
-            Ok(Message::Round(records)) => (records, None),
-            Ok(Message::End(trailer)) => (Vec::new(), Some(Some(trailer))),
-            Err(_) => (Vec::new(), Some(None)),
+            Ok(Message::Round(records)) => (Rc::new(records), None),
+            last => (Rc::default(), Some(last)),
         };
-        let is_empty = round.is_empty();
-        write::put_end_of_round(&mut round);
         decoder.take(&round);
         decoder.forget_stacks();
-        if is_empty {
-            round.clear();
-        }
-        if unwinds {
-            round = decoder.unwound(std::mem::replace(&mut waiting, round));
-        }
-        if !round.is_empty() {
-            writer.append(&round)?;
-        }
-        let Some(trailer) = end else { continue };
-        let Some(Trailer { symbolizer, event_id, build_ids, progress }) = trailer.map(|it| *it)
-        else {
-            return Ok(0);
+        let mut records = if unwinds {
+            std::mem::swap(&mut waiting, &mut round);
+            decoder.unwound(&round)
+        } else {
+            round.to_vec()
         };
-        if let Some(symbolizer) = symbolizer {
-            let mut records = Vec::new();
-            write::put_names(&mut records, event_id, &decoder.into_names(symbolizer));
+        if !records.is_empty() {
+            write::put_end_of_round(&mut records);
             writer.append(&records)?;
         }
-        return writer.finish(build_ids, progress);
+        if let Some(mut room) = Rc::into_inner(round) {
+            room.clear();
+            let _ = returned.send(room);
+        }
+        match end {
+            None => {}
+            Some(Ok(Message::End(trailer))) => break *trailer,
+            Some(_) => return Ok(0),
+        }
+    };
+    if let Some(symbolizer) = trailer.symbolizer {
+        let mut records = Vec::new();
+        write::put_names(&mut records, trailer.event_id, &decoder.into_names(symbolizer));
+        writer.append(&records)?;
     }
+    writer.finish(trailer.build_ids, trailer.progress)
 }

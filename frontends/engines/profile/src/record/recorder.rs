@@ -182,12 +182,10 @@ impl<'m, S: Sampling> SampleRecorder<'m, S> {
     }
 
     fn end_round(&mut self) -> Result<(), Error> {
-        let mut records = std::mem::take(&mut self.pending);
         match &mut self.consumer {
-            Consumer::File(thread) => return thread.send(records).map_err(Error::Write),
+            Consumer::File(thread) => thread.send(&mut self.pending).map_err(Error::Write)?,
             Consumer::Sink(decoder) => {
-                write::put_end_of_round(&mut records);
-                decoder.take(&records);
+                decoder.take(&std::mem::take(&mut self.pending).into());
             }
         }
         Ok(())

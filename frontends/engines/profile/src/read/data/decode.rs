@@ -1,5 +1,7 @@
 //! What each record means.
 
+use std::rc::Rc;
+
 use pmuscope_core::SampleAttr;
 use pmuscope_perf_data::layout::{kind, misc};
 use pmuscope_perf_data::read::RecordSink;
@@ -26,6 +28,8 @@ pub(super) struct Decoder<'r> {
     reader: Reader,
     pub(super) metadata: Metadata,
     pub(super) timeline: Timeline,
+    /// The bytes that the records are in, if they stay, so that stacks need not be copied out of them.
+    pub(super) round: Option<Rc<Vec<u8>>>,
     /// Whether rounds order the records. They do not across several files, each of which starts at the beginning of time.
     pub(super) trusts_rounds: bool,
     pub(super) replay: Replay<'r>,
@@ -46,6 +50,7 @@ impl<'r> Decoder<'r> {
             replay: Replay::new(reader, &metadata, sink),
             metadata,
             timeline: Timeline::default(),
+            round: None,
             trusts_rounds: true,
             lost_records: 0,
             lost_samples: None,
@@ -150,7 +155,11 @@ impl<'r> Decoder<'r> {
         let registers =
             architecture.and_then(|it| Registers::from_sample(it, mask, sample.registers));
         self.stacks_not_unwound += u64::from(registers.is_none());
-        Some(UserState::Copied(Box::new(registers?), sample.stack.into()))
+        let (bytes, start) = match &self.round {
+            Some(round) => (Rc::clone(round), sample.stack.as_ptr().addr() - round.as_ptr().addr()),
+            None => (Rc::new(sample.stack.to_vec()), 0),
+        };
+        Some(UserState::Copied(Box::new(registers?), bytes, start..start + sample.stack.len()))
     }
 
     /// simpleperf's records are in order already, and what perf makes up has no time.

@@ -1,10 +1,12 @@
 //! Decoding the records of a running sampler.
 
+use std::rc::Rc;
 use std::sync::Arc;
 
 use hashbrown::HashMap;
 use pmuscope_perf_data::layout::kind;
-use pmuscope_perf_data::{Dialect, Map, Metadata, Put, read, sample_type, words, write};
+use pmuscope_perf_data::read::RecordSink;
+use pmuscope_perf_data::{Dialect, Map, Metadata, Put, RawRecord, read, sample_type, words, write};
 use pmuscope_symbols::{Source, Symbolizer};
 
 use super::chain::{End, with_user_frames};
@@ -58,9 +60,12 @@ impl<'s> LiveDecoder<'s> {
     }
 
     /// Takes the records of one round. Those of the round before have then been unwound.
-    pub(crate) fn take(&mut self, records: &[u8]) {
+    pub(crate) fn take(&mut self, records: &Rc<Vec<u8>>) {
+        self.decoder.round = Some(Rc::clone(records));
         // They are the kernel's own, so they are whole.
         let _ = read::read_whole_records(records, &mut self.decoder);
+        self.decoder.round = None;
+        self.decoder.end_round();
     }
 
     /// Has it keep the chains that it unwinds, for [`LiveDecoder::unwound`].
@@ -70,11 +75,10 @@ impl<'s> LiveDecoder<'s> {
 
     /// The records of the next round that has been unwound, with call chains in place of the
     /// samples' registers and stacks.
-    pub(crate) fn unwound(&mut self, mut records: Vec<u8>) -> Vec<u8> {
+    pub(crate) fn unwound(&mut self, mut records: &[u8]) -> Vec<u8> {
         let (metadata, chains) = (&self.decoder.metadata, &mut self.decoder.replay.placer.unwound);
         let mut out = Vec::new();
-        for pending in write::records_in(&mut records) {
-            let record = pending.record();
+        while let Some(record) = RawRecord::take(&mut records) {
             self.samples_rewritten += u64::from(record.kind == kind::SAMPLE);
             let Some((_, sample)) = metadata.sample_with(record, sample_type::REGS_USER) else {
                 out.record(record.kind, record.misc, record.body);

@@ -138,9 +138,9 @@ impl Placer {
         };
         let frames = &mut self.user_frames;
         match &sample.state {
-            UserState::Copied(registers, memory) => {
+            UserState::Copied(registers, bytes, stack) => {
                 let unwinder = self.unwinder.get_or_insert_with(Unwinder::new);
-                let end = match unwinder.unwind(registers, memory, find, frames) {
+                let end = match unwinder.unwind(registers, &bytes[stack.clone()], find, frames) {
                     Ending::Complete => End::Complete,
                     Ending::StackExhausted => End::StackExhausted,
                     _ => End::Lost,

@@ -3,6 +3,9 @@
 //! Each CPU has a buffer of its own, and a recorder empties them in turn. Once it has been round them
 //! all again, nothing can come that is older than the newest record of the round before.
 
+use std::ops::Range;
+use std::rc::Rc;
+
 use pmuscope_perf_data::{Change, Mode};
 use pmuscope_symbols::Registers;
 
@@ -59,8 +62,8 @@ pub(super) struct UserStack {
 /// What a sample has of its thread's user side, beside the chain.
 #[derive(Debug)]
 pub(super) enum UserState {
-    /// The registers, and the copy of the stack.
-    Copied(Box<Registers>, Box<[u8]>),
+    /// The registers, and some bytes of which this range is the copy of the stack.
+    Copied(Box<Registers>, Rc<Vec<u8>>, Range<usize>),
     /// arm64's link register.
     Link(u64),
 }

@@ -103,11 +103,8 @@ impl<S: Sampling> Drop for Buffers<'_, S> {
 /// Cuts the two pieces of a ring into records. Only the one that lies in both is copied.
 fn each_record([first, second]: [&[u8]; 2], take: &mut impl FnMut(RawRecord<'_>)) {
     let mut take_whole = |mut bytes: &[u8]| {
-        while let Some((record, size)) = RawRecord::parse(bytes)
-            && let Some(body) = bytes.get(8..size)
-        {
-            take(RawRecord { body, ..record });
-            bytes = &bytes[size..];
+        while let Some(record) = RawRecord::take(&mut bytes) {
+            take(record);
         }
         bytes.len()
     };
