@@ -15,6 +15,11 @@ pub(crate) fn is_available() -> bool {
     io::stdout().is_terminal() && (io::stdin().is_terminal() || opens_controlling())
 }
 
+/// The number of columns of standard output, if it is a terminal.
+pub(crate) fn width() -> Option<usize> {
+    io::stdout().is_terminal().then(pmuscope_tui::terminal_width).flatten()
+}
+
 /// Runs a browser, and returns the exit status.
 pub(crate) fn show(
     is_ascii: bool,

@@ -65,7 +65,7 @@ pub use perf::{PerfCsv, PerfJson};
 pub use plan::write_plan;
 use pmuscope_core::Results;
 pub use pmuscope_format::{
-    JsonObject, counted, counter_label, grouped, label, plain, precise, whole,
+    JsonObject, counted, counter_label, duration, grouped, label, plain, precise, whole,
 };
 pub use remark::placeholder;
 pub use table::Table;

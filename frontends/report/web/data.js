@@ -23,6 +23,7 @@
  * @property {string[]} facts
  * @property {string[]} notes
  * @property {?number} total The period that percentages are of.
+ * @property {boolean} isTime Whether periods are nanoseconds.
  * @property {boolean} hasTrees Whether the stacks have callers.
  * @property {Entries[]} tables One for each grouping, starting with the one to show first.
  * @property {?Stacks} stacks A printed report has none.
@@ -42,7 +43,7 @@
  * @typedef {object} Column
  * @property {string} title
  * @property {?string} key The sort key that it stands for.
- * @property {'percent' | 'count' | 'name' | 'detail'} kind The cells of the last two are texts.
+ * @property {'percent' | 'count' | 'time' | 'name' | 'detail'} kind The cells of the last two are texts.
  * @property {number[]} cells By row.
  */
 

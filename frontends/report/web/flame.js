@@ -2,13 +2,16 @@
 
 import { byId, make } from './elements.js';
 import { LEGIBLE_PIXELS, pressInGraph } from './keys.js';
-import { formatCount, formatShare } from './pattern.js';
+import { abridged } from './names.js';
+import { formatCount, formatShare, formatTime } from './pattern.js';
 
 /** @import { Branch, Look } from './calls.js' */
 
 const ROW_PIXELS = 19;
 const NARROWEST_PIXELS = 1.5;
 const NARROWEST_NAMED_PIXELS = 26;
+/** The width of a character of a name, and the room before the first. */
+const [CHARACTER_PIXELS, INDENT_PIXELS] = [7, 3];
 /** How many of its callers stay in sight above a box that the graph scrolls to. */
 const CALLERS_IN_SIGHT = 3;
 
@@ -17,6 +20,7 @@ const CALLERS_IN_SIGHT = 3;
 export class Flame {
   #root;
   #total;
+  #formatWeight;
   #zoomed;
   #zoomedDepth = 0;
   /** The branch that the keys act on. */
@@ -32,10 +36,12 @@ export class Flame {
   /**
    * @param {Branch} root
    * @param {number} total
+   * @param {boolean} isTime Whether the weights are nanoseconds.
    */
-  constructor(root, total) {
+  constructor(root, total, isTime) {
     this.#root = this.#zoomed = this.#current = root;
     this.#total = total;
+    this.#formatWeight = isTime ? formatTime : formatCount;
   }
 
   /** @param {?Set<Look>} found */
@@ -175,7 +181,9 @@ export class Flame {
   #element(box) {
     if (box.element) return box.element;
     const { branch, depth, start, width } = box;
-    const element = make('div', 'box', width * this.#pixels < NARROWEST_NAMED_PIXELS ? '' : branch.look.name);
+    const pixels = width * this.#pixels;
+    const most = pixels < NARROWEST_NAMED_PIXELS ? 0 : Math.floor((pixels - INDENT_PIXELS) / CHARACTER_PIXELS);
+    const element = make('div', 'box', abridged(branch.look.name, most));
     element.classList.toggle('caller', depth < this.#zoomedDepth);
     element.classList.toggle('found', this.#found?.has(branch.look) ?? false);
     element.style.cssText = `left: ${100 * start}%; width: ${100 * width}%; --depth: ${depth}`;
@@ -191,7 +199,7 @@ export class Flame {
 
   /** @param {Branch} branch */
   #description({ look: { name, library }, weight }) {
-    return `${formatShare(weight, this.#total)} (${formatCount(weight)}) ${name}${library && ` in ${library}`}`;
+    return `${formatShare(weight, this.#total)} (${this.#formatWeight(weight)}) ${name}${library && ` in ${library}`}`;
   }
 }
 

@@ -54,6 +54,19 @@ export function formatCount(value) {
 }
 
 /**
+ * A time to three digits, in the unit that suits it.
+ * @param {number} nanoseconds
+ */
+export function formatTime(nanoseconds) {
+  let [value, unit] = [nanoseconds, 'ns'];
+  for (const larger of ['us', 'ms', 's']) {
+    if (value >= 999.5) [value, unit] = [value / 1000, larger];
+  }
+  const decimals = unit === 'ns' || value >= 99.95 ? 0 : value < 9.995 ? 2 : 1;
+  return `${value.toFixed(decimals).replace(/\.0$/, '')} ${unit}`;
+}
+
+/**
  * A weight as a percentage of a total.
  * @param {number} weight
  * @param {number} total

@@ -3,6 +3,7 @@
 import { Calls } from './calls.js';
 import { readData } from './data.js';
 import { LEGIBLE_PIXELS, bindSearch, pressInGraph, spans } from './keys.js';
+import { abridged } from './names.js';
 import { MatchCursor, formatShare, patternOf } from './pattern.js';
 
 /** @import { Picture, Stacks } from './data.js' */
@@ -30,14 +31,13 @@ function add(parent, tag, attributes) {
 }
 
 /**
- * A text, cut to what fits in so many pixels. It is empty if too little would be left.
+ * A text, shortened to what fits in so many pixels. It is empty if too little would be left.
  * @param {string} text
  * @param {number} room
  */
 function fitted(text, room) {
-  const [characters, most] = [Array.from(text), Math.floor(room / advance)];
-  if (characters.length <= most) return text;
-  return most < 4 ? '' : `${characters.slice(0, most - 1).join('')}\u2026`;
+  const most = Math.floor(room / advance);
+  return most < Math.min(4, text.length) ? '' : abridged(text, most);
 }
 
 /**

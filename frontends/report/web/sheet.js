@@ -45,7 +45,7 @@ export class Sheet {
       has: (row) => this.#hasTree(row),
       of: (row) => cached(this.#trees, `${this.#direction} ${row}`, () => this.#tree(row)),
     });
-    this.flame = this.#calls?.root.weight && tab.total ? new Flame(this.#calls.root, tab.total) : null;
+    this.flame = this.#calls?.root.weight && tab.total ? new Flame(this.#calls.root, tab.total, tab.isTime) : null;
   }
 
   /**

@@ -1,7 +1,7 @@
 // A table of entries: sorted by any column, narrowed by a search, and drawn a batch at a time.
 
 import { appendSome, byId, cached, gauge, make } from './elements.js';
-import { formatCount } from './pattern.js';
+import { formatCount, formatTime } from './pattern.js';
 
 /** @import { Column, Entries } from './data.js' */
 /** @import { Pattern } from './pattern.js' */
@@ -142,6 +142,7 @@ export class Table {
    */
   #cell({ kind, cells }, row) {
     if (kind === 'percent') return gauge(cells[row]);
+    if (kind === 'time') return make('span', kind, formatTime(cells[row]));
     if (kind === 'count') return make('span', kind, formatCount(cells[row]));
     const cell = make('span', kind, make('bdi', '', this.#texts[cells[row]]));
     cell.title = this.#texts[cells[row]];

@@ -32,4 +32,4 @@ mod tree;
 pub use counters::{Browser, Replay};
 pub use look::Look;
 pub use profiles::{ProfileBrowser, ProfileOptions};
-pub use terminal::Departure;
+pub use terminal::{Departure, terminal_width};

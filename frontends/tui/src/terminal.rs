@@ -192,6 +192,11 @@ fn give_back() {
     }
 }
 
+/// The number of the terminal's columns, if it says.
+pub fn terminal_width() -> Option<usize> {
+    let size = ratatui::crossterm::terminal::window_size().ok()?;
+    Some(size.columns.into()).filter(|&columns| columns > 0)
+}
 #[cfg(test)]
 mod tests {
     use std::env;

@@ -44,20 +44,19 @@ pub(crate) fn draw_scrolled(screen: &mut Buffer, row: Rect, line: Line<'_>, scro
     }
 }
 
-/// Plain text in exactly `width` cells.
-pub(crate) fn shortened(text: &str, width: usize) -> String {
-    let width_of = |text: &str| Span::raw(text).width();
-    let mut text = text.to_owned();
-    if width_of(&text) > width {
-        let cut = text
-            .char_indices()
-            .map(|(at, _)| at)
-            .take_while(|&at| width_of(&text[..at]) < width)
-            .last();
-        text = cut.map(|cut| format!("{}…", &text[..cut])).unwrap_or_default();
-    }
-    let gap = width.saturating_sub(width_of(&text));
-    text + &" ".repeat(gap)
+/// A name as plain text in at most `width` cells, shortened in its middle.
+pub(crate) fn abridged(name: &str, width: usize) -> String {
+    let name = plain(name).to_string();
+    // Some characters take two cells.
+    let mut shortened = (0..=width).rev().map(|most| pmuscope_profile::abridged(&name, most));
+    shortened.find(|it| Span::raw(&**it).width() <= width).unwrap_or_default().into()
+}
+
+/// The same, in exactly `width` cells.
+pub(crate) fn shortened(name: &str, width: usize) -> String {
+    let name = abridged(name, width);
+    let gap = width - Span::raw(&name).width();
+    name + &" ".repeat(gap)
 }
 
 /// Draws `right` whole, and `left` in the rest of the row.

@@ -101,8 +101,8 @@ pub(crate) enum ReportFormat {
 #[command(next_help_heading = "Entries and call trees")]
 #[expect(clippy::struct_excessive_bools, reason = "they are flags")]
 pub(crate) struct TableArgs {
-    /// Group by these: comm, pid, tid, cpu, dso, symbol, vaddr_in_file; `+KEYS` adds to the default
-    /// [default: comm,dso,symbol]
+    /// Group by these: comm, pid, tid, cpu, dso, symbol, srcline, vaddr_in_file; `+KEYS` adds to the
+    /// default [default: comm,dso,symbol]
     #[arg(short, long, value_name = "KEYS")]
     #[expect(clippy::doc_markdown, reason = "it is help text")]
     pub(crate) sort: Option<String>,
@@ -157,7 +157,7 @@ pub(crate) struct FilterArgs {
     /// Only these programs and libraries
     #[arg(short, long, value_name = "LIST", alias = "dso")]
     pub(crate) dsos: Vec<String>,
-    /// Only these functions
+    /// Only these functions; a name may lack its path and its parameters
     #[arg(short = 'S', long, value_name = "LIST", alias = "symbol")]
     pub(crate) symbols: Vec<String>,
     /// Whether percentages are of the whole event, or of what the filters leave

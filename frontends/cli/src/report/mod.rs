@@ -43,7 +43,7 @@ pub(crate) fn run(args: &ReportArgs) -> Result<u8, Failure> {
     let (views, remark) =
         views(&profile, args, &settings).map_err(|it| it.at(&name).failure(CANNOT_BE_DONE))?;
     let mut warnings =
-        [warnings(&profile, &views, &settings), remark.into_iter().collect()].concat();
+        [warnings(&profile, &views, args, &settings), remark.into_iter().collect()].concat();
     warnings.retain(|_| !args.quiet);
     for warning in &warnings {
         Message::new(warning).at(&name).at("warning").print();
@@ -76,7 +76,10 @@ fn views<'p>(
     }
     let mut views = profiles::views(profile, args.filters.event.as_deref(), &settings.query)?;
     if views.iter().all(|view| view.entries().is_empty()) {
-        return Err(Message::new("no entry is left by the filters and --percent-limit"));
+        let unknown = profiles::unknown_function(&views, &settings.symbols);
+        return Err(unknown.unwrap_or_else(|| {
+            Message::new("no entry is left by the filters and --percent-limit")
+        }));
     }
     let sampled = views.iter().filter(|view| !view.event().is_empty()).count();
     if args.format == ReportFormat::Pprof && sampled > MOST_PPROF_EVENTS {
@@ -96,8 +99,18 @@ fn views<'p>(
     Ok((views, remark))
 }
 
-fn warnings(profile: &Profile, views: &[View<'_>], settings: &Settings) -> Vec<String> {
+fn warnings(
+    profile: &Profile,
+    views: &[View<'_>],
+    args: &ReportArgs,
+    settings: &Settings,
+) -> Vec<String> {
     let mut warnings: Vec<_> = views.iter().flat_map(View::warnings).cloned().collect();
+    // The other formats show it themselves.
+    if matches!(args.format, ReportFormat::Folded | ReportFormat::Pprof) {
+        let broken = views.iter().filter_map(|view| view.event().broken_stacks());
+        warnings.extend(broken.filter(|it| it.remedy().is_some()).map(|it| it.to_string()));
+    }
     warnings.sort();
     warnings.dedup();
     let any = |has: fn(&Event) -> bool| views.iter().any(|view| has(view.event()));
@@ -123,6 +136,7 @@ fn write(
         shows_samples: args.table.shows_samples,
         shows_periods: args.table.shows_periods,
         shows_context: !args.quiet,
+        width: screen::width().filter(|_| destination == Destination::StandardOutput),
     };
     let mut output = Output::open(destination, Readers::Owner)?;
     match args.format {

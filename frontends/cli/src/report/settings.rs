@@ -18,6 +18,8 @@ pub(crate) struct Settings {
     pub(crate) file: Option<PathBuf>,
     pub(crate) reader: Reader,
     pub(crate) query: Query,
+    /// The names that `-S` gives.
+    pub(crate) symbols: Vec<String>,
     pub(crate) trees: Option<Trees>,
     pub(crate) asks_for_trees: bool,
     pub(crate) browses: bool,
@@ -51,15 +53,24 @@ impl Settings {
         let browses =
             args.screen.wants_browser(args.format != ReportFormat::Text, args.output.as_deref())?;
         let is_flat = is_table && table.no_children && trees.is_none();
-        let reader = args.symbols.reader()?.callers(!is_flat || browses);
-        Ok(Self { file, reader, query: query(args)?, trees, asks_for_trees, browses })
+        let (keys, symbols) =
+            (sort_keys(table.sort.as_deref().unwrap_or_default())?, names(&args.filters.symbols)?);
+        let wants_lines = keys.contains(&Key::Srcline) || args.format == ReportFormat::Pprof;
+        let mut reader = args.symbols.reader()?.lines(wants_lines);
+        if is_flat && !browses {
+            // JSON Lines always say how many stacks are broken, which takes no inlined frames.
+            reader = reader.callers(args.format == ReportFormat::Jsonl);
+            reader = reader.inlined(wants_lines && !args.symbols.no_inline);
+        }
+        let query = query(args, keys, symbols.clone())?;
+        Ok(Self { file, reader, query, symbols, trees, asks_for_trees, browses })
     }
 }
 
-fn query(args: &ReportArgs) -> Result<Query, Failure> {
+fn query(args: &ReportArgs, keys: Vec<Key>, symbols: Vec<String>) -> Result<Query, Failure> {
     let (table, filters) = (&args.table, &args.filters);
     let mut query = Query::new()
-        .sort(sort_keys(table.sort.as_deref().unwrap_or_default())?)
+        .sort(keys)
         .percent_limit(table.percent_limit.unwrap_or_default())
         .relative(filters.percentage == "relative");
     if table.children || table.no_children {
@@ -75,7 +86,7 @@ fn query(args: &ReportArgs) -> Result<Query, Failure> {
         (Key::Tid, numbers(&filters.tid)),
         (Key::Cpu, filters.cpu.as_deref().map(cpus).transpose()?.unwrap_or_default()),
         (Key::Dso, names(&filters.dsos)?),
-        (Key::Symbol, names(&filters.symbols)?),
+        (Key::Symbol, symbols),
     ];
     let given = lists.into_iter().filter(|(_, values)| !values.is_empty());
     Ok(given.fold(query, |query, (key, values)| query.only(key, values)))

@@ -2,6 +2,7 @@
 
 mod agreement;
 mod annotate;
+mod broken_stacks;
 mod browse;
 mod call_graph;
 mod debuginfod;
@@ -33,6 +34,7 @@ mod run;
 mod samples;
 mod serve;
 mod sharing;
+mod source_lines;
 mod stat;
 mod stored;
 mod tables;

@@ -196,7 +196,9 @@ fn there_is_never_an_empty_report_and_each_refusal_says_why() {
         ("pmuscope report printed --sort dso", 1),
         ("pmuscope report --via ./no-perf", 1),
         ("pmuscope report s -o s", 2),
-        ("pmuscope report s --sort srcline", 2),
+        ("pmuscope report s --sort srcline", 1),
+        ("pmuscope report s --sort mem", 2),
+        ("pmuscope report s -S prase", 1),
         ("pmuscope report s -g graph,address", 2),
         ("pmuscope report s -g graph,200", 2),
         ("pmuscope report s --hierarchy", 2),
@@ -222,4 +224,55 @@ fn sort_keys_may_add_to_the_usual_ones_and_a_weight_may_only_lead_them() {
         |keys| sh_with(&script, &format!("pmuscope report input --format jsonl -s {keys}"));
     assert_eq!(report("+cpu").text(), report("overhead,comm,dso,symbol,cpu").text());
     report("symbol,overhead").assert_fails(2, "the heaviest is first");
+}
+
+#[test]
+fn a_function_goes_by_a_short_name_unless_another_has_that_in_full() {
+    let stacks =
+        "a::b::lex<u8>(int) 1\na::b::lex<u8>::{{closure}} 2\nc::run 3\nrun 4\na::relex 5\n";
+    let sh = |name: &str| {
+        sh_with(&[("f", stacks)], &format!("pmuscope report f --format jsonl -S '{name}'"))
+    };
+    for name in ["lex", "b::lex", "a::b::lex", "lex<u8>", "lex<u8>(int)"] {
+        assert_eq!(sh(name).column("entry", "self"), [1], "{name}");
+    }
+    assert_eq!(sh("run,relex").column("entry", "self"), [5, 4]);
+    sh("rleex").assert_fails(1, "did you mean relex?");
+    sh("c::rnu").assert_fails(1, "did you mean c::run?");
+}
+
+#[test]
+fn a_time_has_its_unit_where_people_read_it() {
+    let clock = "a 1 1.0: 35000000 cpu-clock:u:\n\t10 f (/a)\n\na 1 3.5: 1165000000 cpu-clock:u:\n\t20 g (/a)\n";
+    let sh = |line: &str| {
+        sh_with(&[("s", clock), ("counted", "a 1 1.0: cpu-clock:  401000 f (/a)\n")], line)
+    };
+    let text = sh("pmuscope report s --show-total-period");
+    for part in
+        ["# duration: 2.50 s\n", "(approx.): 1200000000\n# CPU time: 1.20 s\n", " 35 ms  a "]
+    {
+        text.assert_prints(part);
+    }
+    sh("pmuscope report s --format svg").assert_prints("f (35 ms, 2.92%)");
+    sh("pmuscope diff s s").assert_prints("1.20 s  1.20 s");
+    sh("pmuscope report s --format folded").assert_prints("a;f 35000000\n");
+    assert_eq!(sh("pmuscope report s --format jsonl").column("profile", "period"), [1_200_000_000]);
+    assert!(!sh("pmuscope report counted").text().contains("CPU time"));
+}
+
+#[test]
+fn a_long_name_keeps_its_function_where_it_is_cut_and_is_whole_in_a_pipe() {
+    let name = format!("app::Table<{}>::insert(int, char)", "std::string, ".repeat(30));
+    let folder = Folder::with(&[("f", &format!("main;{name} 3\n")), ("g", "main 3\n")]);
+    folder.sh("pmuscope report f").assert_prints(&name);
+    folder.sh("pmuscope report f --format svg").assert_prints("::insert(…)</text>");
+    folder.sh("pmuscope diff f g").assert_prints(">::insert(…)\n");
+    let Some(terminal) = Terminal::open(folder.path()) else { return };
+    let is_cut =
+        |line: &str| line.contains("100.00%  app::Table<") && line.ends_with(">::insert(…)");
+    for flags in ["--stdio", "--tui"] {
+        terminal.enter(&format!("clear; '{PROGRAM}' report f {flags}"));
+        let has_keys = |screen: &str| screen.contains("ready$") == (flags == "--stdio");
+        terminal.wait_until(|it| (has_keys(it) && it.lines().any(is_cut)).then_some(()));
+    }
 }

@@ -8,7 +8,7 @@ use pmuscope_profile::{FunctionWeight, View};
 
 use crate::Comparison;
 use crate::change::{Change, Outcome, UntestedReason};
-use crate::measurement::{Kind, Subject};
+use crate::measurement::{Kind, NANOSECONDS, Subject};
 use crate::statistics::{Estimate, Mean, poisson_test, welch_test};
 
 const SIDES: [&str; 2] = ["before", "after"];
@@ -86,6 +86,15 @@ impl<'p> Pairing<'_, 'p> {
         Some(self.change(Kind::Total, name, &weights))
     }
 
+    fn unit(&self) -> &'static str {
+        let mut views = self.sides.iter().flat_map(|side| side.views);
+        match self.compares_shares {
+            true => "%",
+            false if views.all(|view| view.event().is_time()) => NANOSECONDS,
+            false => "",
+        }
+    }
+
     fn weights(&self, weights: &RunWeights<'p>) -> [Weight; 2] {
         [0, 1].map(|it| self.sides[it].weight(&weights[it], &self.wholes[it], self.compares_shares))
     }
@@ -113,7 +122,7 @@ impl<'p> Pairing<'_, 'p> {
             before: before.value,
             after: after.value,
             total: if self.compares_shares { Some(100.0) } else { self.sides[0].total() },
-            unit: Some(if self.compares_shares { "%" } else { "" }.to_owned()),
+            unit: Some(self.unit().to_owned()),
             is_whole: !self.compares_shares,
             outcome,
             trust,

@@ -67,6 +67,23 @@ fn write_grouped(f: &mut fmt::Formatter<'_>, number: &dyn Display) -> fmt::Resul
     f.write_str(fraction)
 }
 
+/// A time to three digits, in the unit that suits it: `1.20 s`, `35 ms`.
+pub fn duration(nanoseconds: f64) -> impl Display {
+    let (mut value, mut unit) = (nanoseconds, "ns");
+    for larger in ["us", "ms", "s"] {
+        if value >= 999.5 {
+            (value, unit) = (value / 1000.0, larger);
+        }
+    }
+    let decimals = match value {
+        _ if unit == "ns" => 0,
+        ..9.995 => 2,
+        ..99.95 if (0.05..0.95).contains(&(value % 1.0)) => 1,
+        _ => 0,
+    };
+    fmt::from_fn(move |f| write!(f, "{value:.decimals$} {unit}"))
+}
+
 /// A count with its noun, which gets an `s` unless the count is 1.
 pub fn counted(count: u64, noun: &str) -> impl Display {
     fmt::from_fn(move |f| {
@@ -89,6 +106,14 @@ mod tests {
             [3.0, 0.25, 1234.4].map(|value| whole(value).to_string()),
             ["3", "0.250", "1234"]
         );
+    }
+
+    #[test]
+    fn a_time_has_three_digits_in_the_unit_that_suits_it() {
+        let shown = [0.0, 750.0, 250e3, 35e6, 35.26e6, 9.999e6, 999.7e6, 1.2e9, 4000e9]
+            .map(|nanoseconds| duration(nanoseconds).to_string());
+        let expected = "0 ns, 750 ns, 250 us, 35 ms, 35.3 ms, 10 ms, 1.00 s, 1.20 s, 4000 s";
+        assert_eq!(shown.join(", "), expected);
     }
 
     #[test]

@@ -41,6 +41,8 @@ pub struct Attr {
     pub(crate) branch_sample_type: u64,
     /// The mask of the registers in a sample.
     pub user_registers: u64,
+    /// The most frames of a call chain; 0 for as many as the kernel allows.
+    pub max_stack: u32,
     /// The name that the file gives it, if any.
     pub(crate) name: Option<String>,
 }
@@ -58,6 +60,7 @@ impl Attr {
             flags: word(5),
             branch_sample_type: word(9),
             user_registers: word(10),
+            max_stack: halves(word(13)).1 & 0xffff,
             clock: halves(word(11)).1,
             name: None,
         })

@@ -28,7 +28,10 @@ pub mod record;
 mod view;
 
 pub use error::Error;
-pub use model::{Amount, Cell, Column, Event, Function, Key, Profile, StackFrame};
+pub use model::{
+    Amount, BrokenStacks, Cell, Column, Event, Function, Key, Profile, StackFrame, abridged,
+    own_name,
+};
 pub use read::{
     Debuginfod, Download, Frame, Progress, Reader, Sample, SampleSink, SampleValue, Stack, Switch,
     Task, ThreadState,

@@ -3,7 +3,7 @@
 use std::fmt::{self, Write};
 
 use pmuscope_format::JsonObject;
-use pmuscope_profile::{Cell, Entry, Trees, View};
+use pmuscope_profile::{BrokenStacks, Cell, Entry, Trees, View};
 
 use super::{Report, rounded};
 
@@ -32,6 +32,9 @@ fn write_profile(out: &mut dyn Write, view: &View<'_>) -> fmt::Result {
         .text_or_null("name", event.name())
         .bare_or_null("samples", event.samples())
         .number("period", event.period().map(rounded))
+        .number("duration", profile.duration().map(|it| it.as_secs_f64()))
+        .number("broken_stacks", event.broken_stacks().map(BrokenStacks::share))
+        .text_or_null("remedy", event.broken_stacks().and_then(BrokenStacks::remedy))
         .bare("off_cpu", event.includes_off_cpu())
         .bare_or_null("lost", profile.lost_samples())
         .text_or_null("arch", profile.architecture())

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use pmuscope_format::{grouped, plain, precise};
+use pmuscope_format::{duration, grouped, plain, precise};
 use pmuscope_profile::View;
 
 use super::period;
@@ -17,8 +17,11 @@ pub(super) fn escaped(text: impl Display) -> String {
     html_escape::encode_quoted_attribute(&legible(text)).into_owned()
 }
 
-/// A weight, with commas between the thousands.
-pub(super) fn quantity(weight: f64) -> String {
+/// A weight of a view's event: a time with its unit, or a number with commas between the thousands.
+pub(super) fn quantity(view: &View<'_>, weight: f64) -> String {
+    if view.event().is_time() {
+        return duration(weight).to_string();
+    }
     let digits = period(weight).to_string();
     if digits.len() > 24 { format!("{weight:.3e}") } else { grouped(digits).to_string() }
 }
@@ -34,10 +37,14 @@ pub(super) fn facts(view: &View<'_>) -> Vec<String> {
     let (event, mut facts) = (view.event(), Vec::new());
     facts.extend(event.samples().map(|samples| format!("{} samples", grouped(samples))));
     facts.extend(event.period().map(|total| match event.name() {
-        _ if event.includes_off_cpu() => format!("{} ns on and off the CPU", quantity(total)),
-        Some(name) => format!("{} {name}", quantity(total)),
-        None => format!("total {}", quantity(total)),
+        _ if event.includes_off_cpu() => format!("{} on and off the CPU", quantity(view, total)),
+        Some(name) => format!("{} {name}", quantity(view, total)),
+        None => format!("total {}", quantity(view, total)),
     }));
+    let span = view.profile().duration();
+    facts.extend(span.map(|span| format!("over {}", duration(span.as_nanos() as f64))));
+    let broken = event.broken_stacks().map(|broken| 100.0 * broken.share());
+    facts.extend(broken.map(|percent| format!("{percent:.1}% broken stacks")));
     let lost = view.profile().lost_samples().filter(|&lost| lost > 0);
     facts.extend(lost.map(|lost| format!("{} lost", grouped(lost))));
     if view.is_filtered() {
@@ -46,7 +53,13 @@ pub(super) fn facts(view: &View<'_>) -> Vec<String> {
         facts.extend(left.map(|left| format!("the filters leave {}", percentage(left))));
     }
     if let Some(total) = view.total().filter(|&total| Some(total) != event.period()) {
-        facts.push(format!("percentages are of {}", quantity(total)));
+        facts.push(format!("percentages are of {}", quantity(view, total)));
     }
     facts
+}
+
+/// The warning that a view's stacks are broken, if enough of them are.
+pub(super) fn stack_warning(view: &View<'_>) -> Option<String> {
+    let broken = view.event().broken_stacks().filter(|it| it.remedy().is_some())?;
+    Some(format!("Warning: {broken}."))
 }

@@ -14,13 +14,16 @@ mod tree;
 
 use std::fmt::{self, Display, Write};
 
-use pmuscope_profile::{Share, Trees, View};
+use pmuscope_format::{duration, plain};
+use pmuscope_profile::{Share, Trees, View, abridged};
 use rayon::prelude::*;
 
 pub use flame::FlameGraph;
 
 /// How many entries are held as text at once.
 const BATCH: usize = 256;
+/// A name keeps this many characters, even if its line is then too long.
+const NARROWEST_NAME: usize = 32;
 
 /// Views of one profile's events, and how much of them to write.
 ///
@@ -37,12 +40,30 @@ pub struct Report<'v, 'p> {
     pub shows_periods: bool,
     /// Whether the text has the lines that start with `#`.
     pub shows_context: bool,
+    /// The columns that the text's names are shortened to fit in. With `None` they are whole.
+    pub width: Option<usize>,
 }
 
 impl<'v, 'p> Report<'v, 'p> {
     /// The entries, without their trees.
     pub fn new(views: &'v [View<'p>]) -> Self {
-        Self { views, trees: None, shows_samples: false, shows_periods: false, shows_context: true }
+        Self {
+            views,
+            trees: None,
+            shows_samples: false,
+            shows_periods: false,
+            shows_context: true,
+            width: None,
+        }
+    }
+
+    /// A name as plain text, for a line that has `taken` other characters.
+    fn fitted(&self, name: impl Display, taken: usize) -> String {
+        let name = plain(name).to_string();
+        match self.width {
+            Some(width) => abridged(&name, width.saturating_sub(taken).max(NARROWEST_NAME)).into(),
+            None => name,
+        }
     }
 
     /// Has `write` write each of a view's entries, given by its position. Trees are most of the work,
@@ -79,4 +100,9 @@ fn rounded(period: f64) -> f64 {
 
 fn period(period: f64) -> impl Display {
     fmt::from_fn(move |f| rounded(period).fmt(f))
+}
+
+/// A period of a view's event for people, who read a time with its unit.
+fn period_in(view: &View<'_>, weight: f64) -> String {
+    if view.event().is_time() { duration(weight).to_string() } else { period(weight).to_string() }
 }

@@ -1,7 +1,7 @@
 //! The `profile.proto` that pprof reads.
 
-use indexmap::IndexSet;
-use pmuscope_profile::{Cell, Key, SampledStack, StackFrame, View};
+use indexmap::{IndexMap, IndexSet};
+use pmuscope_profile::{Cell, Key, SampledStack, View};
 use prost::Message;
 
 use super::Report;
@@ -20,6 +20,8 @@ struct Profile {
     functions: Vec<Function>,
     #[prost(string, repeated, tag = 6)]
     strings: Vec<String>,
+    #[prost(uint64, tag = 10)]
+    duration_ns: u64,
     #[prost(uint64, repeated, tag = 13)]
     comments: Vec<u64>,
     #[prost(uint64, tag = 14)]
@@ -60,9 +62,15 @@ struct Mapping {
     end: u64,
     #[prost(uint64, tag = 5)]
     path: u64,
+    #[prost(uint64, tag = 6)]
+    build_id: u64,
     /// It keeps pprof from looking for symbols of its own.
     #[prost(bool, tag = 7)]
     has_functions: bool,
+    #[prost(bool, tag = 8)]
+    has_files: bool,
+    #[prost(bool, tag = 9)]
+    has_lines: bool,
 }
 
 #[derive(Message)]
@@ -81,6 +89,8 @@ struct Location {
 struct Line {
     #[prost(uint64, tag = 1)]
     function: u64,
+    #[prost(uint32, tag = 2)]
+    number: u32,
 }
 
 #[derive(Message)]
@@ -89,6 +99,8 @@ struct Function {
     id: u64,
     #[prost(uint64, tag = 2)]
     name: u64,
+    #[prost(uint64, tag = 4)]
+    file: u64,
 }
 
 #[derive(Default)]
@@ -112,10 +124,20 @@ impl Report<'_, '_> {
                 export.add_sample(stack, period_column, view.event().samples().is_some());
             }
         }
-        let comments =
-            first.profile().command_line().map(|it| export.string(it)).into_iter().collect();
+        let broken = self.views.iter().map(View::event).filter_map(|event| {
+            Some(format!("{}: {}", event.name().unwrap_or("weight"), event.broken_stacks()?))
+        });
+        let comments = first.profile().command_line().map(str::to_owned).into_iter().chain(broken);
+        let comments = comments.map(|comment| export.string(&comment)).collect();
+        let duration_ns = first.profile().duration().and_then(|it| it.as_nanos().try_into().ok());
         let strings = export.strings.into_iter().collect();
-        Profile { strings, comments, ..export.profile }.encode_to_vec()
+        Profile {
+            strings,
+            comments,
+            duration_ns: duration_ns.unwrap_or_default(),
+            ..export.profile
+        }
+        .encode_to_vec()
     }
 }
 
@@ -130,21 +152,46 @@ impl Export {
     }
 
     fn add_code<'p>(&mut self, source: &'p pmuscope_profile::Profile) {
-        let (mut paths, mut functions) = (IndexSet::new(), IndexSet::new());
-        let location = |frame: StackFrame<'p>| Location {
-            id: id(frame.number),
-            mapping: frame.function.path().map_or(0, |path| id(paths.insert_full(path).0)),
-            address: frame.address,
-            lines: vec![Line { function: id(functions.insert_full(frame.function).0) }],
+        let binary_of = |function: pmuscope_profile::Function<'p>| {
+            let build_id = function.binary().and_then(|it| Some(it.build_id()?.to_string()));
+            Some((function.path()?, build_id))
         };
-        self.profile.locations = source.frames().map(location).collect();
-        for (id, path) in (1..).zip(paths) {
-            let path = self.string(path);
-            self.profile.mappings.push(Mapping { id, end: u64::MAX, path, has_functions: true });
+        // pprof takes the first mapping for the program.
+        let is_program = |path: &str| path.starts_with('/') && !path.contains(".so");
+        let mut of_user = source.frames().map(|it| it.function).filter(|it| !it.is_kernel());
+        let program = of_user.find(|it| it.path().is_some_and(is_program));
+        let mut binaries: IndexSet<_> = program.and_then(binary_of).into_iter().collect();
+        // Each function and source file, with its mapping.
+        let mut functions = IndexMap::new();
+        for frame in source.frames() {
+            let (file, number) = frame.line.unwrap_or_default();
+            let entry = functions.entry((frame.function, file));
+            let lines = vec![Line { function: id(entry.index()), number }];
+            let mapping = *entry.or_insert_with(|| {
+                binary_of(frame.function).map_or(0, |it| id(binaries.insert_full(it).0))
+            });
+            let (id, address) = (id(frame.number), frame.address);
+            self.profile.locations.push(Location { id, mapping, address, lines });
         }
-        for (id, function) in (1..).zip(functions) {
-            let name = self.string(function.name());
-            self.profile.functions.push(Function { id, name });
+        let mut with_lines = IndexSet::new();
+        for (id, ((function, file), mapping)) in (1..).zip(functions) {
+            with_lines.extend((!file.is_empty()).then_some(mapping));
+            let (name, file) = (self.string(function.name()), self.string(file));
+            self.profile.functions.push(Function { id, name, file });
+        }
+        for (id, (path, build_id)) in (1..).zip(binaries) {
+            let has_lines = with_lines.contains(&id);
+            let (path, build_id) = (self.string(path), self.string(&build_id.unwrap_or_default()));
+            let (end, has_functions, has_files) = (u64::MAX, true, has_lines);
+            self.profile.mappings.push(Mapping {
+                id,
+                end,
+                path,
+                build_id,
+                has_functions,
+                has_files,
+                has_lines,
+            });
         }
     }
 
@@ -152,8 +199,6 @@ impl Export {
     fn add_types(&mut self, view: &View<'_>) -> usize {
         let event = view.event();
         let name = event.name().unwrap_or("weight");
-        let is_time = event.includes_off_cpu()
-            || ["cpu-clock", "task-clock"].iter().any(|it| name.starts_with(it));
         let mut add = |name: &str, unit| {
             let (name, unit) = (self.string(name), self.string(unit));
             self.profile.sample_types.push(ValueType { name, unit });
@@ -162,7 +207,7 @@ impl Export {
         if event.samples().is_some() {
             add(&format!("{name}_samples"), "count");
         }
-        let period = add(name, if is_time { "nanoseconds" } else { "count" });
+        let period = add(name, if event.is_time() { "nanoseconds" } else { "count" });
         if self.profile.default_sample_type == 0 {
             self.profile.default_sample_type = period;
         }

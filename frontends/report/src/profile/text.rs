@@ -2,14 +2,15 @@
 
 use std::fmt::{self, Write};
 
-use pmuscope_format::plain;
+use pmuscope_format::{duration, plain};
 use pmuscope_profile::{Amount, Cell, Entry, Key, Profile, View};
 
 use super::tree::write_tree;
-use super::{Report, period};
+use super::{Report, period, period_in};
 
 /// The width of `100.00%`, and of perf's titles.
 const PERCENT_WIDTH: usize = 8;
+const GAP: usize = 2;
 
 /// A column, already as text.
 struct TextColumn {
@@ -23,10 +24,18 @@ struct TextColumn {
 impl TextColumn {
     fn new(title: &str, cells: Vec<String>, is_right_aligned: bool, least_width: usize) -> Self {
         let title = plain(title).to_string();
-        let width =
-            cells.iter().chain([&title]).map(String::len).fold(least_width.max(2), usize::max);
+        let width = cells
+            .iter()
+            .chain([&title])
+            .map(|it| width_of(it))
+            .fold(least_width.max(2), usize::max);
         Self { title, cells, is_right_aligned, width }
     }
+}
+
+/// The width of a cell: its bytes, but one for the mark of a name that was shortened.
+fn width_of(text: &str) -> usize {
+    text.len() - text.matches('…').count() * ('…'.len_utf8() - 1)
 }
 
 impl Report<'_, '_> {
@@ -45,7 +54,7 @@ impl Report<'_, '_> {
             self.write_entries(out, view, |out, row| {
                 write_row(out, ' ', &columns, |column| &column.cells[row])?;
                 match self.trees {
-                    Some(trees) => write_tree(trees, out, view, &view.entries()[row]),
+                    Some(trees) => write_tree(self, trees, out, view, &view.entries()[row]),
                     None => Ok(()),
                 }
             })?;
@@ -65,16 +74,25 @@ impl Report<'_, '_> {
         let self_period =
             |entry: &Entry<'_>| entry.self_weight().percent().and(entry.self_weight().period());
         let mut columns =
-            Vec::from_iter(numbers("Children", PERCENT_WIDTH, &|it| share(it.children())));
-        columns.extend(numbers(self_title, PERCENT_WIDTH, &|it| share(it.self_weight())));
+            Vec::from_iter(numbers("Children", PERCENT_WIDTH, &|it| share(view, it.children())));
+        columns.extend(numbers(self_title, PERCENT_WIDTH, &|it| share(view, it.self_weight())));
         if self.shows_samples || is_printed {
             columns.extend(numbers("Samples", 0, &|it| Some(it.samples()?.to_string())));
         }
         if self.shows_periods || is_printed {
-            columns.extend(numbers("Period", 0, &|it| Some(period(self_period(it)?).to_string())));
+            let title = if view.event().is_time() { "Time" } else { "Period" };
+            columns.extend(numbers(title, 0, &|it| Some(period_in(view, self_period(it)?))));
         }
         for (at, column) in view.columns().iter().enumerate() {
-            let cells = entries.iter().map(|entry| name(entry, at, column.key())).collect();
+            // The columns that are left share the rest of the line.
+            let before: usize = columns.iter().map(|it| it.width + GAP).sum::<usize>() + GAP;
+            let rest = self.width.unwrap_or_default().saturating_sub(before);
+            let taken = before + rest - rest / (view.columns().len() - at);
+            let name = |entry: &Entry<'_>| {
+                let mode = mode(entry, column.key());
+                format!("{mode}{}", self.fitted(entry.cells()[at], taken + mode.len()))
+            };
+            let cells = entries.iter().map(name).collect();
             let is_number = matches!(entries[0].cells()[at], Cell::Number(_));
             columns.push(TextColumn::new(column.title(), cells, is_number, 0));
         }
@@ -83,25 +101,26 @@ impl Report<'_, '_> {
 }
 
 /// The percentage, or else the period.
-fn share(amount: Amount) -> Option<String> {
+fn share(view: &View<'_>, amount: Amount) -> Option<String> {
     let percent = amount.percent().map(|percent| format!("{percent:.2}%"));
-    percent.or_else(|| Some(period(amount.period()?).to_string()))
+    percent.or_else(|| Some(period_in(view, amount.period()?)))
 }
 
-fn name(entry: &Entry<'_>, at: usize, key: Option<Key>) -> String {
-    let mode = match entry.is_kernel().filter(|_| key == Some(Key::Symbol)) {
+fn mode(entry: &Entry<'_>, key: Option<Key>) -> &'static str {
+    match entry.is_kernel().filter(|_| key == Some(Key::Symbol)) {
         Some(true) => "[k] ",
         Some(false) => "[.] ",
         None => "",
-    };
-    format!("{mode}{}", plain(entry.cells()[at]))
+    }
 }
 
 fn write_profile(out: &mut dyn Write, profile: &Profile) -> fmt::Result {
     let lost = profile.lost_samples().map(|lost| lost.to_string());
+    let span = profile.duration().map(|it| duration(it.as_nanos() as f64).to_string());
     let lines = [
         ("cmdline", profile.command_line()),
         ("arch", profile.architecture()),
+        ("duration", span.as_deref()),
         ("Total Lost Samples", lost.as_deref()),
     ];
     let lines: Vec<_> =
@@ -120,8 +139,12 @@ fn write_event(out: &mut dyn Write, view: &View<'_>) -> fmt::Result {
     if let Some(total) = view.total() {
         writeln!(out, "# Event count (approx.): {}", period(total))?;
     }
-    if event.includes_off_cpu() {
-        writeln!(out, "# The count is of nanoseconds, on the CPU and off it")?;
+    if let Some(total) = view.total().filter(|_| event.is_time()) {
+        let kind = if event.includes_off_cpu() { "Time on the CPU and off it" } else { "CPU time" };
+        writeln!(out, "# {kind}: {}", duration(total))?;
+    }
+    if let Some(broken) = event.broken_stacks() {
+        writeln!(out, "# {broken}")?;
     }
     out.write_str("#\n")
 }
@@ -141,11 +164,11 @@ fn write_row<'s>(
 ) -> fmt::Result {
     let (mut line, mut gap) = (String::from(first), 1);
     for column in columns {
-        let (text, padding) = (cell(column), column.width - cell(column).len());
+        let (text, padding) = (cell(column), column.width - width_of(cell(column)));
         let (before, after) = if column.is_right_aligned { (padding, 0) } else { (0, padding) };
         line.extend(std::iter::repeat_n(' ', gap + before));
         line += text;
-        gap = after + 2;
+        gap = after + GAP;
     }
     writeln!(out, "{line}")
 }

@@ -2,10 +2,9 @@
 
 use std::fmt::{self, Display, Write};
 
-use pmuscope_format::plain;
 use pmuscope_profile::{Amount, Entry, Layout, Step, Trees, Value, View};
 
-use super::period;
+use super::{Report, period, period_in};
 
 const MARGIN: &str = "            ";
 const BELOW_ROOT: &str = "   ";
@@ -13,6 +12,7 @@ const BELOW_BRANCH: &str = "|          ";
 const BELOW_LAST_BRANCH: &str = "           ";
 
 pub(super) fn write_tree<'p>(
+    report: &Report<'_, '_>,
     trees: Trees,
     out: &mut dyn Write,
     view: &View<'p>,
@@ -25,13 +25,14 @@ pub(super) fn write_tree<'p>(
     match trees.layout {
         _ if steps.peek().is_none() => Ok(()),
         Layout::Flat | Layout::Folded if !view.event().is_printed() => {
-            list(trees, out, view, steps)
+            list(report, trees, out, view, steps)
         }
-        _ => draw(trees, out, view, steps),
+        _ => draw(report, trees, out, view, steps),
     }
 }
 
 fn draw<'p>(
+    report: &Report<'_, '_>,
     trees: Trees,
     out: &mut dyn Write,
     view: &View<'p>,
@@ -42,7 +43,7 @@ fn draw<'p>(
     for Step { branch, depth, is_last, .. } in steps {
         lengths.truncate(depth + 1);
         prefix.truncate(lengths[depth]);
-        let name = plain(branch.name());
+        let name = report.fitted(branch.name(), prefix.len() + BELOW_BRANCH.len());
         if branch.is_whole() && depth > 0 {
             writeln!(out, "{prefix}{name}")?;
         } else if branch.is_whole() {
@@ -64,6 +65,7 @@ fn draw<'p>(
 
 /// Writes each distinct stack, the heaviest first.
 fn list<'p>(
+    report: &Report<'_, '_>,
     trees: Trees,
     out: &mut dyn Write,
     view: &View<'p>,
@@ -85,7 +87,9 @@ fn list<'p>(
             writeln!(out, "{label} {}", super::folded::joined(path))?;
         } else {
             writeln!(out, "           {label}")?;
-            path.iter().try_for_each(|name| writeln!(out, "{MARGIN}    {}", plain(name)))?;
+            path.iter().try_for_each(|name| {
+                writeln!(out, "{MARGIN}    {}", report.fitted(name, MARGIN.len() + 4))
+            })?;
             out.write_char('\n')?;
         }
     }
@@ -100,7 +104,9 @@ fn label(trees: Trees, view: &View<'_>, amount: Amount, samples: u64) -> impl Di
         (Value::Percent, Some(percent), _) | (_, Some(percent), None) => {
             write!(f, "{percent:.2}%")
         }
-        (_, _, Some(weight)) => period(weight).fmt(f),
+        // Folded stacks are for other programs.
+        (_, _, Some(weight)) if trees.layout == Layout::Folded => period(weight).fmt(f),
+        (_, _, Some(weight)) => period_in(view, weight).fmt(f),
         (_, None, None) => Ok(()),
     })
 }

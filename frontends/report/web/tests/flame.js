@@ -1,7 +1,9 @@
 // The page's flame graph and search.
 
+import assert from 'node:assert/strict';
+
 import { testInBrowsers } from './browser.js';
-import { STACKS, THREADS } from './program.js';
+import { STACKS, THREADS, script } from './program.js';
 import { click, eventually, press, shows, texts } from './screen.js';
 
 /** @import { Page } from 'puppeteer-core' */
@@ -95,4 +97,13 @@ testInBrowsers('the deepest stack opens and is drawn', async (open) => {
   await shows(page, '.below .more', ['Show more (16,284 left)']);
   await page.$eval('#flame', (flame) => flame.scrollTo(0, flame.scrollHeight));
   await eventually(async () => (await texts(page, '.box')).at(-1), 'last');
+});
+
+testInBrowsers('a box keeps the own name of a long function, and says its time', async (open) => {
+  const name = `app<${'Argument,'.repeat(40)}>.(*T).insert(int,char)`;
+  const page = await open(HTML, script([['app', 1, 35_000_000, `${name}:app`]], 'cpu-clock'));
+  const [, label] = await texts(page, '.box');
+  assert.match(label, /^app<Argument,.*\u2026.*\.insert\(\u2026\)$/);
+  await page.hover('.box:last-child');
+  await eventually(async () => (await texts(page, '#pointed'))[0].slice(0, 15), '100.00% (35 ms)');
 });

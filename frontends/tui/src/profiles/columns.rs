@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use pmuscope_profile::{Amount, Cell, Entry, Key, View};
-use pmuscope_report::{grouped, plain, whole};
+use pmuscope_report::{duration, grouped, plain, whole};
 
 /// Names are cut so that the last column has a third of the screen, but not to less than this.
 const NARROWEST_NAME: usize = 8;
@@ -26,6 +26,8 @@ pub(super) enum Content {
     SelfWeight,
     Samples,
     Period,
+    /// A period that is nanoseconds.
+    Time,
     /// The view's column with this position.
     Cell(usize),
 }
@@ -39,11 +41,13 @@ pub(super) struct Counts {
 
 pub(super) fn columns(view: &View<'_>, counts: Counts) -> Vec<Column> {
     let is_printed = view.event().is_printed();
+    let period =
+        if view.event().is_time() { (Content::Time, "Time") } else { (Content::Period, "Period") };
     let weights = [
         (Content::Children, "Children", true),
         (Content::SelfWeight, if view.has_children() { "Self" } else { "Overhead" }, true),
         (Content::Samples, "Samples", counts.samples || is_printed),
-        (Content::Period, "Period", counts.periods || is_printed),
+        (period.0, period.1, counts.periods || is_printed),
     ];
     let is_known =
         |content: Content| view.entries().first().is_some_and(|it| !content.text(it).is_empty());
@@ -75,14 +79,16 @@ pub(super) fn fit(columns: &mut [Column], screen_width: u16) {
 
 impl Content {
     pub(super) fn text(self, entry: &Entry<'_>) -> String {
-        let period = |amount: Amount| amount.period().map(|it| grouped(whole(it)).to_string());
+        let period = |amount: Amount| amount.period().map(|it| period(it, self == Self::Time));
         let share =
             |amount: Amount| amount.percent().map(|it| format!("{it:.2}%")).or(period(amount));
         match self {
             Self::Children => share(entry.children()),
             Self::SelfWeight => share(entry.self_weight()),
             Self::Samples => entry.samples().map(|samples| grouped(samples).to_string()),
-            Self::Period => entry.self_weight().percent().and(period(entry.self_weight())),
+            Self::Period | Self::Time => {
+                entry.self_weight().percent().and(period(entry.self_weight()))
+            }
             Self::Cell(at) => Some(plain(entry.cells()[at]).to_string()),
         }
         .unwrap_or_default()
@@ -93,7 +99,7 @@ impl Content {
         let size = |amount: Amount| amount.period().or(amount.percent()).unwrap_or(0.0);
         match self {
             Self::Children => size(b.children()).total_cmp(&size(a.children())),
-            Self::SelfWeight | Self::Period => {
+            Self::SelfWeight | Self::Period | Self::Time => {
                 size(b.self_weight()).total_cmp(&size(a.self_weight()))
             }
             Self::Samples => b.samples().cmp(&a.samples()),
@@ -103,6 +109,9 @@ impl Content {
 
     fn width(self, view: &View<'_>) -> usize {
         let entries = view.entries().iter();
+        if self == Self::Time {
+            return "1.23 ms".len();
+        }
         let Self::Cell(at) = self else {
             let heaviest = entries.min_by(|a, b| self.compare(a, b));
             return heaviest.map_or(0, |entry| self.text(entry).len());
@@ -114,7 +123,12 @@ impl Content {
     }
 }
 
+/// A period as people read it.
+pub(super) fn period(period: f64, is_time: bool) -> String {
+    if is_time { duration(period).to_string() } else { grouped(whole(period)).to_string() }
+}
+
 /// What an entry has under a key, if the view has that column.
 pub(super) fn cell<'p>(view: &View<'p>, entry: &Entry<'p>, key: Key) -> Option<Cell<'p>> {
-    Some(entry.cells()[view.columns().iter().position(|it| it.key() == Some(key))?])
+    Some(entry.cells()[view.column(key)?])
 }

@@ -107,6 +107,13 @@ impl<'p> List<'p> {
         }
     }
 
+    /// The columns that a row has on a screen of this width. `None` once the user has scrolled
+    /// sideways, to read names in full.
+    pub(super) fn room_for(&self, node: NodeId, width: u16) -> Option<usize> {
+        let right = usize::from(width) + usize::from(self.following);
+        (self.offset == 0).then(|| right.saturating_sub(indent_of(&self.calls, node).into()))
+    }
+
     /// How many columns are out of sight on the left.
     pub(super) fn scrolled(&self) -> u16 {
         self.offset.saturating_add(self.following)

@@ -182,3 +182,17 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn times_have_units_and_broken_stacks_their_remedy() {
+    let profile = read(
+        "a 1 1.0: 300000000 cpu-clock:\n\t10 f (/a)\n\na 1 2.5: 900000000 cpu-clock:\n\t20 main (/a)\n",
+    );
+    let mut browser = browse(&profile);
+    let screen = browser.after("");
+    for part in ["Total 1.20 s  Duration 1.50 s", "25.0% of the stacks are broken: they end early"]
+    {
+        assert!(screen.contains(part), "{screen}");
+    }
+    assert!(browser.after("i").contains("--call-graph dwarf"));
+}

@@ -1,13 +1,16 @@
 //! A change in the words and digits that people read.
 
 use pmuscope_core::{Location, Trust};
-use pmuscope_format::{grouped, precise, whole};
+use pmuscope_format::{duration, grouped, precise, whole};
+use pmuscope_profile::abridged;
 
 use crate::change::{Change, Outcome};
 use crate::measurement::{Kind, NANOSECONDS, NS_PER_SECOND};
 use crate::statistics::Noise;
 
 const MOST_DECIMALS: usize = 9;
+/// The most characters of a function's name. A template's can fill a screen.
+const LONGEST_NAME: usize = 80;
 
 pub(super) struct Column {
     pub(super) heading: &'static str,
@@ -40,7 +43,11 @@ pub(super) static PROFILE_COLUMNS: [Column; 8] = [
 
 fn function(change: &Change) -> String {
     let name = &change.subject.name;
-    if change.subject.kind == Kind::Total { format!("all ({name})") } else { name.clone() }
+    if change.subject.kind == Kind::Total {
+        format!("all ({name})")
+    } else {
+        abridged(name, LONGEST_NAME).into()
+    }
 }
 
 fn of_total(change: &Change) -> String {
@@ -58,17 +65,28 @@ fn is_shown_in_seconds(change: &Change) -> bool {
     change.subject.kind == Kind::Timer && change.unit.as_deref() == Some(NANOSECONDS)
 }
 
+/// Whether it is a profile's time, each value of which has the unit that suits it.
+fn is_sampled_time(change: &Change) -> bool {
+    matches!(change.subject.kind, Kind::Function | Kind::Total)
+        && change.unit.as_deref() == Some(NANOSECONDS)
+}
+
 fn value(change: &Change, value: Option<f64>) -> String {
     match value {
         None => "<no value>".to_owned(),
         Some(value) if is_shown_in_seconds(change) => format!("{:.6}", value / NS_PER_SECOND),
+        Some(value) if is_sampled_time(change) => duration(value).to_string(),
         Some(value) if change.is_whole => grouped(whole(value)).to_string(),
         Some(value) => grouped(precise(value, 2)).to_string(),
     }
 }
 
 fn unit(change: &Change) -> String {
-    if is_shown_in_seconds(change) { "s".into() } else { change.unit.clone().unwrap_or_default() }
+    match &change.unit {
+        _ if is_shown_in_seconds(change) => "s".into(),
+        Some(unit) if !is_sampled_time(change) => unit.clone(),
+        _ => String::new(),
+    }
 }
 
 fn percent(change: &Change) -> String {

@@ -6,11 +6,14 @@ mod via;
 use std::collections::HashSet;
 
 use pmuscope_profile::annotate::{Annotation, Annotator, Error};
-use pmuscope_profile::{Entry, Function, Profile, Query, View};
+use pmuscope_profile::{Entry, Function, Key, Profile, Query, View, abridged, own_name};
 
 use crate::message::{Message, listed, shortened};
 
 pub use via::Via;
+
+/// The most characters of a name that is suggested.
+const LONGEST_SUGGESTION: usize = 80;
 
 /// The message for a format that needs stacks, of a printed report.
 pub fn lack_of_stacks() -> Message {
@@ -59,7 +62,7 @@ pub fn annotate(
     }
     let (mut annotations, mut first_error) = (Vec::new(), None);
     for view in views {
-        for function in functions(view, name) {
+        for function in functions(view, name).map_err(Message::new)? {
             match annotator.annotate(view, function) {
                 Ok(annotation) => annotations.push(annotation),
                 Err(error) => first_error = first_error.or(Some(error)),
@@ -72,43 +75,51 @@ pub fn annotate(
         None => {
             // The function may be in a file that gave no symbols.
             let warnings = views.iter().take(1).flat_map(|view| view.profile().warnings());
-            Err(warnings.fold(absent(views, name), Message::hint))
+            let absent = name.and_then(|name| unknown_function(views, &[name.to_owned()]));
+            let absent = absent.unwrap_or_else(|| Message::new("no sample is left by the filters"));
+            Err(warnings.fold(absent, Message::hint))
         }
     }
 }
 
-/// The functions of a name, which may lack its parameters or its path, or else the hottest.
-fn functions<'p>(view: &View<'p>, name: Option<&str>) -> Vec<Function<'p>> {
-    let mut entries: Vec<_> = view.entries().iter().collect();
+/// The functions that `-S` would take a name for, or else the hottest.
+fn functions<'p>(
+    view: &View<'p>,
+    name: Option<&str>,
+) -> Result<Vec<Function<'p>>, pmuscope_profile::Error> {
+    let named =
+        name.map(|name| view.with(&view.query().clone().only(Key::Symbol, [name]))).transpose()?;
+    let mut entries: Vec<_> = named.as_ref().unwrap_or(view).entries().iter().collect();
     entries.sort_by(|a, b| {
         b.self_weight().period().unwrap_or(0.0).total_cmp(&a.self_weight().period().unwrap_or(0.0))
     });
-    let all = entries.into_iter().filter_map(Entry::function);
-    let Some(name) = name else { return all.take(1).collect() };
-    let bare = |function: &Function<'p>| {
-        function.name().trim_end_matches(" (inlined)").split('(').next().unwrap_or_default()
-    };
-    let mut found: Vec<_> =
-        all.clone().filter(|it| it.name() == name || bare(it) == name).collect();
-    if found.is_empty() {
-        found = all
-            .filter(|it| bare(it).strip_suffix(name).is_some_and(|path| path.ends_with("::")))
-            .collect();
-    }
     // Each thread has an entry of its own.
     #[expect(clippy::mutable_key_type, reason = "a function is hashed by its number")]
     let mut seen = HashSet::new();
-    found.retain(|&it| seen.insert(it));
-    found
+    let distinct = entries.into_iter().filter_map(Entry::function).filter(|&it| seen.insert(it));
+    Ok(distinct.take(if name.is_some() { usize::MAX } else { 1 }).collect())
 }
 
-fn absent(views: &[View<'_>], name: Option<&str>) -> Message {
-    let Some(name) = name else { return Message::new("no sample is left by the filters") };
-    let names =
-        views.iter().flat_map(View::entries).filter_map(|entry| Some(entry.function()?.name()));
-    Message::new(format_args!("no sample is in a function named {}", shortened(name))).suggesting(
-        name,
-        names,
-        "`pmuscope report` lists the functions",
-    )
+/// The message for names that no function of the views' events has, with those that are near the
+/// first. `None` if a function has one of them.
+pub fn unknown_function(views: &[View<'_>], wanted: &[String]) -> Option<Message> {
+    let (first, query) = (wanted.first()?, Query::new().sort([Key::Symbol]));
+    let mut names = Vec::new();
+    for view in views {
+        if !view.with(&query.clone().only(Key::Symbol, wanted)).ok()?.entries().is_empty() {
+            return None;
+        }
+        names
+            .extend(view.with(&query).ok()?.entries().iter().filter_map(|it| it.cells()[0].text()));
+    }
+    let whole: Vec<_> = names.iter().map(|name| abridged(name, LONGEST_SUGGESTION)).collect();
+    // A name with a path is near whole names, and one without is near the functions' own.
+    let names: Vec<_> = if own_name(first) == first {
+        names.into_iter().map(own_name).collect()
+    } else {
+        whole.iter().map(AsRef::as_ref).collect()
+    };
+    let message =
+        Message::new(format_args!("no sample is in a function named {}", shortened(first)));
+    Some(message.suggesting(first, names, "`pmuscope report` lists the functions"))
 }

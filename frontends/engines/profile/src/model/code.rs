@@ -8,7 +8,7 @@ use pmuscope_symbols::Binary;
 
 use super::{Id, Pool, ids};
 
-ids!(NameId, LibraryId, FunctionId, FrameId);
+ids!(NameId, LibraryId, FunctionId, FrameId, LineId);
 
 #[derive(Debug, Default)]
 pub(crate) struct Code {
@@ -16,6 +16,7 @@ pub(crate) struct Code {
     pub(crate) libraries: Pool<LibraryId, Library>,
     pub(crate) functions: Pool<FunctionId, Symbol>,
     pub(crate) frames: Vec<Frame>,
+    lines: Pool<LineId, Line>,
     /// By function, for those of a recording.
     pub(crate) binaries: Vec<Option<Arc<Binary>>>,
 }
@@ -35,11 +36,22 @@ pub(crate) struct Symbol {
     /// Where it is known, it tells two functions of one name apart.
     pub(crate) start: Option<u64>,
     pub(crate) is_inlined: bool,
+    /// Whether its name only stands in for one, as an address does.
+    pub(crate) is_unnamed: bool,
+}
+
+/// A line of a source file.
+#[derive(Clone, Copy, Debug, Hash, PartialEq, Eq)]
+struct Line {
+    file: NameId,
+    number: u32,
+    /// `FILE:LINE`.
+    text: NameId,
 }
 
 impl Symbol {
     pub(crate) fn new(name: NameId, library: Option<LibraryId>) -> Self {
-        Self { name, library, start: None, is_inlined: false }
+        Self { name, library, start: None, is_inlined: false, is_unnamed: false }
     }
 }
 
@@ -50,6 +62,8 @@ pub(crate) struct Frame {
     pub(crate) is_inlined: bool,
     /// In the library's own addresses, where its file or its symbols were at hand.
     pub(crate) address: u64,
+    /// That of the instruction, or of the inlined call that it is in.
+    pub(crate) line: Option<LineId>,
 }
 
 impl Code {
@@ -58,12 +72,33 @@ impl Code {
         self.libraries.add(Library { name, path, is_kernel })
     }
 
+    pub(crate) fn add_line(&mut self, file: &str, number: u32) -> LineId {
+        let text = self.names.add(format!("{file}:{number}").into());
+        let file = self.names.intern(file);
+        self.lines.add(Line { file, number, text })
+    }
+
+    pub(crate) fn has_lines(&self) -> bool {
+        self.lines.len() > 0
+    }
+
+    /// A line as `FILE:LINE`.
+    pub(crate) fn line_text(&self, line: LineId) -> &str {
+        &self.names[self.lines[line].text]
+    }
+
     /// It is for the caller not to add one twice.
-    pub(crate) fn add_frame(&mut self, function: FunctionId, address: u64) -> FrameId {
+    pub(crate) fn add_frame(
+        &mut self,
+        function: FunctionId,
+        address: u64,
+        line: Option<LineId>,
+    ) -> FrameId {
         self.frames.push(Frame {
             function,
             is_inlined: self.functions[function].is_inlined,
             address,
+            line,
         });
         FrameId::new(self.frames.len() - 1)
     }
@@ -77,8 +112,9 @@ impl Code {
     }
 
     pub(crate) fn stack_frame(&self, id: FrameId) -> StackFrame<'_> {
-        let Frame { function, address, .. } = self.frame(id);
-        StackFrame { number: id.index(), function: self.function(function), address }
+        let Frame { function, address, line, .. } = self.frame(id);
+        let line = line.map(|id| self.lines[id]).map(|line| (&*self.names[line.file], line.number));
+        StackFrame { number: id.index(), function: self.function(function), address, line }
     }
 
     pub(crate) fn function_at(&self, frame: FrameId) -> Function<'_> {
@@ -95,6 +131,8 @@ pub struct StackFrame<'p> {
     pub function: Function<'p>,
     /// The address in its library, if the file or its symbols were at hand.
     pub address: u64,
+    /// Its source file and line, if they are known and were [asked for](crate::Reader::lines).
+    pub line: Option<(&'p str, u32)>,
 }
 
 /// A function of a profile, or an address that has no symbol.

@@ -23,10 +23,12 @@ pub enum Key {
     Symbol,
     /// The instruction.
     Address,
+    /// The source line. A recording has it only if it was [read with lines](crate::Reader::lines).
+    Srcline,
 }
 
 /// Each key's title and its names, ours first.
-const SPELLINGS: [(Key, &str, &[&str]); 7] = [
+const SPELLINGS: [(Key, &str, &[&str]); 8] = [
     (Key::Comm, "Command", &["comm", "command"]),
     (Key::Pid, "Pid", &["pid", "tgid"]),
     (Key::Tid, "Tid", &["tid"]),
@@ -34,6 +36,7 @@ const SPELLINGS: [(Key, &str, &[&str]); 7] = [
     (Key::Dso, "Shared Object", &["dso"]),
     (Key::Symbol, "Symbol", &["symbol", "sym"]),
     (Key::Address, "VaddrInFile", &["vaddr_in_file", "address"]),
+    (Key::Srcline, "Source:Line", &["srcline"]),
 ];
 
 impl Key {
@@ -100,6 +103,13 @@ pub enum Cell<'p> {
     Text(&'p str),
     /// The input does not say.
     Unknown,
+}
+
+impl<'p> Cell<'p> {
+    /// Its text, if it is a name.
+    pub fn text(self) -> Option<&'p str> {
+        if let Self::Text(text) = self { Some(text) } else { None }
+    }
 }
 
 impl fmt::Display for Cell<'_> {

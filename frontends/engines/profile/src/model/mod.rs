@@ -1,20 +1,28 @@
 //! What a profile holds, whatever it was read from.
 
+mod broken_stacks;
 mod code;
 mod column;
 mod id_map;
+mod name;
 mod pool;
 mod printed;
 mod samples;
 mod trie;
 
-pub(crate) use code::{Code, FrameId, FunctionId, NameId, Symbol};
+use std::time::Duration;
+
+pub use broken_stacks::BrokenStacks;
+pub(crate) use broken_stacks::Flaw;
+pub(crate) use code::{Code, FrameId, FunctionId, LineId, NameId, Symbol};
 pub use code::{Function, StackFrame};
 pub use column::{Amount, Cell, Column, Key};
 pub(crate) use id_map::IdMap;
+pub(crate) use name::Name;
+pub use name::{abridged, own_name};
 pub(crate) use pool::{Id, Pool, ids};
 pub(crate) use printed::{PrintedFrame, PrintedRow, Printout};
-pub(crate) use samples::{Origin, StackId, Stacks, Tallies, Tally, Task, TaskId, Weight};
+pub(crate) use samples::{Origin, StackId, Stacks, Tallies, Tally, Task, TaskId, TimeSpan, Weight};
 pub(crate) use trie::{Link, Trie};
 
 /// The samples of a recording, or the rows of a report that another tool printed.
@@ -23,6 +31,7 @@ pub struct Profile {
     pub(crate) command_line: Option<String>,
     pub(crate) architecture: Option<String>,
     pub(crate) lost_samples: Option<u64>,
+    pub(crate) span: TimeSpan,
     pub(crate) events: Vec<Event>,
     pub(crate) warnings: Vec<String>,
     pub(crate) incompleteness: Option<String>,
@@ -45,6 +54,11 @@ impl Profile {
     /// How many records the kernel had to drop, if the input says.
     pub fn lost_samples(&self) -> Option<u64> {
         self.lost_samples
+    }
+
+    /// The time from the first sample to the last, if the input has their times.
+    pub fn duration(&self) -> Option<Duration> {
+        self.span.duration()
     }
 
     /// In the file's order. At least one has samples.
@@ -83,7 +97,10 @@ pub struct Event {
     pub(crate) samples: Option<u64>,
     pub(crate) period: Option<f64>,
     pub(crate) includes_off_cpu: bool,
+    /// Whether each sample weighs 1, as the input has no periods.
+    pub(crate) lacks_periods: bool,
     pub(crate) has_stacks: bool,
+    pub(crate) broken_stacks: Option<BrokenStacks>,
     /// What its samples can be told apart by.
     pub(crate) keys: Vec<Key>,
     pub(crate) tallies: Vec<Tally>,
@@ -109,6 +126,18 @@ impl Event {
     /// Whether the weights are the nanoseconds between a thread's samples, on the CPU or off it.
     pub fn includes_off_cpu(&self) -> bool {
         self.includes_off_cpu
+    }
+
+    /// Whether its periods are nanoseconds.
+    pub fn is_time(&self) -> bool {
+        let name = self.name().and_then(|name| name.split([':', '/']).next());
+        self.includes_off_cpu
+            || matches!(name, Some("cpu-clock" | "task-clock")) && !self.lacks_periods
+    }
+
+    /// The stacks that cannot be trusted. `None` if there are no stacks, or the input cannot tell.
+    pub fn broken_stacks(&self) -> Option<BrokenStacks> {
+        self.broken_stacks
     }
 
     /// The keys that its samples can be told apart by.

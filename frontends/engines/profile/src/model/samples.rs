@@ -2,6 +2,7 @@
 
 use std::iter::Sum;
 use std::ops::{AddAssign, SubAssign};
+use std::time::Duration;
 
 use hashbrown::HashMap;
 
@@ -60,6 +61,24 @@ impl Sum for Weight {
 pub(crate) struct Tally {
     pub(crate) origin: Origin,
     pub(crate) weight: Weight,
+}
+
+/// The times of the first sample and the last, in nanoseconds.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct TimeSpan(Option<(u64, u64)>);
+
+impl TimeSpan {
+    /// Takes a sample's time, which is 0 if it has none.
+    pub(crate) fn add(&mut self, time_ns: u64) {
+        if time_ns > 0 {
+            let (first, last) = self.0.unwrap_or((time_ns, time_ns));
+            self.0 = Some((first.min(time_ns), last.max(time_ns)));
+        }
+    }
+
+    pub(super) fn duration(self) -> Option<Duration> {
+        self.0.map(|(first, last)| Duration::from_nanos(last - first))
+    }
 }
 
 /// One event's samples while they are read.

@@ -3,6 +3,7 @@
 mod data;
 mod input;
 mod sink;
+mod stack_check;
 mod text;
 
 use std::cell::Cell;
@@ -48,6 +49,7 @@ pub struct Reader {
     has_symfs: bool,
     wants_callers: bool,
     wants_inlined: bool,
+    wants_lines: bool,
     /// Whether copies of the stack are unwound.
     pub(crate) unwinds: bool,
     /// When the input was last written, if it is a file.
@@ -70,6 +72,7 @@ impl Reader {
             has_symfs: false,
             wants_callers: true,
             wants_inlined: true,
+            wants_lines: false,
             unwinds: true,
             written: None,
             naming: Naming { demangles: true, shows_addresses: true },
@@ -111,6 +114,13 @@ impl Reader {
     #[must_use]
     pub fn inlined(self, wants_inlined: bool) -> Self {
         Self { wants_inlined, ..self }
+    }
+
+    /// Whether a recording's frames get their source lines, which [`Key::Srcline`](crate::Key::Srcline)
+    /// needs. By default they do not.
+    #[must_use]
+    pub fn lines(self, wants_lines: bool) -> Self {
+        Self { wants_lines, ..self }
     }
 
     /// Whether a recording's C++ and Rust symbols are demangled.

@@ -104,7 +104,7 @@ impl<'p> View<'p> {
     }
 
     fn printed_weights(&self) -> Vec<FunctionWeight<'p>> {
-        let column = self.columns.iter().position(|column| column.key() == Some(Key::Symbol));
+        let column = self.column(Key::Symbol);
         let (total, usual) = (self.total(), self.whole().sample_period);
         let function_weights = self.entries.iter().filter_map(|entry| {
             let Cell::Text(name) = entry.cells[column?] else { return None };

@@ -35,7 +35,7 @@ pub(super) struct Grouping<'p> {
 pub(super) struct Leaf {
     pub(super) tally: Tally,
     pub(super) innermost: NodeId,
-    /// The innermost node that is not inlined.
+    /// The node that they count for: as a rule, the innermost that is not inlined.
     pub(super) self_frame: NodeId,
 }
 
@@ -57,7 +57,7 @@ impl<'p> Grouping<'p> {
                 leaves.push(Leaf {
                     tally,
                     innermost,
-                    self_frame: builder.node(selection.self_frame(tally.origin.stack)),
+                    self_frame: builder.node(selection.counted_frame(tally.origin.stack)),
                 });
             }
             contexts.push((runs[0][0].origin, builder.end_context()));

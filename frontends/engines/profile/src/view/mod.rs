@@ -66,6 +66,10 @@ impl<'p> View<'p> {
         } else {
             let usual = USUAL_KEYS.into_iter().filter(|key| event.keys.contains(key));
             let keys = if keys.is_empty() { usual.collect() } else { keys };
+            if keys.contains(&Key::Srcline) && !profile.code.has_lines() {
+                warnings
+                    .push("no code has source lines; build with -g, or install debug files".into());
+            }
             let grouping = Box::new(Grouping::new(Selection::new(profile, event, query), &keys));
             let entries = grouping.entries(event, &keys);
             (keys.into_iter().map(Column::of).collect(), entries, Source::Samples(grouping))
@@ -110,6 +114,11 @@ impl<'p> View<'p> {
     /// The columns, for each of which an entry has a cell.
     pub fn columns(&self) -> &[Column] {
         &self.columns
+    }
+
+    /// The position of a key's column, if it has one.
+    pub fn column(&self, key: Key) -> Option<usize> {
+        self.columns.iter().position(|column| column.key() == Some(key))
     }
 
     /// The entries, the heaviest first.

@@ -2,7 +2,7 @@
 
 use super::Selection;
 use crate::Key;
-use crate::model::{FrameId, FunctionId, IdMap, NameId, Pool, ids};
+use crate::model::{FrameId, FunctionId, IdMap, LineId, NameId, Pool, ids};
 
 ids!(PlaceId);
 
@@ -13,6 +13,7 @@ struct Place {
     /// Functions of one name are apart only where a symbol table says that they are.
     symbol: Option<(NameId, Option<FunctionId>)>,
     address: Option<u64>,
+    line: Option<LineId>,
 }
 
 /// The places so far, numbered in the order in which they were first asked for.
@@ -52,9 +53,10 @@ impl<'s, 'p> Places<'s, 'p> {
                         .map(|it| it.name),
                     symbol: keys.contains(&Key::Symbol).then_some(identity),
                     address: keys.contains(&Key::Address).then_some(frame.address),
+                    line: frame.line.filter(|_| keys.contains(&Key::Srcline)),
                 })
             };
-            if keys.contains(&Key::Address) {
+            if keys.contains(&Key::Address) || keys.contains(&Key::Srcline) {
                 return Some(add());
             }
             Some(by_function.get_or_insert_with(frame.function, add))

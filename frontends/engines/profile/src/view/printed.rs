@@ -22,12 +22,13 @@ pub(super) fn table<'p>(
         return Err(Error::new("a printed report has no samples to work percentages out from"));
     }
     let column = |key| printout.columns.iter().position(|column| column.key() == Some(key));
-    let accepts = |entry: &Entry<'_>| {
-        let mut filters = query.filters.iter();
-        filters.all(|filter| column(filter.key).is_some_and(|at| filter.accepts(entry.cells[at])))
-    };
     let entry = |(number, row)| entry(profile, printout, number, row);
-    let mut entries: Vec<_> = printout.rows.iter().enumerate().map(entry).filter(accepts).collect();
+    let mut entries: Vec<_> = printout.rows.iter().enumerate().map(entry).collect();
+    for filter in &query.filters {
+        let cell = |entry: &Entry<'p>| Some(entry.cells[column(filter.key)?]);
+        let filter = filter.resolved(entries.iter().filter_map(|entry| cell(entry)?.text()));
+        entries.retain(|entry| cell(entry).is_some_and(|it| filter.accepts(it)));
+    }
     let has_children = entries.iter().any(|entry| entry.children.is_known());
     if query.children == Some(true) && !has_children && !entries.is_empty() {
         warnings.push("the report was printed without children".to_owned());

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use hashbrown::HashSet;
 
-use crate::model::FunctionId;
+use crate::model::{FunctionId, Name};
 use crate::{Cell, Function, Key};
 
 /// Which samples a [`View`](crate::View) takes, and how it groups them.
@@ -55,7 +55,8 @@ impl Query {
     }
 
     /// Keeps what has one of these values. A library also goes by its path and its file's name, and
-    /// a function by its name without the parameters. As in perf, percentages stay shares of the whole
+    /// a function by its name without the parameters. Where no function has a name, it is taken for a
+    /// short one, such as `lex` for `parser::lex<u8>`. As in perf, percentages stay shares of the whole
     /// event, but for a filter of CPUs.
     #[must_use]
     pub fn only(mut self, key: Key, values: impl IntoIterator<Item: Into<String>>) -> Self {
@@ -97,15 +98,29 @@ impl Filter {
             other => &other.to_string(),
         };
         let has = |name: &str| self.values.contains(name);
-        has(text)
-            || match self.key {
-                Key::Dso => text.match_indices('/').any(|(at, _)| has(&text[at + 1..])),
-                Key::Symbol => {
-                    text.match_indices('(').any(|(at, _)| has(&text[..at]))
-                        || text.strip_suffix(" (inlined)").is_some_and(has)
-                }
-                _ => false,
-            }
+        let is_path = matches!(self.key, Key::Dso | Key::Srcline);
+        has(text) || is_path && text.match_indices('/').any(|(at, _)| has(&text[at + 1..]))
+    }
+
+    /// The same filter, with the whole name of each function that it means among `names`.
+    pub(super) fn resolved<'n>(&self, names: impl Iterator<Item = &'n str>) -> Self {
+        if self.key != Key::Symbol {
+            return self.clone();
+        }
+        // A long name has many spellings, and hashing them all would take the square of its length.
+        let longest = self.values.iter().map(String::len).max().unwrap_or_default();
+        let is_wanted =
+            |spelling: &&str| spelling.len() <= longest && self.values.contains(*spelling);
+        let (mut full, mut short) = (Vec::new(), Vec::new());
+        for text in names {
+            let name = Name::new(text);
+            full.extend(name.full_spellings().filter(is_wanted).map(|it| (it, text)));
+            short.extend(name.short_spellings().filter(is_wanted).map(|it| (it, text)));
+        }
+        let taken: HashSet<_> = full.iter().map(|&(spelling, _)| spelling).collect();
+        short.retain(|(spelling, _)| !taken.contains(spelling));
+        let values = full.into_iter().chain(short).map(|(_, text)| text.to_owned()).collect();
+        Self { key: self.key, values: Arc::new(values) }
     }
 }
 

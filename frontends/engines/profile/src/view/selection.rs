@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use hashbrown::HashSet;
 
 use super::Query;
+use super::query::Filter;
 use crate::model::{
     Code, FrameId, FunctionId, Id, IdMap, Link, Origin, StackId, Stacks, Tally, Weight,
 };
@@ -21,6 +22,8 @@ pub(super) struct Selection<'p> {
     /// The period that percentages are of.
     pub(super) total: f64,
     pub(super) has_children: bool,
+    /// Whether the entries are source lines.
+    is_by_line: bool,
     /// The frames of its stacks that the filters keep from making an entry.
     pub(super) rejected: HashSet<FrameId>,
     /// How many samples [`total`](Self::total) is of.
@@ -36,6 +39,7 @@ impl<'p> Selection<'p> {
             total: event.period.unwrap_or_default(),
             samples: event.samples.unwrap_or_default(),
             has_children: query.children.unwrap_or(event.has_stacks),
+            is_by_line: query.keys.contains(&Key::Srcline),
             rejected: HashSet::new(),
         };
         if query.max_stack.is_some() || profile.has_many_events() {
@@ -67,7 +71,7 @@ impl<'p> Selection<'p> {
 
     /// Whether the filters keep the frame that a stack's samples count for.
     fn is_of_entry(&self, stack: StackId) -> bool {
-        !self.rejected.contains(&self.stacks[self.self_frame(stack)].value)
+        !self.rejected.contains(&self.stacks[self.counted_frame(stack)].value)
     }
 
     fn rejected_frames(&self, query: &Query) -> HashSet<FrameId> {
@@ -75,11 +79,21 @@ impl<'p> Selection<'p> {
         if query.filters.iter().all(|filter| filter.key.is_of_sample()) {
             return rejected;
         }
-        let mut accepted = IdMap::new(self.profile, self.profile.code.frames.len());
+        let (profile, mut frames) = (self.profile, Vec::new());
+        let mut seen = IdMap::new(profile, profile.code.frames.len());
         for &Link { value: frame, .. } in self.stacks.nodes() {
-            if !accepted.get_or_insert_with(frame, || accepts_frame(self.profile, query, frame)) {
-                rejected.insert(frame);
-            }
+            seen.get_or_insert_with(frame, || frames.push(frame));
+        }
+        // Names are looked for last, among the functions that the other filters leave.
+        let mut filters: Vec<_> =
+            query.filters.iter().filter(|it| !it.key.is_of_sample()).collect();
+        filters.sort_by_key(|filter| filter.key == Key::Symbol);
+        for filter in filters {
+            let functions: HashSet<_> =
+                frames.iter().map(|&it| profile.code.frame(it).function).collect();
+            let filter =
+                filter.resolved(functions.into_iter().map(|it| profile.code.function(it).name()));
+            rejected.extend(frames.extract_if(.., |&mut it| !accepts_frame(profile, &filter, it)));
         }
         rejected
     }
@@ -129,8 +143,19 @@ impl<'p> Selection<'p> {
         has
     }
 
-    /// A stack without its innermost inlined frames. Its samples count for the frame that it ends in.
-    pub(super) fn self_frame(&self, stack: StackId) -> StackId {
+    /// The frame that a stack's samples count for. Inlined code counts for the function that it is in,
+    /// but for its own line, unless the filters leave only a line that calls it.
+    pub(super) fn counted_frame(&self, stack: StackId) -> StackId {
+        let outer = self.self_frame(stack);
+        if !self.is_by_line {
+            return outer;
+        }
+        let mut inlined = self.stacks.outwards(stack).take_while(|&it| it != outer);
+        inlined.find(|&it| !self.rejected.contains(&self.stacks[it].value)).unwrap_or(outer)
+    }
+
+    /// A stack without its innermost inlined frames.
+    fn self_frame(&self, stack: StackId) -> StackId {
         let code: &Code = &self.profile.code;
         self.stacks
             .outwards(stack)
@@ -171,12 +196,10 @@ fn on_cpus(profile: &Profile, event: &Event, query: &Query) -> Weight {
     event.tallies.iter().filter(is_kept).map(|tally| tally.weight).sum()
 }
 
-fn accepts_frame(profile: &Profile, query: &Query, frame: FrameId) -> bool {
-    query.filters.iter().filter(|filter| !filter.key.is_of_sample()).all(|filter| {
-        let path = profile.code.function_at(frame).path().filter(|_| filter.key == Key::Dso);
-        filter.accepts(frame_cell(profile, frame, filter.key))
-            || path.is_some_and(|path| filter.accepts(Cell::Text(path)))
-    })
+fn accepts_frame(profile: &Profile, filter: &Filter, frame: FrameId) -> bool {
+    let path = profile.code.function_at(frame).path().filter(|_| filter.key == Key::Dso);
+    filter.accepts(frame_cell(profile, frame, filter.key))
+        || path.is_some_and(|path| filter.accepts(Cell::Text(path)))
 }
 
 /// A sample's cell for its command, process, thread or CPU. For other keys it is unknown.
@@ -192,13 +215,17 @@ pub(super) fn sample_cell(profile: &Profile, origin: Origin, key: Key) -> Cell<'
     .unwrap_or(Cell::Unknown)
 }
 
-/// A frame's cell for its library, symbol or address. For other keys it is unknown.
+/// A frame's cell for its library, symbol, address or line. For other keys it is unknown.
 pub(super) fn frame_cell(profile: &Profile, frame: FrameId, key: Key) -> Cell<'_> {
     let function = profile.code.function_at(frame);
     match key {
         Key::Dso => function.library().map_or(Cell::Unknown, Cell::Text),
         Key::Symbol => Cell::Text(function.name()),
         Key::Address => Cell::Address(profile.code.frame(frame).address),
+        Key::Srcline => match profile.code.frame(frame).line {
+            Some(line) => Cell::Text(profile.code.line_text(line)),
+            None => Cell::Unknown,
+        },
         _ => Cell::Unknown,
     }
 }

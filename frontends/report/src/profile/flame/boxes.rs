@@ -1,10 +1,11 @@
 //! Merging stacks by function, and placing the boxes that are wide enough.
 
 use std::array;
+use std::borrow::Cow;
 
 use hashbrown::HashMap;
 use indexmap::IndexMap;
-use pmuscope_profile::{Call, Order, Site, View};
+use pmuscope_profile::{Call, Key, Order, Site, View};
 
 use super::percent;
 use crate::profile::colour::Colour;
@@ -24,8 +25,9 @@ pub(super) struct Calls<'p, const N: usize> {
 #[derive(Hash, PartialEq, Eq)]
 enum Label<'p> {
     Context(String),
-    /// A function's name, and its library unless two builds are compared, whose files differ.
-    Code(&'p str, Option<&'p str>),
+    /// A function's name, with its line in a view by line, and its library unless two builds are
+    /// compared, whose files differ.
+    Code(Cow<'p, str>, Option<&'p str>),
 }
 
 /// One view's graph.
@@ -54,8 +56,13 @@ impl<'p, const N: usize> Calls<'p, N> {
             let colour = Colour::of(&site);
             let (label, library) = match site {
                 Site::Context(name) => (Label::Context(name), None),
-                Site::Code(it, _) => {
-                    (Label::Code(it.name(), it.library().filter(|_| N == 1)), it.library())
+                Site::Code(it, row) => {
+                    let cell = row.zip(views[side].column(Key::Srcline));
+                    let line =
+                        cell.and_then(|(row, at)| views[side].entries()[row].cells()[at].text());
+                    let name = line
+                        .map_or(it.name().into(), |line| format!("{} {line}", it.name()).into());
+                    (Label::Code(name, it.library().filter(|_| N == 1)), it.library())
                 }
             };
             let entry = labels.entry(label);
@@ -78,7 +85,7 @@ impl<'p, const N: usize> Calls<'p, N> {
         let labels = self.labels.keys();
         let name = |call: usize| match &labels[self.tree[call].label] {
             Label::Context(name) => name.as_str(),
-            Label::Code(name, _) => name,
+            Label::Code(name, _) => name.as_ref(),
         };
         let (mut shown, cut) = self.widest(side, threshold);
         shown.sort_by_key(|&call| name(call));

@@ -8,7 +8,7 @@ use std::fmt::{self, Write};
 use pmuscope_profile::{Order, View};
 
 use super::colour::{Change, KINDS};
-use super::markup::{facts, percentage, quantity};
+use super::markup::{facts, percentage, quantity, stack_warning};
 use boxes::{Calls, Panel};
 use svg::{Caption, Data, Picture};
 
@@ -63,12 +63,12 @@ impl<'v, 'p> FlameGraph<'v, 'p> {
         let total = view.total().unwrap_or_default();
         let panel =
             calls.panel(0, self.threshold.unwrap_or(USUAL_THRESHOLD), |colour, [weight]| {
-                (colour, format!("{}, {:.2}%", quantity(weight), percent(weight, total)))
+                (colour, format!("{}, {:.2}%", quantity(view, weight), percent(weight, total)))
             });
         Picture {
             title: title.to_owned(),
             legend: KINDS.map(|(kind, [from, to])| (from.towards(to, 0.5), kind.to_owned())).into(),
-            remarks: self.remarks.iter().flat_map(|it| it.lines()).map(str::to_owned).collect(),
+            remarks: self.remarks(),
             panels: vec![self.captioned("", view, panel)],
             data: Data::new(&[view]),
         }
@@ -83,7 +83,7 @@ impl<'v, 'p> FlameGraph<'v, 'p> {
             let (change, [old, new]) = if self.compares_shares {
                 (Change::new(shares[0], shares[1]), shares.map(|share| format!("{share:.2}%")))
             } else {
-                (Change::new(old, new), [old, new].map(quantity))
+                (Change::new(old, new), [quantity(before, old), quantity(after, new)])
             };
             (change.colour(), format!("{old} before, {new} after, {change}"))
         };
@@ -92,13 +92,19 @@ impl<'v, 'p> FlameGraph<'v, 'p> {
         Picture {
             title: format!("From {old_title} to {new_title}, in {measure}"),
             legend: Change::legend(),
-            remarks: self.remarks.iter().flat_map(|it| it.lines()).map(str::to_owned).collect(),
+            remarks: self.remarks(),
             panels: vec![
                 self.captioned("After", after, panel(1)),
                 self.captioned("Before", before, panel(0)),
             ],
             data: Data::new(&[after, before]),
         }
+    }
+
+    fn remarks(&self) -> Vec<String> {
+        let views = self.baseline.iter().chain([&self.subject]);
+        let warnings = views.filter_map(|(_, view)| stack_warning(view));
+        self.remarks.iter().flat_map(|it| it.lines()).map(str::to_owned).chain(warnings).collect()
     }
 
     fn captioned(&self, side: &'static str, view: &View<'_>, panel: Panel) -> (Caption, Panel) {

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use pmuscope_profile::View;
+use pmuscope_profile::{View, abridged};
 use serde::Serialize;
 
 use super::boxes::{Block, Panel};
@@ -11,9 +11,10 @@ use crate::profile::markup::{escaped, legible};
 use crate::profile::script::{Stacks, Texts, bundle, data_element};
 
 const STYLE: &str = include_str!("../../../web/picture.css");
-const MODULES: [&str; 5] = [
+const MODULES: [&str; 6] = [
     include_str!("../../../web/data.js"),
     include_str!("../../../web/pattern.js"),
+    include_str!("../../../web/names.js"),
     include_str!("../../../web/keys.js"),
     include_str!("../../../web/calls.js"),
     include_str!("../../../web/picture.js"),
@@ -150,19 +151,13 @@ fn write_block(out: &mut dyn Write, block: &Block, top: usize) -> fmt::Result {
     writeln!(out, "</g>")
 }
 
-/// As much of a text as there is room for, or nothing if that is under three characters.
+/// A text, shortened to its room, or nothing if that is under four characters.
 fn fitted(text: &str, room: f64, size: f64) -> String {
     // From Hangul on, a character is taken to be twice as wide.
-    let width = |character: char| ADVANCE * size * if character < '\u{1100}' { 1.0 } else { 2.0 };
-    let text = legible(text);
-    if text.chars().map(width).sum::<f64>() <= room {
-        return text;
-    }
-    let mut left = room - ADVANCE * size;
-    let fits = |&character: &char| {
-        left -= width(character);
-        left >= 0.0
-    };
-    let start: String = text.chars().take_while(fits).collect();
-    if start.chars().count() < 3 { String::new() } else { start + "\u{2026}" }
+    let cells = |it: char| if it < '\u{1100}' || it == '\u{2026}' { 1_u32 } else { 2 };
+    let fits = |cells: u32| f64::from(cells) * ADVANCE * size <= room;
+    let (text, most) = (legible(text), (1..u32::MAX).take_while(|&it| fits(it)).count());
+    let lengths = (4..=most).rev().chain((text.len() <= most).then_some(most));
+    let mut shortened = lengths.map(|length| abridged(&text, length));
+    shortened.find(|it| fits(it.chars().map(cells).sum())).unwrap_or_default().into()
 }

@@ -1,10 +1,10 @@
 //! The sort keys that the page offers a table for.
 
-use pmuscope_profile::Key::{self, Comm, Cpu, Dso, Pid, Symbol, Tid};
+use pmuscope_profile::Key::{self, Comm, Cpu, Dso, Pid, Srcline, Symbol, Tid};
 use pmuscope_profile::{Column, View};
 
 /// The keys, in the order of their columns.
-const COLUMNS: [Key; 6] = [Comm, Pid, Tid, Cpu, Dso, Symbol];
+const COLUMNS: [Key; 7] = [Comm, Pid, Tid, Cpu, Dso, Symbol, Srcline];
 
 /// Each grouping's name, the keys that it needs, and those that it also has if the input does.
 const USUAL: [(&str, &[Key], &[Key]); 9] = [
@@ -34,10 +34,16 @@ pub(super) fn groupings(view: &View<'_>) -> Vec<Grouping> {
     let mut groupings = Vec::new();
     for (name, needed, optional) in USUAL {
         if needed.iter().all(is_known) {
-            let is_used =
-                |key: &Key| needed.contains(key) || optional.contains(key) && is_known(key);
+            // Inlined code counts for another function by line, and the page has one set of stacks.
+            let has_lines = needed.contains(&Symbol) && view.column(Srcline).is_some();
+            let is_used = |key: &Key| {
+                needed.contains(key)
+                    || optional.contains(key) && is_known(key)
+                    || *key == Srcline && has_lines
+            };
+            let name = if has_lines { format!("{name}, by line") } else { name.to_owned() };
             let keys = COLUMNS.into_iter().filter(is_used);
-            groupings.push(Grouping { name: name.to_owned(), keys: Some(keys.collect()) });
+            groupings.push(Grouping { name, keys: Some(keys.collect()) });
         }
     }
     if view.query().has_keys() || event.is_printed() || groupings.is_empty() {

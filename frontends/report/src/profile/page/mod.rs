@@ -10,16 +10,17 @@ use serde::Serialize;
 
 use super::Report;
 use super::colour::KINDS;
-use super::markup::{escaped, facts, legible, percentage};
+use super::markup::{escaped, facts, legible, percentage, stack_warning};
 use super::script::{Stacks, Texts, bundle, data_element};
 use groupings::groupings;
 use table::Table;
 
 const BODY: &str = include_str!("../../../web/page.html");
 const STYLE: &str = include_str!("../../../web/page.css");
-const MODULES: [&str; 10] = [
+const MODULES: [&str; 11] = [
     include_str!("../../../web/data.js"),
     include_str!("../../../web/pattern.js"),
+    include_str!("../../../web/names.js"),
     include_str!("../../../web/keys.js"),
     include_str!("../../../web/elements.js"),
     include_str!("../../../web/calls.js"),
@@ -49,6 +50,7 @@ struct Tab {
     facts: Vec<String>,
     notes: Vec<String>,
     total: Option<f64>,
+    is_time: bool,
     has_trees: bool,
     tables: Vec<Table>,
     stacks: Option<Stacks>,
@@ -110,6 +112,7 @@ impl<'p> Report<'_, 'p> {
             facts: facts(view).iter().map(legible).collect(),
             notes: notes(view, stacks.as_ref()).iter().map(legible).collect(),
             total: view.total(),
+            is_time: event.is_time(),
             has_trees: event.has_stacks() && !event.is_printed(),
             tables,
             stacks,
@@ -130,9 +133,8 @@ fn stacks<'p>(view: &View<'p>, texts: &mut Texts<'p>) -> Result<Option<Stacks>, 
     if event.is_printed() || event.is_empty() {
         return Ok(None);
     }
-    // Addresses would split most stacks, and only a table that was asked for has them.
-    let is_used =
-        |key| key != Key::Address || view.columns().iter().any(|it| it.key() == Some(key));
+    // Addresses and lines would split most stacks, and only a table that was asked for has them.
+    let is_used = |key| !matches!(key, Key::Address | Key::Srcline) || view.column(key).is_some();
     let keys = event.keys().iter().copied().filter(|&key| is_used(key));
     let (of_samples, of_frames): (Vec<_>, Vec<_>) = keys.partition(|key| key.is_of_sample());
     let every_entry = view.with(&view.query().clone().sort(of_frames).percent_limit(0.0))?;
@@ -144,6 +146,7 @@ fn notes(view: &View<'_>, stacks: Option<&Stacks>) -> Vec<String> {
     let event = view.event();
     let warnings = view.profile().warnings().iter();
     let mut notes: Vec<_> = warnings.map(|warning| format!("Warning: {warning}.")).collect();
+    notes.extend(stack_warning(view));
     if event.is_empty() {
         notes.push("This event has no samples.".to_owned());
     } else if event.is_printed() {

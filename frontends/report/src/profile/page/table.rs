@@ -39,6 +39,8 @@ struct Column {
 enum Kind {
     Percent,
     Count,
+    /// Nanoseconds.
+    Time,
     /// The one that says most about an entry.
     Name,
     Detail,
@@ -72,10 +74,12 @@ impl Table {
         if shows_periods || is_printed {
             // Where there is no percentage, the column before has the period.
             let period = |it: &Entry<'_>| it.self_weight().percent().and(it.self_weight().period());
-            table.add("Period", Kind::Count, entries, |it| Some(rounded(period(it)?).into()));
+            let (title, kind) =
+                if view.event().is_time() { ("Time", Kind::Time) } else { ("Period", Kind::Count) };
+            table.add(title, kind, entries, |it| Some(rounded(period(it)?).into()));
         }
         let columns = view.columns();
-        let symbol = columns.iter().position(|column| column.key() == Some(Key::Symbol));
+        let symbol = view.column(Key::Symbol);
         let name = symbol.or(columns.len().checked_sub(1));
         for at in name.into_iter().chain((0..columns.len()).filter(|&at| Some(at) != name)) {
             table.columns.push(Column {

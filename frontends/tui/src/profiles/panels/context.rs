@@ -1,13 +1,14 @@
 //! What was recorded: the tabs of the events, and the lines below them.
 
 use pmuscope_profile::{Order, Share};
-use pmuscope_report::{grouped, whole};
+use pmuscope_report::{duration, grouped};
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Position, Rect};
 use ratatui::text::{Line, Span};
 
 use crate::palette::{FAINT, KEY, PLAIN, WARNING};
 use crate::profiles::ProfileBrowser;
+use crate::profiles::columns::period;
 use crate::tabs::Tabs;
 use crate::text::{Prose, cells, draw_line, span};
 
@@ -32,12 +33,17 @@ pub(in crate::profiles) fn tab_at(browser: &ProfileBrowser<'_>, at: Position) ->
 fn facts(browser: &ProfileBrowser<'_>) -> impl Iterator<Item = (&'static str, String)> {
     let view = browser.table().view();
     let profile = view.profile();
-    let unit = if view.event().includes_off_cpu() { " ns, on and off the CPU" } else { "" };
+    let unit = if view.event().includes_off_cpu() { ", on and off the CPU" } else { "" };
     let facts = [
         ("Arch", profile.architecture().map(str::to_owned)),
         ("Event", view.event().name().map(str::to_owned)),
         ("Samples", view.event().samples().map(|it| grouped(it).to_string())),
-        ("Total", view.total().map(|it| format!("{}{unit}", grouped(whole(it))))),
+        ("Total", view.total().map(|it| format!("{}{unit}", period(it, view.event().is_time())))),
+        ("Duration", profile.duration().map(|it| duration(it.as_nanos() as f64).to_string())),
+        (
+            "Broken stacks",
+            view.event().broken_stacks().map(|it| format!("{:.1}%", 100.0 * it.share())),
+        ),
         ("Lost", profile.lost_samples().filter(|&lost| lost > 0).map(|it| grouped(it).to_string())),
     ];
     facts.into_iter().filter_map(|(label, value)| Some((label, value?)))
@@ -52,9 +58,17 @@ pub(super) fn lines(browser: &ProfileBrowser<'_>) -> Vec<Line<'static>> {
     let mut facts: Line<'_> =
         facts(browser).flat_map(|(label, value)| fact(label, &value, PLAIN)).collect();
     facts.spans.pop();
+    let broken = browser.table().view().event().broken_stacks();
+    let broken = broken.filter(|it| it.remedy().is_some()).map(|it| span(it, WARNING).into());
     let zooms = &browser.table().choices.zooms;
     let zoom = (!zooms.is_empty()).then(|| Line::from_iter(fact("Only", &zooms.join(", "), KEY)));
-    command.into_iter().chain([facts]).chain(zoom).collect()
+    command.into_iter().chain([facts]).chain(broken).chain(zoom).collect()
+}
+
+/// What the user should know about the input, and about the stacks of the event that is shown.
+pub(super) fn warnings(browser: &ProfileBrowser<'_>) -> Vec<String> {
+    let broken = browser.table().view().event().broken_stacks().filter(|it| it.remedy().is_some());
+    browser.warnings.iter().cloned().chain(broken.map(|it| it.to_string())).collect()
 }
 
 /// How the call trees are to be read, if there are any.
@@ -85,7 +99,7 @@ pub(in crate::profiles) fn about(browser: &ProfileBrowser<'_>) -> Prose {
     for (label, value) in facts(browser) {
         prose.fact(label, value);
     }
-    for warning in &browser.warnings {
+    for warning in warnings(browser) {
         prose.gap().paragraph(warning, WARNING);
     }
     prose

@@ -8,6 +8,7 @@ use ratatui::style::{Color, Style};
 use ratatui::text::Line;
 
 use super::Panes;
+use super::rows::fit_name;
 use crate::palette::{CURSOR, FAINT, KEY, PLAIN, STRONG};
 use crate::profiles::flame::{Flame, Frame};
 use crate::search::Search;
@@ -44,18 +45,17 @@ pub(super) fn draw(
             } else {
                 ('│', style_of(frame, search))
             };
-            let name =
-                shortened(&span(frame.name, PLAIN).content, area.width.saturating_sub(1).into());
+            let name = shortened(frame.name, area.width.saturating_sub(1).into());
             draw_line(screen, area, &span(format_args!("{edge}{name}"), style).into());
         }
     }
     let FlameBox { call: frame, width: percent, .. } = &graph.frames[graph.cursor];
     let library =
         frame.function.and_then(Function::library).map(|it| span(format_args!("  {it}"), FAINT));
-    [span(format_args!("{percent:.2}% "), KEY), span(frame.name, STRONG)]
-        .into_iter()
-        .chain(library)
-        .collect()
+    let spans = [span(format_args!("{percent:.2}% "), KEY), span(frame.name, STRONG)];
+    let mut status = spans.into_iter().chain(library).collect();
+    fit_name(&mut status, 1, panes.status.width.into());
+    status
 }
 
 /// The style of a frame's box. A function has the same colour wherever it is.

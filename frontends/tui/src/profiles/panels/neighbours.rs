@@ -30,7 +30,9 @@ pub(super) fn draw(
     panes: &Panes,
 ) -> Line<'static> {
     let percent = neighbours.percent.map(|it| span(format_args!("{it:.2}% "), of_heat(Some(it))));
-    let title = percent.into_iter().chain([span(neighbours.function.name(), STRONG)]).collect();
+    let name = usize::from(percent.is_some());
+    let mut title = percent.into_iter().chain([span(neighbours.function.name(), STRONG)]).collect();
+    rows::fit_name(&mut title, name, panes.titles.width.into());
     draw_line(screen, panes.titles, &title);
     for (side, (half, title)) in
         halves(panes.body).into_iter().zip(["Callers", "Callees"]).enumerate()

@@ -10,8 +10,13 @@ use crate::profiles::calls::{Frame, Row};
 use crate::profiles::columns::{Column, Content, GAP};
 use crate::profiles::list::List;
 use crate::search::Search;
-use crate::text::{shortened, span};
+use crate::text::{abridged, shortened, span};
 use crate::tree::draw_lines;
+
+/// The room of a row's fold mark.
+pub(super) const MARGIN: usize = 2;
+/// A name keeps this many columns, even if its row then runs off the screen.
+const NARROWEST_NAME: usize = 16;
 
 pub(super) fn draw(
     screen: &mut Buffer,
@@ -20,11 +25,27 @@ pub(super) fn draw(
     (columns, share, search): (&[Column], Share, &Search),
 ) {
     draw_lines(screen, area, (&list.calls, &list.outline), list.scrolled(), |node| {
-        match list.calls.row(node) {
-            Row::Entry(entry) => of_entry(entry, columns, search.has_found(node)),
-            Row::Frame(frame) => of_frame(frame, share, search.would_find(frame.name)),
+        let (mut line, name) = match list.calls.row(node) {
+            Row::Entry(entry) => {
+                (of_entry(entry, columns, search.has_found(node)), columns.len().checked_sub(1))
+            }
+            Row::Frame(frame) => (of_frame(frame, share, search.would_find(frame.name)), None),
+        };
+        if let Some(room) = list.room_for(node, area.width) {
+            let name = name.unwrap_or(line.spans.len().saturating_sub(1));
+            fit_name(&mut line, name, room.saturating_sub(MARGIN));
         }
+        line
     });
+}
+
+/// Shortens the span at `position`, which is a name, so that the line fits in `width` columns.
+pub(super) fn fit_name(line: &mut Line<'_>, position: usize, width: usize) {
+    let excess = line.width().saturating_sub(width);
+    if let Some(name) = line.spans.get_mut(position) {
+        let room = name.width().saturating_sub(excess).max(NARROWEST_NAME);
+        name.content = abridged(&name.content, room).into();
+    }
 }
 
 fn of_entry(entry: &Entry<'_>, columns: &[Column], is_found: bool) -> Line<'static> {

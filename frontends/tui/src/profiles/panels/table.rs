@@ -5,16 +5,13 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Position;
 use ratatui::text::{Line, Span};
 
-use super::rows::{self, fitted};
+use super::rows::{self, MARGIN, fitted};
 use super::{Panes, context};
 use crate::palette::{FAINT, STRONG, WARNING};
 use crate::profiles::ProfileBrowser;
 use crate::profiles::columns::{Column, Content};
 use crate::profiles::table::Table;
 use crate::text::{draw_line, draw_scrolled, span};
-
-/// The room of a row's fold mark.
-const MARGIN: usize = 2;
 
 /// Draws it, and returns the status line.
 pub(super) fn draw(
@@ -34,7 +31,7 @@ pub(super) fn draw(
     if table.search.is_active() {
         return table.search.line(table.list.cursor());
     }
-    match (table.list.cursor(), browser.warnings.as_slice()) {
+    match (table.list.cursor(), context::warnings(browser).as_slice()) {
         (None, _) => span("This event has no entries.", WARNING),
         (_, []) => span(context::trees(browser).unwrap_or_default(), FAINT),
         (_, warnings) => {

@@ -6,8 +6,9 @@ use pmuscope_perf_data::{Attr, Dialect, Metadata, sample_type};
 use super::decode::Decoded;
 use super::machine::Thread;
 use super::naming;
-use crate::model::{Origin, Tallies, Task};
+use crate::model::{Flaw, Origin, Tallies, Task, TimeSpan};
 use crate::read::sink::{Sample, SampleSink, SampleValue};
+use crate::read::stack_check::{self, Method};
 use crate::{Event, Key, Profile, Progress, Reader};
 
 const CONTEXT_SWITCH: &str = "sched:sched_switch";
@@ -16,6 +17,7 @@ const CONTEXT_SWITCH: &str = "sched:sched_switch";
 pub(super) struct Merger {
     /// The samples of each event.
     tallies: Vec<Tallies>,
+    span: TimeSpan,
     /// With off-CPU time: the event whose samples go to all the others.
     switches: Option<usize>,
     /// With off-CPU time: each thread's last sample, whose weight is not known until its next.
@@ -31,6 +33,7 @@ impl SampleSink for Merger {
     }
 
     fn sample(&mut self, sample: &Sample<'_>) {
+        self.span.add(sample.time_ns);
         let origin = Origin { task: sample.task.id, cpu: sample.cpu, stack: sample.stack.id };
         for &SampleValue { event, period } in sample.values {
             if event >= self.tallies.len() {
@@ -61,13 +64,16 @@ impl Merger {
     pub(super) fn finish(mut self, decoded: Decoded, reader: &Reader) -> Profile {
         let Decoded { mut metadata, machine, placer, lost_samples } = decoded;
         (reader.progress)(Progress::Naming);
-        let mut profile = Profile { lost_samples: Some(lost_samples), ..Profile::default() };
+        let mut profile =
+            Profile { lost_samples: Some(lost_samples), span: self.span, ..Profile::default() };
+        let mut methods = Vec::new();
         self.tallies.resize_with(metadata.attrs.len(), Tallies::default);
         let tallies = std::mem::take(&mut self.tallies);
         for (number, (attr, tallies)) in metadata.attrs.iter().zip(tallies).enumerate() {
             let event = self.event(attr, &metadata, reader).with_tallies(tallies);
             if Some(number) != self.switches && !(attr.is_dummy() && event.is_empty()) {
                 profile.events.push(event);
+                methods.push(method(attr, &metadata));
             }
         }
         for Thread { pid, tid, comm } in machine.tasks {
@@ -85,7 +91,8 @@ impl Merger {
             profile.warn(warning);
         }
         metadata.embedded.sort();
-        naming::name(placer, &machine.dsos, &metadata, reader, &mut profile);
+        let endings = naming::name(placer, &machine.dsos, &metadata, reader, &mut profile);
+        stack_check::measure(&mut profile, &endings, methods.into_iter());
         if pmuscope_symbols::MappedFile::was_any_cut_short() {
             profile.warn(
                 "a binary was cut short while it was being read, so names may be missing"
@@ -103,6 +110,7 @@ impl Merger {
     fn event(&self, attr: &Attr, metadata: &Metadata, reader: &Reader) -> Event {
         let mut keys = vec![Key::Comm, Key::Pid, Key::Tid, Key::Dso, Key::Symbol, Key::Address];
         keys.extend(attr.has(sample_type::CPU).then_some(Key::Cpu));
+        keys.extend(reader.wants_lines.then_some(Key::Srcline));
         // The members of a group have the stacks of the leader, which takes their samples.
         let has_chains = |attr: &Attr| attr.has(sample_type::CALLCHAIN | sample_type::STACK_USER);
         let is_led = attr.period == 0
@@ -115,4 +123,14 @@ impl Merger {
             ..Event::default()
         }
     }
+}
+
+/// How an event's chains were made. simpleperf leaves no sign of having unwound them.
+fn method(attr: &Attr, metadata: &Metadata) -> Method {
+    let flaw = match metadata.dialect {
+        Dialect::Perf if attr.has(sample_type::STACK_USER) => Flaw::NoUnwindRules,
+        Dialect::Perf => Flaw::NoFramePointers,
+        Dialect::Simpleperf => Flaw::Unknown,
+    };
+    Method { flaw, most_frames: Some(attr.max_stack).filter(|&frames| frames > 0) }
 }

@@ -11,6 +11,7 @@ mod generated;
 mod live;
 mod machine;
 mod merge;
+mod missing_names;
 mod naming;
 mod placer;
 mod read_ahead;

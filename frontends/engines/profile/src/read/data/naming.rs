@@ -1,31 +1,35 @@
-//! Giving each distinct address its function, and the functions that were inlined there.
+//! Giving each distinct address its function, its source line, and the functions that were inlined there.
 
 use std::borrow::Cow;
 use std::ops::Range;
 
 use pmuscope_perf_data::layout::KERNEL_PATH;
 use pmuscope_perf_data::{Dialect, Metadata};
-use pmuscope_symbols::{Binary, Problem, ProblemKind, demangle_with_parameters};
+use pmuscope_symbols::{Binary, Frame, demangle_with_parameters};
 use rayon::prelude::*;
 
+use super::chain::End;
 use super::dso::{Dso, DsoId, Dsos, Kind};
 use super::generated::place_in_jitdumps;
+use super::missing_names;
 use super::placer::{Location, LocationId, Placer};
-use crate::model::{FrameId, Id, Link, StackId, Symbol, Trie};
+use crate::model::{Code, Flaw, FrameId, Id, LineId, Link, StackId, Symbol, Trie};
 use crate::read::file_name;
+use crate::read::stack_check::Endings;
 use crate::{Profile, Reader};
 
 /// Android's linker puts this before its own symbols.
 const LINKER_PREFIX: &str = "__dl_";
-const MOST_FILES_NAMED: usize = 4;
 
 /// What is known of one location.
 #[derive(Debug, Default)]
 struct Named<'m> {
     address: u64,
     name: Option<Name<'m>>,
+    /// What debug information says of the function that was called.
+    outer: Option<Frame>,
     /// The innermost first.
-    inlined: Vec<String>,
+    inlined: Vec<Frame>,
 }
 
 /// Many locations have one name, so it is not demangled yet.
@@ -42,15 +46,17 @@ struct Namer<'m> {
     wants_inlined: bool,
 }
 
-/// Fills in the profile's code and stacks.
+/// Fills in the profile's code and stacks, and returns how the unwinding of the stacks ended.
 pub(super) fn name(
     placer: Placer,
     dsos: &Dsos,
     metadata: &Metadata,
     reader: &Reader,
     profile: &mut Profile,
-) {
-    let wants_inlined = reader.wants_inlined && profile.events.iter().any(|it| it.has_stacks);
+) -> Endings {
+    // The line of inlined code is a line of the inlined function, so that needs a frame.
+    let needs_inlined = reader.wants_lines || profile.events.iter().any(|it| it.has_stacks);
+    let wants_inlined = reader.wants_inlined && needs_inlined;
     let namer = Namer { dsos, metadata, reader, wants_inlined };
     let Placer { locations, stacks, .. } = placer;
     let mut locations: Vec<_> = locations.into_values().enumerate().collect();
@@ -67,7 +73,17 @@ pub(super) fn name(
         profile.code.binaries.resize(profile.code.functions.len(), binary.cloned());
     }
     add_stacks(&stacks, &frames, profile);
-    warn(&dsos.symbolizer(metadata).problems(), profile);
+    missing_names::warn(locations.iter().map(|(_, it)| it.dso), dsos, metadata, profile);
+    let ending = |&(index, location): &(usize, Location)| {
+        let flaw = match location.end? {
+            End::Data => return None,
+            End::Complete => None,
+            End::StackExhausted => Some(Flaw::StackExhausted),
+            End::Lost => Some(Flaw::NoUnwindRules),
+        };
+        Some((FrameId::new(frames[index].start), flaw))
+    };
+    locations.iter().filter_map(ending).collect()
 }
 
 /// `frames` has each location's, the outermost first.
@@ -118,7 +134,7 @@ impl<'m> Namer<'m> {
             let address =
                 if dso.kind == Kind::Generated { ip } else { file.address(ip, start, offset) };
             let name = file.symbol(address).map(Name::Embedded);
-            (Named { address, name, inlined: Vec::new() }, file.has_symbols())
+            (Named { address, name, ..Named::default() }, file.has_symbols())
         });
         found.min_by_key(|(named, _)| named.name.is_none())
     }
@@ -128,15 +144,13 @@ impl<'m> Namer<'m> {
         let instruction = binary.locate(location.position.wrapping_sub(back))?;
         let shows_addresses = self.reader.naming.shows_addresses;
         let symbol = binary.symbol(instruction).filter(|it| shows_addresses || !it.is_synthetic());
-        let mut inlined = if self.wants_inlined { binary.frames(instruction) } else { Vec::new() };
-        inlined.pop();
+        let wants_frames = self.wants_inlined || self.reader.wants_lines;
+        let mut frames = if wants_frames { binary.frames(instruction) } else { Vec::new() };
         Some(Named {
             address: instruction.wrapping_add(back),
             name: symbol.map(Name::InFile),
-            inlined: inlined
-                .iter()
-                .filter_map(|it| Some(format!("{} (inlined)", it.name()?)))
-                .collect(),
+            outer: frames.pop().filter(|_| self.reader.wants_lines),
+            inlined: if self.wants_inlined { frames } else { Vec::new() },
         })
     }
 
@@ -153,7 +167,9 @@ impl<'m> Namer<'m> {
         let libraries =
             [false, true].map(|is_kernel| code.add_library(&library_name, path, is_kernel));
         let mut previous = None;
-        for (&(index, location), Named { address, name, inlined }) in locations.iter().zip(named) {
+        for (&(index, location), Named { address, name, outer, inlined }) in
+            locations.iter().zip(named)
+        {
             let library = Some(libraries[usize::from(location.is_kernel)]);
             let function = match previous {
                 Some((key, function)) if name.is_some() && key == (name, library) => function,
@@ -163,18 +179,31 @@ impl<'m> Namer<'m> {
                         |it| self.spelled(it),
                     );
                     let symbol = Symbol::new(code.names.intern(&*text), library);
-                    code.functions.add(Symbol { start: name.and_then(Name::start), ..symbol })
+                    code.functions.add(Symbol {
+                        start: name.and_then(Name::start),
+                        is_unnamed: name.is_none_or(Name::is_synthetic),
+                        ..symbol
+                    })
                 }
             };
             previous = Some(((name, library), function));
-            let first = code.add_frame(function, address).index();
-            for name in inlined.into_iter().rev() {
-                let symbol = Symbol::new(code.names.add(name.into()), library);
+            let line = outer.and_then(|frame| self.line(&frame, code));
+            let first = code.add_frame(function, address, line).index();
+            for frame in inlined.iter().rev() {
+                let Some(name) = frame.name() else { continue };
+                let symbol =
+                    Symbol::new(code.names.add(format!("{name} (inlined)").into()), library);
                 let function = code.functions.add(Symbol { is_inlined: true, ..symbol });
-                code.add_frame(function, address);
+                let line = self.line(frame, code);
+                code.add_frame(function, address, line);
             }
             frames[index] = first..code.frames.len();
         }
+    }
+
+    fn line(&self, frame: &Frame, code: &mut Code) -> Option<LineId> {
+        let number = frame.line().filter(|_| self.reader.wants_lines)?;
+        Some(code.add_line(frame.file()?, number))
     }
 
     /// Its name and its path.
@@ -218,6 +247,10 @@ impl<'m> Name<'m> {
         }
     }
 
+    fn is_synthetic(self) -> bool {
+        matches!(self, Self::InFile(symbol) if symbol.is_synthetic())
+    }
+
     fn start(self) -> Option<u64> {
         match self {
             Self::Embedded(_) => None,
@@ -234,27 +267,5 @@ impl PartialEq for Name<'_> {
             (Self::InFile(a), Self::InFile(b)) => a == b,
             _ => false,
         }
-    }
-}
-
-/// A recording from another machine lacks many files, which get one line between them.
-fn warn(problems: &[Problem], profile: &mut Profile) {
-    for problems in problems.chunk_by(|a, b| a.kind() == b.kind()) {
-        let cause = match problems[0].kind() {
-            ProblemKind::Missing if problems.len() > 1 => "were not found; see --symfs",
-            ProblemKind::Stripped if problems.len() > 1 => {
-                "are stripped; install their debug files"
-            }
-            _ => {
-                for problem in problems {
-                    profile.warn(problem);
-                }
-                continue;
-            }
-        };
-        let named: Vec<_> = problems.iter().take(MOST_FILES_NAMED).map(Problem::file).collect();
-        let others = problems.len() - named.len();
-        let others = if others > 0 { format!(" and {others} more") } else { String::new() };
-        profile.warn(format_args!("no symbols from {}{others}, which {cause}", named.join(", ")));
     }
 }

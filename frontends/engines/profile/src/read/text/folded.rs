@@ -84,7 +84,7 @@ impl Parser<'_> for Folded {
             let name = code.names.intern(name);
             if name.index() == code.frames.len() {
                 let function = code.functions.add(Symbol::new(name, None));
-                code.add_frame(function, 0);
+                code.add_frame(function, 0, None);
             }
             FrameId::new(name.index())
         });

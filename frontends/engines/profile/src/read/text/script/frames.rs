@@ -34,6 +34,19 @@ impl Frames {
         self.add(self.code.frame(frame).address, &name, Some(INLINED))
     }
 
+    /// Cuts a stack, whose innermost frame is first, at the first caller that is in no mapping. Once
+    /// a frame shows that the process's mappings were known, such a word is data.
+    pub(super) fn drop_data(&self, stack: &mut Vec<FrameId>) {
+        let is_unmapped = |&frame: &FrameId| self.code.function_at(frame).path() == Some(UNKNOWN);
+        if !stack.last().is_some_and(is_unmapped) {
+            return;
+        }
+        let is_mapped = |it: &FrameId| !is_unmapped(it) && !self.code.function_at(*it).is_kernel();
+        let Some(first) = stack.iter().position(is_mapped) else { return };
+        let kept = stack[first..].iter().take_while(|it| !is_unmapped(it)).count();
+        stack.truncate(first + kept);
+    }
+
     /// Gives each inlined frame the library of the function that it is in. The innermost is first.
     pub(super) fn place_inlined(&mut self, stack: &mut [FrameId]) {
         let mut library = None;
@@ -52,7 +65,7 @@ impl Frames {
         let code = &mut self.code;
         *self.by_place.entry((symbol, address)).or_insert_with(|| {
             let function = code.functions.add(symbol);
-            code.add_frame(function, address)
+            code.add_frame(function, address, None)
         })
     }
 
@@ -79,7 +92,8 @@ impl Frames {
                     module.is_some() || path.starts_with("[kernel.") || address >> 48 == 0xffff;
                 code.add_library(module.as_deref().unwrap_or(file_name(path)), path, is_kernel)
             });
-            Symbol::new(code.names.intern(name), library)
+            let is_unnamed = name == UNKNOWN || name.starts_with("0x");
+            Symbol { is_unnamed, ..Symbol::new(code.names.intern(name), library) }
         };
         self.intern(symbol, address)
     }

@@ -14,8 +14,9 @@ pub(super) use line::{is_first_heading, is_frame};
 use place::Place;
 
 use super::Parser;
-use crate::model::{FrameId, Link, Origin, Pool, Stacks, Tallies, Task, TaskId};
+use crate::model::{Flaw, FrameId, Link, Origin, Pool, Stacks, Tallies, Task, TaskId, TimeSpan};
 use crate::read::sink::{self, SampleSink};
+use crate::read::stack_check::{self, Endings, Method};
 use crate::{Event, Key, Profile, Reader};
 
 #[derive(Default)]
@@ -28,6 +29,7 @@ pub(super) struct Script<'s> {
     stacks: Stacks,
     events: IndexMap<Option<String>, (Event, Tallies), DefaultHashBuilder>,
     tasks: Pool<TaskId, Task>,
+    span: TimeSpan,
     /// Most lines of frames come many times.
     known: HashMap<Box<str>, FrameId>,
     /// So do the places that end the headings of samples with no stack.
@@ -77,6 +79,7 @@ impl Script<'_> {
     fn start_sample(&mut self, heading: &Heading<'_>) {
         self.end_sample();
         let Heading { pid, tid, cpu, time_ns, .. } = *heading;
+        self.span.add(time_ns);
         let comm = heading.comm.map(|comm| self.frames.code.names.intern(comm));
         let name = heading.event.map(str::to_owned);
         let entry = self.events.entry(name);
@@ -88,7 +91,11 @@ impl Script<'_> {
                 [Key::Comm, Key::Pid, Key::Tid, Key::Cpu, Key::Dso, Key::Symbol, Key::Address];
             let keys =
                 keys.into_iter().zip(has).filter_map(|(key, has)| has.then_some(key)).collect();
-            (Event { name: name.clone(), keys, ..Event::default() }, Tallies::default())
+            let lacks_periods = heading.period.is_none();
+            (
+                Event { name: name.clone(), keys, lacks_periods, ..Event::default() },
+                Tallies::default(),
+            )
         });
         let own = self.own_frame(heading.rest);
         let (task, period) = (self.tasks.add(Task { pid, tid, comm }), heading.period.unwrap_or(1));
@@ -154,6 +161,7 @@ impl Script<'_> {
             let own = own.unwrap_or_else(|| self.frames.unknown());
             self.stack.push(own);
         }
+        self.frames.drop_data(&mut self.stack);
         self.frames.place_inlined(&mut self.stack);
         let Some(stack) = self.stacks.intern(self.stack.drain(..).rev()) else { return };
         let Some(sink) = &mut self.sink else {
@@ -213,12 +221,19 @@ impl<'s> Parser<'s> for Script<'s> {
     fn finish(mut self: Box<Self>) -> Profile {
         self.end_sample();
         let events = self.events.into_values().map(|(event, tallies)| event.with_tallies(tallies));
-        Profile {
+        let mut profile = Profile {
+            span: self.span,
             events: events.collect(),
             tasks: self.tasks.into_values().collect(),
             code: self.frames.code,
             stacks: self.stacks,
             ..Profile::default()
+        };
+        // Without libraries, start-up code and the kernel cannot be told from the rest.
+        if profile.code.libraries.len() > 0 {
+            let method = Method { flaw: Flaw::Unknown, most_frames: None };
+            stack_check::measure(&mut profile, &Endings::new(), std::iter::repeat(method));
         }
+        profile
     }
 }
