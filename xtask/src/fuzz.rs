@@ -8,7 +8,7 @@ use xshell::cmd;
 use crate::{cross, workspace_root};
 
 /// A target, its longest input, and the folders that it starts from where they exist.
-const TARGETS: [(&str, usize, &[&str]); 7] = [
+const TARGETS: [(&str, usize, &[&str]); 8] = [
     ("events", 512, &["tests/fuzz/seeds/events"]),
     ("formula", 1024, &["tests/fuzz/seeds/formula"]),
     ("perf_data", 1 << 15, &["../shared/profiles/perf-data", "../shared/profiles/simpleperf-data"]),
@@ -16,6 +16,7 @@ const TARGETS: [(&str, usize, &[&str]); 7] = [
     ("profile_text", 4096, &["../shared/profiles"]),
     ("recording", 1 << 15, &["tests/data"]),
     ("table", 1 << 16, &["core/data"]),
+    ("tracepoint", 4096, &["tests/fuzz/seeds/tracepoint"]),
 ];
 
 #[derive(clap::Args)]

@@ -63,6 +63,7 @@ pub mod kind {
     pub const SPLIT: u32 = 32772;
     pub const SPLIT_END: u32 = 32773;
     pub const EVENT_ID: u32 = 32774;
+    pub const SIMPLEPERF_TRACING_DATA: u32 = 32777;
 }
 
 /// The bits of a record's `misc`. Most have a meaning for each type of record.

@@ -24,6 +24,7 @@ mod metadata;
 pub mod read;
 mod record;
 mod sample;
+mod tracepoint;
 pub mod write;
 
 pub use attr::Attr;
@@ -34,3 +35,4 @@ pub use metadata::{Dialect, Metadata};
 pub use pmuscope_core::internal::sample_type;
 pub use record::{Change, Map, Mapping, Mode, RawRecord};
 pub use sample::RawSample;
+pub use tracepoint::{Field, FieldValue, Tracepoint};

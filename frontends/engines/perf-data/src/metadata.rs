@@ -7,12 +7,13 @@ use hashbrown::HashMap;
 use crate::bytes::{Bytes, words};
 use crate::layout::feature::{
     ARCHITECTURE, BUILD_IDS, COMMAND_LINE, EVENTS, RELEASE, SIMPLEPERF_FILES, SIMPLEPERF_FILES_2,
-    SIMPLEPERF_META_INFO, VERSION,
+    SIMPLEPERF_META_INFO, TRACING_DATA, VERSION,
 };
 use crate::layout::{
     LONGEST_BUILD_ID, UPDATE_OF_NAME, UPDATE_OF_NAMES, UPDATE_OF_START, kind, misc,
 };
-use crate::{Attr, Embedded, Mode, RawRecord, RawSample};
+use crate::tracepoint::Tracepoints;
+use crate::{Attr, Embedded, Mode, RawRecord, RawSample, Tracepoint};
 
 /// Whose conventions a recording follows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -33,6 +34,7 @@ pub struct Metadata {
     ids: HashMap<u64, usize>,
     /// Names without modifiers, by type and config. Old files give no type.
     event_types: HashMap<(Option<u32>, u64), String>,
+    tracepoints: Tracepoints,
     /// The recorder's command line.
     pub command_line: Option<String>,
     /// The machine's architecture, as `uname` spells it.
@@ -79,6 +81,9 @@ impl Metadata {
                 self.add_attr(Attr::parse(body.take(size.into())?)?, body.0);
             }
             kind::EVENT_TYPE => self.take_event_type(body)?,
+            kind::TRACING_DATA | kind::SIMPLEPERF_TRACING_DATA => {
+                self.take_feature(TRACING_DATA, Bytes(record.body.get(4..)?), offset);
+            }
             kind::BUILD_ID => self.take_build_id(record.misc, body)?,
             kind::EVENT_UPDATE => self.take_update(body)?,
             kind::FEATURE => self.take_feature(body.u64()?, body, offset),
@@ -144,10 +149,16 @@ impl Metadata {
         name
     }
 
+    /// The format of an event, if it is a tracepoint and the recording holds its format.
+    pub fn tracepoint(&self, attr: &Attr) -> Option<&Tracepoint> {
+        attr.is_tracepoint().then(|| self.tracepoints.get(attr.config))?
+    }
+
     pub(crate) fn uses(feature: u64) -> bool {
         matches!(
             feature,
             BUILD_IDS
+                | TRACING_DATA
                 | RELEASE
                 | VERSION
                 | ARCHITECTURE
@@ -169,6 +180,7 @@ impl Metadata {
 
     fn parse_feature(&mut self, feature: u64, mut body: Bytes<'_>) -> Option<()> {
         match feature {
+            TRACING_DATA => self.tracepoints.take(body)?,
             BUILD_IDS => self.take_build_ids(body)?,
             RELEASE => self.release = Some(body.sized()?.text().into()),
             VERSION => self.take_version(&body.sized()?.text()),

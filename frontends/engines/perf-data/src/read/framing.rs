@@ -1,6 +1,6 @@
 //! Cutting a stream of bytes into records.
 
-use crate::layout::RECORD_HEADER_BYTES;
+use crate::layout::{RECORD_HEADER_BYTES, kind};
 use crate::{Error, RawRecord};
 
 #[derive(Debug, Default)]
@@ -45,8 +45,13 @@ impl Framer {
             check(record.kind, size).map_err(|error| error.at(self.offset))?;
             let Some(body) = record.body.get(..size - RECORD_HEADER_BYTES) else { break };
             let record = RawRecord { body, ..record };
-            take(record, self.offset)?;
-            self.unskipped = record.payload().saturating_add(size as u64);
+            let length = record.payload().saturating_add(size as u64);
+            // The formats of tracepoints are needed, so they count as a part of their record.
+            let end = if record.kind == kind::TRACING_DATA { length } else { size as u64 };
+            let body = usize::try_from(end).ok().and_then(|end| rest.get(RECORD_HEADER_BYTES..end));
+            let Some(body) = body else { break };
+            take(RawRecord { body, ..record }, self.offset)?;
+            self.unskipped = length;
         }
         Ok(bytes.len() - rest.len())
     }

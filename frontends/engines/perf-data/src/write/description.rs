@@ -6,6 +6,7 @@ use std::os::unix::ffi::OsStrExt;
 
 use pmuscope_core::SampleAttr;
 
+use crate::bytes::Bytes;
 use crate::layout::feature;
 use crate::{Attr, Metadata, Put};
 
@@ -60,6 +61,8 @@ pub fn metadata(events: &[Event<'_>], host: &Host) -> Metadata {
             metadata.add_attr(attr, &event.id_bytes().collect::<Vec<_>>());
         }
     }
+    let tracing_data = Bytes(host.tracing_data.as_deref().unwrap_or_default());
+    metadata.take_feature(feature::TRACING_DATA, tracing_data, 0);
     metadata
 }
 
