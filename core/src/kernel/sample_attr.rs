@@ -14,6 +14,7 @@ const FLAG_EXCLUDE_CALLCHAIN_USER: u64 = 1 << 22;
 const FLAG_MMAP2: u64 = 1 << 23;
 const FLAG_COMM_EXEC: u64 = 1 << 24;
 const FLAG_USE_CLOCKID: u64 = 1 << 25;
+const FLAG_CONTEXT_SWITCH: u64 = 1 << 26;
 const FLAG_KSYMBOL: u64 = 1 << 29;
 const FLAG_BUILD_ID: u64 = 1 << 34;
 
@@ -122,6 +123,22 @@ impl SampleAttr {
         self.0.flags |= FLAG_MMAP | FLAG_MMAP2 | FLAG_COMM | FLAG_COMM_EXEC | FLAG_TASK;
         self.0.flags |= if with_data { FLAG_MMAP_DATA } else { 0 };
         self
+    }
+
+    /// The same, also reporting when its subject gets or leaves a CPU. Linux before 4.3 refuses this.
+    #[must_use]
+    pub fn with_switches(mut self) -> Self {
+        self.0.flags |= FLAG_CONTEXT_SWITCH;
+        self
+    }
+
+    /// What samples are like that are made from the stack of a blocked thread. Of its registers they
+    /// have the stack pointer and then the instruction pointer.
+    #[must_use]
+    pub fn of_blocked_threads(self, architecture: &str) -> Self {
+        let mut this = self.with_stacks(Stacks::Copied { bytes: Stacks::MAX_BYTES }, architecture);
+        this.0.sample_regs_user = 0b11 << if architecture == "x86_64" { 7 } else { 31 };
+        this
     }
 
     /// The same, counting the records that it loses. Linux before 6.0 refuses this.

@@ -37,7 +37,7 @@ impl Signal {
     }
 
     /// The status that a shell gives a command which it killed.
-    pub(crate) const fn status(self) -> u8 {
+    pub const fn status(self) -> u8 {
         self.0.saturating_add(128)
     }
 }

@@ -15,6 +15,7 @@ mod plan;
 mod record;
 mod report;
 mod screen;
+mod script;
 mod serve;
 mod stat;
 mod tables;
@@ -41,6 +42,7 @@ fn run() -> Result<u8, Failure> {
         Command::Report(args) => return report::run(&args),
         Command::Annotate(args) => return annotate::run(&args),
         Command::Doctor(args) => return doctor::run(&args),
+        Command::Script(args) => script::run(&args),
         Command::Serve(args) => serve::run(&args),
         Command::List(args) => list::run(&args),
         Command::Plan(PlanCommand::Stat(args)) => plan::stat(&args),

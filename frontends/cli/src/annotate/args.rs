@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use crate::args::{Format, ScreenArgs, SymbolArgs};
+use crate::args::{Format, ScreenArgs, SymbolArgs, TimeArgs};
 
 pub(crate) const EXAMPLES: &str = "\
 Examples:
@@ -44,6 +44,8 @@ pub(crate) struct AnnotateArgs {
     /// Only in these programs and libraries
     #[arg(short, long, value_name = "LIST", alias = "dso")]
     pub(crate) dsos: Vec<String>,
+    #[command(flatten)]
+    pub(crate) time: TimeArgs,
     /// Text for people, or a JSON object a line for programs
     #[arg(long, value_name = "NAME", value_enum, ignore_case = true)]
     pub(crate) format: Option<Format>,

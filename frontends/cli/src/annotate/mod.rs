@@ -10,8 +10,7 @@ use pmuscope_report::profile::annotation::{write_jsonl, write_text};
 use pmuscope_tui::{ProfileBrowser, ProfileOptions};
 
 use self::args::AnnotateArgs;
-use crate::args::Format;
-use crate::report::settings;
+use crate::args::{Format, filter};
 use crate::screen;
 
 /// Returns the exit status.
@@ -22,10 +21,10 @@ pub(crate) fn run(args: &AnnotateArgs) -> Result<u8, Failure> {
     let path = input::chosen(args.input.clone());
     destination.spare(args.symbols.kallsyms.iter().chain([&path]))?;
     let name = input::name(&path);
-    let profile = input::read(&path, args.symbols.reader()?)?;
+    let profile = input::read(&path, args.symbols.reader()?.during(args.time.time.clone()))?;
     let fail = |message: Message| message.at(&name).failure(CANNOT_BE_DONE);
 
-    let dsos = settings::names(&args.dsos)?;
+    let dsos = filter::names(&args.dsos)?;
     let query = if dsos.is_empty() { Query::new() } else { Query::new().only(Key::Dso, dsos) };
     let views = views(&profile, args.event.as_deref(), &query).map_err(fail)?;
     let (wanted, annotator) =

@@ -3,9 +3,11 @@
 pub(crate) mod call_graph;
 pub(crate) mod duration;
 mod file;
+pub(crate) mod filter;
 mod layout;
 mod limits;
 mod profile;
+mod sampling;
 mod target;
 mod timing;
 
@@ -18,9 +20,11 @@ use pmuscope_host::{Failure, HostOptions, Message};
 use pmuscope_report::commands::write_assumptions;
 
 pub(crate) use file::{FileArgs, RecordingArgs};
+pub(crate) use filter::{FilterArgs, TimeArgs};
 pub(crate) use layout::{LayoutArgs, RowArgs, StatFormat};
 pub(crate) use limits::{ComparisonFormat, LimitArgs};
 pub(crate) use profile::{ScreenArgs, SymbolArgs};
+pub(crate) use sampling::{SamplingArgs, for_sampling};
 pub(crate) use target::{CgroupReach, TargetArgs};
 pub(crate) use timing::TimingArgs;
 

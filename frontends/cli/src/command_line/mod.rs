@@ -12,7 +12,8 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use pmuscope_host::Failure;
 
 use crate::{
-    annotate, browse, diff, doctor, expr, list, plan, record, report, serve, stat, tables, topdown,
+    annotate, browse, diff, doctor, expr, list, plan, record, report, script, serve, stat, tables,
+    topdown,
 };
 
 const EXAMPLES: &str = "\
@@ -54,6 +55,9 @@ pub(crate) enum Command {
     /// Show a function's instructions, each with its share of the samples
     #[command(after_help = annotate::args::EXAMPLES)]
     Annotate(annotate::args::AnnotateArgs),
+    /// Print each sample of a profile, in time order
+    #[command(after_help = script::args::EXAMPLES)]
+    Script(script::args::ScriptArgs),
     /// Compare the counts of two runs, or the functions of two profiles
     #[command(after_help = diff::args::EXAMPLES)]
     Diff(diff::args::DiffArgs),

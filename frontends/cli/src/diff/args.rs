@@ -6,7 +6,7 @@ use clap::{Args, ValueEnum};
 use pmuscope_compare::Comparison;
 
 use crate::args::{
-    CatalogArgs, ComparisonFormat, FileArgs, LimitArgs, RowArgs, SymbolArgs, call_graph,
+    CatalogArgs, ComparisonFormat, FileArgs, LimitArgs, RowArgs, SymbolArgs, TimeArgs, call_graph,
 };
 
 pub(crate) const EXAMPLES: &str = "\
@@ -82,6 +82,7 @@ impl DiffArgs {
         first_given([
             ("--format flamegraph", self.format.is_flame_graph()),
             ("--event", flags.event.is_some()),
+            ("--time", flags.time.time.is_some()),
             ("--children", flags.children),
             ("--normalize", flags.normalize),
             ("--period", flags.period.is_some()),
@@ -145,6 +146,8 @@ pub(crate) struct ProfileArgs {
     /// Leave out changes below this share of the total [default: 0.1], or a flame graph's boxes
     #[arg(long, value_name = "PERCENT", value_parser = call_graph::percent)]
     pub(crate) percent_limit: Option<f64>,
+    #[command(flatten)]
+    pub(crate) time: TimeArgs,
     #[command(flatten)]
     pub(crate) symbols: SymbolArgs,
 }

@@ -25,7 +25,8 @@ pub(crate) fn run(args: &DiffArgs) -> Result<u8, Failure> {
     destination.spare(every_path().chain(others))?;
     let sources = every_path().map(|path| Source::open(path)).collect::<Result<Vec<_>, _>>()?;
     // Addresses with no symbol differ from one build to the next.
-    let reader = args.profiles.symbols.reader()?.addresses(false);
+    let reader =
+        args.profiles.symbols.reader()?.addresses(false).during(args.profiles.time.time.clone());
     let reader = reader.callers(args.profiles.children || args.format.is_flame_graph());
     let (mut profiles, mut counts) = (Vec::new(), Vec::new());
     for source in &sources {

@@ -12,20 +12,17 @@ use crate::args::CatalogArgs;
 
 /// Returns the exit status.
 pub(crate) fn run(args: &RecordArgs) -> Result<u8, Failure> {
+    let (subject, cgroups) = (args.sampling.target.subject(), args.sampling.target.cgroups());
+    let request = args.sampling.request(&subject, &cgroups);
+    let options = request.options.with_unwinding(!args.no_unwind);
     let request = RecordRequest {
-        event_lists: &args.events,
-        rate: args.rate(),
-        options: args.options(),
-        scope: args.target.scope(false),
-        subject: &args.target.subject(),
-        cgroups: &args.target.cgroups(),
-        lists_in_cgroup: args.cgroup_reach.lists,
-        command: &args.target.command,
+        options: options.with_compression(args.compression_level > Some(0)),
         delay: args.delay,
         timeout: args.timeout,
         destination: Destination::or_standard_output(Some(&args.output)),
         command_line: &env::args_os().collect::<Vec<_>>(),
         is_quiet: args.quiet,
+        ..request
     };
     let host = Host::without_user_metrics(CatalogArgs::default().options())?;
     request.record(&host, LOCAL, local_processes)

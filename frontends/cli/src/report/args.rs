@@ -5,13 +5,14 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 
-use crate::args::{ScreenArgs, SymbolArgs, call_graph};
+use crate::args::{FilterArgs, ScreenArgs, SymbolArgs, call_graph};
 
 pub(crate) const EXAMPLES: &str = "\
 Examples:
   pmuscope report                               browse perf.data, with children and call trees
   pmuscope report --no-children -g none -n      where the samples themselves fell
   pmuscope report -g fractal,5,callee -S lex    who calls one function
+  pmuscope report -e wall-time --time 1s,2.5s   running and waiting, in one part of the run
   pmuscope report --format html -o out.html     one page to share, with a flame graph
   pmuscope report --format flamegraph -o a.svg  the flame graph alone
   pmuscope report --via simpleperf -- -g        what another tool makes of its own file";
@@ -30,7 +31,7 @@ pub(crate) const PERF: &[(&str, &str)] = &[
          --full-source-path -H --hierarchy --ignore-vmlinux --itrace --mem-mode --mmaps --ns \
          --percent-type --prefix --prefix-strip --pretty --raw-trace --samples \
          --show-cpu-utilization --show-on-off-events --show-ref-call-graph --skip-empty \
-         --socket-filter --stdio-color --stitch-lbr --switch-off --switch-on --time \
+         --socket-filter --stdio-color --stitch-lbr --switch-off --switch-on \
          --time-quantum --total-cycles",
         "`--via perf -- FLAGS` hands flags to perf",
     ),
@@ -75,6 +76,10 @@ pub(crate) struct ReportArgs {
     pub(crate) table: TableArgs,
     #[command(flatten)]
     pub(crate) filters: FilterArgs,
+    /// Whether percentages are of the whole event, or of what the filters leave
+    #[arg(long, value_name = "OF", value_parser = ["absolute", "relative"], default_value = "absolute")]
+    #[arg(help_heading = "Filters")]
+    pub(crate) percentage: String,
     #[command(flatten)]
     pub(crate) screen: ScreenArgs,
     #[command(flatten)]
@@ -101,8 +106,8 @@ pub(crate) enum ReportFormat {
 #[command(next_help_heading = "Entries and call trees")]
 #[expect(clippy::struct_excessive_bools, reason = "they are flags")]
 pub(crate) struct TableArgs {
-    /// Group by these: comm, pid, tid, cpu, dso, symbol, srcline, vaddr_in_file; `+KEYS` adds to the
-    /// default [default: comm,dso,symbol]
+    /// Group by these: comm, pid, tid, cpu, dso, symbol, srcline, vaddr_in_file, a wait's state or waker,
+    /// or a tracepoint's fields; `+KEYS` adds to the default [default: comm,dso,symbol]
     #[arg(short, long, value_name = "KEYS")]
     #[expect(clippy::doc_markdown, reason = "it is help text")]
     pub(crate) sort: Option<String>,
@@ -134,33 +139,4 @@ pub(crate) struct TableArgs {
     /// Keep only the innermost frames of each stack
     #[arg(long, value_name = "N")]
     pub(crate) max_stack: Option<u32>,
-}
-
-#[derive(Debug, Args)]
-#[command(next_help_heading = "Filters")]
-pub(crate) struct FilterArgs {
-    /// Only this event, by its name or its number from 0
-    #[arg(short, long, value_name = "NAME")]
-    pub(crate) event: Option<String>,
-    /// Only threads with these names
-    #[arg(short, long, value_name = "LIST", alias = "comm")]
-    pub(crate) comms: Vec<String>,
-    /// Only these processes
-    #[arg(long, value_name = "LIST", alias = "pids", value_delimiter = ',')]
-    pub(crate) pid: Vec<i32>,
-    /// Only these threads
-    #[arg(long, value_name = "LIST", alias = "tids", value_delimiter = ',')]
-    pub(crate) tid: Vec<i32>,
-    /// Only these CPUs, such as 0,4-7; percentages are then of their samples
-    #[arg(short = 'C', long, value_name = "LIST")]
-    pub(crate) cpu: Option<String>,
-    /// Only these programs and libraries
-    #[arg(short, long, value_name = "LIST", alias = "dso")]
-    pub(crate) dsos: Vec<String>,
-    /// Only these functions; a name may lack its path and its parameters
-    #[arg(short = 'S', long, value_name = "LIST", alias = "symbol")]
-    pub(crate) symbols: Vec<String>,
-    /// Whether percentages are of the whole event, or of what the filters leave
-    #[arg(long, value_name = "OF", value_parser = ["absolute", "relative"], default_value = "absolute")]
-    pub(crate) percentage: String,
 }

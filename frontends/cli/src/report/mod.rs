@@ -7,7 +7,7 @@ use std::io::{self, IsTerminal};
 
 use pmuscope_host::output::{Destination, Output, Readers, gzip};
 use pmuscope_host::profiles::{self, Via, input, lack_of_stacks};
-use pmuscope_host::{CANNOT_BE_DONE, Failure, Message};
+use pmuscope_host::{CANNOT_BE_DONE, Failure, Message, WRONG_USAGE};
 use pmuscope_profile::{Event, Layout, Order, Profile, Trees, View};
 use pmuscope_report::profile::{FlameGraph, Report};
 use pmuscope_tui::{ProfileBrowser, ProfileOptions};
@@ -40,6 +40,7 @@ pub(crate) fn run(args: &ReportArgs) -> Result<u8, Failure> {
         destination.spare([&path])?;
         (input::name(&path), input::read(&path, settings.reader.clone())?)
     };
+    profiles::check_fields(&profile, &settings.keys).map_err(|it| it.failure(WRONG_USAGE))?;
     let (views, remark) =
         views(&profile, args, &settings).map_err(|it| it.at(&name).failure(CANNOT_BE_DONE))?;
     let mut warnings =
@@ -74,7 +75,9 @@ fn views<'p>(
     if needs_stacks && profile.events().iter().any(Event::is_printed) {
         return Err(lack_of_stacks());
     }
-    let mut views = profiles::views(profile, args.filters.event.as_deref(), &settings.query)?;
+    let is_one_at_a_time = has_one_event || settings.browses || args.format == ReportFormat::Html;
+    let views = if is_one_at_a_time { profiles::tabs } else { profiles::views };
+    let mut views = views(profile, args.filters.event.as_deref(), &settings.query)?;
     if views.iter().all(|view| view.entries().is_empty()) {
         let unknown = profiles::unknown_function(&views, &settings.symbols);
         return Err(unknown.unwrap_or_else(|| {
@@ -92,7 +95,9 @@ fn views<'p>(
         let done = if args.format == ReportFormat::Folded { "folded" } else { "drawn" };
         views.retain(|view| !view.entries().is_empty());
         let first = views[0].event().name().unwrap_or_default();
-        remark = (views.len() > 1)
+        remark = views[1..]
+            .iter()
+            .any(|view| view.event().part().is_none())
             .then(|| format!("only {first} is {done}; choose another event with -e"));
         views.truncate(1);
     }

@@ -1,23 +1,22 @@
 //! What the flags of `report` come to.
 
-use std::fs::File;
 use std::path::{Path, PathBuf};
 
-use pmuscope_core::CpuList;
 use pmuscope_host::Failure;
 use pmuscope_profile::{Key, Order, Query, Reader, Trees};
 
 use super::args::{ReportArgs, ReportFormat};
 use crate::args::call_graph;
+use crate::args::filter::names;
 
 /// perf sorts by these, where here the order is always by weight.
 const WEIGHT_KEYS: [&str; 2] = ["overhead", "overhead_children"];
-const LIST_LIMIT_MIB: u32 = 64;
 
 pub(crate) struct Settings {
     pub(crate) file: Option<PathBuf>,
     pub(crate) reader: Reader,
     pub(crate) query: Query,
+    pub(crate) keys: Vec<Key>,
     /// The names that `-S` gives.
     pub(crate) symbols: Vec<String>,
     pub(crate) trees: Option<Trees>,
@@ -56,51 +55,48 @@ impl Settings {
         let (keys, symbols) =
             (sort_keys(table.sort.as_deref().unwrap_or_default())?, names(&args.filters.symbols)?);
         let wants_lines = keys.contains(&Key::Srcline) || args.format == ReportFormat::Pprof;
-        let mut reader = args.symbols.reader()?.lines(wants_lines);
+        let mut reader = args.symbols.reader()?.lines(wants_lines).fields(&keys);
+        reader = reader
+            .during(args.filters.time.time.clone())
+            .timed(browses || args.format == ReportFormat::Html);
         if is_flat && !browses {
             // JSON Lines always say how many stacks are broken, which takes no inlined frames.
             reader = reader.callers(args.format == ReportFormat::Jsonl);
             reader = reader.inlined(wants_lines && !args.symbols.no_inline);
         }
-        let query = query(args, keys, symbols.clone())?;
-        Ok(Self { file, reader, query, symbols, trees, asks_for_trees, browses })
+        let query = query(args, keys.clone(), symbols.clone())?;
+        Ok(Self { file, reader, query, keys, symbols, trees, asks_for_trees, browses })
     }
 }
 
 fn query(args: &ReportArgs, keys: Vec<Key>, symbols: Vec<String>) -> Result<Query, Failure> {
-    let (table, filters) = (&args.table, &args.filters);
+    let table = &args.table;
     let mut query = Query::new()
         .sort(keys)
         .percent_limit(table.percent_limit.unwrap_or_default())
-        .relative(filters.percentage == "relative");
+        .relative(args.percentage == "relative");
     if table.children || table.no_children {
         query = query.children(table.children);
     }
     if let Some(frames) = table.max_stack {
         query = query.max_stack(frames as usize);
     }
-    let numbers = |ids: &[i32]| ids.iter().map(i32::to_string).collect();
-    let lists = [
-        (Key::Comm, names(&filters.comms)?),
-        (Key::Pid, numbers(&filters.pid)),
-        (Key::Tid, numbers(&filters.tid)),
-        (Key::Cpu, filters.cpu.as_deref().map(cpus).transpose()?.unwrap_or_default()),
-        (Key::Dso, names(&filters.dsos)?),
-        (Key::Symbol, symbols),
-    ];
-    let given = lists.into_iter().filter(|(_, values)| !values.is_empty());
-    Ok(given.fold(query, |query, (key, values)| query.only(key, values)))
+    args.filters.narrow(query, symbols)
 }
 
-/// As in perf, a list that starts with `+` adds to the usual keys.
-fn sort_keys(list: &str) -> Result<Vec<Key>, Failure> {
+/// As in perf, a list that starts with `+` adds to the usual keys. Any other name is taken for a field.
+pub(crate) fn sort_keys(list: &str) -> Result<Vec<Key>, Failure> {
     let (mut keys, list) = match list.strip_prefix('+') {
         Some(more) => (vec![Key::Comm, Key::Dso, Key::Symbol], more),
         None => (Vec::new(), list),
     };
     for name in list.split([',', ' ']).filter(|name| !name.is_empty()) {
         if !WEIGHT_KEYS.contains(&name) {
-            keys.push(name.parse().map_err(Failure::usage)?);
+            keys.push(
+                name.parse()
+                    .or_else(|error| Key::field(name).ok_or(error))
+                    .map_err(Failure::usage)?,
+            );
         } else if !keys.is_empty() {
             let cause =
                 "after another key, perf orders rows by that key; here the heaviest is first";
@@ -108,38 +104,4 @@ fn sort_keys(list: &str) -> Result<Vec<Key>, Failure> {
         }
     }
     Ok(keys)
-}
-
-fn cpus(list: &str) -> Result<Vec<String>, Failure> {
-    let ranges: Result<Vec<_>, _> = CpuList::ranges(list).collect();
-    let ranges = ranges.map_err(|error| Failure::usage(format_args!("-C: {error}")))?;
-    Ok(ranges.into_iter().flatten().map(|cpu| cpu.to_string()).collect())
-}
-
-/// perf puts commas between names and simpleperf semicolons. A C++ name may hold commas, so a
-/// list is cut both ways. As in perf, `file://PATH` stands for the lines of that file.
-pub(crate) fn names(lists: &[String]) -> Result<Vec<String>, Failure> {
-    let mut names = Vec::new();
-    for list in lists {
-        for name in list.split(',').chain(list.split(';')).map(str::trim) {
-            match name.strip_prefix("file://") {
-                Some(path) if path.contains([',', ';']) => {}
-                Some(path) => names.extend(names_in(path)?),
-                None => names.push(name.to_owned()),
-            }
-        }
-    }
-    Ok(names)
-}
-
-fn names_in(path: &str) -> Result<Vec<String>, Failure> {
-    let text = File::open(path)
-        .and_then(|file| pmuscope_text::read_to_string(file, LIST_LIMIT_MIB))
-        .map_err(|error| Failure::cannot(format_args!("cannot read {path}: {error}")))?;
-    let lines = text.split(['\n', '\r']).map(str::trim);
-    let names: Vec<_> = lines.filter(|line| !line.is_empty()).map(str::to_owned).collect();
-    if names.is_empty() {
-        return Err(Failure::cannot(format_args!("{path} lists no names")));
-    }
-    Ok(names)
 }

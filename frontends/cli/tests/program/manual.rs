@@ -92,7 +92,11 @@ fn check(folder: &Folder, command: &str, has_pmu: bool) {
     }
     let outcome = folder.sh("bash command");
     let need = NEED_A_PMU.iter().find(|(start, ..)| command.starts_with(start));
-    match need.filter(|_| !has_pmu && !command.contains("--import")) {
+    // AMD's tables call the group otherwise.
+    let lacks_group = command.contains("'TopdownL1")
+        && !folder.sh("pmuscope list metricgroup").text().contains("TopdownL1");
+    let unknown = lacks_group.then_some(&("", 2, "unknown metric or metric group: TopdownL1"));
+    match unknown.or(need.filter(|_| !has_pmu && !command.contains("--import"))) {
         Some(&(_, status, cause)) => {
             assert_eq!(outcome.status, status, "{outcome:#?}");
             outcome.assert_says(cause);

@@ -95,7 +95,7 @@ fn a_running_sampler_feeds_a_sink() {
 
     impl SampleSink for Addresses {
         fn sample(&mut self, sample: &Sample<'_>) {
-            let position = sample.stack.frames().next().unwrap().position;
+            let position = sample.stack.frames().next().unwrap().address;
             self.0.push((sample.task.tid, position, sample.values[0].period));
         }
     }

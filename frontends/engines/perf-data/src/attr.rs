@@ -9,12 +9,15 @@ const TRACEPOINT: u32 = 2;
 const CACHE: u32 = 3;
 const RAW: u32 = 4;
 const DUMMY: u64 = 9;
+const BPF_OUTPUT: u64 = 10;
 
 const INHERIT: u64 = 1 << 1;
 const EXCLUDE_USER: u64 = 1 << 4;
 const EXCLUDE_KERNEL: u64 = 1 << 5;
+const FREQUENCY: u64 = 1 << 10;
 const SAMPLE_ID_ALL: u64 = 1 << 18;
 const USE_CLOCKID: u64 = 1 << 25;
+const CONTEXT_SWITCH: u64 = 1 << 26;
 const CLOCK_MONOTONIC: u32 = 1;
 
 const HARDWARE_NAMES: &str = "cycles instructions cache-references cache-misses \
@@ -84,6 +87,22 @@ impl Attr {
     /// Whether it is there only to bring the records that are not samples.
     pub fn is_dummy(&self) -> bool {
         (self.kind, self.config) == (SOFTWARE, DUMMY)
+    }
+
+    /// Whether it is the event of `perf record --off-cpu`, whose periods are the lengths of waits.
+    pub fn is_perfs_off_cpu(&self) -> bool {
+        (self.kind, self.config) == (SOFTWARE, BPF_OUTPUT)
+            && self.name.as_ref().is_some_and(|name| name.starts_with("offcpu-time"))
+    }
+
+    /// Whether it brings a record of each context switch.
+    pub fn has_switches(&self) -> bool {
+        self.flags & CONTEXT_SWITCH != 0
+    }
+
+    /// How many samples it takes in a second of running, if it was given a frequency.
+    pub fn frequency(&self) -> Option<u64> {
+        Some(self.period).filter(|&hertz| hertz > 0 && self.flags & FREQUENCY != 0)
     }
 
     pub(crate) fn is_tracepoint(&self) -> bool {

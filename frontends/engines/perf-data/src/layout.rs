@@ -30,12 +30,23 @@ pub const KERNEL_PID: u32 = u32::MAX;
 /// The kernel's path. In its mapping a symbol follows, whose address is the mapping's offset.
 pub const KERNEL_PATH: &str = "[kernel.kallsyms]";
 
+/// The names of the events that `record --off-cpu` adds.
+pub mod off_cpu {
+    /// It brings the switch records. Its samples are the stacks of threads that are blocked.
+    pub const SWITCHES: &str = "off-cpu-switches";
+    /// It takes a sample whenever a thread leaves its CPU.
+    pub const STACKS: &str = "off-cpu-stacks";
+    /// It takes a sample whenever a thread is woken.
+    pub const WAKERS: &str = "off-cpu-wakers";
+}
+
 /// The types of record, named as after `PERF_RECORD_`.
 #[expect(missing_docs, reason = "perf_event_open(2) and perf's own sources describe each")]
 pub mod kind {
     pub const MMAP: u32 = 1;
     pub const LOST: u32 = 2;
     pub const COMM: u32 = 3;
+    pub const EXIT: u32 = 4;
     pub const THROTTLE: u32 = 5;
     pub const FORK: u32 = 7;
     pub const SAMPLE: u32 = 9;
@@ -84,6 +95,8 @@ pub mod misc {
     pub const SWITCH_OUT: u16 = 1 << 13;
     /// The thread that leaves the CPU could still run.
     pub const SWITCH_OUT_PREEMPT: u16 = 1 << 14;
+    /// Our own use of that bit alone: the thread is not watched from now on. perf takes it for a switch in.
+    pub const SWITCH_UNWATCHED: u16 = SWITCH_OUT_PREEMPT;
     /// The 21st byte of a build id gives its length.
     pub(crate) const BUILD_ID_SIZE: u16 = 1 << 15;
     /// The samples were dropped on purpose, by a filter.
@@ -104,6 +117,7 @@ pub(crate) mod feature {
     pub(crate) const COMMAND_LINE: u64 = 11;
     pub(crate) const EVENTS: u64 = 12;
     pub(crate) const GROUPS: u64 = 17;
+    pub(crate) const SAMPLE_TIMES: u64 = 21;
     pub(crate) const DIRECTORY_FORMAT: u64 = 24;
     pub(crate) const COMPRESSED: u64 = 27;
     pub(crate) const SIMPLEPERF_FILES: u64 = 128;

@@ -6,8 +6,8 @@ use hashbrown::HashMap;
 
 use crate::bytes::{Bytes, words};
 use crate::layout::feature::{
-    ARCHITECTURE, BUILD_IDS, COMMAND_LINE, EVENTS, RELEASE, SIMPLEPERF_FILES, SIMPLEPERF_FILES_2,
-    SIMPLEPERF_META_INFO, TRACING_DATA, VERSION,
+    ARCHITECTURE, BUILD_IDS, COMMAND_LINE, EVENTS, RELEASE, SAMPLE_TIMES, SIMPLEPERF_FILES,
+    SIMPLEPERF_FILES_2, SIMPLEPERF_META_INFO, TRACING_DATA, VERSION,
 };
 use crate::layout::{
     LONGEST_BUILD_ID, UPDATE_OF_NAME, UPDATE_OF_NAMES, UPDATE_OF_START, kind, misc,
@@ -49,6 +49,10 @@ pub struct Metadata {
     pub dialect: Dialect,
     /// Whether simpleperf made it with `--trace-offcpu`.
     pub traces_off_cpu: bool,
+    /// Whether pmuscope made it.
+    pub is_ours: bool,
+    /// The times of its first sample and its last, if it says.
+    pub sample_times: Option<[u64; 2]>,
     /// The symbols that it holds.
     pub embedded: Embedded,
     /// When it started, if it is one of ours that ends with the names of its addresses.
@@ -164,6 +168,7 @@ impl Metadata {
                 | ARCHITECTURE
                 | COMMAND_LINE
                 | EVENTS
+                | SAMPLE_TIMES
                 | SIMPLEPERF_FILES
                 | SIMPLEPERF_META_INFO
                 | SIMPLEPERF_FILES_2
@@ -195,6 +200,10 @@ impl Metadata {
                 self.command_line = Some(words.join(" "));
             }
             EVENTS => self.take_descriptions(body)?,
+            SAMPLE_TIMES => {
+                let [first, last] = [body.u64()?, body.u64()?];
+                self.sample_times = (1..=last).contains(&first).then_some([first, last]);
+            }
             SIMPLEPERF_FILES => self.embedded.take_files(body)?,
             SIMPLEPERF_FILES_2 => self.embedded.take_protobuf_files(body)?,
             SIMPLEPERF_META_INFO => self.take_meta_info(body),
@@ -205,6 +214,7 @@ impl Metadata {
 
     /// `pmuscope record` notes after its version a run that did not end well.
     fn take_version(&mut self, version: &str) {
+        self.is_ours = version.starts_with("pmuscope");
         if version.ends_with(" (unfinished)") {
             self.set_incomplete("the recording was not finished, so its end is missing".into());
         } else if let Some((_, status)) = version.split_once(" (command failed: ") {

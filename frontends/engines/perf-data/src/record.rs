@@ -84,6 +84,8 @@ pub enum Change {
     Comm { pid: i32, tid: i32, name: String, is_exec: bool },
     /// A thread or a process started.
     Fork { pid: i32, parent_pid: i32, tid: i32, parent_tid: i32, inherits_mappings: bool },
+    /// A thread ended.
+    Exit { tid: i32 },
     /// The kernel generated code, such as a BPF program.
     KernelSymbol { start: u64, length: u64, name: String },
 }
@@ -107,6 +109,7 @@ impl Change {
                 parent_tid: body.i32()?,
                 inherits_mappings: record.misc & misc::FORK_EXEC == 0,
             }),
+            kind::EXIT => Some(Self::Exit { tid: Bytes(record.body.get(8..)?).i32()? }),
             kind::KSYMBOL => {
                 let (start, length, _, flags) =
                     (body.u64()?, body.u32()?, body.u16()?, body.u16()?);

@@ -14,7 +14,7 @@ const HAS_COUNTERS: u64 = 1 << 19;
 
 /// A branch is its source, its target and flags.
 const BRANCH_WORDS: usize = 3;
-const ABI_64: u64 = 2;
+pub(crate) const ABI_64: u64 = 2;
 
 /// A sample's fields, borrowed from its record.
 #[derive(Debug, Default)]
@@ -34,6 +34,8 @@ pub struct RawSample<'b> {
     counters: &'b [u8],
     /// The words of the call chain.
     pub chain: &'b [u8],
+    /// The fields of a tracepoint, or what a BPF program gave.
+    pub raw: &'b [u8],
     /// The calls that the hardware remembers, with `--call-graph lbr`.
     calls: &'b [u8],
     /// The user registers, if the program has 64 bits.
@@ -66,7 +68,19 @@ impl<'b> RawSample<'b> {
             ..Self::default()
         };
         sample.parse_lists(attr, body)?;
+        if !sample.raw.is_empty() && attr.is_perfs_off_cpu() {
+            sample.parse_wait()?;
+        }
         Some(sample)
+    }
+
+    /// Since 6.16 perf has a wait in the raw data. The usual fields are of whichever thread ran then.
+    fn parse_wait(&mut self) -> Option<()> {
+        let mut wait = Bytes(self.raw);
+        (self.pid, self.tid, self.period) = (wait.i32()?, wait.i32()?, wait.u64()?);
+        self.chain = wait.u64().and_then(|count| wait.take_words(count))?;
+        self.ip = words(self.chain).nth(1).unwrap_or(0);
+        Some(())
     }
 
     fn parse_lists(&mut self, attr: &Attr, body: &mut Bytes<'b>) -> Option<()> {
@@ -79,7 +93,7 @@ impl<'b> RawSample<'b> {
         }
         self.left[1] = body.0.len();
         if attr.has(field::RAW) {
-            body.sized()?;
+            self.raw = body.sized()?.0;
         }
         if attr.has(field::BRANCH_STACK) {
             let has = |bit| u64::from(attr.branch_sample_type & bit != 0);

@@ -24,19 +24,22 @@ pub mod annotate;
 mod error;
 mod model;
 mod read;
+mod recent;
 pub mod record;
 mod view;
 
 pub use error::Error;
 pub use model::{
-    Amount, BrokenStacks, Cell, Column, Event, Function, Key, Profile, StackFrame, abridged,
-    own_name,
+    Amount, BrokenStacks, Cell, Column, Event, FieldName, Function, Key, Profile, StackFrame,
+    ThreadState, TimeFilter, TimePart, abridged, own_name,
 };
+pub use pmuscope_perf_data::FieldValue;
 pub use read::{
-    Debuginfod, Download, Frame, Progress, Reader, Sample, SampleSink, SampleValue, Stack, Switch,
-    Task, ThreadState,
+    Debuginfod, Download, Input, Progress, Reader, Sample, SampleSink, SampleValue, Stack, Switch,
+    Task,
 };
+pub use recent::RecentSamples;
 pub use view::{
-    Branch, Call, Entry, FunctionWeight, Layout, Order, Query, SampledStack, Share, Site, Step,
-    Thinned, ThinnedStack, Trees, Value, View,
+    Activity, Branch, Call, Entry, FunctionWeight, Lane, Layout, Order, Query, SampledStack, Share,
+    Site, Step, Thinned, ThinnedStack, TimedSample, Trees, Value, View,
 };

@@ -67,7 +67,7 @@ impl Contents {
     pub(crate) fn find(&self) -> &Result<Found, Problem> {
         self.found.get_or_init(|| {
             let given = self.given.lock().unwrap_or_else(PoisonError::into_inner).take();
-            self.is_refused.store(matches!(given, Some(Given::Refusal(_))), Ordering::Relaxed);
+            self.is_refused.store(matches!(given, Some(Given::Refusal(..))), Ordering::Relaxed);
             self.finder.find(&self.source, given)
         })
     }

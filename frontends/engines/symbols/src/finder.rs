@@ -31,7 +31,7 @@ pub(crate) enum Given {
     /// The very file, and how it was when it was given.
     File(File, Option<Stamp>),
     /// Why no file may be used.
-    Refusal(String),
+    Refusal(ProblemKind, String),
 }
 
 impl Finder {
@@ -42,7 +42,7 @@ impl Finder {
     pub(crate) fn find(&self, source: &Source, given: Option<Given>) -> Result<Found, Problem> {
         let (search, id) = (&self.search, source.build_id);
         let given = match given {
-            Some(Given::Refusal(cause)) => return Err(source.mismatch(cause)),
+            Some(Given::Refusal(kind, cause)) => return Err(source.mismatch(cause).of_kind(kind)),
             Some(Given::File(file, stamp)) => Some((file, stamp)),
             None => None,
         };

@@ -36,6 +36,7 @@ mod jitdump;
 mod kernel;
 mod mapped;
 mod problem;
+mod prologue;
 mod search;
 mod source;
 mod source_files;

@@ -44,6 +44,10 @@ impl Problem {
         }
     }
 
+    pub(crate) fn of_kind(self, kind: ProblemKind) -> Self {
+        Self { kind, ..self }
+    }
+
     /// What is wrong.
     pub fn kind(&self) -> ProblemKind {
         self.kind

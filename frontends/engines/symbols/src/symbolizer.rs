@@ -8,7 +8,7 @@ use crate::contents::Contents;
 use crate::finder::{Finder, Given};
 use crate::mapped::Stamp;
 use crate::stored::{self, Stored};
-use crate::{Binary, Debuginfod, Problem, Search, Source};
+use crate::{Binary, Debuginfod, Problem, ProblemKind, Search, Source};
 
 /// Hands out one [`Binary`] for each [`Source`]. Threads can share it.
 #[derive(Debug)]
@@ -53,8 +53,8 @@ impl Symbolizer {
 
     /// Says why no file may be used for `source`. A reader of the [saved names](Self::save_names) may
     /// still use one that has its build id.
-    pub fn refuse(&self, source: Source, cause: &str) {
-        self.binary(source).contents.give(Given::Refusal(cause.to_owned()));
+    pub fn refuse(&self, source: Source, kind: ProblemKind, cause: &str) {
+        self.binary(source).contents.give(Given::Refusal(kind, cause.to_owned()));
     }
 
     /// Looks up these positions in each binary's files, and encodes all that is found, with each

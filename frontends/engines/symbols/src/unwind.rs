@@ -6,6 +6,7 @@ use gimli::UnwindContext;
 use hashbrown::{HashMap, HashSet};
 
 use crate::cfi::{Rule, Stack};
+use crate::prologue::{ends_in_call, frame_bytes};
 use crate::{Architecture, Binary, Ending, Registers};
 
 const MAX_FRAMES: usize = 16_384;
@@ -57,6 +58,12 @@ impl Unwinder {
                 own.set(roles.link, None);
             }
             let sp = own.get(roles.sp);
+            if own.get(roles.frame_pointer).is_none()
+                && architecture == Architecture::X86_64
+                && rule.is_based_on(roles.frame_pointer)
+            {
+                own.set(roles.frame_pointer, frame_pointer(ip, sp, stack, &mut mapping));
+            }
             if let Err(ending) = rule.apply(&mut own, stack, &mut self.recovered) {
                 return ending;
             }
@@ -69,6 +76,30 @@ impl Unwinder {
         }
         Ending::Lost
     }
+}
+
+/// The frame pointer of the x86-64 function that will return to `ip`, if its code tells, and a return
+/// address is found where that says.
+#[cold]
+fn frame_pointer<'b>(
+    ip: u64,
+    sp: Option<u64>,
+    stack: Stack<'_>,
+    mapping: &mut impl FnMut(u64) -> Option<(&'b Binary, u64)>,
+) -> Option<u64> {
+    const LONGEST_CALL: u64 = 8;
+    let mut code_before = |ip: u64, is_from_start: bool| {
+        let (binary, position) = mapping(ip)?;
+        let end = binary.locate(position)?;
+        let start = if is_from_start {
+            binary.symbol(end.checked_sub(1)?)?.range().start
+        } else {
+            end.checked_sub(LONGEST_CALL)?
+        };
+        binary.code(start..end)
+    };
+    let pointer = sp?.checked_add(frame_bytes(code_before(ip, true)?)?)?;
+    ends_in_call(code_before(stack.word(pointer.checked_add(8)?)?, false)?).then_some(pointer)
 }
 
 /// A place in the code that a frame can be at.

@@ -26,8 +26,8 @@ impl<'p> Report<'_, 'p> {
             }
         }
         let name = |(function, line): (Function<'p>, _)| match line {
-            Some((file, number)) => format!("{} {file}:{number}", function.name()).into(),
-            None => Cow::from(function.name()),
+            Some((file, number)) => format!("{} {file}:{number}", function.bare_name()).into(),
+            None => Cow::from(function.bare_name()),
         };
         let line = |((comm, places), period): ((Cell<'p>, Vec<_>), _)| {
             let comm = comm.text().map(Cow::from);

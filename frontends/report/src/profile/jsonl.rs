@@ -35,7 +35,8 @@ fn write_profile(out: &mut dyn Write, view: &View<'_>) -> fmt::Result {
         .number("duration", profile.duration().map(|it| it.as_secs_f64()))
         .number("broken_stacks", event.broken_stacks().map(BrokenStacks::share))
         .text_or_null("remedy", event.broken_stacks().and_then(BrokenStacks::remedy))
-        .bare("off_cpu", event.includes_off_cpu())
+        .bare("off_cpu", event.includes_off_cpu() || event.runnable().is_some())
+        .number("runnable", event.runnable())
         .bare_or_null("lost", profile.lost_samples())
         .text_or_null("arch", profile.architecture())
         .text_or_null("cmdline", profile.command_line())
@@ -46,7 +47,7 @@ fn write_entry(out: &mut dyn Write, view: &View<'_>, entry: &Entry<'_>) -> fmt::
     let mut object = JsonObject::row(out, "entry");
     object.bare("event", view.number());
     let cells = || view.columns().iter().zip(entry.cells());
-    for (key, cell) in cells().filter_map(|(column, cell)| Some((column.key()?.name(), cell))) {
+    for (key, cell) in cells().filter_map(|(column, cell)| Some((column.key_name()?, cell))) {
         match cell {
             Cell::Number(number) => object.bare(key, number),
             Cell::Unknown => object.bare(key, "null"),

@@ -8,6 +8,7 @@ mod jsonl;
 mod markup;
 mod page;
 mod pprof;
+mod samples;
 mod script;
 mod text;
 mod tree;
@@ -19,6 +20,7 @@ use pmuscope_profile::{Share, Trees, View, abridged};
 use rayon::prelude::*;
 
 pub use flame::FlameGraph;
+pub use samples::{SampleFields, SampleFormat, SampleWriter};
 
 /// How many entries are held as text at once.
 const BATCH: usize = 256;

@@ -17,10 +17,10 @@ use super::rounded;
 pub(super) struct Stacks {
     /// Each a name, a library and a colour.
     labels: Vec<(usize, Option<usize>, usize)>,
-    site_keys: Vec<&'static str>,
+    site_keys: Vec<String>,
     /// Each a label, and its cells for `site_keys` if it counts for an entry.
     sites: Vec<(usize, Option<Vec<usize>>)>,
-    context_keys: Vec<&'static str>,
+    context_keys: Vec<String>,
     /// Each the cells of some samples for `context_keys`.
     contexts: Vec<Vec<usize>>,
     list: Vec<Stack>,
@@ -48,12 +48,16 @@ impl Stacks {
         let stack = |it: ThinnedStack| {
             Stack(it.shared, it.sites, it.inlined, it.context, it.period.map(rounded))
         };
-        let site_keys = view.columns().iter().filter_map(Column::key);
+        let site_keys = view.columns().iter().filter_map(Column::key_name);
         Self {
             sites: sites.iter().map(site).collect(),
             labels: labels.into_iter().collect(),
-            site_keys: site_keys.filter(|_| context_keys.is_some()).map(Key::name).collect(),
-            context_keys: context_keys.unwrap_or_default().iter().map(|key| key.name()).collect(),
+            site_keys: site_keys.filter(|_| context_keys.is_some()).map(str::to_owned).collect(),
+            context_keys: context_keys
+                .unwrap_or_default()
+                .iter()
+                .map(|key| key.name().to_owned())
+                .collect(),
             contexts,
             list: stacks.into_iter().map(stack).collect(),
             step,

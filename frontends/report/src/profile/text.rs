@@ -3,7 +3,7 @@
 use std::fmt::{self, Write};
 
 use pmuscope_format::{duration, plain};
-use pmuscope_profile::{Amount, Cell, Entry, Key, Profile, View};
+use pmuscope_profile::{Amount, Cell, Entry, Key, Profile, TimePart, View};
 
 use super::tree::write_tree;
 use super::{Report, period, period_in};
@@ -140,8 +140,17 @@ fn write_event(out: &mut dyn Write, view: &View<'_>) -> fmt::Result {
         writeln!(out, "# Event count (approx.): {}", period(total))?;
     }
     if let Some(total) = view.total().filter(|_| event.is_time()) {
-        let kind = if event.includes_off_cpu() { "Time on the CPU and off it" } else { "CPU time" };
-        writeln!(out, "# {kind}: {}", duration(total))?;
+        let kind = match event.part() {
+            Some(TimePart::OffCpu) => "Time off the CPU",
+            _ if event.includes_off_cpu() => "Time on the CPU and off it",
+            _ => "CPU time",
+        };
+        let runnable = event.runnable().filter(|_| Some(total) == event.period());
+        let runnable = runnable.map(|it| format!(", of which runnable: {}", duration(it)));
+        writeln!(out, "# {kind}: {}{}", duration(total), runnable.unwrap_or_default())?;
+    }
+    if event.part() == Some(TimePart::OffCpu) {
+        writeln!(out, "# -e wall-time adds the time on the CPU")?;
     }
     if let Some(broken) = event.broken_stacks() {
         writeln!(out, "# {broken}")?;

@@ -67,6 +67,40 @@ impl<'p, P: Processes> Background<'p, P> {
         }
     }
 
+    /// Forks the first command, and holds it until it is [released](Self::release).
+    pub(crate) fn hold(&mut self, command: &[OsString]) -> Result<(), Failure> {
+        let (launcher, workload) = self.held(command)?;
+        (self.launcher, self.command) = (launcher, Some(workload));
+        Ok(())
+    }
+
+    pub(crate) fn release(&mut self) -> Result<(), Failure> {
+        let released = self.command.as_mut().map_or(Ok(()), Workload::release);
+        released.map_err(|error| self.launcher.failure(error))
+    }
+
+    /// A sentence on how the command has ended. `None` if it has not.
+    pub(crate) fn command_ending(&mut self) -> Option<String> {
+        let status = self.status()?;
+        Some(format!("{} has ended with status {status}", self.launcher.program()))
+    }
+
+    fn held(&mut self, command: &[OsString]) -> Result<(Launcher, Workload<'p, P>), Failure> {
+        let (null, transcript) = self.open_streams().map_err(|error| {
+            Failure::cannot(format_args!("cannot make a file for the command's output: {error}"))
+        })?;
+        let streams = [
+            io::stdin().is_terminal().then(|| Descriptor::new(null.as_raw_fd())),
+            Some(transcript),
+            io::stderr().is_terminal().then_some(transcript),
+        ];
+        let launcher = self.launcher.for_command(command)?;
+        // In a group of its own, it can be ended with all that it has started.
+        let workload = launcher
+            .hold_adjusted(self.processes, None, |it| it.with_streams(streams).with_own_group())?;
+        Ok((launcher, workload))
+    }
+
     fn end_command(&mut self) {
         if self.status().is_none()
             && let Some(command) = &self.command
@@ -97,18 +131,7 @@ impl<P: Processes> Supervisor for Background<'_, P> {
     }
 
     fn start(&mut self, command: &[OsString]) -> Result<(), Failure> {
-        let (null, transcript) = self.open_streams().map_err(|error| {
-            Failure::cannot(format_args!("cannot make a file for the command's output: {error}"))
-        })?;
-        let streams = [
-            io::stdin().is_terminal().then(|| Descriptor::new(null.as_raw_fd())),
-            Some(transcript),
-            io::stderr().is_terminal().then_some(transcript),
-        ];
-        let launcher = self.launcher.for_command(command)?;
-        // In a group of its own, it can be ended with all that it has started.
-        let mut workload = launcher
-            .hold_adjusted(self.processes, None, |it| it.with_streams(streams).with_own_group())?;
+        let (launcher, mut workload) = self.held(command)?;
         workload.release().map_err(|error| launcher.failure(error))?;
         self.end_command();
         (self.launcher, self.command) = (launcher, Some(workload));
@@ -123,8 +146,7 @@ impl<P: Processes> Supervisor for Background<'_, P> {
         if let Some(target) = subject.target() {
             return self.have_ended(target).then(|| format!("There is no {subject} any more"));
         }
-        let status = self.status()?;
-        Some(format!("{} has ended with status {status}", self.launcher.program()))
+        self.command_ending()
     }
 }
 

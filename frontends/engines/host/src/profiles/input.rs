@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use indicatif::{HumanBytes, ProgressBar, ProgressDrawTarget, ProgressStyle};
 use pmuscope_format::plain;
-use pmuscope_profile::{Download, Error, Profile, Progress, Reader};
+use pmuscope_profile::{Download, Error, Input, Profile, Progress, Reader, SampleSink};
 
 use crate::failure::{CANNOT_BE_DONE, Failure};
 use crate::message::Message;
@@ -47,24 +47,44 @@ pub fn open(path: &Path) -> io::Result<File> {
 /// Reads a profile. Ctrl-C needs no handling, since nothing has been written and a temporary file has
 /// no name.
 pub fn read(path: &Path, reader: Reader) -> Result<Profile, Failure> {
-    let file = open(path).map_err(|error| {
+    read_open(open_or_explain(path)?, path, reader).map_err(|error| explain(&name(path), &error))
+}
+
+/// Gives `sink` the samples of a profile, and returns the warnings.
+pub fn stream(
+    path: &Path,
+    reader: &Reader,
+    sink: &mut dyn SampleSink,
+) -> Result<Vec<String>, Failure> {
+    let (input, _) = input(open_or_explain(path)?, path);
+    reader.stream(input, sink).map_err(|error| explain(&name(path), &error))
+}
+
+fn open_or_explain(path: &Path) -> Result<File, Failure> {
+    open(path).map_err(|error| {
         let message = Message::new(format_args!("cannot open {}: {error}", name(path)));
         let hint =
             (path == USUAL_FILE).then_some("make one with `pmuscope record`, or name a file");
         message.failure(CANNOT_BE_DONE).with_hints(hint)
-    })?;
-    read_open(file, path, reader).map_err(|error| explain(&name(path), &error))
+    })
 }
 
 /// Reads the profile of a file or a folder that is open.
 pub fn read_open(file: File, path: &Path, reader: Reader) -> Result<Profile, Error> {
+    let (input, length) = input(file, path);
+    with_progress(reader, length, |reader| reader.read_input(input))
+}
+
+/// What an open file is as an input, and its length if it has one.
+fn input(file: File, path: &Path) -> (Input, Option<u64>) {
     let length = file.metadata().ok().filter(Metadata::is_file).map(|it| it.len());
-    with_progress(reader, length, |reader| match (path == "-", length) {
+    let input = match (path == "-", length) {
         // What `chosen` looked at is in the buffer of standard input, and a pipe cannot go back.
-        (true, None) => reader.read(io::stdin()),
-        (false, _) if path.is_dir() => reader.read_folder(path),
-        _ => reader.read_file(file),
-    })
+        (true, None) => Input::Stream(Box::new(io::stdin())),
+        (false, _) if path.is_dir() => Input::Folder(path.into()),
+        _ => Input::File(file),
+    };
+    (input, length)
 }
 
 /// Shows on a terminal how far `read` has got, of an input that has `length` bytes if that is known.

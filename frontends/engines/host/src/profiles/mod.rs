@@ -3,10 +3,11 @@
 pub mod input;
 mod via;
 
+use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use pmuscope_profile::annotate::{Annotation, Annotator, Error};
-use pmuscope_profile::{Entry, Function, Key, Profile, Query, View, abridged, own_name};
+use pmuscope_profile::{Entry, Event, Function, Key, Profile, Query, View, abridged, own_name};
 
 use crate::message::{Message, listed, shortened};
 
@@ -21,16 +22,16 @@ pub fn lack_of_stacks() -> Message {
         .hint("give the perf.data that it was made from, or the output of `perf script`")
 }
 
-/// The positions of the events that `-e` names: in full, without modifiers, or by number.
+/// The positions of the events that `-e` names: in full, without modifiers, or by number. With no
+/// `-e`, those that are [listed](Event::is_listed).
 pub fn events(profile: &Profile, wanted: Option<&str>) -> Result<Vec<usize>, Message> {
-    let names: Vec<_> = profile.events().iter().map(|it| it.name().unwrap_or_default()).collect();
-    let Some(wanted) = wanted else { return Ok((0..names.len()).collect()) };
-    let is_wanted = |&number: &usize| {
-        names[number]
-            .strip_prefix(wanted)
-            .is_some_and(|rest| rest.is_empty() || rest.starts_with(':'))
-            || wanted.parse() == Ok(number)
+    let events = profile.events();
+    let names: Vec<_> = events.iter().map(|it| it.name().unwrap_or_default()).collect();
+    let Some(wanted) = wanted else {
+        return Ok((0..names.len()).filter(|&it| events[it].is_listed()).collect());
     };
+    let is_wanted =
+        |&number: &usize| events[number].is_named(wanted) || wanted.parse() == Ok(number);
     let numbers: Vec<_> = (0..names.len()).filter(is_wanted).collect();
     if numbers.is_empty() {
         let others = if names == [""] { "one, with no name".to_owned() } else { listed(&names) };
@@ -48,6 +49,41 @@ pub fn views<'p>(
 ) -> Result<Vec<View<'p>>, Message> {
     let view = |number| View::new(profile, number, query).map_err(Message::new);
     events(profile, wanted)?.into_iter().map(view).collect()
+}
+
+/// As [`views`], for one view at a time: with no `-e`, wall time comes first, and then its two parts
+/// in place of the event that they are made from.
+pub fn tabs<'p>(
+    profile: &'p Profile,
+    wanted: Option<&str>,
+    query: &Query,
+) -> Result<Vec<View<'p>>, Message> {
+    if wanted.is_some() {
+        return views(profile, wanted, query);
+    }
+    let mut numbers: Vec<_> = profile.events().iter().enumerate().collect();
+    numbers.retain(|(_, event)| !event.is_in_wall_time());
+    numbers.sort_by_key(|(_, event)| Reverse(event.part().map(|part| part as u8)));
+    numbers
+        .into_iter()
+        .map(|(number, _)| View::new(profile, number, query).map_err(Message::new))
+        .collect()
+}
+
+/// Fails if one of the sort keys is a field that no event has.
+pub fn check_fields(profile: &Profile, keys: &[Key]) -> Result<(), Message> {
+    let is_known = |key: &&Key| profile.events().iter().any(|event| event.keys().contains(key));
+    let mut fields = keys.iter().filter(|key| matches!(key, Key::Field(_)));
+    let Some(Err(error)) = fields.find(|key| !is_known(key)).map(|key| key.name().parse::<Key>())
+    else {
+        return Ok(());
+    };
+    let hint = |event: &Event| {
+        let fields = event.field_names();
+        (!fields.is_empty() && event.is_listed())
+            .then(|| format!("{} also has {}", event.name().unwrap_or_default(), fields.join(", ")))
+    };
+    Err(profile.events().iter().filter_map(hint).fold(Message::new(error), Message::hint))
 }
 
 /// An annotation for each view and function of that name, the hottest first. There is at least one.

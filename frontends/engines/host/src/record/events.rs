@@ -1,6 +1,6 @@
 //! Opening the events to sample, with a clock in place of cycles where the PMU cannot.
 
-use pmuscope_core::{Missing, Sampling, Target};
+use pmuscope_core::{Missing, Sampling, Scope, Target};
 use pmuscope_profile::record::{Adjustment, Error, Sampler};
 
 use super::RecordRequest;
@@ -12,6 +12,8 @@ use crate::planning::{add_event_lists, plan_once};
 
 /// The default event: cycles, with as little skid as the PMU has.
 const USUAL_EVENT: &str = "cycles:P";
+/// The default beside waits: a time too, and seldom enough to be unwound on every CPU.
+const USUAL_CLOCK: &str = "cpu-clock/freq=1000,name=cpu-clock/";
 
 /// Opens the events. The notes say how they differ from what was asked for.
 pub(super) fn open<'m, S: Sampling>(
@@ -20,14 +22,28 @@ pub(super) fn open<'m, S: Sampling>(
     machine: &'m S,
     target: Target<'_>,
 ) -> Result<(Sampler<'m, S>, Vec<Message>), Failure> {
+    let wait_events = request.options.wait_events();
+    // A thread that goes to another CPU or cgroup would seem to wait.
+    if wait_events.is_some()
+        && (matches!(request.scope, Scope::Cpus(_)) || request.cgroups.len() > 1)
+    {
+        return Err(Failure::usage(
+            "--off-cpu follows whole threads, so it takes no -C and only one cgroup",
+        ));
+    }
     let open = |lists: &[String]| {
         let plan = plan_once(host, request.scope, |planner| {
             planner.set_sampling(request.rate);
-            add_event_lists(planner, host, lists, request.cgroups, request.lists_in_cgroup)
+            add_event_lists(planner, host, lists, request.cgroups, request.lists_in_cgroup)?;
+            Ok(wait_events.iter().try_for_each(|list| planner.add_events(list))?)
         })?;
         Ok::<_, Failure>(Sampler::open(machine, &plan, target, request.options))
     };
-    let usual = [USUAL_EVENT.to_owned()];
+    let usual = match (&wait_events, request.rate) {
+        (None, _) => [USUAL_EVENT.to_owned()],
+        (Some(_), None) => [USUAL_CLOCK.to_owned()],
+        (Some(_), Some(_)) => ["cpu-clock".to_owned()],
+    };
     let lists = if request.event_lists.is_empty() { &usual } else { request.event_lists };
     let mut opened = open(lists)?;
     let mut notes = Vec::new();

@@ -3,6 +3,7 @@
 mod children;
 mod events;
 mod file;
+mod live;
 mod summary;
 
 use std::ffi::OsString;
@@ -10,6 +11,7 @@ use std::time::Duration;
 
 use children::Children;
 use file::RecordingFile;
+pub use live::{Update, Watch};
 use pmuscope_core::{Errno, Missing, Processes, Rate, Sampling, Scope, Signal, Stop, Workload};
 use pmuscope_profile::record::{Error, Options, SampleRecorder};
 
@@ -108,7 +110,13 @@ impl RecordRequest<'_> {
             Err(failure) => return give_up(workload, failure),
         };
         let ending = launcher.finish(workload, stop)?;
-        for warning in ending.remarks.iter().map(Message::new).chain(summary::losses(&summary)) {
+        for warning in ending
+            .remarks
+            .iter()
+            .map(Message::new)
+            .chain(summary::losses(&summary))
+            .chain(summary::unread_stacks(&summary))
+        {
             (host.warn)(&warning);
         }
         tell(summary::notes(&summary, self.destination));
@@ -129,9 +137,10 @@ impl RecordRequest<'_> {
             let end = clock.now().saturating_add(span.unwrap_or(Duration::MAX));
             let mut next_save = clock.now() + SAVING_PERIOD;
             while clock.now() < end {
-                if let Some(stop) =
-                    workload.wait_for_samples(end.min(next_save), recorder.rings())?
-                {
+                if let Some(stop) = workload.wait_for_samples(
+                    end.min(next_save).min(clock.now().saturating_add(recorder.patience())),
+                    recorder.rings(),
+                )? {
                     return Ok(Some(stop));
                 }
                 if clock.now() < next_save {

@@ -21,9 +21,19 @@ pub(super) fn notes(summary: &Summary, destination: Destination<'_>) -> Vec<Mess
     }
     let events =
         summary.events().map(|(name, samples)| format!("{} of {name}", counted(samples, "sample")));
+    let events = events.chain(summary.switches().map(|it| counted(it, "wait").to_string()));
     let (events, size) = (listed(&events.collect::<Vec<_>>()), HumanBytes(summary.bytes()));
     notes.push(Message::new(format_args!("wrote {events} to {destination} ({size})")));
     notes
+}
+
+/// A warning, if long waits lack their stacks.
+pub(super) fn unread_stacks(summary: &Summary) -> Option<Message> {
+    let cause =
+        format!("cannot read the stacks of some blocked threads: {}", summary.stack_refusal()?);
+    Some(Message::new(cause).hint(
+        "that needs the right to debug them: give the command itself, or see kernel.yama.ptrace_scope",
+    ))
 }
 
 /// A warning, if samples or other records were lost.

@@ -77,6 +77,17 @@ pub enum Progress {
     CommandFailed(u8),
 }
 
+/// What is known of a recording only at its end.
+#[derive(Debug)]
+pub struct Ending {
+    /// The table of build ids.
+    pub build_ids: Vec<u8>,
+    /// The times of the first sample and the last, if there is one.
+    pub sample_times: Option<[u64; 2]>,
+    /// How the run ended.
+    pub progress: Progress,
+}
+
 impl Progress {
     /// The section [`feature::VERSION`]: our version, with a suffix if the run is unfinished or failed.
     pub(crate) fn version(self) -> Vec<u8> {

@@ -11,10 +11,10 @@ use std::fs::File;
 use std::io;
 
 use description::Description;
-pub use description::{Event, Host, Progress, metadata};
+pub use description::{Ending, Event, Host, Progress, metadata};
 pub use records::{
-    PendingRecord, put_build_id, put_comm, put_end_of_round, put_lost_samples, put_names,
-    put_start, put_trimmed, put_unwound, records_in,
+    BlockedThread, PendingRecord, put_build_id, put_comm, put_end_of_round, put_lost_samples,
+    put_names, put_start, put_switch, put_trimmed, put_unwound, records_in,
 };
 use seekable::Seekable;
 use stream::Stream;
@@ -70,11 +70,11 @@ impl Writer {
         }
     }
 
-    /// Writes the rest, and returns the length of it all. A stream has no place for the table of build ids.
-    pub fn finish(self, build_ids: Vec<u8>, progress: Progress) -> io::Result<u64> {
+    /// Writes the rest, and returns the length of it all. A stream gets only the progress.
+    pub fn finish(self, ending: Ending) -> io::Result<u64> {
         match self.form {
-            Form::Seekable(file) => file.finish(build_ids, progress),
-            Form::Stream(stream) => stream.finish(progress),
+            Form::Seekable(file) => file.finish(ending),
+            Form::Stream(stream) => stream.finish(ending.progress),
         }
     }
 }

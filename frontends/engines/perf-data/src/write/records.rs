@@ -6,6 +6,7 @@ use crate::layout::{
     KERNEL_PID, LONGEST_BUILD_ID, MMAP2_IDENTITY, RECORD_HEADER_BYTES, UPDATE_OF_NAMES,
     UPDATE_OF_START, kind, misc,
 };
+use crate::sample::ABI_64;
 use crate::{Put, RawRecord, RawSample};
 
 /// Appends a record of a thread's name.
@@ -13,6 +14,44 @@ pub fn put_comm(out: &mut Vec<u8>, pid: u32, tid: u32, name: &[u8]) {
     let mut body = Vec::new();
     body.u32(pid).u32(tid).padded(name).trailer(pid, tid, 0);
     out.record(kind::COMM, 0, &body);
+}
+
+/// Appends a record of a context switch, whose kind `misc` says.
+pub fn put_switch(out: &mut Vec<u8>, event_id: u64, [pid, tid]: [u32; 2], time: u64, misc: u16) {
+    let cpu = 0;
+    out.record(kind::SWITCH, misc, Vec::new().u32(pid).u32(tid).u64(time).u64(cpu).u64(event_id));
+}
+
+/// Where a blocked thread was, as `/proc` tells.
+#[derive(Debug)]
+pub struct BlockedThread {
+    /// The id of its process, and its own.
+    pub ids: [u32; 2],
+    /// A time at which it was blocked.
+    pub time: u64,
+    /// Its stack pointer and its instruction pointer.
+    pub registers: [u64; 2],
+    /// Its memory from the stack pointer up, in whole words. `None` if the event has no stacks.
+    pub stack: Option<Vec<u8>>,
+}
+
+impl BlockedThread {
+    /// The most bytes of stack that its sample has room for.
+    pub const MOST_BYTES: usize = 65_400;
+
+    /// Appends it as a sample of an event that has a period of 1.
+    pub fn put(&self, out: &mut Vec<u8>, event_id: u64) {
+        let Self { ids: [pid, tid], time, registers: [sp, ip], .. } = *self;
+        let (cpu, period) = (0, 1);
+        let mut body = Vec::new();
+        body.u64(event_id).u64(ip).u32(pid).u32(tid).u64(time).u64(cpu).u64(period);
+        if let Some(stack) = &self.stack {
+            let (frames, len) = (0, stack.len() as u64);
+            body.u64(frames).u64(ABI_64).u64(sp).u64(ip).u64(len).bytes(stack);
+            body.extend((len > 0).then_some(len.to_le_bytes()).iter().flatten());
+        }
+        out.record(kind::SAMPLE, misc::USER, &body);
+    }
 }
 
 /// Appends a record of how many samples an event lost.

@@ -10,7 +10,7 @@ use std::os::unix::fs::FileExt;
 
 use pmuscope_core::SampleAttr;
 
-use super::description::{Description, Event, Progress};
+use super::description::{Description, Ending, Event, Progress};
 use crate::Put;
 use crate::layout::{FILE_HEADER_BYTES, MAGIC, SECTION_BYTES, feature};
 
@@ -68,9 +68,12 @@ impl Seekable {
         appended.inspect_err(|_| self.go_back_to(end))
     }
 
-    pub(crate) fn finish(mut self, build_ids: Vec<u8>, progress: Progress) -> io::Result<u64> {
-        self.description.set_progress(progress);
-        self.description.0.insert(feature::BUILD_IDS, build_ids);
+    pub(crate) fn finish(mut self, ending: Ending) -> io::Result<u64> {
+        self.description.set_progress(ending.progress);
+        self.description.0.insert(feature::BUILD_IDS, ending.build_ids);
+        if let Some(times) = ending.sample_times {
+            self.description.0.insert(feature::SAMPLE_TIMES, times.map(u64::to_le_bytes).concat());
+        }
         let index_bytes = SECTION_BYTES * self.description.0.len() as u64;
         let mut sections = Vec::new();
         let mut tail =
@@ -79,6 +82,7 @@ impl Seekable {
         let sealed = self.write_header(0).and_then(|()| self.seal(&tail));
         if let Err(error) = sealed {
             self.description.0.remove(&feature::BUILD_IDS);
+            self.description.0.remove(&feature::SAMPLE_TIMES);
             self.go_back_to(self.records_end);
             return Err(error);
         }

@@ -22,6 +22,8 @@ pub(crate) enum Flaw {
     /// It is deeper than the sample's copy of it.
     StackExhausted,
     NoUnwindRules,
+    /// It is of a wait that was seen without its place.
+    PlaceUnknown,
     /// It ends early, in an input that does not say how its stacks were found.
     Unknown,
 }
@@ -46,6 +48,9 @@ impl BrokenStacks {
             }
             Flaw::NoUnwindRules => {
                 "code has no unwinding rules, or its file is missing; build with -fasynchronous-unwind-tables, or see --symfs"
+            }
+            Flaw::PlaceUnknown => {
+                "short waits and preemptions have stacks only where kernel.perf_event_paranoid is 1 or less, or for root"
             }
             Flaw::Unknown => {
                 "they end early; build with frame pointers, or record with --call-graph dwarf,BYTES and enough bytes"

@@ -72,6 +72,18 @@ impl Code {
         self.libraries.add(Library { name, path, is_kernel })
     }
 
+    /// Adds a function of other code, unless it is there.
+    pub(crate) fn copy(&mut self, function: Function<'_>) -> FunctionId {
+        let library = function.library().zip(function.path());
+        let library =
+            library.map(|(name, path)| self.add_library(name, path, function.is_kernel()));
+        let name = self.names.intern(function.name());
+        let id = self.functions.add(Symbol { name, library, ..function.symbol() });
+        let binary = function.code.binaries.get(function.id.index()).cloned().flatten();
+        self.binaries.resize(self.functions.len(), binary);
+        id
+    }
+
     pub(crate) fn add_line(&mut self, file: &str, number: u32) -> LineId {
         let text = self.names.add(format!("{file}:{number}").into());
         let file = self.names.intern(file);
@@ -146,6 +158,11 @@ impl<'p> Function<'p> {
     /// Demangled. That of an inlined function ends in ` (inlined)`.
     pub fn name(self) -> &'p str {
         &self.code.names[self.symbol().name]
+    }
+
+    /// Its name without ` (inlined)`.
+    pub fn bare_name(self) -> &'p str {
+        self.name().strip_suffix(" (inlined)").filter(|_| self.is_inlined()).unwrap_or(self.name())
     }
 
     /// The name of its program or library.

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
+use arrayvec::ArrayString;
+
 use crate::Error;
 
 /// What samples are grouped and filtered by.
@@ -25,6 +27,22 @@ pub enum Key {
     Address,
     /// The source line. A recording has it only if it was [read with lines](crate::Reader::lines).
     Srcline,
+    /// A field of a tracepoint, or the `state` or the `waker` of a wait. A recording has it only if it
+    /// was [read with that field](crate::Reader::fields).
+    Field(FieldName),
+}
+
+/// The name of a [`Key::Field`]: `FIELD`, or `EVENT.FIELD`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct FieldName(ArrayString<92>);
+
+impl FieldName {
+    /// The field's own name, if the key applies to `event`, which it may name without its system.
+    pub(crate) fn within(&self, event: &str) -> Option<&str> {
+        let (wanted, field) = self.0.rsplit_once('.').unwrap_or(("", &self.0));
+        let system = event.strip_suffix(wanted)?;
+        (wanted.is_empty() || system.is_empty() || system.ends_with(':')).then_some(field)
+    }
 }
 
 /// Each key's title and its names, ours first.
@@ -39,15 +57,29 @@ const SPELLINGS: [(Key, &str, &[&str]); 8] = [
     (Key::Srcline, "Source:Line", &["srcline"]),
 ];
 
+/// An entry's row in JSON Lines has these, so a field of such a name is spelt with a dot before it.
+const TAKEN_NAMES: [&str; 5] = ["kind", "event", "samples", "self", "children"];
+
 impl Key {
+    /// The key of a field. `None` if no field can have that name.
+    pub fn field(name: &str) -> Option<Self> {
+        let dot = if TAKEN_NAMES.contains(&name) { "." } else { "" };
+        let is_name = name.bytes().all(|it| it.is_ascii_alphanumeric() || b"_-.:".contains(&it));
+        let name = ArrayString::from(&format!("{dot}{name}")).ok().filter(|_| is_name)?;
+        Some(Self::Field(FieldName(name)))
+    }
+
     /// As `--sort` and JSON Lines spell it.
-    pub fn name(self) -> &'static str {
-        SPELLINGS[self as usize].2[0]
+    pub fn name(&self) -> &str {
+        match self {
+            Self::Field(name) => &name.0,
+            _ => SPELLINGS.iter().find(|it| it.0 == *self).map_or("", |it| it.2[0]),
+        }
     }
 
     /// Whether it is the same for all the frames of a sample.
     pub fn is_of_sample(self) -> bool {
-        matches!(self, Self::Comm | Self::Pid | Self::Tid | Self::Cpu)
+        matches!(self, Self::Comm | Self::Pid | Self::Tid | Self::Cpu | Self::Field(_))
     }
 }
 
@@ -57,7 +89,7 @@ impl FromStr for Key {
     fn from_str(name: &str) -> Result<Self, Error> {
         let is_named = |names: &[&str]| names.iter().any(|it| it.eq_ignore_ascii_case(name));
         SPELLINGS.iter().find(|it| is_named(it.2)).map(|it| it.0).ok_or_else(|| {
-            let names = SPELLINGS.map(|(key, ..)| key.name()).join(", ");
+            let names = SPELLINGS.map(|(.., names)| names[0]).join(", ");
             Error::new(format_args!("there is no sort key `{name}`; there are {names}"))
         })
     }
@@ -72,7 +104,8 @@ pub struct Column {
 
 impl Column {
     pub(crate) fn of(key: Key) -> Self {
-        Self::titled(SPELLINGS[key as usize].1)
+        let title = SPELLINGS.iter().find(|it| it.0 == key).map_or(key.name(), |it| it.1);
+        Self { key: Some(key), title: title.to_owned() }
     }
 
     pub(crate) fn titled(title: &str) -> Self {
@@ -83,6 +116,11 @@ impl Column {
     /// `None` for a column of another tool's report that has no equal here.
     pub fn key(&self) -> Option<Key> {
         self.key
+    }
+
+    /// The [name](Key::name) of its key, if it has one.
+    pub fn key_name(&self) -> Option<&str> {
+        self.key.as_ref().map(Key::name)
     }
 
     /// As perf and simpleperf print it.

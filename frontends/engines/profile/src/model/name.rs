@@ -154,7 +154,7 @@ mod tests {
         (
             "rayon_core::registry::in_worker::<fn(u8) -> app::Row, ()>::{closure#0} (inlined)",
             "in_worker",
-            "re…in_worker::<…>::{closure#0} (inlined)",
+            "r…:in_worker::<…>::{closure#0} (inlined)",
         ),
         (
             "std::__introsort_loop<__gnu_cxx::__normal_iterator<int*, std::vector<int> >, long>",
@@ -164,7 +164,7 @@ mod tests {
         (
             "(anonymous namespace)::Stream<char>::operator<<(std::string const&) const",
             "operator<<",
-            "(anonymous…<char>::operator<<(…) const",
+            "(anonymous…am<char>::operator<<(…) const",
         ),
         (
             "app::run(int, char**)::{lambda(int const&)#1}::operator()(int const&) const",

@@ -57,6 +57,11 @@ impl<I: Id, T: Hash + Eq> Pool<I, T> {
         self.values.len()
     }
 
+    /// The values after the first so many.
+    pub(crate) fn values_from(&self, first: usize) -> impl ExactSizeIterator<Item = &T> {
+        self.values[first..].iter()
+    }
+
     pub(crate) fn into_values(self) -> impl Iterator<Item = T> {
         self.values.into_iter()
     }

@@ -2,7 +2,7 @@
 
 use super::{Amount, Column, NameId};
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Printout {
     /// Those that hold neither weights nor sample counts.
     pub(crate) columns: Vec<Column>,
@@ -11,7 +11,7 @@ pub(crate) struct Printout {
     pub(crate) frames: Vec<PrintedFrame>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct PrintedRow {
     pub(crate) cells: Vec<NameId>,
     pub(crate) self_weight: Amount,

@@ -2,13 +2,13 @@
 
 use std::iter::Sum;
 use std::ops::{AddAssign, SubAssign};
-use std::time::Duration;
 
-use hashbrown::HashMap;
+use hashbrown::DefaultHashBuilder;
+use indexmap::IndexMap;
 
-use super::{FrameId, NameId, Trie, ids};
+use super::{FrameId, Id, NameId, Trie, ids};
 
-ids!(StackId, TaskId);
+ids!(StackId, TallyId, TaskId);
 
 pub(crate) type Stacks = Trie<StackId, FrameId>;
 
@@ -63,38 +63,73 @@ pub(crate) struct Tally {
     pub(crate) weight: Weight,
 }
 
-/// The times of the first sample and the last, in nanoseconds.
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct TimeSpan(Option<(u64, u64)>);
+/// What a thread does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ThreadState {
+    /// It has a CPU.
+    Running,
+    /// It could run, and has no CPU. Linux before 4.17 reports this as [`Waiting`](Self::Waiting).
+    Runnable,
+    /// It sleeps or is blocked.
+    Waiting,
+}
 
-impl TimeSpan {
-    /// Takes a sample's time, which is 0 if it has none.
-    pub(crate) fn add(&mut self, time_ns: u64) {
-        if time_ns > 0 {
-            let (first, last) = self.0.unwrap_or((time_ns, time_ns));
-            self.0 = Some((first.min(time_ns), last.max(time_ns)));
+impl ThreadState {
+    /// Its name, in lower case.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Running => "running",
+            Self::Runnable => "runnable",
+            Self::Waiting => "waiting",
         }
     }
+}
 
-    pub(super) fn duration(self) -> Option<Duration> {
-        self.0.map(|(first, last)| Duration::from_nanos(last - first))
-    }
+/// One sample, with its time.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Moment {
+    pub(crate) time_ns: u64,
+    pub(crate) period: u64,
+    /// The position of the tally that it is part of.
+    pub(crate) tally: TallyId,
+    pub(crate) state: ThreadState,
 }
 
 /// One event's samples while they are read.
 #[derive(Debug, Default)]
-pub(crate) struct Tallies(HashMap<Origin, Weight>);
+pub(crate) struct Tallies {
+    weights: IndexMap<Origin, Weight, DefaultHashBuilder>,
+    moments: Vec<Moment>,
+}
 
 impl Tallies {
-    pub(crate) fn add(&mut self, origin: Origin, period: f64) {
-        *self.0.entry(origin).or_default() += Weight { samples: 1, period };
+    pub(crate) fn add(&mut self, origin: Origin, period: f64) -> TallyId {
+        let entry = self.weights.entry(origin);
+        let tally = TallyId::new(entry.index());
+        *entry.or_default() += Weight { samples: 1, period };
+        tally
+    }
+
+    /// Adds a sample, and keeps its time and its thread's state if they are given.
+    pub(crate) fn add_at(&mut self, origin: Origin, period: u64, when: Option<(u64, ThreadState)>) {
+        let tally = self.add(origin, period as f64);
+        if let Some((time_ns @ 1.., state)) = when {
+            self.moments.push(Moment { time_ns, period, tally, state });
+        }
     }
 
     /// Those of one thread and CPU are together.
-    pub(super) fn into_sorted(self) -> Vec<Tally> {
+    pub(super) fn into_sorted(self) -> (Vec<Tally>, Vec<Moment>) {
+        let Self { weights, mut moments } = self;
+        let origins: Vec<_> = weights.keys().copied().filter(|_| !moments.is_empty()).collect();
         let tally = |(origin, weight)| Tally { origin, weight };
-        let mut tallies: Vec<_> = self.0.into_iter().map(tally).collect();
+        let mut tallies: Vec<_> = weights.into_iter().map(tally).collect();
         tallies.sort_unstable_by_key(|tally| tally.origin);
-        tallies
+        let position = |origin| TallyId::new(tallies.partition_point(|it| it.origin < origin));
+        let positions: Vec<_> = origins.into_iter().map(position).collect();
+        for moment in &mut moments {
+            moment.tally = positions[moment.tally.index()];
+        }
+        (tallies, moments)
     }
 }

@@ -48,6 +48,19 @@ impl<I: Id + Hash + Eq, T: Copy + Hash + Eq> Trie<I, T> {
         I::new(self.nodes.len() - 1)
     }
 
+    /// A trie of these stacks alone, which are given their ids in it.
+    pub(crate) fn only<'k>(&self, kept: impl Iterator<Item = &'k mut I>) -> Self
+    where
+        I: 'k,
+    {
+        let mut new = Self::default();
+        for stack in kept {
+            let values: Vec<_> = self.values(*stack).collect();
+            *stack = new.intern(values.into_iter().rev()).unwrap_or(*stack);
+        }
+        new
+    }
+
     pub(crate) fn reserve(&mut self, nodes: usize) {
         self.nodes.reserve(nodes);
     }

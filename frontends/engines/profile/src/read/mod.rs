@@ -3,28 +3,30 @@
 mod data;
 mod input;
 mod sink;
-mod stack_check;
+pub(crate) mod stack_check;
 mod text;
 
-use std::cell::Cell;
 use std::fs::File;
-use std::io::{self, Cursor, Read, Seek};
+use std::io::{self, Read};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
 use std::sync::Arc;
 use std::time::SystemTime;
 use std::{fmt, mem};
 
-pub(crate) use data::{Code, LiveDecoder, code_of};
-use input::{Counting, UntilCut};
-use pmuscope_import::{Lines, decompress};
-use pmuscope_perf_data::read::{Form, START, form};
+use data::Survey;
+pub(crate) use data::{Code, LiveDecoder, NoSink, code_of};
+pub use input::Input;
+use input::{Content, Counting, Opened};
+use pmuscope_import::Lines;
 use pmuscope_symbols::Search;
 pub use pmuscope_symbols::{Debuginfod, Download};
-pub use sink::{Frame, Sample, SampleSink, SampleValue, Stack, Switch, Task, ThreadState};
+pub use sink::{Sample, SampleSink, SampleValue, Stack, Switch, Task};
 
-use crate::{Error, Event, Profile};
+use crate::model::{TimeSpan, Window};
+use crate::{Error, Event, Key, Profile, TimeFilter};
+
+const CUT: &str = "its compressed stream is truncated";
 
 /// How far a [`Reader`] has got.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,7 +53,14 @@ pub struct Reader {
     wants_inlined: bool,
     wants_lines: bool,
     /// Whether copies of the stack are unwound.
-    pub(crate) unwinds: bool,
+    unwinds: bool,
+    /// Whether context switches are followed, to find the waits.
+    finds_waits: bool,
+    is_timed: bool,
+    fields: Vec<Key>,
+    time: Option<TimeFilter>,
+    /// What that comes to for the input.
+    window: Option<Window>,
     /// When the input was last written, if it is a file.
     written: Option<SystemTime>,
     naming: Naming,
@@ -74,6 +83,11 @@ impl Reader {
             wants_inlined: true,
             wants_lines: false,
             unwinds: true,
+            finds_waits: true,
+            is_timed: false,
+            fields: Vec::new(),
+            time: None,
+            window: None,
             written: None,
             naming: Naming { demangles: true, shows_addresses: true },
             progress: Arc::new(|_| ()),
@@ -123,6 +137,26 @@ impl Reader {
         Self { wants_lines, ..self }
     }
 
+    /// Whether the time of each sample is kept, for [timelines](crate::View::lanes). That takes 24
+    /// bytes a sample, so by default it is not.
+    #[must_use]
+    pub fn timed(self, is_timed: bool) -> Self {
+        Self { is_timed, ..self }
+    }
+
+    /// Reads only the samples of this time, and as much of a wait as lies in it.
+    #[must_use]
+    pub fn during(self, time: Option<TimeFilter>) -> Self {
+        Self { time, ..self }
+    }
+
+    /// Keeps samples apart by those of these keys that are [fields](Key::Field).
+    #[must_use]
+    pub fn fields(self, keys: &[Key]) -> Self {
+        let fields = keys.iter().filter(|key| matches!(key, Key::Field(_)));
+        Self { fields: fields.copied().collect(), ..self }
+    }
+
     /// Whether a recording's C++ and Rust symbols are demangled.
     #[must_use]
     pub fn demangle(mut self, demangles: bool) -> Self {
@@ -148,77 +182,94 @@ impl Reader {
     }
 
     /// Reads a file from its start, or a pipe.
-    pub fn read_file(&self, mut file: File) -> Result<Profile, Error> {
-        if !file.metadata()?.is_file() {
-            return self.read(file);
-        }
-        let reader = &self.for_file(&file)?;
-        file.rewind()?;
-        if form(&start_of(&mut file)?)? == Some(Form::File) {
-            return with_samples(data::merged(reader, |sink| {
-                data::read_file(&file, &[], reader, sink)
-            })?);
-        }
-        file.rewind()?;
-        reader.read(file)
+    pub fn read_file(&self, file: File) -> Result<Profile, Error> {
+        self.read_input(Input::File(file))
     }
 
     /// Reads the folder that `perf record` makes with `--threads` or `--kcore`.
     pub fn read_folder(&self, folder: &Path) -> Result<Profile, Error> {
-        let mut file = File::open(folder.join("data")).map_err(|error| {
-            Error::new(format_args!("it is a folder, and its file `data` cannot be read: {error}"))
-        })?;
-        if form(&start_of(&mut file)?)? != Some(Form::File) {
-            return Err(Error::new("it is a folder, and its file `data` is no recording"));
-        }
-        let parts = (0..).map(|number| folder.join(format!("data.{number}")));
-        let parts: Vec<_> = parts.take_while(|part| part.exists()).collect();
-        let reader = &self.for_file(&file)?;
-        with_samples(data::merged(reader, |sink| data::read_file(&file, &parts, reader, sink))?)
+        self.read_input(Input::Folder(folder.into()))
     }
 
     /// Reads a stream. The file form of `perf.data` ends in what is needed first, so it is copied to
     /// a temporary file.
     pub fn read(&self, input: impl Read + 'static) -> Result<Profile, Error> {
-        let is_cut = Rc::new(Cell::new(false));
-        let mut input =
-            UntilCut { input: decompress(self.counting(input))?.0, is_cut: Rc::clone(&is_cut) };
-        let start = start_of(&mut input)?;
-        let form = form(&start)?;
-        let mut input = Cursor::new(start).chain(input);
-        let mut profile = match form {
-            Some(Form::File) => {
-                let mut copy = tempfile::tempfile().map_err(uncopied)?;
-                io::copy(&mut input, &mut copy).map_err(uncopied)?;
-                let quiet = Self { progress: Arc::new(|_| ()), ..self.clone() };
-                data::merged(&quiet, |sink| data::read_file(&copy, &[], &quiet, sink))?
-            }
-            Some(Form::Pipe(offset)) => {
-                data::merged(self, |sink| data::read_pipe(input, offset, self, sink))?
-            }
-            None => text::read(Lines::new(input)?, self, None)?,
+        self.read_input(Input::Stream(Box::new(input)))
+    }
+
+    /// Reads any input.
+    pub fn read_input(&self, input: Input) -> Result<Profile, Error> {
+        let (Opened { content, reader, is_cut, .. }, _) = self.prepare(input, false)?;
+        let mut profile = match content {
+            Content::Recording(recording) => recording.merge(&reader)?,
+            Content::Text(text) => text::read(Lines::new(text)?, &reader, None)?,
         };
         if is_cut.get() {
-            let cause = "its compressed stream is truncated";
-            profile.warn(cause);
-            profile.incompleteness = Some(cause.into());
+            profile.warn(CUT);
+            profile.incompleteness = Some(CUT.into());
         }
-        with_samples(profile)
+        reader.with_samples(profile)
     }
 
     /// Gives `sink` the samples and context switches of a `perf.data`, or the samples of `perf script`
-    /// text, and returns the warnings. Only the form for pipes, and text, can come from a pipe.
-    pub fn stream(&self, mut file: File, sink: &mut dyn SampleSink) -> Result<Vec<String>, Error> {
-        let start = start_of(&mut file)?;
-        let form = form(&start)?;
-        if form == Some(Form::File) {
-            return Ok(data::read_file(&file, &[], self, sink)?.metadata.warnings);
+    /// text, and returns the warnings. Its memory does not grow with their number.
+    pub fn stream(&self, input: Input, sink: &mut dyn SampleSink) -> Result<Vec<String>, Error> {
+        let (Opened { content, reader, is_cut, .. }, survey) = self.prepare(input, true)?;
+        let warnings = match content {
+            Content::Recording(recording) => recording.stream(&reader, survey, sink),
+            Content::Text(text) => {
+                text::read(Lines::new(text)?, &reader, Some(sink)).map(|it| it.warnings)
+            }
+        };
+        if !sink.wants_more() {
+            return Ok(Vec::new());
         }
-        let input = self.counting(Cursor::new(start).chain(file));
-        if let Some(Form::Pipe(offset)) = form {
-            return Ok(data::read_pipe(input, offset, self, sink)?.metadata.warnings);
+        Ok(warnings?.into_iter().chain(is_cut.get().then(|| CUT.into())).collect())
+    }
+
+    /// Opens an input, after a pass over it if the window or the names depend on its end.
+    fn prepare(&self, input: Input, wants_names: bool) -> Result<(Opened, Option<Survey>), Error> {
+        let needs_span = self.time.as_ref().is_some_and(TimeFilter::is_relative);
+        let mut opened = if needs_span { input.rewindable()? } else { input }.open(self)?;
+        let (mut span, mut survey) = (TimeSpan::default(), None);
+        let is_recording = matches!(opened.content, Content::Recording(_));
+        if (needs_span || wants_names && is_recording) && opened.can_be_read_again() {
+            let quiet = opened.reader.quiet();
+            let (first, again) = opened.twice();
+            match first {
+                Content::Recording(it) => {
+                    span = survey.insert(it.survey(&quiet, wants_names)?).span;
+                }
+                Content::Text(text) => span = text::read(Lines::new(text)?, &quiet, None)?.span,
+            }
+            opened = again()?;
         }
-        Ok(text::read(Lines::new(input)?, self, Some(sink))?.warnings)
+        if let Some(filter) = &self.time {
+            let span = span.range().or((!needs_span).then_some(0..0));
+            opened.reader.window = Some(filter.window(&span.ok_or_else(no_times)?));
+        }
+        Ok((opened, survey))
+    }
+
+    /// Fails if there is nothing to show, or if the window could not be applied.
+    fn with_samples(&self, mut profile: Profile) -> Result<Profile, Error> {
+        let is_empty = profile.events.iter().all(Event::is_empty);
+        match &self.window {
+            Some(_) if is_empty => Err(Error::new("it has no sample in that time").with_hint(
+                "a time with a unit, such as 1.5s, is from the first sample; a bare one is as `script` prints it",
+            )),
+            Some(_) if profile.span.0.is_none() => Err(no_times()),
+            None if is_empty => {
+                let causes = mem::take(&mut profile.warnings).into_iter().map(|it| format!("; {it}"));
+                Err(Error::new(format_args!("it holds no samples{}", causes.collect::<String>())))
+            }
+            _ => Ok(profile),
+        }
+    }
+
+    /// The same, reporting no progress.
+    fn quiet(&self) -> Self {
+        Self { progress: Arc::new(|_| ()), ..self.clone() }
     }
 
     /// The same, taking no binary that is newer than `file` unless its build id is the recorded one.
@@ -245,23 +296,9 @@ impl fmt::Debug for Reader {
     }
 }
 
-fn start_of(input: &mut impl Read) -> io::Result<Vec<u8>> {
-    let mut start = Vec::new();
-    input.take(START).read_to_end(&mut start)?;
-    Ok(start)
-}
-
-#[expect(clippy::needless_pass_by_value, reason = "it is for `map_err`")]
-fn uncopied(error: io::Error) -> Error {
-    Error::new(format_args!("cannot copy it to a temporary file: {error}"))
-}
-
-fn with_samples(mut profile: Profile) -> Result<Profile, Error> {
-    if profile.events.iter().all(Event::is_empty) {
-        let causes = mem::take(&mut profile.warnings).into_iter().map(|it| format!("; {it}"));
-        return Err(Error::new(format_args!("it holds no samples{}", causes.collect::<String>())));
-    }
-    Ok(profile)
+fn no_times() -> Error {
+    Error::new("its samples have no times")
+        .with_hint("a perf.data has them, and so has the text of `perf script`")
 }
 
 /// The last part of a path.

@@ -36,15 +36,15 @@ const FIRST_FUNCTIONS: [&str; 17] = [
 ];
 
 /// How an unwinder ended at a stack's outermost frame: with a flaw, or with `None` at the first function.
-pub(super) type Endings = HashMap<FrameId, Option<Flaw>>;
+pub(crate) type Endings = HashMap<FrameId, Option<Flaw>>;
 
 /// What is known of how an event's chains were made.
 #[derive(Clone, Copy)]
-pub(super) struct Method {
+pub(crate) struct Method {
     /// The flaw of a chain that just ends early.
-    pub(super) flaw: Flaw,
+    pub(crate) flaw: Flaw,
     /// The most frames of a chain, if the input says.
-    pub(super) most_frames: Option<u32>,
+    pub(crate) most_frames: Option<u32>,
 }
 
 /// The outer end of a stack.
@@ -84,7 +84,7 @@ struct Checker<'p> {
 }
 
 /// Gives each event that has stacks its share of broken ones. `methods` has one for each event.
-pub(super) fn measure(
+pub(crate) fn measure(
     profile: &mut Profile,
     endings: &Endings,
     methods: impl Iterator<Item = Method>,

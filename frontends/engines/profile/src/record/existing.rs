@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 use std::io::{BufRead, BufReader};
+use std::iter::successors;
 
-use pmuscope_core::internal::Files;
+use pmuscope_core::internal::{Files, TaskStat};
 use pmuscope_core::{Kernel, Target};
 use pmuscope_perf_data::Mapping;
 use pmuscope_perf_data::layout::{KERNEL_PATH, KERNEL_PID, PROT_EXEC};
@@ -11,6 +12,8 @@ use pmuscope_perf_data::write::put_comm;
 
 use super::ranged_file::RangedFile;
 
+/// Ids that are used again could make a circle of parents.
+const MOST_GENERATIONS: usize = 1024;
 const MAP_SHARED: u32 = 1;
 const MAP_PRIVATE: u32 = 2;
 
@@ -19,7 +22,7 @@ pub(crate) struct Processes<'k> {
     files: Files<'k>,
     ids: Vec<u32>,
     /// Whether it is a held command, whose mappings will be gone before its first sample.
-    awaits_exec: bool,
+    pub(crate) awaits_exec: bool,
 }
 
 impl<'k> Processes<'k> {
@@ -35,14 +38,23 @@ impl<'k> Processes<'k> {
                 ids.into_iter().collect()
             }
             Target::CallingThread => process_of(&"self").into_iter().collect(),
+            Target::ProcessTree(root) => {
+                let parent = |&pid: &u32| Some(TaskStat::of_process(kernel, pid)?.parent);
+                let mut ids = files.numbers("/proc");
+                ids.retain(|&pid| {
+                    successors(Some(pid), parent).take(MOST_GENERATIONS).any(|it| it == root)
+                });
+                ids
+            }
             _ => files.numbers("/proc"),
         };
         Self { files, ids, awaits_exec: matches!(target, Target::Command(_)) }
     }
 
-    /// The ids of all their threads.
-    pub(crate) fn threads(&self) -> impl Iterator<Item = u32> {
-        self.ids.iter().flat_map(|pid| self.files.numbers(&format!("/proc/{pid}/task")))
+    /// All their threads, each by the id of its process and its own.
+    pub(crate) fn threads(&self) -> impl Iterator<Item = [u32; 2]> {
+        let threads = |pid| self.files.numbers(&format!("/proc/{pid}/task")).into_iter();
+        self.ids.iter().flat_map(move |&pid| threads(pid).map(move |tid| [pid, tid]))
     }
 
     /// Appends the names of their threads, their mappings of code, and perhaps those of data.
@@ -98,7 +110,7 @@ fn mapping(pid: u32, line: &[u8]) -> Option<Mapping<'_>> {
     })
 }
 
-fn hex(digits: &str) -> Option<u64> {
+pub(super) fn hex(digits: &str) -> Option<u64> {
     u64::from_str_radix(digits.trim_start_matches("0x"), 16).ok()
 }
 

@@ -18,6 +18,7 @@ use pmuscope_core::internal::Files;
 use pmuscope_perf_data::layout::{KERNEL_PATH, KERNEL_PID, misc};
 use pmuscope_perf_data::write::{PendingRecord, put_build_id};
 use pmuscope_perf_data::{Map, Mapping};
+use pmuscope_symbols::ProblemKind::{Mismatch, Missing};
 use pmuscope_symbols::{BuildId, Search, Source, Symbolizer};
 use rustix::fs::{Mode, OFlags};
 
@@ -141,16 +142,17 @@ impl MappedFiles {
                     symbolizer.provide(source, file);
                 }
                 Kept::Binary(..) => {
-                    symbolizer.refuse(source, "it was overwritten while it was recorded");
+                    symbolizer.refuse(source, Mismatch, "it was overwritten while it was recorded");
                 }
                 Kept::Growing(file) => symbolizer.provide(source, file),
-                Kept::NotReached => symbolizer.refuse(source, NOT_REACHED),
+                Kept::NotReached => symbolizer.refuse(source, Mismatch, NOT_REACHED),
             }
         }
         for (source, map) in self.perf_maps {
             match map.open(Files(machine)) {
-                Ok(file) => symbolizer.provide(source, file),
-                Err(cause) => symbolizer.refuse(source, &cause),
+                Ok(Some(file)) => symbolizer.provide(source, file),
+                Ok(None) => symbolizer.refuse(source, Missing, "it was not found"),
+                Err(cause) => symbolizer.refuse(source, Mismatch, &cause),
             }
         }
         symbolizer

@@ -22,6 +22,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod clock;
 mod description;
 mod error;
 mod existing;
@@ -32,6 +33,7 @@ mod ranged_file;
 mod recorder;
 mod sampler;
 mod summary;
+mod watcher;
 
 pub use error::Error;
 pub use pmuscope_perf_data::write::Output;

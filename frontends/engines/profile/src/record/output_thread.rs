@@ -7,11 +7,10 @@ use std::sync::mpsc::{self, Receiver, Sender, SyncSender};
 use std::thread::{self, JoinHandle};
 
 use pmuscope_perf_data::Metadata;
-use pmuscope_perf_data::write::{self, Progress, Writer};
+use pmuscope_perf_data::write::{self, Ending, Writer};
 use pmuscope_symbols::Symbolizer;
 
-use crate::read::LiveDecoder;
-use crate::{Reader, Sample, SampleSink};
+use crate::read::{LiveDecoder, NoSink};
 
 /// How many rounds may wait. Past that the rings fill, and the kernel counts what is lost.
 const MOST_ROUNDS_WAITING: usize = 256;
@@ -30,20 +29,12 @@ pub(super) struct Trailer {
     /// What names the addresses, if the machine's files are at hand.
     pub(super) symbolizer: Option<Symbolizer>,
     pub(super) event_id: u64,
-    pub(super) build_ids: Vec<u8>,
-    pub(super) progress: Progress,
+    pub(super) ending: Ending,
 }
 
 enum Message {
     Round(Vec<u8>),
     End(Box<Trailer>),
-}
-
-/// A recorder wants only the addresses of its samples, which the decoder keeps.
-struct NoSink;
-
-impl SampleSink for NoSink {
-    fn sample(&mut self, _: &Sample<'_>) {}
 }
 
 impl OutputThread {
@@ -57,15 +48,9 @@ impl OutputThread {
         let (messages, receiver) = mpsc::sync_channel(MOST_ROUNDS_WAITING);
         let (returned, spare) = mpsc::channel();
         let thread = thread::Builder::new().spawn(move || {
-            let (mut reader, mut sink) = (Reader::new().inlined(false), NoSink);
-            reader.unwinds = unwinds;
-            write_all(
-                writer,
-                LiveDecoder::new(metadata, &reader, symbolizer, &mut sink),
-                unwinds,
-                &receiver,
-                &returned,
-            )
+            let sink = &mut NoSink;
+            let decoder = LiveDecoder::of_addresses(metadata, symbolizer, unwinds, sink);
+            write_all(writer, decoder, unwinds, &receiver, &returned)
         });
         Ok(Self { messages, spare, thread: Some(thread?) })
     }
@@ -107,9 +92,6 @@ fn write_all(
     messages: &Receiver<Message>,
     returned: &Sender<Vec<u8>>,
 ) -> io::Result<u64> {
-    if unwinds {
-        decoder.keep_chains();
-    }
     // A round is unwound once the next has shown that no older mapping can come, so it waits here.
     let mut waiting = Rc::default();
     let trailer = loop {
@@ -118,7 +100,6 @@ fn write_all(
             last => (Rc::default(), Some(last)),
         };
         decoder.take(&round);
-        decoder.forget_stacks();
         let mut records = if unwinds {
             std::mem::swap(&mut waiting, &mut round);
             decoder.unwound(&round)
@@ -144,5 +125,5 @@ fn write_all(
         write::put_names(&mut records, trailer.event_id, &decoder.into_names(symbolizer));
         writer.append(&records)?;
     }
-    writer.finish(trailer.build_ids, trailer.progress)
+    writer.finish(trailer.ending)
 }

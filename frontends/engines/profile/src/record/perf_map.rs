@@ -38,15 +38,15 @@ impl PerfMap {
         }
     }
 
-    /// Opens the map, or says why it is not to be used.
-    pub(super) fn open(self, files: Files<'_>) -> Result<File, String> {
+    /// Opens the map if there is one, or says why it is not to be used.
+    pub(super) fn open(self, files: Files<'_>) -> Result<Option<File>, String> {
         let flags = OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC;
         let name = format!("perf-{}.map", self.own_pid);
         let opened =
             self.folder.map(|folder| rustix::fs::openat(folder, name, flags, Mode::empty()));
         let file = match opened {
             Some(Ok(file)) => File::from(file),
-            None | Some(Err(rustix::io::Errno::NOENT)) => return Err("it was not found".into()),
+            None | Some(Err(rustix::io::Errno::NOENT)) => return Ok(None),
             Some(Err(error)) => return Err(error.to_string()),
         };
         let status = file.metadata().map_err(|error| error.to_string())?;
@@ -56,7 +56,7 @@ impl PerfMap {
         } else if !status.modified().is_ok_and(|modified| modified >= self.started) {
             Err("it is older than its process".into())
         } else if status.is_file() {
-            Ok(file)
+            Ok(Some(file))
         } else {
             Err("it is not a regular file".into())
         }

@@ -6,14 +6,16 @@ use std::time::{Duration, SystemTime};
 
 use pmuscope_core::{Descriptor, Sampling};
 use pmuscope_perf_data::layout::kind;
-use pmuscope_perf_data::write::{self, Host, Output, Progress, Writer};
+use pmuscope_perf_data::write::{self, Ending, Host, Output, Progress, Writer};
 use pmuscope_perf_data::{Change, Metadata, Put, sample_type, words};
-use rustix::time::{ClockId, clock_gettime};
 
+use super::clock::{now_ns, time_of_day};
 use super::mapped_files::MappedFiles;
 use super::output_thread::{OutputThread, Trailer};
-use super::sampler::Event;
+use super::sampler::{Event, is_for_waits};
+use super::watcher::Watcher;
 use super::{Error, Sampler, Summary, description};
+use crate::model::TimeSpan;
 use crate::read::LiveDecoder;
 use crate::{Reader, SampleSink};
 
@@ -33,6 +35,8 @@ pub struct SampleRecorder<'m, S: Sampling> {
     /// The records that have not been handed on yet.
     pending: Vec<u8>,
     samples: Vec<u64>,
+    span: TimeSpan,
+    watcher: Option<Watcher<'m>>,
     summary: Summary,
     /// What the file is to say once it is finished.
     ending: Progress,
@@ -78,7 +82,7 @@ impl<'m, S: Sampling> SampleRecorder<'m, S> {
         let (host, files) =
             (description::describe(sampler.machine, &sampler.events)?, MappedFiles::new());
         let [own, for_decoder] = [(); 2].map(|()| metadata(&sampler.events, &host));
-        let decoder = LiveDecoder::new(for_decoder, reader, Arc::clone(&files.symbolizer), sink);
+        let decoder = LiveDecoder::naming(for_decoder, reader, Arc::clone(&files.symbolizer), sink);
         Self::with_consumer(sampler, Consumer::Sink(Box::new(decoder)), own, files)
     }
 
@@ -90,6 +94,8 @@ impl<'m, S: Sampling> SampleRecorder<'m, S> {
     ) -> Result<Self, Error> {
         let mut recorder = Self {
             consumer,
+            watcher: Watcher::new(&sampler, &metadata),
+            span: TimeSpan::default(),
             metadata,
             files,
             pending: Vec::new(),
@@ -113,7 +119,46 @@ impl<'m, S: Sampling> SampleRecorder<'m, S> {
 
     /// Starts sampling. A command's own events start at its `exec`, so release it after this.
     pub fn start(&mut self) -> Result<(), Error> {
-        self.sampler.start()
+        if self.watcher.is_none() {
+            return self.sampler.start();
+        }
+        self.take_records();
+        let (first, time_ns) = (self.pending.len(), now_ns());
+        self.sampler.start()?;
+        self.watcher.iter_mut().for_each(|watcher| watcher.start(time_ns, &mut self.pending));
+        self.review(first);
+        Ok(())
+    }
+
+    /// Stops sampling until the next [`start`](Self::start). Forks, names and mappings are still recorded.
+    pub fn pause(&mut self) -> Result<(), Error> {
+        self.sampler.stop()?;
+        let time_ns = now_ns();
+        self.take_records();
+        let first = self.pending.len();
+        self.watcher.iter_mut().for_each(|watcher| watcher.stop(time_ns, &mut self.pending));
+        self.review(first);
+        Ok(())
+    }
+
+    /// How soon it must [`drain`](Self::drain) even if no ring fills, to see where long waits are.
+    pub fn patience(&self) -> Duration {
+        self.watcher
+            .as_ref()
+            .and_then(Watcher::patience_ns)
+            .map_or(Duration::MAX, Duration::from_nanos)
+    }
+
+    /// How many samples the rings have reported lost so far.
+    pub fn lost_samples(&self) -> u64 {
+        self.summary.lost_samples
+    }
+
+    /// Whether a [streaming](Self::streaming) recorder had better be replaced by a new one: because it
+    /// has grown large, or because it `has_run_long` and a runtime may have named more of its code.
+    pub fn is_stale(&self, has_run_long: bool) -> bool {
+        let Consumer::Sink(decoder) = &self.consumer else { return false };
+        decoder.is_overgrown() || has_run_long && decoder.has_generated_names()
     }
 
     /// What to [wait on](pmuscope_core::Workload::wait_for_samples) for the time to [`drain`](Self::drain).
@@ -141,7 +186,7 @@ impl<'m, S: Sampling> SampleRecorder<'m, S> {
 
     /// Stops sampling, and writes the rest, with the names of the sampled addresses.
     pub fn finish(mut self) -> Result<Summary, Error> {
-        self.sampler.stop()?;
+        self.pause()?;
         self.save()?;
         self.count_losses();
         self.save()?;
@@ -150,7 +195,8 @@ impl<'m, S: Sampling> SampleRecorder<'m, S> {
         let bytes = match self.consumer {
             Consumer::File(thread) => {
                 let symbolizer = machine.is_local().then(|| self.files.into_symbolizer(machine));
-                let trailer = Trailer { symbolizer, event_id, build_ids, progress: self.ending };
+                let ending = Ending { build_ids, sample_times: self.span.0, progress: self.ending };
+                let trailer = Trailer { symbolizer, event_id, ending };
                 thread.finish(trailer).map_err(Error::Write)?
             }
             Consumer::Sink(decoder) => {
@@ -159,10 +205,13 @@ impl<'m, S: Sampling> SampleRecorder<'m, S> {
             }
         };
         let events = self.sampler.events.iter().zip(self.samples);
-        let sampled = events.filter(|(event, _)| event.attr.rate().is_some());
+        let sampled =
+            events.filter(|(event, _)| event.attr.rate().is_some() && !is_for_waits(&event.name));
         let events = sampled.map(|(event, samples)| (event.name.clone(), samples)).collect();
         let were_buffers_crowded = self.sampler.buffers.were_crowded;
-        Ok(Summary { events, were_buffers_crowded, bytes, ..self.summary })
+        let (switches, stack_refusal) =
+            self.watcher.map_or((None, None), |it| (Some(it.switches), it.refusal));
+        Ok(Summary { events, were_buffers_crowded, switches, stack_refusal, bytes, ..self.summary })
     }
 
     /// The id by which the recorder's own records name the first event.
@@ -171,14 +220,33 @@ impl<'m, S: Sampling> SampleRecorder<'m, S> {
     }
 
     fn take_records(&mut self) {
-        let (first, unwinds) = (self.pending.len(), self.sampler.options.unwinds);
+        let first = self.pending.len();
+        self.drain_rings();
+        let looks = self.watcher.as_mut().map(Watcher::look).unwrap_or_default();
+        if !looks.is_empty() {
+            self.drain_rings();
+        }
+        if let Some(watcher) = &self.watcher {
+            watcher.put(looks, &mut self.pending);
+        }
+        self.review(first);
+    }
+
+    fn drain_rings(&mut self) {
+        let unwinds = self.sampler.options.unwinds;
         self.sampler.buffers.drain(|record| {
+            if self
+                .watcher
+                .as_mut()
+                .is_some_and(|it| !it.keeps(record, &self.metadata, &mut self.pending))
+            {
+                return;
+            }
             match self.metadata.sample_with(record, sample_type::STACK_USER).filter(|_| unwinds) {
                 Some((_, sample)) => write::put_trimmed(&mut self.pending, record, &sample),
                 None => drop(self.pending.record(record.kind, record.misc, record.body)),
             }
         });
-        self.review(first);
     }
 
     fn end_round(&mut self) -> Result<(), Error> {
@@ -201,6 +269,11 @@ impl<'m, S: Sampling> SampleRecorder<'m, S> {
                     if let Some(event) = self.metadata.event_with(words(record.body).next()) {
                         self.samples[event] += 1;
                     }
+                    // After the id, the address and the thread.
+                    self.span.add(words(record.body).nth(3).unwrap_or(0));
+                }
+                kind::SWITCH | kind::SWITCH_CPU_WIDE => {
+                    self.span.add(self.metadata.attrs[0].time_in_trailer(record.body).unwrap_or(0));
                 }
                 kind::FORK => {
                     if let Some(Some(Change::Fork { pid, parent_pid, .. })) = Change::parse(record)
@@ -246,10 +319,4 @@ impl<S: Sampling> std::fmt::Debug for SampleRecorder<'_, S> {
 
 fn metadata(events: &[Event], host: &Host) -> Metadata {
     write::metadata(&events.iter().map(Event::description).collect::<Vec<_>>(), host)
-}
-
-/// The time of day of a time by `CLOCK_MONOTONIC`. `None` for the 0 of a record that we made up.
-fn time_of_day(time_ns: u64) -> Option<SystemTime> {
-    let now = Duration::try_from(clock_gettime(ClockId::Monotonic)).ok().filter(|_| time_ns > 0)?;
-    SystemTime::now().checked_sub(now.saturating_sub(Duration::from_nanos(time_ns)))
 }

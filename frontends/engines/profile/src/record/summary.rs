@@ -1,5 +1,7 @@
 //! What a recording came to.
 
+use pmuscope_core::Errno;
+
 /// What a finished recording holds, and what it lacks.
 #[derive(Clone, Debug, Default)]
 pub struct Summary {
@@ -8,6 +10,8 @@ pub struct Summary {
     pub(crate) lost_other_records: u64,
     pub(crate) were_buffers_crowded: bool,
     pub(crate) throttlings: u64,
+    pub(crate) switches: Option<u64>,
+    pub(crate) stack_refusal: Option<Errno>,
     pub(crate) bytes: u64,
 }
 
@@ -40,6 +44,16 @@ impl Summary {
     /// How often the kernel stopped an event until the next tick, for interrupting too often.
     pub fn throttlings(&self) -> u64 {
         self.throttlings
+    }
+
+    /// How often a thread left its CPU, if waits were recorded.
+    pub fn switches(&self) -> Option<u64> {
+        self.switches
+    }
+
+    /// Why the stack of a blocked thread could not be read, if one could not.
+    pub fn stack_refusal(&self) -> Option<Errno> {
+        self.stack_refusal
     }
 
     /// The length of the output.

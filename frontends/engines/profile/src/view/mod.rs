@@ -12,6 +12,7 @@ mod query;
 mod selection;
 mod stacks;
 mod thinning;
+mod timeline;
 mod tree;
 mod walk;
 
@@ -24,6 +25,7 @@ pub use query::{Order, Query};
 use selection::Selection;
 pub use stacks::SampledStack;
 pub use thinning::{Thinned, ThinnedStack};
+pub use timeline::{Activity, Lane, TimedSample};
 pub use walk::{Layout, Step, Trees, Value};
 
 use crate::model::Printout;
@@ -56,6 +58,9 @@ impl<'p> View<'p> {
     pub fn new(profile: &'p Profile, number: usize, query: &Query) -> Result<Self, Error> {
         let event =
             profile.events.get(number).ok_or_else(|| Error::new("there is no such event"))?;
+        if query.during.is_some() && !event.is_timed() && !event.is_empty() {
+            return Err(Error::new("the event's samples have no times"));
+        }
         let mut warnings = Vec::new();
         let keys = available_keys(event, query, &mut warnings)?;
         let (columns, mut entries, source) = if let Some(printout) = &event.printout {
@@ -103,7 +108,8 @@ impl<'p> View<'p> {
 
     /// Whether the filters have left any of the event's samples out.
     pub fn is_filtered(&self) -> bool {
-        self.selection().is_some_and(|it| it.tallies.len() < self.event().tallies.len())
+        self.query.during.is_some()
+            || self.selection().is_some_and(|it| it.tallies.len() < self.event().tallies.len())
     }
 
     /// The event whose samples these are.
@@ -170,7 +176,7 @@ fn available_keys(
     if event.is_empty() {
         return Ok(Vec::new());
     }
-    let names = |keys: &[Key]| keys.iter().map(|key| key.name()).collect::<Vec<_>>().join(", ");
+    let names = |keys: &[Key]| keys.iter().map(Key::name).collect::<Vec<_>>().join(", ");
     let lack = |action: &str, keys: &[Key]| {
         format!("cannot {action} by {}: the input has only {}", names(keys), names(&event.keys))
     };

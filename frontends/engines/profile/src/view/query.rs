@@ -1,11 +1,12 @@
 //! The choice of samples, and of how they are grouped.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use hashbrown::HashSet;
 
 use crate::model::{FunctionId, Name};
-use crate::{Cell, Function, Key};
+use crate::{Cell, Function, Key, Sample};
 
 /// Which samples a [`View`](crate::View) takes, and how it groups them.
 #[derive(Clone, Debug, Default)]
@@ -14,6 +15,7 @@ pub struct Query {
     pub(super) children: Option<bool>,
     pub(super) filters: Vec<Filter>,
     pub(super) through: Vec<FunctionId>,
+    pub(super) during: Option<Range<u64>>,
     pub(super) max_stack: Option<usize>,
     pub(super) percent_limit: f64,
     pub(super) is_relative: bool,
@@ -72,6 +74,18 @@ impl Query {
         self
     }
 
+    /// Keeps the samples of this part of the [span](crate::Profile::span), and as much of a wait as
+    /// lies in it. Percentages are then of those. The event must be [timed](crate::Event::is_timed).
+    #[must_use]
+    pub fn during(self, range: Range<u64>) -> Self {
+        Self { during: Some(range), ..self }
+    }
+
+    /// The range that it keeps, if it was given one.
+    pub fn range(&self) -> Option<Range<u64>> {
+        self.during.clone()
+    }
+
     /// Keeps only so many of each stack's innermost frames, and at least one.
     #[must_use]
     pub fn max_stack(self, frames: usize) -> Self {
@@ -88,6 +102,32 @@ impl Query {
     #[must_use]
     pub fn relative(self, is_relative: bool) -> Self {
         Self { is_relative, ..self }
+    }
+
+    /// Whether a sample of a stream passes the filters. Those of code go by the frame that it counts
+    /// for, and a function by any of its spellings.
+    pub fn keeps(&self, sample: &Sample<'_>) -> bool {
+        let function = || sample.stack.self_frame().map(|frame| frame.function);
+        self.filters.iter().all(|filter| {
+            let has_text =
+                |text: Option<&str>| text.is_some_and(|it| filter.accepts(Cell::Text(it)));
+            let has_number = |number: i64| filter.accepts(Cell::Number(number));
+            match filter.key {
+                Key::Comm => has_text(sample.task.comm),
+                Key::Pid => has_number(sample.task.pid.into()),
+                Key::Tid => has_number(sample.task.tid.into()),
+                Key::Cpu => sample.cpu.is_some_and(|cpu| has_number(cpu.into())),
+                Key::Dso => {
+                    function().is_some_and(|it| has_text(it.library()) || has_text(it.path()))
+                }
+                Key::Symbol => function().is_some_and(|function| {
+                    Name::new(function.name())
+                        .short_spellings()
+                        .any(|it| filter.values.contains(it))
+                }),
+                _ => false,
+            }
+        })
     }
 }
 

@@ -7,10 +7,11 @@ use hashbrown::HashSet;
 
 use super::Query;
 use super::query::Filter;
+use super::timeline::weights_during;
 use crate::model::{
     Code, FrameId, FunctionId, Id, IdMap, Link, Origin, StackId, Stacks, Tally, Weight,
 };
-use crate::{Cell, Event, Key, Profile};
+use crate::{Cell, Event, FieldValue, Key, Profile};
 
 #[derive(Debug)]
 pub(super) struct Selection<'p> {
@@ -19,6 +20,8 @@ pub(super) struct Selection<'p> {
     pub(super) stacks: Cow<'p, Stacks>,
     /// The samples, with those of one thread and CPU together.
     pub(super) tallies: Cow<'p, [Tally]>,
+    /// The position of each among the event's tallies, unless it is the same.
+    pub(super) positions: Option<Vec<usize>>,
     /// The period that percentages are of.
     pub(super) total: f64,
     pub(super) has_children: bool,
@@ -36,29 +39,59 @@ impl<'p> Selection<'p> {
             profile,
             stacks: Cow::Borrowed(&profile.stacks),
             tallies: Cow::Borrowed(&event.tallies),
+            positions: None,
             total: event.period.unwrap_or_default(),
             samples: event.samples.unwrap_or_default(),
             has_children: query.children.unwrap_or(event.has_stacks),
             is_by_line: query.keys.contains(&Key::Srcline),
             rejected: HashSet::new(),
         };
+        if let Some(range) = query.range() {
+            let weights = weights_during(event, range);
+            for (tally, weight) in selection.tallies.to_mut().iter_mut().zip(weights) {
+                tally.weight = weight;
+            }
+            selection.keep(
+                &selection.tallies.iter().map(|it| it.weight.samples > 0).collect::<Vec<_>>(),
+            );
+        }
+        let on_cpus =
+            (query.during.is_some() || !query.filters.is_empty()).then(|| selection.on_cpus(query));
+        if let Some(whole) = on_cpus {
+            (selection.total, selection.samples) = (whole.period, whole.samples);
+        }
         if query.max_stack.is_some() || profile.has_many_events() {
             let most = query.max_stack.unwrap_or(usize::MAX);
-            let (stacks, tallies) = selection.extract(event.tallies.iter().copied(), most);
+            let (stacks, tallies) = selection.extract(selection.tallies.iter().copied(), most);
             (selection.stacks, selection.tallies) = (Cow::Owned(stacks), Cow::Owned(tallies));
         }
         if query.filters.is_empty() && query.through.is_empty() {
             return selection;
         }
         selection.rejected = selection.rejected_frames(query);
-        selection.tallies = Cow::Owned(selection.filtered(query));
-        let whole = if query.is_relative {
-            selection.weight_of_entries()
-        } else {
-            on_cpus(profile, event, query)
-        };
-        (selection.total, selection.samples) = (whole.period, whole.samples);
+        selection.keep(&selection.accepted(query));
+        if query.is_relative {
+            let whole = selection.weight_of_entries();
+            (selection.total, selection.samples) = (whole.period, whole.samples);
+        }
         selection
+    }
+
+    /// Keeps the tallies that are marked.
+    fn keep(&mut self, marks: &[bool]) {
+        let kept = || (0..marks.len()).filter(|&at| marks[at]);
+        let position = |at| self.positions.as_ref().map_or(at, |earlier| earlier[at]);
+        self.positions = Some(kept().map(position).collect());
+        self.tallies = kept().map(|at| self.tallies[at]).collect();
+    }
+
+    /// The weight of the samples on the query's CPUs. Of all filters, perf takes only these out of the whole.
+    fn on_cpus(&self, query: &Query) -> Weight {
+        let filters = query.filters.iter().filter(|filter| filter.key == Key::Cpu);
+        let is_kept = |tally: &&Tally| {
+            filters.clone().all(|it| it.accepts(sample_cell(self.profile, tally.origin, Key::Cpu)))
+        };
+        self.tallies.iter().filter(is_kept).map(|tally| tally.weight).sum()
     }
 
     /// The weight of the samples that are an entry's own, as in perf. If no entry has any, it is that
@@ -119,19 +152,20 @@ impl<'p> Selection<'p> {
         (stacks, tallies)
     }
 
-    fn filtered(&self, query: &Query) -> Vec<Tally> {
+    /// By tally: whether it passes the filters.
+    fn accepted(&self, query: &Query) -> Vec<bool> {
         let code = &self.profile.code;
         let mut marks = vec![self.having(|frame| !self.rejected.contains(&frame))];
         marks.extend(
             query.through.iter().map(|&it| self.having(|frame| code.frame(frame).function == it)),
         );
         let filters: Vec<_> = query.filters.iter().filter(|it| it.key.is_of_sample()).collect();
-        let accepts = |&&Tally { origin, .. }: &&Tally| {
+        let accepts = |&Tally { origin, .. }: &Tally| {
             filters.iter().all(|it| it.accepts(sample_cell(self.profile, origin, it.key)))
                 && marks.iter().all(|has| has[origin.stack.index()])
                 && (self.has_children || self.is_of_entry(origin.stack))
         };
-        self.tallies.iter().filter(accepts).copied().collect()
+        self.tallies.iter().map(accepts).collect()
     }
 
     /// By stack: whether any of its frames is wanted.
@@ -187,22 +221,13 @@ impl<'p> Selection<'p> {
     }
 }
 
-/// The weight of the samples on the query's CPUs. Of all filters, perf takes only these out of the whole.
-fn on_cpus(profile: &Profile, event: &Event, query: &Query) -> Weight {
-    let filters = query.filters.iter().filter(|filter| filter.key == Key::Cpu);
-    let is_kept = |tally: &&Tally| {
-        filters.clone().all(|filter| filter.accepts(sample_cell(profile, tally.origin, Key::Cpu)))
-    };
-    event.tallies.iter().filter(is_kept).map(|tally| tally.weight).sum()
-}
-
 fn accepts_frame(profile: &Profile, filter: &Filter, frame: FrameId) -> bool {
     let path = profile.code.function_at(frame).path().filter(|_| filter.key == Key::Dso);
     filter.accepts(frame_cell(profile, frame, filter.key))
         || path.is_some_and(|path| filter.accepts(Cell::Text(path)))
 }
 
-/// A sample's cell for its command, process, thread or CPU. For other keys it is unknown.
+/// A sample's cell for its command, process, thread, CPU or field. For other keys it is unknown.
 pub(super) fn sample_cell(profile: &Profile, origin: Origin, key: Key) -> Cell<'_> {
     let task = profile.tasks[origin.task.index()];
     match key {
@@ -210,9 +235,20 @@ pub(super) fn sample_cell(profile: &Profile, origin: Origin, key: Key) -> Cell<'
         Key::Pid => task.pid.map(|pid| Cell::Number(pid.into())),
         Key::Tid => task.tid.map(|tid| Cell::Number(tid.into())),
         Key::Cpu => origin.cpu.map(|cpu| Cell::Number(cpu.into())),
+        Key::Field(_) => field_cell(profile, origin, key),
         _ => None,
     }
     .unwrap_or(Cell::Unknown)
+}
+
+fn field_cell(profile: &Profile, origin: Origin, key: Key) -> Option<Cell<'_>> {
+    let position = profile.field_keys.iter().position(|&it| it == key)?;
+    match profile.fields.get(origin.task.index())?[position].as_ref()? {
+        FieldValue::Number(number) => (*number).try_into().ok().map(Cell::Number),
+        FieldValue::Address(address) => Some(Cell::Address(*address)),
+        FieldValue::Text(text) => Some(Cell::Text(text)),
+        FieldValue::List(_) => None,
+    }
 }
 
 /// A frame's cell for its library, symbol, address or line. For other keys it is unknown.

@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::{Seek, Write};
 
-use pmuscope_profile::{Sample, SampleSink, Switch};
+use pmuscope_profile::{Input, Sample, SampleSink, Switch};
 
 use crate::reader;
 use crate::recording::{Recording, bytes};
@@ -15,20 +15,23 @@ pub(crate) struct Lines(pub(crate) Vec<(u64, String)>);
 
 impl SampleSink for Lines {
     fn sample(&mut self, sample: &Sample<'_>) {
-        let (comm, path) = (sample.task.comm, sample.stack.frames().next().unwrap().path);
+        let (comm, path) =
+            (sample.task.comm, sample.stack.frames().next().unwrap().function.path());
+        let path = path.filter(|&it| it != "[unknown]");
         let values: Vec<_> = sample.values.iter().map(|it| (it.event, it.period)).collect();
         let line = format!("{} {} {values:?}", comm.unwrap_or("-"), path.unwrap_or("-"));
         self.0.push((sample.time_ns, line));
     }
 
-    fn switch(&mut self, switch: &Switch) {
-        self.0.push((switch.time_ns, format!("{:?} {}", switch.state, switch.tid)));
+    fn switch(&mut self, switch: &Switch<'_>) {
+        self.0.push((switch.time_ns, format!("{:?} {}", switch.state, switch.task.tid)));
     }
 }
 
 pub(crate) fn lines_of(file: &File) -> Vec<(u64, String)> {
     let mut lines = Lines::default();
-    assert_eq!(reader().stream(file.try_clone().unwrap(), &mut lines).unwrap(), [""; 0]);
+    let warnings = reader().stream(Input::File(file.try_clone().unwrap()), &mut lines).unwrap();
+    assert!(warnings.iter().all(|it| it.starts_with("no symbols from")), "{warnings:?}");
     lines.0
 }
 

@@ -28,7 +28,7 @@ pub(crate) struct Stack<'s> {
 
 impl Stack<'_> {
     #[inline]
-    fn word(self, address: u64) -> Option<u64> {
+    pub(crate) fn word(self, address: u64) -> Option<u64> {
         let offset = usize::try_from(address.checked_sub(self.start)?).ok()?;
         self.bytes.get(offset..)?.first_chunk().copied().map(u64::from_le_bytes)
     }
@@ -106,6 +106,11 @@ impl Rule {
     /// Whether the caller's address is in `register` itself, and was not saved elsewhere.
     pub(crate) fn returns_by(&self, register: u16) -> bool {
         self.return_register == register && self.registers.iter().all(|it| it.0 != register)
+    }
+
+    /// Whether the frame is found from `register`.
+    pub(crate) fn is_based_on(&self, register: u16) -> bool {
+        matches!(self.cfa, Formula::FromRegister(base, _) if base == register)
     }
 
     fn saving(cfa: Formula, saved: impl IntoIterator<Item = (u16, i64)>, link: u16) -> Self {

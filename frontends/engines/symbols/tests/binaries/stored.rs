@@ -93,7 +93,7 @@ fn after_a_refusal_only_a_build_id_lets_a_file_in() {
     let with_id = source.clone().with_build_id(built.id("a.out").as_bytes());
     for (source, is_used) in [(source, false), (with_id, true)] {
         let symbolizer = Symbolizer::new(Search::default());
-        symbolizer.refuse(source.clone(), "its process had ended");
+        symbolizer.refuse(source.clone(), ProblemKind::Mismatch, "its process had ended");
         let names = symbolizer.save_names(&[(symbolizer.binary(source.clone()), vec![call])]);
         let binary = loaded(Search::default(), &source, &names);
         assert_eq!(named(&binary, call).starts_with("hidden"), is_used);

@@ -53,7 +53,7 @@ pub(super) fn groupings(view: &View<'_>) -> Vec<Grouping> {
         let name = match groupings.iter().position(|it| it.keys.as_deref().is_some_and(is_chosen)) {
             Some(equal) => groupings.remove(equal).name,
             None if !view.query().has_keys() => "the printed columns".to_owned(),
-            None => chosen.iter().map(|key| key.name()).collect::<Vec<_>>().join(", "),
+            None => chosen.iter().map(Key::name).collect::<Vec<_>>().join(", "),
         };
         groupings.insert(0, Grouping { name, keys: None });
     }

@@ -28,7 +28,7 @@ pub(super) struct Table {
 #[derive(Serialize)]
 struct Column {
     title: String,
-    key: Option<&'static str>,
+    key: Option<String>,
     kind: Kind,
     /// By row: a number, or the position of a text.
     cells: Vec<Value>,
@@ -84,7 +84,7 @@ impl Table {
         for at in name.into_iter().chain((0..columns.len()).filter(|&at| Some(at) != name)) {
             table.columns.push(Column {
                 title: legible(columns[at].title()),
-                key: columns[at].key().map(Key::name),
+                key: columns[at].key_name().map(str::to_owned),
                 kind: if Some(at) == name { Kind::Name } else { Kind::Detail },
                 cells: entries.iter().map(|it| texts.add_cell(view, it, at).into()).collect(),
             });

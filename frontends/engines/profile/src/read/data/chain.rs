@@ -48,6 +48,8 @@ pub(super) enum End {
     Lost,
     /// The next word of the chain is not an address of code, and was left out with all beyond it.
     Data,
+    /// There is no stack: a wait was seen without its place.
+    Unseen,
 }
 
 /// The ends that a recorded chain can state, by one, two or three contexts after its last frame.

@@ -9,23 +9,32 @@ use pmuscope_perf_data::{Attr, Change, Dialect, Metadata, Mode, RawRecord, RawSa
 use pmuscope_symbols::{Architecture, Registers};
 
 use super::chain::{user_frames, with_user_frames};
+use super::delivery::{Delivery, Naming};
+use super::events::{Events, Role};
 use super::machine::Machine;
+use super::naming::Names;
 use super::placer::Placer;
 use super::replay::Replay;
 use super::timeline::{Reading, Record, Timeline, Trace, UnplacedSample, UserStack, UserState};
-use crate::Reader;
-use crate::read::sink::{SampleSink, SampleValue, Switch, ThreadState};
+use super::waits::Place;
+use crate::{Reader, SampleSink, SampleValue, ThreadState};
 
 /// What is known of a recording once its samples have gone to the sink.
-pub(in crate::read) struct Decoded {
-    pub(in crate::read) metadata: Metadata,
+pub(super) struct Decoded {
+    pub(super) metadata: Metadata,
     pub(super) machine: Machine,
     pub(super) placer: Placer,
+    pub(super) names: Names,
     pub(super) lost_samples: u64,
 }
 
+#[expect(clippy::struct_excessive_bools, reason = "they are independent facts")]
 pub(super) struct Decoder<'r> {
     reader: Reader,
+    /// Past so many frames the stacks are forgotten, for a sink that keeps none.
+    pub(super) most_frames: usize,
+    /// Whether the events are yet to be taken from the metadata. A pipe names them after listing them.
+    awaits_events: bool,
     pub(super) metadata: Metadata,
     pub(super) timeline: Timeline,
     /// The bytes that the records are in, if they stay, so that stacks need not be copied out of them.
@@ -44,10 +53,17 @@ pub(super) struct Decoder<'r> {
 }
 
 impl<'r> Decoder<'r> {
-    pub(super) fn new(metadata: Metadata, reader: &Reader, sink: &'r mut dyn SampleSink) -> Self {
+    pub(super) fn new(
+        metadata: Metadata,
+        reader: &Reader,
+        naming: Naming,
+        sink: &'r mut dyn SampleSink,
+    ) -> Self {
         Self {
             reader: reader.clone(),
-            replay: Replay::new(reader, &metadata, sink),
+            most_frames: usize::MAX,
+            awaits_events: true,
+            replay: Replay::new(Delivery::new(reader, &metadata, naming, sink)),
             metadata,
             timeline: Timeline::default(),
             round: None,
@@ -78,13 +94,24 @@ impl<'r> Decoder<'r> {
         let time = attr.and_then(|attr| attr.time_in_trailer(record.body)).unwrap_or_default();
         if let Some(change) = Change::parse(record)? {
             self.add(time, Record::Change(Box::new(change)));
-        } else if let Some(switch) = attr.and_then(|attr| switch_in(record, attr, time)) {
-            self.add(time, Record::Switch(switch));
+        } else if let Some(switch) = attr.and_then(|attr| switch_in(record, attr)) {
+            self.take_events();
+            self.add(time, switch);
         }
         Some(())
     }
 
+    fn take_events(&mut self) {
+        let events = &mut self.replay.delivery.events;
+        if std::mem::take(&mut self.awaits_events)
+            || events.roles.len() != self.metadata.attrs.len()
+        {
+            *events = Events::new(&self.metadata, &self.reader);
+        }
+    }
+
     fn take_sample(&mut self, record: RawRecord<'_>) -> Option<()> {
+        self.take_events();
         self.samples += 1;
         let id = self.metadata.attrs.first()?.id_in_sample(record.body);
         let Some(event) = self.metadata.event_with(id) else {
@@ -92,8 +119,18 @@ impl<'r> Decoder<'r> {
             return Some(());
         };
         let sample = RawSample::parse(&self.metadata.attrs[event], record.body)?;
-        let trace = self.trace(event, &sample, Mode::of(record.misc));
-        let RawSample { pid, tid, cpu, time, .. } = sample;
+        let role = self.replay.delivery.events.roles[event];
+        let mode = if role == Role::Waited { Mode::User } else { Mode::of(record.misc) };
+        // The function that waited is some way up from where its thread left the CPU.
+        let trace =
+            self.trace(event, &sample, mode, self.reader.wants_callers || role == Role::Leaving);
+        let RawSample { pid, tid, cpu, time, raw, .. } = sample;
+        let is_streamed = matches!(self.replay.delivery.naming, Naming::AtOnce(_));
+        if !raw.is_empty()
+            && (is_streamed || role == Role::Waking || !self.reader.fields.is_empty())
+        {
+            self.add(time, Record::Raw(raw.into()));
+        }
         let mut value = Some(SampleValue { event, period: sample.period });
         // perf weighs a sample by the counters that were read with it, and simpleperf does not.
         if self.metadata.dialect == Dialect::Perf {
@@ -107,15 +144,29 @@ impl<'r> Decoder<'r> {
                 }
             }
         }
-        self.add(time, Record::Sample(UnplacedSample { pid, tid, cpu, value, trace }));
+        self.add(
+            time,
+            Record::Sample(UnplacedSample { place: Place { pid, tid, cpu }, value, trace }),
+        );
+        if self.replay.delivery.placer.frames() > self.most_frames {
+            self.replay.forget_stacks(self.timeline.chains_mut());
+            // Those of samples that are waiting stay, and must not be gone through again and again.
+            self.most_frames = self.most_frames.max(2 * self.replay.delivery.placer.frames());
+        }
         Some(())
     }
 
-    fn trace(&mut self, event: usize, sample: &RawSample<'_>, mode: Mode) -> Trace {
-        let (ip, wants_callers) = (sample.ip, self.reader.wants_callers);
+    fn trace(
+        &mut self,
+        event: usize,
+        sample: &RawSample<'_>,
+        mode: Mode,
+        wants_callers: bool,
+    ) -> Trace {
+        let ip = sample.ip;
         let recorded = if wants_callers { sample.chain } else { &[] };
         let chain = || words(recorded);
-        if let Some(state) = self.user_state(event, sample) {
+        if wants_callers && let Some(state) = self.user_state(event, sample) {
             return Trace::Registers(Box::new(UserStack {
                 number: self.samples,
                 ip,
@@ -124,7 +175,7 @@ impl<'r> Decoder<'r> {
                 state,
             }));
         }
-        let (chains, dialect) = (&mut self.replay.placer.chains, self.metadata.dialect);
+        let (chains, dialect) = (&mut self.replay.delivery.placer.chains, self.metadata.dialect);
         if !wants_callers || sample.calls().next().is_none() {
             return Trace::Chain(chains.add_recorded(ip, mode, recorded, dialect));
         }
@@ -136,10 +187,7 @@ impl<'r> Decoder<'r> {
 
     /// What the user's frames are to be found from. `None` if the chain is all that there is.
     fn user_state(&mut self, event: usize, sample: &RawSample<'_>) -> Option<UserState> {
-        if sample.registers.is_empty() && sample.stack.is_empty()
-            || !self.reader.wants_callers
-            || !self.reader.unwinds
-        {
+        if sample.registers.is_empty() && sample.stack.is_empty() || !self.reader.unwinds {
             return None;
         }
         // A file that was cut short has lost the name, and is most likely this machine's.
@@ -176,9 +224,17 @@ impl<'r> Decoder<'r> {
         for (time, record) in self.timeline.until(u64::MAX) {
             self.replay.apply(time, record, &self.metadata);
         }
+        self.replay.finish(&self.metadata);
+        let Delivery { mut machine, placer, names, events, has_left_out_sums, .. } =
+            self.replay.delivery;
         let lost = self.lost_samples.unwrap_or(self.lost_records);
+        let with_waits = if events.has_waits() { ", and perhaps waits with them" } else { "" };
         let remarks = [
-            (lost > 0, format!("{lost} samples were lost while it was recorded")),
+            (lost > 0, format!("{lost} samples were lost while it was recorded{with_waits}")),
+            (
+                has_left_out_sums,
+                "the waits that perf added up have no times, and are left out".to_owned(),
+            ),
             (
                 self.unmatched_samples > 0,
                 format!(
@@ -199,16 +255,19 @@ impl<'r> Decoder<'r> {
         self.metadata
             .warnings
             .extend(remarks.into_iter().filter_map(|(applies, it)| applies.then_some(it)));
-        let Replay { mut machine, placer, .. } = self.replay;
-        if let Err(problem) = machine.settle(&self.metadata, self.reader.written) {
+        machine.date_processes(None, self.reader.written);
+        if let Err(problem) = machine.dsos.load_names(&self.metadata) {
             self.metadata.warnings.push(problem.to_string());
         }
-        Decoded { metadata: self.metadata, machine, placer, lost_samples: lost }
+        Decoded { metadata: self.metadata, machine, placer, names, lost_samples: lost }
     }
 }
 
 impl RecordSink for Decoder<'_> {
     fn take(&mut self, record: RawRecord<'_>) -> Option<()> {
+        if !self.replay.delivery.sink.wants_more() {
+            return None;
+        }
         if record.kind == kind::SAMPLE { self.take_sample(record) } else { self.take_other(record) }
     }
 
@@ -219,6 +278,7 @@ impl RecordSink for Decoder<'_> {
         for (time, record) in self.timeline.end_round() {
             self.replay.apply(time, record, &self.metadata);
         }
+        self.replay.delivery.sink.end_round();
     }
 
     fn metadata(&mut self) -> &mut Metadata {
@@ -227,15 +287,16 @@ impl RecordSink for Decoder<'_> {
 }
 
 /// The context switch that `record` reports. `None` if it is none, or does not say whose.
-fn switch_in(record: RawRecord<'_>, attr: &Attr, time_ns: u64) -> Option<Switch> {
+fn switch_in(record: RawRecord<'_>, attr: &Attr) -> Option<Record> {
     if !matches!(record.kind, kind::SWITCH | kind::SWITCH_CPU_WIDE) {
         return None;
     }
     let state = match (record.misc & misc::SWITCH_OUT, record.misc & misc::SWITCH_OUT_PREEMPT) {
-        (0, _) => ThreadState::Running,
-        (_, 0) => ThreadState::Waiting,
-        _ => ThreadState::Runnable,
+        (0, misc::SWITCH_UNWATCHED) => None,
+        (0, _) => Some(ThreadState::Running),
+        (_, 0) => Some(ThreadState::Waiting),
+        _ => Some(ThreadState::Runnable),
     };
     let (pid, tid) = attr.task_in_trailer(record.body)?;
-    Some(Switch { time_ns, pid, tid, cpu: attr.cpu_in_trailer(record.body), state })
+    Some(Record::Switch(Place { pid, tid, cpu: attr.cpu_in_trailer(record.body) }, state))
 }

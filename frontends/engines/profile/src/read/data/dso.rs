@@ -6,7 +6,7 @@ use std::time::SystemTime;
 use hashbrown::HashMap;
 use pmuscope_perf_data::layout::KERNEL_PATH;
 use pmuscope_perf_data::{Dialect, Map, Metadata, Mode};
-use pmuscope_symbols::{Binary, Search, Source, Symbolizer};
+use pmuscope_symbols::{Binary, Problem, Search, Source, Symbolizer};
 
 use crate::model::{Id, Pool, ids};
 use crate::read::{file_name, module_name};
@@ -50,6 +50,8 @@ pub(super) enum Kind {
     },
     /// One function, which the path names.
     KernelSymbol,
+    /// No code, but what a thread did. The path says it.
+    Label,
 }
 
 impl Dso {
@@ -85,14 +87,9 @@ impl Dso {
         }
     }
 
-    pub(super) fn kernel_symbol(name: String) -> Self {
-        Self {
-            path: name,
-            kind: Kind::KernelSymbol,
-            build_id: Vec::new(),
-            inode: (0, 0),
-            mapping: None,
-        }
+    /// One that is a name and no file.
+    pub(super) fn named(name: String, kind: Kind) -> Self {
+        Self { path: name, kind, build_id: Vec::new(), inode: (0, 0), mapping: None }
     }
 
     /// Whether its positions are offsets in a file. Those of the others are the sampled addresses.
@@ -124,7 +121,7 @@ impl Dso {
         let mut listed_as = &self.path;
         let source = match &self.kind {
             Kind::File if self.path.starts_with('[') || self.path.starts_with("//") => return None,
-            Kind::Generated | Kind::KernelSymbol => return None,
+            Kind::Generated | Kind::KernelSymbol | Kind::Label => return None,
             Kind::File => Source::elf(&self.path).with_inode(self.inode.0, self.inode.1),
             Kind::JitDump => Source::jitdump(&self.path),
             Kind::Vdso => Source::vdso(),
@@ -189,6 +186,15 @@ impl Dsos {
                 None => search,
             }))
         })
+    }
+
+    /// Has the files answer from the names that the recording ends with, if it has any.
+    pub(super) fn load_names(&self, metadata: &Metadata) -> Result<(), Problem> {
+        if metadata.names.is_empty() {
+            Ok(())
+        } else {
+            self.symbolizer(metadata).load_names(&metadata.names)
+        }
     }
 
     /// Forgets the files that were opened, and opens them through `symbolizer` from now on.

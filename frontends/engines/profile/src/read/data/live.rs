@@ -11,12 +11,16 @@ use pmuscope_symbols::{Source, Symbolizer};
 
 use super::chain::{End, with_user_frames};
 use super::decode::{Decoded, Decoder};
+use super::delivery::{Delivery, Naming};
 use super::dso::{Dso, Kind};
-use super::generated::place_in_jitdumps;
-use crate::{Reader, SampleSink};
+use super::generated::Jitdumps;
+use super::machine::Machine;
+use crate::{Reader, Sample, SampleSink};
 
 /// A recorder keeps this many frames of chains, some 50 MB, before it starts afresh.
 const MOST_FRAMES_KEPT: usize = 1 << 20;
+const MOST_TASKS_KEPT: usize = 100_000;
+const MOST_FILES_KEPT: usize = 20_000;
 
 /// What a mapping holds, with the source by which a reader will ask for its names.
 pub(crate) enum Code {
@@ -39,6 +43,13 @@ pub(crate) fn code_of(map: Map) -> Option<Code> {
     }
 }
 
+/// The sink of a recorder, which wants only the addresses that the decoder keeps.
+pub(crate) struct NoSink;
+
+impl SampleSink for NoSink {
+    fn sample(&mut self, _: &Sample<'_>) {}
+}
+
 /// A decoder that is given a sampler's records as they come.
 pub(crate) struct LiveDecoder<'s> {
     decoder: Decoder<'s>,
@@ -47,15 +58,33 @@ pub(crate) struct LiveDecoder<'s> {
 }
 
 impl<'s> LiveDecoder<'s> {
-    /// A decoder that opens files through `symbolizer`.
-    pub(crate) fn new(
+    /// A decoder that names the frames for `sink`, and opens files through `symbolizer`.
+    pub(crate) fn naming(
         metadata: Metadata,
         reader: &Reader,
         symbolizer: Arc<Symbolizer>,
         sink: &'s mut dyn SampleSink,
     ) -> Self {
-        let mut decoder = Decoder::new(metadata, reader, sink);
-        decoder.replay.machine.dsos.set_symbolizer(symbolizer);
+        Self::new(Decoder::new(metadata, reader, Naming::AtOnce(None), sink), symbolizer)
+    }
+
+    /// A decoder that keeps only the addresses, so that a long run takes no more memory than a short
+    /// one. If it `unwinds`, it also keeps the chains for [`LiveDecoder::unwound`].
+    pub(crate) fn of_addresses(
+        metadata: Metadata,
+        symbolizer: Arc<Symbolizer>,
+        unwinds: bool,
+        sink: &'s mut NoSink,
+    ) -> Self {
+        let reader = Reader { unwinds, finds_waits: false, ..Reader::new().inlined(false) };
+        let mut decoder = Decoder::new(metadata, &reader, Naming::Later, sink);
+        decoder.most_frames = MOST_FRAMES_KEPT;
+        decoder.replay.delivery.placer.unwound = unwinds.then(HashMap::new);
+        Self::new(decoder, symbolizer)
+    }
+
+    fn new(mut decoder: Decoder<'s>, symbolizer: Arc<Symbolizer>) -> Self {
+        decoder.replay.delivery.machine.dsos.set_symbolizer(symbolizer);
         Self { decoder, samples_rewritten: 0 }
     }
 
@@ -68,15 +97,11 @@ impl<'s> LiveDecoder<'s> {
         self.decoder.end_round();
     }
 
-    /// Has it keep the chains that it unwinds, for [`LiveDecoder::unwound`].
-    pub(crate) fn keep_chains(&mut self) {
-        self.decoder.replay.placer.unwound = Some(HashMap::new());
-    }
-
     /// The records of the next round that has been unwound, with call chains in place of the
     /// samples' registers and stacks.
     pub(crate) fn unwound(&mut self, mut records: &[u8]) -> Vec<u8> {
-        let (metadata, chains) = (&self.decoder.metadata, &mut self.decoder.replay.placer.unwound);
+        let (metadata, chains) =
+            (&self.decoder.metadata, &mut self.decoder.replay.delivery.placer.unwound);
         let mut out = Vec::new();
         while let Some(record) = RawRecord::take(&mut records) {
             self.samples_rewritten += u64::from(record.kind == kind::SAMPLE);
@@ -98,13 +123,21 @@ impl<'s> LiveDecoder<'s> {
         out
     }
 
-    /// Lets go of the stacks once they are many, so that a long run takes no more memory than a
-    /// short one. The sink must not have kept any.
-    pub(crate) fn forget_stacks(&mut self) {
-        let placer = &mut self.decoder.replay.placer;
-        if placer.chains.all.nodes().len().max(placer.stacks.nodes().len()) > MOST_FRAMES_KEPT {
-            placer.forget_stacks(self.decoder.timeline.chains_mut());
-        }
+    /// Whether it has taken in so many threads, files or stacks that it had better be replaced.
+    pub(crate) fn is_overgrown(&self) -> bool {
+        let Delivery { machine, placer, .. } = &self.decoder.replay.delivery;
+        placer.frames().max(placer.locations.len()) > MOST_FRAMES_KEPT / 2
+            || machine.tasks.len() > MOST_TASKS_KEPT
+            || machine.dsos.all.len() > MOST_FILES_KEPT
+    }
+
+    /// Whether it has named generated code from a file, to which the runtime may have added since.
+    pub(crate) fn has_generated_names(&self) -> bool {
+        let Delivery { machine: Machine { dsos, .. }, names, .. } = &self.decoder.replay.delivery;
+        names.addresses.keys().any(|&dso| {
+            matches!(dsos.all[dso].kind, Kind::Jit { .. } | Kind::JitDump)
+                && dsos.binary(dso, &self.decoder.metadata).is_some_and(|it| it.problem().is_none())
+        })
     }
 
     /// Gives the sink the samples that were waiting for their order.
@@ -117,7 +150,7 @@ impl<'s> LiveDecoder<'s> {
         let Decoded { metadata, mut machine, placer, .. } = self.decoder.finish();
         machine.dsos.set_symbolizer(Arc::new(symbolizer));
         let mut locations: Vec<_> = placer.locations.into_values().collect();
-        place_in_jitdumps(locations.iter_mut(), &machine.dsos, &metadata);
+        Jitdumps::default().place(locations.iter_mut(), &machine.dsos, &metadata);
         // A reader needs the loads of a jitdump to find that no sample is in it.
         let mut positions: HashMap<_, _> =
             machine.dsos.jitdumps.values().map(|&dso| (Some(dso), Vec::new())).collect();

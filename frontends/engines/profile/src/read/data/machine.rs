@@ -3,8 +3,7 @@
 use std::time::{Duration, SystemTime};
 
 use hashbrown::HashMap;
-use pmuscope_perf_data::{Change, Dialect, Map, Metadata, Mode};
-use pmuscope_symbols::Problem;
+use pmuscope_perf_data::{Change, Dialect, Map, Mode};
 
 use super::dso::{Dso, DsoId, Dsos, Kind};
 use super::space::{Mapping, Space};
@@ -18,7 +17,7 @@ pub(super) struct Machine {
     /// The time of the latest sample.
     pub(super) now_ns: u64,
     /// When each process started its program, if that was during the recording.
-    births: HashMap<i32, u64>,
+    births: Vec<(i32, u64)>,
     spaces: HashMap<i32, Space>,
     threads: HashMap<i32, TaskId>,
     pub(super) tasks: Vec<Thread>,
@@ -41,7 +40,7 @@ impl Machine {
             kernel: Space::default(),
             kernel_image: None,
             now_ns: 0,
-            births: HashMap::new(),
+            births: Vec::new(),
             spaces,
             threads,
             tasks: Vec::new(),
@@ -66,8 +65,10 @@ impl Machine {
                     self.spaces.insert(pid, space.unwrap_or_default());
                 }
             }
+            // Samples still come from the rest of a thread's exit.
+            Change::Exit { .. } => {}
             Change::KernelSymbol { start, length, name } => {
-                let dso = self.dsos.add(Dso::kernel_symbol(name));
+                let dso = self.dsos.add(Dso::named(name, Kind::KernelSymbol));
                 let mapping =
                     Mapping { end: start.saturating_add(length), dso, bias: 0, is_code: true };
                 self.generations = self.generations.wrapping_add(1);
@@ -76,24 +77,16 @@ impl Machine {
         }
     }
 
-    /// Takes in what is known only at the end of a recording that was `written` at this time: its
-    /// names, and how old the map of each process's generated code may be.
-    pub(super) fn settle(
-        &mut self,
-        metadata: &Metadata,
-        written: Option<SystemTime>,
-    ) -> Result<(), Problem> {
+    /// Works out how old the map of each new process's generated code may be, in a recording that was
+    /// `written` at this time. Its last sample is at `last_ns`, or else is the latest.
+    pub(super) fn date_processes(&mut self, last_ns: Option<u64>, written: Option<SystemTime>) {
         // perf goes on working on its file for a while after the last sample.
         const SLACK: Duration = Duration::from_mins(1);
-        for (&pid, &birth_ns) in &self.births {
-            let age = Duration::from_nanos(self.now_ns.saturating_sub(birth_ns)) + SLACK;
-            let started = written.and_then(|written| written.checked_sub(age));
+        for (pid, birth_ns) in self.births.drain(..) {
+            let age = Duration::from_nanos(last_ns.unwrap_or(self.now_ns).saturating_sub(birth_ns));
+            let started = written.and_then(|written| written.checked_sub(age + SLACK));
             self.dsos.process_starts.extend(started.map(|time| (pid.cast_unsigned(), time)));
         }
-        if metadata.names.is_empty() {
-            return Ok(());
-        }
-        self.dsos.symbolizer(metadata).load_names(&metadata.names)
     }
 
     /// An exec clears nothing, since samples in the rest of `execve` still return to the old program.
@@ -142,6 +135,10 @@ impl Machine {
     pub(super) fn task(&mut self, pid: i32, tid: i32) -> TaskId {
         let known = self.threads.get(&tid).copied();
         known.unwrap_or_else(|| self.start(Thread { pid, tid, comm: None }))
+    }
+
+    pub(super) fn comm(&self, task: TaskId) -> Option<&str> {
+        self.tasks[task.index()].comm.as_deref()
     }
 
     pub(super) fn space(&self, pid: i32) -> Option<&Space> {

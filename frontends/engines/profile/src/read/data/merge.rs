@@ -1,128 +1,178 @@
 //! The sink that adds up equal stacks, and makes a profile of them.
 
+use std::borrow::Cow;
+
 use hashbrown::HashMap;
 use pmuscope_perf_data::{Attr, Dialect, Metadata, sample_type};
 
 use super::decode::Decoded;
-use super::machine::Thread;
-use super::naming;
-use crate::model::{Flaw, Origin, Tallies, Task, TimeSpan};
+use super::events::{CONTEXT_SWITCH, Events};
+use crate::model::{Fields, Flaw, Id, Origin, Pool, TRACE_FIELD, Tallies, Task, TaskId, TimeSpan};
 use crate::read::sink::{Sample, SampleSink, SampleValue};
 use crate::read::stack_check::{self, Method};
-use crate::{Event, Key, Profile, Progress, Reader};
+use crate::{Event, FieldValue, Key, Profile, Progress, Reader, ThreadState, TimePart};
 
-const CONTEXT_SWITCH: &str = "sched:sched_switch";
-
-#[derive(Default)]
-pub(super) struct Merger {
+pub(super) struct Merger<'r> {
+    reader: &'r Reader,
     /// The samples of each event.
     tallies: Vec<Tallies>,
     span: TimeSpan,
-    /// With off-CPU time: the event whose samples go to all the others.
+    runnable_ns: f64,
+    /// If fields were asked for, a task of the profile is a thread with one value of each.
+    tasks: Pool<TaskId, (TaskId, Fields)>,
+    /// With simpleperf's `--trace-offcpu`: the event whose samples go to all the others before it.
     switches: Option<usize>,
-    /// With off-CPU time: each thread's last sample, whose weight is not known until its next.
+    /// With that: each thread's last sample, whose weight is not known until its next.
     unweighed: HashMap<i32, (u64, usize, Origin)>,
 }
 
-impl SampleSink for Merger {
+impl SampleSink for Merger<'_> {
     fn begin(&mut self, metadata: &Metadata) {
         let is_switch = |attr| metadata.name_of(attr).starts_with(CONTEXT_SWITCH);
         let switches = metadata.attrs.iter().rposition(is_switch);
         self.switches = switches.filter(|&at| at > 0 && metadata.traces_off_cpu);
-        self.tallies.resize_with(metadata.attrs.len(), Tallies::default);
     }
 
     fn sample(&mut self, sample: &Sample<'_>) {
-        self.span.add(sample.time_ns);
-        let origin = Origin { task: sample.task.id, cpu: sample.cpu, stack: sample.stack.id };
-        for &SampleValue { event, period } in sample.values {
-            if event >= self.tallies.len() {
-                self.tallies.resize_with(event + 1, Tallies::default);
-            }
-            if self.switches.is_some() {
-                self.weigh_previous(sample.task.tid, (sample.time_ns, event, origin));
+        let (&Sample { time_ns, state, cpu, .. }, Some(stack)) = (sample, sample.stack.id) else {
+            return;
+        };
+        self.span.add(time_ns);
+        if state != ThreadState::Running {
+            let length_ns = sample.values[0].period;
+            self.span.add(time_ns.saturating_sub(length_ns));
+            self.runnable_ns += if state == ThreadState::Runnable { length_ns as f64 } else { 0.0 };
+        }
+        if self.tallies.len() < sample.events.len() {
+            self.tallies.resize_with(sample.events.len(), Tallies::default);
+        }
+        for &value @ SampleValue { event, period } in sample.values {
+            let task = self.task(sample, value);
+            let origin = Origin { task, cpu, stack };
+            if let Some(switches) = self.switches.filter(|_| sample.event(value).part.is_none()) {
+                self.weigh_previous(sample.task.tid, (time_ns, event, origin), switches);
             } else {
-                self.tallies[event].add(origin, period as f64);
+                self.tallies[event].add_at(
+                    origin,
+                    period,
+                    self.reader.is_timed.then_some((time_ns, state)),
+                );
             }
         }
     }
 }
 
-impl Merger {
-    /// Weighs a thread's previous sample by the time until `next`, as `--trace-offcpu` intends.
-    fn weigh_previous(&mut self, tid: i32, next @ (now, ..): (u64, usize, Origin)) {
+impl<'r> Merger<'r> {
+    pub(super) fn new(reader: &'r Reader) -> Self {
+        let (tallies, span, tasks, unweighed) = Default::default();
+        Self { reader, tallies, span, runnable_ns: 0.0, tasks, switches: None, unweighed }
+    }
+
+    fn task(&mut self, sample: &Sample<'_>, value: SampleValue) -> TaskId {
+        if self.reader.fields.is_empty() {
+            return sample.task.id;
+        }
+        let fields = self.reader.fields.iter().map(|key| field(sample, sample.event(value), key));
+        self.tasks.add((sample.task.id, fields.collect()))
+    }
+
+    /// Weighs a thread's previous sample by the time until `next`, as simpleperf's own report does.
+    fn weigh_previous(
+        &mut self,
+        tid: i32,
+        next @ (now, ..): (u64, usize, Origin),
+        switches: usize,
+    ) {
         let Some((then, event, origin)) = self.unweighed.insert(tid, next) else { return };
-        let elapsed_ns = now.saturating_sub(then).max(1) as f64;
-        for (other, tallies) in self.tallies.iter_mut().enumerate() {
-            if other == event || Some(event) == self.switches {
-                tallies.add(origin, elapsed_ns);
-            }
+        let events = if event == switches { 0..switches } else { event..event + 1 };
+        for tallies in &mut self.tallies[events] {
+            tallies.add(origin, now.saturating_sub(then).max(1) as f64);
         }
     }
 
     /// Names the addresses, and makes the profile.
-    pub(super) fn finish(mut self, decoded: Decoded, reader: &Reader) -> Profile {
-        let Decoded { mut metadata, machine, placer, lost_samples } = decoded;
-        (reader.progress)(Progress::Naming);
-        let mut profile =
-            Profile { lost_samples: Some(lost_samples), span: self.span, ..Profile::default() };
-        let mut methods = Vec::new();
-        self.tallies.resize_with(metadata.attrs.len(), Tallies::default);
-        let tallies = std::mem::take(&mut self.tallies);
-        for (number, (attr, tallies)) in metadata.attrs.iter().zip(tallies).enumerate() {
-            let event = self.event(attr, &metadata, reader).with_tallies(tallies);
-            if Some(number) != self.switches && !(attr.is_dummy() && event.is_empty()) {
-                profile.events.push(event);
-                methods.push(method(attr, &metadata));
-            }
-        }
-        for Thread { pid, tid, comm } in machine.tasks {
-            let unnamed = || {
-                if metadata.dialect == Dialect::Simpleperf {
-                    "unknown".into()
-                } else {
-                    format!(":{tid}")
-                }
+    pub(super) fn finish(mut self, decoded: Decoded) -> Profile {
+        let Decoded { mut metadata, machine, placer, mut names, lost_samples } = decoded;
+        (self.reader.progress)(Progress::Naming);
+        let (events, methods): (_, Vec<_>) = self.events(&metadata).unzip();
+        metadata.embedded.sort();
+        let mut profile = Profile {
+            events,
+            lost_samples: Some(lost_samples),
+            span: self.span,
+            ..Profile::default()
+        };
+        names.add(
+            placer.locations.into_values(),
+            &machine.dsos,
+            &metadata,
+            self.reader,
+            &profile.events,
+        );
+        let (threads, fields): (Vec<_>, _) = self.tasks.into_values().unzip();
+        let count = if self.reader.fields.is_empty() { machine.tasks.len() } else { threads.len() };
+        for at in 0..count {
+            let thread = &machine.tasks[threads.get(at).map_or(at, |it| it.index())];
+            let comm = match &thread.comm {
+                Some(name) => Cow::from(name),
+                None if metadata.dialect == Dialect::Simpleperf => "unknown".into(),
+                None => format!(":{}", thread.tid).into(),
             };
-            let comm = Some(profile.code.names.add(comm.unwrap_or_else(unnamed).into()));
-            profile.tasks.push(Task { pid: Some(pid), tid: Some(tid), comm });
+            let comm = Some(names.code.names.intern(&*comm));
+            profile.tasks.push(Task { pid: Some(thread.pid), tid: Some(thread.tid), comm });
         }
         for warning in metadata.warnings.drain(..) {
             profile.warn(warning);
         }
-        metadata.embedded.sort();
-        let endings = naming::name(placer, &machine.dsos, &metadata, reader, &mut profile);
+        let endings = names.into_profile(&placer.stacks, &machine.dsos, &metadata, &mut profile);
         stack_check::measure(&mut profile, &endings, methods.into_iter());
         if pmuscope_symbols::MappedFile::was_any_cut_short() {
-            profile.warn(
-                "a binary was cut short while it was being read, so names may be missing"
-                    .to_owned(),
-            );
+            profile.warn("a binary was cut short while it was being read, so names may be missing");
         }
         Profile {
             command_line: metadata.command_line,
             architecture: metadata.architecture,
             incompleteness: metadata.incompleteness,
+            fields,
+            field_keys: self.reader.fields.clone(),
             ..profile
         }
     }
 
-    fn event(&self, attr: &Attr, metadata: &Metadata, reader: &Reader) -> Event {
-        let mut keys = vec![Key::Comm, Key::Pid, Key::Tid, Key::Dso, Key::Symbol, Key::Address];
-        keys.extend(attr.has(sample_type::CPU).then_some(Key::Cpu));
-        keys.extend(reader.wants_lines.then_some(Key::Srcline));
-        // The members of a group have the stacks of the leader, which takes their samples.
-        let has_chains = |attr: &Attr| attr.has(sample_type::CALLCHAIN | sample_type::STACK_USER);
-        let is_led = attr.period == 0
-            && metadata.attrs.iter().any(|it| it.has(sample_type::READ) && has_chains(it));
-        Event {
-            name: Some(metadata.name_of(attr)),
-            includes_off_cpu: self.switches.is_some(),
-            has_stacks: reader.wants_callers && (has_chains(attr) || is_led),
-            keys,
-            ..Event::default()
-        }
+    /// The events that are shown, with their samples, and how their chains were made.
+    fn events(&mut self, metadata: &Metadata) -> impl Iterator<Item = (Event, Method)> {
+        let Events { all, is_hidden, .. } = Events::new(metadata, self.reader);
+        self.tallies.resize_with(all.len(), Tallies::default);
+        let events = all.into_iter().zip(std::mem::take(&mut self.tallies)).enumerate();
+        events.filter_map(move |(number, (event, tallies))| {
+            let mut event = event.with_tallies(tallies);
+            let Some(attr) = metadata.attrs.get(number) else {
+                event.runnable = (event.part != Some(TimePart::OnCpu)).then_some(self.runnable_ns);
+                return Some((event, Method { flaw: Flaw::Unknown, most_frames: None }));
+            };
+            event.includes_off_cpu = self.switches.is_some();
+            let is_left_out = is_hidden[number]
+                || Some(number) == self.switches
+                || attr.is_dummy() && event.is_empty();
+            (!is_left_out).then(|| (event, method(attr, metadata)))
+        })
     }
+}
+
+/// A sample's value for a key. What is no number that a cell can hold becomes text.
+fn field(sample: &Sample<'_>, event: &Event, key: &Key) -> Option<FieldValue<'static>> {
+    let Key::Field(name) = key else { return None };
+    let name = name.within(event.name()?)?;
+    let text = match (sample.fields(event).find(|field| field.0 == name), event.tracepoint()) {
+        (Some((_, FieldValue::Address(address))), _) => return Some(FieldValue::Address(address)),
+        (Some((_, FieldValue::Number(number))), _) if i64::try_from(number).is_ok() => {
+            return Some(FieldValue::Number(number));
+        }
+        (Some((_, other)), _) => other.to_string(),
+        (None, Some(format)) if name == TRACE_FIELD => format.text(sample.raw).to_string(),
+        (None, _) => return None,
+    };
+    Some(FieldValue::Text(text.into()))
 }
 
 /// How an event's chains were made. simpleperf leaves no sign of having unwound them.

@@ -15,23 +15,19 @@ const MOST_FILES_NAMED: usize = 4;
 /// A jitdump lacks a few of a runtime's stubs. One address in this many may be left over.
 const LEFT_OVER: usize = 5;
 
-/// Adds the warnings. `located` has the file of each distinct address.
+/// Adds the warnings. `addresses` has the number of distinct addresses in each file.
 pub(super) fn warn(
-    located: impl Iterator<Item = Option<DsoId>>,
+    addresses: &BTreeMap<DsoId, usize>,
     dsos: &Dsos,
     metadata: &Metadata,
     profile: &mut Profile,
 ) {
-    let mut addresses = BTreeMap::<_, usize>::new();
-    for dso in located.flatten() {
-        *addresses.entry(dso).or_default() += 1;
-    }
     let mut commands = HashMap::<_, Vec<_>>::new();
     for &Task { pid, comm, .. } in &profile.tasks {
         commands.entry(pid).or_default().extend(comm);
     }
     let (mut by_remedy, mut settled) = (BTreeMap::<_, Vec<_>>::new(), BTreeSet::new());
-    for (&dso, &count) in &addresses {
+    for (&dso, &count) in addresses {
         let Kind::Jit { pid } = dsos.all[dso].kind else { continue };
         let Some(problem) = dsos.binary(dso, metadata).and_then(|it| it.problem()) else {
             continue;

@@ -1,271 +1,142 @@
-//! Giving each distinct address its function, its source line, and the functions that were inlined there.
+//! Giving each distinct address its frames, once.
 
-use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::ops::Range;
 
-use pmuscope_perf_data::layout::KERNEL_PATH;
-use pmuscope_perf_data::{Dialect, Metadata};
-use pmuscope_symbols::{Binary, Frame, demangle_with_parameters};
+use pmuscope_perf_data::Metadata;
 use rayon::prelude::*;
 
 use super::chain::End;
-use super::dso::{Dso, DsoId, Dsos, Kind};
-use super::generated::place_in_jitdumps;
+use super::dso::{DsoId, Dsos};
+use super::generated::Jitdumps;
 use super::missing_names;
-use super::placer::{Location, LocationId, Placer};
-use crate::model::{Code, Flaw, FrameId, Id, LineId, Link, StackId, Symbol, Trie};
-use crate::read::file_name;
+use super::namer::Namer;
+use super::placer::{Location, LocationId};
+use crate::model::{Code, Flaw, FrameId, Id, Link, StackId, Trie};
 use crate::read::stack_check::Endings;
-use crate::{Profile, Reader};
+use crate::{Event, Profile, Reader};
 
-/// Android's linker puts this before its own symbols.
-const LINKER_PREFIX: &str = "__dl_";
+/// How the names begin of the kernel's functions that every wait ends in, and so say nothing of it.
+const SCHEDULER: [&str; 5] =
+    ["__schedule", "schedule", "preempt_schedule", "__cond_resched", "perf_trace_sched"];
 
-/// What is known of one location.
-#[derive(Debug, Default)]
-struct Named<'m> {
-    address: u64,
-    name: Option<Name<'m>>,
-    /// What debug information says of the function that was called.
-    outer: Option<Frame>,
-    /// The innermost first.
-    inlined: Vec<Frame>,
+type PlacedStacks = Trie<StackId, LocationId>;
+
+/// The frames of the locations that have been named so far.
+#[derive(Default)]
+pub(super) struct Names {
+    pub(super) code: Code,
+    /// By location, the outermost first.
+    frames: Vec<Range<usize>>,
+    /// How many of the locations are in each file.
+    pub(super) addresses: BTreeMap<DsoId, usize>,
+    endings: Endings,
+    jitdumps: Jitdumps,
 }
 
-/// Many locations have one name, so it is not demangled yet.
-#[derive(Clone, Copy, Debug)]
-enum Name<'m> {
-    Embedded(&'m [u8]),
-    InFile(pmuscope_symbols::Symbol<'m>),
-}
-
-struct Namer<'m> {
-    dsos: &'m Dsos,
-    metadata: &'m Metadata,
-    reader: &'m Reader,
-    wants_inlined: bool,
-}
-
-/// Fills in the profile's code and stacks, and returns how the unwinding of the stacks ended.
-pub(super) fn name(
-    placer: Placer,
-    dsos: &Dsos,
-    metadata: &Metadata,
-    reader: &Reader,
-    profile: &mut Profile,
-) -> Endings {
-    // The line of inlined code is a line of the inlined function, so that needs a frame.
-    let needs_inlined = reader.wants_lines || profile.events.iter().any(|it| it.has_stacks);
-    let wants_inlined = reader.wants_inlined && needs_inlined;
-    let namer = Namer { dsos, metadata, reader, wants_inlined };
-    let Placer { locations, stacks, .. } = placer;
-    let mut locations: Vec<_> = locations.into_values().enumerate().collect();
-    place_in_jitdumps(locations.iter_mut().map(|(_, location)| location), dsos, metadata);
-    locations.sort_unstable_by_key(|(_, location)| (location.dso, location.position));
-    let by_file: Vec<_> = locations.chunk_by(|a, b| a.1.dso == b.1.dso).collect();
-    let look_up = |file: &&[(usize, Location)]| file.iter().map(|it| namer.look_up(it.1)).collect();
-    let found: Vec<Vec<_>> = by_file.par_iter().map(look_up).collect();
-
-    let mut frames = vec![0..0; locations.len()];
-    for (locations, found) in by_file.into_iter().zip(found) {
-        namer.add_frames(locations, found, &mut frames, profile);
-        let binary = locations[0].1.dso.and_then(|dso| dsos.binary(dso, metadata));
-        profile.code.binaries.resize(profile.code.functions.len(), binary.cloned());
-    }
-    add_stacks(&stacks, &frames, profile);
-    missing_names::warn(locations.iter().map(|(_, it)| it.dso), dsos, metadata, profile);
-    let ending = |&(index, location): &(usize, Location)| {
-        let flaw = match location.end? {
-            End::Data => return None,
-            End::Complete => None,
-            End::StackExhausted => Some(Flaw::StackExhausted),
-            End::Lost => Some(Flaw::NoUnwindRules),
-        };
-        Some((FrameId::new(frames[index].start), flaw))
-    };
-    locations.iter().filter_map(ending).collect()
-}
-
-/// `frames` has each location's, the outermost first.
-fn add_stacks(stacks: &Trie<StackId, LocationId>, frames: &[Range<usize>], profile: &mut Profile) {
-    let mut renumbered = Vec::<Option<StackId>>::with_capacity(stacks.nodes().len());
-    let frames_of = |link: &Link<_, LocationId>| frames[link.value.index()].len();
-    profile.stacks.reserve(stacks.nodes().iter().map(frames_of).sum());
-    for &Link { parent, value } in stacks.nodes() {
-        let push = |parent, frame| Some(profile.stacks.push(parent, FrameId::new(frame)));
-        let parent = parent.and_then(|parent| renumbered[parent.index()]);
-        renumbered.push(frames[value.index()].clone().fold(parent, push));
-    }
-    for tally in profile.events.iter_mut().flat_map(|event| &mut event.tallies) {
-        tally.origin.stack = renumbered[tally.origin.stack.index()].unwrap_or(tally.origin.stack);
-    }
-}
-
-impl<'m> Namer<'m> {
-    fn look_up(&self, location: Location) -> Named<'m> {
-        let unnamed = Named { address: location.position, ..Named::default() };
-        let Some(id) = location.dso else { return unnamed };
-        let dso = &self.dsos.all[id];
-        if dso.kind == Kind::KernelSymbol {
-            return Named { name: Some(Name::Embedded(dso.path.as_bytes())), ..unnamed };
-        }
-        let (embedded, has_symbols) =
-            self.embedded(dso, location.position).unwrap_or((unnamed, false));
-        // Embedded symbols are all that the device had, so only the user can know of a better file.
-        if embedded.name.is_some() || has_symbols && !self.reader.has_symfs {
-            return embedded;
-        }
-        let binary = self.dsos.binary(id, self.metadata);
-        binary.and_then(|binary| self.in_file(binary, location)).unwrap_or(embedded)
+impl Names {
+    /// How many locations have been named.
+    pub(super) fn len(&self) -> usize {
+        self.frames.len()
     }
 
-    /// Also returns whether the file has any symbols there.
-    fn embedded(&self, dso: &Dso, position: u64) -> Option<(Named<'m>, bool)> {
-        let (start, offset) = dso.mapping?;
-        let ip = if dso.is_by_offset() {
-            position.wrapping_sub(offset).wrapping_add(start)
-        } else {
-            position
-        };
-        // A module's symbols may be among the kernel's.
-        let paths = [Some(dso.path.as_str()), dso.is_kernel().then_some(KERNEL_PATH)];
-        let files = paths.into_iter().filter_map(|path| self.metadata.embedded.file(path?));
-        let found = files.map(|file| {
-            let address =
-                if dso.kind == Kind::Generated { ip } else { file.address(ip, start, offset) };
-            let name = file.symbol(address).map(Name::Embedded);
-            (Named { address, name, ..Named::default() }, file.has_symbols())
-        });
-        found.min_by_key(|(named, _)| named.name.is_none())
-    }
-
-    fn in_file(&self, binary: &'m Binary, location: Location) -> Option<Named<'m>> {
-        let back = u64::from(location.is_return);
-        let instruction = binary.locate(location.position.wrapping_sub(back))?;
-        let shows_addresses = self.reader.naming.shows_addresses;
-        let symbol = binary.symbol(instruction).filter(|it| shows_addresses || !it.is_synthetic());
-        let wants_frames = self.wants_inlined || self.reader.wants_lines;
-        let mut frames = if wants_frames { binary.frames(instruction) } else { Vec::new() };
-        Some(Named {
-            address: instruction.wrapping_add(back),
-            name: symbol.map(Name::InFile),
-            outer: frames.pop().filter(|_| self.reader.wants_lines),
-            inlined: if self.wants_inlined { frames } else { Vec::new() },
-        })
-    }
-
-    /// For the locations of one file, in the order of their positions.
-    fn add_frames(
-        &self,
-        locations: &[(usize, Location)],
-        named: Vec<Named<'_>>,
-        frames: &mut [Range<usize>],
-        profile: &mut Profile,
+    /// Names the next locations.
+    pub(super) fn add(
+        &mut self,
+        locations: impl Iterator<Item = Location>,
+        dsos: &Dsos,
+        metadata: &Metadata,
+        reader: &Reader,
+        events: &[Event],
     ) {
-        let code = &mut profile.code;
-        let (library_name, path) = self.library(locations[0].1.dso);
-        let libraries =
-            [false, true].map(|is_kernel| code.add_library(&library_name, path, is_kernel));
-        let mut previous = None;
-        for (&(index, location), Named { address, name, outer, inlined }) in
-            locations.iter().zip(named)
-        {
-            let library = Some(libraries[usize::from(location.is_kernel)]);
-            let function = match previous {
-                Some((key, function)) if name.is_some() && key == (name, library) => function,
-                _ => {
-                    let text = name.map_or_else(
-                        || self.unnamed(&library_name, address).into(),
-                        |it| self.spelled(it),
-                    );
-                    let symbol = Symbol::new(code.names.intern(&*text), library);
-                    code.functions.add(Symbol {
-                        start: name.and_then(Name::start),
-                        is_unnamed: name.is_none_or(Name::is_synthetic),
-                        ..symbol
-                    })
-                }
-            };
-            previous = Some(((name, library), function));
-            let line = outer.and_then(|frame| self.line(&frame, code));
-            let first = code.add_frame(function, address, line).index();
-            for frame in inlined.iter().rev() {
-                let Some(name) = frame.name() else { continue };
-                let symbol =
-                    Symbol::new(code.names.add(format!("{name} (inlined)").into()), library);
-                let function = code.functions.add(Symbol { is_inlined: true, ..symbol });
-                let line = self.line(frame, code);
-                code.add_frame(function, address, line);
+        // The line of inlined code is a line of the inlined function, so that needs a frame.
+        let needs_inlined = reader.wants_lines || events.iter().any(Event::has_stacks);
+        let wants_inlined = reader.wants_inlined && needs_inlined;
+        let namer = Namer { dsos, metadata, reader, wants_inlined };
+        let mut locations: Vec<_> = (self.len()..).zip(locations).collect();
+        self.jitdumps.place(locations.iter_mut().map(|(_, location)| location), dsos, metadata);
+        locations.sort_unstable_by_key(|(_, location)| (location.dso, location.position));
+        let by_file: Vec<_> = locations.chunk_by(|a, b| a.1.dso == b.1.dso).collect();
+        let look_up =
+            |file: &&[(usize, Location)]| file.iter().map(|it| namer.look_up(it.1)).collect();
+        // A stream's locations come a few at a time, and are not worth waking a thread for.
+        let found: Vec<Vec<_>> = if self.frames.is_empty() {
+            by_file.par_iter().map(look_up).collect()
+        } else {
+            by_file.iter().map(look_up).collect()
+        };
+        self.frames.resize(self.len() + locations.len(), 0..0);
+        for (locations, found) in by_file.into_iter().zip(found) {
+            namer.add_frames(locations, found, &mut self.frames, &mut self.code);
+            let dso = locations[0].1.dso;
+            let binary = dso.and_then(|dso| dsos.binary(dso, metadata));
+            self.code.binaries.resize(self.code.functions.len(), binary.cloned());
+            if let Some(dso) = dso {
+                *self.addresses.entry(dso).or_default() += locations.len();
             }
-            frames[index] = first..code.frames.len();
         }
+        let ending = |&(index, location): &(usize, Location)| {
+            let flaw = match location.end? {
+                End::Data => return None,
+                End::Complete => None,
+                End::StackExhausted => Some(Flaw::StackExhausted),
+                End::Lost => Some(Flaw::NoUnwindRules),
+                End::Unseen => Some(Flaw::PlaceUnknown),
+            };
+            Some((FrameId::new(self.frames[index].start), flaw))
+        };
+        self.endings.extend(locations.iter().filter_map(ending));
     }
 
-    fn line(&self, frame: &Frame, code: &mut Code) -> Option<LineId> {
-        let number = frame.line().filter(|_| self.reader.wants_lines)?;
-        Some(code.add_line(frame.file()?, number))
+    /// The frames of a stack, the innermost first.
+    pub(super) fn frames(
+        &self,
+        stacks: &PlacedStacks,
+        stack: StackId,
+    ) -> impl Iterator<Item = FrameId> {
+        let links = std::iter::successors(Some(stacks[stack]), |&link| {
+            self.caller(stacks, link).map(|caller| stacks[caller])
+        });
+        links.flat_map(|link| self.frames[link.value.index()].clone().rev().map(FrameId::new))
     }
 
-    /// Its name and its path.
-    fn library(&self, dso: Option<DsoId>) -> (String, &'m str) {
-        match dso.map(|dso| &self.dsos.all[dso]) {
-            Some(dso) => (dso.name(self.metadata), &dso.path),
-            None => (self.unknown().to_owned(), self.unknown()),
+    /// Fills in the profile's code, stacks and warnings, and returns how the unwinding of the stacks ended.
+    pub(super) fn into_profile(
+        self,
+        stacks: &PlacedStacks,
+        dsos: &Dsos,
+        metadata: &Metadata,
+        profile: &mut Profile,
+    ) -> Endings {
+        let mut renumbered = Vec::<Option<StackId>>::with_capacity(stacks.nodes().len());
+        let frames_of = |link: &Link<_, LocationId>| self.frames[link.value.index()].clone();
+        profile.stacks.reserve(stacks.nodes().iter().map(|link| frames_of(link).len()).sum());
+        for link in stacks.nodes() {
+            let push = |parent, frame| Some(profile.stacks.push(parent, FrameId::new(frame)));
+            let parent = self.caller(stacks, *link).and_then(|parent| renumbered[parent.index()]);
+            renumbered.push(frames_of(link).fold(parent, push));
         }
-    }
-
-    fn unknown(&self) -> &'static str {
-        if self.metadata.dialect == Dialect::Simpleperf { "unknown" } else { "[unknown]" }
-    }
-
-    fn unnamed(&self, library: &str, address: u64) -> String {
-        match (self.reader.naming.shows_addresses, self.metadata.dialect) {
-            (false, _) => self.unknown().to_owned(),
-            (true, Dialect::Simpleperf) => format!("{}[+{address:x}]", file_name(library)),
-            (true, Dialect::Perf) => format!("{address:#018x}"),
+        for tally in profile.events.iter_mut().flat_map(|event| &mut event.tallies) {
+            tally.origin.stack =
+                renumbered[tally.origin.stack.index()].unwrap_or(tally.origin.stack);
         }
+        profile.code = self.code;
+        missing_names::warn(&self.addresses, dsos, metadata, profile);
+        self.endings
     }
 
-    /// simpleperf's users see the parameters, and perf's do not.
-    fn spelled<'n>(&self, name: Name<'n>) -> Cow<'n, str> {
-        match name {
-            _ if !self.reader.naming.demangles => name.raw(),
-            Name::InFile(symbol) if self.metadata.dialect == Dialect::Perf => symbol.name(),
-            _ => match name.raw().strip_prefix(LINKER_PREFIX) {
-                Some(own) => format!("[linker]{}", demangle_with_parameters(own)).into(),
-                None => demangle_with_parameters(&name.raw()).into_owned().into(),
-            },
+    /// The caller of a node. For the label of a wait, it is the first beyond the scheduler's own frames.
+    #[inline]
+    fn caller(&self, stacks: &PlacedStacks, link: Link<StackId, LocationId>) -> Option<StackId> {
+        let frame = |location: LocationId| FrameId::new(self.frames[location.index()].start);
+        // Only a label starts with an inlined frame.
+        if !self.code.frame(frame(link.value)).is_inlined {
+            return link.parent;
         }
-    }
-}
-
-impl<'m> Name<'m> {
-    fn raw(self) -> Cow<'m, str> {
-        match self {
-            Self::Embedded(name) => String::from_utf8_lossy(name),
-            Self::InFile(symbol) => symbol.raw_name(),
-        }
-    }
-
-    fn is_synthetic(self) -> bool {
-        matches!(self, Self::InFile(symbol) if symbol.is_synthetic())
-    }
-
-    fn start(self) -> Option<u64> {
-        match self {
-            Self::Embedded(_) => None,
-            Self::InFile(symbol) => Some(symbol.range().start),
-        }
-    }
-}
-
-/// Of one file.
-impl PartialEq for Name<'_> {
-    fn eq(&self, other: &Self) -> bool {
-        match (self, other) {
-            (Self::Embedded(a), Self::Embedded(b)) => a == b,
-            (Self::InFile(a), Self::InFile(b)) => a == b,
-            _ => false,
-        }
+        let is_scheduler = |stack: &StackId| {
+            let function = self.code.function_at(frame(stacks[*stack].value));
+            function.is_kernel() && SCHEDULER.iter().any(|it| function.name().starts_with(it))
+        };
+        stacks.outwards(link.parent?).find(|it| !is_scheduler(it)).or(link.parent)
     }
 }

@@ -5,7 +5,7 @@ use pmuscope_perf_data::{Dialect, Metadata, Mode};
 use pmuscope_symbols::{Architecture, Ending, Unwinder};
 
 use super::chain::{Address, ChainId, Chains, End, Role, user_frames, with_user_frames};
-use super::dso::{DsoId, Kind};
+use super::dso::{Dso, DsoId, Dsos, Kind};
 use super::machine::Machine;
 use super::space::Space;
 use super::timeline::{Trace, UnplacedSample, UserStack, UserState};
@@ -18,7 +18,7 @@ ids!(LocationId);
 pub(super) const EPOCH_BITS: u32 = 25;
 
 /// A frame's place in the code.
-#[derive(Clone, Copy, Debug, Hash, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, Hash, PartialEq, Eq)]
 pub(super) struct Location {
     pub(super) dso: Option<DsoId>,
     pub(super) position: u64,
@@ -50,6 +50,7 @@ pub(super) struct Placer {
     /// By chain, what it last came to.
     placed: Vec<Option<Placed>>,
     unplaced: Vec<ChainId>,
+    labels: HashMap<String, LocationId>,
     unwinder: Option<Unwinder>,
     user_frames: Vec<u64>,
 }
@@ -62,7 +63,7 @@ impl Placer {
         machine: &Machine,
         metadata: &Metadata,
     ) -> Option<StackId> {
-        let space = machine.space(sample.pid);
+        let space = machine.space(sample.place.pid);
         let chain = match &sample.trace {
             Trace::Chain(chain) => *chain,
             Trace::Registers(user) => {
@@ -75,7 +76,7 @@ impl Placer {
                 self.chains.add(user.ip, user.mode, words, metadata.dialect)
             }
         };
-        let has_jitdump = machine.dsos.jitdumps.contains_key(&sample.pid.cast_unsigned());
+        let has_jitdump = machine.dsos.jitdumps.contains_key(&sample.place.pid.cast_unsigned());
         let epoch = if has_jitdump { (time_ns >> EPOCH_BITS).try_into().unwrap_or(0) } else { 0 };
         let when = [machine.kernel.generation, space.map_or(0, |space| space.generation), epoch];
         self.placed.resize(self.chains.all.nodes().len(), None);
@@ -114,14 +115,45 @@ impl Placer {
         outer.stack
     }
 
-    /// Forgets the stacks, and all chains but those in `kept`, which get new ids. The locations stay.
-    pub(super) fn forget_stacks<'k>(&mut self, kept: impl Iterator<Item = &'k mut ChainId>) {
-        let old = std::mem::take(&mut self.chains).all;
-        for chain in kept {
-            let addresses: Vec<_> = old.values(*chain).collect();
-            *chain = self.chains.all.intern(addresses.into_iter().rev()).unwrap_or(*chain);
+    /// Forgets the stacks and the chains but these, which get new ids. The locations stay.
+    pub(super) fn forget_stacks<'c, 's>(
+        &mut self,
+        chains: impl Iterator<Item = &'c mut ChainId>,
+        stacks: impl Iterator<Item = &'s mut StackId>,
+    ) {
+        let all = self.chains.all.only(chains);
+        (self.chains, self.placed) = Default::default();
+        (self.chains.all, self.stacks) = (all, self.stacks.only(stacks));
+    }
+
+    /// How many frames its chains or its stacks have.
+    pub(super) fn frames(&self) -> usize {
+        self.chains.all.nodes().len().max(self.stacks.nodes().len())
+    }
+
+    /// Adds a frame that is no code: within the innermost of `stack`, or else as a stack that ends so.
+    pub(super) fn label(
+        &mut self,
+        stack: Option<StackId>,
+        text: &str,
+        end: Option<End>,
+        dsos: &mut Dsos,
+    ) -> StackId {
+        let location = *self.labels.entry_ref(text).or_insert_with(|| {
+            let dso = Some(dsos.add(Dso::named(text.into(), Kind::Label)));
+            self.locations.add(Location { dso, end, ..Location::default() })
+        });
+        self.stacks.child(stack, location)
+    }
+
+    /// The stack `at_switch`, with `user` in place of its user side if that reaches further.
+    pub(super) fn with_longer_user_side(&mut self, at_switch: StackId, user: StackId) -> StackId {
+        let (kernel, own): (Vec<_>, Vec<_>) =
+            self.stacks.values(at_switch).partition(|&it| self.locations[it].is_kernel);
+        if own.len() >= self.stacks.values(user).count() {
+            return at_switch;
         }
-        (self.stacks, self.placed) = Default::default();
+        kernel.into_iter().rev().fold(user, |caller, it| self.stacks.child(Some(caller), it))
     }
 
     /// Fills `user_frames` with the user's part of a sample's chain.

@@ -10,7 +10,8 @@ use pmuscope_perf_data::{Change, Mode};
 use pmuscope_symbols::Registers;
 
 use super::chain::ChainId;
-use crate::read::sink::{SampleValue, Switch};
+use super::waits::Place;
+use crate::{SampleValue, ThreadState};
 
 /// A decoded record.
 #[derive(Debug)]
@@ -19,16 +20,17 @@ pub(super) enum Record {
     /// A counter that was read with the sample that follows. They have one time, and the sort is
     /// stable, so they stay together and a sample needs no list of its own.
     Reading(Reading),
-    Switch(Switch),
+    /// The fields of the tracepoint whose sample follows.
+    Raw(Box<[u8]>),
+    /// What a thread does from now on. `None` if it is no longer watched.
+    Switch(Place, Option<ThreadState>),
     Change(Box<Change>),
 }
 
 /// A sample whose addresses are not yet placed in their mappings.
 #[derive(Debug)]
 pub(super) struct UnplacedSample {
-    pub(super) pid: i32,
-    pub(super) tid: i32,
-    pub(super) cpu: Option<u32>,
+    pub(super) place: Place,
     /// Its event and period. `None` if they come from the [`Record::Reading`]s just before the sample.
     pub(super) value: Option<SampleValue>,
     pub(super) trace: Trace,

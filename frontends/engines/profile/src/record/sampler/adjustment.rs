@@ -35,6 +35,10 @@ pub enum Adjustment {
     },
     /// The kernel does not tell this user where it is loaded.
     KernelHidden,
+    /// This user may not sample context switches, so stacks are read from blocked threads.
+    OnlyLongWaitsPlaced,
+    /// The tracepoint of wake-ups cannot be had.
+    WakersUnknown,
 }
 
 impl fmt::Display for Adjustment {
@@ -65,6 +69,12 @@ impl fmt::Display for Adjustment {
                  `ulimit -l` and kernel.perf_event_mlock_kb set the limit",
                 to >> 10,
                 from >> 10
+            ),
+            Self::OnlyLongWaitsPlaced => f.write_str(
+                "waits under 10 ms and preemptions will have no stacks: this user may not sample the kernel",
+            ),
+            Self::WakersUnknown => f.write_str(
+                "wakers will have no names: this user may not sample the tracepoint sched:sched_waking, or there is none",
             ),
             Self::KernelHidden => f.write_str(
                 "the kernel hides its addresses from this user (see kernel.kptr_restrict), \

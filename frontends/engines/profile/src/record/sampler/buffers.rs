@@ -17,14 +17,24 @@ const LARGEST_BYTES: usize = 16 << 20;
 const LARGE_TOTAL_BYTES: usize = 256 << 20;
 const MOST_BYTES: usize = 1 << 30;
 const TRACKER_BYTES: usize = 256 << 10;
+const SWITCH_BYTES: usize = 1 << 20;
+
+/// What a ring is for, in the order in which they are drained. Any that is lacking shares the samples'.
+#[derive(Clone, Copy)]
+pub(super) enum Purpose {
+    /// Switch records, which must not be lost when large samples are.
+    Switches,
+    Samples,
+    /// It wakes us at once, so that a file is opened while the process that mapped it lives.
+    Tracker,
+}
 
 pub(crate) struct Buffers<'m, S: Sampling> {
     machine: &'m S,
     /// The online CPUs, in order.
-    cpus: Vec<u32>,
-    /// A ring for the samples of each CPU. If there was room, one for the tracker on each follows.
-    /// That wakes us at once, so that a file is opened while the process that mapped it lives.
-    rings: Vec<S::Ring>,
+    pub(super) cpus: Vec<u32>,
+    /// By [`Purpose`]: a ring for each CPU, or none if there was no room or no need.
+    rings: [Vec<S::Ring>; 3],
     bytes: usize,
     /// Whether some ring has been half full, and so may have had no room for a record.
     pub(crate) were_crowded: bool,
@@ -50,7 +60,7 @@ impl<'m, S: Sampling> Buffers<'m, S> {
         let wanted = options.buffer_bytes.unwrap_or_else(|| suitable_bytes(plan, options));
         let mut bytes = wanted.clamp(least, MOST_BYTES).next_power_of_two();
         let needed = if options.buffer_bytes.is_some() { bytes } else { bytes.min(LARGE_BYTES) };
-        let mut rings = loop {
+        let samples = loop {
             match map(bytes, bytes.min(LARGE_BYTES) / 4) {
                 Ok(rings) => break rings,
                 Err(Errno::EPERM | Errno::ENOMEM) if bytes > least => bytes /= 2,
@@ -58,23 +68,28 @@ impl<'m, S: Sampling> Buffers<'m, S> {
                 Err(errno) => return Err(Error::System { action: "map the buffers", errno }),
             }
         };
-        rings.extend(map(TRACKER_BYTES, 1).unwrap_or_default());
+        let tracker = map(TRACKER_BYTES, 1).unwrap_or_default();
+        let switches =
+            options.has_waits.then(|| map(SWITCH_BYTES, SWITCH_BYTES / 4).ok()).flatten();
+        let sets = [switches.unwrap_or_default(), samples, tracker];
+        let counts = sets.each_ref().map(Vec::len);
+        let mut all: Vec<_> = sets.into_iter().flatten().collect();
         let watch =
-            machine.watch_rings(&rings).map_err(Error::while_trying_to("watch the buffers"))?;
+            machine.watch_rings(&all).map_err(Error::while_trying_to("watch the buffers"))?;
+        let rings = counts.map(|count| all.drain(..count).collect());
         let shrunk =
             (bytes < needed).then_some(Adjustment::BuffersShrunk { from: needed, to: bytes });
         Ok(Self { machine, cpus: cpus.to_vec(), rings, bytes, were_crowded: false, watch, shrunk })
     }
 
-    pub(super) fn attach(&self, event: Descriptor, cpu: u32) -> Result<(), Error> {
-        self.attach_among(&self.rings, event, cpu)
-    }
-
-    pub(super) fn attach_tracker(&self, event: Descriptor, cpu: u32) -> Result<(), Error> {
-        self.attach_among(&self.rings[self.rings.len() - self.cpus.len()..], event, cpu)
-    }
-
-    fn attach_among(&self, rings: &[S::Ring], event: Descriptor, cpu: u32) -> Result<(), Error> {
+    pub(super) fn attach(
+        &self,
+        event: Descriptor,
+        cpu: u32,
+        purpose: Purpose,
+    ) -> Result<(), Error> {
+        let own = Some(&self.rings[purpose as usize]).filter(|rings| !rings.is_empty());
+        let rings = own.unwrap_or(&self.rings[Purpose::Samples as usize]);
         let attached = match self.cpus.binary_search(&cpu) {
             Ok(at) => self.machine.attach(event, &rings[at]),
             Err(_) => Err(Errno::ENODEV),
@@ -84,8 +99,10 @@ impl<'m, S: Sampling> Buffers<'m, S> {
 
     /// Shows `take` each record of every ring.
     pub(crate) fn drain(&mut self, mut take: impl FnMut(RawRecord<'_>)) {
-        for (at, ring) in self.rings.iter_mut().enumerate() {
-            let capacity = if at < self.cpus.len() { self.bytes } else { TRACKER_BYTES };
+        let sets = self.rings.iter_mut().zip([SWITCH_BYTES, self.bytes, TRACKER_BYTES]);
+        for (ring, capacity) in
+            sets.flat_map(|(rings, bytes)| rings.iter_mut().map(move |it| (it, bytes)))
+        {
             ring.drain(|pieces| {
                 self.were_crowded |= pieces[0].len() + pieces[1].len() >= capacity / 2;
                 each_record(pieces, &mut take);
@@ -127,6 +144,7 @@ fn suitable_bytes(plan: &Plan<'_>, options: &Options) -> usize {
     let has_period = plan.counters().any(|it| matches!(it.attr().rate(), Some(Rate::Period(_))));
     let most = match options.largest_stack_copy(plan) {
         Some(16_385..) => LARGEST_BYTES,
+        Some(_) if options.has_waits => LARGEST_BYTES,
         None if !has_period => return USUAL_BYTES,
         _ => LARGE_BYTES,
     };

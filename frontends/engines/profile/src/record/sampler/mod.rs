@@ -9,17 +9,19 @@ mod tracker;
 
 use std::collections::HashMap;
 use std::fmt;
+use std::path::Path;
 use std::rc::Rc;
 
+use pmuscope_core::internal::Files;
 use pmuscope_core::{Counters, Descriptor, Flag, Missing, Plan, PlannedCounter, Sampling, Target};
 use pmuscope_format::counter_label;
-
+use pmuscope_perf_data::layout::off_cpu;
 use pmuscope_symbols::Architecture;
 
 use crate::record::Error;
 use crate::record::existing::{KernelLayout, Processes};
 pub use adjustment::Adjustment;
-use buffers::Buffers;
+use buffers::{Buffers, Purpose};
 pub(crate) use event::Event;
 use opener::{Opened, Opener};
 pub use options::Options;
@@ -38,7 +40,10 @@ pub struct Sampler<'m, S: Sampling> {
     pub(crate) options: Options,
     pub(crate) processes: Processes<'m>,
     pub(crate) kernel: Option<KernelLayout>,
+    /// If waits are recorded: the threads that were there at the start, each after its process.
+    pub(crate) threads: Vec<[u32; 2]>,
     tracker: Tracker<'m>,
+    wakers: Option<Tracker<'m>>,
     adjustments: Vec<(Option<String>, Adjustment)>,
 }
 
@@ -57,21 +62,38 @@ impl<'m, S: Sampling> Sampler<'m, S> {
         // The tracker is first, so that any thread which inherits the events inherits it too. Its
         // failure waits, since the events' own refusal says more.
         let tracking = Buffers::new(&opener, plan, &options).and_then(|buffers| {
-            let cpus = plan.machine().online_cpus().as_slice();
-            Ok((Tracker::open(&opener, target, cpus, &buffers, tracks_data)?, buffers))
+            let wakers = options.has_waits.then(|| Tracker::of_wakers(&opener, &buffers)).flatten();
+            Ok((Tracker::of_tasks(&opener, target, &buffers, tracks_data)?, wakers, buffers))
         });
         let all_opened = Rc::clone(&opener.opened);
         let counters = Counters::open(opener, plan, target)?;
-        let refusals = refusals(plan, &counters);
-        if plan.counters().all(|counter| counters.descriptors(counter).next().is_none()) {
+        let (for_waits, refusals): (Vec<_>, Vec<_>) =
+            refusals(plan, &counters).into_iter().partition(|(name, _)| is_for_waits(name));
+        let mut asked_for = plan.counters().filter(|&counter| !is_for_waits(&asked_name(counter)));
+        if asked_for.all(|counter| counters.descriptors(counter).next().is_none()) {
             return Err(Error::Refused(refusals));
         }
-        let (tracker, buffers) = tracking?;
+        if let Some((_, why)) = for_waits.iter().find(|(name, _)| name == off_cpu::SWITCHES) {
+            return Err(Error::Refused(vec![("context switches".into(), *why)]));
+        }
+        let (tracker, wakers, buffers) = tracking?;
         let processes = Processes::of(machine, target);
         let left_out =
             refusals.into_iter().map(|(name, why)| (Some(name), Adjustment::LeftOut(why)));
+        let lack = match (for_waits.is_empty(), &wakers) {
+            (false, _) => Some(Adjustment::OnlyLongWaitsPlaced),
+            (true, None) if options.has_waits => Some(Adjustment::WakersUnknown),
+            _ => None,
+        };
+        let general = buffers.shrunk.into_iter().chain(lack).map(|it| (None, it));
         let mut sampler = Self {
-            adjustments: left_out.chain(buffers.shrunk.map(|shrunk| (None, shrunk))).collect(),
+            adjustments: left_out.chain(general).collect(),
+            threads: if options.has_waits {
+                sampled_threads(machine, plan, target, &processes)
+            } else {
+                Vec::new()
+            },
+            wakers,
             machine,
             processes,
             events: Vec::new(),
@@ -124,6 +146,11 @@ impl<'m, S: Sampling> Sampler<'m, S> {
                     .extend(apart.map(|it| (Some(it.name.clone()), Adjustment::LeftGroup)));
             }
         }
+        if let Some(Tracker { attr, sample_attr, descriptors, .. }) = &self.wakers {
+            let (ids, descriptors) = (self.ids(descriptors)?, descriptors.clone());
+            let (name, attr, sample_attr) = (off_cpu::WAKERS.into(), *attr, *sample_attr);
+            self.events.push(Event { name, attr, sample_attr, ids, is_member: false, descriptors });
+        }
         // In the file, the tracker's records are the first event's, which spares readers an event
         // that has no samples. All events end such records in the same way.
         let tracker_ids = self.ids(&self.tracker.descriptors)?;
@@ -142,14 +169,23 @@ impl<'m, S: Sampling> Sampler<'m, S> {
         let descriptors: Vec<_> = self.counters.descriptors(counter).collect();
         let opened: Vec<_> = descriptors.iter().filter_map(|it| opened.get(it)).collect();
         let Some(first) = opened.first() else { return Ok(()) };
+        let name = asked_name(counter);
+        let purpose = if name == off_cpu::SWITCHES { Purpose::Switches } else { Purpose::Samples };
         for (&descriptor, opened) in descriptors.iter().zip(&opened) {
-            self.buffers.attach(descriptor, opened.cpu)?;
+            self.buffers.attach(descriptor, opened.cpu, purpose)?;
         }
-        let partial = self.counters.refusal(counter).map(Adjustment::Partial);
-        let adjustments = event::adjustments(counter, first).chain(partial);
-        self.adjustments.extend(adjustments.map(|it| (Some(asked_name(counter)), it)));
-        let ids = self.ids(&descriptors)?;
-        self.events.push(Event::new(counter, first, descriptors, ids));
+        let mut event = Event::new(counter, first, descriptors.clone(), self.ids(&descriptors)?);
+        if name == off_cpu::SWITCHES && self.options.copies_waiting_stacks() {
+            event.sample_attr = event.sample_attr.of_blocked_threads(self.machine.architecture());
+        }
+        if is_for_waits(&name) {
+            event.name = name;
+        } else {
+            let partial = self.counters.refusal(counter).map(Adjustment::Partial);
+            let adjustments = event::adjustments(counter, first).chain(partial);
+            self.adjustments.extend(adjustments.map(|it| (Some(name.clone()), it)));
+        }
+        self.events.push(event);
         Ok(())
     }
 
@@ -171,6 +207,39 @@ impl<S: Sampling> fmt::Debug for Sampler<'_, S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Sampler").field("events", &self.events).finish_non_exhaustive()
     }
+}
+
+pub(crate) fn is_for_waits(event: &str) -> bool {
+    [off_cpu::SWITCHES, off_cpu::STACKS, off_cpu::WAKERS].contains(&event)
+}
+
+/// The threads of `processes` that the plan's events are open on.
+fn sampled_threads(
+    machine: &impl Sampling,
+    plan: &Plan<'_>,
+    target: Target<'_>,
+    processes: &Processes<'_>,
+) -> Vec<[u32; 2]> {
+    let cgroup = plan.counters().last().and_then(PlannedCounter::cgroup);
+    let is_sampled = |&[pid, tid]: &[u32; 2]| match (target, cgroup) {
+        (Target::Threads(tids), _) => tids.contains(&tid),
+        (_, Some(cgroup)) => {
+            let own =
+                Files(machine).text(&format!("/proc/{pid}/task/{tid}/cgroup")).unwrap_or_default();
+            let mut paths = own.lines().filter_map(|line| line.splitn(3, ':').nth(2));
+            paths.any(|path| is_within(path, cgroup))
+        }
+        _ => true,
+    };
+    processes.threads().filter(is_sampled).collect()
+}
+
+/// Whether the cgroup at `path` in its hierarchy is `cgroup` or below it. That may be named from the
+/// hierarchy's root, or by its folder.
+fn is_within(path: &str, cgroup: &str) -> bool {
+    let cgroup = Path::new("/").join(cgroup);
+    let mut names = Path::new(path).ancestors().filter_map(|it| it.strip_prefix("/").ok());
+    cgroup.parent().is_none() || names.any(|name| name.parent().is_some() && cgroup.ends_with(name))
 }
 
 /// The events that are open nowhere.

@@ -123,7 +123,11 @@ impl<S: Sampling> Kernel for Opener<'_, S> {
         let (stacks, max_stack) = self.options.stacks_of(&attr);
         let is_max_stack_lowered = max_stack > Some(self.max_stack);
         let attr = attr.with_max_stack(max_stack.unwrap_or(0).min(self.max_stack));
-        let sample_attr = self.sample_attr(&attr).with_stacks(stacks, self.machine.architecture());
+        let mut sample_attr =
+            self.sample_attr(&attr).with_stacks(stacks, self.machine.architecture());
+        if self.options.brings_switches(&attr) {
+            sample_attr = sample_attr.with_switches();
+        }
         let descriptor = self.machine.open_sampled(&sample_attr, subject, cpu, leader)?;
         let opened =
             Opened { attr, sample_attr, cpu, leader, has_left_children, is_max_stack_lowered };

@@ -1,10 +1,14 @@
 //! How a plan is sampled.
 
 use pmuscope_core::{Attr, Plan, Stacks};
+use pmuscope_perf_data::layout::off_cpu;
+
+const CONTEXT_SWITCHES: u64 = 3;
 
 /// What all of a [`Sampler`](crate::record::Sampler)'s events share. An event's own terms, such as
 /// `call-graph=` and `no-inherit`, come first.
 #[derive(Clone, Copy, Debug)]
+#[expect(clippy::struct_excessive_bools, reason = "each is a setting")]
 pub struct Options {
     stacks: Stacks,
     max_stack: Option<u16>,
@@ -12,6 +16,7 @@ pub struct Options {
     pub(crate) follows_children: bool,
     pub(crate) unwinds: bool,
     pub(crate) compresses: bool,
+    pub(super) has_waits: bool,
 }
 
 impl Options {
@@ -24,6 +29,7 @@ impl Options {
             follows_children: true,
             unwinds: true,
             compresses: false,
+            has_waits: false,
         }
     }
 
@@ -64,11 +70,53 @@ impl Options {
         Self { compresses, ..self }
     }
 
+    /// Says whether the time in which threads do not run is recorded too. The plan must then have the
+    /// [`wait_events`](Self::wait_events). Unless told otherwise, all events get unwound stacks.
+    #[must_use]
+    pub fn with_waits(self, has_waits: bool) -> Self {
+        Self { has_waits, ..self }
+    }
+
+    /// The list of events to plan after the others, if waits are recorded.
+    pub fn wait_events(&self) -> Option<String> {
+        let (switches, stacks) = (off_cpu::SWITCHES, off_cpu::STACKS);
+        self.has_waits.then(|| {
+            format!("dummy/period=1,call-graph=no,name={switches}/,cs/period=1,name={stacks}/")
+        })
+    }
+
+    /// Whether this is the event that brings the switch records.
+    pub(super) fn brings_switches(&self, attr: &Attr) -> bool {
+        self.has_waits && is_software(attr, Attr::DUMMY.config()) && attr.stacks().is_some()
+    }
+
+    /// Whether the stacks of waits are copied. They are not stored unless the user asked for that.
+    pub(crate) fn copies_waiting_stacks(&self) -> bool {
+        self.unwinds || matches!(self.stacks, Stacks::Copied { .. })
+    }
+
+    /// The stacks of an event that has no terms for them.
+    ///
+    /// A thread waits in the C library, which as a rule keeps no frame pointers, so a chain of those
+    /// would lack the very function that waited. Switches may be many, so less of the stack is copied.
+    fn usual_stacks(&self, attr: &Attr) -> Stacks {
+        match self.stacks {
+            Stacks::Copied { .. } => self.stacks,
+            _ if !self.has_waits => self.stacks,
+            _ if !self.unwinds => Stacks::FramePointers,
+            _ if is_software(attr, CONTEXT_SWITCHES) => {
+                Stacks::Copied { bytes: Stacks::DEFAULT_BYTES }
+            }
+            Stacks::None => Stacks::Copied { bytes: 0 },
+            _ => self.stacks,
+        }
+    }
+
     /// An event's kind of call stack, and the most frames that it is to have.
     pub(super) fn stacks_of(&self, attr: &Attr) -> (Stacks, Option<u16>) {
         let (stacks, max_stack) = match attr.stacks() {
             Some(own) => (own, attr.max_stack()),
-            None => (self.stacks, self.max_stack),
+            None => (self.usual_stacks(attr), self.max_stack),
         };
         // The kernel copies only as much as there is, but a file holds all the room for it.
         let bytes = if self.unwinds { Stacks::MAX_BYTES } else { Stacks::DEFAULT_BYTES };
@@ -87,6 +135,10 @@ impl Options {
             });
         copies.max()
     }
+}
+
+fn is_software(attr: &Attr, config: u64) -> bool {
+    (attr.pmu_type(), attr.config()) == (Attr::SOFTWARE, config)
 }
 
 impl Default for Options {

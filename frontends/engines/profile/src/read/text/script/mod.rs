@@ -14,10 +14,10 @@ pub(super) use line::{is_first_heading, is_frame};
 use place::Place;
 
 use super::Parser;
-use crate::model::{Flaw, FrameId, Link, Origin, Pool, Stacks, Tallies, Task, TaskId, TimeSpan};
+use crate::model::{Flaw, FrameId, Origin, Pool, Stacks, Tallies, Task, TaskId, TimeSpan, Window};
 use crate::read::sink::{self, SampleSink};
 use crate::read::stack_check::{self, Endings, Method};
-use crate::{Event, Key, Profile, Reader};
+use crate::{Event, Key, Profile, Reader, ThreadState};
 
 #[derive(Default)]
 pub(super) struct Script<'s> {
@@ -27,7 +27,11 @@ pub(super) struct Script<'s> {
     fields: Option<[bool; 5]>,
     frames: Frames,
     stacks: Stacks,
-    events: IndexMap<Option<String>, (Event, Tallies), DefaultHashBuilder>,
+    events: Vec<Event>,
+    /// The samples of each, by its name.
+    tallies: IndexMap<Option<String>, Tallies, DefaultHashBuilder>,
+    window: Option<Window>,
+    is_timed: bool,
     tasks: Pool<TaskId, Task>,
     span: TimeSpan,
     /// Most lines of frames come many times.
@@ -73,16 +77,21 @@ impl Script<'_> {
                 narrow = NarrowNumber::Comm;
             }
         }
-        Self { frames: Frames::new(reader.naming.shows_addresses), narrow, ..Self::default() }
+        Self {
+            frames: Frames::new(reader.naming.shows_addresses),
+            narrow,
+            window: reader.window.clone(),
+            is_timed: reader.is_timed,
+            ..Self::default()
+        }
     }
 
     fn start_sample(&mut self, heading: &Heading<'_>) {
         self.end_sample();
         let Heading { pid, tid, cpu, time_ns, .. } = *heading;
-        self.span.add(time_ns);
         let comm = heading.comm.map(|comm| self.frames.code.names.intern(comm));
         let name = heading.event.map(str::to_owned);
-        let entry = self.events.entry(name);
+        let entry = self.tallies.entry(name);
         let event = entry.index();
         entry.or_insert_with_key(|name| {
             let has =
@@ -92,10 +101,8 @@ impl Script<'_> {
             let keys =
                 keys.into_iter().zip(has).filter_map(|(key, has)| has.then_some(key)).collect();
             let lacks_periods = heading.period.is_none();
-            (
-                Event { name: name.clone(), keys, lacks_periods, ..Event::default() },
-                Tallies::default(),
-            )
+            self.events.push(Event { name: name.clone(), keys, lacks_periods, ..Event::default() });
+            Tallies::default()
         });
         let own = self.own_frame(heading.rest);
         let (task, period) = (self.tasks.add(Task { pid, tid, comm }), heading.period.unwrap_or(1));
@@ -156,36 +163,46 @@ impl Script<'_> {
         let Some(Sample { event, time_ns, task, cpu, period, own, .. }) = self.sample.take() else {
             return;
         };
-        self.events[event].0.has_stacks |= !self.stack.is_empty();
+        if self.window.as_ref().is_some_and(|window| !window.contains(time_ns)) {
+            return self.stack.clear();
+        }
+        self.span.add(time_ns);
+        self.events[event].has_stacks |= !self.stack.is_empty();
         if self.stack.is_empty() {
             let own = own.unwrap_or_else(|| self.frames.unknown());
             self.stack.push(own);
         }
         self.frames.drop_data(&mut self.stack);
         self.frames.place_inlined(&mut self.stack);
-        let Some(stack) = self.stacks.intern(self.stack.drain(..).rev()) else { return };
+        let state = ThreadState::Running;
         let Some(sink) = &mut self.sink else {
-            return self.events[event].1.add(Origin { task, cpu, stack }, period as f64);
+            let Some(stack) = self.stacks.intern(self.stack.drain(..).rev()) else { return };
+            let when = self.is_timed.then_some((time_ns, state));
+            return self.tallies[event].add_at(Origin { task, cpu, stack }, period, when);
         };
         let (code, Task { pid, tid, comm }) = (&self.frames.code, self.tasks[task]);
-        let frame = |id| {
-            let Link { parent, value } = self.stacks[id];
-            let (function, position) = (code.function_at(value), code.frame(value).address);
-            (sink::Frame { path: function.path(), position, name: Some(function.name()) }, parent)
-        };
         let comm = comm.map(|name| &*code.names[name]);
         sink.sample(&sink::Sample {
             time_ns,
             task: sink::Task { pid: pid.unwrap_or(-1), tid: tid.unwrap_or(-1), comm, id: task },
             cpu,
-            stack: sink::Stack { id: stack, frame: &frame },
+            ip: code.frame(self.stack[0]).address,
+            stack: sink::Stack { id: None, frames: &self.stack, code },
             values: &[sink::SampleValue { event, period }],
+            state,
+            waker: None,
+            raw: &[],
+            events: &self.events,
         });
+        self.stack.clear();
     }
 }
 
 impl<'s> Parser<'s> for Script<'s> {
     fn take(&mut self, line: &str) -> Result<(), &'static str> {
+        if self.sink.as_ref().is_some_and(|sink| !sink.wants_more()) {
+            return Err("no more is wanted");
+        }
         if let Some(&frame) = self.known.get(line).filter(|_| self.sample.is_some()) {
             self.stack.push(frame);
             return Ok(());
@@ -220,7 +237,8 @@ impl<'s> Parser<'s> for Script<'s> {
 
     fn finish(mut self: Box<Self>) -> Profile {
         self.end_sample();
-        let events = self.events.into_values().map(|(event, tallies)| event.with_tallies(tallies));
+        let events = self.events.into_iter().zip(self.tallies.into_values());
+        let events = events.map(|(event, tallies)| event.with_tallies(tallies));
         let mut profile = Profile {
             span: self.span,
             events: events.collect(),
