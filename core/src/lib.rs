@@ -137,6 +137,9 @@ pub use trust::{Missing, Note, Trust};
 pub mod internal {
     #[cfg(feature = "alloc")]
     pub use crate::catalog::SharedCatalog;
+    #[cfg(feature = "alloc")]
+    pub use crate::counters::ThreadCounts;
+    pub use crate::counters::ThreadReading;
     pub use crate::kernel::{Files, RawAttr, read_format, sample_type};
     pub use crate::plan::{BoundFormula, Input, Operand, PlannedMetric};
     #[cfg(feature = "alloc")]
@@ -144,7 +147,7 @@ pub mod internal {
     pub use crate::process::TaskStat;
     pub use crate::resolve::{each_tracepoint, tracepoint_folder};
     pub use crate::results::RawCount;
-    pub use crate::run::next_tick;
+    pub use crate::run::{Controller, Request, next_tick};
     pub use crate::storage::Sizes;
     pub use crate::topdown::LeftOut;
 }

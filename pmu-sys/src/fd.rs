@@ -11,6 +11,7 @@ use crate::time::Timespec;
 pub(crate) const CLOSE_ON_EXEC: usize = 0o2_000_000;
 
 const POLLIN: i16 = 1;
+const POLLOUT: i16 = 4;
 
 /// `pollfd`.
 #[repr(C)]
@@ -52,9 +53,21 @@ impl Fd {
         descriptors: [Option<i32>; N],
         timeout: Duration,
     ) -> Result<[bool; N], Errno> {
+        Self::poll(descriptors, POLLIN, timeout)
+    }
+
+    /// Whether a short write would not have to wait.
+    pub(crate) fn is_writable(&self) -> Result<bool, Errno> {
+        Ok(Self::poll([Some(self.0)], POLLOUT, Duration::ZERO)? == [true])
+    }
+
+    fn poll<const N: usize>(
+        descriptors: [Option<i32>; N],
+        wanted: i16,
+        timeout: Duration,
+    ) -> Result<[bool; N], Errno> {
         // The kernel passes over a negative descriptor.
-        let mut polls =
-            descriptors.map(|fd| Poll { fd: fd.unwrap_or(-1), wanted: POLLIN, happened: 0 });
+        let mut polls = descriptors.map(|fd| Poll { fd: fd.unwrap_or(-1), wanted, happened: 0 });
         let mut timeout = Timespec::from(timeout);
         // SAFETY: the kernel updates `N` of `pollfd` and one `timespec`, and is given no mask.
         match unsafe { syscall!(ppoll, polls.as_mut_ptr(), N, &raw mut timeout, 0, 0) } {

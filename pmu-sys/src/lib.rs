@@ -52,6 +52,7 @@
 )))]
 compile_error!("pmuscope-sys knows the little-endian Linux ABIs of x86-64, Arm and 64-bit RISC-V");
 
+mod channel;
 mod child;
 #[cfg(target_arch = "x86_64")]
 mod cpuid;
@@ -84,6 +85,7 @@ pub use watch::Watch;
 /// What only pmuscope's other crates use. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::channel::Channel;
     pub use crate::known_loop::known_loop;
     pub use crate::limit::descriptor_limit;
     pub use crate::ring::page_size;

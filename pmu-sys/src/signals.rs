@@ -76,15 +76,15 @@ impl Signals {
     /// If several have happened they are reported in that order, so that a short timeout cannot
     /// starve the others.
     pub fn wait(&self, timeout: Option<Duration>, watched: Option<&Watch>) -> Result<Wake, Errno> {
-        self.wait_or_poll(timeout, watched, None)
+        self.wait_or_poll(timeout, watched, [None; 2])
     }
 
-    /// Waits as [`Signals::wait`] does, but the time is also up when the descriptor `other` can be read.
+    /// Waits as [`Signals::wait`] does, but the time is also up when one of the `others` can be read.
     pub(crate) fn wait_or_poll(
         &self,
         timeout: Option<Duration>,
         watched: Option<&Watch>,
-        other: Option<i32>,
+        others: [Option<i32>; 2],
     ) -> Result<Wake, Errno> {
         let mut is_readable = false;
         let start = time::now()?;
@@ -103,8 +103,8 @@ impl Signals {
             let pidfd = watched.and_then(Watch::pidfd);
             let must_poll = watched.is_some() && pidfd.is_none();
             let span = if must_poll { remaining.min(POLLING_PERIOD) } else { remaining };
-            [_, _, is_readable] =
-                Fd::readable([Some(self.queue.raw()), pidfd.map(Fd::raw), other], span)?;
+            let descriptors = [Some(self.queue.raw()), pidfd.map(Fd::raw), others[0], others[1]];
+            is_readable = Fd::readable(descriptors, span)?[2..].contains(&true);
         }
     }
 

@@ -6,13 +6,19 @@ mod refusal;
 mod sampler;
 mod snapshot;
 mod target;
+#[cfg(feature = "alloc")]
+mod threads;
 mod upkeep;
 
 pub(crate) use snapshot::{BATCHES, Cell, Phase, SLICES_OF_A_TREND};
 #[cfg(feature = "replay")]
 pub(crate) use snapshot::{Sliced, SnapshotLists};
-pub use snapshot::{Snapshot, SnapshotStorage};
+pub use snapshot::{Snapshot, SnapshotStorage, ThreadReading};
 pub use target::Target;
+#[cfg(feature = "alloc")]
+pub(crate) use threads::Split;
+#[cfg(feature = "alloc")]
+pub use threads::ThreadCounts;
 
 use crate::plan::{Fingerprint, MAX_GROUP_SIZE};
 use crate::storage::{Run, storage};

@@ -48,6 +48,29 @@ impl Cell {
     }
 }
 
+/// What one counter gained in some threads.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct ThreadReading {
+    /// The count, before any scaling.
+    pub value: u64,
+    /// The nanoseconds for which they ran while it was enabled.
+    pub time_enabled: u64,
+    /// The nanoseconds of that in which it counted.
+    pub time_running: u64,
+}
+
+impl ThreadReading {
+    /// Applies `operation` to each pair of fields.
+    #[must_use]
+    pub fn combined(self, other: Self, operation: fn(u64, u64) -> u64) -> Self {
+        Self {
+            value: operation(self.value, other.value),
+            time_enabled: operation(self.time_enabled, other.time_enabled),
+            time_running: operation(self.time_running, other.time_running),
+        }
+    }
+}
+
 /// Where the counters were in their starting and stopping.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Phase {
@@ -63,7 +86,11 @@ pub(crate) struct Phase {
 pub struct Snapshot<'s> {
     pub(crate) lists: SnapshotLists<'s>,
     pub(crate) times: [Option<Duration>; Timer::ALL.len()],
+    /// The part of the elapsed time in which counting was paused. `duration_time` leaves it out.
+    pub(crate) paused: Duration,
     pub(crate) phase: Phase,
+    #[cfg(feature = "alloc")]
+    pub(crate) split: Option<super::Split>,
     /// The fingerprint of the plan whose counters filled the snapshot.
     pub(crate) fingerprint: Fingerprint,
     imported: Imported<'s>,
@@ -103,7 +130,10 @@ impl<'s> Snapshot<'s> {
         Self {
             lists,
             times: Default::default(),
+            paused: Duration::ZERO,
             phase: Phase::default(),
+            #[cfg(feature = "alloc")]
+            split: None,
             fingerprint: Fingerprint::default(),
             imported: Imported::default(),
             slices: 0,
@@ -162,6 +192,12 @@ impl<'s> Snapshot<'s> {
         self.times[timer as usize]
     }
 
+    /// A timer's value. Unlike the elapsed time of an interval's end, it leaves out the pauses.
+    pub(crate) fn counted_time(&self, timer: Timer) -> Option<Duration> {
+        let paused = if timer == Timer::Elapsed { self.paused } else { Duration::ZERO };
+        Some(self.time(timer)?.saturating_sub(paused))
+    }
+
     /// Whether the counters were stopped all the time from `earlier` to this.
     pub(crate) fn stood_still_since(&self, earlier: &Snapshot<'_>) -> bool {
         self.phase == earlier.phase && !self.phase.is_counting
@@ -202,7 +238,9 @@ impl Snapshot<'_> {
     /// Becomes the same as a snapshot that was read from counters, or fails if there is no room.
     pub fn copy_from(&mut self, other: &Snapshot<'_>) -> Result<(), Error> {
         (self.times, self.phase, self.slices) = (other.times, other.phase, other.slices);
-        self.fingerprint = other.fingerprint;
+        (self.fingerprint, self.paused) = (other.fingerprint, other.paused);
+        #[cfg(feature = "alloc")]
+        self.split.clone_from(&other.split);
         self.lists.cells.truncate(0);
         self.lists.sliced.truncate(0);
         self.lists.cells.extend(other.cells().iter().copied())?;

@@ -3,7 +3,7 @@
 use core::time::Duration;
 
 use super::opener::Opener;
-use super::{Counters, HEADER_WORDS, Member, OpenGroup};
+use super::{Counters, HEADER_WORDS, Member, OpenGroup, Phase};
 use crate::plan::Placement;
 use crate::{Control, Descriptor, Error, Kernel, Link, Note, Plan, Step, Target};
 
@@ -58,6 +58,13 @@ impl<K: Kernel> Counters<'_, K> {
             }
         }
         Ok(())
+    }
+
+    /// Goes on after a pause, with the groups whose leaders in the plan are `wanted`.
+    pub(crate) fn resume(&mut self, wanted: impl Fn(u32) -> bool) -> Result<(), Error> {
+        self.phase = Phase { starts: self.phase.starts + 1, is_counting: true };
+        let mut groups = self.groups().filter(|(_, members)| wanted(members[0].counter));
+        groups.try_for_each(|(group, _)| self.control(group, Control::Enable))
     }
 
     /// Lets pinned groups that lost their counters try again, where a clock tells what they missed.

@@ -5,6 +5,7 @@ use super::{Attr, Flag, Rate, Stacks};
 
 const FLAG_MMAP: u64 = 1 << 8;
 const FLAG_COMM: u64 = 1 << 9;
+const FLAG_INHERIT_STAT: u64 = 1 << 11;
 const FLAG_TASK: u64 = 1 << 13;
 const FLAG_WATERMARK: u64 = 1 << 14;
 const FLAG_MMAP_DATA: u64 = 1 << 17;
@@ -86,6 +87,27 @@ impl SampleAttr {
 
 #[doc(hidden)]
 impl SampleAttr {
+    /// A counter that takes no samples. Each inherited copy writes its counts as its thread ends.
+    pub fn reporting_exits(attr: &Attr) -> Self {
+        let raw = RawAttr::from(attr);
+        Self(RawAttr { flags: raw.flags | FLAG_INHERIT_STAT, ..raw })
+    }
+
+    /// The same, also reporting its subject's forks and names.
+    #[must_use]
+    pub fn following_tasks(mut self) -> Self {
+        self.0.flags |= FLAG_COMM | FLAG_TASK;
+        self
+    }
+
+    /// The same, keeping each thread's inherited counters with that thread at a context switch.
+    /// Linux before 6.12 refuses this, and lets a parent and its child exchange theirs.
+    #[must_use]
+    pub fn keeping_counters_apart(mut self) -> Self {
+        self.0.sample_type |= sample_type::READ;
+        self
+    }
+
     /// What its samples are like once their registers and stacks have become call chains.
     #[must_use]
     pub fn unwound(mut self) -> Self {

@@ -23,7 +23,7 @@ pub enum Location {
     },
     /// The CPU with this number.
     Cpu(u32),
-    /// A die, which prints as `S0-D1`. This and the rest only come from imported files.
+    /// A die, which prints as `S0-D1`. This and the next three only come from imported files.
     Die {
         /// `physical_package_id`.
         socket: u32,
@@ -54,6 +54,8 @@ pub enum Location {
     Node(u32),
     /// The thread with this id, wherever it ran. It prints as `TID1234`.
     Thread(u32),
+    /// The threads whose own counts are not known. It prints as `other`.
+    OtherThreads,
 }
 
 #[doc(hidden)]
@@ -66,7 +68,7 @@ impl Location {
             | Self::Die { socket, .. }
             | Self::Cluster { socket, .. }
             | Self::Cache { socket, .. } => Some(socket),
-            Self::All | Self::Cpu(_) | Self::Node(_) | Self::Thread(_) => None,
+            Self::All | Self::Cpu(_) | Self::Node(_) | Self::Thread(_) | Self::OtherThreads => None,
         }
     }
 }
@@ -84,6 +86,7 @@ impl fmt::Display for Location {
             Self::Cache { socket, die, level, id } => write!(f, "S{socket}-D{die}-L{level}-ID{id}"),
             Self::Node(node) => write!(f, "N{node}"),
             Self::Thread(tid) => write!(f, "TID{tid}"),
+            Self::OtherThreads => f.write_str("other"),
         }
     }
 }

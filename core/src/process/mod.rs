@@ -51,6 +51,19 @@ pub trait Processes: Clock {
     ) -> Result<Wake, Errno> {
         self.wait_until(Some(deadline), watched)
     }
+
+    /// Sleeps as [`Processes::wait_until`] does, but times out early when one of the watched `rings`
+    /// fills, or the file descriptor `input` can be read.
+    #[doc(hidden)]
+    fn wait_for_input(
+        &self,
+        deadline: Option<Duration>,
+        watched: Option<&Self::Watch>,
+        _rings: Option<Descriptor>,
+        _input: i32,
+    ) -> Result<Wake, Errno> {
+        self.wait_until(deadline, watched)
+    }
 }
 
 /// A child process, which is held before `exec` until it is released.

@@ -33,9 +33,10 @@ impl Serialize for Shown<'_> {
 
 /// Declares the fields of each kind of line. Those after the `;` are left out at their defaults.
 macro_rules! lines {
-    ($($name:ident$(<$text:ident>)? {
+    ($($(#[$condition:meta])* $name:ident$(<$text:ident>)? {
         $($(#[$attribute:meta])* $field:ident: $type:ty),*; $($optional:ident: $optional_type:ty),*
     })*) => {$(
+        $(#[$condition])*
         #[derive(Debug, Serialize)]
         #[cfg_attr(feature = "replay", derive(serde::Deserialize))]
         pub(crate) struct $name$(<$text>)? {
@@ -87,8 +88,12 @@ lines! {
     }
     MomentLine {
         starts: u64, counting: bool;
-        elapsed_ns: Option<u64>, user_ns: Option<u64>, system_ns: Option<u64>
+        elapsed_ns: Option<u64>, user_ns: Option<u64>, system_ns: Option<u64>, paused_ns: Option<u64>
     }
+    #[cfg(feature = "alloc")]
+    ThreadLine<S> { tid: u32; name: Option<S> }
+    #[cfg(feature = "alloc")]
+    ThreadReadingLine { value: u64, enabled_ns: u64, running_ns: u64; }
     NoteLine<S> { text: S; }
     EndLine { status: u8; failed: Option<bool> }
 }
@@ -111,6 +116,10 @@ pub(crate) enum Line<S> {
     Metric(MetricLine<S>),
     Start,
     Reading(ReadingLine),
+    #[cfg(feature = "alloc")]
+    Thread(ThreadLine<S>),
+    #[cfg(feature = "alloc")]
+    ThreadReading(ThreadReadingLine),
     Interval(MomentLine),
     Total(MomentLine),
     Note(NoteLine<S>),

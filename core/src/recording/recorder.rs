@@ -130,6 +130,8 @@ impl<'r> Recorder<'r> {
         let plan = self.plan;
         self.write(out, |emit| {
             snapshot.record_readings(plan, emit)?;
+            #[cfg(feature = "alloc")]
+            snapshot.record_threads(plan, emit)?;
             emit(closing(snapshot.moment()))
         })
     }
@@ -308,16 +310,37 @@ impl Snapshot<'_> {
         Ok(())
     }
 
+    /// Each thread has its readings in the order of the snapshot's own.
+    #[cfg(feature = "alloc")]
+    fn record_threads(&self, plan: &Plan<'_>, emit: Emit<'_>) -> fmt::Result {
+        use super::line::{ThreadLine, ThreadReadingLine};
+
+        for thread in self.split.iter().flat_map(|split| &split.threads) {
+            let name = thread.name.as_str();
+            emit(Line::Thread(ThreadLine { tid: thread.tid, name: Shown::if_any(&name) }))?;
+            let counters = plan.event_ids().flat_map(|id| plan.counters_of(id));
+            for reading in counters.flat_map(|counter| &thread.readings[counter.cells()]) {
+                emit(Line::ThreadReading(ThreadReadingLine {
+                    value: reading.value,
+                    enabled_ns: reading.time_enabled,
+                    running_ns: reading.time_running,
+                }))?;
+            }
+        }
+        Ok(())
+    }
+
     fn moment(&self) -> MomentLine {
         let nanoseconds = |time: Duration| time.as_nanos().try_into().ok();
         let [elapsed_ns, user_ns, system_ns] =
-            Timer::ALL.map(|timer| self.time(timer).and_then(nanoseconds));
+            Timer::ALL.map(|timer| self.counted_time(timer).and_then(nanoseconds));
         MomentLine {
             starts: self.phase.starts,
             counting: self.phase.is_counting,
             elapsed_ns,
             user_ns,
             system_ns,
+            paused_ns: nanoseconds(self.paused).filter(|&time| time > 0),
         }
     }
 }

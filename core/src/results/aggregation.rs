@@ -3,7 +3,8 @@ use crate::{Location, Machine, Plan};
 
 /// Which CPUs' counts are added up in a row.
 ///
-/// A counter that follows its task has no CPU, and so has a row only in [`Aggregation::All`].
+/// A counter that follows its task has no CPU, and so has a row only in [`Aggregation::All`] and
+/// [`Aggregation::Thread`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 #[cfg_attr(feature = "recording", derive(serde::Serialize), serde(rename_all = "snake_case"))]
@@ -18,6 +19,9 @@ pub enum Aggregation {
     Core,
     /// No sum: each CPU by itself. Imported counts stay at their own locations, whatever those are.
     Cpu,
+    /// Each thread of the tasks by itself, as far as a snapshot tells them apart. The others are
+    /// added up in [`Location::OtherThreads`].
+    Thread,
 }
 
 impl Aggregation {
@@ -36,7 +40,8 @@ impl Aggregation {
                     core,
                 })
             }
-            (Self::Cpu, _) => Some(place),
+            (Self::Cpu, _) | (Self::Thread, Location::Thread(_)) => Some(place),
+            (Self::Thread, _) => None,
             (_, Location::Cpu(number)) if !machine.is_assumed() => {
                 Some(self.location_of(machine, &machine.cpus()[machine.cpu_index(number)?]))
             }
@@ -51,6 +56,7 @@ impl Aggregation {
             Self::Socket => Location::Socket(cpu.socket),
             Self::Core => machine.core_of(cpu),
             Self::Cpu => Location::Cpu(cpu.number),
+            Self::Thread => Location::OtherThreads,
         }
     }
 }

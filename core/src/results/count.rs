@@ -117,6 +117,9 @@ impl Measurement<'_> {
 
     /// A reading whose `time_enabled` is how long it would have run without multiplexing.
     fn reading(self, counter: &CounterEntry, place: usize) -> Result<Reading, Missing> {
+        if self.period.is_of_one_thread() && !counter.follows_tasks() {
+            return Err(Missing::NotOnTheseCpus);
+        }
         let is_gauge = self.plan.event(counter.event).notes.has(Note::Gauge);
         let reading = self.period.reading(counter.first_cell as usize + place, is_gauge)?;
         let time_enabled = match counter.scaling {

@@ -101,7 +101,7 @@ impl Formulas<'_> {
         let notes = match self.aggregation {
             // Whatever is counted on one core is of that core's type.
             Aggregation::Core | Aggregation::Cpu => notes.without(Note::OtherCoreTypes),
-            Aggregation::All | Aggregation::Socket => notes,
+            Aggregation::All | Aggregation::Socket | Aggregation::Thread => notes,
         };
         let notes = if estimate.running < 1.0 || has(Note::SeparateRun) {
             notes

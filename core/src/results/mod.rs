@@ -11,6 +11,8 @@ mod row;
 mod slices;
 mod tally;
 #[cfg(feature = "alloc")]
+mod threads;
+#[cfg(feature = "alloc")]
 mod trial;
 
 use pmuscope_expr::Evaluator;
@@ -60,13 +62,16 @@ pub struct Results<'r> {
     imported_runs: Option<u32>,
     /// The most time slices that a multiplexed counter had, as far as the snapshots tell.
     pub(crate) slices: u64,
+    /// The id and the name of the thread at each location, but for a last one of the other threads.
+    #[cfg(feature = "alloc")]
+    threads: alloc::vec::Vec<(u32, alloc::string::String)>,
 }
 
 impl<'r> Results<'r> {
     /// Makes room for the rows of a plan. Allocates.
     ///
-    /// Fails if imported counts are coarser than `aggregation`, or only their machine could tell
-    /// which of them belong together.
+    /// Fails if imported counts are coarser than `aggregation`, if only their machine could tell
+    /// which of them belong together, or if threads are asked of a plan for CPUs.
     #[cfg(feature = "alloc")]
     pub fn new(plan: &'r Plan<'r>, aggregation: Aggregation) -> Result<Self, Error> {
         Self::with_lists(plan, aggregation, ResultLists::growing())
@@ -93,7 +98,9 @@ impl<'r> Results<'r> {
             let cpus = plan.machine.cpus().iter().filter(|cpu| plan.is_in_scope(cpu.number));
             lists.cpus.extend(cpus.copied())?
         };
-        if lists.cpus.iter().any(|cpu| location_of(cpu).is_none()) {
+        let lacks_tasks =
+            aggregation == Aggregation::Thread && !plan.is_imported() && !plan.counts_tasks;
+        if lacks_tasks || lists.cpus.iter().any(|cpu| location_of(cpu).is_none()) {
             return Err(ErrorKind::Aggregation.into());
         }
         lists.cpus.sort_unstable_by_key(|cpu| (location_of(cpu), cpu.number));
@@ -124,6 +131,8 @@ impl<'r> Results<'r> {
             runs: 0,
             imported_runs: None,
             slices: 0,
+            #[cfg(feature = "alloc")]
+            threads: alloc::vec::Vec::new(),
         })
     }
 
@@ -145,7 +154,8 @@ impl<'r> Results<'r> {
 
     /// Takes in one more run of the same thing.
     ///
-    /// Counts become means, and metrics are computed from those: ratios are never averaged.
+    /// Counts become means, and metrics are computed from those: ratios are never averaged. Fails
+    /// for [`Aggregation::Thread`], as each run has other threads.
     pub fn add_run(&mut self, snapshot: &Snapshot<'_>) -> Result<(), Error> {
         self.evaluate_run(None, snapshot, self.runs.saturating_add(1))
     }
@@ -214,7 +224,24 @@ impl<'r> Results<'r> {
         self.lists.locations.len()
     }
 
+    /// The thread at a location with its name, if the rows are those of a snapshot's threads.
+    #[cfg_attr(not(feature = "alloc"), expect(clippy::unused_self, reason = "there are none"))]
+    fn thread_at(&self, index: usize) -> Option<(Location, &str)> {
+        cfg_select! {
+            feature = "alloc" => {
+                self.threads.get(index).map(|(tid, name)| (Location::Thread(*tid), name.as_str()))
+            }
+            _ => {
+                let _ = index;
+                None
+            }
+        }
+    }
+
     pub(crate) fn location_at(&self, index: usize) -> Location {
+        if let Some((thread, _)) = self.thread_at(index) {
+            return thread;
+        }
         self.aggregation.location_in(self.plan, &self.cpus_at(index)[0]).unwrap_or(Location::All)
     }
 
@@ -247,12 +274,16 @@ impl<'r> Results<'r> {
         later: &Snapshot<'_>,
         run: u32,
     ) -> Result<(), Error> {
-        let period = Period { earlier, later, disturbance: None };
+        let period = Period::new(earlier, later);
         let imported = self.plan.columns as usize * self.plan.places.len();
         let fits =
             |it: &Snapshot<'_>| it.is_of(self.plan) && it.imported_counts().len() == imported;
         if !fits(later) || earlier.is_some_and(|earlier| imported > 0 || !fits(earlier)) {
             return Err(ErrorKind::ForeignSnapshot.into());
+        }
+        #[cfg(feature = "alloc")]
+        if self.aggregation == Aggregation::Thread && !self.plan.is_imported() {
+            return self.evaluate_threads(period, run);
         }
         (self.runs, self.imported_runs) = (run, period.later.imported_runs());
         if run == 1 {
@@ -314,7 +345,7 @@ impl<'r> Results<'r> {
             let is_sibling = |cpu: &&Cpu| cpu.first_sibling == cpus[0].first_sibling;
             return measurement.count(event, Some(&self.lists.cpus.iter().filter(is_sibling)));
         }
-        let is_part = self.aggregation != Aggregation::All;
+        let is_part = !matches!(self.aggregation, Aggregation::All | Aggregation::Thread);
         let mut count = measurement.count(event, is_part.then_some(&cpus.iter()));
         let pmu = self.plan.counters_of(event).first().map(|counter| counter.pmu);
         let is_shared = pmu.is_some_and(|pmu| self.serves_more(self.plan.machine.pmu(pmu), cpus));

@@ -3,7 +3,7 @@
 use core::time::Duration;
 
 use crate::catalog::Timer;
-use crate::counters::{Cell, SLICES_OF_A_TREND};
+use crate::counters::{Cell, SLICES_OF_A_TREND, ThreadReading};
 use crate::trust::Notes;
 use crate::{Missing, Note, Snapshot};
 
@@ -16,6 +16,16 @@ pub(super) struct Period<'p> {
     pub(super) later: &'p Snapshot<'p>,
     /// A batch of changes to add to the counts, to see how far that moves the rows.
     pub(super) disturbance: Option<usize>,
+    /// The threads that it is narrowed to.
+    pub(super) threads: Option<Threads<'p>>,
+}
+
+/// Some of the threads in a period, by a reading for each cell.
+#[derive(Clone, Copy)]
+#[cfg_attr(not(feature = "alloc"), expect(dead_code, reason = "threads need an allocator"))]
+pub(super) enum Threads<'t> {
+    One(&'t [ThreadReading]),
+    AllBut(&'t [ThreadReading]),
 }
 
 /// A [`Cell`] over a period.
@@ -28,7 +38,11 @@ pub(super) struct Reading {
     pub(super) notes: Notes,
 }
 
-impl Period<'_> {
+impl<'p> Period<'p> {
+    pub(super) fn new(earlier: Option<&'p Snapshot<'p>>, later: &'p Snapshot<'p>) -> Self {
+        Self { earlier, later, disturbance: None, threads: None }
+    }
+
     /// A cell's reading over the period. A gauge is a level, so its earlier value is not taken off.
     pub(super) fn reading(self, cell: usize, is_gauge: bool) -> Result<Reading, Missing> {
         let later = self.later.cells()[cell];
@@ -58,13 +72,27 @@ impl Period<'_> {
             missed if missed < time_enabled / LOSS_PARTS => notes.without(Note::LostCounter),
             _ => notes,
         };
-        Ok(Reading {
-            value,
-            time_enabled,
-            time_missed,
-            time_running: later.time_running.saturating_sub(earlier.time_running),
-            notes,
+        let time_running = later.time_running.saturating_sub(earlier.time_running);
+        let whole = Reading { value, time_enabled, time_running, time_missed, notes };
+        Ok(match self.threads.filter(|_| cfg!(feature = "alloc")) {
+            None => whole,
+            Some(Threads::One(own)) => {
+                let ThreadReading { value, time_enabled, time_running } = own[cell];
+                Reading { value: value as f64, time_enabled, time_running, ..whole }
+            }
+            Some(Threads::AllBut(known)) => Reading {
+                value: value - known[cell].value as f64,
+                time_enabled: time_enabled.saturating_sub(known[cell].time_enabled),
+                time_running: time_running.saturating_sub(known[cell].time_running),
+                time_missed,
+                notes: notes.with(Note::Unsplit, true),
+            },
         })
+    }
+
+    /// Whether it is narrowed to one thread.
+    pub(super) fn is_of_one_thread(self) -> bool {
+        cfg!(feature = "alloc") && matches!(self.threads, Some(Threads::One(_)))
     }
 
     /// The value of a multiplexed reading, with the disturbance added.
@@ -98,8 +126,8 @@ impl Period<'_> {
     }
 
     pub(super) fn nanoseconds(self, timer: Timer) -> Result<f64, Missing> {
-        let start = self.earlier.map_or(Some(Duration::ZERO), |earlier| earlier.time(timer));
-        let (start, end) = start.zip(self.later.time(timer)).ok_or(Missing::NotTimed)?;
+        let start = self.earlier.map_or(Some(Duration::ZERO), |it| it.counted_time(timer));
+        let (start, end) = start.zip(self.later.counted_time(timer)).ok_or(Missing::NotTimed)?;
         Ok(end.saturating_sub(start).as_nanos() as f64)
     }
 }

@@ -55,8 +55,11 @@ impl<'r> Row<'r> {
         self.results.plan.optional_text(self.heading().cgroup)
     }
 
-    /// The CPUs that it is for.
+    /// The CPUs or the thread that it is for.
     pub fn location(self) -> Location {
+        if let Some((thread, _)) = self.thread() {
+            return thread;
+        }
         let aggregation = match self.quantity {
             Quantity::Timer(_) => Aggregation::All,
             _ if self.spans_core() => Aggregation::Core,
@@ -64,6 +67,16 @@ impl<'r> Row<'r> {
         };
         let first = &self.results.cpus_at(self.location)[0];
         aggregation.location_in(self.results.plan, first).unwrap_or(Location::All)
+    }
+
+    /// The name of the thread that it is for, if that is known.
+    pub fn thread_name(self) -> Option<&'r str> {
+        self.thread().map(|(_, name)| name).filter(|name| !name.is_empty())
+    }
+
+    fn thread(self) -> Option<(Location, &'r str)> {
+        let is_timer = matches!(self.quantity, Quantity::Timer(_));
+        self.results.thread_at(self.location).filter(|_| !is_timer)
     }
 
     /// The value in [`Row::unit`]s, corrected for multiplexing. It is always finite.
@@ -291,7 +304,7 @@ impl<'r> Row<'r> {
     ) -> Option<Result<RawCount, Missing>> {
         let (Quantity::Event(id), plan) = (self.quantity, self.results.plan) else { return None };
         let fits = earlier.is_of(plan) && later.is_of(plan);
-        let period = Period { earlier: Some(earlier), later, disturbance: None };
+        let period = Period::new(Some(earlier), later);
         (fits && !plan.counters_of(id).is_empty()).then(|| Measurement { plan, period }.raw(id))
     }
 

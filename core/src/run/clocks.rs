@@ -145,11 +145,19 @@ impl<'s> Clocks<'s> {
     }
 
     pub(super) fn control(&self, kernel: &dyn Kernel, control: Control) -> Result<(), Error> {
-        if self.are_borrowed || self.starts_at_exec && control == Control::Enable {
-            return Ok(());
-        }
-        let mut open = self.sites.iter().filter_map(|clock| clock.descriptor);
-        open.try_for_each(|it| kernel.control(it, control))
+        let awaits_exec = self.starts_at_exec && control == Control::Enable;
+        if awaits_exec { Ok(()) } else { self.switch(kernel, control) }
+    }
+
+    /// Starts them again after a pause, which no `exec` will do.
+    pub(super) fn resume(&self, kernel: &dyn Kernel) -> Result<(), Error> {
+        self.switch(kernel, Control::Enable)
+    }
+
+    fn switch(&self, kernel: &dyn Kernel, control: Control) -> Result<(), Error> {
+        let own = self.sites.iter().filter(|_| !self.are_borrowed);
+        own.filter_map(|clock| clock.descriptor)
+            .try_for_each(|it| kernel.control(it, control))
             .map_err(|it| ErrorKind::Control(it).into())
     }
 
@@ -189,7 +197,7 @@ impl<'s> Clocks<'s> {
     }
 
     /// Finds the CPUs that have been offline since the last call, and counts again on those that
-    /// are back. `since_start` is the time elapsed, in nanoseconds.
+    /// are back. `since_start` is the time elapsed outside of pauses, in nanoseconds.
     pub(super) fn follow_cpus<K: Kernel>(
         &mut self,
         counters: &mut Counters<'_, K>,

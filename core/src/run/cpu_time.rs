@@ -47,6 +47,8 @@ pub(super) struct CpuTime<'s> {
     charged: u64,
     counted_at_mark: u64,
     time_missed: u64,
+    /// Uncounted nanoseconds that are known to be no loss, beside the usual ones.
+    allowance: u64,
 }
 
 impl<'s> CpuTime<'s> {
@@ -64,7 +66,14 @@ impl<'s> CpuTime<'s> {
             }
         }
         let are_threads = matches!(target, Target::Threads(_));
-        Ok(Self { tasks, are_threads, charged: 0, counted_at_mark: 0, time_missed: 0 })
+        Ok(Self {
+            tasks,
+            are_threads,
+            charged: 0,
+            counted_at_mark: 0,
+            time_missed: 0,
+            allowance: 0,
+        })
     }
 
     /// The nanoseconds of CPU time that are known to have gone uncounted.
@@ -83,6 +92,14 @@ impl<'s> CpuTime<'s> {
         }
     }
 
+    /// Leaves out what was charged so far, after a pause. `counted` is the clocks' time.
+    ///
+    /// Charges come in ticks, so those of many short stretches cannot be added up.
+    pub(super) fn start_anew(&mut self, kernel: &dyn Kernel, counted: u64) {
+        self.look(kernel);
+        (self.charged, self.counted_at_mark) = (0, counted);
+    }
+
     /// Compares that with the clocks' time. The number of switches is not known here, so only
     /// counters that have all but stopped are told in this way.
     pub(super) fn compare(&mut self, counted: u64) {
@@ -95,12 +112,18 @@ impl<'s> CpuTime<'s> {
         }
     }
 
+    /// Has [`CpuTime::compare_exit`] expect this much more time that is never counted.
+    pub(super) fn allow_for(&mut self, time: Duration) {
+        self.allowance = nanoseconds(time);
+    }
+
     /// Compares the accounts of a whole command, its children too, with the clocks' time.
     pub(super) fn compare_exit(&mut self, exit: &Exit, counted: u64) {
         let user = nanoseconds(exit.user_time());
         let total = user.saturating_add(nanoseconds(exit.system_time()));
         let allowance = (exit.page_faults.saturating_mul(NS_PER_PAGE_FAULT))
-            .saturating_add(exit.context_switches.saturating_mul(NS_PER_SWITCH));
+            .saturating_add(exit.context_switches.saturating_mul(NS_PER_SWITCH))
+            .saturating_add(self.allowance);
         let unexplained = total.saturating_sub(allowance).saturating_sub(counted);
         // Every exit is also a switch, so there were no more children than this.
         let children = exit.context_switches.min(exit.page_faults / FAULTS_PER_PROCESS);

@@ -1,8 +1,10 @@
 //! The run loop: starting counters, keeping them right while a workload runs, and reading them.
 
 mod clocks;
+mod controller;
 mod cpu_time;
 mod pace;
+mod pauses;
 mod rotation;
 mod timing;
 mod workload;
@@ -11,6 +13,7 @@ use core::fmt;
 use core::ops::ControlFlow;
 use core::time::Duration;
 
+pub use controller::{Controller, Request};
 pub use timing::{Timing, next_tick};
 pub use workload::{Ending, Stop, Workload};
 
@@ -26,6 +29,7 @@ use crate::{Snapshot, Target};
 use clocks::{Clocks, SiteClock};
 use cpu_time::{CpuTime, Task};
 use pace::{COSTS_IN_A_READ_PERIOD, Pace};
+use pauses::Pauses;
 use rotation::{Group, Rotation};
 use timing::{earlier, nanoseconds};
 
@@ -57,7 +61,7 @@ pub struct Run<'s, K: Kernel> {
     clocks: Clocks<'s>,
     cpu_time: CpuTime<'s>,
     rotation: Rotation<'s>,
-    /// Whether the target is a command that is counted from its `exec`.
+    /// Whether the target is a command that is counted from its `exec`, with no pause.
     is_whole_command: bool,
     estimates_error: bool,
     /// Whether Intel's shares have no sampler, so that only a read that finds the task running resets
@@ -68,6 +72,7 @@ pub struct Run<'s, K: Kernel> {
     latest: Snapshot<'s>,
     latest_ends_interval: bool,
     started: Option<Duration>,
+    pauses: Pauses,
     pace: Pace,
     next_slice: Option<Duration>,
     next_check: Option<Duration>,
@@ -124,6 +129,7 @@ impl<'s, K: Kernel> Run<'s, K> {
             latest,
             latest_ends_interval: false,
             started: None,
+            pauses: Pauses::default(),
             pace: Pace::new(0, false),
             next_slice: None,
             next_check: None,
@@ -166,6 +172,12 @@ impl<'s, K: Kernel> Run<'s, K> {
         self.started.map_or(Duration::ZERO, |started| self.clock.now().saturating_sub(started))
     }
 
+    /// Whether anything was counted. Nothing is during the delay, or until a request enables it.
+    #[doc(hidden)]
+    pub fn has_counted(&self) -> bool {
+        self.latest.phase.starts > 0
+    }
+
     /// Whether counting has started. It has not if a workload ended during the delay.
     #[doc(hidden)]
     pub fn has_started(&self) -> bool {
@@ -184,25 +196,38 @@ impl<'s, K: Kernel> Run<'s, K> {
         timing: Timing,
         on_interval: &mut dyn FnMut(Option<&Snapshot<'_>>, &Snapshot<'_>) -> ControlFlow<()>,
     ) -> Result<Stop, Error> {
-        if !timing.delay.is_zero() {
-            workload.release()?;
-            let end_of_delay = self.clock.now().checked_add(timing.delay);
-            if let Some(stop) = workload.wait_until(end_of_delay)? {
-                return Ok(stop);
-            }
+        self.count_controlled(plan, workload, timing, &mut (), on_interval)
+    }
+
+    /// Counts as [`Run::count`] does, and pauses, resumes or ends as `controller` asks.
+    #[doc(hidden)]
+    pub fn count_controlled<P: Processes>(
+        &mut self,
+        plan: &Plan<'_>,
+        workload: &mut Workload<'_, P>,
+        timing: Timing,
+        controller: &mut impl Controller,
+        on_interval: &mut dyn FnMut(Option<&Snapshot<'_>>, &Snapshot<'_>) -> ControlFlow<()>,
+    ) -> Result<Stop, Error> {
+        if let Some(stop) = self.start_after(plan, workload, timing.delay, controller)? {
+            return Ok(stop);
         }
-        let started = self.start(plan)?;
-        workload.release()?;
+        let started = self.started.unwrap_or_default();
         let mut intervals_left = timing.interval_count.map_or(u64::MAX, u64::from);
         loop {
             let tick = timing.interval.map(|period| self.schedule_intervals(started, period));
             let due = earlier(tick, timing.timeout);
             intervals_left -= 1;
             let is_last = due == timing.timeout || intervals_left == 0;
-            let stop = self.wait(plan, workload, due.and_then(|due| started.checked_add(due)))?;
+            let deadline = due.and_then(|due| started.checked_add(due));
+            let stop = self.wait(plan, workload, deadline, controller)?;
             let stop = stop.or(is_last.then_some(Stop::TimeIsUp));
             match stop {
-                Some(Stop::CommandEnded(exit)) => self.stop(plan, Some(&exit))?,
+                Some(Stop::CommandEnded(exit)) => {
+                    // Every exit is also a switch.
+                    self.cpu_time.allow_for(controller.cost_of_exits(exit.context_switches));
+                    self.stop(plan, Some(&exit))?;
+                }
                 Some(_) => self.stop(plan, None)?,
                 None if self.counters.kernel().link().is_some() => {
                     self.end_interval(plan, tick.map(|tick| started + tick), None)?;
@@ -223,6 +248,7 @@ impl<'s, K: Kernel> Run<'s, K> {
 
     /// Starts counting, and returns the clock's time. A held command starts counting at its `exec`.
     pub fn start(&mut self, plan: &Plan<'_>) -> Result<Duration, Error> {
+        self.set_pace(plan);
         self.counters.start()?;
         self.clocks.control(self.counters.kernel(), Control::Enable)?;
         if !self.is_whole_command {
@@ -233,15 +259,18 @@ impl<'s, K: Kernel> Run<'s, K> {
             Some(link) => link.complete(None).map_err(|_| ErrorKind::LinkLost)?,
             None => self.clock.now(),
         };
-        self.estimates_error &= plan.parts() > 1;
-        let needs_slices = self.estimates_error || self.has_rounded_shares;
-        self.pace = Pace::new(self.rotation.slices_in_a_round(), needs_slices);
         self.next_slice = self.pace.first().map(|slice| now + slice);
         // A command's exit tells whether all of it was counted. Scheduled reads check nothing.
         let needs_checks = !self.is_whole_command || self.counters.has_pinned() || link.is_some();
         self.next_check = needs_checks.then_some(now + CHECK_PERIOD);
         self.started = Some(now);
         Ok(now)
+    }
+
+    fn set_pace(&mut self, plan: &Plan<'_>) {
+        self.estimates_error &= plan.parts() > 1;
+        let needs_slices = self.estimates_error || self.has_rounded_shares;
+        self.pace = Pace::new(self.rotation.slices_in_a_round(), needs_slices);
     }
 
     /// The clock's time by which [`Run::poll`] should be called. `None` if it need not be.
@@ -278,23 +307,6 @@ impl<'s, K: Kernel> Run<'s, K> {
     pub fn read(&mut self, plan: &Plan<'_>) -> Result<(), Error> {
         self.check(plan, true)?;
         self.end_interval(plan, None, None)
-    }
-
-    /// Looks after the counters until `deadline`. `None` if nothing ended the run before that.
-    fn wait<P: Processes>(
-        &mut self,
-        plan: &Plan<'_>,
-        workload: &mut Workload<'_, P>,
-        deadline: Option<Duration>,
-    ) -> Result<Option<Stop>, Error> {
-        loop {
-            let due = earlier(self.deadline(), deadline);
-            let stop = workload.wait_until(due)?;
-            if stop.is_some() || due == deadline {
-                return Ok(stop);
-            }
-            self.poll(plan)?;
-        }
     }
 
     /// The end of the next interval, from the start. A link gets the reads for it and for those
@@ -360,12 +372,12 @@ impl<'s, K: Kernel> Run<'s, K> {
 
     /// Gets stopped counters going again, and looks at the tasks' CPU time.
     fn check(&mut self, plan: &Plan<'_>, reads_cpus: bool) -> Result<(), Error> {
-        if !self.has_started() {
+        if !self.has_started() || self.pauses.is_paused() {
             return Ok(());
         }
         if reads_cpus {
-            let since_start = nanoseconds(self.elapsed());
-            self.clocks.follow_cpus(&mut self.counters, plan, since_start)?;
+            let counted = self.elapsed().saturating_sub(self.pauses.until(self.clock.now()));
+            self.clocks.follow_cpus(&mut self.counters, plan, nanoseconds(counted))?;
         }
         self.cpu_time.look(self.counters.kernel());
         self.counters.revive_pinned(plan)
@@ -396,6 +408,7 @@ impl<'s, K: Kernel> Run<'s, K> {
             }
         }
         self.latest.set_elapsed(time.saturating_sub(self.started.unwrap_or(time)));
+        self.latest.paused = self.pauses.until(time);
         self.latest_ends_interval = true;
         Ok(())
     }

@@ -116,6 +116,11 @@ impl<'s> Rotation<'s> {
         })
     }
 
+    /// Whether the group of this leader is to be enabled now. One that is not rotated always is.
+    pub(super) fn is_in_window(&self, leader: u32) -> bool {
+        self.groups.iter().all(|group| group.leader != leader || group.is_enabled)
+    }
+
     /// Whether this time slice is the last of a round, on some PMU.
     pub(super) fn ends_round(&self) -> bool {
         let mut of_each_pmu = self.groups.chunk_by(|a, b| a.pmu == b.pmu);

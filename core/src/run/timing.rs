@@ -17,6 +17,12 @@ pub struct Timing {
     pub timeout: Option<Duration>,
 }
 
+impl Timing {
+    /// The delay of a run whose time starts at once, and whose counting waits for a request.
+    #[doc(hidden)]
+    pub const UNTIL_ENABLED: Duration = Duration::MAX;
+}
+
 /// The end of the next interval, for one that ended at `elapsed`. Both are times from the start.
 ///
 /// Ends keep to multiples of `period`, so that they do not drift. After a late one the next may be

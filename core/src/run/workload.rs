@@ -3,6 +3,7 @@
 use core::fmt;
 use core::time::Duration;
 
+use super::{Controller, Request};
 use crate::{
     Command, Descriptor, Errno, Error, ErrorKind, Exit, Process, Processes, Signal, Target, Wake,
 };
@@ -133,6 +134,19 @@ impl<'w, P: Processes> Workload<'w, P> {
         self.wait_by(&|watched| processes.wait_for_samples(deadline, watched, rings))
     }
 
+    /// Waits as [`Workload::wait_until`] does, but returns `None` also when `rings` have samples or
+    /// the file descriptor `input` can be read.
+    #[doc(hidden)]
+    pub fn wait_for_input(
+        &mut self,
+        deadline: Option<Duration>,
+        rings: Option<Descriptor>,
+        input: i32,
+    ) -> Result<Option<Stop>, Error> {
+        let processes = self.processes;
+        self.wait_by(&|watched| processes.wait_for_input(deadline, watched, rings, input))
+    }
+
     fn wait_by(
         &mut self,
         sleep: &impl Fn(Option<&P::Watch>) -> Result<Wake, Errno>,
@@ -185,12 +199,26 @@ impl<'w, P: Processes> Workload<'w, P> {
 
     /// Lets a command that is running go on to its own end, for when the results are lost.
     #[doc(hidden)]
-    pub fn outlast(mut self) -> Result<Ending, Error> {
-        if self.is_released
-            && self.child.is_some()
-            && let Some(stop) = self.wait_until(None)?
-        {
-            return self.finish(stop);
+    pub fn outlast(self) -> Result<Ending, Error> {
+        self.outlast_answering(&mut ())
+    }
+
+    /// Does as [`Workload::outlast`], and answers every request, as the command may wait for that.
+    #[doc(hidden)]
+    pub fn outlast_answering(mut self, controller: &mut impl Controller) -> Result<Ending, Error> {
+        while self.is_released && self.child.is_some() {
+            let mut stop = match controller.input() {
+                Some(input) => self.wait_for_input(None, None, input)?,
+                None => self.wait_until(None)?,
+            };
+            controller.poll();
+            while let Some(request) = controller.next_request() {
+                stop = stop.or((request == Request::Stop).then_some(Stop::TimeIsUp));
+                controller.acknowledge();
+            }
+            if let Some(stop) = stop {
+                return self.finish(stop);
+            }
         }
         Ok(Ending::default())
     }

@@ -50,9 +50,14 @@ impl<'b> Breakdown<'b> {
         Self { thread: Some((threads, location)), ..self }
     }
 
-    /// The CPUs that it is for.
+    /// The CPUs or the thread that it is for.
     pub fn location(self) -> Location {
         self.own_row(self.first().entry().metric).location()
+    }
+
+    /// The name of the thread that it is for, if that is known.
+    pub fn thread_name(self) -> Option<&'b str> {
+        self.own_row(self.first().entry().metric).thread_name()
     }
 
     /// The PMU of its core type.

@@ -113,6 +113,8 @@ notes! {
     DeadCounter(Suspect, "dead_counter") = "a counter stayed at 0 while the CPU ran, as when a hypervisor filters its event",
     Inconsistent(Suspect, "inconsistent") = "the nodes of level 1 do not add up to the whole",
     OutOfRange(Suspect, "out_of_range") = "outside its possible range",
+    Unsplit(Exact, "unsplit") = "threads that are not told apart: the kernel gives a new thread's own counts only when it ends",
+    MayBeExchanged(Suspect, "may_be_exchanged") = "before Linux 6.12, multiplexed counts can be exchanged between a new thread and one that it starts",
 }
 
 impl fmt::Display for Note {

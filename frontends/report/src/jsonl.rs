@@ -89,6 +89,9 @@ pub(crate) fn add_place<'a, 'o>(
     time: Option<Duration>,
 ) -> &'a mut JsonObject<'o> {
     object.text("name", row.name()).text_or_null("pmu", row.pmu()).text("location", location);
+    if let Some(name) = row.thread_name() {
+        object.text("comm", name);
+    }
     if let Some(cgroup) = row.cgroup() {
         object.text("cgroup", cgroup);
     }

@@ -4,7 +4,7 @@ use core::fmt::{self, Display, Write};
 use core::time::Duration;
 
 use pmuscope_core::{Location, Results, Row, Trust};
-use pmuscope_format::{full_name, grouped, optional, plain, precise, whole, width};
+use pmuscope_format::{full_name, grouped, optional, place_label, plain, precise, whole, width};
 
 use crate::Layout;
 use crate::line::Line;
@@ -151,7 +151,8 @@ impl Widths {
 }
 
 fn location(row: Row<'_>) -> impl Display {
-    optional(Some(row.location()).filter(|&location| location != Location::All))
+    let location = Some(row.location()).filter(|&location| location != Location::All);
+    optional(location.map(|location| place_label(location, row.thread_name())))
 }
 
 fn value(row: Row<'_>) -> impl Display {

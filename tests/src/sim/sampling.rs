@@ -5,15 +5,20 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use pmuscope_core::internal::read_format;
-use pmuscope_core::internal::sample_type::{CALLCHAIN, PERIOD, REGS_USER};
+use pmuscope_core::internal::sample_type::{self, CALLCHAIN, PERIOD, REGS_USER};
 use pmuscope_core::{
     Attr, Clock, Descriptor, Errno, Flag, Kernel, Rate, SampleAttr, SampleRing, Sampling, Subject,
 };
 
+use super::counters::{CounterId, Counters};
 use super::{Sim, whole};
 
+const FORK: u64 = 7;
+const READ: u64 = 8;
 const SAMPLE: u64 = 9;
 const MMAP2: u64 = 10;
+const INHERIT_STAT: u64 = 1 << 11;
+const TASK: u64 = 1 << 13;
 const USER: u64 = 2;
 const USER_CONTEXT: u64 = 512_u64.wrapping_neg();
 
@@ -60,10 +65,52 @@ impl Sim {
         self.samplers.borrow_mut().stacks.insert(tid, stack.to_vec());
     }
 
+    /// Tells the event that follows `parent` on its CPU of a new process.
+    pub(super) fn report_fork(&self, parent: u32, child: u32) {
+        let cpu = self.threads.borrow().cpu_of(parent).unwrap_or(0);
+        self.each_copy_in(parent, TASK, |event, ring, counters, id| {
+            if counters[id].event.cpu == Some(cpu) {
+                let (tasks, now) = (u64::from(parent) << 32 | u64::from(child), self.now_ns());
+                ring.write(FORK, &[tasks, tasks, now, ids(parent), now, cpu.into(), id_of(event)]);
+            }
+        });
+    }
+
+    /// Writes the counts of a thread's inherited counters, each as a group of one.
+    pub(super) fn report_exit(&self, tid: u32) {
+        self.each_copy_in(tid, INHERIT_STAT, |_, ring, counters, id| {
+            let (counter, leader) = (&counters[id], &counters[counters[id].leader]);
+            if counter.original.is_some() {
+                let (enabled, running) = (leader.time_enabled, leader.time_running);
+                ring.write(READ, &[ids(tid), 1, enabled, running, whole(counter.value)]);
+            }
+        });
+    }
+
+    /// Visits a thread's copy of each event that has a ring and this flag.
+    fn each_copy_in(
+        &self,
+        tid: u32,
+        flag: u64,
+        visit: impl Fn(Descriptor, &Ring, &Counters, CounterId),
+    ) {
+        let (samplers, counters) = (self.samplers.borrow(), self.counters.borrow());
+        for (event, _, ring) in samplers.events.iter().filter(|it| it.1.raw().flags & flag != 0) {
+            let (Ok(original), Some(ring)) = (counters.find(*event), ring) else { continue };
+            for id in
+                counters.with_copies(original).filter(|&id| counters[id].event.thread == Some(tid))
+            {
+                visit(*event, ring, &counters, id);
+            }
+        }
+    }
+
     /// Writes the samples that have fallen due while the tasks ran.
     pub(super) fn take_samples(&self) {
         let (samplers, mut counters) = (self.samplers.borrow(), self.counters.borrow_mut());
-        for (event, attr, ring) in &samplers.events {
+        for (event, attr, ring) in
+            samplers.events.iter().filter(|it| it.1.raw().event.rate().is_some())
+        {
             let (Ok(original), Some(ring)) = (counters.find(*event), ring) else { continue };
             for id in counters.with_copies(original).collect::<Vec<_>>() {
                 let (counter, raw) = (&counters[id], attr.raw());
@@ -124,6 +171,13 @@ impl Sampling for Sim {
     ) -> Result<Descriptor, Errno> {
         // As before Linux 6.0.
         if attr.raw().read_format & read_format::LOST != 0 {
+            return Err(Errno::EINVAL);
+        }
+        let is_inherited = attr.raw().event.has(Flag::Inherit);
+        if is_inherited
+            && attr.raw().sample_type & sample_type::READ != 0
+            && !self.inherits_group_readers
+        {
             return Err(Errno::EINVAL);
         }
         let event = self.open(&attr.raw().event, subject, Some(cpu), leader)?;

@@ -95,6 +95,7 @@ impl Sim {
     /// If there is no such parent.
     pub fn fork(&self, parent: u32, child: u32) {
         self.spawn(child, &[]);
+        self.report_fork(parent, child);
         let Threads(threads) = &mut *self.threads.borrow_mut();
         let cpu = threads[&parent].cpu;
         threads.insert(child, Thread { pid: child, parent, cpu, ..Thread::default() });
@@ -120,6 +121,7 @@ impl Sim {
     ///
     /// If there is no such thread.
     pub fn exit(&self, tid: u32) {
+        self.report_exit(tid);
         let Threads(threads) = &mut *self.threads.borrow_mut();
         let Thread { pid, parent, cpu_time, children_time, .. } =
             threads.remove(&tid).expect("the thread is alive");

@@ -71,9 +71,9 @@ fn every_note_keeps_its_recorded_name() {
         cpu_was_offline dead_counter \
         detached different_modifiers different_sides different_subjects different_times \
         extrapolated fallback for_whole_cores gauge guests_excluded idle inconsistent left_group \
-        lost_counter of_kernel_side of_user_side other_core_types our_model out_of_range own_run \
+        lost_counter may_be_exchanged of_kernel_side of_user_side other_core_types our_model out_of_range own_run \
         partial perfs_figure rounded_shares scaled_across_core_types shared_core shared_unit typical_latency \
-        uncorrected unscaled user_only whole_system";
+        uncorrected unscaled unsplit user_only whole_system";
     assert_eq!(known_names(serde_json::from_value::<Note>), names.split(' ').collect::<Vec<_>>());
 }
 

@@ -1,6 +1,7 @@
 //! The run loop on the simulated PMU, in the cases where Linux's drivers alone give wrong counts.
 
 mod multiplexing;
+mod pauses;
 mod slots;
 mod slow_link;
 mod witnesses;

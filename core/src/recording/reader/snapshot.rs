@@ -5,9 +5,9 @@ use alloc::vec::Vec;
 use core::time::Duration;
 
 use super::{Fault, ensure};
-use crate::counters::{Cell, Phase, Sliced, SnapshotLists};
+use crate::counters::{Cell, Phase, Sliced, SnapshotLists, Split, ThreadCounts, ThreadReading};
 use crate::plan::Fingerprint;
-use crate::recording::line::{Line, MomentLine, ReadingLine};
+use crate::recording::line::{Line, MomentLine, ReadingLine, ThreadLine, ThreadReadingLine};
 use crate::{Recorded, Snapshot};
 
 #[derive(Debug)]
@@ -16,6 +16,8 @@ pub(super) struct Readings {
     names: Vec<(u32, Option<u32>)>,
     /// The one before the latest, the latest, and the one being read.
     snapshots: [Snapshot<'static>; 3],
+    /// The threads of the one being read.
+    threads: Vec<ThreadCounts>,
     has_latest: bool,
     is_within_run: bool,
 }
@@ -26,7 +28,7 @@ impl Readings {
         for snapshot in &mut snapshots {
             snapshot.fingerprint = fingerprint;
         }
-        Self { names, snapshots, has_latest: false, is_within_run: false }
+        Self { names, snapshots, threads: Vec::new(), has_latest: false, is_within_run: false }
     }
 
     pub(super) fn latest(&self) -> Option<&Snapshot<'static>> {
@@ -34,21 +36,23 @@ impl Readings {
     }
 
     pub(super) fn is_between_snapshots(&self) -> bool {
-        self.snapshots[2].cells().is_empty()
+        self.snapshots[2].cells().is_empty() && self.threads.is_empty()
     }
 
     pub(super) fn restore(&mut self, line: &Line<String>) -> Result<Option<Recorded<'_>>, Fault> {
         match line {
             Line::Reading(reading) => self.add(reading).map(|()| None),
+            Line::Thread(thread) => self.add_thread(thread).map(|()| None),
+            Line::ThreadReading(reading) => self.add_to_thread(reading).map(|()| None),
             Line::Interval(moment) => {
                 ensure(moment.elapsed_ns.is_some(), "an interval to have `elapsed_ns`")?;
-                self.close(moment)?;
+                self.close(moment, !self.is_within_run)?;
                 let has_earlier = core::mem::replace(&mut self.is_within_run, true);
                 let [earlier, later, _] = &self.snapshots;
                 Ok(Some(Recorded::Interval(has_earlier.then_some(earlier), later)))
             }
             Line::Total(moment) => {
-                self.close(moment)?;
+                self.close(moment, true)?;
                 self.is_within_run = false;
                 Ok(Some(Recorded::Total(&self.snapshots[1])))
             }
@@ -82,12 +86,41 @@ impl Readings {
         Ok(cells.push(cell).map(drop)?)
     }
 
-    fn close(&mut self, moment: &MomentLine) -> Result<(), Fault> {
+    fn add_thread(&mut self, line: &ThreadLine<String>) -> Result<(), Fault> {
+        self.check_last_thread()?;
+        let name = line.name.clone().unwrap_or_default();
+        self.threads.push(ThreadCounts { tid: line.tid, name, readings: Vec::new() });
+        Ok(())
+    }
+
+    fn add_to_thread(&mut self, line: &ThreadReadingLine) -> Result<(), Fault> {
+        let thread = self.threads.last_mut().filter(|it| it.readings.len() < self.names.len());
+        thread.ok_or(Fault::Expected("a thread before its readings"))?.readings.push(
+            ThreadReading {
+                value: line.value,
+                time_enabled: line.enabled_ns,
+                time_running: line.running_ns,
+            },
+        );
+        Ok(())
+    }
+
+    fn check_last_thread(&self) -> Result<(), Fault> {
+        let is_whole = self.threads.last().is_none_or(|it| it.readings.len() == self.names.len());
+        ensure(is_whole, "the rest of the thread's readings")
+    }
+
+    /// Ends a snapshot. `covers_run` is whether its threads are those of the whole run so far.
+    fn close(&mut self, moment: &MomentLine, covers_run: bool) -> Result<(), Fault> {
+        self.check_last_thread()?;
         let snapshot = &mut self.snapshots[2];
         ensure(snapshot.cells().len() == self.names.len(), "the rest of the readings")?;
         snapshot.phase = Phase { starts: moment.starts, is_counting: moment.counting };
-        snapshot.times = [moment.elapsed_ns, moment.user_ns, moment.system_ns]
+        snapshot.paused = Duration::from_nanos(moment.paused_ns.unwrap_or(0));
+        let [counted, user, system] = [moment.elapsed_ns, moment.user_ns, moment.system_ns]
             .map(|it| it.map(Duration::from_nanos));
+        snapshot.times = [counted.map(|time| time + snapshot.paused), user, system];
+        snapshot.split = Some(Split { threads: core::mem::take(&mut self.threads), covers_run });
         self.snapshots.rotate_left(1);
         self.snapshots[2].lists.cells.truncate(0);
         self.snapshots[2].lists.sliced.truncate(0);

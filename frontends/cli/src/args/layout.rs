@@ -25,7 +25,10 @@ pub(crate) struct RowArgs {
     /// Give each socket its own rows
     #[arg(long)]
     per_socket: bool,
-    /// Add up all CPUs, even if a file has them apart
+    /// Give each thread of the command, of -p or of -t its own rows
+    #[arg(long)]
+    per_thread: bool,
+    /// Add up all CPUs or threads, even if a file has them apart
     #[arg(long)]
     global: bool,
 }
@@ -68,6 +71,7 @@ impl RowArgs {
             Self { per_cpu: true, .. } => Some(Aggregation::Cpu),
             Self { per_core: true, .. } => Some(Aggregation::Core),
             Self { per_socket: true, .. } => Some(Aggregation::Socket),
+            Self { per_thread: true, .. } => Some(Aggregation::Thread),
             _ => self.global.then_some(Aggregation::All),
         }
     }

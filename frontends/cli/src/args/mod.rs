@@ -8,6 +8,7 @@ mod layout;
 mod limits;
 mod profile;
 mod sampling;
+mod start;
 mod target;
 mod timing;
 
@@ -25,6 +26,7 @@ pub(crate) use layout::{LayoutArgs, RowArgs, StatFormat};
 pub(crate) use limits::{ComparisonFormat, LimitArgs};
 pub(crate) use profile::{ScreenArgs, SymbolArgs};
 pub(crate) use sampling::{SamplingArgs, for_sampling};
+pub(crate) use start::StartArgs;
 pub(crate) use target::{CgroupReach, TargetArgs};
 pub(crate) use timing::TimingArgs;
 

@@ -71,6 +71,7 @@ impl SamplingArgs {
             lists_in_cgroup: self.cgroup_reach.lists,
             command: &self.target.command,
             delay: Duration::ZERO,
+            control: None,
             timeout: None,
             destination: Destination::StandardOutput,
             command_line: &[],

@@ -7,9 +7,9 @@ use clap::Args;
 use pmuscope_core::Timing;
 use pmuscope_host::Schedule;
 
-use super::duration;
+use super::{StartArgs, duration};
 
-#[derive(Clone, Copy, Debug, Args)]
+#[derive(Clone, Debug, Args)]
 #[command(next_help_heading = "When")]
 pub(crate) struct TimingArgs {
     /// Print the counts of each interval of this length
@@ -25,11 +25,9 @@ pub(crate) struct TimingArgs {
     /// Run the command this many times and print the mean; 0 is until Ctrl-C
     #[arg(short, long, value_name = "N", requires = "commands", conflicts_with = "interval")]
     pub(crate) repeat: Option<u32>,
-    /// Wait this long before counting
-    #[arg(short = 'D', long, value_name = "TIME", default_value = "0", hide_default_value = true)]
-    #[arg(value_parser = duration::parse, allow_negative_numbers = true)]
-    pub(crate) delay: Duration,
-    /// Stop after counting for this long, and end the command
+    #[command(flatten)]
+    pub(crate) start: StartArgs,
+    /// Stop this long after counting starts, and end the command
     #[arg(long, value_name = "TIME")]
     #[arg(value_parser = duration::parse_period, allow_negative_numbers = true)]
     pub(crate) timeout: Option<Duration>,
@@ -38,7 +36,7 @@ pub(crate) struct TimingArgs {
 impl TimingArgs {
     pub(crate) fn schedule(&self) -> Schedule {
         let mut timing = Timing::default();
-        (timing.delay, timing.timeout) = (self.delay, self.timeout);
+        (timing.delay, timing.timeout) = (self.start.delay, self.timeout);
         (timing.interval, timing.interval_count) =
             (self.interval, self.interval_count.map(Into::into));
         Schedule { timing, repeat: self.repeat, summary: self.summary }

@@ -4,12 +4,11 @@ use clap::error::{ContextKind, ErrorKind};
 use pmuscope_host::{Failure, Message, WRONG_USAGE};
 
 /// Flags, separated by spaces, and what to do instead.
-const INSTEAD: [(&str, &str); 15] = [
+const INSTEAD: [(&str, &str); 14] = [
     ("-g", "write the group in braces: -e '{cycles,instructions}'"),
     ("-v --verbose --debug", "`pmuscope plan stat` shows what would be opened"),
     ("-B --big-num --no-big-num", "the table groups digits; -x and --format jsonl never do"),
     ("--all-user --all-kernel", "put :u or :k after an event, a group or a metric"),
-    ("--per-thread", "count one thread with -t"),
     ("--per-die --per-node --per-cache --per-cluster", "use -A, --per-core or --per-socket"),
     ("--for-each-cgroup", "name each event once for each cgroup, and the cgroups with -G"),
     ("--metric-only", "--format jsonl marks the metrics with the kind `metric`"),
@@ -20,7 +19,7 @@ const INSTEAD: [(&str, &str); 15] = [
     ("--cputype --pmu-filter", "name the core type in the event: cpu_core/cycles/"),
     ("-j --json --raw-dump", "use --format jsonl"),
     (
-        "-i --no-inherit -n --null -S --sync -b --bpf-prog --bpf-counters --control --filter \
+        "-i --no-inherit -n --null -S --sync -b --bpf-prog --bpf-counters --filter \
          --hybrid-merge --interval-clear --metric-no-group --metric-no-merge --no-csv-summary \
          --no-merge --percore-show-thread --pre --post --quiet --table -d --desc",
         "`--help` shows the flags that there are",

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use clap::Args;
 
-use crate::args::{SamplingArgs, duration, for_sampling};
+use crate::args::{SamplingArgs, StartArgs, duration, for_sampling};
 
 pub(crate) const EXAMPLES: &str = "\
 A TIME is milliseconds, or has a unit: 100ms, 0.5s, 2min.
@@ -33,7 +33,7 @@ pub(crate) const INSTEAD: &[(&str, &str)] = &[
         "-d --data -W --weight -I --intr-regs --user-regs -n --no-samples -s --stat \
          -S --snapshot -r --realtime -v --verbose --filter --exclude-perf --overwrite --threads \
          --switch-events --switch-output --namespaces --all-cgroups --off-cpu-thresh \
-         --max-size --control --aio --kcore --strict-freq --timestamp-filename --phys-data --app",
+         --max-size --aio --kcore --strict-freq --timestamp-filename --phys-data --app",
         "`--help` shows the flags that there are",
     ),
 ];
@@ -46,10 +46,8 @@ pub(crate) struct RecordArgs {
     /// Store the copies of the stack, 8192 bytes unless told otherwise, for `report` or perf to unwind
     #[arg(long, help_heading = "What to sample")]
     pub(crate) no_unwind: bool,
-    /// Wait this long before sampling
-    #[arg(short = 'D', long, value_name = "TIME", default_value = "0", hide_default_value = true)]
-    #[arg(value_parser = duration::parse, allow_negative_numbers = true, help_heading = "When")]
-    pub(crate) delay: Duration,
+    #[command(flatten)]
+    pub(crate) start: StartArgs,
     /// Stop after sampling for this long, and end the command
     #[arg(long, value_name = "TIME", help_heading = "When")]
     #[arg(value_parser = duration::parse_period, allow_negative_numbers = true)]

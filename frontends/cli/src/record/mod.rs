@@ -12,12 +12,14 @@ use crate::args::CatalogArgs;
 
 /// Returns the exit status.
 pub(crate) fn run(args: &RecordArgs) -> Result<u8, Failure> {
+    let control = args.start.open_control()?;
     let (subject, cgroups) = (args.sampling.target.subject(), args.sampling.target.cgroups());
     let request = args.sampling.request(&subject, &cgroups);
     let options = request.options.with_unwinding(!args.no_unwind);
     let request = RecordRequest {
         options: options.with_compression(args.compression_level > Some(0)),
-        delay: args.delay,
+        delay: args.start.delay,
+        control: control.as_ref(),
         timeout: args.timeout,
         destination: Destination::or_standard_output(Some(&args.output)),
         command_line: &env::args_os().collect::<Vec<_>>(),

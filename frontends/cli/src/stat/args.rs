@@ -20,6 +20,8 @@ Examples:
   pmuscope stat -e cycles:u,page-faults -r 5 ./a    chosen events, as the mean of five runs
   pmuscope stat -M insn_per_cycle -p 1234 -I 1s     a running process, every second
   pmuscope stat -a --per-core --timeout 10s         the whole system, core by core
+  pmuscope stat --per-thread ./a                    each thread that it starts, and each process
+  pmuscope stat -D -1 --control fifo:ctl,ack ./a    only between its `enable` and `disable`
   pmuscope stat --format jsonl -o counts.jsonl ./a  for a program to read
   pmuscope stat -r 10 --save old.jsonl ./a          a recording, for --import and `diff`
   pmuscope stat --import perf.txt --model amdzen4   every metric that perf's output allows
@@ -33,9 +35,9 @@ Examples:
   pmuscope plan stat --machine server/ -e uncore_imc/cas_count_read/ --format jsonl";
 
 /// The flags that only make sense while counting.
-const COUNTING: [&str; 14] = [
+const COUNTING: [&str; 15] = [
     "events", "detailed", "pid", "tid", "all_cpus", "cpu", "cgroup", "command", "interval",
-    "repeat", "delay", "timeout", "save", "compare",
+    "repeat", "delay", "control", "timeout", "save", "compare",
 ];
 
 #[derive(Debug, Args)]
@@ -113,6 +115,7 @@ impl StatArgs {
     pub(crate) fn check(&self) -> Result<(), Failure> {
         let (imports, compares) = (self.recording.import.is_some(), !self.compare.is_empty());
         let (timing, limits, format) = (&self.timing, &self.limits, self.layout.format);
+        let by_thread = self.aggregation() == Aggregation::Thread;
         let has_limits =
             limits.fail_above.len() + limits.fail_below.len() > 0 || limits.only_significant;
         let is_subcommand = |word: &OsString| {
@@ -125,7 +128,15 @@ impl StatArgs {
                  put `--` before a command of that name",
             ),
             (
-                self.counts_tasks() && self.aggregation() != Aggregation::All,
+                by_thread && !imports && !self.counts_tasks(),
+                "--per-thread divides the counts of a command, of -p or of -t; -A divides those of CPUs",
+            ),
+            (
+                by_thread && (timing.repeat.is_some() || compares),
+                "--per-thread cannot go with -r or --compare, as each run has other threads",
+            ),
+            (
+                self.counts_tasks() && !by_thread && self.aggregation() != Aggregation::All,
                 "-A, --per-core and --per-socket divide the counts of whole CPUs; add -a or -C",
             ),
             (

@@ -18,7 +18,8 @@ pub(super) fn run(
     destination: Destination<'_>,
 ) -> Result<u8, Failure> {
     let (subject, schedule) = (args.target.subject(), args.timing.schedule());
-    let measurement = measure::locally(host, subject, &[], schedule, None)?;
+    let measurement =
+        measure::locally(host, subject, &[], (schedule, &args.timing.start), false, None)?;
     let mut alternation = Alternation::new(&measurement, plan, commands, args.aggregation())?;
     let output = Output::open(destination, Readers::Owner)?;
     let progress = progress_bar(alternation.total_runs());

@@ -3,6 +3,7 @@
 pub(crate) mod args;
 mod compare;
 
+use pmuscope_core::Aggregation;
 use pmuscope_host::output::{Destination, SaveFile};
 use pmuscope_host::{Extent, Failure, Host, Import, Message, Multiplexing};
 use pmuscope_report::commands::stat::Printer;
@@ -47,8 +48,14 @@ pub(crate) fn run(args: &StatArgs) -> Result<u8, Failure> {
         return compare::run(args, &host, &plan, commands, destination);
     }
     let (subject, schedule) = (args.target.subject(), args.timing.schedule());
-    let measurement =
-        measure::locally(&host, subject, &args.target.command, schedule, args.recording.save())?;
+    let measurement = measure::locally(
+        &host,
+        subject,
+        &args.target.command,
+        (schedule, &args.timing.start),
+        args.aggregation() == Aggregation::Thread,
+        args.recording.save(),
+    )?;
     let session = measurement.session(&plan, Multiplexing::Scaled);
     measurement.count(&session, None, printer, args.recording.save().map(SaveFile::new))
 }

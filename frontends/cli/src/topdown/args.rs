@@ -31,7 +31,7 @@ const AGGREGATIONS: [Aggregation; 4] =
     [Aggregation::Cpu, Aggregation::Core, Aggregation::Socket, Aggregation::All];
 
 /// The flags that only make sense while counting.
-const COUNTING: [&str; 11] = [
+const COUNTING: [&str; 12] = [
     "pid",
     "tid",
     "cpu",
@@ -40,6 +40,7 @@ const COUNTING: [&str; 11] = [
     "interval_count",
     "repeat",
     "delay",
+    "control",
     "timeout",
     "save",
     "no_multiplex",
@@ -53,7 +54,7 @@ pub(crate) struct TopdownArgs {
     #[command(flatten)]
     pub(crate) nodes: NodeArgs,
     /// Measure level 1, and then only under the bottleneck; a short command is run again
-    #[arg(long, help_heading = "What to measure", conflicts_with = "delay")]
+    #[arg(long, help_heading = "What to measure", conflicts_with_all = ["delay", "control"])]
     pub(crate) drilldown: bool,
     /// Run the command once for each group of counters, so that none has to take turns
     #[arg(long, help_heading = "What to measure", requires = "command", conflicts_with_all = ["interval", "drilldown"])]
@@ -160,7 +161,7 @@ pub(crate) struct ViewArgs {
     /// Rows are in the order of the tree in any case
     #[arg(long, hide = true)]
     no_sort: bool,
-    /// Give each CPU its own tree. This and the next three can be combined
+    /// Give each thread of the tasks, or with -a each CPU, its own tree. This and the next three can be combined
     #[arg(short = 'A', long, alias = "no-aggr")]
     per_thread: bool,
     /// Give each core its own tree

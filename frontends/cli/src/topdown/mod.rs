@@ -6,7 +6,7 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::time::Duration;
 
-use pmuscope_core::{Aggregation, Scope};
+use pmuscope_core::{Aggregation, Scope, Timing};
 use pmuscope_host::output::{Destination, SaveFile};
 use pmuscope_host::{
     Extent, Failure, Host, Import, Multiplexing, ResultSink, Subject, TopdownRequest, cpus_of,
@@ -15,6 +15,7 @@ use pmuscope_host::{
 use pmuscope_report::commands::topdown::Printer;
 
 use self::args::{TopdownArgs, TopdownFormat};
+use crate::args::refuse_mistakes;
 use crate::measure;
 
 /// The width of a page's bars, unless -I says.
@@ -38,9 +39,13 @@ pub(crate) fn run(args: &TopdownArgs) -> Result<u8, Failure> {
     let checked = |named| Destination::for_results(named, args.recording.save(), command, &inputs);
     let destination = checked(Destination::named(path, false))?;
     let split_paths = args.view.split_paths()?;
-    let destination_of = |section| match split_paths.iter().find(|it| it.0 == section) {
-        Some((_, path)) => checked(Some(Destination::File { path, appends: false })),
-        None => Ok(destination),
+    let destination_of = |section| {
+        // Both come from --per-thread.
+        let section = if section == Aggregation::Thread { Aggregation::Cpu } else { section };
+        match split_paths.iter().find(|it| it.0 == section) {
+            Some((_, path)) => checked(Some(Destination::File { path, appends: false })),
+            None => Ok(destination),
+        }
     };
     let mut printer;
     let status = if let Some(path) = &args.recording.import {
@@ -82,7 +87,8 @@ fn count(request: &Request<'_>, printer: &mut Printer<'_>) -> Result<u8, Failure
         &request.host,
         subject,
         &args.target.command,
-        schedule,
+        (schedule, &args.timing.start),
+        request.splits_threads(),
         args.recording.save(),
     )?;
     let ((plan, replanned), trial) = if args.drilldown {
@@ -116,14 +122,22 @@ impl<'r> Request<'r> {
         let cpus = args.core.as_deref().map(|list| cpus_of(list, host.machine())).transpose()?;
         let cpus = cpus.map(|cpus| cpus.iter().map(u32::to_string).collect::<Vec<_>>().join(","));
         let request = Self { args, host, metric_lists, cpus, cgroups: args.target.cgroups() };
-        if request.scope() == Scope::Tasks
-            && args.view.aggregations().iter().any(|&it| it != Aggregation::All)
-        {
-            return Err(Failure::usage(
-                "--per-thread, --per-core and --per-socket divide the counts of whole CPUs; add -a or --core",
-            ));
-        }
+        let needs_cpus = |it: &Aggregation| matches!(it, Aggregation::Core | Aggregation::Socket);
+        refuse_mistakes([
+            (
+                request.scope() == Scope::Tasks && args.view.aggregations().iter().any(needs_cpus),
+                "--per-core and --per-socket divide the counts of whole CPUs; add -a or --core",
+            ),
+            (
+                request.splits_threads() && (args.timing.repeat.is_some() || args.no_multiplex),
+                "--per-thread cannot go with -r or --no-multiplex, as each run has other threads",
+            ),
+        ])?;
         Ok(request)
+    }
+
+    fn splits_threads(&self) -> bool {
+        self.scope() == Scope::Tasks && self.args.view.aggregations().contains(&Aggregation::Cpu)
     }
 
     pub(crate) fn topdown(&self) -> TopdownRequest<'_> {
@@ -150,12 +164,18 @@ fn profiler_target(args: &TopdownArgs, cpus: Option<&str>) -> String {
         (Some(list), _) | (None, Scope::Cpus(list)) => (list.to_owned(), false),
         (None, scope) => (String::new(), scope == Scope::AllCpus),
     };
+    let delay = match timing.start.delay {
+        Duration::ZERO => String::new(),
+        Timing::UNTIL_ENABLED => "-1".to_owned(),
+        delay => milliseconds(delay),
+    };
     let flags = [
         ("-C", cpus),
         ("-G", target.cgroups().join(",")),
         ("-p", listed(&target.pid)),
         ("-t", listed(&target.tid)),
-        ("-D", Some(timing.delay).filter(|it| !it.is_zero()).map(milliseconds).unwrap_or_default()),
+        ("-D", delay),
+        ("--control", timing.start.control.as_ref().map(ToString::to_string).unwrap_or_default()),
         ("--timeout", timing.timeout.map(milliseconds).unwrap_or_default()),
     ];
     let mut words = Vec::from_iter(is_on_all.then(|| OsString::from("-a")));
@@ -188,5 +208,6 @@ mod tests {
         assert_eq!(target("-C 2-3 -D 5 -- make"), "-C 2-3 -D 5ms -- make");
         assert_eq!(target("--core C1-T0"), "-C 2");
         assert_eq!(target("-p 7"), "-p 7");
+        assert_eq!(target("-p 7 -D -1 --control fd:3"), "-p 7 -D -1 --control fd:3");
     }
 }

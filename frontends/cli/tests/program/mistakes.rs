@@ -51,7 +51,7 @@ fn a_syntax_error_is_pointed_at() {
 #[test]
 fn flags_that_cannot_work_are_refused_by_name() {
     insta::assert_snapshot!(messages(&[
-        "stat --per-thread true",
+        "stat --per-die true",
         "stat -I 0.5 true",
         "stat -A true",
         "stat --model skylakex true",

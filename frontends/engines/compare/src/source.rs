@@ -153,6 +153,8 @@ impl ResultSink for TotalSink {
         _: &Host,
         recorded: Option<Aggregation>,
     ) -> Result<Vec<Aggregation>, Failure> {
+        // No two runs have the same threads.
+        let recorded = recorded.filter(|&it| it != Aggregation::Thread);
         Ok(vec![self.aggregation.or(recorded).unwrap_or_default()])
     }
 

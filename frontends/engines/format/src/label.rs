@@ -2,7 +2,7 @@
 
 use core::fmt::{self, Display};
 
-use pmuscope_core::{Note, PlannedCounter, Row};
+use pmuscope_core::{Location, Note, PlannedCounter, Row};
 
 /// A count's name as perf shows it: `cpu_core/cycles/` where the PMU matters, and with the
 /// modifier `u` where the kernel side had to be left out.
@@ -29,6 +29,14 @@ pub fn full_name(row: Row<'_>) -> impl Display {
             Some(cgroup) => write!(f, " in {cgroup}"),
             None => Ok(()),
         }
+    })
+}
+
+/// A location as people see it: a thread that has a name is `name-1234`, as in perf.
+pub fn place_label(location: Location, thread_name: Option<&str>) -> impl Display {
+    fmt::from_fn(move |f| match (location, thread_name) {
+        (Location::Thread(tid), Some(name)) => write!(f, "{name}-{tid}"),
+        _ => location.fmt(f),
     })
 }
 

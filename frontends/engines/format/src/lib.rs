@@ -18,6 +18,6 @@ mod number;
 mod text;
 
 pub use json::{JsonObject, json_string};
-pub use label::{counter_label, full_name, label};
+pub use label::{counter_label, full_name, label, place_label};
 pub use number::{counted, duration, exact, grouped, precise, rounded, whole};
 pub use text::{each_piece, joined, optional, plain, width};

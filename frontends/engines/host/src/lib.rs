@@ -19,6 +19,7 @@
 mod access;
 mod caveat;
 mod cgroups;
+mod control;
 mod diagnostics;
 pub mod doctor;
 pub mod expr;
@@ -44,6 +45,7 @@ mod user_metrics;
 pub use access::Access;
 pub use caveat::{Caveat, check_countable, grouped, reasons_and_remedies};
 pub use cgroups::Cgroups;
+pub use control::{Control, ControlSource};
 pub use diagnostics::{explain, in_formula, suggest_metric, syntax_error};
 pub use failure::{CANNOT_BE_DONE, Failure, REGRESSION, WRONG_USAGE, while_trying_to};
 pub use formula_symbols::{Mention, mentions, symbols_in};
@@ -52,7 +54,7 @@ pub use import::{Extent, FileOptions, Import, Writer};
 pub use local::{LOCAL, background_processes, local_processes, raise_descriptor_limit};
 pub use measure::{
     Alternation, Background, Ending, Launcher, Measurement, Multiplexing, RecordingSink, Runs,
-    Saver, Schedule, Session, Subject, Supervisor, TrialRun, shell_words,
+    Saver, Schedule, Session, SplitsThreads, Splitter, Subject, Supervisor, TrialRun, shell_words,
 };
 pub use message::{Message, Warn, listed, shortened};
 pub use planning::{StatRequest, add_event_lists, plan_once};

@@ -47,6 +47,7 @@ fn record(mut files: Files, delay_ms: u64) -> String {
         lists_in_cgroup: None,
         command: &command,
         delay: Duration::from_millis(delay_ms),
+        control: None,
         timeout: None,
         destination: Destination::or_standard_output(Some(&path)),
         command_line: &[],

@@ -119,7 +119,16 @@ fn lasting<'s>(sim: &'s Sim, times: &'s [u64]) -> Scripted<'s> {
 fn measurement<P>(host: &Host, processes: P, schedule: Schedule) -> Measurement<'_, P> {
     let (command, subject) = (&*COMMAND, Subject::Command(COMMAND.to_vec()));
     let launcher = Launcher::new(command).unwrap();
-    Measurement { host, subject, command, schedule, launcher, processes }
+    Measurement {
+        host,
+        subject,
+        command,
+        schedule,
+        launcher,
+        processes,
+        control: None,
+        threads: None,
+    }
 }
 
 fn instructions(host: &Host) -> Plan<'static> {

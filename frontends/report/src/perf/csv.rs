@@ -43,7 +43,9 @@ impl<'s> PerfCsv<'s> {
         }
         match line.place.location() {
             Location::All => {}
-            Location::Cpu(_) | Location::Thread(_) => fields.text(&location(line.place))?,
+            Location::Cpu(_) | Location::Thread(_) | Location::OtherThreads => {
+                fields.text(&location(line.place))?;
+            }
             _ => {
                 fields.text(&location(line.place))?;
                 fields.number(&line.place.readings())?;

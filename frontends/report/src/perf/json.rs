@@ -48,7 +48,9 @@ impl Layout for PerfJson {
 fn add_location<'a, 'o>(object: &'a mut JsonObject<'o>, row: Row<'_>) -> &'a mut JsonObject<'o> {
     let key = match row.location() {
         Location::Cpu(cpu) => return object.text("cpu", cpu),
-        Location::Thread(_) => return object.text("thread", location(row)),
+        Location::Thread(_) | Location::OtherThreads => {
+            return object.text("thread", location(row));
+        }
         Location::Core { .. } => "core",
         Location::Socket(_) => "socket",
         Location::Die { .. } => "die",

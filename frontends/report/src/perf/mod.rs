@@ -37,7 +37,9 @@ fn location(row: Row<'_>) -> impl Display {
         Location::Core { socket, core, .. } => {
             write!(f, "S{socket}-D{}-C{core}", row.die().unwrap_or(0))
         }
-        Location::Thread(tid) => write!(f, "thread-{tid}"),
+        Location::Thread(tid) => write!(f, "{}-{tid}", row.thread_name().unwrap_or("thread")),
+        // Scripts split the field at its last dash, and no counted task has the id 0.
+        Location::OtherThreads => f.write_str("other-0"),
         other => other.fmt(f),
     })
 }

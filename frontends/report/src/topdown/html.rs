@@ -4,10 +4,11 @@ use alloc::collections::{BTreeMap, BTreeSet};
 use alloc::string::{String, ToString};
 use alloc::vec::Vec;
 use core::fmt::{self, Display, Write};
+use core::ops::Range;
 use core::time::Duration;
 
 use pmuscope_core::{Breakdown, Category, Location, Node, NodeInfo, Results, Row, Trust};
-use pmuscope_format::{grouped, joined, optional, plain, precise};
+use pmuscope_format::{grouped, joined, optional, place_label, plain, precise};
 
 use super::advice::{conclusion, focus, sampling_command, words};
 use crate::remark::{node_reasons, placeholder, reasons};
@@ -36,6 +37,8 @@ pub struct Page {
     title: String,
     target: String,
     charts: BTreeMap<(Location, String), Chart>,
+    /// The latest interval.
+    interval: Range<Duration>,
     /// The sections of the totals.
     body: String,
     /// The grades that the body uses.
@@ -49,6 +52,7 @@ impl Page {
             title: title.into(),
             target: target.into(),
             charts: BTreeMap::new(),
+            interval: Range::default(),
             body: String::new(),
             grades: BTreeSet::new(),
         }
@@ -61,16 +65,19 @@ impl Page {
                 writeln!(self.body, "<p><strong>{}.</strong></p>", escaped(core_type))?;
             }
         }
+        if let Some(end) = time.filter(|&end| end != self.interval.end) {
+            self.interval = self.interval.end..end;
+        }
         for &breakdown in breakdowns {
             let key = (breakdown.location(), breakdown.pmu().to_string());
-            let Some(time) = time else {
+            if time.is_none() {
                 let chart = self.charts.remove(&key);
                 self.grades.extend(breakdown.nodes().map(Node::trust));
                 self.grades.extend(breakdown.other_metrics().map(Row::trust));
                 write_section(&mut self.body, breakdown, chart.as_ref(), &self.target)?;
                 continue;
-            };
-            self.charts.entry(key).or_default().add(breakdown, time);
+            }
+            self.charts.entry(key).or_default().add(breakdown, &self.interval);
         }
         Ok(())
     }
@@ -118,7 +125,8 @@ fn write_section(
     if location != Location::All || breakdown.needs_pmu() {
         writeln!(
             out,
-            "<h2>{location} {}{idle}</h2>",
+            "<h2>{} {}{idle}</h2>",
+            escaped(place_label(location, breakdown.thread_name())),
             escaped(optional(breakdown.needs_pmu().then_some(breakdown.pmu())))
         )?;
     }
@@ -248,20 +256,21 @@ const TIME_STEPS: u8 = 4;
 #[derive(Debug, Default)]
 struct Chart {
     legend: Vec<(String, Category)>,
-    /// The end of each interval in seconds, and the shares in the order of the legend.
-    bars: Vec<(f64, Vec<Option<f64>>)>,
+    /// Each interval in seconds, and the shares in the order of the legend. A thread may lack some.
+    bars: Vec<(Range<f64>, Vec<Option<f64>>)>,
 }
 
 impl Chart {
-    /// Takes the tree of an interval that ended at `time`.
-    fn add(&mut self, breakdown: Breakdown<'_>, time: Duration) {
+    /// Takes the tree of an interval.
+    fn add(&mut self, breakdown: Breakdown<'_>, interval: &Range<Duration>) {
         self.legend = breakdown.roots().map(|node| (node.name().into(), node.category())).collect();
         let shares = breakdown.roots().map(|node| node.share().ok());
-        self.bars.push((time.as_secs_f64(), shares.collect()));
+        self.bars
+            .push((interval.start.as_secs_f64()..interval.end.as_secs_f64(), shares.collect()));
     }
 
     fn write(&self, out: &mut dyn Write) -> fmt::Result {
-        let end = self.bars.last().map_or(0.0, |&(time, _)| time);
+        let end = self.bars.last().map_or(0.0, |(interval, _)| interval.end);
         writeln!(out, "<figure>\n<figcaption><strong>Level 1 over time</strong>")?;
         for (name, category) in &self.legend {
             writeln!(out, r#"<span class="{category}">{}</span>"#, escaped(name))?;
@@ -273,9 +282,8 @@ impl Chart {
         )?;
         write!(out, r#"<svg role="img" aria-label="Level 1 over time" viewBox="0 0 {end} 100""#)?;
         writeln!(out, r#" preserveAspectRatio="none" shape-rendering="crispEdges">"#)?;
-        let mut start = 0.0;
-        for (time, shares) in &self.bars {
-            self.write_bar(out, core::mem::replace(&mut start, *time), *time, shares)?;
+        for (interval, shares) in &self.bars {
+            self.write_bar(out, interval.start, interval.end, shares)?;
         }
         write!(out, "</svg>\n<div class=\"times\">")?;
         for step in 0..=TIME_STEPS {

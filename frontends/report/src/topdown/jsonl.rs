@@ -81,9 +81,12 @@ fn write_verdict(
         Verdict::Balanced => ("balanced", None, None),
         _ => ("withheld", None, None),
     };
-    JsonObject::row(out, "verdict")
-        .text("pmu", breakdown.pmu())
-        .text("location", breakdown.location())
+    let object = &mut JsonObject::row(out, "verdict");
+    object.text("pmu", breakdown.pmu()).text("location", breakdown.location());
+    if let Some(name) = breakdown.thread_name() {
+        object.text("comm", name);
+    }
+    object
         .number("time", time.map(seconds))
         .text("verdict", word)
         .text_or_null("node", node.map(Node::name))

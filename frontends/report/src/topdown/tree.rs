@@ -4,7 +4,7 @@ use core::fmt::{self, Display, Write};
 use core::time::Duration;
 
 use pmuscope_core::{Breakdown, Location, Node, NodeInfo, Row, Trust};
-use pmuscope_format::{grouped, optional, plain, precise, width};
+use pmuscope_format::{grouped, optional, place_label, plain, precise, width};
 
 use super::advice::{conclusion, focus, sampling_command, words};
 use crate::line::{Line, wrap};
@@ -236,10 +236,12 @@ fn write_ranking(out: &mut dyn Write, breakdown: Breakdown<'_>) -> fmt::Result {
 /// The location and the core type, as far as there are others to tell them from.
 fn place(breakdown: Breakdown<'_>) -> Option<impl Display> {
     let location = Some(breakdown.location()).filter(|&it| it != Location::All);
+    let location = location.map(|it| plain(place_label(it, breakdown.thread_name())));
     let pmu = breakdown.needs_pmu().then_some(breakdown.pmu());
     let gap = if location.is_some() && pmu.is_some() { " " } else { "" };
-    (location.is_some() || pmu.is_some())
-        .then(|| fmt::from_fn(move |f| write!(f, "{}{gap}{}", optional(location), optional(pmu))))
+    (location.is_some() || pmu.is_some()).then(|| {
+        fmt::from_fn(move |f| write!(f, "{}{gap}{}", optional(location.as_ref()), optional(pmu)))
+    })
 }
 
 /// Level 1, and the parts of each node on the way to the bottleneck and of the bottleneck itself.

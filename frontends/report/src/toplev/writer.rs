@@ -187,7 +187,7 @@ pub fn split_path(path: &str, section: Aggregation) -> String {
 
 fn name_and_title(section: Aggregation) -> (&'static str, &'static str) {
     match section {
-        Aggregation::Cpu => ("thread", "Per thread:"),
+        Aggregation::Cpu | Aggregation::Thread => ("thread", "Per thread:"),
         Aggregation::Core => ("core", "Per core:"),
         Aggregation::Socket => ("socket", "Per socket:"),
         _ => (GLOBAL, "Global:"),

@@ -3,6 +3,7 @@
 mod files;
 mod published;
 mod readings;
+mod threads;
 mod tree;
 mod withheld;
 

@@ -200,6 +200,9 @@ impl<'f> Fitter<'f> {
                 return Ok(results);
             }
             (Err(error), _) if error.kind() != ErrorKind::Aggregation => return Err(error.into()),
+            _ if aggregations.contains(&Aggregation::Thread) => {
+                "it has no counts of single threads"
+            }
             (_, false) => "its counts are added up over more than that already",
             _ if plan.machine().is_assumed() => {
                 "it does not say where each CPU is; give its machine with --machine"

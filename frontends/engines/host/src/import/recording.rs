@@ -40,7 +40,14 @@ fn read_one(
     let (with_metrics, lists) = host.clone().for_counts(import.catalog, import.metrics)?;
     let plan = plan(import, &with_metrics, &lists, recorded)?;
     let aggregations = sink.aggregations(&plan, &host, Some(recorded_as))?;
-    if counts_tasks && aggregations != [Aggregation::All] {
+    if aggregations.contains(&Aggregation::Thread) && recorded_as != Aggregation::Thread {
+        return Err(ReadError::Other(Failure::usage(format_args!(
+            "{} was saved without --per-thread, so it has no counts of single threads",
+            import.name()
+        ))));
+    }
+    let is_for_cpus = |it: &Aggregation| !matches!(it, Aggregation::All | Aggregation::Thread);
+    if counts_tasks && aggregations.iter().any(is_for_cpus) {
         return Err(ReadError::Other(Failure::usage(format_args!(
             "{} counted tasks, not CPUs, so it cannot be divided by CPU, core or socket",
             import.name()

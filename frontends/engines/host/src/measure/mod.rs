@@ -1,11 +1,13 @@
 //! Counting a command, tasks or CPUs on a running machine, once or many times.
 
 mod alternation;
+mod attendant;
 mod background;
 mod launch;
 mod saver;
 mod session;
 mod subject;
+mod threads;
 
 use std::ffi::OsString;
 
@@ -16,10 +18,12 @@ use pmuscope_core::{Plan, Processes, RecordingHeader, Snapshot, Timing};
 pub use saver::{RecordingSink, Saver, shell_words};
 pub use session::{Multiplexing, Session, TrialRun};
 pub use subject::Subject;
+pub use threads::{SplitsThreads, Splitter};
 
 use self::session::Prepared;
 
 use crate::caveat::check_countable;
+use crate::control::Control;
 use crate::failure::Failure;
 use crate::host::Host;
 use crate::result_sink::{ResultSet, ResultSink};
@@ -38,6 +42,10 @@ pub struct Measurement<'a, P> {
     pub launcher: Launcher,
     /// The machine's [`Processes`].
     pub processes: P,
+    /// Where requests to enable and disable the counting come from.
+    pub control: Option<Control>,
+    /// What tells the tasks' threads apart, if that is wanted. It is for one run with no parts.
+    pub threads: Option<Box<dyn SplitsThreads + 'a>>,
 }
 
 /// When and how often to count.
@@ -69,7 +77,9 @@ impl<P: Processes> Measurement<'_, P> {
             subject: &self.subject,
             timing: self.schedule.timing,
             launcher: &self.launcher,
-            kernel: self.host.kernel(),
+            kernel: self.threads.as_deref().map_or(self.host.kernel(), |it| it),
+            control: self.control.as_ref(),
+            threads: self.threads.as_deref().map(|it| it as _),
             processes: &self.processes,
             multiplexing,
         }

@@ -4,13 +4,16 @@ use std::ops::ControlFlow;
 use std::time::Duration;
 
 use pmuscope_core::{
-    Aggregation, Counters, ErrorKind, Kernel, Plan, Processes, Results, Run, Snapshot, Stop,
-    Timing, Workload,
+    Aggregation, Counters, ErrorKind, Kernel, Missing, Plan, Processes, Results, Run, Snapshot,
+    Stop, Timing, Workload,
 };
 
+use super::attendant::Attendant;
 use super::launch::{Ending, Launcher};
 use super::subject::Subject;
+use super::threads::SplitsThreads;
 use crate::caveat::check_countable;
+use crate::control::{Control, why_nothing_ran};
 use crate::failure::Failure;
 
 /// A function that takes the snapshots at an interval's start (`None` for the first) and end.
@@ -24,6 +27,8 @@ pub struct Session<'p, 'w, P> {
     pub(super) timing: Timing,
     pub(super) launcher: &'w Launcher,
     pub(super) kernel: &'w dyn Kernel,
+    pub(super) control: Option<&'w Control>,
+    pub(super) threads: Option<&'w dyn SplitsThreads>,
     pub(super) processes: &'w P,
     pub(super) multiplexing: Multiplexing,
 }
@@ -73,7 +78,7 @@ impl<'w, P: Processes> Session<'_, 'w, P> {
             (Err(error), Subject::Command(_)) if matches!(error.kind(), ErrorKind::TaskGone(_)) => {
                 self.prepare()
             }
-            (prepared, _) => Ok(prepared?),
+            (prepared, _) => prepared.map_err(|error| self.failure_to_open(error)),
         }
     }
 
@@ -97,15 +102,19 @@ impl<'w, P: Processes> Session<'_, 'w, P> {
     ) -> Result<(TrialRun<'w, P>, Snapshot<'static>), Failure> {
         let mut timing = Timing::default();
         timing.timeout = Some(span);
-        let stop =
-            run.count(self.plan, &mut workload, timing, &mut |_, _| ControlFlow::Continue(()));
+        let (attendant, go_on) =
+            (&mut self.attendant(), &mut |_: Option<&Snapshot<'_>>, _: &Snapshot<'_>| {
+                ControlFlow::Continue(())
+            });
+        let stop = run.count_controlled(self.plan, &mut workload, timing, attendant, go_on);
         let trial = match stop.map_err(|error| self.launcher.failure(error))? {
             Stop::TimeIsUp => TrialRun::Running(Box::new(workload)),
             stop => {
-                TrialRun::Ended(self.launcher.finish(workload, stop)?, Box::new(total_of(&run)?))
+                let (ending, total) = self.finish(workload, stop, &run)?;
+                TrialRun::Ended(ending, Box::new(total))
             }
         };
-        Ok((trial, total_of(&run)?))
+        Ok((trial, copy_of(run.latest())?))
     }
 
     /// Counts a run that is prepared, and then its other parts.
@@ -135,28 +144,66 @@ impl<'w, P: Processes> Session<'_, 'w, P> {
         Prepared { mut workload, mut run }: Prepared<'w, P>,
         on_interval: OnInterval<'_>,
     ) -> Result<(Ending, Snapshot<'static>), Failure> {
-        let mut written = Ok(());
-        let stop = run.count(self.plan, &mut workload, self.timing, &mut |earlier, later| {
-            written = on_interval(earlier, later);
-            if written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
-        });
+        let (mut written, attendant) = (Ok(()), &mut self.attendant());
+        let mut take = |earlier: Option<&Snapshot<'_>>, later: &Snapshot<'_>| {
+            let Some(threads) = self.threads else { return on_interval(earlier, later) };
+            let mut later = copy_of(later)?;
+            threads.split_interval(&mut later);
+            on_interval(earlier, &later)
+        };
+        let stop = run.count_controlled(
+            self.plan,
+            &mut workload,
+            self.timing,
+            attendant,
+            &mut |earlier, later| {
+                written = take(earlier, later);
+                if written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+            },
+        );
         match written.and(stop.map_err(|error| self.launcher.failure(error))) {
-            Ok(stop) => {
-                let mut ending = self.launcher.finish(workload, stop)?;
-                if !run.has_started() {
-                    ending.remarks.push("the run ended before the delay of -D was over".into());
-                }
-                Ok((ending, total_of(&run)?))
-            }
+            Ok(stop) => self.finish(workload, stop, &run),
             Err(failure) => {
-                workload.outlast()?;
+                workload.outlast_answering(attendant)?;
                 Err(failure)
             }
         }
     }
 
+    /// Ends the command, and returns the run's total.
+    fn finish(
+        &self,
+        workload: Workload<'w, P>,
+        stop: Stop,
+        run: &Run<'w, impl Kernel>,
+    ) -> Result<(Ending, Snapshot<'static>), Failure> {
+        let mut total = copy_of(run.latest())?;
+        let on_threads = self.threads.map(|threads| threads.split_total(&mut total));
+        let mut ending = self.launcher.finish(workload, stop)?;
+        if run.has_counted() {
+            ending.remarks.extend(on_threads.into_iter().flatten());
+        } else {
+            ending.remarks.push(why_nothing_ran(run.has_started()).into());
+        }
+        Ok((ending, total))
+    }
+
+    fn attendant(&self) -> Attendant<'w> {
+        Attendant::new(self.control, self.threads, self.processes)
+    }
+
     fn prepare_part(&self, part: usize) -> Result<Prepared<'w, P>, Failure> {
-        Ok(self.open(self.launcher.hold(self.processes, self.subject)?, part)?)
+        let workload = self.launcher.hold(self.processes, self.subject)?;
+        self.open(workload, part).map_err(|error| self.failure_to_open(error))
+    }
+
+    fn failure_to_open(&self, error: pmuscope_core::Error) -> Failure {
+        if self.threads.is_some() && matches!(error.kind(), ErrorKind::TooFewDescriptors { .. }) {
+            let cause =
+                "too few file descriptors: --per-thread takes two for each event, thread and CPU";
+            return Failure::cannot(cause).with_hints(Missing::DescriptorLimit.remedy());
+        }
+        error.into()
     }
 
     fn open(
@@ -165,11 +212,14 @@ impl<'w, P: Processes> Session<'_, 'w, P> {
         part: usize,
     ) -> Result<Prepared<'w, P>, pmuscope_core::Error> {
         let (plan, target) = (self.plan, workload.target(self.timing.delay));
+        self.threads.inspect(|threads| threads.reset());
         let counters = match self.multiplexing {
             Multiplexing::RunByRun => Counters::open_part(self.kernel, plan, target, part)?,
             _ => Counters::open(self.kernel, plan, target)?,
         };
+        let readings: Vec<_> = self.threads.iter().flat_map(|_| counters.readings()).collect();
         let mut run = Run::new(counters, plan, target, self.processes)?;
+        self.threads.inspect(|threads| threads.prepare(&readings));
         if self.multiplexing == Multiplexing::WithError {
             run = run.with_multiplexing_error();
         }
@@ -177,8 +227,8 @@ impl<'w, P: Processes> Session<'_, 'w, P> {
     }
 }
 
-fn total_of(run: &Run<'_, impl Kernel>) -> Result<Snapshot<'static>, Failure> {
-    let mut total = Snapshot::new();
-    total.copy_from(run.latest())?;
-    Ok(total)
+fn copy_of(snapshot: &Snapshot<'_>) -> Result<Snapshot<'static>, Failure> {
+    let mut copy = Snapshot::new();
+    copy.copy_from(snapshot)?;
+    Ok(copy)
 }

@@ -4,6 +4,7 @@ mod children;
 mod events;
 mod file;
 mod live;
+mod schedule;
 mod summary;
 
 use std::ffi::OsString;
@@ -12,10 +13,13 @@ use std::time::Duration;
 use children::Children;
 use file::RecordingFile;
 pub use live::{Update, Watch};
+use pmuscope_core::internal::{Controller, Request};
 use pmuscope_core::{Errno, Missing, Processes, Rate, Sampling, Scope, Signal, Stop, Workload};
 use pmuscope_profile::record::{Error, Options, SampleRecorder};
+use schedule::Schedule;
 
 use crate::caveat::reasons_and_remedies;
+use crate::control::Control;
 use crate::failure::{Failure, while_trying_to};
 use crate::host::Host;
 use crate::measure::{Launcher, Subject};
@@ -46,8 +50,10 @@ pub struct RecordRequest<'r> {
     pub lists_in_cgroup: Option<usize>,
     /// The words of the command, which are none if nothing is run.
     pub command: &'r [OsString],
-    /// How long after the command's start the sampling starts.
+    /// How long after the command's start the sampling starts. [`Duration::MAX`] leaves that to `control`.
     pub delay: Duration,
+    /// Where requests to enable and disable the sampling come from.
+    pub control: Option<&'r Control>,
     /// How long after that the run ends.
     pub timeout: Option<Duration>,
     /// Where the recording goes.
@@ -85,7 +91,7 @@ impl RecordRequest<'_> {
             // Whether the command runs must not depend on how soon a reader leaves.
             Err(Failure::ClosedPipe) => {
                 workload.release().map_err(|error| launcher.failure(error))?;
-                return give_up(workload, Failure::ClosedPipe);
+                return self.give_up(workload, Failure::ClosedPipe);
             }
             recorder => recorder?,
         };
@@ -107,7 +113,7 @@ impl RecordRequest<'_> {
         let finish = |stop| Ok((stop, recorder.finish().map_err(|error| self.failure(error))?));
         let (stop, summary) = match stop.and_then(finish) {
             Ok(finished) => finished,
-            Err(failure) => return give_up(workload, failure),
+            Err(failure) => return self.give_up(workload, failure),
         };
         let ending = launcher.finish(workload, stop)?;
         for warning in ending
@@ -133,42 +139,80 @@ impl RecordRequest<'_> {
     ) -> Result<Stop, Failure> {
         let attached = if let Subject::Processes(pids) = self.subject { &pids[..] } else { &[] };
         let (mut children, mut saves) = (Children::of(host.kernel(), attached), 0_u64);
-        let mut save_for = |recorder: &mut SampleRecorder<'_, _>, span: Option<Duration>| {
-            let end = clock.now().saturating_add(span.unwrap_or(Duration::MAX));
-            let mut next_save = clock.now() + SAVING_PERIOD;
-            while clock.now() < end {
-                if let Some(stop) = workload.wait_for_samples(
-                    end.min(next_save).min(clock.now().saturating_add(recorder.patience())),
-                    recorder.rings(),
-                )? {
-                    return Ok(Some(stop));
-                }
-                if clock.now() < next_save {
-                    recorder.drain().map_err(|error| self.failure(error))?;
-                    continue;
-                }
-                recorder.save().map_err(|error| self.failure(error))?;
-                (next_save, saves) = (clock.now() + SAVING_PERIOD, saves + 1);
-                // A child's time is gone with it, so it is read now and then.
-                if saves.is_power_of_two() {
-                    children.look();
-                }
+        let mut schedule = Schedule::new(self.delay, self.timeout, clock.now());
+        let mut next_save = clock.now() + SAVING_PERIOD;
+        let stop = loop {
+            let next_drain = next_save.min(clock.now().saturating_add(recorder.patience()));
+            let (deadline, rings) = (schedule.deadline(next_drain), recorder.rings());
+            let stop = match self.control.and_then(|control| control.input()) {
+                Some(input) => workload.wait_for_input(Some(deadline), Some(rings), input)?,
+                None => workload.wait_for_samples(deadline, rings)?,
+            };
+            let is_stopped = self.serve(&mut schedule, clock, recorder)?;
+            if let Some(stop) = stop.or(is_stopped.then_some(Stop::TimeIsUp)) {
+                break stop;
             }
-            Ok::<_, Failure>(None)
+            if clock.now() < next_save {
+                recorder.drain().map_err(|error| self.failure(error))?;
+                continue;
+            }
+            recorder.save().map_err(|error| self.failure(error))?;
+            (next_save, saves) = (clock.now() + SAVING_PERIOD, saves + 1);
+            // A child's time is gone with it, so it is read now and then.
+            if saves.is_power_of_two() {
+                children.look();
+            }
         };
-        if !self.delay.is_zero() {
-            if let Some(stop) = save_for(recorder, Some(self.delay))? {
-                (host.warn)(&Message::new("the run ended before the delay of -D was over"));
-                return Ok(stop);
-            }
-            recorder.start().map_err(|error| self.failure(error))?;
-        }
-        let stop = save_for(recorder, self.timeout)?.unwrap_or(Stop::TimeIsUp);
         children.look();
-        if let Some(warning) = children.warning() {
+        if let Some(warning) = schedule.warning().map(Message::new).or_else(|| children.warning()) {
             (host.warn)(&warning);
         }
         Ok(stop)
+    }
+
+    /// Carries out what the schedule and `--control` ask for. Returns whether the run is to end.
+    fn serve(
+        &self,
+        schedule: &mut Schedule,
+        clock: &impl Processes,
+        recorder: &mut SampleRecorder<'_, impl Sampling>,
+    ) -> Result<bool, Failure> {
+        let (own, mut is_stopped) = (schedule.request(clock.now()), false);
+        let mut carry_out = |request| {
+            match request {
+                _ if is_stopped => return Ok(()),
+                Request::Enable if !schedule.is_sampling => recorder.start(),
+                Request::Disable | Request::Stop if schedule.is_sampling => recorder.pause(),
+                _ => Ok(()),
+            }
+            .map_err(|error| self.failure(error))?;
+            schedule.follow(request, clock.now());
+            is_stopped = request == Request::Stop;
+            Ok::<_, Failure>(())
+        };
+        own.map(&mut carry_out).transpose()?;
+        if let Some(mut control) = self.control {
+            control.poll();
+            while let Some(request) = control.next_request() {
+                carry_out(request)?;
+                control.acknowledge();
+            }
+        }
+        Ok(is_stopped)
+    }
+
+    /// Reports a failure at once, since the command may go on for long.
+    fn give_up(
+        &self,
+        workload: Workload<'_, impl Processes>,
+        failure: Failure,
+    ) -> Result<u8, Failure> {
+        let (is_quiet, status) = (matches!(failure, Failure::ClosedPipe), failure.report());
+        let ending = match self.control {
+            Some(mut control) => workload.outlast_answering(&mut control)?,
+            None => workload.outlast()?,
+        };
+        Ok(if is_quiet { ending.status } else { status })
     }
 
     fn failure(&self, error: Error) -> Failure {
@@ -189,11 +233,4 @@ impl RecordRequest<'_> {
             _ => Failure::cannot(error),
         }
     }
-}
-
-/// Reports a failure at once, since the command may go on for long.
-fn give_up(workload: Workload<'_, impl Processes>, failure: Failure) -> Result<u8, Failure> {
-    let (is_quiet, status) = (matches!(failure, Failure::ClosedPipe), failure.report());
-    let ending = workload.outlast()?;
-    Ok(if is_quiet { ending.status } else { status })
 }

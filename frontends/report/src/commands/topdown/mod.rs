@@ -146,6 +146,11 @@ impl ResultSink for Printer<'_> {
         self.subject.get_or_insert_with(|| Subject { host: host.clone(), title, unfolded }).host =
             host.clone();
         self.sections.clone_from(&self.options.aggregations);
+        // Where tasks were counted, the threads of --per-thread are theirs and not a core's.
+        if plan.counts_tasks() && plan.counters().next().is_some() {
+            let by_cpu = self.sections.iter_mut().filter(|it| **it == Aggregation::Cpu);
+            by_cpu.for_each(|it| *it = Aggregation::Thread);
+        }
         if self.sections.is_empty() {
             self.sections.push(self.usual_section(plan, is_core_wide, recorded_as));
         }

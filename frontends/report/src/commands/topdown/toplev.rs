@@ -100,10 +100,13 @@ impl Toplev {
             self.metrics.entry(row.name().to_owned()).or_insert_with(label);
         }
         let (location, has_smt) = (breakdown.location(), smt.unwrap_or(machine.is_smt_active()));
-        let place = self
-            .locations
-            .entry(location)
-            .or_insert_with(|| core_label(location, machine, has_smt));
+        let place = match breakdown.thread_name() {
+            name @ Some(_) => &pmuscope_format::place_label(location, name).to_string(),
+            None => self
+                .locations
+                .entry(location)
+                .or_insert_with(|| core_label(location, machine, has_smt)),
+        };
         let core_type =
             if breakdown.needs_pmu() { breakdown.pmu().trim_start_matches("cpu_") } else { "" };
         format!("{place} {core_type}").trim().to_owned()
