@@ -135,5 +135,7 @@ impl Terminal {
 impl Drop for Terminal {
     fn drop(&mut self) {
         self.tmux(&["kill-server"]);
+        // The server takes a moment to end, and the folder's next terminal must not reach it.
+        let _ = fs::remove_file(self.folder.join("tmux"));
     }
 }
