@@ -19,6 +19,7 @@ mod script;
 mod serve;
 mod stat;
 mod tables;
+mod top;
 mod topdown;
 
 use std::process::ExitCode;
@@ -38,6 +39,7 @@ fn run() -> Result<u8, Failure> {
         Command::Topdown(args) => return topdown::run(&args),
         Command::Browse(args) => return browse::run(args),
         Command::Record(args) => return record::run(&args),
+        Command::Top(args) => return top::run(&args),
         Command::Diff(args) => return diff::run(&args),
         Command::Report(args) => return report::run(&args),
         Command::Annotate(args) => return annotate::run(&args),

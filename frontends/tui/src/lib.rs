@@ -1,7 +1,7 @@
 //! The terminal browsers of pmuscope.
 //!
 //! [`Browser`] finds any event or metric and watches it on every CPU. [`ProfileBrowser`] goes
-//! through a profile's call trees. In both, keys change the state and drawing only reads it.
+//! through a profile's call trees, and [`LiveProfile`] does so for a running sampler. In each, keys change the state and drawing only reads it.
 //!
 //! ```no_run
 //! use pmuscope_core::{Catalog, Machine, Table};
@@ -31,5 +31,5 @@ mod tree;
 
 pub use counters::{Browser, Replay};
 pub use look::Look;
-pub use profiles::{ProfileBrowser, ProfileOptions};
+pub use profiles::{LiveProfile, ProfileBrowser, ProfileOptions};
 pub use terminal::{Departure, terminal_width};

@@ -9,13 +9,14 @@ use ratatui::style::Color;
 const PLAIN_TERMINALS: [&str; 4] = ["vt", "ansi", "dumb", "linux"];
 
 /// The characters that the panels draw with, and what stands for each in ASCII.
-const STAND_INS: [(&str, &str); 9] = [
+const STAND_INS: [(&str, &str); 10] = [
     ("▁▂▃▄▅▆▇█", ".,:-=+*#"),
     ("▏▎▍▌▋▊▉", "...===="),
     ("░▒▓▚", ":+%x"),
     ("─│┌┐└┘├┤┬┴", "-|++++++++"),
     ("▸▾▲×", "+-^x"),
     ("←→↑↓", "<>^v"),
+    ("┄", "_"),
     ("●", "*"),
     ("·", "?"),
     ("…", "~"),

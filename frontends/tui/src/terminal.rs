@@ -52,6 +52,11 @@ pub(crate) trait App {
         None
     }
 
+    /// Whether another app is to take its place.
+    fn is_over(&self) -> bool {
+        false
+    }
+
     fn draw(&self, screen: &mut Buffer);
 }
 
@@ -64,36 +69,65 @@ enum Wake {
 struct Screen {
     /// Dropping it would panic if the terminal has gone, and [`give_back`] does what that does.
     terminal: ManuallyDrop<Terminal<CrosstermBackend<BufWriter<Stdout>>>>,
+    area: Rect,
+}
+
+/// The terminal and its keys, which one app after another may have.
+pub(crate) struct Session {
+    screen: Screen,
+    wakes: Receiver<Wake>,
+    look: Look,
 }
 
 pub(crate) fn run(app: &mut dyn App, look: Look) -> io::Result<Departure> {
-    let wakes = listen()?;
-    let report_panic = panic::take_hook();
-    // The message would be lost with the alternate screen.
-    panic::set_hook(Box::new(move |panic| {
-        give_back();
-        report_panic(panic);
-    }));
-    let mut screen = Screen::take(app)?;
-    loop {
-        let next_drawing = app.advance().and_then(|wait| Instant::now().checked_add(wait));
-        screen.terminal.draw(|frame| {
-            app.draw(frame.buffer_mut());
-            look.apply(frame.buffer_mut());
-        })?;
-        // Keys that have piled up are all taken before the next drawing.
-        for wake in wait(app, &wakes, next_drawing).into_iter().chain(wakes.try_iter()) {
-            if let Some(departure) = screen.respond(wake, app)? {
-                return Ok(departure);
+    Ok(Session::open(look)?.run(app)?.unwrap_or(Departure::Quit))
+}
+
+impl Session {
+    pub(crate) fn open(look: Look) -> io::Result<Self> {
+        let wakes = listen()?;
+        let report_panic = panic::take_hook();
+        // The message would be lost with the alternate screen.
+        panic::set_hook(Box::new(move |panic| {
+            give_back();
+            report_panic(panic);
+        }));
+        Ok(Self { screen: Screen::take()?, wakes, look })
+    }
+
+    /// The size of the screen.
+    pub(crate) fn area(&self) -> Rect {
+        self.screen.area
+    }
+
+    /// Shows an app until the user leaves, or with `None`, until it [is over](App::is_over).
+    pub(crate) fn run(&mut self, app: &mut dyn App) -> io::Result<Option<Departure>> {
+        let Self { screen, wakes, look } = self;
+        app.resize(screen.area);
+        while !app.is_over() {
+            let next_drawing = app.advance().and_then(|wait| Instant::now().checked_add(wait));
+            screen.terminal.draw(|frame| {
+                app.draw(frame.buffer_mut());
+                look.apply(frame.buffer_mut());
+            })?;
+            // Keys that have piled up are all taken before the next drawing.
+            for wake in wait(app, wakes, next_drawing).into_iter().chain(wakes.try_iter()) {
+                if let Some(departure) = screen.respond(wake, app)? {
+                    return Ok(Some(departure));
+                }
             }
         }
+        Ok(None)
     }
 }
 
-/// Polls the app until something wakes it. `None` if the deadline came first.
+/// Polls the app until something wakes it. `None` if the deadline or its end came first.
 fn wait(app: &mut dyn App, wakes: &Receiver<Wake>, deadline: Option<Instant>) -> Option<Wake> {
     loop {
         let next_poll = app.poll().unwrap_or(Duration::MAX);
+        if app.is_over() {
+            return None;
+        }
         let left =
             deadline.map_or(Duration::MAX, |it| it.saturating_duration_since(Instant::now()));
         let wake = wakes.recv_timeout(left.min(next_poll)).ok();
@@ -119,32 +153,31 @@ fn listen() -> io::Result<Receiver<Wake>> {
 }
 
 impl Screen {
-    fn take(app: &mut dyn App) -> io::Result<Self> {
+    fn take() -> io::Result<Self> {
         let backend = CrosstermBackend::new(BufWriter::with_capacity(1 << 14, io::stdout()));
         let options = TerminalOptions { viewport: Viewport::Fixed(USUAL_SIZE) };
-        let mut screen =
-            Self { terminal: ManuallyDrop::new(Terminal::with_options(backend, options)?) };
-        screen.enter(app).map(|()| screen)
+        let terminal = ManuallyDrop::new(Terminal::with_options(backend, options)?);
+        let mut screen = Self { terminal, area: USUAL_SIZE };
+        screen.enter().map(|()| screen)
     }
 
-    fn enter(&mut self, app: &mut dyn App) -> io::Result<()> {
+    fn enter(&mut self) -> io::Result<()> {
         terminal::enable_raw_mode()?;
         execute!(io::stdout(), EnterAlternateScreen, Print(REPORT_CLICKS))?;
-        self.start_afresh(app)
+        self.start_afresh()
     }
 
-    fn start_afresh(&mut self, app: &mut dyn App) -> io::Result<()> {
+    fn start_afresh(&mut self) -> io::Result<()> {
         let size = terminal::window_size().map(|size| Rect::new(0, 0, size.columns, size.rows));
-        let area = size.ok().filter(|area| !area.is_empty()).unwrap_or(USUAL_SIZE);
-        app.resize(area);
-        self.terminal.resize(area)?;
+        self.area = size.ok().filter(|area| !area.is_empty()).unwrap_or(USUAL_SIZE);
+        self.terminal.resize(self.area)?;
         execute!(io::stdout(), terminal::Clear(terminal::ClearType::All))
     }
 
-    fn suspend(&mut self, app: &mut dyn App) -> io::Result<()> {
+    fn suspend(&mut self) -> io::Result<()> {
         give_back();
         signal_hook::low_level::raise(SIGSTOP)?;
-        self.enter(app)
+        self.enter()
     }
 
     fn respond(&mut self, wake: Wake, app: &mut dyn App) -> io::Result<Option<Departure>> {
@@ -160,8 +193,8 @@ impl Screen {
         };
         for input in inputs {
             match input {
-                Input::Control('l') => self.start_afresh(app)?,
-                Input::Control('z') => self.suspend(app)?,
+                Input::Control('l') => self.start_afresh().map(|()| app.resize(self.area))?,
+                Input::Control('z') => self.suspend().map(|()| app.resize(self.area))?,
                 Input::Control('c' | 'q') => return Ok(Some(Departure::Quit)),
                 _ if app.handle(input) => {}
                 _ => return Ok(Some(Departure::Quit)),

@@ -38,7 +38,7 @@ pub(super) fn measure() -> Result<Vec<Comparison>> {
     ])
 }
 
-fn browse(mut program: Command, file: &Path) -> Result<Terminal> {
+pub(super) fn browse(mut program: Command, file: &Path) -> Result<Terminal> {
     program.env("DEBUGINFOD_URLS", "").args(["report", "--tui", "-i"]).arg(file);
     Terminal::start(program)
 }

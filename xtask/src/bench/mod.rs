@@ -8,6 +8,7 @@ mod report;
 mod rewrite;
 mod serve;
 mod terminal;
+mod time;
 mod unwinding;
 mod usage;
 mod workload;
@@ -46,6 +47,7 @@ enum Part {
     Report,
     CallGraph,
     Unwinding,
+    Time,
     GroupRead,
     Region,
     Rewrite,
@@ -62,6 +64,7 @@ impl Part {
             Self::Report => report::measure(),
             Self::CallGraph => call_graph::measure(),
             Self::Unwinding => unwinding::measure(),
+            Self::Time => time::measure(),
             Self::GroupRead => reading::group_read(),
             Self::Region => reading::region(),
             Self::Rewrite => rewrite::measure(),

@@ -13,7 +13,7 @@ use pmuscope_host::Failure;
 
 use crate::{
     annotate, browse, diff, doctor, expr, list, plan, record, report, script, serve, stat, tables,
-    topdown,
+    top, topdown,
 };
 
 const EXAMPLES: &str = "\
@@ -58,6 +58,9 @@ pub(crate) enum Command {
     /// Print each sample of a profile, in time order
     #[command(after_help = script::args::EXAMPLES)]
     Script(script::args::ScriptArgs),
+    /// Show what is hot right now, in a command, a process or the system
+    #[command(after_help = top::args::EXAMPLES)]
+    Top(top::args::TopArgs),
     /// Compare the counts of two runs, or the functions of two profiles
     #[command(after_help = diff::args::EXAMPLES)]
     Diff(diff::args::DiffArgs),

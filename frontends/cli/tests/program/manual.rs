@@ -84,7 +84,12 @@ fn check(folder: &Folder, command: &str, has_pmu: bool) {
     );
     folder.write("command", format!("set -o pipefail; {setting}; {}", adapted(command)));
 
-    if ["browse", "--tui", "pmuscope  "].iter().any(|word| command.contains(word)) {
+    let is_printed = command.contains("--stdio");
+    if !is_printed
+        && ["browse", "--tui", "pmuscope  ", "pmuscope top "]
+            .iter()
+            .any(|word| command.contains(word))
+    {
         if let Some(terminal) = Terminal::open(folder.path()) {
             terminal.start("bash command").wait_for("q quit").quit();
         }

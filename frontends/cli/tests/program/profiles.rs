@@ -32,6 +32,13 @@ fn report(file: &Path, flags: &str) -> Outcome {
     outcome
 }
 
+/// JSON Lines without the event `off-cpu`, which comes last, and which the recorder's own report lacks.
+fn as_recorded(outcome: Outcome) -> Outcome {
+    let recorded =
+        outcome.stdout.split_inclusive('\n').take_while(|it| !it.contains(r#""name":"off-cpu""#));
+    Outcome { stdout: recorded.collect(), ..outcome }
+}
+
 fn table(path: &Path) -> Vec<Vec<String>> {
     let text = fs::read_to_string(path).unwrap();
     text.lines().skip(1).map(|line| line.split('\t').map(str::to_owned).collect()).collect()
@@ -68,7 +75,7 @@ fn assert_same(ours: &Rows, theirs: &Rows, file: &Path) {
 }
 
 fn assert_totals(file: &Path, recording: &Path) {
-    let outcome = report(file, "--format jsonl --no-children --sort comm,dso");
+    let outcome = as_recorded(report(file, "--format jsonl --no-children --sort comm,dso"));
     let sampled = outcome.rows("profile").into_iter().filter(|event| event["samples"] != 0);
     let events =
         sampled.map(|it| ["name", "samples", "period"].map(|field| cell(&it[field])).into());
@@ -100,7 +107,8 @@ fn embedded_symbols_give_simpleperfs_self_and_children() {
     let mut spelled_otherwise = 0;
     for symbols in files(&["simpleperf-data"], ".symbols.tsv") {
         let file = symbols.with_extension("").with_extension("data");
-        let outcome = report(&file, "--format jsonl --sort dso,symbol --children --no-show-ip");
+        let flags = "--format jsonl --sort dso,symbol --children --no-show-ip";
+        let outcome = as_recorded(report(&file, flags));
         let ours = entries(&outcome, &["dso", "symbol", "samples", "self", "children"]);
         let theirs = expected(&symbols);
         // `cpp_demangle` loses a parameter pack's `&&`, and puts parentheses elsewhere in expressions.

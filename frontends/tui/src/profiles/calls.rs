@@ -84,6 +84,30 @@ impl<'p> Calls<'p> {
         }
     }
 
+    /// The texts of the rows from an entry down to a node.
+    pub(super) fn path(&self, node: NodeId) -> Vec<String> {
+        let mut texts: Vec<_> = ancestry(self, node).map(|it| self.text(it)).collect();
+        texts.reverse();
+        texts
+    }
+
+    /// The node at the end of such a path, if there is one.
+    pub(super) fn follow(&mut self, path: &[String]) -> Option<NodeId> {
+        path.iter().try_fold(None, |parent: Option<NodeId>, text| {
+            if let Some(parent) = parent {
+                self.unfold(parent);
+            }
+            self.children.get(&parent)?.clone().find(|&it| self.text(it) == *text).map(Some)
+        })?
+    }
+
+    fn text(&self, node: NodeId) -> String {
+        match self.row(node) {
+            Row::Entry(entry) => format!("{:?}", entry.cells()),
+            Row::Frame(frame) => frame.name.to_owned(),
+        }
+    }
+
     /// The heaviest fork among a node's children, or else the last frame of its run.
     pub(super) fn hottest_child(&self, node: NodeId) -> Option<NodeId> {
         let mut children = self.children.get(&Some(node))?.clone();

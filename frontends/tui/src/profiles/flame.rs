@@ -47,6 +47,28 @@ impl<'p> Flame<'p> {
         Some(Self { view, frames, zoomed: 0, cursor: 0, rows: Vec::new(), scrolled: 0 })
     }
 
+    /// The names from the root down to a frame.
+    pub(super) fn path(&self, frame: usize) -> Vec<String> {
+        let upwards = std::iter::successors(Some(frame), |&it| self.frames[it].parent);
+        let mut names: Vec<_> = upwards.map(|it| self.frames[it].call.name.to_owned()).collect();
+        names.pop();
+        names.reverse();
+        names
+    }
+
+    /// The frame that is furthest along such a path.
+    pub(super) fn find(&mut self, path: &[String]) -> usize {
+        let mut frame = 0;
+        for name in path {
+            let Some(child) = self.children(frame).find(|&it| self.frames[it].call.name == name)
+            else {
+                break;
+            };
+            frame = child;
+        }
+        frame
+    }
+
     pub(super) fn go(&mut self, motion: Motion, area: Rect) {
         let (row, at) = self.cursor_place();
         let sideways = match motion {

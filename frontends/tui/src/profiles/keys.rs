@@ -9,6 +9,7 @@ use super::flame::Flame;
 use super::list::Neighbours;
 use super::panels::{self, Panes};
 use super::table::{Table, Zoom};
+use super::timeline::{Pick, Picker};
 use super::{Layer, ProfileBrowser};
 use crate::input::Input;
 use crate::page::Page;
@@ -22,7 +23,7 @@ impl<'p> ProfileBrowser<'p> {
     pub(super) fn press(&mut self, input: Input) -> bool {
         self.notice = None;
         let panes = Panes::of(self);
-        if self.press_on_top(input, &panes) {
+        if self.press_in_timeline(input, &panes) || self.press_on_top(input, &panes) {
             return true;
         }
         match input {
@@ -31,6 +32,12 @@ impl<'p> ProfileBrowser<'p> {
             Input::Char('?') | Input::Help => self.show_page("Help", panels::help()),
             Input::Char('i') => self.show_page("About this profile", panels::about(self)),
             _ if matches!(self.layers.last(), Some(Layer::Listing(_))) => {}
+            Input::Char('T') if self.table().timeline.is_none() => {
+                self.notice = Some("There is no timeline, as the samples have no times.".into());
+            }
+            Input::Char('T') if !matches!(self.layers.last(), Some(Layer::Neighbours(_))) => {
+                self.picker = Some(Picker::default());
+            }
             Input::Char('a' | 'A') => self.annotate(),
             Input::Char('b') => self.show_neighbours(),
             Input::Char('%') => {
@@ -40,6 +47,35 @@ impl<'p> ProfileBrowser<'p> {
             _ => {}
         }
         true
+    }
+
+    /// Gives a key to the timeline if that has the keys or is clicked, and says whether it used it.
+    fn press_in_timeline(&mut self, input: Input, panes: &Panes) -> bool {
+        let is_clicked = matches!(input, Input::Click(at) if panes.lanes.contains(at));
+        let picker = self.picker.or(is_clicked.then(Picker::default));
+        let Some((mut picker, timeline)) = picker.zip(self.table().timeline.as_ref()) else {
+            return false;
+        };
+        let pick = picker.press(input, timeline, panes.lanes);
+        self.picker = matches!(pick, Pick::Stay).then_some(picker);
+        match pick {
+            Pick::Zoom(step) => {
+                if self.zoom_by([step]) {
+                    self.redraw_flame();
+                }
+                true
+            }
+            Pick::Stay | Pick::Leave => true,
+            Pick::Other => false,
+        }
+    }
+
+    /// Has a flame graph that is shown follow its table.
+    fn redraw_flame(&mut self) {
+        if self.layers.pop_if(|layer| matches!(layer, Layer::Flame(_))).is_some() {
+            self.layers.clear();
+            self.show_flame();
+        }
     }
 
     /// Gives a key to what is shown, and says whether that used it.
@@ -73,8 +109,8 @@ impl<'p> ProfileBrowser<'p> {
     fn press_in_table(&mut self, input: Input, panes: &Panes) {
         let (tabs, height) = (self.tabs.len(), panes.body.height);
         match input {
-            Input::Tab => self.tab = (self.tab + 1) % tabs,
-            Input::BackTab => self.tab = (self.tab + tabs - 1) % tabs,
+            Input::Tab => self.choose_tab(Some((self.tab + 1) % tabs)),
+            Input::BackTab => self.choose_tab(Some((self.tab + tabs - 1) % tabs)),
             Input::Char(digit @ '1'..='9') => self.choose_tab(Some(digit as usize - '1' as usize)),
             Input::Click(at) if panes.header.contains(at) => {
                 self.choose_tab(panels::tab_at(self, at));
@@ -99,8 +135,17 @@ impl<'p> ProfileBrowser<'p> {
         }
     }
 
+    /// A range and a thread go along to the other event.
     fn choose_tab(&mut self, tab: Option<usize>) {
+        let of_timeline = |table: &Table<'_>| {
+            table.choices.zooms.iter().filter(|it| it.is_of_timeline()).cloned().collect::<Vec<_>>()
+        };
+        let chosen = of_timeline(self.table());
         self.tab = tab.filter(|&tab| tab < self.tabs.len()).unwrap_or(self.tab);
+        if of_timeline(self.table()) != chosen {
+            self.tabs[self.tab].1.clear();
+            self.zoom_by(chosen);
+        }
     }
 
     /// Sorts by the next column, or else by the same one in reverse.
@@ -128,7 +173,7 @@ impl<'p> ProfileBrowser<'p> {
     }
 
     /// The function of the row or the frame under the cursor.
-    fn function(&self) -> Option<Function<'p>> {
+    pub(super) fn function(&self) -> Option<Function<'p>> {
         match self.layers.last() {
             None => self.table().list.function(),
             Some(Layer::Neighbours(it)) => it.sides[it.active].function().or(Some(it.function)),
@@ -169,7 +214,7 @@ impl<'p> ProfileBrowser<'p> {
         }
     }
 
-    fn show_flame(&mut self) {
+    pub(super) fn show_flame(&mut self) {
         let table = self.table();
         match Flame::new(Rc::clone(table.view()), table.choices.order.unwrap_or(Order::Caller)) {
             Some(flame) => self.layers.push(Layer::Flame(flame)),

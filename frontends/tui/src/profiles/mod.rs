@@ -6,10 +6,12 @@ mod flame;
 mod keys;
 mod list;
 mod listing;
+mod live;
 mod panels;
 mod table;
 #[cfg(test)]
 mod tests;
+mod timeline;
 
 use std::fmt::{self, Display};
 use std::io;
@@ -29,8 +31,10 @@ use columns::Counts;
 use flame::Flame;
 use list::Neighbours;
 use listing::Listing;
+pub use live::LiveProfile;
 use panels::Panes;
-use table::{Choices, Table};
+use table::{Choices, Narrowing, Table};
+use timeline::{Picker, Timeline};
 
 /// Folds, zooms and annotates the call trees of a profile, which it borrows.
 pub struct ProfileBrowser<'p> {
@@ -42,6 +46,10 @@ pub struct ProfileBrowser<'p> {
     tab: usize,
     /// What covers the table, of which the last is shown. Escape takes it away.
     layers: Vec<Layer<'p>>,
+    /// Where the user is in the timeline, while that has the keys.
+    picker: Option<Picker>,
+    /// Whether it shows a running sampler.
+    is_live: bool,
     share: Share,
     screen: Rect,
     /// A message that is shown until the next key.
@@ -97,6 +105,8 @@ impl<'p> ProfileBrowser<'p> {
                 .map(|it| (Table::new(Rc::new(it), choices.clone()), Vec::new()))
                 .collect(),
             layers: Vec::new(),
+            picker: None,
+            is_live: false,
             share: if is_fractal { Share::Parent } else { Share::Total },
             screen: Rect::default(),
             notice: None,
@@ -117,6 +127,15 @@ impl<'p> ProfileBrowser<'p> {
     fn table(&self) -> &Table<'p> {
         let (whole, zoomed) = &self.tabs[self.tab];
         zoomed.last().unwrap_or(whole)
+    }
+
+    /// Zooms in by each step, as far as that leaves a row. Says whether it did to the end.
+    fn zoom_by(&mut self, steps: impl IntoIterator<Item = Narrowing>) -> bool {
+        steps.into_iter().all(|step| {
+            let table =
+                self.table().narrowed(step, None).map_err(|notice| self.notice = Some(notice));
+            table.map(|table| self.tabs[self.tab].1.push(table)).is_ok()
+        })
     }
 
     fn table_mut(&mut self) -> &mut Table<'p> {
@@ -149,6 +168,16 @@ impl App for ProfileBrowser<'_> {
 impl ProfileBrowser<'_> {
     /// Makes what has come into sight.
     fn fit(&mut self) {
+        let (width, mut picker) = (self.screen.width, self.picker);
+        let table = self.table_mut();
+        if table.timeline.as_ref().map(|it| it.columns) != Timeline::columns_in(width) {
+            table.timeline = Timeline::new(table.view(), width);
+        }
+        match (&mut picker, &table.timeline) {
+            (Some(picker), Some(timeline)) => picker.fit(timeline),
+            _ => picker = None,
+        }
+        self.picker = picker;
         let body = Panes::of(self).body;
         match self.layers.last_mut() {
             Some(Layer::Flame(flame)) => flame.lay_out(body),

@@ -1,28 +1,35 @@
 //! One event's entries, as the user has narrowed and ordered them.
 
+use std::fmt;
+use std::ops::Range;
 use std::rc::Rc;
 
-use pmuscope_profile::{Error, Key, Order, Query, View};
+use pmuscope_profile::{Error, Function, Key, Order, Query, View};
 
 use super::calls::{Calls, Row, Shape};
 use super::columns::{Column, Content, Counts, cell, columns};
 use super::list::List;
+use super::timeline::{Timeline, instant};
 use crate::search::Search;
 use crate::tree::ancestry;
+
+const NO_ROW: &str = "That would leave no row.";
 
 pub(super) struct Table<'p> {
     pub(super) list: List<'p>,
     pub(super) search: Search,
     pub(super) columns: Vec<Column>,
     pub(super) choices: Choices,
+    /// `None` until it is first shown, and if the samples have no times.
+    pub(super) timeline: Option<Timeline<'p>>,
 }
 
 /// All that a table is made from, beside its view.
 #[derive(Clone, Debug)]
 pub(super) struct Choices {
     pub(super) query: Query,
-    /// What has been zoomed into, in words.
-    pub(super) zooms: Vec<String>,
+    /// What has been zoomed into.
+    pub(super) zooms: Vec<Narrowing>,
     /// The column that is sorted by, and whether in reverse. `None` for the view's own order.
     pub(super) sorted_by: Option<(Content, bool)>,
     /// The direction of the trees. Unless given, it follows from whether there are children.
@@ -37,6 +44,38 @@ pub(super) enum Zoom {
     Thread,
     Library,
     Function,
+}
+
+/// One step of zooming in. It goes by names, so that it holds for another event or a later profile.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Narrowing {
+    /// The samples that have this cell, and what kind of thing that is in words.
+    Cell(&'static str, Key, String),
+    /// The stacks through the function of this name.
+    Through(String),
+    /// A range of the recording's clock, which starts at the time that follows.
+    During(Range<u64>, u64),
+}
+
+impl Narrowing {
+    /// Whether it is of the kind that the timeline makes, which goes for every event.
+    pub(super) fn is_of_timeline(&self) -> bool {
+        matches!(self, Self::During(..) | Self::Cell(_, Key::Tid, _))
+    }
+}
+
+impl fmt::Display for Narrowing {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Cell(kind, _, name) => write!(f, "{kind} {name}"),
+            Self::Through(name) => write!(f, "function {name}"),
+            Self::During(range, origin) => {
+                let [from, to] = [range.start, range.end]
+                    .map(|it| instant(it - origin, range.end - range.start));
+                write!(f, "from {from} to {to}")
+            }
+        }
+    }
 }
 
 impl<'p> Table<'p> {
@@ -56,6 +95,7 @@ impl<'p> Table<'p> {
             search: Search::default(),
             columns,
             choices,
+            timeline: None,
         }
     }
 
@@ -102,7 +142,7 @@ impl<'p> Table<'p> {
         let (calls, view) = (&self.list.calls, self.view());
         let node = self.list.cursor().ok_or("There is no row.")?;
         let of_entry = |key| Some((key, cell(view, calls.entry_above(node)?, key)?.to_string()));
-        let (function, query) = (calls.function(node), self.choices.query.clone());
+        let function = calls.function(node);
         let (kind, found) = match (zoom, calls.row(node)) {
             (Zoom::Thread, _) => {
                 ("thread", [Key::Tid, Key::Comm, Key::Pid].into_iter().find_map(of_entry))
@@ -117,18 +157,36 @@ impl<'p> Table<'p> {
             (Zoom::Function, Row::Entry(_)) => ("function", of_entry(Key::Symbol)),
         };
         let (key, name) = found.ok_or_else(|| format!("This row does not tell its {kind}."))?;
-        let query = match function.filter(|_| key == Key::Symbol) {
-            Some(function) => query.through(function),
-            None => query.only(key, [&name]),
+        match function.filter(|_| key == Key::Symbol) {
+            Some(function) => self.narrowed(Narrowing::Through(name), Some(function)),
+            None => self.narrowed(Narrowing::Cell(kind, key, name), None),
+        }
+    }
+
+    /// The table after one more step. Without its `function`, a step through one takes the first of that name.
+    pub(super) fn narrowed(
+        &self,
+        step: Narrowing,
+        function: Option<Function<'p>>,
+    ) -> Result<Self, String> {
+        let query = self.choices.query.clone();
+        let query = match &step {
+            Narrowing::Cell(_, key, name) => query.only(*key, [name]),
+            Narrowing::During(range, _) => query.during(range.clone()),
+            Narrowing::Through(name) => {
+                let mut all = self.view().profile().frames().map(|frame| frame.function);
+                let function = function.or_else(|| all.find(|it| it.name() == name));
+                query.through(function.ok_or(NO_ROW)?)
+            }
         };
-        let zooms = [self.choices.zooms.as_slice(), &[format!("{kind} {name}")]].concat();
+        let zooms = [self.choices.zooms.as_slice(), &[step]].concat();
         self.requeried(Choices { query, zooms, ..self.choices.clone() })
     }
 
     fn requeried(&self, choices: Choices) -> Result<Self, String> {
         let view = self.view().with(&choices.query).map_err(|error: Error| error.to_string())?;
         if view.entries().is_empty() {
-            return Err("That would leave no row.".into());
+            return Err(NO_ROW.into());
         }
         Ok(Self::new(Rc::new(view), choices))
     }

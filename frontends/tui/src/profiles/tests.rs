@@ -12,6 +12,7 @@ use ratatui::layout::Rect;
 use ratatui::style::Modifier;
 
 use super::{Panes, ProfileBrowser, ProfileOptions};
+use crate::input::Input;
 use crate::terminal::App;
 use crate::testing::{any_input, text_of, typed};
 
@@ -105,7 +106,7 @@ fn simpleperfs_trees_open_as_they_were_printed() {
 fn help() {
     let profile = read(STACKS);
     let mut browser = browse(&profile);
-    browser.resize(Rect::new(0, 0, 80, 44));
+    browser.resize(Rect::new(0, 0, 80, 48));
     assert_snapshot!(browser.tour(["?"]));
 }
 
@@ -169,11 +170,12 @@ proptest! {
     #[test]
     fn any_keys_at_any_size_leave_a_screen_that_can_be_drawn(
         steps in prop::collection::vec(
-            (any_input("12\tsnpcCeEHabbfftdzro%SR<>i?jjjlé世"), prop_oneof![0..12_u16, 0..120_u16], 0..30_u16),
+            (any_input("12\tsnpcCeEHabbfftdzro%SR<>i?jjjlTT é世"), prop_oneof![0..12_u16, 0..120_u16], 0..30_u16),
             80,
         ),
+        is_timed: bool,
     ) {
-        let profile = read(STACKS);
+        let profile = if is_timed { phases() } else { read(STACKS) };
         let mut browser = browse(&profile);
         for (input, width, height) in steps {
             browser.handle(input);
@@ -195,4 +197,36 @@ fn times_have_units_and_broken_stacks_their_remedy() {
         assert!(screen.contains(part), "{screen}");
     }
     assert!(browser.after("i").contains("--call-graph dwarf"));
+}
+
+/// For two seconds: thread 1 parses and then evaluates, and in the second half thread 2 helps.
+fn phases() -> Profile {
+    let mut text = String::new();
+    for tick in 0..200 {
+        let functions = if tick < 100 { &["parse"][..] } else { &["eval", "help"] };
+        for (tid, function) in (1..).zip(functions) {
+            let time = 100.0 + f64::from(tick) / 100.0;
+            let stack = format!("\t10 {function} (/app)\n\t20 main (/app)\n");
+            writeln!(text, "app 1/{tid} {time:.2}: 10000000 cpu-clock:\n{stack}").unwrap();
+        }
+    }
+    Reader::new().timed(true).read(Cursor::new(text)).unwrap()
+}
+
+#[test]
+fn a_range_or_a_thread_of_the_timeline_narrows_the_table_and_the_flame_graph() {
+    let profile = phases();
+    assert_snapshot!(browse(&profile).tour(["", "T\n>>", "\n", "\x1bfTjt"]));
+}
+
+#[test]
+fn two_clicks_choose_a_range() {
+    let profile = phases();
+    let mut browser = browse(&profile);
+    let row = Panes::of(&browser).lanes.y;
+    for x in [79, 60] {
+        browser.handle(Input::Click((x, row).into()));
+    }
+    let screen = browser.after("");
+    assert!(screen.contains("Only from 1.28s to 1.99s") && !screen.contains("parse"), "{screen}");
 }

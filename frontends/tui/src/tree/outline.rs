@@ -43,6 +43,21 @@ impl Outline {
         self.open.contains(&node)
     }
 
+    /// The open nodes, in no order.
+    pub(crate) fn opened(&self) -> impl Iterator<Item = NodeId> {
+        self.open.iter().copied()
+    }
+
+    /// The node that the user has moved to, and how many rows are above it on the screen.
+    pub(crate) fn position(&self) -> Option<(NodeId, usize)> {
+        Some((self.cursor?, self.rows_above))
+    }
+
+    /// Goes back to a [position](Self::position), which must have no closed node above it.
+    pub(crate) fn set_position(&mut self, node: NodeId, rows_above: usize) {
+        (self.cursor, self.rows_above) = (Some(node), rows_above);
+    }
+
     /// The nodes on a screen of `height` rows, which is as full as the tree allows.
     pub(crate) fn rows(&self, tree: &impl Tree, height: u16) -> Vec<NodeId> {
         let (height, cursor) = (usize::from(height), self.cursor(tree));

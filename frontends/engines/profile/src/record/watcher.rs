@@ -3,6 +3,9 @@
 //! They do not say what a thread was doing when sampling started or stopped. Nor may an ordinary user
 //! sample a switch, so the stack of a long wait is read from the blocked thread itself.
 
+use std::fs::File;
+use std::os::unix::fs::FileExt;
+
 use hashbrown::{HashMap, HashSet};
 use pmuscope_core::internal::Files;
 use pmuscope_core::{Errno, Kernel, Sampling};
@@ -250,13 +253,15 @@ impl<'m> Watcher<'m> {
         let (Some(Some(ip @ 1..)), Some(Some(sp))) = (words.next(), words.next()) else {
             return Ok(None);
         };
-        let stack = self.copies_stacks.then(|| {
-            let (path, mut stack) =
-                (format!("/proc/{pid}/task/{tid}/mem"), vec![0; BlockedThread::MOST_BYTES]);
-            let len = self.kernel.read_file_at(&path, sp, &mut stack).unwrap_or(0);
+        let read_stack = || {
+            let mut stack = vec![0; BlockedThread::MOST_BYTES];
+            // One read, which ends where the mapping does.
+            let memory = File::open(format!("/proc/{pid}/task/{tid}/mem"));
+            let len = memory.and_then(|memory| memory.read_at(&mut stack, sp)).unwrap_or(0);
             stack.truncate(len & !7);
             stack
-        });
+        };
+        let stack = self.copies_stacks.then(read_stack);
         Ok(Some(BlockedThread { ids, time, registers: [sp, ip], stack }))
     }
 }

@@ -7,6 +7,7 @@ mod recordings;
 mod stream;
 mod texts;
 mod views;
+mod waits;
 
 use std::io::Cursor;
 

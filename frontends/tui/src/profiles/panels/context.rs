@@ -33,11 +33,15 @@ pub(in crate::profiles) fn tab_at(browser: &ProfileBrowser<'_>, at: Position) ->
 fn facts(browser: &ProfileBrowser<'_>) -> impl Iterator<Item = (&'static str, String)> {
     let view = browser.table().view();
     let profile = view.profile();
-    let unit = if view.event().includes_off_cpu() { ", on and off the CPU" } else { "" };
+    let unit = match view.event() {
+        _ if browser.is_live => " a second",
+        event if event.includes_off_cpu() => ", on and off the CPU",
+        _ => "",
+    };
     let facts = [
         ("Arch", profile.architecture().map(str::to_owned)),
         ("Event", view.event().name().map(str::to_owned)),
-        ("Samples", view.event().samples().map(|it| grouped(it).to_string())),
+        ("Samples", view.samples().map(|it| grouped(it).to_string())),
         ("Total", view.total().map(|it| format!("{}{unit}", period(it, view.event().is_time())))),
         ("Duration", profile.duration().map(|it| duration(it.as_nanos() as f64).to_string())),
         (
@@ -60,7 +64,7 @@ pub(super) fn lines(browser: &ProfileBrowser<'_>) -> Vec<Line<'static>> {
     facts.spans.pop();
     let broken = browser.table().view().event().broken_stacks();
     let broken = broken.filter(|it| it.remedy().is_some()).map(|it| span(it, WARNING).into());
-    let zooms = &browser.table().choices.zooms;
+    let zooms: Vec<_> = browser.table().choices.zooms.iter().map(ToString::to_string).collect();
     let zoom = (!zooms.is_empty()).then(|| Line::from_iter(fact("Only", &zooms.join(", "), KEY)));
     command.into_iter().chain([facts]).chain(broken).chain(zoom).collect()
 }

@@ -10,6 +10,11 @@ use crate::text::Prose;
 pub(super) fn draw(browser: &ProfileBrowser<'_>, screen: &mut Buffer, panes: &Panes) {
     let (back, annotate) = (("Esc", "back"), ("a", "annotate"));
     let (hints, always) = match browser.layers.last() {
+        _ if browser.picker.is_some() => {
+            let has_mark = browser.picker.is_some_and(|it| it.mark.is_some());
+            let enter = ("Enter", if has_mark { "zoom in" } else { "start a range" });
+            (vec![back, ("←→ <>", "move"), enter, ("↑↓", "thread"), ("t", "zoom into it")], ALWAYS)
+        }
         Some(Layer::Page(page)) => (page.hints(panes.body), BACK),
         Some(Layer::Listing(listing)) if listing.search.is_typing() => (SEARCHING.to_vec(), BACK),
         None if browser.table().search.is_typing() => (SEARCHING.to_vec(), BACK),
@@ -37,11 +42,14 @@ fn of_table(browser: &ProfileBrowser<'_>) -> Vec<Hint> {
     let has_samples = !table.view().event().is_printed();
     let hints = [
         (!table.choices.zooms.is_empty(), ("Esc", "zoom out")),
+        (browser.is_live, ("Space", "freeze")),
+        (browser.is_live, ("w", "save")),
         (table.search.is_active(), ("n p", "match")),
         (has_trees, ("Enter", "open")),
         (has_samples, (if has_trees { "a" } else { "Enter" }, "annotate")),
         (true, ("s", "search")),
         (browser.tabs.len() > 1, ("Tab", "event")),
+        (table.timeline.is_some(), ("T", "time")),
         (has_trees, ("H", "hot path")),
         (has_trees && has_samples, ("f", "flame")),
         (true, ("t d z", "zoom")),
@@ -74,6 +82,13 @@ pub(in crate::profiles) fn help() -> Prose {
                 ("f", "A flame graph"),
                 ("t  d  z", "Zoom into its thread, its library or the function"),
                 ("Esc", "Back to where you were, or zoom out"),
+            ],
+        ),
+        (
+            "Time",
+            &[
+                ("T", "Choose a range with the arrows and Enter, or a thread with t"),
+                ("Space  w", "In `top`: freeze the screen; save what it shows"),
             ],
         ),
         (

@@ -121,7 +121,9 @@ impl<'r> Delivery<'r> {
         waker: Option<&str>,
         metadata: &Metadata,
     ) {
-        let Some(Interval { place, end_ns, length_ns, state, stack }) = interval else { return };
+        let Some(Interval { place, end_ns, length_ns, state, stack, is_start }) = interval else {
+            return;
+        };
         let Some((time_ns, length_ns)) = self.clip(end_ns, length_ns) else {
             return self.has_left_out_sums |= end_ns == 0;
         };
@@ -130,8 +132,12 @@ impl<'r> Delivery<'r> {
         let (part, stack) = if state == ThreadState::Running {
             (TimePart::OnCpu, label(None, "[not sampled]", Some(End::Complete)))
         } else {
-            let mut stack =
-                stack.unwrap_or_else(|| label(None, "[place unknown]", Some(End::Unseen)));
+            let (text, end) = if is_start {
+                ("[not started]", End::Complete)
+            } else {
+                ("[place unknown]", End::Unseen)
+            };
+            let mut stack = stack.unwrap_or_else(|| label(None, text, Some(end)));
             let text = if state == ThreadState::Waiting { "[waiting]" } else { "[runnable]" };
             stack = label(Some(stack), text, None);
             let woken = waker.map(|name| label(Some(stack), &format!("[woken by {name}]"), None));

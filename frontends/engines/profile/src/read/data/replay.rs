@@ -144,7 +144,14 @@ impl<'r> Replay<'r> {
             }),
             Role::Waited => {
                 let (state, stack) = (ThreadState::Waiting, Some(stack));
-                let wait = Interval { place, end_ns: time_ns, length_ns: period, state, stack };
+                let wait = Interval {
+                    place,
+                    end_ns: time_ns,
+                    length_ns: period,
+                    state,
+                    stack,
+                    is_start: false,
+                };
                 self.delivery.interval(Some(wait), None, metadata);
             }
             Role::None | Role::Waking => {}

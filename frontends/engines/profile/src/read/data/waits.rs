@@ -19,6 +19,8 @@ pub(super) struct Interval {
     pub(super) length_ns: u64,
     pub(super) state: ThreadState,
     pub(super) stack: Option<StackId>,
+    /// Whether it is the time before a new thread first ran.
+    pub(super) is_start: bool,
 }
 
 /// A thread, and the CPU that it was last seen on.
@@ -96,7 +98,7 @@ impl Waits {
         place: Place,
         next: ThreadState,
     ) -> Option<Interval> {
-        let thread = self.seen(time_ns, place)?;
+        let thread = self.live(time_ns, place)?;
         let is_in_turn = (thread.state == Some(Running)) != (next == Running);
         let ended = if is_in_turn { thread.account(time_ns, LEAST_UNSAMPLED_NS) } else { None };
         let is_its_own = |&(seen_ns, _): &(u64, _)| {
@@ -104,14 +106,14 @@ impl Waits {
                 && next != Running
                 && time_ns.saturating_sub(seen_ns) < OLDEST_SAMPLE_OF_SWITCH_NS
         };
-        thread.stack = thread.stack.filter(is_its_own);
+        (thread.stack, thread.is_new) = (thread.stack.filter(is_its_own), false);
         (thread.place, thread.state, thread.since_ns) = (place, Some(next), time_ns);
         ended
     }
 
     /// Takes the stack of a thread that is about to leave its CPU.
     pub(super) fn leaving(&mut self, time_ns: u64, place: Place, stack: StackId) {
-        if let Some(thread) = self.seen(time_ns, place).filter(|it| it.state == Some(Running)) {
+        if let Some(thread) = self.live(time_ns, place).filter(|it| it.state == Some(Running)) {
             thread.stack = Some((time_ns, stack));
         }
     }
@@ -138,7 +140,8 @@ impl Waits {
         place: Place,
         length_ns: u64,
     ) -> Option<Interval> {
-        let thread = self.seen(time_ns, place)?;
+        let thread = self.live(time_ns, place)?;
+        thread.is_new &= thread.state != Some(Running);
         thread.unsampled_ns = thread.unsampled_ns.saturating_sub_unsigned(length_ns);
         if thread.state == Some(Running) {
             thread.account(time_ns, LEAST_UNSAMPLED_NS)
@@ -153,10 +156,9 @@ impl Waits {
     }
 
     /// A thread that has a record of its own. `None` for a CPU's idle task, and after the thread's end.
-    fn seen(&mut self, time_ns: u64, place: Place) -> Option<&mut Thread> {
+    fn live(&mut self, time_ns: u64, place: Place) -> Option<&mut Thread> {
         let entry = (place.tid > 0).then(|| self.threads.entry(place.tid))?;
         let thread = entry.or_insert_with(|| Thread::new(time_ns, place, Running));
-        thread.is_new = false;
         thread.state.is_some().then_some(thread)
     }
 }
@@ -182,6 +184,7 @@ impl Thread {
                 if is_due { std::mem::take(&mut self.unsampled_ns).cast_unsigned() } else { 0 };
         }
         let stack = self.stack.map(|it| it.1).filter(|_| state != Running);
-        (length_ns > 0).then_some(Interval { place: self.place, end_ns, length_ns, state, stack })
+        let (place, is_start) = (self.place, self.is_new);
+        (length_ns > 0).then_some(Interval { place, end_ns, length_ns, state, stack, is_start })
     }
 }
