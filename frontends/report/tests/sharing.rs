@@ -158,3 +158,13 @@ fn a_large_profile_is_thinned_fairly_and_the_page_says_so() {
     // Cutting off the light branches would leave none of it.
     assert!((weight("copy") / (9000.0 * 2.0 / 7.0) - 1.0).abs() < 0.05, "{}", weight("copy"));
 }
+
+#[test]
+fn a_few_heavy_stacks_do_not_coarsen_the_step_of_the_light_ones() {
+    let mut stacks = String::from("main;idle 1000000000000\n");
+    for number in 0..100_000 {
+        writeln!(stacks, "main;part{};call{} 10", number % 400, number / 400).unwrap();
+    }
+    let step = data(&page(&stacks))["events"][0]["stacks"]["step"].as_f64().unwrap();
+    assert!(step < 30.0, "{step}");
+}

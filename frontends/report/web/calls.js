@@ -1,5 +1,7 @@
 // An event's stacks as one tree of numbered calls, and the branches that are worked out from it.
 
+import { cached } from './cache.js';
+
 /** @import { Stacks, Text } from './data.js' */
 /** @import { Pattern } from './pattern.js' */
 
@@ -30,6 +32,7 @@
  */
 
 /** @typedef {Map<string, Text>} Cells A row's cells, by sort key. */
+/** @typedef {{cells: Cells, mode: string, self: number, children: number}} Totals A row's weights. */
 /** @typedef {Map<number, number>} Flow Calls, each with the weight of some of its samples. */
 /** @typedef {{call: number, inlined: number, weight: number}} End The last call of some samples. */
 
@@ -157,6 +160,57 @@ export class Calls {
     const flow = new Map();
     for (const { self, weight } of this.#ends) if (counts(self)) this.#pour(flow, self, weight);
     return this.#fork(flow, null, true);
+  }
+
+  /**
+   * The rows of a table, as these stacks give them.
+   * @param {string[]} keys The table's sort keys.
+   */
+  totals(keys) {
+    const { rows, rowOf } = this.#rows(keys);
+    for (const { self, weight } of this.#ends) if (rowOf[self] >= 0) rows[rowOf[self]].self += weight;
+    // By row: how many of its calls are on the way to the current one. A negative call is being left.
+    const open = new Int32Array(rows.length);
+    for (let pending = [0], call = pending.pop(); call !== undefined; call = pending.pop()) {
+      if (call < 0) {
+        open[rowOf[-call]]--;
+        continue;
+      }
+      if (rowOf[call] >= 0) {
+        if (open[rowOf[call]]++ === 0) rows[rowOf[call]].children += this.#weights[call];
+        pending.push(-call);
+      }
+      for (let child = this.#firstChildren[call]; child; child = this.#nextSiblings[child]) pending.push(child);
+    }
+    return rows;
+  }
+
+  /**
+   * Rows with no weight yet, and by call the one that it counts for, or -1.
+   * @param {string[]} keys
+   */
+  #rows(keys) {
+    const { sites, siteKeys, labels } = this.#stacks;
+    /** @type {Map<string, number>} */
+    const firstSites = new Map();
+    // By site: the first that these keys do not tell from it.
+    const places = sites.map(([, cells], site) =>
+      cells ? cached(firstSites, String(cells.filter((_, at) => keys.includes(siteKeys[at]))), () => site) : NO_SITE,
+    );
+    /** @type {Totals[]} */
+    const rows = [];
+    /** @type {Map<number, number>} */
+    const known = new Map();
+    const rowOf = this.#sites.map((site, call) => {
+      const [place, group] = [site === NO_SITE ? NO_SITE : places[site], this.#groupOf[call]];
+      if (place === NO_SITE) return -1;
+      return cached(known, group * sites.length + place, () => {
+        const values = [...(sites[place][1] ?? []), ...this.#groups[group].cells];
+        const cells = new Map([...siteKeys, ...this.#keys].map((key, at) => [key, values[at]]));
+        return rows.push({ cells, mode: labels[sites[place][0]][3], self: 0, children: 0 }) - 1;
+      });
+    });
+    return { rows, rowOf };
   }
 
   /**
@@ -298,13 +352,14 @@ function unpack(stacks, keys) {
     return group.ends;
   });
   const [parents, sites, path] = [[0], [NO_SITE], [0]];
-  for (const [shared, added, inlined, context, weight] of stacks.list) {
+  for (const [at, [shared, added, inlined, context, whole]] of stacks.list.entries()) {
     path.length = shared + 1;
     for (const site of added) {
       sites.push(site);
       path.push(parents.push(path[path.length - 1]) - 1);
     }
-    endsByContext[context].push({ call: path[path.length - 1], inlined, weight: weight ?? stacks.step ?? 0 });
+    const weight = stacks.weights?.[at] ?? whole ?? stacks.step ?? 0;
+    if (weight > 0 || !stacks.weights) endsByContext[context].push({ call: path[path.length - 1], inlined, weight });
   }
   return { parents, sites, groups: [...groups.values()].filter(({ ends }) => ends.length > 0) };
 }

@@ -27,6 +27,28 @@
  * @property {boolean} hasTrees Whether the stacks have callers.
  * @property {Entries[]} tables One for each grouping, starting with the one to show first.
  * @property {?Stacks} stacks A printed report has none.
+ * @property {?Times} times Only if the samples have them.
+ */
+
+/**
+ * When the stacks were sampled, in columns of equal length.
+ * @typedef {object} Times
+ * @property {string} start The nanoseconds of the recording's clock at the first column. A number could lose digits.
+ * @property {number} columnTime The nanoseconds of a column.
+ * @property {number} columns
+ * @property {Lane[]} lanes
+ * @property {number[]} threads By context of the stacks. A thread has the same number in every tab.
+ * @property {number[]} stretches Four numbers each: how far down the list its stack is from the one before;
+ *   its first column; how many columns; and its weight in each, or 0 if together they weigh the step.
+ * @property {?number} step The weight of a stretch that stands for others.
+ */
+
+/**
+ * @typedef {object} Lane
+ * @property {string} name
+ * @property {?number} thread `null` for the sum of all, and -1 for that of those without a lane.
+ * @property {?number} tid
+ * @property {string[]} levels For running, runnable and waiting: a hex digit for each column, but for the last zeros.
  */
 
 /**
@@ -57,7 +79,7 @@
 /**
  * A frame counts for a row if its site and its stack's context have all of the row's cells.
  * @typedef {object} Stacks
- * @property {[name: Text, library: ?Text, colour: Text][]} labels
+ * @property {[name: Text, library: ?Text, colour: Text, mode: string][]} labels
  * @property {string[]} siteKeys
  * @property {[label: number, cells: ?Text[]][]} sites One that a filter leaves out has no cells.
  * @property {string[]} contextKeys
@@ -65,6 +87,7 @@
  * @property {[shared: number, sites: number[], inlined: number, context: number, weight: ?number][]} list
  *   Each starts with so many frames of the one before it.
  * @property {?number} step The weight of a stack that has none, and stands for others.
+ * @property {number[]} [weights] In a selection, by stack: what it weighs there.
  */
 
 /** A `Page` or a `Picture`. */

@@ -23,19 +23,6 @@ export function byId(id) {
 }
 
 /**
- * The value that a map has for a key, which is made the first time.
- * @template Key, Value
- * @param {Map<Key, Value>} map
- * @param {Key} key
- * @param {() => Value} create
- */
-export function cached(map, key, create) {
-  const value = map.get(key) ?? create();
-  map.set(key, value);
-  return value;
-}
-
-/**
  * A percentage, on a bar of that length.
  * @param {number} percent
  */

@@ -1,12 +1,16 @@
 // The page: its tabs and controls.
 
+import { cached } from './cache.js';
 import { readData } from './data.js';
-import { byId, cached, make } from './elements.js';
+import { byId, make } from './elements.js';
 import { bindSearch } from './keys.js';
 import { patternOf } from './pattern.js';
+import { describeSelection, narrowedTab } from './selection.js';
 import { Sheet } from './sheet.js';
+import { STATES, Timeline } from './timeline.js';
 
 /** @import { Entries, Page, Tab } from './data.js' */
+/** @import { Selection } from './selection.js' */
 /** @import { Direction } from './sheet.js' */
 
 /** @type {Page} */
@@ -23,15 +27,44 @@ const chosen = {
   direction: /** @type {Direction} */ (page.showsCallers ? 'callers' : 'callees'),
 };
 
-/** @type {Map<Entries, Sheet>} Each is made when it is first shown. */
-const sheets = new Map();
+/** @type {Selection} */
+const selection = { range: null, threads: new Map() };
+/** @type {Map<Tab, Tab>} What the selection leaves of each tab. */
+const narrowedTabs = new Map();
+/** @type {WeakMap<Tab, Map<Entries, Sheet>>} Each is made when it is first shown. */
+const sheets = new WeakMap();
+/** @type {Map<Tab, Timeline>} */
+const timelines = new Map();
+/** Whether the selection has changed since the sheet was shown. */
+let isStale = false;
+
+function shownTab() {
+  return cached(narrowedTabs, chosen.tab, () => narrowedTab(chosen.tab, selection));
+}
+
+function timeline() {
+  const { times, isTime } = chosen.tab;
+  return times && cached(timelines, chosen.tab, () => new Timeline(times, isTime, selection, followSelection));
+}
+
+/** Keys that are pressed while a large profile is narrowed come before the timer, and need that done once. */
+function followSelection() {
+  isStale = true;
+  setTimeout(() => {
+    if (!isStale) return;
+    isStale = false;
+    narrowedTabs.clear();
+    showSheet();
+  });
+}
 
 function chosenEntries() {
   return chosen.tab.tables.find(({ name }) => name === chosen.grouping) ?? chosen.tab.tables[0];
 }
 
 function sheet() {
-  return cached(sheets, chosenEntries(), () => new Sheet(chosen.tab, chosenEntries(), page.texts));
+  const known = cached(sheets, shownTab(), () => new Map());
+  return cached(known, chosenEntries(), () => new Sheet(shownTab(), chosenEntries(), page.texts));
 }
 
 /** @param {Tab} tab */
@@ -41,10 +74,17 @@ function showTab(tab) {
   groupingMenu.replaceChildren(...tab.tables.map(({ name }) => new Option(name)));
   groupingMenu.value = chosenEntries().name;
   byId('groupings').hidden = tab.tables.length < 2;
+  byId('timeline').hidden = !tab.times;
+  timeline()?.show();
   showSheet();
 }
 
 function showSheet() {
+  const isWhole = shownTab() === chosen.tab;
+  byId('unselect').hidden = byId('selection').hidden = isWhole;
+  const [description, flags] = isWhole ? ['', ''] : describeSelection(chosen.tab, shownTab(), selection);
+  byId('selected').replaceChildren(description);
+  byId('flags').replaceChildren(flags);
   sheet().show(patternOf(search.value), chosen.direction);
 }
 
@@ -59,8 +99,10 @@ function zoomOut() {
 for (const tab of page.events) {
   byId('tabs').appendChild(make('button', '', tab.name)).addEventListener('click', () => showTab(tab));
 }
-for (const [meaning, colour] of page.legend) {
-  byId('legend').appendChild(make('span', '', meaning)).style.setProperty('--colour', colour);
+for (const [id, legend] of Object.entries({ legend: page.legend, states: STATES })) {
+  for (const [meaning, colour] of legend) {
+    byId(id).appendChild(make('span', '', meaning)).style.setProperty('--colour', colour);
+  }
 }
 groupingMenu.addEventListener('change', () => {
   chosen.grouping = groupingMenu.value;
@@ -86,7 +128,17 @@ byId('unzoom').addEventListener('click', () => {
 });
 byId('flame').addEventListener('keydown', (event) => sheet().flame?.press(event));
 byId('flame').addEventListener('scroll', () => sheet().flame?.reveal());
-window.addEventListener('resize', () => sheet().flame?.draw());
+
+byId('lanes').addEventListener('keydown', (event) => timeline()?.press(event));
+byId('lanes').addEventListener('blur', () => timeline()?.describe());
+byId('unselect').addEventListener('click', () => {
+  timeline()?.clear();
+  byId('lanes').focus();
+});
+window.addEventListener('resize', () => {
+  timeline()?.drawRuler();
+  sheet().flame?.draw();
+});
 
 shareMenu.value = page.ofParent ? 'parent' : 'total';
 showShares();

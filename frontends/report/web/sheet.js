@@ -1,9 +1,11 @@
 // What is shown of one event in one grouping. It keeps its open rows and its zoom.
 
+import { cached } from './cache.js';
 import { Calls } from './calls.js';
-import { byId, cached, make } from './elements.js';
+import { byId, make } from './elements.js';
 import { Flame } from './flame.js';
 import { MatchCursor, formatCount, formatShare } from './pattern.js';
+import { narrowedEntries } from './selection.js';
 import { Table } from './table.js';
 import { appendFrames, printedFrames, sampledFrames } from './trees.js';
 
@@ -13,8 +15,8 @@ import { appendFrames, printedFrames, sampledFrames } from './trees.js';
 
 /** @typedef {'callees' | 'callers' | 'callersOfSelf'} Direction */
 
-/** @type {Map<Stacks, Map<string, Calls>>} By context keys, which several groupings share. */
-const knownCalls = new Map();
+/** @type {WeakMap<Stacks, Map<string, Calls>>} By context keys, which several groupings share. */
+const knownCalls = new WeakMap();
 
 export class Sheet {
   #tab;
@@ -33,15 +35,16 @@ export class Sheet {
 
   /**
    * @param {Tab} tab
-   * @param {Entries} entries
+   * @param {Entries} entries For a narrowed tab, they only give the columns.
    * @param {string[]} texts
    */
   constructor(tab, entries, texts) {
     this.#tab = tab;
-    this.#entries = entries;
     this.#texts = texts;
     this.#calls = tab.stacks && callsFor(tab.stacks, entries, texts);
-    this.#table = new Table(entries, texts, {
+    const totals = tab.stacks?.weights && this.#calls?.totals(entries.columns.flatMap(({ key }) => key ?? []));
+    this.#entries = totals ? narrowedEntries(entries, totals, tab.total ?? 0) : entries;
+    this.#table = new Table(this.#entries, texts, {
       has: (row) => this.#hasTree(row),
       of: (row) => cached(this.#trees, `${this.#direction} ${row}`, () => this.#tree(row)),
     });

@@ -1,6 +1,7 @@
 // A table of entries: sorted by any column, narrowed by a search, and drawn a batch at a time.
 
-import { appendSome, byId, cached, gauge, make } from './elements.js';
+import { cached } from './cache.js';
+import { appendSome, byId, gauge, make } from './elements.js';
 import { formatCount, formatTime } from './pattern.js';
 
 /** @import { Column, Entries } from './data.js' */

@@ -25,7 +25,7 @@ pub fn write_rows(results: &Results<'_>) {
 
 /// Reads a profile, with no symbols from this machine, and writes it in every format.
 pub fn report(input: &[u8]) {
-    let reader = Reader::new().symfs("/nonexistent");
+    let reader = Reader::new().symfs("/nonexistent").timed(true);
     let Ok(profile) = reader.read(Cursor::new(input.to_vec())) else { return };
     let query = Query::new().children(input.len().is_multiple_of(2));
     let views: Vec<_> =
@@ -38,6 +38,7 @@ pub fn report(input: &[u8]) {
     report.write_jsonl(out).unwrap();
     report.write_folded(out).unwrap();
     report.write_html(out, "").unwrap();
+    report.write_firefox(out, "").unwrap();
     drop(report.to_pprof());
     for view in &views {
         FlameGraph::new("", view).write_svg(out).unwrap();

@@ -11,11 +11,12 @@ const LAYOUT_FLAGS: [&str; 6] =
     ["format", "field_separator", "json_output", "separator", "columns", "json"];
 
 /// Each extension with its value of `--format`.
-const FORMATS: [(&str, &str); 9] = [
+const FORMATS: [(&str, &str); 10] = [
     ("csv", "wide"),
     ("folded", "folded"),
     ("htm", "html"),
     ("html", "html"),
+    ("json", "firefox"),
     ("jsonl", "jsonl"),
     ("md", "markdown"),
     ("pb", "pprof"),

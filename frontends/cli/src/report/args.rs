@@ -100,6 +100,7 @@ pub(crate) enum ReportFormat {
     #[value(alias = "svg")]
     Flamegraph,
     Html,
+    Firefox,
 }
 
 #[derive(Debug, Args)]

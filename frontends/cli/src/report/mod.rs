@@ -71,13 +71,18 @@ fn views<'p>(
     settings: &Settings,
 ) -> Result<(Vec<View<'p>>, Option<String>), Message> {
     let has_one_event = matches!(args.format, ReportFormat::Folded | ReportFormat::Flamegraph);
-    let needs_stacks = has_one_event || args.format == ReportFormat::Pprof;
+    let is_firefox = args.format == ReportFormat::Firefox;
+    let needs_stacks = has_one_event || is_firefox || args.format == ReportFormat::Pprof;
     if needs_stacks && profile.events().iter().any(Event::is_printed) {
         return Err(lack_of_stacks());
     }
-    let is_one_at_a_time = has_one_event || settings.browses || args.format == ReportFormat::Html;
+    let is_one_at_a_time =
+        has_one_event || settings.browses || is_firefox || args.format == ReportFormat::Html;
     let views = if is_one_at_a_time { profiles::tabs } else { profiles::views };
     let mut views = views(profile, args.filters.event.as_deref(), &settings.query)?;
+    if is_firefox {
+        profiles::keep_tracks(&mut views)?;
+    }
     if views.iter().all(|view| view.entries().is_empty()) {
         let unknown = profiles::unknown_function(&views, &settings.symbols);
         return Err(unknown.unwrap_or_else(|| {
@@ -112,7 +117,7 @@ fn warnings(
 ) -> Vec<String> {
     let mut warnings: Vec<_> = views.iter().flat_map(View::warnings).cloned().collect();
     // The other formats show it themselves.
-    if matches!(args.format, ReportFormat::Folded | ReportFormat::Pprof) {
+    if matches!(args.format, ReportFormat::Folded | ReportFormat::Pprof | ReportFormat::Firefox) {
         let broken = views.iter().filter_map(|view| view.event().broken_stacks());
         warnings.extend(broken.filter(|it| it.remedy().is_some()).map(|it| it.to_string()));
     }
@@ -149,6 +154,7 @@ fn write(
         ReportFormat::Jsonl => output.emit(|out| report.write_jsonl(out)),
         ReportFormat::Folded => output.emit(|out| report.write_folded(out)),
         ReportFormat::Html => output.emit(|out| report.write_html(out, name)),
+        ReportFormat::Firefox => output.emit(|out| report.write_firefox(out, name)),
         ReportFormat::Flamegraph => {
             let trees = settings.trees.unwrap_or_default();
             let threshold = trees.threshold.or(args.table.percent_limit);

@@ -58,7 +58,7 @@ impl Settings {
         let mut reader = args.symbols.reader()?.lines(wants_lines).fields(&keys);
         reader = reader
             .during(args.filters.time.time.clone())
-            .timed(browses || args.format == ReportFormat::Html);
+            .timed(browses || matches!(args.format, ReportFormat::Html | ReportFormat::Firefox));
         if is_flat && !browses {
             // JSON Lines always say how many stacks are broken, which takes no inlined frames.
             reader = reader.callers(args.format == ReportFormat::Jsonl);

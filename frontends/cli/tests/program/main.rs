@@ -11,6 +11,7 @@ mod diff;
 mod doctor;
 mod expr;
 mod faults;
+mod firefox;
 mod gates;
 mod import;
 mod imported_metrics;

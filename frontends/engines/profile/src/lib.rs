@@ -40,6 +40,7 @@ pub use read::{
 };
 pub use recent::RecentSamples;
 pub use view::{
-    Activity, Branch, Call, Entry, FunctionWeight, Lane, Layout, Order, Query, SampledStack, Share,
-    Site, Step, Thinned, ThinnedStack, TimedSample, Trees, Value, View,
+    Activity, Branch, Call, Crowd, Entry, FunctionWeight, Lane, Layout, Order, Query, SampledStack,
+    Share, Site, Step, Stretch, Thinned, ThinnedStack, ThreadLife, TimedSample, Timeline, Trees,
+    Value, View,
 };

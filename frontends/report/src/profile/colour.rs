@@ -3,7 +3,7 @@
 use std::fmt;
 
 use pmuscope_format::{grouped, precise};
-use pmuscope_profile::Site;
+use pmuscope_profile::{Site, ThreadState};
 
 #[derive(Clone, Copy, Debug, Hash, PartialEq, Eq)]
 pub(super) struct Colour([u8; 3]);
@@ -17,12 +17,20 @@ pub(super) const KINDS: [(&str, [Colour; 2]); 3] = [
 
 impl Colour {
     pub(super) const NEUTRAL: Self = Self([214, 214, 218]);
+    /// Those that the timeline has, made lighter.
+    const WAITING: Self = Self([196, 208, 222]);
+    const RUNNABLE: Self = Self([219, 178, 228]);
     const GAIN: Self = Self([250, 105, 90]);
     const LOSS: Self = Self([80, 155, 245]);
 
     /// A frame's colour, which is the same for its name in every graph.
     pub(super) fn of(site: &Site<'_>) -> Self {
         let Site::Code(function, _) = site else { return Self::NEUTRAL };
+        match function.wait() {
+            Some(ThreadState::Runnable) => return Self::RUNNABLE,
+            Some(_) => return Self::WAITING,
+            None => {}
+        }
         let name = function.name();
         // Folded stacks mark their frames so, by the custom of the flame graph tools.
         let is_kernel = function.is_kernel() || name.ends_with("_[k]");

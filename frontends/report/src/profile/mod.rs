@@ -1,7 +1,9 @@
-//! The writers of profiles: text, JSON Lines, folded stacks, pprof's format, flame graphs and pages.
+//! The writers of profiles: text, JSON Lines, folded stacks, pprof's and the Firefox Profiler's
+//! formats, flame graphs and pages.
 
 pub mod annotation;
 mod colour;
+mod firefox;
 mod flame;
 mod folded;
 mod jsonl;

@@ -11,12 +11,14 @@ use super::colour::Colour;
 use super::markup::legible;
 use super::rounded;
 
+type Label = (usize, Option<usize>, usize, char);
+
 /// The stacks as `web/data.js` describes them.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
 pub(super) struct Stacks {
-    /// Each a name, a library and a colour.
-    labels: Vec<(usize, Option<usize>, usize)>,
+    /// Each a name, a library, a colour and a [`mode`].
+    labels: Vec<Label>,
     site_keys: Vec<String>,
     /// Each a label, and its cells for `site_keys` if it counts for an entry.
     sites: Vec<(usize, Option<Vec<usize>>)>,
@@ -38,10 +40,11 @@ impl Stacks {
     /// frame's for the keys of `view`, and each sample's for those.
     pub(super) fn new<'p>(
         view: &View<'p>,
+        thinned: Thinned<'p>,
         context_keys: Option<&[Key]>,
         texts: &mut Texts<'p>,
     ) -> Self {
-        let Thinned { sites, contexts, stacks, step } = view.thinned_stacks(context_keys);
+        let Thinned { sites, contexts, stacks, step } = thinned;
         let contexts = contexts.iter().map(|cells| cells.iter().map(|it| texts.add(it)).collect());
         let (contexts, mut labels) = (contexts.collect(), IndexSet::new());
         let site = |site| (labels.insert_full(label(site, texts)).0, cells(view, site, texts));
@@ -65,13 +68,23 @@ impl Stacks {
     }
 }
 
-fn label<'p>(site: &Site<'p>, texts: &mut Texts<'p>) -> (usize, Option<usize>, usize) {
+fn label<'p>(site: &Site<'p>, texts: &mut Texts<'p>) -> Label {
     let colour = texts.add(Colour::of(site));
     match *site {
-        Site::Context(ref name) => (texts.add(name), None, colour),
+        Site::Context(ref name) => (texts.add(name), None, colour, mode(None)),
         Site::Code(function, _) => {
-            (texts.add_name(function), function.library().map(|it| texts.add(it)), colour)
+            let mode = mode(function.library().map(|_| function.is_kernel()));
+            (texts.add_name(function), function.library().map(|it| texts.add(it)), colour, mode)
         }
+    }
+}
+
+/// perf's mark for the kernel or for user code.
+pub(super) fn mode(is_kernel: Option<bool>) -> char {
+    match is_kernel {
+        Some(true) => 'k',
+        Some(false) => '.',
+        None => ' ',
     }
 }
 

@@ -9,6 +9,8 @@ import { fileURLToPath } from 'node:url';
 
 /** @import { TestContext } from 'node:test' */
 
+/** @typedef {[comm: string, tid: number, period: number, stack: string, seconds?: number]} Sample */
+
 const WORKSPACE = fileURLToPath(new URL('../../../..', import.meta.url));
 const PROGRAM = join(process.env.CARGO_TARGET_DIR ?? join(WORKSPACE, 'target'), 'debug/pmuscope');
 const SHARED = join(WORKSPACE, '../shared');
@@ -45,12 +47,12 @@ export const SHOWN_NAMES = [...NAMES.slice(0, -2), '\\u{1b}[2J\\u{202e}name', 'e
 
 /**
  * What `perf script` prints for these samples. A stack is `FUNCTION:LIBRARY ...`, from the outermost.
- * @param {[comm: string, tid: number, period: number, stack: string][]} samples
+ * @param {Sample[]} samples
  */
 export function script(samples, event = 'cycles') {
-  const texts = samples.map(([comm, tid, period, stack]) => {
+  const texts = samples.map(([comm, tid, period, stack, seconds = 1]) => {
     const frames = stack.split(' ').map((frame) => `\t1000 ${frame.replace(':', ' (/')})\n`);
-    return `${comm} 1/${tid} 1.000000: ${period} ${event}:\n${frames.toReversed().join('')}\n`;
+    return `${comm} 1/${tid} ${seconds.toFixed(6)}: ${period} ${event}:\n${frames.toReversed().join('')}\n`;
   });
   return texts.join('');
 }
@@ -73,6 +75,21 @@ export function run(command, ...inputs) {
   });
   const options = { cwd: folder, maxBuffer: Infinity, timeout: 300_000 };
   return execFileSync(PROGRAM, [...command.split(' '), ...files], { ...options, stdio: 'pipe', encoding: 'utf8' });
+}
+
+/** @type {Map<string, Record<string, any>[]>} */
+const reports = new Map();
+
+/**
+ * The rows of one kind that `report` prints.
+ * @param {string} flags
+ * @param {string} kind
+ */
+export function jsonl(flags, kind) {
+  const lines = () => run(`report --format jsonl ${flags}`).trim().split('\n');
+  const rows = reports.get(flags) ?? lines().map((line) => JSON.parse(line));
+  reports.set(flags, rows);
+  return rows.filter((row) => row.kind === kind);
 }
 
 /**

@@ -3,7 +3,7 @@
 import assert from 'node:assert/strict';
 
 import { testInBrowsers } from './browser.js';
-import { run, sharedProfile } from './program.js';
+import { jsonl, sharedProfile } from './program.js';
 import { click, eventually, shows, texts } from './screen.js';
 
 /** @import { Page } from 'puppeteer-core' */
@@ -22,21 +22,6 @@ const GROUPINGS = {
   'command and function': ['symbol', 'comm', 'dso'],
   'thread and function': ['symbol', 'comm', 'tid', 'dso'],
 };
-
-/** @type {Map<string, Record<string, any>[]>} */
-const reports = new Map();
-
-/**
- * The rows of one kind that `report` prints.
- * @param {string} flags
- * @param {string} kind
- */
-function jsonl(flags, kind) {
-  const lines = () => run(`report --format jsonl ${flags}`).trim().split('\n');
-  const rows = reports.get(flags) ?? lines().map((line) => JSON.parse(line));
-  reports.set(flags, rows);
-  return rows.filter((row) => row.kind === kind);
-}
 
 /** @param {number} value */
 function percent(value) {

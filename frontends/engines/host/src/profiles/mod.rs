@@ -7,7 +7,9 @@ use std::cmp::Reverse;
 use std::collections::HashSet;
 
 use pmuscope_profile::annotate::{Annotation, Annotator, Error};
-use pmuscope_profile::{Entry, Event, Function, Key, Profile, Query, View, abridged, own_name};
+use pmuscope_profile::{
+    Entry, Event, Function, Key, Profile, Query, TimePart, View, abridged, own_name,
+};
 
 use crate::message::{Message, listed, shortened};
 
@@ -68,6 +70,20 @@ pub fn tabs<'p>(
         .into_iter()
         .map(|(number, _)| View::new(profile, number, query).map_err(Message::new))
         .collect()
+}
+
+/// Leaves of [`tabs`] the views that can be laid beside each other in time: wall time has its parts
+/// in it. It fails if samples have no times.
+pub fn keep_tracks(views: &mut Vec<View<'_>>) -> Result<(), Message> {
+    if views.iter().any(|view| !view.event().is_timed() && !view.event().is_empty()) {
+        return Err(Message::new("its samples have no times, which this format needs")
+            .hint("give a perf.data, or the output of `perf script` with its times")
+            .hint("--format html needs none"));
+    }
+    if views.iter().any(|view| view.event().part() == Some(TimePart::Wall)) {
+        views.retain(|view| view.event().part().is_none_or(|it| it == TimePart::Wall));
+    }
+    Ok(())
 }
 
 /// Fails if one of the sort keys is a field that no event has.

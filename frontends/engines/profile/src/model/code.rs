@@ -6,7 +6,7 @@ use std::{fmt, ptr};
 
 use pmuscope_symbols::Binary;
 
-use super::{Id, Pool, ids};
+use super::{Id, Pool, ThreadState, ids};
 
 ids!(NameId, LibraryId, FunctionId, FrameId, LineId);
 
@@ -193,6 +193,17 @@ impl<'p> Function<'p> {
     /// Whether its code is part of its caller's.
     pub fn is_inlined(self) -> bool {
         self.symbol().is_inlined
+    }
+
+    /// The state that it stands for, if it is one of the frames that end a wait's stack.
+    pub fn wait(self) -> Option<ThreadState> {
+        match self.name() {
+            "[runnable]" => Some(ThreadState::Runnable),
+            name if name == "[waiting]" || name.starts_with("[woken by ") => {
+                Some(ThreadState::Waiting)
+            }
+            _ => None,
+        }
     }
 
     pub(crate) fn symbol(self) -> Symbol {

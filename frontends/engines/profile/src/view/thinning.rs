@@ -10,13 +10,15 @@ use hashbrown::HashMap;
 use super::merge::{CallId, Ending};
 use super::selection::sample_cell;
 use super::{Order, Site, View};
-use crate::model::{Id, Pool, Trie, ids};
+use crate::model::{Id, Origin, Pool, Trie, ids};
 use crate::{Cell, Key};
 
 /// About how many numbers may be written. Each takes about four bytes.
 const BUDGET: usize = 400_000;
 /// What a stack takes of that, besides its frames.
 const OVERHEAD: usize = 5;
+/// How often the first step is refined.
+const ROUNDS: usize = 4;
 
 ids!(SiteId, ContextId);
 
@@ -69,12 +71,22 @@ impl<'p> View<'p> {
     /// The stacks, thinned if there are too many. Sites name their entries only if there are
     /// `context_keys`, which are keys of a sample.
     pub fn thinned_stacks(&self, context_keys: Option<&[Key]>) -> Thinned<'p> {
+        self.thin(context_keys, None)
+    }
+
+    /// `places` gets the position of the stack that each sample is part of, unless that is left
+    /// out, and the factor by which the stack's period grew.
+    pub(super) fn thin(
+        &self,
+        context_keys: Option<&[Key]>,
+        places: Option<&mut HashMap<Origin, (usize, f64)>>,
+    ) -> Thinned<'p> {
         let (mut all_sites, mut calls) = (Pool::default(), Calls::default());
         let endings = self.merge(&mut calls, Order::Caller, |site| match site {
             Site::Code(it, _) if context_keys.is_none() => all_sites.add(Site::Code(it, None)),
             _ => all_sites.add(site),
         });
-        let (mut contexts, mut known) = (Pool::default(), HashMap::new());
+        let (mut contexts, mut known) = (Pool::<ContextId, Vec<_>>::default(), HashMap::new());
         let leaves = endings.iter().map(|&Ending { call, origin, inlined, weight }| {
             let context = *known.entry((origin.task, origin.cpu)).or_insert_with(|| {
                 let keys = context_keys.unwrap_or_default().iter();
@@ -83,19 +95,29 @@ impl<'p> View<'p> {
             Leaf { call, context, inlined, period: weight.period }
         });
         let (kept, step) = fitting(&calls, &in_tree_order(&calls, leaves.collect()));
+        if let Some(places) = places {
+            let place = |(position, Kept { leaf, .. }): (usize, &Kept)| {
+                ((leaf.call, leaf.context), (position, (step / leaf.period).max(1.0)))
+            };
+            let of_leaf: HashMap<_, _> = kept.iter().enumerate().map(place).collect();
+            places.extend(endings.iter().filter_map(|&Ending { call, origin, .. }| {
+                Some((origin, *of_leaf.get(&(call, known[&(origin.task, origin.cpu)]))?))
+            }));
+        }
 
         let (mut used, depths) = (Pool::<SiteId, SiteId>::default(), depths(&calls));
+        let mut used_contexts = Pool::<ContextId, ContextId>::default();
         let stack = |Kept { leaf, new }| ThinnedStack {
             shared: depths[leaf.call.index()] - new.len(),
             sites: new.iter().rev().map(|&call| used.add(calls[call].value).index()).collect(),
             inlined: leaf.inlined,
-            context: leaf.context.index(),
+            context: used_contexts.add(leaf.context).index(),
             period: (leaf.period >= step).then_some(leaf.period),
         };
         Thinned {
             stacks: kept.into_iter().map(stack).collect(),
             sites: used.into_values().map(|site| all_sites[site].clone()).collect(),
-            contexts: contexts.into_values().collect(),
+            contexts: used_contexts.into_values().map(|it| Vec::clone(&contexts[it])).collect(),
             step: (step > 0.0).then_some(step),
         }
     }
@@ -132,13 +154,13 @@ fn in_tree_order(calls: &Calls, mut leaves: Vec<Leaf>) -> Vec<Leaf> {
 
 /// The stacks to keep, and about the least step with which they fit the budget.
 fn fitting(calls: &Calls, leaves: &[Leaf]) -> (Vec<Kept>, f64) {
-    let total: f64 = leaves.iter().map(|leaf| leaf.period).sum();
     let mut step = 0.0;
     loop {
         if let Some(kept) = thinned(calls, leaves, step) {
             return (kept, step);
         }
-        step = (1.5 * step).max(total / BUDGET as f64).max(f64::MIN_POSITIVE);
+        let periods = leaves.iter().map(|leaf| leaf.period);
+        step = if step > 0.0 { 1.5 * step } else { first_step(&periods, BUDGET / OVERHEAD) };
         // Counts should stay whole numbers. Only weights that are fractions need a finer step.
         if step > 1.0 {
             step = step.round();
@@ -146,18 +168,51 @@ fn fitting(calls: &Calls, leaves: &[Leaf]) -> (Vec<Kept>, f64) {
     }
 }
 
-/// The stacks that weigh a step or more, and one of the others for each step of their weight.
+/// About the least step with which a [`Sieve`] keeps no more than `most` of these weights. A few
+/// heavy ones, such as long waits, do not make it coarse.
+pub(super) fn first_step(weights: &(impl Iterator<Item = f64> + Clone), most: usize) -> f64 {
+    let mut step = weights.clone().sum::<f64>() / most as f64;
+    // Each round leaves out of the sum those that are kept anyway.
+    for _ in 0..ROUNDS {
+        let light = weights.clone().filter(|&it| it < step).sum::<f64>();
+        let room = most.saturating_sub(weights.clone().filter(|&it| it >= step).count());
+        if light <= 0.0 || room == 0 {
+            break;
+        }
+        step = light / room as f64;
+    }
+    step.max(f64::MIN_POSITIVE)
+}
+
+/// Keeps what weighs a step or more, and one of the others for each step of their weight.
+pub(super) struct Sieve {
+    step: f64,
+    owed: f64,
+}
+
+impl Sieve {
+    pub(super) fn new(step: f64) -> Self {
+        Self { step, owed: step / 2.0 }
+    }
+
+    pub(super) fn keeps(&mut self, weight: f64) -> bool {
+        if weight >= self.step {
+            return true;
+        }
+        self.owed += weight;
+        let is_due = self.owed >= self.step;
+        if is_due {
+            self.owed -= self.step;
+        }
+        is_due
+    }
+}
+
+/// The stacks that a step leaves, if they fit the budget.
 fn thinned(calls: &Calls, leaves: &[Leaf], step: f64) -> Option<Vec<Kept>> {
     let mut is_written = vec![false; calls.nodes().len()];
-    let (mut kept, mut left, mut owed) = (Vec::new(), BUDGET, step / 2.0);
-    for &leaf in leaves {
-        if leaf.period < step {
-            owed += leaf.period;
-            if owed < step {
-                continue;
-            }
-            owed -= step;
-        }
+    let (mut kept, mut left, mut sieve) = (Vec::new(), BUDGET, Sieve::new(step));
+    for &leaf in leaves.iter().filter(|leaf| sieve.keeps(leaf.period)) {
         let is_new = |call: &CallId| !std::mem::replace(&mut is_written[call.index()], true);
         let new: Vec<_> = calls.outwards(leaf.call).take_while(is_new).collect();
         left = left.checked_sub(OVERHEAD + new.len())?;

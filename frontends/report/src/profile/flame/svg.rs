@@ -60,7 +60,10 @@ impl<'p> Data<'p> {
     pub(super) fn new(views: &[&View<'p>]) -> Self {
         let mut texts = Texts::default();
         let panel = |view: &&View<'p>| {
-            (Stacks::new(view, None, &mut texts), view.total().unwrap_or_default())
+            (
+                Stacks::new(view, view.thinned_stacks(None), None, &mut texts),
+                view.total().unwrap_or_default(),
+            )
         };
         Self { panels: views.iter().map(panel).collect(), texts }
     }

@@ -2,6 +2,7 @@
 
 mod groupings;
 mod table;
+mod times;
 
 use std::fmt::{self, Write};
 
@@ -14,11 +15,13 @@ use super::markup::{escaped, facts, legible, percentage, stack_warning};
 use super::script::{Stacks, Texts, bundle, data_element};
 use groupings::groupings;
 use table::Table;
+use times::Times;
 
 const BODY: &str = include_str!("../../../web/page.html");
 const STYLE: &str = include_str!("../../../web/page.css");
-const MODULES: [&str; 11] = [
+const MODULES: [&str; 14] = [
     include_str!("../../../web/data.js"),
+    include_str!("../../../web/cache.js"),
     include_str!("../../../web/pattern.js"),
     include_str!("../../../web/names.js"),
     include_str!("../../../web/keys.js"),
@@ -27,6 +30,8 @@ const MODULES: [&str; 11] = [
     include_str!("../../../web/trees.js"),
     include_str!("../../../web/table.js"),
     include_str!("../../../web/flame.js"),
+    include_str!("../../../web/selection.js"),
+    include_str!("../../../web/timeline.js"),
     include_str!("../../../web/sheet.js"),
     include_str!("../../../web/page.js"),
 ];
@@ -54,11 +59,12 @@ struct Tab {
     has_trees: bool,
     tables: Vec<Table>,
     stacks: Option<Stacks>,
+    times: Option<Times>,
 }
 
 impl<'p> Report<'_, 'p> {
-    /// Writes a page that needs no other file and no network, with a tab for each view: a flame graph,
-    /// and tables by function, library, thread and so on, with their call trees.
+    /// Writes a page that needs no other file and no network, with a tab for each view: a timeline if
+    /// it is timed, a flame graph, and tables by function, library, thread and so on, with their call trees.
     ///
     /// Of a large profile it holds the heaviest entries and a fair choice of the stacks, and says so.
     pub fn write_html(&self, out: &mut dyn Write, title: &str) -> fmt::Result {
@@ -106,7 +112,7 @@ impl<'p> Report<'_, 'p> {
             let view = regrouped.as_ref().unwrap_or(view);
             tables.push(Table::new(grouping.name, view, self.shows_periods, texts));
         }
-        let stacks = stacks(view, texts)?;
+        let (stacks, times) = stacks(view, texts)?;
         Ok(Tab {
             name: legible(event.name().unwrap_or("samples")),
             facts: facts(view).iter().map(legible).collect(),
@@ -116,6 +122,7 @@ impl<'p> Report<'_, 'p> {
             has_trees: event.has_stacks() && !event.is_printed(),
             tables,
             stacks,
+            times,
         })
     }
 }
@@ -127,18 +134,26 @@ fn origin(profile: &Profile) -> String {
     facts.collect::<Vec<_>>().join(" \u{b7} ")
 }
 
-/// The stacks, with the cells for every key that a table may have. A printed report has none.
-fn stacks<'p>(view: &View<'p>, texts: &mut Texts<'p>) -> Result<Option<Stacks>, Error> {
+/// The stacks, with the cells for every key that a table may have, and their times. A printed report
+/// has none.
+fn stacks<'p>(
+    view: &View<'p>,
+    texts: &mut Texts<'p>,
+) -> Result<(Option<Stacks>, Option<Times>), Error> {
     let event = view.event();
     if event.is_printed() || event.is_empty() {
-        return Ok(None);
+        return Ok((None, None));
     }
     // Addresses and lines would split most stacks, and only a table that was asked for has them.
     let is_used = |key| !matches!(key, Key::Address | Key::Srcline) || view.column(key).is_some();
     let keys = event.keys().iter().copied().filter(|&key| is_used(key));
     let (of_samples, of_frames): (Vec<_>, Vec<_>) = keys.partition(|key| key.is_of_sample());
     let every_entry = view.with(&view.query().clone().sort(of_frames).percent_limit(0.0))?;
-    Ok(Some(Stacks::new(&every_entry, Some(&of_samples), texts)))
+    let (thinned, timeline) = every_entry.stacks_in_time(&of_samples);
+    Ok((
+        Some(Stacks::new(&every_entry, thinned, Some(&of_samples), texts)),
+        timeline.map(Times::new),
+    ))
 }
 
 /// What the page lacks, and why.
@@ -163,7 +178,7 @@ fn notes(view: &View<'_>, stacks: Option<&Stacks>) -> Vec<String> {
         notes.push(format!(
             "To keep the page small, stacks under {} of the total are thinned: some stand for the \
              rest. The flame graph, the trees and the share of a search are estimates in steps of that \
-             size. The tables are exact.",
+             size. The tables of the whole profile are exact.",
             percentage(100.0 * step / total),
         ));
     }

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::profile::markup::legible;
 use crate::profile::rounded;
-use crate::profile::script::Texts;
+use crate::profile::script::{Texts, mode};
 
 const MOST_ROWS: usize = 20_000;
 
@@ -90,7 +90,7 @@ impl Table {
             });
         }
         if symbol.is_some() {
-            table.modes = entries.iter().map(mode).collect();
+            table.modes = entries.iter().map(|it| mode(it.is_kernel())).collect();
         }
         if is_printed {
             table.printed = entries.iter().map(|it| PrintedTree::new(view, it, texts)).collect();
@@ -137,14 +137,6 @@ fn notes(view: &View<'_>) -> Vec<String> {
         notes.push(format!("The table has the heaviest {most} of {entries} entries."));
     }
     notes
-}
-
-fn mode(entry: &Entry<'_>) -> char {
-    match entry.is_kernel() {
-        Some(true) => 'k',
-        Some(false) => '.',
-        None => ' ',
-    }
 }
 
 impl PrintedTree {
