@@ -32,7 +32,7 @@ fn its_text_folds_into_our_own_stacks_from_a_file_or_a_pipe() {
         // The names come from the end of the recording.
         known.run("mv known gone");
         let expected = known.sh("pmuscope report --format folded");
-        expected.assert_prints(";main;outer;inner;touch 30\n");
+        expected.assert_prints(";main;outer;inner;touch;poke 30\n");
         for script in [
             "pmuscope script",
             "gzip <perf.data | pmuscope script -",
@@ -52,7 +52,8 @@ fn json_lines_are_in_time_order_and_a_live_pipe_has_names() {
     ));
     let samples = script.rows("sample");
     assert!(samples.iter().map(|it| it["time"].as_f64().unwrap()).is_sorted());
-    let touches: Vec<_> = samples.iter().filter(|it| it["stack"][0] == "touch").collect();
+    let touches: Vec<_> =
+        samples.iter().filter(|it| it["stack"][0] == "poke" && it["stack"][1] == "touch").collect();
     assert_eq!(touches.len() as u64, FAULTS);
     let first = touches[0];
     assert_eq!(
@@ -75,7 +76,10 @@ fn a_tracepoints_fields_are_printed_as_by_perf_and_are_sort_keys() {
     let events = "-e syscalls:sys_enter_write -e sched:sched_switch";
     let program = "sh -c 'printf abc; sleep 0.01; printf abc; printf hello >&2' >/dev/null 2>&1";
     known.run(&format!("{MOUNT_TRACEFS}; pmuscope record -q {events} {program}"));
-    assert_eq!(known.sh("pmuscope script").text(), known.sh("perf script").text());
+    // An old perf cannot parse a new kernel's format for `write`.
+    let [ours, perfs] =
+        ["pmuscope", "perf"].map(|it| known.sh(&format!("{it} script | grep sched_switch")));
+    assert_eq!(ours.text(), perfs.text());
 
     let writes = known
         .sh("pmuscope script --format jsonl -e syscalls:sys_enter_write")
@@ -117,7 +121,7 @@ fn each_spelling_of_a_time_chooses_the_same_samples() {
     }
     assert_eq!(
         ten_seconds("pmuscope diff s s --time 5s, --format jsonl").column("change", "after")[0],
-        535
+        535.0
     );
 }
 

@@ -5,14 +5,14 @@ use pmuscope_tests::Terminal;
 use crate::known_program::Known;
 use crate::run::PROGRAM;
 
-/// It spins in `first` until the file `go` is there, and then in `second` until `stop` is.
+/// It spins in `first` until the file `go` is there, and then in `later` until `stop` is.
 const SOURCE: &str = r#"
 #include <stdio.h>
 #include <unistd.h>
 #define SPIN(file) while (access(file, F_OK)) for (volatile int step = 0; step < 1000000; step++);
 void first(void) { SPIN("go") }
-void second(void) { SPIN("stop") }
-int main() { first(); second(); puts("done"); return 3; }
+void later(void) { SPIN("stop") }
+int main() { first(); later(); puts("done"); return 3; }
 "#;
 
 const TOP: &str = "top -e cpu-clock:u -I 100 --half-life 200";
@@ -23,7 +23,7 @@ fn recent_samples_weigh_most_and_old_ones_go() {
     let outcome = known.sh(&format!(
         "touch out; pmuscope {TOP} --format jsonl -s symbol ./known >out &
          until grep -q first out; do sleep 0.05; done; touch go
-         until tail -n 9 out | grep -c second | grep -q '[2-9]' && ! tail -n 9 out | grep -q first; do sleep 0.05; done
+         until tail -n 9 out | grep -c later | grep -q '[2-9]' && ! tail -n 9 out | grep -q first; do sleep 0.05; done
          touch stop; wait $! || echo status $? >&2; cat out"
     ));
     outcome.assert_says("done\nstatus 3");
@@ -51,10 +51,10 @@ fn the_browser_follows_freezes_and_saves() {
         .wait_for("frozen");
     known.run("touch go; sleep 1");
     terminal.type_in("w").wait_for("top-1.folded");
-    assert!(!terminal.screen().contains("second"));
+    assert!(!terminal.screen().contains("later"));
     let saved = known.sh("pmuscope report top-1.folded");
-    assert!(saved.text().contains("first") && !saved.text().contains("second"), "{saved:#?}");
-    terminal.type_in(" ").wait_for("second");
+    assert!(saved.text().contains("first") && !saved.text().contains("later"), "{saved:#?}");
+    terminal.type_in(" ").wait_for("later");
     known.run("touch stop");
     terminal.wait_for("has ended with status 3").type_in("q");
     assert_eq!(terminal.restored(), 3);

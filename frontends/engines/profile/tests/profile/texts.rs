@@ -251,7 +251,7 @@ fn our_own_text_reads_back_as_the_same_rows_and_trees() {
 #[test]
 fn an_inlined_function_is_a_frame_and_its_samples_are_its_callers_own() {
     let profile = read(SCRIPT);
-    assert_eq!(folded(&profile, 0)[1], "my pool;0x0000000000402000;sum(int, int);add (inlined) 30");
+    assert_eq!(folded(&profile, 0)[1], "my pool;0x0000000000402000;sum(int, int);add 30");
     assert_eq!(
         own(&profile, &Query::new().sort([Key::Cpu, Key::Symbol])),
         ["1 sum(int, int) 30", "0 copy 12"]
