@@ -72,9 +72,9 @@ pub(crate) struct TopArgs {
     /// Only these functions
     #[arg(long, value_name = "LIST")]
     pub(crate) symbols: Vec<String>,
-    /// Leave inlined functions out of call stacks
+    /// Add inlined functions to call stacks; samples may be lost while debug information is read
     #[arg(long)]
-    pub(crate) no_inline: bool,
+    pub(crate) inline: bool,
     /// Print each profile in this format, and open no browser
     #[arg(long, value_name = "NAME", value_enum, ignore_case = true)]
     pub(crate) format: Option<Format>,

@@ -36,7 +36,7 @@ pub(crate) fn run(args: &TopArgs) -> Result<u8, Failure> {
     let request =
         RecordRequest { timeout: args.timeout, ..args.sampling.request(&subject, &cgroups) };
     let host = Host::without_user_metrics(CatalogArgs::default().options())?;
-    let reader = Reader::new().inlined(!args.no_inline);
+    let reader = Reader::new().inlined(args.inline);
     let watch = |show: &mut dyn FnMut(Update), goes_on: &dyn Fn() -> bool| {
         let watch = Watch {
             reader: &reader,

@@ -68,15 +68,16 @@ fn label(lane: &Lane<'_>) -> String {
     shortened(lane.comm.unwrap_or_default(), room) + &id
 }
 
-/// A bar for the share of running, unless another state all but fills the cell or outweighs it.
+/// A bar for the share of running, unless another state far outweighs it.
 #[expect(clippy::cast_possible_truncation, clippy::cast_sign_loss, reason = "it saturates")]
 fn glyph(Activity { running, runnable, waiting }: Activity) -> (char, Style) {
-    if runnable > running && runnable >= waiting {
+    if runnable > 3.0 * running && runnable >= waiting {
         RUNNABLE
     } else if waiting > 15.0 * running {
         WAITING
     } else if running > 0.0 {
-        (RUNNING[((running * 8.0).round() as usize).clamp(1, 8) - 1], BUSY)
+        let style = if runnable > running / 3.0 { RUNNABLE.1 } else { BUSY };
+        (RUNNING[((running * 8.0).round() as usize).clamp(1, 8) - 1], style)
     } else {
         (' ', PLAIN)
     }
