@@ -21,18 +21,16 @@ impl SampleWriter<'_> {
         let has_ip = fields.has(Field::Ip, has_stack || tracepoint.is_none());
         self.write_heading(sample.task, sample.cpu, sample.time_ns, has_stack && has_ip)?;
         let out = &mut self.out;
+        let name = event.name().filter(|_| fields.has(Field::Event, true));
+        let widest = sample.events().iter().filter_map(|it| Some(it.name()?.len())).max();
+        // perf pads between the period and the name, and inferno then finds no period.
+        let padding = name.zip(widest).map_or(0, |(name, widest)| widest - name.len());
+        write!(out, "{:padding$}", "")?;
         if fields.has(Field::Period, tracepoint.is_none()) {
             write!(out, "{period:10} ")?;
         }
-        if let Some(name) = event.name().filter(|_| fields.has(Field::Event, true)) {
-            let widest = sample.events().iter().filter_map(|it| Some(it.name()?.len())).max();
-            write!(
-                out,
-                "{:1$}{2}: ",
-                "",
-                widest.unwrap_or(0).saturating_sub(name.len()),
-                plain(name)
-            )?;
+        if let Some(name) = name {
+            write!(out, "{}: ", plain(name))?;
         }
         if let Some(format) = tracepoint.filter(|_| fields.has(Field::Trace, true)) {
             write!(out, "{}", plain(format.text(sample.raw)))?;
