@@ -137,9 +137,8 @@ fn switching() -> Result<Comparison> {
     let [idle, tried] = [0.0, TRIAL_STEPS].map(|steps| switch_us(Command::new("env"), "", steps));
     let (idle, tried) = (idle?, tried?);
     let steps = (TRIAL_STEPS * (10.0 - idle) / (tried - idle)).max(0.0);
-    // perf gets what it needs for the same answer: the lengths, the function that waited, and the waker.
-    let flags = "record -N -m 16M -F 1000 -e cpu-clock --switch-events --call-graph dwarf,8192 \
-        -e sched:sched_switch/period=1/ -e sched:sched_waking/period=1,call-graph=no/";
+    // With stacks that are unwound, as ours are, perf loses most of the switches.
+    let flags = "record -N -m 16M -g --switch-events -e sched:sched_switch -e cpu-clock/period=1000000/";
     let round = |_| {
         Ok((
             switch_us(program()?, "record --off-cpu", steps)?,

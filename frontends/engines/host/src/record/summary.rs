@@ -42,7 +42,8 @@ pub(super) fn losses(summary: &Summary) -> Option<Message> {
     if samples == 0 && others == 0 {
         return None;
     }
-    let percent = 100.0 * samples as f64 / (samples + summary.samples()).max(1) as f64;
+    let kept = summary.samples() + summary.switches().unwrap_or(0);
+    let percent = 100.0 * samples as f64 / (samples + kept).max(1) as f64;
     let lost = format!("lost {} ({percent:.1}%)", counted(samples, "sample"));
     if !summary.were_buffers_crowded() {
         return Some(Message::new(format_args!("{lost}: the kernel could not keep up the rate")));

@@ -71,7 +71,7 @@ impl Options {
     }
 
     /// Says whether the time in which threads do not run is recorded too. The plan must then have the
-    /// [`wait_events`](Self::wait_events). Unless told otherwise, all events get unwound stacks.
+    /// [`wait_events`](Self::wait_events). All events get unwound stacks, unless their terms say otherwise.
     #[must_use]
     pub fn with_waits(self, has_waits: bool) -> Self {
         Self { has_waits, ..self }
@@ -98,7 +98,8 @@ impl Options {
     /// The stacks of an event that has no terms for them.
     ///
     /// A thread waits in the C library, which as a rule keeps no frame pointers, so a chain of those
-    /// would lack the very function that waited. Switches may be many, so less of the stack is copied.
+    /// would lack the very function that waited. Running is unwound too, or its stacks would start in
+    /// other frames. Switches may be many, so less of the stack is copied for them.
     fn usual_stacks(&self, attr: &Attr) -> Stacks {
         match self.stacks {
             Stacks::Copied { .. } => self.stacks,
@@ -107,8 +108,7 @@ impl Options {
             _ if is_software(attr, CONTEXT_SWITCHES) => {
                 Stacks::Copied { bytes: Stacks::DEFAULT_BYTES }
             }
-            Stacks::None => Stacks::Copied { bytes: 0 },
-            _ => self.stacks,
+            _ => Stacks::Copied { bytes: 0 },
         }
     }
 
