@@ -147,6 +147,8 @@ pub mod internal {
     pub use crate::process::TaskStat;
     pub use crate::resolve::{each_tracepoint, tracepoint_folder};
     pub use crate::results::RawCount;
+    #[cfg(feature = "alloc")]
+    pub use crate::results::SampledCount;
     pub use crate::run::{Controller, Request, next_tick};
     pub use crate::storage::Sizes;
     pub use crate::topdown::LeftOut;

@@ -170,6 +170,21 @@ impl SampleAttr {
         self
     }
 
+    /// The same, telling a read for how long it was enabled and had a counter.
+    #[must_use]
+    pub fn with_times(mut self) -> Self {
+        self.0.read_format |= read_format::TIMES;
+        self
+    }
+
+    /// What a read of this event gave, if it [has times](Self::with_times): its count unless it is
+    /// read with its group, and the nanoseconds for which it had a counter.
+    pub fn count_and_time(&self, words: &[u64]) -> Option<(Option<u64>, u64)> {
+        let has = |bits| self.0.read_format & bits != 0;
+        let running = *words.get(2).filter(|_| has(read_format::TIMES))?;
+        Some(((!has(read_format::GROUP)).then_some(words[0]), running))
+    }
+
     /// The same, waking its reader whenever its ring has gained `bytes`.
     #[must_use]
     pub fn waking_after(mut self, bytes: u32) -> Self {
@@ -179,7 +194,8 @@ impl SampleAttr {
 
     /// The number of lost records in what a read of this event gave, if it counts them.
     pub fn losses(&self, words: &[u64]) -> Option<u64> {
-        let index = 2 + usize::from(self.0.read_format & read_format::GROUP != 0);
+        let before = self.0.read_format & (read_format::GROUP | read_format::TIMES);
+        let index = 2 + before.count_ones() as usize;
         words.get(index).copied().filter(|_| self.0.read_format & read_format::LOST != 0)
     }
 

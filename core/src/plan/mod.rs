@@ -39,7 +39,7 @@ pub use probe::CounterProbe;
 use crate::catalog::Timer;
 use crate::machine::{PmuId, PmuKind};
 use crate::storage::{Run, Text, storage};
-use crate::{Attr, CpuList, Error, Location, Machine, Missing};
+use crate::{Attr, CpuList, Error, Location, Machine, Missing, Note};
 
 storage! {
     /// Room for a [`Plan`] without an allocator.
@@ -257,6 +257,16 @@ impl Plan<'_> {
         self.counts_tasks
     }
 
+    /// Notes what came of opening the [event](PlannedCounter::event) at this position, for a plan
+    /// that is then only stored: a change that it needed, or why it was refused.
+    pub fn set_outcome(&mut self, event: usize, outcome: Result<Note, Missing>) {
+        let Some(event) = self.lists.events.get_mut(event) else { return };
+        match outcome {
+            Ok(note) => event.notes.add(note),
+            Err(reason) => event.source = Source::Unavailable(reason),
+        }
+    }
+
     /// Whether a row needs the time that [`Snapshot::set_elapsed`](crate::Snapshot::set_elapsed) gives.
     pub fn needs_elapsed(&self) -> bool {
         self.lists.events.iter().any(|event| matches!(event.source, Source::Timer(Timer::Elapsed)))
@@ -313,6 +323,18 @@ impl<'p> PlannedCounter<'p> {
     #[doc(hidden)]
     pub fn needs_pmu(self) -> bool {
         self.plan.event(self.entry.event).heading.is_ambiguous
+    }
+
+    /// The position of its event among the plan's.
+    #[doc(hidden)]
+    pub fn event(self) -> usize {
+        self.entry.event.index()
+    }
+
+    /// Whether it is there only because a formula reads it.
+    #[doc(hidden)]
+    pub fn is_input(self) -> bool {
+        self.plan.event(self.entry.event).heading.role == Role::Input
     }
 
     /// What the kernel will be asked for.

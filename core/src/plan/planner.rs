@@ -264,6 +264,11 @@ impl<'a> Planner<'a> {
 
 #[doc(hidden)]
 impl Planner<'_> {
+    /// As [`Planner::set_sampling`], with default rates that suit the metrics of each function.
+    pub fn set_sampling_for_metrics(&mut self, rate: Option<Rate>) {
+        self.draft.purpose = Purpose::SamplingMetrics(rate);
+    }
+
     /// Adds the events of `stat -d`: data caches at level 1, the instruction cache and TLBs too
     /// at 2, and prefetches too from 3. Like the default events, they may be left out.
     pub fn add_cache_events(&mut self, level: u8) -> Result<(), Error> {

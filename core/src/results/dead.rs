@@ -26,7 +26,7 @@ pub(super) fn mark(plan: &Plan<'_>, aggregation: Aggregation, counts: &mut [Coun
     };
     for id in plan.event_ids() {
         let own = counts[id.index()].estimate;
-        if own.value() != Ok(0.0) || own.notes.has(Note::Idle) {
+        if own.value() != Ok(0.0) || own.notes.has(Note::Idle) || own.notes.has(Note::Sampled) {
             continue;
         }
         let shows = |least: f64, clock: EventId| {

@@ -8,6 +8,8 @@ mod formulas;
 mod imported;
 mod period;
 mod row;
+#[cfg(feature = "alloc")]
+mod sampled;
 mod slices;
 mod tally;
 #[cfg(feature = "alloc")]
@@ -20,6 +22,8 @@ use pmuscope_expr::Evaluator;
 pub use aggregation::Aggregation;
 pub use count::RawCount;
 pub use row::Row;
+#[cfg(feature = "alloc")]
+pub use sampled::SampledCount;
 
 use crate::catalog::Timer;
 use crate::machine::{Cpu, PmuKind};

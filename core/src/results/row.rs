@@ -262,6 +262,11 @@ impl<'r> Row<'r> {
 
 #[doc(hidden)]
 impl<'r> Row<'r> {
+    /// A metric's position among the plan's.
+    pub fn metric_position(self) -> Option<usize> {
+        if let Quantity::Metric(id) = self.quantity { Some(id.index()) } else { None }
+    }
+
     /// The kernel's number for the die of a core, which perf's layouts always name.
     pub fn die(self) -> Option<u32> {
         let (plan, first) = (self.results.plan, &self.results.cpus_at(self.location)[0]);

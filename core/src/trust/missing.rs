@@ -135,6 +135,10 @@ pub enum Missing {
         /// Whether the setting is x86's `rdpmc`, as opposed to `perf_user_access`.
         is_rdpmc: bool,
     },
+    /// The event was only read at another's samples, and other code ran between those.
+    NotToldApart,
+    /// What a function calls is wanted, and the event's samples have no call stacks.
+    NoCallStacks,
 }
 
 impl Missing {
@@ -154,6 +158,8 @@ impl Missing {
                 | Self::DivisionByZero
                 | Self::NotCounted
                 | Self::OnlyPercentages
+                | Self::NotToldApart
+                | Self::NoCallStacks
         )
     }
 
@@ -232,6 +238,7 @@ impl Missing {
                  `sysctl kernel.perf_event_mlock_kb=2048` as root"
             }
             Self::UnknownCpu => "run `pmuscope tables import` on a newer Linux source tree",
+            Self::NotToldApart => "record with -M, which samples each event",
             Self::NoTopdownTree => "`pmuscope stat -M Everyday` gives IPC and miss rates",
             Self::NoDirectReads { is_rdpmc: true } => {
                 "run `echo 1 | tee /sys/bus/event_source/devices/cpu*/rdpmc` as root"
@@ -348,6 +355,8 @@ impl fmt::Display for Missing {
             Self::UnknownCpu => {
                 "no table describes this CPU, so only the kernel's events have names"
             }
+            Self::NotToldApart => "cannot be told apart from the code that it alternates with",
+            Self::NoCallStacks => "sampled without call stacks",
             Self::NoTopdownTree => "this CPU's table has no top-down tree",
             Self::NoDirectReads { .. } => "the kernel does not let programs read the counters",
         })

@@ -115,6 +115,10 @@ notes! {
     OutOfRange(Suspect, "out_of_range") = "outside its possible range",
     Unsplit(Exact, "unsplit") = "threads that are not told apart: the kernel gives a new thread's own counts only when it ends",
     MayBeExchanged(Suspect, "may_be_exchanged") = "before Linux 6.12, multiplexed counts can be exchanged between a new thread and one that it starts",
+    Sampled(Scaled, "sampled") = "estimated from samples",
+    FewSamples(Suspect, "few_samples") = "it rests on too few samples",
+    MissedSamples(Suspect, "missed_samples") = "over a tenth of an input was counted and not sampled",
+    MayBeMultiplexed(Mixed, "may_be_multiplexed") = "the recording does not say whether its events took turns",
 }
 
 impl fmt::Display for Note {

@@ -43,6 +43,10 @@ impl Kernel for Sim {
     }
 
     fn read(&self, leader: Descriptor, words: &mut [u64]) -> Result<usize, Errno> {
+        if let Some(own) = self.read_sampled(leader) {
+            words.get_mut(..own.len()).ok_or(Errno::ENOSPC)?.copy_from_slice(&own);
+            return Ok(own.len());
+        }
         let mut counters = self.counters.borrow_mut();
         let leader = counters[counters.find(leader)?].leader;
         if counters[leader].state == State::Error {

@@ -105,6 +105,23 @@ impl Sim {
         }
     }
 
+    /// What a read gives of a sampled event that is read by itself and with its times.
+    pub(super) fn read_sampled(&self, event: Descriptor) -> Option<[u64; 4]> {
+        let (samplers, counters) = (self.samplers.borrow(), self.counters.borrow());
+        let (_, attr, _) = samplers.events.iter().find(|it| it.0 == event)?;
+        if attr.raw().read_format != read_format::TIMES | read_format::ID {
+            return None;
+        }
+        let mut words = [0, 0, 0, id_of(event)];
+        for id in counters.with_copies(counters.find(event).ok()?) {
+            let leader = &counters[counters[id].leader];
+            words[0] += whole(counters[id].value);
+            words[1] += leader.time_enabled;
+            words[2] += leader.time_running;
+        }
+        Some(words)
+    }
+
     /// Writes the samples that have fallen due while the tasks ran.
     pub(super) fn take_samples(&self) {
         let (samplers, mut counters) = (self.samplers.borrow(), self.counters.borrow_mut());
@@ -118,7 +135,8 @@ impl Sim {
                     Some(Rate::Period(events)) => events as f64,
                     // The kernel finds the period that gives this frequency.
                     Some(Rate::Frequency(hertz)) => {
-                        counter.value / counter.time_running as f64 * 1e9 / hertz as f64
+                        counter.value / counters[counter.leader].time_running as f64 * 1e9
+                            / hertz as f64
                     }
                     None => continue,
                 };

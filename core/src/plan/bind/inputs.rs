@@ -27,7 +27,9 @@ impl<'a> EventSource<'a> for NewCounters {
             // A hypervisor refuses these, though the guest's sysfs has the field.
             let is_refused = draft.machine().identity().is_virtualized()
                 && encoded.in_table().is_some_and(counts_any_thread);
-            is_counted &= encoded.missing.is_none() && !is_refused;
+            // So Intel's tree is sampled with the events that stand in for the shares of `slots`.
+            let is_barred = draft.purpose.refusal(&encoded, spec).is_some();
+            is_counted &= encoded.missing.is_none() && !is_refused && !is_barred;
             Ok(())
         });
         resolved.is_ok() && is_counted

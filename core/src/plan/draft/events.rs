@@ -113,7 +113,7 @@ impl<'a> Draft<'a> {
 
     /// Adds a row for each core type, uncore unit or tracepoint that has the event.
     fn add_event(&mut self, request: &EventRequest<'_>) -> Result<(), Error> {
-        self.purpose.check(&request.spec)?;
+        self.purpose.check(&request.spec, request.role)?;
         if let Some(timer) = timer_in(&request.spec) {
             let mut heading = self.heading(request, None, "tool")?;
             heading.unit = self.plan.lists.text.keep(Timer::UNIT)?;

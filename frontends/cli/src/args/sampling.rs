@@ -5,7 +5,7 @@ use std::time::Duration;
 use clap::{Arg, Args};
 use pmuscope_core::{Rate, Sampling, Stacks};
 use pmuscope_host::output::Destination;
-use pmuscope_host::{LOCAL, RecordRequest, Subject};
+use pmuscope_host::{LOCAL, MetricRequest, RecordRequest, Subject};
 use pmuscope_profile::record::Options;
 
 use super::{CgroupReach, TargetArgs};
@@ -63,6 +63,7 @@ impl SamplingArgs {
     ) -> RecordRequest<'r> {
         RecordRequest {
             event_lists: &self.events,
+            metrics: MetricRequest::default(),
             rate: self.freq.map(Rate::Frequency).or(self.count.map(Rate::Period)),
             options: self.options(),
             scope: self.target.scope(false),

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use pmuscope_core::{Catalog, Machine, Planner, Rate, Scope, Stacks, Target};
 use pmuscope_host::output::Destination;
-use pmuscope_host::{Host, Message, RecordRequest, Subject};
+use pmuscope_host::{Host, Message, MetricRequest, RecordRequest, Subject};
 use pmuscope_profile::record::{Options, SampleRecorder, Sampler};
 use pmuscope_profile::{Key, Query, Reader, Sample, SampleSink, View};
 use pmuscope_tests::{Files, Scripted, Sim, machines};
@@ -39,6 +39,7 @@ fn record(mut files: Files, delay_ms: u64) -> String {
     let path = folder.path().join("perf.data");
     let request = RecordRequest {
         event_lists: &[],
+        metrics: MetricRequest::default(),
         rate: Some(Rate::Frequency(1000)),
         options: Options::new().with_stacks(Stacks::FramePointers),
         scope: Scope::Tasks,

@@ -8,6 +8,7 @@ const SOFTWARE: u32 = 1;
 const TRACEPOINT: u32 = 2;
 const CACHE: u32 = 3;
 const RAW: u32 = 4;
+const BREAKPOINT: u32 = 5;
 const DUMMY: u64 = 9;
 const BPF_OUTPUT: u64 = 10;
 
@@ -48,6 +49,30 @@ pub struct Attr {
     pub max_stack: u32,
     /// The name that the file gives it, if any.
     pub(crate) name: Option<String>,
+    /// Its place in the recording's plan, if that has one.
+    pub planned: Option<Planned>,
+    /// What it had counted by the end, if the recording says.
+    pub totals: Option<Totals>,
+}
+
+/// An event's place in the plan of a recording with metrics.
+#[derive(Clone, Copy, Debug)]
+pub struct Planned {
+    /// The position among the plan's events.
+    pub event: usize,
+    /// Whether it is there only because a formula reads it.
+    pub is_input: bool,
+}
+
+/// What an event counted in a whole run, on all CPUs.
+#[derive(Clone, Copy, Debug)]
+pub struct Totals {
+    /// The count, not scaled. It is 0 for an event that is read with its group.
+    pub count: u64,
+    /// The nanoseconds in which its subject ran where it could count.
+    pub enabled_ns: u64,
+    /// The part of those in which it had a counter.
+    pub running_ns: u64,
 }
 
 impl Attr {
@@ -66,6 +91,8 @@ impl Attr {
             max_stack: halves(word(13)).1 & 0xffff,
             clock: halves(word(11)).1,
             name: None,
+            planned: None,
+            totals: None,
         })
     }
 
@@ -103,6 +130,11 @@ impl Attr {
     /// How many samples it takes in a second of running, if it was given a frequency.
     pub fn frequency(&self) -> Option<u64> {
         Some(self.period).filter(|&hertz| hertz > 0 && self.flags & FREQUENCY != 0)
+    }
+
+    /// Whether it takes a counter of some PMU, and so may have to wait for one.
+    pub fn is_hardware(&self) -> bool {
+        !matches!(self.kind, SOFTWARE | TRACEPOINT | BREAKPOINT)
     }
 
     pub(crate) fn is_tracepoint(&self) -> bool {

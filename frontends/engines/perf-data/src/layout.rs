@@ -20,6 +20,12 @@ pub(crate) const UPDATE_OF_NAME: u64 = 2;
 pub(crate) const UPDATE_OF_START: u64 = u64::from_le_bytes(*b"pmustart");
 /// A piece of the names of the sampled addresses.
 pub(crate) const UPDATE_OF_NAMES: u64 = u64::from_le_bytes(*b"pmunames");
+/// A piece of the machine and the plan of a recording with metrics.
+pub(crate) const UPDATE_OF_PLAN: u64 = u64::from_le_bytes(*b"pmu-plan");
+/// An event's place in that plan.
+pub(crate) const UPDATE_OF_PLACE: u64 = u64::from_le_bytes(*b"pmuplace");
+/// What an event had counted by the end.
+pub(crate) const UPDATE_OF_TOTALS: u64 = u64::from_le_bytes(*b"pmutotal");
 /// A word of a call chain that says that the user's frames follow.
 pub const USER_CONTEXT: u64 = 512_u64.wrapping_neg();
 

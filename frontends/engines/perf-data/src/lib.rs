@@ -27,7 +27,7 @@ mod sample;
 mod tracepoint;
 pub mod write;
 
-pub use attr::Attr;
+pub use attr::{Attr, Planned, Totals};
 pub use bytes::{Put, words};
 pub use embedded::{Embedded, EmbeddedFile};
 pub use error::Error;

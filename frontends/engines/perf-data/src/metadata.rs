@@ -10,10 +10,11 @@ use crate::layout::feature::{
     SIMPLEPERF_FILES_2, SIMPLEPERF_META_INFO, TRACING_DATA, VERSION,
 };
 use crate::layout::{
-    LONGEST_BUILD_ID, UPDATE_OF_NAME, UPDATE_OF_NAMES, UPDATE_OF_START, kind, misc,
+    LONGEST_BUILD_ID, UPDATE_OF_NAME, UPDATE_OF_NAMES, UPDATE_OF_PLACE, UPDATE_OF_PLAN,
+    UPDATE_OF_START, UPDATE_OF_TOTALS, kind, misc,
 };
 use crate::tracepoint::Tracepoints;
-use crate::{Attr, Embedded, Mode, RawRecord, RawSample, Tracepoint};
+use crate::{Attr, Embedded, Mode, Planned, RawRecord, RawSample, Totals, Tracepoint};
 
 /// Whose conventions a recording follows.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -59,6 +60,8 @@ pub struct Metadata {
     pub started: Option<SystemTime>,
     /// Those names, in the form of `pmuscope-symbols`.
     pub names: Vec<u8>,
+    /// The machine and the plan of its metrics, as a recording of counts starts. Empty if it has none.
+    pub plan: Vec<u8>,
     /// What the user should know about it.
     pub warnings: Vec<String>,
     /// Why it is not the recording of a whole run, if that is known.
@@ -276,6 +279,15 @@ impl Metadata {
                     SystemTime::UNIX_EPOCH.checked_add(Duration::from_nanos(body.u64()?));
             }
             (UPDATE_OF_NAMES, _) => self.names.extend(body.sized()?.0),
+            (UPDATE_OF_PLAN, _) => self.plan.extend(body.sized()?.0),
+            (UPDATE_OF_PLACE, Some(event)) => {
+                self.attrs[event].planned =
+                    Some(Planned { event: body.u32()? as usize, is_input: body.u32()? != 0 });
+            }
+            (UPDATE_OF_TOTALS, Some(event)) => {
+                let [count, enabled_ns, running_ns] = [body.u64()?, body.u64()?, body.u64()?];
+                self.attrs[event].totals = Some(Totals { count, enabled_ns, running_ns });
+            }
             _ => {}
         }
         Some(())

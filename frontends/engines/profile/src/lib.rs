@@ -30,8 +30,8 @@ mod view;
 
 pub use error::Error;
 pub use model::{
-    Amount, BrokenStacks, Cell, Column, Event, FieldName, Function, Key, Profile, StackFrame,
-    ThreadState, TimeFilter, TimePart, abridged, own_name,
+    Amount, BrokenStacks, Cell, Column, Event, FieldName, Function, Key, Metric, Profile,
+    StackFrame, ThreadState, TimeFilter, TimePart, TopdownNode, abridged, own_name,
 };
 pub use pmuscope_perf_data::FieldValue;
 pub use read::{
@@ -40,7 +40,7 @@ pub use read::{
 };
 pub use recent::RecentSamples;
 pub use view::{
-    Activity, Branch, Call, Crowd, Entry, FunctionWeight, Lane, Layout, Order, Query, SampledStack,
-    Share, Site, Step, Stretch, Thinned, ThinnedStack, ThreadLife, TimedSample, Timeline, Trees,
-    Value, View,
+    Activity, Branch, Call, Crowd, Entry, FunctionWeight, Lane, Layout, Meter, MetricOrder,
+    MetricValue, Order, Query, SampledStack, Share, Site, Step, Stretch, Thinned, ThinnedStack,
+    ThreadLife, TimedSample, Timeline, Trees, Value, View,
 };

@@ -1,6 +1,7 @@
 //! Profiles for the commands: reading them, and choosing their events and functions.
 
 pub mod input;
+mod metrics;
 mod via;
 
 use std::cmp::Reverse;
@@ -13,6 +14,7 @@ use pmuscope_profile::{
 
 use crate::message::{Message, listed, shortened};
 
+pub use metrics::{bind_metrics, bind_recorded_metrics, metric_named};
 pub use via::Via;
 
 /// The most characters of a name that is suggested.
@@ -64,7 +66,7 @@ pub fn tabs<'p>(
         return views(profile, wanted, query);
     }
     let mut numbers: Vec<_> = profile.events().iter().enumerate().collect();
-    numbers.retain(|(_, event)| !event.is_in_wall_time());
+    numbers.retain(|(_, event)| !event.is_in_wall_time() && !event.is_input());
     numbers.sort_by_key(|(_, event)| Reverse(event.part().map(|part| part as u8)));
     numbers
         .into_iter()

@@ -1,6 +1,6 @@
 //! Opening the events to sample, with a clock in place of cycles where the PMU cannot.
 
-use pmuscope_core::{Missing, Sampling, Scope, Target};
+use pmuscope_core::{Missing, Planner, Sampling, Scope, Target};
 use pmuscope_profile::record::{Adjustment, Error, Sampler};
 
 use super::RecordRequest;
@@ -8,12 +8,42 @@ use crate::caveat::grouped;
 use crate::failure::Failure;
 use crate::host::Host;
 use crate::message::Message;
-use crate::planning::{add_event_lists, plan_once};
+use crate::planning::{add_event_lists, add_metric_lists, plan_once};
+use crate::topdown::{NodeOptions, Selection};
 
 /// The default event: cycles, with as little skid as the PMU has.
 const USUAL_EVENT: &str = "cycles:P";
 /// The default beside waits: a time too, and seldom enough to be unwound on every CPU.
 const USUAL_CLOCK: &str = "cpu-clock/freq=1000,name=cpu-clock/";
+
+/// The clock that weighs the entries of a recording with metrics, and times its other events.
+const CLOCK: &str = "cpu-clock";
+
+/// The metrics that a recording is to give for each function. By default there are none.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct MetricRequest<'r> {
+    /// Lists of the names of metrics and metric groups.
+    pub lists: &'r [String],
+    /// The deepest level of the top-down tree, if that is wanted.
+    pub topdown: Option<u8>,
+}
+
+impl MetricRequest<'_> {
+    pub(crate) fn is_empty(self) -> bool {
+        self.lists.is_empty() && self.topdown.is_none()
+    }
+
+    pub(crate) fn add_to(self, planner: &mut Planner<'_>, host: &Host) -> Result<(), Failure> {
+        planner.set_thresholds(false);
+        match self.topdown {
+            Some(level) => {
+                let options = NodeOptions { level: Some(level), ..NodeOptions::default() };
+                Selection::new(options, level, false).add_to(planner, host, self.lists)
+            }
+            None => add_metric_lists(planner, host, self.lists),
+        }
+    }
+}
 
 /// Opens the events. The notes say how they differ from what was asked for.
 pub(super) fn open<'m, S: Sampling>(
@@ -31,18 +61,37 @@ pub(super) fn open<'m, S: Sampling>(
             "--off-cpu follows whole threads, so it takes no -C and only one cgroup",
         ));
     }
+    let has_metrics = !request.metrics.is_empty();
     let open = |lists: &[String]| {
         let plan = plan_once(host, request.scope, |planner| {
-            planner.set_sampling(request.rate);
+            if has_metrics {
+                planner.set_sampling_for_metrics(request.rate);
+            } else {
+                planner.set_sampling(request.rate);
+            }
             add_event_lists(planner, host, lists, request.cgroups, request.lists_in_cgroup)?;
+            if has_metrics {
+                if !lists.iter().any(|list| has_own_clock(list)) {
+                    planner.add_events(CLOCK)?;
+                }
+                request.metrics.add_to(planner, host)?;
+            }
             Ok(wait_events.iter().try_for_each(|list| planner.add_events(list))?)
         })?;
-        Ok::<_, Failure>(Sampler::open(machine, &plan, target, request.options))
+        let opened =
+            Sampler::open(machine, &plan, target, request.options.with_metrics(has_metrics));
+        Ok::<_, Failure>(opened.and_then(|mut sampler| {
+            if has_metrics {
+                sampler.keep_plan(plan)?;
+            }
+            Ok(sampler)
+        }))
     };
     let usual = match (&wait_events, request.rate) {
+        _ if has_metrics => [CLOCK.to_owned()],
         (None, _) => [USUAL_EVENT.to_owned()],
         (Some(_), None) => [USUAL_CLOCK.to_owned()],
-        (Some(_), Some(_)) => ["cpu-clock".to_owned()],
+        (Some(_), Some(_)) => [CLOCK.to_owned()],
     };
     let lists = if request.event_lists.is_empty() { &usual } else { request.event_lists };
     let mut opened = open(lists)?;
@@ -65,6 +114,14 @@ pub(super) fn open<'m, S: Sampling>(
     let adjustments = sampler.adjustments().map(|(event, it)| (event.unwrap_or_default(), it));
     notes.extend(grouped(adjustments).into_iter().map(|(it, events)| note(it, &events)));
     Ok((sampler, notes))
+}
+
+/// Whether a list of events has a clock that is in no group.
+fn has_own_clock(list: &str) -> bool {
+    let mut outside = list.split('{').map(|part| part.rsplit('}').next().unwrap_or_default());
+    outside.any(|part| {
+        part.split([',', ':', '/']).any(|it| [CLOCK, "task-clock"].contains(&it.trim()))
+    })
 }
 
 /// The modifiers of `cycles`, if that is the only event.

@@ -11,6 +11,7 @@ use std::ffi::OsString;
 use std::time::Duration;
 
 use children::Children;
+pub use events::MetricRequest;
 use file::RecordingFile;
 pub use live::{Update, Watch};
 use pmuscope_core::internal::{Controller, Request};
@@ -36,6 +37,8 @@ const NICENESS: i32 = -15;
 pub struct RecordRequest<'r> {
     /// Lists of events, in perf's syntax. With none, cycles or else a clock are sampled.
     pub event_lists: &'r [String],
+    /// The metrics that each function is to have. Their events are sampled too.
+    pub metrics: MetricRequest<'r>,
     /// How often the events are sampled. `None` is the default of each.
     pub rate: Option<Rate>,
     /// The call stacks and the buffers.

@@ -4,10 +4,10 @@ use std::time::SystemTime;
 
 use crate::layout::{
     KERNEL_PID, LONGEST_BUILD_ID, MMAP2_IDENTITY, RECORD_HEADER_BYTES, UPDATE_OF_NAMES,
-    UPDATE_OF_START, kind, misc,
+    UPDATE_OF_PLACE, UPDATE_OF_PLAN, UPDATE_OF_START, UPDATE_OF_TOTALS, kind, misc,
 };
 use crate::sample::ABI_64;
-use crate::{Put, RawRecord, RawSample};
+use crate::{Planned, Put, RawRecord, RawSample, Totals};
 
 /// Appends a record of a thread's name.
 pub fn put_comm(out: &mut Vec<u8>, pid: u32, tid: u32, name: &[u8]) {
@@ -74,9 +74,33 @@ pub fn put_start(out: &mut Vec<u8>, event_id: u64, time: SystemTime) {
 
 /// Appends the records that hold the names of the sampled addresses.
 pub fn put_names(out: &mut Vec<u8>, event_id: u64, names: &[u8]) {
-    for piece in names.chunks(60_000) {
+    put_in_pieces(out, UPDATE_OF_NAMES, event_id, names);
+}
+
+/// Appends the records that hold the machine and the plan of the metrics.
+pub fn put_plan(out: &mut Vec<u8>, event_id: u64, plan: &str) {
+    put_in_pieces(out, UPDATE_OF_PLAN, event_id, plan.as_bytes());
+}
+
+/// Appends the record of an event's place in that plan.
+pub fn put_place(out: &mut Vec<u8>, event_id: u64, Planned { event, is_input }: Planned) {
+    let mut body = Vec::new();
+    body.u64(UPDATE_OF_PLACE).u64(event_id).count(event).u32(is_input.into());
+    out.record(kind::EVENT_UPDATE, 0, &body);
+}
+
+/// Appends the record of what an event has counted.
+pub fn put_totals(out: &mut Vec<u8>, event_id: u64, totals: Totals) {
+    let mut body = Vec::new();
+    body.u64(UPDATE_OF_TOTALS).u64(event_id);
+    body.u64(totals.count).u64(totals.enabled_ns).u64(totals.running_ns);
+    out.record(kind::EVENT_UPDATE, 0, &body);
+}
+
+fn put_in_pieces(out: &mut Vec<u8>, update: u64, event_id: u64, bytes: &[u8]) {
+    for piece in bytes.chunks(60_000) {
         let mut body = Vec::new();
-        body.u64(UPDATE_OF_NAMES).u64(event_id).count(piece.len()).bytes(piece);
+        body.u64(update).u64(event_id).count(piece.len()).bytes(piece);
         body.resize(body.len().next_multiple_of(8), 0);
         out.record(kind::EVENT_UPDATE, 0, &body);
     }

@@ -1,6 +1,7 @@
 use std::fmt::{self, Display};
 use std::path::PathBuf;
 
+use crate::MetricValue;
 use crate::annotate::Instruction;
 
 /// A function's instructions with their samples, from [`Annotator::annotate`](crate::annotate::Annotator::annotate).
@@ -15,6 +16,8 @@ pub struct Annotation {
     pub(crate) instructions: Vec<Instruction>,
     /// What a reader should know, such as that there is no debug information.
     pub notes: Vec<String>,
+    /// The metrics of the function's own code, if the profile has any.
+    pub metrics: Vec<MetricValue>,
     /// The period that the view's percentages are of.
     pub(crate) total: Option<f64>,
 }

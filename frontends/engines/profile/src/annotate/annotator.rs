@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::path::PathBuf;
 
-use crate::{Function, View};
+use crate::{Cell, Function, Key, View};
 use pmuscope_symbols::{Binary, MappedFile, Symbol};
 
 use crate::annotate::instruction::Share;
@@ -67,6 +67,7 @@ impl Annotator {
             file,
             event: view.event().name().map(str::to_owned),
             notes: Vec::new(),
+            metrics: Vec::new(),
             total: view.total(),
         };
         annotation.mark_jumps(&range);
@@ -74,6 +75,7 @@ impl Annotator {
         if !self.omits_source {
             annotation.add_source(binary);
         }
+        annotation.add_metrics(view, function, &range);
         if MappedFile::was_any_cut_short() {
             let cause = "a file was cut short while it was being read";
             return Err(Error::new(cause, "wait until it has been rebuilt, and start again"));
@@ -169,6 +171,31 @@ impl Annotation {
         if elsewhere > 0.0 {
             let percent = 100.0 * elsewhere / (elsewhere + sums[0] + sums[1]);
             self.notes.push(format!("{percent:.1}% of its samples are in other copies of it"));
+        }
+    }
+
+    fn add_metrics(&mut self, view: &View<'_>, function: Function<'_>, range: &Range<u64>) {
+        let Some(mut meter) = view.meter_by(&[Key::Dso, Key::Address], false) else { return };
+        let position = |cells: &[Cell<'_>]| match *cells {
+            [library, Cell::Address(address)]
+                if library.text() == function.library() && range.contains(&address) =>
+            {
+                self.position_of(address)
+            }
+            _ => None,
+        };
+        let whole = meter.measure_parts(|cells| position(cells).map(drop));
+        let lines = self.instructions.iter().scan(None, |line, it| {
+            *line = it.source.as_ref().map(|it| (it.file.clone(), it.number)).or(line.take());
+            Some(line.clone())
+        });
+        let lines: Vec<_> = lines.collect();
+        let by_line = meter.measure_parts(|cells| lines[position(cells)?].as_ref());
+        self.metrics = whole.into_values().next().unwrap_or_default();
+        for (instruction, line) in self.instructions.iter_mut().zip(&lines) {
+            let line = line.as_ref().filter(|_| instruction.source.is_some());
+            instruction.line_metrics =
+                line.and_then(|it| by_line.get(it)).cloned().unwrap_or_default();
         }
     }
 

@@ -1,5 +1,6 @@
 //! An instruction, with its samples and its line of source.
 
+use crate::MetricValue;
 use crate::annotate::SourceLine;
 
 /// One instruction of an [`Annotation`](crate::annotate::Annotation).
@@ -15,6 +16,8 @@ pub struct Instruction {
     pub is_jumped_to: bool,
     /// The line that it was compiled from, unless the instruction before has the same.
     pub source: Option<SourceLine>,
+    /// The metrics of all of that line's own code in the function, if it has samples.
+    pub line_metrics: Vec<MetricValue>,
     /// Its share of the samples that fell in the function itself.
     pub self_weight: Share,
     /// Its share of the samples in what the function called.

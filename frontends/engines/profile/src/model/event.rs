@@ -2,7 +2,7 @@
 
 use pmuscope_perf_data::{Field, Tracepoint};
 
-use super::{BrokenStacks, Key, Moment, Printout, Tallies, Tally, Weight};
+use super::{BrokenStacks, Counting, Key, Moment, Printout, Tallies, Tally, Weight, Windows};
 
 /// The fields that a wait has, as a tracepoint has its own.
 pub(crate) const WAIT_FIELDS: [&str; 2] = ["state", "waker"];
@@ -52,6 +52,9 @@ pub struct Event {
     /// Each sample that has a time, if they were kept.
     pub(crate) moments: Vec<Moment>,
     pub(crate) printout: Option<Printout>,
+    pub(crate) counting: Counting,
+    /// If it leads a group that is read at each sample, and metrics are wanted: what was read.
+    pub(crate) windows: Windows,
 }
 
 impl Event {
@@ -85,9 +88,14 @@ impl Event {
         self.is_in_wall_time
     }
 
-    /// Whether it is shown unasked. The others count again what these have.
+    /// Whether it is shown unasked. The others count again what these have, or are inputs.
     pub fn is_listed(&self) -> bool {
-        matches!(self.part, None | Some(TimePart::OffCpu))
+        matches!(self.part, None | Some(TimePart::OffCpu)) && !self.is_input()
+    }
+
+    /// Whether it was recorded only because a metric reads it.
+    pub fn is_input(&self) -> bool {
+        self.counting.planned.is_some_and(|it| it.is_input)
     }
 
     /// Whether `-e` means it by this name, which may lack the modifiers.
@@ -157,8 +165,8 @@ impl Event {
 
     /// Takes the samples, and adds them up.
     pub(crate) fn with_tallies(self, tallies: Tallies) -> Self {
-        let (tallies, moments) = tallies.into_sorted();
+        let (tallies, moments, windows) = tallies.into_sorted();
         let Weight { samples, period } = tallies.iter().map(|tally| tally.weight).sum();
-        Self { samples: Some(samples), period: Some(period), tallies, moments, ..self }
+        Self { samples: Some(samples), period: Some(period), tallies, moments, windows, ..self }
     }
 }

@@ -5,12 +5,14 @@ mod code;
 mod column;
 mod event;
 mod id_map;
+mod metrics;
 mod name;
 mod pool;
 mod printed;
 mod samples;
 mod time;
 mod trie;
+mod windows;
 
 use std::ops::Range;
 use std::time::Duration;
@@ -25,15 +27,20 @@ pub use column::{Amount, Cell, Column, FieldName, Key};
 pub use event::{Event, TimePart};
 pub(crate) use event::{TRACE_FIELD, WAIT_FIELDS};
 pub(crate) use id_map::IdMap;
+pub(crate) use metrics::{Counting, Formulas};
+pub use metrics::{Metric, TopdownNode};
 pub(crate) use name::Name;
 pub use name::{abridged, own_name};
 pub(crate) use pool::{Id, Pool, ids};
 pub(crate) use printed::{PrintedFrame, PrintedRow, Printout};
 pub use samples::ThreadState;
-pub(crate) use samples::{Moment, Origin, StackId, Stacks, Tallies, Tally, Task, TaskId, Weight};
+pub(crate) use samples::{
+    Moment, Origin, StackId, Stacks, Tallies, Tally, TallyId, Task, TaskId, Weight,
+};
 pub use time::TimeFilter;
 pub(crate) use time::{TimeSpan, Window};
 pub(crate) use trie::{Link, Trie};
+pub(crate) use windows::{ReadWindow, Windows};
 
 /// The samples of a recording, or the rows of a report that another tool printed.
 #[derive(Debug, Default)]
@@ -52,6 +59,10 @@ pub struct Profile {
     pub(crate) fields: Vec<Fields>,
     /// The keys that each [`Fields`] has a value for.
     pub(crate) field_keys: Vec<Key>,
+    /// Whether only a part of the input's time was read.
+    pub(crate) is_part: bool,
+    pub(crate) recorded_plan: Option<String>,
+    pub(crate) formulas: Option<Box<Formulas>>,
 }
 
 /// A sample's value for each field that was asked for.

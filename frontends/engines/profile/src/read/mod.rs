@@ -57,6 +57,7 @@ pub struct Reader {
     /// Whether context switches are followed, to find the waits.
     finds_waits: bool,
     is_timed: bool,
+    wants_metrics: bool,
     fields: Vec<Key>,
     time: Option<TimeFilter>,
     /// What that comes to for the input.
@@ -85,6 +86,7 @@ impl Reader {
             unwinds: true,
             finds_waits: true,
             is_timed: false,
+            wants_metrics: false,
             fields: Vec::new(),
             time: None,
             window: None,
@@ -142,6 +144,13 @@ impl Reader {
     #[must_use]
     pub fn timed(self, is_timed: bool) -> Self {
         Self { is_timed, ..self }
+    }
+
+    /// Whether [metrics](Profile::set_metrics) will be asked of a recording that has none of its own.
+    /// For a group that is read at each sample, that keeps every read.
+    #[must_use]
+    pub fn for_metrics(self, wants_metrics: bool) -> Self {
+        Self { wants_metrics, ..self }
     }
 
     /// Reads only the samples of this time, and as much of a wait as lies in it.

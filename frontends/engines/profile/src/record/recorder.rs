@@ -109,6 +109,7 @@ impl<'m, S: Sampling> SampleRecorder<'m, S> {
         if machine.is_local() {
             write::put_start(&mut recorder.pending, event_id, SystemTime::now());
         }
+        recorder.sampler.put_plan(&mut recorder.pending, event_id);
         if let Some(kernel) = kernel {
             kernel.put(&mut recorder.pending);
         }
@@ -189,6 +190,7 @@ impl<'m, S: Sampling> SampleRecorder<'m, S> {
         self.pause()?;
         self.save()?;
         self.count_losses();
+        self.sampler.put_totals(&mut self.pending);
         self.save()?;
         let (machine, event_id, build_ids) =
             (self.sampler.machine, self.event_id(), self.files.table());

@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use crate::{Amount, Cell, Function};
+use crate::{Amount, Cell, Function, MetricValue};
 
 /// A row of a [`View`](crate::View).
 #[derive(Clone, Debug)]
@@ -15,6 +15,7 @@ pub struct Entry<'p> {
     pub(super) is_kernel: Option<bool>,
     pub(super) is_tree_skipped: bool,
     pub(super) has_tree: bool,
+    pub(super) metrics: Vec<MetricValue>,
     /// Its number in the grouping or the printout that it comes from.
     pub(super) source: usize,
 }
@@ -48,6 +49,12 @@ impl<'p> Entry<'p> {
     /// Whether its function is the kernel's. `None` if the input does not say.
     pub fn is_kernel(&self) -> Option<bool> {
         self.is_kernel
+    }
+
+    /// Its value of each of the [profile's metrics](crate::Profile::metrics), with its children if the
+    /// view counts those. Empty unless the query [asks for them](crate::Query::with_metrics).
+    pub fn metrics(&self) -> &[MetricValue] {
+        &self.metrics
     }
 
     /// Whether it has a call tree.

@@ -44,7 +44,7 @@ struct Group {
     /// A sample and a frame that have its cells.
     example: (Origin, FrameId),
     self_weight: Weight,
-    children: f64,
+    children: Weight,
 }
 
 impl<'p> Grouping<'p> {
@@ -100,7 +100,7 @@ impl<'p> Grouping<'p> {
                     self.groups.push(Group {
                         example,
                         self_weight: Weight::default(),
-                        children: 0.0,
+                        children: Weight::default(),
                     });
                 }
                 self.group_of.push(*latest);
@@ -119,7 +119,7 @@ impl<'p> Grouping<'p> {
             self.recursions = self.forest.recursions(self.groups.len(), group);
             for node in self.forest.ids().filter(|node| self.recursions[node.index()].is_none()) {
                 if let Some(group) = group(node) {
-                    self.groups[group].children += self.forest[node].weight.period;
+                    self.groups[group].children += self.forest[node].weight;
                 }
             }
         }
@@ -129,20 +129,13 @@ impl<'p> Grouping<'p> {
     pub(super) fn entries(&self, event: &Event, keys: &[Key]) -> Vec<Entry<'p>> {
         let Selection { profile, total, has_children, .. } = self.selection;
         let entry = |(source, group): (usize, &Group)| {
-            let (origin, frame) = group.example;
-            let cell = |&key: &Key| {
-                if key.is_of_sample() {
-                    sample_cell(profile, origin, key)
-                } else {
-                    frame_cell(profile, frame, key)
-                }
-            };
-            let function = keys.contains(&Key::Symbol).then(|| profile.code.function_at(frame));
+            let function =
+                keys.contains(&Key::Symbol).then(|| profile.code.function_at(group.example.1));
             Entry {
-                cells: keys.iter().map(cell).collect(),
+                cells: self.cells(source, keys),
                 self_weight: Amount::new(group.self_weight.period, total),
                 children: if has_children {
-                    Amount::new(group.children, total)
+                    Amount::new(group.children.period, total)
                 } else {
                     Amount::default()
                 },
@@ -150,6 +143,7 @@ impl<'p> Grouping<'p> {
                 function,
                 is_kernel: function.and_then(Function::owner).map(|library| library.is_kernel),
                 is_tree_skipped: false,
+                metrics: Vec::new(),
                 has_tree: event.has_stacks,
                 source,
             }
@@ -161,6 +155,41 @@ impl<'p> Grouping<'p> {
             .collect();
         entries.sort_by(Entry::order);
         entries
+    }
+
+    pub(super) fn cells(&self, group: usize, keys: &[Key]) -> Vec<Cell<'p>> {
+        let (profile, (origin, frame)) = (self.selection.profile, self.groups[group].example);
+        let cell = |&key: &Key| {
+            if key.is_of_sample() {
+                sample_cell(profile, origin, key)
+            } else {
+                frame_cell(profile, frame, key)
+            }
+        };
+        keys.iter().map(cell).collect()
+    }
+
+    /// Each group's function, and its samples: with those of its children if they are counted.
+    pub(super) fn weights(&self) -> impl Iterator<Item = (Function<'p>, Weight)> {
+        let Selection { profile, has_children, .. } = self.selection;
+        self.groups.iter().map(move |it| {
+            (
+                profile.code.function_at(it.example.1),
+                if has_children { it.children } else { it.self_weight },
+            )
+        })
+    }
+
+    /// The groups that a leaf's samples count for, in rising order.
+    pub(super) fn groups_of(&self, leaf: &Leaf) -> Vec<usize> {
+        if !self.selection.has_children {
+            return self.group(leaf.self_frame).into_iter().collect();
+        }
+        let nodes = std::iter::successors(Some(leaf.innermost), |&node| self.forest[node].parent);
+        let mut groups: Vec<_> = nodes.filter_map(|node| self.group(node)).collect();
+        groups.sort_unstable();
+        groups.dedup();
+        groups
     }
 
     /// With children: a group's first frame in each stack, in the order in which the tree runs.

@@ -7,6 +7,7 @@ mod function_weight;
 mod grouping;
 mod lives;
 mod merge;
+mod meter;
 mod places;
 mod printed;
 mod query;
@@ -17,6 +18,7 @@ mod thinning;
 mod timeline;
 mod tree;
 mod walk;
+mod windows;
 
 pub use branch::{Branch, Share};
 pub use entry::Entry;
@@ -24,7 +26,8 @@ pub use function_weight::FunctionWeight;
 use grouping::Grouping;
 pub use lives::ThreadLife;
 pub use merge::{Call, Site};
-pub use query::{Order, Query};
+pub use meter::{Meter, MetricValue};
+pub use query::{MetricOrder, Order, Query};
 use selection::Selection;
 pub use stacks::SampledStack;
 pub use stretches::{Crowd, Stretch, Timeline};
@@ -87,7 +90,12 @@ impl<'p> View<'p> {
             amount.percent.or_else(|| Amount::new(amount.period?, event.period?).percent)
         };
         entries.retain(|it| percent(it.weight()).is_none_or(|it| it >= query.percent_limit));
-        Ok(Self { profile, number, query: query.clone(), columns, entries, warnings, source })
+        let mut view =
+            Self { profile, number, query: query.clone(), columns, entries, warnings, source };
+        if query.has_metrics {
+            view.measure_entries();
+        }
+        Ok(view)
     }
 
     /// The same event's samples, taken and grouped by another query.
@@ -131,7 +139,7 @@ impl<'p> View<'p> {
         self.columns.iter().position(|column| column.key() == Some(key))
     }
 
-    /// The entries, the heaviest first.
+    /// The entries, the heaviest first unless they are [ordered by a metric](Query::order_by).
     pub fn entries(&self) -> &[Entry<'p>] {
         &self.entries
     }

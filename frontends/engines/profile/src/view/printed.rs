@@ -87,6 +87,7 @@ fn entry<'p>(
         function: None,
         is_kernel: row.is_kernel,
         is_tree_skipped: row.is_tree_skipped,
+        metrics: Vec::new(),
         has_tree: !row.frames.is_empty(),
         source: number,
     }

@@ -19,6 +19,17 @@ pub struct Query {
     pub(super) max_stack: Option<usize>,
     pub(super) percent_limit: f64,
     pub(super) is_relative: bool,
+    pub(super) has_metrics: bool,
+    pub(super) order: Option<MetricOrder>,
+}
+
+/// The order of entries by a metric. Those whose value is suspect or missing come last.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct MetricOrder {
+    /// The metric's position in [`Profile::metrics`](crate::Profile::metrics).
+    pub metric: usize,
+    /// Whether the lowest value comes first.
+    pub is_ascending: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -90,6 +101,23 @@ impl Query {
     #[must_use]
     pub fn max_stack(self, frames: usize) -> Self {
         Self { max_stack: Some(frames.max(1)), ..self }
+    }
+
+    /// Whether the entries get their [metrics](crate::Entry::metrics). By default they do not.
+    #[must_use]
+    pub fn with_metrics(self, has_metrics: bool) -> Self {
+        Self { has_metrics, ..self }
+    }
+
+    /// Orders the entries by a metric, which gives them their metrics, or with `None` by their weight.
+    #[must_use]
+    pub fn order_by(self, order: Option<MetricOrder>) -> Self {
+        Self { order, has_metrics: self.has_metrics || order.is_some(), ..self }
+    }
+
+    /// The metric that it orders by, if any.
+    pub fn order(&self) -> Option<MetricOrder> {
+        self.order
     }
 
     /// Leaves out the entries below this percentage.

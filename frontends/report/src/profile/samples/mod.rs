@@ -96,9 +96,9 @@ impl<'w> SampleWriter<'w> {
 
 impl SampleFormat {
     fn wants(&self, event: &Event, number: usize) -> bool {
-        self.event
-            .as_ref()
-            .map_or(event.is_listed(), |it| event.is_named(it) || it.parse() == Ok(number))
+        self.event.as_ref().map_or(event.is_listed() || event.is_input(), |it| {
+            event.is_named(it) || it.parse() == Ok(number)
+        })
     }
 }
 

@@ -1,8 +1,9 @@
 //! A recording's events, and the part that each has in telling where threads waited.
 
 use pmuscope_perf_data::layout::off_cpu;
-use pmuscope_perf_data::{Attr, Metadata, sample_type};
+use pmuscope_perf_data::{Attr, Dialect, Metadata, sample_type};
 
+use crate::model::Counting;
 use crate::{Event, Key, Reader, TimePart};
 
 pub(super) const CONTEXT_SWITCH: &str = "sched:sched_switch";
@@ -39,7 +40,7 @@ pub(super) struct Events {
 impl Events {
     pub(super) fn new(metadata: &Metadata, reader: &Reader) -> Self {
         let attrs = &metadata.attrs;
-        let mut all: Vec<_> = attrs.iter().map(|attr| event(attr, metadata, reader)).collect();
+        let mut all: Vec<_> = (0..attrs.len()).map(|at| event(at, metadata, reader)).collect();
         let has_switches = attrs.iter().any(Attr::has_switches);
         let role = |(attr, event): (&Attr, &Event)| match event.name().unwrap_or_default() {
             _ if !reader.finds_waits => (Role::None, false),
@@ -77,7 +78,19 @@ impl Events {
     }
 }
 
-fn event(attr: &Attr, metadata: &Metadata, reader: &Reader) -> Event {
+fn event(number: usize, metadata: &Metadata, reader: &Reader) -> Event {
+    let attr = &metadata.attrs[number];
+    let counting = Counting {
+        number: Some(number),
+        planned: attr.planned,
+        totals: attr.totals,
+        is_hardware: attr.is_hardware(),
+        is_only_read: attr.period == 0,
+        keeps_windows: (reader.wants_metrics || !metadata.plan.is_empty())
+            && metadata.dialect == Dialect::Perf
+            && (attr.has(sample_type::READ) || attr.period == 0),
+        is_inherited: attr.is_inherited(),
+    };
     // The members of a group have the stacks of the leader, which takes their samples.
     let has_chains = |attr: &Attr| attr.has(sample_type::CALLCHAIN | sample_type::STACK_USER);
     let is_led = attr.period == 0
@@ -87,6 +100,7 @@ fn event(attr: &Attr, metadata: &Metadata, reader: &Reader) -> Event {
         has_stacks: reader.wants_callers && (has_chains(attr) || is_led),
         keys: keys(attr.has(sample_type::CPU), reader),
         tracepoint: metadata.tracepoint(attr).filter(|_| attr.has(sample_type::RAW)).cloned(),
+        counting,
         ..Event::default()
     }
 }

@@ -7,7 +7,9 @@ use pmuscope_perf_data::{Attr, Dialect, Metadata, sample_type};
 
 use super::decode::Decoded;
 use super::events::{CONTEXT_SWITCH, Events};
-use crate::model::{Fields, Flaw, Id, Origin, Pool, TRACE_FIELD, Tallies, Task, TaskId, TimeSpan};
+use crate::model::{
+    Fields, Flaw, Id, Origin, Pool, TRACE_FIELD, Tallies, TallyId, Task, TaskId, TimeSpan,
+};
 use crate::read::sink::{Sample, SampleSink, SampleValue};
 use crate::read::stack_check::{self, Method};
 use crate::{Event, FieldValue, Key, Profile, Progress, Reader, ThreadState, TimePart};
@@ -24,6 +26,8 @@ pub(super) struct Merger<'r> {
     switches: Option<usize>,
     /// With that: each thread's last sample, whose weight is not known until its next.
     unweighed: HashMap<i32, (u64, usize, Origin)>,
+    /// The last window of each group that is read, by its leader, CPU and thread.
+    last_windows: HashMap<(usize, Option<u32>, Option<i32>), usize>,
 }
 
 impl SampleSink for Merger<'_> {
@@ -46,17 +50,20 @@ impl SampleSink for Merger<'_> {
         if self.tallies.len() < sample.events.len() {
             self.tallies.resize_with(sample.events.len(), Tallies::default);
         }
-        for &value @ SampleValue { event, period } in sample.values {
+        for (at, &value @ SampleValue { event, period }) in sample.values.iter().enumerate() {
             let task = self.task(sample, value);
             let origin = Origin { task, cpu, stack };
             if let Some(switches) = self.switches.filter(|_| sample.event(value).part.is_none()) {
                 self.weigh_previous(sample.task.tid, (time_ns, event, origin), switches);
             } else {
-                self.tallies[event].add_at(
+                let tally = self.tallies[event].add_at(
                     origin,
                     period,
                     self.reader.is_timed.then_some((time_ns, state)),
                 );
+                if at == 0 && sample.event(value).counting.keeps_windows {
+                    self.add_window(sample, tally);
+                }
             }
         }
     }
@@ -64,8 +71,30 @@ impl SampleSink for Merger<'_> {
 
 impl<'r> Merger<'r> {
     pub(super) fn new(reader: &'r Reader) -> Self {
-        let (tallies, span, tasks, unweighed) = Default::default();
-        Self { reader, tallies, span, runnable_ns: 0.0, tasks, switches: None, unweighed }
+        let (tallies, span, tasks, unweighed, last_windows) = Default::default();
+        Self {
+            reader,
+            tallies,
+            span,
+            runnable_ns: 0.0,
+            tasks,
+            switches: None,
+            unweighed,
+            last_windows,
+        }
+    }
+
+    /// Keeps what a group has counted since it was last read.
+    fn add_window(&mut self, sample: &Sample<'_>, tally: TallyId) {
+        let leader = sample.values[0];
+        // A counter that is not inherited may be a whole CPU's, which all threads share.
+        let is_threads = sample.cpu.is_none() || sample.event(leader).counting.is_inherited;
+        let counters = (leader.event, sample.cpu, is_threads.then_some(sample.task.tid));
+        let rises = sample.values.partition_point(|&it| sample.event(it).part.is_none());
+        let previous = self.last_windows.get(&counters).copied();
+        let windows = &mut self.tallies[leader.event].windows;
+        let window = windows.add(sample.time_ns, tally, previous, &sample.values[..rises]);
+        self.last_windows.insert(counters, window);
     }
 
     fn task(&mut self, sample: &Sample<'_>, value: SampleValue) -> TaskId {
@@ -133,6 +162,9 @@ impl<'r> Merger<'r> {
             command_line: metadata.command_line,
             architecture: metadata.architecture,
             incompleteness: metadata.incompleteness,
+            is_part: self.reader.window.is_some(),
+            recorded_plan: (!metadata.plan.is_empty())
+                .then(|| String::from_utf8_lossy(&metadata.plan).into()),
             fields,
             field_keys: self.reader.fields.clone(),
             ..profile

@@ -2,10 +2,13 @@
 
 use pmuscope_core::{Attr, Descriptor, Flag, Kernel, PlannedCounter, Rate, SampleAttr};
 use pmuscope_format::counter_label;
-use pmuscope_perf_data::write;
+use pmuscope_perf_data::{Planned, write};
 
 use super::Adjustment;
 use super::opener::Opened;
+
+/// A read of the largest group: its size and times, and a value, an id and a loss for each member.
+pub(super) const MOST_WORDS: usize = 3 + 3 * 250;
 
 /// A counter of the plan, on all its CPUs and threads.
 #[derive(Debug)]
@@ -18,20 +21,34 @@ pub(crate) struct Event {
     /// It is in the group of the event before it.
     pub(crate) is_member: bool,
     pub(super) descriptors: Vec<Descriptor>,
+    /// The CPU of each descriptor.
+    pub(super) cpus: Vec<u32>,
+    pub(super) planned: Option<Planned>,
 }
 
 impl Event {
-    /// `first` is what was opened for the first of `descriptors`.
+    /// `opened` is what was opened for each of `descriptors`, of which there is at least one.
     pub(super) fn new(
         counter: PlannedCounter<'_>,
-        first: &Opened,
+        opened: &[&Opened],
         descriptors: Vec<Descriptor>,
         ids: Vec<u64>,
     ) -> Self {
+        let (first, cpus) = (opened[0], opened.iter().map(|it| it.cpu).collect());
+        let planned = Some(Planned { event: counter.event(), is_input: counter.is_input() });
         let is_user_only = was_added(Flag::ExcludeKernel, counter, first);
         let name = counter_label(counter, is_user_only).to_string();
         let is_member = first.leader.is_some();
-        Self { name, attr: first.attr, sample_attr: first.sample_attr, ids, is_member, descriptors }
+        Self {
+            name,
+            attr: first.attr,
+            sample_attr: first.sample_attr,
+            ids,
+            is_member,
+            descriptors,
+            cpus,
+            planned,
+        }
     }
 
     /// What the file says of it.
@@ -51,8 +68,7 @@ impl Event {
 
 /// How many records the events that were opened from `attr` have lost, if the kernel counts that.
 pub(super) fn losses(kernel: &dyn Kernel, attr: &SampleAttr, events: &[Descriptor]) -> Option<u64> {
-    // The largest group, with a value, an id and a loss for each member.
-    let mut words = [0; 1 + 3 * 250];
+    let mut words = [0; MOST_WORDS];
     let lost = events.iter().map(|&event| {
         let len = kernel.read(event, &mut words).ok()?;
         attr.losses(words.get(..len)?)

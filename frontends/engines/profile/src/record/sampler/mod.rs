@@ -3,6 +3,7 @@
 mod adjustment;
 mod buffers;
 mod event;
+mod metrics;
 mod opener;
 mod options;
 mod tracker;
@@ -42,6 +43,8 @@ pub struct Sampler<'m, S: Sampling> {
     pub(crate) kernel: Option<KernelLayout>,
     /// If waits are recorded: the threads that were there at the start, each after its process.
     pub(crate) threads: Vec<[u32; 2]>,
+    /// The machine and the plan, if the recording is to hold them.
+    plan: Option<String>,
     tracker: Tracker<'m>,
     wakers: Option<Tracker<'m>>,
     adjustments: Vec<(Option<String>, Adjustment)>,
@@ -98,6 +101,7 @@ impl<'m, S: Sampling> Sampler<'m, S> {
             processes,
             events: Vec::new(),
             kernel: None,
+            plan: None,
             counters,
             buffers,
             tracks_data,
@@ -149,7 +153,17 @@ impl<'m, S: Sampling> Sampler<'m, S> {
         if let Some(Tracker { attr, sample_attr, descriptors, .. }) = &self.wakers {
             let (ids, descriptors) = (self.ids(descriptors)?, descriptors.clone());
             let (name, attr, sample_attr) = (off_cpu::WAKERS.into(), *attr, *sample_attr);
-            self.events.push(Event { name, attr, sample_attr, ids, is_member: false, descriptors });
+            let (is_member, cpus, planned) = (false, Vec::new(), None);
+            self.events.push(Event {
+                name,
+                attr,
+                sample_attr,
+                ids,
+                is_member,
+                descriptors,
+                cpus,
+                planned,
+            });
         }
         // In the file, the tracker's records are the first event's, which spares readers an event
         // that has no samples. All events end such records in the same way.
@@ -174,7 +188,7 @@ impl<'m, S: Sampling> Sampler<'m, S> {
         for (&descriptor, opened) in descriptors.iter().zip(&opened) {
             self.buffers.attach(descriptor, opened.cpu, purpose)?;
         }
-        let mut event = Event::new(counter, first, descriptors.clone(), self.ids(&descriptors)?);
+        let mut event = Event::new(counter, &opened, descriptors.clone(), self.ids(&descriptors)?);
         if name == off_cpu::SWITCHES && self.options.copies_waiting_stacks() {
             event.sample_attr = event.sample_attr.of_blocked_threads(self.machine.architecture());
         }

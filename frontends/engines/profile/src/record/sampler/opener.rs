@@ -78,7 +78,8 @@ impl<'m, S: Sampling> Opener<'m, S> {
     }
 
     pub(super) fn sample_attr(&self, attr: &Attr) -> SampleAttr {
-        self.for_all.iter().fold(SampleAttr::new(attr), |attr, add| add(attr))
+        let attr = self.for_all.iter().fold(SampleAttr::new(attr), |attr, add| add(attr));
+        if self.options.has_metrics { attr.with_times() } else { attr }
     }
 
     pub(super) fn tracker_attr(&self, attr: &Attr, with_data: bool) -> SampleAttr {
@@ -88,17 +89,20 @@ impl<'m, S: Sampling> Opener<'m, S> {
     }
 
     fn within_limits(&self, attr: Attr) -> Attr {
-        let is_clock = attr.pmu_type() == Attr::SOFTWARE && CLOCKS.contains(&attr.config());
         match attr.rate() {
             Some(Rate::Frequency(hertz)) => {
                 attr.with_rate(Rate::Frequency(hertz.min(self.max_frequency)))
             }
-            Some(Rate::Period(nanoseconds)) if is_clock => {
+            Some(Rate::Period(nanoseconds)) if is_clock(&attr) => {
                 attr.with_rate(Rate::Period(nanoseconds.max(SHORTEST_CLOCK_PERIOD_NS)))
             }
             _ => attr,
         }
     }
+}
+
+pub(super) fn is_clock(attr: &Attr) -> bool {
+    attr.pmu_type() == Attr::SOFTWARE && CLOCKS.contains(&attr.config())
 }
 
 impl<S: Sampling> Kernel for Opener<'_, S> {

@@ -17,6 +17,7 @@ pub struct Options {
     pub(crate) unwinds: bool,
     pub(crate) compresses: bool,
     pub(super) has_waits: bool,
+    pub(super) has_metrics: bool,
 }
 
 impl Options {
@@ -30,6 +31,7 @@ impl Options {
             unwinds: true,
             compresses: false,
             has_waits: false,
+            has_metrics: false,
         }
     }
 
@@ -75,6 +77,13 @@ impl Options {
     #[must_use]
     pub fn with_waits(self, has_waits: bool) -> Self {
         Self { has_waits, ..self }
+    }
+
+    /// Says whether the recording is for metrics, which need to know how long each event had a
+    /// counter. The plan must then have a clock, and be [kept](crate::record::Sampler::keep_plan).
+    #[must_use]
+    pub fn with_metrics(self, has_metrics: bool) -> Self {
+        Self { has_metrics, ..self }
     }
 
     /// The list of events to plan after the others, if waits are recorded.

@@ -178,7 +178,8 @@ impl Script<'_> {
         let Some(sink) = &mut self.sink else {
             let Some(stack) = self.stacks.intern(self.stack.drain(..).rev()) else { return };
             let when = self.is_timed.then_some((time_ns, state));
-            return self.tallies[event].add_at(Origin { task, cpu, stack }, period, when);
+            self.tallies[event].add_at(Origin { task, cpu, stack }, period, when);
+            return;
         };
         let (code, Task { pid, tid, comm }) = (&self.frames.code, self.tasks[task]);
         let comm = comm.map(|name| &*code.names[name]);
