@@ -21,6 +21,7 @@ mod stat;
 mod tables;
 mod top;
 mod topdown;
+mod why;
 
 use std::process::ExitCode;
 
@@ -35,6 +36,7 @@ fn main() -> ExitCode {
 /// Returns the exit status.
 fn run() -> Result<u8, Failure> {
     match command_line::parse()? {
+        Command::Why(args) => return why::run(&args),
         Command::Stat(args) => return stat::run(&args),
         Command::Topdown(args) => return topdown::run(&args),
         Command::Browse(args) => return browse::run(args),

@@ -11,6 +11,7 @@ mod terminal;
 mod time;
 mod unwinding;
 mod usage;
+mod why;
 mod workload;
 
 use std::env;
@@ -48,6 +49,7 @@ enum Part {
     CallGraph,
     Unwinding,
     Time,
+    Why,
     GroupRead,
     Region,
     Rewrite,
@@ -65,6 +67,7 @@ impl Part {
             Self::CallGraph => call_graph::measure(),
             Self::Unwinding => unwinding::measure(),
             Self::Time => time::measure(),
+            Self::Why => why::measure(),
             Self::GroupRead => reading::group_read(),
             Self::Region => reading::region(),
             Self::Rewrite => rewrite::measure(),

@@ -13,11 +13,12 @@ use pmuscope_host::Failure;
 
 use crate::{
     annotate, browse, diff, doctor, expr, list, plan, record, report, script, serve, stat, tables,
-    top, topdown,
+    top, topdown, why,
 };
 
 const EXAMPLES: &str = "\
 Examples:
+  pmuscope why -- ./a              find why it is slow, and at which line
   pmuscope stat -- make            count a command and its children
   pmuscope topdown -- ./a          find its bottleneck
   pmuscope record -g -- ./a        sample it
@@ -37,6 +38,9 @@ pub(crate) struct Cli {
 #[derive(Debug, Subcommand)]
 #[command(defer = true)]
 pub(crate) enum Command {
+    /// Run a command once, and say where its time went and what to try
+    #[command(after_help = why::args::EXAMPLES)]
+    Why(why::args::WhyArgs),
     /// Count events and metrics for a command, a process or the system
     #[command(after_help = stat::args::EXAMPLES)]
     Stat(stat::args::StatArgs),

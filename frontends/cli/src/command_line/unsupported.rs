@@ -57,6 +57,7 @@ pub(super) fn refusal(error: &clap::Error) -> Option<Failure> {
             &[("perf", crate::report::args::PERF), ("simpleperf", crate::report::args::SIMPLEPERF)]
         }
         Some(command) if command == "script" => &[("perf", crate::script::args::INSTEAD)],
+        Some(command) if command == "why" => &[("`record`", crate::why::args::INSTEAD)],
         Some(command) if command == "top" => &[("perf", crate::top::args::INSTEAD)],
         Some(command) if command == "annotate" => &[("perf", crate::annotate::args::INSTEAD)],
         _ => &[("perf", &INSTEAD[..]), ("toplev", &TOPLEV)],

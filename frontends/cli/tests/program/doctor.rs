@@ -1,12 +1,8 @@
 //! `doctor` on the real kernel. Each cause is made in a child's own filter, limits or mounts.
 
-use std::thread;
-
 use pmuscope_tests::needs;
-use seccompiler::{BpfProgram, SeccompAction, SeccompFilter, apply_filter};
-use syscalls::Sysno;
 
-use crate::refusals::as_nobody;
+use crate::refusals::{as_nobody, without_perf_events};
 use crate::run::{MOUNT_TRACEFS, Outcome, sh, sh_with};
 
 const DOCTOR: &str = "pmuscope doctor --format jsonl";
@@ -44,20 +40,8 @@ fn an_ordinary_user_is_told_the_level_that_each_thing_needs() {
 #[test]
 fn every_command_names_a_seccomp_filter_whichever_error_it_gives() {
     for errno in [1, 38] {
-        // A filter belongs to the thread that sets it, and to that thread's children.
-        let filtered = thread::spawn(move || {
-            let call = [(Sysno::perf_event_open.id().into(), vec![])].into();
-            let architecture = std::env::consts::ARCH.try_into().unwrap();
-            let filter = SeccompFilter::new(
-                call,
-                SeccompAction::Allow,
-                SeccompAction::Errno(errno),
-                architecture,
-            );
-            apply_filter(&BpfProgram::try_from(filter.unwrap()).unwrap()).unwrap();
-            [DOCTOR, "pmuscope stat -e cs true", "pmuscope serve -e cs --listen 0"].map(sh)
-        });
-        let [doctor, others @ ..] = filtered.join().unwrap();
+        let lines = [DOCTOR, "pmuscope stat -e cs true", "pmuscope serve -e cs --listen 0"];
+        let [doctor, others @ ..] = without_perf_events(errno, || lines.map(sh));
         assert_fails(&doctor, "a process", "a seccomp filter", "--cap-add PERFMON");
         let cause = doctor.row("check", "a process")["cause"].clone();
         assert!(

@@ -45,3 +45,4 @@ mod threads;
 mod top;
 mod topdown;
 mod waits;
+mod why;

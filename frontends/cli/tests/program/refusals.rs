@@ -4,6 +4,8 @@ use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 
 use pmuscope_tests::needs;
+use seccompiler::{BpfProgram, SeccompAction, SeccompFilter, apply_filter};
+use syscalls::Sysno;
 
 use crate::run::{Folder, Outcome, PROGRAM, sh};
 
@@ -24,6 +26,24 @@ pub(crate) fn as_nobody(arguments: &str) -> Option<Outcome> {
     fs::set_permissions(folder.path(), Permissions::from_mode(0o755)).unwrap();
     let user = "setpriv --reuid 65534 --regid 65534 --clear-groups env XDG_DATA_HOME=/nonexistent";
     Some(folder.sh(&format!("cp '{PROGRAM}' .; {user} ./pmuscope {arguments}")))
+}
+
+/// Does `work` under a seccomp filter that answers `perf_event_open` with `errno`.
+pub(crate) fn without_perf_events<T: Send>(errno: u32, work: impl FnOnce() -> T + Send) -> T {
+    // A filter belongs to the thread that sets it, and to that thread's children.
+    let filtered = || {
+        let call = [(Sysno::perf_event_open.id().into(), vec![])].into();
+        let architecture = std::env::consts::ARCH.try_into().unwrap();
+        let filter = SeccompFilter::new(
+            call,
+            SeccompAction::Allow,
+            SeccompAction::Errno(errno),
+            architecture,
+        );
+        apply_filter(&BpfProgram::try_from(filter.unwrap()).unwrap()).unwrap();
+        work()
+    };
+    std::thread::scope(|scope| scope.spawn(filtered).join().unwrap())
 }
 
 #[test]

@@ -41,6 +41,7 @@ mod store;
 mod topdown;
 pub mod toplev_names;
 mod user_metrics;
+pub mod why;
 
 pub use access::Access;
 pub use caveat::{Caveat, check_countable, grouped, reasons_and_remedies};

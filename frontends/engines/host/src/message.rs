@@ -53,6 +53,11 @@ impl Message {
         self
     }
 
+    /// Its cause and its hints.
+    pub(crate) fn parts(&self) -> (&str, &[String]) {
+        (&self.cause, &self.hints)
+    }
+
     /// Adds its parts to a row of JSON Lines.
     pub(crate) fn add_to(&self, row: &mut JsonObject<'_>) {
         row.text("cause", &self.cause);

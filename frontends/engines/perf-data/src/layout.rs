@@ -26,6 +26,8 @@ pub(crate) const UPDATE_OF_PLAN: u64 = u64::from_le_bytes(*b"pmu-plan");
 pub(crate) const UPDATE_OF_PLACE: u64 = u64::from_le_bytes(*b"pmuplace");
 /// What an event had counted by the end.
 pub(crate) const UPDATE_OF_TOTALS: u64 = u64::from_le_bytes(*b"pmutotal");
+/// What the kernel's accounts say of the run, as `why` keeps them.
+pub(crate) const UPDATE_OF_ACCOUNTS: u64 = u64::from_le_bytes(*b"pmuaccts");
 /// A word of a call chain that says that the user's frames follow.
 pub const USER_CONTEXT: u64 = 512_u64.wrapping_neg();
 

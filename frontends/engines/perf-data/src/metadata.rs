@@ -10,8 +10,8 @@ use crate::layout::feature::{
     SIMPLEPERF_FILES_2, SIMPLEPERF_META_INFO, TRACING_DATA, VERSION,
 };
 use crate::layout::{
-    LONGEST_BUILD_ID, UPDATE_OF_NAME, UPDATE_OF_NAMES, UPDATE_OF_PLACE, UPDATE_OF_PLAN,
-    UPDATE_OF_START, UPDATE_OF_TOTALS, kind, misc,
+    LONGEST_BUILD_ID, UPDATE_OF_ACCOUNTS, UPDATE_OF_NAME, UPDATE_OF_NAMES, UPDATE_OF_PLACE,
+    UPDATE_OF_PLAN, UPDATE_OF_START, UPDATE_OF_TOTALS, kind, misc,
 };
 use crate::tracepoint::Tracepoints;
 use crate::{Attr, Embedded, Mode, Planned, RawRecord, RawSample, Totals, Tracepoint};
@@ -62,6 +62,8 @@ pub struct Metadata {
     pub names: Vec<u8>,
     /// The machine and the plan of its metrics, as a recording of counts starts. Empty if it has none.
     pub plan: Vec<u8>,
+    /// The kernel's accounts of the run, in the recorder's own form.
+    pub accounts: Vec<u8>,
     /// What the user should know about it.
     pub warnings: Vec<String>,
     /// Why it is not the recording of a whole run, if that is known.
@@ -278,6 +280,7 @@ impl Metadata {
                 self.started =
                     SystemTime::UNIX_EPOCH.checked_add(Duration::from_nanos(body.u64()?));
             }
+            (UPDATE_OF_ACCOUNTS, _) => self.accounts.extend(body.sized()?.0),
             (UPDATE_OF_NAMES, _) => self.names.extend(body.sized()?.0),
             (UPDATE_OF_PLAN, _) => self.plan.extend(body.sized()?.0),
             (UPDATE_OF_PLACE, Some(event)) => {

@@ -6,6 +6,7 @@ pub mod list;
 pub mod stat;
 pub mod tables;
 pub mod topdown;
+pub mod why;
 
 use std::fmt::{self, Write};
 

@@ -13,7 +13,7 @@ pub(super) fn legible(text: impl Display) -> String {
 }
 
 /// Text escaped for an element or a quoted attribute, in HTML or XML.
-pub(super) fn escaped(text: impl Display) -> String {
+pub(crate) fn escaped(text: impl Display) -> String {
     html_escape::encode_quoted_attribute(&legible(text)).into_owned()
 }
 

@@ -22,6 +22,8 @@ use pmuscope_profile::{Share, Trees, View, abridged};
 use rayon::prelude::*;
 
 pub use flame::FlameGraph;
+#[cfg(feature = "commands")]
+pub(crate) use markup::escaped;
 pub use samples::{SampleFields, SampleFormat, SampleWriter};
 
 /// How many entries are held as text at once.

@@ -9,4 +9,6 @@ mod tree;
 pub use advice::conclusion;
 #[cfg(feature = "alloc")]
 pub use html::Page;
+#[cfg(feature = "commands")]
+pub(crate) use tree::bar;
 pub use tree::{Tree, TreeOptions};

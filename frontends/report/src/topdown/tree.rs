@@ -265,7 +265,7 @@ fn indented(options: TreeOptions<'_>, node: Node<'_>) -> impl Display {
 }
 
 /// A bar for a share, which is clamped: the number beside it tells of one outside the range.
-fn bar(share: f64) -> impl Display {
+pub(crate) fn bar(share: f64) -> impl Display {
     #[expect(clippy::cast_possible_truncation, clippy::cast_sign_loss, reason = "it is clamped")]
     let eighths = (share.clamp(0.0, 1.0) * (8 * BAR_CELLS) as f64 + 0.5) as usize;
     fmt::from_fn(move |f| {

@@ -1,7 +1,7 @@
 //! Starting the measured command as it would have started without us, and how it ended.
 
 use std::env;
-use std::ffi::{CString, OsString};
+use std::ffi::{CStr, CString, OsString};
 use std::os::unix::ffi::OsStringExt;
 
 use pmuscope_core::{Command, Error, ErrorKind, Processes, Stop, Target, Workload};
@@ -37,6 +37,14 @@ impl Launcher {
             descriptor_limit: limit,
             prints_to_standard_error: false,
         })
+    }
+
+    /// Adds `NAME=value` to the command's environment, unless that has the name.
+    pub(crate) fn set_default(&mut self, variable: &CStr) {
+        let name = |it: &CStr| it.to_bytes().split(|&byte| byte == b'=').next().map(Vec::from);
+        if self.environment.iter().all(|it| name(it) != name(variable)) {
+            self.environment.push(variable.into());
+        }
     }
 
     /// A launcher for another command in the same environment.

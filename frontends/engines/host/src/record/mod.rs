@@ -4,6 +4,7 @@ mod children;
 mod events;
 mod file;
 mod live;
+mod observer;
 mod schedule;
 mod summary;
 
@@ -14,6 +15,7 @@ use children::Children;
 pub use events::MetricRequest;
 use file::RecordingFile;
 pub use live::{Update, Watch};
+pub(crate) use observer::Observer;
 use pmuscope_core::internal::{Controller, Request};
 use pmuscope_core::{Errno, Missing, Processes, Rate, Sampling, Scope, Signal, Stop, Workload};
 use pmuscope_profile::record::{Error, Options, SampleRecorder};
@@ -75,19 +77,34 @@ impl RecordRequest<'_> {
         machine: &impl Sampling,
         processes: impl FnOnce() -> Result<P, Failure>,
     ) -> Result<u8, Failure> {
+        self.record_with(host, machine, processes, &mut ())
+    }
+
+    pub(crate) fn record_with<P: Processes>(
+        &self,
+        host: &Host,
+        machine: &impl Sampling,
+        processes: impl FnOnce() -> Result<P, Failure>,
+        observer: &mut impl Observer,
+    ) -> Result<u8, Failure> {
         let tell =
             |notes: Vec<Message>| notes.iter().filter(|_| !self.is_quiet).for_each(host.warn);
         self.destination.spare_arguments(self.command)?;
         let (file, output) = RecordingFile::create(self.destination)?;
         let mut launcher = Launcher::new(self.command)?;
         launcher.prints_to_standard_error = self.destination == Destination::StandardOutput;
+        observer.prepare(&mut launcher);
         // Not before, as it blocks Ctrl-C, and opening a named pipe may wait for ever.
         let processes = &processes()?;
         let mut workload = launcher.hold(processes, self.subject)?;
         // Among many busy threads we would get too little time to drain the rings. Few users may ask
         // for more, and the command, which is forked already, does not inherit it.
         let _ = rustix::process::setpriority_process(None, NICENESS);
-        let (sampler, notes) = events::open(self, host, machine, workload.target(self.delay))?;
+        let opened = events::open(self, host, machine, workload.target(self.delay));
+        let (sampler, notes) = match opened {
+            Ok(opened) => opened,
+            Err(refusal) => return observer.run_alone(refusal, &launcher, workload, processes),
+        };
         tell(notes);
         let recorder = SampleRecorder::new(sampler, output, self.command_line);
         let mut recorder = match recorder.map_err(|error| self.failure(error)) {
@@ -99,13 +116,18 @@ impl RecordRequest<'_> {
             recorder => recorder?,
         };
 
+        observer.begin(workload.target(self.delay), processes.now());
         if self.delay.is_zero() {
             recorder.start().map_err(|error| self.failure(error))?;
         }
         workload.release().map_err(|error| launcher.failure(error))?;
         // Only now that nothing else can be wrong is an older recording moved aside.
         let stop = file.put_in_place();
-        let stop = stop.and_then(|()| self.sample(host, &mut workload, processes, &mut recorder));
+        let stop = stop
+            .and_then(|()| self.sample(host, &mut workload, processes, &mut recorder, observer));
+        if let Ok(stop) = stop {
+            recorder.add_accounts(&observer.end(stop, processes.now()));
+        }
         // A command that is interrupted or terminated was meant to end there.
         if let Ok(Stop::CommandEnded(exit)) = stop
             && exit.status() != 0
@@ -139,6 +161,7 @@ impl RecordRequest<'_> {
         workload: &mut Workload<'_, P>,
         clock: &P,
         recorder: &mut SampleRecorder<'_, impl Sampling>,
+        observer: &mut impl Observer,
     ) -> Result<Stop, Failure> {
         let attached = if let Subject::Processes(pids) = self.subject { &pids[..] } else { &[] };
         let (mut children, mut saves) = (Children::of(host.kernel(), attached), 0_u64);
@@ -161,6 +184,7 @@ impl RecordRequest<'_> {
             }
             recorder.save().map_err(|error| self.failure(error))?;
             (next_save, saves) = (clock.now() + SAVING_PERIOD, saves + 1);
+            observer.look();
             // A child's time is gone with it, so it is read now and then.
             if saves.is_power_of_two() {
                 children.look();

@@ -13,9 +13,9 @@ use std::io;
 use description::Description;
 pub use description::{Ending, Event, Host, Progress, metadata};
 pub use records::{
-    BlockedThread, PendingRecord, put_build_id, put_comm, put_end_of_round, put_lost_samples,
-    put_names, put_place, put_plan, put_start, put_switch, put_totals, put_trimmed, put_unwound,
-    records_in,
+    BlockedThread, PendingRecord, put_accounts, put_build_id, put_comm, put_end_of_round,
+    put_lost_samples, put_names, put_place, put_plan, put_start, put_switch, put_totals,
+    put_trimmed, put_unwound, records_in,
 };
 use seekable::Seekable;
 use stream::Stream;

@@ -3,8 +3,9 @@
 use std::time::SystemTime;
 
 use crate::layout::{
-    KERNEL_PID, LONGEST_BUILD_ID, MMAP2_IDENTITY, RECORD_HEADER_BYTES, UPDATE_OF_NAMES,
-    UPDATE_OF_PLACE, UPDATE_OF_PLAN, UPDATE_OF_START, UPDATE_OF_TOTALS, kind, misc,
+    KERNEL_PID, LONGEST_BUILD_ID, MMAP2_IDENTITY, RECORD_HEADER_BYTES, UPDATE_OF_ACCOUNTS,
+    UPDATE_OF_NAMES, UPDATE_OF_PLACE, UPDATE_OF_PLAN, UPDATE_OF_START, UPDATE_OF_TOTALS, kind,
+    misc,
 };
 use crate::sample::ABI_64;
 use crate::{Planned, Put, RawRecord, RawSample, Totals};
@@ -80,6 +81,11 @@ pub fn put_names(out: &mut Vec<u8>, event_id: u64, names: &[u8]) {
 /// Appends the records that hold the machine and the plan of the metrics.
 pub fn put_plan(out: &mut Vec<u8>, event_id: u64, plan: &str) {
     put_in_pieces(out, UPDATE_OF_PLAN, event_id, plan.as_bytes());
+}
+
+/// Appends the records that hold the kernel's accounts of the run.
+pub fn put_accounts(out: &mut Vec<u8>, event_id: u64, accounts: &[u8]) {
+    put_in_pieces(out, UPDATE_OF_ACCOUNTS, event_id, accounts);
 }
 
 /// Appends the record of an event's place in that plan.

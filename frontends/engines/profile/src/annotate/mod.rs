@@ -23,4 +23,4 @@ pub use annotation::Annotation;
 pub use annotator::Annotator;
 pub use error::Error;
 pub use instruction::{Instruction, Share};
-pub use source::SourceLine;
+pub use source::{SourceLine, source_text};

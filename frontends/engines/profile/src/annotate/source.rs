@@ -6,6 +6,8 @@ use std::path::Path;
 
 use pmuscope_symbols::{Binary, MappedFile, SourceError};
 
+use crate::StackFrame;
+
 /// The most characters of a line that are shown. Generated code has very long lines.
 const LONGEST_LINE: usize = 400;
 
@@ -59,6 +61,13 @@ pub(crate) fn lines(
         });
     }
     lines
+}
+
+/// The text of a frame's source line, if the file that was built is at hand.
+pub fn source_text(frame: StackFrame<'_>) -> Option<String> {
+    let (file, number) = frame.line?;
+    let text = frame.function.binary()?.source_files(frame.address)?.open(file).ok()?;
+    lines_of(&text).into_iter().nth((number as usize).checked_sub(1)?)
 }
 
 fn note(file: &str, error: SourceError) -> String {

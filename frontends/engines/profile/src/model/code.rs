@@ -206,6 +206,11 @@ impl<'p> Function<'p> {
         }
     }
 
+    /// Whether it has a name of its own, and not an address that stands in for one.
+    pub fn is_named(self) -> bool {
+        !self.symbol().is_unnamed
+    }
+
     pub(crate) fn symbol(self) -> Symbol {
         self.code.functions[self.id]
     }

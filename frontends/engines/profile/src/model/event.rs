@@ -37,6 +37,7 @@ pub struct Event {
     pub(crate) name: Option<String>,
     pub(crate) samples: Option<u64>,
     pub(crate) period: Option<f64>,
+    pub(crate) frequency: Option<u64>,
     pub(crate) includes_off_cpu: bool,
     pub(crate) part: Option<TimePart>,
     pub(crate) is_in_wall_time: bool,
@@ -71,6 +72,11 @@ impl Event {
     /// The sum of the samples' weights.
     pub fn period(&self) -> Option<f64> {
         self.period
+    }
+
+    /// How many samples a second were asked for, if it was sampled so and the input says.
+    pub fn frequency(&self) -> Option<u64> {
+        self.frequency
     }
 
     /// Whether the weights are the nanoseconds between a thread's samples, on the CPU or off it.

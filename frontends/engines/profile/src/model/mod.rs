@@ -47,6 +47,7 @@ pub(crate) use windows::{ReadWindow, Windows};
 pub struct Profile {
     pub(crate) command_line: Option<String>,
     pub(crate) architecture: Option<String>,
+    pub(crate) accounts: Vec<u8>,
     pub(crate) lost_samples: Option<u64>,
     pub(crate) span: TimeSpan,
     pub(crate) events: Vec<Event>,
@@ -77,6 +78,11 @@ impl Profile {
     /// That of the machine which made the recording, as the file spells it.
     pub fn architecture(&self) -> Option<&str> {
         self.architecture.as_deref()
+    }
+
+    /// The kernel's accounts of the run, as its recorder stored them. Most recordings have none.
+    pub fn accounts(&self) -> &[u8] {
+        &self.accounts
     }
 
     /// How many records the kernel had to drop, if the input says.

@@ -185,6 +185,12 @@ impl<'m, S: Sampling> SampleRecorder<'m, S> {
         self.ending = Progress::CommandFailed(status);
     }
 
+    /// Stores the kernel's accounts of the run, which a reader gets as [`Profile::accounts`](crate::Profile::accounts).
+    pub fn add_accounts(&mut self, accounts: &[u8]) {
+        let event_id = self.event_id();
+        write::put_accounts(&mut self.pending, event_id, accounts);
+    }
+
     /// Stops sampling, and writes the rest, with the names of the sampled addresses.
     pub fn finish(mut self) -> Result<Summary, Error> {
         self.pause()?;

@@ -97,6 +97,7 @@ fn event(number: usize, metadata: &Metadata, reader: &Reader) -> Event {
         && metadata.attrs.iter().any(|it| it.has(sample_type::READ) && has_chains(it));
     Event {
         name: Some(metadata.name_of(attr)),
+        frequency: attr.frequency(),
         has_stacks: reader.wants_callers && (has_chains(attr) || is_led),
         keys: keys(attr.has(sample_type::CPU), reader),
         tracepoint: metadata.tracepoint(attr).filter(|_| attr.has(sample_type::RAW)).cloned(),

@@ -161,6 +161,7 @@ impl<'r> Merger<'r> {
         Profile {
             command_line: metadata.command_line,
             architecture: metadata.architecture,
+            accounts: metadata.accounts,
             incompleteness: metadata.incompleteness,
             is_part: self.reader.window.is_some(),
             recorded_plan: (!metadata.plan.is_empty())

@@ -1,0 +1,213 @@
+//! Keeping the kernel's accounts of a run, and polling it where nothing can be sampled.
+
+use std::path::Path;
+use std::time::Duration;
+
+use memmap2::MmapMut;
+use pmuscope_core::internal::Files;
+use pmuscope_core::{Processes, Stop, Target, Workload};
+use rustix::time::{ClockId, clock_gettime};
+
+use super::WhyRequest;
+use super::family::{Family, Usage};
+use super::polling::Poller;
+use super::throttling::Limits;
+use crate::cgroups::cgroup_root;
+use crate::failure::{CANNOT_BE_DONE, Failure};
+use crate::host::{Host, Origin};
+use crate::measure::{Launcher, Subject};
+use crate::message::Message;
+use crate::record::Observer;
+use crate::why::accounts::Accounts;
+use crate::why::{Explanation, Gap};
+
+const POLLING_PERIOD: Duration = Duration::from_millis(5);
+/// Polling rests this many times as long as a look took.
+const REST: u32 = 10;
+
+pub(super) struct Accountant<'h> {
+    host: &'h Host,
+    family: Family<'h>,
+    limits: Limits<'h>,
+    accounts: Accounts,
+    timeout: Option<Duration>,
+    /// Whether the subject is a command that we start.
+    is_parent: bool,
+    start: Duration,
+    /// What our own children had used by then.
+    before: Usage,
+    turns_to_skip: u128,
+    /// The answer, if it came from polling.
+    pub(super) polled: Option<Explanation>,
+}
+
+impl<'h> Accountant<'h> {
+    pub(super) fn new(
+        host: &'h Host,
+        request: &WhyRequest<'_>,
+        subject: &Subject,
+    ) -> Result<Self, Failure> {
+        let files = Files(host.kernel());
+        let folder = |name: &str| {
+            let root = cgroup_root(host)?;
+            let within = Path::new(name).strip_prefix(&root).unwrap_or(Path::new(name));
+            Ok::<_, Failure>(format!("{root}/{}", within.display()))
+        };
+        let name =
+            request.cgroup.map_or_else(|| subject.to_string(), |it| format!("the cgroup {it}"));
+        let is_parent = matches!(subject, Subject::Command(_));
+        Ok(Self {
+            host,
+            family: Family::new(files, request.cgroup.map(folder).transpose()?),
+            limits: Limits::new(files),
+            accounts: Accounts {
+                subject: Some(name),
+                turned_on_perf_maps: is_parent,
+                ..Accounts::default()
+            },
+            timeout: request.timeout,
+            is_parent,
+            start: Duration::ZERO,
+            before: Usage::default(),
+            turns_to_skip: 0,
+            polled: None,
+        })
+    }
+
+    fn read(&mut self) {
+        self.family.look();
+        self.limits.follow(self.family.eldest());
+    }
+
+    fn close(&mut self, stop: Stop, now: Duration) {
+        // Only a parent gets the last of a process's accounts.
+        let reaped = Usage::of_own_children(Files(self.host.kernel())).since(self.before);
+        self.read();
+        let (usage, times) = match stop {
+            Stop::CommandEnded(exit) if self.is_parent => {
+                (reaped, [exit.user_time(), exit.system_time()])
+            }
+            _ => (self.family.usage(), self.family.usage().times()),
+        };
+        let accounts = &mut self.accounts;
+        accounts.elapsed = Some(now.saturating_sub(self.start).as_secs_f64());
+        [accounts.user, accounts.kernel] = times.map(|it| Some(it.as_secs_f64()));
+        accounts.page_faults = Some(usage.page_faults());
+        [accounts.reads, accounts.writes] = usage.transfers();
+        accounts.throttling = self.limits.worst();
+        accounts.runnable = self.family.runnable();
+        accounts.cpus = self.family.cpus();
+        if self.host.origin == Origin::Live {
+            accounts.fault_cost = fault_cost();
+        }
+    }
+}
+
+impl Observer for Accountant<'_> {
+    fn prepare(&mut self, launcher: &mut Launcher) {
+        // Python before 3.12 takes no notice of it.
+        if self.is_parent {
+            launcher.set_default(c"PYTHONPERFSUPPORT=1");
+        }
+    }
+
+    fn begin(&mut self, target: Target<'_>, now: Duration) {
+        self.family.start(match &target {
+            Target::Command(pid) => std::slice::from_ref(pid),
+            Target::Processes(pids) => pids,
+            _ => &[],
+        });
+        self.limits.follow(self.family.eldest());
+        (self.before, self.start) = (Usage::of_own_children(Files(self.host.kernel())), now);
+    }
+
+    fn look(&mut self) {
+        // With thousands of threads a look takes long, and the rings fill meanwhile.
+        if let Some(fewer) = self.turns_to_skip.checked_sub(1) {
+            self.turns_to_skip = fewer;
+            return;
+        }
+        let before = thread_time();
+        self.read();
+        self.turns_to_skip = thread_time().saturating_sub(before).as_millis();
+    }
+
+    fn end(&mut self, stop: Stop, now: Duration) -> Vec<u8> {
+        self.close(stop, now);
+        let machine = self.host.catalog().machine();
+        if !machine.has_core_pmu() {
+            let what =
+                "What holds hot code back, such as cache misses: this machine has no hardware PMU";
+            let remedy = "run on bare metal, or turn on the hypervisor's virtual PMU";
+            self.accounts.no_topdown =
+                Some(Gap::new(what, machine.identity().is_virtualized().then_some(remedy)));
+        }
+        self.accounts.to_bytes()
+    }
+
+    fn run_alone<P: Processes>(
+        &mut self,
+        refusal: Failure,
+        launcher: &Launcher,
+        mut workload: Workload<'_, P>,
+        clock: &P,
+    ) -> Result<u8, Failure> {
+        self.begin(workload.target(Duration::ZERO), clock.now());
+        let gap = match &refusal {
+            Failure::Error { status: CANNOT_BE_DONE, message }
+                if self.family.eldest().is_some() =>
+            {
+                gap(message)
+            }
+            _ => return Err(refusal),
+        };
+        let mut poller = Poller::new(Files(self.host.kernel()), self.start);
+        poller.look(self.family.living(), self.start);
+        workload.release().map_err(|error| launcher.failure(error))?;
+        let end = self.start.saturating_add(self.timeout.unwrap_or(Duration::MAX));
+        let mut rest = POLLING_PERIOD;
+        let stop = loop {
+            let stop = workload.wait_until(Some(end.min(clock.now() + rest)))?;
+            let now = clock.now();
+            if let Some(stop) = stop.or((now >= end).then_some(Stop::TimeIsUp)) {
+                break stop;
+            }
+            let busy = thread_time();
+            self.read();
+            poller.look(self.family.living(), now);
+            rest = POLLING_PERIOD.max(REST * thread_time().saturating_sub(busy));
+        };
+        poller.look(self.family.living(), clock.now());
+        self.close(stop, clock.now());
+        self.polled = Some(poller.explain(self.accounts.clone(), gap));
+        let ending = launcher.finish(workload, stop)?;
+        ending.remarks.iter().for_each(|it| (self.host.warn)(&Message::new(it)));
+        Ok(ending.status)
+    }
+}
+
+/// What is not seen for a refusal, whose hints are the events with their reason, and the fix.
+fn gap(refusal: &Message) -> Gap {
+    let (cause, hints) = refusal.parts();
+    let reason =
+        hints.first().map_or(cause, |it| it.split_once(": ").map_or(it, |(_, reason)| reason));
+    let remedy = hints.get(1).map(|it| it.trim_start().trim_start_matches("to fix: "));
+    Gap::new(format!("Functions, lines and short waits: {reason}"), remedy)
+}
+
+fn thread_time() -> Duration {
+    clock_gettime(ClockId::ThreadCPUTime).try_into().unwrap_or_default()
+}
+
+/// The seconds that it takes to fault in a page and to free it. The maps are too small for a huge page.
+fn fault_cost() -> Option<f64> {
+    const MAPS: usize = 4;
+    const BYTES: usize = 1 << 20;
+    let (start, page) = (thread_time(), pmuscope_core::Sampling::page_size(crate::LOCAL));
+    for _ in 0..MAPS {
+        let mut map = MmapMut::map_anon(BYTES).ok()?;
+        map.iter_mut().step_by(page).for_each(|byte| *byte = 1);
+        std::hint::black_box(&map);
+    }
+    Some(thread_time().saturating_sub(start).as_secs_f64() / (MAPS * BYTES / page) as f64)
+}

@@ -1,0 +1,121 @@
+//! Running the subject once: recorded if anything can be sampled, and else polled.
+
+mod accountant;
+mod family;
+mod polling;
+mod throttling;
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use accountant::Accountant;
+use pmuscope_core::{Processes, Sampling, Scope};
+use pmuscope_profile::Reader;
+use pmuscope_profile::record::Options;
+
+use super::{Explanation, explain};
+use crate::failure::Failure;
+use crate::host::Host;
+use crate::measure::Subject;
+use crate::output::Destination;
+use crate::record::{MetricRequest, RecordRequest};
+
+/// The name of the recording, unless another is asked for.
+const USUAL_FILE: &str = "why.data";
+
+/// A clock, at a rate that keeps in step with no usual timer, and one page fault in 251. A user who
+/// may not sample the kernel has only those to place the faults by.
+const EVENTS: &str = "cpu-clock/freq=997,name=cpu-clock/,page-faults/period=251,name=page-faults/";
+
+/// They make node name its code, and keep V8's log out of the current folder. `NODE_OPTIONS` does
+/// not take the last two.
+const NODE_FLAGS: [&str; 4] = [
+    "--perf-basic-prof",
+    "--interpreted-frames-native-stack",
+    "--no-logfile-per-isolate",
+    "--logfile=+",
+];
+
+/// Whom `why` is to look at, and for how long.
+#[derive(Clone, Copy)]
+pub struct WhyRequest<'r> {
+    /// Running processes. With these or a cgroup, a command only says for how long.
+    pub pids: &'r [u32],
+    /// A cgroup, with those below it.
+    pub cgroup: Option<&'r str>,
+    /// The words of the command, which are none if nothing is run.
+    pub command: &'r [OsString],
+    /// How long the run may last.
+    pub timeout: Option<Duration>,
+    /// Where the recording goes.
+    pub recording: &'r Path,
+    /// This program's own command line, which the recording holds.
+    pub command_line: &'r [OsString],
+}
+
+impl WhyRequest<'_> {
+    /// Where the recording goes by default: in the current folder if that can be written, and else
+    /// in a new temporary one.
+    pub fn usual_recording() -> Result<PathBuf, Failure> {
+        if tempfile::tempfile_in(".").is_ok() && file(Path::new(USUAL_FILE)).check().is_ok() {
+            return Ok(USUAL_FILE.into());
+        }
+        let folder = tempfile::Builder::new().prefix("pmuscope-").tempdir().map_err(|error| {
+            Failure::cannot(format_args!("found no folder for the recording: {error}"))
+                .with_hints(["name a file with --save"])
+        })?;
+        Ok(folder.keep().join(USUAL_FILE))
+    }
+
+    /// Runs on `machine`, which `host` describes, and returns the exit status with the answer.
+    pub fn run<P: Processes>(
+        &self,
+        host: &Host,
+        machine: &impl Sampling,
+        processes: impl FnOnce() -> Result<P, Failure>,
+        reader: Reader,
+    ) -> Result<(u8, Explanation), Failure> {
+        if self.recording == "-" || self.recording.metadata().is_ok_and(|it| !it.is_file()) {
+            return Err(Failure::usage(
+                "the recording is read again, so it must go to a regular file",
+            ));
+        }
+        let subject = match (self.cgroup, self.pids) {
+            (Some(_), _) => Subject::System,
+            (None, []) => Subject::Command(self.command.into()),
+            (None, pids) => Subject::Processes(pids.into()),
+        };
+        let mut command = self.command.to_vec();
+        let program = command.first().and_then(|it| Path::new(it).file_name());
+        if matches!(subject, Subject::Command(_))
+            && program.is_some_and(|it| it == "node" || it == "nodejs")
+        {
+            command.splice(1..1, NODE_FLAGS.map(OsString::from));
+        }
+        let request = RecordRequest {
+            event_lists: &[EVENTS.into()],
+            metrics: MetricRequest::default(),
+            rate: None,
+            options: Options::new().with_waits(true),
+            scope: if self.cgroup.is_some() { Scope::AllCpus } else { Scope::Tasks },
+            subject: &subject,
+            cgroups: self.cgroup.as_slice(),
+            lists_in_cgroup: None,
+            command: &command,
+            delay: Duration::ZERO,
+            control: None,
+            timeout: self.timeout,
+            destination: file(self.recording),
+            command_line: self.command_line,
+            is_quiet: true,
+        };
+        let mut accountant = Accountant::new(host, self, &subject)?;
+        let status = request.record_with(host, machine, processes, &mut accountant)?;
+        Ok((status, accountant.polled.map_or_else(|| explain(self.recording, reader), Ok)?))
+    }
+}
+
+fn file(path: &Path) -> Destination<'_> {
+    Destination::File { path, appends: false }
+}
