@@ -9,8 +9,8 @@ static pthread_cond_t has_job = PTHREAD_COND_INITIALIZER;
 static void *idle(void *unused)
 {
     pthread_mutex_lock(&lock);
-    while (pthread_cond_wait(&has_job, &lock) == 0)
-        continue;
+    while (pthread_cond_wait(&has_job, &lock) == 0) {
+    }
     return unused;
 }
 

@@ -6,7 +6,7 @@ use std::env;
 
 use pmuscope_host::output::{Destination, Output, Readers};
 use pmuscope_host::why::{self, WhyRequest};
-use pmuscope_host::{Failure, Host, LOCAL, local_processes};
+use pmuscope_host::{Failure, Host, LOCAL, Message, local_processes};
 use pmuscope_report::commands::why::{write_html, write_jsonl, write_markdown, write_text};
 
 use self::args::{WhyArgs, WhyFormat};
@@ -31,7 +31,7 @@ pub(crate) fn run(args: &WhyArgs) -> Result<u8, Failure> {
     )?;
     let reader = args.symbols.reader()?;
     let (status, explanation) = if args.input.is_some() {
-        (0, why::explain(&recording, reader)?)
+        (0, why::explain(&recording, reader, Message::print)?)
     } else {
         let request = WhyRequest {
             pids: &args.pid,

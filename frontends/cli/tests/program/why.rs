@@ -79,8 +79,8 @@ fn assert_found(name: &str, cause: &str, rule: &str, symbol: &str) -> Vec<Outcom
     for outcome in &outcomes {
         example.assert_first(outcome, rule, symbol);
         // With a PMU, running code has a top-down node for its cause.
-        let is_node = cause == "user" && outcome.rows("gap").is_empty();
-        assert!(first(outcome)["cause"] == cause || is_node, "{}", outcome.stdout);
+        let is_node = || cause == "user" && needs::hardware_pmu();
+        assert!(first(outcome)["cause"] == cause || is_node(), "{}", outcome.stdout);
         let weights: Vec<_> = outcome.rows("finding").iter().map(seconds).collect();
         assert!(weights.is_sorted_by(|a, b| a >= b), "{}", outcome.stdout);
     }
@@ -275,6 +275,18 @@ fn names_stay_text_in_each_format_and_a_trivial_run_has_no_finding() {
         let text = written(name);
         assert!(text.contains(expected) && text.contains("Nothing stands out"), "{text}");
     }
+}
+
+#[test]
+fn a_run_too_short_for_any_record_still_gets_an_answer_where_no_file_can_be_made() {
+    if !needs::root() {
+        return;
+    }
+    let setup = format!("chmod 755 .; mkdir -m 777 tmp; ln '{PROGRAM}' . || cp '{PROGRAM}' .");
+    let outcome = Folder::new()
+        .sh(&format!("{setup}; {NOBODY} TMPDIR=tmp ./pmuscope why --format jsonl -o - true"));
+    let rows = outcome.rows("state");
+    assert!(outcome.status == 0 && rows.iter().map(seconds).sum::<f64>() > 0.0, "{outcome:#?}");
 }
 
 #[test]

@@ -100,7 +100,14 @@ impl RecordRequest<'_> {
         // Among many busy threads we would get too little time to drain the rings. Few users may ask
         // for more, and the command, which is forked already, does not inherit it.
         let _ = rustix::process::setpriority_process(None, NICENESS);
-        let opened = events::open(self, host, machine, workload.target(self.delay));
+        let open = |request| events::open(request, host, machine, workload.target(self.delay));
+        let plain = Self { metrics: MetricRequest::default(), ..*self };
+        let opened = match open(self) {
+            Err(failure) if !self.metrics.is_empty() && observer.does_without_metrics(&failure) => {
+                open(&plain)
+            }
+            opened => opened,
+        };
         let (sampler, notes) = match opened {
             Ok(opened) => opened,
             Err(refusal) => return observer.run_alone(refusal, &launcher, workload, processes),

@@ -12,6 +12,11 @@ pub(crate) trait Observer {
     /// May change how the command starts.
     fn prepare(&mut self, _launcher: &mut Launcher) {}
 
+    /// Says whether to try again with no metrics, after the events of those could not be opened.
+    fn does_without_metrics(&mut self, _failure: &Failure) -> bool {
+        false
+    }
+
     /// Notes that the run is about to start.
     fn begin(&mut self, _target: Target<'_>, _now: Duration) {}
 

@@ -1,5 +1,6 @@
 //! The answer of `why`, as its writers take it.
 
+use std::fmt::Display;
 use std::path::PathBuf;
 
 use pmuscope_core::Trust;
@@ -141,5 +142,10 @@ pub struct Gap {
 impl Gap {
     pub(super) fn new(what: impl Into<String>, remedy: Option<&str>) -> Self {
         Self { what: what.into(), remedy: remedy.map(str::to_owned) }
+    }
+
+    /// The lack of top-down causes.
+    pub(super) fn of_topdown(reason: impl Display, remedy: Option<&str>) -> Self {
+        Self::new(format!("What holds hot code back, such as cache misses: {reason}"), remedy)
     }
 }

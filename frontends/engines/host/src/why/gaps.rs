@@ -31,9 +31,13 @@ pub(super) fn of_recording(profile: &Profile, sees_kernel: bool, has_waits: bool
     gaps
 }
 
-/// What the places of the findings lack.
-pub(super) fn of_places<'p>(places: impl Iterator<Item = Place<'p>>) -> Vec<Gap> {
+/// What the places of the findings lack. The reader's `warnings` say if a file was not the recorded one.
+pub(super) fn of_places<'p>(
+    places: impl Iterator<Item = Place<'p>>,
+    warnings: &[String],
+) -> Vec<Gap> {
     let (mut unnamed, mut lineless, mut has_interpreter) = (Vec::new(), Vec::new(), false);
+    let mut unusable = Vec::new();
     for frame in places.filter(|it| !it.is_script()).filter_map(|it| it.frame) {
         let library = frame.function.library().unwrap_or_default();
         let lacking = match frame.line {
@@ -42,6 +46,13 @@ pub(super) fn of_places<'p>(places: impl Iterator<Item = Place<'p>>) -> Vec<Gap>
                 continue;
             }
             Some(_) => continue,
+            None if let Some(warning) =
+                warnings.iter().find(|it| is_of_wrong_file(it, library)) =>
+            {
+                let gap = Gap::new(format!("Names: {warning}"), None);
+                unusable.extend((!unusable.contains(&gap)).then_some(gap));
+                continue;
+            }
             None if frame.function.is_named() => &mut lineless,
             None => &mut unnamed,
         };
@@ -59,6 +70,13 @@ pub(super) fn of_places<'p>(places: impl Iterator<Item = Place<'p>>) -> Vec<Gap>
     });
     lacks
         .map(|(what, files)| Gap::new(format!("{what} in {}", listed(&files)), remedy))
+        .chain(unusable)
         .chain(python)
         .collect()
+}
+
+fn is_of_wrong_file(warning: &str, library: &str) -> bool {
+    warning.starts_with("no symbols from")
+        && warning.contains(library)
+        && !warning.contains("stripped")
 }

@@ -10,8 +10,11 @@ use super::rules::{Marks, bare_name};
 const RUNTIME_LIBRARIES: &str = "libc.so libc- libm.so libm- libpthread libdl librt ld- ld.so libgcc_s \
     libstdc++ libc++ libgomp libomp libjemalloc libtcmalloc libmimalloc [vdso] [unknown]";
 /// Parts of the paths of sources that come with the system, the compiler or a package manager.
-const FOREIGN_SOURCES: &str = "/usr/include/ /usr/lib/ /include/c++/ /rustc/ /rustlib/ /.cargo/registry/ \
+const FOREIGN_SOURCES: &str = "/usr/include/ /usr/lib/ /include/c++/ /rustc/ /rust/deps/ /rustlib/ /.cargo/registry/ \
     /src/runtime/ /src/syscall/ /src/internal/ /src/os/ /src/sync/ /lib/python /site-packages/ /node_modules/";
+/// How the functions of languages' standard libraries begin.
+const STANDARD_NAMES: &str =
+    "std:: core:: alloc:: hashbrown:: __gnu_cxx:: runtime. syscall. internal/ os. sync.";
 /// How the kernel's functions for system calls begin.
 const SYSTEM_CALLS: [&str; 6] =
     ["__x64_sys_", "__arm64_sys_", "__riscv_sys_", "__se_sys_", "__do_sys_", "ksys_"];
@@ -82,11 +85,13 @@ impl Frames {
         };
         let is_system_call = |name: &&str| SYSTEM_CALLS.iter().any(|it| name.starts_with(it));
         let system_call = names(|it| it == Owner::Kernel).rfind(is_system_call).map(bare_name);
-        let mut in_libraries = names(|it| it > Owner::Kernel);
-        let call = match best {
-            Owner::Source | Owner::Binary => in_libraries.next_back(),
-            _ => None,
-        };
+        // What was inlined is part of the user's function.
+        let entered =
+            called.iter().rfind(|it| owner(it) > Owner::Kernel && !it.function.is_inlined());
+        let entered =
+            entered.map(|it| it.function).filter(|_| matches!(best, Owner::Source | Owner::Binary));
+        let call = entered
+            .and_then(|it| if it.is_named() { Some(bare_name(it.name())) } else { it.library() });
         let frame = outer.first().copied();
         let named_caller = frame.filter(|it| !it.function.is_named()).and_then(|frame| {
             let mut callers = outer.iter().map(|it| it.function);
@@ -96,7 +101,7 @@ impl Frames {
         Reading {
             place: Place {
                 frame,
-                call: call.map(bare_name),
+                call,
                 system_call,
                 named_caller: named_caller.map(Function::bare_name),
             },
@@ -134,9 +139,13 @@ fn owner(frame: StackFrame<'_>, marks: Marks) -> Owner {
         _ if function.name().ends_with("@plt") || function.name() == "_start" => Owner::Runtime,
         (_, Some((file, _))) if !is_foreign(file) => Owner::Source,
         // A static program holds its C library, and Rust's and Go's are always within.
-        _ if marks != Marks::default() => Owner::Runtime,
+        _ if marks != Marks::default() || is_standard(function.name()) => Owner::Runtime,
         _ => Owner::Binary,
     }
+}
+
+fn is_standard(name: &str) -> bool {
+    STANDARD_NAMES.split(' ').any(|it| name.trim_start_matches(['<', '&']).starts_with(it))
 }
 
 impl<'p> Place<'p> {

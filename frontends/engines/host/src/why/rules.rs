@@ -53,7 +53,7 @@ static LOADER: Rule = Rule {
     advice: "Start fewer processes, or link them statically or with fewer libraries.",
     ..rule("loader", User, "Loading shared libraries")
 };
-static SPINNING: Rule = Rule {
+pub(super) static LOCKING: Rule = Rule {
     marks: "pthread_spin_lock pthread_mutex_lock pthread_mutex_unlock *::lock_contended",
     advice: "Take the lock less often: work on a batch under it, or give each thread data of its own.",
     ..rule("locking", User, "Taking and releasing locks")
@@ -165,6 +165,8 @@ pub(super) static LOCK: Rule = Rule {
     advice: "Hold the lock for less time: move the work out of it, split it, or give each thread data of its own.",
     ..rule("lock", Waiting, "Lock contention")
 };
+pub(super) static LIKELY_LOCK: Rule =
+    Rule { advice: LOCK.advice, ..rule("likely-lock", Waiting, "Lock contention, most likely") };
 static SYNC: Rule = Rule {
     marks: "fsync fdatasync sync syncfs msync sync_file_range vfs_fsync_range",
     advice: "Sync less often: put many writes in one batch or transaction.",
@@ -221,7 +223,7 @@ pub(super) static WAIT: Rule = Rule {
 /// The rules that have marks, in the order in which they are tried.
 #[rustfmt::skip]
 static MARKED: [&Rule; 23] = [
-    &ALLOCATOR, &COLLECTOR, &LOADER, &SPINNING, &CALLING,
+    &ALLOCATOR, &COLLECTOR, &LOADER, &LOCKING, &CALLING,
     &SAMPLING, &FUTEX, &PROCESSES, &PAGE_FAULTS, &SYNCING, &MAPPING, &SYSTEM_CALLS,
     &CHILD, &INTERPRETER_LOCK, &CONDITION, &LOCK, &SYNC, &DISK, &SLEEP, &PIPE, &NETWORK, &EVENTS, &TRANSFER,
 ];

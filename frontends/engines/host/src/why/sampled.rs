@@ -9,20 +9,25 @@ use pmuscope_profile::{
 };
 
 use super::accounts::Accounts;
-use super::findings::{Charge, Evidence};
+use super::findings::{Charge, Evidence, Topdown};
 use super::overlap::{Concurrency, Overlap, Wait, seconds};
 use super::place::{Frames, Reading};
 use super::rules::{PAGE_FAULTS, SHORT_WAITS};
 use super::{Explanation, State, StateTime, gaps};
 use crate::failure::Failure;
-use crate::profiles::input;
+use crate::message::Warn;
+use crate::profiles::{bind_recorded_metrics, input};
 
 /// The label of running that no sample stands for.
 const NOT_SAMPLED: &str = "[not sampled]";
 
 /// Explains the recording at `path`, with the names that `reader` finds.
-pub fn explain(path: &Path, reader: Reader) -> Result<Explanation, Failure> {
-    let (profile, name) = (input::read(path, reader.lines(true).timed(true))?, input::name(path));
+pub fn explain(path: &Path, reader: Reader, warn: Warn) -> Result<Explanation, Failure> {
+    let (mut profile, name) = (
+        input::read(path, reader.lines(true).timed(true).accounts_alone(true))?,
+        input::name(path),
+    );
+    bind_recorded_metrics(&mut profile, warn)?;
     let accounts = Accounts::from_bytes(profile.accounts()).ok_or_else(|| {
         Failure::cannot(format_args!("{name}: its accounts of the run are damaged"))
     })?;
@@ -34,7 +39,7 @@ pub fn explain(path: &Path, reader: Reader) -> Result<Explanation, Failure> {
         );
         return Err(Failure::cannot(cause).with_hints([hint]));
     }
-    let sees_kernel = !profile.events().iter().filter(|it| is_of_time(it)).any(is_user_only);
+    let sees_kernel = !profile.events().iter().find(|it| is_of_time(it)).is_some_and(is_user_only);
     let has_waits = views[0].event().part().is_some();
     let frames = Frames::of(&profile);
     let mut times = Times::default();
@@ -50,6 +55,8 @@ pub fn explain(path: &Path, reader: Reader) -> Result<Explanation, Failure> {
     let states = times.states(&accounts, sees_kernel, has_waits);
     let lost = profile.lost_samples().unwrap_or(0) as f64;
     let kept = views.iter().filter_map(View::samples).sum::<u64>() as f64;
+    let has_tree = profile.metrics().iter().any(|it| it.node.is_some());
+    let meter = views[0].meter().filter(|_| has_tree);
     let evidence = Evidence {
         subject: accounts.subject.clone().unwrap_or(name),
         seconds: accounts.elapsed.or(profile.duration().map(|it| it.as_secs_f64())),
@@ -57,6 +64,7 @@ pub fn explain(path: &Path, reader: Reader) -> Result<Explanation, Failure> {
         hot_paths: hot_paths(&views, &frames),
         is_lossy: lost > 0.05 * (lost + kept),
         gaps: gaps::of_recording(&profile, sees_kernel, has_waits),
+        topdown: meter.map(|meter| Topdown { meter, frames: &frames }),
         late,
         warnings: profile.warnings(),
         is_sampled: true,
@@ -67,7 +75,8 @@ pub fn explain(path: &Path, reader: Reader) -> Result<Explanation, Failure> {
         concurrency,
     };
 
-    Ok(Explanation { recording: (path != "-").then(|| path.into()), ..evidence.explain() })
+    let is_worth_opening = path != "-" && kept > 0.0;
+    Ok(Explanation { recording: is_worth_opening.then(|| path.into()), ..evidence.explain() })
 }
 
 fn is_of_time(event: &Event) -> bool {
@@ -93,7 +102,7 @@ fn views_of_time(profile: &Profile) -> Vec<View<'_>> {
 
 /// Only the stacks are wanted, so the entries are to be few.
 fn query() -> Query {
-    Query::new().sort([Key::Comm])
+    Query::new().sort([Key::Comm]).children(false)
 }
 
 fn number(stack: SampledStack<'_, '_>, key: Key) -> i64 {
@@ -153,6 +162,9 @@ impl Times {
         let [user, kernel, runnable, waiting] = self.by_state;
         let running = user + kernel + self.not_sampled;
         let is_well_sampled = sees_kernel && self.not_sampled < 0.1 * running;
+        // A very short run may leave no record at all.
+        let accounted = accounts.user.unwrap_or(0.0) + accounts.kernel.unwrap_or(0.0);
+        let running = if running > 0.0 { running } else { accounted };
         let (kernel, source) = match accounts.kernel {
             Some(kernel) if !is_well_sampled => {
                 (Some(kernel.min(running - user)), "the kernel's accounts")
@@ -194,6 +206,7 @@ fn follow_threads(view: &View<'_>, cpus: Option<u32>, charges: &mut [Charge<'_>]
         let time = sample.time_ns.saturating_sub(sample.period)..sample.time_ns;
         overlap.see(tid, time.clone());
         if sample.state == ThreadState::Waiting {
+            charges[charge].is_of_helper = pid != tid;
             overlap.add(Wait { time, rule: charges[charge].rule, is_main: pid == tid, charge });
         }
     }

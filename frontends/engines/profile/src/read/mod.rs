@@ -57,6 +57,7 @@ pub struct Reader {
     /// Whether context switches are followed, to find the waits.
     finds_waits: bool,
     is_timed: bool,
+    takes_accounts_alone: bool,
     wants_metrics: bool,
     fields: Vec<Key>,
     time: Option<TimeFilter>,
@@ -86,6 +87,7 @@ impl Reader {
             unwinds: true,
             finds_waits: true,
             is_timed: false,
+            takes_accounts_alone: false,
             wants_metrics: false,
             fields: Vec::new(),
             time: None,
@@ -151,6 +153,13 @@ impl Reader {
     #[must_use]
     pub fn for_metrics(self, wants_metrics: bool) -> Self {
         Self { wants_metrics, ..self }
+    }
+
+    /// Whether a recording that has [accounts](Profile::accounts) and no sample is read. By default it
+    /// is an error.
+    #[must_use]
+    pub fn accounts_alone(self, takes_accounts_alone: bool) -> Self {
+        Self { takes_accounts_alone, ..self }
     }
 
     /// Reads only the samples of this time, and as much of a wait as lies in it.
@@ -268,6 +277,7 @@ impl Reader {
                 "a time with a unit, such as 1.5s, is from the first sample; a bare one is as `script` prints it",
             )),
             Some(_) if profile.span.0.is_none() => Err(no_times()),
+            None if self.takes_accounts_alone && !profile.accounts.is_empty() => Ok(profile),
             None if is_empty => {
                 let causes = mem::take(&mut profile.warnings).into_iter().map(|it| format!("; {it}"));
                 Err(Error::new(format_args!("it holds no samples{}", causes.collect::<String>())))

@@ -11,7 +11,7 @@ use pmuscope_core::{
 };
 
 use super::windows::stays;
-use super::{Entry, Grouping, MetricOrder, Query, Selection, View};
+use super::{Entry, Grouping, MetricOrder, Query, SampledStack, Selection, View};
 use crate::model::{Formulas, FunctionId, Weight};
 use crate::{Cell, Column, Event, Function, Key, Metric, Profile, TimePart};
 
@@ -202,6 +202,26 @@ impl<'p> Meter<'p> {
     pub fn measure(&mut self, entry: &Entry<'p>) -> Vec<MetricValue> {
         let counts = self.counts.get(&identity(entry.cells.clone(), entry.function));
         self.values(&counts.cloned().unwrap_or_default())
+    }
+
+    /// The metrics of the samples whose stacks `is_wanted` chooses. Events that were only read with
+    /// another's samples have no stacks, and so no value.
+    pub fn measure_stacks(
+        &mut self,
+        is_wanted: impl Fn(SampledStack<'_, 'p>) -> bool,
+    ) -> Vec<MetricValue> {
+        let query = Query::new().sort([Key::Comm]).children(false);
+        let count = |(at, (input, &(event, _))): (usize, (&Input, &(usize, usize)))| {
+            input.otherwise.value.ok()?;
+            let view = View::new(self.profile, event, &query).ok()?;
+            let wanted = view.stacks().filter(|&stack| is_wanted(stack));
+            let weight: Weight =
+                wanted.map(|it| Weight { samples: it.samples(), period: it.period() }).sum();
+            (weight.samples > 0).then(|| (at, Count::of(weight, input.running)))
+        };
+        let counts: Vec<_> =
+            self.inputs.iter().zip(&self.formulas.inputs).enumerate().filter_map(count).collect();
+        self.values(&counts)
     }
 
     /// The metrics of each part of the code. `part_of` tells that from an entry's cells.

@@ -37,13 +37,14 @@ fn share(explanation: &Explanation, state: &StateTime) -> Option<f64> {
 
 /// The sentences under the states.
 fn remarks(explanation: &Explanation) -> impl Iterator<Item = String> {
-    let threads = counted(explanation.threads as u64, "thread");
-    let added = if explanation.threads > 1 { ", whose times are added up" } else { "" };
+    let threads = match explanation.threads {
+        0 => String::new(),
+        1 => ", with 1 thread".into(),
+        count => format!(", with {}, whose times are added up", counted(count as u64, "thread")),
+    };
     let used = explanation.cpus_used().map(|used| match explanation.cpus {
-        Some(cpus) => {
-            format!("It used {used:.2} of {}, with {threads}{added}.", counted(cpus.into(), "CPU"))
-        }
-        None => format!("It used {used:.2} CPUs, with {threads}{added}."),
+        Some(cpus) => format!("It used {used:.2} of {}{threads}.", counted(cpus.into(), "CPU")),
+        None => format!("It used {used:.2} CPUs{threads}."),
     });
     used.into_iter().chain(explanation.remarks.iter().cloned())
 }

@@ -65,9 +65,9 @@ fn write_finding(out: &mut dyn Write, finding: &Finding) -> fmt::Result {
     )?;
     place(finding).iter().try_for_each(|place| writeln!(out, "{INDENT}{}", plain(place)))?;
     if let Some(text) = source_text(finding) {
-        let shown: String =
-            plain(text).to_string().chars().take(WIDTH - INDENT.len() - 2).collect();
-        writeln!(out, "{INDENT}| {shown}")?;
+        let (text, room) = (plain(text).to_string(), WIDTH - INDENT.len() - "| ...".len());
+        let end = if text.chars().count() > room { "..." } else { "" };
+        writeln!(out, "{INDENT}| {text:.room$}{end}")?;
     }
     if finding.details.is_empty() {
         return Ok(());

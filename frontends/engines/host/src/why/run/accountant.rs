@@ -46,6 +46,7 @@ impl<'h> Accountant<'h> {
         host: &'h Host,
         request: &WhyRequest<'_>,
         subject: &Subject,
+        no_topdown: Option<Gap>,
     ) -> Result<Self, Failure> {
         let files = Files(host.kernel());
         let folder = |name: &str| {
@@ -63,6 +64,7 @@ impl<'h> Accountant<'h> {
             accounts: Accounts {
                 subject: Some(name),
                 turned_on_perf_maps: is_parent,
+                no_topdown,
                 ..Accounts::default()
             },
             timeout: request.timeout,
@@ -111,6 +113,11 @@ impl Observer for Accountant<'_> {
         }
     }
 
+    fn does_without_metrics(&mut self, failure: &Failure) -> bool {
+        self.accounts.no_topdown.get_or_insert_with(|| Gap::of_topdown(failure.cause(), None));
+        true
+    }
+
     fn begin(&mut self, target: Target<'_>, now: Duration) {
         self.family.start(match &target {
             Target::Command(pid) => std::slice::from_ref(pid),
@@ -134,14 +141,6 @@ impl Observer for Accountant<'_> {
 
     fn end(&mut self, stop: Stop, now: Duration) -> Vec<u8> {
         self.close(stop, now);
-        let machine = self.host.catalog().machine();
-        if !machine.has_core_pmu() {
-            let what =
-                "What holds hot code back, such as cache misses: this machine has no hardware PMU";
-            let remedy = "run on bare metal, or turn on the hypervisor's virtual PMU";
-            self.accounts.no_topdown =
-                Some(Gap::new(what, machine.identity().is_virtualized().then_some(remedy)));
-        }
         self.accounts.to_bytes()
     }
 

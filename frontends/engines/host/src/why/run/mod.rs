@@ -10,16 +10,18 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use accountant::Accountant;
-use pmuscope_core::{Processes, Sampling, Scope};
+use pmuscope_core::internal::Files;
+use pmuscope_core::{Processes, Rate, Sampling, Scope};
 use pmuscope_profile::Reader;
 use pmuscope_profile::record::Options;
 
-use super::{Explanation, explain};
+use super::{Explanation, Gap, explain};
 use crate::failure::Failure;
 use crate::host::Host;
 use crate::measure::Subject;
 use crate::output::Destination;
 use crate::record::{MetricRequest, RecordRequest};
+use crate::topdown::Selection;
 
 /// The name of the recording, unless another is asked for.
 const USUAL_FILE: &str = "why.data";
@@ -27,6 +29,13 @@ const USUAL_FILE: &str = "why.data";
 /// A clock, at a rate that keeps in step with no usual timer, and one page fault in 251. A user who
 /// may not sample the kernel has only those to place the faults by.
 const EVENTS: &str = "cpu-clock/freq=997,name=cpu-clock/,page-faults/period=251,name=page-faults/";
+
+/// That of each of the tree's events, of which up to eight have a counter at once.
+const TOPDOWN_RATE: Rate = Rate::Frequency(499);
+
+/// The levels of the tree, each with the most threads times CPUs that it is sampled for. Every event is
+/// opened for each of those, and a fork copies them all.
+const TOPDOWN_LEVELS: [(u8, usize); 3] = [(3, 16), (2, 256), (1, 1024)];
 
 /// They make node name its code, and keep V8's log out of the current folder. `NODE_OPTIONS` does
 /// not take the last two.
@@ -93,10 +102,11 @@ impl WhyRequest<'_> {
         {
             command.splice(1..1, NODE_FLAGS.map(OsString::from));
         }
+        let level = self.topdown_level(host);
         let request = RecordRequest {
             event_lists: &[EVENTS.into()],
-            metrics: MetricRequest::default(),
-            rate: None,
+            metrics: MetricRequest { lists: &[], topdown: level.as_ref().ok().copied() },
+            rate: Some(TOPDOWN_RATE),
             options: Options::new().with_waits(true),
             scope: if self.cgroup.is_some() { Scope::AllCpus } else { Scope::Tasks },
             subject: &subject,
@@ -110,9 +120,35 @@ impl WhyRequest<'_> {
             command_line: self.command_line,
             is_quiet: true,
         };
-        let mut accountant = Accountant::new(host, self, &subject)?;
+        let mut accountant = Accountant::new(host, self, &subject, level.err())?;
         let status = request.record_with(host, machine, processes, &mut accountant)?;
-        Ok((status, accountant.polled.map_or_else(|| explain(self.recording, reader), Ok)?))
+        Ok((
+            status,
+            accountant.polled.map_or_else(|| explain(self.recording, reader, host.warn), Ok)?,
+        ))
+    }
+
+    /// How deep a top-down tree is sampled, or why none is.
+    fn topdown_level(&self, host: &Host) -> Result<u8, Gap> {
+        let (machine, files) = (host.catalog().machine(), Files(host.kernel()));
+        if !machine.has_core_pmu() {
+            let remedy = "run on bare metal, or turn on the hypervisor's virtual PMU";
+            let remedy = machine.identity().is_virtualized().then_some(remedy);
+            return Err(Gap::of_topdown("this machine has no hardware PMU", remedy));
+        }
+        if !Selection::has_tree(host) {
+            return Err(Gap::of_topdown("this CPU has no top-down tree", None));
+        }
+        let threads: usize =
+            self.pids.iter().map(|pid| files.numbers(&format!("/proc/{pid}/task")).len()).sum();
+        let copies = threads.max(1) * machine.online_cpus().as_slice().len();
+        let level = TOPDOWN_LEVELS.iter().find(|&&(_, most)| copies <= most);
+        level.map(|it| it.0).ok_or_else(|| {
+            Gap::of_topdown(
+                "it has too many threads to sample that in each",
+                Some("give its cgroup with -G"),
+            )
+        })
     }
 }
 

@@ -151,6 +151,7 @@ impl<'k> Poller<'k> {
             faults: faults.into_iter().collect(),
             hot_paths: HashMap::new(),
             late: 0.0,
+            topdown: None,
             warnings: &[],
             is_sampled: false,
             sees_kernel: false,
