@@ -28,6 +28,16 @@
  * @property {Entries[]} tables One for each grouping, starting with the one to show first.
  * @property {?Stacks} stacks A printed report has none.
  * @property {?Times} times Only if the samples have them.
+ * @property {Colouring[]} colourings
+ */
+
+/**
+ * The flame graph's colours by one metric.
+ * @typedef {object} Colouring
+ * @property {string} title
+ * @property {boolean} chosen Whether it is shown first.
+ * @property {[meaning: string, colour: string][]} legend
+ * @property {[name: Text, library: ?Text, colour: Text, value: string][]} functions Those that have a value.
  */
 
 /**
@@ -57,6 +67,7 @@
  * @property {string[]} notes
  * @property {boolean} hasChildren
  * @property {Column[]} columns
+ * @property {?[column: number, descends: boolean]} order What the rows come sorted by, if not by the first column.
  * @property {string} modes By row: perf's `k` for the kernel or `.` for user code, or a space.
  * @property {PrintedTree[]} printed By row, in a printed report.
  */
@@ -65,8 +76,9 @@
  * @typedef {object} Column
  * @property {string} title
  * @property {?string} key The sort key that it stands for.
- * @property {'percent' | 'count' | 'time' | 'name' | 'detail'} kind The cells of the last two are texts.
- * @property {number[]} cells By row.
+ * @property {'percent' | 'count' | 'time' | 'metric' | 'bar' | 'name' | 'detail'} kind The last two hold texts.
+ * @property {number[]} cells By row. That of a metric is `null` if it cannot be believed.
+ * @property {Text[]} [shown] For a metric or a bar, by row. Its cells are only for sorting.
  */
 
 /**

@@ -6,6 +6,7 @@ import { abridged } from './names.js';
 import { formatCount, formatShare, formatTime } from './pattern.js';
 
 /** @import { Branch, Look } from './calls.js' */
+/** @import { Colouring } from './data.js' */
 
 const ROW_PIXELS = 19;
 const NARROWEST_PIXELS = 1.5;
@@ -18,6 +19,22 @@ const CALLERS_IN_SIGHT = 3;
 /** @typedef {{branch: Branch, depth: number, start: number, width: number, element?: HTMLElement}} Box */
 
 export class Flame {
+  /** @type {?Map<string, {colour: string, value: string}>} If a metric colours the boxes, by function. */
+  static #heat = null;
+
+  /**
+   * Colours every graph by a metric from its next drawing on, or by the kinds of code.
+   * @param {Colouring | undefined} colouring
+   * @param {string[]} texts
+   */
+  static colourBy(colouring, texts) {
+    Flame.#heat = colouring ? new Map() : null;
+    for (const [name, library, colour, value] of colouring?.functions ?? []) {
+      const key = `${texts[name]}\n${library === null ? '' : texts[library]}`;
+      Flame.#heat?.set(key, { colour: texts[colour], value: `, ${colouring?.title} ${value}` });
+    }
+  }
+
   #root;
   #total;
   #formatWeight;
@@ -187,7 +204,8 @@ export class Flame {
     element.classList.toggle('caller', depth < this.#zoomedDepth);
     element.classList.toggle('found', this.#found?.has(branch.look) ?? false);
     element.style.cssText = `left: ${100 * start}%; width: ${100 * width}%; --depth: ${depth}`;
-    element.style.setProperty('--colour', branch.look.colour);
+    const heat = Flame.#heat?.get(`${branch.look.name}\n${branch.look.library}`);
+    if (heat || !Flame.#heat) element.style.setProperty('--colour', heat?.colour ?? branch.look.colour);
     element.addEventListener('click', () => this.zoom(branch));
     element.addEventListener('pointermove', () => {
       element.title = this.#description(branch);
@@ -199,7 +217,8 @@ export class Flame {
 
   /** @param {Branch} branch */
   #description({ look: { name, library }, weight }) {
-    return `${formatShare(weight, this.#total)} (${this.#formatWeight(weight)}) ${name}${library && ` in ${library}`}`;
+    const amount = `${this.#formatWeight(weight)}${Flame.#heat?.get(`${name}\n${library}`)?.value ?? ''}`;
+    return `${formatShare(weight, this.#total)} (${amount}) ${name}${library && ` in ${library}`}`;
   }
 }
 

@@ -3,6 +3,7 @@
 import { cached } from './cache.js';
 import { readData } from './data.js';
 import { byId, make } from './elements.js';
+import { Flame } from './flame.js';
 import { bindSearch } from './keys.js';
 import { patternOf } from './pattern.js';
 import { describeSelection, narrowedTab } from './selection.js';
@@ -16,7 +17,7 @@ import { STATES, Timeline } from './timeline.js';
 /** @type {Page} */
 const page = readData();
 const search = /** @type {HTMLInputElement} */ (byId('search'));
-const [groupingMenu, directionMenu, shareMenu] = ['grouping', 'direction', 'share'].map(
+const [groupingMenu, directionMenu, shareMenu, colouringMenu] = ['grouping', 'direction', 'share', 'colouring'].map(
   (id) => /** @type {HTMLSelectElement} */ (byId(id)),
 );
 
@@ -76,7 +77,20 @@ function showTab(tab) {
   byId('groupings').hidden = tab.tables.length < 2;
   byId('timeline').hidden = !tab.times;
   timeline()?.show();
+  const colourings = tab.colourings.map((it) => new Option(it.title, it.title, false, it.chosen));
+  colouringMenu.replaceChildren(new Option('the kind of code'), ...colourings);
   showSheet();
+}
+
+/**
+ * @param {string} id
+ * @param {[meaning: string, colour: string][] | string[][]} legend
+ */
+function showLegend(id, legend) {
+  byId(id).replaceChildren();
+  for (const [meaning, colour] of legend) {
+    byId(id).appendChild(make('span', '', meaning)).style.setProperty('--colour', colour);
+  }
 }
 
 function showSheet() {
@@ -85,6 +99,12 @@ function showSheet() {
   const [description, flags] = isWhole ? ['', ''] : describeSelection(chosen.tab, shownTab(), selection);
   byId('selected').replaceChildren(description);
   byId('flags').replaceChildren(flags);
+  // The metrics are those of the whole profile.
+  const colourings = isWhole ? chosen.tab.colourings : [];
+  const colouring = colourings[colouringMenu.selectedIndex - 1];
+  byId('colourings').hidden = colourings.length === 0;
+  Flame.colourBy(colouring, page.texts);
+  showLegend('legend', colouring?.legend ?? page.legend);
   sheet().show(patternOf(search.value), chosen.direction);
 }
 
@@ -99,11 +119,8 @@ function zoomOut() {
 for (const tab of page.events) {
   byId('tabs').appendChild(make('button', '', tab.name)).addEventListener('click', () => showTab(tab));
 }
-for (const [id, legend] of Object.entries({ legend: page.legend, states: STATES })) {
-  for (const [meaning, colour] of legend) {
-    byId(id).appendChild(make('span', '', meaning)).style.setProperty('--colour', colour);
-  }
-}
+showLegend('states', STATES);
+colouringMenu.addEventListener('change', showSheet);
 groupingMenu.addEventListener('change', () => {
   chosen.grouping = groupingMenu.value;
   showSheet();

@@ -71,7 +71,7 @@ function weightsIn([from, to], { list }, { stretches, step }) {
 }
 
 /**
- * A table with the same keys and other rows. Stacks do not count their samples, so that column is left out.
+ * A table with the same keys and other rows. Stacks have neither counts of samples nor metrics, so those are left out.
  * @param {Entries} entries
  * @param {Totals[]} totals
  * @param {number} total
@@ -87,10 +87,12 @@ export function narrowedEntries(entries, totals, total) {
     const weight = title === 'Children' ? children : self;
     return kind === 'percent' ? (100 * weight) / total : Math.round(weight);
   };
-  const columns = entries.columns.filter(({ title }) => title !== 'Samples');
+  const columns = entries.columns.filter(({ title, shown }) => title !== 'Samples' && !shown);
+  const hadMetrics = entries.columns.some(({ shown }) => shown);
   return {
     ...entries,
-    notes: [],
+    notes: hadMetrics ? ['A selection has no metrics. With its flags, report gives them.'] : [],
+    order: null,
     columns: columns.map((column) => Object.assign({}, column, { cells: rows.map((row) => cell(column, row)) })),
     modes: entries.modes && rows.map(({ mode }) => mode).join(''),
   };

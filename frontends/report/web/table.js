@@ -18,6 +18,18 @@ function holdsText({ kind }) {
   return kind === 'name' || kind === 'detail';
 }
 
+/**
+ * The parts of a top-down bar, from its runs of letters.
+ * @param {string} letters
+ */
+function sharesOf(letters) {
+  return [...letters.matchAll(/(\w)\1*/g)].map(([run, letter]) => {
+    const part = make('span', `share-${letter}`, letter);
+    part.style.width = `${(100 * run.length) / letters.length}%`;
+    return part;
+  });
+}
+
 export class Table {
   /** @type {?Sorting} The user's choice, which holds for every table that has the column. */
   static #sorting = null;
@@ -81,11 +93,12 @@ export class Table {
     element.append(tree);
   }
 
-  /** The column that the rows are sorted by. They come with the heaviest first. */
+  /** The column that the rows are sorted by. Unless they were ordered by a metric, the heaviest comes first. */
   #order() {
-    const { columns } = this.#entries;
+    const { columns, order } = this.#entries;
     const column = columns.find(({ title }) => title === Table.#sorting?.title);
-    return column ? { column, descends: Table.#sorting?.descends } : { column: columns[0], descends: true };
+    const [first, descends] = order ?? [0, true];
+    return column ? { column, descends: Table.#sorting?.descends } : { column: columns[first], descends };
   }
 
   #sort() {
@@ -95,17 +108,19 @@ export class Table {
     const [{ cells }, sign] = [column, descends ? -1 : 1];
     /** @type {(a: number, b: number) => number} */
     const compare = holdsText(column) ? (a, b) => COLLATOR.compare(this.#texts[a], this.#texts[b]) : (a, b) => a - b;
-    this.#rows.sort((a, b) => sign * compare(cells[a], cells[b]) || a - b);
+    const lacks = (/** @type {number} */ row) => Number(cells[row] === null);
+    this.#rows.sort((a, b) => lacks(a) - lacks(b) || sign * compare(cells[a], cells[b]) || a - b);
   }
 
   /**
    * The characters that a column needs, with room for the arrow beside its title.
    * @param {Column} column
    */
-  #width({ kind, title, cells }) {
+  #width({ kind, title, cells, shown }) {
     let longest = '100.00%'.length;
     if (kind === 'count') longest = formatCount(cells.reduce((a, b) => Math.max(a, b), 0)).length;
-    if (kind === 'detail') longest = cells.reduce((most, cell) => Math.max(most, this.#texts[cell].length), 0);
+    const texts = shown ?? (kind === 'detail' ? cells : null);
+    if (texts) longest = texts.reduce((most, cell) => Math.max(most, this.#texts[cell].length), 0);
     return Math.max(title.length + 1, Math.min(longest, WIDEST_DETAIL)) + 0.5;
   }
 
@@ -126,7 +141,7 @@ export class Table {
 
   /** @param {Column} column */
   #title(column) {
-    const [button, order] = [make('button', column.kind, column.title), this.#order()];
+    const [button, order] = [make('button', column.shown ? 'metric' : column.kind, column.title), this.#order()];
     if (column === order.column) button.dataset.order = order.descends ? 'falling' : 'rising';
     button.addEventListener('click', () => {
       const descends = column === order.column ? !order.descends : !holdsText(column);
@@ -141,7 +156,9 @@ export class Table {
    * @param {Column} column
    * @param {number} row
    */
-  #cell({ kind, cells }, row) {
+  #cell({ kind, cells, shown }, row) {
+    if (shown && kind === 'bar') return make('span', 'metric shares', ...sharesOf(this.#texts[shown[row]]));
+    if (shown) return make('span', cells[row] === null ? 'metric lacking' : 'metric', this.#texts[shown[row]]);
     if (kind === 'percent') return gauge(cells[row]);
     if (kind === 'time') return make('span', kind, formatTime(cells[row]));
     if (kind === 'count') return make('span', kind, formatCount(cells[row]));

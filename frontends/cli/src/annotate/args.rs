@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use crate::args::{Format, ScreenArgs, SymbolArgs, TimeArgs};
+use crate::args::{CatalogArgs, Format, MetricArgs, ScreenArgs, SymbolArgs, TimeArgs};
 
 pub(crate) const EXAMPLES: &str = "\
 Examples:
@@ -18,7 +18,7 @@ pub(crate) const INSTEAD: &[(&str, &str)] = &[
         "-n --show-nr-samples --show-total-period --percent-type",
         "--format jsonl has each instruction's period",
     ),
-    ("-M --disassembler-style --asm-raw", "--objdump takes a script that adds objdump's flags"),
+    ("--disassembler-style --asm-raw", "--objdump takes a script that adds objdump's flags"),
     (
         "-C --cpu -D --dump-raw-trace -l --print-line -m --modules -P --full-paths -q --quiet -v --verbose \
          --demangle-kernel --group --gtk --ignore-vmlinux --itrace --percent-limit --prefix \
@@ -52,6 +52,10 @@ pub(crate) struct AnnotateArgs {
     /// Where results go [default: the browser on a terminal, else standard output]
     #[arg(short, long, value_name = "FILE")]
     pub(crate) output: Option<PathBuf>,
+    #[command(flatten)]
+    pub(crate) metrics: MetricArgs,
+    #[command(flatten)]
+    pub(crate) catalog: CatalogArgs,
     #[command(flatten)]
     pub(crate) screen: ScreenArgs,
     #[command(flatten)]

@@ -19,13 +19,17 @@ pub(crate) fn run(args: &AnnotateArgs) -> Result<u8, Failure> {
         args.screen.wants_browser(args.format.is_some(), args.output.as_deref())?;
     let destination = Destination::or_standard_output(args.output.as_deref());
     let path = input::chosen(args.input.clone());
-    destination.spare(args.symbols.kallsyms.iter().chain([&path]))?;
+    destination
+        .spare(args.symbols.kallsyms.iter().chain([&path]).chain(&args.catalog.metrics_files))?;
     let name = input::name(&path);
-    let profile = input::read(&path, args.symbols.reader()?.during(args.time.time.clone()))?;
+    let reader = args.symbols.reader()?.during(args.time.time.clone());
+    let mut profile = input::read(&path, reader.for_metrics(!args.metrics.request().is_empty()))?;
+    args.metrics.bind(&mut profile, &args.catalog)?;
     let fail = |message: Message| message.at(&name).failure(CANNOT_BE_DONE);
 
     let dsos = filter::names(&args.dsos)?;
     let query = if dsos.is_empty() { Query::new() } else { Query::new().only(Key::Dso, dsos) };
+    let query = query.with_metrics(is_interactive);
     let views = views(&profile, args.event.as_deref(), &query).map_err(fail)?;
     let (wanted, annotator) =
         (args.function.as_deref().or(args.symbol.as_deref()), args.screen.annotator());

@@ -26,7 +26,7 @@ pub(crate) struct DiffArgs {
     /// Several profiles from after; all of the other files are then from before
     #[arg(long, value_name = "FILE", num_args = 1..)]
     versus: Vec<PathBuf>,
-    /// Metrics, metric groups or `NAME = FORMULA` to compute from the counts
+    /// Metrics, metric groups or `NAME = FORMULA` to compute from the counts, or for each function
     #[arg(short = 'M', long, value_name = "LIST")]
     pub(crate) metrics: Vec<String>,
     #[command(flatten)]
@@ -62,7 +62,6 @@ impl DiffArgs {
     /// The first that was given of the flags that mean nothing for profiles.
     pub(crate) fn flag_for_counts(&self) -> Option<&'static str> {
         first_given([
-            ("--metrics", !self.metrics.is_empty()),
             ("--runs", self.file.runs.is_some()),
             ("--decimal-mark", self.file.decimal_mark.is_some()),
             ("--smt", self.file.smt.is_some()),
@@ -70,9 +69,6 @@ impl DiffArgs {
                 "each of -A, --per-core, --per-socket and --global",
                 self.rows.aggregation().is_some(),
             ),
-            ("--machine", self.catalog.machine.is_some()),
-            ("--model", self.catalog.model.is_some()),
-            ("--metrics-file", !self.catalog.metrics_files.is_empty()),
         ])
     }
 

@@ -8,7 +8,8 @@ use pmuscope_compare::{
     ComparedProfiles, Comparison, Named, ProfileOptions, Side, Source, compare_profiles,
 };
 use pmuscope_host::output::{Destination, Output, Readers};
-use pmuscope_host::{CANNOT_BE_DONE, Extent, Failure, Import, Message};
+use pmuscope_host::profiles::bind_metrics;
+use pmuscope_host::{CANNOT_BE_DONE, Extent, Failure, Import, Message, MetricRequest};
 use pmuscope_report::profile::FlameGraph;
 
 use self::args::DiffArgs;
@@ -27,7 +28,9 @@ pub(crate) fn run(args: &DiffArgs) -> Result<u8, Failure> {
     // Addresses with no symbol differ from one build to the next.
     let reader =
         args.profiles.symbols.reader()?.addresses(false).during(args.profiles.time.time.clone());
-    let reader = reader.callers(args.profiles.children || args.format.is_flame_graph());
+    let reader = reader
+        .callers(args.profiles.children || args.format.is_flame_graph())
+        .for_metrics(!args.metrics.is_empty());
     let (mut profiles, mut counts) = (Vec::new(), Vec::new());
     for source in &sources {
         match source.profile(&reader, args.file.decimal_mark)? {
@@ -38,6 +41,10 @@ pub(crate) fn run(args: &DiffArgs) -> Result<u8, Failure> {
     match (&profiles[..], &counts[..]) {
         (_, []) => {
             refuse(args.flag_for_counts(), "counts", "profiles")?;
+            let wanted = MetricRequest { lists: &args.metrics, topdown: None };
+            for (_, profile) in &mut profiles {
+                bind_metrics(profile, args.catalog.options(), wanted)?;
+            }
             diff_profiles(args, &profiles, paths[0].len(), destination)
         }
         ([], [before, after]) => {

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use clap::Args;
 
-use crate::args::{SamplingArgs, StartArgs, duration, for_sampling};
+use crate::args::{MetricArgs, SamplingArgs, StartArgs, duration, for_sampling};
 
 pub(crate) const EXAMPLES: &str = "\
 A TIME is milliseconds, or has a unit: 100ms, 0.5s, 2min.
@@ -15,7 +15,8 @@ Examples:
   pmuscope record --call-graph dwarf -- ./a        the same for code without frame pointers
   pmuscope record -e cache-misses -c 1000 -p 1234  one in 1,000 misses of a running process
   pmuscope record -a -F 99 --timeout 10s           the whole system
-  pmuscope record --off-cpu -- ./a                 where it waits, too";
+  pmuscope record --off-cpu -- ./a                 where it waits, too
+  pmuscope record -g --topdown -- ./a              what holds each function back";
 
 /// The flags of perf and simpleperf that `record` lacks, and what to do instead.
 pub(crate) const INSTEAD: &[(&str, &str)] = &[
@@ -39,7 +40,7 @@ pub(crate) const INSTEAD: &[(&str, &str)] = &[
 ];
 
 #[derive(Debug, Args)]
-#[command(mut_args = for_sampling)]
+#[command(mut_args = for_sampling, mut_arg("level", |it| it.short('l')))]
 pub(crate) struct RecordArgs {
     #[command(flatten)]
     pub(crate) sampling: SamplingArgs,
@@ -62,6 +63,11 @@ pub(crate) struct RecordArgs {
     /// Say nothing unless samples are lost or it fails
     #[arg(short, long, help_heading = "Output")]
     pub(crate) quiet: bool,
+    #[command(flatten)]
+    pub(crate) metrics: MetricArgs,
+    /// Add the metrics in a file of perf's JSON; may be repeated
+    #[arg(long = "metrics-file", value_name = "FILE", help_heading = "Metrics for each function")]
+    pub(crate) metrics_files: Vec<PathBuf>,
     /// These ask perf for what is always so here.
     #[arg(short = 'N', long = "no-buildid-cache", short_alias = 'T', hide = true)]
     #[arg(aliases = ["timestamp", "sample-cpu", "sample-identifier"])]

@@ -5,7 +5,7 @@ pub(crate) mod args;
 use std::env;
 
 use pmuscope_host::output::Destination;
-use pmuscope_host::{Failure, Host, LOCAL, RecordRequest, local_processes};
+use pmuscope_host::{Failure, Host, LOCAL, MetricRequest, RecordRequest, local_processes};
 
 use self::args::RecordArgs;
 use crate::args::CatalogArgs;
@@ -26,6 +26,10 @@ pub(crate) fn run(args: &RecordArgs) -> Result<u8, Failure> {
         is_quiet: args.quiet,
         ..request
     };
-    let host = Host::without_user_metrics(CatalogArgs::default().options())?;
-    request.record(&host, LOCAL, local_processes)
+    request.destination.spare(&args.metrics_files)?;
+    let catalog =
+        CatalogArgs { metrics_files: args.metrics_files.clone(), ..CatalogArgs::default() };
+    let (host, lists) = Host::for_metrics(catalog.options(), &args.metrics.lists)?;
+    let metrics = MetricRequest { lists: &lists, ..args.metrics.request() };
+    RecordRequest { metrics, ..request }.record(&host, LOCAL, local_processes)
 }

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 
-use crate::args::{FilterArgs, ScreenArgs, SymbolArgs, call_graph};
+use crate::args::{CatalogArgs, FilterArgs, MetricArgs, ScreenArgs, SymbolArgs, call_graph};
 
 pub(crate) const EXAMPLES: &str = "\
 Examples:
@@ -13,6 +13,7 @@ Examples:
   pmuscope report --no-children -g none -n      where the samples themselves fell
   pmuscope report -g fractal,5,callee -S lex    who calls one function
   pmuscope report -e wall-time --time 1s,2.5s   running and waiting, in one part of the run
+  pmuscope report --by insn_per_cycle           by a metric, after `record -M`
   pmuscope report --format html -o out.html     one page to share, with a flame graph
   pmuscope report --format flamegraph -o a.svg  the flame graph alone
   pmuscope report --via simpleperf -- -g        what another tool makes of its own file";
@@ -26,7 +27,7 @@ pub(crate) const PERF: &[(&str, &str)] = &[
     ("--group --group-sort-idx", "each event of a group has a table of its own"),
     ("--header --header-only -I --show-info --stats", "the lines with `#` say what was recorded"),
     (
-        "-b --branch-stack --branch-history -D --dump-raw-trace -M --disassembler-style -m \
+        "-b --branch-stack --branch-history -D --dump-raw-trace --disassembler-style -m \
          --modules -U --hide-unresolved -v --verbose --asm-raw --demangle-kernel --disable-order \
          --full-source-path -H --hierarchy --ignore-vmlinux --itrace --mem-mode --mmaps --ns \
          --percent-type --prefix --prefix-strip --pretty --raw-trace --samples \
@@ -49,6 +50,7 @@ pub(crate) const SIMPLEPERF: &[(&str, &str)] = &[
 ];
 
 #[derive(Debug, Args)]
+#[command(mut_arg("level", |it| it.short('l')))]
 pub(crate) struct ReportArgs {
     /// A perf.data, the text of `perf report`, `perf script` or `simpleperf report`, or folded
     /// stacks; `-` is standard input [default: standard input if it is redirected, else perf.data]
@@ -80,6 +82,16 @@ pub(crate) struct ReportArgs {
     #[arg(long, value_name = "OF", value_parser = ["absolute", "relative"], default_value = "absolute")]
     #[arg(help_heading = "Filters")]
     pub(crate) percentage: String,
+    #[command(flatten)]
+    pub(crate) metrics: MetricArgs,
+    /// Order the entries by this metric, the highest first, and colour flame graphs by it
+    #[arg(long, value_name = "METRIC", help_heading = "Metrics for each function")]
+    pub(crate) by: Option<String>,
+    /// Put the lowest first
+    #[arg(long, requires = "by", help_heading = "Metrics for each function")]
+    pub(crate) ascending: bool,
+    #[command(flatten)]
+    pub(crate) catalog: CatalogArgs,
     #[command(flatten)]
     pub(crate) screen: ScreenArgs,
     #[command(flatten)]

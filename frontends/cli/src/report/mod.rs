@@ -8,7 +8,7 @@ use std::io::{self, IsTerminal};
 use pmuscope_host::output::{Destination, Output, Readers, gzip};
 use pmuscope_host::profiles::{self, Via, input, lack_of_stacks};
 use pmuscope_host::{CANNOT_BE_DONE, Failure, Message, WRONG_USAGE};
-use pmuscope_profile::{Event, Layout, Order, Profile, Trees, View};
+use pmuscope_profile::{Event, Layout, MetricOrder, Order, Profile, Trees, View};
 use pmuscope_report::profile::{FlameGraph, Report};
 use pmuscope_tui::{ProfileBrowser, ProfileOptions};
 
@@ -21,16 +21,17 @@ const MOST_PPROF_EVENTS: usize = 256;
 
 /// Returns the exit status.
 pub(crate) fn run(args: &ReportArgs) -> Result<u8, Failure> {
-    let settings = Settings::new(args)?;
+    let mut settings = Settings::new(args)?;
     let destination = Destination::or_standard_output(args.output.as_deref());
-    destination.spare(args.symbols.kallsyms.iter().chain(&args.via))?;
+    destination
+        .spare(args.symbols.kallsyms.iter().chain(&args.via).chain(&args.catalog.metrics_files))?;
     if args.format == ReportFormat::Pprof
         && destination == Destination::StandardOutput
         && io::stdout().is_terminal()
     {
         return Err(Failure::usage("pprof's format is not text; name a file with -o"));
     }
-    let (name, profile) = if let Some(via) = args.via.as_deref().map(Via::new).transpose()? {
+    let (name, mut profile) = if let Some(via) = args.via.as_deref().map(Via::new).transpose()? {
         if args.via_args.iter().any(|it| it == "--help" || it == "-h") {
             return via.show_options().map(|()| 0);
         }
@@ -40,6 +41,11 @@ pub(crate) fn run(args: &ReportArgs) -> Result<u8, Failure> {
         destination.spare([&path])?;
         (input::name(&path), input::read(&path, settings.reader.clone())?)
     };
+    args.metrics.bind(&mut profile, &args.catalog)?;
+    let metric = args.by.as_deref().map(|by| profiles::metric_named(&profile, by)).transpose();
+    let metric = metric.map_err(|it| it.at(&name).failure(WRONG_USAGE))?;
+    let order = metric.map(|metric| MetricOrder { metric, is_ascending: args.ascending });
+    settings.query = settings.query.order_by(order);
     profiles::check_fields(&profile, &settings.keys).map_err(|it| it.failure(WRONG_USAGE))?;
     let (views, remark) =
         views(&profile, args, &settings).map_err(|it| it.at(&name).failure(CANNOT_BE_DONE))?;
@@ -82,6 +88,11 @@ fn views<'p>(
     let mut views = views(profile, args.filters.event.as_deref(), &settings.query)?;
     if is_firefox {
         profiles::keep_tracks(&mut views)?;
+    }
+    if matches!(args.format, ReportFormat::Jsonl | ReportFormat::Pprof)
+        && args.filters.event.is_none()
+    {
+        profiles::add_inputs(profile, &mut views, &settings.query)?;
     }
     if views.iter().all(|view| view.entries().is_empty()) {
         let unknown = profiles::unknown_function(&views, &settings.symbols);

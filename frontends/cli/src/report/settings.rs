@@ -55,7 +55,12 @@ impl Settings {
         let (keys, symbols) =
             (sort_keys(table.sort.as_deref().unwrap_or_default())?, names(&args.filters.symbols)?);
         let wants_lines = keys.contains(&Key::Srcline) || args.format == ReportFormat::Pprof;
-        let mut reader = args.symbols.reader()?.lines(wants_lines).fields(&keys);
+        let mut reader = args
+            .symbols
+            .reader()?
+            .lines(wants_lines)
+            .fields(&keys)
+            .for_metrics(!args.metrics.request().is_empty());
         reader = reader
             .during(args.filters.time.time.clone())
             .timed(browses || matches!(args.format, ReportFormat::Html | ReportFormat::Firefox));
@@ -73,6 +78,7 @@ fn query(args: &ReportArgs, keys: Vec<Key>, symbols: Vec<String>) -> Result<Quer
     let table = &args.table;
     let mut query = Query::new()
         .sort(keys)
+        .with_metrics(!matches!(args.format, ReportFormat::Folded | ReportFormat::Pprof))
         .percent_limit(table.percent_limit.unwrap_or_default())
         .relative(args.percentage == "relative");
     if table.children || table.no_children {

@@ -12,6 +12,7 @@ mod doctor;
 mod expr;
 mod faults;
 mod firefox;
+mod function_metrics;
 mod gates;
 mod import;
 mod imported_metrics;

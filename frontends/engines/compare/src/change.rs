@@ -176,7 +176,7 @@ fn mean(row: &Measurement, lack: UntestedReason) -> Result<Mean, UntestedReason>
 }
 
 /// A note that holds for one side only says which.
-fn merged_notes(before: &[String], after: &[String]) -> Vec<String> {
+pub(crate) fn merged_notes(before: &[String], after: &[String]) -> Vec<String> {
     let old = before
         .iter()
         .map(|note| if after.contains(note) { note.clone() } else { format!("before: {note}") });

@@ -23,6 +23,7 @@
 
 mod change;
 mod comparison;
+mod function_metrics;
 mod gate;
 mod limit;
 mod measurement;

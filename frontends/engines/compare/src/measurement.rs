@@ -32,6 +32,8 @@ pub(crate) struct Subject {
     /// Whether the PMU matters and `name` does not hold it.
     pub(crate) needs_pmu: bool,
     pub(crate) cgroup: Option<String>,
+    /// The function that a metric is of.
+    pub(crate) function: Option<String>,
     pub(crate) location: Location,
 }
 
@@ -82,8 +84,8 @@ impl Subject {
 impl fmt::Display for Subject {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.label())?;
-        match self.cgroup.as_ref() {
-            Some(cgroup) => write!(f, " in {cgroup}"),
+        match self.cgroup.as_ref().or(self.function.as_ref()) {
+            Some(place) => write!(f, " in {place}"),
             None => Ok(()),
         }
     }
@@ -98,6 +100,7 @@ impl Measurement {
             pmu: row.pmu().map(str::to_owned),
             needs_pmu: kind == Kind::Metric && row.needs_pmu(),
             cgroup: row.cgroup().map(str::to_owned),
+            function: None,
             location: row.location(),
         };
         Self {

@@ -133,7 +133,7 @@ fn view<'p>(
     if options.needs_stacks && sampled.is_printed() {
         return Err(refusal(profiles::lack_of_stacks()));
     }
-    let query = Query::new().sort([Key::Symbol]).children(options.children);
+    let query = Query::new().sort([Key::Symbol]).children(options.children).with_metrics(true);
     let view = View::new(profile, event, &query).map_err(|error| refusal(Message::new(error)))?;
     let has_children =
         if sampled.is_printed() { view.has_children() } else { sampled.has_stacks() };

@@ -8,6 +8,7 @@ use pmuscope_profile::{FunctionWeight, View};
 
 use crate::Comparison;
 use crate::change::{Change, Outcome, UntestedReason};
+use crate::function_metrics;
 use crate::measurement::{Kind, NANOSECONDS, Subject};
 use crate::statistics::{Estimate, Mean, poisson_test, welch_test};
 
@@ -24,7 +25,7 @@ struct Pairing<'v, 'p> {
 
 impl Comparison {
     /// Pairs functions by name: those that gained, then those that lost, each from the greatest change,
-    /// and then the total. It compares periods, or with `compares_shares` percentages of the totals.
+    /// then the total, and then the functions' metrics if the views have any. It compares periods, or with `compares_shares` percentages of the totals.
     ///
     /// The tables for people leave out changes under `least_shown` percent of the total before.
     pub fn of_profiles<'p>(
@@ -40,6 +41,7 @@ impl Comparison {
         let size = |change: &Change| change.difference().abs();
         changes.sort_by(|a, b| a.is_loss().cmp(&b.is_loss()).then(size(b).total_cmp(&size(a))));
         changes.extend(pairing.total());
+        changes.extend(function_metrics::changes(sides));
         for (side, name) in sides.iter().zip(SIDES) {
             let Some(reason) = side.incompleteness else { continue };
             for change in &mut changes {
@@ -117,6 +119,7 @@ impl<'p> Pairing<'_, 'p> {
                 pmu: None,
                 needs_pmu: false,
                 cgroup: None,
+                function: None,
                 location: Location::All,
             },
             before: before.value,

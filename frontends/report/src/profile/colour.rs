@@ -23,6 +23,12 @@ impl Colour {
     const GAIN: Self = Self([250, 105, 90]);
     const LOSS: Self = Self([80, 155, 245]);
 
+    /// The colour of a place from 0 to 1 on a scale: from blue through pale yellow to red.
+    pub(super) fn of_heat(place: f64) -> Self {
+        let end = if place < 0.5 { Self::LOSS } else { Self::GAIN };
+        Self([250, 240, 175]).towards(end, (2.0 * place - 1.0).abs())
+    }
+
     /// A frame's colour, which is the same for its name in every graph.
     pub(super) fn of(site: &Site<'_>) -> Self {
         let Site::Code(function, _) = site else { return Self::NEUTRAL };

@@ -1,10 +1,11 @@
-//! A `profile` for each event, then its `entry` rows, each followed by its `frame` rows.
+//! A `profile` for each event, then its `entry` rows, each followed by its `metric` and `frame` rows.
 
 use std::fmt::{self, Write};
 
 use pmuscope_format::JsonObject;
 use pmuscope_profile::{BrokenStacks, Cell, Entry, Trees, View};
 
+use super::metrics::write_rows;
 use super::{Report, rounded};
 
 impl Report<'_, '_> {
@@ -15,6 +16,7 @@ impl Report<'_, '_> {
             self.write_entries(out, view, |out, row| {
                 let entry = &view.entries()[row];
                 write_entry(out, view, entry)?;
+                write_rows(out, entry.metrics(), |row| add_keys(row, view, entry))?;
                 match self.trees {
                     Some(trees) => write_frames(out, view, entry, trees),
                     None => Ok(()),
@@ -43,17 +45,22 @@ fn write_profile(out: &mut dyn Write, view: &View<'_>) -> fmt::Result {
         .end()
 }
 
-fn write_entry(out: &mut dyn Write, view: &View<'_>, entry: &Entry<'_>) -> fmt::Result {
-    let mut object = JsonObject::row(out, "entry");
+fn add_keys(object: &mut JsonObject<'_>, view: &View<'_>, entry: &Entry<'_>) {
     object.bare("event", view.number());
-    let cells = || view.columns().iter().zip(entry.cells());
-    for (key, cell) in cells().filter_map(|(column, cell)| Some((column.key_name()?, cell))) {
+    let cells = view.columns().iter().zip(entry.cells());
+    for (key, cell) in cells.filter_map(|(column, cell)| Some((column.key_name()?, cell))) {
         match cell {
             Cell::Number(number) => object.bare(key, number),
             Cell::Unknown => object.bare(key, "null"),
             _ => object.text(key, cell),
         };
     }
+}
+
+fn write_entry(out: &mut dyn Write, view: &View<'_>, entry: &Entry<'_>) -> fmt::Result {
+    let mut object = JsonObject::row(out, "entry");
+    add_keys(&mut object, view, entry);
+    let cells = || view.columns().iter().zip(entry.cells());
     let others = || cells().filter(|(column, _)| column.key().is_none());
     if others().next().is_some() {
         object

@@ -6,8 +6,10 @@ mod colour;
 mod firefox;
 mod flame;
 mod folded;
+mod heat;
 mod jsonl;
 mod markup;
+pub mod metrics;
 mod page;
 mod pprof;
 mod samples;
@@ -24,6 +26,7 @@ use rayon::prelude::*;
 pub use flame::FlameGraph;
 #[cfg(feature = "commands")]
 pub(crate) use markup::escaped;
+pub use heat::Heat;
 pub use samples::{SampleFields, SampleFormat, SampleWriter};
 
 /// How many entries are held as text at once.

@@ -5,6 +5,7 @@ use std::fmt::{self, Write};
 use pmuscope_format::{duration, plain};
 use pmuscope_profile::{Amount, Cell, Entry, Key, Profile, TimePart, View};
 
+use super::metrics::{MetricColumn, legend};
 use super::tree::write_tree;
 use super::{Report, period, period_in};
 
@@ -83,6 +84,16 @@ impl Report<'_, '_> {
             let title = if view.event().is_time() { "Time" } else { "Period" };
             columns.extend(numbers(title, 0, &|it| Some(period_in(view, self_period(it)?))));
         }
+        let chosen = view.query().order().map(|it| it.metric);
+        for (column, title) in MetricColumn::all(entries[0].metrics(), chosen) {
+            let cells = entries.iter().map(|it| column.text(it.metrics())).collect();
+            columns.push(TextColumn::new(
+                &title,
+                cells,
+                matches!(column, MetricColumn::Value(_)),
+                0,
+            ));
+        }
         for (at, column) in view.columns().iter().enumerate() {
             // The columns that are left share the rest of the line.
             let before: usize = columns.iter().map(|it| it.width + GAP).sum::<usize>() + GAP;
@@ -154,6 +165,9 @@ fn write_event(out: &mut dyn Write, view: &View<'_>) -> fmt::Result {
     }
     if let Some(broken) = event.broken_stacks() {
         writeln!(out, "# {broken}")?;
+    }
+    for line in legend(view.entries().iter().map(Entry::metrics)) {
+        writeln!(out, "# {line}")?;
     }
     out.write_str("#\n")
 }

@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 
 use pmuscope_profile::{Amount, Cell, Entry, Key, View};
+use pmuscope_report::profile::metrics::MetricColumn;
 use pmuscope_report::{duration, grouped, plain, whole};
 
 /// Names are cut so that the last column has a third of the screen, but not to less than this.
@@ -28,6 +29,7 @@ pub(super) enum Content {
     Period,
     /// A period that is nanoseconds.
     Time,
+    Metric(MetricColumn),
     /// The view's column with this position.
     Cell(usize),
 }
@@ -52,6 +54,10 @@ pub(super) fn columns(view: &View<'_>, counts: Counts) -> Vec<Column> {
     let is_known =
         |content: Content| view.entries().first().is_some_and(|it| !content.text(it).is_empty());
     let weights = weights.into_iter().filter(|it| it.2 && is_known(it.0)).map(|it| (it.0, it.1));
+    let (first, chosen) = (view.entries().first(), view.query().order().map(|it| it.metric));
+    let metrics = MetricColumn::all(first.map_or(&[], Entry::metrics), chosen);
+    let weights =
+        weights.chain(metrics.iter().map(|(it, title)| (Content::Metric(*it), title.as_str())));
     let cells = view.columns().iter().enumerate().map(|(at, it)| (Content::Cell(at), it.title()));
     let last = Content::Cell(view.columns().len().saturating_sub(1));
     let column = |(content, title): (Content, &str)| {
@@ -89,6 +95,7 @@ impl Content {
             Self::Period | Self::Time => {
                 entry.self_weight().percent().and(period(entry.self_weight()))
             }
+            Self::Metric(column) => Some(column.text(entry.metrics())),
             Self::Cell(at) => Some(plain(entry.cells()[at]).to_string()),
         }
         .unwrap_or_default()
@@ -103,14 +110,27 @@ impl Content {
                 size(b.self_weight()).total_cmp(&size(a.self_weight()))
             }
             Self::Samples => b.samples().cmp(&a.samples()),
+            Self::Metric(column) => {
+                let [a, b] =
+                    [a, b].map(|it| column.rank(it.metrics()).unwrap_or(f64::NEG_INFINITY));
+                b.total_cmp(&a)
+            }
             Self::Cell(at) => a.cells()[at].cmp(&b.cells()[at]),
         }
+    }
+
+    /// Whether an entry has nothing to be sorted by, and so comes last in either direction.
+    pub(super) fn is_lacking(self, entry: &Entry<'_>) -> bool {
+        matches!(self, Self::Metric(column) if column.rank(entry.metrics()).is_none())
     }
 
     fn width(self, view: &View<'_>) -> usize {
         let entries = view.entries().iter();
         if self == Self::Time {
             return "1.23 ms".len();
+        }
+        if matches!(self, Self::Metric(_)) {
+            return entries.map(|entry| self.text(entry).len()).max().unwrap_or(0);
         }
         let Self::Cell(at) = self else {
             let heaviest = entries.min_by(|a, b| self.compare(a, b));

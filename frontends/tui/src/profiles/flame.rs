@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use pmuscope_profile::{Branch, Function, Order, Share, View};
 use pmuscope_report::FlameLayout;
+use pmuscope_report::profile::Heat;
 use ratatui::layout::{Position, Rect};
 
 use crate::input::Motion;
@@ -20,6 +21,8 @@ pub(super) struct Flame<'p> {
     pub(super) rows: Vec<Vec<Block>>,
     /// How many of them are above the screen.
     pub(super) scrolled: usize,
+    /// The metric that it is coloured by.
+    pub(super) heat: Option<Heat<'p>>,
 }
 
 pub(super) struct Frame<'p> {
@@ -44,7 +47,15 @@ impl<'p> Flame<'p> {
         let mut frames =
             FlameLayout::new(Frame { name: "all", function: None, branch: None }, percent);
         frames.children(0, |_| roots.into_iter().map(Frame::with_width));
-        Some(Self { view, frames, zoomed: 0, cursor: 0, rows: Vec::new(), scrolled: 0 })
+        Some(Self {
+            heat: Heat::of(&view),
+            view,
+            frames,
+            zoomed: 0,
+            cursor: 0,
+            rows: Vec::new(),
+            scrolled: 0,
+        })
     }
 
     /// The names from the root down to a frame.

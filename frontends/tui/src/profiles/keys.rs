@@ -8,7 +8,7 @@ use pmuscope_profile::{Function, Order, Share};
 use super::flame::Flame;
 use super::list::Neighbours;
 use super::panels::{self, Panes};
-use super::table::{Table, Zoom};
+use super::table::{NO_METRICS, Table, Zoom};
 use super::timeline::{Pick, Picker};
 use super::{Layer, ProfileBrowser};
 use crate::input::Input;
@@ -39,6 +39,10 @@ impl<'p> ProfileBrowser<'p> {
                 self.picker = Some(Picker::default());
             }
             Input::Char('a' | 'A') => self.annotate(),
+            Input::Char('M') if !matches!(self.layers.last(), Some(Layer::Neighbours(_))) => {
+                self.notice = self.table_mut().choose_next_metric(panes.body.height).err();
+                self.redraw_flame();
+            }
             Input::Char('b') => self.show_neighbours(),
             Input::Char('%') => {
                 self.share = if self.share == Share::Total { Share::Parent } else { Share::Total }
@@ -130,6 +134,7 @@ impl<'p> ProfileBrowser<'p> {
             Input::Char('d') => self.zoom(Zoom::Library),
             Input::Char('z') => self.zoom(Zoom::Function),
             Input::Char('f') => self.show_flame(),
+            Input::Char('m') => self.show_metrics(),
             _ if self.table_mut().list.press(input, panes.body) => self.annotate(),
             _ => {}
         }
@@ -220,6 +225,15 @@ impl<'p> ProfileBrowser<'p> {
             Some(flame) => self.layers.push(Layer::Flame(flame)),
             None if table.view().event().is_printed() => self.notice = Some(NO_SAMPLES.into()),
             None => self.notice = Some("There are no samples.".into()),
+        }
+    }
+
+    fn show_metrics(&mut self) {
+        let list = &self.table().list;
+        let entry = list.cursor().and_then(|node| list.calls.entry_above(node));
+        match entry.filter(|entry| !entry.metrics().is_empty()) {
+            Some(entry) => self.show_page("Metrics", panels::metrics(self.table().view(), entry)),
+            None => self.notice = Some(NO_METRICS.into()),
         }
     }
 

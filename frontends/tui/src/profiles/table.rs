@@ -4,7 +4,8 @@ use std::fmt;
 use std::ops::Range;
 use std::rc::Rc;
 
-use pmuscope_profile::{Error, Function, Key, Order, Query, View};
+use pmuscope_profile::{Error, Function, Key, MetricOrder, Order, Query, View};
+use pmuscope_report::profile::metrics::MetricColumn;
 
 use super::calls::{Calls, Row, Shape};
 use super::columns::{Column, Content, Counts, cell, columns};
@@ -14,6 +15,7 @@ use crate::search::Search;
 use crate::tree::ancestry;
 
 const NO_ROW: &str = "That would leave no row.";
+pub(super) const NO_METRICS: &str = "There are no metrics. Record with -M or --topdown.";
 
 pub(super) struct Table<'p> {
     pub(super) list: List<'p>,
@@ -85,7 +87,8 @@ impl<'p> Table<'p> {
         if let Some((content, is_reversed)) = choices.sorted_by {
             rows.sort_by(|&a, &b| {
                 let order = content.compare(&entries[a], &entries[b]);
-                if is_reversed { order.reverse() } else { order }
+                let [a_lacks, b_lacks] = [a, b].map(|row| content.is_lacking(&entries[row]));
+                a_lacks.cmp(&b_lacks).then(if is_reversed { order.reverse() } else { order })
             });
         }
         let order = choices.threshold.map(|_| choices.order_in(&view));
@@ -105,7 +108,12 @@ impl<'p> Table<'p> {
 
     /// The column that it is sorted by, and whether that is reversed.
     pub(super) fn sorting(&self) -> Option<(Content, bool)> {
-        self.choices.sorted_by.or(self.columns.first().map(|it| (it.content, false)))
+        let by_metric = self
+            .view()
+            .query()
+            .order()
+            .map(|it| (Content::Metric(MetricColumn::Value(it.metric)), it.is_ascending));
+        self.choices.sorted_by.or(by_metric).or(self.columns.first().map(|it| (it.content, false)))
     }
 
     /// Sorts by a column, or in reverse if it is sorted by that already.
@@ -122,6 +130,20 @@ impl<'p> Table<'p> {
             Self::new(Rc::clone(self.view()), Choices { order, ..self.choices.clone() }),
             height,
         );
+    }
+
+    /// Orders the rows by the next metric, or after the last by their weight again.
+    pub(super) fn choose_next_metric(&mut self, height: u16) -> Result<(), String> {
+        let count = self.view().entries().first().map_or(0, |entry| entry.metrics().len());
+        if count == 0 {
+            return Err(NO_METRICS.into());
+        }
+        let metric = self.choices.query.order().map_or(0, |it| it.metric + 1);
+        let order = (metric < count).then_some(MetricOrder { metric, is_ascending: false });
+        let query = self.choices.query.clone().order_by(order);
+        let table = self.requeried(Choices { query, sorted_by: None, ..self.choices.clone() })?;
+        self.replace(table, height);
+        Ok(())
     }
 
     pub(super) fn toggle_children(&mut self, height: u16) -> Result<(), String> {

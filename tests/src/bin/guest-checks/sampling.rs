@@ -117,3 +117,25 @@ pub(crate) fn a_weak_group_is_broken_up() {
     assert_eq!(recorded.said.matches("sampled apart from its group").count(), 1);
     assert!(recorded.of(LOOP, "samples")[0] > 0);
 }
+
+/// The loop runs in two children, and the guest takes a cycle for each instruction.
+pub(crate) fn the_functions_instructions_add_up_to_the_count() {
+    let command = format!("sh -c 'guest-checks nest {LENGTH} & guest-checks nest {LENGTH}; wait'");
+    let counted = Printed::by_shell(&format!(
+        "pmuscope stat -e instructions:u --format jsonl -o - -- {command}"
+    ));
+    let total = counted.row("instructions:u")["value"].as_f64().unwrap();
+    let report = "pmuscope report -i /tmp/metrics.data --format jsonl -s sym; rm /tmp/metrics.data";
+    let Printed { rows, .. } = Printed::by_shell(&format!(
+        "pmuscope record -M insn_per_cycle:u -o /tmp/metrics.data -- {command}; {report}"
+    ));
+    let of_kind = |kind| rows.iter().filter(move |row| row["kind"] == kind);
+    let event =
+        of_kind("profile").find(|row| row["name"].as_str().unwrap().starts_with("inst")).unwrap();
+    let entries = of_kind("entry").filter(|row| row["event"] == event["event"]);
+    let sum: f64 = entries.map(|row| row["self"].as_f64().unwrap()).sum();
+    let ipc = of_kind("metric").find(|row| row["symbol"] == LOOP).unwrap();
+    println!("the functions have {sum} instructions of {total}, and the loop has {ipc}");
+    assert!((sum / total - 1.0).abs() < 0.05);
+    assert!((ipc["value"].as_f64().unwrap() - 1.0).abs() < 0.1 && ipc["trust"] == "scaled");
+}

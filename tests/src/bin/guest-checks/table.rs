@@ -79,6 +79,7 @@ pub(crate) const CHECKS: &[Check] = checks! {
         sampling::the_whole_system_has_the_kernels_names,
         sampling::a_group_is_read_with_its_leader,
         sampling::a_weak_group_is_broken_up,
+        sampling::the_functions_instructions_add_up_to_the_count,
     ],
     "cortex-a76": [
         program::events_that_the_core_lacks_are_missing,

@@ -19,6 +19,7 @@ fn count(name: &str, value: f64) -> Measurement {
         pmu: None,
         needs_pmu: false,
         cgroup: None,
+        function: None,
         location: Location::All,
     };
     Measurement {

@@ -45,6 +45,8 @@ fn function(change: &Change) -> String {
     let name = &change.subject.name;
     if change.subject.kind == Kind::Total {
         format!("all ({name})")
+    } else if let Some(function) = &change.subject.function {
+        format!("{} in {}", change.subject.label(), abridged(function, LONGEST_NAME))
     } else {
         abridged(name, LONGEST_NAME).into()
     }

@@ -35,6 +35,9 @@ fn write_change(out: &mut dyn Write, change: &Change) -> fmt::Result {
         .float("low", interval.map(|interval| interval.low))
         .float("high", interval.map(|interval| interval.high))
         .bare_or_null("significant", test.map(|test| test.is_significant));
+    if let Some(function) = &subject.function {
+        row.text("symbol", function);
+    }
     if !is_of_profile || change.trust == Trust::Suspect {
         row.text("trust", change.trust);
     }

@@ -67,7 +67,7 @@ impl Table {
         let is_shown = |change: &&Change| match (change.subject.kind, change.of_total().zip(least))
         {
             (Kind::Function, Some((percent, least))) => percent.abs() >= least,
-            _ => true,
+            _ => !is_quiet(change),
         };
         let changes: Vec<_> = comparison.changes.iter().filter(is_shown).collect();
         let is_used = |column: &&Column| changes.iter().any(|row| !(column.cell)(row).is_empty());
@@ -90,12 +90,21 @@ impl Table {
         });
         let rows = rows.collect();
         let mut conclusions = conclusions(&comparison.changes);
-        let hidden = comparison.changes.len() - changes.len();
+        let quiet = comparison.changes.iter().filter(|it| is_quiet(it)).count();
+        conclusions.extend((quiet > 0).then(|| {
+            format!("Metrics of functions left out, which are within noise or cannot be compared: {quiet}.")
+        }));
+        let hidden = comparison.changes.len() - changes.len() - quiet;
         conclusions.extend(least.filter(|_| hidden > 0).map(|least| {
             format!("Functions left out, which changed by under {least}% of the total: {hidden}.")
         }));
         Self { columns, rows, footnotes, conclusions }
     }
+}
+
+/// Whether it is a function's metric that is not known to have changed. There can be hundreds.
+fn is_quiet(change: &Change) -> bool {
+    change.subject.function.is_some() && !change.test().is_some_and(|test| test.is_significant)
 }
 
 fn conclusions(changes: &[Change]) -> Vec<String> {

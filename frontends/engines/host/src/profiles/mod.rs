@@ -55,6 +55,20 @@ pub fn views<'p>(
     events(profile, wanted)?.into_iter().map(view).collect()
 }
 
+/// Adds a view of each event that was recorded only for the metrics. Their entries have none themselves.
+pub fn add_inputs<'p>(
+    profile: &'p Profile,
+    views: &mut Vec<View<'p>>,
+    query: &Query,
+) -> Result<(), Message> {
+    let query = query.clone().order_by(None).with_metrics(false);
+    for (number, _) in profile.events().iter().enumerate().filter(|(_, event)| event.is_input()) {
+        views.push(View::new(profile, number, &query).map_err(Message::new)?);
+    }
+    views.sort_by_key(View::number);
+    Ok(())
+}
+
 /// As [`views`], for one view at a time: with no `-e`, wall time comes first, and then its two parts
 /// in place of the event that they are made from.
 pub fn tabs<'p>(

@@ -29,7 +29,8 @@ pub struct MetricRequest<'r> {
 }
 
 impl MetricRequest<'_> {
-    pub(crate) fn is_empty(self) -> bool {
+    /// Whether it asks for none.
+    pub fn is_empty(self) -> bool {
         self.lists.is_empty() && self.topdown.is_none()
     }
 

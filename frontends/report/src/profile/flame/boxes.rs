@@ -80,7 +80,7 @@ impl<'p, const N: usize> Calls<'p, N> {
         &self,
         side: usize,
         threshold: f64,
-        describe: impl Fn(Colour, [f64; N]) -> (Colour, String),
+        describe: impl Fn(&Block, [f64; N]) -> (Colour, String),
     ) -> Panel {
         let labels = self.labels.keys();
         let name = |call: usize| match &labels[self.tree[call].label] {
@@ -102,10 +102,12 @@ impl<'p, const N: usize> Calls<'p, N> {
                 Some(call) => (self.labels[call.label], call.periods),
                 None => ((Colour::NEUTRAL, [None; N]), self.totals),
             };
-            let (colour, details) = describe(colour, periods);
             let (name, library) =
                 (call.map_or("all", name).into(), libraries[side].map(Into::into));
-            blocks.push(Block { name, library, details, colour, depth, start, width });
+            let block =
+                Block { name, library, details: String::new(), colour, depth, start, width };
+            let (colour, details) = describe(&block, periods);
+            blocks.push(Block { details, colour, ..block });
             let callees = below.remove(&call).unwrap_or_default().into_iter();
             pending.extend(layout.children(number, |_| callees).rev());
         }

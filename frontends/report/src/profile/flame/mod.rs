@@ -7,9 +7,10 @@ use std::fmt::{self, Write};
 
 use pmuscope_profile::{Order, View};
 
-use super::colour::{Change, KINDS};
+use super::Heat;
+use super::colour::{Change, Colour, KINDS};
 use super::markup::{facts, percentage, quantity, stack_warning};
-use boxes::{Calls, Panel};
+use boxes::{Block, Calls, Panel};
 use svg::{Caption, Data, Picture};
 
 /// A quarter of a pixel.
@@ -38,6 +39,7 @@ pub struct FlameGraph<'v, 'p> {
 
 impl<'v, 'p> FlameGraph<'v, 'p> {
     /// A graph with the outermost frames on top, under their thread if the view is sorted by it.
+    /// It is coloured by the metric that the view is ordered by, if any.
     pub fn new(title: &'v str, view: &'v View<'p>) -> Self {
         Self {
             subject: (title, view),
@@ -61,13 +63,26 @@ impl<'v, 'p> FlameGraph<'v, 'p> {
         let (title, view) = self.subject;
         let calls = Calls::new([view], self.order);
         let total = view.total().unwrap_or_default();
-        let panel =
-            calls.panel(0, self.threshold.unwrap_or(USUAL_THRESHOLD), |colour, [weight]| {
-                (colour, format!("{}, {:.2}%", quantity(view, weight), percent(weight, total)))
-            });
+        let heat = Heat::of(view);
+        let describe = |block: &Block, [weight]: [f64; 1]| {
+            let details = format!("{}, {:.2}%", quantity(view, weight), percent(weight, total));
+            let Some(heat) = &heat else { return (block.colour, details) };
+            // In a view by line, the function's name is followed by its line.
+            let mut names =
+                [block.name.as_str()].into_iter().chain(block.name.rsplit_once(' ').map(|it| it.0));
+            match names.find_map(|name| heat.at(name, block.library.as_deref())) {
+                Some((place, value)) => {
+                    (Colour::of_heat(place), format!("{details}, {} {value}", heat.title))
+                }
+                None => (Colour::NEUTRAL, details),
+            }
+        };
+        let panel = calls.panel(0, self.threshold.unwrap_or(USUAL_THRESHOLD), describe);
+        let kinds =
+            || KINDS.map(|(kind, [from, to])| (from.towards(to, 0.5), kind.to_owned())).into();
         Picture {
-            title: title.to_owned(),
-            legend: KINDS.map(|(kind, [from, to])| (from.towards(to, 0.5), kind.to_owned())).into(),
+            title: heat.as_ref().map_or(title.to_owned(), |it| format!("{title}, by {}", it.title)),
+            legend: heat.as_ref().map_or_else(kinds, Heat::legend),
             remarks: self.remarks(),
             panels: vec![self.captioned("", view, panel)],
             data: Data::new(&[view]),
@@ -78,7 +93,7 @@ impl<'v, 'p> FlameGraph<'v, 'p> {
         let (new_title, after) = self.subject;
         let calls = Calls::new([before, after], self.order);
         let totals = [before, after].map(|view| view.total().unwrap_or_default());
-        let describe = |_, [old, new]: [f64; 2]| {
+        let describe = |_: &Block, [old, new]: [f64; 2]| {
             let shares = [percent(old, totals[0]), percent(new, totals[1])];
             let (change, [old, new]) = if self.compares_shares {
                 (Change::new(shares[0], shares[1]), shares.map(|share| format!("{share:.2}%")))

@@ -141,8 +141,9 @@ fn write_block(out: &mut dyn Write, block: &Block, top: usize) -> fmt::Result {
     let (x, y, room) = (MARGIN + start * SPAN, top + depth * ROW, width * SPAN);
     write!(
         out,
-        r#"<g data-box="{depth} {start:.7} {width:.7}"><title>{} ({details}){library}</title><rect x="{x:.2}" y="{y}" width="{:.2}" height="{}" fill="{colour}"/>"#,
+        r#"<g data-box="{depth} {start:.7} {width:.7}"><title>{} ({}){library}</title><rect x="{x:.2}" y="{y}" width="{:.2}" height="{}" fill="{colour}"/>"#,
         escaped(name),
+        escaped(details),
         // The gap between neighbours must not swallow a narrow box.
         room - (room / 4.0).min(1.0),
         ROW - 1,

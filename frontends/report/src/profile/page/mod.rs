@@ -1,6 +1,7 @@
 //! One page that holds a report and the script that shows it. `web/data.js` describes the data.
 
 mod groupings;
+mod heat;
 mod table;
 mod times;
 
@@ -14,6 +15,7 @@ use super::colour::KINDS;
 use super::markup::{escaped, facts, legible, percentage, stack_warning};
 use super::script::{Stacks, Texts, bundle, data_element};
 use groupings::groupings;
+use heat::{Colouring, colourings};
 use table::Table;
 use times::Times;
 
@@ -60,6 +62,7 @@ struct Tab {
     tables: Vec<Table>,
     stacks: Option<Stacks>,
     times: Option<Times>,
+    colourings: Vec<Colouring>,
 }
 
 impl<'p> Report<'_, 'p> {
@@ -123,6 +126,7 @@ impl<'p> Report<'_, 'p> {
             tables,
             stacks,
             times,
+            colourings: colourings(view, texts),
         })
     }
 }
@@ -148,7 +152,8 @@ fn stacks<'p>(
     let is_used = |key| !matches!(key, Key::Address | Key::Srcline) || view.column(key).is_some();
     let keys = event.keys().iter().copied().filter(|&key| is_used(key));
     let (of_samples, of_frames): (Vec<_>, Vec<_>) = keys.partition(|key| key.is_of_sample());
-    let every_entry = view.with(&view.query().clone().sort(of_frames).percent_limit(0.0))?;
+    let every_entry =
+        view.with(&view.query().clone().sort(of_frames).percent_limit(0.0).with_metrics(false))?;
     let (thinned, timeline) = every_entry.stacks_in_time(&of_samples);
     Ok((
         Some(Stacks::new(&every_entry, thinned, Some(&of_samples), texts)),

@@ -6,6 +6,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::profile::markup::legible;
+use crate::profile::metrics::{MetricColumn, legend};
 use crate::profile::rounded;
 use crate::profile::script::{Texts, mode};
 
@@ -19,6 +20,8 @@ pub(super) struct Table {
     notes: Vec<String>,
     has_children: bool,
     columns: Vec<Column>,
+    /// The column that the rows come sorted by and whether it descends, unless that is the first.
+    order: Option<(usize, bool)>,
     /// By row: perf's `k` for the kernel or `.` for user code, or a space.
     modes: String,
     /// By row, in a printed report.
@@ -32,6 +35,9 @@ struct Column {
     kind: Kind,
     /// By row: a number, or the position of a text.
     cells: Vec<Value>,
+    /// For a metric, by row: the position of the text that is shown. Its cells are only for sorting.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    shown: Vec<usize>,
 }
 
 #[derive(Clone, Copy, Serialize)]
@@ -44,6 +50,9 @@ enum Kind {
     /// The one that says most about an entry.
     Name,
     Detail,
+    Metric,
+    /// Level 1 of the top-down tree, as a letter for each twentieth.
+    Bar,
 }
 
 #[derive(Serialize)]
@@ -78,6 +87,7 @@ impl Table {
                 if view.event().is_time() { ("Time", Kind::Time) } else { ("Period", Kind::Count) };
             table.add(title, kind, entries, |it| Some(rounded(period(it)?).into()));
         }
+        table.add_metrics(view, entries, texts);
         let columns = view.columns();
         let symbol = view.column(Key::Symbol);
         let name = symbol.or(columns.len().checked_sub(1));
@@ -87,6 +97,7 @@ impl Table {
                 key: columns[at].key_name().map(str::to_owned),
                 kind: if Some(at) == name { Kind::Name } else { Kind::Detail },
                 cells: entries.iter().map(|it| texts.add_cell(view, it, at).into()).collect(),
+                shown: Vec::new(),
             });
         }
         if symbol.is_some() {
@@ -96,6 +107,25 @@ impl Table {
             table.printed = entries.iter().map(|it| PrintedTree::new(view, it, texts)).collect();
         }
         table
+    }
+
+    fn add_metrics<'p>(&mut self, view: &View<'p>, entries: &[Entry<'p>], texts: &mut Texts<'p>) {
+        let order = view.query().order();
+        let first = entries.first().map_or(&[][..], Entry::metrics);
+        for (column, title) in MetricColumn::all(first, order.map(|it| it.metric)) {
+            if let Some(order) = order.filter(|it| column == MetricColumn::Value(it.metric)) {
+                self.order = Some((self.columns.len(), !order.is_ascending));
+            }
+            self.columns.push(Column {
+                title: legible(title),
+                key: None,
+                kind: if column == MetricColumn::Bar { Kind::Bar } else { Kind::Metric },
+                cells: entries.iter().map(|it| column.rank(it.metrics()).into()).collect(),
+                shown: entries.iter().map(|it| texts.add(column.text(it.metrics()))).collect(),
+            });
+        }
+        let legend = legend(entries.iter().map(Entry::metrics));
+        self.notes.extend((!legend.is_empty()).then(|| legible(legend.join(". ") + ".")));
     }
 
     /// Adds a column of percentages, or else of periods.
@@ -123,7 +153,13 @@ impl Table {
         cell: impl FnMut(&'e Entry<'p>) -> Option<Value>,
     ) {
         if let Some(cells) = entries.iter().map(cell).collect() {
-            self.columns.push(Column { title: title.to_owned(), key: None, kind, cells });
+            self.columns.push(Column {
+                title: title.to_owned(),
+                key: None,
+                kind,
+                cells,
+                shown: Vec::new(),
+            });
         }
     }
 }
@@ -133,8 +169,9 @@ fn notes(view: &View<'_>) -> Vec<String> {
     let warnings = view.warnings().iter().map(|it| format!("Warning: {}.", legible(it)));
     let mut notes: Vec<_> = warnings.collect();
     if view.entries().len() > MOST_ROWS {
+        let which = if view.query().order().is_some() { "first" } else { "heaviest" };
         let (most, entries) = (grouped(MOST_ROWS), grouped(view.entries().len()));
-        notes.push(format!("The table has the heaviest {most} of {entries} entries."));
+        notes.push(format!("The table has the {which} {most} of {entries} entries."));
     }
     notes
 }

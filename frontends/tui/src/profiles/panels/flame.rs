@@ -16,6 +16,10 @@ use crate::text::{draw_line, shortened, span};
 
 const WARM: [Color; 4] = [Color::Yellow, Color::LightRed, Color::LightYellow, Color::Red];
 
+/// The colours of a metric's values, from the lowest.
+const SCALE: [(f64, Color); 4] =
+    [(0.25, Color::Blue), (0.5, Color::Cyan), (0.75, Color::Yellow), (f64::INFINITY, Color::Red)];
+
 /// Draws it, and returns the status line.
 pub(super) fn draw(
     graph: &Flame<'_>,
@@ -26,11 +30,12 @@ pub(super) fn draw(
     let zoomed = (graph.zoomed != 0).then(|| {
         span(format_args!(", zoomed into {}", graph.frames[graph.zoomed].call.name), PLAIN)
     });
-    draw_line(
-        screen,
-        panes.titles,
-        &[span("Flame graph", STRONG)].into_iter().chain(zoomed).collect(),
-    );
+    let scale = graph
+        .heat
+        .as_ref()
+        .map(|it| span(format_args!(" by {}, from blue to red", it.title), PLAIN));
+    let title = [span("Flame graph", STRONG)].into_iter().chain(scale).chain(zoomed);
+    draw_line(screen, panes.titles, &title.collect());
     for (row, blocks) in panes.body.rows().zip(graph.rows.iter().skip(graph.scrolled)) {
         for block in blocks {
             let (frame, is_cursor) = (&graph.frames[block.frame].call, block.frame == graph.cursor);
@@ -43,7 +48,7 @@ pub(super) fn draw(
             let (edge, style) = if is_cursor {
                 ('▸', KEY.underlined())
             } else {
-                ('│', style_of(frame, search))
+                ('│', style_of(graph, frame, search))
             };
             let name = shortened(frame.name, area.width.saturating_sub(1).into());
             draw_line(screen, area, &span(format_args!("{edge}{name}"), style).into());
@@ -53,13 +58,21 @@ pub(super) fn draw(
     let library =
         frame.function.and_then(Function::library).map(|it| span(format_args!("  {it}"), FAINT));
     let spans = [span(format_args!("{percent:.2}% "), KEY), span(frame.name, STRONG)];
-    let mut status = spans.into_iter().chain(library).collect();
+    let mut status = spans
+        .into_iter()
+        .chain(library)
+        .chain(heat_of(graph, frame).map(|(_, value)| span(format_args!("  {value}"), KEY)))
+        .collect();
     fit_name(&mut status, 1, panes.status.width.into());
     status
 }
 
+fn heat_of<'g>(graph: &'g Flame<'_>, frame: &Frame<'g>) -> Option<(f64, &'g str)> {
+    graph.heat.as_ref()?.at(frame.function?.name(), frame.function?.library())
+}
+
 /// The style of a frame's box. A function has the same colour wherever it is.
-fn style_of(frame: &Frame<'_>, search: &Search) -> Style {
+fn style_of(graph: &Flame<'_>, frame: &Frame<'_>, search: &Search) -> Style {
     let hash = frame
         .name
         .bytes()
@@ -67,6 +80,11 @@ fn style_of(frame: &Frame<'_>, search: &Search) -> Style {
     match frame.function {
         _ if search.would_find(frame.name) => CURSOR.magenta().bold(),
         None => CURSOR,
+        _ if graph.heat.is_some() => {
+            let step =
+                heat_of(graph, frame).and_then(|(place, _)| SCALE.iter().find(|it| place < it.0));
+            step.map_or(CURSOR, |&(_, colour)| CURSOR.fg(colour))
+        }
         Some(function) if function.is_kernel() => CURSOR.blue(),
         Some(_) => CURSOR.fg(WARM[hash % WARM.len()]),
     }

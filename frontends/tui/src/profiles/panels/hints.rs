@@ -47,6 +47,10 @@ fn of_table(browser: &ProfileBrowser<'_>) -> Vec<Hint> {
         (table.search.is_active(), ("n p", "match")),
         (has_trees, ("Enter", "open")),
         (has_samples, (if has_trees { "a" } else { "Enter" }, "annotate")),
+        (
+            table.view().entries().iter().take(1).any(|it| !it.metrics().is_empty()),
+            ("m M", "metrics"),
+        ),
         (true, ("s", "search")),
         (browser.tabs.len() > 1, ("Tab", "event")),
         (table.timeline.is_some(), ("T", "time")),
@@ -80,6 +84,7 @@ pub(in crate::profiles) fn help() -> Prose {
                 ("a  A", "Annotate the row or the frame"),
                 ("b", "Its callers and its callees, side by side"),
                 ("f", "A flame graph"),
+                ("m  M", "All its metrics; order and colour by the next metric"),
                 ("t  d  z", "Zoom into its thread, its library or the function"),
                 ("Esc", "Back to where you were, or zoom out"),
             ],

@@ -1,6 +1,7 @@
 //! An annotated function.
 
 use pmuscope_profile::annotate::Instruction;
+use pmuscope_report::profile::metrics::summary;
 use ratatui::buffer::Buffer;
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
@@ -34,6 +35,7 @@ pub(super) fn draw(listing: &Listing, screen: &mut Buffer, panes: &Panes) -> Lin
                 Span::raw(" ".repeat(17)),
                 arrow(jump, row),
                 span(line, found.unwrap_or(PART)),
+                span(format_args!("  {}", summary(&instruction.line_metrics)), KEY),
             ]),
             None => of_instruction(instruction, arrow(jump, row), width, found),
         }
@@ -41,7 +43,9 @@ pub(super) fn draw(listing: &Listing, screen: &mut Buffer, panes: &Panes) -> Lin
     if listing.search.is_active() {
         return listing.search.line(listing.outline.cursor(&listing.rows));
     }
-    span(annotation.notes.join("; "), WARNING).into()
+    let metrics = Some(summary(&annotation.metrics)).filter(|it| !it.is_empty());
+    let metrics = metrics.map(|it| span(format_args!("{it}  "), PLAIN));
+    metrics.into_iter().chain([span(annotation.notes.join("; "), WARNING)]).collect()
 }
 
 fn of_instruction(

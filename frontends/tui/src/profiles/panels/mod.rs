@@ -4,6 +4,7 @@ mod context;
 mod flame;
 mod hints;
 mod listing;
+mod metrics;
 mod neighbours;
 mod rows;
 mod table;
@@ -11,6 +12,7 @@ mod timeline;
 
 pub(super) use context::{about, tab_at};
 pub(super) use hints::help;
+pub(super) use metrics::metrics;
 pub(super) use neighbours::sides;
 use ratatui::buffer::Buffer;
 use ratatui::layout::Constraint::{Fill, Length};

@@ -55,6 +55,7 @@ fn of_entry(entry: &Entry<'_>, columns: &[Column], is_found: bool) -> Line<'stat
             Content::SelfWeight => palette::of_heat(entry.self_weight().percent()),
             Content::Cell(_) if column.width.is_none() && is_found => FOUND,
             Content::Cell(_) if column.width.is_none() => PLAIN,
+            content @ Content::Metric(_) if !content.is_lacking(entry) => PLAIN,
             _ => FAINT,
         };
         span(fitted(column, &column.content.text(entry)), style)
