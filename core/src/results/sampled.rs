@@ -19,13 +19,14 @@ pub struct SampledCount {
     error: f64,
     running: f64,
     notes: Notes,
+    is_read: bool,
 }
 
 impl SampledCount {
     /// A count with its standard error, which is 0 if every event was sampled.
     pub fn new(value: Result<f64, Missing>, error: f64) -> Self {
         let notes = Notes::default().with(Note::Sampled, error > 0.0);
-        Self { value, error, running: 1.0, notes }
+        Self { value, error, running: 1.0, notes, is_read: false }
     }
 
     /// Scales it up from the share of the time in which the event had a counter.
@@ -36,6 +37,12 @@ impl SampledCount {
         }
         let (value, error) = (self.value.map(|it| it / running), self.error / running);
         Self { value, error, running, ..self }.with(Note::BarelyCounted, running < BARELY_COUNTED)
+    }
+
+    /// Says whether it was read from the counter at each sample, as opposed to being their periods.
+    #[must_use]
+    pub fn read(self, is_read: bool) -> Self {
+        Self { is_read, ..self }
     }
 
     /// Adds a note, if it applies.
@@ -52,6 +59,7 @@ impl SampledCount {
             error: libm::hypot(self.error, other.error),
             running: self.running.min(other.running),
             notes: self.notes.union(other.notes),
+            is_read: self.is_read || other.is_read,
         }
     }
 }
@@ -84,13 +92,14 @@ impl Results<'_> {
             }
         };
         for id in plan.event_ids() {
-            let SampledCount { value, running, notes, .. } = sampled(id);
+            let SampledCount { value, running, notes, is_read, .. } = sampled(id);
             let window = match plan.counters_of(id).first() {
                 Some(counter) if running < 1.0 => Window::Group(counter.group),
                 _ => Window::Any,
             };
-            // A sampled clock does tell the sides apart.
-            let notes = notes.union(plan.event(id).notes.without(Note::ClockIgnoresSides));
+            // A clock's samples do tell the sides apart.
+            let notes = notes.union(plan.event(id).notes);
+            let notes = if is_read { notes } else { notes.without(Note::ClockIgnoresSides) };
             let estimate = match value {
                 Ok(number) => Estimate { running, notes, window, ..Estimate::constant(number) },
                 Err(reason) => Estimate::missing(reason, Some(id)),

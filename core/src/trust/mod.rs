@@ -118,6 +118,7 @@ notes! {
     Sampled(Scaled, "sampled") = "estimated from samples",
     FewSamples(Suspect, "few_samples") = "it rests on too few samples",
     MissedSamples(Suspect, "missed_samples") = "over a tenth of an input was counted and not sampled",
+    IncludesKernel(Mixed, "includes_kernel") = "it includes the kernel's work between the samples",
     MayBeMultiplexed(Mixed, "may_be_multiplexed") = "the recording does not say whether its events took turns",
 }
 

@@ -106,7 +106,7 @@ impl<'a> Binder<'_, 'a> {
 
     /// The value of `has_event(name)`.
     pub(super) fn has_event(&self, name: Name<'_>, context: Context<'a>) -> bool {
-        let Ok(filtered) = Filtered::new(&self.draft.resolver, name, context) else { return false };
+        let Ok(filtered) = Filtered::new(self.draft, name, context) else { return false };
         parse_event(&filtered.name).is_ok_and(|spec| {
             timer_in(&spec).is_some() || self.source.has_event(self.draft, &spec, context)
         })
@@ -114,7 +114,7 @@ impl<'a> Binder<'_, 'a> {
 
     /// The event that stands for a name, and what reading it says of a formula.
     fn input(&mut self, name: Name<'_>, context: Context<'a>) -> Result<(EventId, Inputs), Error> {
-        let filtered = Filtered::new(&self.draft.resolver, name, context)?;
+        let filtered = Filtered::new(self.draft, name, context)?;
         let event = match filtered.missing {
             Some(reason) => self.draft.plan.add_unavailable(&filtered.name, "", reason)?,
             None => self.source.input(self.draft, &filtered.name, context)?,

@@ -3,9 +3,9 @@
 use pmuscope_expr::Name;
 
 use super::Context;
-use crate::plan::CounterEntry;
 use crate::plan::draft::timer_in;
-use crate::resolve::{Generic, Resolver};
+use crate::plan::{CounterEntry, Draft};
+use crate::resolve::Generic;
 use crate::syntax::{EventName, EventSpec, Modifiers, NAME_TOO_LONG, parse_event, spell};
 use crate::{Error, Missing};
 
@@ -23,7 +23,7 @@ pub(super) struct Filtered {
 
 impl Filtered {
     pub(super) fn new(
-        resolver: &Resolver<'_>,
+        draft: &Draft<'_>,
         name: Name<'_>,
         context: Context<'_>,
     ) -> Result<Self, Error> {
@@ -38,7 +38,7 @@ impl Filtered {
         // The kernel's clocks open with the exclude bits, and count both sides all the same. Uncore
         // PMUs and `msr` refuse the bits. A name that does not resolve is reported when it is added.
         let (mut is_clock, mut refuses_filters) = (false, false);
-        let _ = resolver.resolve(&spec, context.core(), &mut |encoded, _| {
+        let _ = draft.resolver.resolve(&spec, context.core(), &mut |encoded, _| {
             is_clock |= Generic::of(encoded.attr).is_clock();
             refuses_filters |= !encoded.pmu.is_core() && !encoded.attr.is_of_kernel_pmu();
             Ok(())
@@ -46,7 +46,8 @@ impl Filtered {
         // A derived metric takes a clock's row as it is, with its note.
         let splits_time =
             spec.modifiers.is_one_sided() || asked.is_one_sided() && context.adds_events;
-        let missing = if is_clock && splits_time {
+        // A clock's samples, unlike its count, are taken only on the sides that are asked for.
+        let missing = if is_clock && splits_time && !draft.purpose.is_sampling() {
             Some(Missing::ClockHasNoSides)
         } else {
             spec.modifiers.exceed(asked).then_some(Missing::OtherSide)

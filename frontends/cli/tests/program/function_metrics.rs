@@ -6,7 +6,9 @@ use serde_json::Value;
 use crate::known_program::Known;
 use crate::run::{Outcome, PROGRAM};
 
-const RATE: &str = "-M 'rate = faults:u / cpu-clock:u * 1e6'";
+const RATE: &str = r"-M 'rate = faults:u / cpu\-clock:u * 1e6'";
+
+const TICKS_LINE: u32 = if cfg!(target_arch = "x86_64") { 15 } else { 18 };
 
 fn two_rates() -> Option<Known> {
     Known::of(
@@ -21,20 +23,21 @@ fn rates(report: &Outcome) -> [Value; 2] {
     ["often", "seldom"].map(|name| rows.iter().find(|row| row["symbol"] == name).unwrap().clone())
 }
 
-/// Asserts that `often` has four times the rate. How fast the machine runs cancels out.
+/// Asserts the known rates. The room is for a host that takes time from a virtual machine unseen.
 #[track_caller]
-fn assert_four_to_one([often, seldom]: &[Value; 2]) {
-    let ratio = often["value"].as_f64().unwrap() / seldom["value"].as_f64().unwrap();
-    assert!((3.0..5.3).contains(&ratio) && often["trust"] == "scaled", "{often}\n{seldom}");
+fn assert_known(rates: &[Value; 2]) {
+    for (row, truth) in rates.iter().zip([20.0, 5.0]) {
+        assert!((0.7..1.2).contains(&(row["value"].as_f64().unwrap() / truth)), "{row}");
+    }
 }
 
 #[test]
 fn functions_of_a_child_get_their_own_rates_however_fast_they_alternate() {
     let Some(known) = two_rates() else { return };
     for turn in [1000, 20] {
-        known.run(&format!("pmuscope record -m 8M {RATE} -- sh -c './known {turn} 1e6; true'"));
+        known.run(&format!("pmuscope record {RATE} -- sh -c './known {turn} 1e6; true'"));
         let report = known.sh("pmuscope report --format jsonl");
-        assert_four_to_one(&rates(&report));
+        assert_known(&rates(&report));
         // A function's value is the formula of its own counts.
         let entries = report.rows("entry");
         let events = report.column("profile", "name");
@@ -46,14 +49,14 @@ fn functions_of_a_child_get_their_own_rates_however_fast_they_alternate() {
         let [often, _] = rates(&report);
         let [low, value, high] = ["low", "value", "high"].map(|it| often[it].as_f64().unwrap());
         assert!((count("faults:u") / count("cpu-clock:u") * 1e6 / value - 1.0).abs() < 1e-9);
-        assert!(low < value && value < high && often["comm"] == "known", "{often}");
+        assert!(low < value && value < high && often["trust"] == "scaled", "{often}");
     }
 }
 
 #[test]
 fn every_view_has_the_metrics_and_perf_opens_the_file() {
     let Some(known) = two_rates() else { return };
-    known.run(&format!("pmuscope record -g -m 8M {RATE} ./known 1000 6e5"));
+    known.run(&format!("pmuscope record -g {RATE} ./known 1000 6e5"));
     for (flags, first) in [("", "often"), ("--ascending", "seldom")] {
         let report =
             known.sh(&format!("pmuscope report -q -g none -S often,seldom --by rate {flags}"));
@@ -68,7 +71,7 @@ fn every_view_has_the_metrics_and_perf_opens_the_file() {
 
     let annotation = known.sh("pmuscope annotate often --format jsonl").rows("metric");
     let of_line = |line: u32| annotation.iter().find(|row| row["line"] == line).unwrap();
-    assert_eq!(of_line(16)["value"], 0.0, "the loop takes no faults");
+    assert_eq!(of_line(TICKS_LINE)["value"], 0.0, "reading the clock takes no faults");
     assert!(annotation[0]["line"].is_null() && annotation[0]["value"].as_f64() > Some(0.0));
     known.sh("pmuscope annotate often").assert_prints("[rate 0");
 
@@ -86,9 +89,9 @@ fn every_view_has_the_metrics_and_perf_opens_the_file() {
 #[test]
 fn diff_compares_each_function_s_metrics() {
     let Some(known) = two_rates() else { return };
-    known.run("sed 's/% 8/% 2/' known.c >worse.c; gcc -O1 -o worse worse.c");
+    known.run("sed 's/200 [*]/50 */' known.c >worse.c; gcc -O1 -o worse worse.c");
     for name in ["known", "worse"] {
-        known.run(&format!("pmuscope record -m 8M -o {name}.data {RATE} ./{name} 1000 6e5"));
+        known.run(&format!("pmuscope record -o {name}.data {RATE} ./{name} 1000 6e5"));
     }
     let changes = known.sh("pmuscope diff known.data worse.data --format jsonl").rows("change");
     let change =
@@ -103,12 +106,12 @@ fn diff_compares_each_function_s_metrics() {
 fn perf_s_events_and_groups_give_the_right_value_or_none() {
     let Some(known) = needs::perf().and(two_rates()) else { return };
     let report = format!("pmuscope report --format jsonl {RATE}");
-    known.run("perf record -q -m 8M -e cpu-clock:u -e faults/period=1/u ./known 20 1e6");
-    assert_four_to_one(&rates(&known.sh(&report)));
+    known.run("perf record -q -o perf.data -e cpu-clock:u -e faults/period=1/u ./known 20 1e6");
+    assert_known(&rates(&known.sh(&report)));
 
-    let group = "perf record -q -c 249989 -e '{cpu-clock,faults}:uS' ./known";
+    let group = "perf record -q -o perf.data -c 249989 -e '{cpu-clock,faults}:uS' ./known";
     known.run(&format!("{group} 1e5 1e6"));
-    assert_four_to_one(&rates(&known.sh(&report)));
+    assert_known(&rates(&known.sh(&report)));
     known.run(&format!("{group} 20 1e6"));
     for row in rates(&known.sh(&report)) {
         assert!(row["value"].is_null() && row["notes"].to_string().contains("told apart"), "{row}");

@@ -1,6 +1,6 @@
 //! The metrics of entries and lines, as cells and as rows of JSON.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Write};
 
 use pmuscope_core::{Category, Note, Trust};
@@ -119,6 +119,7 @@ fn cause(values: &[MetricValue]) -> Option<(&str, f64)> {
 /// How to read the cells of these rows, and why any of their values is less than it could be.
 pub fn legend<'v>(rows: impl Iterator<Item = &'v [MetricValue]>) -> Vec<String> {
     let (mut reasons, mut has_tree, mut has_metrics) = (BTreeSet::new(), false, false);
+    let mut missing = BTreeMap::new();
     for value in rows.flatten() {
         (has_metrics, has_tree) = (true, has_tree || value.metric.node.is_some());
         let mark = |note: &Note| match note.trust() {
@@ -127,9 +128,13 @@ pub fn legend<'v>(rows: impl Iterator<Item = &'v [MetricValue]>) -> Vec<String> 
             _ => (*note == Note::UserOnly).then(|| format!("Values are of the {note}")),
         };
         reasons.extend(value.notes.iter().filter_map(mark));
-        let missing = value.reasons().take(value.value.is_err().into());
-        reasons.extend(missing.map(|reason| format!("- is missing: {}", plain(reason))));
+        if let Err(reason) = value.value {
+            // One input will do for an example of a reason.
+            missing.entry(reason.to_string()).or_insert_with(|| value.reasons().next());
+        }
     }
+    reasons
+        .extend(missing.into_values().flatten().map(|it| format!("- is missing: {}", plain(it))));
     let parts = PARTS.map(|(_, letter, name)| format!("{letter} {name}")).join(", ");
     let margins = has_metrics.then(|| "+- is a 95% interval, for the noise of sampling".to_owned());
     margins

@@ -3,6 +3,7 @@
 /* oxlint-disable import/no-unassigned-import -- each module adds its tests */
 import './firefox.js';
 import './flame.js';
+import './metrics.js';
 import './picture.js';
 import './printed.js';
 import './recording.js';

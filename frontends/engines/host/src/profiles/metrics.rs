@@ -119,6 +119,7 @@ fn plan<'h>(
         )?;
         planner
     };
+    planner.set_sampling_for_metrics(None);
     let lack = (host.origin == Origin::Unknown).then_some(
         "the file does not name its CPU; --model NAME or --machine DIR adds that CPU's metrics",
     );

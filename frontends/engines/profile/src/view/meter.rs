@@ -99,6 +99,7 @@ struct Count {
     value: Result<f64, Missing>,
     error: f64,
     samples: u64,
+    includes_kernel: bool,
 }
 
 impl<'p> View<'p> {
@@ -182,8 +183,12 @@ impl<'p> Meter<'p> {
             if let Some((stay, read)) =
                 stays.get(group).and_then(|stay| Some((stay, stay.counts()?)))
             {
-                let count =
-                    |(value, error)| Count { value: Ok(value), error, samples: stay.within };
+                let count = |(value, error)| Count {
+                    value: Ok(value),
+                    error,
+                    samples: stay.within,
+                    includes_kernel: stay.includes_kernel(),
+                };
                 counts.extend(
                     members.iter().zip(read).filter_map(|(&input, it)| Some((input?, count(it)))),
                 );
@@ -316,6 +321,8 @@ impl<'p> Meter<'p> {
         {
             let sampled = SampledCount::new(count.value, count.error).scaled(input.running);
             let sampled = sampled.with(Note::FewSamples, are_few && count.error > 0.0);
+            let sampled = sampled.read(self.profile.events[event].counting.keeps_windows);
+            let sampled = sampled.with(Note::IncludesKernel, count.includes_kernel);
             let sampled = input.flaw.map_or(sampled, |flaw| sampled.with(flaw, true));
             planned.resize(planned.len().max(position + 1), None);
             planned[position] =
@@ -359,7 +366,7 @@ impl Input {
             .then_some(Note::MissedSamples)
             .or(may_be_multiplexed.then_some(Note::MayBeMultiplexed));
         Self {
-            otherwise: Count { value, error, samples: 0 },
+            otherwise: Count { value, error, samples: 0, includes_kernel: false },
             running: running.unwrap_or(1.0),
             flaw,
         }
@@ -372,6 +379,7 @@ impl Count {
             value: self.value.and_then(|own| Ok(own + other.value?)),
             error: self.error.hypot(other.error),
             samples: self.samples + other.samples,
+            includes_kernel: self.includes_kernel || other.includes_kernel,
         }
     }
 
@@ -379,6 +387,6 @@ impl Count {
     fn of(Weight { samples, period }: Weight, running: f64) -> Self {
         let one_in = period / samples as f64;
         let error = (period * (one_in - running).max(0.0)).sqrt();
-        Self { value: Ok(period), error, samples }
+        Self { value: Ok(period), error, samples, includes_kernel: false }
     }
 }

@@ -28,6 +28,8 @@ pub(super) struct Stay {
     entering: u64,
     /// How many of the latter start at the only sample of a visit to other code.
     returning: u64,
+    /// How many of the former start in the kernel, which it had entered.
+    interrupted: u64,
     /// By member, the leader first.
     sums: Vec<Sums>,
 }
@@ -42,6 +44,11 @@ struct Sums {
 }
 
 impl Stay {
+    /// Whether its ratios include more than a little of the kernel's work.
+    pub(super) fn includes_kernel(&self) -> bool {
+        self.interrupted as f64 > NEGLIGIBLE * self.within as f64
+    }
+
     /// Each member's count with its standard error. `None` if other code may be in them.
     pub(super) fn counts(&self) -> Option<impl Iterator<Item = (f64, f64)>> {
         let few = (NEGLIGIBLE * (self.within + self.entering) as f64).max(1.0);
@@ -89,11 +96,22 @@ pub(super) fn stays(
     let leaves: HashMap<_, _> =
         grouping.leaves.iter().map(|leaf| (leaf.tally.origin, leaf)).collect();
     let mut groups = vec![Vec::new(); leader.tallies.len()];
+    let mut is_kernel = vec![false; leader.tallies.len()];
     for (at, tally) in selection.tallies.iter().enumerate() {
         let position = selection.positions.as_ref().map_or(at, |positions| positions[at]);
-        groups[position] = grouping.groups_of(leaves[&tally.origin]);
+        let leaf = leaves[&tally.origin];
+        groups[position] = grouping.groups_of(leaf);
+        is_kernel[position] =
+            selection.profile.code.function_at(grouping.forest[leaf.innermost].frame).is_kernel();
     }
     let before = |window: &ReadWindow| window.previous.map(|at| &windows.all[at]);
+    // By window: the latest, up to itself, that ends in user code.
+    let mut in_user_code = Vec::with_capacity(windows.all.len());
+    for window in &windows.all {
+        let earlier = || in_user_code[window.previous?];
+        in_user_code.push(if is_kernel[window.tally.index()] { earlier() } else { Some(window) });
+    }
+    let user_before = |window: &ReadWindow| in_user_code[window.previous?];
     let mut stays = vec![Stay::default(); grouping.weights().count()];
     for window in
         windows.all.iter().filter(|it| during.is_none_or(|range| range.contains(&it.end_ns)))
@@ -102,11 +120,14 @@ pub(super) fn stays(
         for group in &groups[window.tally.index()] {
             let ends_here =
                 |window: &ReadWindow| groups[window.tally.index()].binary_search(group).is_ok();
-            let (stay, is_within) = (&mut stays[*group], before(window).is_some_and(ends_here));
+            let (stay, is_direct) = (&mut stays[*group], before(window).is_some_and(ends_here));
+            let is_within = is_direct || user_before(window).is_some_and(ends_here);
             stay.within += u64::from(is_within);
+            stay.interrupted += u64::from(is_within && !is_direct);
             stay.entering += u64::from(!is_within);
-            stay.returning +=
-                u64::from(!is_within && before(window).and_then(before).is_some_and(ends_here));
+            let earlier =
+                [before(window).and_then(before), user_before(window).and_then(user_before)];
+            stay.returning += u64::from(!is_within && earlier.into_iter().flatten().any(ends_here));
             stay.sums.resize(places.len(), Sums::default());
             for rise in rises {
                 let (sums, count) =
@@ -122,4 +143,36 @@ pub(super) fn stays(
         }
     }
     (places.into_iter().collect(), stays)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The member's count where each window has 1,000 of the leader, and these of the member.
+    fn count(windows: [u32; 3], rises: [f64; 2]) -> Option<f64> {
+        let [within, entering, returning] = windows;
+        let sums = [[1000.0; 2], rises].map(|[own, mixed]| Sums {
+            entering: mixed * f64::from(entering),
+            within: own * f64::from(within),
+            squares: own * own * f64::from(within),
+            products: own * 1000.0 * f64::from(within),
+        });
+        let [within, entering, returning] = [within, entering, returning].map(u64::from);
+        let stay = Stay { within, entering, returning, interrupted: 0, sums: sums.into() };
+        Some(stay.counts()?.nth(1)?.0.round())
+    }
+
+    #[test]
+    fn the_ratio_within_is_applied_to_all_of_the_leader() {
+        assert_eq!(count([750, 250, 0], [40.0, 25.0]), Some(40_000.0));
+        assert_eq!(count([990, 10, 10], [40.0, 40.0]), Some(40_000.0));
+    }
+
+    #[test]
+    fn code_that_only_seems_to_stay_has_no_count() {
+        assert_eq!(count([900, 100, 0], [26.0, 25.0]), None, "in step with the samples");
+        assert_eq!(count([900, 100, 90], [40.0, 80.0]), None, "other code comes and goes");
+        assert_eq!(count([500, 500, 0], [40.0, 25.0]), None, "it hardly stays");
+    }
 }
