@@ -190,16 +190,20 @@ impl Attr {
         words(&body[body.len() % 8..]).nth_back(from_end).filter(|_| is_there)
     }
 
-    /// `base`, or else a name made from the encoding, with the side that it is limited to.
-    pub(crate) fn spelled(&self, base: Option<&str>) -> String {
-        let side = match (self.flags & EXCLUDE_USER != 0, self.flags & EXCLUDE_KERNEL != 0) {
+    /// The modifier of the side that it is limited to, or nothing.
+    pub fn side(&self) -> &'static str {
+        match (self.flags & EXCLUDE_USER != 0, self.flags & EXCLUDE_KERNEL != 0) {
             (false, true) => ":u",
             (true, false) => ":k",
             _ => "",
-        };
+        }
+    }
+
+    /// `base`, or else a name made from the encoding, with the side that it is limited to.
+    pub(crate) fn spelled(&self, base: Option<&str>) -> String {
         let Self { kind, config, .. } = self;
         let base = base.map(str::to_owned).or_else(|| self.generic_name());
-        base.unwrap_or_else(|| format!("type={kind},config={config:#x}")) + side
+        base.unwrap_or_else(|| format!("type={kind},config={config:#x}")) + self.side()
     }
 
     fn generic_name(&self) -> Option<String> {

@@ -24,9 +24,9 @@ use pmuscope_profile::{Share, Trees, View, abridged};
 use rayon::prelude::*;
 
 pub use flame::FlameGraph;
+pub use heat::Heat;
 #[cfg(feature = "commands")]
 pub(crate) use markup::escaped;
-pub use heat::Heat;
 pub use samples::{SampleFields, SampleFormat, SampleWriter};
 
 /// How many entries are held as text at once.

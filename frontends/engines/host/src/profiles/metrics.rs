@@ -83,17 +83,15 @@ fn host_of(profile: &Profile, options: HostOptions<'_>) -> Result<Host, Failure>
     if options.names_machine() {
         return Host::without_user_metrics(options);
     }
-    let mut cores: Vec<_> = given(profile).into_iter().filter_map(GivenEvent::core_pmu).collect();
+    let names = profile.countable_events();
+    let mut cores: Vec<_> = given(&names).into_iter().filter_map(GivenEvent::core_pmu).collect();
     cores.sort_unstable();
     cores.dedup();
     Host::unknown(&cores, options.warn)
 }
 
-fn given(profile: &Profile) -> Vec<GivenEvent<'_>> {
-    profile
-        .countable_events()
-        .map(|it| GivenEvent::new(it.name().unwrap_or_default(), ""))
-        .collect()
+fn given(names: &[String]) -> Vec<GivenEvent<'_>> {
+    names.iter().map(|name| GivenEvent::new(name, "")).collect()
 }
 
 /// A new plan for a profile's events.
@@ -106,7 +104,8 @@ fn plan<'h>(
     let mut planner = if let Some(recorded) = recorded {
         recorded.into_planner(host.catalog(), host.kernel())?
     } else {
-        let (events, mut planner) = (given(profile), host.planner(Scope::Tasks)?);
+        let names = profile.countable_events();
+        let (events, mut planner) = (given(&names), host.planner(Scope::Tasks)?);
         if events.is_empty() {
             let failure =
                 Failure::cannot("metrics need the periods of named events, which this input lacks");

@@ -20,6 +20,8 @@ pub(crate) struct Counting {
     pub(crate) number: Option<usize>,
     pub(crate) planned: Option<Planned>,
     pub(crate) totals: Option<Totals>,
+    /// The modifier of the side that it is limited to, or nothing.
+    pub(crate) side: &'static str,
     pub(crate) is_hardware: bool,
     /// Whether it takes no samples, and is only read at another's.
     pub(crate) is_only_read: bool,
@@ -103,9 +105,14 @@ impl Profile {
         self.recorded_plan.as_deref()
     }
 
-    /// The events that a plan can be [given](pmuscope_core::Planner::set_given), if none was recorded.
-    pub fn countable_events(&self) -> impl Iterator<Item = &Event> {
-        self.events.iter().filter(|event| event.is_countable())
+    /// The names of the events that a plan can be [given](pmuscope_core::Planner::set_given), if none was recorded.
+    pub fn countable_events(&self) -> Vec<String> {
+        // perf leaves a group's modifiers out of its members' names.
+        let name = |event: &Event| match event.name().unwrap_or_default() {
+            name if name.contains([':', '/']) => name.to_owned(),
+            name => format!("{name}{}", event.counting.side),
+        };
+        self.events.iter().filter(|event| event.is_countable()).map(name).collect()
     }
 
     /// Gives it the metrics of a plan, whose events are those of the [recorded

@@ -84,6 +84,7 @@ fn event(number: usize, metadata: &Metadata, reader: &Reader) -> Event {
         number: Some(number),
         planned: attr.planned,
         totals: attr.totals,
+        side: attr.side(),
         is_hardware: attr.is_hardware(),
         is_only_read: attr.period == 0,
         keeps_windows: (reader.wants_metrics || !metadata.plan.is_empty())
