@@ -112,6 +112,10 @@ fn perf_s_events_and_groups_give_the_right_value_or_none() {
     let group = "perf record -q -o perf.data -c 249989 -e '{cpu-clock,faults}:uS' ./known";
     known.run(&format!("{group} 1e5 1e6"));
     assert_known(&rates(&known.sh(&report)));
+    if needs::root() {
+        known.run(&format!("{} 1e5 1e6", group.replace(":uS", ":S")));
+        assert_known(&rates(&known.sh(&(report.replace(":u", "") + " -S often,seldom"))));
+    }
     known.run(&format!("{group} 20 1e6"));
     for row in rates(&known.sh(&report)) {
         assert!(row["value"].is_null() && row["notes"].to_string().contains("told apart"), "{row}");
@@ -122,4 +126,6 @@ fn perf_s_events_and_groups_give_the_right_value_or_none() {
 fn an_input_with_no_periods_has_no_metrics() {
     let outcome = crate::run::sh("echo 'main;lex 3' | pmuscope report -M insn_per_cycle");
     outcome.assert_fails(1, "metrics need the periods of named events");
+    crate::run::sh("echo 'main;lex 3' | pmuscope report --model skylakex")
+        .assert_fails(2, "with -M");
 }

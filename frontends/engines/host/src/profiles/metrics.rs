@@ -26,6 +26,13 @@ pub fn bind_metrics(
 ) -> Result<(), Failure> {
     let is_as_recorded = wanted.is_empty();
     let (host, recorded) = match profile.recorded_plan().map(read_plan) {
+        None if is_as_recorded
+            && (options.names_machine() || !options.metrics_files.is_empty()) =>
+        {
+            return Err(Failure::usage(
+                "--machine, --model and --metrics-file are for metrics; name some with -M",
+            ));
+        }
         None if is_as_recorded => return Ok(()),
         None => (host_of(profile, options)?, None),
         Some(_) if options.names_machine() => {

@@ -96,20 +96,22 @@ pub(super) fn stays(
     let leaves: HashMap<_, _> =
         grouping.leaves.iter().map(|leaf| (leaf.tally.origin, leaf)).collect();
     let mut groups = vec![Vec::new(); leader.tallies.len()];
-    let mut is_kernel = vec![false; leader.tallies.len()];
     for (at, tally) in selection.tallies.iter().enumerate() {
         let position = selection.positions.as_ref().map_or(at, |positions| positions[at]);
-        let leaf = leaves[&tally.origin];
-        groups[position] = grouping.groups_of(leaf);
-        is_kernel[position] =
-            selection.profile.code.function_at(grouping.forest[leaf.innermost].frame).is_kernel();
+        groups[position] = grouping.groups_of(leaves[&tally.origin]);
     }
+    // The filters may have left the kernel's samples out of the selection.
+    let is_kernel = |window: &ReadWindow| {
+        let (profile, stack) =
+            (selection.profile, leader.tallies[window.tally.index()].origin.stack);
+        profile.code.function_at(profile.stacks[stack].value).is_kernel()
+    };
     let before = |window: &ReadWindow| window.previous.map(|at| &windows.all[at]);
     // By window: the latest, up to itself, that ends in user code.
     let mut in_user_code = Vec::with_capacity(windows.all.len());
     for window in &windows.all {
         let earlier = || in_user_code[window.previous?];
-        in_user_code.push(if is_kernel[window.tally.index()] { earlier() } else { Some(window) });
+        in_user_code.push(if is_kernel(window) { earlier() } else { Some(window) });
     }
     let user_before = |window: &ReadWindow| in_user_code[window.previous?];
     let mut stays = vec![Stay::default(); grouping.weights().count()];
