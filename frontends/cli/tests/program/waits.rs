@@ -136,6 +136,29 @@ fn the_time_in_which_sampling_is_off_is_in_no_wait() {
 }
 
 #[test]
+fn a_thread_that_started_before_the_sampling_counts_only_from_there() {
+    let Some(known) = built("-O0") else { return };
+    let program = "sh -c '(sleep 60 & while :; do :; done) & wait'";
+    known.run(&format!(
+        "setsid sh -c \"echo \\$\\$ >group; exec pmuscope record -q --off-cpu -D 1s --timeout 200ms {program}\" >/dev/null 2>&1 || true
+         kill -TERM -$(cat group)"
+    ));
+    let report = report(&known, "-e wall-time -s tid");
+    let lives: Vec<_> = report.column("entry", "self").iter().filter_map(Value::as_f64).collect();
+    assert_eq!(lives.len(), 3);
+    for life in &lives {
+        assert_near(*life, lives[2], 0.05, "a life");
+    }
+}
+
+#[test]
+fn copies_of_the_stacks_can_be_left_for_report_to_unwind() {
+    let Some(known) = built("-O0") else { return };
+    known.run(&format!("{NOBODY} ./pmuscope record -q --off-cpu --no-unwind ./known"));
+    assert!(sum(&known, "-e off-cpu -c sleeper -S nap", "children") >= 600e6);
+}
+
+#[test]
 fn some_cpus_alone_are_refused() {
     let Some(known) = built("-O0") else { return };
     known.sh("pmuscope record --off-cpu -C 0 true").assert_fails(2, "takes no -C");

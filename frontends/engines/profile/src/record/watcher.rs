@@ -99,6 +99,8 @@ impl<'m> Watcher<'m> {
                 continue;
             }
             let is_blocked = state != Some(b'R');
+            // A reader may have seen its fork, and would count from there.
+            put_switch(out, self.event_id, ids, time_ns, misc::SWITCH_UNWATCHED);
             put_switch(
                 out,
                 self.event_id,

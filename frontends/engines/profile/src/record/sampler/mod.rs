@@ -58,8 +58,9 @@ impl<'m, S: Sampling> Sampler<'m, S> {
         target: Target<'_>,
         mut options: Options,
     ) -> Result<Self, Error> {
-        options.unwinds &=
+        options.can_unwind =
             machine.is_local() && Architecture::from_name(machine.architecture()).is_some();
+        options.unwinds &= options.can_unwind;
         let opener = Opener::new(machine, options);
         let tracks_data = options.largest_stack_copy(plan).is_some() && !options.unwinds;
         // The tracker is first, so that any thread which inherits the events inherits it too. Its

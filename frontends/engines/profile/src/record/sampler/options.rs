@@ -15,6 +15,8 @@ pub struct Options {
     pub(crate) buffer_bytes: Option<usize>,
     pub(crate) follows_children: bool,
     pub(crate) unwinds: bool,
+    /// Whether the sampled machine's stacks can be unwound here at all.
+    pub(super) can_unwind: bool,
     pub(crate) compresses: bool,
     pub(super) has_waits: bool,
     pub(super) has_metrics: bool,
@@ -29,6 +31,7 @@ impl Options {
             buffer_bytes: None,
             follows_children: true,
             unwinds: true,
+            can_unwind: true,
             compresses: false,
             has_waits: false,
             has_metrics: false,
@@ -101,7 +104,7 @@ impl Options {
 
     /// Whether the stacks of waits are copied. They are not stored unless the user asked for that.
     pub(crate) fn copies_waiting_stacks(&self) -> bool {
-        self.unwinds || matches!(self.stacks, Stacks::Copied { .. })
+        self.can_unwind || matches!(self.stacks, Stacks::Copied { .. })
     }
 
     /// The stacks of an event that has no terms for them.
@@ -113,7 +116,7 @@ impl Options {
         match self.stacks {
             Stacks::Copied { .. } => self.stacks,
             _ if !self.has_waits => self.stacks,
-            _ if !self.unwinds => Stacks::FramePointers,
+            _ if !self.can_unwind => Stacks::FramePointers,
             _ if is_software(attr, CONTEXT_SWITCHES) => {
                 Stacks::Copied { bytes: Stacks::DEFAULT_BYTES }
             }
