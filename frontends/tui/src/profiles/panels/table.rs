@@ -55,6 +55,11 @@ fn title(table: &Table<'_>, column: &Column) -> Span<'static> {
         }
         None => column.title.clone(),
     };
+    // A title is known by its start, whereas a name loses its middle.
+    let text = match column.width.filter(|&width| text.chars().count() > width) {
+        Some(width) => format!("{text:.0$}…", width.saturating_sub(1)),
+        None => text,
+    };
     span(fitted(column, &text), STRONG)
 }
 
