@@ -55,7 +55,7 @@ fn json_lines_are_in_time_order_and_a_live_pipe_has_names() {
     let touches: Vec<_> =
         samples.iter().filter(|it| it["stack"][0] == "poke" && it["stack"][1] == "touch").collect();
     assert_eq!(touches.len() as u64, FAULTS);
-    let first = touches[0];
+    let first = touches.iter().find(|it| it["tid"] == it["pid"]).unwrap();
     assert_eq!(
         [&first["event"], &first["comm"], &first["period"]],
         [&json!("page-faults:u"), &json!("known"), &json!(1)]

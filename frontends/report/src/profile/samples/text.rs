@@ -106,10 +106,9 @@ fn write_frame(
     if fields.has(Field::Sym, true) {
         write!(out, " {}", plain(function.bare_name()))?;
         // Readers take a last `+0x` for the offset, so a name that has one must get another.
-        if let Some(start) = function.start()
-            && (fields.has(Field::SymOff, true) || function.name().contains("+0x"))
-        {
-            write!(out, "+{:#x}", frame.address.wrapping_sub(start))?;
+        let offset = function.start().map(|start| frame.address.wrapping_sub(start));
+        if function.name().contains("+0x") || offset.is_some() && fields.has(Field::SymOff, true) {
+            write!(out, "+{:#x}", offset.unwrap_or(0))?;
         }
     }
     if function.is_inlined() {
