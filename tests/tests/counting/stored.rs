@@ -50,16 +50,15 @@ fn every_reason_keeps_its_recorded_name() {
         assert_eq!(serde_json::from_value::<Missing>(recorded).unwrap(), reason);
     }
     let names = "\
-        bad_breakpoint bad_definition busy clock_has_no_sides cpu_went_offline descriptor_limit detached \
-        division_by_zero forbidden group_never_ran group_too_large kernel_excluded kptr_restrict \
-        locked_memory never_scheduled no_any_thread no_direct_reads no_latency \
-        no_overflow_interrupt no_perf_events no_pmu no_pmu_in_device_tree no_slots \
+        bad_breakpoint bad_definition busy clock_has_no_sides cpu_went_offline descriptor_limit \
+        detached division_by_zero forbidden group_never_ran group_too_large kernel_excluded \
+        kptr_restrict locked_memory never_scheduled no_any_thread no_call_stacks no_direct_reads \
+        no_latency no_overflow_interrupt no_perf_events no_pmu no_pmu_in_device_tree no_slots \
         no_such_cgroup no_such_event no_topdown_tree no_tracepoints not_counted not_implemented \
-        not_in_file not_on_these_cpus not_owner not_started not_timed only_counted only_percentages \
-        other_side paranoid \
-        pinned_by_another refused seccomp several_core_types slots_taken stopped too_short \
-        tracefs_unmounted tracefs_unreadable unknown_constant unknown_cpu unknown_scale \
-        unsupported watchdog";
+        not_in_file not_on_these_cpus not_owner not_started not_timed not_told_apart \
+        only_counted only_percentages other_side paranoid pinned_by_another refused seccomp \
+        several_core_types slots_taken stopped too_short tracefs_unmounted tracefs_unreadable \
+        unknown_constant unknown_cpu unknown_scale unsupported watchdog";
     let expected = names.split(' ').collect::<Vec<_>>();
     assert_eq!(known_names(serde_json::from_value::<Missing>), expected);
 }
@@ -68,12 +67,13 @@ fn every_reason_keeps_its_recorded_name() {
 fn every_note_keeps_its_recorded_name() {
     let names = "\
         assumed_topology barely_counted both_sides clock_ignores_sides clock_includes_kernel \
-        cpu_was_offline dead_counter \
-        detached different_modifiers different_sides different_subjects different_times \
-        extrapolated fallback for_whole_cores gauge guests_excluded idle inconsistent left_group \
-        lost_counter may_be_exchanged of_kernel_side of_user_side other_core_types our_model out_of_range own_run \
-        partial perfs_figure rounded_shares scaled_across_core_types shared_core shared_unit typical_latency \
-        uncorrected unscaled unsplit user_only whole_system";
+        cpu_was_offline dead_counter detached different_modifiers different_sides \
+        different_subjects different_times extrapolated fallback few_samples for_whole_cores \
+        gauge guests_excluded idle includes_kernel inconsistent left_group lost_counter \
+        may_be_exchanged may_be_multiplexed missed_samples of_kernel_side of_user_side \
+        other_core_types our_model out_of_range own_run partial perfs_figure rounded_shares \
+        sampled scaled_across_core_types shared_core shared_unit typical_latency uncorrected \
+        unscaled unsplit user_only whole_system";
     assert_eq!(known_names(serde_json::from_value::<Note>), names.split(' ').collect::<Vec<_>>());
 }
 

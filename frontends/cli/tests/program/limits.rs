@@ -114,15 +114,15 @@ fn a_recording_in_a_pipe_may_be_larger_than_memory() {
     if !needs::perf_events() {
         return;
     }
-    // All but the header comes 2,000 times, which is at least 60 MB.
-    let record = "pmuscope record -q -e page-faults:u -c 1 --call-graph dwarf,2048 -o - true >one";
-    let stream = "{ cat one; tail -c +17 one >more; yes more | head -n 1999 | xargs cat; }";
+    // All but the header comes 250 times, which is at least 60 MB.
+    let record = "pmuscope record -q -e page-faults:u -c 1 --call-graph dwarf,16384 --no-unwind -o - true >one";
+    let stream = "{ cat one; tail -c +17 one >more; yes more | head -n 249 | xargs cat; }";
     let report = "pmuscope report --format jsonl --no-children -g none";
     let line = format!("{record}; {report} one; ulimit -d 60000; {stream} | {report}");
     let samples = sh_with(&[], &format!("{CAPS}; {line}")).column("profile", "samples");
     let samples: Vec<_> = samples.iter().map(|it| it.as_u64().unwrap()).collect();
     assert!(samples[0] > 15, "{}", samples[0]);
-    assert_eq!(samples[1..].iter().sum::<u64>(), 2000 * samples[0]);
+    assert_eq!(samples[1..].iter().sum::<u64>(), 250 * samples[0]);
 }
 
 #[test]
