@@ -53,11 +53,7 @@ impl SampleAttr {
         if attr.pmu_type() == Attr::TRACEPOINT {
             raw.sample_type |= sample_type::RAW;
         }
-        if attr.reads_group() {
-            raw.sample_type |= sample_type::READ;
-            raw.read_format |= read_format::GROUP;
-        }
-        Self(raw)
+        if attr.reads_group() { Self(raw).reading_group() } else { Self(raw) }
     }
 
     /// The same with call stacks, on a machine of this [architecture](super::Sampling::architecture).
@@ -105,6 +101,15 @@ impl SampleAttr {
     #[must_use]
     pub fn keeping_counters_apart(mut self) -> Self {
         self.0.sample_type |= sample_type::READ;
+        self
+    }
+
+    /// The same, with the counts of its whole group in each sample. Linux before 6.12 refuses this
+    /// if it is inherited.
+    #[must_use]
+    pub fn reading_group(mut self) -> Self {
+        self.0.sample_type |= sample_type::READ;
+        self.0.read_format |= read_format::GROUP;
         self
     }
 

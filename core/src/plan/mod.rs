@@ -337,6 +337,18 @@ impl<'p> PlannedCounter<'p> {
         self.plan.event(self.entry.event).heading.role == Role::Input
     }
 
+    /// Whether it takes one of a core's counters.
+    #[doc(hidden)]
+    pub fn is_on_core(self) -> bool {
+        self.plan.machine.pmu(self.entry.pmu).is_core()
+    }
+
+    /// Whether it counts for a unit that several CPUs share, and so for no particular code.
+    #[doc(hidden)]
+    pub fn is_uncore(self) -> bool {
+        self.plan.machine.pmu(self.entry.pmu).kind() == PmuKind::Uncore
+    }
+
     /// What the kernel will be asked for.
     pub fn attr(self) -> Attr {
         self.entry.attr

@@ -139,6 +139,8 @@ pub enum Missing {
     NotToldApart,
     /// What a function calls is wanted, and the event's samples have no call stacks.
     NoCallStacks,
+    /// The code ran in a thread or a process that the event could not follow.
+    NotFollowed,
 }
 
 impl Missing {
@@ -160,6 +162,7 @@ impl Missing {
                 | Self::OnlyPercentages
                 | Self::NotToldApart
                 | Self::NoCallStacks
+                | Self::NotFollowed
         )
     }
 
@@ -238,7 +241,8 @@ impl Missing {
                  `sysctl kernel.perf_event_mlock_kb=2048` as root"
             }
             Self::UnknownCpu => "run `pmuscope tables import` on a newer Linux source tree",
-            Self::NotToldApart => "record with -M, which samples each event",
+            Self::NotToldApart => "record with -M, which samples each event that can be",
+            Self::NotFollowed => "record with -a, or on Linux 6.12 or later",
             Self::NoTopdownTree => "`pmuscope stat -M Everyday` gives IPC and miss rates",
             Self::NoDirectReads { is_rdpmc: true } => {
                 "run `echo 1 | tee /sys/bus/event_source/devices/cpu*/rdpmc` as root"
@@ -357,6 +361,7 @@ impl fmt::Display for Missing {
             }
             Self::NotToldApart => "cannot be told apart from the code that it alternates with",
             Self::NoCallStacks => "sampled without call stacks",
+            Self::NotFollowed => "it ran in a thread or a process that was not followed",
             Self::NoTopdownTree => "this CPU's table has no top-down tree",
             Self::NoDirectReads { .. } => "the kernel does not let programs read the counters",
         })

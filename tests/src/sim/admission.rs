@@ -46,6 +46,8 @@ impl Sim {
             event.hardware = pmu.is_hardware().then_some(index);
             event.demand = pmu.demand(attr);
             let leading = leader.map(|leader| &counters[leader].event);
+            let needs_interrupt = pmu.is_core() && attr.rate().is_some();
+            refuse_if(needs_interrupt && !self.has_overflow_interrupt, Errno::EOPNOTSUPP)?;
             check_event(pmu, &event, leading)?;
             check_room(pmu, &event, &counters, leader)?;
             leader.map(|leader| check_membership(&event, &counters, leader)).transpose()?;

@@ -53,6 +53,7 @@ pub struct Sim {
     tsc_hz: Option<u64>,
     enabling_takes: Duration,
     inherits_group_readers: bool,
+    has_overflow_interrupt: bool,
     workload: Workload,
     threads: RefCell<Threads>,
     counters: RefCell<Counters>,
@@ -78,6 +79,7 @@ impl Sim {
             tsc_hz: None,
             enabling_takes: Duration::ZERO,
             inherits_group_readers: true,
+            has_overflow_interrupt: true,
             workload: Workload::new(seed),
             threads: RefCell::new(Threads::with_caller_on(online_cpus[0])),
             counters: RefCell::new(Counters::with_limit(DEFAULT_DESCRIPTOR_LIMIT)),
@@ -137,6 +139,12 @@ impl Sim {
     #[must_use]
     pub fn without_inherited_group_readers(self) -> Self {
         Self { inherits_group_readers: false, ..self }
+    }
+
+    /// The same with cores whose events can be counted and not sampled, as on some boards.
+    #[must_use]
+    pub fn without_overflow_interrupt(self) -> Self {
+        Self { has_overflow_interrupt: false, ..self }
     }
 
     /// The same with a CPU that tells the frequency of its time-stamp counter.

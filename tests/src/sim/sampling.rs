@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::HashMap;
+use std::iter::successors;
 use std::rc::Rc;
 
 use pmuscope_core::internal::read_format;
@@ -145,6 +146,9 @@ impl Sim {
                 let Some(stack) = samplers.stacks.get(&tid) else { continue };
                 let mut body = vec![id_of(*event), stack[0], ids(tid), self.now_ns(), cpu.into()];
                 body.extend((raw.sample_type & PERIOD != 0).then(|| whole(period)));
+                if raw.sample_type & sample_type::READ != 0 {
+                    body.extend(group_read(&counters, id, original));
+                }
                 if raw.sample_type & CALLCHAIN != 0 {
                     body.extend([1 + stack.len() as u64, USER_CONTEXT].iter().chain(stack));
                 }
@@ -221,6 +225,19 @@ impl Sampling for Sim {
         let idle = Attr::new(Attr::SOFTWARE, 9).with(Flag::ExcludeKernel, true);
         self.open(&idle, Subject::Thread(0), None, None)
     }
+}
+
+/// What a sample of one copy of an event holds of its group, with the times and the ids.
+fn group_read(counters: &Counters, copy: CounterId, original: CounterId) -> Vec<u64> {
+    let leader = &counters[counters[copy].leader];
+    let members = counters.members(counters[copy].leader);
+    let mut words = vec![0, leader.time_enabled, leader.time_running];
+    let first = Some(counters[original].leader);
+    for (member, id) in members.zip(successors(first, |&id| counters[id].next_member)) {
+        words[0] += 1;
+        words.extend([whole(member.value), id_of(id.into())]);
+    }
+    words
 }
 
 fn id_of(event: Descriptor) -> u64 {

@@ -54,7 +54,7 @@ fn every_reason_keeps_its_recorded_name() {
         detached division_by_zero forbidden group_never_ran group_too_large kernel_excluded \
         kptr_restrict locked_memory never_scheduled no_any_thread no_call_stacks no_direct_reads \
         no_latency no_overflow_interrupt no_perf_events no_pmu no_pmu_in_device_tree no_slots \
-        no_such_cgroup no_such_event no_topdown_tree no_tracepoints not_counted not_implemented \
+        no_such_cgroup no_such_event no_topdown_tree no_tracepoints not_counted not_followed not_implemented \
         not_in_file not_on_these_cpus not_owner not_started not_timed not_told_apart \
         only_counted only_percentages other_side paranoid pinned_by_another refused seccomp \
         several_core_types slots_taken stopped too_short tracefs_unmounted tracefs_unreadable \

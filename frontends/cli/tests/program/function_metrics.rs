@@ -1,5 +1,7 @@
 //! The metrics of each function and line, on a real kernel's software events.
 
+use std::path::Path;
+
 use pmuscope_tests::{Terminal, needs};
 use serde_json::Value;
 
@@ -119,6 +121,26 @@ fn perf_s_events_and_groups_give_the_right_value_or_none() {
     known.run(&format!("{group} 20 1e6"));
     for row in rates(&known.sh(&report)) {
         assert!(row["value"].is_null() && row["notes"].to_string().contains("told apart"), "{row}");
+    }
+}
+
+#[test]
+fn the_time_stamp_counter_takes_no_samples_and_is_read_by_a_clock() {
+    let has_counter = Path::new("/sys/bus/event_source/devices/msr/events/tsc").exists();
+    let Some(known) = two_rates().filter(|_| has_counter && needs::root()) else { return };
+    let metric = "-M 'rate = msr@tsc@ / duration_time'";
+    let stat = known.sh("pmuscope stat --format jsonl -e msr/tsc/,task-clock -o - ./known 1e5 2e5");
+    let counts = stat.column("count", "value");
+    let truth = counts[0].as_f64().unwrap() / counts[1].as_f64().unwrap() * 1e3;
+    for stacks in ["", "--call-graph dwarf"] {
+        let record = known.sh(&format!("pmuscope record {stacks} {metric} ./known 1e5 1e6"));
+        record.assert_says("a clock reads it");
+        for row in rates(&known.sh("pmuscope report --format jsonl")) {
+            assert!((row["value"].as_f64().unwrap() / truth - 1.0).abs() < 0.2, "{truth}: {row}");
+        }
+        if needs::perf().is_some() {
+            known.sh("perf report --stdio --no-children -g none").assert_prints("seldom");
+        }
     }
 }
 

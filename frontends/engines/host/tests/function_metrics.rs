@@ -30,9 +30,20 @@ fn record(
     metrics: MetricRequest<'_>,
     rate: fn(&Attr, usize) -> f64,
 ) -> Profile {
+    record_on(Sim::new(files, 1), [COMMAND; 2], turn, metrics, rate)
+}
+
+/// The same, with each function in one of `processes`.
+fn record_on(
+    sim: Sim,
+    processes: [u32; 2],
+    turn: Duration,
+    metrics: MetricRequest<'_>,
+    rate: fn(&Attr, usize) -> f64,
+) -> Profile {
     let running = Rc::new(Cell::new(0));
     let seen = Rc::clone(&running);
-    let sim = Rc::new(Sim::new(files, 1).with_rate(move |attr, _| HERTZ * rate(attr, seen.get())));
+    let sim = Rc::new(sim.with_rate(move |attr, _| HERTZ * rate(attr, seen.get())));
     let (mut elapsed, mut turns) = (Duration::ZERO, 0_usize);
     let script = Scripted::new(&sim, || {
         for (at, name) in (1..).zip(["fast", "slow", "main"]).filter(|_| turns == 0) {
@@ -41,7 +52,16 @@ fn record(
         // The simulator takes samples between steps, so a long turn is many of those.
         let step = turn.min(Duration::from_micros(250));
         running.set(usize::from(elapsed.as_nanos() / turn.as_nanos() % 2 == 1));
-        sim.run_code(COMMAND, &[[0x1100, 0x2100][running.get()], 0x3100]);
+        let process = processes[running.get()];
+        if processes[1] != COMMAND {
+            if turns == 0 {
+                sim.fork(COMMAND, processes[1]);
+            }
+            for other in processes {
+                sim.place(other, (other == process).then_some(0));
+            }
+        }
+        sim.run_code(process, &[[0x1100, 0x2100][running.get()], 0x3100]);
         (elapsed, turns) = (elapsed + step, turns + 1);
         (elapsed <= Duration::from_secs(2)).then_some(step)
     });
@@ -157,6 +177,65 @@ fn multiplexed_events_are_scaled_and_time_is_the_function_s_own() {
         assert!(value.running.unwrap() < 0.6, "{value:?}");
         assert_near(value, truth * HERTZ);
     }
+}
+
+#[test]
+fn a_program_in_step_with_the_multiplexing_gets_its_own_values_or_none() {
+    let everyday = MetricRequest { lists: &["Everyday".into()], topdown: Some(2) };
+    let options = HostOptions { machine: None, model: None, metrics_files: &[], warn: ignore };
+    let (lists, mut values) = (["rate = instructions / duration_time".to_owned()], 0);
+    // The groups take turns of 4 ms.
+    for milliseconds in [2, 3, 4, 6, 8, 10, 12, 16] {
+        let turn = Duration::from_millis(milliseconds);
+        let mut profile = record(machines::intel_server(), turn, everyday, instructions);
+        bind_metrics(&mut profile, options, MetricRequest { lists: &lists, topdown: None })
+            .unwrap();
+        for (function, truth) in FUNCTIONS.into_iter().zip([3.0, 0.5]) {
+            let value = &metrics(&view(&profile, false), function)[0];
+            if let Some(rate) = value.believed() {
+                let error = (rate - truth * HERTZ).abs();
+                assert!(error <= value.margin.unwrap(), "{milliseconds} ms: {value:?}");
+                values += 1;
+            }
+        }
+    }
+    assert!(values >= 12, "{values}");
+}
+
+/// The instructions per cycle of both functions, on a board whose counters take no samples.
+fn read_ipc(sim: Sim, processes: [u32; 2], turn: Duration) -> (Profile, [MetricValue; 2]) {
+    let ipc = MetricRequest { lists: &["insn_per_cycle".into()], topdown: None };
+    let profile = record_on(sim.without_overflow_interrupt(), processes, turn, ipc, instructions);
+    let values = FUNCTIONS.map(|it| metrics(&view(&profile, false), it).remove(0));
+    (profile, values)
+}
+
+fn board() -> Sim {
+    Sim::new(machines::real_arm_board(), 1)
+}
+
+#[test]
+fn events_that_cannot_take_samples_are_read_by_a_clock() {
+    for processes in [[COMMAND; 2], [COMMAND, COMMAND + 1]] {
+        let (profile, values) = read_ipc(board(), processes, Duration::from_millis(100));
+        for (value, truth) in values.iter().zip([3.0, 0.5]) {
+            assert_near(value, truth);
+        }
+        assert_eq!(profile.unfollowed_share(), None);
+    }
+    for value in read_ipc(board(), [COMMAND; 2], Duration::from_micros(20)).1 {
+        assert_eq!(value.value, Err(Missing::NotToldApart));
+    }
+}
+
+#[test]
+fn an_old_kernel_reads_what_it_can_follow_and_the_rest_is_measured() {
+    let (sim, turn) = (board().without_inherited_group_readers(), Duration::from_millis(100));
+    let (profile, [parent, child]) = read_ipc(sim, [COMMAND, COMMAND + 1], turn);
+    assert_near(&parent, 3.0);
+    assert!(parent.running.unwrap() > 0.99, "{parent:?}");
+    assert_eq!(child.value, Err(Missing::NotFollowed));
+    assert!((profile.unfollowed_share().unwrap() - 0.5).abs() < 0.01);
 }
 
 /// Of 6 slots in a cycle, `fast` retires 80%, and `slow` loses 70% to the back end.

@@ -83,15 +83,14 @@ fn explain(name: &str, machine: Files, rates: Rates) -> Option<(Explanation, u32
     let seen = Rc::clone(&now);
     let sim =
         Rc::new(Sim::new(machine, 1).with_rate(move |attr, _| HERTZ * rate(attr, seen.get())));
-    let (mut steps, mut dice) = (0..16_000, 1_u64);
+    let mut steps = 0..16_000;
     let script = Scripted::new(&sim, || {
         let step = steps.next()?;
         if step == 0 {
             sim.map_code(Scripted::COMMAND, program.to_str().unwrap(), BASE, BASE);
         }
-        // Turns in a fixed order would keep in step with the samples.
-        dice = dice.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
-        let turn = usize::from(dice >> 62 == 3);
+        // The turns are in step with the multiplexing, and with a round sampling rate.
+        let turn = usize::from(step % 4 == 3);
         now.set([rates, BUSY][turn]);
         sim.run_code(Scripted::COMMAND, &[addresses[turn]]);
         Some(Duration::from_micros(250))

@@ -62,6 +62,8 @@ pub struct Planned {
     pub event: usize,
     /// Whether it is there only because a formula reads it.
     pub is_input: bool,
+    /// The position in the recording of a clock that was added to its group. That clock has its own.
+    pub clock: Option<usize>,
 }
 
 /// What an event counted in a whole run, on all CPUs.

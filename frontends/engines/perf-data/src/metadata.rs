@@ -284,8 +284,11 @@ impl Metadata {
             (UPDATE_OF_NAMES, _) => self.names.extend(body.sized()?.0),
             (UPDATE_OF_PLAN, _) => self.plan.extend(body.sized()?.0),
             (UPDATE_OF_PLACE, Some(event)) => {
-                self.attrs[event].planned =
-                    Some(Planned { event: body.u32()? as usize, is_input: body.u32()? != 0 });
+                self.attrs[event].planned = Some(Planned {
+                    event: body.u32()? as usize,
+                    is_input: body.u32()? != 0,
+                    clock: (body.u32()? as usize).checked_sub(1),
+                });
             }
             (UPDATE_OF_TOTALS, Some(event)) => {
                 let [count, enabled_ns, running_ns] = [body.u64()?, body.u64()?, body.u64()?];

@@ -1,7 +1,8 @@
 //! Giving a profile its metrics: those that were recorded, or others of the same events.
 
 use pmuscope_core::{
-    GivenCount, GivenEvent, Location, Machine, Plan, Recorded, RecordedPlan, RecordingReader, Scope,
+    GivenCount, GivenEvent, Location, Machine, Missing, Plan, Recorded, RecordedPlan,
+    RecordingReader, Scope,
 };
 use pmuscope_profile::Profile;
 
@@ -50,6 +51,13 @@ pub fn bind_metrics(
             (Host::without_files(machine, Origin::Saved, options.warn), Some(plan))
         }
     };
+    if let Some(share) = profile.unfollowed_share() {
+        let message = Message::new(format_args!(
+            "{:.1}% of the CPU time was in threads and processes that the metrics' events could not follow",
+            100.0 * share
+        ));
+        (options.warn)(&Missing::NotFollowed.remedy().into_iter().fold(message, Message::hint));
+    }
     let (host, lists) = host.for_counts(options, wanted.lists)?;
     let plan = match recorded {
         Some(recorded) if is_as_recorded => recorded.into_plan(host.catalog(), host.kernel())?,

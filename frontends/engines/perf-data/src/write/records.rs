@@ -89,9 +89,10 @@ pub fn put_accounts(out: &mut Vec<u8>, event_id: u64, accounts: &[u8]) {
 }
 
 /// Appends the record of an event's place in that plan.
-pub fn put_place(out: &mut Vec<u8>, event_id: u64, Planned { event, is_input }: Planned) {
+pub fn put_place(out: &mut Vec<u8>, event_id: u64, Planned { event, is_input, clock }: Planned) {
     let mut body = Vec::new();
     body.u64(UPDATE_OF_PLACE).u64(event_id).count(event).u32(is_input.into());
+    body.count(clock.map_or(0, |it| it + 1)).u32(0);
     out.record(kind::EVENT_UPDATE, 0, &body);
 }
 

@@ -3,11 +3,13 @@
 use std::fmt;
 use std::sync::Arc;
 
+use hashbrown::HashSet;
 use pmuscope_core::internal::SharedCatalog;
 use pmuscope_core::{Aggregation, Breakdown, Category, Error, Plan, Results, Row, Topdown};
 use pmuscope_perf_data::{Planned, Totals};
 
-use super::{Event, Profile};
+use super::samples::Tally;
+use super::{Event, Id, Profile};
 
 /// The share of the time from which an event ran throughout. It and its clock do not start at once.
 const THROUGHOUT: f64 = 0.99;
@@ -31,6 +33,11 @@ pub(crate) struct Counting {
 }
 
 impl Counting {
+    /// Whether it is the clock that was added to a group.
+    fn is_group_clock(self) -> bool {
+        self.planned.is_some_and(|it| it.clock == self.number)
+    }
+
     /// The share of the time in which it had a counter, if that is known.
     pub(crate) fn running(self) -> Option<f64> {
         if !self.is_hardware {
@@ -105,6 +112,20 @@ impl Profile {
         self.recorded_plan.as_deref()
     }
 
+    /// The share of the CPU time that was in threads and processes which the events of its metrics
+    /// could not follow, if there were such.
+    pub fn unfollowed_share(&self) -> Option<f64> {
+        let tid = |tally: &Tally| self.tasks[tally.origin.task.index()].tid;
+        let clock = self.events.iter().find(|it| it.is_time() && it.counting.is_inherited)?;
+        let stay = |it: &&Event| it.counting.is_group_clock() && !it.counting.is_inherited;
+        self.events.iter().find(stay)?;
+        let followed: HashSet<_> =
+            self.events.iter().filter(stay).flat_map(|it| it.tallies.iter().map(tid)).collect();
+        let missed = clock.tallies.iter().filter(|it| !followed.contains(&tid(it)));
+        let share = missed.map(|it| it.weight.period).sum::<f64>() / clock.period?;
+        (share > 0.0).then_some(share)
+    }
+
     /// The names of the events that a plan can be [given](pmuscope_core::Planner::set_given), if none was recorded.
     pub fn countable_events(&self) -> Vec<String> {
         // perf leaves a group's modifiers out of its members' names.
@@ -124,8 +145,9 @@ impl Profile {
     ) -> Result<(), Error> {
         let events = self.events.iter().enumerate();
         let inputs = if self.recorded_plan.is_some() {
-            let planned =
-                events.filter_map(|(at, event)| Some((at, event.counting.planned?.event)));
+            let planned = events
+                .filter(|(_, event)| !event.counting.is_group_clock())
+                .filter_map(|(at, event)| Some((at, event.counting.planned?.event)));
             let known = plan.counters().map(|counter| counter.event() + 1).max().unwrap_or(0);
             planned.filter(|&(_, event)| event < known).collect()
         } else {

@@ -21,18 +21,18 @@ pub(crate) struct ReadWindow {
     pub(crate) tally: TallyId,
     /// The position of the window that ends where it starts.
     pub(crate) previous: Option<usize>,
-    /// Its part of [`Windows::rises`]. The leader's is the first.
+    /// Its part of [`Windows::rises`]. That of the member which took the sample is the first.
     pub(crate) rises: Range<usize>,
 }
 
 impl Windows {
     /// Adds a window, and returns its position.
-    pub(crate) fn add(
+    pub(crate) fn add<'r>(
         &mut self,
         end_ns: u64,
         tally: TallyId,
         previous: Option<usize>,
-        rises: &[SampleValue],
+        rises: impl Iterator<Item = &'r SampleValue>,
     ) -> usize {
         let start = self.rises.len();
         self.rises.extend(rises);

@@ -18,7 +18,6 @@ mod thinning;
 mod timeline;
 mod tree;
 mod walk;
-mod windows;
 
 pub use branch::{Branch, Share};
 pub use entry::Entry;

@@ -26,12 +26,15 @@ use crate::topdown::Selection;
 /// The name of the recording, unless another is asked for.
 const USUAL_FILE: &str = "why.data";
 
-/// A clock, at a rate that keeps in step with no usual timer, and one page fault in 251. A user who
-/// may not sample the kernel has only those to place the faults by.
-const EVENTS: &str = "cpu-clock/freq=997,name=cpu-clock/,page-faults/period=251,name=page-faults/";
+/// A clock, and one page fault in 251. A user who may not sample the kernel has only those to place the
+/// faults by.
+///
+/// No period here is near a round length of time. At 997 Hz, samples take a third of a second to move
+/// through a cycle of 1 ms, and until then see only a part of it.
+const EVENTS: &str = "cpu-clock/freq=787,name=cpu-clock/,page-faults/period=251,name=page-faults/";
 
 /// That of each of the tree's events, of which up to eight have a counter at once.
-const TOPDOWN_RATE: Rate = Rate::Frequency(499);
+const TOPDOWN_RATE: Rate = Rate::Frequency(419);
 
 /// The levels of the tree, each with the most threads times CPUs that it is sampled for. Every event is
 /// opened for each of those, and a fork copies them all.

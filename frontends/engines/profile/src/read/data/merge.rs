@@ -50,6 +50,7 @@ impl SampleSink for Merger<'_> {
         if self.tallies.len() < sample.events.len() {
             self.tallies.resize_with(sample.events.len(), Tallies::default);
         }
+        let sampled = sample.values.iter().position(|&it| !sample.event(it).counting.is_only_read);
         for (at, &value @ SampleValue { event, period }) in sample.values.iter().enumerate() {
             let task = self.task(sample, value);
             let origin = Origin { task, cpu, stack };
@@ -61,8 +62,8 @@ impl SampleSink for Merger<'_> {
                     period,
                     self.reader.is_timed.then_some((time_ns, state)),
                 );
-                if at == 0 && sample.event(value).counting.keeps_windows {
-                    self.add_window(sample, tally);
+                if Some(at) == sampled && sample.event(value).counting.keeps_windows {
+                    self.add_window(sample, at, tally);
                 }
             }
         }
@@ -84,16 +85,18 @@ impl<'r> Merger<'r> {
         }
     }
 
-    /// Keeps what a group has counted since it was last read.
-    fn add_window(&mut self, sample: &Sample<'_>, tally: TallyId) {
-        let leader = sample.values[0];
+    /// Keeps what a group has counted since it was last read, by the member that is `sampled`.
+    fn add_window(&mut self, sample: &Sample<'_>, sampled: usize, tally: TallyId) {
+        let leader = sample.values[sampled];
         // A counter that is not inherited may be a whole CPU's, which all threads share.
         let is_threads = sample.cpu.is_none() || sample.event(leader).counting.is_inherited;
         let counters = (leader.event, sample.cpu, is_threads.then_some(sample.task.tid));
         let rises = sample.values.partition_point(|&it| sample.event(it).part.is_none());
         let previous = self.last_windows.get(&counters).copied();
         let windows = &mut self.tallies[leader.event].windows;
-        let window = windows.add(sample.time_ns, tally, previous, &sample.values[..rises]);
+        let others = sample.values[..rises].iter().filter(|it| it.event != leader.event);
+        let window =
+            windows.add(sample.time_ns, tally, previous, [&leader].into_iter().chain(others));
         self.last_windows.insert(counters, window);
     }
 

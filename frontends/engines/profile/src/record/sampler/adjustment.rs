@@ -18,6 +18,8 @@ pub enum Adjustment {
     GuestsExcluded,
     /// The event did not fit its weak group.
     LeftGroup,
+    /// A metric's event cannot take samples, so a clock in its group reads it.
+    OnlyRead,
     /// A group is read with each sample, which cannot be done for a task's children.
     ChildrenNotFollowed,
     /// The frequency was above the kernel's limit, which is this.
@@ -51,9 +53,12 @@ impl fmt::Display for Adjustment {
             Self::LeftGroup => {
                 f.write_str("sampled apart from its group, which the kernel refused")
             }
-            Self::ChildrenNotFollowed => {
-                f.write_str("with `:S`, new threads and processes are not followed; -a has them")
-            }
+            Self::OnlyRead => f.write_str(
+                "it cannot take samples, so a clock reads it; functions that alternate quickly will have no value",
+            ),
+            Self::ChildrenNotFollowed => f.write_str(
+                "its group is read at each sample, so new threads and processes are not followed; -a has them",
+            ),
             Self::FrequencyLowered(hertz) => write!(
                 f,
                 "sampled {hertz} times a second, the most that kernel.perf_event_max_sample_rate allows"

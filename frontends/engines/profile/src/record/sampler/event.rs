@@ -35,7 +35,8 @@ impl Event {
         ids: Vec<u64>,
     ) -> Self {
         let (first, cpus) = (opened[0], opened.iter().map(|it| it.cpu).collect());
-        let planned = Some(Planned { event: counter.event(), is_input: counter.is_input() });
+        let planned =
+            Some(Planned { event: counter.event(), is_input: counter.is_input(), clock: None });
         let is_user_only = was_added(Flag::ExcludeKernel, counter, first);
         let name = counter_label(counter, is_user_only).to_string();
         let is_member = first.leader.is_some();
@@ -91,6 +92,8 @@ pub(super) fn adjustments(
     let others = [
         was_added(Flag::ExcludeKernel, counter, opened).then_some(Adjustment::UserOnly),
         was_added(Flag::ExcludeGuest, counter, opened).then_some(Adjustment::GuestsExcluded),
+        (counter.attr().rate().is_some() && opened.attr.rate().is_none())
+            .then_some(Adjustment::OnlyRead),
         opened.has_left_children.then_some(Adjustment::ChildrenNotFollowed),
         opened
             .attr

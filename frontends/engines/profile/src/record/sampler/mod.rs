@@ -3,6 +3,7 @@
 mod adjustment;
 mod buffers;
 mod event;
+mod group_clock;
 mod metrics;
 mod opener;
 mod options;
@@ -61,7 +62,7 @@ impl<'m, S: Sampling> Sampler<'m, S> {
         options.can_unwind =
             machine.is_local() && Architecture::from_name(machine.architecture()).is_some();
         options.unwinds &= options.can_unwind;
-        let opener = Opener::new(machine, options);
+        let opener = Opener::new(machine, plan, options);
         let tracks_data = options.largest_stack_copy(plan).is_some() && !options.unwinds;
         // The tracker is first, so that any thread which inherits the events inherits it too. Its
         // failure waits, since the events' own refusal says more.
@@ -109,7 +110,7 @@ impl<'m, S: Sampling> Sampler<'m, S> {
             options,
             tracker,
         };
-        sampler.add_events(plan, &all_opened.take())?;
+        sampler.add_events(plan, &all_opened.borrow())?;
         sampler.find_kernel();
         Ok(sampler)
     }
@@ -151,6 +152,7 @@ impl<'m, S: Sampling> Sampler<'m, S> {
                     .extend(apart.map(|it| (Some(it.name.clone()), Adjustment::LeftGroup)));
             }
         }
+        self.add_group_clocks(opened)?;
         if let Some(Tracker { attr, sample_attr, descriptors, .. }) = &self.wakers {
             let (ids, descriptors) = (self.ids(descriptors)?, descriptors.clone());
             let (name, attr, sample_attr) = (off_cpu::WAKERS.into(), *attr, *sample_attr);

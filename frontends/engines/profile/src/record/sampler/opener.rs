@@ -3,16 +3,18 @@
 //! The core decides what is opened where, and makes do when the kernel refuses, just as it does for
 //! counting. This adds what sampling needs to each event, and remembers what was finally opened.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
+use std::convert::identity;
 use std::rc::Rc;
 
 use pmuscope_core::internal::Files;
 use pmuscope_core::{
-    Attr, Control, Descriptor, Errno, Flag, Kernel, Rate, SampleAttr, Sampling, Subject,
+    Attr, Control, Descriptor, Errno, Flag, Kernel, Plan, Rate, SampleAttr, Sampling, Subject,
 };
 
 use super::Options;
+use super::group_clock::Inputs;
 
 /// `cpu-clock` and `task-clock`.
 const CLOCKS: [u64; 2] = [0, 1];
@@ -31,10 +33,20 @@ pub(super) struct Opened {
     pub(super) has_left_children: bool,
     /// Its call chains were to be deeper than the kernel allows.
     pub(super) is_max_stack_lowered: bool,
+    /// The clock that was added to the group which it leads.
+    pub(super) clock: Option<Descriptor>,
+}
+
+/// Where an event is to be opened.
+#[derive(Clone, Copy)]
+pub(super) struct Site<'s> {
+    pub(super) subject: Subject<'s>,
+    pub(super) cpu: u32,
+    pub(super) leader: Option<Descriptor>,
 }
 
 /// Something to ask for that only newer kernels have.
-type Addition = fn(SampleAttr) -> SampleAttr;
+pub(super) type Addition = fn(SampleAttr) -> SampleAttr;
 
 /// A machine that opens a plan's events for sampling.
 pub(super) struct Opener<'m, S> {
@@ -45,11 +57,14 @@ pub(super) struct Opener<'m, S> {
     /// The additions that this kernel knows: for every event, and for the tracker.
     for_all: Vec<Addition>,
     for_tracker: Vec<Addition>,
+    pub(super) inputs: Inputs,
+    /// The first clock that was opened.
+    pub(super) clock: Cell<Option<Attr>>,
     pub(super) opened: Rc<RefCell<HashMap<Descriptor, Opened>>>,
 }
 
 impl<'m, S: Sampling> Opener<'m, S> {
-    pub(super) fn new(machine: &'m S, options: Options) -> Self {
+    pub(super) fn new(machine: &'m S, plan: &Plan<'_>, options: Options) -> Self {
         // An old kernel finds an attribute invalid before it looks at the rest.
         let is_known = |add: &&Addition| {
             let opened = machine.open_sampled(
@@ -73,6 +88,8 @@ impl<'m, S: Sampling> Opener<'m, S> {
                 .unwrap_or(u16::MAX),
             for_all: known([SampleAttr::counting_losses, SampleAttr::with_monotonic_clock]),
             for_tracker: known([SampleAttr::with_build_ids, SampleAttr::with_kernel_symbols]),
+            inputs: if options.has_metrics { Inputs::of(plan) } else { Inputs::default() },
+            clock: Cell::default(),
             opened: Rc::default(),
         }
     }
@@ -86,6 +103,41 @@ impl<'m, S: Sampling> Opener<'m, S> {
         self.for_tracker
             .iter()
             .fold(self.sample_attr(attr).tracking(with_data), |attr, add| add(attr))
+    }
+
+    /// Opens an event with its stacks, within the kernel's limits, and remembers it.
+    pub(super) fn open_event(
+        &self,
+        attr: &Attr,
+        Site { subject, cpu, leader }: Site<'_>,
+        add: Addition,
+    ) -> Result<Descriptor, Errno> {
+        let would_inherit =
+            attr.has(Flag::Inherit) && attr.inherits().unwrap_or(self.options.follows_children);
+        // Before 6.12 the kernel refuses both at once, and older readers still get the sums wrong.
+        let has_left_children = would_inherit && attr.reads_group();
+        let attr =
+            self.within_limits(*attr).with(Flag::Inherit, would_inherit && !has_left_children);
+        let (stacks, max_stack) = self.options.stacks_of(&attr);
+        let is_max_stack_lowered = max_stack > Some(self.max_stack);
+        let attr = attr.with_max_stack(max_stack.unwrap_or(0).min(self.max_stack));
+        let mut sample_attr =
+            add(self.sample_attr(&attr)).with_stacks(stacks, self.machine.architecture());
+        if self.options.brings_switches(&attr) {
+            sample_attr = sample_attr.with_switches();
+        }
+        let descriptor = self.machine.open_sampled(&sample_attr, subject, cpu, leader)?;
+        let opened = Opened {
+            attr,
+            sample_attr,
+            cpu,
+            leader,
+            has_left_children,
+            is_max_stack_lowered,
+            clock: None,
+        };
+        self.opened.borrow_mut().insert(descriptor, opened);
+        Ok(descriptor)
     }
 
     fn within_limits(&self, attr: Attr) -> Attr {
@@ -118,24 +170,12 @@ impl<S: Sampling> Kernel for Opener<'_, S> {
         if attr.rate().is_none() && !attr.reads_group() {
             return self.machine.open_sampled(&self.sample_attr(attr), subject, cpu, leader);
         }
-        let would_inherit =
-            attr.has(Flag::Inherit) && attr.inherits().unwrap_or(self.options.follows_children);
-        // Before 6.12 the kernel refuses both at once, and older readers still get the sums wrong.
-        let has_left_children = would_inherit && attr.reads_group();
-        let attr =
-            self.within_limits(*attr).with(Flag::Inherit, would_inherit && !has_left_children);
-        let (stacks, max_stack) = self.options.stacks_of(&attr);
-        let is_max_stack_lowered = max_stack > Some(self.max_stack);
-        let attr = attr.with_max_stack(max_stack.unwrap_or(0).min(self.max_stack));
-        let mut sample_attr =
-            self.sample_attr(&attr).with_stacks(stacks, self.machine.architecture());
-        if self.options.brings_switches(&attr) {
-            sample_attr = sample_attr.with_switches();
+        let site = Site { subject, cpu, leader };
+        if self.inputs.has(attr) {
+            return self.open_input(attr, site);
         }
-        let descriptor = self.machine.open_sampled(&sample_attr, subject, cpu, leader)?;
-        let opened =
-            Opened { attr, sample_attr, cpu, leader, has_left_children, is_max_stack_lowered };
-        self.opened.borrow_mut().insert(descriptor, opened);
+        let descriptor = self.open_event(attr, site, identity)?;
+        self.clock.set(self.clock.get().or(is_clock(attr).then_some(*attr)));
         Ok(descriptor)
     }
 
@@ -149,7 +189,10 @@ impl<S: Sampling> Kernel for Opener<'_, S> {
     }
 
     fn close(&self, descriptor: Descriptor) {
-        self.opened.borrow_mut().remove(&descriptor);
+        let opened = self.opened.borrow_mut().remove(&descriptor);
+        if let Some(clock) = opened.and_then(|it| it.clock) {
+            self.close(clock);
+        }
         self.machine.close(descriptor);
     }
 

@@ -9,9 +9,9 @@ use std::ops::Range;
 
 use hashbrown::HashMap;
 
-use super::Grouping;
 use crate::Event;
 use crate::model::{Id, ReadWindow};
+use crate::view::Grouping;
 
 /// The share of an entry's windows that may come from other code and say nothing about it.
 const NEGLIGIBLE: f64 = 0.02;

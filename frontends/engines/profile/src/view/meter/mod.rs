@@ -1,5 +1,8 @@
 //! The metrics of each entry, from its counts of all the profile's events.
 
+mod input;
+mod windows;
+
 use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
@@ -10,21 +13,16 @@ use pmuscope_core::{
     Aggregation, Breakdown, Missing, Node, Note, Results, Topdown, Trust, Verdict,
 };
 
-use super::windows::stays;
+use self::input::{Count, Input};
+use self::windows::stays;
 use super::{Entry, Grouping, MetricOrder, Query, SampledStack, Selection, View};
-use crate::model::{Formulas, FunctionId, Weight};
+use crate::model::{FunctionId, Weight};
 use crate::{Cell, Column, Event, Function, Key, Metric, Profile, TimePart};
 
 /// The fewest samples that an entry needs, of the event that it has most of, to be believed.
 const ENOUGH_SAMPLES: u64 = 20;
-/// The standard error of a count that has no sample, in periods. Its interval then ends at three.
-const ERROR_OF_NONE: f64 = 1.5;
 /// From standard errors to the half of a 95% interval.
 const COVERAGE: f64 = 1.96;
-/// The counters that every PMU has. More events than these may have taken turns.
-const SURE_COUNTERS: usize = 4;
-/// The share of an event's count that its samples must add up to, if there are so many.
-const LEAST_SAMPLED: (f64, u64) = (0.9, 100);
 
 /// One metric of one entry.
 #[derive(Clone, Debug)]
@@ -75,32 +73,14 @@ impl MetricValue {
 /// What computes the metrics of a view's entries. They include the children if the view does.
 pub struct Meter<'p> {
     profile: &'p Profile,
-    formulas: &'p Formulas,
     topdown: Topdown<'p>,
     results: Results<'p>,
-    /// For each of the formulas' inputs.
-    inputs: Vec<Input>,
+    inputs: Vec<Input<'p>>,
     counts: HashMap<Identity<'p>, Vec<(usize, Count)>>,
 }
 
 /// What an entry is known by among the samples of any event.
 type Identity<'p> = (Vec<Cell<'p>>, Option<FunctionId>);
-
-/// What holds for an event in all entries.
-struct Input {
-    /// The count of an entry that has no sample of it.
-    otherwise: Count,
-    running: f64,
-    flaw: Option<Note>,
-}
-
-#[derive(Clone, Copy)]
-struct Count {
-    value: Result<f64, Missing>,
-    error: f64,
-    samples: u64,
-    includes_kernel: bool,
-}
 
 impl<'p> View<'p> {
     /// What gives its entries' metrics. `None` if the profile has none, or they mean nothing here, as
@@ -135,34 +115,32 @@ impl<'p> View<'p> {
 impl<'p> Meter<'p> {
     fn new(profile: &'p Profile, query: &Query, keys: &[Key], has_stacks: bool) -> Option<Self> {
         let formulas = profile.formulas.as_deref()?;
-        let events = || formulas.inputs.iter().map(|&(event, _)| &profile.events[event]);
-        if events()
-            .any(|event| keys.iter().any(|key| !event.is_empty() && !event.keys.contains(key)))
-        {
+        let inputs = Input::all(profile, formulas);
+        let lacks_key = |event: &Event| keys.iter().any(|key| !event.keys.contains(key));
+        if inputs.iter().any(|it| !it.event.is_empty() && lacks_key(it.event)) {
             return None;
         }
-        let samplers =
-            events().filter(|it| it.counting.is_hardware && !it.counting.is_only_read).count();
         let mut meter = Self {
             profile,
-            formulas,
             topdown: Topdown::new(&formulas.plan, formulas.catalog.get()).ok()?,
             results: Results::new(&formulas.plan, Aggregation::All).ok()?,
-            inputs: events().map(|event| Input::new(profile, event, samplers)).collect(),
+            inputs,
             counts: HashMap::new(),
         };
-        for (input, event) in events().enumerate() {
+        for input in 0..meter.inputs.len() {
+            let event = meter.inputs[input].event;
             if query.children == Some(true) && has_stacks && !event.has_stacks {
                 meter.inputs[input].otherwise.value = Err(Missing::NoCallStacks);
-            } else if !event.counting.is_only_read || !event.windows.all.is_empty() {
-                meter.add(input, event, query, keys);
+            } else if !event.counting.is_only_read {
+                meter.add(input, query, keys);
             }
         }
         Some(meter)
     }
 
-    /// Takes the counts of an event, and of the group that it leads.
-    fn add(&mut self, input: usize, event: &'p Event, query: &Query, keys: &[Key]) {
+    /// Takes the counts of an event, and of the group that it reads.
+    fn add(&mut self, input: usize, query: &Query, keys: &[Key]) {
+        let (event, query) = (self.inputs[input].event, &self.inputs[input].narrow(query));
         let grouping = Grouping::new(Selection::new(self.profile, event, query), keys);
         let (members, stays) = if event.windows.all.is_empty() {
             Default::default()
@@ -170,8 +148,8 @@ impl<'p> Meter<'p> {
             stays(&grouping, event, query.during.as_ref())
         };
         let input_of = |number| {
-            let mut events = self.formulas.inputs.iter().map(|&(at, _)| &self.profile.events[at]);
-            events.position(|it| it.counting.number == Some(number))
+            let is_it = |it: &Input<'_>| it.event.counting.number == Some(number);
+            self.inputs.iter().position(|it| it.position.is_some() && is_it(it))
         };
         let members: Vec<_> = members.into_iter().map(input_of).collect();
         for (group, (function, weight)) in
@@ -192,14 +170,15 @@ impl<'p> Meter<'p> {
                 counts.extend(
                     members.iter().zip(read).filter_map(|(&input, it)| Some((input?, count(it)))),
                 );
-                continue;
+                if members.contains(&Some(input)) {
+                    continue;
+                }
+            } else {
+                let is_only_read = |&member: &usize| self.inputs[member].otherwise.value.is_err();
+                let untold = members.iter().flatten().copied().filter(is_only_read);
+                counts.extend(untold.map(|member| (member, self.inputs[member].otherwise)));
             }
-            let is_only_read = |&member: &usize| self.inputs[member].otherwise.value.is_err();
-            let untold = members.iter().flatten().copied().filter(is_only_read);
-            counts.extend(untold.map(|member| (member, self.inputs[member].otherwise)));
-            if !event.counting.is_only_read {
-                counts.push((input, Count::of(weight, self.inputs[input].running)));
-            }
+            counts.push((input, Count::of(weight, self.inputs[input].running)));
         }
     }
 
@@ -216,16 +195,15 @@ impl<'p> Meter<'p> {
         is_wanted: impl Fn(SampledStack<'_, 'p>) -> bool,
     ) -> Vec<MetricValue> {
         let query = Query::new().sort([Key::Comm]).children(false);
-        let count = |(at, (input, &(event, _))): (usize, (&Input, &(usize, usize)))| {
+        let count = |(at, input): (usize, &Input<'p>)| {
             input.otherwise.value.ok()?;
-            let view = View::new(self.profile, event, &query).ok()?;
+            let view = View::new(self.profile, input.number, &input.narrow(&query)).ok()?;
             let wanted = view.stacks().filter(|&stack| is_wanted(stack));
             let weight: Weight =
                 wanted.map(|it| Weight { samples: it.samples(), period: it.period() }).sum();
             (weight.samples > 0).then(|| (at, Count::of(weight, input.running)))
         };
-        let counts: Vec<_> =
-            self.inputs.iter().zip(&self.formulas.inputs).enumerate().filter_map(count).collect();
+        let counts: Vec<_> = self.inputs.iter().enumerate().filter_map(count).collect();
         self.values(&counts)
     }
 
@@ -313,21 +291,21 @@ impl<'p> Meter<'p> {
             .zip(&self.inputs)
             .map(|(sum, input)| sum.unwrap_or(input.otherwise))
             .collect();
-        let estimates = counts.iter().filter(|count| count.error > 0.0);
+        let inputs = counts.iter().zip(&self.inputs);
+        let inputs = inputs.filter_map(|(count, input)| Some((count, input, input.position?)));
+        let estimates = inputs.clone().map(|it| it.0).filter(|count| count.error > 0.0);
         let are_few = estimates.map(|count| count.samples).max() < Some(ENOUGH_SAMPLES);
         let (mut planned, mut cpu_time) = (Vec::<Option<SampledCount>>::new(), None);
-        for ((count, input), &(event, position)) in
-            counts.iter().zip(&self.inputs).zip(&self.formulas.inputs)
-        {
-            let sampled = SampledCount::new(count.value, count.error).scaled(input.running);
+        for (count, input, position) in inputs {
+            let sampled = input.scale(*count, &counts);
             let sampled = sampled.with(Note::FewSamples, are_few && count.error > 0.0);
-            let sampled = sampled.read(self.profile.events[event].counting.keeps_windows);
+            let sampled = sampled.read(input.event.counting.keeps_windows);
             let sampled = sampled.with(Note::IncludesKernel, count.includes_kernel);
             let sampled = input.flaw.map_or(sampled, |flaw| sampled.with(flaw, true));
             planned.resize(planned.len().max(position + 1), None);
             planned[position] =
                 Some(planned[position].map_or(sampled, |other| other.plus(sampled)));
-            cpu_time = cpu_time.or(self.profile.events[event].is_time().then_some(sampled));
+            cpu_time = cpu_time.or(input.event.is_time().then_some(sampled));
         }
         self.results.evaluate_samples(&planned, cpu_time);
     }
@@ -342,51 +320,4 @@ impl fmt::Debug for Meter<'_> {
 /// Functions of one name are apart only where a symbol table says that they are.
 fn identity<'p>(cells: Vec<Cell<'p>>, function: Option<Function<'_>>) -> Identity<'p> {
     (cells, function.filter(|it| it.start().is_some()).map(|it| it.id))
-}
-
-impl Input {
-    /// `samplers` is the number of hardware events that took samples.
-    fn new(profile: &Profile, event: &Event, samplers: usize) -> Self {
-        let (counting, taken) = (event.counting, event.samples.unwrap_or(0));
-        let (period, counted) =
-            (event.period.unwrap_or(0.0), counting.totals.map(|it| it.count as f64));
-        let running = counting.running();
-        let mean = if taken > 0 { period / taken as f64 } else { counted.unwrap_or(0.0) };
-        let is_whole = mean <= 1.0 && running.is_none_or(|it| it >= 1.0);
-        let error = if is_whole { 0.0 } else { ERROR_OF_NONE * mean };
-        let value =
-            if counting.is_only_read && taken > 0 { Err(Missing::NotToldApart) } else { Ok(0.0) };
-        // A clock also counts the side that it does not sample.
-        let lacks_samples = !event.is_time()
-            && !profile.is_part
-            && (taken >= LEAST_SAMPLED.1 || mean <= 1.0)
-            && counted.is_some_and(|counted| period < LEAST_SAMPLED.0 * counted);
-        let may_be_multiplexed = running.is_none() && samplers > SURE_COUNTERS;
-        let flaw = lacks_samples
-            .then_some(Note::MissedSamples)
-            .or(may_be_multiplexed.then_some(Note::MayBeMultiplexed));
-        Self {
-            otherwise: Count { value, error, samples: 0, includes_kernel: false },
-            running: running.unwrap_or(1.0),
-            flaw,
-        }
-    }
-}
-
-impl Count {
-    fn plus(self, other: Self) -> Self {
-        Self {
-            value: self.value.and_then(|own| Ok(own + other.value?)),
-            error: self.error.hypot(other.error),
-            samples: self.samples + other.samples,
-            includes_kernel: self.includes_kernel || other.includes_kernel,
-        }
-    }
-
-    /// The count of samples that were each taken by chance, one in so many events.
-    fn of(Weight { samples, period }: Weight, running: f64) -> Self {
-        let one_in = period / samples as f64;
-        let error = (period * (one_in - running).max(0.0)).sqrt();
-        Self { value: Ok(period), error, samples, includes_kernel: false }
-    }
 }
