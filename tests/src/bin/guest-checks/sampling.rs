@@ -139,3 +139,17 @@ pub(crate) fn the_functions_instructions_add_up_to_the_count() {
     assert!((sum / total - 1.0).abs() < 0.05);
     assert!((ipc["value"].as_f64().unwrap() - 1.0).abs() < 0.1 && ipc["trust"] == "scaled");
 }
+
+pub(crate) fn a_clock_reads_events_that_take_no_samples() {
+    let Printed { rows, .. } = Printed::by_shell(&format!(
+        "pmuscope record -M insn_per_cycle:u -o /tmp/read.data -- guest-checks nest {LENGTH}
+         pmuscope report -i /tmp/read.data --format jsonl -s sym -S {LOOP}; rm /tmp/read.data"
+    ));
+    let ipc = rows.iter().find(|row| row["kind"] == "metric").unwrap();
+    assert!((ipc["value"].as_f64().unwrap() - 1.0).abs() < 0.02, "{ipc}");
+    let entries = rows.iter().filter(|row| row["kind"] == "entry");
+    let counts: Vec<_> = entries.map(|row| row["self"].as_u64().unwrap()).collect();
+    println!("the loop has {counts:?}");
+    // The guest takes a cycle for each instruction. The other two events are the clocks.
+    assert_near(&[counts[1], counts[3]], LENGTH, 2);
+}

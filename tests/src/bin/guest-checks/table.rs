@@ -1,6 +1,6 @@
 //! Every check, and the guests that it runs in.
 
-use crate::x86::{causes, children, hybrid, intel, level1, witness};
+use crate::x86::{causes, children, functions, hybrid, intel, level1, witness};
 use crate::{
     arm_causes, conformance, counting, direct, doctor, hotplug, mini, program, sampling, topdown,
     two_pmus,
@@ -106,6 +106,7 @@ pub(crate) const CHECKS: &[Check] = checks! {
     ],
     "arm-no-interrupt": [
         arm_causes::the_lack_of_an_interrupt_is_named,
+        sampling::a_clock_reads_events_that_take_no_samples,
     ],
     "arm-no-pmu arm-no-interrupt": [
         arm_causes::record_samples_the_clock_instead,
@@ -168,6 +169,9 @@ pub(crate) const CHECKS: &[Check] = checks! {
     "icelakex zen4": [
         causes::the_watchdog_holds_a_counter,
         causes::rdpmc_is_off,
+    ],
+    "sapphirerapids zen4": [
+        functions::why_gives_each_its_own_cause,
     ],
     "x86-no-pmu": [
         causes::the_hypervisor_hides_the_pmu,

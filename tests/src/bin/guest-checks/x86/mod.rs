@@ -3,6 +3,7 @@
 pub(crate) mod causes;
 pub(crate) mod children;
 mod fakepmu;
+pub(crate) mod functions;
 pub(crate) mod hybrid;
 pub(crate) mod intel;
 pub(crate) mod level1;

@@ -7,10 +7,12 @@
 //! | `steady MS` | Stays on its CPU, and changes no rate |
 //! | `phases MS` | Is bound by the back end for a quarter of the time, and then by the front end |
 //! | `naps MS` | The same, and sleeps for up to a millisecond after each one of work |
+//! | `functions N` | Calls two functions in turn N times, of which the second is bound by the front end |
 //! | `children MS SEED` | Forks one child after another, each bound by the front end for 3 ms and then by the back end for 4 to 11 |
 
-#![expect(unsafe_code, reason = "std has neither `fork` nor `getrusage`")]
+#![expect(unsafe_code, reason = "std has no `fork`, `getrusage` or loop that calls nothing")]
 
+use std::arch::asm;
 use std::io::{Read, Write};
 use std::time::{Duration, Instant};
 use std::{io, mem, process, thread};
@@ -29,6 +31,7 @@ pub(crate) fn main(arguments: &[String]) {
         }
         "phases" => two_phases(number(1), burn),
         "naps" => two_phases(number(1), burn_and_nap),
+        "functions" => functions(number(1)),
         "children" => children(number(1), number(2)),
         other => panic!("no workload is called {other}"),
     };
@@ -60,6 +63,38 @@ pub(super) fn burn_and_nap(milliseconds: u64) {
 pub(super) fn two_phases(milliseconds: u64, work: fn(u64)) -> f64 {
     work(milliseconds / 4);
     FrontEnd::new().time(|| work(milliseconds / 4 * 3))
+}
+
+/// Returns the CPU time of the second function, in seconds.
+fn functions(turns: u64) -> f64 {
+    let front_end = FrontEnd::new();
+    let turn = |_| {
+        wait_for_data();
+        front_end.time(wait_for_code)
+    };
+    (0..turns).map(turn).sum()
+}
+
+/// Runs in the function that it is written in, unlike [`burn`], which runs in the kernel.
+macro_rules! spin {
+    ($rounds:literal) => {
+        let mut left = $rounds;
+        while left > 0 {
+            // SAFETY: it does nothing.
+            unsafe { asm!("nop") };
+            left -= 1;
+        }
+    };
+}
+
+#[inline(never)]
+fn wait_for_data() {
+    spin!(20_000_000);
+}
+
+#[inline(never)]
+fn wait_for_code() {
+    spin!(16_000_000);
 }
 
 /// Returns the CPU time of the children's first phases, in seconds.
