@@ -3,18 +3,20 @@
 use super::fakepmu;
 use crate::program::Printed;
 
+/// `why` by itself would take a long run to see as much, since it spreads fewer samples over more levels.
 pub(crate) fn why_gives_each_its_own_cause() {
     fakepmu::reset();
-    let why = "why --save /tmp/why.data --format jsonl -o - -- guest-checks work functions 3";
-    let findings = Printed::by(why).rows;
-    let report = "pmuscope report -i /tmp/why.data --format jsonl -g none --percent-limit 20";
-    let nodes = Printed::by_shell(&format!("{report} --no-children; rm /tmp/why.data")).rows;
-    for (function, category) in [("wait_for_data", "backend"), ("wait_for_code", "frontend")] {
-        let symbol = format!("guest_checks::x86::work::{function}");
-        let finding = findings.iter().find(|row| row["symbol"] == *symbol);
-        let finding = finding.unwrap_or_else(|| panic!("{findings:#?}"));
-        let node = nodes.iter().find(|row| row["name"] == finding["cause"]);
-        println!("{finding}");
-        assert_eq!(node.map(|row| &row["category"]), Some(&category.into()));
-    }
+    let Printed { rows, .. } = Printed::by_shell(
+        "pmuscope record --topdown -o /tmp/why.data -- guest-checks work functions 2
+         pmuscope why -i /tmp/why.data --format jsonl -o -
+         pmuscope report -i /tmp/why.data --format jsonl --percent-limit 15; rm /tmp/why.data",
+    );
+    // The program is stripped, so its functions are known by their times.
+    let findings = rows.iter().filter(|row| row["rule"] == "hot-code");
+    let categories = findings.take(2).map(|finding| {
+        println!("{}", finding["notes"]);
+        let node = rows.iter().find(|row| row["name"] == finding["cause"]);
+        node.and_then(|row| row["category"].as_str())
+    });
+    assert_eq!(categories.collect::<Vec<_>>(), [Some("backend"), Some("frontend")]);
 }

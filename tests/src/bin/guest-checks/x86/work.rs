@@ -89,7 +89,7 @@ macro_rules! spin {
 
 #[inline(never)]
 fn wait_for_data() {
-    spin!(20_000_000);
+    spin!(24_000_000);
 }
 
 #[inline(never)]
