@@ -13,7 +13,7 @@ use pmuscope_core::{Attr, Trust};
 use pmuscope_host::Host;
 use pmuscope_host::why::{Explanation, WhyRequest};
 use pmuscope_profile::Reader;
-use pmuscope_tests::{Files, Scripted, Sim, machines, needs};
+use pmuscope_tests::{Scripted, Sim, machines, needs};
 
 const EXAMPLES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../../examples/why");
 const BASE: u64 = 0x10_0000;
@@ -64,7 +64,7 @@ fn lines(program: &Path) -> Vec<(u32, u64)> {
 
 /// Explains an example that runs for 3 s at its planted line with `rates`, and in turns with that for
 /// 1 s at its last line. Also returns the planted line.
-fn explain(name: &str, machine: Files, rates: Rates) -> Option<(Explanation, u32)> {
+fn explain(name: &str, machine: Sim, rates: Rates) -> Option<(Explanation, u32)> {
     if !needs::program("gcc") || !needs::program("objdump") {
         return None;
     }
@@ -81,8 +81,7 @@ fn explain(name: &str, machine: Files, rates: Rates) -> Option<(Explanation, u32
 
     let now = Rc::new(Cell::new(rates));
     let seen = Rc::clone(&now);
-    let sim =
-        Rc::new(Sim::new(machine, 1).with_rate(move |attr, _| HERTZ * rate(attr, seen.get())));
+    let sim = Rc::new(machine.with_rate(move |attr, _| HERTZ * rate(attr, seen.get())));
     let mut steps = 0..16_000;
     let script = Scripted::new(&sim, || {
         let step = steps.next()?;
@@ -112,7 +111,10 @@ fn explain(name: &str, machine: Files, rates: Rates) -> Option<(Explanation, u32
 
 #[track_caller]
 fn assert_first(name: &str, rates: Rates, cause: &str, symbol: &str) {
-    let Some((explanation, line)) = explain(name, machines::intel_hybrid(), rates) else { return };
+    let Some((explanation, line)) = explain(name, Sim::new(machines::intel_hybrid(), 1), rates)
+    else {
+        return;
+    };
     let [first, second] = &explanation.findings[..] else { panic!("{explanation:#?}") };
     let location = first.location.as_ref().unwrap();
     assert_eq!(
@@ -136,15 +138,14 @@ fn random_branches_are_mispredicted() {
 }
 
 #[test]
-fn with_no_pmu_the_line_is_found_and_the_lack_is_named() {
-    let Some((explanation, line)) = explain("branches", machines::virtual_machine(), MISPREDICTING)
-    else {
-        return;
-    };
-    let first = &explanation.findings[0];
-    assert_eq!((&*first.cause, first.location.as_ref().unwrap().line), ("user", Some(line)));
-    assert!(
-        explanation.gaps.iter().any(|it| it.what.ends_with("no hardware PMU")),
-        "{explanation:#?}"
-    );
+fn with_no_pmu_or_no_interrupt_the_line_is_found_and_the_lack_is_named() {
+    for (machine, lack) in [
+        (Sim::new(machines::virtual_machine(), 1), "no hardware PMU"),
+        (Sim::new(machines::intel_hybrid(), 1).without_overflow_interrupt(), "take no samples"),
+    ] {
+        let Some((explanation, line)) = explain("branches", machine, MISPREDICTING) else { return };
+        let first = &explanation.findings[0];
+        assert_eq!((&*first.cause, first.location.as_ref().unwrap().line), ("user", Some(line)));
+        assert!(explanation.gaps.iter().any(|it| it.what.ends_with(lack)), "{explanation:#?}");
+    }
 }

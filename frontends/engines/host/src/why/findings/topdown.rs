@@ -1,6 +1,6 @@
 //! The top-down cause of hot code, from the samples of the very stacks that a finding is made of.
 
-use pmuscope_core::{Node, NodeInfo};
+use pmuscope_core::{Missing, Node, NodeInfo};
 use pmuscope_profile::{Key, Meter, SampledStack};
 
 use super::Group;
@@ -43,6 +43,10 @@ impl<'p> Topdown<'p> {
         nodes.retain(|it| it.metric.node.is_some());
         if nodes.iter().all(|it| it.value.is_err()) {
             let reason = nodes.first().and_then(|it| it.value.err());
+            if reason == Some(Missing::NotToldApart) {
+                let fix = "`report` of this run has the tree of each function that runs for long at a time";
+                return Err(Gap::of_topdown("this PMU's counters take no samples", Some(fix)));
+            }
             return Err(Gap::of_topdown(
                 reason.map_or("its events were not recorded".into(), |it| it.to_string()),
                 reason.and_then(|it| Some(it.remedy()?.to_string())).as_deref(),
