@@ -138,8 +138,7 @@ fn switching() -> Result<Comparison> {
     let (idle, tried) = (idle?, tried?);
     let steps = (TRIAL_STEPS * (10.0 - idle) / (tried - idle)).max(0.0);
     // With stacks that are unwound, as ours are, perf loses most of the switches.
-    let flags =
-        "record -N -m 16M -g --switch-events -e sched:sched_switch -e cpu-clock/period=1000000/";
+    let flags = "record -o perf.data -N -m 16M -g --switch-events -e sched:sched_switch -e cpu-clock/period=1000000/";
     let round = |_| {
         Ok((
             switch_us(program()?, "record --off-cpu", steps)?,

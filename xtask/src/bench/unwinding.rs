@@ -94,12 +94,20 @@ fn record_and_report(
         Ok(String::from_utf8_lossy(&output.stdout).into_owned())
     };
     let times = output(&[
-        &["record", "-e", "cpu-clock:u", "-F", "1000", "--call-graph"],
+        &["record", "-o", "perf.data", "-e", "cpu-clock:u", "-F", "1000", "--call-graph"],
         flags,
         &["./deep"],
     ])?;
     if reports {
-        let trees = output(&[&["report", "--stdio", "--children", "-g", "graph,0.5,caller"]])?;
+        let trees = output(&[&[
+            "report",
+            "-i",
+            "perf.data",
+            "--stdio",
+            "--children",
+            "-g",
+            "graph,0.5,caller",
+        ]])?;
         let main = trees
             .lines()
             .find(|line| line.trim_end().ends_with("] main"))

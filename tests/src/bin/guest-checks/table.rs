@@ -155,6 +155,7 @@ pub(crate) const CHECKS: &[Check] = checks! {
     ],
     "sapphirerapids": [
         children::at_level_3,
+        functions::why_gives_each_its_own_cause,
         intel::a_share_of_slots_has_its_own_modifiers,
         intel::a_share_of_slots_is_read_with_samples,
         intel::a_weak_group_that_cannot_run_is_broken_up,
@@ -169,9 +170,6 @@ pub(crate) const CHECKS: &[Check] = checks! {
     "icelakex zen4": [
         causes::the_watchdog_holds_a_counter,
         causes::rdpmc_is_off,
-    ],
-    "sapphirerapids zen4": [
-        functions::why_gives_each_its_own_cause,
     ],
     "x86-no-pmu": [
         causes::the_hypervisor_hides_the_pmu,
