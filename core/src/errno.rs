@@ -1,6 +1,6 @@
 use core::fmt;
 
-/// A Linux error number, as x86, Arm and RISC-V number them.
+/// A Linux error number, as x86, Arm and RISC-V number them. Those of MIPS are translated.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "recording", derive(serde::Serialize), serde(rename_all = "snake_case"))]
 #[cfg_attr(feature = "replay", derive(serde::Deserialize))]

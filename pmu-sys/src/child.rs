@@ -4,6 +4,7 @@ use core::convert::Infallible;
 
 use pmuscope_core::{Errno, Process};
 
+use crate::abi::SOCK_STREAM;
 use crate::disposition::Action;
 use crate::exec::Exec;
 use crate::fd::{CLOSE_ON_EXEC, Fd};
@@ -13,7 +14,6 @@ use crate::time::Timeval;
 use crate::{Command, Exit, Signal, Signals};
 
 const AF_UNIX: usize = 1;
-const SOCK_STREAM: usize = 1;
 const MSG_NOSIGNAL: usize = 0x4000;
 
 /// A shell's statuses for a command that did not start.

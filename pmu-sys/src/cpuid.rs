@@ -1,5 +1,8 @@
 //! Identifying an x86 CPU.
 
+#[cfg(target_arch = "x86")]
+use core::arch::x86::{__cpuid, CpuidResult};
+#[cfg(target_arch = "x86_64")]
 use core::arch::x86_64::{__cpuid, CpuidResult};
 
 use pmuscope_core::CpuIdentity;

@@ -3,21 +3,23 @@
 use pmuscope_core::Errno;
 
 use crate::Signal;
+use crate::abi::{SA_NOCLDWAIT, SIG_BLOCK, SIG_SETMASK, SIGNALS};
 use crate::syscall::syscall;
 
 const SIG_IGN: usize = 1;
-const SA_NOCLDWAIT: usize = 2;
-const SIG_BLOCK: usize = 0;
-const SIG_SETMASK: usize = 2;
+const WORD_BITS: usize = usize::BITS as usize;
 
 /// The kernel's `sigaction`: either the default one, or one that the kernel has handed out.
 #[derive(Debug, Default)]
 #[repr(C)]
 pub(crate) struct Action {
-    handler: usize,
+    #[cfg(target_arch = "mips")]
     flags: usize,
-    /// The mask and, except on RISC-V, a restorer. They are only ever handed back.
-    rest: [usize; 3],
+    handler: usize,
+    #[cfg(not(target_arch = "mips"))]
+    flags: usize,
+    /// The mask and, on x86 and Arm, a restorer. They are only ever handed back.
+    rest: [usize; 4],
 }
 
 impl Action {
@@ -48,13 +50,15 @@ impl Action {
 /// The kernel's `sigset_t`.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(transparent)]
-pub(crate) struct SignalSet(u64);
+pub(crate) struct SignalSet([usize; SIGNALS / WORD_BITS]);
 
 impl SignalSet {
     pub(crate) const SIZE: usize = size_of::<Self>();
 
-    pub(crate) const fn with(self, signal: Signal) -> Self {
-        Self(self.0 | 1 << (signal.number() - 1))
+    pub(crate) const fn with(mut self, signal: Signal) -> Self {
+        let bit = signal.number() as usize - 1;
+        self.0[bit / WORD_BITS] |= 1 << (bit % WORD_BITS);
+        self
     }
 
     /// Adds these signals to the thread's mask, and returns the mask as it was.

@@ -40,7 +40,7 @@ pub(crate) fn open_owned(
     let cpu = cpu.map_or(Ok(NONE), i32::try_from).map_err(|_| Errno::EINVAL)?;
     let leader = leader.map_or(NONE, Descriptor::raw);
     let open = |task: i32, flags: usize| {
-        let mut attr = attr.to_words();
+        let mut attr = attr.to_native_words();
         let flags = flags | FLAG_FD_CLOEXEC;
         // SAFETY: `attr` is at least as large as its `size` says, and writable, because with E2BIG the
         // kernel stores its own size there.

@@ -4,21 +4,17 @@ use core::ffi::{CStr, c_char};
 use core::{iter, ptr, slice};
 
 use pmuscope_core::Errno;
-use syscalls::Sysno;
 
 use crate::Command;
+use crate::abi::MAP_ANONYMOUS;
 use crate::files::path_of;
-use crate::syscall::{errno, syscall};
+use crate::syscall::{map, syscall};
 
 const SHELL: &CStr = c"/bin/sh";
 const DEFAULT_PATH: &[u8] = b"/bin:/usr/bin";
 
-#[cfg(target_arch = "arm")]
-const MMAP: Sysno = Sysno::mmap2;
-#[cfg(not(target_arch = "arm"))]
-const MMAP: Sysno = Sysno::mmap;
 const PROT_READ_WRITE: usize = 0b11;
-const MAP_PRIVATE_ANONYMOUS: usize = 0x22;
+const MAP_PRIVATE: usize = 2;
 
 /// What a directory on a lost network mount gives.
 const ETIMEDOUT: Errno = Errno::new(110);
@@ -93,11 +89,7 @@ fn pointer_array<'a>(
 ) -> Result<&'a mut [*const c_char], Errno> {
     let length = strings.clone().count() + 1;
     let bytes = length * size_of::<*const c_char>();
-    // SAFETY: a new anonymous mapping, at an address of the kernel's choice, disturbs no memory.
-    let address = unsafe {
-        syscalls::syscall!(MMAP, 0, bytes, PROT_READ_WRITE, MAP_PRIVATE_ANONYMOUS, -1_i32, 0)
-    }
-    .map_err(errno)?;
+    let address = map(-1, bytes, PROT_READ_WRITE, MAP_PRIVATE | MAP_ANONYMOUS)?;
     // SAFETY: the mapping is aligned, large enough, never unmapped and known to nobody else. It
     // is full of zeros, which are null pointers.
     let array =

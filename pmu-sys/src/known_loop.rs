@@ -14,7 +14,7 @@ pub fn known_loop(laps: NonZeroUsize) {
     // SAFETY: it changes only its own register and the flags.
     unsafe {
         cfg_select! {
-            target_arch = "x86_64" => { count_down!("sub {laps}, 1", "jnz 2b"); }
+            any(target_arch = "x86_64", target_arch = "x86") => { count_down!("sub {laps}, 1", "jnz 2b"); }
             target_arch = "aarch64" => { count_down!("subs {laps}, {laps}, 1", "b.ne 2b"); }
             target_arch = "arm" => { count_down!("subs {laps}, {laps}, #1", "bne 2b"); }
             _ => { count_down!("addi {laps}, {laps}, -1", "bnez {laps}, 2b"); }

@@ -4,7 +4,10 @@
 //! counters can be attached before its first instruction, and [`Signals`] waits for it to end.
 //! Those two are also the [`Processes`](pmuscope_core::Processes) of a run.
 //! For [`Sampling`](pmuscope_core::Sampling), an event that is opened from a [`SampleAttr`] writes its samples into a [`Ring`].
-//! The crate runs on x86-64, 64-bit and 32-bit Arm, and 64-bit RISC-V.
+//!
+//! The crate builds for any target. It makes system calls on Linux and Android, for x86 and Arm of
+//! 32 and 64 bits, 64-bit RISC-V and 32-bit MIPS. Elsewhere [`IS_SUPPORTED`] is false, and each call
+//! fails with `ENOSYS`.
 //!
 //! ```
 //! use pmuscope_core::{Attr, Flag, Kernel, Subject};
@@ -40,21 +43,10 @@
 #![no_std]
 #![expect(unsafe_code, reason = "system calls are what this crate is for")]
 
-#[cfg(not(all(
-    target_os = "linux",
-    target_endian = "little",
-    any(
-        target_arch = "x86_64",
-        target_arch = "aarch64",
-        target_arch = "arm",
-        target_arch = "riscv64"
-    )
-)))]
-compile_error!("pmuscope-sys knows the little-endian Linux ABIs of x86-64, Arm and 64-bit RISC-V");
-
+mod abi;
 mod channel;
 mod child;
-#[cfg(target_arch = "x86_64")]
+#[cfg(any(target_arch = "x86_64", target_arch = "x86"))]
 mod cpuid;
 mod direct;
 mod disposition;
@@ -63,6 +55,13 @@ mod exec;
 mod fd;
 mod files;
 mod group_reader;
+#[cfg(any(
+    target_arch = "x86_64",
+    target_arch = "x86",
+    target_arch = "aarch64",
+    target_arch = "arm",
+    target_arch = "riscv64"
+))]
 mod known_loop;
 mod limit;
 mod linux;
@@ -80,12 +79,20 @@ pub use linux::Linux;
 pub use pmuscope_core::{Command, Exit, SampleAttr, Signal, Stacks, Wake};
 pub use ring::Ring;
 pub use signals::Signals;
+pub use syscall::IS_SUPPORTED;
 pub use watch::Watch;
 
 /// What only pmuscope's other crates use. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
     pub use crate::channel::Channel;
+    #[cfg(any(
+        target_arch = "x86_64",
+        target_arch = "x86",
+        target_arch = "aarch64",
+        target_arch = "arm",
+        target_arch = "riscv64"
+    ))]
     pub use crate::known_loop::known_loop;
     pub use crate::limit::descriptor_limit;
     pub use crate::ring::page_size;

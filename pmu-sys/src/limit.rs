@@ -2,9 +2,8 @@
 
 use pmuscope_core::Errno;
 
+use crate::abi::RLIMIT_NOFILE;
 use crate::syscall::syscall;
-
-const RLIMIT_NOFILE: usize = 7;
 
 /// `rlimit64`.
 #[derive(Default)]

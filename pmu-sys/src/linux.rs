@@ -8,13 +8,14 @@ use pmuscope_core::{
     Subject, Wake,
 };
 
+use crate::abi::{IOC_NONE, IOC_READ};
 use crate::syscall::syscall;
 use crate::{Child, Ring, Signals, Watch, event, files, group_reader, ring, time};
 
-const IOC_ENABLE: usize = 0x2400;
-const IOC_DISABLE: usize = 0x2401;
+const IOC_ENABLE: usize = IOC_NONE | 0x2400;
+const IOC_DISABLE: usize = IOC_NONE | 0x2401;
 /// Its number holds the size of a pointer.
-const IOC_ID: usize = 0x8000_2407 | size_of::<usize>() << 16;
+const IOC_ID: usize = IOC_READ | size_of::<usize>() << 16 | 0x2407;
 
 /// The running kernel, Linux 3.14 or later.
 ///
@@ -98,7 +99,7 @@ impl Kernel for Linux {
         files::list(path, visit)
     }
 
-    #[cfg(target_arch = "x86_64")]
+    #[cfg(any(target_arch = "x86_64", target_arch = "x86"))]
     fn identify_cpu(&self) -> pmuscope_core::CpuIdentity {
         crate::cpuid::identify()
     }
@@ -112,7 +113,10 @@ impl Sampling for Linux {
             target_arch = "x86_64" => "x86_64",
             target_arch = "aarch64" => "aarch64",
             target_arch = "arm" => "arm",
-            _ => "riscv64",
+            target_arch = "riscv64" => "riscv64",
+            target_arch = "x86" => "i386",
+            target_arch = "mips" => "mips",
+            _ => "unknown",
         }
     }
 

@@ -1,10 +1,11 @@
 //! The buffer through which the kernel hands over records.
 
-use core::sync::atomic::{AtomicU64, Ordering};
+use core::sync::atomic::{AtomicUsize, Ordering};
 use core::{ptr, slice};
 
 use pmuscope_core::{Attr, Errno, Flag, SampleAttr, SampleRing, Subject};
 
+use crate::abi::IOC_NONE;
 use crate::event;
 use crate::fd::{CLOSE_ON_EXEC, Fd};
 use crate::syscall::syscall;
@@ -12,7 +13,7 @@ use crate::syscall::syscall;
 pub(crate) const PROT_READ: usize = 1;
 const PROT_READ_WRITE: usize = 0b11;
 const MAP_SHARED: usize = 1;
-const IOC_SET_OUTPUT: usize = 0x2405;
+const IOC_SET_OUTPUT: usize = IOC_NONE | 0x2405;
 const EPOLL_CTL_ADD: usize = 1;
 const EPOLLIN: u32 = 1;
 
@@ -21,8 +22,11 @@ pub(crate) const IDLE: Attr =
     Attr::new(Attr::SOFTWARE, 9).with(Flag::Disabled, true).with(Flag::ExcludeKernel, true);
 
 /// Where the first page holds how far the kernel has written, and how far we have read.
-const HEAD_OFFSET: usize = 1024;
-const TAIL_OFFSET: usize = 1032;
+const HEAD_OFFSET: usize = 1024 + LOW_WORD;
+const TAIL_OFFSET: usize = 1032 + LOW_WORD;
+
+/// Where a 64-bit position has its low word, which is enough for a ring that fits in memory.
+const LOW_WORD: usize = if cfg!(target_endian = "big") { 8 - size_of::<usize>() } else { 0 };
 
 /// The running kernel's [`SampleRing`].
 #[derive(Debug)]
@@ -50,10 +54,10 @@ impl Ring {
         &self.owner
     }
 
-    fn position(&self, offset: usize) -> &AtomicU64 {
+    fn position(&self, offset: usize) -> &AtomicUsize {
         // SAFETY: the first page is mapped for as long as `self` lives, and both sides only ever
-        // load and store a position as a whole.
-        unsafe { AtomicU64::from_ptr(self.mapping.add(offset).cast()) }
+        // load and store that word as a whole.
+        unsafe { AtomicUsize::from_ptr(self.mapping.add(offset).cast()) }
     }
 }
 
@@ -62,7 +66,7 @@ impl SampleRing for Ring {
         // Pairs with the kernel's barrier between writing the records and moving the head.
         let head = self.position(HEAD_OFFSET).load(Ordering::Acquire);
         let tail = self.position(TAIL_OFFSET).load(Ordering::Relaxed);
-        let taken = take(unread(tail, head, self.capacity).map(|(start, len)| {
+        let taken = take(unread(tail as u64, head as u64, self.capacity).map(|(start, len)| {
             // SAFETY: `unread` keeps within the data, and the kernel leaves what is between the
             // tail and the head alone until the tail moves, which is after `take` has returned.
             unsafe { slice::from_raw_parts(self.mapping.add(self.page_size + start), len) }
@@ -82,13 +86,7 @@ impl Drop for Ring {
 
 /// Maps the first `len` bytes of an event, and returns the address.
 pub(crate) fn map(event: i32, len: usize, protection: usize) -> Result<usize, Errno> {
-    // SAFETY: the kernel chooses an address that is not in use.
-    unsafe {
-        cfg_select! {
-            target_arch = "arm" => syscall!(mmap2, 0, len, protection, MAP_SHARED, event, 0),
-            _ => syscall!(mmap, 0, len, protection, MAP_SHARED, event, 0),
-        }
-    }
+    crate::syscall::map(event, len, protection, MAP_SHARED)
 }
 
 /// A descriptor that can be read when one of `rings` wakes its reader. Polling it resets it.

@@ -16,7 +16,7 @@ const STOP_SIGNALS: [Signal; 4] =
 /// How often to look at a watched task that cannot wake us.
 const POLLING_PERIOD: Duration = Duration::from_millis(50);
 
-const SFD_NONBLOCK: usize = 0o4000;
+const SFD_NONBLOCK: usize = crate::abi::O_NONBLOCK;
 const SI_KERNEL: u32 = 0x80;
 
 /// While this lives, `SIGINT`, `SIGTERM`, `SIGHUP`, `SIGQUIT` and `SIGCHLD` are waited for
@@ -123,7 +123,8 @@ impl Signals {
             Err(Errno::EAGAIN) => return Ok(None),
             result => result?,
         };
-        let [[number, ..], _, origin, ..] = info;
+        let [number, _, origin, ..] = info;
+        let [number, ..] = u32::from_ne_bytes(number).to_le_bytes();
         Ok(Some(match Signal::new(number) {
             Signal::CHILD => Wake::Child,
             signal => {

@@ -5,13 +5,13 @@ use core::mem::ManuallyDrop;
 
 use pmuscope_core::Errno;
 
+use crate::abi::{O_APPEND, O_CREAT, O_LARGEFILE};
 use crate::fd::{CLOSE_ON_EXEC, Fd};
 use crate::files::AT_FDCWD;
 use crate::syscall::{syscall, uninterrupted};
 
-/// `O_WRONLY | O_CREAT | O_APPEND`.
-const WRITE: usize = 0o2101;
-const O_LARGEFILE: usize = if cfg!(target_arch = "arm") { 0o400_000 } else { 0 };
+const O_WRONLY: usize = 1;
+const WRITE: usize = O_WRONLY | O_CREAT | O_APPEND;
 const READ_WRITE_FOR_ALL: usize = 0o666;
 const READ_WRITE_FOR_OWNER: usize = 0o600;
 
@@ -91,11 +91,12 @@ fn is_foreign_link(path: &CStr) -> bool {
     // SAFETY: the kernel reads the path, and writes one `statx`, which is as large as `status`.
     let (found, user) = unsafe {
         let user = cfg_select! {
-            target_arch = "arm" => syscall!(geteuid32),
+            any(target_arch = "arm", target_arch = "x86") => syscall!(geteuid32),
             _ => syscall!(geteuid),
         };
         (syscall!(statx, AT_FDCWD, path, AT_SYMLINK_NOFOLLOW, STATX_TYPE_AND_UID, buffer), user)
     };
-    let (owner, mode) = (status[5] as usize, status[7]);
+    let mode = if cfg!(target_endian = "big") { status[7] >> 16 } else { status[7] };
+    let owner = status[5] as usize;
     found.is_ok() && mode & FILE_TYPE == LINK && owner != 0 && Ok(owner) != user
 }

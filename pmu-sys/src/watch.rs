@@ -8,7 +8,7 @@ use crate::fd::Fd;
 use crate::files;
 use crate::syscall::{syscall, task_id};
 
-const PIDFD_THREAD: usize = 0o200;
+const PIDFD_THREAD: usize = crate::abi::O_EXCL;
 
 /// A process or thread whose end wakes [`Signals::wait`](crate::Signals::wait).
 ///

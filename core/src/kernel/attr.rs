@@ -76,7 +76,7 @@ pub enum Flag {
     ExcludeGuest = 20,
 }
 
-const PRECISE_IP_SHIFT: u32 = 15;
+pub(super) const PRECISE_IP_SHIFT: u32 = 15;
 const PRECISE_IP_MASK: u32 = 0b11;
 
 impl Attr {

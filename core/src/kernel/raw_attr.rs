@@ -1,5 +1,6 @@
 //! The kernel's `perf_event_attr`.
 
+use super::attr::PRECISE_IP_SHIFT;
 use super::{Attr, Rate};
 
 /// The bits of `sample_type`, named as after `PERF_SAMPLE_`.
@@ -108,6 +109,25 @@ impl RawAttr {
             configs[3],
         ]
     }
+
+    /// The structure as this target's kernel lays it out.
+    pub fn to_native_words(&self) -> [u64; SIZE_TO_CONFIG3 as usize / 8] {
+        if cfg!(target_endian = "big") { self.to_big_endian_words() } else { self.to_words() }
+    }
+
+    /// There the first field of a word is its high end, and so is the first bit-field.
+    fn to_big_endian_words(self) -> [u64; SIZE_TO_CONFIG3 as usize / 8] {
+        let mut words = self.to_words();
+        for pair in [0, 6, 11] {
+            words[pair] = words[pair].rotate_left(32);
+        }
+        // `precise_ip` moves as a whole, and keeps the order of its two bits.
+        let precise_ip = self.flags >> PRECISE_IP_SHIFT & 0b11;
+        let others = self.flags ^ precise_ip << PRECISE_IP_SHIFT;
+        words[5] = others.reverse_bits() | precise_ip << (62 - PRECISE_IP_SHIFT);
+        words[13] = u64::from(self.event.max_stack) << 16;
+        words
+    }
 }
 
 #[cfg(test)]
@@ -122,5 +142,18 @@ mod tests {
             RawAttr::from(&attr).to_words()[0] >> 32
         };
         assert_eq!([[0xc0, 1, 0, 0], [0, 0, 8, 0], [0, 0, 0, 1]].map(size), [64, 72, 136]);
+    }
+
+    #[test]
+    fn a_big_endian_kernel_finds_each_field_at_its_offset() {
+        let mut attr = Attr::new(4, 0x11).with(crate::Flag::Disabled, true).for_user_side();
+        (attr.breakpoint_type, attr.max_stack) = (3, 0x102);
+        let raw = RawAttr { clockid: 7, ..RawAttr::from(&attr.with_precise_ip(2)) };
+        let words = raw.to_big_endian_words().map(u64::to_be_bytes);
+        let bytes = words.as_flattened();
+        assert_eq!(bytes[..16], [0, 0, 0, 4, 0, 0, 0, 64, 0, 0, 0, 0, 0, 0, 0, 0x11]);
+        // From the top: disabled, exclude_kernel and exclude_hv; then the high bit of precise_ip.
+        assert_eq!(bytes[40..43], [0b1000_0110, 0b0000_0001, 0]);
+        assert_eq!([bytes[55], bytes[95], bytes[108], bytes[109]], [3, 7, 1, 2]);
     }
 }

@@ -3,8 +3,12 @@
 use core::fmt;
 
 /// The standard signals from 1 up, which x86, Arm and RISC-V number alike.
+#[cfg(not(target_arch = "mips"))]
 const NAMES: &str = "HUP INT QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2 PIPE ALRM TERM STKFLT \
                      CHLD CONT STOP TSTP TTIN TTOU URG XCPU XFSZ VTALRM PROF WINCH IO PWR SYS";
+#[cfg(target_arch = "mips")]
+const NAMES: &str = "HUP INT QUIT ILL TRAP ABRT EMT FPE KILL BUS SEGV SYS PIPE ALRM TERM USR1 \
+                     USR2 CHLD PWR WINCH URG IO STOP TSTP CONT TTIN TTOU VTALRM PROF XCPU XFSZ";
 
 /// A signal. It displays as `SIGSEGV`, or as `signal 40` if it has no name.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -24,7 +28,7 @@ impl Signal {
     /// `SIGTERM`: a request to end.
     pub const TERMINATE: Self = Self(15);
     /// `SIGCHLD`: a child has ended, stopped or continued.
-    pub const CHILD: Self = Self(17);
+    pub const CHILD: Self = Self(if cfg!(target_arch = "mips") { 18 } else { 17 });
 
     /// The signal with this number, from 1 to 64.
     pub const fn new(number: u8) -> Self {
