@@ -135,6 +135,8 @@ pub use trust::{Missing, Note, Trust};
 /// What only pmuscope's other crates use. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
+    pub use pmuscope_expr::parse_decimal;
+
     #[cfg(feature = "alloc")]
     pub use crate::catalog::SharedCatalog;
     #[cfg(feature = "alloc")]

@@ -83,7 +83,7 @@ fn number(text: &str) -> Result<Token<'_>, ErrorKind> {
     if text.contains(['E', '+']) {
         return Err(ErrorKind::MisspeltExponent);
     }
-    let finite = text.parse().ok().filter(|number: &f64| number.is_finite());
+    let finite = crate::parse_decimal(text).filter(|number| number.is_finite());
     finite.map(Token::Number).ok_or(ErrorKind::NumberTooLarge)
 }
 

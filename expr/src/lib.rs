@@ -52,6 +52,7 @@ extern crate alloc;
 extern crate std;
 
 mod constraint;
+mod decimal;
 mod error;
 mod evaluator;
 mod lexer;
@@ -66,6 +67,7 @@ mod symbol;
 mod tree;
 
 pub use constraint::Constraint;
+pub use decimal::parse_decimal;
 pub use error::{Error, ErrorKind, MAX_DEPTH, MAX_LEN, Span};
 pub use evaluator::{Evaluator, Value, evaluate};
 pub use op::{BinaryOp, Op};

@@ -153,6 +153,8 @@ const MINI_FLAGS: &[&str] = &[
 
 fn mini_flags(triple: &str) -> String {
     let by_architecture: &[&str] = match triple.split('-').next() {
+        // Functions share the code that saves and restores registers, which spares 16 KB.
+        Some("aarch64") => &["-Cllvm-args=-homogeneous-prolog-epilog"],
         Some("armv7") => &["-Ctarget-feature=+thumb-mode"],
         // The linker may shorten calls.
         Some("riscv64gc") => &["-Ctarget-feature=+relax"],

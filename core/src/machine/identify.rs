@@ -31,7 +31,7 @@ fn riscv_identity(cpuinfo: &str) -> Option<CpuIdentity> {
 pub(crate) fn nominal_hz(files: Files<'_>) -> Option<f64> {
     let gigahertz = |cpuinfo: &str| {
         let (_, frequency) = field(cpuinfo, "model name")?.rsplit_once('@')?;
-        frequency.strip_suffix("GHz")?.trim().parse::<f64>().ok()
+        pmuscope_expr::parse_decimal(frequency.strip_suffix("GHz")?.trim())
     };
     Some(files.read(format_args!("/proc/cpuinfo"), gigahertz).ok()?? * 1e9)
 }

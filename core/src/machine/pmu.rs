@@ -195,7 +195,7 @@ impl<'m> Alias<'m> {
     }
 
     pub(crate) fn scale(self) -> f64 {
-        self.property(".scale").and_then(|scale| scale.parse().ok()).unwrap_or(1.0)
+        self.property(".scale").and_then(pmuscope_expr::parse_decimal).unwrap_or(1.0)
     }
 
     pub(crate) fn unit(self) -> &'m str {

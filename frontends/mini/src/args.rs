@@ -195,7 +195,7 @@ fn period(text: &str) -> Option<Duration> {
     let (number, unit) =
         text.split_at_checked(text.bytes().rposition(|byte| !byte.is_ascii_alphabetic())? + 1)?;
     let (_, scale) = MILLISECONDS_IN.iter().find(|(name, _)| name.eq_ignore_ascii_case(unit))?;
-    let milliseconds = number.trim_ascii().parse::<f64>().ok()? * scale;
+    let milliseconds = pmuscope_core::internal::parse_decimal(number.trim_ascii())? * scale;
     let is_ambiguous = unit.is_empty() && number.contains('.');
     #[expect(clippy::cast_possible_truncation, clippy::cast_sign_loss, reason = "it is in range")]
     ((1.0..1e12).contains(&milliseconds) && !is_ambiguous)
