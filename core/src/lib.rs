@@ -153,5 +153,8 @@ pub mod internal {
     pub use crate::results::SampledCount;
     pub use crate::run::{Controller, Request, next_tick};
     pub use crate::storage::Sizes;
+    pub use crate::table::{
+        CounterSet, PmuLayout, State, TableEvent, TableMetric, TableNode, Unit,
+    };
     pub use crate::topdown::LeftOut;
 }

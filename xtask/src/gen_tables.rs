@@ -1,37 +1,56 @@
-//! `cargo xtask gen-tables`: compiles the vendors' event data into `core/data`.
+//! `cargo xtask gen-tables`: compiles the vendors' event data into `core/data`, and packs the
+//! project's descriptions.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
-use pmuscope_tablegen::{Architecture, Descriptions, Source};
+use anyhow::{Context, Result, ensure};
+use pmuscope_core::Table;
+use pmuscope_tablegen::{Architecture, Descriptions, Error, Format, OwnDescriptions, Source};
 
 use crate::workspace_root;
 
 pub(crate) const DEFAULT_SOURCE: &str = "../shared/vendor/pmu-events-7.2.tar.xz";
-const COMMITTED: &str = "core/data";
+/// The archives that the committed tables are made from.
+const DEFAULT_SOURCES: [&str; 4] = [
+    DEFAULT_SOURCE,
+    "../shared/vendor/intel-perfmon.tar.xz",
+    "../shared/vendor/arm-telemetry.tar.xz",
+    "../shared/vendor/arm-data.tar.xz",
+];
+pub(crate) const COMMITTED: &str = "core/data";
 /// Where tables with descriptions go. Git ignores `target`, so the vendors' prose
 /// cannot be committed by accident.
 const PRIVATE: &str = "target/described-tables";
+pub(crate) const DESCRIPTIONS: &str = "frontends/engines/tablegen/data/descriptions";
 
 #[derive(clap::Args)]
 pub(crate) struct Options {
-    /// Linux's tools/perf/pmu-events/arch, as a folder or an archive
-    /// [default: ../shared/vendor/pmu-events-7.2.tar.xz]
+    /// A Linux tree, Intel's perfmon or Arm's data, as a folder or an archive; may be repeated
+    /// [default: the archives in ../shared/vendor]
     #[arg(long, value_name = "DIR_OR_TAR_XZ")]
-    from: Option<PathBuf>,
+    from: Vec<PathBuf>,
 
     /// What the tables call their source, such as "Linux 7.3" [default: told from the data]
     #[arg(long, value_name = "NAME")]
     source_name: Option<String>,
 
-    /// Write nothing, and fail if the committed tables are stale
+    /// Write nothing, and fail if what is committed is stale or a description is at fault
     #[arg(long)]
     check: bool,
 
-    /// Include the vendors' descriptions, and write to target/described-tables
-    #[arg(long, conflicts_with = "check")]
-    descriptions: bool,
+    /// Put descriptions into the tables, and write those to target/described-tables
+    #[arg(long, conflicts_with = "check", value_name = "WHOSE")]
+    #[arg(num_args = 0..=1, default_missing_value = "vendors")]
+    descriptions: Option<Whose>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum Whose {
+    /// The project's
+    Own,
+    /// The vendors', and the project's where they have none
+    Vendors,
 }
 
 /// A table's file name and content.
@@ -42,41 +61,93 @@ pub(crate) fn run(options: &Options) -> Result<()> {
 }
 
 fn run_in(root: &Path, options: &Options) -> Result<()> {
-    let tables = compile(root, options)?;
+    // This comes first, so that a description can be changed without the vendors' data.
+    let own = pack_descriptions(&root.join(DESCRIPTIONS), options.check)?;
+    let mut source = open_source(root, &options.from)?;
+    if let Some(name) = &options.source_name {
+        source = source.with_name(name);
+    }
+    let mut architectures = read(root, &source)?;
+    for entry in architectures.iter().flat_map(Architecture::left_out) {
+        eprintln!("warning: left out {entry}");
+    }
+    if let Some(whose) = options.descriptions {
+        for architecture in &mut architectures {
+            own.add_to(architecture);
+        }
+        let kind = if whose == Whose::Own { Descriptions::Own } else { Descriptions::WithVendors };
+        return write_private(&pack(&architectures, kind)?, root);
+    }
+    let tables = pack(&architectures, Descriptions::Own)?;
+    let faults = own.faults(&architectures, &source);
+    for fault in &faults {
+        eprintln!("warning: {fault}");
+    }
     if options.check {
-        check(&tables, &root.join(COMMITTED))
-    } else if options.descriptions {
-        write_private(&tables, root)
+        check(&tables, &root.join(COMMITTED))?;
+        ensure!(faults.is_empty(), "the descriptions have faults; see docs/descriptions.md");
+        Ok(())
     } else {
         write(&tables, &root.join(COMMITTED))
     }
 }
 
-pub(crate) fn open_source(root: &Path, from: Option<&Path>) -> Result<Source> {
-    match from {
-        Some(path) => Ok(Source::open(path)?),
-        None => Source::open(&root.join(DEFAULT_SOURCE))
-            .context("cannot read the default source; name another with --from"),
+/// Packs a folder of descriptions into the file beside it, or checks that file.
+fn pack_descriptions(folder: &Path, only_checks: bool) -> Result<OwnDescriptions> {
+    let (own, path) = (OwnDescriptions::pack(folder)?, folder.with_extension("pack"));
+    if !fs::read(&path).is_ok_and(|committed| own.reads_as(&committed)) {
+        ensure!(!only_checks, "{DESCRIPTIONS}.pack is stale; run `cargo xtask gen-tables`");
+        fs::write(&path, own.as_bytes())
+            .with_context(|| format!("cannot write {}", path.display()))?;
     }
+    if !only_checks {
+        println!("{:<17} {:>9} bytes", "descriptions.pack", own.as_bytes().len());
+    }
+    Ok(own)
 }
 
-fn compile(root: &Path, options: &Options) -> Result<Vec<TableFile>> {
-    let mut source = open_source(root, options.from.as_deref())?;
-    if let Some(name) = &options.source_name {
-        source = source.with_name(name);
+pub(crate) fn open_source(root: &Path, from: &[PathBuf]) -> Result<Source> {
+    let defaults = DEFAULT_SOURCES.iter().map(|it| root.join(it)).filter(|it| it.exists());
+    let paths: Vec<_> = if from.is_empty() { defaults.collect() } else { from.to_vec() };
+    let sources = paths.iter().map(|path| Source::open(path)).collect::<Result<Vec<_>, _>>()?;
+    let source = sources.into_iter().reduce(Source::join).filter(|it| it.has(Format::Linux));
+    source.with_context(|| {
+        format!(
+            "the tables need Linux's tools/perf/pmu-events/arch: fetch a release from {}, and name \
+             its tree or its .tar.xz with --from",
+            Format::Linux.home()
+        )
+    })
+}
+
+/// Reads a source. The CPUs that only a format which it lacks describes stay as they are committed.
+pub(crate) fn read(root: &Path, source: &Source) -> Result<Vec<Architecture>> {
+    let lacking: Vec<_> = Format::ALL.into_iter().filter(|&format| !source.has(format)).collect();
+    let mut committed = Vec::new();
+    for name in ["x86.table", "arm64.table"].into_iter().filter(|_| !lacking.is_empty()) {
+        committed.extend(fs::read(root.join(COMMITTED).join(name)));
     }
-    let descriptions =
-        if options.descriptions { Descriptions::WithVendors } else { Descriptions::Own };
-    let architectures = source.read()?;
-    if descriptions == Descriptions::Own
-        && let Some(text) = Architecture::copied_description(&architectures)
-    {
-        bail!("our description \"{text}\" is also a vendor's; reword it");
+    let tables = committed.iter().map(|bytes| Table::from_bytes(bytes));
+    let tables: Vec<_> = tables.collect::<Result<_, _>>().with_context(|| {
+        let homes: Vec<_> = lacking.iter().map(|format| format.home()).collect();
+        format!("{COMMITTED} cannot be read, so --from must also name {}", homes.join(" and "))
+    })?;
+    for format in lacking {
+        eprintln!(
+            "note: the CPUs from {} stay as they are; to renew them, fetch {} and add --from for it",
+            format.label(),
+            format.home()
+        );
     }
-    architectures
-        .iter()
-        .map(|it| Ok((format!("{}.table", it.name()), it.pack(descriptions)?)))
-        .collect()
+    Ok(source.read_keeping(&tables)?)
+}
+
+fn pack(
+    architectures: &[Architecture],
+    descriptions: Descriptions,
+) -> Result<Vec<TableFile>, Error> {
+    let file = |it: &Architecture| Ok((format!("{}.table", it.name()), it.pack(descriptions)?));
+    architectures.iter().map(file).collect()
 }
 
 fn check(tables: &[TableFile], folder: &Path) -> Result<()> {
@@ -95,7 +166,7 @@ fn write(tables: &[TableFile], folder: &Path) -> Result<()> {
             let path = folder.join(file);
             fs::write(&path, bytes).with_context(|| format!("cannot write {}", path.display()))?;
         }
-        println!("{file:<14} {:>9} bytes", bytes.len());
+        println!("{file:<17} {:>9} bytes", bytes.len());
     }
     Ok(())
 }
@@ -129,6 +200,7 @@ mod tests {
         let root = TempDir::new().unwrap();
         fs::create_dir_all(root.path().join("arch/s390/z")).unwrap();
         fs::write(root.path().join("arch/s390/mapfile.csv"), "IBM,v1,z,core").unwrap();
+        fs::create_dir_all(root.path().join(DESCRIPTIONS).join("x86")).unwrap();
         define_event(root.path(), "A");
         run_in(root.path(), &options(root.path())).unwrap();
         root
@@ -140,8 +212,8 @@ mod tests {
     }
 
     fn options(root: &Path) -> Options {
-        let from = Some(root.join("arch"));
-        Options { from, source_name: None, check: false, descriptions: false }
+        let from = vec![root.join("arch")];
+        Options { from, source_name: None, check: false, descriptions: None }
     }
 
     #[test]
@@ -155,11 +227,36 @@ mod tests {
     }
 
     #[test]
+    fn check_fails_for_a_stale_pack_and_for_a_missing_description() {
+        let root = workspace();
+        let root = root.path();
+        let check =
+            || run_in(root, &Options { check: true, ..options(root) }).map_err(|it| it.to_string());
+        fs::create_dir_all(root.join("arch/riscv/r")).unwrap();
+        fs::write(root.join("arch/riscv/mapfile.csv"), "0x1-0x2-0x3,v1,r,core").unwrap();
+        fs::write(root.join("arch/riscv/r/a.json"), r#"[{"EventName": "A"}]"#).unwrap();
+        run_in(root, &options(root)).unwrap();
+        assert!(check().unwrap_err().contains("descriptions have faults"));
+
+        fs::create_dir_all(root.join(DESCRIPTIONS).join("riscv")).unwrap();
+        fs::write(root.join(DESCRIPTIONS).join("riscv/a.txt"), "a  Counts.").unwrap();
+        assert!(check().unwrap_err().contains("descriptions.pack is stale"));
+        run_in(root, &options(root)).unwrap();
+        check().unwrap();
+    }
+
+    #[test]
+    fn without_linux_it_says_what_to_fetch() {
+        let refusal = open_source(&TempDir::new().unwrap().path().join("clone"), &[]).unwrap_err();
+        assert!(refusal.to_string().contains("https://www.kernel.org"));
+    }
+
+    #[test]
     fn descriptions_go_only_to_the_private_folder() {
         let root = workspace();
         let root = root.path();
         fs::write(root.join(COMMITTED).join("common.table"), "").unwrap();
-        run_in(root, &Options { descriptions: true, ..options(root) }).unwrap();
+        run_in(root, &Options { descriptions: Some(Whose::Vendors), ..options(root) }).unwrap();
 
         let has_prose = |folder| {
             let table = fs::read(root.join(folder).join("s390.table")).unwrap();

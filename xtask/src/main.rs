@@ -5,6 +5,7 @@ mod bench;
 mod board;
 mod capi;
 mod cross;
+mod describe;
 mod dist;
 mod fuzz;
 mod gen_tables;
@@ -29,11 +30,13 @@ enum Chore {
     Capi(capi::Options),
     /// Check the crates that must build for other architectures, or with no operating system
     Cross,
+    /// Show the descriptions of a model's events and metrics, as their files now have them
+    Describe(describe::Options),
     /// Build the static programs, into target/dist
     Dist(dist::Options),
     /// Run the fuzz target of each parser
     Fuzz(fuzz::Options),
-    /// Compile the vendors' event data into the tables in core/data
+    /// Compile the vendors' event data into the tables in core/data, and pack the descriptions
     GenTables(gen_tables::Options),
     /// Package the crates, and run the examples on the packages and on a Git URL
     Package,
@@ -48,6 +51,7 @@ fn main() -> anyhow::Result<()> {
         Chore::Board(options) => board::run(&options),
         Chore::Capi(options) => capi::run(&options),
         Chore::Cross => cross::run(),
+        Chore::Describe(options) => describe::run(&options),
         Chore::Dist(options) => dist::run(&options),
         Chore::Fuzz(options) => fuzz::run(&options),
         Chore::GenTables(options) => gen_tables::run(&options),

@@ -12,6 +12,7 @@ use crate::table::{TableEvent, Unit};
 #[derive(Clone, Copy, Debug)]
 pub struct EventInfo<'a> {
     pmu_name: &'a str,
+    table_pmu: Option<&'a str>,
     origin: Origin<'a>,
 }
 
@@ -45,8 +46,11 @@ impl<'a> Catalog<'a> {
         self,
         pmus: impl Iterator<Item = Pmu<'a>>,
     ) -> impl Iterator<Item = EventInfo<'a>> {
-        let timers =
-            Timer::ALL.map(|timer| EventInfo { pmu_name: "tool", origin: Origin::Timer(timer) });
+        let timers = Timer::ALL.map(|timer| EventInfo {
+            pmu_name: "tool",
+            table_pmu: None,
+            origin: Origin::Timer(timer),
+        });
         pmus.flat_map(move |pmu| self.events_of(pmu)).chain(timers)
     }
 
@@ -55,8 +59,9 @@ impl<'a> Catalog<'a> {
             .machine
             .pmus()
             .find(|other| other.family() == pmu.family() && other.id() < pmu.id());
-        let info = move |pmu_name, definition| EventInfo {
+        let info = move |pmu_name, table_pmu, definition| EventInfo {
             pmu_name,
+            table_pmu,
             origin: Origin::Counter(pmu, definition),
         };
         let in_table =
@@ -79,14 +84,16 @@ impl<'a> Catalog<'a> {
                 })
             })
             .flat_map(move |unit| {
-                let one_instance = family(unit.pmu()) != unit.pmu();
+                let table_pmu = unit.pmu();
+                let one_instance = family(table_pmu) != table_pmu;
                 let pmu_name = if one_instance { pmu.name() } else { pmu.family() };
-                unit.events().map(move |event| info(pmu_name, Definition::Table(event)))
+                unit.events()
+                    .map(move |event| info(pmu_name, Some(table_pmu), Definition::Table(event)))
             });
         generic
             .map(Definition::Table)
             .chain(from_sysfs.map(Definition::Sysfs))
-            .map(move |definition| info(pmu.family(), definition))
+            .map(move |definition| info(pmu.family(), None, definition))
             .chain(from_tables)
     }
 }
@@ -118,11 +125,9 @@ impl<'a> EventInfo<'a> {
         self.pmu_name
     }
 
-    /// What it counts, where the tables have words for it.
+    /// What it counts, if its table was made with descriptions. The built-in ones have none, to stay
+    /// small: `pmuscope_tablegen::Glossary` has them all.
     pub fn description(self) -> Option<&'a str> {
-        if let Origin::Timer(timer) = self.origin {
-            return Some(timer.description());
-        }
         self.in_table()
             .and_then(TableEvent::description)
             .or_else(|| self.generic()?.1.description())
@@ -155,6 +160,17 @@ impl<'a> EventInfo<'a> {
     /// Whether the name is only unique with its PMU, as in `msr/tsc/`.
     pub fn needs_pmu(self) -> bool {
         matches!(self.origin, Origin::Counter(pmu, Definition::Sysfs(_)) if !pmu.is_core())
+    }
+
+    /// The first PMU that counts it. `None` for a timer.
+    pub fn default_pmu(self) -> Option<Pmu<'a>> {
+        let Origin::Counter(pmu, _) = self.origin else { return None };
+        Some(pmu)
+    }
+
+    /// What its vendor's table calls its PMU, such as `hisi_sccl,ddrc`. `None` if it is in no such table.
+    pub fn table_pmu(self) -> Option<&'a str> {
+        self.table_pmu
     }
 
     /// Whether it is one of the kernel's software, hardware and cache events, which every CPU names alike.
@@ -246,14 +262,6 @@ impl Timer {
             Self::Elapsed => "duration_time",
             Self::User => "user_time",
             Self::System => "system_time",
-        }
-    }
-
-    pub(crate) fn description(self) -> &'static str {
-        match self {
-            Self::Elapsed => "Wall-clock time from the start of counting",
-            Self::User => "CPU time that the command spent in user mode",
-            Self::System => "CPU time that the command spent in the kernel",
         }
     }
 }

@@ -61,7 +61,8 @@ impl<'a> MetricInfo<'a> {
         self.either(TableMetric::unit, |it| &it.unit)
     }
 
-    /// What it means, where its definition has words for it.
+    /// What it means, where its definition has words for it. The built-in tables have none, to stay
+    /// small: `pmuscope_tablegen::Glossary` has them all.
     pub fn description(self) -> Option<&'a str> {
         self.either(TableMetric::description, |it| {
             Some(&*it.description).filter(|it| !it.is_empty())
@@ -106,6 +107,17 @@ impl<'a> MetricInfo<'a> {
     /// The PMU on which its formula's names are looked up first, even if it is for every core.
     pub fn default_pmu(self) -> Pmu<'a> {
         self.pmu
+    }
+
+    /// What its vendor's table calls its PMU. `None` for a common metric, and for the caller's own.
+    pub fn table_pmu(self) -> Option<&'a str> {
+        let Origin::Vendor(_, unit) = self.origin else { return None };
+        Some(unit.pmu())
+    }
+
+    /// Whether it is the caller's own, and so means whatever the caller says.
+    pub fn is_callers(self) -> bool {
+        self.in_table().is_none()
     }
 
     /// The project's formula for where the events of that one cannot be counted, as in a virtual
@@ -168,6 +180,21 @@ impl<'a> NodeInfo<'a> {
     pub fn sample_with(self) -> impl Iterator<Item = &'a str> {
         self.node.sample_with()
     }
+
+    /// The metrics and groups that its vendor's method says to count next, beside its children.
+    pub fn count_next(self) -> impl Iterator<Item = &'a str> {
+        self.node.count_next()
+    }
+
+    /// What to try first if several threads run at once, for a node that their sharing can cause.
+    pub fn sharing_advice(self) -> Option<&'a str> {
+        self.node.sharing_advice()
+    }
+
+    /// Events of this core whose samples locate the cache lines that threads share. There may be none.
+    pub fn sharing_events(self) -> impl Iterator<Item = &'a str> {
+        self.node.sharing_events()
+    }
 }
 
 #[doc(hidden)]
@@ -178,9 +205,9 @@ impl NodeInfo<'_> {
         self.node.share_scale()
     }
 
-    /// Whether its value is a share of its parent, rather than of the whole.
-    pub fn is_share_of_parent(self) -> bool {
-        self.node.is_share_of_parent()
+    /// The level of the node above it that its value is a share of, or 0 for a share of the whole.
+    pub fn base_level(self) -> u8 {
+        self.node.base_level()
     }
 
     /// Whether it counts time that its siblings count too, and so cannot be ranked against them.

@@ -62,7 +62,7 @@ impl<'a> Catalog<'a> {
         Self { machine, table, models: models_of(machine, table), definitions: &[] }
     }
 
-    /// The catalog from a table of the caller's.
+    /// The catalog from a table of the caller's. A type of core that it lacks has the built-in one.
     pub fn with_table(machine: &'a Machine<'a>, table: Table<'a>) -> Self {
         let table = Some(table);
         Self { machine, table, models: models_of(machine, table), definitions: &[] }
@@ -99,7 +99,7 @@ impl<'a> Catalog<'a> {
         match self.models.get(pmu.id().0 as usize) {
             _ if !pmu.is_core() => self.models[0],
             Some(&model) => model,
-            None => self.table?.model_for(cpu_id(self.machine, pmu)),
+            None => model_for(self.table?, cpu_id(self.machine, pmu)),
         }
     }
 
@@ -158,7 +158,14 @@ fn builtin_table(machine: &Machine<'_>) -> Option<Table<'static>> {
 
 fn models_of<'t>(machine: &Machine<'_>, table: Option<Table<'t>>) -> Models<'t> {
     let mut cores = machine.core_pmus();
-    core::array::from_fn(|_| table?.model_for(cpu_id(machine, cores.next()?)))
+    core::array::from_fn(|_| model_for(table?, cpu_id(machine, cores.next()?)))
+}
+
+/// A CPU's model in a table, or else in the built-in table of that architecture.
+fn model_for<'t>(table: Table<'t>, cpu_id: &str) -> Option<Model<'t>> {
+    table.model_for(cpu_id).or_else(|| {
+        Table::builtin().find(|it| it.architecture() == table.architecture())?.model_for(cpu_id)
+    })
 }
 
 fn cpu_id<'m>(machine: &'m Machine<'_>, core: Pmu<'m>) -> &'m str {

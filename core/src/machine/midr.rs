@@ -18,7 +18,7 @@ const REVISION: u32 = 0x00f0_000f;
 
 /// Arm's own part numbers, with the names that end those of Linux's PMUs.
 #[rustfmt::skip]
-const PARTS: [(u16, &str); 35] = [
+const PARTS: [(u16, &str); 42] = [
     (0xc05, "cortex_a5"), (0xc07, "cortex_a7"), (0xc08, "cortex_a8"), (0xc09, "cortex_a9"),
     (0xc0d, "cortex_a12"), (0xc0e, "cortex_a17"), (0xc0f, "cortex_a15"), (0xd02, "cortex_a34"),
     (0xd03, "cortex_a53"), (0xd04, "cortex_a35"), (0xd05, "cortex_a55"), (0xd06, "cortex_a65"),
@@ -28,6 +28,8 @@ const PARTS: [(u16, &str); 35] = [
     (0xd48, "cortex_x2"), (0xd49, "neoverse_n2"), (0xd4b, "cortex_a78c"), (0xd4c, "cortex_x1c"),
     (0xd4d, "cortex_a715"), (0xd4e, "cortex_x3"), (0xd4f, "neoverse_v2"), (0xd80, "cortex_a520"),
     (0xd81, "cortex_a720"), (0xd82, "cortex_x4"), (0xd84, "neoverse_v3"),
+    (0xd4a, "neoverse_e1"), (0xd83, "neoverse_v3ae"), (0xd8e, "neoverse_n3"), (0xd8a, "c1_nano"),
+    (0xd8b, "c1_pro"), (0xd8c, "c1_ultra"), (0xd90, "c1_premium"),
 ];
 
 /// The value of the register. It prints as in sysfs.

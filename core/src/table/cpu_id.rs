@@ -62,6 +62,26 @@ pub(super) fn accepts(automaton: &Run<'_>, text: &str) -> bool {
     members(automaton, last).any(|(_, state)| state.flag(StateColumn::Accepts))
 }
 
+/// A state of an automaton.
+#[doc(hidden)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct State {
+    pub lowest: u8,
+    pub highest: u8,
+    /// Bit `n` stands for state `n`.
+    pub successors: u64,
+    pub accepts: bool,
+}
+
+pub(super) fn states(automaton: Run<'_>) -> impl Iterator<Item = State> {
+    automaton.map(|state| State {
+        lowest: state.number(StateColumn::Lowest),
+        highest: state.number(StateColumn::Highest),
+        successors: state.number(StateColumn::Successors),
+        accepts: state.flag(StateColumn::Accepts),
+    })
+}
+
 /// The states in a set, with their numbers.
 fn members<'t>(automaton: &Run<'t>, mut set: u64) -> impl Iterator<Item = (u32, Row<'t>)> {
     iter::from_fn(move || {

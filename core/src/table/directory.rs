@@ -61,9 +61,8 @@ impl<'t> Entry<'t> {
         run.checked_sub(1).map_or(0, |previous| self.run_end(previous))..self.run_end(run)
     }
 
-    /// A run of a section whose rows are single bytes.
-    pub(super) fn run_as_bytes(self, run: u32) -> Option<&'t [u8]> {
-        let Range { start, end } = self.run(run);
+    /// Rows of a section whose rows are single bytes.
+    pub(super) fn bytes(self, Range { start, end }: Range<u32>) -> Option<&'t [u8]> {
         self.table.get(self.rows_at() as usize..)?.get(start as usize..end as usize)
     }
 

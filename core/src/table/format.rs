@@ -3,8 +3,8 @@
 //! A table is a header, a directory with one entry for each [`Section`], and the sections' data.
 //! A section is an array of rows, each column as many bits wide as its largest value needs. A
 //! second array cuts the rows into *runs* by giving the row at which each run ends. Every list is
-//! a run, and every text is a run of bytes; equal runs are stored once. Integers and bit fields
-//! are little-endian.
+//! a run; equal runs are stored once. A text is a run of bytes, or an excerpt from one. Integers and
+//! bit fields are little-endian.
 //!
 //! Cells refer to rows and runs by number, never by address, so one pass validates a table however
 //! much of it is shared.
@@ -13,7 +13,7 @@ use Holds::{AtMost, RowOf, RunOf};
 
 pub(super) const MAGIC: &[u8; 8] = b"pmuscope";
 /// Changes whenever the meaning of any byte does.
-pub(super) const VERSION: u32 = 5;
+pub(super) const VERSION: u32 = 6;
 
 /// The header is the magic, the version and the table's length.
 pub(super) const VERSION_AT: usize = 8;
@@ -33,6 +33,8 @@ pub(super) enum Holds {
     AtMost(u64),
     RowOf(Section),
     RunOf(Section),
+    /// A run of [`Section::Bytes`]. The numbers after the last stand for [`Section::Excerpts`].
+    Text,
 }
 
 const FLAG: Holds = AtMost(1);
@@ -41,7 +43,7 @@ const U32: Holds = AtMost(u32::MAX as u64);
 const U64: Holds = AtMost(u64::MAX);
 const REAL: Holds = RowOf(Section::Reals);
 /// An optional text is empty when absent.
-const TEXT: Holds = RunOf(Section::Bytes);
+const TEXT: Holds = Holds::Text;
 const WORDS: Holds = RunOf(Section::Words);
 const PAIRS: Holds = RunOf(Section::Pairs);
 const PATTERN: Holds = RunOf(Section::States);
@@ -85,6 +87,8 @@ macro_rules! sections {
 sections! {
     // Always eight bits wide, so that texts can be borrowed.
     Bytes { Byte: U8 }
+    // Short, or validating them could take time out of proportion to the table's length.
+    Excerpts as ExcerptColumn { Start: U32, Length: U8 }
     Reals as RealColumn { Bits: U64 }
     Words as WordColumn { Word: TEXT }
     Pairs as PairColumn { Key: TEXT, Value: TEXT }
@@ -111,6 +115,8 @@ sections! {
     }
     Events as EventColumn {
         Name: TEXT,
+        // The value of the first term. Events that differ only in that share their terms.
+        Code: U64,
         Terms: RunOf(Section::Terms),
         Details: RowOf(Section::Details)
     }
@@ -129,6 +135,15 @@ sections! {
         Fallback: TEXT
     }
     Metrics as MetricColumn { Name: TEXT, Formula: TEXT, Details: RowOf(Section::MetricDetails) }
+    // What a node has in common with the same node of other CPUs.
+    Explanations as ExplanationColumn {
+        Meaning: TEXT,
+        Advice: TEXT,
+        SampleWith: WORDS,
+        CountNext: WORDS,
+        SharingAdvice: TEXT,
+        SharingEvents: WORDS
+    }
     // A run is a top-down tree, in preorder.
     Nodes as NodeColumn {
         // A position among the unit's metrics.
@@ -137,11 +152,10 @@ sections! {
         Level: U8,
         Category: AtMost(4),
         ShareScale: REAL,
-        ShareOfParent: FLAG,
+        // The level of the ancestor that it is a share of, or zero for the whole.
+        BaseLevel: U8,
         Overlaps: FLAG,
-        Meaning: TEXT,
-        Advice: TEXT,
-        SampleWith: WORDS
+        Explanation: RowOf(Section::Explanations)
     }
     Units as UnitColumn {
         Pmu: TEXT,

@@ -11,9 +11,12 @@ mod row;
 mod tests;
 mod validate;
 
+pub use cpu_id::State;
 pub(crate) use cpu_id::cpu_id_matches;
-pub use entries::{Category, Model};
-pub(crate) use entries::{DEFAULT_CORE, PmuLayout, TableEvent, TableMetric, TableNode, Unit};
+pub(crate) use entries::DEFAULT_CORE;
+pub use entries::{
+    Category, CounterSet, Model, PmuLayout, TableEvent, TableMetric, TableNode, Unit,
+};
 pub use validate::TableError;
 
 use cpu_id::{Midr, without_stepping};
@@ -86,11 +89,6 @@ impl<'t> Table<'t> {
         self.0.run(Column::GenericModels).map(Model).flat_map(Model::units)
     }
 
-    /// The units that belong to a system rather than to a CPU, and are chosen by identifier.
-    pub(crate) fn system_units(self) -> impl Iterator<Item = Unit<'t>> {
-        self.0.run(Column::SystemUnits).map(Unit)
-    }
-
     fn units(self) -> impl Iterator<Item = Unit<'t>> {
         self.models().flat_map(Model::units).chain(self.system_units())
     }
@@ -118,6 +116,19 @@ impl<'t> Table<'t> {
     /// They are the models' names, and those of cores that share a model, such as `neoverse-v2`.
     pub fn cpu_names(self) -> impl Iterator<Item = (&'t str, &'t str)> {
         self.0.pairs(Column::CpuNames.into())
+    }
+
+    /// The units that belong to a system rather than to a CPU, and are chosen by identifier.
+    pub fn system_units(self) -> impl Iterator<Item = Unit<'t>> {
+        self.0.run(Column::SystemUnits).map(Unit)
+    }
+
+    /// The rules that choose a model, in order: a MIDR, or else an automaton, and the model.
+    pub fn rules(self) -> impl Iterator<Item = (u32, impl Iterator<Item = State>, Model<'t>)> {
+        self.0.run(Column::Rules).map(|rule| {
+            let automaton = cpu_id::states(rule.run(RuleColumn::Pattern));
+            (rule.number(RuleColumn::Midr), automaton, Model(rule.row(RuleColumn::Model)))
+        })
     }
 }
 

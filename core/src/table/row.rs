@@ -5,7 +5,9 @@ use core::fmt;
 use core::ops::Range;
 
 use super::directory::Entry;
-use super::format::{EventListColumn, Holds, PairColumn, RealColumn, Section, WordColumn};
+use super::format::{
+    EventListColumn, ExcerptColumn, Holds, PairColumn, RealColumn, Section, WordColumn,
+};
 
 /// One row of a section.
 #[derive(Clone, Copy)]
@@ -75,7 +77,7 @@ impl<'t> Row<'t> {
             Some(&(Holds::RowOf(section) | Holds::RunOf(section))) => {
                 (section, self.number(column))
             }
-            Some(Holds::AtMost(_)) | None => (Section::Bytes, 0),
+            Some(Holds::AtMost(_) | Holds::Text) | None => (Section::Bytes, 0),
         }
     }
 }
@@ -139,7 +141,22 @@ impl<'t> Iterator for Run<'t> {
 
 /// A text by its number, if it is UTF-8.
 pub(super) fn text(table: &[u8], index: u32) -> Option<&str> {
-    str::from_utf8(Entry::of(table, Section::Bytes).run_as_bytes(index)?).ok()
+    let bytes = Entry::of(table, Section::Bytes);
+    let rows = match index.checked_sub(bytes.run_count()) {
+        None => bytes.run(index),
+        Some(index) => {
+            let excerpt = Row { table, section: Section::Excerpts, index };
+            let start: u32 = excerpt.number(ExcerptColumn::Start);
+            start..start.checked_add(excerpt.number(ExcerptColumn::Length))?
+        }
+    };
+    str::from_utf8(bytes.bytes(rows)?).ok()
+}
+
+/// How many texts there are, excerpts included.
+pub(super) fn text_count(table: &[u8]) -> u32 {
+    let excerpts = Entry::of(table, Section::Excerpts).row_count();
+    Entry::of(table, Section::Bytes).run_count().saturating_add(excerpts)
 }
 
 /// The order of events and metrics.

@@ -6,7 +6,7 @@ use super::directory::{Entry, word_at};
 use super::format::{
     DIRECTORY_AT, Holds, LENGTH_AT, LONGEST_NAME, MAGIC, Section, VERSION, VERSION_AT,
 };
-use super::row::{Row, Run, compare_names, text};
+use super::row::{Row, Run, compare_names, text, text_count};
 
 pub(super) fn validate(table: &[u8]) -> Result<(), Cause> {
     type Check = fn(&[u8], Section) -> bool;
@@ -82,14 +82,14 @@ fn values_are_in_range(table: &[u8], section: Section) -> bool {
             }
             Holds::RowOf(target) => Entry::of(table, target).row_count(),
             Holds::RunOf(target) => Entry::of(table, target).run_count(),
+            Holds::Text => text_count(table),
         };
         cells.all(|cell| cell < count.into())
     })
 }
 
 fn texts_are_utf8(table: &[u8], section: Section) -> bool {
-    section != Section::Bytes
-        || (0..Entry::of(table, section).run_count()).all(|run| text(table, run).is_some())
+    section != Section::Bytes || (0..text_count(table)).all(|index| text(table, index).is_some())
 }
 
 fn names_are_searchable(table: &[u8], section: Section) -> bool {

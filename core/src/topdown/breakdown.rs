@@ -276,7 +276,7 @@ impl<'b> Node<'b> {
 
     /// The node that its value is a share of, unless that is the whole.
     pub(super) fn whole(self) -> Option<Self> {
-        self.parent().filter(|_| self.entry().is_share_of_parent)
+        self.parent()?.ancestry().find(|above| above.level() == self.entry().base_level)
     }
 }
 
@@ -292,6 +292,24 @@ impl Node<'_> {
         self.breakdown
             .nodes()
             .filter(move |&node| node != self && node.entry().parent == self.entry().parent)
+    }
+
+    /// How many of the counted command's threads ran at once, on average, if its times are known.
+    pub fn threads_at_once(self) -> Option<f64> {
+        let [elapsed, user, system] = self.breakdown.results.timers().map(|row| row.value().ok());
+        let threads = (user? + system?) / elapsed?;
+        // The times are the command's even where whole CPUs are counted.
+        Some(threads).filter(|it| it.is_finite() && self.tree().plan.counts_tasks())
+    }
+
+    /// Whether sharing between threads can be behind it: it is of that kind, and the threads are not
+    /// known to have run one at a time.
+    pub fn may_be_sharing(self) -> bool {
+        /// Allows for the coarse accounting of CPU time.
+        const MOST_FOR_ONE_THREAD: f64 = 1.1;
+
+        self.info().and_then(NodeInfo::sharing_advice).is_some()
+            && self.threads_at_once().is_none_or(|it| it > MOST_FOR_ONE_THREAD)
     }
 
     /// Whether the CPU's tree goes on below it, in the plan or not.

@@ -68,7 +68,7 @@ pub(crate) struct NodeEntry {
     level: u8,
     category: Category,
     share_scale: f64,
-    is_share_of_parent: bool,
+    base_level: u8,
     overlaps: bool,
     /// The operations of the vendor's threshold. Empty if there is none.
     threshold: Run,
@@ -186,7 +186,7 @@ impl<'t> Topdown<'t> {
             level: info.level(),
             category: info.category(),
             share_scale: info.share_scale(),
-            is_share_of_parent: info.is_share_of_parent(),
+            base_level: info.base_level(),
             overlaps: info.overlaps(),
             threshold: Run::default(),
             left_out: None,

@@ -9,6 +9,7 @@ use pmuscope_core::{
 use pmuscope_format::JsonObject;
 
 use crate::Layout;
+use crate::Words;
 use crate::remark::reasons;
 
 pub(crate) const FLAGS: [(&str, Flag); 8] = [
@@ -128,18 +129,20 @@ impl JsonLines {
     }
 
     /// Writes an `event`.
-    pub fn write_event(
+    pub fn write_event<'w>(
         self,
         out: &mut dyn Write,
         event: EventInfo<'_>,
-        description: Option<&str>,
+        words: impl Into<Words<'w>>,
         refusal: Option<Missing>,
     ) -> fmt::Result {
+        let words = words.into();
         JsonObject::row(out, "event")
             .text("name", event.name())
             .text("pmu", event.pmu())
             .texts("aliases", || event.aliases())
-            .text_or_null("description", description)
+            .text_or_null("description", words.description)
+            .text_or_null("vendor_description", words.vendors)
             .text_or_null("topic", event.topic())
             .text_or_null("encoding", event.encoding())
             .text_or_null("unit", filled(event.unit()))
@@ -165,13 +168,14 @@ impl JsonLines {
     }
 
     /// Writes a `definition`.
-    pub fn write_metric(
+    pub fn write_metric<'w>(
         self,
         out: &mut dyn Write,
         metric: MetricInfo<'_>,
-        description: Option<&str>,
+        words: impl Into<Words<'w>>,
         refusal: Option<Missing>,
     ) -> fmt::Result {
+        let words = words.into();
         JsonObject::row(out, "definition")
             .text("name", metric.name())
             .text_or_null("pmu", metric.pmu())
@@ -181,7 +185,8 @@ impl JsonLines {
             .text_or_null("threshold", metric.threshold())
             .bare("scale", metric.scale())
             .text_or_null("unit", filled(metric.unit()))
-            .text_or_null("description", description)
+            .text_or_null("description", words.description)
+            .text_or_null("vendor_description", words.vendors)
             .texts("sample_with", || metric.sample_with())
             .text_or_null("refused", refusal)
             .end()

@@ -60,7 +60,7 @@ use core::time::Duration;
 #[cfg(feature = "alloc")]
 pub use flame_layout::{FlameBox, FlameLayout};
 pub use jsonl::JsonLines;
-pub use listing::{Detail, Listing};
+pub use listing::{Detail, Listing, Words};
 pub use perf::{PerfCsv, PerfJson};
 pub use plan::write_plan;
 use pmuscope_core::Results;

@@ -23,6 +23,21 @@ pub enum Detail {
     Full,
 }
 
+/// What is said about an event or a metric.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Words<'w> {
+    /// The description.
+    pub description: Option<&'w str>,
+    /// The vendor's description, if that is another.
+    pub vendors: Option<&'w str>,
+}
+
+impl<'w> From<Option<&'w str>> for Words<'w> {
+    fn from(description: Option<&'w str>) -> Self {
+        Self { description, vendors: None }
+    }
+}
+
 /// Writes events and metrics for people.
 #[derive(Clone, Debug)]
 pub struct Listing {
@@ -61,14 +76,15 @@ impl Listing {
 
     /// Writes an event as it can be typed. `metrics` are those whose formulas name it.
     ///
-    /// The description is the caller's, who may have one where the table has none.
-    pub fn write_event(
+    /// The words are the caller's, who may have some where the table has none.
+    pub fn write_event<'w>(
         &mut self,
         out: &mut dyn Write,
         event: EventInfo<'_>,
-        description: Option<&str>,
+        words: impl Into<Words<'w>>,
         metrics: &[&str],
     ) -> fmt::Result {
+        let words = words.into();
         let names = fmt::from_fn(|f| {
             if event.needs_pmu() {
                 write!(f, "{}/{}/", event.pmu(), event.name())?;
@@ -77,11 +93,11 @@ impl Listing {
             }
             event.aliases().try_for_each(|alias| write!(f, " or {alias}"))
         });
-        match (description, event.encoding()) {
+        match (words.description, event.encoding()) {
             (None, Some(encoding)) if self.detail != Detail::Full => {
                 self.write_entry(out, names, encoding)?;
             }
-            (description, _) => self.write_entry(out, names, description.unwrap_or_default())?,
+            _ => self.write_described(out, &names, words)?,
         }
         if self.detail != Detail::Full {
             return Ok(());
@@ -104,24 +120,23 @@ impl Listing {
     }
 
     /// Writes a metric.
-    pub fn write_metric(
+    pub fn write_metric<'w>(
         &mut self,
         out: &mut dyn Write,
         metric: MetricInfo<'_>,
-        description: Option<&str>,
+        words: impl Into<Words<'w>>,
     ) -> fmt::Result {
+        let words = words.into();
         if self.detail != Detail::Full {
             let groups = joined(|| metric.groups(), ", ");
-            return match (description, metric.groups().next()) {
+            return match (words.description, metric.groups().next()) {
                 (None, Some(_)) => {
                     self.write_entry(out, metric.name(), format_args!("in {groups}"))
                 }
-                (description, _) => {
-                    self.write_entry(out, metric.name(), description.unwrap_or_default())
-                }
+                _ => self.write_described(out, &metric.name(), words),
             };
         }
-        self.write_entry(out, metric.name(), description.unwrap_or_default())?;
+        self.write_described(out, &metric.name(), words)?;
         write_fact(out, "formula", || [metric.formula()].into_iter())?;
         write_fact(out, "fallback", || metric.fallback().into_iter())?;
         write_fact(out, "times", || {
@@ -131,6 +146,16 @@ impl Listing {
         write_fact(out, "threshold", || metric.threshold().into_iter())?;
         write_fact(out, "groups", || metric.groups())?;
         write_fact(out, "sample with", || metric.sample_with())
+    }
+
+    fn write_described(
+        &mut self,
+        out: &mut dyn Write,
+        name: &dyn Display,
+        words: Words<'_>,
+    ) -> fmt::Result {
+        self.write_entry(out, name, words.description.unwrap_or_default())?;
+        write_fact(out, "vendor", || words.vendors.into_iter())
     }
 
     /// Writes a group of metrics.

@@ -1,5 +1,6 @@
 //! Searching a tree as the words are typed, and going round the matches.
 
+use pmuscope_host::list::Keywords;
 use ratatui::text::Line;
 
 use crate::input::Input;
@@ -32,6 +33,8 @@ pub(crate) struct Match {
 pub(crate) enum Fit {
     WholeName,
     InName,
+    /// The name has other words for the same, or the description has the words in a row.
+    InMeaning,
     InDescription,
 }
 
@@ -46,6 +49,12 @@ pub(crate) struct Search {
 impl Query {
     pub(crate) fn new(text: &str) -> Self {
         Self(text.split_whitespace().map(normal).collect())
+    }
+
+    /// The same words, to find by what they mean. `None` if one looks like a part of a name.
+    pub(crate) fn keywords(&self) -> Option<Keywords> {
+        let is_plain = self.0.iter().all(|word| word.chars().all(char::is_alphanumeric));
+        is_plain.then(|| Keywords::new(&self.0.join(" ")))
     }
 
     pub(crate) fn is(&self, name: &str) -> bool {

@@ -311,6 +311,17 @@ fn a_32_bit_kernel_tells_each_cpus_type_in_cpuinfo() {
 }
 
 #[test]
+fn an_armv7_core_finds_its_table() {
+    for (core, part) in [("a7", 0xc07), ("a9", 0xc09), ("a15", 0xc0f)] {
+        let mut files = arm_32_bit(&format!("armv7_cortex_{core}"), &[part; 2]);
+        let expected = [format!("armv7_cortex_{core} 0-1 cortex-{core}")];
+        assert_eq!(core_types(files.clone()), expected);
+        files.remove("/proc/cpuinfo");
+        assert_eq!(core_types(files), expected);
+    }
+}
+
+#[test]
 fn a_pmus_name_identifies_the_core_if_nothing_else_does() {
     let mut files = arm_32_bit("armv8_cortex_a53", &[0xd03; 2]);
     files.remove("/proc/cpuinfo");

@@ -17,7 +17,9 @@ pub(super) struct Narrowed {
 
 impl Narrowed {
     pub(super) fn write(cpus: &[String], from: Option<&Path>) -> Result<Self> {
-        let mut architectures = gen_tables::open_source(workspace_root(), from)?.read()?;
+        let source =
+            gen_tables::open_source(workspace_root(), from.map(Path::to_owned).as_slice())?;
+        let mut architectures = gen_tables::read(workspace_root(), &source)?;
         let table = narrow(&mut architectures, cpus)?;
         let folder = workspace_root().join("target/narrowed-tables");
         fs::create_dir_all(&folder)?;

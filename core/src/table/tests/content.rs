@@ -2,7 +2,7 @@
 
 use pmuscope_expr::Constraint;
 
-use super::std::collections::{BTreeSet, HashSet};
+use super::std::collections::HashSet;
 use super::{ARM64, COMMON, X86, architectures, cpu, event, metric, unit, unvalidated};
 use crate::table::entries::CounterSet;
 use crate::table::{DEFAULT_CORE, Model, Table, TableEvent, TableMetric, Unit};
@@ -85,30 +85,17 @@ fn descriptions(unit: Unit<'_>) -> impl Iterator<Item = Option<&str>> {
     unit.events().map(TableEvent::description).chain(unit.metrics().map(TableMetric::description))
 }
 
-fn descriptions_other_than_meanings(unit: Unit<'_>) -> impl Iterator<Item = &str> {
-    let meanings: BTreeSet<_> = unit.nodes().filter_map(|(node, _)| node.meaning()).collect();
-    descriptions(unit).flatten().filter(move |text| !meanings.contains(text))
-}
-
 #[test]
-fn everything_common_is_described() {
-    assert!(Table::common().units().flat_map(descriptions).all(|text| text.is_some()));
-}
-
-/// The vendors describe everything, and at length. Our words for top-down nodes are longer than
-/// our others.
-#[test]
-fn committed_tables_have_only_our_few_short_descriptions() {
+fn committed_tables_have_no_descriptions() {
     for table in architectures().chain([unvalidated(COMMON)]) {
         let units = table.models().flat_map(Model::units).chain(table.system_units());
-        let texts: BTreeSet<_> = units.flat_map(descriptions_other_than_meanings).collect();
-        assert!(texts.len() < 80 && texts.iter().all(|text| text.len() < 80), "{table:?}");
+        assert!(units.flat_map(descriptions).all(|text| text.is_none()), "{table:?}");
     }
 }
 
 #[test]
 fn tables_stay_within_their_budgets() {
-    for (table, budget) in [(COMMON, 6_700), (ARM64, 110_000), (X86, 1_500_000)] {
+    for (table, budget) in [(COMMON, 4_500), (ARM64, 133_000), (X86, 1_200_000)] {
         assert!(table.len() <= budget, "{:?} has {} bytes", unvalidated(table), table.len());
     }
 }

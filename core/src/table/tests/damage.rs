@@ -51,7 +51,9 @@ fn walk_unit(unit: Unit<'_>) -> String {
     });
     let nodes = unit.nodes().take(FEW).map(|(it, metric)| {
         let texts = (metric, it.parent(), it.meaning(), it.advice(), it.sample_with().next());
-        let flags = (it.is_share_of_parent(), it.overlaps(), metric.is_approximation());
+        let texts =
+            (texts, it.count_next().next(), it.sharing_advice(), it.sharing_events().next());
+        let flags = (it.base_level(), it.overlaps(), metric.is_approximation());
         format!("{:?}", (texts, flags, it.level(), it.category(), it.share_scale()))
     });
     events.chain(metrics).chain(nodes).chain([unit.accepts_identifier("id").to_string()]).collect()

@@ -8,6 +8,7 @@ use crate::args::{CatalogArgs, ResultArgs};
 pub(crate) const EXAMPLES: &str = "\
 Examples:
   pmuscope list tlb                          whatever has `tlb` in its name
+  pmuscope list 'false sharing'              by what it means
   pmuscope list 'sched:*'                    by wildcard
   pmuscope list sw metric                    software events and metrics
   pmuscope list --pmu uncore_imc             one PMU's events and metrics
@@ -15,10 +16,14 @@ Examples:
   pmuscope list --details insn_per_cycle     all that is known about it";
 
 #[derive(Debug, Args)]
+#[expect(clippy::struct_excessive_bools, reason = "they are flags")]
 pub(crate) struct ListArgs {
-    /// Part of a name, a wildcard, or a kind: hw, sw, tracepoint, pmu, metric or metricgroup
+    /// Part of a name, a wildcard, a quoted phrase to find by meaning, or a kind: hw, sw, tracepoint, pmu, metric or metricgroup
     #[arg(value_name = "PATTERN")]
     pub(crate) patterns: Vec<String>,
+    /// Find the patterns by meaning, as one phrase
+    #[arg(short, long, requires = "patterns")]
+    pub(crate) search: bool,
     /// Only what belongs to this PMU
     #[arg(long, alias = "unit", alias = "cputype", value_name = "NAME")]
     pub(crate) pmu: Option<String>,

@@ -12,7 +12,13 @@ use self::args::ListArgs;
 pub(crate) fn run(args: &ListArgs) -> Result<(), Failure> {
     let host = Host::new(args.catalog.options())?;
     let (pmu, group, detail) = (args.pmu.as_deref(), args.group.as_deref(), args.detail());
-    let request = ListRequest { patterns: &args.patterns, pmu, group, deprecated: args.deprecated };
+    let request = ListRequest {
+        patterns: &args.patterns,
+        by_meaning: args.search,
+        pmu,
+        group,
+        deprecated: args.deprecated,
+    };
     let entries = Entries::find(&host, request)?;
     // A list of only names has no marks, so nothing is opened for it.
     let marked = (detail != Detail::Names).then_some(&host);

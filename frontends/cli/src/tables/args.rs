@@ -10,6 +10,7 @@ pub(crate) const EXAMPLES: &str = "\
 Examples:
   pmuscope tables --models                 the names that --model takes
   pmuscope tables import ~/linux           newer events and metrics, from a Linux tree
+  pmuscope tables import ~/perfmon         the same from Intel's files, or from Arm's
   perf list -j | pmuscope tables import -  the descriptions that perf has";
 
 #[derive(Debug, Args)]
@@ -29,8 +30,8 @@ pub(crate) enum TablesCommand {
     /// Add tables or descriptions to the user's data folder
     #[command(after_help = "Examples:\n  pmuscope tables import ~/linux")]
     Import {
-        /// A `pmu-events` folder, a folder or .tar.xz that holds one, or the output of `perf list
-        /// -j`, which may be `-` for standard input
+        /// A folder or .tar.xz that holds Linux's `pmu-events`, Intel's `perfmon` or Arm's JSON files;
+        /// one file of Arm's; or the output of `perf list -j`, which may be `-` for standard input
         path: PathBuf,
         /// Take only the descriptions, and go on using the present tables
         #[arg(long)]

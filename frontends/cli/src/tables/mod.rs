@@ -41,6 +41,9 @@ fn import(path: &Path, only_descriptions: bool, results: &ResultArgs) -> Result<
     let path = if path == "-" { Path::new("/dev/stdin") } else { path };
     let summaries =
         if only_descriptions { store.import_descriptions(path) } else { store.import(path) }?;
+    for entry in summaries.iter().flat_map(|summary| &summary.left_out) {
+        Message::new(format_args!("left out {entry}")).at("warning").print();
+    }
     print_summaries(&summaries, Some(&folder), results)
 }
 

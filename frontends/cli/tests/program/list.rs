@@ -21,6 +21,42 @@ fn patterns_ignore_case_and_take_wildcards() {
     assert_eq!(names("Retired.Any_P"), ["inst_retired.any_p"]);
 }
 
+/// The names of the events and metrics that `list` finds, and what it says besides.
+fn found(model: &str, words: &str) -> (Vec<serde_json::Value>, String) {
+    let outcome = sh(&format!("pmuscope list --model {model} --format jsonl {words}"));
+    (
+        [outcome.column("event", "name"), outcome.column("definition", "name")].concat(),
+        outcome.stderr,
+    )
+}
+
+#[test]
+fn a_phrase_is_found_by_meaning() {
+    for (model, phrase, wanted, unwanted) in [
+        ("sapphirerapids", "'tlb misses'", "dtlb_load_misses.walk_completed", "l2_rqsts.miss"),
+        ("cortex-a76", "--search TLB miss", "dtlb_walk", "l1d_cache_refill"),
+        ("skylakex", "'false sharing'", "mem_load_l3_hit_retired.xsnp_hitm", "tma_retiring"),
+        ("amdzen4", "'memory bandwidth'", "memory_bandwidth_total", "ex_ret_instr"),
+    ] {
+        let (names, _) = found(model, phrase);
+        assert!(names.contains(&wanted.into()) && !names.contains(&unwanted.into()), "{names:?}");
+    }
+}
+
+#[test]
+fn only_plain_words_that_no_name_has_fall_back_to_meaning() {
+    let (names, said) = found("cortex-a7", "false sharing");
+    assert!(names.contains(&"ext_snoop".into()) && said.contains("found by what they mean"));
+    sh("pmuscope list --model cortex-a7 false_sharing").assert_fails(1, "nothing matches");
+}
+
+#[test]
+fn a_list_of_everything_has_only_first_sentences() {
+    let has_advice = |line: &str| sh(line).text().contains("Divide by cycles");
+    assert!(has_advice("pmuscope list --model cortex-a7 instructions"));
+    assert!(!has_advice("pmuscope list --model cortex-a7 hw"));
+}
+
 #[test]
 fn a_group_selects_its_metrics() {
     let outcome = sh("pmuscope list --model skylakex --group topdownl1 --format jsonl");

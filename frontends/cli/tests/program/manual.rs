@@ -21,13 +21,16 @@ int main(int argc, char **argv) { if (!__builtin_strcmp(argv[0], "./old")) steps
 
 /// Makes the files, and the other people's programs, that the pages take for granted.
 const SETUP: &str = r#"
-mkdir -p bin linux/pmu-events/arch/arm64/arm/future
+mkdir -p bin perfmon linux/pmu-events/arch/arm64/arm/future
 for name in a.out old new program bin/make; do cp "$KNOWN" $name; done
 ln -s "$ROOT/examples" examples
 mv machine server
 printf '%s\n' CPU0,2000,,instructions,9,100.00,, CPU0,1000,,cycles,9,100.00,, | tee perf.txt >perf.csv
 echo 0x00000000410fdff0,v1,arm/future,core >linux/pmu-events/arch/arm64/mapfile.csv
 echo '[{"EventName": "A", "EventCode": "1"}]' >linux/pmu-events/arch/arm64/arm/future/a.json
+echo GenuineIntel-6-F0,V1,/future_core.json,core >perfmon/mapfile.csv
+echo '{"Events": [{"EventName": "A", "EventCode": "1"}]}' >perfmon/future_core.json
+echo '{"cpu": "A720", "cpuid": "0x41d81", "architecture": "armv9-a", "events": []}' >cortex-a720.json
 script() { printf '#!/bin/sh\n%s\n' "$2" >bin/$1; chmod +x bin/$1; }
 script ssh 'shift; exec "$@"'
 script simpleperf 'printf "Event: e (type 0, config 0)\n\nOverhead  Symbol\n100.00%%   lex\n"'

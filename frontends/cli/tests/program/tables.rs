@@ -29,7 +29,9 @@ fn the_built_in_tables_name_their_source() {
     let outcome = sh("pmuscope tables --format jsonl");
     let expected = ["x86", "arm64", "riscv", "powerpc", "s390"];
     assert_eq!(outcome.column("table", "architecture"), expected);
-    assert_eq!(outcome.column("table", "source"), ["Linux 7.2.13"; 5]);
+    let sources = outcome.column("table", "source");
+    assert_eq!(sources[0], "Linux 7.2.13, intel/perfmon 6dadedf3");
+    assert_eq!(sources[2..], ["Linux 7.2.13"; 3]);
     sh("pmuscope tables").assert_prints("Linux 7.2.13");
     let models = sh("pmuscope tables --models --format jsonl");
     assert_eq!(models.row("model", "skylakex")["cpu_id"], "GenuineIntel-6-55-4");
@@ -51,6 +53,26 @@ fn an_import_adds_a_cpu_until_it_is_forgotten() {
 
     run(&home, "pmuscope tables forget ARM64").text();
     plan(&home).failure(2);
+}
+
+#[test]
+fn intels_own_files_are_imported_and_what_cannot_be_encoded_is_named() {
+    let events = json!({"Events": [
+        {"EventName": "BR_INST_RETIRED.FAR_BRANCH", "EventCode": "0xc4", "UMaskExt": "0x01",
+         "BriefDescription": "Far away"},
+        {"EventName": "ODD", "EventCode": "0xc4", "UMaskExt2": "0x01"},
+    ]});
+    let home = Folder::with(&[
+        ("perfmon/mapfile.csv", "GenuineIntel-18-F,V1,/NEW/events/newlake_core.json,core,,,\n"),
+        ("perfmon/NEW/events/newlake_core.json", &events.to_string()),
+    ]);
+    run(&home, "pmuscope tables import perfmon").assert_says("entry 2 (ODD), field UMaskExt2");
+    let name = "br_inst_retired.far_branch";
+    let plan = run(&home, &format!("pmuscope plan stat --model newlake -e {name} --format jsonl"));
+    assert_eq!(plan.row("counter", name)["config"], "0x100000000c4");
+    let listed = run(&home, "pmuscope list --model newlake 'far away' --format jsonl");
+    assert_eq!(listed.row("event", name)["vendor_description"], "Far away");
+    assert!(listed.row("event", name)["description"].is_string());
 }
 
 #[test]

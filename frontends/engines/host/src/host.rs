@@ -155,11 +155,11 @@ impl Host {
         all_tables(self.store, self.warn)
     }
 
-    /// The descriptions that the user has imported for the machine.
+    /// The descriptions of the machine's events and metrics, with any that the user has imported.
     pub fn glossary(&self) -> Glossary {
         let imported =
             self.store.and_then(|store| unless_damaged(store.glossary(self.machine()), self.warn));
-        imported.unwrap_or_default()
+        imported.unwrap_or_else(|| Glossary::new(self.catalog()))
     }
 
     /// A note on what was assumed of the machine. `None` unless it is an assumed one.

@@ -59,7 +59,7 @@ pub use measure::{
 };
 pub use message::{Message, Warn, listed, shortened};
 pub use planning::{StatRequest, add_event_lists, plan_once};
-pub use pmuscope_tablegen::Glossary;
+pub use pmuscope_tablegen::{Description, Glossary};
 pub use record::{MetricRequest, RecordRequest, Update, Watch};
 pub use result_sink::{ResultSet, ResultSink};
 pub use store::{all_tables, data_folder, unless_damaged};

@@ -1,9 +1,7 @@
-//! Reads the project's own descriptions and lists, which are in `data/`.
+//! Reads the project's own lists and its words for top-down nodes, which are in `data/`.
 
 use std::collections::HashMap;
 use std::sync::LazyLock;
-
-use crate::model::Units;
 
 /// The first word and the rest of each line, except blank lines and `#` comments.
 pub(crate) fn entries(file: &str) -> impl Iterator<Item = (&str, &str)> {
@@ -11,23 +9,9 @@ pub(crate) fn entries(file: &str) -> impl Iterator<Item = (&str, &str)> {
     lines.filter_map(|line| line.split_once(' ')).map(|(key, value)| (key, value.trim()))
 }
 
-/// Gives the project's own descriptions to the events and metrics that have one.
-pub(crate) fn add_descriptions(architecture: &str, units: &mut Units) {
-    let file = match architecture {
-        "common" => include_str!("../data/common-descriptions.txt"),
-        "x86" => include_str!("../data/x86-descriptions.txt"),
-        "arm64" => include_str!("../data/arm64-descriptions.txt"),
-        "riscv" => include_str!("../data/riscv-descriptions.txt"),
-        _ => return,
-    };
-    let builtin: HashMap<_, _> = entries(file).collect();
-    for unit in units.0.values_mut() {
-        let events = unit.events.values_mut().map(|it| (&it.name, &mut it.description));
-        let metrics = unit.metrics.values_mut().map(|it| (&it.name, &mut it.description));
-        for (name, description) in events.chain(metrics) {
-            description.builtin = builtin.get(name.as_str()).map(|&text| text.to_owned());
-        }
-    }
+/// The rest of the first line that starts with `key`, or nothing.
+pub(crate) fn value<'t>(paragraph: &'t str, key: &str) -> &'t str {
+    entries(paragraph).find(|it| it.0 == key).map_or("", |it| it.1)
 }
 
 /// The explanations of top-down nodes.
@@ -59,7 +43,7 @@ pub(crate) fn explanation(node: &str) -> Explanation {
 
 fn explanations() -> impl Iterator<Item = (&'static str, Explanation)> {
     TOPDOWN_FILES.iter().flat_map(|file| file.split("\n\n")).flat_map(|paragraph| {
-        let line = |key| entries(paragraph).find(|it| it.0 == key).map_or("", |it| it.1);
+        let line = |key| value(paragraph, key);
         let words = Explanation {
             meaning: line("means"),
             advice: line("try"),
@@ -67,6 +51,14 @@ fn explanations() -> impl Iterator<Item = (&'static str, Explanation)> {
         };
         line("nodes").split_whitespace().map(move |node| (node, words))
     })
+}
+
+/// What to try first if several threads run, for a node that their sharing can cause. Each of its
+/// choices of events is a list with commas.
+pub(crate) fn sharing(node: &str) -> Option<Explanation> {
+    let line = |key| value(include_str!("../data/topdown/sharing.txt"), key);
+    let is_listed = line("nodes").split_whitespace().any(|it| it == without_prefix(node));
+    is_listed.then(|| Explanation { meaning: "", advice: line("try"), sample_with: line("sample") })
 }
 
 /// A name without the prefix that all of Intel's have.

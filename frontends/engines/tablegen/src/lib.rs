@@ -1,4 +1,4 @@
-//! Compiles Linux's `pmu-events` data into the tables that [`pmuscope_core::Table`] reads.
+//! Compiles Linux's, Intel's and Arm's event data into the tables that [`pmuscope_core::Table`] reads.
 //!
 //! A [`Source`] is read into one [`Architecture`] for each table. That is then packed. The same
 //! source always gives the same bytes.
@@ -19,15 +19,17 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! A [`Store`] runs the same compiler for a user who has newer data than the program, and a
-//! [`MetricFile`] reads a user's own metrics.
+//! A [`Store`] runs the same compiler for a user who has newer data than the program, a
+//! [`Glossary`] says what events and metrics mean, and a [`MetricFile`] reads a user's own metrics.
 
 #![forbid(unsafe_code)]
 
 mod architecture;
 mod data;
+mod describe;
 mod everyday;
 mod layout;
+mod merge;
 mod metric_file;
 mod model;
 mod pack;
@@ -38,14 +40,16 @@ mod store;
 #[cfg(test)]
 mod tests;
 mod topdown;
+mod unpack;
 
 use std::fmt;
 
 pub use architecture::Architecture;
+pub use describe::{Description, Glossary, OwnDescriptions};
 pub use metric_file::{MetricFile, Problem};
 pub use model::Descriptions;
-pub use source::Source;
-pub use store::{Glossary, Origin, Store, Summary};
+pub use source::{Format, Source};
+pub use store::{Origin, Store, Summary};
 
 /// Why a source could not be compiled.
 ///

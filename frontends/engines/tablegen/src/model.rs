@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use pmuscope_core::Category;
 use pmuscope_expr::Constraint;
 
+use crate::Error;
 use crate::pattern::Pattern;
 
 /// The PMU name of the unit that applies to any core PMU.
@@ -18,9 +19,34 @@ pub(crate) fn is_core(pmu: &str) -> bool {
 /// The events and metrics of one CPU design.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Model {
-    /// The name of its folder, such as `skylakex`.
+    /// Such as `skylakex`.
     pub(crate) name: String,
+    /// The name that the compiler knows its PMUs and its pipeline by. An import may call it otherwise.
+    pub(crate) design: String,
     pub(crate) units: Units,
+    pub(crate) counts: Counts,
+    /// The entries of the source that could not be encoded, and why.
+    pub(crate) left_out: Vec<Error>,
+}
+
+impl Model {
+    pub(crate) fn new(name: &str) -> Self {
+        Self { name: name.to_owned(), design: name.to_owned(), ..Self::default() }
+    }
+
+    /// The units of its types of core, with their PMU names.
+    pub(crate) fn cores(&mut self) -> impl Iterator<Item = (&str, &mut Unit)> {
+        let units = self.units.0.iter_mut().map(|((pmu, _), unit)| (pmu.as_str(), unit));
+        units.filter(|(pmu, _)| is_core(pmu))
+    }
+}
+
+/// The numbers of general and fixed counters, where the source gives them, by [`core_type`].
+pub(crate) type Counts = BTreeMap<String, (u8, u8)>;
+
+/// What tells a core PMU from the others of its model: `cpu_atom` and the like, or else `cpu`.
+pub(crate) fn core_type(pmu: &str) -> &str {
+    if pmu.starts_with("cpu_") { pmu } else { "cpu" }
 }
 
 /// Units by PMU name, and by the pattern that the PMU's identifier must match.
@@ -35,13 +61,6 @@ impl Units {
     pub(crate) fn get_or_add(&mut self, pmu: &str, identifier: Option<Pattern>) -> &mut Unit {
         self.0.entry((pmu.to_owned(), identifier)).or_default()
     }
-
-    pub(crate) fn descriptions(&self) -> impl Iterator<Item = &Description> {
-        self.0.values().flat_map(|unit| {
-            let of_events = unit.events.values().map(|event| &event.description);
-            of_events.chain(unit.metrics.values().map(|metric| &metric.description))
-        })
-    }
 }
 
 /// The events and metrics of one kind of PMU, by lower-case name. The first of a name wins.
@@ -49,6 +68,8 @@ impl Units {
 pub(crate) struct Unit {
     pub(crate) events: BTreeMap<String, Event>,
     pub(crate) metrics: BTreeMap<String, Metric>,
+    /// The vendor's top-down method, where it publishes one apart from its metrics.
+    pub(crate) method: Vec<Step>,
     /// The top-down tree, in preorder.
     pub(crate) tree: Vec<Node>,
 }
@@ -56,6 +77,10 @@ pub(crate) struct Unit {
 impl Unit {
     pub(crate) fn has_event(&self, name: &str) -> bool {
         self.events.contains_key(&name.to_ascii_lowercase())
+    }
+
+    pub(crate) fn step(&self, metric: &str) -> Option<&Step> {
+        self.method.iter().find(|step| step.metric == metric)
     }
 
     pub(crate) fn add_event(&mut self, event: Event) {
@@ -67,12 +92,21 @@ impl Unit {
     }
 }
 
+/// What a vendor's method says to do when a metric is high.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Step {
+    pub(crate) metric: String,
+    /// The metrics and groups to count next.
+    pub(crate) next: Vec<String>,
+    pub(crate) sample_with: Vec<String>,
+}
+
 /// An event and its encoding.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Event {
     pub(crate) name: String,
     pub(crate) topic: String,
-    pub(crate) description: Description,
+    pub(crate) description: Wording,
     pub(crate) terms: Vec<(String, u64)>,
     pub(crate) scale: Scale,
     pub(crate) counters: Counters,
@@ -112,7 +146,7 @@ pub(crate) struct Metric {
     /// Our formula for machines that cannot count the events of `formula`.
     pub(crate) fallback: Option<String>,
     pub(crate) threshold: Option<String>,
-    pub(crate) description: Description,
+    pub(crate) description: Wording,
     pub(crate) scale: Scale,
     pub(crate) groups: Vec<String>,
     pub(crate) sample_with: Vec<String>,
@@ -137,24 +171,29 @@ impl Metric {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Descriptions {
-    /// The project's own descriptions alone, so that the table may be distributed under its licence.
+    /// None but those that [`OwnDescriptions::add_to`](crate::OwnDescriptions::add_to) gave, so that the
+    /// table may be distributed under the project's licence.
     Own,
-    /// The vendors' descriptions too, wherever the project has none.
+    /// The vendors' descriptions, wherever they have one.
     WithVendors,
 }
 
 /// The descriptions of one event or metric.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct Description {
-    pub(crate) builtin: Option<String>,
+pub(crate) struct Wording {
+    pub(crate) own: Option<String>,
     /// The vendor's descriptions, the fullest first.
     pub(crate) vendors: Vec<String>,
 }
 
-impl Description {
+impl Wording {
+    pub(crate) fn of_vendor(texts: impl IntoIterator<Item = String>) -> Self {
+        Self { own: None, vendors: texts.into_iter().collect() }
+    }
+
     pub(crate) fn choose(&self, descriptions: Descriptions) -> Option<&str> {
         let vendors = self.vendors.first().filter(|_| descriptions == Descriptions::WithVendors);
-        self.builtin.as_ref().or(vendors).map(String::as_str)
+        vendors.or(self.own.as_ref()).map(String::as_str)
     }
 }
 
@@ -168,9 +207,13 @@ pub(crate) struct Node {
     pub(crate) level: u8,
     pub(crate) category: Category,
     pub(crate) share_scale: f64,
-    pub(crate) is_share_of_parent: bool,
+    /// The level of the ancestor that it is a share of, or zero for the whole.
+    pub(crate) base_level: u8,
     pub(crate) overlaps: bool,
     pub(crate) meaning: &'static str,
     pub(crate) advice: &'static str,
     pub(crate) sample_with: Vec<String>,
+    pub(crate) count_next: Vec<String>,
+    pub(crate) sharing_advice: &'static str,
+    pub(crate) sharing_events: Vec<String>,
 }

@@ -6,6 +6,7 @@
 use std::collections::VecDeque;
 use std::iter;
 
+use pmuscope_core::internal::State;
 use regex_syntax::ParserBuilder;
 use regex_syntax::hir::{Class, Hir, HirKind, Look, Repetition};
 
@@ -16,15 +17,6 @@ const MAX_STATES: u32 = u64::BITS;
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Pattern {
     pub(crate) states: Vec<State>,
-}
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct State {
-    pub(crate) lowest: u8,
-    pub(crate) highest: u8,
-    /// Bit `n` stands for state `n`.
-    pub(crate) successors: u64,
-    pub(crate) accepts: bool,
 }
 
 /// The states at which a part of the expression can begin and end.

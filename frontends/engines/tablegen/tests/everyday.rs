@@ -225,13 +225,10 @@ fn none_but_instructions_per_cycle_is_derived_unasked() {
 }
 
 #[test]
-fn every_cpu_has_some_and_all_are_described() {
+fn every_cpu_has_some() {
     for (cpu, _) in Table::builtin().flat_map(Table::cpu_names) {
         let machine = Machine::assume(cpu, Table::builtin()).unwrap();
         let metrics = Catalog::new(&machine).metrics();
-        let everyday: Vec<_> =
-            metrics.filter(|it| it.groups().any(|it| it == "Everyday")).collect();
-        assert!(everyday.len() >= 4, "{cpu}");
-        assert!(everyday.iter().all(|metric| metric.description().is_some()), "{cpu}");
+        assert!(metrics.filter(|it| it.groups().any(|it| it == "Everyday")).count() >= 4, "{cpu}");
     }
 }

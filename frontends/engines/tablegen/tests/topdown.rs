@@ -108,7 +108,6 @@ fn every_node_has_words() {
     for_each_tree(|cpu, tree| {
         for node in tree {
             assert!(node.meaning().is_some() && node.advice().is_some(), "{cpu} {node:?}");
-            assert_eq!(node.metric().description(), node.meaning());
         }
     });
 }
@@ -127,7 +126,7 @@ fn no_metric_of_intel_or_amd_that_has_a_level_is_left_out() {
 
 #[test]
 fn each_cpu_has_the_tree_that_its_events_allow() {
-    let expected: [(&[u8], bool, &str); 10] = [
+    let expected: [(&[u8], bool, &str); 17] = [
         (&[6], false, "haswell skylakex icelake sapphirerapids"),
         (&[6, 3], false, "alderlake meteorlake lunarlake"),
         (&[4], false, "neoverse-n3 neoverse-v3 t410 ampereone ampereonex"),
@@ -135,6 +134,13 @@ fn each_cpu_has_the_tree_that_its_events_allow() {
         (&[2], false, "amdzen4 amdzen5 amdzen6"),
         (&[1], false, "neoverse-v1 neoverse-n2 neoverse-v2"),
         (&[4], true, "cortex-a55 cortex-a510"),
+        (&[4], false, "c1-nano c1-pro c1-premium c1-ultra"),
+        (&[3, 1], true, "novalake"),
+        (&[3], true, "cortex-a520 cortex-a720 cortex-a720ae cortex-x4"),
+        (&[2], true, "cortex-a715 cortex-x3 cortex-a78ae"),
+        (&[3], true, "cortex-a9 cortex-a32 cortex-a34 cortex-a35"),
+        (&[3], true, "cortex-a7 cortex-a8 cortex-a15 cortex-a17 cortex-a57 cortex-a72 cortex-a73"),
+        (&[1], true, "cortex-a5 cortex-a65ae cortex-a76ae rainier"),
         (&[3], true, "cortex-a53 elkhartlake clearwaterforest"),
         (&[2], true, "amdzen1 amdzen2 amdzen3 cortex-a78 cortex-x2 sifive-u74 p550 c900-legacy"),
         (&[1], true, "cortex-a65 cortex-a76 cortex-a77 neoverse-n1 a64fx goldmont silvermont"),
@@ -153,7 +159,7 @@ fn each_cpu_has_the_tree_that_its_events_allow() {
         }
     }
     assert_eq!(depths(&assume("arrowlake")), [6, 3, 3]);
-    assert_eq!(depths(&assume("cortex-a72")), [0]);
+    assert_eq!(depths(&assume("nehalemep")), [0]);
 }
 
 #[test]
@@ -190,14 +196,15 @@ fn a_node_whose_parent_is_absent_moves_up() {
 
 #[test]
 fn nodes_say_how_to_read_their_values() {
-    let reading = |node: NodeInfo<'_>| (node.share_scale(), node.is_share_of_parent());
-    assert_eq!(with_node("skylakex", "tma_dram_bound", reading), (1.0, false));
-    assert_eq!(with_node("amdzen5", "retiring", reading), (1.0, false));
-    assert_eq!(with_node("neoverse-v3", "backend_bound", reading), (0.01, false));
-    assert_eq!(with_node("neoverse-v3", "backend_mem_bound", reading), (0.01, true));
-    assert_eq!(with_node("ampereone", "frontend_latency", reading), (0.01, false));
-    assert_eq!(with_node("ampereonex", "frontend_latency", reading), (1.0, false));
-    assert_eq!(with_node("hip08", "pop_branch", reading), (1.0, true));
+    let reading = |node: NodeInfo<'_>| (node.share_scale(), node.base_level());
+    assert_eq!(with_node("skylakex", "tma_dram_bound", reading), (1.0, 0));
+    assert_eq!(with_node("amdzen5", "retiring", reading), (1.0, 0));
+    assert_eq!(with_node("neoverse-v3", "backend_bound", reading), (0.01, 0));
+    assert_eq!(with_node("neoverse-v3", "backend_mem_bound", reading), (0.01, 1));
+    assert_eq!(with_node("ampereone", "frontend_latency", reading), (0.01, 0));
+    assert_eq!(with_node("ampereonex", "frontend_latency", reading), (1.0, 0));
+    assert_eq!(with_node("hip08", "pop_branch", reading), (1.0, 2));
+    assert_eq!(with_node("c1-nano", "backend_stall_interlock_ls_bound", reading), (0.01, 1));
     assert!(trees(&assume("skylakex"))[0].iter().any(|node| node.overlaps()));
 }
 
@@ -206,6 +213,31 @@ fn sampling_events_are_the_vendors_or_else_ours() {
     let events = |node: NodeInfo<'_>| node.sample_with().collect::<Vec<_>>().join(",");
     assert_eq!(with_node("skylakex", "tma_dram_bound", events), "mem_load_retired.l3_miss");
     assert_eq!(with_node("cortex-a76", "backend_bound", events), "stall_backend");
+}
+
+#[test]
+fn arms_method_goes_on_below_the_leaves() {
+    let next = |node: NodeInfo<'_>| {
+        [node.count_next().collect::<Vec<_>>(), node.sample_with().collect()].map(|it| it.join(","))
+    };
+    for cpu in ["neoverse-v3", "neoverse-n3", "c1-pro"] {
+        assert_eq!(
+            with_node(cpu, "backend_mem_tlb_bound", next),
+            ["DTLB_Effectiveness", "stall_backend_tlb"]
+        );
+    }
+    for cpu in ["neoverse-n1", "neoverse-n2", "neoverse-v1", "neoverse-v2"] {
+        assert!(
+            with_node(cpu, "backend_bound", next)[0].contains("L1D_Cache_Effectiveness"),
+            "{cpu}"
+        );
+    }
+    for_each_tree(|cpu, tree| {
+        let machine = assume(cpu);
+        for name in tree.iter().flat_map(|node| node.count_next()) {
+            assert!(Catalog::new(&machine).metrics_named(name).next().is_some(), "{cpu} {name}");
+        }
+    });
 }
 
 #[test]
@@ -253,6 +285,62 @@ fn a_cortex_a76_never_keeps_more_instructions_than_it_has() {
     };
     let expected = [("frontend_bound", 10.0), ("backend_bound", 60.0), ("retiring", 30.0)];
     assert_shares("cortex-a76", rate, &expected);
+}
+
+/// The rates on a core of a billion cycles that finishes 0.6 instructions in each.
+fn cortex_a72(attr: &Attr, misses: f64) -> f64 {
+    match (attr.pmu_type(), attr.config()) {
+        (Attr::HARDWARE, 0) => 1e9,
+        (_, 0x08 | 0x1b) => 6e8,
+        (_, 0x10) => 4e6,
+        (_, 0x01) => 2e6,
+        (_, 0x03) => 5.0 * misses,
+        (_, 0x17) => 2.0 * misses,
+        _ => 0.0,
+    }
+}
+
+#[test]
+fn a_cortex_a72_divides_its_stalls_by_what_its_misses_cost() {
+    let level_1 = [
+        ("retiring", 20.0),
+        ("bad_speculation", 6.0),
+        ("frontend_bound", 4.0),
+        ("backend_bound", 70.0),
+    ];
+    assert_shares("cortex-a72", |attr| cortex_a72(attr, 1e6), &level_1);
+    let few = [
+        ("estimated_memory_bound", 40.0),
+        ("estimated_core_bound", 30.0),
+        ("beyond_l2_bound", 30.0),
+    ];
+    assert_shares("cortex-a72", |attr| cortex_a72(attr, 1e6), &few);
+    let overlapping =
+        [("estimated_memory_bound", 70.0), ("estimated_core_bound", 0.0), ("l2_bound", 17.5)];
+    assert_shares("cortex-a72", |attr| cortex_a72(attr, 9e6), &overlapping);
+    assert_shares(
+        "cortex-a72",
+        |attr| cortex_a72(attr, 0.0),
+        &[("estimated_core_bound", 70.0), ("l2_bound", 0.0)],
+    );
+}
+
+#[test]
+fn a_cortex_a9_counts_the_cycles_in_which_it_issues_nothing() {
+    let rate = |attr: &Attr| match (attr.pmu_type(), attr.config()) {
+        (Attr::HARDWARE, 0) => 1e9,
+        (_, 0x66) => 7e8,
+        (_, 0x67) => 1e8,
+        (_, 0x61) => 4e8,
+        _ => 0.0,
+    };
+    let expected = [
+        ("frontend_bound", 10.0),
+        ("memory_bound", 40.0),
+        ("core_bound", 20.0),
+        ("retiring", 30.0),
+    ];
+    assert_shares("cortex-a9", rate, &expected);
 }
 
 #[test]

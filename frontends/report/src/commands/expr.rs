@@ -5,8 +5,8 @@ use std::fmt::{self, Write};
 
 use pmuscope_core::MetricInfo;
 use pmuscope_format::{JsonObject, plain};
-use pmuscope_host::Glossary;
 use pmuscope_host::expr::{Node, Role};
+use pmuscope_host::{Description, Glossary};
 
 /// Writes each metric's tree, and the facts about it.
 pub fn write_outlines_text(
@@ -18,7 +18,7 @@ pub fn write_outlines_text(
     outlines.iter().try_for_each(|&(metric, ref nodes)| {
         out.write_str(std::mem::replace(&mut gap, "\n"))?;
         write_tree(out, nodes)?;
-        write_facts(out, metric, glossary.of_metric(metric), nodes)
+        write_facts(out, metric, &glossary.of_metric(metric), nodes)
     })
 }
 
@@ -74,7 +74,7 @@ fn remark(node: &Node<'_>) -> String {
 fn write_facts(
     out: &mut dyn Write,
     metric: MetricInfo<'_>,
-    description: Option<&str>,
+    description: &Description<'_>,
     nodes: &[Node<'_>],
 ) -> fmt::Result {
     let mut seen = HashSet::new();
@@ -83,7 +83,8 @@ fn write_facts(
         .map(|node| node.name.as_str())
         .collect();
     let facts = [
-        ("means", description.unwrap_or_default().to_owned()),
+        ("means", description.text().unwrap_or_default().to_owned()),
+        ("vendor", description.vendors().unwrap_or_default().to_owned()),
         ("PMU", metric.default_pmu().family().to_owned()),
         ("times", if metric.scale() == 1.0 { String::new() } else { metric.scale().to_string() }),
         ("unit", metric.unit().to_owned()),

@@ -2,10 +2,10 @@
 
 use std::fmt::{self, Write};
 
-use pmuscope_host::Access;
 use pmuscope_host::list::{Entries, Users};
+use pmuscope_host::{Access, Description};
 
-use crate::{Detail, JsonLines, Listing};
+use crate::{Detail, JsonLines, Listing, Words};
 
 /// Writes a row for each entry. `access` finds those that this user cannot count.
 pub fn write_jsonl(
@@ -15,14 +15,14 @@ pub fn write_jsonl(
 ) -> fmt::Result {
     for &event in &entries.events {
         let description = entries.glossary.of_event(event);
-        JsonLines.write_event(out, event, description, access.of_event(event))?;
+        JsonLines.write_event(out, event, whole(&description), access.of_event(event))?;
     }
     for name in &entries.tracepoints {
         JsonLines.write_tracepoint(out, name, access.of_tracepoint(name))?;
     }
     for &metric in &entries.metrics {
         let description = entries.glossary.of_metric(metric);
-        JsonLines.write_metric(out, metric, description, access.of_metric(metric))?;
+        JsonLines.write_metric(out, metric, whole(&description), access.of_metric(metric))?;
     }
     entries.groups.values().try_for_each(|it| JsonLines.write_group(out, it.name, &it.metrics))
 }
@@ -34,14 +34,20 @@ pub fn write_text(
     detail: Detail,
     access: &mut Access<'_>,
 ) -> fmt::Result {
-    let mut listing = Listing::new(detail);
+    let (mut listing, is_described) = (Listing::new(detail), detail != Detail::Names);
+    let words = if detail == Detail::Full || entries.are_chosen { whole } else { brief };
     let users = if detail == Detail::Full { entries.users() } else { Users::default() };
     for events in entries.events.chunk_by(|a, b| a.pmu() == b.pmu()) {
         listing.write_title(out, format_args!("Events of {}", events[0].pmu()))?;
         for &event in events {
-            let description = entries.glossary.of_event(event);
+            let description = is_described.then(|| entries.glossary.of_event(event));
             let listing = listing.refused(access.of_event(event));
-            listing.write_event(out, event, description, &users.of(event))?;
+            listing.write_event(
+                out,
+                event,
+                description.as_ref().map(words).unwrap_or_default(),
+                &users.of(event),
+            )?;
         }
     }
     if !entries.tracepoints.is_empty() {
@@ -56,8 +62,12 @@ pub fn write_text(
             None => listing.write_title(out, "Metrics")?,
         }
         for &metric in metrics {
-            let description = entries.glossary.of_metric(metric);
-            listing.refused(access.of_metric(metric)).write_metric(out, metric, description)?;
+            let description = is_described.then(|| entries.glossary.of_metric(metric));
+            listing.refused(access.of_metric(metric)).write_metric(
+                out,
+                metric,
+                description.as_ref().map(words).unwrap_or_default(),
+            )?;
         }
     }
     if !entries.groups.is_empty() {
@@ -65,4 +75,18 @@ pub fn write_text(
     }
     entries.groups.values().try_for_each(|it| listing.write_group(out, it.name, &it.metrics))?;
     listing.write_reasons(out)
+}
+
+fn whole<'d>(description: &'d Description<'_>) -> Words<'d> {
+    Words { description: description.text(), vendors: description.vendors() }
+}
+
+/// The first sentence, for a list of everything.
+fn brief<'d>(description: &'d Description<'_>) -> Words<'d> {
+    let first_sentence = |text: &'d str| {
+        let mut ends = text.match_indices(". ").map(|(at, _)| at + 1);
+        let end = ends.find(|&end| text[end + 1..].starts_with(char::is_uppercase));
+        &text[..end.unwrap_or(text.len())]
+    };
+    Words { description: description.text().map(first_sentence), vendors: None }
 }

@@ -3,7 +3,7 @@
 use core::fmt::{self, Display};
 
 use pmuscope_core::{Breakdown, Node, NodeInfo, Note, Verdict};
-use pmuscope_format::{joined, optional};
+use pmuscope_format::optional;
 
 /// What a verdict comes to, in a sentence or two.
 pub fn conclusion(verdict: Verdict<'_>) -> impl Display {
@@ -74,27 +74,87 @@ pub(super) fn words<'b>(
     node.ancestry().find_map(|node| of(node.info()?))
 }
 
-/// The command whose samples fall on the code behind a node. `target` ends it, as `-- ./a.out` does.
-///
-/// `:P` asks for as little skid as each event allows, without which a miss is blamed on a later
-/// instruction.
-pub(super) fn sampling_command<'b>(node: Node<'b>, target: &'b str) -> impl Display {
-    let sampled =
-        node.ancestry().filter_map(Node::info).find(|info| info.sample_with().next().is_some());
-    let has = |note| node.notes().any(|it| it == note);
-    let (modifiers, separator) = match (has(Note::OfUserSide), has(Note::OfKernelSide)) {
-        (true, _) => (":uP", ":uP,"),
-        (_, true) => (":kP", ":kP,"),
-        _ => (":P", ":P,"),
-    };
-    fmt::from_fn(move |f| {
-        f.write_str("pmuscope record -g -e ")?;
-        match sampled {
-            Some(info) => joined(|| info.sample_with(), separator).fmt(f)?,
-            None => f.write_str("cycles")?,
+/// What to try first because threads may share cache lines, if they may.
+pub(super) fn sharing(node: Node<'_>) -> Option<impl Display> {
+    let advice = node.info()?.sharing_advice().filter(|_| node.may_be_sharing())?;
+    Some(fmt::from_fn(move |f| match node.threads_at_once() {
+        Some(threads) => write!(f, "On average {threads:.1} threads ran at once. {advice}"),
+        None => write!(f, "Does it have several threads? {advice}"),
+    }))
+}
+
+/// A command that takes the search further. It prints as it is typed.
+#[derive(Clone, Copy)]
+pub(super) struct NextStep<'b> {
+    kind: Kind,
+    node: Node<'b>,
+    target: &'b str,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    /// Counting the metrics that the vendor's method goes on to.
+    Count,
+    FindSharing,
+    FindCode,
+}
+
+/// The commands to run next. `target` ends each, as `-- ./a.out` does.
+pub(super) fn next_steps<'b>(
+    node: Node<'b>,
+    target: &'b str,
+) -> impl Iterator<Item = NextStep<'b>> {
+    let steps = [Kind::Count, Kind::FindSharing, Kind::FindCode].into_iter();
+    steps.map(move |kind| NextStep { kind, node, target }).filter(|step| step.name(0).is_some())
+}
+
+impl<'b> NextStep<'b> {
+    pub(super) fn purpose(self) -> &'static str {
+        match self.kind {
+            Kind::Count => "To count next",
+            Kind::FindSharing => "To find shared lines",
+            Kind::FindCode => "To find the code",
         }
-        write!(f, "{modifiers} {target}")
-    })
+    }
+
+    /// One of the metrics or events that it names.
+    fn name(self, index: usize) -> Option<&'b str> {
+        let Self { kind, node, .. } = self;
+        match kind {
+            Kind::Count => node.info()?.count_next().nth(index),
+            Kind::FindSharing => {
+                node.info()?.sharing_events().nth(index).filter(|_| node.may_be_sharing())
+            }
+            Kind::FindCode => {
+                let mut above = node.ancestry().filter_map(Node::info);
+                match above.find(|info| info.sample_with().next().is_some()) {
+                    Some(info) => info.sample_with().nth(index),
+                    None => (index == 0).then_some("cycles"),
+                }
+            }
+        }
+    }
+}
+
+impl Display for NextStep<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let has = |note| self.node.notes().any(|it| it == note);
+        // `P` asks for as little skid as each event allows, without which a miss is blamed on a
+        // later instruction.
+        let [of_metric, of_event] = match (has(Note::OfUserSide), has(Note::OfKernelSide)) {
+            (true, _) => [":u", ":uP"],
+            (_, true) => [":k", ":kP"],
+            _ => ["", ":P"],
+        };
+        let (mut before, modifiers) = match self.kind {
+            Kind::Count => ("pmuscope stat -M ", of_metric),
+            _ => ("pmuscope record -g -e ", of_event),
+        };
+        for name in (0..).map_while(|index| self.name(index)) {
+            write!(f, "{}{name}{modifiers}", core::mem::replace(&mut before, ","))?;
+        }
+        write!(f, " {}", self.target)
+    }
 }
 
 /// The node that the tree is opened down to: the bottleneck, or the last that is sure to hold it.

@@ -10,7 +10,7 @@ use core::time::Duration;
 use pmuscope_core::{Breakdown, Category, Location, Node, NodeInfo, Results, Row, Trust};
 use pmuscope_format::{grouped, joined, optional, place_label, plain, precise};
 
-use super::advice::{conclusion, focus, sampling_command, words};
+use super::advice::{conclusion, focus, next_steps, sharing, words};
 use crate::remark::{node_reasons, placeholder, reasons};
 
 /// What each grade of trust means, for a reader who has only the page.
@@ -135,11 +135,14 @@ fn write_section(
     if let Some(node) = focus {
         let [meaning, advice] =
             [NodeInfo::meaning, NodeInfo::advice].map(|of| escaped(optional(words(node, of))));
-        writeln!(
-            out,
-            "<p>{meaning} {advice}</p>\n<p>To find the code: <code>{}</code></p>",
-            escaped(sampling_command(node, target))
-        )?;
+        if let Some(sharing) = sharing(node) {
+            writeln!(out, "<p>{meaning} {}</p>\n<p>{advice}</p>", escaped(sharing))?;
+        } else {
+            writeln!(out, "<p>{meaning} {advice}</p>")?;
+        }
+        for step in next_steps(node, target) {
+            writeln!(out, "<p>{}: <code>{}</code></p>", step.purpose(), escaped(step))?;
+        }
     }
     breakdown.roots().try_for_each(|node| write_node(out, node, focus))?;
     breakdown.other_metrics().try_for_each(|row| write_metric(out, row))?;

@@ -3,7 +3,7 @@
 use core::fmt::{self, Write};
 use core::time::Duration;
 
-use pmuscope_core::{Breakdown, Node, Results, Verdict};
+use pmuscope_core::{Breakdown, Node, NodeInfo, Results, Verdict};
 use pmuscope_format::JsonObject;
 
 use super::advice::conclusion;
@@ -91,6 +91,9 @@ fn write_verdict(
         .text("verdict", word)
         .text_or_null("node", node.map(Node::name))
         .text_or_null("lacking", lacking.map(Node::name))
+        .texts("count_next", || {
+            node.and_then(Node::info).into_iter().flat_map(NodeInfo::count_next)
+        })
         .bare("idle", breakdown.is_idle())
         .number("work_share", breakdown.work_share())
         .text_or_null("reason", verdict.is_withheld().then(|| conclusion(verdict)))

@@ -6,7 +6,7 @@ use core::time::Duration;
 use pmuscope_core::{Breakdown, Location, Node, NodeInfo, Row, Trust};
 use pmuscope_format::{grouped, optional, place_label, plain, precise, width};
 
-use super::advice::{conclusion, focus, sampling_command, words};
+use super::advice::{conclusion, focus, next_steps, sharing, words};
 use crate::line::{Line, wrap};
 use crate::remark::{Footnotes, Remark, placeholder};
 
@@ -197,6 +197,9 @@ impl Tree {
         if let Some(meaning) = words(node, NodeInfo::meaning) {
             wrap(out, &meaning, 3, TEXT_WIDTH)?;
         }
+        if let Some(sharing) = sharing(node) {
+            wrap(out, &sharing, 3, TEXT_WIDTH)?;
+        }
         if let Some(advice) = words(node, NodeInfo::advice) {
             wrap(out, &format_args!("What to try: {advice}"), 3, TEXT_WIDTH)?;
         }
@@ -207,7 +210,8 @@ impl Tree {
                 node.level() + 1
             )?;
         }
-        writeln!(out, "   To find the code: {}", plain(sampling_command(node, options.target)))
+        next_steps(node, options.target)
+            .try_for_each(|step| writeln!(out, "   {}: {}", step.purpose(), plain(step)))
     }
 }
 

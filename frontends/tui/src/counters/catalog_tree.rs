@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use pmuscope_core::internal::each_tracepoint;
 use pmuscope_core::{Catalog, EventInfo, Kernel, MetricInfo};
+use pmuscope_host::list::{Keywords, Relevance};
 use pmuscope_host::{Access, Glossary};
 
 use super::item::Item;
@@ -31,7 +32,7 @@ impl<'c> CatalogTree<'c> {
     pub(super) fn empty(catalog: Catalog<'c>) -> Self {
         Self {
             catalog,
-            glossary: Glossary::default(),
+            glossary: Glossary::new(catalog),
             items: Arena::default(),
             groups: BTreeMap::new(),
             first_repeat: 0,
@@ -160,13 +161,20 @@ impl<'c> CatalogTree<'c> {
         })
     }
 
-    fn fit(&self, item: &Item<'c>, query: &Query) -> Option<Fit> {
+    fn fit(&self, item: &Item<'c>, query: &Query, keywords: Option<&Keywords>) -> Option<Fit> {
         let names = item.searched_name();
         if query.is_in(&names) {
             return Some(if query.is(item.name()) { Fit::WholeName } else { Fit::InName });
         }
-        let words = item.description(self.catalog, &self.glossary)?;
-        query.is_in(&format!("{names} {words}")).then_some(Fit::InDescription)
+        let description = item.description(self.catalog, &self.glossary);
+        let Some(keywords) = keywords else {
+            let texts = [Some(&*names), description.text(), description.vendors()];
+            return query
+                .is_in(&texts.map(Option::unwrap_or_default).join(" "))
+                .then_some(Fit::InDescription);
+        };
+        let is_scattered = keywords.relevance(&names, &description)? == Relevance::Scattered;
+        Some(if is_scattered { Fit::InDescription } else { Fit::InMeaning })
     }
 
     /// The metrics that a metric opens into.
@@ -209,7 +217,12 @@ impl Searchable for CatalogTree<'_> {
             .iter()
             .take(self.first_repeat)
             .filter(|&(node, _)| self.items.is_shown(node));
-        items.filter_map(|(node, item)| Some(Match { node, fit: self.fit(item, query)? })).collect()
+        let keywords = query.keywords();
+        items
+            .filter_map(|(node, item)| {
+                Some(Match { node, fit: self.fit(item, query, keywords.as_ref())? })
+            })
+            .collect()
     }
 
     fn searchable(&self, node: NodeId) -> NodeId {

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 
 use pmuscope_core::{Catalog, Error, EventInfo, MetricInfo};
-use pmuscope_host::Glossary;
+use pmuscope_host::{Description, Glossary};
 
 use super::request::{Kind, Quantity};
 use super::unavailable::Unavailable;
@@ -54,11 +54,11 @@ impl<'c> Item<'c> {
         &'a self,
         catalog: Catalog<'c>,
         glossary: &'a Glossary,
-    ) -> Option<&'a str> {
+    ) -> Description<'a> {
         match self.in_catalog(catalog).as_ref().unwrap_or(self) {
             Self::Event(event) => glossary.of_event(*event),
             Self::Metric(metric) => glossary.of_metric(*metric),
-            _ => None,
+            _ => Description::default(),
         }
     }
 
@@ -76,9 +76,11 @@ impl<'c> Item<'c> {
 
     pub(super) fn facts(&self, catalog: Catalog<'c>, glossary: &Glossary) -> Prose {
         let mut prose = Prose::default();
-        if let Some(description) = self.description(catalog, glossary) {
-            prose.paragraph(description, PLAIN);
+        let description = self.description(catalog, glossary);
+        if let Some(text) = description.text() {
+            prose.paragraph(text, PLAIN);
         }
+        prose.fact("vendor", description.vendors().unwrap_or_default());
         match self.in_catalog(catalog).as_ref().unwrap_or(self) {
             Self::Root("PMUs") => add_machine(&mut prose, catalog),
             Self::Pmu(name) => add_pmu(&mut prose, catalog, name),

@@ -12,7 +12,7 @@ const ARM_PMU: &str = "/sys/bus/event_source/devices/armv8_pmuv3";
 
 const NEOVERSE_V1: &str = "0x00000000411fd401";
 const NEOVERSE_N2: &str = "0x00000000410fd493";
-const CORTEX_A720: &str = "0x00000000410fd811";
+const FUTURE_CORE: &str = "0x00000000410fdff0";
 const THUNDERX2: &str = "0x00000000431f0af1";
 
 type Events = &'static [(&'static str, u16)];
@@ -152,15 +152,15 @@ fn a_neoverse_guest_with_no_slot_events_counts_stalled_cycles() {
 
 #[test]
 fn an_arm_core_with_no_tree_gets_the_best_that_its_events_allow() {
-    let by_slots = arm(CORTEX_A720, 5, &[STALLS, SPECULATION, OPERATIONS, SLOTS]);
+    let by_slots = arm(FUTURE_CORE, 5, &[STALLS, SPECULATION, OPERATIONS, SLOTS]);
     assert_tree(&by_slots, 2, 4, Some(Note::OurModel));
     assert!(read_events(&by_slots).contains(&"stall_slot_backend".into()));
 
-    for midr in [CORTEX_A720, THUNDERX2] {
+    for midr in [FUTURE_CORE, THUNDERX2] {
         let by_cycles = arm(midr, 5, &[STALLS, SPECULATION]);
         assert_tree(&by_cycles, 2, 4, Some(Note::OurModel));
     }
-    let lab = arm(CORTEX_A720, 5, &[STALLS]).lab();
+    let lab = arm(FUTURE_CORE, 5, &[STALLS]).lab();
     let plan = lab.plan(2);
     lab.tree(&plan, &lab.run_steady(&plan, MEMORY), |tree| {
         assert!(tree.nodes().map(Node::name).eq(["frontend_bound", "backend_bound", "retiring"]));
@@ -169,7 +169,7 @@ fn an_arm_core_with_no_tree_gets_the_best_that_its_events_allow() {
 
 #[test]
 fn an_arm_core_in_no_table_has_the_everyday_metrics_of_its_events() {
-    let lab = arm(CORTEX_A720, 5, &[BASIC]).lab();
+    let lab = arm(FUTURE_CORE, 5, &[BASIC]).lab();
     let mut names: Vec<_> = lab.catalog().metrics_named("Everyday").map(MetricInfo::name).collect();
     names.sort_unstable();
     assert_eq!(names, ["branch_mpki", "insn_per_cycle", "l1d_cache_mpki"]);

@@ -21,6 +21,9 @@ fn every_vendors_tree_gives_the_true_shares() {
         (Cpu::model("sapphirerapids", 6), 12),
         (Cpu::model("amdzen4", 6), 12),
         (Cpu::model("neoverse-n3", 5), 8),
+        (Cpu::model("c1-nano", 3), 8),
+        (Cpu::model("c1-pro", 5), 8),
+        (Cpu::model("c1-ultra", 10), 8),
     ];
     for (cpu, known) in cpus {
         let lab = cpu.lab();
@@ -79,7 +82,9 @@ fn each_core_type_of_a_hybrid_has_its_own_tree() {
 
 #[test]
 fn builtin_models_are_mixed_at_best() {
-    for (model, width) in [("cortex-a76", 4), ("cortex-a55", 2), ("cortex-a710", 5)] {
+    for (model, width) in
+        [("cortex-a76", 4), ("cortex-a55", 2), ("cortex-a710", 5), ("cortex-a720", 5)]
+    {
         let lab = Cpu::model(model, width).lab();
         let plan = lab.plan(1);
         lab.tree(&plan, &lab.run_steady(&plan, MEMORY), |tree| {

@@ -116,7 +116,7 @@ fn a_cpu_without_a_tree_gets_ipc_and_miss_rates() {
     let counts =
         "2000,,cycles,1,100.00\n1000,,instructions,1,100.00\n30,,l1d_cache_refill,1,100.00\n";
     for format in ["--format jsonl", "--json"] {
-        let line = format!("pmuscope topdown --model cortex-a72 --import counts {format}");
+        let line = format!("pmuscope topdown --model emag --import counts {format}");
         let outcome = sh_with(&[("counts", counts)], &line);
         let found = ["insn_per_cycle", "l1d_cache_mpki"].map(|it| outcome.value("metric", it));
         assert_eq!(found, [0.5, 30.0]);
@@ -178,4 +178,61 @@ fn mistakes_and_the_flags_of_toplev_that_we_lack_are_named() {
     ] {
         assert!(on_server(flags).failure(2).contains(words), "{flags}");
     }
+}
+
+/// What is said about counts of a memory-bound Zen 4, with these lines of times.
+fn memory_bound(times: &str) -> String {
+    let counts = format!(
+        " Performance counter stats for './a':
+
+        1000000  ls_not_halted_cyc
+        5000000  de_no_dispatch_per_slot.backend_stalls
+         400000  de_no_dispatch_per_slot.no_ops_from_frontend
+              0  de_no_dispatch_per_slot.smt_contention
+         600000  de_src_op_disp.all
+         590000  ex_ret_ops
+         800000  ex_no_retire.load_not_complete
+         900000  ex_no_retire.not_complete\n\n{times}"
+    );
+    let outcome =
+        sh_with(&[("counts", &counts)], "pmuscope topdown -l2 --model amdzen4 --import counts");
+    outcome.text().split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+#[test]
+fn advice_considers_sharing_unless_threads_ran_one_at_a_time() {
+    let timed =
+        |user| format!("2.0 seconds time elapsed\n\n{user} seconds user\n0.0 seconds sys\n");
+    let several = memory_bound(&timed("8.0"));
+    assert!(
+        several.contains("On average 4.0 threads ran at once. Threads that write"),
+        "{several}"
+    );
+    assert!(
+        several.contains("To find shared lines: pmuscope record -g -e ls_dmnd_fills_from_sys.")
+    );
+    assert!(memory_bound("").contains("Does it have several threads? Threads that write"));
+    let alone = memory_bound(&timed("1.9"));
+    assert!(alone.contains("pack the data") && !alone.contains("shar"), "{alone}");
+}
+
+#[test]
+fn a_neoverse_leaf_says_what_to_count_next_and_what_to_sample() {
+    let counts = [
+        ("cpu_cycles", 1000),
+        ("stall_slot_backend", 6000),
+        ("stall_slot_frontend", 400),
+        ("stall_slot", 6400),
+        ("op_spec", 1600),
+        ("op_retired", 1500),
+        ("br_mis_pred", 1),
+    ];
+    let counts = counts.map(|(name, count)| format!("{count}000,,{name}:u,1,100.00\n")).concat();
+    let run = |line: &str| sh_with(&[("counts", &counts)], line);
+    let outcome = run("pmuscope topdown --model neoverse-v2 --import counts");
+    outcome.assert_prints("To find the code: pmuscope record -g -e stall_slot_backend:uP");
+    let (_, next) = outcome.text().split_once("To count next: pmuscope ").unwrap();
+    let next = next.split_once(" -- ").unwrap().0;
+    assert!(next.starts_with("stat -M DTLB_Effectiveness:u,"), "{next}");
+    run(&format!("pmuscope plan {next} --model neoverse-v2 true")).assert_prints("dtlb_walk_ratio");
 }

@@ -32,7 +32,7 @@ fn arm_core(pmu: &str, cycles: u64) -> Counts {
 /// A Cortex-A55 as `armv8_pmuv3`, and as `armv8_big` a core that has no table and no stall events.
 fn big_little() -> Files {
     let (mut files, pmus) = (machines::arm_board(), "/sys/bus/event_source/devices");
-    files.set_midr([0], "0x00000000412fd050").set_midr([1], "0x00000000410fd811");
+    files.set_midr([0], "0x00000000412fd050").set_midr([1], "0x00000000410fdff0");
     let big = [
         ("type", "11"),
         ("cpus", "1"),
@@ -145,7 +145,7 @@ fn counts_from_a_guest_with_no_slots_have_a_tree() {
 #[test]
 fn counts_of_a_core_in_no_table_that_hold_no_tree_still_give_their_metrics() {
     let mut files = machines::arm_board();
-    files.set_midr(0..2, "0x00000000410fd811");
+    files.set_midr(0..2, "0x00000000410fdff0");
     for (event, code) in [("stall_frontend", 0x23), ("stall_backend", 0x24)] {
         let path = format!("/sys/bus/event_source/devices/armv8_pmuv3/events/{event}");
         files.set(path, format!("event={code:#06x}"));

@@ -4,7 +4,9 @@ use std::iter;
 
 use glob::{MatchOptions, Pattern};
 use pmuscope_core::{EventInfo, MetricInfo, Pmu};
+use pmuscope_tablegen::{Description, Glossary};
 
+use super::keywords::{Keywords, Relevance};
 use crate::failure::{Failure, WRONG_USAGE};
 use crate::host::Host;
 use crate::message::Message;
@@ -12,8 +14,10 @@ use crate::message::Message;
 /// Which entries are wanted.
 #[derive(Clone, Copy, Debug)]
 pub struct ListRequest<'a> {
-    /// Parts of names, wildcards, and perf's words for kinds of entry.
+    /// Parts of names, wildcards, phrases to find by meaning, and perf's words for kinds of entry.
     pub patterns: &'a [String],
+    /// Whether the patterns together are one phrase, to find by meaning.
+    pub by_meaning: bool,
     /// The only PMU.
     pub pmu: Option<&'a str>,
     /// The only metric group.
@@ -60,6 +64,7 @@ impl Kind {
 pub(super) struct Filter<'a> {
     kinds: Vec<Kind>,
     patterns: Vec<Pattern>,
+    phrases: Vec<Keywords>,
     pmus: Option<Vec<Pmu<'a>>>,
     request: ListRequest<'a>,
 }
@@ -67,13 +72,33 @@ pub(super) struct Filter<'a> {
 impl<'a> Filter<'a> {
     pub(super) fn new(request: ListRequest<'a>, host: &'a Host) -> Result<Self, Failure> {
         let words = || request.patterns.iter().map(String::as_str);
-        let patterns = words().filter(|word| Kind::named(word).is_none()).map(pattern);
+        let wanted: Vec<_> = words().filter(|word| Kind::named(word).is_none()).collect();
+        let (phrases, patterns) = if request.by_meaning && !wanted.is_empty() {
+            (vec![Keywords::new(&wanted.join(" "))], Vec::new())
+        } else {
+            // No name has a space.
+            let (phrases, patterns): (Vec<_>, _) =
+                wanted.into_iter().partition(|it| it.contains(' '));
+            (phrases.into_iter().map(Keywords::new).collect(), patterns)
+        };
         Ok(Self {
             kinds: words().filter_map(Kind::named).collect(),
-            patterns: patterns.collect::<Result<_, _>>()?,
+            patterns: patterns.into_iter().map(pattern).collect::<Result<_, _>>()?,
+            phrases,
             pmus: request.pmu.map(|name| host.select_pmus(name)).transpose()?,
             request,
         })
+    }
+
+    /// Whether it takes only some names.
+    pub(super) fn is_selective(&self) -> bool {
+        !self.patterns.is_empty() || !self.phrases.is_empty()
+    }
+
+    /// Whether its patterns are plain words, which may as well be words of a description.
+    pub(super) fn has_plain_words(&self) -> bool {
+        let is_plain = |word: &String| word.chars().all(|it| it.is_ascii_alphanumeric());
+        !self.patterns.is_empty() && self.request.patterns.iter().all(is_plain)
     }
 
     /// Whether tracepoints were asked for by more than the lack of a filter.
@@ -95,11 +120,16 @@ impl<'a> Filter<'a> {
 
     pub(super) fn takes_name(&self, name: &str) -> bool {
         let any_case = MatchOptions { case_sensitive: false, ..MatchOptions::new() };
-        self.patterns.is_empty()
+        !self.is_selective()
             || self.patterns.iter().any(|pattern| pattern.matches_with(name, any_case))
     }
 
-    pub(super) fn takes_event(&self, event: EventInfo<'_>) -> bool {
+    /// How well an event fits, if it is wanted.
+    pub(super) fn rank_event(
+        &self,
+        event: EventInfo<'_>,
+        glossary: &Glossary,
+    ) -> Option<Relevance> {
         let with_pmu = || format!("{}/{}/", event.pmu(), event.name());
         let is_named =
             iter::once(event.name()).chain(event.aliases()).any(|it| self.takes_name(it))
@@ -107,10 +137,11 @@ impl<'a> Filter<'a> {
         let is_typed =
             || self.request.patterns.iter().any(|it| it.eq_ignore_ascii_case(event.name()));
         let is_topic = || event.topic().is_some_and(|topic| self.names_topic(topic));
-        self.takes_kind(Kind::of(event))
+        let is_admitted = self.takes_kind(Kind::of(event))
             && self.takes_pmu(event.pmu())
-            && (is_named || is_topic())
-            && (self.request.deprecated || !event.is_deprecated() || is_typed())
+            && (self.request.deprecated || !event.is_deprecated() || is_typed());
+        is_admitted
+            .then(|| self.rank(event.name(), is_named || is_topic(), || glossary.of_event(event)))?
     }
 
     /// Whether a metric is within `--pmu` and `--group`, whatever its name.
@@ -124,10 +155,30 @@ impl<'a> Filter<'a> {
         has_pmu && self.request.group.is_none_or(is_in)
     }
 
-    pub(super) fn takes_metric(&self, metric: MetricInfo<'_>) -> bool {
-        self.takes_kind(Kind::Metric)
-            && self.admits_metric(metric)
-            && (self.takes_name(metric.name()) || metric.groups().any(|it| self.names_topic(it)))
+    /// How well a metric fits, if it is wanted.
+    pub(super) fn rank_metric(
+        &self,
+        metric: MetricInfo<'_>,
+        glossary: &Glossary,
+    ) -> Option<Relevance> {
+        let is_admitted = self.takes_kind(Kind::Metric) && self.admits_metric(metric);
+        let is_named =
+            self.takes_name(metric.name()) || metric.groups().any(|it| self.names_topic(it));
+        is_admitted.then(|| self.rank(metric.name(), is_named, || glossary.of_metric(metric)))?
+    }
+
+    /// How well an entry fits. It is described only if its meaning decides.
+    fn rank<'d>(
+        &self,
+        name: &str,
+        is_named: bool,
+        describe: impl FnOnce() -> Description<'d>,
+    ) -> Option<Relevance> {
+        if is_named || self.phrases.is_empty() {
+            return is_named.then_some(Relevance::Name);
+        }
+        let description = describe();
+        self.phrases.iter().filter_map(|phrase| phrase.relevance(name, &description)).min()
     }
 
     /// Whether a pattern is the whole name of a heading. A part of it would select too much.

@@ -1,6 +1,7 @@
 //! Finding events, metrics and metric groups, for `list`.
 
 mod filter;
+mod keywords;
 
 use std::collections::{BTreeMap, HashMap};
 use std::iter;
@@ -16,20 +17,23 @@ use crate::message::{Message, shortened};
 use filter::{Filter, Kind};
 
 pub use filter::ListRequest;
+pub use keywords::{Keywords, Relevance};
 
 /// A machine's events, metrics and metric groups, as far as a request takes them.
 pub struct Entries<'a> {
-    /// The events, with those of one PMU together.
+    /// The events, with those of one PMU together and the likeliest first.
     pub events: Vec<EventInfo<'a>>,
     /// The names of the tracepoints.
     pub tracepoints: Vec<String>,
-    /// The metrics, by PMU and name.
+    /// The metrics, by PMU, likelihood and name.
     pub metrics: Vec<MetricInfo<'a>>,
     /// The groups by their names in lower case, which is how `-M` tells them apart.
     pub groups: BTreeMap<String, Group<'a>>,
     /// The descriptions.
     pub glossary: Glossary,
-    /// Why some that were asked for are not there.
+    /// Whether they were chosen by a name or a meaning, and so are few.
+    pub are_chosen: bool,
+    /// Why some that were asked for are not there, or others are.
     pub gaps: Vec<String>,
     catalog: Catalog<'a>,
 }
@@ -47,7 +51,8 @@ pub struct Group<'a> {
 pub struct Users<'a>(HashMap<String, Vec<&'a str>>);
 
 impl<'a> Entries<'a> {
-    /// The entries that `request` takes. Fails if there are none.
+    /// The entries that `request` takes. Plain words that are in no name are found by meaning. Fails if
+    /// there are none.
     pub fn find(host: &'a Host, request: ListRequest<'_>) -> Result<Self, Failure> {
         let filter = Filter::new(request, host)?;
         let mut entries = Self::new(host.catalog(), host.glossary(), &filter);
@@ -70,6 +75,13 @@ impl<'a> Entries<'a> {
         {
             gaps.extend(hardware_gap(host));
         }
+        if entries.is_empty() && filter.has_plain_words() {
+            let filter = Filter::new(ListRequest { by_meaning: true, ..request }, host)?;
+            entries = Self::new(host.catalog(), entries.glossary, &filter);
+            if !entries.is_empty() {
+                gaps.insert(0, "no name matches, so these were found by what they mean".to_owned());
+            }
+        }
         if entries.is_empty() {
             return Err(gaps
                 .iter()
@@ -91,15 +103,21 @@ impl<'a> Entries<'a> {
                 }
             }
         }
-        let mut metrics: Vec<_> = catalog.metrics().filter(|&it| filter.takes_metric(it)).collect();
-        metrics.sort_by_cached_key(|metric| (metric.pmu(), metric.name().to_lowercase()));
-        let events = catalog.events().filter(|&event| filter.takes_event(event)).collect();
+        let rank = |metric| Some((filter.rank_metric(metric, &glossary)?, metric));
+        let mut metrics: Vec<_> = catalog.metrics().filter_map(rank).collect();
+        metrics.sort_by_cached_key(|&(rank, it)| (it.pmu(), rank, it.name().to_lowercase()));
+        let rank = |event| Some((filter.rank_event(event, &glossary)?, event));
+        let mut events: Vec<_> = catalog.events().filter_map(rank).collect();
+        for of_pmu in events.chunk_by_mut(|(_, a), (_, b)| a.pmu() == b.pmu()) {
+            of_pmu.sort_by_key(|&(rank, _)| rank);
+        }
         Self {
-            events,
+            events: events.into_iter().map(|(_, event)| event).collect(),
             tracepoints: Vec::new(),
-            metrics,
+            metrics: metrics.into_iter().map(|(_, metric)| metric).collect(),
             groups,
             glossary,
+            are_chosen: filter.is_selective(),
             gaps: Vec::new(),
             catalog,
         }

@@ -7,11 +7,9 @@ use pmuscope_expr::{Expr, event};
 
 use super::{Definition, Sum, add_up};
 
-const READ: Definition =
-    definition("memory_bandwidth_read", "Data that the machine reads from DRAM");
-const WRITE: Definition =
-    definition("memory_bandwidth_write", "Data that the machine writes to DRAM");
-const TOTAL: Definition = definition("memory_bandwidth_total", "Data that moves to and from DRAM");
+const READ: Definition = definition("memory_bandwidth_read");
+const WRITE: Definition = definition("memory_bandwidth_write");
+const TOTAL: Definition = definition("memory_bandwidth_total");
 
 /// The events of one kind of memory controller.
 struct Controller {
@@ -67,6 +65,6 @@ fn rate(count: Expr, bytes_per_count: i32) -> Expr {
     count * bytes_per_count / 1e6 / event("duration_time")
 }
 
-const fn definition(name: &'static str, description: &'static str) -> Definition {
-    Definition { name, unit: "MB/s", description }
+const fn definition(name: &'static str) -> Definition {
+    Definition { name, unit: "MB/s" }
 }

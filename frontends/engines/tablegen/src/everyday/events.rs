@@ -26,7 +26,7 @@ pub(super) fn x86_sums(miss: Miss) -> &'static [Sum] {
         Miss::L1Code => &[
             &["icache.misses"],
             &["l1i.misses"],
-            // What L1 lacks, it asks of X86_L2.
+            // What L1 lacks, it asks of L2.
             &["l2_rqsts.all_code_rd"],
             &["ic_cache_fill_l2", "ic_cache_fill_sys"],
         ],
@@ -75,6 +75,8 @@ const X86_DATA_WALKS: &[Sum] = &[
     &["ls_l1_d_tlb_miss.l2_miss_all"],
     &["ls_l1_d_tlb_miss.all_l2_miss"],
     &["l2_dtlb_misses"],
+    // Walks that were begun, where only those for small pages are counted at their end.
+    &["dtlb_load_misses.miss_caused_walk", "dtlb_store_misses.miss_caused_walk"],
 ];
 
 const X86_CODE_WALKS: &[Sum] = &[
@@ -88,6 +90,7 @@ const X86_CODE_WALKS: &[Sum] = &[
     &["bp_l1_tlb_miss_l2_tlb_miss.all"],
     &["bp_l1_tlb_miss_l2_miss"],
     &["bp_l1_tlb_miss_l2_tlb_miss"],
+    &["itlb_misses.miss_caused_walk"],
 ];
 
 /// The ways to count a miss on Arm, the best first.
@@ -108,8 +111,8 @@ pub(super) fn arm_sums(miss: Miss) -> &'static [Sum] {
     }
 }
 
-/// Whether an Arm core is taken to have an event that its table lacks. A table without even the
-/// cycle counter, such as the Cortex-A53's, leaves the architecture's events to sysfs. Only the
+/// Whether an Arm core is taken to have an event that its table lacks. A table with neither cycles
+/// nor L1 misses, such as the Cortex-A53's, leaves the architecture's events to sysfs. Only the
 /// oldest are assumed; where a core lacks one, its metric is missing.
 pub(super) fn arm_implies(core: &Unit, name: &str) -> bool {
     const BASIC: [&str; 6] = [
@@ -120,7 +123,7 @@ pub(super) fn arm_implies(core: &Unit, name: &str) -> bool {
         "l1i_tlb_refill",
         "l2d_cache_refill",
     ];
-    !core.has_event("cpu_cycles") && BASIC.contains(&name)
+    !core.has_event("cpu_cycles") && !core.has_event("l1d_cache_refill") && BASIC.contains(&name)
 }
 
 /// The ways to count a miss on RISC-V. It standardises no such event, so each vendor has its own

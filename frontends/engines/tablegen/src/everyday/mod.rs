@@ -13,7 +13,7 @@ use pmuscope_expr::{Expr, event};
 use crate::Error;
 use crate::model::{DEFAULT_CORE, Event, Metric, Unit, Units, is_core};
 
-const GROUP: &str = "Everyday";
+pub(crate) const GROUP: &str = "Everyday";
 
 /// Events whose counts add up to one quantity.
 type Sum = &'static [&'static str];
@@ -23,7 +23,6 @@ type Sum = &'static [&'static str];
 struct Definition {
     name: &'static str,
     unit: &'static str,
-    description: &'static str,
 }
 
 /// Gives a model the everyday metrics that its events allow.
@@ -70,13 +69,12 @@ pub(crate) fn add_common(units: &mut Units) {
 /// already. Its formula stays, to agree with perf, and it joins the group unless another unit shows
 /// that it means another thing.
 fn define(core: &mut Unit, definition: Definition, formula: &Expr) -> Result<(), Error> {
-    let Definition { name, unit, description } = definition;
+    let Definition { name, unit } = definition;
     let formula = formula.to_formula().map_err(|error| Error::new(name, error))?;
     let ours = || Metric::new(name, &formula).with_scale(1.0, unit);
     let metric = core.metrics.entry(name.to_owned()).or_insert_with(ours);
     if metric.scale.unit == unit {
         metric.groups.push(GROUP.to_owned());
-        metric.description.builtin = Some(description.to_owned());
     }
     Ok(())
 }
@@ -112,17 +110,17 @@ enum Miss {
     FirstCodeTlb,
 }
 
-const MISS_RATES: [(Miss, &str, &str); 10] = [
-    (Miss::Branch, "branch_mpki", "Wrong branch predictions in 1,000 instructions"),
-    (Miss::L1Data, "l1d_cache_mpki", "L1 data cache misses in 1,000 instructions"),
-    (Miss::L1Code, "l1i_cache_mpki", "L1 code cache misses in 1,000 instructions"),
-    (Miss::L2, "l2_cache_mpki", "L2 cache misses in 1,000 instructions"),
-    (Miss::LastLevel, "ll_cache_mpki", "Last-level cache misses in 1,000 instructions"),
-    (Miss::DataWalk, "dtlb_mpki", "Page walks for data in 1,000 instructions"),
-    (Miss::CodeWalk, "itlb_mpki", "Page walks for code in 1,000 instructions"),
-    (Miss::AnyWalk, "l2_tlb_mpki", "Page walks of any kind in 1,000 instructions"),
-    (Miss::FirstDataTlb, "l1d_tlb_mpki", "First data TLB's misses in 1,000 instructions"),
-    (Miss::FirstCodeTlb, "l1i_tlb_mpki", "First code TLB's misses in 1,000 instructions"),
+const MISS_RATES: [(Miss, &str); 10] = [
+    (Miss::Branch, "branch_mpki"),
+    (Miss::L1Data, "l1d_cache_mpki"),
+    (Miss::L1Code, "l1i_cache_mpki"),
+    (Miss::L2, "l2_cache_mpki"),
+    (Miss::LastLevel, "ll_cache_mpki"),
+    (Miss::DataWalk, "dtlb_mpki"),
+    (Miss::CodeWalk, "itlb_mpki"),
+    (Miss::AnyWalk, "l2_tlb_mpki"),
+    (Miss::FirstDataTlb, "l1d_tlb_mpki"),
+    (Miss::FirstCodeTlb, "l1i_tlb_mpki"),
 ];
 
 impl Miss {
@@ -139,11 +137,11 @@ impl Miss {
 
 /// A metric for each miss that `count` has a formula for.
 fn miss_rates(count: impl Fn(Miss) -> Option<Expr>) -> impl Iterator<Item = (Definition, Expr)> {
-    MISS_RATES.into_iter().filter_map(move |(miss, name, description)| {
+    MISS_RATES.into_iter().filter_map(move |(miss, name)| {
         let is_needed = miss.substitute_for().and_then(&count).is_none();
         let misses = count(miss).filter(|_| is_needed)?;
         // Not `d_ratio`: where nothing ran there is no value, rather than no misses.
         let formula = 1000 * misses / event("instructions");
-        Some((Definition { name, unit: "MPKI", description }, formula))
+        Some((Definition { name, unit: "MPKI" }, formula))
     })
 }

@@ -67,5 +67,5 @@ fn vendors_metric_keeps_its_formula_and_joins_only_with_our_unit() {
         {"MetricName": "itlb_mpki", "MetricExpr": "B", "ScaleUnit": "100%"}]"#;
     let [(_, same), (_, other)] = &metrics("arm64", entries)[..] else { panic!() };
     assert_eq!((&*same.formula, same.groups.join(";")), ("A", "G;Everyday".to_owned()));
-    assert_eq!((&*other.formula, other.groups.len(), &other.description.builtin), ("B", 0, &None));
+    assert_eq!((&*other.formula, other.groups.len()), ("B", 0));
 }

@@ -1,4 +1,4 @@
-//! Arm's PMU version 3, after Linux's `drivers/perf/arm_pmuv3.c`.
+//! Arm's PMUs, after Linux's `drivers/perf/arm_pmuv3.c` and `arm_v7_pmu.c`.
 
 use super::{DYNAMIC_TYPE, File, Layout};
 use crate::model::{DEFAULT_CORE, Model};
@@ -19,19 +19,42 @@ const COMMON_EVENTS: &[File] = &[
     ("l2i_tlb", "event=0x0030"),
 ];
 
+const CPU_CYCLES: File = ("cpu_cycles", "event=0x0011");
+
+/// The PMUs of the Armv7 cores, which are named after them.
+const ARMV7_PMUS: [&str; 6] = [
+    "armv7_cortex_a5",
+    "armv7_cortex_a7",
+    "armv7_cortex_a8",
+    "armv7_cortex_a9",
+    "armv7_cortex_a15",
+    "armv7_cortex_a17",
+];
+
 pub(super) fn layout(midr: &str, model: &Model) -> Layout {
-    let general_counters = match model.name.as_str() {
+    let as_armv7 = format!("armv7_{}", model.design.replace('-', "_"));
+    match ARMV7_PMUS.into_iter().find(|&name| name == as_armv7) {
+        Some(name) => Layout::cpu(4, 1)
+            .named(name, DYNAMIC_TYPE)
+            .formats(&[("event", "config:0-7")])
+            .aliases(&[CPU_CYCLES]),
+        None => version_3(midr, model),
+    }
+}
+
+fn version_3(midr: &str, model: &Model) -> Layout {
+    let general_counters = match model.design.as_str() {
         "a64fx" | "monaka" => 8,
         "ampereone" | "ampereonex" => 10,
         "hip08" => 12,
         _ => 6,
     };
-    let threads = match model.name.as_str() {
-        "cortex-a65-e1" => 2,
+    let threads = match model.design.as_str() {
+        "cortex-a65-e1" | "cortex-a65ae" => 2,
         "thunderx2" => 4,
         _ => 1,
     };
-    let slots = if reads(model, "#slots") { slots(midr, &model.name) } else { None };
+    let slots = if reads(model, "#slots") { slots(midr, &model.design) } else { None };
     let mut aliases = COMMON_EVENTS.to_vec();
     let has_event = |name| model.units.get(DEFAULT_CORE).is_some_and(|core| core.has_event(name));
     aliases.retain(|(name, _)| !has_event(name) && reads(model, name));
@@ -47,7 +70,7 @@ pub(super) fn layout(midr: &str, model: &Model) -> Layout {
             ("threshold_compare", "config1:3-4"),
             ("threshold", "config1:5-16"),
         ])
-        .aliases(&[("cpu_cycles", "event=0x0011"), ("inst_retired", "event=0x0008")])
+        .aliases(&[CPU_CYCLES, ("inst_retired", "event=0x0008")])
         .aliases(&aliases)
 }
 

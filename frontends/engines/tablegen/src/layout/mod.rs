@@ -3,7 +3,7 @@
 mod arm;
 mod x86;
 
-use crate::model::Model;
+use crate::model::{Model, core_type};
 
 /// The name of a file in `format/` or `events/`, and its content.
 type File = (&'static str, &'static str);
@@ -82,19 +82,25 @@ fn overlay(mut files: Vec<File>, newer: &[File]) -> Vec<File> {
     files
 }
 
-/// The PMUs of the CPUs that a mapfile's `key` stands for, core types first.
+/// The PMUs of a CPU that has this model, core types first.
 ///
-/// A model that is not known here gets the layout of its vendor's newest.
-pub(crate) fn of(architecture: &str, key: &str, model: &Model) -> Vec<Layout> {
-    match architecture {
-        "x86" if key.contains("Intel") => x86::intel(model),
-        "x86" => x86::amd(&model.name),
-        "arm64" => vec![arm::layout(key, model)],
-        "riscv" => vec![riscv(&model.name)],
-        "powerpc" => vec![power(&model.name)],
-        "s390" => vec![ibm_z(&model.name)],
+/// A design that is not known here gets the layout of its vendor's newest.
+pub(crate) fn of(architecture: &str, cpu_id: &str, model: &Model) -> Vec<Layout> {
+    let mut layouts = match architecture {
+        "x86" if cpu_id.contains("Intel") => x86::intel(model),
+        "x86" => x86::amd(&model.design),
+        "arm64" => vec![arm::layout(cpu_id, model)],
+        "riscv" => vec![riscv(&model.design)],
+        "powerpc" => vec![power(&model.design)],
+        "s390" => vec![ibm_z(&model.design)],
         _ => Vec::new(),
+    };
+    for layout in layouts.iter_mut().filter(|layout| layout.is_core) {
+        if let Some(&counts) = model.counts.get(core_type(layout.name)) {
+            (layout.general_counters, layout.fixed_counters) = counts;
+        }
     }
+    layouts
 }
 
 /// A RISC-V core, after Linux's `drivers/perf/riscv_pmu_sbi.c`.

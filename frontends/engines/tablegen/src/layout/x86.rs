@@ -22,9 +22,9 @@ pub(super) fn intel(model: &Model) -> Vec<Layout> {
     let mut layouts = if model.units.get("cpu_core").is_some() {
         hybrid(model)
     } else {
-        vec![uniform(&model.name)]
+        vec![uniform(&model.design)]
     };
-    let smi: &[File] = if model.name == "bonnell" { &[] } else { &[("smi", "event=0x04")] };
+    let smi: &[File] = if model.design == "bonnell" { &[] } else { &[("smi", "event=0x04")] };
     layouts.push(Layout::msr_after(&layouts).aliases(smi));
     layouts
 }
@@ -54,7 +54,7 @@ fn uniform(model: &str) -> Layout {
 }
 
 fn hybrid(model: &Model) -> Vec<Layout> {
-    let (performance, efficient) = match model.name.as_str() {
+    let (performance, efficient) = match model.design.as_str() {
         "alderlake" => (golden_cove(), gracemont()),
         "meteorlake" => (golden_cove(), crestmont()),
         _ => (lion_cove(), skymont()),

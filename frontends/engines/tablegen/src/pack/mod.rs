@@ -4,11 +4,13 @@
 //! order given there.
 
 mod section;
+mod texts;
 
 use pmuscope_core::{Category, Table};
 use pmuscope_expr::Constraint;
 
 use self::section::{ENTRY_LENGTH, Section, word};
+use self::texts::Texts;
 use crate::architecture::{Architecture, Cpus, Rule};
 use crate::layout::Layout;
 use crate::model::{Event, Metric, Node, Unit, Units};
@@ -16,17 +18,25 @@ use crate::pattern::Pattern;
 use crate::{Descriptions, Error};
 
 const MAGIC: &[u8] = b"pmuscope";
-pub(crate) const VERSION: usize = 5;
+pub(crate) const VERSION: usize = 6;
 const HEADER_LENGTH: usize = 16;
-const SECTION_COUNT: usize = 18;
+const SECTION_COUNT: usize = 20;
 /// A NaN, spelt out because Rust does not promise the bits of `f64::NAN`.
 const UNKNOWN: f64 = f64::from_bits(0x7ff8 << 48);
 
 impl Architecture {
     /// Writes the table. Fails if the reader would refuse it, as for a name of over 255 bytes.
     pub fn pack(&self, descriptions: Descriptions) -> Result<Vec<u8>, Error> {
-        let mut packer = Packer { descriptions, sections: Sections::default() };
+        // The first pass only finds the texts, which cannot be numbered until all are known.
+        let mut packer =
+            Packer { descriptions, texts: Texts::default(), sections: Sections::default() };
         packer.add_common_texts(self);
+        let common = packer.texts.len();
+        packer.add_root(self);
+        // A table with the vendors' prose is large anyway, and a user waits for it to be packed.
+        let whole = if descriptions == Descriptions::Own { common } else { packer.texts.len() };
+        packer.sections = Sections::default();
+        packer.texts.lay_out(whole, &mut packer.sections.bytes, &mut packer.sections.excerpts);
         packer.add_root(self);
         let table = packer.sections.write();
         Table::from_bytes(&table).map_err(|error| Error::new(self.name, error))?;
@@ -37,6 +47,7 @@ impl Architecture {
 #[derive(Default)]
 struct Sections {
     bytes: Section<1>,
+    excerpts: Section<2>,
     reals: Section<1>,
     words: Section<1>,
     pairs: Section<2>,
@@ -44,11 +55,12 @@ struct Sections {
     values: Section<1>,
     terms: Section<2>,
     details: Section<11>,
-    events: Section<3>,
+    events: Section<4>,
     event_lists: Section<1>,
     metric_details: Section<9>,
     metrics: Section<3>,
-    nodes: Section<10>,
+    explanations: Section<6>,
+    nodes: Section<8>,
     units: Section<5>,
     layouts: Section<9>,
     models: Section<3>,
@@ -61,6 +73,7 @@ impl Sections {
         let mut table = vec![0; HEADER_LENGTH + SECTION_COUNT * ENTRY_LENGTH];
         let directory: [_; SECTION_COUNT] = [
             self.bytes.write(8, &mut table),
+            self.excerpts.write(1, &mut table),
             self.reals.write(1, &mut table),
             self.words.write(1, &mut table),
             self.pairs.write(1, &mut table),
@@ -72,6 +85,7 @@ impl Sections {
             self.event_lists.write(1, &mut table),
             self.metric_details.write(1, &mut table),
             self.metrics.write(1, &mut table),
+            self.explanations.write(1, &mut table),
             self.nodes.write(1, &mut table),
             self.units.write(1, &mut table),
             self.layouts.write(1, &mut table),
@@ -89,6 +103,7 @@ impl Sections {
 /// it.
 struct Packer {
     descriptions: Descriptions,
+    texts: Texts,
     sections: Sections,
 }
 
@@ -97,7 +112,7 @@ impl Packer {
     /// keeps their columns narrow. It also puts what is needed to choose a model on the table's
     /// first pages.
     fn add_common_texts(&mut self, architecture: &Architecture) {
-        let all = || architecture.units().flat_map(|units| &units.0);
+        let all = || architecture.all_models().flat_map(|model| &model.units.0);
         let events = || all().flat_map(|(_, unit)| unit.events.values());
         let metrics = || all().flat_map(|(_, unit)| unit.metrics.values());
 
@@ -105,17 +120,14 @@ impl Packer {
             .chain(events().flat_map(|event| [&event.topic, &event.scale.unit]))
             .chain(metrics().map(|metric| &metric.scale.unit))
             .chain(all().map(|((pmu, _), _)| pmu))
-            .chain(architecture.models.iter().map(|model| &model.name))
-            .chain(architecture.units().flat_map(Units::descriptions).flat_map(|it| &it.builtin))
-            .chain(metrics().map(|metric| &metric.name))
-            .chain(metrics().map(|metric| &metric.formula));
+            .chain(architecture.models.iter().map(|model| &model.name));
         for text in ["", architecture.name].into_iter().chain(texts.map(String::as_str)) {
             self.text(text);
         }
     }
 
     fn add_root(&mut self, architecture: &Architecture) {
-        let Architecture { name, source, models, rules, cpu_names, system_units, generic_models } =
+        let Architecture { name, source, models, rules, cpu_names, system, generic_models } =
             architecture;
         let model_rows: Vec<_> = models
             .iter()
@@ -137,7 +149,7 @@ impl Packer {
             models,
             self.sections.rules.run(rules),
             self.pairs(cpu_names),
-            self.units(system_units),
+            self.units(&system.units),
             generic_models,
         ];
         self.sections.root.row(root);
@@ -176,9 +188,11 @@ impl Packer {
     }
 
     fn event(&mut self, event: &Event) -> u64 {
-        let term =
-            |(name, value): &(String, u64)| [self.text(name), self.sections.values.row([*value])];
-        let terms = event.terms.iter().map(term).collect();
+        let code = event.terms.first().map_or(0, |&(_, code)| code);
+        let terms = event.terms.iter().enumerate().map(|(index, (name, value))| {
+            [self.text(name), self.sections.values.row([if index == 0 { 0 } else { *value }])]
+        });
+        let terms = terms.collect();
         let details = [
             self.text(&event.topic),
             self.text(event.description.choose(self.descriptions).unwrap_or_default()),
@@ -193,7 +207,7 @@ impl Packer {
             event.is_precise.into(),
         ];
         let (name, terms) = (self.text(&event.name), self.sections.terms.run(terms));
-        self.sections.events.row([name, terms, self.sections.details.row(details)])
+        self.sections.events.row([name, code, terms, self.sections.details.row(details)])
     }
 
     fn metric(&mut self, metric: &Metric) -> [u64; 3] {
@@ -212,18 +226,24 @@ impl Packer {
         [name, formula, self.sections.metric_details.row(details)]
     }
 
-    fn node(&mut self, node: &Node, unit: &Unit) -> [u64; 10] {
+    fn node(&mut self, node: &Node, unit: &Unit) -> [u64; 8] {
+        let explanation = [
+            self.text(node.meaning),
+            self.text(node.advice),
+            self.words(&node.sample_with),
+            self.words(&node.count_next),
+            self.text(node.sharing_advice),
+            self.words(&node.sharing_events),
+        ];
         [
             unit.metrics.keys().take_while(|&name| *name != node.name).count() as u64,
             self.text(node.parent.as_deref().unwrap_or_default()),
             node.level.into(),
             category_number(node.category),
             self.real(node.share_scale),
-            node.is_share_of_parent.into(),
+            node.base_level.into(),
             node.overlaps.into(),
-            self.text(node.meaning),
-            self.text(node.advice),
-            self.words(&node.sample_with),
+            self.sections.explanations.row(explanation),
         ]
     }
 
@@ -268,7 +288,7 @@ impl Packer {
     }
 
     fn text(&mut self, text: &str) -> u64 {
-        self.sections.bytes.run(text.bytes().map(|byte| [byte.into()]).collect())
+        self.texts.number(text)
     }
 }
 

@@ -25,6 +25,14 @@ impl<const N: usize> Section<N> {
         })
     }
 
+    /// Adds a run that no other equals, and returns the number of its first row.
+    pub(super) fn new_run(&mut self, rows: impl Iterator<Item = [u64; N]>) -> usize {
+        let start = self.rows.len();
+        self.rows.extend(rows);
+        self.run_ends.push([self.rows.len() as u64]);
+        start
+    }
+
     /// Adds a row outside any run and returns its number. No run may be added after it.
     pub(super) fn row(&mut self, row: [u64; N]) -> u64 {
         *self.row_numbers.entry(row).or_insert_with(|| {

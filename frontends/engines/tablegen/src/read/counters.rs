@@ -4,13 +4,10 @@ use std::collections::BTreeMap;
 
 use super::entry::Entry;
 use super::value;
-use crate::model::{Counters, Units};
+use crate::model::{Counters, Counts, Units, core_type, is_core};
 use crate::{Error, Source};
 
-/// The numbers of general and fixed counters that a model's `counter.json` gives, by PMU name.
-pub(super) type Counts = BTreeMap<String, (u8, u8)>;
-
-/// Reads a model's counts, and makes them and its events number the fixed counters from zero.
+/// Reads a model's `counter.json`, and makes that and its events number the fixed counters from zero.
 pub(super) fn read(source: &Source, folder: &str, units: &mut Units) -> Result<Counts, Error> {
     let first_fixed = renumber_fixed(units);
     let path = format!("{folder}/counter.json");
@@ -28,6 +25,20 @@ pub(super) fn read(source: &Source, folder: &str, units: &mut Units) -> Result<C
         counts.insert(pmu, (count("CountersNumGeneric")?, fixed));
     }
     Ok(counts)
+}
+
+/// The counts that a model's events show, after it makes them number the fixed counters from zero.
+pub(super) fn infer(units: &mut Units) -> Counts {
+    renumber_fixed(units);
+    let cores = units.0.iter().filter(|((pmu, _), _)| is_core(pmu));
+    let counts = cores.filter_map(|((pmu, _), core)| {
+        let all = || core.events.values().map(|event| event.counters);
+        let general =
+            all().filter_map(|it| u8::try_from(it.general.checked_ilog2()?).ok()).max()?;
+        let fixed = all().filter_map(|it| it.fixed).max()?;
+        Some((core_type(pmu).to_owned(), (general + 1, fixed + 1)))
+    });
+    counts.collect()
 }
 
 /// An event's `Counter`: a list such as `0,1,2,3`, `Fixed counter 1`, or an uncore's `FIXED`.

@@ -8,7 +8,7 @@ use serde_json::{Map, Value};
 
 use super::value;
 use crate::Error;
-use crate::model::Description;
+use crate::model::Wording;
 
 /// The fields that hold a description, the fullest first, each with the misspelling that some files
 /// use.
@@ -33,8 +33,36 @@ impl<'s> Entry<'s> {
         }
         let objects: Vec<Map<String, Value>> =
             serde_json::from_str(json).map_err(|error| Error::new(path, error))?;
+        Ok(Self::of_objects(path, objects))
+    }
+
+    /// The entries of a file of Intel's, which has them under `key`. Its oldest are bare arrays.
+    pub(super) fn parse_part(path: &'s str, json: &str, key: &str) -> Result<Vec<Self>, Error> {
+        let mut file: Value =
+            serde_json::from_str(json).map_err(|error| Error::new(path, error))?;
+        let objects = serde_json::from_value(file.get_mut(key).map(Value::take).unwrap_or(file));
+        let objects =
+            objects.map_err(|_| Error::new(path, format_args!("expected a list of {key}")))?;
+        Ok(Self::of_objects(path, objects))
+    }
+
+    fn of_objects(path: &'s str, objects: Vec<Map<String, Value>>) -> Vec<Self> {
         let entry = |(position, fields)| Self { path, position, fields, standard: None };
-        Ok((1..).zip(objects).map(entry).collect())
+        (1..).zip(objects).map(entry).collect()
+    }
+
+    /// Replaces a field. An empty one is as good as absent.
+    pub(super) fn set(&mut self, field: &str, text: &str) {
+        self.fields.insert(field.to_owned(), text.into());
+    }
+
+    pub(super) fn field_names(&self) -> impl Iterator<Item = &str> {
+        self.fields.keys().map(String::as_str)
+    }
+
+    /// A field as it is, which is null if it is absent.
+    pub(super) fn json(&self, field: &str) -> &Value {
+        self.fields.get(field).unwrap_or(&Value::Null)
     }
 
     /// Completes the entry with the definition that its `ArchStdEvent` names.
@@ -85,9 +113,9 @@ impl<'s> Entry<'s> {
         Ok(self.text(field)?.as_deref().map(value::list).unwrap_or_default())
     }
 
-    pub(super) fn description(&self) -> Result<Description, Error> {
+    pub(super) fn description(&self) -> Result<Wording, Error> {
         let texts = DESCRIPTION_FIELDS.iter().filter_map(|field| self.text(field).transpose());
-        Ok(Description { builtin: None, vendors: texts.collect::<Result<_, _>>()? })
+        Ok(Wording::of_vendor(texts.collect::<Result<Vec<_>, _>>()?))
     }
 
     pub(super) fn error(&self, field: &str, problem: impl fmt::Display) -> Error {

@@ -1,6 +1,6 @@
 //! The generic events and models, which have no JSON.
 
-use crate::model::{DEFAULT_CORE, Description, Event, Model, Units};
+use crate::model::{DEFAULT_CORE, Event, Model};
 use crate::{Error, everyday, topdown};
 
 /// The name of an operation and of many, and its number in `perf_event_open(2)`.
@@ -10,15 +10,15 @@ const LOAD: Operation = ("load", "loads", 0);
 const STORE: Operation = ("store", "stores", 1);
 const PREFETCH: Operation = ("prefetch", "prefetches", 2);
 
-/// The caches in the kernel's order: each one's name, what descriptions call it, and its operations.
-const CACHES: [(&str, &str, &[Operation]); 7] = [
-    ("L1-dcache", "L1 data cache", &[LOAD, STORE, PREFETCH]),
-    ("L1-icache", "L1 code cache", &[LOAD, PREFETCH]),
-    ("LLC", "Last cache level", &[LOAD, STORE, PREFETCH]),
-    ("dTLB", "Data TLB", &[LOAD, STORE, PREFETCH]),
-    ("iTLB", "Code TLB", &[LOAD]),
-    ("branch", "Branch predictor", &[LOAD]),
-    ("node", "Local memory", &[LOAD, STORE, PREFETCH]),
+/// The caches in the kernel's order: each one's name and its operations.
+const CACHES: [(&str, &[Operation]); 7] = [
+    ("L1-dcache", &[LOAD, STORE, PREFETCH]),
+    ("L1-icache", &[LOAD, PREFETCH]),
+    ("LLC", &[LOAD, STORE, PREFETCH]),
+    ("dTLB", &[LOAD, STORE, PREFETCH]),
+    ("iTLB", &[LOAD]),
+    ("branch", &[LOAD]),
+    ("node", &[LOAD, STORE, PREFETCH]),
 ];
 
 const MISS: u64 = 1 << 16;
@@ -26,22 +26,20 @@ const MISS: u64 = 1 << 16;
 /// The kernel's generic cache events, each under the name that perf prints for it.
 pub(super) fn cache_events() -> Vec<Event> {
     let mut events = Vec::new();
-    for (number, (cache, title, operations)) in (0..).zip(CACHES) {
+    for (number, (cache, operations)) in (0..).zip(CACHES) {
         for (one, many, operation) in operations {
             let config = number | operation << 8;
-            events.push(cache_event(format!("{cache}-{many}"), format!("{title} {many}"), config));
-            let name = format!("{cache}-{one}-misses");
-            events.push(cache_event(name, format!("{title} {one} misses"), config | MISS));
+            events.push(cache_event(format!("{cache}-{many}"), config));
+            events.push(cache_event(format!("{cache}-{one}-misses"), config | MISS));
         }
     }
     events
 }
 
-fn cache_event(name: String, description: String, config: u64) -> Event {
+fn cache_event(name: String, config: u64) -> Event {
     Event {
         name,
         topic: "legacy cache".to_owned(),
-        description: Description { builtin: Some(description), vendors: Vec::new() },
         terms: vec![("legacy-cache-config".to_owned(), config)],
         ..Event::default()
     }
@@ -63,20 +61,20 @@ const SINCE_V8_1: &str = "cpu_cycles inst_retired stall_frontend stall_backend b
 /// They read only the architecture's common events. A core gets the first model whose level 1 it
 /// counts, and those of its metrics that it has the events for. The last has no tree, and suits any
 /// core since Armv7.
-pub(super) fn arm_models() -> Result<Vec<Model>, Error> {
+pub(crate) fn arm_models() -> Result<Vec<Model>, Error> {
     let with_tree = ARM_TREES.iter().map(|(name, events)| arm_model(name, &[SINCE_V8_1, events]));
     with_tree.chain([arm_model("arm-basic", &[])]).collect()
 }
 
 fn arm_model(name: &str, lists: &[&str]) -> Result<Model, Error> {
-    let mut units = Units::default();
-    let core = units.get_or_add(DEFAULT_CORE, None);
+    let mut model = Model::new(name);
+    let core = model.units.get_or_add(DEFAULT_CORE, None);
     for event in lists.iter().flat_map(|list| list.split_whitespace()) {
         core.add_event(Event { name: event.to_owned(), ..Event::default() });
     }
-    everyday::add("arm64", &mut units)?;
-    topdown::add("arm64", &mut units)?;
+    everyday::add("arm64", &mut model.units)?;
+    topdown::add("arm64", &mut model)?;
     // They only chose the formulas. The encodings come from sysfs.
-    units.get_or_add(DEFAULT_CORE, None).events.clear();
-    Ok(Model { name: name.to_owned(), units })
+    model.units.get_or_add(DEFAULT_CORE, None).events.clear();
+    Ok(model)
 }

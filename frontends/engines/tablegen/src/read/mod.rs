@@ -1,157 +1,125 @@
 //! Turns a source's files into architectures.
 
+pub(crate) mod arm;
 mod counters;
 mod entry;
 mod event;
-mod generic;
+pub(crate) mod generic;
+mod linux;
+mod perfmon;
+mod topic;
 mod units;
 pub(crate) mod value;
 
-use std::collections::BTreeMap;
-use std::collections::btree_map::Entry::{Occupied, Vacant};
+use std::cell::OnceCell;
 
-use self::counters::Counts;
-use self::entry::Standard;
+use pmuscope_core::Table;
+
 pub(crate) use self::units::pmu_name;
-use crate::architecture::{Architecture, Cpus, Rule, find_cpu_names};
-use crate::model::{DEFAULT_CORE, Model};
-use crate::pattern::Pattern;
 use crate::source::ARCHITECTURES;
-use crate::{Error, Source, data, everyday, layout, topdown};
+use crate::{Architecture, Error, Format, Source, unpack};
+
+/// What comes between the names of the releases that a table is made from.
+const AND: &str = ", ";
 
 impl Source {
     /// Reads every supported architecture that is present, then `common` if that is.
     ///
-    /// Fails at the first entry that makes no sense, rather than give a wrong encoding.
+    /// Fails at the first entry that makes no sense. One that makes sense but cannot be encoded is
+    /// [left out](Architecture::left_out). Neither gives a wrong encoding.
     pub fn read(&self) -> Result<Vec<Architecture>, Error> {
+        self.read_with(|_| Ok(()))
+    }
+
+    /// Reads it as [`Source::read`] does. What the `earlier` tables have from a format that this
+    /// source lacks is kept.
+    pub fn read_keeping(&self, earlier: &[Table<'_>]) -> Result<Vec<Architecture>, Error> {
+        self.read_with(|architecture| {
+            let Some(table) = table_for(architecture, earlier.iter().copied()) else {
+                return Ok(());
+            };
+            let is_lacking = |release: &&str| {
+                let mut vendors = Format::ALL.into_iter().filter(|&it| it != Format::Linux);
+                vendors.any(|format| release.starts_with(format.label()) && !self.has(format))
+            };
+            let kept: Vec<_> = table.source().split(AND).filter(is_lacking).collect();
+            if kept.is_empty() {
+                return Ok(());
+            }
+            architecture.source = [architecture.source.clone(), kept.join(AND)].join(AND);
+            architecture.add_missing(unpack::cpus(table))
+        })
+    }
+
+    /// Reads it as an import: each CPU also keeps what the built-in tables have for it.
+    pub(crate) fn read_over_builtin(&self) -> Result<Vec<Architecture>, Error> {
+        self.read_with(|architecture| {
+            table_for(architecture, Table::builtin()).map_or(Ok(()), |it| architecture.lay_over(it))
+        })
+    }
+
+    /// Reads each architecture from all formats, and lets `merge` add to it before it is finished.
+    fn read_with(
+        &self,
+        merge: impl Fn(&mut Architecture) -> Result<(), Error>,
+    ) -> Result<Vec<Architecture>, Error> {
+        let releases = Format::ALL.map(|format| (format, OnceCell::new()));
+        let name_of = |formats: &[Format]| {
+            let used = releases.iter().filter(|(format, _)| formats.contains(format));
+            let names =
+                used.map(|(format, name)| name.get_or_init(|| self.release(*format)).clone());
+            self.given_name().map_or_else(|| names.collect::<Vec<_>>().join(AND), str::to_owned)
+        };
         let mut all = Vec::new();
         for name in ARCHITECTURES {
-            let path = format!("{name}/mapfile.csv");
-            if let Some(text) = self.file(&path) {
-                all.push(architecture(self, name, parse_mapfile(name, &path, text)?)?);
+            let (mut architecture, mut formats) = (None::<Architecture>, Vec::new());
+            for format in Format::ALL {
+                let Some(part) = self.read_part(format, name)? else { continue };
+                formats.push(format);
+                match &mut architecture {
+                    Some(earlier) => earlier.add_missing(part)?,
+                    None => architecture = Some(part),
+                }
+            }
+            if let Some(architecture) = architecture {
+                let mut architecture =
+                    Architecture { name, source: name_of(&formats), ..architecture };
+                merge(&mut architecture)?;
+                all.push(architecture.finish()?);
             }
         }
-        // Older releases define the generic events in C, and have nothing to make this table from.
-        if self.file("common/common/legacy-hardware.json").is_some() {
-            all.push(common(self)?);
-        }
-        let source = self.name();
-        Ok(all.into_iter().map(|it| Architecture { source: source.clone(), ..it }).collect())
+        let common = linux::read_common(self)?;
+        all.extend(common.map(|it| Architecture { source: name_of(&[Format::Linux]), ..it }));
+        Ok(all)
     }
-}
 
-fn architecture(
-    source: &Source,
-    name: &'static str,
-    lines: Vec<Line<'_>>,
-) -> Result<Architecture, Error> {
-    let standard = Standard::read(source.json_in(name))?;
-    let mut folders = BTreeMap::new();
-    let mut rules = Vec::new();
-    for line in lines {
-        let path = format!("{name}/{}", line.folder);
-        let Folder { path: first, model, counts } = match folders.entry(last_part(&path).to_owned())
-        {
-            Occupied(known) => known.into_mut(),
-            Vacant(new) => new.insert(Folder::read(source, name, &path, &standard)?),
+    /// What one format has for an architecture, if anything.
+    fn read_part(&self, format: Format, name: &'static str) -> Result<Option<Architecture>, Error> {
+        let folder = format.folder(name).filter(|&it| self.has_folder(it));
+        let Some(folder) = folder else { return Ok(None) };
+        let part = match format {
+            Format::Linux => return linux::read(self, name),
+            Format::Perfmon => perfmon::read(self, folder)?,
+            Format::ArmTelemetry => arm::read_telemetry(self.json_in(folder))?,
+            Format::ArmData => arm::read_data(self.json_in(folder))?,
         };
-        if *first != path {
-            let problem = format!("{first} has the name {} already", model.name);
-            return Err(Error::new(line.place, problem));
+        if part.models.is_empty() {
+            return Err(Error::new(
+                folder,
+                "none of these files has the events of a CPU that runs Linux",
+            ));
         }
-        if source.json_in(&path).next().is_none() {
-            return Err(Error::new(line.place, format!("{path} has no JSON files")));
-        }
-        let mut layouts = layout::of(name, line.key, model);
-        for layout in &mut layouts {
-            if let Some(&numbers) = counts.get(layout.name) {
-                (layout.general_counters, layout.fixed_counters) = numbers;
-            }
-        }
-        rules.push(Rule { cpus: line.cpus, model: model.name.clone(), layouts });
+        Ok(Some(part))
     }
-
-    let system_files = source.json_under(name).filter(|(path, _)| path.contains("/sys/"));
-    let architecture = Architecture {
-        name,
-        models: folders.into_values().map(|folder| folder.model).collect(),
-        rules,
-        system_units: units::read(system_files, &standard)?,
-        generic_models: if name == "arm64" { generic::arm_models()? } else { Vec::new() },
-        ..Architecture::default()
-    };
-    Ok(Architecture { cpu_names: find_cpu_names(&architecture)?, ..architecture })
 }
 
-fn common(source: &Source) -> Result<Architecture, Error> {
-    let name = "common";
-    let mut units = units::read(source.json_in("common/common"), &Standard::default())?;
-    // perf computes these itself; no kernel counts them.
-    units.0.retain(|(pmu, _), _| pmu != "tool");
-    data::add_descriptions(name, &mut units);
-    everyday::add_common(&mut units);
-    for event in generic::cache_events() {
-        units.get_or_add(DEFAULT_CORE, None).add_event(event);
-    }
-    let models = vec![Model { name: name.to_owned(), units }];
-    Ok(Architecture { name, models, ..Architecture::default() })
-}
-
-/// What one model's folder holds.
-struct Folder {
-    path: String,
-    model: Model,
-    counts: Counts,
-}
-
-impl Folder {
-    fn read(
-        source: &Source,
-        architecture: &str,
-        path: &str,
-        standard: &Standard<'_>,
-    ) -> Result<Self, Error> {
-        let mut units = units::read(source.json_in(path), standard)?;
-        let counts = counters::read(source, path, &mut units)?;
-        data::add_descriptions(architecture, &mut units);
-        everyday::add(architecture, &mut units)?;
-        topdown::add(architecture, &mut units)?;
-        let model = Model { name: last_part(path).to_owned(), units };
-        Ok(Self { path: path.to_owned(), model, counts })
-    }
+fn table_for<'t>(
+    architecture: &Architecture,
+    mut tables: impl Iterator<Item = Table<'t>>,
+) -> Option<Table<'t>> {
+    tables.find(|table| table.architecture() == architecture.name)
 }
 
 fn last_part(path: &str) -> &str {
     path.rsplit_once('/').map_or(path, |(_, last)| last)
-}
-
-/// A line of `mapfile.csv`, which says what folder describes some CPUs.
-struct Line<'s> {
-    /// The file and the line's number, for errors.
-    place: String,
-    key: &'s str,
-    cpus: Cpus,
-    folder: &'s str,
-}
-
-fn parse_mapfile<'s>(name: &str, path: &str, text: &'s str) -> Result<Vec<Line<'s>>, Error> {
-    let is_heading = |line: &str| line.starts_with("Family-model,");
-    (1..)
-        .zip(text.lines().map(str::trim))
-        .filter(|(_, line)| !(line.is_empty() || line.starts_with('#') || is_heading(line)))
-        .map(|(number, line)| parse_line(name, format!("{path}, line {number}"), line))
-        .collect()
-}
-
-fn parse_line<'s>(architecture: &str, place: String, line: &'s str) -> Result<Line<'s>, Error> {
-    // From the right, because a pattern may contain commas.
-    let [_kind, folder, _version, key] = line.rsplitn(4, ',').collect::<Vec<_>>()[..] else {
-        return Err(Error::new(place, "expected a CPU, a version, a folder and a type"));
-    };
-    let cpus = match architecture {
-        "arm64" => value::integer(key).map(Cpus::Midr),
-        _ => Pattern::compile(key).map(Cpus::Matching),
-    };
-    let cpus = cpus.map_err(|problem| Error::new(format_args!("{place}, CPU `{key}`"), problem))?;
-    Ok(Line { place, key, cpus, folder })
 }

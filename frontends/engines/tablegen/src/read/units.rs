@@ -3,32 +3,37 @@
 use super::entry::{Entry, Standard};
 use super::{event, value};
 use crate::Error;
-use crate::model::{DEFAULT_CORE, Metric, Unit, Units};
+use crate::model::{DEFAULT_CORE, Metric, Model, Unit};
 use crate::pattern::Pattern;
 
 pub(super) fn read<'s>(
+    name: &str,
     files: impl Iterator<Item = (&'s str, &'s str)>,
     standard: &'s Standard<'s>,
-) -> Result<Units, Error> {
-    let mut units = Units::default();
+) -> Result<Model, Error> {
+    let mut model = Model::new(name);
     for (path, json) in files.filter(|(path, _)| !path.ends_with("/counter.json")) {
         for entry in Entry::parse_file(path, json)? {
-            add(&entry.inheriting(standard)?, &mut units)?;
+            add(&entry.inheriting(standard)?, &mut model)?;
         }
     }
-    for unit in units.0.values_mut() {
+    for unit in model.units.0.values_mut() {
         resolve_sampling_events(unit);
     }
-    Ok(units)
+    Ok(model)
 }
 
-fn add(entry: &Entry<'_>, units: &mut Units) -> Result<(), Error> {
+fn add(entry: &Entry<'_>, model: &mut Model) -> Result<(), Error> {
+    if let Some(refusal) = event::refusal(entry)? {
+        model.left_out.push(refusal);
+        return Ok(());
+    }
     let (event, metric) = (event::read(entry)?, read_metric(entry)?);
     if event.is_none() && metric.is_none() {
         return Err(entry.error("EventName", "missing, and there is no MetricName either"));
     }
     let pmu = entry.text("Unit")?.map_or_else(|| DEFAULT_CORE.to_owned(), |unit| pmu_name(&unit));
-    let unit = units.get_or_add(&pmu, entry.parse("Compat", Pattern::compile)?);
+    let unit = model.units.get_or_add(&pmu, entry.parse("Compat", Pattern::compile)?);
     if let Some(event) = event {
         unit.add_event(event);
     }
@@ -93,7 +98,7 @@ pub(super) fn read_metric(entry: &Entry<'_>) -> Result<Option<Metric>, Error> {
 /// Keeps the sampling events that the unit has: Intel's descriptions cite other CPUs' too.
 ///
 /// They also cite the precise form of an event as `NAME_PS`, even where only `NAME` is defined.
-fn resolve_sampling_events(unit: &mut Unit) {
+pub(super) fn resolve_sampling_events(unit: &mut Unit) {
     let is_event = |name: &str| unit.events.contains_key(name);
     for name in unit.metrics.values_mut().flat_map(|metric| &mut metric.sample_with) {
         if let Some(plain) = name.strip_suffix("_ps")

@@ -8,7 +8,7 @@ use crate::model::Scale;
 const MAX_NAME_BYTES: usize = 255;
 
 /// A decimal or hexadecimal integer.
-pub(super) fn integer<N: TryFrom<u64>>(text: &str) -> Result<N, String> {
+pub(crate) fn integer<N: TryFrom<u64>>(text: &str) -> Result<N, String> {
     let text = text.trim();
     let number = match text.strip_prefix("0x").or_else(|| text.strip_prefix("0X")) {
         Some(digits) => u64::from_str_radix(digits, 16),

@@ -68,3 +68,28 @@ fn what_is_not_a_source_is_refused() {
         assert!(refusal(&file).contains("not a readable .tar.xz archive"));
     }
 }
+
+#[test]
+fn each_vendors_files_are_found_wherever_they_are() {
+    let folder = TempDir::new().unwrap();
+    for (path, text) in [
+        ("intel/mapfile.csv", "GenuineIntel-6-F0,V1,/NEW/events/new_core.json,core,,,"),
+        ("intel/NEW/events/new_core.json", "{}"),
+        ("intel/scripts/config.json", "{}"),
+        ("data/pmu/core.json", r#"{"cpuid": "0x41dff", "events": []}"#),
+        ("data/pmu/common.json", r#"{"events": []}"#),
+        ("data/pmu/schema.json", r#"{"properties": {"cpuid": {}, "events": {}}}"#),
+        ("spec/cpu/new.json", r#"{"product_configuration": {"num_slots": 1}, "events": {}}"#),
+    ] {
+        let path = folder.path().join(path);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+    }
+    let expected = [
+        "arm-data/core.json",
+        "arm-telemetry/new.json",
+        "perfmon/NEW/events/new_core.json",
+        "perfmon/mapfile.csv",
+    ];
+    assert!(Source::open(folder.path()).unwrap().files.keys().eq(expected));
+}

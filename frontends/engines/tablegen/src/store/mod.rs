@@ -1,20 +1,20 @@
 //! The tables and descriptions that a user has imported.
 
-mod glossary;
 mod import;
 mod slot;
 #[cfg(test)]
 mod tests;
+mod texts;
 
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use pmuscope_core::{Catalog, Machine, Table};
 
-pub use self::glossary::Glossary;
 use self::slot::Slot;
-use crate::Error;
+pub(crate) use self::texts::ImportedTexts;
 use crate::source::ARCHITECTURES;
+use crate::{Architecture, Error, Glossary, Source};
 
 /// The store's folder. A release that changes what is in it takes a new number, and goes on reading
 /// this one.
@@ -34,7 +34,7 @@ const LAYOUT: &str = "tables/v1";
 /// let catalog = store.catalog(&machine)?;
 /// let glossary = store.glossary(&machine)?;
 /// for event in catalog.events() {
-///     println!("{}: {}", event.name(), glossary.of_event(event).unwrap_or_default());
+///     println!("{}: {}", event.name(), glossary.of_event(event).text().unwrap_or_default());
 /// }
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
@@ -54,7 +54,7 @@ impl Store {
         Self { slots: slots.collect(), perf_list: root.join("descriptions/perf-list.json") }
     }
 
-    /// A machine's catalog, from the imported table unless the built-in one knows more of its cores.
+    /// A machine's catalog, with the imported table for each type of core that it knows.
     ///
     /// It looks up one file, and if that exists reads one more. Fails if the imported source is
     /// needed and unreadable; [`Catalog::new`] still works then.
@@ -65,14 +65,9 @@ impl Store {
         })
     }
 
-    /// The imported table that [`Store::catalog`] uses. `None` if it uses a built-in one.
+    /// The imported table for a machine's architecture, which [`Store::catalog`] uses.
     pub fn table(&self, machine: &Machine<'_>) -> Result<Option<Table<'_>>, Error> {
-        let imported = self.imported_table(Origin::Imported, machine)?;
-        // An import may be older than the program, or hold only a few models.
-        let known_pmus = |it: Catalog<'_>| machine.pmus().filter_map(|pmu| it.model(pmu)).count();
-        let builtin = Catalog::new(machine);
-        Ok(imported
-            .filter(|&it| known_pmus(Catalog::with_table(machine, it)) >= known_pmus(builtin)))
+        self.imported_table(Origin::Imported, machine)
     }
 
     /// Every imported table and then every built-in one, as `Machine::assume` takes them.
@@ -83,14 +78,14 @@ impl Store {
         Ok([imported, Table::builtin().collect()].concat())
     }
 
-    /// The descriptions for a machine that were imported apart from any table.
+    /// The project's descriptions for a machine, and all that were imported.
     pub fn glossary(&self, machine: &Machine<'_>) -> Result<Glossary, Error> {
-        let mut glossary = Glossary::default();
+        let mut glossary = Glossary::new(self.catalog(machine)?);
         if let Some(table) = self.imported_table(Origin::Descriptions, machine)? {
-            glossary.add_catalog(Catalog::with_table(machine, table));
+            glossary.imported.add_catalog(Catalog::with_table(machine, table));
         }
         if let Some(list) = self.read_perf_list()? {
-            glossary.append(list);
+            glossary.imported.append(list);
         }
         Ok(glossary)
     }
@@ -128,15 +123,15 @@ impl Store {
         origin: Origin,
         machine: &Machine<'_>,
     ) -> Result<Option<Table<'_>>, Error> {
-        let wanted = (origin, architecture_of(machine.identity().id()));
+        let wanted = (origin, architecture_of(machine));
         let slot = self.slots.iter().find(|slot| (slot.origin, slot.architecture) == wanted);
         slot.map_or(Ok(None), Slot::table)
     }
 
-    fn read_perf_list(&self) -> Result<Option<Glossary>, Error> {
+    fn read_perf_list(&self) -> Result<Option<ImportedTexts>, Error> {
         let path = &self.perf_list;
         let Some(json) = if_present(path, fs::read(path))? else { return Ok(None) };
-        Glossary::of_perf_list(path, &pmuscope_text::to_string(&json)).map(Some)
+        ImportedTexts::of_perf_list(path, &pmuscope_text::to_string(&json)).map(Some)
     }
 }
 
@@ -163,10 +158,17 @@ fn remove(path: &Path) -> Result<bool, Error> {
 pub enum Origin {
     /// The table is linked into the program.
     BuiltIn,
-    /// The table was imported, and is preferred to the built-in one.
+    /// The table was imported, and is laid over the built-in one.
     Imported,
     /// Only the table's descriptions were imported.
     Descriptions,
+}
+
+impl Origin {
+    /// Reads what is imported in this way. Descriptions alone need nothing from the built-in tables.
+    fn read(self, source: &Source) -> Result<Vec<Architecture>, Error> {
+        if self == Self::Imported { source.read_over_builtin() } else { source.read() }
+    }
 }
 
 /// What one table, or one set of descriptions, holds.
@@ -184,6 +186,8 @@ pub struct Summary {
     pub events: usize,
     /// The number of metrics, summed over the models.
     pub metrics: usize,
+    /// The entries that could not be encoded, with the reasons. Only importing finds them.
+    pub left_out: Vec<Error>,
 }
 
 impl Summary {
@@ -200,14 +204,18 @@ impl Summary {
             models: table.models().count(),
             events: table.event_count(),
             metrics: table.metric_count(),
+            left_out: Vec::new(),
         }
     }
 }
 
-/// Tells the architecture from the form of a CPU identifier, so that no other table is read.
-fn architecture_of(cpu_id: &str) -> &'static str {
+/// Tells the architecture from the form of a CPU's identifier, so that no other table is read.
+pub(crate) fn architecture_of(machine: &Machine<'_>) -> &'static str {
+    let cpu_id = machine.identity().id();
     match cpu_id.strip_prefix("0x").map(|digits| u64::from_str_radix(digits, 16)) {
         None if cpu_id.starts_with("IBM") => "s390",
+        // Only its PMU's name may tell what an Arm core is.
+        None if machine.pmus().any(|pmu| pmu.name().starts_with("armv")) => "arm64",
         None => "x86",
         // Three registers, joined by dashes.
         Some(Err(_)) => "riscv",

@@ -71,7 +71,7 @@ impl Slot {
     fn rebuild(&self, metadata: &Metadata) -> Result<Vec<u8>, Error> {
         let place = self.source.display();
         let bundle = fs::read(&self.source).map_err(|error| Error::new(&place, error))?;
-        let read = Source::from_bundle(&self.source, &bundle)?.read();
+        let read = self.origin.read(&Source::from_bundle(&self.source, &bundle)?);
         let read = read.map_err(|error| Error::new(&place, error))?;
         let architecture = read.iter().find(|it| it.name() == self.architecture);
         let architecture =

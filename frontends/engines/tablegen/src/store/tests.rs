@@ -2,7 +2,8 @@ use std::collections::BTreeMap;
 use std::fs;
 use std::path::PathBuf;
 
-use pmuscope_core::{Machine, Table};
+use pmuscope_core::{Catalog, Machine, MetricInfo, Table};
+use pmuscope_tests::{Sim, machines};
 use tempfile::TempDir;
 use walkdir::{DirEntry, WalkDir};
 
@@ -54,11 +55,12 @@ impl Home {
     }
 }
 
-/// What `list` would say of an event: nothing if it is unknown, and `-` if it is undescribed.
+/// What was imported about an event: nothing if it is unknown, and `-` if there are no words.
 fn listed(store: &Store, cpu: &str, event: &str) -> Option<String> {
     let machine = Machine::assume(cpu, store.tables().unwrap()).ok()?;
     let event = store.catalog(&machine).unwrap().events().find(|it| it.name() == event)?;
-    Some(store.glossary(&machine).unwrap().of_event(event).unwrap_or("-").to_owned())
+    let imported = store.glossary(&machine).unwrap().imported;
+    Some(event.description().or(imported.of_event(event)).unwrap_or("-").to_owned())
 }
 
 fn knows_new_event(store: &Store) -> bool {
@@ -81,7 +83,13 @@ fn imported_cpu_is_known_with_our_descriptions_first() {
     let home = Home::imported();
     let store = home.store();
     assert!(knows_new_event(&store));
-    assert_eq!(listed(&store, "futurelake", "inst_retired.any").unwrap(), "Instructions completed");
+    let machine = Machine::assume("futurelake", store.tables().unwrap()).unwrap();
+    let (catalog, glossary) = (store.catalog(&machine).unwrap(), store.glossary(&machine).unwrap());
+    let said = |name| glossary.of_event(catalog.events().find(|it| it.name() == name).unwrap());
+    let (known, new) = (said("inst_retired.any"), said("new.event"));
+    assert!(known.text().unwrap().starts_with("Instructions"));
+    assert_eq!(known.vendors(), Some("On instructions"));
+    assert_eq!((new.text(), new.vendors()), (Some("On the new event"), None));
 
     let summary = store.summaries().pop().unwrap().unwrap();
     assert_eq!((summary.origin, summary.architecture.as_deref()), (Origin::Imported, Some("x86")));
@@ -97,6 +105,59 @@ fn imported_table_comes_first_and_the_built_in_one_covers_the_rest() {
     store.import(&home.path("arch/x86")).unwrap();
     assert!(listed(&store, "GenuineIntel-6-4E-3", "new.event").is_some());
     assert!(listed(&store, "icelake", "l2_rqsts.miss").is_some());
+}
+
+/// The encoding of an event on each PMU that has it.
+fn encodings(store: &Store, machine: &Machine<'_>, name: &str) -> Vec<String> {
+    let events = store.catalog(machine).unwrap().events().filter(|it| it.name() == name);
+    events.map(|it| format!("{} {}", it.pmu(), it.encoding().unwrap())).collect()
+}
+
+#[test]
+fn an_import_wins_name_by_name_and_the_cpu_keeps_the_rest() {
+    let home = Home::with_model("GenuineIntel-6-97,v1,futurelake,core");
+    let mut store = home.store();
+    store.import(&home.path("arch")).unwrap();
+    let machine = Machine::assume("alderlake", store.tables().unwrap()).unwrap();
+    assert_eq!(
+        encodings(&store, &machine, "l1d.replacement"),
+        ["cpu_core event=0x51", "cpu_atom event=0x51"]
+    );
+    assert_eq!(encodings(&store, &machine, "l2_rqsts.miss"), ["cpu_core event=0x24,umask=0x3f"]);
+    let nodes = |catalog: Catalog<'_>| {
+        catalog.machine().pmus().map(|pmu| catalog.topdown_nodes(pmu).count()).collect::<Vec<_>>()
+    };
+    assert_eq!(nodes(store.catalog(&machine).unwrap()), nodes(Catalog::new(&machine)));
+}
+
+#[test]
+fn an_imported_tree_is_not_mixed_with_the_built_in_one() {
+    let home = Home::with_model("GenuineIntel-6-4E,v1,futurelake,core");
+    let metrics =
+        r#"[{"MetricName": "tma_retiring", "MetricExpr": "1", "MetricGroup": "TopdownL1"}]"#;
+    home.write("arch/x86/futurelake/metrics.json", metrics);
+    let mut store = home.store();
+    store.import(&home.path("arch")).unwrap();
+    let machine = Machine::assume("futurelake", store.tables().unwrap()).unwrap();
+    let names: Vec<_> = store.catalog(&machine).unwrap().metrics().map(MetricInfo::name).collect();
+    assert!(names.iter().filter(|name| name.starts_with("tma_")).eq(&["tma_retiring"]));
+    assert!(names.contains(&"smi_num"));
+}
+
+#[test]
+fn each_type_of_core_has_the_table_that_knows_it() {
+    let home = Home::with_model("");
+    let file = r#"{"cpu": "New", "cpuid": "0x41dff", "architecture": "armv9-a",
+                   "events": [{"name": "WARP", "code": 291}]}"#;
+    home.write("new.json", file);
+    let mut store = home.store();
+    store.import(&home.path("new.json")).unwrap();
+
+    let mut files = machines::arm_big_little("6.12.0");
+    files.set_midr(2..4, "0x00000000410fdff0");
+    let machine = Machine::discover(&Sim::new(files, 0)).unwrap();
+    assert_eq!(encodings(&store, &machine, "warp"), ["armv8_cortex_a76 event=0x123"]);
+    assert_eq!(encodings(&store, &machine, "stall_backend_ld"), ["armv8_cortex_a55 event=0xe7"]);
 }
 
 #[test]
@@ -178,6 +239,8 @@ fn failed_import_names_the_cause_and_changes_nothing() {
     assert!(refusal("arch/x86/futurelake").contains("no pmu-events data"));
     assert!(refusal("arch/x86/mapfile.csv").contains("nor the output of `perf list -j`"));
     assert!(refusal("arch/x86/futurelake/cache.json").contains("describes no event"));
+    home.write("lone_core.json", r#"{"Header": {}, "Events": []}"#);
+    assert!(refusal("lone_core.json").contains("name the folder that has `mapfile.csv`"));
     assert!(refusal("absent").contains("absent"));
     assert_eq!(home.stored_files(), before);
 }
@@ -212,10 +275,11 @@ fn perf_list_describes_by_name_and_core_type() {
     let machine = Machine::assume("alderlake", store.tables().unwrap()).unwrap();
     let (catalog, glossary) = (store.catalog(&machine).unwrap(), store.glossary(&machine).unwrap());
     let events = catalog.events().filter(|event| event.name() == "baclears.any");
-    let texts: BTreeMap<_, _> = events.map(|it| (it.pmu(), glossary.of_event(it))).collect();
+    let texts: BTreeMap<_, _> =
+        events.map(|it| (it.pmu(), glossary.imported.of_event(it))).collect();
     assert_eq!(texts, [("cpu_atom", Some("Small")), ("cpu_core", Some("Big"))].into());
     let cpi = catalog.metrics().find(|metric| metric.name() == "tma_info_thread_cpi").unwrap();
-    assert_eq!(glossary.of_metric(cpi), Some("Pace"));
+    assert_eq!(glossary.of_metric(cpi).vendors(), Some("Pace"));
 }
 
 #[test]
@@ -238,12 +302,14 @@ fn every_known_cpu_is_traced_to_its_architecture() {
     assert_eq!(Table::builtin().count(), 5);
     for table in Table::builtin() {
         for (name, cpu_id) in table.cpu_names() {
-            assert_eq!(architecture_of(cpu_id), table.architecture(), "{name}");
+            let machine = Machine::assume(cpu_id, [table]).unwrap();
+            assert_eq!(architecture_of(&machine), table.architecture(), "{name}");
         }
     }
 }
 
 #[test]
 fn an_arm_core_may_name_no_implementer() {
-    assert_eq!(architecture_of("0x00000000000f0510"), "arm64");
+    let files = machines::virtual_machine().with("cpuid", "0x00000000000f0510");
+    assert_eq!(architecture_of(&Machine::discover(&Sim::new(files, 0)).unwrap()), "arm64");
 }

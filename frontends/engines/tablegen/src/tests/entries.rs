@@ -6,7 +6,7 @@ use super::{MAPFILE, read, read_entries};
 use crate::Architecture;
 use crate::model::{Counters, DEFAULT_CORE, Event, Unit};
 
-fn core(architecture: &Architecture) -> &Unit {
+pub(super) fn core(architecture: &Architecture) -> &Unit {
     architecture.models[0].units.get(DEFAULT_CORE).unwrap()
 }
 
@@ -14,7 +14,7 @@ fn event(fields: &str) -> Event {
     core(&read_entries(&format!(r#"[{{"EventName": "A", {fields}}}]"#))).events["a"].clone()
 }
 
-fn terms(event: &Event) -> String {
+pub(super) fn terms(event: &Event) -> String {
     let terms = event.terms.iter().map(|(name, value)| format!("{name}={value:#x}"));
     terms.collect::<Vec<_>>().join(",")
 }
@@ -28,10 +28,32 @@ fn fields_become_terms() {
         (r#""ConfigCode": "0""#, "config=0x0"),
         (r#""EventidCode": "4", "NodeType": "5""#, "eventid=0x4,type=0x5"),
         (r#""MSRIndex": "0x1a6,0x1a7", "MSRValue": "0x11""#, "event=0x0,offcore_rsp=0x11"),
+        (r#""UMask": "0x01", "UMaskExt": "0x80", "Equal": "1""#, "event=0x0,eq=0x1,umask=0x8001"),
+        (r#""UMask": "0", "UMaskExt": "1", "Unit": "cpu""#, "event=0x0,umask=0x100"),
+        (
+            r#""UMask": "1,2", "MSRIndex": "0x3E0,0x3E1", "MSRValue": "9""#,
+            "event=0x0,umask=0x1,config1=0x9",
+        ),
+        (r#""NewFlag": "0", "NewNote": "Text""#, "event=0x0"),
         (r#""MSRIndex": "0x3F6""#, "event=0x0"),
         (r#""Filter": "filter_opc=0x187,filter_nc=1""#, "event=0x0,filter_opc=0x187,filter_nc=0x1"),
     ] {
         assert_eq!(terms(&event(fields)), expected);
+    }
+}
+
+#[test]
+fn an_event_that_cannot_be_encoded_is_left_out_by_name() {
+    for (fields, field) in [
+        (r#""UMaskExt2": "0x01""#, "UMaskExt2"),
+        (r#""MSRIndex": "0x123""#, "MSRIndex"),
+        (r#""UMaskExt": "0x80", "Unit": "CHA""#, "UMaskExt"),
+    ] {
+        let read =
+            read_entries(&format!(r#"[{{"EventName": "A"}}, {{"EventName": "B", {fields}}}]"#));
+        let [reason] = read.left_out().collect::<Vec<_>>()[..] else { panic!("{fields}") };
+        assert!(reason.to_string().contains(&format!("entry 2 (B), field {field}: ")), "{reason}");
+        assert!(read.models[0].units.0.values().flat_map(|it| it.events.keys()).eq(["a"]));
     }
 }
 

@@ -1,7 +1,9 @@
 //! Tests of the compiler, on small sources. Those that make no sense are here.
 
+mod arm;
 mod entries;
 mod models;
+mod perfmon;
 
 use crate::model::Metric;
 use crate::{Architecture, Descriptions, Error, Source};
@@ -39,7 +41,7 @@ fn bad_field_is_named_with_its_entry_and_file() {
         ("UMask", "[1]"),
         ("Counter", r#""0,32""#),
         ("Filter", r#""loose""#),
-        ("MSRIndex", r#""0x123""#),
+        ("MSRIndex", r#""0x12z""#),
         ("ScaleUnit", r#""MiB""#),
         ("RetirementLatencyMean", r#""NaN""#),
         ("Compat", r#""(""#),

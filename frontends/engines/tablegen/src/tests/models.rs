@@ -4,7 +4,7 @@ use pmuscope_core::Table;
 
 use super::{EVENTS, MAPFILE, pack, read, read_entries};
 use crate::model::Metric;
-use crate::{Architecture, Descriptions, Source};
+use crate::{Descriptions, Source};
 
 #[test]
 fn patterns_match_whole_identifiers() {
@@ -67,7 +67,7 @@ fn system_entries_make_a_unit_for_each_identifier() {
                       {"EventName": "B", "Unit": "imx8_ddr", "Compat": "two"},
                       {"EventName": "C", "Unit": "imx8_ddr", "Compat": "one"}]"#;
     let read = read(&[("arm64/mapfile.csv", ""), ("arm64/vendor/soc/sys/ddr.json", entries)]);
-    let sizes: Vec<_> = read.system_units.0.values().map(|unit| unit.events.len()).collect();
+    let sizes: Vec<_> = read.system.units.0.values().map(|unit| unit.events.len()).collect();
     assert_eq!(sizes, [2, 1]);
 }
 
@@ -83,23 +83,19 @@ fn contains(table: &[u8], text: &str) -> bool {
 
 #[test]
 fn vendors_words_stay_out_unless_asked_for() {
-    let table = pack(&read_entries(DESCRIBED));
-    assert!(!contains(&table, "vendor"));
-    assert!(contains(&table, "Instructions completed"));
-}
-
-#[test]
-fn vendors_words_fill_only_the_gaps() {
+    assert!(!contains(&pack(&read_entries(DESCRIBED)), "vendor"));
     let table = read_entries(DESCRIBED).pack(Descriptions::WithVendors).unwrap();
     assert!(contains(&table, "The vendor on A") && contains(&table, "The vendor on m"));
-    assert!(!contains(&table, "The vendor on instructions"));
 }
 
 #[test]
-fn our_description_may_not_repeat_a_vendors() {
-    assert_eq!(Architecture::copied_description(&[read_entries(DESCRIBED)]), None);
-    let repeated = read_entries(&DESCRIBED.replace("The vendor on A", "instructions  completed."));
-    assert_eq!(Architecture::copied_description(&[repeated]), Some("Instructions completed"));
+fn a_text_inside_another_is_stored_once_and_read_back() {
+    let names = ["zq.long.name", "zq.long", "long.name", "zq", "é.long"];
+    let entries = names.map(|name| format!(r#"{{"EventName": "{name}"}}"#));
+    let bytes = pack(&read_entries(&format!("[{}]", entries.join(","))));
+    assert_eq!(bytes.windows(2).filter(|window| window == b"zq").count(), 1);
+    let model = Table::from_bytes(&bytes).unwrap().models().next().unwrap();
+    assert!(names.iter().all(|name| model.has_event(name)));
 }
 
 #[test]
@@ -126,7 +122,7 @@ fn metrics_can_be_added_before_packing() {
     let mut architecture = read_entries(DESCRIBED);
     let mut metric = Metric::new("ours", "A / 7").with_scale(100.0, "% of A");
     (metric.groups, metric.threshold) = (vec!["Added".into()], Some("ours > 1".into()));
-    metric.description.builtin = Some("Mine".into());
+    metric.description.own = Some("Mine".into());
     architecture.models[0].units.get_or_add("default_core", None).add_metric(metric);
     let table = pack(&architecture);
     for text in ["A / 7", "% of A", "Added", "ours > 1", "Mine"] {

@@ -4,38 +4,44 @@
 
 mod builtin;
 mod fallback;
+mod method;
 mod vendors;
 
 use pmuscope_core::Category;
 
 use crate::Error;
-use crate::data::explanation;
-use crate::model::{Metric, Node, Unit, Units, is_core};
+use crate::data;
+use crate::model::{Metric, Model, Node, Unit};
 
 /// Gives each core type of a model its vendor's tree, or else ours if its events allow one.
-pub(crate) fn add(architecture: &str, units: &mut Units) -> Result<(), Error> {
-    for (_, core) in units.0.iter_mut().filter(|((pmu, _), _)| is_core(pmu)) {
+pub(crate) fn add(architecture: &str, model: &mut Model) -> Result<(), Error> {
+    let design = model.design.clone();
+    for (_, core) in model.cores() {
         let branches = match architecture {
-            "arm64" => vendors::of_arm(),
+            "arm64" => method::extend(core, vendors::of_arm()),
             _ => vendors::by_groups(core),
         };
         core.tree = build_tree(core, &branches);
         if core.tree.is_empty() {
-            let branches = builtin::define(architecture, core)?;
+            let branches = builtin::define(architecture, &design, core)?;
             core.tree = build_tree(core, &branches);
         }
         fallback::add(architecture, core)?;
-        describe_metrics(core);
     }
     Ok(())
 }
 
-fn describe_metrics(core: &mut Unit) {
-    for node in core.tree.iter().filter(|node| !node.meaning.is_empty()) {
-        if let Some(metric) = core.metrics.get_mut(&node.name) {
-            metric.description.builtin = Some(node.meaning.to_owned());
-        }
-    }
+/// Whether a core has a vendor's metric of level 1.
+pub(crate) fn has_root(core: &Unit) -> bool {
+    ROOTS.iter().any(|&(name, _)| core.metrics.contains_key(name))
+}
+
+/// Whether a vendor's metric is a node of its tree, or one of those that come with Intel's.
+pub(crate) fn is_part_of_method(metric: &Metric) -> bool {
+    let is_level = |group: &String| {
+        ["topdown", "pipelinel"].iter().any(|start| group.to_lowercase().starts_with(start))
+    };
+    metric.name.starts_with("tma_") || metric.groups.iter().any(is_level)
 }
 
 /// The names that level 1 has on any CPU, in the order in which it is shown.
@@ -57,6 +63,8 @@ const ROOTS: [(&str, Category); 10] = [
 enum Share {
     OfWhole,
     OfParent,
+    /// Of the node above it that is at this level.
+    WithinLevel(u8),
 }
 
 /// A metric's link to its parent. Siblings keep the order of their branches.
@@ -100,7 +108,8 @@ impl Subtree<'_> {
     }
 
     fn node(&self, branch: &Branch, metric: &Metric, level: u8) -> Node {
-        let explanation = explanation(&branch.name);
+        let explanation = data::explanation(&branch.name);
+        let sharing = data::sharing(&branch.name).unwrap_or_default();
         let parent = branch.parent.as_ref().and_then(|name| self.core.metrics.get(name));
         Node {
             name: branch.name.clone(),
@@ -108,22 +117,51 @@ impl Subtree<'_> {
             level,
             category: self.category,
             share_scale: share_scale(metric),
-            is_share_of_parent: branch.share == Share::OfParent,
+            base_level: match branch.share {
+                Share::OfWhole => 0,
+                Share::OfParent => level - 1,
+                Share::WithinLevel(base) => base,
+            },
             overlaps: branch.overlaps,
             meaning: explanation.meaning,
             advice: explanation.advice,
-            sample_with: self.sampling_events(metric, explanation.sample_with),
+            sample_with: self.sampling_events(branch, metric, explanation.sample_with),
+            count_next: self.count_next(branch),
+            sharing_advice: sharing.advice,
+            sharing_events: self.first_countable(sharing.sample_with),
         }
     }
 
-    /// The vendor's events, or else the first of ours that it has.
-    fn sampling_events(&self, metric: &Metric, ours: &str) -> Vec<String> {
-        let mut events = metric.sample_with.clone();
-        if events.is_empty() {
-            let first = ours.split_whitespace().find(|name| self.core.has_event(name));
-            events.extend(first.map(str::to_owned));
-        }
-        events
+    /// The events of the vendor's method or metric, or else the first of ours that the core has.
+    fn sampling_events(&self, branch: &Branch, metric: &Metric, ours: &str) -> Vec<String> {
+        let of_method = self.core.step(&branch.name).map(|step| &step.sample_with);
+        let mut lists = of_method.into_iter().chain([&metric.sample_with]);
+        let is_usable = |list: &&Vec<String>| {
+            !list.is_empty() && list.iter().all(|name| self.core.has_event(name))
+        };
+        lists.find(is_usable).cloned().unwrap_or_else(|| self.first_countable(ours))
+    }
+
+    /// The first of some choices, each of which is events with commas between, that the core has.
+    fn first_countable(&self, choices: &str) -> Vec<String> {
+        let mut choices = choices.split_whitespace().map(|choice| choice.split(','));
+        let first = choices.find(|events| events.clone().all(|name| self.core.has_event(name)));
+        first.into_iter().flatten().map(str::to_owned).collect()
+    }
+
+    /// The core's metrics and groups that the method goes on to, apart from the node's children.
+    fn count_next(&self, branch: &Branch) -> Vec<String> {
+        let exists = |name: &String| {
+            let mut metrics = self.core.metrics.values();
+            metrics.any(|metric| metric.name == *name || metric.groups.contains(name))
+        };
+        let next = self.core.step(&branch.name).into_iter().flat_map(|step| &step.next);
+        let is_child = |name: &str| {
+            self.branches
+                .iter()
+                .any(|it| it.name == name && it.parent.as_ref() == Some(&branch.name))
+        };
+        next.filter(|name| exists(name) && !is_child(name)).cloned().collect()
     }
 }
 

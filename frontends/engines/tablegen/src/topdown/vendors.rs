@@ -60,7 +60,7 @@ const ARM_ROOTS: [&str; 6] = [
     "retired_fraction",
 ];
 
-/// Neoverse N3 and V3, and NVIDIA's T410.
+/// Neoverse N3 and V3, NVIDIA's T410, and what the C1 cores have in common with them.
 const NEOVERSE: &[Siblings] = &[
     ("frontend_bound", OfParent, &["frontend_mem_bound", "frontend_core_bound"]),
     ("frontend_mem_bound", OfParent, &["frontend_mem_cache_bound", "frontend_mem_tlb_bound"]),

@@ -5,7 +5,7 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
 use super::amount::remarks;
-use crate::counters::item::Item;
+use crate::counters::item::{Item, joined};
 use crate::counters::request::Kind;
 use crate::counters::unavailable::Unavailable;
 use crate::counters::{Browser, Source, View};
@@ -68,13 +68,16 @@ fn of_node(browser: &Browser<'_>, node: NodeInfo<'_>, pmu: &str) -> Prose {
     if let (Some(trace), Some(sample)) = (trace, sample) {
         prose.append(remarks(trace, sample));
     }
-    let meaning = node.meaning().or_else(|| browser.catalog_tree.glossary.of_metric(node.metric()));
-    if let Some(meaning) = meaning {
+    let description = browser.catalog_tree.glossary.of_metric(node.metric());
+    if let Some(meaning) = node.meaning().or(description.text()) {
         prose.paragraph(meaning, PLAIN);
     }
     prose
         .fact("to try", node.advice().unwrap_or_default())
+        .fact("next", joined(node.count_next(), ", "))
+        .fact("vendor", description.vendors().unwrap_or_default())
         .fact("threshold", node.metric().threshold().unwrap_or_default())
-        .fact("formula", node.metric().formula());
+        .fact("formula", node.metric().formula())
+        .fact("threads", node.sharing_advice().unwrap_or_default());
     prose
 }

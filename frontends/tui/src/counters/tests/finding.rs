@@ -43,6 +43,13 @@ fn descriptions_are_searched_but_names_come_first() {
 }
 
 #[test]
+fn an_event_is_found_by_what_it_means() {
+    let mut rig = intel();
+    rig.keys("shitm xsnp false sharing\n").expect("mem_load_l3_hit_retired.xsnp_hitm");
+    assert!(intel().keys("sTLB misses stores\n").cursor().to_lowercase().contains("tlb"));
+}
+
+#[test]
 fn a_search_starts_after_the_cursor_and_goes_round() {
     let mut rig = intel();
     let first = rig.keys("s-faults\n").cursor();

@@ -100,11 +100,13 @@ impl<'p> Evidence<'p> {
         let mut gaps = gaps::of_places(groups.iter().map(|it| it.sum.place), self.warnings);
         gaps.append(&mut self.gaps);
         let mut findings: Vec<_> = groups.iter().map(|group| self.finding(group)).collect();
+        let has_company =
+            self.concurrency.threads > 1 && self.seconds.is_some_and(|it| self.running() > it);
         let hot =
             groups.iter().zip(&mut findings).filter(|(it, _)| *it.sum.rule == rules::HOT_CODE);
         for (group, finding) in hot {
             let lack = match &mut self.topdown {
-                Some(topdown) => topdown.add_cause(group, &groups, finding).err(),
+                Some(topdown) => topdown.add_cause(group, &groups, has_company, finding).err(),
                 None => self.accounts.no_topdown.clone(),
             };
             gaps.extend(lack.filter(|it| !gaps.contains(it)));

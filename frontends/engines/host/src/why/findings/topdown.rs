@@ -16,11 +16,12 @@ pub(in crate::why) struct Topdown<'p> {
 
 impl<'p> Topdown<'p> {
     /// Gives the finding of `group` the deepest node that can be believed, if there is one. Fails if no
-    /// node has a value.
+    /// node has a value. `has_company` says whether the program's threads ran at once.
     pub(super) fn add_cause(
         &mut self,
         group: &Group<'p>,
         all: &[Group<'p>],
+        has_company: bool,
         finding: &mut Finding,
     ) -> Result<(), Gap> {
         let is_at = |place: Place<'_>, group: &Group<'_>| {
@@ -64,6 +65,8 @@ impl<'p> Topdown<'p> {
             .details
             .push(format!("By top-down it is {percent:.0}% +-{margin:.0} {}.", node.name()));
         finding.details.extend(words(node, NodeInfo::meaning).map(str::to_owned));
+        let sharing = node.info().and_then(NodeInfo::sharing_advice).filter(|_| has_company);
+        finding.details.extend(sharing.map(str::to_owned));
         if let Some(advice) =
             words(node, NodeInfo::advice).filter(|_| finding.rule != ONE_THREAD.name)
         {

@@ -3,12 +3,18 @@
 use pmuscope_core::Category;
 use pmuscope_expr::{Expr, event, max};
 
-use super::{BACKEND, BAD_SPECULATION, Breakdown, FRONTEND, RETIRING, sum};
+use super::{BACKEND, BAD_SPECULATION, BUSY, Breakdown, FRONTEND, RETIRING, sum};
 use crate::model::Unit;
 
 /// The models, the best first.
 pub(super) fn models(core: &Unit) -> Vec<Breakdown> {
-    vec![with_causes(by_slots(), core), with_causes(by_cycles(), core), cortex_a53(), by_stalls()]
+    vec![
+        with_causes(by_slots(), core),
+        with_causes(by_cycles(), core),
+        cortex_a53(),
+        cortex_a9(),
+        by_stalls(),
+    ]
 }
 
 /// The share of level 1 that the model in cycles gives a category.
@@ -68,8 +74,11 @@ fn with_causes(level_1: Breakdown, core: &Unit) -> Breakdown {
     } else if core.has_event("stall_backend_membound") {
         architectural_causes(model)
     } else {
-        let model = model.child(BACKEND, "beyond_l2_bound", event("stall_backend_mem"));
-        model.remainder(BACKEND, "core_or_cache_bound", event("stall_backend_mem"))
+        model
+            .child(FRONTEND, "flush_stalls", event("stall_frontend_flush"))
+            .remainder(FRONTEND, "supply_stalls", event("stall_frontend_flush"))
+            .child(BACKEND, "beyond_l2_bound", event("stall_backend_mem"))
+            .remainder(BACKEND, "core_or_cache_bound", event("stall_backend_mem"))
     }
 }
 
@@ -106,14 +115,26 @@ fn interlocks(model: Breakdown, address: &str, floating_point: &str) -> Breakdow
 
 /// The causes that later versions of the architecture define.
 fn architectural_causes(model: Breakdown) -> Breakdown {
-    model
+    let model = model
         .child(FRONTEND, "fetch_misses", event("stall_frontend_membound"))
         .remainder(FRONTEND, "other_fetch_stalls", event("stall_frontend_membound"))
         .child(BACKEND, "memory_bound", event("stall_backend_membound"))
         .remainder(BACKEND, "core_bound", event("stall_backend_membound"))
+        .child(BACKEND, BUSY, event("stall_backend_busy"))
+        .child("fetch_misses", "code_l2_hit", event("stall_frontend_l1i"))
+        .child("fetch_misses", "code_l2_miss", event("stall_frontend_mem"))
+        .child("fetch_misses", "itlb_misses", event("stall_frontend_tlb"))
+        .child("other_fetch_stalls", "flush_stalls", event("stall_frontend_flush"))
+        .child("other_fetch_stalls", "prediction_stalls", event("stall_frontend_flow"))
+        .child("memory_bound", "l2_bound", event("stall_backend_l1d"))
+        .child("memory_bound", "beyond_l2_bound", event("stall_backend_mem"))
+        .child("memory_bound", "dtlb_stalls", event("stall_backend_tlb"))
+        .child("memory_bound", "store_bound", event("stall_backend_st"))
+        .child("core_bound", "register", event("stall_backend_rename"));
+    interlocks(model, "stall_backend_ilock_addr", "stall_backend_ilock_vpu")
 }
 
-/// The tree of the Cortex-A53, which has events for causes and none for totals.
+/// The tree of the Cortex-A53 and the A32 to A35, which have events for causes and none for totals.
 fn cortex_a53() -> Breakdown {
     let other_fetch = ["other_iq_dep_stall", "decode_dep_stall"];
     let memory = || sum(&["ld_dep_stall", "st_dep_stall"]);
@@ -132,4 +153,22 @@ fn cortex_a53() -> Breakdown {
         .child("core_bound", "address_stalls", event("agu_dep_stall"))
         .child("core_bound", "fp_stalls", event("simd_dep_stall"))
         .child("core_bound", "other_dependency_stalls", event("other_interlock_stall"))
+}
+
+/// The tree of the Cortex-A9, which counts the cycles in which it issues nothing.
+fn cortex_a9() -> Breakdown {
+    let data_tlb = || sum(&["dutlb_dep_stall", "dtlb_dep_stall"]);
+    let memory = || sum(&["dc_dep_stall", "write_stall"]) + data_tlb();
+    Breakdown::of(event("cycles"))
+        .root(FRONTEND, event("issue_empty"))
+        .root(BACKEND, event("issue_none") - event("issue_empty"))
+        .remaining_root(RETIRING)
+        .child(FRONTEND, "icache_misses", event("ic_dep_stall"))
+        .child(FRONTEND, "itlb_misses", sum(&["iutlb_dep_stall", "itlb_dep_stall"]))
+        .child(BACKEND, "memory_bound", memory())
+        .remainder(BACKEND, "core_bound", memory())
+        .child("memory_bound", "dcache_misses", event("dc_dep_stall"))
+        .child("memory_bound", "store_bound", event("write_stall"))
+        .child("memory_bound", "dtlb_stalls", data_tlb())
+        .child("core_bound", "fence_stalls", event("dmb_stall"))
 }

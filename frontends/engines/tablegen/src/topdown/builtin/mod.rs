@@ -3,6 +3,7 @@
 //! `docs/topdown-models.md` gives the reasoning behind each. None is validated on silicon.
 
 mod arm;
+mod estimate;
 mod riscv;
 mod x86;
 
@@ -17,19 +18,27 @@ use crate::model::{Metric, Unit};
 const DRIVERS_EVENTS: [&str; 3] = ["cpu_cycles", "cycles", "instructions"];
 
 /// Gives a core the metrics of the first model whose level 1 it can count, and returns their links.
-pub(super) fn define(architecture: &str, core: &mut Unit) -> Result<Vec<Branch>, Error> {
+pub(super) fn define(
+    architecture: &str,
+    design: &str,
+    core: &mut Unit,
+) -> Result<Vec<Branch>, Error> {
     let models = match architecture {
         "x86" => x86::intel().into_iter().chain(x86::amd()).collect(),
-        "arm64" => arm::models(core),
+        "arm64" => arm::models(core).into_iter().chain(estimate::model(design, core)).collect(),
         "riscv" => riscv::models(core),
         _ => Vec::new(),
     };
-    let fits = |model: &&Breakdown| model.roots().all(|root| can_define(core, root));
+    let fits = |model: &&Breakdown| {
+        let is_root = |name: &str| model.roots().any(|root| root.name == name);
+        model.roots().all(|root| can_define(core, root, is_root))
+    };
     let Some(model) = models.iter().find(fits) else { return Ok(Vec::new()) };
 
     let mut defined: Vec<(&Part, u8)> = Vec::new();
     for part in &model.parts {
-        if let Some(level) = level(part, &defined).filter(|_| can_define(core, part)) {
+        let is_defined = |name: &str| defined.iter().any(|(known, _)| known.name == name);
+        if let Some(level) = level(part, &defined).filter(|_| can_define(core, part, is_defined)) {
             core.add_metric(metric(part, level)?);
             defined.push((part, level));
         }
@@ -44,17 +53,23 @@ fn level(part: &Part, defined: &[(&Part, u8)]) -> Option<u8> {
 }
 
 /// Whether a core can count a part, and its name is free. An event of that name would be hidden
-/// from other formulas.
-fn can_define(core: &Unit, part: &Part) -> bool {
+/// from other formulas. The part's formula may also name the nodes that pass `is_node`.
+fn can_define(core: &Unit, part: &Part, is_node: impl Fn(&str) -> bool) -> bool {
     let is_free = !core.metrics.contains_key(part.name) && !core.has_event(part.name);
-    is_free && can_count(core, &part.share)
+    is_free && names(&part.share).iter().all(|name| is_node(name) || has_event(core, name))
 }
 
 pub(super) fn can_count(core: &Unit, formula: &Expr) -> bool {
-    formula.events(|_| None).iter().map(|name| name.to_string().to_ascii_lowercase()).all(|name| {
-        let needs_no_table = DRIVERS_EVENTS.contains(&name.as_str()) || name.contains('@');
-        needs_no_table || core.events.get(&name).is_some_and(|event| !event.is_deprecated)
-    })
+    names(formula).iter().all(|name| has_event(core, name))
+}
+
+fn names(formula: &Expr) -> Vec<String> {
+    formula.events(|_| None).iter().map(|name| name.to_string().to_ascii_lowercase()).collect()
+}
+
+fn has_event(core: &Unit, name: &str) -> bool {
+    let needs_no_table = DRIVERS_EVENTS.contains(&name) || name.contains('@');
+    needs_no_table || core.events.get(name).is_some_and(|event| !event.is_deprecated)
 }
 
 fn metric(part: &Part, level: u8) -> Result<Metric, Error> {
@@ -67,13 +82,20 @@ fn metric(part: &Part, level: u8) -> Result<Metric, Error> {
 
 fn branch(part: &Part) -> Branch {
     let parent = part.parent.map(str::to_owned);
-    Branch { name: part.name.to_owned(), parent, share: Share::OfWhole, overlaps: false }
+    Branch {
+        name: part.name.to_owned(),
+        parent,
+        share: Share::OfWhole,
+        overlaps: part.name == BUSY,
+    }
 }
 
 const FRONTEND: &str = "frontend_bound";
 const BAD_SPECULATION: &str = "bad_speculation";
 const BACKEND: &str = "backend_bound";
 const RETIRING: &str = "retiring";
+/// The issue queues fill up whatever holds their operations back, so this overlaps its siblings.
+const BUSY: &str = "issue_queues_full";
 
 /// A node, and its share of the whole as a fraction.
 struct Part {

@@ -9,22 +9,20 @@ use serde_json::{Map, Value};
 use super::{Origin, Summary};
 use crate::Error;
 
-/// Imported descriptions, for the events and metrics whose table has none.
+/// The vendors' descriptions, by name.
 #[derive(Clone, Debug, Default)]
-pub struct Glossary {
+pub(crate) struct ImportedTexts {
     events: Texts,
     metrics: Texts,
 }
 
-impl Glossary {
-    /// The event's own description, or else an imported one.
-    pub fn of_event<'a>(&'a self, event: EventInfo<'a>) -> Option<&'a str> {
-        event.description().or_else(|| self.events.get(Some(event.pmu()), event.name()))
+impl ImportedTexts {
+    pub(crate) fn of_event(&self, event: EventInfo<'_>) -> Option<&str> {
+        self.events.get(Some(event.pmu()), event.name())
     }
 
-    /// The metric's own description, or else an imported one.
-    pub fn of_metric<'a>(&'a self, metric: MetricInfo<'a>) -> Option<&'a str> {
-        metric.description().or_else(|| self.metrics.get(metric.pmu(), metric.name()))
+    pub(crate) fn of_metric(&self, metric: MetricInfo<'_>) -> Option<&str> {
+        self.metrics.get(metric.pmu(), metric.name())
     }
 
     pub(super) fn add_catalog(&mut self, catalog: Catalog<'_>) {
@@ -43,17 +41,17 @@ impl Glossary {
     /// Reads the output of `perf list -j` that the file at `path` held. Fails if that describes nothing.
     pub(super) fn of_perf_list(path: &Path, json: &str) -> Result<Self, Error> {
         let entries: Vec<Map<String, Value>> = serde_json::from_str(json).map_err(|error| {
-            let expected = "neither a .tar.xz archive nor the output of `perf list -j`";
+            let expected = "neither a .tar.xz archive, nor Arm's file for a core, nor the output of `perf list -j`";
             Error::new(path.display(), format_args!("{expected}: {error}"))
         })?;
-        let mut glossary = Self::default();
+        let mut texts = Self::default();
         for entry in &entries {
-            glossary.add_listed(entry);
+            texts.add_listed(entry);
         }
-        if glossary.events.len() + glossary.metrics.len() == 0 {
+        if texts.events.len() + texts.metrics.len() == 0 {
             return Err(Error::new(path.display(), "it describes no event and no metric"));
         }
-        Ok(glossary)
+        Ok(texts)
     }
 
     /// Adds the descriptions of `later`, behind these.
@@ -70,6 +68,7 @@ impl Glossary {
             models: 0,
             events: self.events.len(),
             metrics: self.metrics.len(),
+            left_out: Vec::new(),
         }
     }
 
