@@ -67,6 +67,13 @@ pub enum ErrorKind {
     Cgroups(&'static str),
     /// The metric's formula cannot be read.
     Formula(pmuscope_expr::ErrorKind),
+    /// A file of metrics is not in perf's JSON form.
+    MetricFile {
+        /// The line at fault, from 1.
+        line: u32,
+        /// What could have stood there.
+        expected: &'static str,
+    },
     /// Metrics refer to each other in a circle.
     MetricCycle,
     /// The input is past a limit.
@@ -203,6 +210,9 @@ impl fmt::Display for Error {
                 f.write_str("cannot read the list of CPUs in /sys/devices/system/cpu/online")
             }
             ErrorKind::Formula(kind) => write!(f, "the metric's formula is wrong: {kind}"),
+            ErrorKind::MetricFile { line, expected } => {
+                write!(f, "line {line}: expected {expected}")
+            }
             ErrorKind::MetricCycle => f.write_str("metrics refer to each other in a circle"),
             ErrorKind::Limit { what, max } => write!(f, "the limit is {max} {what}"),
             ErrorKind::TaskGone(id) => {

@@ -100,6 +100,7 @@ mod recording;
 mod resolve;
 mod results;
 mod run;
+mod sort;
 mod storage;
 mod syntax;
 mod table;

@@ -3,6 +3,10 @@ use core::ops::Deref;
 
 use pmuscope_expr::Constraint;
 
+use crate::Error;
+use crate::sort::sort_by;
+use crate::syntax::metric_items;
+
 /// A metric of the caller's own, for [`Catalog::with_metrics`](crate::Catalog::with_metrics).
 ///
 /// ```
@@ -29,6 +33,10 @@ pub struct MetricDefinition<'a> {
     pub(super) groups: Str<'a>,
     pub(super) pmu: Option<Str<'a>>,
     pub(super) constraint: Option<Constraint>,
+    /// Whether it is from a list of `-M`, and so hides one from a file.
+    is_typed: bool,
+    /// Its place among the definitions before they were sorted.
+    position: usize,
 }
 
 /// A string that is borrowed or shared. A clone has the same address, by which a formula is known.
@@ -37,6 +45,12 @@ pub(super) enum Str<'a> {
     Borrowed(&'a str),
     #[cfg(feature = "alloc")]
     Shared(alloc::sync::Arc<str>),
+}
+
+impl<'a> From<&'a str> for Str<'a> {
+    fn from(text: &'a str) -> Self {
+        Self::Borrowed(text)
+    }
 }
 
 impl Deref for Str<'_> {
@@ -64,7 +78,21 @@ impl<'a> MetricDefinition<'a> {
             groups: Str::Borrowed(""),
             pmu: None,
             constraint: None,
+            is_typed: false,
+            position: 0,
         }
+    }
+
+    /// The metrics that a list of `-M` defines, such as `cpi` in `TopdownL1, cpi = cycles / instructions`.
+    ///
+    /// Give them to the catalog, and then the same list to the planner. An error has a span in `list`.
+    pub fn typed_in(list: &'a str) -> impl Iterator<Item = Result<Self, Error>> {
+        metric_items(list).filter_map(|item| match item {
+            Ok(item) => {
+                Some(Ok(Self { is_typed: true, ..Self::new(item.name.text, item.formula?.text) }))
+            }
+            Err(error) => Some(Err(error)),
+        })
     }
 
     /// Sets a formula over unscaled metrics that is not zero when this one deserves attention.
@@ -119,14 +147,20 @@ impl<'a> MetricDefinition<'a> {
             groups: copy(self.groups),
             pmu: self.pmu.map(copy),
             constraint: self.constraint,
+            is_typed: self.is_typed,
+            position: self.position,
         }
     }
 
-    /// Sorts definitions by name. Among those of one name, those that are tied to a PMU come first,
-    /// since they win.
+    /// Sorts definitions by name. Of those of one name the first wins: one that was typed, then one that
+    /// is tied to a PMU, and then the earliest.
     pub(super) fn sort(definitions: &mut [Self]) {
-        definitions.sort_unstable_by(|a, b| {
-            a.compare_name(&b.name).then(b.pmu.as_deref().cmp(&a.pmu.as_deref()))
+        for (position, definition) in definitions.iter_mut().enumerate() {
+            definition.position = position;
+        }
+        let precedence = |it: &Self| (!it.is_typed, it.pmu.is_none(), it.position);
+        sort_by(definitions, |a, b| {
+            a.compare_name(&b.name).then(precedence(a).cmp(&precedence(b))).is_lt()
         });
     }
 

@@ -38,7 +38,7 @@ impl<'a> MetricInfo<'a> {
     pub fn groups(self) -> impl Iterator<Item = &'a str> {
         let joined = self.either(|_| "", |it| &it.groups);
         let in_table = self.in_table().into_iter().flat_map(TableMetric::groups);
-        in_table.chain(joined.split(';').filter(|group| !group.is_empty()))
+        in_table.chain(joined.split(';').map(str::trim_ascii).filter(|group| !group.is_empty()))
     }
 
     /// The formula, in perf's metric language.

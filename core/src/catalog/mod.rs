@@ -4,6 +4,7 @@ mod event_info;
 mod event_kind;
 mod implemented;
 mod metric_definition;
+mod metric_file;
 mod metric_info;
 mod metric_lookup;
 #[cfg(feature = "alloc")]
@@ -34,6 +35,8 @@ pub struct Catalog<'a> {
     machine: &'a Machine<'a>,
     table: Option<Table<'a>>,
     models: Models<'a>,
+    /// Gives the table for an Arm core that `table` is not of. A pointer, so that it links only if used.
+    arm_table: fn() -> Option<Table<'static>>,
     /// The user's metrics, in the order of [`MetricDefinition::sort`].
     definitions: &'a [MetricDefinition<'a>],
 }
@@ -58,14 +61,24 @@ impl Definition<'_> {
 impl<'a> Catalog<'a> {
     /// The catalog from the built-in tables. An unknown CPU still has its sysfs and generic events.
     pub fn new(machine: &'a Machine<'a>) -> Self {
-        let table = builtin_table(machine);
-        Self { machine, table, models: models_of(machine, table), definitions: &[] }
+        Self::of(machine, builtin_table(machine))
+    }
+
+    /// The catalog of the generic events, their metrics and the events that the kernel names.
+    ///
+    /// A program that makes no other links none of the vendors' tables.
+    pub fn generic(machine: &'a Machine<'a>) -> Self {
+        Self { machine, table: None, models: [None; _], arm_table: || None, definitions: &[] }
+    }
+
+    fn of(machine: &'a Machine<'a>, table: Option<Table<'a>>) -> Self {
+        let models = models_of(machine, table);
+        Self { machine, table, models, arm_table: builtin_arm_table, definitions: &[] }
     }
 
     /// The catalog from a table of the caller's. A type of core that it lacks has the built-in one.
     pub fn with_table(machine: &'a Machine<'a>, table: Table<'a>) -> Self {
-        let table = Some(table);
-        Self { machine, table, models: models_of(machine, table), definitions: &[] }
+        Self::of(machine, Some(table))
     }
 
     /// The catalog with the caller's own metrics, which it sorts, in place of any given before.
@@ -73,7 +86,7 @@ impl<'a> Catalog<'a> {
     /// Their formulas may name each other and the machine's metrics. One hides the machine's metric
     /// of the same name, except from the vendor's formulas and from its own.
     #[must_use]
-    pub fn with_metrics(self, definitions: &'a mut [MetricDefinition<'a>]) -> Self {
+    pub fn with_metrics(self, definitions: &'a mut [MetricDefinition<'_>]) -> Self {
         MetricDefinition::sort(definitions);
         Self { definitions, ..self }
     }
@@ -154,6 +167,10 @@ fn builtin_table(machine: &Machine<'_>) -> Option<Table<'static>> {
     };
     let knows_devices = |table: &Table<'_>| table.system_units().next().is_some();
     Table::builtin().find(knows_cpu).or_else(|| Table::builtin().find(knows_devices))
+}
+
+fn builtin_arm_table() -> Option<Table<'static>> {
+    Table::builtin().find(|table| table.architecture() == "arm64")
 }
 
 fn models_of<'t>(machine: &Machine<'_>, table: Option<Table<'t>>) -> Models<'t> {

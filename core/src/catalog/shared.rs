@@ -3,7 +3,7 @@
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 
-use super::{Catalog, MetricDefinition, Models, builtin_table, models_of};
+use super::{Catalog, MetricDefinition, Models, builtin_arm_table, builtin_table, models_of};
 use crate::{Machine, Table};
 
 /// The owner of a machine and of the caller's metrics, which lends a [`Catalog`] of them.
@@ -34,6 +34,12 @@ impl<'t> SharedCatalog<'t> {
     /// The catalog. Nothing is looked up again for it.
     pub fn get(&self) -> Catalog<'_> {
         let Self { machine, table, models, definitions } = self;
-        Catalog { machine, table: *table, models: *models, definitions }
+        Catalog {
+            machine,
+            table: *table,
+            models: *models,
+            arm_table: builtin_arm_table,
+            definitions,
+        }
     }
 }

@@ -5,6 +5,7 @@ use super::pmu::{Attribute, PmuEntry, is_arms_name};
 use super::pmu_name::{family, natural_order};
 use super::{Machine, PmuKind};
 use crate::kernel::Files;
+use crate::sort::sort_by_key;
 use crate::storage::{Run, Text};
 use crate::syntax::parse_number;
 use crate::{Attr, Error};
@@ -63,7 +64,7 @@ impl Machine<'_> {
             }
         }
         let lists = &mut self.lists;
-        lists.pmus.sort_unstable_by_key(|pmu| {
+        sort_by_key(&mut lists.pmus, |pmu| {
             let first_cpu =
                 lists.cpu_numbers.run(pmu.cpus).first().filter(|_| pmu.kind == PmuKind::Core);
             (
@@ -171,7 +172,7 @@ impl Machine<'_> {
             self.lists.attributes.push(Attribute { name, content }).map(drop)
         })?;
         let (kept, text) = (self.lists.attributes.since(start), &self.lists.text);
-        self.lists.attributes[kept.range()].sort_unstable_by_key(|file| text.str(file.name));
+        sort_by_key(&mut self.lists.attributes[kept.range()], |file| text.str(file.name));
         Ok(kept)
     }
 

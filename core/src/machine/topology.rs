@@ -173,5 +173,5 @@ impl Machine<'_> {
 
 /// Takes a pointer, so that the program holds one sort for all the keys.
 fn sort_by(cpus: &mut [Cpu], key: fn(&Cpu) -> [u32; 4]) {
-    cpus.sort_unstable_by_key(key);
+    crate::sort::sort_by_key(cpus, key);
 }

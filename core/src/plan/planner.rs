@@ -8,8 +8,8 @@ use super::grouping::{Grouper, Limits};
 #[cfg(feature = "alloc")]
 use super::imported::{GivenEvent, Importer};
 use super::{Draft, Plan, PlanStorage, Role, Scope};
-use crate::syntax::{Modifiers, Word};
-use crate::{Capacity, Catalog, Error, ErrorKind, Kernel, NodeInfo, Rate};
+use crate::syntax::{Item, Modifiers, Word, metric_items, parse_list};
+use crate::{Capacity, Catalog, Error, ErrorKind, Kernel, Missing, NodeInfo, Rate};
 
 /// The default software events.
 const SOFTWARE: &str = "context-switches,cpu-migrations,page-faults";
@@ -38,7 +38,22 @@ pub struct Planner<'a> {
     pub(super) limits: Option<Limits>,
     /// The source of the metrics' events, if they are imported and nothing is to be opened.
     #[cfg(feature = "alloc")]
-    importer: Option<Importer<'a>>,
+    imported: Option<Imported<'a>>,
+}
+
+/// An importer, with pointers to its methods, so that a program which imports nothing links none.
+#[cfg(feature = "alloc")]
+struct Imported<'a> {
+    importer: Importer<'a>,
+    as_source: for<'i, 'p> fn(&'i mut Importer<'p>) -> &'i mut dyn EventSource<'p>,
+    schedule: for<'p> fn(&Importer<'p>, &mut Plan<'p>) -> Result<(), Error>,
+}
+
+#[cfg(feature = "alloc")]
+impl<'a> From<Importer<'a>> for Imported<'a> {
+    fn from(importer: Importer<'a>) -> Self {
+        Self { importer, as_source: |it| it, schedule: |it, plan| it.schedule(plan) }
+    }
 }
 
 impl<'a> Planner<'a> {
@@ -70,14 +85,14 @@ impl<'a> Planner<'a> {
             options: MetricOptions::default(),
             limits: None,
             #[cfg(feature = "alloc")]
-            importer: None,
+            imported: None,
         }
     }
 
     /// A planner that binds metrics to the events of a recording.
     #[cfg(feature = "replay")]
     pub(crate) fn of_recording(draft: Draft<'a>) -> Self {
-        Self { importer: Some(Importer::of_recording(&draft)), ..Self::of(draft) }
+        Self { imported: Some(Importer::of_recording(&draft).into()), ..Self::of(draft) }
     }
 
     /// Adds a comma-separated list of events and `{groups}` in perf's syntax.
@@ -116,7 +131,10 @@ impl<'a> Planner<'a> {
     /// needs an event which the machine lacks is added, and will be [`Missing`](crate::Missing).
     ///
     /// Modifiers after a name, as in `TopdownL1:u`, go to the events, and follow the name of each row.
-    /// Fails on an unknown name or modifier, with a span in `list`.
+    /// An item may be `NAME = FORMULA`, if the catalog has what [`MetricDefinition::typed_in`] gives
+    /// for the list. Fails on an unknown name or modifier, also in such a formula, with a span in `list`.
+    ///
+    /// [`MetricDefinition::typed_in`]: crate::MetricDefinition::typed_in
     pub fn add_metrics(&mut self, list: &str) -> Result<(), Error> {
         self.bind(|binder| binder.add_list(list))
     }
@@ -151,7 +169,7 @@ impl<'a> Planner<'a> {
     ) -> Result<(), Error> {
         let source: &mut dyn EventSource<'a> = &mut NewCounters;
         #[cfg(feature = "alloc")]
-        let source = self.importer.as_mut().map_or(source, |importer| importer);
+        let source = self.imported.as_mut().map_or(source, |it| (it.as_source)(&mut it.importer));
         self.draft.all_or_nothing(|draft| add(&mut Binder { draft, source, options: self.options }))
     }
 
@@ -170,7 +188,7 @@ impl<'a> Planner<'a> {
         places: &'a [crate::Location],
         counts: &[crate::GivenCount],
     ) -> Result<(), Error> {
-        self.importer = Some(Importer::new(&mut self.draft, events, places, counts)?);
+        self.imported = Some(Importer::new(&mut self.draft, events, places, counts)?.into());
         Ok(())
     }
 
@@ -249,8 +267,8 @@ impl<'a> Planner<'a> {
     /// Forms the groups and returns the plan.
     pub fn finish(mut self) -> Result<Plan<'a>, Error> {
         #[cfg(feature = "alloc")]
-        if let Some(importer) = &self.importer {
-            return importer.schedule(&mut self.draft.plan).map(|()| self.draft.plan);
+        if let Some(Imported { importer, schedule, .. }) = &self.imported {
+            return schedule(importer, &mut self.draft.plan).map(|()| self.draft.plan);
         }
         if self.draft.cgroups.len() > self.draft.events_named.max(1) {
             let reason = "there are more cgroups than events; name an event for each";
@@ -264,6 +282,30 @@ impl<'a> Planner<'a> {
 
 #[doc(hidden)]
 impl Planner<'_> {
+    /// Adds a row that will have no value, for this reason.
+    pub fn add_missing(&mut self, name: &str, reason: Missing) -> Result<(), Error> {
+        let plan = &mut self.draft.plan;
+        let event = plan.add_unavailable(name, "", reason)?;
+        plan.lists.events[event.index()].heading.role = Role::Asked;
+        Ok(())
+    }
+
+    /// Adds such a row for each name in a list of events, which fails only on its syntax.
+    pub fn add_missing_events(&mut self, list: &str, reason: Missing) -> Result<(), Error> {
+        parse_list(list, &mut |item| match item {
+            Item::Event(spec) => {
+                let chosen = spec.terms.and_then(|terms| terms.value_of("name"));
+                self.add_missing(chosen.unwrap_or(spec.whole).text, reason)
+            }
+            _ => Ok(()),
+        })
+    }
+
+    /// Does the same for a list of metrics.
+    pub fn add_missing_metrics(&mut self, list: &str, reason: Missing) -> Result<(), Error> {
+        metric_items(list).try_for_each(|item| self.add_missing(item?.name.text, reason))
+    }
+
     /// As [`Planner::set_sampling`], with default rates that suit the metrics of each function.
     pub fn set_sampling_for_metrics(&mut self, rate: Option<Rate>) {
         self.draft.purpose = Purpose::SamplingMetrics(rate);
@@ -281,7 +323,7 @@ impl Planner<'_> {
     /// A level is allowed if half of its nodes have all their events, and those above it are too.
     #[cfg(feature = "alloc")]
     pub fn imported_levels(&mut self) -> Result<Option<u8>, Error> {
-        let Some(importer) = &mut self.importer else { return Ok(None) };
+        let Some(Imported { importer, .. }) = &mut self.imported else { return Ok(None) };
         let checkpoint = self.draft.checkpoint();
         let levels = importer.levels(&mut self.draft, self.options);
         self.draft.roll_back(checkpoint);

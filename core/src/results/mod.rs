@@ -107,7 +107,7 @@ impl<'r> Results<'r> {
         if lacks_tasks || lists.cpus.iter().any(|cpu| location_of(cpu).is_none()) {
             return Err(ErrorKind::Aggregation.into());
         }
-        lists.cpus.sort_unstable_by_key(|cpu| (location_of(cpu), cpu.number));
+        crate::sort::sort_by_key(&mut lists.cpus, |cpu| (location_of(cpu), cpu.number));
         let chunks = lists.cpus.chunk_by(|a, b| location_of(a) == location_of(b));
         lists.locations.extend(cpus.split(chunks.map(<[Cpu]>::len)))?;
 

@@ -95,7 +95,7 @@ impl<'s> Rotation<'s> {
                 groups.remove(at..at + 1);
             }
         }
-        groups.sort_unstable_by_key(|group| (group.pmu, group.leader));
+        crate::sort::sort_by_key(&mut groups, |group| (group.pmu, group.leader));
         Ok(Self { groups, random: seed })
     }
 

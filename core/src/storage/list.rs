@@ -140,7 +140,7 @@ impl<'s, T> List<'s, T> {
         T: Copy + Ord,
     {
         let items = &mut self[start as usize..];
-        items.sort_unstable();
+        crate::sort::sort_by_key(items, |&item| item);
         let mut kept = 0;
         for index in 0..items.len() {
             if kept == 0 || items[kept - 1] != items[index] {

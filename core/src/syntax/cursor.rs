@@ -31,6 +31,12 @@ impl<'t> Word<'t> {
             .ok_or(self.expected("a number of at most 64 bits, such as 60 or 0x3c"))
     }
 
+    /// The bytes of `range`, without the spaces around them.
+    pub(crate) fn part(self, range: core::ops::Range<usize>) -> Self {
+        let text = self.text[range.clone()].trim_start();
+        Self { text: text.trim_end(), start: self.start + range.end - text.len() }
+    }
+
     /// The parts between commas, without the spaces around them.
     pub(crate) fn split_at_commas(self) -> impl Iterator<Item = Word<'t>> + Clone {
         self.text.split(',').scan(self.start, |start, part| {

@@ -5,6 +5,7 @@ mod cpu_list;
 mod cursor;
 mod event;
 mod glob;
+mod metric_list;
 mod modifiers;
 mod term;
 
@@ -16,5 +17,6 @@ pub(crate) use event::{
     EventName, EventSpec, Item, NAME_TOO_LONG, Selector, parse_event, parse_list, spell,
 };
 pub(crate) use glob::{glob_matches, is_glob};
+pub(crate) use metric_list::metric_items;
 pub(crate) use modifiers::Modifiers;
 pub(crate) use term::{Term, Terms};

@@ -26,6 +26,7 @@ pub(crate) struct Args<'a> {
     pub(crate) reply: Option<&'static str>,
     pub(crate) events: heapless::Vec<&'a str, REPEATS>,
     pub(crate) metrics: heapless::Vec<&'a str, REPEATS>,
+    pub(crate) metrics_files: heapless::Vec<&'a str, REPEATS>,
     pub(crate) pids: heapless::Vec<u32, REPEATS>,
     cpus: Option<Scope<'a>>,
     pub(crate) level: Option<u8>,
@@ -123,6 +124,9 @@ impl<'a> Args<'a> {
                 if !self.is_jsonl && !name.eq_ignore_ascii_case("text") {
                     return Err(wrong("text or jsonl"));
                 }
+            }
+            (_, b"--metrics-file") => {
+                add(&mut self.metrics_files, text(value()?)?, "files of metrics")?;
             }
             (Verb::List, _) => return Err(lacks(word)),
             (_, b"-a" | b"--all-cpus") if attached.is_none() => {

@@ -12,6 +12,9 @@ use pmuscope_core::{
 pub(crate) const WORDS: usize = 2048;
 /// How often `-e` or `-M` may be given, and how many processes `-p` may name.
 pub(crate) const REPEATS: usize = 32;
+/// The most metrics of the user's own, and the most bytes in a file of them, or kept from all files.
+pub(crate) const OWN_METRICS: usize = 128;
+pub(crate) const METRICS_BYTES: usize = 128 << 10;
 pub(crate) const GROUP_MEMBERS: usize = 512;
 pub(crate) const TITLE_BYTES: usize = 80;
 pub(crate) const LINE_BYTES: usize = 8192;
@@ -31,6 +34,14 @@ pub struct Storage {
     pub(crate) machine: MachineStorage<Capacity>,
     pub(crate) plan: Plan,
     pub(crate) counting: Counting,
+    pub(crate) metrics: MetricFiles,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct MetricFiles {
+    /// The file that is being read, with a byte more by which to tell one that is too long.
+    pub(crate) file: heapless::Vec<u8, { METRICS_BYTES + 1 }>,
+    pub(crate) text: heapless::Vec<u8, METRICS_BYTES>,
 }
 
 #[derive(Debug, Default)]
@@ -54,6 +65,7 @@ impl Storage {
             other_snapshot: SnapshotStorage::new(),
             results: ResultStorage::new(),
         };
-        Self { machine: MachineStorage::new(), plan: PlanStorage::new(), counting }
+        let metrics = MetricFiles { file: heapless::Vec::new(), text: heapless::Vec::new() };
+        Self { machine: MachineStorage::new(), plan: PlanStorage::new(), counting, metrics }
     }
 }

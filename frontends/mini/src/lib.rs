@@ -18,6 +18,7 @@ mod capacity;
 mod list;
 mod measure;
 mod output;
+mod own_metrics;
 mod printer;
 mod request;
 mod saver;
@@ -53,7 +54,7 @@ pub fn run_in<'a>(
 }
 
 fn dispatch<'a>(
-    Storage { machine, plan, counting }: &mut Storage,
+    Storage { machine, plan, counting, metrics }: &mut Storage,
     arguments: &mut dyn Iterator<Item = &'a CStr>,
     environment: &mut dyn Iterator<Item = &'a CStr>,
 ) -> Result<u8, Failure> {
@@ -68,7 +69,9 @@ fn dispatch<'a>(
             .map(|()| 0);
     }
     let machine = Machine::discover_in(&LINUX, machine)?;
-    let catalog = Catalog::new(&machine);
+    let mut definitions = own_metrics::Definitions::new();
+    own_metrics::load(args, metrics, &mut definitions)?;
+    let catalog = Catalog::new(&machine).with_metrics(&mut definitions);
     match args.verb {
         Verb::List => list::run(args, catalog).map(|()| 0),
         Verb::Stat | Verb::Topdown => request::run(args, environment, catalog, plan, counting),

@@ -105,3 +105,31 @@ fn a_run_that_fails_leaves_older_files_and_one_that_counts_makes_them_private() 
     let output = shell.output().unwrap();
     assert!(output.status.success() && output.stdout == b"old\nold\n600\n600\n", "{output:?}");
 }
+
+#[test]
+fn formulas_and_files_give_metrics() {
+    if !needs::perf_events() {
+        return;
+    }
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("mine.json");
+    let json = r#"[{"MetricName": "half", "MetricExpr": "page\\-faults / 2", "ScaleUnit": "10x"}]"#;
+    std::fs::write(&file, json).unwrap();
+    let words = format!("stat --format jsonl --metrics-file {} -M half,all=2*half", file.display());
+    let printed = mini(&words, Some("true")).stderr;
+    let faults = rows(&printed, "count")[0]["value"].as_f64().unwrap();
+    let metrics = rows(&printed, "metric").into_iter().map(|row| row["value"].as_f64().unwrap());
+    assert_eq!(metrics.collect::<Vec<_>>(), [5.0 * faults, faults]);
+
+    std::fs::write(&file, "[\n{}]").unwrap();
+    for (words, status, cause) in [
+        (words.as_str(), 1, "mine.json: line 2: expected a MetricName"),
+        ("stat -M k=page-faults/2", 2, "unknown event: 'page'"),
+        ("stat -M k=1+", 2, "formula is wrong"),
+        ("stat --metrics-file /dev/zero", 1, "room for only 131072 bytes"),
+    ] {
+        let output = mini(words, Some("true"));
+        let message = String::from_utf8_lossy(&output.stderr);
+        assert!(output.status.code() == Some(status) && message.contains(cause), "{output:?}");
+    }
+}

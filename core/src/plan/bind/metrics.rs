@@ -1,12 +1,14 @@
 //! Adding metrics to a plan.
 
-use pmuscope_expr::{Constraint, Name};
+use pmuscope_expr::{Constraint, Function, Name, Op, Symbol, parse};
 
 use super::sides::sides_of;
 use super::{Binder, Context};
 use crate::catalog::EventKind;
+use crate::plan::draft::timer_in;
 use crate::plan::{Cohesion, CounterEntry, FormulaId, Heading, MetricEntry, Placement, Role};
-use crate::syntax::{Modifiers, Word};
+use crate::sort::sort_by_key;
+use crate::syntax::{EventSpec, Modifiers, Word, metric_items, parse_event, spell};
 use crate::{Catalog, Error, ErrorKind, MetricInfo, NodeInfo, Note};
 
 /// The notes that a metric takes over from its formula.
@@ -16,10 +18,46 @@ const INHERITED_NOTES: [Note; 5] =
 impl<'a> Binder<'_, 'a> {
     /// Adds a comma-separated list of metrics and metric groups.
     pub(crate) fn add_list(&mut self, list: &str) -> Result<(), Error> {
-        Word::whole(list).split_at_commas().try_for_each(|word| {
-            let (name, own) = self.name_and_modifiers(word)?;
-            self.add_named(name.text, own).map_err(|error| name.error(error.kind()))
-        })
+        for item in metric_items(list) {
+            let item = item?;
+            if let Some(formula) = item.formula {
+                self.check_typed(item.name, formula)?;
+            }
+            let (name, own) = self.name_and_modifiers(item.name)?;
+            self.add_named(name.text, own).map_err(|error| name.error(error.kind()))?;
+        }
+        Ok(())
+    }
+
+    /// Fails unless `name` stands for a formula that was typed, and the machine knows each name in that.
+    ///
+    /// A table's formula may name an event that is not there, but here it is a mistake, such as
+    /// `page-faults` for `page\-faults`.
+    fn check_typed(&self, name: Word<'_>, formula: Word<'_>) -> Result<(), Error> {
+        let catalog = self.draft.resolver.catalog;
+        let own = || catalog.metrics_named(name.text).filter(|it| it.formula() == formula.text);
+        own().next().ok_or(name.expected("one formula for this name, which the catalog has"))?;
+        let is_known = |metric: MetricInfo<'a>, input: Name<'_>| {
+            let core = Context::new(metric, Modifiers::default()).core();
+            let resolves = |spec: EventSpec<'_>| {
+                timer_in(&spec).is_some()
+                    || self.draft.resolver.resolve(&spec, core, &mut |_, _| Ok(())).is_ok()
+            };
+            catalog.metric_in(metric.formula(), metric, input).is_some()
+                || spell(input).is_ok_and(|event| parse_event(&event).is_ok_and(resolves))
+        };
+        let (mut unknown, mut is_guarded) = (None, false);
+        // The list has been parsed already.
+        let _ = parse(formula.text, |op, span| match op {
+            Op::Symbol(Symbol::Name(input)) if !own().any(|metric| is_known(metric, input)) => {
+                unknown = unknown.or(Some(formula.part(span.range())));
+            }
+            Op::Symbol(Symbol::Call(Function::HasEvent | Function::StrcmpCpuidStr, _)) => {
+                is_guarded = true;
+            }
+            _ => {}
+        });
+        unknown.filter(|_| !is_guarded).map_or(Ok(()), |it| Err(it.error(ErrorKind::UnknownEvent)))
     }
 
     /// Adds the top-down nodes that `is_wanted` selects, without their thresholds.
@@ -65,7 +103,7 @@ impl<'a> Binder<'_, 'a> {
     pub(crate) fn derive_common(&mut self) -> Result<(), Error> {
         let first = self.draft.plan.lists.metrics.len();
         self.derive(self.draft.machine().core_pmus().flat_map(Catalog::common_metrics))?;
-        self.draft.plan.lists.metrics[first..].sort_unstable_by_key(|it| (it.anchor, it.formula));
+        sort_by_key(&mut self.draft.plan.lists.metrics[first..], |it| (it.anchor, it.formula));
         Ok(())
     }
 

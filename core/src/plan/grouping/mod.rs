@@ -101,7 +101,7 @@ impl<'g, 'a> Grouper<'g, 'a> {
         }
         let lists = &mut self.plan.lists;
         lists.opening_order.extend(0..lists.counters.next_index())?;
-        lists.opening_order.sort_unstable_by_key(|&index| {
+        crate::sort::sort_by_key(&mut lists.opening_order, |&index| {
             let counter = &lists.counters[index as usize];
             (counter.group, counter.needs != Needs::Slots, index)
         });
