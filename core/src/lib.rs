@@ -91,6 +91,7 @@ mod errno;
 mod error;
 mod imported_count;
 mod kernel;
+mod laps;
 mod machine;
 mod next_only;
 mod plan;
@@ -116,6 +117,8 @@ pub use kernel::{
     Attr, Control, CpuIdentity, Descriptor, Flag, Kernel, Link, Rate, SampleAttr, SampleRing,
     Sampling, Stacks, Step, Subject,
 };
+#[cfg(feature = "alloc")]
+pub use laps::{Spread, Totals};
 pub use machine::{Location, Machine, MachineStorage, Pmu};
 #[cfg(feature = "alloc")]
 pub use plan::GivenEvent;
@@ -143,15 +146,20 @@ pub mod internal {
     #[cfg(feature = "alloc")]
     pub use crate::counters::ThreadCounts;
     pub use crate::counters::ThreadReading;
+    #[cfg(feature = "alloc")]
+    pub use crate::kernel::perf_event_hierarchy;
     pub use crate::kernel::{Files, RawAttr, read_format, sample_type};
-    pub use crate::plan::{BoundFormula, Input, Operand, PlannedMetric};
+    pub use crate::laps::{Coverage, Line, Stopwatch, StopwatchStorage};
+    #[cfg(feature = "alloc")]
+    pub use crate::laps::{Laps, Ledger, Nest, is_proportional};
+    pub use crate::plan::{BoundFormula, Input, Operand, Outline, PlannedMetric};
     #[cfg(feature = "alloc")]
     pub use crate::plan::{Calculation, Interpreter, Meaning};
     pub use crate::process::TaskStat;
     pub use crate::resolve::{each_tracepoint, tracepoint_folder};
-    pub use crate::results::RawCount;
     #[cfg(feature = "alloc")]
     pub use crate::results::SampledCount;
+    pub use crate::results::{RawCount, event_label};
     pub use crate::run::{Controller, Request, next_tick};
     pub use crate::storage::Sizes;
     pub use crate::table::{

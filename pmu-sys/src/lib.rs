@@ -43,6 +43,9 @@
 #![no_std]
 #![expect(unsafe_code, reason = "system calls are what this crate is for")]
 
+#[cfg(feature = "alloc")]
+extern crate alloc;
+
 mod abi;
 mod channel;
 mod child;
@@ -65,6 +68,7 @@ mod group_reader;
 mod known_loop;
 mod limit;
 mod linux;
+mod own_process;
 mod ring;
 mod signals;
 mod stream;
@@ -95,6 +99,9 @@ pub mod internal {
     ))]
     pub use crate::known_loop::known_loop;
     pub use crate::limit::descriptor_limit;
+    #[cfg(feature = "alloc")]
+    pub use crate::own_process::zeroed_lines;
+    pub use crate::own_process::{process_id, process_time, thread_id, thread_time};
     pub use crate::ring::page_size;
     pub use crate::stream::Stream;
     pub use crate::time::now;

@@ -88,6 +88,10 @@ impl Kernel for Linux {
     }
 
     fn read_file(&self, path: &str, buffer: &mut [u8]) -> Result<usize, Errno> {
+        if !crate::IS_SUPPORTED && path == "/sys/devices/system/cpu/online" {
+            // A machine needs a CPU. With one, a plan can be made, and its rows say why they are missing.
+            return Ok(buffer.first_mut().map(|first| *first = b'0').map_or(0, |()| 1));
+        }
         files::read(path, 0, buffer)
     }
 

@@ -6,7 +6,7 @@ use pmuscope_core::Errno;
 
 use crate::syscall::syscall;
 
-const CLOCK_MONOTONIC: usize = 1;
+const CLOCK_MONOTONIC: i32 = 1;
 
 /// `timespec` in the native word size. It holds only spans and uptimes, so 2038 is no concern.
 #[derive(Default)]
@@ -41,9 +41,13 @@ impl From<Timeval> for Duration {
 
 /// The time since boot, not counting suspension. It takes a system call.
 pub fn now() -> Result<Duration, Errno> {
+    read_clock(CLOCK_MONOTONIC)
+}
+
+pub(crate) fn read_clock(clock: i32) -> Result<Duration, Errno> {
     let mut time = Timespec::default();
     // SAFETY: the kernel writes one `timespec`, which `time` is.
-    unsafe { syscall!(clock_gettime, CLOCK_MONOTONIC, &raw mut time) }?;
+    unsafe { syscall!(clock_gettime, clock, &raw mut time) }?;
     Ok(Duration::from_secs(time.seconds as u64)
         .saturating_add(Duration::from_nanos(time.nanoseconds as u64)))
 }

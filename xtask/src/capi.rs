@@ -3,7 +3,7 @@
 use std::os::unix::fs::symlink;
 use std::path::{self, Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use xshell::{Shell, cmd};
 
 use crate::cross;
@@ -20,7 +20,7 @@ pub(crate) struct Options {
     #[arg(long, value_name = "DIR", default_value = "target/capi")]
     prefix: PathBuf,
 
-    /// Install nothing, and run the C and C++ examples on a debug build
+    /// Install nothing, and run the C, C++ and Python examples on a debug build
     #[arg(long, conflicts_with = "prefix")]
     check: bool,
 }
@@ -37,7 +37,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     Ok(())
 }
 
-/// Links the C example to the shared library, and the C++ one to the static.
+/// Runs the C and Python examples on the shared library, and the C++ one on the static.
 pub(crate) fn run_examples(shell: &Shell, examples: &Path) -> Result<()> {
     cmd!(shell, "cargo build --package=pmuscope-capi").run()?;
     let temporary = shell.create_temp_dir()?;
@@ -46,12 +46,28 @@ pub(crate) fn run_examples(shell: &Shell, examples: &Path) -> Result<()> {
     let _search = shell.push_env("PKG_CONFIG_PATH", prefix.join("lib/pkgconfig"));
 
     let flags = cmd!(shell, "pkg-config --cflags --libs pmuscope").read()?;
-    cmd!(shell, "cc -std=c99 {STRICT...} -o {program} {examples}/count.c")
-        .args(flags.split_whitespace())
-        .run()?;
-    cmd!(shell, "valgrind --quiet --error-exitcode=9 --leak-check=full {program}")
-        .env("LD_LIBRARY_PATH", prefix.join("lib"))
-        .run()?;
+    let _libraries = shell.push_env("LD_LIBRARY_PATH", prefix.join("lib"));
+    for example in shell.read_dir(examples)? {
+        match example.extension().and_then(|it| it.to_str()) {
+            Some("c") => {
+                cmd!(shell, "cc -std=c99 -pthread {STRICT...} -o {program} {example}")
+                    .args(flags.split_whitespace())
+                    .run()?;
+                cmd!(shell, "valgrind --quiet --error-exitcode=9 --leak-check=full {program}")
+                    .run()?;
+                // Valgrind cannot follow the way in which a command is started.
+                cmd!(shell, "{program} true").run()?;
+            }
+            Some("py") => {
+                let printed = cmd!(shell, "python3 {example}").read()?;
+                ensure!(
+                    printed.contains("sort: 10 laps") && !printed.contains("nan%"),
+                    "{printed}"
+                );
+            }
+            _ => {}
+        }
+    }
 
     shell.remove_path(prefix.join("lib/libpmuscope.so"))?;
     let flags = cmd!(shell, "pkg-config --static --cflags --libs pmuscope").read()?;

@@ -1,5 +1,7 @@
 //! `cargo xtask cross`, and the cross builds that `board` shares with it.
 
+mod portable;
+
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
@@ -27,7 +29,8 @@ pub(crate) fn run() -> Result<()> {
     }
     // The region's crate is here to show that it needs no allocator.
     let bare = ["--package=pmuscope-sys", "--package=pmuscope-mini", "--package=pmuscope-region"];
-    Ok(lint(Target::BARE_X86_64, &[&bare[..], &["--no-default-features"]].concat())?)
+    lint(Target::BARE_X86_64, &[&bare[..], &["--no-default-features"]].concat())?;
+    portable::check(&shell)
 }
 
 /// A shell in the workspace's top folder.

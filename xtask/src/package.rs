@@ -15,6 +15,8 @@ pub(crate) const LIBRARIES: [(&str, &str); 4] = [
     ("pmuscope-region", "frontends/region"),
     ("pmuscope-sys", "pmu-sys"),
 ];
+/// The crates that those depend on.
+const DEPENDENCIES: [&str; 2] = ["pmuscope-format", "pmuscope-report"];
 pub(crate) const EXAMPLES: &str = "frontends/region/examples";
 
 const AUTHOR: [&str; 4] = ["-c", "user.name=xtask", "-c", "user.email="];
@@ -27,7 +29,7 @@ pub(crate) fn run() -> Result<()> {
 
     // Running the examples verifies the libraries, in a small part of the time that Cargo would take.
     cmd!(shell, "cargo package --quiet --workspace --allow-dirty --no-verify").run()?;
-    for (name, _) in LIBRARIES {
+    for name in LIBRARIES.map(|(name, _)| name).into_iter().chain(DEPENDENCIES) {
         let package = format!("target/package/{name}-{VERSION}.crate");
         cmd!(shell, "tar --extract --file {package} --directory {folder}").run()?;
     }
@@ -56,14 +58,16 @@ fn run_examples(shell: &Shell, examples: &Path, source: impl Fn(&str) -> String)
             _ => "",
         };
         writeln!(dependencies, "{name} = {{ {}, features = [{features}] }}", source(name))?;
-        // Packages name each other by version alone.
+    }
+    // Packages name each other by version alone.
+    for name in LIBRARIES.map(|(name, _)| name).into_iter().chain(DEPENDENCIES) {
         writeln!(patches, "{name} = {{ {} }}", source(name))?;
     }
     let project = shell.create_temp_dir()?;
     let manifest = project.path().join("Cargo.toml");
     let text = format!(
         "[package]\nname = 'outside'\nedition = '2024'\n[profile.dev]\ndebug = false\n\
-         [dependencies]\n{dependencies}[patch.crates-io]\n{patches}"
+         [dependencies]\nrayon = '1'\n{dependencies}[patch.crates-io]\n{patches}"
     );
     shell.write_file(&manifest, text)?;
     // So that others' crates are the versions that were tested.

@@ -124,15 +124,19 @@ impl<'s, K: Kernel> Counters<'s, K> {
         part: Option<usize>,
         lists: CounterLists<'s>,
     ) -> Result<Self, Error> {
-        let mut counters = Self {
+        let mut counters = Self::unopened(kernel, plan, lists);
+        Opener::new(&counters.kernel, plan, target, &mut counters.lists).open_all(part)?;
+        Ok(counters)
+    }
+
+    fn unopened(kernel: K, plan: &Plan<'_>, lists: CounterLists<'s>) -> Self {
+        Self {
             kernel,
             lists,
             phase: Phase::default(),
             fingerprint: plan.fingerprint,
             words: [0; _],
-        };
-        Opener::new(&counters.kernel, plan, target, &mut counters.lists).open_all(part)?;
-        Ok(counters)
+        }
     }
 
     /// The descriptors of one of the plan's counters: one for each CPU and thread that took it.
@@ -184,6 +188,13 @@ impl<'s, K: Kernel> Counters<'s, K> {
             }
             return Ok(());
         }
+        self.read_into(cells)
+    }
+
+    /// Reads each group, and hands its members' counts to `sink`.
+    #[expect(clippy::inline_always, reason = "each return after a system call is mispredicted")]
+    #[inline(always)]
+    pub(crate) fn read_into(&mut self, sink: &mut (impl Sink + ?Sized)) -> Result<(), Error> {
         // The clock of residency is started last, so it is read first, and never exceeds a group.
         for group in self.lists.groups.iter().rev() {
             let members = self.lists.members.run(group.members);
@@ -193,26 +204,78 @@ impl<'s, K: Kernel> Counters<'s, K> {
                     if values.len() == members.len() =>
                 {
                     for (member, &value) in members.iter().zip(values) {
-                        if let Some(cell) = cells.get_mut(member.cell as usize) {
-                            cell.add(value, enabled, running);
-                        }
+                        sink.add(member.cell as usize, value, enabled, running);
                     }
                 }
-                Ok(Some([])) => lose(cells, members, Missing::Busy),
+                Ok(Some([])) => lose(sink, members, Missing::Busy),
                 // The kernel breaks up the groups of a CPU that goes offline.
-                Ok(_) => lose(cells, members, Missing::CpuWentOffline),
+                Ok(_) => lose(sink, members, Missing::CpuWentOffline),
                 Err(Errno::ENOLINK) => return Err(ErrorKind::LinkLost.into()),
-                Err(errno) => lose(cells, members, Missing::Refused(errno)),
+                Err(errno) => lose(sink, members, Missing::Refused(errno)),
             }
         }
         Ok(())
     }
+
+    /// Whether any reading is the sum of several counters.
+    pub(crate) fn shares_cells(&self) -> bool {
+        let cells = || self.lists.members.iter().filter(|it| it.is_counted()).map(|it| it.cell);
+        // If there are more counters than readings, this soon finds two with the same.
+        cells().enumerate().any(|(at, cell)| cells().take(at).any(|earlier| earlier == cell))
+    }
+
+    /// What came of opening each reading's counter.
+    pub(crate) fn outcomes(&self) -> impl Iterator<Item = Outcome> {
+        self.lists.base.iter().map(|cell| cell.outcome)
+    }
+}
+
+#[doc(hidden)]
+#[cfg(feature = "alloc")]
+impl<K: Kernel> Counters<'_, K> {
+    /// Stands in for counters that could not be opened, so that each row has the reason.
+    pub fn refused(kernel: K, plan: &Plan<'_>, reason: Missing) -> Self {
+        let mut counters = Self::unopened(kernel, plan, CounterLists::growing());
+        // A growing list has room for any plan's readings.
+        let _ = counters.lists.base.extend((0..plan.cells).map(|_| Cell::new(Err(reason))));
+        counters
+    }
+
+    /// The leader of each group.
+    pub fn leaders(&self) -> impl Iterator<Item = Descriptor> {
+        self.lists.groups.iter().map(|group| group.leader)
+    }
+
+    /// Whether they were opened on the thread with this id.
+    pub fn has_thread(&self, tid: u32) -> bool {
+        self.lists.threads.binary_search(&tid).is_ok()
+    }
+}
+
+/// What takes the counts of a read, each by the position of its cell. A sampler's is past the end.
+pub(crate) trait Sink {
+    fn add(&mut self, cell: usize, value: u64, time_enabled: u64, time_running: u64);
+
+    fn lose(&mut self, cell: usize, reason: Missing);
+}
+
+impl Sink for [Cell] {
+    #[inline]
+    fn add(&mut self, cell: usize, value: u64, time_enabled: u64, time_running: u64) {
+        if let Some(cell) = self.get_mut(cell) {
+            cell.add(value, time_enabled, time_running);
+        }
+    }
+
+    fn lose(&mut self, cell: usize, reason: Missing) {
+        self[cell].lose(reason);
+    }
 }
 
 #[cold]
-fn lose(cells: &mut [Cell], members: &[Member], reason: Missing) {
+fn lose(sink: &mut (impl Sink + ?Sized), members: &[Member], reason: Missing) {
     for member in members.iter().filter(|member| member.is_counted()) {
-        cells[member.cell as usize].lose(reason);
+        sink.lose(member.cell as usize, reason);
     }
 }
 

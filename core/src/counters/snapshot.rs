@@ -4,6 +4,7 @@ use super::Outcome;
 use crate::catalog::Timer;
 use crate::plan::Fingerprint;
 use crate::storage::storage;
+use crate::trust::Notes;
 use crate::{Capacity, Error, GivenCount, Missing, Note, Plan};
 
 storage! {
@@ -88,6 +89,8 @@ pub struct Snapshot<'s> {
     pub(crate) times: [Option<Duration>; Timer::ALL.len()],
     /// The part of the elapsed time in which counting was paused. `duration_time` leaves it out.
     pub(crate) paused: Duration,
+    /// What a reader should know of the elapsed time, if that is a sum of laps.
+    pub(crate) elapsed_notes: Notes,
     pub(crate) phase: Phase,
     #[cfg(feature = "alloc")]
     pub(crate) split: Option<super::Split>,
@@ -131,6 +134,7 @@ impl<'s> Snapshot<'s> {
             lists,
             times: Default::default(),
             paused: Duration::ZERO,
+            elapsed_notes: Notes::default(),
             phase: Phase::default(),
             #[cfg(feature = "alloc")]
             split: None,
@@ -253,35 +257,6 @@ impl Snapshot<'_> {
         pairs
             .filter(|(own, _)| own.outcome == Err(Missing::NotStarted))
             .for_each(|(own, other)| *own = *other);
-    }
-
-    /// Adds what was counted between two other snapshots of the same counters.
-    ///
-    /// That sums up stretches of counting without stopping the counters between them. Begin with a
-    /// snapshot that was read and then [cleared](Snapshot::clear).
-    #[inline]
-    pub fn add_between(&mut self, earlier: &Snapshot<'_>, later: &Snapshot<'_>) {
-        let pairs = earlier.cells().iter().zip(later.cells());
-        for (own, (earlier, later)) in self.lists.cells.iter_mut().zip(pairs) {
-            if own.outcome.is_ok() || own.outcome == Err(Missing::NotStarted) {
-                own.outcome = earlier.outcome.and(later.outcome);
-            }
-            own.add(
-                later.value.wrapping_sub(earlier.value),
-                later.time_enabled.saturating_sub(earlier.time_enabled),
-                later.time_running.saturating_sub(earlier.time_running),
-            );
-            own.time_missed += later.time_missed.saturating_sub(earlier.time_missed);
-        }
-    }
-
-    /// Goes back to before any counting. Counters that had no value keep their reasons.
-    pub fn clear(&mut self) {
-        (self.times, self.slices) = (Default::default(), 0);
-        self.lists.sliced.truncate(0);
-        for cell in self.lists.cells.iter_mut() {
-            *cell = Cell::new(cell.outcome.and(Err(Missing::NotStarted)));
-        }
     }
 
     /// Sets the standard error of an imported `duration_time`, as a share of it.

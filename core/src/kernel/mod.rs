@@ -11,6 +11,8 @@ use core::fmt::{self, Write};
 
 pub use attr::{Attr, Flag, Rate, Stacks};
 pub use files::Files;
+#[cfg(feature = "alloc")]
+pub use files::perf_event_hierarchy;
 pub use link::{Link, Step};
 pub use raw_attr::{RawAttr, read_format, sample_type};
 pub use sample_attr::SampleAttr;
@@ -86,6 +88,12 @@ pub trait Kernel {
     fn link(&self) -> Option<&dyn Link> {
         None
     }
+
+    /// The CPU time that the caller's process has used in other threads, where that is known.
+    #[doc(hidden)]
+    fn time_of_other_threads(&self) -> Option<core::time::Duration> {
+        None
+    }
 }
 
 impl<K: Kernel + ?Sized> Kernel for &K {
@@ -139,6 +147,10 @@ impl<K: Kernel + ?Sized> Kernel for &K {
 
     fn link(&self) -> Option<&dyn Link> {
         (**self).link()
+    }
+
+    fn time_of_other_threads(&self) -> Option<core::time::Duration> {
+        (**self).time_of_other_threads()
     }
 }
 

@@ -12,6 +12,7 @@ mod grouping;
 mod imported;
 #[cfg(feature = "alloc")]
 mod interpreter;
+mod outline;
 mod planner;
 mod probe;
 mod schedule;
@@ -33,6 +34,7 @@ pub(crate) use grouping::MAX_GROUP_SIZE;
 pub use imported::GivenEvent;
 #[cfg(feature = "alloc")]
 pub use interpreter::{Calculation, Interpreter, Meaning};
+pub use outline::Outline;
 pub use planner::Planner;
 pub use probe::CounterProbe;
 
@@ -419,20 +421,7 @@ impl Plan<'_> {
             cpus: own.cpus.to_growing(),
             text: own.text.to_growing(),
         };
-        Plan {
-            machine: MachineRef::Owned(self.machine.to_growing().into()),
-            lists,
-            places: self.places.to_vec().into(),
-            counts_tasks: self.counts_tasks,
-            cpus: self.cpus,
-            cgroup_root: self.cgroup_root,
-            residency: self.residency,
-            outranks_cpus: self.outranks_cpus,
-            cells: self.cells,
-            fingerprint: self.fingerprint,
-            places_need_dies: self.places_need_dies,
-            columns: self.columns,
-            last_group: self.last_group,
-        }
+        let machine = MachineRef::Owned(self.machine.to_growing().into());
+        self.outline().filled(machine, lists, self.places.to_vec().into())
     }
 }

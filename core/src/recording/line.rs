@@ -94,6 +94,8 @@ lines! {
     ThreadLine<S> { tid: u32; name: Option<S> }
     #[cfg(feature = "alloc")]
     ThreadReadingLine { value: u64, enabled_ns: u64, running_ns: u64; }
+    #[cfg(feature = "alloc")]
+    RegionLine<S> { name: S, laps: u64; elapsed_ns: Option<u64> }
     NoteLine<S> { text: S; }
     EndLine { status: u8; failed: Option<bool> }
 }
@@ -122,6 +124,9 @@ pub(crate) enum Line<S> {
     ThreadReading(ThreadReadingLine),
     Interval(MomentLine),
     Total(MomentLine),
+    /// It stands where a total would, so that a reader that skips it fails, and gives no wrong mean.
+    #[cfg(feature = "alloc")]
+    Region(RegionLine<S>),
     Note(NoteLine<S>),
     End(EndLine),
     #[cfg(feature = "replay")]

@@ -103,6 +103,22 @@ impl<'r> Recorder<'r> {
         self.add(out, snapshot, Line::Total)
     }
 
+    /// Writes the sums of a named region's laps, in place of a total.
+    #[cfg(feature = "alloc")]
+    pub fn add_region(
+        &mut self,
+        out: &mut dyn Write,
+        name: &str,
+        laps: u64,
+        snapshot: &Snapshot<'_>,
+    ) -> fmt::Result {
+        let (plan, elapsed_ns) = (self.plan, snapshot.moment().elapsed_ns);
+        self.write(out, |emit| {
+            snapshot.record_readings(plan, emit)?;
+            emit(Line::Region(super::line::RegionLine { name: Shown(&name), laps, elapsed_ns }))
+        })
+    }
+
     /// Writes something that a reader of the results should be told.
     pub fn add_note(&mut self, out: &mut dyn Write, note: &dyn Display) -> fmt::Result {
         self.write(out, |emit| emit(Line::Note(NoteLine { text: Shown(note) })))

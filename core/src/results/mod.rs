@@ -6,6 +6,7 @@ mod dead;
 mod estimate;
 mod formulas;
 mod imported;
+mod label;
 mod period;
 mod row;
 #[cfg(feature = "alloc")]
@@ -21,6 +22,7 @@ use pmuscope_expr::Evaluator;
 
 pub use aggregation::Aggregation;
 pub use count::RawCount;
+pub use label::event_label;
 pub use row::Row;
 #[cfg(feature = "alloc")]
 pub use sampled::SampledCount;
@@ -198,6 +200,11 @@ impl<'r> Results<'r> {
         self.counts().chain(self.metrics())
     }
 
+    /// The first row of this name, in any letter case.
+    pub fn row(&self, name: &str) -> Option<Row<'_>> {
+        self.rows().find(|row| row.name().eq_ignore_ascii_case(name))
+    }
+
     /// The default events that have no row because they could not be counted, each with the reason.
     pub fn left_out(&self) -> impl Iterator<Item = (&str, Missing)> + Clone {
         let defaults =
@@ -257,6 +264,13 @@ impl<'r> Results<'r> {
         Row::new(self, location, Quantity::Metric(metric))
     }
 
+    /// The row of every event and then of every metric at the first location, shown or not.
+    #[cfg(feature = "alloc")]
+    pub(crate) fn all_rows(&self) -> impl Iterator<Item = Row<'_>> {
+        let counts = self.plan.event_ids().map(|id| self.count_at(0, id));
+        counts.chain(self.plan.metric_ids().map(|id| self.metric_at(0, id)))
+    }
+
     fn rows_of(
         &self,
         len: u32,
@@ -306,7 +320,11 @@ impl<'r> Results<'r> {
         for location in 0..self.lists.locations.len() {
             for event in self.plan.event_ids() {
                 self.lists.counts[event.index()] = match self.plan.event(event).source {
-                    Source::Timer(timer) => Count::known(clocks[timer as usize], Some(event)),
+                    Source::Timer(timer) => {
+                        let mut count = Count::known(clocks[timer as usize], Some(event));
+                        count.estimate.notes = later.elapsed_notes;
+                        count
+                    }
                     Source::Imported(_) if self.plan.is_imported() => {
                         self.imported_count(period, event, location)
                     }

@@ -218,6 +218,22 @@ impl<'r> Row<'r> {
         !is_elsewhere && !is_repeat
     }
 
+    /// Its position in [`Results::all_rows`].
+    #[cfg(feature = "alloc")]
+    pub(crate) fn position(self) -> Option<usize> {
+        match self.quantity {
+            Quantity::Event(id) => Some(id.index()),
+            Quantity::Metric(id) => Some(self.results.plan.lists.events.len() + id.index()),
+            Quantity::Timer(_) => None,
+        }
+    }
+
+    /// The row of the same event or metric in other results. `None` if those are of another plan.
+    #[cfg(feature = "alloc")]
+    pub(crate) fn in_results<'o>(self, other: &'o Results<'o>) -> Option<Row<'o>> {
+        other.is_of(self.results.plan).then(|| Row::new(other, 0, self.quantity))
+    }
+
     fn spans_core(self) -> bool {
         let is_per_core =
             matches!(self.quantity, Quantity::Event(id) if self.results.plan.event(id).per_core);
@@ -351,25 +367,6 @@ impl<'r> Row<'r> {
     /// Whether the same event or metric [is shown](Row::is_shown) at some location.
     pub fn is_shown_anywhere(self) -> bool {
         (0..self.results.location_count()).any(|location| Self { location, ..self }.is_shown())
-    }
-}
-
-/// One line, such as `page-faults: 257 (exact)`, or the reason in place of the value and the grade.
-impl fmt::Display for Row<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.name())?;
-        if let Some(pmu) = self.pmu().filter(|_| self.needs_pmu()) {
-            write!(f, " [{pmu}]")?;
-        }
-        let (decimals, unit) = (if self.is_whole() { 0 } else { 3 }, self.unit());
-        let gap = if unit.is_empty() { "" } else { " " };
-        match self.value() {
-            Ok(value) if value != 0.0 && value.abs() < 0.1 => {
-                write!(f, ": {value:.2e}{gap}{unit} ({})", self.trust())
-            }
-            Ok(value) => write!(f, ": {value:.decimals$}{gap}{unit} ({})", self.trust()),
-            Err(reason) => write!(f, ": missing: {reason}"),
-        }
     }
 }
 

@@ -63,6 +63,10 @@ impl Run {
 impl<'s, T> List<'s, T> {
     pub(crate) fn fixed(storage: &'s mut heapless::VecView<T>, what: &'static str) -> Self {
         storage.clear();
+        Self::filled(storage, what)
+    }
+
+    pub(crate) fn filled(storage: &'s mut heapless::VecView<T>, what: &'static str) -> Self {
         Self { items: Items::Fixed(storage), what }
     }
 

@@ -32,6 +32,12 @@ macro_rules! storage {
                 use $crate::storage::{List, Room};
                 $lists { $($field: List::fixed(self.$field.view(), $what),)* }
             }
+
+            #[allow(dead_code, reason = "only a plan is taken up again")]
+            pub(crate) fn lend_as_it_is(&mut self) -> $lists<'_> {
+                use $crate::storage::{List, Room};
+                $lists { $($field: List::filled(self.$field.view(), $what),)* }
+            }
         }
 
         impl<C: $crate::Capacity> Default for $storage<C> {

@@ -141,6 +141,8 @@ pub enum Missing {
     NoCallStacks,
     /// The code ran in a thread or a process that the event could not follow.
     NotFollowed,
+    /// The program was built for a system on which pmuscope cannot count, such as macOS.
+    UnsupportedSystem,
 }
 
 impl Missing {
@@ -362,6 +364,7 @@ impl fmt::Display for Missing {
             Self::NotToldApart => "cannot be told apart from the code that it alternates with",
             Self::NoCallStacks => "sampled without call stacks",
             Self::NotFollowed => "it ran in a thread or a process that was not followed",
+            Self::UnsupportedSystem => "not supported on this operating system or architecture",
             Self::NoTopdownTree => "this CPU's table has no top-down tree",
             Self::NoDirectReads { .. } => "the kernel does not let programs read the counters",
         })

@@ -120,6 +120,13 @@ notes! {
     MissedSamples(Suspect, "missed_samples") = "over a tenth of an input was counted and not sampled",
     IncludesKernel(Mixed, "includes_kernel") = "it includes the kernel's work between the samples",
     MayBeMultiplexed(Mixed, "may_be_multiplexed") = "the recording does not say whether its events took turns",
+    OneThread(Exact, "one_thread") = "each lap counts only the thread that ran it",
+    OtherThreadsRan(Exact, "other_threads_ran") = "other threads of the process worked too",
+    UncountedThreads(Mixed, "uncounted_threads") = "other threads did most of the process's work; count the whole process if that was for these laps",
+    OverlappingLaps(Mixed, "overlapping_laps") = "the laps of several threads each counted the whole process",
+    MissedThreads(Suspect, "missed_threads") = "threads that started while the counters were being opened may not be counted",
+    ShortLaps(Suspect, "short_laps") = "too short to tell from the cost of reading the counters",
+    SkippedLaps(Suspect, "skipped_laps") = "some laps were skipped: their names were too many or too long, or they nested too deep",
 }
 
 impl fmt::Display for Note {

@@ -4,8 +4,8 @@ use std::ffi::c_char;
 
 use pmuscope_region::Region;
 
-use crate::status::{Failure, guarded, hand_over, non_null, text};
-use crate::{PmuscopeResults, PmuscopeStatus};
+use crate::status::{Failure, guarded, hand_over, non_null, open, text};
+use crate::{PmuscopeReport, PmuscopeRequest, PmuscopeResults, PmuscopeStatus};
 
 /// The counters of the thread that opened them. Only that thread may start, stop, reset and read
 /// them, and the child of a `fork` may not use them at all.
@@ -37,8 +37,9 @@ unsafe fn own<'r>(handle: *mut PmuscopeRegion) -> Result<&'r mut Region<'static>
 
 /// Opens counters on the calling thread, and stores a handle for `pmuscope_close`, or NULL.
 ///
-/// The lists are those of `perf stat -e` and `-M`, and either may be "". An event that the kernel
-/// refuses is no failure: its row is missing, and has the reason.
+/// The lists are those of `pmuscope stat -e` and `-M`, where `NAME = FORMULA` defines a metric. Either
+/// may be "", and if both are, the default events are counted. An event that the kernel refuses is no
+/// failure: its row is missing, and has the reason.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn pmuscope_open(
     events: *const c_char,
@@ -49,6 +50,21 @@ pub unsafe extern "C" fn pmuscope_open(
     guarded(|| unsafe {
         hand_over(region, "region", || {
             let region = Region::open(text(events, "events")?, text(metrics, "metrics")?)?;
+            Ok(PmuscopeRegion { owner: this_thread(), region })
+        })
+    })
+}
+
+/// Opens counters as `pmuscope_open` does, for a request.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pmuscope_open_request(
+    request: *const PmuscopeRequest,
+    region: *mut *mut PmuscopeRegion,
+) -> PmuscopeStatus {
+    // SAFETY: each pointer is null or valid.
+    guarded(|| unsafe {
+        hand_over(region, "region", || {
+            let region = open(request, "request")?.get()?.region()?;
             Ok(PmuscopeRegion { owner: this_thread(), region })
         })
     })
@@ -83,7 +99,24 @@ pub unsafe extern "C" fn pmuscope_read(
 ) -> PmuscopeStatus {
     // SAFETY: each pointer is null or valid.
     guarded(|| unsafe {
-        hand_over(results, "results", || Ok(PmuscopeResults::copy_of(&own(region)?.results()?)))
+        hand_over(results, "results", || {
+            let report = own(region)?.report();
+            let totals = report.regions().next();
+            let rows = totals.map(|it| PmuscopeResults::of_laps(&it, report.topdown().as_ref()));
+            Ok(rows.unwrap_or_default())
+        })
+    })
+}
+
+/// Stores a report of all laps that have ended, for `pmuscope_report_free`, or NULL.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn pmuscope_region_report(
+    region: *mut PmuscopeRegion,
+    report: *mut *mut PmuscopeReport,
+) -> PmuscopeStatus {
+    // SAFETY: each pointer is null or valid.
+    guarded(|| unsafe {
+        hand_over(report, "report", || Ok(PmuscopeReport::of_laps(own(region)?.report(), false)))
     })
 }
 

@@ -1,7 +1,7 @@
 //! The two ends of a call from C: checking its pointers, and reporting how it ended.
 
 use std::cell::RefCell;
-use std::ffi::{CStr, CString, c_char};
+use std::ffi::{CStr, CString, OsString, c_char};
 use std::fmt::Display;
 use std::panic::{self, AssertUnwindSafe};
 use std::ptr::NonNull;
@@ -14,9 +14,9 @@ use pmuscope_core::ErrorKind;
 pub enum PmuscopeStatus {
     /// It worked.
     Ok = 0,
-    /// A pointer is NULL, a string is not UTF-8, or a region is another thread's.
+    /// A pointer is NULL, a string is not UTF-8, or a region is another thread's or was not entered.
     BadArgument = -1,
-    /// A list or a formula is malformed.
+    /// A list, a formula or a file of metrics is malformed.
     Syntax = -2,
     /// The machine has no such event or metric, or a formula's name was given no value.
     UnknownName = -3,
@@ -67,6 +67,9 @@ impl From<pmuscope_region::Error> for Failure {
     fn from(error: pmuscope_region::Error) -> Self {
         match error.kind() {
             ErrorKind::Syntax { .. }
+            | ErrorKind::Formula(_)
+            | ErrorKind::MetricFile { .. }
+            | ErrorKind::MetricCycle
             | ErrorKind::Modifier(_)
             | ErrorKind::ValueTooLarge { .. }
             | ErrorKind::MissingParameter
@@ -82,12 +85,50 @@ impl From<pmuscope_region::Error> for Failure {
     }
 }
 
+impl From<std::io::Error> for Failure {
+    fn from(error: std::io::Error) -> Self {
+        PmuscopeStatus::System.because(error)
+    }
+}
+
 pub(crate) fn null(name: &str) -> Failure {
     PmuscopeStatus::BadArgument.because(format_args!("{name} is NULL"))
 }
 
 pub(crate) fn non_null<T>(pointer: *const T, name: &str) -> Result<NonNull<T>, Failure> {
     NonNull::new(pointer.cast_mut()).ok_or_else(|| null(name))
+}
+
+/// What a handle stands for.
+///
+/// # Safety
+///
+/// `handle` is null, or open for `'a`.
+pub(crate) unsafe fn open<'a, T>(handle: *const T, name: &str) -> Result<&'a T, Failure> {
+    // SAFETY: the caller has promised it.
+    Ok(unsafe { non_null(handle, name)?.as_ref() })
+}
+
+/// The bytes at `pointer`, as a file's name or a command's word.
+///
+/// # Safety
+///
+/// `pointer` is null, or a terminated string.
+pub(crate) unsafe fn word(pointer: *const c_char, name: &str) -> Result<OsString, Failure> {
+    // SAFETY: the caller has promised it.
+    let bytes = unsafe { CStr::from_ptr(non_null(pointer, name)?.as_ptr()) }.to_bytes();
+    Ok(cfg_select! {
+        unix => std::os::unix::ffi::OsStringExt::from_vec(bytes.into()),
+        _ => String::from_utf8_lossy(bytes).into_owned().into(),
+    })
+}
+
+/// Frees what a handle stands for, and lets no panic out.
+pub(crate) fn release<T>(handle: Option<Box<T>>) {
+    guarded(|| {
+        drop(handle);
+        Ok(())
+    });
 }
 
 /// The UTF-8 string at `pointer`.

@@ -103,3 +103,72 @@ fn a_formula_has_a_value_or_a_cause() {
 fn a_panic_becomes_a_status() {
     assert_fails(status::guarded(|| panic!("on purpose")), PmuscopeStatus::Internal, "bug");
 }
+
+#[test]
+fn named_regions_give_an_entry_for_each_name_or_thread() {
+    let (mut regions, mut report) = (ptr::null_mut(), ptr::null_mut());
+    // SAFETY: the pointers are valid, and each handle is used until it is freed.
+    unsafe {
+        pmuscope_regions_open(c"duration_time".as_ptr(), c"".as_ptr(), &raw mut regions);
+        let shared = &*regions;
+        let work = || {
+            assert_eq!(pmuscope_enter(shared, c"nap".as_ptr()), PmuscopeStatus::Ok);
+            thread::sleep(std::time::Duration::from_millis(2));
+            assert_eq!(pmuscope_leave(shared, c"nap".as_ptr()), PmuscopeStatus::Ok);
+        };
+        work();
+        thread::scope(|scope| drop(scope.spawn(work)));
+        let stray = pmuscope_leave(regions, c"nap".as_ptr());
+        assert_fails(stray, PmuscopeStatus::BadArgument, r#"in no region named "nap""#);
+        assert_fails(
+            pmuscope_regions_save(regions, c"/no/such".as_ptr()),
+            PmuscopeStatus::System,
+            "/no/such",
+        );
+
+        for (by_thread, entries, laps) in [(false, 1, 2), (true, 2, 1)] {
+            pmuscope_regions_report(regions, by_thread, &raw mut report);
+            let held = report.as_ref();
+            assert_eq!(
+                (pmuscope_report_size(held), pmuscope_report_laps(held, 0)),
+                (entries, laps)
+            );
+            assert_eq!(CStr::from_ptr(pmuscope_report_name(held, 0)), c"nap");
+            assert_eq!(pmuscope_report_thread(held, 0) != 0, by_thread);
+            let spread = pmuscope_row_spread(pmuscope_report_inclusive(held, 0).as_ref(), 0);
+            assert!(spread.least > 1.9e6 && spread.low.is_nan(), "{spread:?}");
+            assert!(pmuscope_report_exclusive(held, entries).is_null());
+            pmuscope_report_free(Some(Box::from_raw(report)));
+        }
+        pmuscope_regions_close(Some(Box::from_raw(regions)));
+    }
+}
+
+#[test]
+fn a_request_takes_a_file_of_metrics_and_counts_a_command() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, r#"{"MetricName": "six", "MetricExpr": "2 * 3"}"#).unwrap();
+    let path = status::c_string(file.path().display());
+    let (mut request, mut report) = (ptr::null_mut(), ptr::null_mut());
+    // SAFETY: the pointers are valid, and each handle is used until it is freed.
+    unsafe {
+        pmuscope_request_new(c"".as_ptr(), c"seven = six + 1".as_ptr(), &raw mut request);
+        pmuscope_request_metrics_file(request.as_mut(), path.as_ptr());
+        let words = [c"false".as_ptr(), ptr::null()];
+        assert_eq!(
+            pmuscope_count_command(request, words.as_ptr(), &raw mut report),
+            PmuscopeStatus::Ok
+        );
+        let rows = pmuscope_report_inclusive(report.as_ref(), 0).as_ref();
+        assert_eq!(
+            (pmuscope_row_value(rows, 0), pmuscope_report_status(report.as_ref())),
+            (7.0, 1)
+        );
+        pmuscope_report_free(Some(Box::from_raw(report)));
+
+        let never = pmuscope_count_cpus(request, c"".as_ptr(), f64::NAN, &raw mut report);
+        assert_fails(never, PmuscopeStatus::BadArgument, "seconds");
+        assert!(report.is_null());
+        pmuscope_request_free(Some(Box::from_raw(request)));
+    }
+}

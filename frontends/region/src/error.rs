@@ -4,8 +4,8 @@ use pmuscope_core::ErrorKind;
 
 const QUOTED_BYTES: usize = 64;
 
-/// Why a region could not be opened, or its results had no room.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// Why counters could not be opened, a command could not be run, or results had no room.
+#[derive(Clone, PartialEq, Eq)]
 pub struct Error {
     kind: ErrorKind,
     quoted: heapless::String<QUOTED_BYTES, u8>,
@@ -20,9 +20,14 @@ impl Error {
     /// Keeps the part of `list` that is at fault, since the caller gave two lists.
     pub(crate) fn in_list(error: pmuscope_core::Error, list: &str) -> Self {
         let part = error.span().and_then(|span| list.get(span)).filter(|part| !part.is_empty());
-        let part = part.unwrap_or(list);
-        let quoted = part[..part.floor_char_boundary(QUOTED_BYTES)].try_into().unwrap_or_default();
-        Self { kind: error.kind(), quoted }
+        Self::about(error.kind(), part.unwrap_or(list))
+    }
+
+    pub(crate) fn about(kind: ErrorKind, text: &str) -> Self {
+        let mut quoted = heapless::String::new();
+        let mut shown = text.chars().map(|it| if it.is_control() { '?' } else { it });
+        let _ = shown.try_for_each(|it| quoted.push(it));
+        Self { kind, quoted }
     }
 }
 
@@ -35,7 +40,14 @@ impl From<pmuscope_core::Error> for Error {
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         pmuscope_core::Error::from(self.kind).fmt(f)?;
-        if self.quoted.is_empty() { Ok(()) } else { write!(f, ": {:?}", self.quoted) }
+        if self.quoted.is_empty() { Ok(()) } else { write!(f, ": \"{}\"", self.quoted) }
+    }
+}
+
+/// The message, since that is what a `main` that fails prints.
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
     }
 }
 

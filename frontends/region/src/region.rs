@@ -1,37 +1,37 @@
+//! One region of one thread.
+
 #![expect(clippy::inline_always, reason = "each return after a system call is mispredicted")]
 
-use core::sync::atomic::{AtomicUsize, Ordering};
 use core::time::Duration;
 
+use pmuscope_core::internal::{Coverage, Stopwatch, StopwatchStorage};
 use pmuscope_core::{
-    Aggregation, Capacity, Catalog, CounterProbe, CounterStorage, Counters, Kernel, Machine,
-    MachineStorage, Plan, PlanStorage, Planner, ResultStorage, Results, Scope, Small, Snapshot,
-    SnapshotStorage, Target,
+    Aggregation, Capacity, CounterStorage, Counters, ErrorKind, Kernel, Machine, MachineStorage,
+    Medium, MetricDefinition, Plan, PlanStorage, Planner, ResultStorage, Results, Scope, Small,
+    Snapshot, SnapshotStorage, Target,
 };
-use pmuscope_sys::internal::now;
-use pmuscope_sys::{Direct, Linux};
+use pmuscope_sys::Direct;
 
-use crate::Error;
+use crate::opening::{LINUX, Reach, Tenant, probe, wall_clock};
+use crate::planned::Planned;
+use crate::{Error, Request};
 
-/// How many regions this process has.
-static OPEN: AtomicUsize = AtomicUsize::new(0);
+/// The most formulas in a list, without an allocator.
+const MOST_FORMULAS: u8 = 32;
 
 /// The counters of the thread that opened it, and their sums over each lap of some code.
 ///
-/// Other threads are not counted. The counters run from opening to drop, so regions that are open
-/// together share the PMU, and are multiplexed if it is too small for them all.
+/// Other threads are not counted, and the rows say so: see [`Request`] for the whole process. The
+/// counters run from opening to drop, so regions that are open together share the PMU, and are
+/// multiplexed if it is too small for them all.
 #[derive(Debug)]
 pub struct Region<'a, K: Kernel = Direct> {
-    plan: HeldPlan<'a>,
-    counters: Counters<'a, K>,
-    at_start: Snapshot<'a>,
-    at_stop: Snapshot<'a>,
-    total: Snapshot<'a>,
-    /// The clock takes a system call, so it is read only for a metric that needs it.
-    is_timed: bool,
-    started_at: Option<Duration>,
-    is_started: bool,
-    laps: u64,
+    plan: Planned<'a>,
+    stopwatch: Stopwatch<'a, K>,
+    reach: Reach,
+    /// The CPU time of the process's other threads when the laps began.
+    others_at_start: Option<Duration>,
+    _tenant: Tenant,
 }
 
 /// A stay in a [`Region`], which ends when this is dropped, also by an early return or a panic.
@@ -40,29 +40,9 @@ pub struct Region<'a, K: Kernel = Direct> {
 pub struct Lap<'r, 'a, K: Kernel = Direct>(&'r mut Region<'a, K>);
 
 impl<'a, K: Kernel> Region<'a, K> {
-    fn new(
-        plan: HeldPlan<'a>,
-        mut counters: Counters<'a, K>,
-        mut snapshots: [Snapshot<'a>; 3],
-    ) -> Result<Self, Error> {
-        counters.start()?;
-        // Now that each has its size, no later read can fail or allocate.
-        snapshots.iter_mut().try_for_each(|snapshot| counters.read(snapshot))?;
-        let [at_start, at_stop, mut total] = snapshots;
-        total.clear();
-        let is_timed = plan.get().needs_elapsed();
-        OPEN.fetch_add(1, Ordering::Relaxed);
-        Ok(Self {
-            plan,
-            counters,
-            at_start,
-            at_stop,
-            total,
-            is_timed,
-            started_at: None,
-            is_started: false,
-            laps: 0,
-        })
+    fn new(plan: Planned<'a>, stopwatch: Stopwatch<'a, K>, reach: Reach) -> Self {
+        let others_at_start = stopwatch.kernel().time_of_other_threads();
+        Self { plan, stopwatch, reach, others_at_start, _tenant: Tenant::new() }
     }
 
     /// Begins a lap that lasts until the guard is dropped. Neither end allocates.
@@ -75,47 +55,35 @@ impl<'a, K: Kernel> Region<'a, K> {
     /// Begins a lap where a guard does not suit. During a lap it does nothing.
     #[inline(always)]
     pub fn start(&mut self) {
-        if !core::mem::replace(&mut self.is_started, true) {
-            self.started_at = self.clock();
-            let _ = self.counters.read(&mut self.at_start);
-        }
+        self.stopwatch.start();
     }
 
     /// Ends the lap, and adds it to the results. Between laps it does nothing.
     #[inline(always)]
     pub fn stop(&mut self) {
-        if !core::mem::take(&mut self.is_started) {
-            return;
-        }
-        let _ = self.counters.read(&mut self.at_stop);
-        if let Some((start, stop)) = self.started_at.zip(self.clock()) {
-            let before = self.total.elapsed().unwrap_or_default();
-            self.total.set_elapsed(before + stop.saturating_sub(start));
-        }
-        self.total.add_between(&self.at_start, &self.at_stop);
-        self.laps += 1;
+        self.stopwatch.stop();
     }
 
     /// Forgets every lap, and abandons one that has begun.
     pub fn reset(&mut self) {
-        self.total.clear();
-        (self.is_started, self.laps) = (false, 0);
+        self.stopwatch.reset();
+        self.others_at_start = self.stopwatch.kernel().time_of_other_threads();
     }
 
     /// How many laps have ended.
     pub fn laps(&self) -> u64 {
-        self.laps
+        self.stopwatch.count()
     }
 
     /// What is counted.
     pub fn plan(&self) -> &Plan<'_> {
-        self.plan.get()
+        &self.plan
     }
 
     /// The counts of all laps that have ended, and the metrics of those sums. Allocates.
     #[cfg(feature = "alloc")]
     pub fn results(&self) -> Result<Results<'_>, Error> {
-        self.evaluated(Results::new(self.plan(), Aggregation::All)?)
+        self.evaluated(Results::new(self.plan(), Aggregation::All)?, Snapshot::new())
     }
 
     /// The counts of all laps that have ended, and the metrics of those sums, in lent storage.
@@ -123,23 +91,43 @@ impl<'a, K: Kernel> Region<'a, K> {
         &'r self,
         storage: &'r mut ResultStorage<C>,
     ) -> Result<Results<'r>, Error> {
-        self.evaluated(Results::new_in(self.plan(), Aggregation::All, storage)?)
+        // It has room for 1,024 readings, and one thread has one for each event, or each event and CPU.
+        let sums = &mut SnapshotStorage::<Medium>::new();
+        self.evaluated(
+            Results::new_in(self.plan(), Aggregation::All, storage)?,
+            Snapshot::new_in(sums),
+        )
     }
 
-    fn evaluated<'r>(&self, mut results: Results<'r>) -> Result<Results<'r>, Error> {
-        results.evaluate(&self.total)?;
+    /// The same rows, with the [spread](crate::Totals::spread) of the laps. Allocates.
+    ///
+    /// A region in lent storage keeps no single laps, and so has no spread.
+    #[cfg(feature = "alloc")]
+    pub fn totals(&self) -> Result<crate::Totals<'_>, Error> {
+        Ok(crate::Totals::new(self.plan(), "", None, &self.stopwatch.laps(), self.coverage())?)
+    }
+
+    /// A copy of the laps so far, to print or to save. Allocates.
+    #[cfg(feature = "std")]
+    pub fn report(&self) -> crate::Report<'a> {
+        crate::Report::of_one(self.plan.clone(), self.stopwatch.laps(), self.coverage())
+    }
+
+    fn evaluated<'r>(
+        &self,
+        mut results: Results<'r>,
+        mut sums: Snapshot<'_>,
+    ) -> Result<Results<'r>, Error> {
+        self.stopwatch.sum_up(&self.plan, self.coverage(), &mut sums)?;
+        results.evaluate(&sums)?;
         Ok(results)
     }
 
-    #[inline]
-    fn clock(&self) -> Option<Duration> {
-        self.is_timed.then(now)?.ok()
-    }
-}
-
-impl<K: Kernel> Drop for Region<'_, K> {
-    fn drop(&mut self) {
-        OPEN.fetch_sub(1, Ordering::Relaxed);
+    fn coverage(&self) -> Coverage {
+        self.reach.coverage(1, || {
+            let times = self.stopwatch.kernel().time_of_other_threads().zip(self.others_at_start);
+            [times.map_or(Duration::ZERO, |(now, at_start)| now.saturating_sub(at_start)); 2]
+        })
     }
 }
 
@@ -150,15 +138,13 @@ impl<K: Kernel> Drop for Lap<'_, '_, K> {
     }
 }
 
-const LINUX: &Linux = &Linux::new();
-
 /// Room for a [`Region`] without an allocator, of one [`Capacity`].
 #[derive(Debug)]
 pub struct RegionStorage<'a, C: Capacity = Small> {
     for_machine: MachineStorage<C>,
     for_plan: PlanStorage<C>,
     for_counters: CounterStorage<C>,
-    for_snapshots: [SnapshotStorage<C>; 3],
+    for_stopwatch: StopwatchStorage<C>,
     machine: Option<Machine<'a>>,
     plan: Option<Plan<'a>>,
 }
@@ -170,7 +156,7 @@ impl<C: Capacity> RegionStorage<'_, C> {
             for_machine: MachineStorage::new(),
             for_plan: PlanStorage::new(),
             for_counters: CounterStorage::new(),
-            for_snapshots: [const { SnapshotStorage::new() }; 3],
+            for_stopwatch: StopwatchStorage::new(),
             machine: None,
             plan: None,
         }
@@ -183,55 +169,65 @@ impl<C: Capacity> Default for RegionStorage<'_, C> {
     }
 }
 
-#[derive(Debug)]
-enum HeldPlan<'a> {
-    Lent(&'a Plan<'a>),
-    #[cfg(feature = "alloc")]
-    Owned(alloc::boxed::Box<Plan<'static>>),
-}
-
-impl HeldPlan<'_> {
-    fn get(&self) -> &Plan<'_> {
-        match self {
-            Self::Lent(plan) => plan,
-            #[cfg(feature = "alloc")]
-            Self::Owned(plan) => plan,
-        }
-    }
-}
-
 impl<'a> Region<'a> {
     /// Opens counters on the calling thread. Allocates.
     ///
-    /// The lists are those of `perf stat -e` and `-M`, and either may be empty. Fails on bad syntax,
-    /// on a name that this machine does not know, or if descriptors run out.
+    /// The lists are those of [`Request::new`]. Fails on bad syntax, on a name that this machine does
+    /// not know, or if descriptors run out.
     #[cfg(feature = "alloc")]
     pub fn open(events: &str, metrics: &str) -> Result<Self, Error> {
-        let machine = Machine::discover(LINUX)?;
-        let plan = probe().fit(LINUX, || {
-            let mut planner = Planner::new(Catalog::new(&machine), LINUX, Scope::Tasks)?;
-            fill(&mut planner, events, metrics).map(|()| planner)
-        })?;
-        Self::growing(Direct::new(&plan), HeldPlan::Owned(plan.into_owned().into()))
+        Request::new(events, metrics).region()
+    }
+
+    /// Opens counters as [`Request::generic`] does, and so links none of the vendors' tables. Allocates.
+    #[cfg(feature = "alloc")]
+    pub fn generic(events: &str, metrics: &str) -> Result<Self, Error> {
+        Request::generic(events, metrics).region()
     }
 
     /// Opens counters on the calling thread, in storage that serves once.
     ///
-    /// The lists are those of `perf stat -e` and `-M`, and either may be empty. Fails on bad syntax,
-    /// on a name that this machine does not know, or if descriptors or the storage run out.
+    /// The lists are those of [`Request::new`], with at most 32 formulas. Fails on bad syntax, on a
+    /// name that this machine does not know, or if descriptors or the storage run out.
     pub fn open_in<C: Capacity>(
         events: &str,
         metrics: &str,
         storage: &'a mut RegionStorage<'a, C>,
     ) -> Result<Self, Error> {
-        let RegionStorage { for_machine, for_plan, for_counters, for_snapshots, machine, plan } =
-            storage;
-        let catalog = Catalog::new(machine.insert(Machine::discover_in(LINUX, for_machine)?));
-        let fill = |planner: &mut Planner<'_>| fill(planner, events, metrics);
-        let plan = plan.insert(probe().fit_in(catalog, LINUX, Scope::Tasks, for_plan, &fill)?);
-        let counters =
-            Counters::open_in(Direct::new(plan), plan, Target::CallingThread, for_counters)?;
-        Self::new(HeldPlan::Lent(plan), counters, for_snapshots.each_mut().map(Snapshot::new_in))
+        Self::of_request_in(&Request::new(events, metrics), storage)
+    }
+
+    /// Opens counters as [`Request::generic`] does, in storage that serves once.
+    pub fn generic_in<C: Capacity>(
+        events: &str,
+        metrics: &str,
+        storage: &'a mut RegionStorage<'a, C>,
+    ) -> Result<Self, Error> {
+        Self::of_request_in(&Request::generic(events, metrics), storage)
+    }
+
+    fn of_request_in<C: Capacity>(
+        request: &Request<'_>,
+        storage: &'a mut RegionStorage<'a, C>,
+    ) -> Result<Self, Error> {
+        let machine =
+            &*storage.machine.insert(Machine::discover_in(LINUX, &mut storage.for_machine)?);
+        let mut formulas = heapless::Vec::<MetricDefinition<'_>, { MOST_FORMULAS as usize }>::new();
+        for formula in request.typed() {
+            let limit = ErrorKind::Limit { what: "formulas in a list", max: MOST_FORMULAS.into() };
+            formulas.push(formula?).map_err(|_| pmuscope_core::Error::from(limit))?;
+        }
+        let catalog = (request.catalog)(machine).with_metrics(&mut formulas);
+        let fill = |planner: &mut Planner<'_>| request.fill(planner, catalog);
+        // The formulas end with this call, so the plan is taken up again without its catalog.
+        let outline =
+            probe().fit_in(catalog, LINUX, Scope::Tasks, &mut storage.for_plan, &fill)?.outline();
+        let plan = outline.resume(machine, &mut storage.for_plan);
+        let plan = &*storage.plan.insert(plan);
+        let (kernel, target) = (Direct::new(plan), Target::CallingThread);
+        let counters = Counters::open_in(kernel, plan, target, &mut storage.for_counters)?;
+        let stopwatch = Stopwatch::new_in(counters, plan, wall_clock, &mut storage.for_stopwatch)?;
+        Ok(Self::new(Planned::Lent(plan), stopwatch, Reach::Thread))
     }
 }
 
@@ -241,28 +237,16 @@ impl<'a, K: Kernel> Region<'a, K> {
     ///
     /// For the running kernel, pass [`Direct::new`] of the same plan. Threads may share one plan.
     pub fn with_plan(kernel: K, plan: &'a Plan<'a>) -> Result<Self, Error> {
-        Self::growing(kernel, HeldPlan::Lent(plan))
+        let counters = Counters::open(kernel, plan, Target::CallingThread)?;
+        Self::growing(Planned::Lent(plan), counters, Reach::Thread)
     }
 
-    fn growing(kernel: K, plan: HeldPlan<'a>) -> Result<Self, Error> {
-        let counters = Counters::open(kernel, plan.get(), Target::CallingThread)?;
-        Self::new(plan, counters, Default::default())
+    pub(crate) fn growing(
+        plan: Planned<'a>,
+        counters: Counters<'a, K>,
+        reach: Reach,
+    ) -> Result<Self, Error> {
+        let stopwatch = Stopwatch::new(counters, &plan, wall_clock)?;
+        Ok(Self::new(plan, stopwatch, reach))
     }
-}
-
-/// The probe for a new region. Regions share the PMU, so only the first may pin its groups.
-fn probe() -> CounterProbe {
-    CounterProbe::new().sharing(OPEN.load(Ordering::Relaxed) > 0)
-}
-
-fn fill(planner: &mut Planner<'_>, events: &str, metrics: &str) -> Result<(), Error> {
-    // A threshold may take counters of its own, which nobody has asked for.
-    planner.set_thresholds(false);
-    if !events.trim().is_empty() {
-        planner.add_events(events).map_err(|error| Error::in_list(error, events))?;
-    }
-    if !metrics.trim().is_empty() {
-        planner.add_metrics(metrics).map_err(|error| Error::in_list(error, metrics))?;
-    }
-    Ok(())
 }

@@ -4,6 +4,7 @@
 //! | Feature | Adds |
 //! | --- | --- |
 //! | `alloc` | toplev's layouts, the top-down page, and the layout of flame graphs |
+//! | `laps` | The table of a program's own regions |
 //! | `profiles` | The module `profile`: every format of a profile and of an annotation. It needs `std` |
 //! | `commands` | The module `commands`: what `stat`, `topdown`, `list` and the like print |
 //!
@@ -30,7 +31,7 @@
 #![cfg_attr(not(feature = "profiles"), no_std)]
 #![forbid(unsafe_code)]
 
-#[cfg(feature = "alloc")]
+#[cfg(any(feature = "alloc", feature = "laps"))]
 extern crate alloc;
 #[cfg(test)]
 extern crate std;
@@ -41,6 +42,8 @@ mod csv;
 #[cfg(feature = "alloc")]
 mod flame_layout;
 mod jsonl;
+#[cfg(feature = "laps")]
+mod laps;
 mod line;
 mod listing;
 mod perf;
@@ -60,6 +63,8 @@ use core::time::Duration;
 #[cfg(feature = "alloc")]
 pub use flame_layout::{FlameBox, FlameLayout};
 pub use jsonl::JsonLines;
+#[cfg(feature = "laps")]
+pub use laps::LapTable;
 pub use listing::{Detail, Listing, Words};
 pub use perf::{PerfCsv, PerfJson};
 pub use plan::write_plan;

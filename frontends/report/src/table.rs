@@ -3,7 +3,7 @@
 use core::fmt::{self, Display, Write};
 use core::time::Duration;
 
-use pmuscope_core::{Location, Results, Row, Trust};
+use pmuscope_core::{Location, Missing, Results, Row, Trust};
 use pmuscope_format::{full_name, grouped, optional, place_label, plain, precise, whole, width};
 
 use crate::Layout;
@@ -120,7 +120,7 @@ fn write_error(line: &mut Line<'_>, row: Row<'_>) -> fmt::Result {
     line.gap(2).text(&format_args!("+-{:6.2}%", 100.0 * error)).map(drop)
 }
 
-fn write_trust(line: &mut Line<'_>, row: Row<'_>) -> fmt::Result {
+pub(crate) fn write_trust(line: &mut Line<'_>, row: Row<'_>) -> fmt::Result {
     if row.over_threshold() == Some(true) {
         line.gap(2).text(&"past threshold")?;
     }
@@ -156,7 +156,12 @@ fn location(row: Row<'_>) -> impl Display {
 }
 
 fn value(row: Row<'_>) -> impl Display {
-    fmt::from_fn(move |f| match row.value() {
+    number(row, row.value())
+}
+
+/// A value of a row's kind, or what stands in its place.
+pub(crate) fn number(row: Row<'_>, value: Result<f64, Missing>) -> impl Display {
+    fmt::from_fn(move |f| match value {
         Ok(value) if row.is_whole() => grouped(whole(value)).fmt(f),
         Ok(value) => grouped(precise(value, 2)).fmt(f),
         Err(reason) => f.write_str(placeholder(reason)),

@@ -4,9 +4,11 @@ mod page;
 mod register;
 
 use core::cell::RefCell;
+use core::time::Duration;
 
 use pmuscope_core::{Attr, Control, CpuIdentity, Descriptor, Errno, Flag, Kernel, Plan, Subject};
 
+use crate::own_process::{process_time, thread_time};
 use crate::{Linux, event};
 use page::Page;
 use pmuscope_core::internal::{RawAttr, read_format};
@@ -130,7 +132,9 @@ impl Kernel for Direct {
     #[expect(clippy::inline_always, reason = "each return after a system call is mispredicted")]
     #[inline(always)]
     fn read(&self, leader: Descriptor, words: &mut [u64]) -> Result<usize, Errno> {
-        if let Some(len) = self.read_registers(leader, words) {
+        if !self.mapped.borrow().is_empty()
+            && let Some(len) = self.read_registers(leader, words)
+        {
             return Ok(len);
         }
         if !self.is_ungrouped {
@@ -162,5 +166,9 @@ impl Kernel for Direct {
 
     fn identify_cpu(&self) -> CpuIdentity {
         Linux.identify_cpu()
+    }
+
+    fn time_of_other_threads(&self) -> Option<Duration> {
+        Some(process_time().ok()?.saturating_sub(thread_time(0).ok()?))
     }
 }

@@ -1,6 +1,7 @@
 //! `cargo xtask bench`: each speed and memory target, as a ratio to a peer in the same run.
 
 mod call_graph;
+mod embedding;
 mod import;
 mod programs;
 mod reading;
@@ -52,9 +53,13 @@ enum Part {
     Why,
     GroupRead,
     Region,
+    LibrarySize,
     Rewrite,
     Sizes,
 }
+
+/// The parts that do not run the program.
+const OF_THE_LIBRARY: [Part; 4] = [Part::GroupRead, Part::Region, Part::LibrarySize, Part::Rewrite];
 
 impl Part {
     fn measure(self) -> Result<Vec<Comparison>> {
@@ -70,6 +75,7 @@ impl Part {
             Self::Why => why::measure(),
             Self::GroupRead => reading::group_read(),
             Self::Region => reading::region(),
+            Self::LibrarySize => embedding::sizes(),
             Self::Rewrite => rewrite::measure(),
             Self::Sizes => programs::sizes(),
         }
@@ -87,7 +93,9 @@ pub(crate) fn run(Options { parts }: &Options) -> Result<()> {
     let cargo = env!("CARGO");
     if cfg!(debug_assertions) {
         // Built apart, since building both at once would give the program the features of both.
-        cmd!(shell, "{cargo} build --release --package pmuscope").run()?;
+        if parts.is_empty() || parts.iter().any(|part| !OF_THE_LIBRARY.contains(part)) {
+            cmd!(shell, "{cargo} build --release --package pmuscope").run()?;
+        }
         let again = cmd!(shell, "{cargo} run --release --package xtask --");
         return Ok(again.args(env::args_os().skip(1)).run()?);
     }

@@ -2,7 +2,7 @@
 
 mod json;
 
-use pmuscope_expr::Constraint;
+use pmuscope_expr::{Constraint, parse_decimal};
 
 use super::MetricDefinition;
 use crate::Error;
@@ -113,9 +113,10 @@ fn definition(fields: [&str; FIELDS.len()]) -> Result<Option<MetricDefinition<'_
 
 /// Splits `6.1e-5MiB` after the longest start that is a number. A bare unit has the scale 1.
 fn scale_and_unit(text: &str) -> Option<(f64, &str)> {
+    let text = Some(text.strip_prefix('+').unwrap_or(text)).filter(|it| !it.starts_with('-'))?;
     let numeric = text.bytes().take_while(|byte| b"0123456789.eE+-".contains(byte)).take(32);
     let mut splits = (1..=numeric.count()).rev().map(|length| text.split_at(length));
-    let split = splits.find_map(|(number, unit)| Some((number.parse().ok()?, unit)));
+    let split = splits.find_map(|(number, unit)| Some((parse_decimal(number)?, unit)));
     Some(split.unwrap_or((1.0, text))).filter(|&(scale, _)| scale > 0.0 && f64::is_finite(scale))
 }
 

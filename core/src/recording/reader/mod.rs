@@ -47,6 +47,15 @@ pub enum Recorded<'r> {
     Interval(Option<&'r Snapshot<'static>>, &'r Snapshot<'static>),
     /// The snapshot at the end of a run.
     Total(&'r Snapshot<'static>),
+    /// The sums of a named region's laps. A recording has these or totals.
+    Region {
+        /// The region's name.
+        name: String,
+        /// How many laps there were.
+        laps: u64,
+        /// Their sums.
+        snapshot: &'r Snapshot<'static>,
+    },
     /// Something that a reader of the results should be told.
     Note(String),
     /// The recording is whole. [`RecordingReader::status`] says how its command ended.

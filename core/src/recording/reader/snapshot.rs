@@ -7,7 +7,9 @@ use core::time::Duration;
 use super::{Fault, ensure};
 use crate::counters::{Cell, Phase, Sliced, SnapshotLists, Split, ThreadCounts, ThreadReading};
 use crate::plan::Fingerprint;
-use crate::recording::line::{Line, MomentLine, ReadingLine, ThreadLine, ThreadReadingLine};
+use crate::recording::line::{
+    Line, MomentLine, ReadingLine, RegionLine, ThreadLine, ThreadReadingLine,
+};
 use crate::{Recorded, Snapshot};
 
 #[derive(Debug)]
@@ -55,6 +57,20 @@ impl Readings {
                 self.close(moment, true)?;
                 self.is_within_run = false;
                 Ok(Some(Recorded::Total(&self.snapshots[1])))
+            }
+            Line::Region(RegionLine { name, laps, elapsed_ns }) => {
+                let (elapsed_ns, user_ns, system_ns, paused_ns) = (*elapsed_ns, None, None, None);
+                let moment = MomentLine {
+                    starts: 1,
+                    counting: false,
+                    elapsed_ns,
+                    user_ns,
+                    system_ns,
+                    paused_ns,
+                };
+                self.close(&moment, true)?;
+                let snapshot = &self.snapshots[1];
+                Ok(Some(Recorded::Region { name: name.clone(), laps: *laps, snapshot }))
             }
             _ => Err(Fault::Expected("a reading, an interval, a total, a note or the end")),
         }

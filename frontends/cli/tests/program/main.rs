@@ -31,6 +31,7 @@ mod profiles;
 mod record;
 mod recordings;
 mod refusals;
+mod regions;
 mod report;
 mod right_code;
 mod run;

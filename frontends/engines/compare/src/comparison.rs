@@ -46,6 +46,14 @@ impl Side {
         Self { title: title.to_owned(), rows }
     }
 
+    /// Takes in the rows of one of a program's named regions.
+    pub(crate) fn add_region(&mut self, name: &str, region: Self) {
+        self.rows.extend(region.rows.into_iter().map(|mut row| {
+            row.subject.region = Some(name.to_owned());
+            row
+        }));
+    }
+
     /// Marks the errors as read from perf's text, where `+- 0.00%` may stand for as much as 0.005%.
     #[must_use]
     pub fn rounded_errors(mut self) -> Self {
@@ -87,7 +95,7 @@ pub struct Comparison {
 }
 
 impl Comparison {
-    /// Pairs rows by kind, name, PMU, cgroup and location, and repeated events in their order.
+    /// Pairs rows by kind, name, PMU, cgroup, region and location, and repeated events in their order.
     /// A row without a partner stays, with that as its reason.
     pub fn new(before: &Side, after: &Side) -> Self {
         let is_single = [before, after].iter().any(|side| side.runs() == Some(1));

@@ -79,6 +79,7 @@ fn change(function: &str, sides: [&[&MetricValue]; 2]) -> Change {
             needs_pmu: metric.pmu.is_some(),
             cgroup: None,
             function: Some(function.to_owned()),
+            region: None,
             location: Location::All,
         },
         before: before.map(|it| it.value),

@@ -34,6 +34,8 @@ pub(crate) struct Subject {
     pub(crate) cgroup: Option<String>,
     /// The function that a metric is of.
     pub(crate) function: Option<String>,
+    /// The named region of a program that it was counted in.
+    pub(crate) region: Option<String>,
     pub(crate) location: Location,
 }
 
@@ -52,11 +54,12 @@ pub(crate) struct Measurement {
 
 /// What is equal for rows that are compared with each other.
 #[derive(PartialEq, Eq, Hash)]
-pub(crate) struct Key<'s>(Kind, Name, Option<&'s str>, Location);
+pub(crate) struct Key<'s>(Kind, Name, [Option<&'s str>; 2], Location);
 
 impl Subject {
     pub(crate) fn key(&self) -> Key<'_> {
-        Key(self.kind, Name::new(&self.label()), self.cgroup.as_deref(), self.location)
+        let places = [self.cgroup.as_deref(), self.region.as_deref()];
+        Key(self.kind, Name::new(&self.label()), places, self.location)
     }
 
     /// The name for people.
@@ -69,12 +72,15 @@ impl Subject {
     }
 
     /// Whether a limit of this name is for it. A function also goes by its name without the parameters.
+    ///
+    /// `NAME in REGION` is for one region, and `NAME` for each.
     pub(crate) fn answers_to(&self, wanted: &str) -> bool {
         if self.kind == Kind::Function {
             let rest = self.name.strip_prefix(wanted);
             return rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('('));
         }
-        let name = Name::new(wanted);
+        let in_region = |region: &str| wanted.strip_suffix(region)?.strip_suffix(" in ");
+        let name = Name::new(self.region.as_deref().and_then(in_region).unwrap_or(wanted));
         [&self.label(), &self.name, &self.asked_as]
             .iter()
             .any(|spelling| name.covers(&Name::new(spelling)))
@@ -84,7 +90,7 @@ impl Subject {
 impl fmt::Display for Subject {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.label())?;
-        match self.cgroup.as_ref().or(self.function.as_ref()) {
+        match self.cgroup.as_ref().or(self.function.as_ref()).or(self.region.as_ref()) {
             Some(place) => write!(f, " in {place}"),
             None => Ok(()),
         }
@@ -101,6 +107,7 @@ impl Measurement {
             needs_pmu: kind == Kind::Metric && row.needs_pmu(),
             cgroup: row.cgroup().map(str::to_owned),
             function: None,
+            region: None,
             location: row.location(),
         };
         Self {

@@ -120,6 +120,7 @@ impl<'p> Pairing<'_, 'p> {
                 needs_pmu: false,
                 cgroup: None,
                 function: None,
+                region: None,
                 location: Location::All,
             },
             before: before.value,

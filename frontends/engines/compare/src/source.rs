@@ -88,7 +88,7 @@ impl<'a> Source<'a> {
         import: Import<'_>,
         aggregation: Option<Aggregation>,
     ) -> Result<Side, Failure> {
-        let mut sink = TotalSink { name: import.name(), aggregation, side: None };
+        let mut sink = TotalSink { name: import.name(), aggregation, region: None, side: None };
         let writer = import.read_from(self.rewound()?, &mut sink)?;
         let side = sink
             .side
@@ -143,6 +143,8 @@ fn unreadable(name: &str, error: &io::Error) -> Failure {
 struct TotalSink {
     name: String,
     aggregation: Option<Aggregation>,
+    /// The region whose results come next.
+    region: Option<String>,
     side: Option<Side>,
 }
 
@@ -162,8 +164,19 @@ impl ResultSink for TotalSink {
         Ok(())
     }
 
+    fn begin_region(&mut self, name: &str, _: String) -> Result<(), Failure> {
+        self.region = Some(name.to_owned());
+        Ok(())
+    }
+
     fn take(&mut self, results: &ResultSet<'_>, _: Option<Duration>) -> Result<(), Failure> {
-        self.side = Some(Side::new(&self.name, results));
+        let side = Side::new(&self.name, results);
+        match &self.region {
+            Some(region) => {
+                self.side.get_or_insert_with(|| Side::of(&self.name, [])).add_region(region, side);
+            }
+            None => self.side = Some(side),
+        }
         Ok(())
     }
 

@@ -6,6 +6,7 @@ use std::path::{Component, Path};
 
 use glob::Pattern;
 use pmuscope_core::Missing;
+use pmuscope_core::internal::perf_event_hierarchy;
 
 use crate::failure::Failure;
 use crate::host::{Host, Origin};
@@ -78,32 +79,4 @@ pub(crate) fn cgroup_root(host: &Host) -> Result<String, Failure> {
     perf_event_hierarchy(&String::from_utf8_lossy(&mounts)).map(str::to_owned).ok_or_else(|| {
         Failure::cannot("no cgroup hierarchy is mounted; run `mount -t cgroup2 none DIR` as root")
     })
-}
-
-/// The mount point of the `perf_event` controller: cgroup v2's, unless a v1 hierarchy claims it.
-fn perf_event_hierarchy(mounts: &str) -> Option<&str> {
-    let mounted = |is_wanted: fn(&str, &str) -> bool| {
-        mounts.lines().find_map(|line| {
-            let [_, folder, kind, options, ..] = *line.split(' ').collect::<Vec<_>>() else {
-                return None;
-            };
-            is_wanted(kind, options).then_some(folder)
-        })
-    };
-    mounted(|kind, options| kind == "cgroup" && options.split(',').any(|it| it == "perf_event"))
-        .or_else(|| mounted(|kind, _| kind == "cgroup2"))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_first_version_hierarchy_wins_only_if_it_has_the_controller() {
-        let both = "none /cpu cgroup rw,cpu 0 0\nnone /unified cgroup2 rw 0 0\n";
-        assert_eq!(perf_event_hierarchy(both), Some("/unified"));
-        let claimed = format!("{both}none /perf cgroup rw,perf_event 0 0\n");
-        assert_eq!(perf_event_hierarchy(&claimed), Some("/perf"));
-        assert_eq!(perf_event_hierarchy("proc /proc proc rw 0 0\n"), None);
-    }
 }

@@ -22,6 +22,11 @@ pub trait ResultSink {
     /// Starts a section: the first results, or ones with other rows or another subject.
     fn begin(&mut self, title: String) -> Result<(), Failure>;
 
+    /// Starts the section of one of a program's named regions.
+    fn begin_region(&mut self, _name: &str, title: String) -> Result<(), Failure> {
+        self.begin(title)
+    }
+
     /// Takes the results of an interval that ended at `time`, or a total.
     fn take(&mut self, results: &ResultSet<'_>, time: Option<Duration>) -> Result<(), Failure>;
 

@@ -10,7 +10,7 @@ use crate::counting::{LENGTH, assert_within_one_percent};
 use crate::known_loop::spin;
 use crate::pipeline::instruction_counters;
 
-fn with_user_access<T>(run: impl FnOnce() -> T) -> T {
+pub(crate) fn with_user_access<T>(run: impl FnOnce() -> T) -> T {
     let allow = |setting| fs::write("/proc/sys/kernel/perf_user_access", setting).unwrap();
     allow("1");
     let outcome = run();
@@ -70,7 +70,7 @@ pub(crate) fn laps_are_exact_and_never_enter_the_kernel() {
     with_user_access(|| {
         let mut region = Region::open("instructions:u,instructions:k", "").unwrap();
         // The first lap faults its code in, and a timer may interrupt any other.
-        let excess = [2, 1000, 10_000].map(|length| {
+        let excess = [1000, 10_000, 20_000].map(|length| {
             let laps = (0..5).map(|_| {
                 region.reset();
                 let lap = region.enter();
@@ -82,7 +82,7 @@ pub(crate) fn laps_are_exact_and_never_enter_the_kernel() {
                 - length as f64
         });
         println!("{} instructions beyond the loop's", excess[0]);
-        assert!((0.0..1000.0).contains(&excess[0]), "{excess:?}");
+        assert!((-30.0..30.0).contains(&excess[0]), "{excess:?}");
         assert_eq!(excess, [excess[0]; 3]);
     });
 }

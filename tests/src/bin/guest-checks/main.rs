@@ -18,6 +18,7 @@ mod mini;
 mod pipeline;
 mod probe;
 mod program;
+mod regions;
 mod sampling;
 mod table;
 mod topdown;

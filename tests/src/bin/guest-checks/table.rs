@@ -2,8 +2,8 @@
 
 use crate::x86::{causes, children, functions, hybrid, intel, level1, witness};
 use crate::{
-    arm_causes, conformance, counting, direct, doctor, hotplug, mini, program, sampling, topdown,
-    two_pmus,
+    arm_causes, conformance, counting, direct, doctor, hotplug, mini, program, regions, sampling,
+    topdown, two_pmus,
 };
 
 pub(crate) struct Check {
@@ -49,6 +49,9 @@ pub(crate) const CHECKS: &[Check] = checks! {
         direct::falls_back_while_access_is_off,
         direct::laps_are_exact_and_never_enter_the_kernel,
         direct::multiplexed_laps_scale_back,
+        regions::nested_loops_on_four_threads_have_their_own_instructions,
+        regions::so_they_do_with_no_system_call,
+        regions::the_whole_process_has_a_pool_that_was_there_before,
         mini::known_loop_is_exact,
         mini::known_loop_is_exact_from_armv7,
         mini::lists_what_the_full_program_does,
@@ -124,6 +127,7 @@ pub(crate) const CHECKS: &[Check] = checks! {
         level1::from_mini,
         level1::for_an_ordinary_user,
         level1::of_a_region,
+        level1::of_named_regions,
         level1::of_whole_cpus,
         witness::ordinary_runs_are_exact,
     ],

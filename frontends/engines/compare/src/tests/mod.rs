@@ -20,6 +20,7 @@ fn count(name: &str, value: f64) -> Measurement {
         needs_pmu: false,
         cgroup: None,
         function: None,
+        region: None,
         location: Location::All,
     };
     Measurement {

@@ -38,6 +38,9 @@ fn write_change(out: &mut dyn Write, change: &Change) -> fmt::Result {
     if let Some(function) = &subject.function {
         row.text("symbol", function);
     }
+    if let Some(region) = &subject.region {
+        row.text("region", region);
+    }
     if !is_of_profile || change.trust == Trust::Suspect {
         row.text("trust", change.trust);
     }

@@ -2,6 +2,7 @@
 
 mod perf;
 mod recording;
+mod regions;
 
 use std::fs::File;
 use std::io::{self, Read};

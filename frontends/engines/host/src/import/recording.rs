@@ -3,6 +3,7 @@
 use pmuscope_core::{Aggregation, Plan, Recorded, RecordedPlan};
 use pmuscope_import::Recording;
 
+use super::regions::Regions;
 use super::{Extent, Import, ReadError, Writer};
 use crate::failure::Failure;
 use crate::host::{Host, Origin};
@@ -66,6 +67,7 @@ fn read_one(
     };
     let (mut intervals, mut notes) = (0_u64, Vec::new());
     let is_brief = import.extent == Extent::Brief && has_summary;
+    let mut regions = Regions::new(&plan, &aggregations);
     let last_line = file.play(|recorded| {
         match recorded {
             Recorded::Interval(..) if is_brief => intervals += 1,
@@ -75,11 +77,15 @@ fn read_one(
                 show(sink, &interval, later.elapsed())?;
             }
             Recorded::Total(snapshot) => total.add_run(snapshot)?,
+            Recorded::Region { name, laps, snapshot } => regions.add(name, laps, snapshot)?,
             Recorded::Note(note) => notes.push(note),
             _ => {}
         }
         Ok::<_, ReadError>(())
     })?;
+    if !regions.is_empty() {
+        return regions.finish(import, file, sink);
+    }
     if let Some(snapshot) = file.latest().filter(|_| total.runs() == 0) {
         total.evaluate(None, snapshot)?;
     }

@@ -195,6 +195,26 @@ pub(crate) fn of_a_region() {
     }
 }
 
+pub(crate) fn of_named_regions() {
+    let regions = pmuscope_region::Request::new("", "").topdown(1).regions().unwrap();
+    let CoreType { pmu, cpu } = CoreType::all().into_iter().next().unwrap();
+    move_to(cpu);
+    let start = work::cpu_seconds(libc::RUSAGE_SELF);
+    let lap = regions.enter("naps");
+    let front_end = work::two_phases(2000, work::burn_and_nap);
+    drop(lap);
+    let total = work::cpu_seconds(libc::RUSAGE_SELF) - start;
+
+    let report = regions.report();
+    let totals = report.region("naps").unwrap();
+    let rows = totals.inclusive().metrics().map(|row| {
+        json!({"kind": "metric", "name": row.name(), "pmu": row.pmu(), "value": row.value().ok()})
+    });
+    assert_near(&rows.collect::<Vec<_>>(), pmu, &work::truth(front_end / total));
+    let text = report.to_string();
+    assert!(text.contains("Top-down for naps: 1 lap") && text.contains("<=="), "{text}");
+}
+
 /// With SMT, Skylake's formulas for whole CPUs need events that a virtual machine lacks.
 pub(crate) fn of_whole_cpus() {
     for core in CoreType::all() {
