@@ -16,6 +16,9 @@ const INNER_LAPS: u64 = 10;
 const ROUNDS: u64 = 200;
 
 /// Each thread's loops are as many times longer as its number, from 1.
+///
+/// The kernel's side also has its ticks and its switches between the threads. Those are truly counted,
+/// so there only the least lap must be right.
 fn check_nested_loops(event: &str) {
     let (regions, barrier) = (Regions::open(event, "").unwrap(), Barrier::new(4));
     let work = |number: u64| {
@@ -42,10 +45,18 @@ fn check_nested_loops(event: &str) {
         let times = totals.thread().map_or(1 + 2 + 3 + 4, |(_, name)| name.parse().unwrap());
         let inner = INNER_LAPS * INNER;
         let lengths = if totals.name() == "outer" { [OUTER + inner, OUTER] } else { [inner; 2] };
+        let mut compare = |value: f64, truth: u64| {
+            worst = worst.max((value / truth as f64 - 1.0).abs());
+        };
         for (row, length) in totals.rows().next().unwrap().into_iter().zip(lengths) {
             assert_eq!(row.trust(), Trust::Exact, "{report:#}");
-            worst =
-                worst.max((row.value().unwrap() / (times * ROUNDS * length) as f64 - 1.0).abs());
+            if event.ends_with(":u") {
+                compare(row.value().unwrap(), times * ROUNDS * length);
+            }
+        }
+        if totals.thread().is_some() {
+            let of_lap = if totals.name() == "outer" { OUTER + inner } else { INNER };
+            compare(totals.spread(event).unwrap().least, times * of_lap);
         }
     }
     println!("{event} is off by at most {:.3}%", 100.0 * worst);
@@ -54,7 +65,6 @@ fn check_nested_loops(event: &str) {
 
 pub(crate) fn nested_loops_on_four_threads_have_their_own_instructions() {
     check_nested_loops("instructions:u");
-    // The kernel's side also has its ticks and its switches between the threads.
     check_nested_loops("instructions");
 }
 
