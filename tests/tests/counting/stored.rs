@@ -58,7 +58,7 @@ fn every_reason_keeps_its_recorded_name() {
         not_in_file not_on_these_cpus not_owner not_started not_timed not_told_apart \
         only_counted only_percentages other_side paranoid pinned_by_another refused seccomp \
         several_core_types slots_taken stopped too_short tracefs_unmounted tracefs_unreadable \
-        unknown_constant unknown_cpu unknown_scale unsupported watchdog";
+        unknown_constant unknown_cpu unknown_scale unsupported unsupported_system watchdog";
     let expected = names.split(' ').collect::<Vec<_>>();
     assert_eq!(known_names(serde_json::from_value::<Missing>), expected);
 }
@@ -70,10 +70,11 @@ fn every_note_keeps_its_recorded_name() {
         cpu_was_offline dead_counter detached different_modifiers different_sides \
         different_subjects different_times extrapolated fallback few_samples for_whole_cores \
         gauge guests_excluded idle includes_kernel inconsistent left_group lost_counter \
-        may_be_exchanged may_be_multiplexed missed_samples of_kernel_side of_user_side \
-        other_core_types our_model out_of_range own_run partial perfs_figure rounded_shares \
-        sampled scaled_across_core_types shared_core shared_unit typical_latency uncorrected \
-        unscaled unsplit user_only whole_system";
+        may_be_exchanged may_be_multiplexed missed_samples missed_threads of_kernel_side \
+        of_user_side one_thread other_core_types other_threads_ran our_model out_of_range \
+        overlapping_laps own_run partial perfs_figure rounded_shares sampled \
+        scaled_across_core_types shared_core shared_unit short_laps skipped_laps typical_latency \
+        uncorrected uncounted_threads unscaled unsplit user_only whole_system";
     assert_eq!(known_names(serde_json::from_value::<Note>), names.split(' ').collect::<Vec<_>>());
 }
 
