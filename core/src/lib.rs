@@ -115,7 +115,7 @@ pub use error::{Error, ErrorKind};
 pub use imported_count::GivenCount;
 pub use kernel::{
     Attr, Control, CpuIdentity, Descriptor, Flag, Kernel, Link, Rate, SampleAttr, SampleRing,
-    Sampling, Stacks, Step, Subject,
+    Sampling, Stacks, Step, Subject, When,
 };
 #[cfg(feature = "alloc")]
 pub use laps::{Spread, Totals};
@@ -148,7 +148,7 @@ pub mod internal {
     pub use crate::counters::ThreadReading;
     #[cfg(feature = "alloc")]
     pub use crate::kernel::perf_event_hierarchy;
-    pub use crate::kernel::{Files, RawAttr, read_format, sample_type};
+    pub use crate::kernel::{AttrWords, Files, RawAttr, read_format, sample_type};
     pub use crate::laps::{Coverage, Line, Stopwatch, StopwatchStorage};
     #[cfg(feature = "alloc")]
     pub use crate::laps::{Laps, Ledger, Nest, is_proportional};

@@ -9,7 +9,6 @@ use crate::syscall::{syscall, uninterrupted};
 
 const F_GETFD: usize = 1;
 const F_GETFL: usize = 3;
-const F_DUPFD_CLOEXEC: usize = 1030;
 const FD_CLOEXEC: usize = 1;
 const O_ACCMODE: usize = 3;
 const O_RDONLY: usize = 0;
@@ -25,7 +24,7 @@ pub struct Channel {
 impl Channel {
     /// Copies a descriptor that the caller has opened.
     pub fn copy_of(descriptor: i32) -> Result<Self, Errno> {
-        let copy = Fd::returned(control(descriptor, F_DUPFD_CLOEXEC)?);
+        let copy = Fd::copy_of(descriptor)?;
         Ok(Self { access: control(copy.raw(), F_GETFL)? & O_ACCMODE, copy })
     }
 

@@ -5,7 +5,7 @@
 
 use core::sync::atomic::{AtomicU32, Ordering};
 
-use pmuscope_core::internal::RawAttr;
+use pmuscope_core::internal::AttrWords;
 use pmuscope_core::{Descriptor, Errno, Subject};
 
 use crate::fd::Fd;
@@ -21,8 +21,9 @@ const NONE: i32 = -1;
 /// A bit for each of four million descriptors. Only the pages that are written take memory.
 static OPEN: [AtomicU32; 1 << 17] = [const { AtomicU32::new(0) }; _];
 
-pub(crate) fn open(
-    attr: &RawAttr,
+/// Opens an event as [`Kernel::open`](pmuscope_core::Kernel::open) does.
+pub fn open(
+    attr: &AttrWords,
     subject: Subject<'_>,
     cpu: Option<u32>,
     leader: Option<Descriptor>,
@@ -32,15 +33,19 @@ pub(crate) fn open(
 
 /// Opens an event that is closed when dropped.
 pub(crate) fn open_owned(
-    attr: &RawAttr,
+    attr: &AttrWords,
     subject: Subject<'_>,
     cpu: Option<u32>,
     leader: Option<Descriptor>,
 ) -> Result<Fd, Errno> {
+    let [_, _, _, _, size @ ..] = attr[0].to_ne_bytes();
+    if u32::from_ne_bytes(size) as usize > size_of_val(attr) {
+        return Err(Errno::E2BIG);
+    }
     let cpu = cpu.map_or(Ok(NONE), i32::try_from).map_err(|_| Errno::EINVAL)?;
     let leader = leader.map_or(NONE, Descriptor::raw);
     let open = |task: i32, flags: usize| {
-        let mut attr = attr.to_native_words();
+        let mut attr = *attr;
         let flags = flags | FLAG_FD_CLOEXEC;
         // SAFETY: `attr` is at least as large as its `size` says, and writable, because with E2BIG the
         // kernel stores its own size there.

@@ -10,6 +10,7 @@ use crate::time::Timespec;
 /// `O_CLOEXEC`, which is also `SOCK_CLOEXEC` and `SFD_CLOEXEC`.
 pub(crate) const CLOSE_ON_EXEC: usize = 0o2_000_000;
 
+const F_DUPFD_CLOEXEC: usize = 1030;
 const POLLIN: i16 = 1;
 const POLLOUT: i16 = 4;
 
@@ -34,6 +35,12 @@ impl Fd {
     /// Takes over the descriptor that a system call has just returned.
     pub(crate) const fn returned(result: usize) -> Self {
         Self(int(result))
+    }
+
+    /// Copies a descriptor. The copy is closed on `exec`.
+    pub(crate) fn copy_of(descriptor: i32) -> Result<Self, Errno> {
+        // SAFETY: no memory is passed, and the original stays as it is.
+        unsafe { syscall!(fcntl, descriptor, F_DUPFD_CLOEXEC, 0) }.map(Self::returned)
     }
 
     pub(crate) const fn raw(&self) -> i32 {

@@ -58,9 +58,11 @@ pub(crate) fn read(path: &str, offset: u64, buffer: &mut [u8]) -> Result<usize, 
     let mut length = 0;
     // Files in /proc come a page or a record at a time, so a short read is not the end.
     while let Some(room @ [_, ..]) = buffer.get_mut(length..) {
-        match file.read(room)? {
-            0 => break,
-            count => length += count,
+        match file.read(room) {
+            // A process's memory ends in an error, where its mapping does.
+            Err(Errno::EIO) if length > 0 => break,
+            Ok(0) => break,
+            count => length += count?,
         }
     }
     Ok(length)

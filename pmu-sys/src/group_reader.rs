@@ -2,8 +2,8 @@
 
 use core::sync::atomic::{AtomicUsize, Ordering};
 
-use pmuscope_core::internal::{RawAttr, sample_type};
-use pmuscope_core::{Attr, Descriptor, Errno, Subject};
+use pmuscope_core::internal::{AttrWords, RawAttr};
+use pmuscope_core::{Descriptor, Errno, Subject};
 
 use crate::event;
 use crate::fd::Fd;
@@ -14,21 +14,19 @@ use crate::syscall::syscall;
 /// Only the pages that are written take memory.
 static RINGS: [AtomicUsize; 1 << 16] = [const { AtomicUsize::new(0) }; _];
 
-/// The kernel reads the group only once it has room for the sample, so there has to be a ring.
-pub(crate) fn open(
-    attr: &Attr,
+/// Opens a [group reader](RawAttr::of_group_reader). The kernel reads the group only once it has room for the
+/// sample, so there has to be a ring.
+pub fn open(
+    attr: &AttrWords,
     subject: Subject<'_>,
     cpu: Option<u32>,
     leader: Descriptor,
 ) -> Result<Descriptor, Errno> {
-    let mut raw = RawAttr::from(attr);
-    // Linux 6.12 lets children inherit such a member if its samples name their thread.
-    raw.sample_type = sample_type::READ | sample_type::TID;
-    let reader = event::open_owned(&raw, subject, cpu, Some(leader))?;
+    let reader = event::open_owned(attr, subject, cpu, Some(leader))?;
     let slot = ring_of(reader.raw()).ok_or(Errno::EMFILE)?;
     // An inherited event that follows its task cannot be mapped, but it can write to one that is.
     // The mapping keeps that one open.
-    let owner = event::open_owned(&RawAttr::from(&IDLE), subject, cpu, None)?;
+    let owner = event::open_owned(&RawAttr::from(&IDLE).to_native_words(), subject, cpu, None)?;
     // With no right to write, we cannot move the tail, and the kernel overwrites.
     let address = ring::map(owner.raw(), 2 * page_size(), ring::PROT_READ)?;
     ring::redirect(reader.raw(), &owner).inspect_err(|_| unmap(address))?;

@@ -49,7 +49,6 @@ extern crate alloc;
 mod abi;
 mod channel;
 mod child;
-#[cfg(any(target_arch = "x86_64", target_arch = "x86"))]
 mod cpuid;
 mod direct;
 mod disposition;
@@ -70,6 +69,8 @@ mod limit;
 mod linux;
 mod own_process;
 mod ring;
+#[cfg(bare)]
+mod runtime;
 mod signals;
 mod stream;
 mod syscall;
@@ -90,6 +91,9 @@ pub use watch::Watch;
 #[doc(hidden)]
 pub mod internal {
     pub use crate::channel::Channel;
+    pub use crate::cpuid::{CpuidLeaves, cpuid_leaves, identify};
+    pub use crate::event::open as open_event;
+    pub use crate::group_reader::open as open_group_reader;
     #[cfg(any(
         target_arch = "x86_64",
         target_arch = "x86",
@@ -103,6 +107,8 @@ pub mod internal {
     pub use crate::own_process::zeroed_lines;
     pub use crate::own_process::{process_id, process_time, thread_id, thread_time};
     pub use crate::ring::page_size;
+    #[cfg(bare)]
+    pub use crate::runtime::{exit, words};
     pub use crate::stream::Stream;
     pub use crate::time::now;
 }

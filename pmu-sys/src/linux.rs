@@ -47,7 +47,7 @@ impl Kernel for Linux {
         cpu: Option<u32>,
         leader: Option<Descriptor>,
     ) -> Result<Descriptor, Errno> {
-        event::open(&RawAttr::from(attr), subject, cpu, leader)
+        event::open(&RawAttr::from(attr).to_native_words(), subject, cpu, leader)
     }
 
     fn open_group_reader(
@@ -57,7 +57,7 @@ impl Kernel for Linux {
         cpu: Option<u32>,
         leader: Descriptor,
     ) -> Result<Descriptor, Errno> {
-        group_reader::open(attr, subject, cpu, leader)
+        group_reader::open(&RawAttr::of_group_reader(attr).to_native_words(), subject, cpu, leader)
     }
 
     #[inline]
@@ -103,9 +103,8 @@ impl Kernel for Linux {
         files::list(path, visit)
     }
 
-    #[cfg(any(target_arch = "x86_64", target_arch = "x86"))]
     fn identify_cpu(&self) -> pmuscope_core::CpuIdentity {
-        crate::cpuid::identify()
+        crate::cpuid::cpuid_leaves().map(crate::cpuid::identify).unwrap_or_default()
     }
 }
 
@@ -139,7 +138,7 @@ impl Sampling for Linux {
         cpu: u32,
         leader: Option<Descriptor>,
     ) -> Result<Descriptor, Errno> {
-        event::open(attr.raw(), subject, Some(cpu), leader)
+        event::open(&attr.raw().to_native_words(), subject, Some(cpu), leader)
     }
 
     fn event_id(&self, event: Descriptor) -> Result<u64, Errno> {
@@ -150,14 +149,14 @@ impl Sampling for Linux {
     }
 
     fn map_ring(&self, owner: &SampleAttr, cpu: u32, capacity: usize) -> Result<Ring, Errno> {
-        Ring::new(owner, cpu, capacity)
+        Ring::new(&owner.raw().to_native_words(), cpu, capacity)
     }
 
     fn attach(&self, event: Descriptor, ring: &Ring) -> Result<(), Errno> {
         ring::redirect(event::number(event)?, ring.owner())
     }
 
-    fn watch_rings(&self, rings: &[Ring]) -> Result<Descriptor, Errno> {
+    fn watch_rings(&self, rings: &mut dyn Iterator<Item = &Ring>) -> Result<Descriptor, Errno> {
         event::add(ring::watch(rings)?)
     }
 }

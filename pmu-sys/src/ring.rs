@@ -3,7 +3,8 @@
 use core::sync::atomic::{AtomicUsize, Ordering};
 use core::{ptr, slice};
 
-use pmuscope_core::{Attr, Errno, Flag, SampleAttr, SampleRing, Subject};
+use pmuscope_core::internal::AttrWords;
+use pmuscope_core::{Attr, Errno, Flag, SampleRing, Subject};
 
 use crate::abi::IOC_NONE;
 use crate::event;
@@ -40,14 +41,44 @@ pub struct Ring {
 }
 
 impl Ring {
-    pub(crate) fn new(attr: &SampleAttr, cpu: u32, capacity: usize) -> Result<Self, Errno> {
+    /// Maps one as [`Sampling::map_ring`](pmuscope_core::Sampling::map_ring) does.
+    #[doc(hidden)]
+    pub fn new(attr: &AttrWords, cpu: u32, capacity: usize) -> Result<Self, Errno> {
         let page_size = page_size();
         if !capacity.is_power_of_two() || capacity < page_size {
             return Err(Errno::EINVAL);
         }
-        let owner = event::open_owned(attr.raw(), Subject::Thread(0), Some(cpu), None)?;
+        let owner = event::open_owned(attr, Subject::Thread(0), Some(cpu), None)?;
         let address = map(owner.raw(), page_size + capacity, PROT_READ_WRITE)?;
         Ok(Self { owner, mapping: ptr::with_exposed_provenance_mut(address), page_size, capacity })
+    }
+
+    /// The descriptor that can be read when it wakes its reader.
+    #[doc(hidden)]
+    pub const fn descriptor(&self) -> i32 {
+        self.owner.raw()
+    }
+
+    /// The records that have not been [freed](Self::free), in two pieces.
+    #[doc(hidden)]
+    pub fn unread(&self) -> [&[u8]; 2] {
+        // Pairs with the kernel's barrier between writing the records and moving the head.
+        let head = self.position(HEAD_OFFSET).load(Ordering::Acquire);
+        let tail = self.position(TAIL_OFFSET).load(Ordering::Relaxed);
+        unread(tail as u64, head as u64, self.capacity).map(|(start, len)| {
+            // SAFETY: `unread` keeps within the data, and the kernel leaves what is between the
+            // tail and the head alone until the tail moves, which needs `self` for itself.
+            unsafe { slice::from_raw_parts(self.mapping.add(self.page_size + start), len) }
+        })
+    }
+
+    /// Gives the kernel back the room of the first unread bytes.
+    #[doc(hidden)]
+    pub fn free(&mut self, len: usize) {
+        let len = len.min(self.unread().map(<[u8]>::len).iter().sum());
+        let tail = self.position(TAIL_OFFSET);
+        // The reading must be over before the kernel may write there again.
+        tail.store(tail.load(Ordering::Relaxed).wrapping_add(len), Ordering::Release);
     }
 
     pub(crate) const fn owner(&self) -> &Fd {
@@ -63,16 +94,9 @@ impl Ring {
 
 impl SampleRing for Ring {
     fn drain<T>(&mut self, take: impl FnOnce([&[u8]; 2]) -> T) -> T {
-        // Pairs with the kernel's barrier between writing the records and moving the head.
-        let head = self.position(HEAD_OFFSET).load(Ordering::Acquire);
-        let tail = self.position(TAIL_OFFSET).load(Ordering::Relaxed);
-        let taken = take(unread(tail as u64, head as u64, self.capacity).map(|(start, len)| {
-            // SAFETY: `unread` keeps within the data, and the kernel leaves what is between the
-            // tail and the head alone until the tail moves, which is after `take` has returned.
-            unsafe { slice::from_raw_parts(self.mapping.add(self.page_size + start), len) }
-        }));
-        // The reading must be over before the kernel may write there again.
-        self.position(TAIL_OFFSET).store(head, Ordering::Release);
+        let pieces = self.unread();
+        let (len, taken) = (pieces[0].len() + pieces[1].len(), take(pieces));
+        self.free(len);
         taken
     }
 }
@@ -90,7 +114,7 @@ pub(crate) fn map(event: i32, len: usize, protection: usize) -> Result<usize, Er
 }
 
 /// A descriptor that can be read when one of `rings` wakes its reader. Polling it resets it.
-pub(crate) fn watch(rings: &[Ring]) -> Result<Fd, Errno> {
+pub(crate) fn watch(rings: &mut dyn Iterator<Item = &Ring>) -> Result<Fd, Errno> {
     // SAFETY: no memory is passed.
     let epoll = Fd::returned(unsafe { syscall!(epoll_create1, CLOSE_ON_EXEC) }?);
     // `epoll_event` is packed on x86-64 only, which makes no difference when its data is 0.

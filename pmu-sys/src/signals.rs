@@ -80,7 +80,8 @@ impl Signals {
     }
 
     /// Waits as [`Signals::wait`] does, but the time is also up when one of the `others` can be read.
-    pub(crate) fn wait_or_poll(
+    #[doc(hidden)]
+    pub fn wait_or_poll(
         &self,
         timeout: Option<Duration>,
         watched: Option<&Watch>,
@@ -116,7 +117,15 @@ impl Signals {
         self.original_mask.block_only()
     }
 
-    fn take_signal(&self) -> Result<Option<Wake>, Errno> {
+    /// The descriptor that can be read when a signal has come, for a caller that polls by itself.
+    #[doc(hidden)]
+    pub const fn descriptor(&self) -> i32 {
+        self.queue.raw()
+    }
+
+    /// The next signal that has come, without waiting.
+    #[doc(hidden)]
+    pub fn take_signal(&self) -> Result<Option<Wake>, Errno> {
         // `signalfd_siginfo` starts with three 32-bit fields: the signal, an errno and the origin.
         let mut info = [[0; 4]; 32];
         match self.queue.read(info.as_flattened_mut()) {

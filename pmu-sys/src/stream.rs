@@ -41,6 +41,23 @@ impl Stream {
         Self(Kind::Standard(ManuallyDrop::new(Fd::own(2))))
     }
 
+    /// A copy of a descriptor that the caller has opened.
+    pub fn copy_of(descriptor: i32) -> Result<Self, Errno> {
+        Fd::copy_of(descriptor).map(|copy| Self(Kind::File(copy)))
+    }
+
+    /// Reads once, and returns the number of bytes.
+    pub fn read(&self, buffer: &mut [u8]) -> Result<usize, Errno> {
+        self.descriptor().read(buffer)
+    }
+
+    fn descriptor(&self) -> &Fd {
+        match &self.0 {
+            Kind::Standard(descriptor) => descriptor,
+            Kind::File(descriptor) => descriptor,
+        }
+    }
+
     /// Opens a file to write at its end, and creates it if need be. It is closed on `exec`.
     ///
     /// Fails with `EACCES` if the name is a link that belongs to neither root nor this user.
@@ -70,10 +87,7 @@ impl Stream {
 
     /// Writes all of `bytes`.
     pub fn write_all(&self, mut bytes: &[u8]) -> Result<(), Errno> {
-        let raw = match &self.0 {
-            Kind::Standard(descriptor) => descriptor.raw(),
-            Kind::File(descriptor) => descriptor.raw(),
-        };
+        let raw = self.descriptor().raw();
         while !bytes.is_empty() {
             // SAFETY: the kernel reads only `bytes`.
             let count =

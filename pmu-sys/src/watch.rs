@@ -66,6 +66,12 @@ impl Watch {
         }
     }
 
+    /// The number of that descriptor, for a caller that polls by itself.
+    #[doc(hidden)]
+    pub fn descriptor(&self) -> Option<i32> {
+        self.pidfd().map(Fd::raw)
+    }
+
     /// Says whether the task has ended, without waiting.
     pub fn has_ended(&self) -> Result<bool, Errno> {
         match self.0 {
@@ -92,9 +98,16 @@ struct Status {
 
 impl Status {
     fn of(id: u32) -> Result<Self, Errno> {
-        let path = heapless::format!(32; "/proc/{id}/stat").map_err(|_| Errno::ENAMETOOLONG)?;
+        // `format!` would add a twentieth to the agent.
+        let (mut path, mut start, mut rest) = (*b"......0123456789/stat", 16, id);
+        while rest > 0 || start == 16 {
+            start -= 1;
+            (path[start], rest) = (b'0' + (rest % 10) as u8, rest / 10);
+        }
+        path[start - 6..start].copy_from_slice(b"/proc/");
+        let path = str::from_utf8(&path[start - 6..]).map_err(|_| Errno::EINVAL)?;
         let mut line = [0; 1024];
-        match files::read(&path, 0, &mut line) {
+        match files::read(path, 0, &mut line) {
             Ok(length) => line.get(..length).and_then(Self::parse).ok_or(Errno::EIO),
             Err(Errno::ENOENT) => Err(Errno::ESRCH),
             Err(error) => Err(error),

@@ -28,7 +28,12 @@ pub(crate) fn run() -> Result<()> {
         lint(target, &["--package=pmuscope-sys", "--lib", "--examples"])?;
     }
     // The region's crate is here to show that it needs no allocator.
-    let bare = ["--package=pmuscope-sys", "--package=pmuscope-mini", "--package=pmuscope-region"];
+    let bare = [
+        "--package=pmuscope-sys",
+        "--package=pmuscope-mini",
+        "--package=pmuscope-agent",
+        "--package=pmuscope-region",
+    ];
     lint(Target::BARE_X86_64, &[&bare[..], &["--no-default-features"]].concat())?;
     portable::check(&shell)
 }
@@ -86,14 +91,20 @@ impl Target {
         if self.has_std { cargo } else { from_source(cargo, BUILD_CORE) }
     }
 
-    /// Builds `pmuscope-mini` for a bare target, with the tables in a folder or else the committed ones.
-    pub(crate) fn build_mini(self, shell: &Shell, tables: Option<&Path>) -> Result<PathBuf> {
+    /// Builds `pmuscope-mini` or the agent for a bare target, with the tables in a folder or else the
+    /// committed ones.
+    pub(crate) fn build_bare(
+        self,
+        shell: &Shell,
+        program: &str,
+        tables: Option<&Path>,
+    ) -> Result<PathBuf> {
         let flags = mini_flags(self.triple);
         from_source(self.cargo_in(shell, "build", "small", &flags), BUILD_CORE)
-            .arg("--package=pmuscope-mini")
+            .args(["--package", program])
             .envs(tables.map(|folder| ("PMUSCOPE_TABLES", folder)))
             .run()?;
-        Ok(self.output_directory().with_file_name("small/pmuscope-mini"))
+        Ok(self.output_directory().with_file_name("small").join(program))
     }
 
     /// Builds the full program. A ready-made `std` would add over a megabyte, mostly for unwinding.

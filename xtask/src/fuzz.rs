@@ -8,7 +8,9 @@ use xshell::cmd;
 use crate::{cross, workspace_root};
 
 /// A target, its longest input, and the folders that it starts from where they exist.
-const TARGETS: [(&str, usize, &[&str]); 8] = [
+const TARGETS: [(&str, usize, &[&str]); 10] = [
+    ("agent_replies", 2048, &[]),
+    ("agent_requests", 512, &[]),
     ("events", 512, &["tests/fuzz/seeds/events"]),
     ("formula", 1024, &["tests/fuzz/seeds/formula"]),
     ("perf_data", 1 << 15, &["../shared/profiles/perf-data", "../shared/profiles/simpleperf-data"]),

@@ -116,7 +116,7 @@ impl Attempt<'_> {
     }
 
     /// What to say if the counter is opened for the user side only. None if that would not do.
-    fn note_for_user_side(&self) -> Option<Note> {
+    pub(super) fn note_for_user_side(&self) -> Option<Note> {
         match self.counter.modes {
             Modes::Separable if self.is_for_task() => Some(Note::UserOnly),
             Modes::Ignored if self.is_for_task() => Some(Note::ClockIncludesKernel),

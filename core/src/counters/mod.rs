@@ -20,11 +20,13 @@ pub(crate) use threads::Split;
 #[cfg(feature = "alloc")]
 pub use threads::ThreadCounts;
 
+use crate::kernel::control_at;
 use crate::plan::{Fingerprint, MAX_GROUP_SIZE};
 use crate::storage::{Run, storage};
 use crate::trust::Notes;
 use crate::{
     Capacity, Control, Descriptor, Errno, Error, ErrorKind, Kernel, Missing, Plan, PlannedCounter,
+    When,
 };
 use attempt::Start;
 use opener::Opener;
@@ -157,11 +159,16 @@ impl<'s, K: Kernel> Counters<'s, K> {
     /// With [`Target::Command`], call it just before the command may run: the command's own
     /// counters then start at its `exec`.
     pub fn start(&mut self) -> Result<(), Error> {
+        self.start_at(When::Now)
+    }
+
+    #[inline]
+    pub(crate) fn start_at(&mut self, when: When) -> Result<(), Error> {
         let is_first = self.phase.starts == 0;
         self.phase = Phase { starts: self.phase.starts + 1, is_counting: true };
         let awaits_exec = |group: &OpenGroup| is_first && group.start == Start::AtExec;
         let mut groups = self.lists.groups.iter().filter(|group| !awaits_exec(group));
-        groups.try_for_each(|group| self.control(group, Control::Enable))
+        groups.try_for_each(|group| control_at(&self.kernel, when, group.leader, Control::Enable))
     }
 
     /// Stops counting. The counts stay, and can be read.

@@ -4,13 +4,13 @@ use super::attempt::{Attempt, GroupRole, Site, Start};
 use super::refusal::explain;
 use super::sampler::Sampler;
 use super::{Cell, CounterLists, Member, OpenGroup, Outcome, Target};
-use crate::kernel::Files;
+use crate::kernel::{Files, complete, link_of};
 use crate::plan::{CounterEntry, Grouping, Placement};
 use crate::storage::{Run, short_text};
 use crate::trust::Notes;
 use crate::{
     Attr, Descriptor, Errno, Error, ErrorKind, Flag, Kernel, Link, Missing, Note, Plan, Step,
-    Subject,
+    Subject, When,
 };
 
 const MAX_PATH_BYTES: u32 = 4096;
@@ -50,11 +50,11 @@ impl<'o, 's> Opener<'o, 's> {
             return Err(ErrorKind::WrongTarget.into());
         }
         self.lists.base.extend((0..self.plan.cells).map(|_| Cell::new(Ok(Notes::default()))))?;
-        if let Some(link) = self.kernel.link() {
+        if let Some(link) = link_of(self.kernel) {
             self.batch = Some(link);
             self.open_part(part)?;
             self.batch = None;
-            link.complete(None).map_err(|_| ErrorKind::LinkLost)?;
+            complete(link, When::Now)?;
         }
         self.open_part(part)
     }
@@ -165,8 +165,20 @@ impl<'o, 's> Opener<'o, 's> {
         for &index in group {
             let (attr, leader) = self.attempt(index, site).attr_and_leader(role);
             let Site { subject, cpu, .. } = site;
-            link.submit(None, Step::Open { attr, subject, cpu, is_member: leader.is_some() });
+            link.submit(When::Now, Step::Open { attr, subject, cpu, is_member: leader.is_some() });
             role = GroupRole::Member(Descriptor::new(0));
+        }
+        // If it is forbidden, these tell why.
+        if let ([index], Subject::Thread(_)) = (group, site.subject)
+            && self.attempt(*index, site).note_for_user_side().is_none()
+            && self.plan.machine.paranoid() > Some(1)
+        {
+            for subject in [Subject::Thread(0), site.subject] {
+                link.submit(
+                    When::Now,
+                    Step::Open { attr: Attr::DUMMY, subject, cpu: None, is_member: false },
+                );
+            }
         }
     }
 

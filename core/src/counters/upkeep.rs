@@ -1,11 +1,10 @@
 //! What a [`Run`](crate::Run) does to counters while they count.
 
-use core::time::Duration;
-
 use super::opener::Opener;
 use super::{Counters, HEADER_WORDS, Member, OpenGroup, Phase};
+use crate::kernel::control_at;
 use crate::plan::Placement;
-use crate::{Control, Descriptor, Error, Kernel, Link, Note, Plan, Step, Target};
+use crate::{Control, Descriptor, Error, Kernel, Link, Note, Plan, Step, Target, When};
 
 impl<K: Kernel> Counters<'_, K> {
     pub(crate) fn kernel(&self) -> &K {
@@ -23,9 +22,14 @@ impl<K: Kernel> Counters<'_, K> {
     }
 
     /// Adds a read of each group to a link's batch or schedule, in the order of [`Counters::read`].
-    pub(crate) fn submit_reads(&self, link: &dyn Link, at: Option<Duration>) {
+    pub(crate) fn submit_reads(
+        &self,
+        link: &dyn Link,
+        when: When,
+        step: fn(Descriptor) -> Step<'static>,
+    ) {
         for group in self.lists.groups.iter().rev() {
-            link.submit(at, Step::Read(group.leader));
+            link.submit(when, step(group.leader));
         }
     }
 
@@ -37,24 +41,18 @@ impl<K: Kernel> Counters<'_, K> {
         self.lists.groups.iter().any(|group| group.is_pinned)
     }
 
-    /// Starts or stops, in every thread, the group that this counter of the plan leads: now, or
-    /// by the link's schedule at a later `time`.
+    /// Starts or stops, in every thread, the group that this counter of the plan leads.
     pub(crate) fn switch(
         &mut self,
         leader: u32,
         control: Control,
-        time: Option<Duration>,
+        when: When,
     ) -> Result<(), Error> {
         for at in 0..self.lists.groups.len() {
             let group = self.lists.groups[at];
             if self.lists.members.run(group.members)[0].counter == leader {
                 self.lists.groups[at].was_switched = true;
-                match self.kernel.link() {
-                    Some(link) if time.is_some() => {
-                        link.submit(time, Step::Control(group.leader, control));
-                    }
-                    _ => self.control(&group, control)?,
-                }
+                control_at(&self.kernel, when, group.leader, control)?;
             }
         }
         Ok(())

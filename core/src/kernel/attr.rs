@@ -122,7 +122,10 @@ impl Attr {
         self
     }
 
-    pub(crate) const fn for_user_side(self) -> Self {
+    /// The same, counting neither the kernel nor a hypervisor.
+    #[doc(hidden)]
+    #[must_use]
+    pub const fn for_user_side(self) -> Self {
         self.with(Flag::ExcludeKernel, true).with(Flag::ExcludeHv, true)
     }
 

@@ -5,9 +5,9 @@ use alloc::{string::String, vec::Vec};
 use core::fmt::Arguments;
 use core::str::FromStr;
 
-use super::{Errno, Kernel, Step};
+use super::{Errno, Kernel, Step, When, complete, link_of};
+use crate::Error;
 use crate::storage::short_text;
-use crate::{Error, ErrorKind};
 
 /// A sysfs file holds at most a page.
 const PAGE_BYTES: usize = 4096;
@@ -19,13 +19,15 @@ type Path = heapless::String<512>;
 pub struct Files<'k>(pub &'k dyn Kernel);
 
 impl Files<'_> {
-    /// Has a machine behind a link read all the files at `paths` in one batch.
-    pub(crate) fn fetch(self, paths: &[&str]) -> Result<(), Error> {
-        let Some(link) = self.0.link() else { return Ok(()) };
+    /// Has a machine behind a link read all the files at `paths` in one batch. A `*` is any name.
+    ///
+    /// They are then answered from that, until the next batch or wait.
+    pub fn fetch(self, paths: impl IntoIterator<Item: AsRef<str>>) -> Result<(), Error> {
+        let Some(link) = link_of(self.0) else { return Ok(()) };
         for path in paths {
-            link.submit(None, Step::ReadFiles(path));
+            link.submit(When::Now, Step::ReadFiles(path.as_ref()));
         }
-        link.complete(None).map(drop).map_err(|_| ErrorKind::LinkLost.into())
+        complete(link, When::Now).map(drop)
     }
 
     /// Hands the first page of a file, trimmed, to `use_text`.

@@ -13,8 +13,9 @@ pub use attr::{Attr, Flag, Rate, Stacks};
 pub use files::Files;
 #[cfg(feature = "alloc")]
 pub use files::perf_event_hierarchy;
-pub use link::{Link, Step};
-pub use raw_attr::{RawAttr, read_format, sample_type};
+pub use link::{Link, Step, When};
+pub(crate) use link::{complete, control_at, link_of};
+pub use raw_attr::{AttrWords, RawAttr, read_format, sample_type};
 pub use sample_attr::SampleAttr;
 pub use sampling::{SampleRing, Sampling};
 

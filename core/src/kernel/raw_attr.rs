@@ -41,6 +41,9 @@ const SIZE_TO_CONFIG2: u32 = 72;
 pub(super) const SIZE_TO_SIG_DATA: u32 = 128;
 const SIZE_TO_CONFIG3: u32 = 136;
 
+/// A `perf_event_attr` as a kernel lays it out.
+pub type AttrWords = [u64; SIZE_TO_CONFIG3 as usize / 8];
+
 /// The fields that we use of `perf_event_attr`, as of Linux 6.3.
 #[derive(Clone, Copy, Debug, Default)]
 #[expect(missing_docs, reason = "perf_event_open(2) describes each")]
@@ -76,6 +79,12 @@ impl From<&Attr> for RawAttr {
 }
 
 impl RawAttr {
+    /// The member of [`Kernel::open_group_reader`](super::Kernel::open_group_reader).
+    pub fn of_group_reader(attr: &Attr) -> Self {
+        // Linux 6.12 lets children inherit such a member if its samples name their thread.
+        Self { sample_type: sample_type::READ | sample_type::TID, ..Self::from(attr) }
+    }
+
     /// The same with Arm's `rdpmc` bit set. Before Linux 5.17 it is ignored.
     #[must_use]
     pub const fn with_arm_user_access(mut self) -> Self {
@@ -84,7 +93,7 @@ impl RawAttr {
     }
 
     /// The structure as a little-endian kernel lays it out.
-    pub fn to_words(&self) -> [u64; SIZE_TO_CONFIG3 as usize / 8] {
+    pub fn to_words(&self) -> AttrWords {
         let halves = |low: u32, high: u32| u64::from(low) | u64::from(high) << 32;
         let Attr { pmu_type, breakpoint_type, configs, max_stack, .. } = self.event;
         let (Rate::Frequency(rate) | Rate::Period(rate)) =
@@ -111,12 +120,12 @@ impl RawAttr {
     }
 
     /// The structure as this target's kernel lays it out.
-    pub fn to_native_words(&self) -> [u64; SIZE_TO_CONFIG3 as usize / 8] {
+    pub fn to_native_words(&self) -> AttrWords {
         if cfg!(target_endian = "big") { self.to_big_endian_words() } else { self.to_words() }
     }
 
     /// There the first field of a word is its high end, and so is the first bit-field.
-    fn to_big_endian_words(self) -> [u64; SIZE_TO_CONFIG3 as usize / 8] {
+    fn to_big_endian_words(self) -> AttrWords {
         let mut words = self.to_words();
         for pair in [0, 6, 11] {
             words[pair] = words[pair].rotate_left(32);

@@ -160,11 +160,16 @@ impl SampleAttr {
     }
 
     /// What samples are like that are made from the stack of a blocked thread. Of its registers they
-    /// have the stack pointer and then the instruction pointer.
+    /// have the stack pointer and the instruction pointer.
     #[must_use]
     pub fn of_blocked_threads(self, architecture: &str) -> Self {
         let mut this = self.with_stacks(Stacks::Copied { bytes: Stacks::MAX_BYTES }, architecture);
-        this.0.sample_regs_user = 0b11 << if architecture == "x86_64" { 7 } else { 31 };
+        this.0.sample_regs_user = match architecture {
+            "x86_64" => 0b11 << 7,
+            "arm" => 0b101 << 13,
+            "riscv64" => 0b101,
+            _ => 0b11 << 31,
+        };
         this
     }
 

@@ -1,9 +1,12 @@
 //! What sampling asks of an operating system besides counters and files.
 
 use super::{Descriptor, Errno, Kernel, SampleAttr, Subject};
+use crate::Clock;
 
 /// The system calls behind sampling. The [`Kernel`] starts, reads and closes what they open.
-pub trait Sampling: Kernel {
+///
+/// Its [`Clock`] is `CLOCK_MONOTONIC`.
+pub trait Sampling: Kernel + Clock {
     /// A ring buffer that [`Sampling::map_ring`] made. Dropping it unmaps it.
     type Ring: SampleRing;
 
@@ -39,7 +42,13 @@ pub trait Sampling: Kernel {
 
     /// Opens a descriptor that ends [`Processes::wait_for_samples`](crate::Processes::wait_for_samples)
     /// each time that one of `rings` [wakes](SampleAttr::waking_after).
-    fn watch_rings(&self, rings: &[Self::Ring]) -> Result<Descriptor, Errno>;
+    fn watch_rings(
+        &self,
+        rings: &mut dyn Iterator<Item = &Self::Ring>,
+    ) -> Result<Descriptor, Errno>;
+
+    /// Waits until the rings show all that has been written so far. Those behind a link lag.
+    fn flush_rings(&self) {}
 }
 
 /// The records of any number of events on one CPU, in the order of their writing.

@@ -13,11 +13,14 @@ use crate::{Attr, Error};
 const PMU_FOLDER: &str = "/sys/bus/event_source/devices";
 
 /// The files and folders that describe a machine.
-const MACHINE_FILES: [&str; 12] = [
+const MACHINE_FILES: [&str; 15] = [
     "/proc/cpuinfo",
     "/proc/sys/kernel/osrelease",
     "/proc/sys/kernel/nmi_watchdog",
     "/proc/sys/kernel/perf_event_paranoid",
+    "/proc/sys/kernel/perf_event_max_sample_rate",
+    "/sys/firmware/devicetree/base/*/",
+    "/sys/firmware/devicetree/base/soc/*/",
     "/sys/devices/system/cpu/*",
     "/sys/devices/system/cpu/smt/*",
     "/sys/devices/system/cpu/*/topology/*",
@@ -37,7 +40,7 @@ const KERNEL_PMUS: [(&str, u32); 3] = [
 
 impl Machine<'_> {
     pub(super) fn discovered(mut self, files: Files<'_>) -> Result<Self, Error> {
-        files.fetch(&MACHINE_FILES)?;
+        files.fetch(MACHINE_FILES)?;
         self.discover_cpus(files)?;
         self.identity = identify(files, self.cpus()[0].number);
         self.kernel_version = kernel_version(files);

@@ -4,11 +4,18 @@ use core::fmt;
 
 use super::grouping::{Limit, Limits, MOST_MEMBERS, general_counters_for};
 use super::{Grouping, Plan, PlanStorage, Planner, Scope};
+use crate::kernel::link_of;
 use crate::machine::PmuId;
-use crate::{Capacity, Catalog, Control, Descriptor, Errno, Error, Flag, Kernel, Machine, Subject};
+use crate::{
+    Attr, Capacity, Catalog, Control, Descriptor, Errno, Error, Flag, Kernel, Link, Machine, Step,
+    Subject, When,
+};
 
 /// The words of a read before the values: their number, `time_enabled` and `time_running`.
 const HEADER_WORDS: usize = 3;
+
+/// The groups that another plan could make smaller.
+const MENDABLE: [Grouping; 2] = [Grouping::Packed, Grouping::Weak];
 
 /// Finds a plan whose groups run, where a table promises more counters than there are.
 ///
@@ -122,12 +129,16 @@ impl CounterProbe {
         // A thread's groups wait behind those of its CPU. Groups for CPUs will not, so they are
         // tried pinned, which yields only to what else is pinned.
         let prober = Prober { kernel, plan, pins: !plan.counts_tasks || plan.outranks_cpus };
-        if !prober.pins && !self.must_share && prober.is_outranked() {
+        let may_be_outranked = !prober.pins && !self.must_share;
+        if let Some(link) = link_of(kernel) {
+            prober.submit_trials(link, may_be_outranked);
+        }
+        if may_be_outranked && prober.is_outranked() {
             return core::mem::replace(&mut self.limits.outranks_cpus, true);
         }
         let mut is_accepted = true;
         for pmu in plan.machine.core_pmus() {
-            for grouping in [Grouping::Packed, Grouping::Weak] {
+            for grouping in MENDABLE {
                 let limit = prober.find_limit(pmu.id(), grouping);
                 is_accepted &= !limit.is_some_and(|limit| self.lower(limit));
             }
@@ -204,29 +215,66 @@ struct Prober<'p> {
     pins: bool,
 }
 
-impl Prober<'_> {
+impl<'p> Prober<'p> {
     /// Whether some group runs only if pinned. The pinned trial comes last, since it keeps the
     /// CPU's groups off the counters until the next tick.
     fn is_outranked(self) -> bool {
-        let plan = self.plan;
-        let can_be_mended = |group: &&[u32]| {
-            let leader = plan.counter(group[0]);
-            group.len() > 1 && (leader.grouping == Grouping::Packed || plan.is_slots(leader))
-        };
-        plan.groups().filter(can_be_mended).any(|group| {
+        self.outrankable().any(|group| {
             self.try_group(group) == Trial::NeverRan
                 && Self { pins: true, ..self }.try_group(group) == Trial::Ran
         })
     }
 
+    fn outrankable(self) -> impl Iterator<Item = &'p [u32]> {
+        let plan = self.plan;
+        plan.groups().filter(move |group| {
+            let leader = plan.counter(group[0]);
+            group.len() > 1 && (leader.grouping == Grouping::Packed || plan.is_slots(leader))
+        })
+    }
+
+    fn groups_of(self, pmu: PmuId, grouping: Grouping) -> impl Iterator<Item = &'p [u32]> {
+        let plan = self.plan;
+        plan.groups().filter(move |group| {
+            group.len() > 1
+                && (plan.core_of(group), plan.counter(group[0]).grouping) == (Some(pmu), grouping)
+        })
+    }
+
+    /// Has a link make, in one batch, the trials that are asked for if all is well.
+    fn submit_trials(self, link: &dyn Link, may_be_outranked: bool) {
+        // The groups of all but one type of core will not run, and are tried a second time.
+        let has_types = self.plan.machine.core_pmus().nth(1).is_some();
+        let mut has_trials = false;
+        let mut submit = |prober: Self, group: &[u32]| {
+            for (&index, is_member) in group.iter().zip((0..).map(|at| at > 0)) {
+                let (attr, subject) = (prober.attr(index, is_member), Subject::Thread(0));
+                link.submit(When::Now, Step::Open { attr, subject, cpu: None, is_member });
+            }
+            link.submit(When::Now, Step::Try);
+            has_trials = true;
+        };
+        for group in self.outrankable().filter(|_| may_be_outranked) {
+            submit(self, group);
+            if has_types {
+                submit(Self { pins: true, ..self }, group);
+            }
+        }
+        for pmu in self.plan.machine.core_pmus() {
+            for group in MENDABLE.into_iter().flat_map(|it| self.groups_of(pmu.id(), it)) {
+                submit(self, group);
+                if has_types {
+                    submit(self, &group[..1]);
+                }
+            }
+        }
+        // If the link is lost, the trials are inconclusive, and the next step says so.
+        let _ = has_trials.then(|| link.complete(When::Now));
+    }
+
     fn find_limit(self, pmu: PmuId, grouping: Grouping) -> Option<Limit> {
         let (mut ran, mut refused, mut never_ran) = (None, None, None);
-        for group in self.plan.groups().filter(|group| group.len() > 1) {
-            if (self.plan.core_of(group), self.plan.counter(group[0]).grouping)
-                != (Some(pmu), grouping)
-            {
-                continue;
-            }
+        for group in self.groups_of(pmu, grouping) {
             let members = group.iter().map(|&index| self.plan.counter(index));
             let size =
                 Some(general_counters_for(members.filter(|it| it.pmu == pmu).map(|it| it.needs)));
@@ -291,11 +339,14 @@ impl Prober<'_> {
     }
 
     fn open(self, index: u32, leader: Option<Descriptor>) -> Result<Descriptor, Errno> {
-        let attr = (self.plan.counter(index).attr.for_user_side())
+        self.kernel.open(&self.attr(index, leader.is_some()), Subject::Thread(0), None, leader)
+    }
+
+    fn attr(self, index: u32, is_member: bool) -> Attr {
+        (self.plan.counter(index).attr.for_user_side())
             .with(Flag::ExcludeUser, false)
-            .with(Flag::Disabled, leader.is_none())
-            .with(Flag::Pinned, leader.is_none() && self.pins);
-        self.kernel.open(&attr, Subject::Thread(0), None, leader)
+            .with(Flag::Disabled, !is_member)
+            .with(Flag::Pinned, !is_member && self.pins)
     }
 
     /// Enables a group and reads it at once: the kernel schedules a running thread's group right away.

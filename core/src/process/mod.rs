@@ -112,6 +112,7 @@ pub struct Exit {
     pub(crate) page_faults: u64,
     pub(crate) context_switches: u64,
     pub(crate) peak_resident_kib: u64,
+    lifetime: Option<Duration>,
 }
 
 impl Exit {
@@ -136,6 +137,23 @@ impl Exit {
     #[must_use]
     pub const fn with_peak_resident_kib(self, peak_resident_kib: u64) -> Self {
         Self { peak_resident_kib, ..self }
+    }
+
+    /// Sets the time from its release to its end, where the news of either takes time to arrive.
+    #[must_use]
+    pub const fn with_lifetime(self, lifetime: Duration) -> Self {
+        Self { lifetime: Some(lifetime), ..self }
+    }
+
+    /// The time from its release to its end. `None` if the caller's own clock tells that as well.
+    pub const fn lifetime(&self) -> Option<Duration> {
+        self.lifetime
+    }
+
+    /// Its page faults, its context switches, and its peak resident size in KiB.
+    #[doc(hidden)]
+    pub const fn usage(&self) -> [u64; 3] {
+        [self.page_faults, self.context_switches, self.peak_resident_kib]
     }
 
     /// The status as a shell gives it: the exit code, or 128 plus the signal's number.

@@ -26,6 +26,7 @@ pub fn each_tracepoint(
     mut visit: impl FnMut(&str, &str),
 ) -> Result<(), Error> {
     let tracefs = Tracefs::find(Files(kernel))?;
+    tracefs.files.fetch(short_text::<64>(format_args!("{}/*/*/id", tracefs.events)))?;
     tracefs.each_match("", "*", &mut |system| {
         tracefs.each_match(system, "*", &mut |name| {
             visit(system, name);

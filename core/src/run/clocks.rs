@@ -10,11 +10,12 @@
 use core::time::Duration;
 
 use crate::counters::{Cell, Counters, MOST_WORDS};
+use crate::kernel::{complete, control_at, link_of};
 use crate::plan::Placement;
 use crate::storage::List;
 use crate::{
-    Attr, Control, Descriptor, Errno, Error, ErrorKind, Flag, Kernel, Link, Note, Plan, Step,
-    Subject, Target,
+    Attr, Clock, Control, Descriptor, Errno, Error, ErrorKind, Flag, Kernel, Link, Note, Plan,
+    Step, Subject, Target, When,
 };
 
 /// Any software event keeps time. Page faults also show whether a program ran at all.
@@ -93,11 +94,11 @@ impl<'s> Clocks<'s> {
         let cpus = plan.scope_cpus().iter().filter(|_| !plan.counts_tasks);
         let cpus = cpus.map(|&cpu| (FOR_CPU, Subject::Everything, Some(cpu)));
         let sites = threads.chain(cpus);
-        if let Some(link) = counters.kernel().link() {
+        if let Some(link) = link_of(counters.kernel()) {
             for (attr, subject, cpu) in sites.clone() {
-                link.submit(None, Step::Open { attr, subject, cpu, is_member: false });
+                link.submit(When::Now, Step::Open { attr, subject, cpu, is_member: false });
             }
-            link.complete(None).map_err(|_| ErrorKind::LinkLost)?;
+            complete(link, When::Now)?;
         }
         for (attr, subject, cpu) in sites {
             match counters.kernel().open(&attr, subject, cpu, None) {
@@ -144,21 +145,22 @@ impl<'s> Clocks<'s> {
         self.sites.is_empty()
     }
 
-    pub(super) fn control(&self, kernel: &dyn Kernel, control: Control) -> Result<(), Error> {
-        let awaits_exec = self.starts_at_exec && control == Control::Enable;
-        if awaits_exec { Ok(()) } else { self.switch(kernel, control) }
+    pub(super) fn start(&self, kernel: &dyn Kernel, when: When) -> Result<(), Error> {
+        if self.starts_at_exec { Ok(()) } else { self.switch(kernel, when, Control::Enable) }
     }
 
     /// Starts them again after a pause, which no `exec` will do.
     pub(super) fn resume(&self, kernel: &dyn Kernel) -> Result<(), Error> {
-        self.switch(kernel, Control::Enable)
+        self.switch(kernel, When::Now, Control::Enable)
     }
 
-    fn switch(&self, kernel: &dyn Kernel, control: Control) -> Result<(), Error> {
+    pub(super) fn stop(&self, kernel: &dyn Kernel) -> Result<(), Error> {
+        self.switch(kernel, When::Now, Control::Disable)
+    }
+
+    fn switch(&self, kernel: &dyn Kernel, when: When, control: Control) -> Result<(), Error> {
         let own = self.sites.iter().filter(|_| !self.are_borrowed);
-        own.filter_map(|clock| clock.descriptor)
-            .try_for_each(|it| kernel.control(it, control))
-            .map_err(|it| ErrorKind::Control(it).into())
+        own.filter_map(|it| it.descriptor).try_for_each(|it| control_at(kernel, when, it, control))
     }
 
     pub(super) fn close(&mut self, kernel: &dyn Kernel) {
@@ -168,10 +170,11 @@ impl<'s> Clocks<'s> {
         }
     }
 
-    /// Adds a read of each clock to a link's batch or schedule.
-    pub(super) fn submit_reads(&self, link: &dyn Link, at: Option<Duration>) {
-        for descriptor in self.sites.iter().filter_map(|clock| clock.descriptor) {
-            link.submit(at, Step::Read(descriptor));
+    /// Adds the reads of [`Clocks::read`] to a link's batch or schedule.
+    pub(super) fn submit_reads(&self, link: &dyn Link, when: When) {
+        let needed = self.sites.iter().filter(|it| it.cpu.is_none() || !self.are_borrowed);
+        for descriptor in needed.filter_map(|clock| clock.descriptor) {
+            link.submit(when, Step::Read(descriptor));
         }
     }
 
@@ -197,13 +200,23 @@ impl<'s> Clocks<'s> {
     }
 
     /// Finds the CPUs that have been offline since the last call, and counts again on those that
-    /// are back. `since_start` is the time elapsed outside of pauses, in nanoseconds.
+    /// are back. `counted_until` gives the nanoseconds outside of pauses until a time of the clock.
     pub(super) fn follow_cpus<K: Kernel>(
         &mut self,
         counters: &mut Counters<'_, K>,
         plan: &Plan<'_>,
-        since_start: u64,
+        clock: &dyn Clock,
+        counted_until: impl Fn(Duration) -> u64,
     ) -> Result<(), Error> {
+        let mut now = clock.now();
+        if let Some(link) = link_of(counters.kernel()).filter(|_| !plan.counts_tasks) {
+            // The second read tells whether a clock stands still.
+            for descriptor in self.sites.iter().filter_map(|clock| clock.descriptor) {
+                (0..2).for_each(|_| link.submit(When::Now, Step::Read(descriptor)));
+            }
+            now = complete(link, When::Now)?;
+        }
+        let since_start = counted_until(now);
         let span = since_start.saturating_sub(core::mem::replace(&mut self.last_look, since_start));
         for clock in self.sites.iter_mut() {
             let Some(cpu) = clock.cpu else { continue };

@@ -6,6 +6,7 @@ mod cpu_time;
 mod pace;
 mod pauses;
 mod rotation;
+mod schedule;
 mod timing;
 mod workload;
 
@@ -18,19 +19,19 @@ pub use timing::{Timing, next_tick};
 pub use workload::{Ending, Stop, Workload};
 
 use crate::counters::Cell;
-use crate::kernel::Files;
+use crate::kernel::{Files, complete};
 use crate::plan::Scaling;
 use crate::storage::storage;
 use crate::{
-    Capacity, Clock, Control, Counters, Error, ErrorKind, Exit, Kernel, Link, Missing, Note, Plan,
-    Processes,
+    Capacity, Clock, Counters, Error, Exit, Kernel, Missing, Note, Plan, Processes, Snapshot,
+    Target, When,
 };
-use crate::{Snapshot, Target};
 use clocks::{Clocks, SiteClock};
 use cpu_time::{CpuTime, Task};
 use pace::{COSTS_IN_A_READ_PERIOD, Pace};
 use pauses::Pauses;
 use rotation::{Group, Rotation};
+use schedule::Schedule;
 use timing::{earlier, nanoseconds};
 
 /// How often to look for counters that the kernel has stopped.
@@ -76,8 +77,7 @@ pub struct Run<'s, K: Kernel> {
     pace: Pace,
     next_slice: Option<Duration>,
     next_check: Option<Duration>,
-    /// The end of the last interval whose reads a link has in its schedule, from the start.
-    scheduled_until: Duration,
+    schedule: Schedule,
     /// The number of the kernel's last device event, at the last check.
     device_events: Option<u64>,
 }
@@ -133,7 +133,7 @@ impl<'s, K: Kernel> Run<'s, K> {
             pace: Pace::new(0, false),
             next_slice: None,
             next_check: None,
-            scheduled_until: Duration::ZERO,
+            schedule: Schedule::default(),
             device_events: None,
         };
         run.clocks.open(&run.counters, plan, target, run.rotation.slices_in_a_round() > 0)?;
@@ -209,30 +209,33 @@ impl<'s, K: Kernel> Run<'s, K> {
         controller: &mut impl Controller,
         on_interval: &mut dyn FnMut(Option<&Snapshot<'_>>, &Snapshot<'_>) -> ControlFlow<()>,
     ) -> Result<Stop, Error> {
-        if let Some(stop) = self.start_after(plan, workload, timing.delay, controller)? {
+        if let Some(stop) = self.start_after(plan, workload, timing, controller)? {
             return Ok(stop);
         }
-        let started = self.started.unwrap_or_default();
         let mut intervals_left = timing.interval_count.map_or(u64::MAX, u64::from);
         loop {
-            let tick = timing.interval.map(|period| self.schedule_intervals(started, period));
+            let tick = timing.interval.map(|period| self.next_tick(period));
+            self.schedule_ends(timing, tick);
             let due = earlier(tick, timing.timeout);
             intervals_left -= 1;
             let is_last = due == timing.timeout || intervals_left == 0;
-            let deadline = due.and_then(|due| started.checked_add(due));
+            let deadline = due.and_then(|due| self.schedule.origin.checked_add(due));
+            self.schedule.next_end = deadline;
             let stop = self.wait(plan, workload, deadline, controller)?;
+            let when = self.when_read(stop, deadline);
             let stop = stop.or(is_last.then_some(Stop::TimeIsUp));
             match stop {
                 Some(Stop::CommandEnded(exit)) => {
                     // Every exit is also a switch.
                     self.cpu_time.allow_for(controller.cost_of_exits(exit.context_switches));
-                    self.stop(plan, Some(&exit))?;
+                    self.stop(plan, when, Some(&exit))?;
                 }
-                Some(_) => self.stop(plan, None)?,
-                None if self.counters.kernel().link().is_some() => {
-                    self.end_interval(plan, tick.map(|tick| started + tick), None)?;
+                Some(_) => self.stop(plan, when, None)?,
+                None if when == When::Now => self.read(plan)?,
+                None => {
+                    let time = self.await_counts(plan, when)?;
+                    self.end_interval(plan, time, None)?;
                 }
-                None => self.read(plan)?,
             }
             if tick.is_some() && on_interval(self.previous(), &self.latest).is_break() {
                 return Ok(stop.unwrap_or(Stop::TimeIsUp));
@@ -248,29 +251,45 @@ impl<'s, K: Kernel> Run<'s, K> {
 
     /// Starts counting, and returns the clock's time. A held command starts counting at its `exec`.
     pub fn start(&mut self, plan: &Plan<'_>) -> Result<Duration, Error> {
+        self.start_with(plan, None)
+    }
+
+    /// With a `timing`, a link also releases the command at the start, and has the first reads by then.
+    fn start_with(&mut self, plan: &Plan<'_>, timing: Option<Timing>) -> Result<Duration, Error> {
         self.set_pace(plan);
-        self.counters.start()?;
-        self.clocks.control(self.counters.kernel(), Control::Enable)?;
+        let when = self.when_started();
+        self.counters.start_at(when)?;
+        self.clocks.start(self.counters.kernel(), when)?;
+        let scheduled = self.schedule_start(plan, when, timing)?;
         if !self.is_whole_command {
             self.cpu_time.look(self.counters.kernel());
         }
-        let link = self.counters.kernel().link();
-        let now = match link {
-            Some(link) => link.complete(None).map_err(|_| ErrorKind::LinkLost)?,
-            None => self.clock.now(),
-        };
-        self.next_slice = self.pace.first().map(|slice| now + slice);
+        let now = scheduled.unwrap_or_else(|| {
+            let now = self.clock.now();
+            self.set_origin(now);
+            now
+        });
         // A command's exit tells whether all of it was counted. Scheduled reads check nothing.
-        let needs_checks = !self.is_whole_command || self.counters.has_pinned() || link.is_some();
+        let needs_checks =
+            !self.is_whole_command || self.counters.has_pinned() || scheduled.is_some();
         self.next_check = needs_checks.then_some(now + CHECK_PERIOD);
         self.started = Some(now);
         Ok(now)
+    }
+
+    /// Has the intervals and the time slices go by this time.
+    fn set_origin(&mut self, time: Duration) {
+        self.schedule.origin = time;
+        self.next_slice = self.pace.first().map(|slice| time + slice);
     }
 
     fn set_pace(&mut self, plan: &Plan<'_>) {
         self.estimates_error &= plan.parts() > 1;
         let needs_slices = self.estimates_error || self.has_rounded_shares;
         self.pace = Pace::new(self.rotation.slices_in_a_round(), needs_slices);
+        if self.link().is_some() {
+            self.rotation.presume_rooms(plan);
+        }
     }
 
     /// The clock's time by which [`Run::poll`] should be called. `None` if it need not be.
@@ -290,15 +309,18 @@ impl<'s, K: Kernel> Run<'s, K> {
                 core::mem::replace(&mut self.device_events, device_events) == device_events;
             self.check(plan, !is_quiet || self.clocks.has_lost_cpu())?;
             if plan.counts_tasks {
-                self.read_clocks();
+                self.read_clocks_now()?;
             }
             let now = self.clock.now();
             let affordable = now.saturating_sub(began).saturating_mul(COSTS_IN_A_READ_PERIOD);
             self.next_check = Some(now + affordable.clamp(CHECK_PERIOD, 10 * CHECK_PERIOD));
             return Ok(());
         }
-        while let Some(due) = self.next_slice.filter(|&due| due <= began + self.lead_time()) {
-            self.end_slice(plan, due)?;
+        if !self.lead_time().is_zero() {
+            self.schedule_slices(plan)?;
+            self.take_slices(plan, self.schedule.next_end.unwrap_or(Duration::MAX))?;
+        } else if self.next_slice.is_some_and(|due| due <= began) {
+            self.end_slice(plan)?;
         }
         Ok(())
     }
@@ -306,23 +328,8 @@ impl<'s, K: Kernel> Run<'s, K> {
     /// Ends an interval now, and fills [`Run::previous`] and [`Run::latest`].
     pub fn read(&mut self, plan: &Plan<'_>) -> Result<(), Error> {
         self.check(plan, true)?;
-        self.end_interval(plan, None, None)
-    }
-
-    /// The end of the next interval, from the start. A link gets the reads for it and for those
-    /// after it in good time.
-    fn schedule_intervals(&mut self, started: Duration, period: Duration) -> Duration {
-        let Some(link) = self.counters.kernel().link() else {
-            return next_tick(self.elapsed(), period);
-        };
-        let last_end =
-            if self.latest_ends_interval { &self.latest } else { &self.previous }.elapsed();
-        let tick = next_tick(last_end.unwrap_or_default(), period);
-        while self.scheduled_until < tick.max(self.elapsed() + link.lead_time()) {
-            self.scheduled_until = next_tick(self.scheduled_until, period);
-            self.submit_reads(Some(started + self.scheduled_until));
-        }
-        tick
+        let time = self.await_counts(plan, When::Now)?;
+        self.end_interval(plan, time, None)
     }
 
     /// Whether the counters are read as this time slice ends. That costs more than moving the rotation
@@ -334,40 +341,48 @@ impl<'s, K: Kernel> Run<'s, K> {
             || self.estimates_error && self.rotation.ends_round()
     }
 
-    /// How long before its end the current time slice can be handed to a link's schedule.
-    fn lead_time(&self) -> Duration {
-        let link = self.counters.kernel().link().filter(|_| !self.slice_needs_reading());
-        link.map_or(Duration::ZERO, Link::lead_time)
-    }
-
-    /// Moves the rotation on, now or, if that is later, when it is `due`.
-    fn end_slice(&mut self, plan: &Plan<'_>, due: Duration) -> Result<(), Error> {
+    /// Moves the rotation on.
+    fn end_slice(&mut self, plan: &Plan<'_>) -> Result<(), Error> {
         let (began, reads) = (self.clock.now(), self.slice_needs_reading());
         if reads {
-            self.read_counters(None)?;
+            self.await_counts(plan, When::Now)?;
+            self.read_counters()?;
         }
-        let (reading, time) = (reads.then_some(&self.latest), (due > began).then_some(due));
-        let fit = self.rotation.rotate(&mut self.counters, plan, reading, time)?;
-        let now = self.clock.now().max(due);
+        let reading = reads.then_some(&self.latest);
+        let fit = self.rotation.rotate(&mut self.counters, plan, reading, When::Now)?;
+        let now = self.clock.now();
         if reads {
-            self.correct(plan, true)?;
+            self.correct(plan)?;
         }
         let cost = self.clock.now().saturating_sub(began);
+        let cost = self.link().map_or(cost, |link| self.cost_of_slice(link));
         self.next_slice = Some(now + self.pace.next(fit, cost, self.elapsed()));
         Ok(())
     }
 
-    /// Stops counting, which ends the last interval.
-    fn stop(&mut self, plan: &Plan<'_>, exit: Option<&Exit>) -> Result<(), Error> {
+    /// Stops counting, which ends the last interval. A link may have read that already.
+    fn stop(&mut self, plan: &Plan<'_>, when: When, exit: Option<&Exit>) -> Result<(), Error> {
         let exit = exit.filter(|_| self.is_whole_command);
         // A command that has been reaped has no file in `/proc`, and its id may be another's.
         if exit.is_none() {
             self.check(plan, true)?;
         }
-        self.clocks.control(self.counters.kernel(), Control::Disable)?;
+        let mut scheduled = None;
+        if when != When::Now {
+            // The tasks' CPU time is newer than those reads, and must not be held against them.
+            if exit.is_none() {
+                self.read_clocks_now()?;
+            }
+            scheduled = Some(self.await_counts(plan, when)?);
+        }
+        self.clocks.stop(self.counters.kernel())?;
         self.counters.stop()?;
         (self.next_slice, self.next_check) = (None, None);
-        self.end_interval(plan, None, exit)
+        let time = scheduled.map_or_else(|| self.await_counts(plan, When::Now), Ok)?;
+        // Without a schedule, the news of the end may have been long on its way.
+        let lifetime = exit.and_then(Exit::lifetime).filter(|_| scheduled.is_none());
+        let end = lifetime.map(|it| self.schedule.origin + it.max(self.last_end()));
+        self.end_interval(plan, end.unwrap_or(time), exit)
     }
 
     /// Gets stopped counters going again, and looks at the tasks' CPU time.
@@ -376,26 +391,27 @@ impl<'s, K: Kernel> Run<'s, K> {
             return Ok(());
         }
         if reads_cpus {
-            let counted = self.elapsed().saturating_sub(self.pauses.until(self.clock.now()));
-            self.clocks.follow_cpus(&mut self.counters, plan, nanoseconds(counted))?;
+            let (started, pauses) = (self.started.unwrap_or_default(), self.pauses);
+            let counted =
+                |now: Duration| nanoseconds(now.saturating_sub(started + pauses.until(now)));
+            self.clocks.follow_cpus(&mut self.counters, plan, self.clock, counted)?;
         }
         self.cpu_time.look(self.counters.kernel());
         self.counters.revive_pinned(plan)
     }
 
-    /// Ends an interval now, or with the reads that a link has `scheduled` for this time.
+    /// Ends an interval with the counts of this time.
     fn end_interval(
         &mut self,
         plan: &Plan<'_>,
-        scheduled: Option<Duration>,
+        time: Duration,
         exit: Option<&Exit>,
     ) -> Result<(), Error> {
-        let time = self.read_counters(scheduled)?;
+        self.read_counters()?;
         if let Some(exit) = exit {
             self.cpu_time.compare_exit(exit, self.clocks.task_time());
         }
-        // A scheduled read may be older than the last slice.
-        self.correct(plan, scheduled.is_none())?;
+        self.correct(plan)?;
         let time_missed = self.cpu_time.time_missed();
         let saw_nothing = self.clocks.saw_only_exec() && (exit.is_some() || time_missed > 0);
         for counter in plan.lists.counters.iter().filter(|counter| counter.follows_tasks()) {
@@ -418,34 +434,36 @@ impl<'s, K: Kernel> Run<'s, K> {
         self.cpu_time.compare(self.clocks.task_time());
     }
 
-    /// Fills `latest` with the kernel's own counts and times, and returns when they were taken.
-    fn read_counters(&mut self, scheduled: Option<Duration>) -> Result<Duration, Error> {
-        if scheduled.is_none() {
-            self.submit_reads(None);
+    /// Reads the clocks alone, which over a link is a batch of its own.
+    fn read_clocks_now(&mut self) -> Result<(), Error> {
+        if let Some(link) = self.link() {
+            self.clocks.submit_reads(link, When::Now);
+            complete(link, When::Now)?;
         }
-        let time = match self.counters.kernel().link() {
-            Some(link) => link.complete(scheduled).map_err(|_| ErrorKind::LinkLost)?,
-            None => self.clock.now(),
-        };
+        self.read_clocks();
+        Ok(())
+    }
+
+    /// Fills `latest` with the kernel's own counts and times.
+    fn read_counters(&mut self) -> Result<(), Error> {
         if core::mem::take(&mut self.latest_ends_interval) {
             self.previous.copy_from(&self.latest)?;
         }
         self.read_clocks();
-        self.counters.read(&mut self.latest).map(|()| time)
+        self.counters.read(&mut self.latest)
     }
 
-    fn submit_reads(&self, at: Option<Duration>) {
-        if let Some(link) = self.counters.kernel().link() {
-            self.clocks.submit_reads(link, at);
-            self.counters.submit_reads(link, at);
-        }
+    /// The end of the last interval, from the start.
+    fn last_end(&self) -> Duration {
+        let last = if self.latest_ends_interval { &self.latest } else { &self.previous };
+        last.elapsed().unwrap_or_default()
     }
 
     /// Corrects the times in `latest` by the clocks, and may end a slice there.
-    fn correct(&mut self, plan: &Plan<'_>, ends_slice: bool) -> Result<(), Error> {
+    fn correct(&mut self, plan: &Plan<'_>) -> Result<(), Error> {
         self.clocks.correct(&self.counters, plan, self.latest.cells_mut());
         keep_residency(plan, self.latest.cells_mut());
-        if self.estimates_error && ends_slice { self.latest.end_slice() } else { Ok(()) }
+        if self.estimates_error { self.latest.end_slice() } else { Ok(()) }
     }
 }
 

@@ -4,7 +4,7 @@ use core::time::Duration;
 
 use super::timing::earlier;
 use super::{CHECK_PERIOD, Controller, Request, Run, Stop, Timing, Workload};
-use crate::{Control, Error, Kernel, Plan, Processes};
+use crate::{Error, Kernel, Link, Plan, Processes};
 
 /// The times in which a run did not count.
 #[derive(Clone, Copy, Debug, Default)]
@@ -34,20 +34,23 @@ impl<K: Kernel> Run<'_, K> {
         &mut self,
         plan: &Plan<'_>,
         workload: &mut Workload<'_, P>,
-        delay: Duration,
+        timing: Timing,
         controller: &mut impl Controller,
     ) -> Result<Option<Stop>, Error> {
+        let delay = timing.delay;
         if delay == Timing::UNTIL_ENABLED {
             self.start_paused(plan);
         } else if !delay.is_zero() {
             workload.release()?;
-            let end = self.clock.now().checked_add(delay);
+            // The start is on its way for as long.
+            let transit = self.link().map_or(Duration::ZERO, Link::round_trip);
+            let end = self.clock.now().checked_add(delay.saturating_sub(transit));
             if let Some(stop) = self.wait(plan, workload, end, controller)? {
                 return Ok(Some(stop));
             }
         }
         if !self.has_started() {
-            self.start(plan)?;
+            self.start_with(plan, Some(timing))?;
         }
         workload.release().map(|()| None)
     }
@@ -111,6 +114,7 @@ impl<K: Kernel> Run<'_, K> {
     fn start_paused(&mut self, plan: &Plan<'_>) {
         self.set_pace(plan);
         let now = self.clock.now();
+        self.schedule.origin = now;
         (self.started, self.pauses.since, self.is_whole_command) = (Some(now), Some(now), false);
     }
 
@@ -119,9 +123,9 @@ impl<K: Kernel> Run<'_, K> {
             return Ok(());
         }
         self.check(plan, true)?;
-        self.clocks.control(self.counters.kernel(), Control::Disable)?;
+        self.clocks.stop(self.counters.kernel())?;
         self.counters.stop()?;
-        self.read_clocks();
+        self.read_clocks_now()?;
         // The accounts of the command's exit will hold work that was not to be counted.
         (self.pauses.since, self.is_whole_command) = (Some(self.clock.now()), false);
         (self.next_slice, self.next_check) = (None, None);

@@ -6,13 +6,11 @@
 //! move it at each time slice. In a round every group is the first of the window once, in random order,
 //! so no rhythm of the workload can favour any of them.
 
-use core::time::Duration;
-
 use crate::counters::Counters;
 use crate::machine::PmuId;
 use crate::plan::Scaling;
 use crate::storage::List;
-use crate::{Control, Error, Flag, Kernel, Missing, Plan, Snapshot};
+use crate::{Control, Error, Flag, Kernel, Missing, Plan, Snapshot, When};
 
 /// Groups are not read at quite the same instant, so less time than this tells nothing.
 const SHORTEST_TELLING_NS: u64 = 50_000;
@@ -116,6 +114,25 @@ impl<'s> Rotation<'s> {
         })
     }
 
+    /// Whether the groups of some PMU are known not to fit.
+    pub(super) fn is_rotated(&self) -> bool {
+        self.groups.iter().any(|group| group.room.is_some())
+    }
+
+    /// Takes the windows from the tables, for where a time slice cannot wait for a read. If one turns
+    /// out too wide, the kernel multiplexes within it.
+    pub(super) fn presume_rooms(&mut self, plan: &Plan<'_>) {
+        for groups in self.groups.chunk_by_mut(|a, b| a.pmu == b.pmu) {
+            if width_from(0, groups, plan) < groups.len() {
+                for first in 0..groups.len() {
+                    let window = groups.iter().cycle().skip(first);
+                    let window = window.take(width_from(first, groups, plan));
+                    groups[first].room = Some(window.map(|group| group.size).sum());
+                }
+            }
+        }
+    }
+
     /// Whether the group of this leader is to be enabled now. One that is not rotated always is.
     pub(super) fn is_in_window(&self, leader: u32) -> bool {
         self.groups.iter().all(|group| group.leader != leader || group.is_enabled)
@@ -130,24 +147,32 @@ impl<'s> Rotation<'s> {
     /// Ends a time slice, and moves each window.
     ///
     /// `reading` has the kernel's own times, of just now. It may be `None` once all is settled, and
-    /// then the windows may be moved at a later `time`.
+    /// then the windows may be moved by a link's schedule.
     pub(super) fn rotate<K: Kernel>(
         &mut self,
         counters: &mut Counters<'_, K>,
         plan: &Plan<'_>,
         reading: Option<&Snapshot<'_>>,
-        time: Option<Duration>,
+        when: When,
     ) -> Result<Fit, Error> {
         let mut overall = None;
         for groups in self.groups.chunk_by_mut(|a, b| a.pmu == b.pmu) {
-            let fit = reading.map_or(Fit::Rotated, |reading| learn_room(groups, plan, reading));
+            let known = if groups[0].room.is_some() { Fit::Rotated } else { Fit::Together };
+            let fit = reading.map_or(known, |reading| learn_room(groups, plan, reading));
             if fit == Fit::Rotated {
-                move_window(groups, draw(&mut self.random), counters, time)?;
+                move_window(groups, draw(&mut self.random), counters, when)?;
             }
             overall = overall.max(Some(fit));
         }
         Ok(overall.unwrap_or(Fit::Together))
     }
+}
+
+/// How many groups from `first` on have room together, by the tables.
+fn width_from(first: usize, groups: &[Group], plan: &Plan<'_>) -> usize {
+    let leaders = groups.iter().cycle().skip(first).map(|group| group.leader);
+    let fit = |&width: &usize| plan.fit_together(groups[0].pmu, &leaders.clone().take(width));
+    (2..=groups.len()).take_while(fit).last().unwrap_or(1)
 }
 
 /// Narrows the window if the kernel had to multiplex it.
@@ -191,7 +216,7 @@ fn move_window<K: Kernel>(
     groups: &mut [Group],
     random: u64,
     counters: &mut Counters<'_, K>,
-    time: Option<Duration>,
+    when: When,
 ) -> Result<(), Error> {
     let (first, len) = (draw_first(groups, random), groups.len());
     let (room, mut members) = (groups[first].room.unwrap_or(0), 0_u16);
@@ -205,7 +230,7 @@ fn move_window<K: Kernel>(
         for (at, group) in groups.iter_mut().enumerate() {
             let is_in_window = (at + len - first) % len < width;
             if is_in_window == enables && group.is_enabled != enables {
-                counters.switch(group.leader, control, time)?;
+                counters.switch(group.leader, control, when)?;
                 group.is_enabled = enables;
             }
         }

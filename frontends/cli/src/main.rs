@@ -9,6 +9,7 @@ mod command_line;
 mod diff;
 mod doctor;
 mod expr;
+mod install_agent;
 mod list;
 mod measure;
 mod plan;
@@ -35,25 +36,26 @@ fn main() -> ExitCode {
 
 /// Returns the exit status.
 fn run() -> Result<u8, Failure> {
+    let done = |outcome: Result<(), Failure>| outcome.map(|()| 0);
     match command_line::parse()? {
-        Command::Why(args) => return why::run(&args),
-        Command::Stat(args) => return stat::run(&args),
-        Command::Topdown(args) => return topdown::run(&args),
-        Command::Browse(args) => return browse::run(args),
-        Command::Record(args) => return record::run(&args),
-        Command::Top(args) => return top::run(&args),
-        Command::Diff(args) => return diff::run(&args),
-        Command::Report(args) => return report::run(&args),
-        Command::Annotate(args) => return annotate::run(&args),
-        Command::Doctor(args) => return doctor::run(&args),
-        Command::Script(args) => script::run(&args),
-        Command::Serve(args) => serve::run(&args),
-        Command::List(args) => list::run(&args),
-        Command::Plan(PlanCommand::Stat(args)) => plan::stat(&args),
-        Command::Plan(PlanCommand::Topdown(args)) => plan::topdown(&args),
-        Command::Expr(command) => expr::run(&command),
-        Command::Tables(args) => tables::run(&args),
-        Command::Manuals { folder } => manuals::run(&folder),
+        Command::Why(args) => args.remote.judge(why::run(&args)),
+        Command::Stat(args) => args.remote.judge(stat::run(&args)),
+        Command::Topdown(args) => args.remote.judge(topdown::run(&args)),
+        Command::Browse(args) => args.remote.clone().judge(browse::run(args)),
+        Command::Record(args) => args.other.remote.judge(record::run(&args)),
+        Command::Top(args) => args.other.remote.judge(top::run(&args)),
+        Command::Diff(args) => diff::run(&args),
+        Command::Report(args) => report::run(&args),
+        Command::Annotate(args) => annotate::run(&args),
+        Command::Doctor(args) => args.remote.judge(doctor::run(&args)),
+        Command::Script(args) => done(script::run(&args)),
+        Command::Serve(args) => args.remote.judge(done(serve::run(&args))),
+        Command::List(args) => args.remote.judge(done(list::run(&args))),
+        Command::Plan(PlanCommand::Stat(args)) => args.remote.judge(done(plan::stat(&args))),
+        Command::Plan(PlanCommand::Topdown(args)) => args.remote.judge(done(plan::topdown(&args))),
+        Command::Expr(command) => done(expr::run(&command)),
+        Command::Tables(args) => done(tables::run(&args)),
+        Command::InstallAgent(args) => done(install_agent::run(&args)),
+        Command::Manuals { folder } => done(manuals::run(&folder)),
     }
-    .map(|()| 0)
 }

@@ -1,12 +1,11 @@
-//! The wiring that `stat` and `topdown` share: where results go, and counting on this machine.
+//! The wiring that `stat` and `topdown` share: where results go, and counting on a running machine.
 
 use std::ffi::OsString;
 
-use pmuscope_core::Processes;
 use pmuscope_host::output::Destination;
 use pmuscope_host::{
-    Failure, Host, LOCAL, Launcher, Measurement, Message, Schedule, Splitter, Subject, WRONG_USAGE,
-    local_processes,
+    Failure, Host, Launcher, Measurement, Message, RunningProcesses, Schedule, Splitter, Subject,
+    WRONG_USAGE,
 };
 
 use crate::args::{CatalogArgs, StartArgs};
@@ -22,22 +21,23 @@ pub(crate) fn refuse_other_machine(catalog: &CatalogArgs, command: &str) -> Resu
         .failure(WRONG_USAGE))
 }
 
-/// A measurement on the local machine. Fails if the recording could not be written.
-pub(crate) fn locally<'a>(
+/// A measurement on the machine of `host`. Fails if the recording could not be written.
+pub(crate) fn measurement<'a>(
     host: &'a Host,
     subject: Subject,
     command: &'a [OsString],
     (schedule, start): (Schedule, &StartArgs),
     splits_threads: bool,
     recording: Option<Destination<'_>>,
-) -> Result<Measurement<'a, impl Processes + use<>>, Failure> {
+) -> Result<Measurement<'a, RunningProcesses<'a>>, Failure> {
     let control = start.open_control()?;
-    let mut launcher = Launcher::new(command)?;
+    let mut launcher = Launcher::new(host, command)?;
     launcher.prints_to_standard_error = recording == Some(Destination::StandardOutput);
     if let Some(recording) = recording {
         recording.check()?;
     }
-    let threads = splits_threads.then(|| Box::new(Splitter::new(LOCAL, host.machine())) as _);
-    let processes = local_processes()?;
+    let machine = host.running_machine();
+    let threads = splits_threads.then(|| Box::new(Splitter::new(machine, host.machine())) as _);
+    let processes = machine.processes()?;
     Ok(Measurement { host, subject, command, schedule, launcher, processes, control, threads })
 }

@@ -6,7 +6,19 @@
 #![cfg_attr(bare, no_std, no_main)]
 
 #[cfg(bare)]
-mod runtime;
+pmuscope_sys::entry_point!(crate::main);
+
+#[cfg(bare)]
+#[expect(unsafe_code, reason = "the storage is too large for a stack")]
+fn main(
+    arguments: &mut dyn Iterator<Item = &'static core::ffi::CStr>,
+    environment: &mut dyn Iterator<Item = &'static core::ffi::CStr>,
+) -> u8 {
+    static mut STORAGE: pmuscope_mini::Storage = pmuscope_mini::Storage::new();
+    // SAFETY: a process enters once, and nothing else can name it.
+    let storage = unsafe { (&raw mut STORAGE).as_mut_unchecked() };
+    pmuscope_mini::run_in(storage, arguments, environment)
+}
 
 #[cfg(not(bare))]
 fn main() -> std::process::ExitCode {

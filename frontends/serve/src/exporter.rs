@@ -65,6 +65,10 @@ impl<'h> Exporter<'h> {
         self.notices.take()
     }
 
+    pub(crate) fn is_lost(&self) -> bool {
+        self.host.is_lost()
+    }
+
     /// The page as of the last read.
     pub(crate) fn page(&self) -> String {
         let mut page = Page::default();

@@ -66,7 +66,7 @@ impl Service {
         self.write_file(|| exporter.scrape())
     }
 
-    /// Serves until a signal asks it to stop. `log` gets what comes up on the way.
+    /// Serves until a signal asks it to stop, or the machine's link is lost. `log` gets what comes up on the way.
     pub fn run(
         mut self,
         exporter: &mut Exporter<'_>,
@@ -76,13 +76,16 @@ impl Service {
         let start = Instant::now();
         let mut interval_end = start + interval;
         let mut last_page: Option<(Instant, String)> = None;
-        loop {
+        while !exporter.is_lost() {
             log(exporter.take_notices());
             let next = async { timeout_at(interval_end, self.calls.recv()).await };
             match self.runtime.block_on(next) {
                 Ok(Some(Call::Scrape(reply))) => {
                     let fresh = last_page.take().filter(|(made, _)| made.elapsed() < PAGE_LIFETIME);
                     let fresh = fresh.unwrap_or_else(|| (Instant::now(), exporter.scrape()));
+                    if exporter.is_lost() {
+                        break;
+                    }
                     // The client may have gone.
                     let _ = reply.send(last_page.insert(fresh).1.clone());
                 }

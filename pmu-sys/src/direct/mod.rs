@@ -112,7 +112,7 @@ impl Kernel for Direct {
         if has_register && cfg!(target_arch = "aarch64") {
             raw = raw.with_arm_user_access();
         }
-        let counter = event::open(&raw, subject, cpu, leader)?;
+        let counter = event::open(&raw.to_native_words(), subject, cpu, leader)?;
         self.map(counter, leader.unwrap_or(counter), has_register);
         Ok(counter)
     }

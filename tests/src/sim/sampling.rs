@@ -221,7 +221,7 @@ impl Sampling for Sim {
         Ok(())
     }
 
-    fn watch_rings(&self, _: &[Ring]) -> Result<Descriptor, Errno> {
+    fn watch_rings(&self, _: &mut dyn Iterator<Item = &Ring>) -> Result<Descriptor, Errno> {
         let idle = Attr::new(Attr::SOFTWARE, 9).with(Flag::ExcludeKernel, true);
         self.open(&idle, Subject::Thread(0), None, None)
     }

@@ -20,7 +20,7 @@ fn count(
     let sim = Sim::new(machines::intel_server(), 1).with_rate(|_, _| 1e6);
     let mut steps = [span].into_iter();
     let script = Scripted::new(&sim, || steps.next());
-    let link = SlowLink::new(&sim, &script, ROUND_TRIP, lost_at);
+    let link = &SlowLink::new(&sim, &script, ROUND_TRIP, lost_at);
     let machine = Machine::discover(&link)?;
     let mut planner = Planner::new(Catalog::new(&machine), &link, Scope::Tasks)?;
     planner.add_events(events)?;
@@ -53,11 +53,10 @@ fn a_short_command_takes_few_round_trips_whatever_the_number_of_events() {
 #[test]
 fn intervals_much_shorter_than_a_round_trip_keep_their_rhythm() {
     let (intervals, totals, _) = count("cycles", ms(2000), Some(ms(10)), Duration::MAX).unwrap();
-    // The first lasts until the start has been confirmed, and the command is released.
-    for (number, &interval) in (6..).zip(&intervals[1..]).take(190) {
+    for (number, &interval) in (1..).zip(&intervals).take(199) {
         assert_eq!(interval, (number * ms(10), 10_000.0));
     }
-    assert!(intervals.len() > 190);
+    assert!(intervals.len() >= 199);
     assert_eq!((totals[0].value, totals[0].trust), (Ok(2e6), Trust::Exact));
 }
 
@@ -70,6 +69,16 @@ fn groups_are_multiplexed_by_the_schedule() {
     }
     // There were thousands of time slices.
     assert!(round_trips < 50, "{round_trips}");
+}
+
+#[test]
+fn a_command_shorter_than_a_round_trip_gives_every_group_its_turns() {
+    let groups = ["{r1,r2,r3}", "{r4,r5,r6}", "{r7,r8,r9}"].join(",");
+    let (_, totals, _) = count(&groups, ms(3), None, Duration::MAX).unwrap();
+    assert!(
+        totals.iter().all(|it| it.value.is_ok_and(|value| (value - 3000.0).abs() < 30.0)),
+        "{totals:?}"
+    );
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 use super::Comparison;
 use super::terminal::{END_OF_SCREEN, Terminal};
@@ -70,10 +70,20 @@ fn run_browser(keys: &str, span: Duration) -> Result<Usage> {
 pub(super) fn sizes() -> Result<Vec<Comparison>> {
     let architectures = vec![Architecture::Aarch64, Architecture::X86_64];
     let programs = build(&Options { architectures, ..Options::default() })?;
+    let [on_aarch64, on_armv7, on_riscv64, on_x86_64, mini, full_aarch64, _, full_x86_64] =
+        &programs[..]
+    else {
+        bail!("dist has built other programs than were expected");
+    };
+    let agent = |name, program| size(name, program, 32.0 * 1024.0);
     Ok(vec![
-        size("mini with every Arm table, against 512 KiB", &programs[0], 512.0 * 1024.0)?,
-        size("the full static program for aarch64, against 8 MB", &programs[1], 8e6)?,
-        size("the full static program for x86_64, against 8 MB", &programs[3], 8e6)?,
+        agent("the agent for aarch64, against 32 KiB", on_aarch64)?,
+        agent("the agent for armv7, against 32 KiB", on_armv7)?,
+        agent("the agent for riscv64, against 32 KiB", on_riscv64)?,
+        agent("the agent for x86_64, against 32 KiB", on_x86_64)?,
+        size("mini with every Arm table, against 512 KiB", mini, 512.0 * 1024.0)?,
+        size("the full static program for aarch64, against 8 MB", full_aarch64, 8e6)?,
+        size("the full static program for x86_64, against 8 MB", full_x86_64, 8e6)?,
     ])
 }
 

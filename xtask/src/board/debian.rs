@@ -1,4 +1,4 @@
-//! Fetching kernels and busybox from Debian, without touching the host's packages.
+//! Fetching kernels, busybox and dropbear from Debian, without touching the host's packages.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -6,6 +6,8 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use xshell::{Cmd, Shell, cmd};
+
+use super::initramfs::Files;
 
 const KEYRING: &str = "/usr/share/keyrings/debian-archive-keyring.gpg";
 
@@ -32,6 +34,31 @@ pub(super) fn busybox(shell: &Shell, architecture: &str) -> Result<PathBuf> {
     fetch_once(shell, STABLE, architecture, "busybox", |apt, scratch| {
         Ok(apt.unpack("busybox-static", scratch)?.join("usr/bin/busybox"))
     })
+}
+
+/// Dropbear and the libraries that it needs, as a guest's files.
+pub(super) fn dropbear(shell: &Shell, architecture: &str) -> Result<Files> {
+    const PACKAGES: &str =
+        "dropbear-bin libc6 libcrypt1 libgcc-s1 libgmp10 libtomcrypt1 libtommath1 zlib1g";
+    let folder = fetch_once(shell, STABLE, architecture, "dropbear", |apt, scratch| {
+        let all = shell.create_dir(scratch.join("all"))?;
+        for package in PACKAGES.split(' ') {
+            let files = apt.unpack(package, &scratch.join(package))?;
+            // The loader finds every library in `/lib`, by the name that its link has.
+            let wanted = cmd!(
+                shell,
+                "find {files} ( -name dropbear -o -name *.so.? -o -name *.so.?? ) -xtype f"
+            )
+            .read()?;
+            wanted.lines().try_for_each(|file| shell.copy_file(file, &all))?;
+        }
+        Ok(all)
+    })?;
+    let place = |file: PathBuf| {
+        let folder = if file.ends_with("dropbear") { "bin" } else { "lib" };
+        (Path::new(folder).join(file.file_name().unwrap_or_default()), file)
+    };
+    Ok(shell.read_dir(folder)?.into_iter().map(place).collect())
 }
 
 /// The path of the file `name`. If it is not there yet, `fetch` gets it into a scratch folder.

@@ -3,16 +3,19 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use xshell::{Shell, cmd};
+use xshell::{Cmd, Shell, cmd};
 
 use super::program::{Program, Programs};
 use super::{debian, fakepmu, initramfs};
 
 const TIME_LIMIT: &str = "20m";
 
+const OPTIONS: &str = "-m 512 -nodefaults -display none -no-reboot";
 /// The clock ticks once for each instruction, and skips the time in which every CPU is halted. So
 /// the host's load changes no result. Without `-icount` QEMU's Arm PMU counts no instructions.
-const OPTIONS: &str = "-m 512 -icount shift=0,sleep=off -nodefaults -display none -no-reboot";
+const CLOCK: &str = "shift=0,sleep=off";
+/// A guest that waits for the host must let that time pass.
+const CLOCK_WITH_LINK: &str = "shift=0,sleep=on";
 
 /// A panic ends the run at once, and the crypto self-tests would double the boot.
 const ARGUMENTS: &str = "quiet panic=-1 cryptomgr.notests";
@@ -28,6 +31,8 @@ pub(super) struct Platform {
     /// For the kernel's command line.
     pub(super) arguments: &'static str,
     pub(super) programs: &'static [Program],
+    /// Whether its checks run on the host, and reach the guest by ssh.
+    pub(super) is_remote: bool,
 }
 
 pub(super) enum Kernel {
@@ -56,7 +61,7 @@ pub(crate) struct Guest {
 pub(crate) struct Image {
     guest: &'static Guest,
     kernel: PathBuf,
-    folder: PathBuf,
+    pub(super) folder: PathBuf,
 }
 
 impl Guest {
@@ -76,6 +81,9 @@ impl Guest {
         };
         let mut files = initramfs::Files::new();
         files.insert("bin/busybox".into(), debian::busybox(shell, architecture)?);
+        if self.platform.is_remote {
+            files.extend(debian::dropbear(shell, architecture)?);
+        }
         for program in self.platform.programs {
             files.extend(programs.files_of(*program)?);
         }
@@ -90,8 +98,8 @@ impl Image {
         self.guest.name
     }
 
-    /// Boots, and returns the lines that the script printed.
-    pub(crate) fn boot(&self, shell: &Shell) -> Result<Vec<String>> {
+    /// The emulator's command, with its console on `serial`.
+    pub(super) fn emulator<'a>(&self, shell: &'a Shell, serial: &str) -> Result<Cmd<'a>> {
         let Self { guest, kernel, folder } = self;
         let Platform { emulator, machine, cpu_prefix, .. } = guest.platform;
         let cpu = guest.cpu;
@@ -99,13 +107,14 @@ impl Image {
             cmd!(shell, "timeout --foreground {TIME_LIMIT} {emulator}")
                 .args(["-machine", machine, "-cpu", &format!("{cpu_prefix}{cpu}")])
                 .args(OPTIONS.split_whitespace().chain(guest.topology.split_whitespace()))
+                .args(["-icount", if guest.platform.is_remote { CLOCK_WITH_LINK } else { CLOCK }])
                 .quiet()
         };
 
-        let [image, log, tree] = ["initramfs", "console.log", "dtb"].map(|name| folder.join(name));
+        let [image, tree] = ["initramfs", "dtb"].map(|name| folder.join(name));
         let mut boot = qemu()
             .args(["-append", &[ARGUMENTS, guest.platform.arguments, guest.arguments].join(" ")])
-            .args(["-serial", &format!("file:{}", log.display())])
+            .args(["-serial", serial])
             .args(["-kernel".as_ref(), kernel.as_path(), "-initrd".as_ref(), &image]);
         if let Some(change) = guest.device_tree {
             let dump = format!("dumpdtb={}", tree.display());
@@ -113,6 +122,13 @@ impl Image {
             change.apply(shell, &tree)?;
             boot = boot.arg("-dtb").arg(tree);
         }
+        Ok(boot)
+    }
+
+    /// Boots, and returns the lines that the script printed.
+    pub(crate) fn boot(&self, shell: &Shell) -> Result<Vec<String>> {
+        let log = self.folder.join("console.log");
+        let boot = self.emulator(shell, &format!("file:{}", log.display()))?;
         let see_log = || format!("the guest did not finish; see {}", log.display());
         // QEMU warns that it has no SMT for AMD's CPU, although Linux finds the two threads.
         let ended = boot.ignore_status().output()?;

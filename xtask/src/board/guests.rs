@@ -4,6 +4,7 @@ use super::debian::STABLE;
 use super::guest::{Guest, Kernel, Platform, TreeChange};
 use super::program::Program;
 use crate::cross::Target;
+use crate::dist::Architecture;
 
 /// The slowest come first, so that none is left to run alone at the end.
 pub(super) const ALL: &[Guest] = &[
@@ -52,14 +53,16 @@ pub(super) const ALL: &[Guest] = &[
         cpu: "vendor=GenuineIntel,family=6,model=143,stepping=8,hypervisor=on",
         ..X86
     },
+    RISCV,
+    Guest { name: "remote-arm64", platform: &REMOTE_ARM64, ..ARM },
     Guest {
-        name: "riscv64",
-        platform: &RISCV64,
-        kernel: Kernel::Debian { suite: STABLE, package: "linux-image-riscv64" },
-        cpu: "rv64,sscofpmf=true",
-        script: SMOKE_TEST,
+        name: "remote-armv7",
+        platform: &REMOTE_ARMV7,
+        kernel: Kernel::Debian { suite: STABLE, package: "linux-image-armmp" },
+        cpu: "cortex-a15",
         ..ARM
     },
+    Guest { name: "remote-riscv64", platform: &REMOTE_RISCV64, ..RISCV },
 ];
 
 /// The x86 CPUs on bare metal. Each is named as its folder in the vendors' data, but for AMD's prefix.
@@ -82,6 +85,15 @@ const ARM: Guest = Guest {
 };
 
 const CORTEX_A53: Guest = Guest { name: "cortex-a53", script: SMOKE_TEST, ..ARM };
+
+const RISCV: Guest = Guest {
+    name: "riscv64",
+    platform: &RISCV64,
+    kernel: Kernel::Debian { suite: STABLE, package: "linux-image-riscv64" },
+    cpu: "rv64,sscofpmf=true",
+    script: SMOKE_TEST,
+    ..ARM
+};
 
 const TWO_PMUS: Guest = Guest {
     name: "two-pmus-6.12",
@@ -151,6 +163,7 @@ const ARM64: Platform = Platform {
         Program::Mini(Target::BARE_ARMV7, "pmuscope-mini-armv7"),
         Program::Mini(Target::BARE_AARCH64, "pmuscope-mini"),
     ],
+    is_remote: false,
 };
 
 const RISCV64: Platform = Platform {
@@ -162,6 +175,40 @@ const RISCV64: Platform = Platform {
         Program::Mini(Target::BARE_RISCV64, "pmuscope-mini"),
     ],
     ..ARM64
+};
+
+/// The agents of these are under other names, since a check installs the right one.
+const REMOTE_ARM64: Platform = Platform {
+    programs: &[
+        Program::Mini(Target::BARE_AARCH64, "pmuscope-mini"),
+        Program::Agent(Architecture::Aarch64, "agent"),
+        Program::Agent(Architecture::Armv7, "agent-armv7"),
+        Program::Subjects("aarch64-linux-gnu", ""),
+        Program::Subjects("arm-linux-gnueabihf", "-armv7"),
+    ],
+    is_remote: true,
+    ..ARM64
+};
+
+const REMOTE_ARMV7: Platform = Platform {
+    architecture: "armhf",
+    emulator: "qemu-system-arm",
+    programs: &[
+        Program::Mini(Target::BARE_ARMV7, "pmuscope-mini"),
+        Program::Agent(Architecture::Armv7, "agent"),
+        Program::Subjects("arm-linux-gnueabihf", ""),
+    ],
+    ..REMOTE_ARM64
+};
+
+const REMOTE_RISCV64: Platform = Platform {
+    programs: &[
+        Program::Mini(Target::BARE_RISCV64, "pmuscope-mini"),
+        Program::Agent(Architecture::Riscv64, "agent"),
+        Program::Subjects("riscv64-linux-gnu", ""),
+    ],
+    is_remote: true,
+    ..RISCV64
 };
 
 /// With a nanosecond for each instruction, the TSC runs at 1 GHz.
@@ -177,5 +224,7 @@ const AMD64: Platform = Platform {
         Program::Host("pmuscope"),
         Program::Host("pmuscope-mini"),
         Program::Host("examples/smoke"),
+        Program::Agent(Architecture::X86_64, "pmuscope-agent"),
     ],
+    is_remote: false,
 };

@@ -9,6 +9,7 @@ mod guest;
 pub(crate) mod guests;
 mod initramfs;
 mod program;
+mod remote;
 mod selection;
 
 use std::sync::Mutex;
@@ -52,12 +53,17 @@ pub(crate) fn run(options: &Options) -> Result<()> {
 
     let mut images = Vec::new();
     for (guest, checks) in selected {
+        if guest.platform.is_remote {
+            images.push((guest.prepare(&shell, &mut programs, &remote::script())?, checks));
+            continue;
+        }
         let checks = checks.iter().map(|name| format!("check guest-checks {name}"));
         let mut script = vec![RECORD_WITH_MINI.to_owned(), guest.script.to_owned()];
         script.extend(checks);
-        images.push(guest.prepare(&shell, &mut programs, &script.join("\n"))?);
+        images.push((guest.prepare(&shell, &mut programs, &script.join("\n"))?, Vec::new()));
     }
-    let lines = in_parallel(&images, |shell, image| Ok(report(shell, image)))?.concat();
+    let lines =
+        in_parallel(&images, |shell, (image, on_host)| Ok(report(shell, image, on_host)))?.concat();
 
     let failures: Vec<_> = lines.iter().filter(|(_, line)| line.starts_with(FAILED)).collect();
     let passed = lines.iter().filter(|(_, line)| line.starts_with(PASSED)).count();
@@ -69,11 +75,14 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     Ok(())
 }
 
-/// Boots a guest and prints its verdicts. A guest that does not finish is one more failure.
-fn report(shell: &Shell, image: &Image) -> Vec<(&'static str, String)> {
+/// Boots a guest and prints its verdicts, or those of the checks `on_host`. A guest that does not finish is one more failure.
+fn report(shell: &Shell, image: &Image, on_host: &[&str]) -> Vec<(&'static str, String)> {
     let (name, start) = (image.name(), Instant::now());
-    let mut lines = (image.boot(shell).and_then(|lines| compare_recording(shell, lines)))
-        .unwrap_or_else(|error| vec![format!("{FAILED}{error:#}")]);
+    let lines = match on_host {
+        [] => image.boot(shell).and_then(|lines| compare_recording(shell, lines)),
+        checks => remote::run_checks(shell, image, checks),
+    };
+    let mut lines = lines.unwrap_or_else(|error| vec![format!("{FAILED}{error:#}")]);
     lines.push(format!("took {} s", start.elapsed().as_secs()));
     let labelled: Vec<_> = lines.iter().map(|line| format!("{name}: {line}")).collect();
     println!("{}", labelled.join("\n"));

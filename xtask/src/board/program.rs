@@ -9,6 +9,7 @@ use xshell::{Shell, cmd};
 
 use super::initramfs::Files;
 use crate::cross::Target;
+use crate::dist::Architecture;
 
 /// A program for a guest's `/bin`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -21,6 +22,10 @@ pub(super) enum Program {
     SmokeTest(Target),
     /// `pmuscope-mini` as `dist` builds it, under this name.
     Mini(Target, &'static str),
+    /// The agent as `dist` builds it, under this name.
+    Agent(Architecture, &'static str),
+    /// The C programs that are measured over a link, built by the GCC with this prefix. Their names get the suffix.
+    Subjects(&'static str, &'static str),
     /// The host's own build in the dev profile, by its path in `target/debug`.
     Host(&'static str),
 }
@@ -37,7 +42,13 @@ impl<'a> Programs<'a> {
         // With an example among the targets, Cargo picks the features that it does for the
         // workspace's tests, and so reuses their build.
         cmd!(shell, "cargo build --quiet --workspace --example=smoke --target-dir=target")
-            .args(["--bin=pmuscope", "--bin=pmuscope-mini", "--bin=guest-checks"])
+            .args([
+                "--bin=pmuscope",
+                "--bin=pmuscope-mini",
+                "--bin=pmuscope-agent",
+                "--bin=guest-checks",
+                "--bin=relay",
+            ])
             .run()?;
         Ok(Self { shell, built: HashMap::new() })
     }
@@ -72,11 +83,27 @@ impl Program {
                 let what = ["--package=pmuscope-sys", "--example=smoke"];
                 ("smoke", release(target, what, "examples/smoke")?)
             }
-            Self::Mini(target, name) => (name, target.build_mini(shell, None)?),
+            Self::Mini(target, name) => (name, target.build_bare(shell, "pmuscope-mini", None)?),
+            Self::Agent(architecture, name) => (name, architecture.build_agent(shell)?),
+            Self::Subjects(compiler, suffix) => return subjects(shell, compiler, suffix),
             Self::Host(name) => return stripped_with_libraries(shell, &on_host(name)),
         };
         Ok(Files::from([(Path::new("bin").join(name), path)]))
     }
+}
+
+/// They have no debug information, so on 32-bit Arm only `.ARM.exidx` can unwind them.
+fn subjects(shell: &Shell, compiler: &str, suffix: &str) -> Result<Files> {
+    let folder = shell.create_dir(format!("target/board/{compiler}"))?;
+    let sources =
+        [("known", "frontends/cli/tests/program/known_program.c"), ("spin", "tests/guests/spin.c")];
+    let flags = "-O1 -static -pthread -fno-optimize-sibling-calls -fasynchronous-unwind-tables -Wl,--build-id";
+    let build = |(name, source)| {
+        let program = folder.join(name);
+        cmd!(shell, "{compiler}-gcc {source} -o {program}").args(flags.split(' ')).quiet().run()?;
+        Ok((format!("bin/{name}{suffix}").into(), program))
+    };
+    sources.into_iter().map(build).collect()
 }
 
 fn stripped_with_libraries(shell: &Shell, program: &Path) -> Result<Files> {

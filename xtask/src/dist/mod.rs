@@ -12,6 +12,8 @@ use xshell::{Shell, cmd};
 use self::narrow::Narrowed;
 use crate::cross::{self, Target};
 
+/// Where `pmuscope install-agent` looks: beside the full program, and in `target/dist`.
+const AGENTS: &str = "target/dist/agents";
 const CHECKSUMS: &str = "SHA256SUMS";
 
 #[derive(Default, clap::Args)]
@@ -23,6 +25,10 @@ pub(crate) struct Options {
     /// Build only pmuscope-mini
     #[arg(long)]
     pub(crate) mini: bool,
+
+    /// Build only pmuscope-agent
+    #[arg(long, conflicts_with_all = ["mini", "cpus"])]
+    pub(crate) agent: bool,
 
     /// Build only pmuscope-mini, with only this CPU's table; may be repeated
     #[arg(long = "cpu", value_name = "NAME")]
@@ -41,7 +47,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     Ok(())
 }
 
-/// Builds, for each architecture, `pmuscope-mini` and then the full program. Returns their paths.
+/// Builds the agents, and for each architecture `pmuscope-mini` and the full program. Returns their paths.
 pub(crate) fn build(options: &Options) -> Result<Vec<PathBuf>> {
     let narrowed = (!options.cpus.is_empty())
         .then(|| Narrowed::write(&options.cpus, options.from.as_deref()))
@@ -51,15 +57,26 @@ pub(crate) fn build(options: &Options) -> Result<Vec<PathBuf>> {
             && narrowed.as_ref().is_none_or(|narrowed| narrowed.table == it.table())
     };
     let (shell, mut programs) = (cross::shell()?, Vec::new());
-    for architecture in Architecture::value_variants().iter().copied().filter(is_wanted) {
+    let (all, is_only_mini) =
+        (Architecture::value_variants().iter().copied(), options.mini || narrowed.is_some());
+    // A full program comes with every agent, whatever it runs on itself.
+    for architecture in all.clone().filter(|it| !is_only_mini && (!options.agent || is_wanted(it)))
+    {
+        programs.push(architecture.build_agent(&shell)?);
+    }
+    let agents = programs.clone();
+    for architecture in all.filter(|it| !options.agent && is_wanted(it)) {
         let (bare, tables) = (architecture.bare(), narrowed.as_ref().map(|it| &*it.folder));
-        programs.push(install(&shell, architecture, &bare.build_mini(&shell, tables)?)?);
-        if !options.mini
-            && narrowed.is_none()
-            && let Some(target) = architecture.with_std()
-        {
+        programs.push(install(
+            &shell,
+            architecture,
+            &bare.build_bare(&shell, "pmuscope-mini", tables)?,
+        )?);
+        if !is_only_mini && let Some(target) = architecture.with_std() {
             let (program, folder) = (target.build_full(&shell)?, architecture.folder());
             cmd!(shell, "cargo run --quiet --package=pmuscope -- manuals {folder}").run()?;
+            let beside = shell.create_dir(folder.join("agents"))?;
+            agents.iter().try_for_each(|agent| shell.copy_file(agent, &beside))?;
             programs.push(install(&shell, architecture, &program)?);
         }
     }
@@ -87,7 +104,7 @@ fn install(shell: &Shell, architecture: Architecture, built: &Path) -> Result<Pa
     Ok(program)
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, clap::ValueEnum)]
 pub(crate) enum Architecture {
     Aarch64,
     Armv7,
@@ -104,6 +121,13 @@ impl Architecture {
             Self::Riscv64 => "riscv64",
             Self::X86_64 => "x86_64",
         }
+    }
+
+    /// Builds its agent into the folder of all agents.
+    pub(crate) fn build_agent(self, shell: &Shell) -> Result<PathBuf> {
+        let agent = shell.create_dir(AGENTS)?.join(format!("pmuscope-agent-{}", self.name()));
+        shell.copy_file(self.bare().build_bare(shell, "pmuscope-agent", None)?, &agent)?;
+        Ok(agent)
     }
 
     /// The event table that its `pmuscope-mini` links.

@@ -34,27 +34,50 @@ pub(super) struct PmuCapacity {
 
 impl Grouper<'_, '_> {
     pub(super) fn capacity(&self, pmu: PmuId) -> PmuCapacity {
-        let (machine, catalog) = (self.machine(), &self.catalog);
-        let (layout, is_intel) = (catalog.layout(machine.pmu(pmu)), is_intel(machine));
-        let design = Design::of(catalog.model(machine.pmu(pmu)).map_or("", Model::name), is_intel);
         let guess = if self.limits.is_some() { PROBED_COUNTERS } else { ASSUMED_COUNTERS };
-        let own = layout.map_or(guess, PmuLayout::general_counters).min(FIRST_FIXED);
-        // The counters are divided at reset, so a sibling that only Linux has switched off keeps its own.
-        let has_sibling = self.is_smt_active || machine.is_smt_switched_off();
-        let lent = if design.lends_counters() && !has_sibling { own } else { 0 };
-        let counts_cycles = is_intel || layout.is_some_and(|layout| layout.fixed_counters() > 0);
-        let watchdog = if counts_cycles { CYCLES } else { Needs::General };
-        PmuCapacity {
-            design,
-            is_smt_active: self.is_smt_active,
-            general_counters: (own + lent).min(FIRST_FIXED),
-            watchdog: machine.has_watchdog().then_some(watchdog),
-            limit: self.limit_of(pmu, Grouping::Packed),
-        }
+        let limit = self.limit_of(pmu, Grouping::Packed);
+        PmuCapacity { limit, ..PmuCapacity::of(self.catalog, pmu, self.is_smt_active, guess) }
+    }
+}
+
+impl crate::Plan<'_> {
+    /// Whether the groups of these leaders can run at once, by the built-in tables.
+    pub(crate) fn fit_together(
+        &self,
+        pmu: PmuId,
+        leaders: &(impl Iterator<Item = u32> + Clone),
+    ) -> bool {
+        let groups = self.groups().filter(|group| leaders.clone().any(|it| it == group[0]));
+        let mut members = groups.flatten().map(|&it| self.counter(it)).filter(|it| it.pmu == pmu);
+        let all: heapless::Vec<_, 64> = members.by_ref().take(64).collect();
+        let (catalog, has_smt) =
+            (crate::Catalog::new(self.machine()), self.machine().is_smt_active());
+        members.next().is_none()
+            && PmuCapacity::of(catalog, pmu, has_smt, PROBED_COUNTERS).holds(&all)
     }
 }
 
 impl PmuCapacity {
+    /// `guess` is the number of general counters of a PMU that no table describes.
+    fn of(catalog: crate::Catalog<'_>, pmu: PmuId, is_smt_active: bool, guess: u8) -> Self {
+        let machine = catalog.machine();
+        let (layout, is_intel) = (catalog.layout(machine.pmu(pmu)), is_intel(machine));
+        let design = Design::of(catalog.model(machine.pmu(pmu)).map_or("", Model::name), is_intel);
+        let own = layout.map_or(guess, PmuLayout::general_counters).min(FIRST_FIXED);
+        // The counters are divided at reset, so a sibling that only Linux has switched off keeps its own.
+        let has_sibling = is_smt_active || machine.is_smt_switched_off();
+        let lent = if design.lends_counters() && !has_sibling { own } else { 0 };
+        let counts_cycles = is_intel || layout.is_some_and(|layout| layout.fixed_counters() > 0);
+        let watchdog = if counts_cycles { CYCLES } else { Needs::General };
+        Self {
+            design,
+            is_smt_active,
+            general_counters: (own + lent).min(FIRST_FIXED),
+            watchdog: machine.has_watchdog().then_some(watchdog),
+            limit: None,
+        }
+    }
+
     /// Whether the kernel can run all of `group` at once.
     pub(super) fn holds(&self, group: &[&CounterEntry]) -> bool {
         let needs = group.iter().map(|counter| counter.needs);

@@ -8,6 +8,7 @@ mod layout;
 mod limits;
 mod metrics;
 mod profile;
+mod remote;
 mod sampling;
 mod start;
 mod target;
@@ -27,6 +28,7 @@ pub(crate) use layout::{LayoutArgs, RowArgs, StatFormat};
 pub(crate) use limits::{ComparisonFormat, LimitArgs};
 pub(crate) use metrics::MetricArgs;
 pub(crate) use profile::{ScreenArgs, SymbolArgs};
+pub(crate) use remote::{RemoteArgs, RemoteSamplingArgs};
 pub(crate) use sampling::{SamplingArgs, for_sampling};
 pub(crate) use start::StartArgs;
 pub(crate) use target::{CgroupReach, TargetArgs};
@@ -52,7 +54,7 @@ impl CatalogArgs {
             machine: self.machine.as_deref(),
             model: self.model.as_deref(),
             metrics_files: &self.metrics_files,
-            warn: Message::print,
+            ..HostOptions::new(Message::print)
         }
     }
 }

@@ -3,10 +3,11 @@
 use std::time::Duration;
 
 use clap::{Arg, Args};
-use pmuscope_core::{Rate, Sampling, Stacks};
+use pmuscope_core::{Rate, Stacks};
 use pmuscope_host::output::Destination;
-use pmuscope_host::{LOCAL, MetricRequest, RecordRequest, Subject};
+use pmuscope_host::{MetricRequest, RecordRequest, Subject};
 use pmuscope_profile::record::Options;
+use pmuscope_sys::internal::page_size;
 
 use super::{CgroupReach, TargetArgs};
 
@@ -76,6 +77,7 @@ impl SamplingArgs {
             timeout: None,
             destination: Destination::StandardOutput,
             command_line: &[],
+            symfs: None,
             is_quiet: false,
         }
     }
@@ -139,7 +141,7 @@ fn parse_buffer(text: &str) -> Result<usize, String> {
     let text = text.trim().to_ascii_uppercase();
     let number = text.trim_end_matches(char::is_alphabetic);
     let unit = match &text[number.len()..] {
-        "" => Some(LOCAL.page_size()),
+        "" => Some(page_size()),
         "B" => Some(1),
         "K" | "KB" | "KIB" => Some(1 << 10),
         "M" | "MB" | "MIB" => Some(1 << 20),
@@ -158,9 +160,7 @@ mod tests {
 
     #[test]
     fn each_spelling_gives_the_same_buffer() {
-        for text in
-            ["4M", "4096k", " 4 MiB", "4194304B", &((4 << 20) / LOCAL.page_size()).to_string()]
-        {
+        for text in ["4M", "4096k", " 4 MiB", "4194304B", &((4 << 20) / page_size()).to_string()] {
             assert_eq!(parse_buffer(text), Ok(4 << 20), "{text}");
         }
         assert!(["0", "2G", "4X", "-1", ""].iter().all(|text| parse_buffer(text).is_err()));

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use clap::{Arg, Args};
 
-use crate::args::{CatalogArgs, FileArgs, RecordingArgs, TargetArgs, duration};
+use crate::args::{CatalogArgs, FileArgs, RecordingArgs, RemoteArgs, TargetArgs, duration};
 
 pub(crate) const EXAMPLES: &str = "\
 In the browser, s searches, Enter counts, ? lists the keys and q quits.
@@ -24,6 +24,7 @@ const COUNTING: [&str; 8] =
 #[command(mut_arg("cgroup", |flag| flag.hide(true)))]
 #[command(mut_arg("command", |words| words.help("The command to count. With a flag above it is only run")))]
 #[command(mut_args = for_browsing)]
+#[command(mut_arg("remote", |it| it.conflicts_with_all(["machine", "model", "import"])))]
 pub(crate) struct BrowseArgs {
     /// Events to pin from the start, in perf's syntax, separated by commas
     #[arg(short, long = "event", value_name = "LIST")]
@@ -46,6 +47,8 @@ pub(crate) struct BrowseArgs {
     pub(crate) file: FileArgs,
     #[command(flatten)]
     pub(crate) catalog: CatalogArgs,
+    #[command(flatten)]
+    pub(crate) remote: RemoteArgs,
 }
 
 /// Adapts the flags that `stat` shares.

@@ -7,8 +7,7 @@ use std::path::{Path, PathBuf};
 
 use pmuscope_host::output::{Destination, SaveFile};
 use pmuscope_host::{
-    Background, Failure, Host, Import, Message, Origin, RecordingSink, Subject, Supervisor,
-    background_processes, explain,
+    Background, Failure, Host, Import, Message, Origin, RecordingSink, Subject, Supervisor, explain,
 };
 use pmuscope_tui::{Browser, Replay};
 
@@ -46,7 +45,8 @@ pub(crate) fn run(args: BrowseArgs) -> Result<u8, Failure> {
     if args.file.is_given() {
         return Err(Failure::usage("--runs, --decimal-mark and --smt go with --import"));
     }
-    let (host, metric_lists) = Host::for_metrics(args.catalog.options(), &args.metrics)?;
+    let (host, metric_lists) =
+        Host::for_metrics(args.remote.choose(args.catalog.options()), &args.metrics)?;
     let subject = args.target.subject();
     if let Subject::Cpus(list) = &subject {
         host.planner(subject.scope()).map_err(|error| explain(error, list, &host))?;
@@ -87,8 +87,8 @@ fn count(
         file.spare(&args.catalog.metrics_files).and(file.check())?;
     }
     let mut recording = destination.map(|it| Recording { file: SaveFile::new(it), written: None });
-    let processes = background_processes()?;
-    let mut background = Background::new(host.kernel(), &processes)?;
+    let processes = host.running_machine().background_processes()?;
+    let mut background = Background::new(host, &processes)?;
     background.check_tasks(&subject)?;
     if !args.target.command.is_empty() {
         background.start(&args.target.command)?;

@@ -12,8 +12,8 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use pmuscope_host::Failure;
 
 use crate::{
-    annotate, browse, diff, doctor, expr, list, plan, record, report, script, serve, stat, tables,
-    top, topdown, why,
+    annotate, browse, diff, doctor, expr, install_agent, list, plan, record, report, script, serve,
+    stat, tables, top, topdown, why,
 };
 
 const EXAMPLES: &str = "\
@@ -25,7 +25,8 @@ Examples:
   pmuscope report                  see where the samples fell
   pmuscope                         browse this machine's counters
   pmuscope stat --import perf.txt  analyse the output of `perf stat`
-  pmuscope doctor                  learn what works here";
+  pmuscope doctor                  learn what works here
+  pmuscope why --remote 'ssh board' -- ./a";
 
 /// Count, understand and trust the CPU's performance counters
 #[derive(Debug, Parser)]
@@ -86,6 +87,9 @@ pub(crate) enum Command {
     /// Count continuously, and serve the counts to Prometheus
     #[command(after_help = serve::args::EXAMPLES)]
     Serve(serve::args::ServeArgs),
+    /// Copy the agent that --remote needs to another machine
+    #[command(after_help = install_agent::args::EXAMPLES)]
+    InstallAgent(install_agent::args::InstallAgentArgs),
     /// Write the man pages and the shells' completions into a folder
     #[command(hide = true)]
     Manuals { folder: PathBuf },

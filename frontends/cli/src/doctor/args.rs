@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use crate::args::{CatalogArgs, ResultArgs};
+use crate::args::{CatalogArgs, RemoteArgs, ResultArgs};
 
 pub(crate) const EXAMPLES: &str = "\
 It changes nothing: each fix is yours to run.
@@ -16,6 +16,7 @@ Examples:
 
 #[derive(Debug, Args)]
 #[command(mut_arg("metrics_files", |flag| flag.hide(true)))]
+#[command(mut_arg("remote", |it| it.conflicts_with_all(["machine", "model"])))]
 pub(crate) struct DoctorArgs {
     /// Count small kernels whose counts are known, and fail if the counters disagree
     #[arg(long, conflicts_with_all = ["machine", "model"])]
@@ -27,4 +28,6 @@ pub(crate) struct DoctorArgs {
     pub(crate) results: ResultArgs,
     #[command(flatten)]
     pub(crate) catalog: CatalogArgs,
+    #[command(flatten)]
+    pub(crate) remote: RemoteArgs,
 }

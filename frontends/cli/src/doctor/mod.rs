@@ -11,7 +11,8 @@ use self::args::DoctorArgs;
 
 /// Returns the exit status. Finding faults is the job done; only wrong counts are a failure.
 pub(crate) fn run(args: &DoctorArgs) -> Result<u8, Failure> {
-    let (host, live) = (Host::new(args.catalog.options())?, Live::new());
+    let host = Host::new(args.remote.choose(args.catalog.options()))?;
+    let live = Live::new(&host);
     if let Some(folder) = &args.save {
         let name = folder.display();
         resolve(folder)
@@ -24,6 +25,8 @@ pub(crate) fn run(args: &DoctorArgs) -> Result<u8, Failure> {
         _ => Checkup::from_files(host.kernel(), host.catalog()),
     };
     let verification = args.verify.then(|| Verification::of(&live, host.catalog()));
+    // What could not be tried must not pass for a fault of the machine.
+    args.remote.judge(Ok(0))?;
     if let Some(it) = Destination::named(args.results.output.as_deref(), false) {
         it.spare(&args.catalog.metrics_files)?;
     }

@@ -3,7 +3,7 @@
 use clap::Args;
 use pmuscope_report::Detail;
 
-use crate::args::{CatalogArgs, ResultArgs};
+use crate::args::{CatalogArgs, RemoteArgs, ResultArgs};
 
 pub(crate) const EXAMPLES: &str = "\
 Examples:
@@ -17,6 +17,7 @@ Examples:
 
 #[derive(Debug, Args)]
 #[expect(clippy::struct_excessive_bools, reason = "they are flags")]
+#[command(mut_arg("remote", |it| it.conflicts_with_all(["machine", "model"])))]
 pub(crate) struct ListArgs {
     /// Part of a name, a wildcard, a quoted phrase to find by meaning, or a kind: hw, sw, tracepoint, pmu, metric or metricgroup
     #[arg(value_name = "PATTERN")]
@@ -43,6 +44,8 @@ pub(crate) struct ListArgs {
     pub(crate) results: ResultArgs,
     #[command(flatten)]
     pub(crate) catalog: CatalogArgs,
+    #[command(flatten)]
+    pub(crate) remote: RemoteArgs,
 }
 
 impl ListArgs {

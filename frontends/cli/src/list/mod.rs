@@ -10,7 +10,7 @@ use pmuscope_report::commands::list::{write_jsonl, write_text};
 use self::args::ListArgs;
 
 pub(crate) fn run(args: &ListArgs) -> Result<(), Failure> {
-    let host = Host::new(args.catalog.options())?;
+    let host = Host::new(args.remote.choose(args.catalog.options()))?;
     let (pmu, group, detail) = (args.pmu.as_deref(), args.group.as_deref(), args.detail());
     let request = ListRequest {
         patterns: &args.patterns,

@@ -22,7 +22,8 @@ pub(crate) fn stat(args: &StatArgs) -> Result<(), Failure> {
     {
         return Err(Failure::usage(NOT_A_PLAN));
     }
-    let (host, metric_lists) = Host::for_metrics(args.catalog.options(), &args.metrics)?;
+    let (host, metric_lists) =
+        Host::for_metrics(args.remote.choose(args.catalog.options()), &args.metrics)?;
     let cgroups = args.target.cgroups();
     let (plan, _) = args.request(&metric_lists, &cgroups).plan(&host, false)?;
     let note = host.assumptions(None);

@@ -5,7 +5,9 @@ use std::time::Duration;
 
 use clap::Args;
 
-use crate::args::{MetricArgs, SamplingArgs, StartArgs, duration, for_sampling};
+use crate::args::{
+    MetricArgs, RemoteSamplingArgs, SamplingArgs, StartArgs, duration, for_sampling,
+};
 
 pub(crate) const EXAMPLES: &str = "\
 A TIME is milliseconds, or has a unit: 100ms, 0.5s, 2min.
@@ -68,6 +70,8 @@ pub(crate) struct RecordArgs {
     /// Add the metrics in a file of perf's JSON; may be repeated
     #[arg(long = "metrics-file", value_name = "FILE", help_heading = "Metrics for each function")]
     pub(crate) metrics_files: Vec<PathBuf>,
+    #[command(flatten)]
+    pub(crate) other: RemoteSamplingArgs,
     /// These ask perf for what is always so here.
     #[arg(short = 'N', long = "no-buildid-cache", short_alias = 'T', hide = true)]
     #[arg(aliases = ["timestamp", "sample-cpu", "sample-identifier"])]

@@ -5,7 +5,7 @@ pub(crate) mod args;
 use std::env;
 
 use pmuscope_host::output::Destination;
-use pmuscope_host::{Failure, Host, LOCAL, MetricRequest, RecordRequest, local_processes};
+use pmuscope_host::{Failure, Host, MetricRequest, RecordRequest};
 
 use self::args::RecordArgs;
 use crate::args::CatalogArgs;
@@ -23,13 +23,16 @@ pub(crate) fn run(args: &RecordArgs) -> Result<u8, Failure> {
         timeout: args.timeout,
         destination: Destination::or_standard_output(Some(&args.output)),
         command_line: &env::args_os().collect::<Vec<_>>(),
+        symfs: args.other.symfs()?,
         is_quiet: args.quiet,
         ..request
     };
     request.destination.spare(&args.metrics_files)?;
     let catalog =
         CatalogArgs { metrics_files: args.metrics_files.clone(), ..CatalogArgs::default() };
-    let (host, lists) = Host::for_metrics(catalog.options(), &args.metrics.lists)?;
+    let (host, lists) =
+        Host::for_metrics(args.other.remote.choose(catalog.options()), &args.metrics.lists)?;
     let metrics = MetricRequest { lists: &lists, ..args.metrics.request() };
-    RecordRequest { metrics, ..request }.record(&host, LOCAL, local_processes)
+    let machine = host.running_machine();
+    RecordRequest { metrics, ..request }.record(&host, machine, || machine.processes())
 }

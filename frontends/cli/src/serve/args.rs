@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use clap::{Args, value_parser};
 
-use crate::args::{CatalogArgs, duration};
+use crate::args::{CatalogArgs, RemoteArgs, duration};
 
 pub(crate) const EXAMPLES: &str = "\
 Examples:
@@ -20,6 +20,7 @@ const USUAL_PORT: u16 = 9793;
 
 #[derive(Debug, Args)]
 #[command(mut_arg("machine", |flag| flag.hide(true)), mut_arg("model", |flag| flag.hide(true)))]
+#[command(mut_arg("remote", |it| it.conflicts_with_all(["machine", "model"])))]
 pub(crate) struct ServeArgs {
     /// Events to count, in perf's syntax, separated by commas
     #[arg(short, long = "event", value_name = "LIST")]
@@ -57,6 +58,8 @@ pub(crate) struct ServeArgs {
     pub(crate) textfile: Option<PathBuf>,
     #[command(flatten)]
     pub(crate) catalog: CatalogArgs,
+    #[command(flatten)]
+    pub(crate) remote: RemoteArgs,
 }
 
 impl ServeArgs {

@@ -5,7 +5,7 @@ pub(crate) mod args;
 use pmuscope_core::Missing;
 use pmuscope_host::output::Destination;
 use pmuscope_host::{
-    Cgroups, Failure, Host, Message, Selection, raise_descriptor_limit, reasons_and_remedies,
+    Cgroups, Failure, Host, Message, Selection, reasons_and_remedies, while_trying_to,
 };
 use pmuscope_serve::{Exporter, Notice, Request, Service};
 
@@ -20,9 +20,10 @@ pub(crate) fn run(args: &ServeArgs) -> Result<(), Failure> {
         }
         file.spare(&args.catalog.metrics_files)?;
     }
-    let (host, metric_lists) = Host::for_metrics(args.catalog.options(), &args.metrics)?;
+    let (host, metric_lists) =
+        Host::for_metrics(args.remote.choose(args.catalog.options()), &args.metrics)?;
     let request = request(args, metric_lists, &host)?;
-    raise_descriptor_limit()?;
+    host.raise_descriptor_limit().map_err(while_trying_to("raise the limit on descriptors"))?;
 
     let mut service = Service::new()?;
     let mut exporter = Exporter::start(&host, request)?;

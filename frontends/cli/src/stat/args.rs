@@ -8,8 +8,8 @@ use pmuscope_core::{Aggregation, Scope};
 use pmuscope_host::{Failure, StatRequest};
 
 use crate::args::{
-    CatalogArgs, CgroupReach, FileArgs, LayoutArgs, LimitArgs, RecordingArgs, RowArgs, StatFormat,
-    TargetArgs, TimingArgs, refuse_mistakes,
+    CatalogArgs, CgroupReach, FileArgs, LayoutArgs, LimitArgs, RecordingArgs, RemoteArgs, RowArgs,
+    StatFormat, TargetArgs, TimingArgs, refuse_mistakes,
 };
 
 pub(crate) const EXAMPLES: &str = "\
@@ -44,6 +44,7 @@ const COUNTING: [&str; 15] = [
 #[command(group = ArgGroup::new("commands").args(["command", "compare"]))]
 #[command(group = ArgGroup::new("intervals").args(["interval", "import"]))]
 #[command(mut_args = RecordingArgs::excluding(&COUNTING))]
+#[command(mut_arg("remote", |it| it.conflicts_with_all(["machine", "model", "import"])))]
 pub(crate) struct StatArgs {
     #[command(flatten)]
     pub(crate) cgroup_reach: CgroupReach,
@@ -79,6 +80,8 @@ pub(crate) struct StatArgs {
     pub(crate) limits: LimitArgs,
     #[command(flatten)]
     pub(crate) catalog: CatalogArgs,
+    #[command(flatten)]
+    pub(crate) remote: RemoteArgs,
 }
 
 impl StatArgs {

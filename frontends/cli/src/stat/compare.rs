@@ -19,7 +19,7 @@ pub(super) fn run(
 ) -> Result<u8, Failure> {
     let (subject, schedule) = (args.target.subject(), args.timing.schedule());
     let measurement =
-        measure::locally(host, subject, &[], (schedule, &args.timing.start), false, None)?;
+        measure::measurement(host, subject, &[], (schedule, &args.timing.start), false, None)?;
     let mut alternation = Alternation::new(&measurement, plan, commands, args.aggregation())?;
     let output = Output::open(destination, Readers::Owner)?;
     let progress = progress_bar(alternation.total_runs());

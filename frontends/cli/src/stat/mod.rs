@@ -38,7 +38,8 @@ pub(crate) fn run(args: &StatArgs) -> Result<u8, Failure> {
         return import.read(printer).map(|_| 0);
     }
     measure::refuse_other_machine(&args.catalog, "stat")?;
-    let (host, metric_lists) = Host::for_metrics(args.catalog.options(), &args.metrics)?;
+    let (host, metric_lists) =
+        Host::for_metrics(args.remote.choose(args.catalog.options()), &args.metrics)?;
     let cgroups = args.target.cgroups();
     let (plan, replanned) = args.request(&metric_lists, &cgroups).plan(&host, true)?;
     if let Some(note) = replanned {
@@ -48,7 +49,7 @@ pub(crate) fn run(args: &StatArgs) -> Result<u8, Failure> {
         return compare::run(args, &host, &plan, commands, destination);
     }
     let (subject, schedule) = (args.target.subject(), args.timing.schedule());
-    let measurement = measure::locally(
+    let measurement = measure::measurement(
         &host,
         subject,
         &args.target.command,

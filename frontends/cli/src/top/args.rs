@@ -5,7 +5,9 @@ use std::time::Duration;
 
 use clap::Args;
 
-use crate::args::{Format, SamplingArgs, ScreenArgs, call_graph, duration, for_sampling};
+use crate::args::{
+    Format, RemoteSamplingArgs, SamplingArgs, ScreenArgs, call_graph, duration, for_sampling,
+};
 
 pub(crate) const EXAMPLES: &str = "\
 A TIME is milliseconds, or has a unit: 100ms, 0.5s, 2min.
@@ -23,7 +25,7 @@ pub(crate) const INSTEAD: &[(&str, &str)] = &[
     ("-K --hide_kernel_symbols -U --hide_user_symbols", "put :u or :k after the event"),
     ("-f --count-filter", "use --percent-limit"),
     ("-n --show-nr-samples", "samples fade here, so --show-total-period has their rate"),
-    ("-k --vmlinux --kallsyms --symfs", "`pmuscope record` and `pmuscope report` take these"),
+    ("-k --vmlinux --kallsyms", "`pmuscope record` and `pmuscope report` take these"),
     (
         "-b --branch-any -j --branch-filter -D --dump-symtab -M --disassembler-style -r --realtime -v \
          --verbose -w --column-widths --fields --group --hierarchy --max-stack --overwrite --percentage \
@@ -85,6 +87,8 @@ pub(crate) struct TopArgs {
     pub(crate) screen: ScreenArgs,
     #[command(flatten)]
     pub(crate) sampling: SamplingArgs,
+    #[command(flatten)]
+    pub(crate) other: RemoteSamplingArgs,
 }
 
 impl TopArgs {

@@ -11,17 +11,14 @@ use std::sync::{Mutex, PoisonError};
 use std::thread;
 
 use pmuscope_host::output::{Destination, Output, Readers};
-use pmuscope_host::{
-    Failure, Host, LOCAL, RecordRequest, Update, Watch, background_processes, local_processes,
-    profiles,
-};
+use pmuscope_host::{Failure, Host, HostOptions, Message, RecordRequest, Update, Watch, profiles};
 use pmuscope_profile::{Key, Profile, Query, Reader, Trees, View};
 use pmuscope_report::profile::Report;
 use pmuscope_tui::{LiveProfile, ProfileOptions};
 
 use self::args::TopArgs;
+use crate::args::Format;
 use crate::args::filter::{names, only};
-use crate::args::{CatalogArgs, Format};
 use crate::report::settings::sort_keys;
 use crate::screen;
 
@@ -33,9 +30,14 @@ pub(crate) fn run(args: &TopArgs) -> Result<u8, Failure> {
     let browses = args.screen.wants_browser(args.format.is_some(), args.output.as_deref())?;
     let query = query(args, browses)?;
     let (subject, cgroups) = (args.sampling.target.subject(), args.sampling.target.cgroups());
-    let request =
-        RecordRequest { timeout: args.timeout, ..args.sampling.request(&subject, &cgroups) };
-    let host = Host::without_user_metrics(CatalogArgs::default().options())?;
+    let request = RecordRequest {
+        timeout: args.timeout,
+        symfs: args.other.symfs()?,
+        ..args.sampling.request(&subject, &cgroups)
+    };
+    let host =
+        Host::without_user_metrics(args.other.remote.choose(HostOptions::new(Message::print)))?;
+    let machine = host.running_machine();
     let reader = Reader::new().inlined(args.inline);
     let watch = |show: &mut dyn FnMut(Update), goes_on: &dyn Fn() -> bool| {
         let watch = Watch {
@@ -46,11 +48,8 @@ pub(crate) fn run(args: &TopArgs) -> Result<u8, Failure> {
             goes_on,
         };
         // The browser handles the signals itself.
-        if browses {
-            request.watch(&host, LOCAL, &background_processes()?, watch)
-        } else {
-            request.watch(&host, LOCAL, &local_processes()?, watch)
-        }
+        let processes = if browses { machine.background_processes() } else { machine.processes() };
+        request.watch(&host, machine, &processes?, watch)
     };
     let (status, transcript) = if browses {
         browse(args, &query, &subject.to_string(), watch)?

@@ -8,7 +8,9 @@ use pmuscope_host::{Failure, NodeOptions, Selection};
 use pmuscope_report::commands::topdown::{Format, Options};
 use pmuscope_report::toplev::{self, Layout};
 
-use crate::args::{CatalogArgs, FileArgs, RecordingArgs, TargetArgs, TimingArgs, refuse_mistakes};
+use crate::args::{
+    CatalogArgs, FileArgs, RecordingArgs, RemoteArgs, TargetArgs, TimingArgs, refuse_mistakes,
+};
 
 pub(crate) const EXAMPLES: &str = "\
 A TIME is milliseconds, or has a unit: 100ms, 0.5s, 2min.
@@ -50,6 +52,7 @@ const COUNTING: [&str; 12] = [
 #[command(group = ArgGroup::new("commands").args(["command"]))]
 #[command(group = ArgGroup::new("intervals").args(["interval", "import"]).multiple(true))]
 #[command(mut_args = RecordingArgs::excluding(&COUNTING))]
+#[command(mut_arg("remote", |it| it.conflicts_with_all(["machine", "model", "import"])))]
 pub(crate) struct TopdownArgs {
     #[command(flatten)]
     pub(crate) nodes: NodeArgs,
@@ -74,6 +77,8 @@ pub(crate) struct TopdownArgs {
     pub(crate) file: FileArgs,
     #[command(flatten)]
     pub(crate) catalog: CatalogArgs,
+    #[command(flatten)]
+    pub(crate) remote: RemoteArgs,
 }
 
 #[derive(Debug, Args)]

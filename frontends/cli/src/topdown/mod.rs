@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use pmuscope_core::{Aggregation, Scope, Timing};
 use pmuscope_host::output::{Destination, SaveFile};
+use pmuscope_host::remote::Transport;
 use pmuscope_host::{
     Extent, Failure, Host, Import, Multiplexing, ResultSink, Subject, TopdownRequest, cpus_of,
     drill_down, shell_words,
@@ -83,7 +84,7 @@ fn count(request: &Request<'_>, printer: &mut Printer<'_>) -> Result<u8, Failure
     schedule.timing.interval = args.timing.interval.or(draws_bars.then_some(BAR_TIME));
     schedule.summary |= draws_bars;
     let subject = request.cpus.clone().map_or(args.target.subject(), Subject::Cpus);
-    let measurement = measure::locally(
+    let measurement = measure::measurement(
         &request.host,
         subject,
         &args.target.command,
@@ -111,8 +112,10 @@ fn count(request: &Request<'_>, printer: &mut Printer<'_>) -> Result<u8, Failure
 
 impl<'r> Request<'r> {
     pub(crate) fn new(args: &'r TopdownArgs) -> Result<Self, Failure> {
-        let (host, metric_lists) =
-            Host::for_metrics(args.catalog.options(), &args.nodes.options().added_metrics())?;
+        let (host, metric_lists) = Host::for_metrics(
+            args.remote.choose(args.catalog.options()),
+            &args.nodes.options().added_metrics(),
+        )?;
         if let Some(reason) = host.machine().missing_core_pmu() {
             return Err(Failure::cannot(format_args!(
                 "top-down is {reason}. What works here: `pmuscope stat` for software events, \
@@ -178,7 +181,9 @@ fn profiler_target(args: &TopdownArgs, cpus: Option<&str>) -> String {
         ("--control", timing.start.control.as_ref().map(ToString::to_string).unwrap_or_default()),
         ("--timeout", timing.timeout.map(milliseconds).unwrap_or_default()),
     ];
-    let mut words = Vec::from_iter(is_on_all.then(|| OsString::from("-a")));
+    let remote = args.remote.transport().into_iter().flat_map(Transport::flags);
+    let mut words: Vec<OsString> =
+        remote.chain(is_on_all.then(|| "-a".into())).map(Into::into).collect();
     for (flag, value) in flags.into_iter().filter(|(_, value)| !value.is_empty()) {
         words.extend([flag.into(), value.into()]);
     }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use clap::{Args, ValueEnum, value_parser};
 
-use crate::args::{SymbolArgs, duration};
+use crate::args::{RemoteArgs, SymbolArgs, duration};
 
 pub(crate) const EXAMPLES: &str = "\
 A TIME is milliseconds, or has a unit: 100ms, 0.5s, 2min.
@@ -30,6 +30,7 @@ pub(crate) const INSTEAD: &[(&str, &str)] = &[
 ];
 
 #[derive(Debug, Args)]
+#[command(mut_arg("remote", |it| it.conflicts_with_all(["input"])))]
 pub(crate) struct WhyArgs {
     /// Look at running processes, with all their threads
     #[arg(short, long, value_delimiter = ',', value_parser = value_parser!(u32).range(1..=i32::MAX.into()))]
@@ -57,6 +58,8 @@ pub(crate) struct WhyArgs {
     pub(crate) command: Vec<OsString>,
     #[command(flatten)]
     pub(crate) symbols: SymbolArgs,
+    #[command(flatten)]
+    pub(crate) remote: RemoteArgs,
 }
 
 #[derive(Clone, Copy, Debug, Default, ValueEnum)]

@@ -6,11 +6,10 @@ use std::env;
 
 use pmuscope_host::output::{Destination, Output, Readers};
 use pmuscope_host::why::{self, WhyRequest};
-use pmuscope_host::{Failure, Host, LOCAL, Message, local_processes};
+use pmuscope_host::{Failure, Host, HostOptions, Message};
 use pmuscope_report::commands::why::{write_html, write_jsonl, write_markdown, write_text};
 
 use self::args::{WhyArgs, WhyFormat};
-use crate::args::CatalogArgs;
 
 /// Returns the exit status.
 pub(crate) fn run(args: &WhyArgs) -> Result<u8, Failure> {
@@ -39,10 +38,13 @@ pub(crate) fn run(args: &WhyArgs) -> Result<u8, Failure> {
             command: &args.command,
             timeout: args.timeout,
             recording: &recording,
+            symfs: args.symbols.symfs.as_deref(),
             command_line: &env::args_os().collect::<Vec<_>>(),
         };
-        let host = Host::without_user_metrics(CatalogArgs::default().options())?;
-        request.run(&host, LOCAL, local_processes, reader)?
+        let host =
+            Host::without_user_metrics(args.remote.choose(HostOptions::new(Message::print)))?;
+        let machine = host.running_machine();
+        request.run(&host, machine, || machine.processes(), reader)?
     };
     let write = match args.format {
         WhyFormat::Text => write_text,

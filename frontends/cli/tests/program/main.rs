@@ -32,6 +32,7 @@ mod record;
 mod recordings;
 mod refusals;
 mod regions;
+mod remote;
 mod report;
 mod right_code;
 mod run;

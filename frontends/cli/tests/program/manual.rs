@@ -21,7 +21,7 @@ int main(int argc, char **argv) { if (!__builtin_strcmp(argv[0], "./old")) steps
 
 /// Makes the files, and the other people's programs, that the pages take for granted.
 const SETUP: &str = r#"
-mkdir -p bin perfmon linux/pmu-events/arch/arm64/arm/future
+mkdir -p bin sysroot perfmon linux/pmu-events/arch/arm64/arm/future
 for name in a.out old new program bin/make; do cp "$KNOWN" $name; done
 ln -s "$ROOT/examples" examples
 mv machine server

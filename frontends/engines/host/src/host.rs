@@ -1,17 +1,20 @@
-//! The machine that a command is about: this one, a saved one or an assumed one.
+//! The machine that a command is about: this one, a remote one, a saved one or an assumed one.
 
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use pmuscope_core::internal::{Interpreter, SharedCatalog};
 use pmuscope_core::{
-    Catalog, Clock, Error, ErrorKind, Kernel, Machine, MetricDefinition, Planner, Scope, Table,
+    Catalog, Clock, Errno, Error, ErrorKind, Kernel, Machine, MetricDefinition, Planner, Scope,
+    Table,
 };
 use pmuscope_sys::Linux;
 use pmuscope_tablegen::{Glossary, Store};
 
 use crate::failure::{CANNOT_BE_DONE, Failure, WRONG_USAGE};
 use crate::message::{Message, Warn, shortened};
+use crate::remote::{Remote, Transport};
+use crate::running::Running;
 use crate::saved_machine::SavedMachine;
 use crate::store::{all_tables, store, unless_damaged};
 
@@ -31,10 +34,12 @@ pub enum Origin {
 /// The choice of a machine, and of the metric files to add to its catalog.
 #[derive(Clone, Copy)]
 pub struct HostOptions<'a> {
-    /// The folder of a saved machine. With no model either, the machine is the local one.
+    /// The folder of a saved machine. With no model or remote either, the machine is the local one.
     pub machine: Option<&'a Path>,
     /// The name or identifier of a CPU to assume.
     pub model: Option<&'a str>,
+    /// The way to another running machine.
+    pub remote: Option<&'a Transport>,
     /// The user's files of metrics, in perf's JSON.
     pub metrics_files: &'a [PathBuf],
     /// Receives the warnings about damaged tables and faulty metrics.
@@ -42,6 +47,11 @@ pub struct HostOptions<'a> {
 }
 
 impl HostOptions<'_> {
+    /// The local machine, with no files of metrics.
+    pub fn new(warn: Warn) -> Self {
+        Self { machine: None, model: None, remote: None, metrics_files: &[], warn }
+    }
+
     /// Whether the machine is a saved or an assumed one.
     pub(crate) fn names_machine(self) -> bool {
         self.machine.is_some() || self.model.is_some()
@@ -55,6 +65,7 @@ pub struct Host {
     pub origin: Origin,
     kernel: Rc<dyn Kernel>,
     clock: Rc<dyn Clock>,
+    running: Rc<Running>,
     catalog: SharedCatalog<'static>,
     store: Option<&'static Store>,
     pub(crate) warn: Warn,
@@ -71,8 +82,18 @@ impl Host {
             }
             (None, Some(model)) => Self::assumed(model, warn),
             (None, None) => {
-                let kernel = Rc::new(Linux::new());
-                Ok(Self::of(Machine::discover(&*kernel)?, Origin::Live, kernel, store(), warn))
+                let remote = options.remote.map(|it| Remote::connect(it, warn)).transpose()?;
+                let running = Rc::new(
+                    remote.map_or(Running::Local(Linux::new()), |it| Running::Remote(it.into())),
+                );
+                let host = Self::of(
+                    Machine::discover(&*running)?,
+                    Origin::Live,
+                    running.clone(),
+                    store(),
+                    warn,
+                );
+                Ok(Self { clock: running.clone(), running, ..host })
             }
         }
     }
@@ -107,7 +128,8 @@ impl Host {
     ) -> Self {
         let imported = store.and_then(|store| unless_damaged(store.table(&machine), warn)?);
         let catalog = SharedCatalog::new(machine, imported);
-        Self { origin, kernel, clock: Rc::new(Linux::new()), catalog, store, warn }
+        let running = Rc::new(Running::Local(Linux::new()));
+        Self { origin, kernel, clock: running.clone(), running, catalog, store, warn }
     }
 
     /// Replaces the user's metrics, and checks none of them.
@@ -118,6 +140,22 @@ impl Host {
     /// The machine's files and counters. Only a live machine opens counters.
     pub fn kernel(&self) -> &dyn Kernel {
         &*self.kernel
+    }
+
+    /// The machine that commands are started on. It is the local one, unless the host is a remote one.
+    pub fn running_machine(&self) -> &Running {
+        &self.running
+    }
+
+    /// Whether it is a remote machine whose link has been lost.
+    pub fn is_lost(&self) -> bool {
+        self.running.as_remote().is_some_and(|remote| remote.is_lost())
+    }
+
+    /// Raises the soft limit on descriptors to the hard one, and returns that. An agent has done so.
+    pub fn raise_descriptor_limit(&self) -> Result<u64, Errno> {
+        let remote = self.running.as_remote();
+        remote.map_or_else(pmuscope_sys::raise_descriptor_limit, |it| Ok(it.descriptor_limit()))
     }
 
     /// The clock that times a live machine's counts.

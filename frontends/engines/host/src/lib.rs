@@ -1,6 +1,6 @@
 //! The engine of pmuscope's counting commands.
 //!
-//! A [`Host`] is a local, saved or assumed machine, with the user's metrics in its catalog. A
+//! A [`Host`] is a local, remote, saved or assumed machine, with the user's metrics in its catalog. A
 //! [`StatRequest`] or a [`TopdownRequest`] plans for it. A [`Measurement`] counts a plan, and an
 //! [`Import`] reads counts from a file; both give their results to a [`ResultSink`]. [`doctor`]
 //! finds what the machine can do. Only [`output`] and [`profiles`] print: errors are [`Failure`]s, and warnings go to
@@ -28,14 +28,15 @@ mod formula_symbols;
 mod host;
 mod import;
 pub mod list;
-mod local;
 mod measure;
 mod message;
 pub mod output;
 mod planning;
 pub mod profiles;
 mod record;
+pub mod remote;
 mod result_sink;
+mod running;
 mod saved_machine;
 mod store;
 mod topdown;
@@ -52,7 +53,6 @@ pub use failure::{CANNOT_BE_DONE, Failure, REGRESSION, WRONG_USAGE, while_trying
 pub use formula_symbols::{Mention, mentions, symbols_in};
 pub use host::{Host, HostOptions, Origin};
 pub use import::{Extent, FileOptions, Import, Writer};
-pub use local::{LOCAL, background_processes, local_processes, raise_descriptor_limit};
 pub use measure::{
     Alternation, Background, Ending, Launcher, Measurement, Multiplexing, RecordingSink, Runs,
     Saver, Schedule, Session, SplitsThreads, Splitter, Subject, Supervisor, TrialRun, shell_words,
@@ -62,6 +62,7 @@ pub use planning::{StatRequest, add_event_lists, plan_once};
 pub use pmuscope_tablegen::{Description, Glossary};
 pub use record::{MetricRequest, RecordRequest, Update, Watch};
 pub use result_sink::{ResultSet, ResultSink};
+pub use running::{Running, RunningProcesses};
 pub use store::{all_tables, data_folder, unless_damaged};
 pub use topdown::{
     DrillDown, NodeOptions, Selection, TopdownRequest, core_label, cpus_of, drill_down,

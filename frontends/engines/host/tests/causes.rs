@@ -96,7 +96,7 @@ impl System for Patient {
         (cpus.as_slice().len() * bytes <= self.locked_bytes).then_some(()).ok_or(Errno::EPERM)
     }
 
-    fn takes_samples(&self, attr: &Attr) -> Result<bool, Errno> {
+    fn takes_samples(&self, attr: &Attr, _: CpuList<'_>) -> Result<bool, Errno> {
         Ok(self.has_interrupt || attr.pmu_type() == Attr::SOFTWARE)
     }
 

@@ -82,6 +82,7 @@ fn record_on(
         timeout: None,
         destination: Destination::or_standard_output(Some(&path)),
         command_line: &[],
+        symfs: None,
         is_quiet: true,
     };
     let host = Host::running(sim.clone(), ignore).unwrap();
@@ -169,7 +170,7 @@ fn multiplexed_events_are_scaled_and_time_is_the_function_s_own() {
     let everyday = MetricRequest { lists: &["Everyday".into()], topdown: Some(2) };
     let mut profile =
         record(machines::intel_server(), Duration::from_millis(100), everyday, instructions);
-    let options = HostOptions { machine: None, model: None, metrics_files: &[], warn: ignore };
+    let options = HostOptions::new(ignore);
     let lists = ["rate = instructions / duration_time".to_owned()];
     bind_metrics(&mut profile, options, MetricRequest { lists: &lists, topdown: None }).unwrap();
     for (function, truth) in FUNCTIONS.into_iter().zip([3.0, 0.5]) {
@@ -182,7 +183,7 @@ fn multiplexed_events_are_scaled_and_time_is_the_function_s_own() {
 #[test]
 fn a_program_in_step_with_the_multiplexing_gets_its_own_values_or_none() {
     let everyday = MetricRequest { lists: &["Everyday".into()], topdown: Some(2) };
-    let options = HostOptions { machine: None, model: None, metrics_files: &[], warn: ignore };
+    let options = HostOptions::new(ignore);
     let (lists, mut values) = (["rate = instructions / duration_time".to_owned()], 0);
     // The groups take turns of 4 ms.
     for milliseconds in [2, 3, 4, 6, 8, 10, 12, 16] {

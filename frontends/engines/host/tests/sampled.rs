@@ -52,6 +52,7 @@ fn record(mut files: Files, delay_ms: u64) -> String {
         timeout: None,
         destination: Destination::or_standard_output(Some(&path)),
         command_line: &[],
+        symfs: None,
         is_quiet: false,
     };
     let status =

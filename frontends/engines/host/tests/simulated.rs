@@ -118,7 +118,7 @@ fn lasting<'s>(sim: &'s Sim, times: &'s [u64]) -> Scripted<'s> {
 
 fn measurement<P>(host: &Host, processes: P, schedule: Schedule) -> Measurement<'_, P> {
     let (command, subject) = (&*COMMAND, Subject::Command(COMMAND.to_vec()));
-    let launcher = Launcher::new(command).unwrap();
+    let launcher = Launcher::new(host, command).unwrap();
     Measurement {
         host,
         subject,
@@ -160,7 +160,7 @@ fn import(text: String, metrics: &[String], sink: &mut Kept) {
     let import = Import {
         path: Path::new("recording"),
         file: FileOptions::default(),
-        catalog: HostOptions { machine: None, model: None, metrics_files: &[], warn: no_warning },
+        catalog: HostOptions::new(no_warning),
         metrics,
         topdown: None,
         wants_thresholds: true,
@@ -250,7 +250,7 @@ fn compared_commands_run_alternately_and_each_gets_its_own_mean() {
 fn a_background_command_is_watched_without_waiting() {
     let (sim, host) = machine();
     let processes = &lasting(&sim, &[100]);
-    let mut background = Background::new(host.kernel(), &processes).unwrap();
+    let mut background = Background::new(&host, &processes).unwrap();
     let (command, task) =
         (Subject::Command(COMMAND.to_vec()), Subject::Processes(vec![Scripted::COMMAND]));
     background.start(&*COMMAND).unwrap();
@@ -274,9 +274,9 @@ fn a_user_is_offered_their_other_processes_newest_first() {
         files.set(format!("/proc/{name}/status"), format!("Tgid:\t{pid}\nUid:\t0\t{user}\t0\t0"));
         files.set(format!("/proc/{name}/cmdline"), words);
     }
-    let sim = Sim::new(files, 1);
-    let processes = &lasting(&sim, &[]);
-    let offered = Background::new(&sim, &processes).unwrap().processes();
+    let sim = Rc::new(Sim::new(files, 1));
+    let (processes, host) = (&lasting(&sim, &[]), Host::running(sim.clone(), no_warning).unwrap());
+    let offered = Background::new(&host, &processes).unwrap().processes();
     let offered: Vec<_> = offered.iter().map(|(pid, words)| (*pid, words.trim())).collect();
     assert_eq!(offered, [(12, "shell"), (7, "editor notes")]);
 }

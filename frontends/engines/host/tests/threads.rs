@@ -117,7 +117,7 @@ fn count(sim: Sim, events: Option<&str>, interval_ms: Option<u64>, steps: &[Step
         subject: Subject::Command(command.to_vec()),
         command,
         schedule,
-        launcher: Launcher::new(command).unwrap(),
+        launcher: Launcher::new(host, command).unwrap(),
         processes,
         control: None,
         threads: Some(Box::new(Splitter::new(&*sim, host.machine()))),

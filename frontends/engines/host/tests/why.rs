@@ -101,6 +101,7 @@ fn explain(name: &str, machine: Sim, rates: Rates) -> Option<(Explanation, u32)>
         timeout: None,
         recording: &folder.path().join("why.data"),
         command_line: &[],
+        symfs: None,
     };
     let host = Host::running(sim.clone(), |warning| panic!("{warning}")).unwrap();
     // Under a symfs, a file need not have the simulated inode.

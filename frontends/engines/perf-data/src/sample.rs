@@ -38,8 +38,10 @@ pub struct RawSample<'b> {
     pub raw: &'b [u8],
     /// The calls that the hardware remembers, with `--call-graph lbr`.
     calls: &'b [u8],
-    /// The user registers, if the program has 64 bits.
+    /// The user registers, in a word each.
     pub registers: &'b [u8],
+    /// Whether those are of a 32-bit program.
+    pub is_narrow: bool,
     /// The copy of the user stack.
     pub stack: &'b [u8],
     /// How many bytes of the record are left at the call chain, after it, at the registers and at the stack.
@@ -107,8 +109,7 @@ impl<'b> RawSample<'b> {
         if attr.has(field::REGS_USER) {
             let abi = body.u64()?;
             let count = if abi == 0 { 0 } else { attr.user_registers.count_ones() };
-            let registers = body.take_words(count.into())?;
-            self.registers = if abi == ABI_64 { registers } else { &[] };
+            (self.registers, self.is_narrow) = (body.take_words(count.into())?, abi != ABI_64);
         }
         self.left[3] = body.0.len();
         if attr.has(field::STACK_USER) {

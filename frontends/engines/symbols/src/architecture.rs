@@ -1,6 +1,6 @@
 //! The instruction sets that can be unwound, and their registers.
 
-/// The bound on DWARF's register numbers, for both architectures.
+/// The bound on DWARF's register numbers, for all the architectures.
 pub(crate) const REGISTERS: usize = 33;
 
 /// The kernel's number for each of x86-64's registers, in DWARF's order. The last is `rip`.
@@ -14,6 +14,10 @@ pub enum Architecture {
     X86_64,
     /// 64-bit Arm.
     Aarch64,
+    /// 32-bit Arm, and its Thumb code.
+    Arm,
+    /// 64-bit RISC-V.
+    Riscv64,
 }
 
 impl Architecture {
@@ -22,16 +26,22 @@ impl Architecture {
         match name {
             "x86_64" | "amd64" => Some(Self::X86_64),
             "aarch64" | "arm64" => Some(Self::Aarch64),
-            _ => None,
+            "riscv64" => Some(Self::Riscv64),
+            _ => name.starts_with("arm").then_some(Self::Arm),
         }
     }
 
+    pub(crate) const fn word_bytes(self) -> u8 {
+        if matches!(self, Self::Arm) { 4 } else { 8 }
+    }
+
     /// A return address in user code as the CPU jumps to it. Arm may have signed it, in the bits above
-    /// the 48 of such an address.
+    /// the 48 of such an address, and marks Thumb code by the lowest.
     #[inline]
     pub fn without_signature(self, address: u64) -> u64 {
         match self {
-            Self::X86_64 => address,
+            Self::X86_64 | Self::Riscv64 => address,
+            Self::Arm => address & !1,
             Self::Aarch64 => address & !(0xffff << 48),
         }
     }
@@ -40,6 +50,8 @@ impl Architecture {
         match self {
             Self::X86_64 => Roles { frame_pointer: 6, sp: 7, ip: 16, link: 16 },
             Self::Aarch64 => Roles { frame_pointer: 29, sp: 31, ip: 32, link: 30 },
+            Self::Arm => Roles { frame_pointer: 11, sp: 13, ip: 15, link: 14 },
+            Self::Riscv64 => Roles { frame_pointer: 8, sp: 2, ip: 32, link: 1 },
         }
     }
 }
@@ -64,9 +76,40 @@ pub struct Registers {
 }
 
 impl Registers {
-    /// Reads the registers of a 64-bit task as the kernel writes them: one little-endian word for each
+    /// Reads the registers of a task as a kernel of its own kind writes them: one little-endian word for each
     /// bit of the event's `sample_regs_user`. `None` without the stack and instruction pointers.
     pub fn from_sample(architecture: Architecture, mask: u64, words: &[u8]) -> Option<Self> {
+        Self::numbered(architecture, mask, words, |register| match architecture {
+            Architecture::X86_64 => X86_64_SAMPLED[usize::from(register)],
+            Architecture::Aarch64 | Architecture::Arm => register.into(),
+            // The instruction pointer has the place of the register that is always 0.
+            Architecture::Riscv64 => u32::from(register) % 32,
+        })
+    }
+
+    /// Reads those of a 32-bit task, which a 64-bit `kernel` may run. `None` unless it is Arm's.
+    pub fn from_narrow_sample(kernel: Architecture, mask: u64, words: &[u8]) -> Option<Self> {
+        match kernel {
+            Architecture::Arm => Self::from_sample(kernel, mask, words),
+            Architecture::Aarch64 => {
+                Self::numbered(Architecture::Arm, mask, words, |register| match register {
+                    13 => 31,
+                    14 => 30,
+                    15 => 32,
+                    _ => register.into(),
+                })
+            }
+            _ => None,
+        }
+    }
+
+    /// `number` gives the kernel's number for each of DWARF's.
+    fn numbered(
+        architecture: Architecture,
+        mask: u64,
+        words: &[u8],
+        number: impl Fn(u16) -> u32,
+    ) -> Option<Self> {
         let (words, _) = words.as_chunks();
         let sampled = |number: u32| {
             let index = (mask & ((1 << number) - 1)).count_ones() as usize;
@@ -75,11 +118,7 @@ impl Registers {
         let roles = architecture.roles();
         let mut registers = Self { architecture, values: [0; _], known: 0 };
         for register in 0..=roles.ip {
-            let number = match architecture {
-                Architecture::X86_64 => X86_64_SAMPLED[usize::from(register)],
-                Architecture::Aarch64 => register.into(),
-            };
-            registers.set(register, sampled(number));
+            registers.set(register, sampled(number(register)));
         }
         registers.get(roles.sp).and(registers.get(roles.ip)).and(Some(registers))
     }

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use crate::cfi::Rules;
+use crate::cfi::{ArmIndex, Rules};
 use crate::dwarf::{Dwarf, SplitFiles};
 use crate::elf::{self, Elf};
 use crate::finder::{Finder, Given};
@@ -32,6 +32,7 @@ pub(crate) struct Contents {
     go_table: OnceLock<Option<GoTable>>,
     eh_frame: OnceLock<Option<Rules>>,
     debug_frame: OnceLock<Option<Rules>>,
+    arm_index: OnceLock<Option<ArmIndex>>,
     /// Whether an address has been looked up that no listed symbol holds.
     lacked_a_name: AtomicBool,
 }
@@ -50,6 +51,7 @@ impl Contents {
             go_table: OnceLock::new(),
             eh_frame: OnceLock::new(),
             debug_frame: OnceLock::new(),
+            arm_index: OnceLock::new(),
             lacked_a_name: AtomicBool::new(false),
         }
     }
@@ -138,6 +140,10 @@ impl Contents {
         self.eh_frame.get_or_init(|| Rules::eh_frame(self.image()?)).as_ref()
     }
 
+    pub(crate) fn arm_index(&self) -> Option<&ArmIndex> {
+        self.arm_index.get_or_init(|| ArmIndex::new(self.image()?)).as_ref()
+    }
+
     /// The rules of code that was built without unwinding tables.
     pub(crate) fn debug_frame(&self) -> Option<&Rules> {
         self.debug_frame
@@ -191,9 +197,11 @@ impl Contents {
                 return None;
             }
             let (search, file) = (&self.finder.search, self.file_with(".debug_info")?);
-            let neighbours =
-                [&search.rooted(self.image_path()?), self.image()?.path(), file.path()];
-            let split = SplitFiles::new(search.clone(), neighbours.map(Path::to_owned).into());
+            let here = [self.image()?, file].into_iter().filter(|it| search.is_here(it));
+            let neighbours = [search.rooted(self.image_path()?)]
+                .into_iter()
+                .chain(here.map(|it| it.path().into()));
+            let split = SplitFiles::new(search.clone(), neighbours.collect());
             Dwarf::new(file, search.supplement(file).as_ref(), split)
         };
         self.dwarf.get_or_init(read).as_ref()

@@ -2,7 +2,7 @@
 
 use std::fs::{self, File, Metadata};
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
@@ -30,6 +30,8 @@ pub(crate) struct Finder {
 pub(crate) enum Given {
     /// The very file, and how it was when it was given.
     File(File, Option<Stamp>),
+    /// Where on a remote machine the file may be.
+    Paths(Vec<PathBuf>),
     /// Why no file may be used.
     Refusal(ProblemKind, String),
 }
@@ -41,13 +43,31 @@ impl Finder {
 
     pub(crate) fn find(&self, source: &Source, given: Option<Given>) -> Result<Found, Problem> {
         let (search, id) = (&self.search, source.build_id);
+        let mut remote_paths = Vec::from_iter(source.path().map(Path::to_owned));
         let given = match given {
             Some(Given::Refusal(kind, cause)) => return Err(source.mismatch(cause).of_kind(kind)),
             Some(Given::File(file, stamp)) => Some((file, stamp)),
+            Some(Given::Paths(paths)) => {
+                remote_paths = paths;
+                None
+            }
             None => None,
+        };
+        let given = match &source.kind {
+            Kind::JitMap(path) | Kind::JitDump(path)
+                if given.is_none() && search.remote.is_some() =>
+            {
+                let fetched = search.fetch(&remote_paths);
+                Some((fetched.map_err(|error| Problem::from_io(path.display(), &error))?.0, None))
+            }
+            _ => given,
         };
         let mapped = |image| Found::image(image, Placement::FileOffset);
         match &source.kind {
+            Kind::Elf(path) if search.remote.is_some() => {
+                let fetch = |_| search.fetch_elf((path, &remote_paths), (id, source.inode), "elf");
+                search.image(path, id).or_else(fetch).map(mapped)
+            }
             Kind::Elf(path) => self.image(source, path, given).map(mapped),
             Kind::Vdso => vdso::find(search, id).map(mapped),
             Kind::Kernel { anchor, address } => self.kernels.kernel(search, id, anchor, *address),

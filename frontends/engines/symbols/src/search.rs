@@ -1,16 +1,20 @@
 //! Where files are looked for.
 
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 use std::{env, fs};
 
 use crate::debuginfod::{Artifact, Listener};
 use crate::elf::Elf;
-use crate::{BuildId, Debuginfod, Download, Problem, ProblemKind};
+use crate::remote::fetched;
+use crate::{BuildId, Debuginfod, Download, Problem, ProblemKind, RemoteFiles};
 
 /// Where distributions install separate debug files.
 const DEBUG_ROOT: &str = "/usr/lib/debug";
+
+/// The root of a remote machine that has no symfs. Nothing can be under it.
+const NOWHERE: &str = "/dev/null";
 
 /// Where a [`Symbolizer`](crate::Symbolizer) looks for files.
 #[derive(Clone, Debug, Default)]
@@ -21,6 +25,7 @@ pub struct Search {
     pub(crate) kallsyms: Option<PathBuf>,
     pub(crate) vmlinux: Option<PathBuf>,
     pub(crate) debuginfod: Option<Debuginfod>,
+    pub(crate) remote: Option<Arc<dyn RemoteFiles>>,
     listener: Listener,
     /// When the recording was last written, and whose it is.
     pub(crate) written: Option<SystemTime>,
@@ -40,6 +45,12 @@ impl Search {
     #[must_use]
     pub fn symfs(self, folder: impl Into<PathBuf>) -> Self {
         Self { symfs: Some(folder.into()), ..self }
+    }
+
+    /// Takes the recorded machine to be another, from which what is in no cache and no symfs is fetched.
+    #[must_use]
+    pub fn remote(self, files: Arc<dyn RemoteFiles>) -> Self {
+        Self { remote: Some(files), ..self }
     }
 
     /// Takes `folder` as the build-id cache.
@@ -104,10 +115,18 @@ impl Search {
     /// Where the recorded machine's `path` is.
     pub(crate) fn rooted(&self, path: impl AsRef<Path>) -> PathBuf {
         let path = path.as_ref();
-        match &self.symfs {
-            Some(root) => root.join(path.strip_prefix("/").unwrap_or(path)),
-            None => path.to_owned(),
+        let nowhere = self.remote.as_ref().map(|_| Path::new(NOWHERE));
+        let Some(root) = self.symfs.as_deref().or(nowhere) else { return path.to_owned() };
+        // As on that machine, nothing is above the root.
+        let mut below = PathBuf::new();
+        for component in path.components() {
+            match component {
+                Component::Normal(name) => below.push(name),
+                Component::ParentDir => drop(below.pop()),
+                _ => {}
+            }
         }
+        root.join(below)
     }
 
     /// Whether nothing says that the recording is of another kernel than the running one.
@@ -115,7 +134,9 @@ impl Search {
         let is_running = |release: &String| {
             fs::read_to_string("/proc/sys/kernel/osrelease").is_ok_and(|own| own.trim() == release)
         };
-        self.symfs.is_none() && self.release.as_ref().is_none_or(is_running)
+        self.symfs.is_none()
+            && self.remote.is_none()
+            && self.release.as_ref().is_none_or(is_running)
     }
 
     /// The file called `name` that the build-id cache keeps for `id`.
@@ -129,9 +150,12 @@ impl Search {
             // A bare file name is too little to go by without an id.
             let flat = id.and(self.symfs.as_ref()).zip(path.file_name());
             let flat = flat.map(|(root, name)| root.join(name));
-            first_build(self.cached(id, "elf").into_iter().chain(flat), id)
-                .or_else(|| first_build(self.download(Artifact::Executable, id, path), id))
-                .ok_or(problem)
+            first_build(
+                self.cached(id, "elf").into_iter().chain(flat).chain(fetched(id, "elf")),
+                id,
+            )
+            .or_else(|| first_build(self.download(Artifact::Executable, id, path), id))
+            .ok_or(problem)
         })
     }
 
@@ -155,10 +179,10 @@ impl Search {
         let id = image.build_id();
         let link = image.debug_link();
         let mut paths = Vec::from_iter(id.map(|id| self.rooted(installed_debug_file(id))));
-        paths.extend(self.cached(id, "debug"));
+        paths.extend(self.cached(id, "debug").into_iter().chain(fetched(id, "debug")));
         let mirror = Path::new(DEBUG_ROOT).join(path.strip_prefix("/").unwrap_or(path));
         if let Some((name, _)) = &link {
-            paths.push(image.path().with_file_name(name));
+            paths.extend(self.is_here(image).then(|| image.path().with_file_name(name)));
             paths.push(self.rooted(path.with_file_name(name)));
             paths.push(self.rooted(path.with_file_name(".debug").join(name)));
             paths.push(self.rooted(mirror.with_file_name(name)));
@@ -170,13 +194,22 @@ impl Search {
             None => link.as_ref().is_some_and(|(_, checksum)| file.checksum() == *checksum),
         };
         let others = paths.iter().filter(|other| *other != image.path());
-        others.filter_map(|path| Elf::open(path).ok()).find(belongs)
+        others.filter_map(|path| Elf::open(path).ok()).find(belongs).or_else(|| {
+            let installed = installed_debug_file(id.filter(|_| self.remote.is_some())?);
+            self.fetch_elf((&installed, std::slice::from_ref(&installed)), (id, 0), "debug").ok()
+        })
+    }
+
+    /// Whether a file's path is one of this machine's. One that has just been fetched has its remote one.
+    pub(crate) fn is_here(&self, file: &Elf) -> bool {
+        self.remote.is_none()
+            || self.symfs.as_ref().is_some_and(|root| file.path().starts_with(root))
     }
 
     /// The file into which `dwz` moved what `debug_file` shares with others.
     pub(crate) fn supplement(&self, debug_file: &Elf) -> Option<Elf> {
         let (path, id) = debug_file.supplement_link()?;
-        let linked = if path.is_absolute() {
+        let linked = if path.is_absolute() || !self.is_here(debug_file) {
             self.rooted(path)
         } else {
             fs::canonicalize(debug_file.path()).ok()?.with_file_name(path)

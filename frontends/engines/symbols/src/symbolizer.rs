@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs::File;
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use crate::contents::Contents;
@@ -49,6 +50,11 @@ impl Symbolizer {
     pub fn provide(&self, source: Source, file: File) {
         let stamp = file.metadata().ok().as_ref().map(Stamp::of);
         self.binary(source).contents.give(Given::File(file, stamp));
+    }
+
+    /// Says where on a [remote](Search::remote) machine the file of `source` may be, the likeliest first.
+    pub fn suggest(&self, source: Source, paths: Vec<PathBuf>) {
+        self.binary(source).contents.give(Given::Paths(paths));
     }
 
     /// Says why no file may be used for `source`. A reader of the [saved names](Self::save_names) may

@@ -11,7 +11,7 @@ use crate::{Architecture, Binary, Ending, Registers};
 
 const MAX_FRAMES: usize = 16_384;
 
-/// Unwinds stacks by DWARF rules, and by frame pointers through code that has none.
+/// Unwinds stacks by DWARF rules or those of 32-bit Arm, and by frame pointers through code that has none.
 ///
 /// It keeps each rule that it has worked out, for all the processes that map the same file. So have
 /// one for each thread, and keep it.
@@ -41,7 +41,11 @@ impl Unwinder {
     ) -> Ending {
         let (architecture, mut own) = (registers.architecture, *registers);
         let roles = architecture.roles();
-        let stack = Stack { start: own.get(roles.sp).unwrap_or(0), bytes: stack };
+        let stack = Stack {
+            start: own.get(roles.sp).unwrap_or(0),
+            bytes: stack,
+            is_narrow: architecture.word_bytes() == 4,
+        };
         let mut is_after_call = false;
         for depth in 0..MAX_FRAMES {
             let ip = own.get(roles.ip).unwrap_or(0);
@@ -161,6 +165,10 @@ fn find(
         .or_else(|| binary.file()?.eh_frame()?.at(within, context))
         .or_else(|| binary.file()?.debug_frame()?.at(within, context))
         .or_else(|| is_stub().then(|| Rule::stub(architecture)))
+        .or_else(|| {
+            let symbol = binary.symbol(within).filter(|it| !it.is_synthetic());
+            binary.file()?.arm_index()?.at(within, symbol.map(|it| it.name()).as_deref())
+        })
 }
 
 impl Binary {

@@ -19,6 +19,7 @@ mod pipeline;
 mod probe;
 mod program;
 mod regions;
+mod remote;
 mod sampling;
 mod table;
 mod topdown;

@@ -2,8 +2,8 @@
 
 use crate::x86::{causes, children, functions, hybrid, intel, level1, witness};
 use crate::{
-    arm_causes, conformance, counting, direct, doctor, hotplug, mini, program, regions, sampling,
-    topdown, two_pmus,
+    arm_causes, conformance, counting, direct, doctor, hotplug, mini, program, regions, remote,
+    sampling, topdown, two_pmus,
 };
 
 pub(crate) struct Check {
@@ -174,6 +174,22 @@ pub(crate) const CHECKS: &[Check] = checks! {
     "icelakex zen4": [
         causes::the_watchdog_holds_a_counter,
         causes::rdpmc_is_off,
+    ],
+    "remote-arm64 remote-armv7 remote-riscv64": [
+        remote::the_agent_is_installed_through_busybox,
+        remote::stat_counts_as_mini_does,
+        remote::record_names_and_unwinds,
+        remote::the_agent_takes_under_512_kib,
+    ],
+    "remote-arm64": [
+        remote::the_known_loop_is_exact_through_either_agent,
+        remote::a_short_command_takes_at_most_ten_round_trips,
+        remote::a_32_bit_program_is_unwound,
+        remote::why_has_the_boards_kernel_and_waits,
+        remote::groups_are_multiplexed_and_the_machine_is_the_boards,
+    ],
+    "skylakex sapphirerapids alderlake": [
+        level1::through_an_agent,
     ],
     "x86-no-pmu": [
         causes::the_hypervisor_hides_the_pmu,

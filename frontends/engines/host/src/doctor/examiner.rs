@@ -13,6 +13,8 @@ const BUFFER_BYTES: usize = 512 << 10;
 /// About what two levels of top-down open.
 const DESCRIPTORS_PER_CPU: u64 = 32;
 
+const DIRECT_READS: &str = "direct reads";
+
 type Outcome = Result<String, Missing>;
 
 impl Trial<'_> {
@@ -33,7 +35,7 @@ impl Trial<'_> {
             ("tracepoints", given(&process, &|| self.tracepoints())),
             (Check::HARDWARE, hardware.clone()),
             (Check::ALL_COUNTERS, given(&hardware, &|| self.all_counters(capacities))),
-            ("direct reads", given(&hardware, &|| self.direct_reads())),
+            (DIRECT_READS, given(&hardware, &|| self.direct_reads())),
             ("top-down", given(&hardware, &|| self.topdown())),
             (
                 "sampling",
@@ -43,7 +45,13 @@ impl Trial<'_> {
             ("kernel symbols", self.kernel_symbols()),
             ("descriptors", descriptors),
         ];
-        checks.map(|(name, outcome)| Check::new(name, outcome)).into()
+        // Only a program on the machine itself can read its registers.
+        let applies = |name| name != DIRECT_READS || self.system.kernel().link().is_none();
+        checks
+            .into_iter()
+            .filter(|it| applies(it.0))
+            .map(|(name, it)| Check::new(name, it))
+            .collect()
     }
 
     fn counts(self, scope: Scope<'_>, event: &str) -> Outcome {
@@ -86,8 +94,9 @@ impl Trial<'_> {
         for counter in plan.counters() {
             let pmu = machine.pmus().find(|pmu| pmu.name() == counter.pmu() && pmu.is_core());
             let attr = counter.attr().with(Flag::ExcludeKernel, true).with(Flag::Disabled, true);
-            if self.system.move_to(pmu.map_or(machine.online_cpus(), Pmu::cpus))
-                && !self.system.takes_samples(&attr).map_err(Missing::Refused)?
+            let cpus = pmu.map_or(machine.online_cpus(), Pmu::cpus);
+            if self.system.move_to(cpus)
+                && !self.system.takes_samples(&attr, cpus).map_err(Missing::Refused)?
             {
                 return Err(Missing::NoOverflowInterrupt { lacks_sscofpmf: false });
             }

@@ -3,63 +3,68 @@
 use std::hint::black_box;
 use std::io;
 use std::num::NonZeroUsize;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use memmap2::{Advice, MmapMut};
 use pmuscope_core::{
     Attr, Clock, Control, Counters, CpuList, Errno, Kernel, Plan, SampleAttr, SampleRing, Sampling,
     Subject, Target,
 };
+use pmuscope_sys::Direct;
 use pmuscope_sys::internal::{known_loop, page_size};
-use pmuscope_sys::{Direct, Linux, raise_descriptor_limit};
-use rustix::thread::{CpuSet, sched_getaffinity, sched_getcpu, sched_setaffinity};
+use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
 
 use super::{System, Workload};
+use crate::{Host, Running};
 
 /// Many periods of any event that is tried, even if the thread has to share its CPU.
 const WAIT_FOR_SAMPLE: Duration = Duration::from_millis(200);
-const LAPS_BETWEEN_LOOKS: NonZeroUsize = NonZeroUsize::new(100_000).unwrap();
+/// Several periods, since over a link there is time for only a few looks.
+const BETWEEN_LOOKS: Workload = Workload::Laps(NonZeroUsize::new(5_000_000).unwrap());
 
-/// The running machine. Dropping it lets the thread run where it could before.
-#[derive(Debug)]
-pub struct Live {
-    kernel: Linux,
+/// A running machine. Dropping it lets the thread run where it could before.
+pub struct Live<'h> {
+    host: &'h Host,
+    kernel: &'h Running,
     allowed_cpus: Option<CpuSet>,
 }
 
-impl Live {
-    /// The machine as the calling thread finds it.
-    pub fn new() -> Self {
-        Self { kernel: Linux::new(), allowed_cpus: sched_getaffinity(None).ok() }
-    }
-}
-
-impl Default for Live {
-    fn default() -> Self {
-        Self::new()
-    }
-}
-
-impl System for Live {
-    fn kernel(&self) -> &dyn Kernel {
-        &self.kernel
+impl<'h> Live<'h> {
+    /// The machine of `host`, as the calling thread or the agent finds it.
+    pub fn new(host: &'h Host) -> Self {
+        Self { host, kernel: host.running_machine(), allowed_cpus: sched_getaffinity(None).ok() }
     }
 
-    fn clock(&self) -> &dyn Clock {
-        &self.kernel
-    }
-
-    fn move_to(&self, cpus: CpuList<'_>) -> bool {
+    fn move_to_any(&self, cpus: &[u32]) -> bool {
+        if let Some(remote) = self.kernel.as_remote() {
+            return remote.move_to(cpus).is_ok();
+        }
         let mut set = CpuSet::new();
-        let numbers = cpus.as_slice().iter().map(|&cpu| cpu as usize);
+        let numbers = cpus.iter().map(|&cpu| cpu as usize);
         numbers.filter(|&cpu| cpu < CpuSet::MAX_CPU).for_each(|cpu| set.set(cpu));
         sched_setaffinity(None, &set).is_ok()
     }
+}
+
+impl System for Live<'_> {
+    fn kernel(&self) -> &dyn Kernel {
+        self.kernel
+    }
+
+    fn clock(&self) -> &dyn Clock {
+        self.kernel
+    }
+
+    fn move_to(&self, cpus: CpuList<'_>) -> bool {
+        self.move_to_any(cpus.as_slice())
+    }
 
     fn run(&self, workload: Workload) -> Result<(), Errno> {
-        match workload {
-            Workload::Laps(laps) => known_loop(laps),
-            Workload::Pages(pages) => touch_new_pages(pages).map_err(|_| Errno::ENOMEM)?,
+        match (workload, self.kernel.as_remote()) {
+            (Workload::Laps(laps), Some(remote)) => drop(remote.work(laps.get(), 0)?),
+            (Workload::Pages(pages), Some(remote)) => drop(remote.work(0, pages)?),
+            (Workload::Laps(laps), None) => known_loop(laps),
+            (Workload::Pages(pages), None) => touch_new_pages(pages).map_err(|_| Errno::ENOMEM)?,
         }
         Ok(())
     }
@@ -72,22 +77,29 @@ impl System for Live {
         rings.collect::<Result<Vec<_>, _>>().map(drop)
     }
 
-    fn takes_samples(&self, attr: &Attr) -> Result<bool, Errno> {
+    fn takes_samples(&self, attr: &Attr, cpus: CpuList<'_>) -> Result<bool, Errno> {
         // A ring is of one CPU.
-        let (cpu, mut only) = (sched_getcpu(), CpuSet::new());
-        only.set(cpu.min(CpuSet::MAX_CPU - 1));
-        sched_setaffinity(None, &only).map_err(|_| Errno::EINVAL)?;
-        let cpu = u32::try_from(cpu).map_err(|_| Errno::EINVAL)?;
-        let mut ring = self.kernel.map_ring(&SampleAttr::new(&Attr::DUMMY), cpu, page_size())?;
+        let cpu = cpus
+            .as_slice()
+            .iter()
+            .copied()
+            .find(|&cpu| self.move_to_any(&[cpu]))
+            .ok_or(Errno::EINVAL)?;
+        let mut ring =
+            self.kernel.map_ring(&SampleAttr::new(&Attr::DUMMY), cpu, self.kernel.page_size())?;
         let event =
             self.kernel.open_sampled(&SampleAttr::new(attr), Subject::Thread(0), cpu, None)?;
         let started = self
             .kernel
             .attach(event, &ring)
             .and_then(|()| self.kernel.control(event, Control::Enable));
-        let (start, mut has_sample) = (Instant::now(), false);
-        while started.is_ok() && !has_sample && start.elapsed() < WAIT_FOR_SAMPLE {
-            known_loop(LAPS_BETWEEN_LOOKS);
+        let (end, mut has_sample) = (self.kernel.now() + WAIT_FOR_SAMPLE, false);
+        while started.is_ok()
+            && !has_sample
+            && self.kernel.now() < end
+            && self.run(BETWEEN_LOOKS).is_ok()
+        {
+            self.kernel.flush_rings();
             has_sample = ring.drain(|[records, _]| !records.is_empty());
         }
         self.kernel.close(event);
@@ -95,17 +107,20 @@ impl System for Live {
     }
 
     fn reads_directly(&self, plan: &Plan<'_>) -> bool {
+        if !self.kernel.is_local() {
+            return false;
+        }
         let direct = Direct::new(plan);
         let counters = Counters::open(&direct, plan, Target::CallingThread);
         counters.is_ok_and(|mut counters| counters.start().is_ok() && direct.reads_registers())
     }
 
     fn descriptor_limit(&self) -> Result<u64, Errno> {
-        raise_descriptor_limit()
+        self.host.raise_descriptor_limit()
     }
 }
 
-impl Drop for Live {
+impl Drop for Live<'_> {
     fn drop(&mut self) {
         let _ = self.allowed_cpus.map(|cpus| sched_setaffinity(None, &cpus));
     }

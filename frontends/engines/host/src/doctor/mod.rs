@@ -3,17 +3,16 @@
 //! The causes are the core's [`Missing`](pmuscope_core::Missing), as in every other command.
 //!
 //! ```
-//! use pmuscope_core::{Catalog, Machine};
-//! use pmuscope_host::doctor::{Checkup, Live, System};
+//! use pmuscope_host::doctor::{Checkup, Live};
+//! use pmuscope_host::{Host, HostOptions};
 //!
-//! let system = Live::new();
-//! let machine = Machine::discover(system.kernel())?;
-//! for check in Checkup::by_trying(&system, Catalog::new(&machine)).checks() {
+//! let host = Host::new(HostOptions::new(|warning| eprintln!("{warning}")))?;
+//! for check in Checkup::by_trying(&Live::new(&host), host.catalog()).checks() {
 //!     if let Err(cause) = check.outcome() {
 //!         println!("{}: {cause}", check.name());
 //!     }
 //! }
-//! # Ok::<(), pmuscope_core::Error>(())
+//! # Ok::<(), pmuscope_host::Failure>(())
 //! ```
 
 mod capacity;

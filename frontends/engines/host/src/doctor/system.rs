@@ -21,8 +21,8 @@ pub trait System {
     /// Maps a buffer for samples on each of `cpus` at once, and lets go of them.
     fn map_buffers(&self, cpus: CpuList<'_>, bytes: usize) -> Result<(), Errno>;
 
-    /// Whether an event that opens gives a sample while the calling thread is busy for a while.
-    fn takes_samples(&self, attr: &Attr) -> Result<bool, Errno>;
+    /// Whether an event that opens gives a sample while the calling thread is busy on one of `cpus`.
+    fn takes_samples(&self, attr: &Attr, cpus: CpuList<'_>) -> Result<bool, Errno>;
 
     /// Whether the calling thread can read the plan's counters with no system call.
     fn reads_directly(&self, plan: &Plan<'_>) -> bool;

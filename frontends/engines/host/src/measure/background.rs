@@ -6,12 +6,13 @@ use std::io::{self, IsTerminal};
 use std::os::fd::AsRawFd;
 use std::time::Duration;
 
+use pmuscope_core::internal::Files;
 use pmuscope_core::{Descriptor, Error, ErrorKind, Kernel, Processes, Stop, Target, Workload};
 
 use super::launch::Launcher;
 use super::subject::Subject;
 use crate::failure::Failure;
-use crate::local::user_processes;
+use crate::host::Host;
 
 /// What an interactive frontend asks of a machine's processes, without ever waiting.
 pub trait Supervisor {
@@ -41,8 +42,8 @@ pub struct Background<'p, P: Processes> {
 
 impl<'p, P: Processes> Background<'p, P> {
     /// A supervisor with no command yet. Raises this process's limit on descriptors.
-    pub fn new(kernel: &'p dyn Kernel, processes: &'p P) -> Result<Self, Failure> {
-        let launcher = Launcher::new(&[])?;
+    pub fn new(host: &'p Host, processes: &'p P) -> Result<Self, Failure> {
+        let (kernel, launcher) = (host.kernel(), Launcher::new(host, &[])?);
         Ok(Self { kernel, processes, launcher, command: None, transcript: None })
     }
 
@@ -154,4 +155,34 @@ impl<P: Processes> Drop for Background<'_, P> {
     fn drop(&mut self) {
         self.end_command();
     }
+}
+
+/// The ids and command lines of the processes that this user may count, newest first.
+///
+/// Kernel threads have no command line, and are left out.
+fn user_processes(kernel: &dyn Kernel) -> Vec<(u32, String)> {
+    // If the link is lost, there is nothing to choose from.
+    let _ = Files(kernel).fetch(["/proc/*/status", "/proc/*/cmdline", "/proc/self/status"]);
+    let (own_pid, user) = pid_and_user(kernel, "self").unwrap_or_default();
+    let describe = |name: &str| {
+        let pid = name.parse().ok().filter(|&pid| pid != own_pid)?;
+        pid_and_user(kernel, name).filter(|&(_, owner)| user == 0 || owner == user)?;
+        let words = Files(kernel).bytes(&format!("/proc/{pid}/cmdline")).ok()?;
+        (!words.is_empty()).then(|| (pid, String::from_utf8_lossy(&words).replace('\0', " ")))
+    };
+    let mut processes = Vec::new();
+    // With no `/proc` there is only less to choose from.
+    let _ = kernel.list_dir("/proc", &mut |name| processes.extend(describe(name)));
+    processes.sort_unstable_by(|a, b| b.cmp(a));
+    processes
+}
+
+/// The id and the effective user of the process that has this name in `/proc`.
+fn pid_and_user(kernel: &dyn Kernel, name: &str) -> Option<(u32, u32)> {
+    let status = Files(kernel).text(&format!("/proc/{name}/status"))?;
+    let field = |key, column| {
+        let line = status.lines().find_map(|line| line.strip_prefix(key))?;
+        line.split_whitespace().nth(column)?.parse().ok()
+    };
+    Some((field("Tgid:", 0)?, field("Uid:", 1)?))
 }

@@ -1,6 +1,5 @@
 //! Starting the measured command as it would have started without us, and how it ended.
 
-use std::env;
 use std::ffi::{CStr, CString, OsString};
 use std::os::unix::ffi::OsStringExt;
 
@@ -10,6 +9,7 @@ use pmuscope_sys::raise_descriptor_limit;
 
 use super::subject::Subject;
 use crate::failure::{Failure, while_trying_to};
+use crate::host::Host;
 use crate::message::Message;
 
 /// The command to measure, with the environment and limits that it starts in.
@@ -25,15 +25,14 @@ pub struct Launcher {
 }
 
 impl Launcher {
-    /// A launcher for `command`, which may be empty. Raises this process's limit on descriptors.
-    pub fn new(command: &[OsString]) -> Result<Self, Failure> {
+    /// A launcher for `command`, which may be empty, on the machine of `host`. Raises this process's limit on descriptors.
+    pub fn new(host: &Host, command: &[OsString]) -> Result<Self, Failure> {
         let limit = descriptor_limit().map_err(while_trying_to("read the descriptor limit"))?;
         // If the limit stays too low, opening the counters says so.
         let _ = raise_descriptor_limit();
-        let variables = env::vars_os().map(|(name, value)| [name, value].join("=".as_ref()));
         Ok(Self {
             arguments: c_strings(command.iter().cloned())?,
-            environment: c_strings(variables)?,
+            environment: host.running_machine().environment(),
             descriptor_limit: limit,
             prints_to_standard_error: false,
         })
@@ -96,6 +95,9 @@ impl Launcher {
     /// The failure for an error of a run. If the command cannot start, it has a shell's status.
     pub fn failure(&self, error: Error) -> Failure {
         match error.kind() {
+            ErrorKind::CannotRun { errno: pmuscope_core::Errno::ENOLINK, .. } => {
+                Error::from(ErrorKind::LinkLost).into()
+            }
             ErrorKind::CannotRun { errno, status } => {
                 Message::new(format_args!("cannot run {}: {errno}", self.program())).failure(status)
             }

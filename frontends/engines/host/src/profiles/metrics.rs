@@ -13,7 +13,7 @@ use crate::record::MetricRequest;
 
 /// Gives a profile the metrics that it was recorded with, if any.
 pub fn bind_recorded_metrics(profile: &mut Profile, warn: Warn) -> Result<(), Failure> {
-    let options = HostOptions { machine: None, model: None, metrics_files: &[], warn };
+    let options = HostOptions::new(warn);
     bind_metrics(profile, options, MetricRequest::default())
 }
 

@@ -23,14 +23,17 @@ pub(super) struct Children<'k> {
 impl<'k> Children<'k> {
     pub(super) fn of(kernel: &'k dyn Kernel, sampled: &'k [u32]) -> Self {
         let mut children = HashMap::<_, Vec<_>>::new();
-        let all = if sampled.is_empty() { Vec::new() } else { Files(kernel).numbers("/proc") };
+        let has_files = !sampled.is_empty() && Files(kernel).fetch(["/proc/*/stat"]).is_ok();
+        let all = if has_files { Files(kernel).numbers("/proc") } else { Vec::new() };
         for pid in all {
             if let Some(state) = TaskStat::of_process(kernel, pid) {
                 children.entry(state.parent).or_default().push(pid);
             }
         }
         // The recorder may be among them, as when a shell records itself.
-        let own = Files(kernel).field("/proc/self/status", "Tgid").and_then(|id| id.parse().ok());
+        let own = has_files
+            .then(|| Files(kernel).field("/proc/self/status", "Tgid")?.parse().ok())
+            .flatten();
         let (mut states, mut waiting) = (BTreeMap::new(), sampled.to_vec());
         while let Some(pid) = waiting.pop() {
             if Some(pid) != own {

@@ -82,6 +82,7 @@ pub(super) fn open<'m, S: Sampling>(
         let opened =
             Sampler::open(machine, &plan, target, request.options.with_metrics(has_metrics));
         Ok::<_, Failure>(opened.and_then(|mut sampler| {
+            sampler.set_search(host.running_machine().search(request.symfs));
             if has_metrics {
                 sampler.keep_plan(plan)?;
             }

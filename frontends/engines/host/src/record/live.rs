@@ -53,7 +53,7 @@ impl RecordRequest<'_> {
     ) -> Result<(u8, Option<File>), Failure> {
         let Watch { reader, interval, half_life, show, goes_on } = watch;
         let recent = RefCell::new(RecentSamples::new(half_life));
-        let mut background = Background::new(host.kernel(), processes)?;
+        let mut background = Background::new(host, processes)?;
         background.check_tasks(self.subject)?;
         if !self.command.is_empty() {
             background.hold(self.command)?;

@@ -9,6 +9,7 @@ mod schedule;
 mod summary;
 
 use std::ffi::OsString;
+use std::path::Path;
 use std::time::Duration;
 
 use children::Children;
@@ -65,6 +66,8 @@ pub struct RecordRequest<'r> {
     pub destination: Destination<'r>,
     /// The recorder's own command line, which readers show.
     pub command_line: &'r [OsString],
+    /// Where a remote machine's programs are looked for, before they are fetched from it.
+    pub symfs: Option<&'r Path>,
     /// Whether to tell the user only of losses and failures.
     pub is_quiet: bool,
 }
@@ -91,7 +94,7 @@ impl RecordRequest<'_> {
             |notes: Vec<Message>| notes.iter().filter(|_| !self.is_quiet).for_each(host.warn);
         self.destination.spare_arguments(self.command)?;
         let (file, output) = RecordingFile::create(self.destination)?;
-        let mut launcher = Launcher::new(self.command)?;
+        let mut launcher = Launcher::new(host, self.command)?;
         launcher.prints_to_standard_error = self.destination == Destination::StandardOutput;
         observer.prepare(&mut launcher);
         // Not before, as it blocks Ctrl-C, and opening a named pipe may wait for ever.
@@ -132,6 +135,9 @@ impl RecordRequest<'_> {
         let stop = file.put_in_place();
         let stop = stop
             .and_then(|()| self.sample(host, &mut workload, processes, &mut recorder, observer));
+        if stop.is_err() && host.is_lost() {
+            return Err(self.keep_what_came(recorder, host));
+        }
         if let Ok(stop) = stop {
             recorder.add_accounts(&observer.end(stop, processes.now()));
         }
@@ -152,7 +158,7 @@ impl RecordRequest<'_> {
             .remarks
             .iter()
             .map(Message::new)
-            .chain(summary::losses(&summary))
+            .chain(summary::losses(&summary, machine.link().is_some()))
             .chain(summary::unread_stacks(&summary))
         {
             (host.warn)(&warning);
@@ -233,6 +239,15 @@ impl RecordRequest<'_> {
             }
         }
         Ok(is_stopped)
+    }
+
+    /// Finishes the recording of a machine whose link has been lost.
+    fn keep_what_came(&self, recorder: SampleRecorder<'_, impl Sampling>, host: &Host) -> Failure {
+        match recorder.finish() {
+            Ok(summary) => summary::notes(&summary, self.destination).iter().for_each(host.warn),
+            Err(error) => drop(self.failure(error).report()),
+        }
+        pmuscope_core::Error::from(pmuscope_core::ErrorKind::LinkLost).into()
     }
 
     /// Reports a failure at once, since the command may go on for long.

@@ -37,7 +37,7 @@ pub(super) fn unread_stacks(summary: &Summary) -> Option<Message> {
 }
 
 /// A warning, if samples or other records were lost.
-pub(super) fn losses(summary: &Summary) -> Option<Message> {
+pub(super) fn losses(summary: &Summary, has_link: bool) -> Option<Message> {
     let (samples, others) = (summary.lost_samples(), summary.lost_other_records());
     if samples == 0 && others == 0 {
         return None;
@@ -45,10 +45,12 @@ pub(super) fn losses(summary: &Summary) -> Option<Message> {
     let kept = summary.samples() + summary.switches().unwrap_or(0);
     let percent = 100.0 * samples as f64 / (samples + kept).max(1) as f64;
     let lost = format!("lost {} ({percent:.1}%)", counted(samples, "sample"));
-    if !summary.were_buffers_crowded() {
+    if !summary.were_buffers_crowded() && !has_link {
         return Some(Message::new(format_args!("{lost}: the kernel could not keep up the rate")));
     }
-    let mut message = Message::new(format_args!("{lost}: a buffer was full"));
+    let cause =
+        if has_link { "they came faster than the link took them" } else { "a buffer was full" };
+    let mut message = Message::new(format_args!("{lost}: {cause}"));
     if others > 0 {
         message = message.hint(format_args!(
             "also {} of tasks and mappings, so some samples may have no name",

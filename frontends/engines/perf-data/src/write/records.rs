@@ -30,7 +30,9 @@ pub struct BlockedThread {
     pub ids: [u32; 2],
     /// A time at which it was blocked.
     pub time: u64,
-    /// Its stack pointer and its instruction pointer.
+    /// Its instruction pointer.
+    pub ip: u64,
+    /// That and its stack pointer, in the order of a sample's registers.
     pub registers: [u64; 2],
     /// Its memory from the stack pointer up, in whole words. `None` if the event has no stacks.
     pub stack: Option<Vec<u8>>,
@@ -42,13 +44,13 @@ impl BlockedThread {
 
     /// Appends it as a sample of an event that has a period of 1.
     pub fn put(&self, out: &mut Vec<u8>, event_id: u64) {
-        let Self { ids: [pid, tid], time, registers: [sp, ip], .. } = *self;
+        let Self { ids: [pid, tid], time, ip, registers: [first, second], .. } = *self;
         let (cpu, period) = (0, 1);
         let mut body = Vec::new();
         body.u64(event_id).u64(ip).u32(pid).u32(tid).u64(time).u64(cpu).u64(period);
         if let Some(stack) = &self.stack {
             let (frames, len) = (0, stack.len() as u64);
-            body.u64(frames).u64(ABI_64).u64(sp).u64(ip).u64(len).bytes(stack);
+            body.u64(frames).u64(ABI_64).u64(first).u64(second).u64(len).bytes(stack);
             body.extend((len > 0).then_some(len.to_le_bytes()).iter().flatten());
         }
         out.record(kind::SAMPLE, misc::USER, &body);

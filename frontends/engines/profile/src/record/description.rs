@@ -16,7 +16,6 @@ type Systems = BTreeMap<String, BTreeSet<String>>;
 /// Describes the machine, with the formats of the tracepoints among `events`.
 pub(super) fn describe(machine: &impl Sampling, events: &[Event]) -> Result<Host, Error> {
     let files = Files(machine);
-    let memory = files.field("/proc/meminfo", "MemTotal");
     Ok(Host {
         tracing_data: tracing_data(machine, events)?,
         name: files.setting("hostname"),
@@ -24,8 +23,12 @@ pub(super) fn describe(machine: &impl Sampling, events: &[Event]) -> Result<Host
         architecture: machine.architecture(),
         cpu_counts: cpu_counts(files),
         cpu_name: files.field("/proc/cpuinfo", "model name"),
-        memory_kib: memory.and_then(|text| text.split(' ').next()?.parse().ok()),
+        memory_kib: memory_kib(files),
     })
+}
+
+pub(super) fn memory_kib(files: Files<'_>) -> Option<u64> {
+    files.field("/proc/meminfo", "MemTotal")?.split(' ').next()?.parse().ok()
 }
 
 /// How many CPUs there can be, and how many are online.

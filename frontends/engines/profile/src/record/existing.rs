@@ -1,7 +1,7 @@
 //! What was there before the recording began, which the kernel does not report.
 
 use std::collections::BTreeSet;
-use std::io::{BufRead, BufReader};
+use std::io::{self, BufRead, BufReader, Read};
 use std::iter::successors;
 
 use pmuscope_core::internal::{Files, TaskStat};
@@ -10,10 +10,9 @@ use pmuscope_perf_data::Mapping;
 use pmuscope_perf_data::layout::{KERNEL_PATH, KERNEL_PID, PROT_EXEC};
 use pmuscope_perf_data::write::put_comm;
 
-use super::ranged_file::RangedFile;
-
 /// Ids that are used again could make a circle of parents.
 const MOST_GENERATIONS: usize = 1024;
+const MOST_KALLSYMS_BYTES: u64 = 256 << 20;
 const MAP_SHARED: u32 = 1;
 const MAP_PRIVATE: u32 = 2;
 
@@ -59,6 +58,10 @@ impl<'k> Processes<'k> {
 
     /// Appends the names of their threads, their mappings of code, and perhaps those of data.
     pub(crate) fn put(&self, out: &mut Vec<u8>, with_data: bool) {
+        let of_process =
+            |pid| [format!("/proc/{pid}/task/*/comm"), format!("/proc/{pid}/task/{pid}/maps")];
+        // If the link is lost, the run ends at its first wait.
+        let _ = self.files.fetch(self.ids.iter().flat_map(of_process));
         for &pid in &self.ids {
             let threads = self.files.numbers(&format!("/proc/{pid}/task"));
             let read = |tid, name| self.files.bytes(&format!("/proc/{pid}/task/{tid}/{name}")).ok();
@@ -127,10 +130,12 @@ impl KernelLayout {
     /// Reads it from `/proc`. `None` if the addresses are hidden.
     pub(crate) fn read(kernel: &dyn Kernel) -> Option<Self> {
         // The kernel takes a tenth of a second to list all its symbols, and this one is early.
-        let mut lines =
-            BufReader::with_capacity(64 << 10, RangedFile::new(kernel, "/proc/kallsyms", 0))
-                .lines()
-                .map_while(Result::ok);
+        let mut lines = BufReader::with_capacity(
+            64 << 10,
+            Kallsyms { kernel, position: 0 }.take(MOST_KALLSYMS_BYTES),
+        )
+        .lines()
+        .map_while(Result::ok);
         let line = lines.find(|line| line.ends_with(" _text") || line.ends_with(" _stext"))?;
         let start = hex(line.split(' ').next()?).filter(|&start| start != 0)?;
         let modules = Files(kernel).bytes("/proc/modules").unwrap_or_default();
@@ -152,6 +157,19 @@ impl KernelLayout {
             let gaps = modules.iter().filter_map(|(_, other, _)| other.checked_sub(*start));
             put(format!("[{name}]"), *start, gaps.filter(|&gap| gap > 0).fold(*len, u64::min), 0);
         }
+    }
+}
+
+/// The kernel's list of its symbols, read a range at a time.
+struct Kallsyms<'k> {
+    kernel: &'k dyn Kernel,
+    position: u64,
+}
+
+impl Read for Kallsyms<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let read = self.kernel.read_file_at("/proc/kallsyms", self.position, buffer);
+        read.inspect(|&len| self.position += len as u64).map_err(io::Error::other)
     }
 }
 

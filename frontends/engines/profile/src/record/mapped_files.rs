@@ -24,13 +24,14 @@ use rustix::fs::{Mode, OFlags};
 
 use super::existing::mappings;
 use super::perf_map::PerfMap;
-use super::ranged_file::RangedFile;
 use crate::read::{Code, code_of};
 
 /// A file that was changed this lately may be overwritten in place by the next build, so it is copied.
 const RECENT: Duration = Duration::from_hours(1);
 const MOST_BYTES_OF_A_COPY: u64 = 16 << 20;
 const MOST_BYTES_COPIED: u64 = 256 << 20;
+/// Linkers put the build id at the start of a file, and the kernel looks only in its first page.
+const BYTES_WITH_BUILD_ID: usize = 16 << 10;
 /// How many ancestors may lend their root folder to a process that has ended.
 const MOST_ANCESTORS: usize = 8;
 /// The kinds of file system on which `stat` gives another device than a mapping has.
@@ -43,6 +44,7 @@ const NOT_REACHED: &str =
 pub(super) struct MappedFiles {
     /// It gets each file at once, for unwinding.
     pub(super) symbolizer: Arc<Symbolizer>,
+    search: Search,
     kept: HashMap<Source, Kept>,
     perf_maps: HashMap<Source, PerfMap>,
     /// By device, inode and time of change.
@@ -58,13 +60,16 @@ enum Kept {
     /// With its time of modification, which must stay the same.
     Binary(File, Option<SystemTime>),
     Growing(File),
+    /// Where on another machine it may be fetched from, with its build id if it has one.
+    Remote(Vec<PathBuf>, Option<BuildId>),
     NotReached,
 }
 
 impl MappedFiles {
-    pub(super) fn new() -> Self {
+    pub(super) fn new(search: &Search) -> Self {
         Self {
-            symbolizer: Arc::new(Symbolizer::new(Search::new())),
+            symbolizer: Arc::new(Symbolizer::new(search.clone())),
+            search: search.clone(),
             kept: HashMap::new(),
             perf_maps: HashMap::new(),
             build_ids: HashMap::new(),
@@ -97,14 +102,14 @@ impl MappedFiles {
             return Some(());
         }
         match code_of(map)? {
-            Code::File(_) if !machine.is_local() => {
-                id = id.or_else(|| BuildId::read(RangedFile::new(machine, &path, 0)));
+            Code::File(source) | Code::JitDump(source) if !machine.is_local() => {
+                let paths = self.paths(&mapping).filter(|path| !path.ends_with("exe")).collect();
+                id = self.locate(machine, (source, id), paths, record);
             }
-            _ if !machine.is_local() => {}
             Code::Generated(source) => {
                 self.perf_maps
                     .entry(source)
-                    .or_insert_with(|| PerfMap::locate(Files(machine), mapping.pid, time));
+                    .or_insert_with(|| PerfMap::locate(machine, mapping.pid, time));
             }
             Code::JitDump(source) => {
                 let (file, _) = self.open_by_inode(&mapping, None)?;
@@ -135,7 +140,7 @@ impl MappedFiles {
 
     /// A symbolizer that has the files that are still as they were mapped, and the perf maps.
     pub(super) fn into_symbolizer(self, machine: &impl Sampling) -> Symbolizer {
-        let symbolizer = Symbolizer::new(Search::new());
+        let symbolizer = Symbolizer::new(self.search.clone());
         for (source, kept) in self.kept {
             match kept {
                 Kept::Binary(file, then) if modified(&file) == then => {
@@ -145,17 +150,47 @@ impl MappedFiles {
                     symbolizer.refuse(source, Mismatch, "it was overwritten while it was recorded");
                 }
                 Kept::Growing(file) => symbolizer.provide(source, file),
+                Kept::Remote(paths, _) => symbolizer.suggest(source, paths),
                 Kept::NotReached => symbolizer.refuse(source, Mismatch, NOT_REACHED),
             }
         }
         for (source, map) in self.perf_maps {
-            match map.open(Files(machine)) {
+            match map.open(Files(machine), &self.search) {
                 Ok(Some(file)) => symbolizer.provide(source, file),
                 Ok(None) => symbolizer.refuse(source, Missing, "it was not found"),
                 Err(cause) => symbolizer.refuse(source, Mismatch, &cause),
             }
         }
         symbolizer
+    }
+
+    /// Notes where a file of another machine is, and returns its build id. It is fetched only if an
+    /// address in it is looked up.
+    fn locate(
+        &mut self,
+        machine: &impl Sampling,
+        (source, id): (Source, Option<BuildId>),
+        paths: Vec<PathBuf>,
+        record: &mut PendingRecord<'_>,
+    ) -> Option<BuildId> {
+        if let Some(Kept::Remote(_, id)) = self.kept.get(&source) {
+            return *id;
+        }
+        let read = |path: &PathBuf| {
+            let (mut start, path) = (vec![0; BYTES_WITH_BUILD_ID], path.to_str()?);
+            let len = machine.read_file(path, &mut start).ok()?;
+            Some(BuildId::read(io::Cursor::new(&start[..len])))
+        };
+        let id = id.or_else(|| paths.iter().find_map(read)?);
+        self.kept.insert(source, Kept::Remote(paths.clone(), id));
+        id.inspect(|id| record.set_build_id(id.as_bytes()));
+        let (Code::File(source) | Code::JitDump(source)) = code_of(Map::parse(record.record())?)?
+        else {
+            return id;
+        };
+        self.symbolizer.suggest(source.clone(), paths.clone());
+        self.kept.insert(source, Kept::Remote(paths, id));
+        id
     }
 
     /// Has a record that gave an inode name what was found of its file, and returns its build id.
@@ -302,5 +337,7 @@ fn changed(status: &Metadata) -> SystemTime {
 fn own_vdso(machine: &impl Sampling) -> Option<(u64, BuildId)> {
     let maps = Files(machine).bytes("/proc/self/maps").ok()?;
     let start = mappings(0, &maps).find(|it| it.path == b"[vdso]")?.start;
-    Some((start, BuildId::read(RangedFile::new(machine, "/proc/self/mem", start))?))
+    let mut image = vec![0; BYTES_WITH_BUILD_ID];
+    let len = machine.read_file_at("/proc/self/mem", start, &mut image).ok()?;
+    Some((start, BuildId::read(io::Cursor::new(&image[..len]))?))
 }

@@ -29,7 +29,6 @@ mod existing;
 mod mapped_files;
 mod output_thread;
 mod perf_map;
-mod ranged_file;
 mod recorder;
 mod sampler;
 mod summary;

@@ -26,8 +26,8 @@ pub(super) struct OutputThread {
 
 /// What ends a recording.
 pub(super) struct Trailer {
-    /// What names the addresses, if the machine's files are at hand.
-    pub(super) symbolizer: Option<Symbolizer>,
+    /// What names the addresses.
+    pub(super) symbolizer: Symbolizer,
     pub(super) event_id: u64,
     pub(super) ending: Ending,
 }
@@ -120,10 +120,8 @@ fn write_all(
             Some(_) => return Ok(0),
         }
     };
-    if let Some(symbolizer) = trailer.symbolizer {
-        let mut records = Vec::new();
-        write::put_names(&mut records, trailer.event_id, &decoder.into_names(symbolizer));
-        writer.append(&records)?;
-    }
+    let mut records = Vec::new();
+    write::put_names(&mut records, trailer.event_id, &decoder.into_names(trailer.symbolizer));
+    writer.append(&records)?;
     writer.finish(trailer.ending)
 }

@@ -4,12 +4,12 @@ use std::ffi::OsString;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use pmuscope_core::{Descriptor, Sampling};
+use pmuscope_core::{Descriptor, ErrorKind, Sampling};
 use pmuscope_perf_data::layout::kind;
 use pmuscope_perf_data::write::{self, Ending, Host, Output, Progress, Writer};
 use pmuscope_perf_data::{Change, Metadata, Put, sample_type, words};
 
-use super::clock::{now_ns, time_of_day};
+use super::clock::{exact_now_ns, time_of_day};
 use super::mapped_files::MappedFiles;
 use super::output_thread::{OutputThread, Trailer};
 use super::sampler::{Event, is_for_waits};
@@ -56,7 +56,7 @@ impl<'m, S: Sampling> SampleRecorder<'m, S> {
         output: Output,
         command_line: &[OsString],
     ) -> Result<Self, Error> {
-        let (options, files) = (sampler.options, MappedFiles::new());
+        let (options, files) = (sampler.options, MappedFiles::new(&sampler.search));
         let host = description::describe(sampler.machine, &sampler.events)?;
         let [own, for_thread] = [(); 2].map(|()| metadata(&sampler.events, &host));
         let unwinds = options.unwinds && own.attrs.iter().any(|it| it.has(sample_type::REGS_USER));
@@ -79,8 +79,10 @@ impl<'m, S: Sampling> SampleRecorder<'m, S> {
         reader: &Reader,
         sink: &'m mut dyn SampleSink,
     ) -> Result<Self, Error> {
-        let (host, files) =
-            (description::describe(sampler.machine, &sampler.events)?, MappedFiles::new());
+        let (host, files) = (
+            description::describe(sampler.machine, &sampler.events)?,
+            MappedFiles::new(&sampler.search),
+        );
         let [own, for_decoder] = [(); 2].map(|()| metadata(&sampler.events, &host));
         let decoder = LiveDecoder::naming(for_decoder, reader, Arc::clone(&files.symbolizer), sink);
         Self::with_consumer(sampler, Consumer::Sink(Box::new(decoder)), own, files)
@@ -105,10 +107,8 @@ impl<'m, S: Sampling> SampleRecorder<'m, S> {
             sampler,
         };
         let event_id = recorder.event_id();
-        let Sampler { machine, kernel, processes, tracks_data, .. } = &recorder.sampler;
-        if machine.is_local() {
-            write::put_start(&mut recorder.pending, event_id, SystemTime::now());
-        }
+        let Sampler { kernel, processes, tracks_data, .. } = &recorder.sampler;
+        write::put_start(&mut recorder.pending, event_id, SystemTime::now());
         recorder.sampler.put_plan(&mut recorder.pending, event_id);
         if let Some(kernel) = kernel {
             kernel.put(&mut recorder.pending);
@@ -124,7 +124,7 @@ impl<'m, S: Sampling> SampleRecorder<'m, S> {
             return self.sampler.start();
         }
         self.take_records();
-        let (first, time_ns) = (self.pending.len(), now_ns());
+        let (first, time_ns) = (self.pending.len(), exact_now_ns(self.sampler.machine));
         self.sampler.start()?;
         self.watcher.iter_mut().for_each(|watcher| watcher.start(time_ns, &mut self.pending));
         self.review(first);
@@ -133,13 +133,14 @@ impl<'m, S: Sampling> SampleRecorder<'m, S> {
 
     /// Stops sampling until the next [`start`](Self::start). Forks, names and mappings are still recorded.
     pub fn pause(&mut self) -> Result<(), Error> {
-        self.sampler.stop()?;
-        let time_ns = now_ns();
+        let stopped = self.sampler.stop();
+        let time_ns = exact_now_ns(self.sampler.machine);
+        self.sampler.machine.flush_rings();
         self.take_records();
         let first = self.pending.len();
         self.watcher.iter_mut().for_each(|watcher| watcher.stop(time_ns, &mut self.pending));
         self.review(first);
-        Ok(())
+        stopped
     }
 
     /// How soon it must [`drain`](Self::drain) even if no ring fills, to see where long waits are.
@@ -192,8 +193,15 @@ impl<'m, S: Sampling> SampleRecorder<'m, S> {
     }
 
     /// Stops sampling, and writes the rest, with the names of the sampled addresses.
+    ///
+    /// If the machine's link is lost, it writes what has arrived, as an unfinished recording.
     pub fn finish(mut self) -> Result<Summary, Error> {
-        self.pause()?;
+        match self.pause() {
+            Err(Error::Counters(error)) if error.kind() == ErrorKind::LinkLost => {
+                self.ending = Progress::Unfinished;
+            }
+            paused => paused?,
+        }
         self.save()?;
         self.count_losses();
         self.sampler.put_totals(&mut self.pending);
@@ -202,7 +210,7 @@ impl<'m, S: Sampling> SampleRecorder<'m, S> {
             (self.sampler.machine, self.event_id(), self.files.table());
         let bytes = match self.consumer {
             Consumer::File(thread) => {
-                let symbolizer = machine.is_local().then(|| self.files.into_symbolizer(machine));
+                let symbolizer = self.files.into_symbolizer(machine);
                 let ending = Ending { build_ids, sample_times: self.span.0, progress: self.ending };
                 let trailer = Trailer { symbolizer, event_id, ending };
                 thread.finish(trailer).map_err(Error::Write)?
@@ -232,6 +240,7 @@ impl<'m, S: Sampling> SampleRecorder<'m, S> {
         self.drain_rings();
         let looks = self.watcher.as_mut().map(Watcher::look).unwrap_or_default();
         if !looks.is_empty() {
+            self.sampler.machine.flush_rings();
             self.drain_rings();
         }
         if let Some(watcher) = &self.watcher {
@@ -300,7 +309,8 @@ impl<'m, S: Sampling> SampleRecorder<'m, S> {
         let attr = self.metadata.attrs.first().filter(|attr| attr.is_monotonic());
         for mut mapping in mappings {
             let time_ns = attr.and_then(|attr| attr.time_in_trailer(mapping.record().body));
-            self.files.add(self.sampler.machine, &mut mapping, time_ns.and_then(time_of_day));
+            let machine = self.sampler.machine;
+            self.files.add(machine, &mut mapping, time_ns.and_then(|it| time_of_day(machine, it)));
         }
     }
 

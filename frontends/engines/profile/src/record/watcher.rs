@@ -3,29 +3,30 @@
 //! They do not say what a thread was doing when sampling started or stopped. Nor may an ordinary user
 //! sample a switch, so the stack of a long wait is read from the blocked thread itself.
 
-use std::fs::File;
-use std::os::unix::fs::FileExt;
-
 use hashbrown::{HashMap, HashSet};
 use pmuscope_core::internal::Files;
-use pmuscope_core::{Errno, Kernel, Sampling};
+use pmuscope_core::{Clock, Errno, Kernel, Sampling};
 use pmuscope_perf_data::layout::{kind, misc, off_cpu};
 use pmuscope_perf_data::write::{BlockedThread, put_comm, put_switch};
 use pmuscope_perf_data::{Change, Field, FieldValue, Metadata, RawRecord, sample_type};
 
 use super::Sampler;
-use super::clock::now_ns;
+use super::clock::nanoseconds;
 use super::existing::hex;
+use super::sampler::has_programs;
 
 /// A thread is looked at once it has been blocked for this long. That leaves as long again for the
 /// look to be late, before a wait of 10 ms ends.
 const LONG_WAIT_NS: u64 = 5_000_000;
 /// After so many, the rings are due to be drained again.
 const MOST_LOOKS_AT_ONCE: usize = 64;
+const MOST_LOOKS_OVER_A_LINK: usize = 2;
 
 #[expect(clippy::struct_excessive_bools, reason = "they are independent facts")]
 pub(super) struct Watcher<'m> {
     kernel: &'m dyn Kernel,
+    clock: &'m dyn Clock,
+    architecture: &'static str,
     /// The id of the event of switches.
     event_id: u64,
     /// The position of the event of wake-ups, and its field that says whom.
@@ -60,15 +61,17 @@ struct Thread {
 pub(super) struct Look(BlockedThread, u64);
 
 impl<'m> Watcher<'m> {
-    /// There is none unless waits are recorded, on this machine.
+    /// There is none unless waits are recorded.
     pub(super) fn new<S: Sampling>(sampler: &Sampler<'m, S>, metadata: &Metadata) -> Option<Self> {
         let position = |name| sampler.events.iter().position(|event| event.name == name);
-        let switches = position(off_cpu::SWITCHES).filter(|_| sampler.machine.is_local())?;
+        let switches = position(off_cpu::SWITCHES).filter(|_| has_programs(sampler.machine))?;
         let woken =
             |at: usize| Some((at, metadata.tracepoint(&metadata.attrs[at])?.field("pid")?.clone()));
         let thread = |&[pid, tid]: &[u32; 2]| (tid, Thread { pid, ..Thread::default() });
         Some(Self {
             kernel: sampler.machine,
+            clock: sampler.machine,
+            architecture: sampler.machine.architecture(),
             event_id: *sampler.events[switches].ids.first()?,
             wakers: position(off_cpu::WAKERS).and_then(woken),
             threads: sampler.threads.iter().map(thread).collect(),
@@ -89,6 +92,8 @@ impl<'m> Watcher<'m> {
         if std::mem::replace(&mut self.is_on, true) || std::mem::take(&mut self.awaits_exec) {
             return;
         }
+        let _ = Files(self.kernel)
+            .fetch(self.ids().iter().map(|[pid, tid]| format!("/proc/{pid}/task/{tid}/stat")));
         for ids @ [pid, tid] in self.ids() {
             let status = Files(self.kernel).bytes(&format!("/proc/{pid}/task/{tid}/stat"));
             // The state follows the name, which is in parentheses and may hold any bytes.
@@ -150,20 +155,20 @@ impl<'m> Watcher<'m> {
     pub(super) fn patience_ns(&self) -> Option<u64> {
         let unseen =
             self.listed.iter().filter_map(|tid| self.threads.get(tid).filter(|it| it.is_unseen));
-        let (oldest, now_ns) = (unseen.map(|thread| thread.since_ns).min(), now_ns());
+        let (oldest, now_ns) =
+            (unseen.map(|thread| thread.since_ns).min(), nanoseconds(self.clock.now()));
         self.is_on
             .then(|| LONG_WAIT_NS.saturating_sub(now_ns.saturating_sub(oldest.unwrap_or(now_ns))))
     }
 
     /// Reads the stacks of the threads that have been blocked for long.
     pub(super) fn look(&mut self) -> Vec<Look> {
-        let (time, mut due) = (now_ns(), Vec::new());
+        let (time, mut due) = (nanoseconds(self.clock.now()), Vec::new());
+        let most =
+            if self.kernel.link().is_some() { MOST_LOOKS_OVER_A_LINK } else { MOST_LOOKS_AT_ONCE };
         self.listed.retain(|tid| {
             let Some(thread) = self.threads.get_mut(tid) else { return false };
-            if thread.is_unseen
-                && thread.since_ns + LONG_WAIT_NS <= time
-                && due.len() < MOST_LOOKS_AT_ONCE
-            {
+            if thread.is_unseen && thread.since_ns + LONG_WAIT_NS <= time && due.len() < most {
                 thread.is_unseen = false;
                 due.push(([thread.pid, *tid], thread.since_ns));
             }
@@ -257,13 +262,15 @@ impl<'m> Watcher<'m> {
         };
         let read_stack = || {
             let mut stack = vec![0; BlockedThread::MOST_BYTES];
-            // One read, which ends where the mapping does.
-            let memory = File::open(format!("/proc/{pid}/task/{tid}/mem"));
-            let len = memory.and_then(|memory| memory.read_at(&mut stack, sp)).unwrap_or(0);
+            let len = self
+                .kernel
+                .read_file_at(&format!("/proc/{pid}/task/{tid}/mem"), sp, &mut stack)
+                .unwrap_or(0);
             stack.truncate(len & !7);
             stack
         };
         let stack = self.copies_stacks.then(read_stack);
-        Ok(Some(BlockedThread { ids, time, registers: [sp, ip], stack }))
+        let registers = if self.architecture == "riscv64" { [ip, sp] } else { [sp, ip] };
+        Ok(Some(BlockedThread { ids, time, ip, registers, stack }))
     }
 }

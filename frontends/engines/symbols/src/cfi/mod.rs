@@ -1,5 +1,6 @@
 //! A binary's call frame information.
 
+mod arm_index;
 mod rule;
 
 use std::ops::Range;
@@ -14,15 +15,14 @@ use gimli::{
 use crate::architecture::REGISTERS;
 use crate::elf::Elf;
 use crate::mapped::Bytes;
+pub(crate) use arm_index::ArmIndex;
 pub use rule::Ending;
 use rule::{Formula, Recovery};
 pub(crate) use rule::{Rule, Stack};
 
 type Slice<'s> = EndianSlice<'s, LittleEndian>;
 
-const ADDRESS_BYTES: u8 = 8;
-
-/// The dialect of both architectures. Arm adds an instruction whose code x86 does not use.
+/// The dialect of all the architectures. arm64 adds an instruction whose code the others do not use.
 const VENDOR: Vendor = Vendor::AArch64;
 
 /// The unwinding rules in `.eh_frame` or `.debug_frame`.
@@ -30,6 +30,7 @@ const VENDOR: Vendor = Vendor::AArch64;
 pub(crate) struct Rules {
     bytes: Bytes,
     is_eh_frame: bool,
+    address_bytes: u8,
     bases: BaseAddresses,
     /// `.eh_frame_hdr`, the linker's index.
     header: Option<Bytes>,
@@ -46,12 +47,26 @@ impl Rules {
             .set_text(address(".text"))
             .set_got(address(".got"));
         let (bytes, header) = (image.section(".eh_frame")?, image.section(".eh_frame_hdr"));
-        Some(Self { bytes, is_eh_frame: true, bases, header, index: OnceLock::new() })
+        Some(Self {
+            bytes,
+            is_eh_frame: true,
+            address_bytes: address_bytes(image),
+            bases,
+            header,
+            index: OnceLock::new(),
+        })
     }
 
     pub(crate) fn debug_frame(file: &Elf) -> Option<Self> {
         let (bytes, bases) = (file.section(".debug_frame")?, BaseAddresses::default());
-        Some(Self { bytes, is_eh_frame: false, bases, header: None, index: OnceLock::new() })
+        Some(Self {
+            bytes,
+            is_eh_frame: false,
+            address_bytes: address_bytes(file),
+            bases,
+            header: None,
+            index: OnceLock::new(),
+        })
     }
 
     /// The rule in force at `address`.
@@ -60,7 +75,7 @@ impl Rules {
             return self.row(&self.as_eh_frame(), address, context);
         }
         let mut section = DebugFrame::new(&self.bytes, LittleEndian);
-        section.set_address_size(ADDRESS_BYTES);
+        section.set_address_size(self.address_bytes);
         section.set_vendor(VENDOR);
         self.row(&section, address, context)
     }
@@ -73,7 +88,7 @@ impl Rules {
 
     fn as_eh_frame(&self) -> EhFrame<Slice<'_>> {
         let mut section = EhFrame::new(&self.bytes, LittleEndian);
-        section.set_address_size(ADDRESS_BYTES);
+        section.set_address_size(self.address_bytes);
         section.set_vendor(VENDOR);
         section
     }
@@ -92,7 +107,7 @@ impl Rules {
     /// The offset of the last function that starts at or before `address`, by the linker's index.
     fn by_header(&self, address: u64) -> Option<usize> {
         let header = EhFrameHdr::new(self.header.as_ref()?, LittleEndian);
-        let header = header.parse(&self.bases, ADDRESS_BYTES).ok()?;
+        let header = header.parse(&self.bases, self.address_bytes).ok()?;
         let entry = header.table()?.lookup(address, &self.bases).ok()?.direct().ok()?;
         entry.checked_sub(header.eh_frame_ptr().direct().ok()?)?.try_into().ok()
     }
@@ -152,4 +167,8 @@ impl Rules {
             is_signal: function.is_signal_trampoline(),
         })
     }
+}
+
+fn address_bytes(file: &Elf) -> u8 {
+    file.architecture().map_or(8, crate::Architecture::word_bytes)
 }

@@ -24,13 +24,18 @@ pub enum Ending {
 pub(crate) struct Stack<'s> {
     pub(crate) start: u64,
     pub(crate) bytes: &'s [u8],
+    pub(crate) is_narrow: bool,
 }
 
 impl Stack<'_> {
     #[inline]
     pub(crate) fn word(self, address: u64) -> Option<u64> {
         let offset = usize::try_from(address.checked_sub(self.start)?).ok()?;
-        self.bytes.get(offset..)?.first_chunk().copied().map(u64::from_le_bytes)
+        let bytes = self.bytes.get(offset..)?;
+        if self.is_narrow {
+            return bytes.first_chunk().map(|&word| u32::from_le_bytes(word).into());
+        }
+        bytes.first_chunk().copied().map(u64::from_le_bytes)
     }
 }
 
@@ -66,8 +71,22 @@ impl Rule {
     /// The rule of frame pointers, for code that has no rules, such as a JIT compiler's.
     pub(crate) fn frame_pointer(architecture: Architecture) -> Self {
         let roles = architecture.roles();
-        let saved = [(roles.frame_pointer, -16), (roles.link, -8)];
-        Self::saving(Formula::FromRegister(roles.frame_pointer, 16), saved, roles.link)
+        let word = i64::from(architecture.word_bytes());
+        let saved = [(roles.frame_pointer, -2 * word), (roles.link, -word)];
+        // RISC-V's points above the saved pair, and the others' at it.
+        let above = if architecture == Architecture::Riscv64 { 0 } else { 2 * word };
+        Self::saving(Formula::FromRegister(roles.frame_pointer, above), saved, roles.link)
+    }
+
+    /// The rule that ends a stack: as it should if it `is_outermost`, and else for want of a rule.
+    pub(super) fn last(architecture: Architecture, is_outermost: bool) -> Self {
+        let roles = architecture.roles();
+        let cfa =
+            if is_outermost { Formula::FromRegister(roles.sp, 0) } else { Formula::FromCfa(0) };
+        Self {
+            registers: vec![(roles.link, Recovery::Undefined)],
+            ..Self::saving(cfa, [], roles.link)
+        }
     }
 
     /// The rule for a stub, which has not touched the stack.
@@ -76,12 +95,12 @@ impl Rule {
         let cfa = |offset| Formula::FromRegister(roles.sp, offset);
         match architecture {
             Architecture::X86_64 => Self::saving(cfa(8), [(roles.link, -8)], roles.link),
-            Architecture::Aarch64 => Self::saving(cfa(0), [], roles.link),
+            _ => Self::saving(cfa(0), [], roles.link),
         }
     }
 
     /// The rule for `code`, if that is the call of `rt_sigreturn` to which a signal handler returns.
-    /// Neither Arm's vdso nor musl has rules for it.
+    /// Neither the vdsos of arm64 and RISC-V nor musl have rules for it.
     pub(crate) fn signal_return<'c>(
         architecture: Architecture,
         code: impl Fn(u64) -> Option<&'c [u8]>,
@@ -94,6 +113,11 @@ impl Rule {
                 (8..16).chain([5, 4, 6, 3, 1, 0, 2, 7, 16]).collect(),
             ),
             Architecture::Aarch64 => (b"\x68\x11\x80\xd2\x01\0\0\xd4", 312, (0..33).collect()),
+            Architecture::Riscv64 => {
+                (b"\x93\x08\xb0\x08\x73\0\0\0", 304, [32].into_iter().chain(1..32).collect())
+            }
+            // Its C libraries have them.
+            Architecture::Arm => return None,
         };
         let roles = architecture.roles();
         let saved = order.into_iter().zip((offset..).step_by(8));
@@ -177,7 +201,11 @@ fn evaluate(
     registers: &Registers,
     stack: Stack<'_>,
 ) -> Option<u64> {
-    let encoding = Encoding { address_size: 8, format: Format::Dwarf32, version: 4 };
+    let encoding = Encoding {
+        address_size: registers.architecture.word_bytes(),
+        format: Format::Dwarf32,
+        version: 4,
+    };
     let mut evaluation = Expression(EndianSlice::new(bytes, LittleEndian)).evaluation(encoding);
     evaluation.set_max_iterations(MAX_OPERATIONS);
     if let Some(cfa) = cfa {
@@ -190,7 +218,9 @@ fn evaluate(
             EvaluationResult::RequiresRegister { register, .. } => {
                 evaluation.resume_with_register(Value::Generic(registers.get(register.0)?))
             }
-            EvaluationResult::RequiresMemory { address, size: 8, .. } => {
+            EvaluationResult::RequiresMemory { address, size, .. }
+                if size == encoding.address_size =>
+            {
                 evaluation.resume_with_memory(Value::Generic(stack.word(address)?))
             }
             _ => return None,

@@ -53,7 +53,10 @@ impl SplitFiles {
         let [folder, name] = [&wanted.comp_dir, &wanted.path]
             .map(|bytes| Path::new(OsStr::from_bytes(bytes.as_deref().unwrap_or_default())));
         open(&self.search.rooted(folder.join(name)), wanted).or_else(|problem| {
-            let names = [name.is_relative().then_some(name.as_os_str()), name.file_name()];
+            let names = [
+                (name.is_relative() && self.search.remote.is_none()).then_some(name.as_os_str()),
+                name.file_name(),
+            ];
             let beside = |name| self.neighbours.iter().map(move |it| it.with_file_name(name));
             let mut paths = names.into_iter().flatten().flat_map(beside);
             paths.find_map(|path| open(&path, wanted).ok()).ok_or(problem)

@@ -76,6 +76,10 @@ impl Elf {
         &self.path
     }
 
+    pub(crate) fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
     pub(crate) fn metadata(&self) -> Option<&Metadata> {
         self.bytes.metadata()
     }
@@ -88,6 +92,8 @@ impl Elf {
         match self.parsed()?.architecture() {
             object::Architecture::X86_64 => Some(Architecture::X86_64),
             object::Architecture::Aarch64 => Some(Architecture::Aarch64),
+            object::Architecture::Arm => Some(Architecture::Arm),
+            object::Architecture::Riscv64 => Some(Architecture::Riscv64),
             _ => None,
         }
     }
@@ -103,6 +109,11 @@ impl Elf {
             object::Architecture::S390x => "s390x",
             _ => return None,
         })
+    }
+
+    /// The address at which a program starts.
+    pub(crate) fn entry(&self) -> Option<u64> {
+        Some(self.parsed()?.entry())
     }
 
     pub(crate) fn is_little_endian(&self) -> bool {
@@ -192,7 +203,7 @@ impl Elf {
     /// The name and the checksum of the separate debug file.
     pub(crate) fn debug_link(&self) -> Option<(&OsStr, u32)> {
         let (name, checksum) = self.parsed()?.gnu_debuglink().ok()??;
-        Some((OsStr::from_bytes(name), checksum))
+        (!name.contains(&b'/')).then_some((OsStr::from_bytes(name), checksum))
     }
 
     /// The symbols that Fedora and Android leave in a stripped file, compressed.

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::fs::File;
+use std::io;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -24,8 +25,8 @@ pub(super) struct Kallsyms {
 }
 
 impl Kallsyms {
-    pub(super) fn read(path: &Path) -> Result<Self, Problem> {
-        let text = File::open(path).and_then(|it| pmuscope_text::read_to_string(it, LIMIT_MIB));
+    pub(super) fn read(path: &Path, file: io::Result<File>) -> Result<Self, Problem> {
+        let text = file.and_then(|it| pmuscope_text::read_to_string(it, LIMIT_MIB));
         let text = text.map_err(|error| Problem::from_io(path.display(), &error))?;
         Self::parse(&text).map_err(|kind| {
             let detail = match kind {

@@ -32,7 +32,7 @@ impl Kernels {
             Placement::Moved(now.filter(|_| address != 0).map_or(0, |at| at.wrapping_sub(address)))
         };
         let from_list = |path: &Path| {
-            let list = self.list(path)?;
+            let list = self.list(search, path)?;
             Ok(Found::listed(list.table.clone(), placement(list.address_of(anchor))))
         };
         let from_image = |image: Elf| {
@@ -47,6 +47,9 @@ impl Kernels {
         }
         if let Some(image) = id.and_then(|id| search.kernel_image(id)) {
             return Ok(from_image(image));
+        }
+        if search.remote.is_some() {
+            return from_list(RUNNING.as_ref());
         }
         let running = check_running(search, "the running kernel", BuildId::of_kernel(), id);
         running.and_then(|()| from_list(RUNNING.as_ref())).or_else(|problem| {
@@ -65,10 +68,13 @@ impl Kernels {
         start: u64,
     ) -> Result<Found, Problem> {
         let from_list = |path: &Path, distance| {
-            Ok(Found::listed(self.list(path)?.table.clone(), Placement::Moved(distance)))
+            Ok(Found::listed(self.list(search, path)?.table.clone(), Placement::Moved(distance)))
         };
         if let Some(path) = &search.kallsyms {
             return from_list(path, 0);
+        }
+        if search.remote.is_some() {
+            return from_list(RUNNING.as_ref(), 0);
         }
         let name = module_name(path);
         let loaded = load_address(&name).ok_or_else(|| {
@@ -84,9 +90,16 @@ impl Kernels {
         })
     }
 
-    fn list(&self, path: &Path) -> Result<Arc<Kallsyms>, Problem> {
+    fn list(&self, search: &Search, path: &Path) -> Result<Arc<Kallsyms>, Problem> {
         let mut lists = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        lists.entry(path.to_owned()).or_insert_with(|| Kallsyms::read(path).map(Arc::new)).clone()
+        let open = || match search.remote {
+            Some(_) if path == RUNNING => search.fetch(&[path.into()]).map(|(file, _)| file),
+            _ => fs::File::open(path),
+        };
+        lists
+            .entry(path.to_owned())
+            .or_insert_with(|| Kallsyms::read(path, open()).map(Arc::new))
+            .clone()
     }
 }
 

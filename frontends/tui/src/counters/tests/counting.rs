@@ -148,7 +148,7 @@ fn replaying(text: String) -> Browser<'static> {
         let import = Import {
             path: Path::new("run.jsonl"),
             file: FileOptions::default(),
-            catalog: HostOptions { machine: None, model: None, metrics_files: &[], warn },
+            catalog: HostOptions::new(warn),
             metrics: &[],
             topdown: None,
             wants_thresholds: false,

@@ -121,6 +121,34 @@ pub(crate) fn steady() {
     }
 }
 
+/// The agent is in the same guest, whose clock stands still for nobody.
+pub(crate) fn through_an_agent() {
+    for core in CoreType::all() {
+        let [local, remote] = ["", "--remote env"].map(|flags| {
+            core.check(
+                &format!("pmuscope topdown -l 2 -v {flags}"),
+                Tool::OnAnotherCpu,
+                "steady 300",
+            )
+        });
+        assert_true_bottleneck(&remote, core.pmu);
+        let tree = |printed: &Printed| {
+            let nodes =
+                printed.rows.iter().filter(|row| row["level"].is_number() && is_of(row, core.pmu));
+            nodes.cloned().collect::<Vec<_>>()
+        };
+        let (local, remote) = (tree(&local), tree(&remote));
+        assert_eq!(local.len(), remote.len());
+        for (local, remote) in local.iter().zip(&remote) {
+            let is_same = ["name", "parent", "bottleneck"].iter().all(|it| local[it] == remote[it]);
+            assert!(
+                is_same && (value(local) - value(remote)).abs() < TOLERANCE_IN_POINTS,
+                "{local}\n{remote}"
+            );
+        }
+    }
+}
+
 pub(crate) fn napping() {
     for core in CoreType::all() {
         core.check_topdown("pmuscope", Tool::OnAnotherCpu, NAPS);

@@ -99,6 +99,7 @@ impl<S: Sampling> Kernel for Splitter<'_, S> {
             return self.kernel.read(leader, words);
         };
         // Reports and twins come first, so that the total has all that is in them.
+        self.kernel.flush_rings();
         for &member in &group {
             state.take_reports(member);
         }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use memmap2::MmapMut;
 use pmuscope_core::internal::Files;
-use pmuscope_core::{Processes, Stop, Target, Workload};
+use pmuscope_core::{Processes, Sampling, Stop, Target, Workload};
 use rustix::time::{ClockId, clock_gettime};
 
 use super::WhyRequest;
@@ -24,6 +24,10 @@ use crate::why::{Explanation, Gap};
 const POLLING_PERIOD: Duration = Duration::from_millis(5);
 /// Polling rests this many times as long as a look took.
 const REST: u32 = 10;
+/// Waiting for a link costs the other machine about so many times less than its length.
+const WAITING_IS_CHEAPER: u32 = 10;
+/// How many page faults an agent takes, to tell the cost of one.
+const TIMED_PAGES: usize = 1024;
 
 pub(super) struct Accountant<'h> {
     host: &'h Host,
@@ -81,6 +85,14 @@ impl<'h> Accountant<'h> {
         self.limits.follow(self.family.eldest());
     }
 
+    /// A time that passes while we look: our CPU time, or over a link the time of waiting for it.
+    fn effort(&self) -> Duration {
+        self.host
+            .kernel()
+            .link()
+            .map_or_else(thread_time, |_| self.host.clock().now() / WAITING_IS_CHEAPER)
+    }
+
     fn close(&mut self, stop: Stop, now: Duration) {
         // Only a parent gets the last of a process's accounts.
         let reaped = Usage::of_own_children(Files(self.host.kernel())).since(self.before);
@@ -91,8 +103,9 @@ impl<'h> Accountant<'h> {
             }
             _ => (self.family.usage(), self.family.usage().times()),
         };
+        let lifetime = if let Stop::CommandEnded(exit) = stop { exit.lifetime() } else { None };
         let accounts = &mut self.accounts;
-        accounts.elapsed = Some(now.saturating_sub(self.start).as_secs_f64());
+        accounts.elapsed = Some(lifetime.unwrap_or(now.saturating_sub(self.start)).as_secs_f64());
         [accounts.user, accounts.kernel] = times.map(|it| Some(it.as_secs_f64()));
         accounts.page_faults = Some(usage.page_faults());
         [accounts.reads, accounts.writes] = usage.transfers();
@@ -100,7 +113,12 @@ impl<'h> Accountant<'h> {
         accounts.runnable = self.family.runnable();
         accounts.cpus = self.family.cpus();
         if self.host.origin == Origin::Live {
-            accounts.fault_cost = fault_cost();
+            accounts.fault_cost = match self.host.running_machine().as_remote() {
+                Some(remote) => {
+                    remote.work(0, TIMED_PAGES).ok().map(|it| it.as_secs_f64() / TIMED_PAGES as f64)
+                }
+                None => fault_cost(),
+            };
         }
     }
 }
@@ -134,9 +152,9 @@ impl Observer for Accountant<'_> {
             self.turns_to_skip = fewer;
             return;
         }
-        let before = thread_time();
+        let before = self.effort();
         self.read();
-        self.turns_to_skip = thread_time().saturating_sub(before).as_millis();
+        self.turns_to_skip = self.effort().saturating_sub(before).as_millis();
     }
 
     fn end(&mut self, stop: Stop, now: Duration) -> Vec<u8> {
@@ -160,7 +178,11 @@ impl Observer for Accountant<'_> {
             }
             _ => return Err(refusal),
         };
-        let mut poller = Poller::new(Files(self.host.kernel()), self.start);
+        let mut poller = Poller::new(
+            Files(self.host.kernel()),
+            self.host.running_machine().architecture(),
+            self.start,
+        );
         poller.look(self.family.living(), self.start);
         workload.release().map_err(|error| launcher.failure(error))?;
         let end = self.start.saturating_add(self.timeout.unwrap_or(Duration::MAX));
@@ -171,10 +193,10 @@ impl Observer for Accountant<'_> {
             if let Some(stop) = stop.or((now >= end).then_some(Stop::TimeIsUp)) {
                 break stop;
             }
-            let busy = thread_time();
+            let busy = self.effort();
             self.read();
             poller.look(self.family.living(), now);
-            rest = POLLING_PERIOD.max(REST * thread_time().saturating_sub(busy));
+            rest = POLLING_PERIOD.max(REST * self.effort().saturating_sub(busy));
         };
         poller.look(self.family.living(), clock.now());
         self.close(stop, clock.now());
@@ -202,7 +224,7 @@ fn thread_time() -> Duration {
 fn fault_cost() -> Option<f64> {
     const MAPS: usize = 4;
     const BYTES: usize = 1 << 20;
-    let (start, page) = (thread_time(), pmuscope_core::Sampling::page_size(crate::LOCAL));
+    let (start, page) = (thread_time(), pmuscope_sys::internal::page_size());
     for _ in 0..MAPS {
         let mut map = MmapMut::map_anon(BYTES).ok()?;
         map.iter_mut().step_by(page).for_each(|byte| *byte = 1);

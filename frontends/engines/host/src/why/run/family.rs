@@ -8,6 +8,8 @@ use pmuscope_core::internal::{Files, TaskStat};
 use crate::why::accounts::Transfers;
 use crate::why::overlap::seconds;
 
+const ONLINE_CPUS: &str = "/sys/devices/system/cpu/online";
+
 /// Ticks in user mode and in the kernel, page faults, and the calls and bytes of reads and of writes.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Usage([u64; 7]);
@@ -22,6 +24,7 @@ impl Usage {
 
     /// That of the children which this process has waited for, give or take a few of our own reads.
     pub(super) fn of_own_children(files: Files<'_>) -> Self {
+        let _ = files.fetch(["/proc/self/stat", "/proc/self/io", "/proc/self/task/*/io"]);
         let [_, children] = Self::in_stat(files, "/proc/self").unwrap_or_default();
         let all = children.plus(Self::in_io(files, "/proc/self"));
         let threads = files.numbers("/proc/self/task").into_iter();
@@ -158,6 +161,11 @@ impl<'k> Family<'k> {
 
     fn update(&mut self) {
         let (mut gone, mut cpus) = (BTreeMap::new(), BTreeSet::new());
+        let of_member = |pid| {
+            ["stat", "io", "status", "task/*/schedstat"].map(|it| format!("/proc/{pid}/{it}"))
+        };
+        // If the link is lost, so are the members.
+        let _ = self.files.fetch(self.living().flat_map(of_member).chain([ONLINE_CPUS.into()]));
         self.members.retain(|&pid, member| {
             let Some(usage) = Usage::of(self.files, pid) else {
                 gone.insert(pid, *member);
@@ -206,7 +214,7 @@ fn allowed_cpus(files: Files<'_>, pid: u32) -> Vec<u32> {
         Some(low.parse().ok()?..=high.parse().ok()?)
     };
     // The mask may have CPUs that the machine could have, and does not.
-    let online = files.text("/sys/devices/system/cpu/online").unwrap_or_default();
+    let online = files.text(ONLINE_CPUS).unwrap_or_default();
     let online: Vec<_> = online.trim().split(',').filter_map(range).collect();
     let is_online = |cpu: &u32| online.is_empty() || online.iter().any(|it| it.contains(cpu));
     list.split(',').filter_map(range).flatten().filter(is_online).collect()

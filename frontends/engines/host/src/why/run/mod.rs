@@ -62,6 +62,8 @@ pub struct WhyRequest<'r> {
     pub timeout: Option<Duration>,
     /// Where the recording goes.
     pub recording: &'r Path,
+    /// Where a remote machine's programs are looked for, before they are fetched from it.
+    pub symfs: Option<&'r Path>,
     /// This program's own command line, which the recording holds.
     pub command_line: &'r [OsString],
 }
@@ -121,6 +123,7 @@ impl WhyRequest<'_> {
             timeout: self.timeout,
             destination: file(self.recording),
             command_line: self.command_line,
+            symfs: self.symfs,
             is_quiet: true,
         };
         let mut accountant = Accountant::new(host, self, &subject, level.err())?;

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use pmuscope_core::Trust;
 use pmuscope_core::internal::Files;
-use syscalls::Sysno;
+use syscalls::{aarch64, arm, x86_64};
 
 use crate::why::accounts::Accounts;
 use crate::why::findings::{Charge, Evidence};
@@ -17,6 +17,7 @@ use crate::why::{Explanation, Gap, State, StateTime};
 
 pub(super) struct Poller<'k> {
     files: Files<'k>,
+    architecture: &'static str,
     start: Duration,
     /// The time of the last look, in nanoseconds from the start. `None` before the first.
     last_ns: Option<u64>,
@@ -41,8 +42,15 @@ struct Blocked {
 }
 
 impl<'k> Poller<'k> {
-    pub(super) fn new(files: Files<'k>, start: Duration) -> Self {
-        Self { files, start, last_ns: None, threads: HashMap::new(), waits: Vec::new() }
+    pub(super) fn new(files: Files<'k>, architecture: &'static str, start: Duration) -> Self {
+        Self {
+            files,
+            architecture,
+            start,
+            last_ns: None,
+            threads: HashMap::new(),
+            waits: Vec::new(),
+        }
     }
 
     /// Takes what each thread does now for what it has done since the last look.
@@ -50,6 +58,9 @@ impl<'k> Poller<'k> {
         let now_ns = now.saturating_sub(self.start).as_nanos().try_into().unwrap_or(u64::MAX);
         let last_ns = self.last_ns.replace(now_ns);
         for pid in pids {
+            let _ = self
+                .files
+                .fetch(["stat", "syscall", "wchan"].map(|it| format!("/proc/{pid}/task/*/{it}")));
             let tids = self.files.numbers(&format!("/proc/{pid}/task"));
             for &tid in &tids {
                 self.look_at(
@@ -85,7 +96,7 @@ impl<'k> Poller<'k> {
         if rest.starts_with('R') || is_first {
             return;
         }
-        let (system_call, function) = call(&text("syscall"), siblings);
+        let (system_call, function) = call(&text("syscall"), siblings, self.architecture);
         let wchan = text("wchan");
         let names = [
             system_call,
@@ -166,15 +177,25 @@ impl<'k> Poller<'k> {
 
 /// The system call in a thread's `syscall` file and, for a futex, the C library's function that
 /// waits in that way: for a contended lock's value of 2, or for a thread's id.
-fn call(line: &str, siblings: &[u32]) -> (Option<&'static str>, Option<&'static str>) {
+fn call(
+    line: &str,
+    siblings: &[u32],
+    architecture: &str,
+) -> (Option<&'static str>, Option<&'static str>) {
     let mut words = line.split_whitespace();
-    let call = words.next().and_then(|it| it.parse().ok()).and_then(Sysno::new);
+    let call = words.next().and_then(|it| it.parse().ok()).and_then(|number| match architecture {
+        "x86_64" => x86_64::Sysno::new(number).map(|it| it.name()),
+        "arm" => arm::Sysno::new(number).map(|it| it.name()),
+        // RISC-V has the same numbers.
+        _ => aarch64::Sysno::new(number).map(|it| it.name()),
+    });
     let value =
         words.nth(2).and_then(|it| u32::from_str_radix(it.trim_start_matches("0x"), 16).ok());
-    let function = value.filter(|_| call == Some(Sysno::futex)).map(|value| match value {
-        2 => "lll_lock_wait",
-        _ if siblings.contains(&value) => "pthread_join",
-        _ => "pthread_cond_wait",
-    });
-    (call.map(|it| it.name()), function)
+    let function =
+        value.filter(|_| call.is_some_and(|it| it.starts_with("futex"))).map(|value| match value {
+            2 => "lll_lock_wait",
+            _ if siblings.contains(&value) => "pthread_join",
+            _ => "pthread_cond_wait",
+        });
+    (call, function)
 }

@@ -196,12 +196,14 @@ impl<'r> Decoder<'r> {
             (Architecture::from_name(name), self.metadata.attrs[event].user_registers);
         if sample.stack.is_empty() {
             let has_link = architecture == Some(Architecture::Aarch64)
+                && !sample.is_narrow
                 && mask & SampleAttr::LINK_REGISTER != 0;
             let position = (mask & (SampleAttr::LINK_REGISTER - 1)).count_ones() as usize;
             return words(sample.registers).nth(position).filter(|_| has_link).map(UserState::Link);
         }
-        let registers =
-            architecture.and_then(|it| Registers::from_sample(it, mask, sample.registers));
+        let read =
+            if sample.is_narrow { Registers::from_narrow_sample } else { Registers::from_sample };
+        let registers = architecture.and_then(|it| read(it, mask, sample.registers));
         self.stacks_not_unwound += u64::from(registers.is_none());
         let (bytes, start) = match &self.round {
             Some(round) => (Rc::clone(round), sample.stack.as_ptr().addr() - round.as_ptr().addr()),

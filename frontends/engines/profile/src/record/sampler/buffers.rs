@@ -1,11 +1,13 @@
 //! The rings of each CPU.
 
+use pmuscope_core::internal::Files;
 use pmuscope_core::{Attr, Descriptor, Errno, Plan, Rate, SampleRing, Sampling};
 use pmuscope_perf_data::RawRecord;
 
 use super::opener::Opener;
 use super::{Adjustment, Options};
 use crate::record::Error;
+use crate::record::description::memory_kib;
 
 /// What the kernel lets every user lock for each CPU.
 const USUAL_BYTES: usize = 512 << 10;
@@ -15,7 +17,10 @@ const LARGE_BYTES: usize = 4 << 20;
 const LARGEST_BYTES: usize = 16 << 20;
 /// Large buffers get smaller where there are so many CPUs that they would take more than this.
 const LARGE_TOTAL_BYTES: usize = 256 << 20;
+/// Nor do they take more than one part in so many of the memory.
+const PARTS_OF_MEMORY: usize = 16;
 const MOST_BYTES: usize = 1 << 30;
+const FIRST_RECORDERS_KIND: u32 = 64;
 const TRACKER_BYTES: usize = 256 << 10;
 const SWITCH_BYTES: usize = 1 << 20;
 
@@ -57,7 +62,9 @@ impl<'m, S: Sampling> Buffers<'m, S> {
             cpus.iter().map(|&cpu| machine.map_ring(&owner, cpu, bytes)).collect()
         };
         let least = least_bytes(options.largest_stack_copy(plan)).max(machine.page_size());
-        let wanted = options.buffer_bytes.unwrap_or_else(|| suitable_bytes(plan, options));
+        let wanted = options.buffer_bytes.unwrap_or_else(|| {
+            suitable_bytes(plan, options).min(affordable_bytes(machine, cpus.len()))
+        });
         let mut bytes = wanted.clamp(least, MOST_BYTES).next_power_of_two();
         let needed = if options.buffer_bytes.is_some() { bytes } else { bytes.min(LARGE_BYTES) };
         let samples = loop {
@@ -71,12 +78,9 @@ impl<'m, S: Sampling> Buffers<'m, S> {
         let tracker = map(TRACKER_BYTES, 1).unwrap_or_default();
         let switches =
             options.has_waits.then(|| map(SWITCH_BYTES, SWITCH_BYTES / 4).ok()).flatten();
-        let sets = [switches.unwrap_or_default(), samples, tracker];
-        let counts = sets.each_ref().map(Vec::len);
-        let mut all: Vec<_> = sets.into_iter().flatten().collect();
-        let watch =
-            machine.watch_rings(&all).map_err(Error::while_trying_to("watch the buffers"))?;
-        let rings = counts.map(|count| all.drain(..count).collect());
+        let rings = [switches.unwrap_or_default(), samples, tracker];
+        let watch = machine.watch_rings(&mut rings.iter().flatten());
+        let watch = watch.map_err(Error::while_trying_to("watch the buffers"))?;
         let shrunk =
             (bytes < needed).then_some(Adjustment::BuffersShrunk { from: needed, to: bytes });
         Ok(Self { machine, cpus: cpus.to_vec(), rings, bytes, were_crowded: false, watch, shrunk })
@@ -121,7 +125,10 @@ impl<S: Sampling> Drop for Buffers<'_, S> {
 fn each_record([first, second]: [&[u8]; 2], take: &mut impl FnMut(RawRecord<'_>)) {
     let mut take_whole = |mut bytes: &[u8]| {
         while let Some(record) = RawRecord::take(&mut bytes) {
-            take(record);
+            // Only a recorder writes the others, and no ring may pass for one.
+            if record.kind < FIRST_RECORDERS_KIND {
+                take(record);
+            }
         }
         bytes.len()
     };
@@ -132,6 +139,14 @@ fn each_record([first, second]: [&[u8]; 2], take: &mut impl FnMut(RawRecord<'_>)
         take_whole(&[start, end].concat());
         take_whole(rest);
     }
+}
+
+/// The most that each CPU's ring should take of a small machine's memory.
+fn affordable_bytes(machine: &impl Sampling, cpus: usize) -> usize {
+    let kib = memory_kib(Files(machine)).and_then(|kib| usize::try_from(kib).ok());
+    let share =
+        kib.map_or(MOST_BYTES, |kib| (kib / PARTS_OF_MEMORY / cpus.max(1)).saturating_mul(1024));
+    1 << share.max(USUAL_BYTES).ilog2()
 }
 
 /// Room for two samples.

@@ -18,7 +18,7 @@ use pmuscope_core::internal::Files;
 use pmuscope_core::{Counters, Descriptor, Flag, Missing, Plan, PlannedCounter, Sampling, Target};
 use pmuscope_format::counter_label;
 use pmuscope_perf_data::layout::off_cpu;
-use pmuscope_symbols::Architecture;
+use pmuscope_symbols::{Architecture, Search};
 
 use crate::record::Error;
 use crate::record::existing::{KernelLayout, Processes};
@@ -44,6 +44,8 @@ pub struct Sampler<'m, S: Sampling> {
     pub(crate) kernel: Option<KernelLayout>,
     /// If waits are recorded: the threads that were there at the start, each after its process.
     pub(crate) threads: Vec<[u32; 2]>,
+    /// Where the machine's programs are found.
+    pub(crate) search: Search,
     /// The machine and the plan, if the recording is to hold them.
     plan: Option<String>,
     tracker: Tracker<'m>,
@@ -60,7 +62,7 @@ impl<'m, S: Sampling> Sampler<'m, S> {
         mut options: Options,
     ) -> Result<Self, Error> {
         options.can_unwind =
-            machine.is_local() && Architecture::from_name(machine.architecture()).is_some();
+            has_programs(machine) && Architecture::from_name(machine.architecture()).is_some();
         options.unwinds &= options.can_unwind;
         let opener = Opener::new(machine, plan, options);
         let tracks_data = options.largest_stack_copy(plan).is_some() && !options.unwinds;
@@ -103,6 +105,7 @@ impl<'m, S: Sampling> Sampler<'m, S> {
             processes,
             events: Vec::new(),
             kernel: None,
+            search: Search::new(),
             plan: None,
             counters,
             buffers,
@@ -113,6 +116,11 @@ impl<'m, S: Sampling> Sampler<'m, S> {
         sampler.add_events(plan, &all_opened.borrow())?;
         sampler.find_kernel();
         Ok(sampler)
+    }
+
+    /// Says where the programs of a machine that is not the local one are found.
+    pub fn set_search(&mut self, search: Search) {
+        self.search = search;
     }
 
     /// What was changed to make it work, each with the event that it is about, if it is about one.
@@ -224,6 +232,11 @@ impl<S: Sampling> fmt::Debug for Sampler<'_, S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Sampler").field("events", &self.events).finish_non_exhaustive()
     }
+}
+
+/// Whether real programs run on the machine, whose files and memory can be read.
+pub(crate) fn has_programs(machine: &impl Sampling) -> bool {
+    machine.is_local() || machine.link().is_some()
 }
 
 pub(crate) fn is_for_waits(event: &str) -> bool {

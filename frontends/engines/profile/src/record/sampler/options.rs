@@ -63,7 +63,7 @@ impl Options {
     }
 
     /// Says whether copies of the stack are unwound as they come, and stored as call chains. They are
-    /// by default, on x86-64 and arm64. If not, the file holds the copies.
+    /// by default, on x86-64, Arm and riscv64. If not, the file holds the copies.
     #[must_use]
     pub fn with_unwinding(self, unwinds: bool) -> Self {
         Self { unwinds, ..self }
