@@ -1,5 +1,13 @@
 //! `cargo xtask gen-tables`: compiles the vendors' event data into `core/data`, and packs the
 //! project's descriptions.
+//!
+//! Linux's data is needed. The CPUs of any other source that is not given stay as they are
+//! committed, and so does an architecture that the source lacks.
+//!
+//! To adopt a new release, regenerate and then edit `pmuscope-tablegen`: add the fingerprint to
+//! `RELEASES` in `src/source/format.rs`, and give each new model a PMU layout in `src/layout` and
+//! an identifier in `data/cpu-names.txt`. Until then a new model has the layout of its vendor's
+//! newest, and the first identifier that selects it.
 
 use std::fs;
 use std::path::{Path, PathBuf};

@@ -1,4 +1,7 @@
 //! Rows for each thread. Unlike CPUs, they differ from one snapshot to the next.
+//!
+//! Multiplexed counts are scaled by each thread's own times, so they add up only as closely as
+//! scaling allows. Threads that had the same id, one after the other, share a row.
 
 use alloc::vec;
 use core::iter::repeat_n;

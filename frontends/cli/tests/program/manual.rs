@@ -54,12 +54,12 @@ const NEED_A_PMU: [(&str, i32, &str); 8] = [
 ];
 const NO_PMU: &str = "no hardware PMU";
 
-fn commands_of(page: &str) -> impl Iterator<Item = String> {
+fn commands_of(page: &str) -> impl Iterator<Item = &str> {
     let blocks = page.split("```sh\n").skip(1).filter_map(|rest| rest.split("```").next());
-    let lines =
-        blocks.flat_map(str::lines).map(|it| it.replace("cargo run --release --", "pmuscope"));
-    lines.filter(|it| {
-        it.starts_with("pmuscope") || it.starts_with("ssh ") || it.contains("| pmuscope")
+    // `cc -O2` builds the examples that the README and the tutorial measure.
+    blocks.flat_map(str::lines).filter(|it| {
+        ["pmuscope", "ssh ", "cc -O2 "].iter().any(|start| it.starts_with(start))
+            || it.contains("| pmuscope")
     })
 }
 
@@ -139,7 +139,7 @@ fn each_command_works_or_is_refused_for_lack_of_a_pmu() {
         folder.sh(&format!("set -e; {places}; {SETUP}")).text();
         for command in commands_of(&fs::read_to_string(&page).unwrap()) {
             println!("{}: {command}", page.display());
-            check(&folder, &command, has_pmu);
+            check(&folder, command, has_pmu);
             commands += 1;
         }
     }

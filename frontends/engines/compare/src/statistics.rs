@@ -1,4 +1,9 @@
 //! The tests of a change, and their intervals.
+//!
+//! Runs are taken to be independent, and where neither side varies any difference is significant.
+//! Where periods vary, a count of samples is the effective one: the square of their sum over the
+//! sum of their squares. A sampler that ticks evenly is steadier than a Poisson count, so its
+//! interval is too wide.
 
 use statrs::distribution::{ContinuousCDF, StudentsT};
 

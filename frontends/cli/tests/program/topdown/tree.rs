@@ -13,15 +13,15 @@ fn names(outcome: &Outcome) -> Vec<Value> {
 }
 
 #[test]
-fn the_readme_shows_what_its_command_prints() {
+fn the_manual_shows_what_its_command_prints() {
     let root = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
-    let readme = std::fs::read_to_string(format!("{root}/README.md")).unwrap();
-    let command = readme.lines().find_map(|it| it.strip_prefix("cargo run --release -- topdown"));
-    let outcome = sh_in(root.as_ref(), &format!("pmuscope topdown {}", command.unwrap()));
+    let page = std::fs::read_to_string(format!("{root}/docs/topdown.md")).unwrap();
+    let command = page.lines().find_map(|it| it.strip_prefix("pmuscope topdown --import"));
+    let outcome = sh_in(root.as_ref(), &format!("pmuscope topdown --import{}", command.unwrap()));
     insta::assert_snapshot!(outcome.text());
     outcome.assert_says("this recording is synthetic");
 
-    let excerpt = &readme[readme.find(" Top-down for").unwrap()..];
+    let excerpt = &page[page.find(" Top-down for").unwrap()..];
     for line in excerpt.lines().take_while(|&line| line != "```").filter(|it| it.trim() != "...") {
         assert!(outcome.stdout.lines().any(|it| it == line), "{line}");
     }

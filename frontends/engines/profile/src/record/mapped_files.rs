@@ -2,6 +2,9 @@
 //!
 //! A file is opened when its mapping is first seen, and kept. By the end of the run its process may
 //! be gone with its mount namespace, and a build may have put another file at its path.
+//!
+//! One that changed in the last hour is copied, since a build may overwrite it in place. A process
+//! that lives for about a millisecond, in a namespace that ends with it, can be gone too soon.
 
 use std::collections::{BTreeSet, HashMap};
 use std::ffi::OsStr;

@@ -1,4 +1,7 @@
 //! What a recording came to.
+//!
+//! Since Linux 6.0 the losses are exact for each event. Before, they include other records, and
+//! lack any from the last moment.
 
 use pmuscope_core::Errno;
 

@@ -2,6 +2,10 @@
 //!
 //! They do not say what a thread was doing when sampling started or stopped. Nor may an ordinary user
 //! sample a switch, so the stack of a long wait is read from the blocked thread itself.
+//!
+//! That is done through `/proc/PID/task/TID/syscall` and `mem`, and holds only if the thread did
+//! not run meanwhile. `/proc` gives two registers, so a stack may end early: on x86-64 at a
+//! function that uses `alloca`, and on arm64 at a system call that was made with no frame.
 
 use hashbrown::{HashMap, HashSet};
 use pmuscope_core::internal::Files;

@@ -1,4 +1,38 @@
-//! One file of descriptions. `docs/descriptions.md` gives its format.
+//! One file of descriptions.
+//!
+//! A line is a key in lower case, any `@scopes`, and the text. Lines that start with `# ` are
+//! comments.
+//!
+//! ```text
+//! inst_retired.any  Instructions that completed.
+//! mem_load_retired.*  Completed loads that {}.
+//!   l1_hit  found their data in the L1 cache
+//!   l1_hit @atom  found their data in the small core's L1 cache
+//! unc_m_rd_cas_rank#.*  Reads from DRAM rank #: {}.
+//!   bank#  bank # only
+//! +drd  demand data reads
+//! =atom */cpu_atom,silvermont,goldmont*
+//! ```
+//!
+//! - `NAME` describes an event or a metric, and `metric:NAME` only a metric.
+//! - `START.*` or `START_*` is a family: the sentence for every name that starts so, with one `{}`
+//!   for the rest of the name.
+//! - An indented line is a phrase of the family above it, and `+PART` one for every family of the
+//!   file.
+//! - A `#` in a key matches one number, which takes the place of `#` in that line's text.
+//! - `@A,B` limits a line to models, as `MODEL` or `MODEL/PMU`, with `*` as a wildcard. Cores that
+//!   share a table have its name, such as `neoverse-n2-v2`.
+//! - `=NAME A,B` names a list of scopes, for that file.
+//!
+//! A name's own line beats a family, a longer family beats a shorter one, and a line whose scope
+//! fits beats one with no scope. The rest of a name is cut at each `.` and `_`, and matched from
+//! the left, the longest run of pieces first and the family's phrases before the file's. The
+//! phrases are joined with commas, and one that is `-` adds nothing. If a piece has no phrase, the
+//! family does not describe the name.
+//!
+//! The folder `common` has what is the same on every CPU, and the events that are named with their
+//! PMU, as `msr/tsc`. A top-down node with no line is described by its `means` line in
+//! `data/topdown`. `cargo xtask describe MODEL PREFIX` prints what the files say.
 
 use std::ops::Range;
 

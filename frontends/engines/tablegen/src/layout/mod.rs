@@ -1,4 +1,16 @@
 //! What each CPU's driver publishes in sysfs, which the vendors' data does not say.
+//!
+//! A layout lets a CPU that is not at hand be planned for. A real machine's sysfs is always
+//! preferred, and uncore PMUs have no layout. None was captured from hardware:
+//!
+//! - Those of the oracle's machines equal sysfs trees reconstructed from the Linux 7.2 drivers.
+//! - POWER's `event` field, Zen 2's aliases and the Atoms' `topdown-*` aliases were compared with
+//!   the drivers' source.
+//! - For other formats, a test encodes every core event. That checks names and widths, but not
+//!   positions.
+//! - Intel's counter counts are from `counter.json`, or from the counters that events list.
+//! - Other aliases and counter counts, threads for each core, and Arm's `slots` other than the N2's
+//!   were not checked. RISC-V and Arm chips may be built with other numbers of counters.
 
 mod arm;
 mod x86;

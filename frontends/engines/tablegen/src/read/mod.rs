@@ -1,4 +1,17 @@
 //! Turns a source's files into architectures.
+//!
+//! The first line of a `mapfile.csv` that matches a CPU's identifier selects its model. Events that
+//! Arm's data leaves unnamed get names from `data/arm-event-names.txt`, or else one such as
+//! `imp_0xc6`. Formulas stay the source's text. The tables differ from their sources in these ways:
+//!
+//! - Six Intel fixed-counter events have made-up codes or none, and get the architectural ones.
+//! - Bonnell, Silvermont, Nehalem and Westmere number their fixed counters from 1, and count one
+//!   too many. They get three, numbered from 0.
+//! - Five load-latency events have `MSRIndex` and no `MSRValue`, and get no `ldlat` term.
+//! - Linux gives its Neoverse V3 table only to the `V3AE`. Both cores get it.
+//! - Arm's data gives the Cortex-A8's own events the names that their codes have on later cores.
+//!   They are named for what they count.
+//! - perf's `tool` events, and the metrics that its scripts generate, are left out.
 
 pub(crate) mod arm;
 mod counters;

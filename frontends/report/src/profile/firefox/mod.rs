@@ -1,4 +1,8 @@
 //! The Firefox Profiler's processed format.
+//!
+//! It has no source files or lines, which `fxprof-processed-profile` 0.8 cannot write. The profiler
+//! ignores weights when several threads are selected, so a wait is cut into samples as long as the
+//! others.
 
 mod code;
 mod columns;

@@ -1,4 +1,9 @@
 //! Cortex cores, Neoverse N1 and E1, Fujitsu's, and cores that are in no table.
+//!
+//! Level 1 takes four general counters, in slots or in cycles. Refilling the pipeline after a wrong
+//! prediction counts as `frontend_bound`. Early Neoverse N2 cores overcount `stall_slot_frontend`,
+//! and no such correction is made for any Cortex core. The A53's level 1 takes nine events, and so
+//! two groups, and its wrong predictions show in `other_fetch_stalls`.
 
 use pmuscope_core::Category;
 use pmuscope_expr::{Expr, event, max};

@@ -2,6 +2,9 @@
 //!
 //! The share that retires is measured. The rest is divided by what the misses that were counted
 //! typically cost, and no estimate may take more than is left.
+//!
+//! The costs were not measured. Misses that overlap with work, as prefetched ones do, make the
+//! memory's share too high.
 
 use pmuscope_expr::{Expr, event, max, min};
 

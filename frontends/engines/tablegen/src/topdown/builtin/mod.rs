@@ -1,6 +1,9 @@
 //! The project's own top-down models, for CPUs whose vendors publish none.
 //!
-//! `docs/topdown-models.md` gives the reasoning behind each. None is validated on silicon.
+//! `docs/topdown-models.md` says which CPU has which. None is validated on silicon.
+//!
+//! Level 1 adds up to the whole. A remainder is not clamped, so it can be negative where stall
+//! events overlap. Every node is a share of the whole, and has no threshold formula.
 
 mod arm;
 mod estimate;

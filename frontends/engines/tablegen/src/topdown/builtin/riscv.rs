@@ -1,4 +1,7 @@
 //! RISC-V cores, each of which has its vendor's own stall events.
+//!
+//! The trees are in cycles, and `retiring` is the rest. None has `bad_speculation`, because these
+//! cores count wrong predictions but not the cycles that they cost.
 
 use pmuscope_expr::{Expr, event, max};
 

@@ -1,4 +1,8 @@
 //! Intel's and AMD's cores.
+//!
+//! Zen 3's masks for dispatched operations are those that libpfm4 gives as matching the retired
+//! count. On Zen 1 to 3 the back end is the remainder, so it also takes the slots of a partly
+//! supplied cycle, and those that the core's other thread used.
 
 use pmuscope_expr::{Expr, event, max};
 
