@@ -117,6 +117,14 @@ impl Files<'_> {
     pub fn numbers(self, folder: &str) -> Vec<u32> {
         self.names(folder).iter().filter_map(|name| name.parse().ok()).collect()
     }
+
+    /// Whether the process, one of whose threads has this stack pointer, is a 32-bit program.
+    pub fn is_32_bit(self, pid: u32, stack_pointer: u64) -> bool {
+        let (path, mut start) = (alloc::format!("/proc/{pid}/exe"), [0; 5]);
+        // A 64-bit program seldom has so low a stack, so its file is seldom read.
+        stack_pointer >> 32 == 0
+            && (self.0.read_file(&path, &mut start).is_err() || start != *b"\x7fELF\x02")
+    }
 }
 
 fn formatted(path: Arguments<'_>) -> Result<Path, Errno> {

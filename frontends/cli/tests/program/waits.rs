@@ -138,7 +138,12 @@ fn the_time_in_which_sampling_is_off_is_in_no_wait() {
 #[test]
 fn a_thread_that_started_before_the_sampling_counts_only_from_there() {
     let Some(known) = built("-O0") else { return };
-    let program = "sh -c '(sleep 60 & while :; do :; done) & wait'";
+    // With two CPUs, the second fork is in a ring that is read before that of the first.
+    let cpus = known.sh("grep -Po 'Cpus_allowed_list:\\s*\\K.*' /proc/self/status");
+    let cpus: Vec<_> = cpus.text().trim().split(['-', ',']).map(String::from).collect();
+    let (first, last) = (&cpus[0], &cpus[cpus.len() - 1]);
+    known.run("echo 'sleep 60 & while :; do :; done' >inner");
+    let program = format!("taskset -c {last} sh -c 'taskset -c {first} sh inner & wait'");
     known.run(&format!(
         "setsid sh -c \"echo \\$\\$ >group; exec pmuscope record -q --off-cpu -D 1s --timeout 200ms {program}\" >/dev/null 2>&1 || true
          kill -TERM -$(cat group)"

@@ -14,6 +14,7 @@ const HAS_COUNTERS: u64 = 1 << 19;
 
 /// A branch is its source, its target and flags.
 const BRANCH_WORDS: usize = 3;
+pub(crate) const ABI_32: u64 = 1;
 pub(crate) const ABI_64: u64 = 2;
 
 /// A sample's fields, borrowed from its record.

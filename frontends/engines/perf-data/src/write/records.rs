@@ -7,7 +7,7 @@ use crate::layout::{
     UPDATE_OF_NAMES, UPDATE_OF_PLACE, UPDATE_OF_PLAN, UPDATE_OF_START, UPDATE_OF_TOTALS, kind,
     misc,
 };
-use crate::sample::ABI_64;
+use crate::sample::{ABI_32, ABI_64};
 use crate::{Planned, Put, RawRecord, RawSample, Totals};
 
 /// Appends a record of a thread's name.
@@ -34,6 +34,8 @@ pub struct BlockedThread {
     pub ip: u64,
     /// That and its stack pointer, in the order of a sample's registers.
     pub registers: [u64; 2],
+    /// Whether it is of a 32-bit program.
+    pub is_narrow: bool,
     /// Its memory from the stack pointer up, in whole words. `None` if the event has no stacks.
     pub stack: Option<Vec<u8>>,
 }
@@ -50,7 +52,8 @@ impl BlockedThread {
         body.u64(event_id).u64(ip).u32(pid).u32(tid).u64(time).u64(cpu).u64(period);
         if let Some(stack) = &self.stack {
             let (frames, len) = (0, stack.len() as u64);
-            body.u64(frames).u64(ABI_64).u64(first).u64(second).u64(len).bytes(stack);
+            let abi = if self.is_narrow { ABI_32 } else { ABI_64 };
+            body.u64(frames).u64(abi).u64(first).u64(second).u64(len).bytes(stack);
             body.extend((len > 0).then_some(len.to_le_bytes()).iter().flatten());
         }
         out.record(kind::SAMPLE, misc::USER, &body);

@@ -36,6 +36,8 @@ pub(super) struct Watcher<'m> {
     /// The position of the event of wake-ups, and its field that says whom.
     wakers: Option<(usize, Field)>,
     threads: HashMap<u32, Thread>,
+    /// The children of each unknown thread, while sampling is off. Its own fork may be in a later ring.
+    orphans: HashMap<u32, Vec<[u32; 2]>>,
     /// The threads that may be blocked and have not been looked at.
     listed: Vec<u32>,
     /// The wakers from outside whose names have been recorded.
@@ -79,6 +81,7 @@ impl<'m> Watcher<'m> {
             event_id: *sampler.events[switches].ids.first()?,
             wakers: position(off_cpu::WAKERS).and_then(woken),
             threads: sampler.threads.iter().map(thread).collect(),
+            orphans: HashMap::new(),
             listed: Vec::new(),
             named: HashSet::new(),
             copies_stacks: sampler.options.copies_waiting_stacks(),
@@ -96,6 +99,7 @@ impl<'m> Watcher<'m> {
         if std::mem::replace(&mut self.is_on, true) || std::mem::take(&mut self.awaits_exec) {
             return;
         }
+        self.orphans.clear();
         let _ = Files(self.kernel)
             .fetch(self.ids().iter().map(|[pid, tid]| format!("/proc/{pid}/task/{tid}/stat")));
         for ids @ [pid, tid] in self.ids() {
@@ -219,11 +223,18 @@ impl<'m> Watcher<'m> {
     #[expect(clippy::needless_pass_by_value, reason = "it is taken apart")]
     fn change(&mut self, change: Option<Change>) {
         match change {
-            Some(Change::Fork { pid, tid, parent_tid, .. })
-                if self.follows_children
-                    && self.threads.contains_key(&parent_tid.cast_unsigned()) =>
-            {
-                self.threads.entry(tid.cast_unsigned()).or_default().pid = pid.cast_unsigned();
+            Some(Change::Fork { pid, tid, parent_tid, .. }) if self.follows_children => {
+                let (parent, ids) =
+                    (parent_tid.cast_unsigned(), [pid, tid].map(i32::cast_unsigned));
+                if self.threads.contains_key(&parent) {
+                    let mut born = vec![ids];
+                    while let Some([pid, tid]) = born.pop() {
+                        self.threads.entry(tid).or_default().pid = pid;
+                        born.extend(self.orphans.remove(&tid).into_iter().flatten());
+                    }
+                } else if !self.is_on {
+                    self.orphans.entry(parent).or_default().push(ids);
+                }
             }
             Some(Change::Exit { tid }) => drop(self.threads.remove(&tid.cast_unsigned())),
             _ => {}
@@ -275,6 +286,7 @@ impl<'m> Watcher<'m> {
         };
         let stack = self.copies_stacks.then(read_stack);
         let registers = if self.architecture == "riscv64" { [ip, sp] } else { [sp, ip] };
-        Ok(Some(BlockedThread { ids, time, ip, registers, stack }))
+        let is_narrow = self.copies_stacks && Files(self.kernel).is_32_bit(pid, sp);
+        Ok(Some(BlockedThread { ids, time, ip, registers, is_narrow, stack }))
     }
 }
