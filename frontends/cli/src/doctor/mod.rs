@@ -12,7 +12,7 @@ use self::args::DoctorArgs;
 /// Returns the exit status. Finding faults is the job done; only wrong counts are a failure.
 pub(crate) fn run(args: &DoctorArgs) -> Result<u8, Failure> {
     let host = Host::new(args.remote.choose(args.catalog.options()))?;
-    let live = Live::new(&host);
+    let live = Live::of(host.running_machine());
     if let Some(folder) = &args.save {
         let name = folder.display();
         resolve(folder)

@@ -23,7 +23,9 @@ pub(crate) fn run(args: &ServeArgs) -> Result<(), Failure> {
     let (host, metric_lists) =
         Host::for_metrics(args.remote.choose(args.catalog.options()), &args.metrics)?;
     let request = request(args, metric_lists, &host)?;
-    host.raise_descriptor_limit().map_err(while_trying_to("raise the limit on descriptors"))?;
+    host.running_machine()
+        .raise_descriptor_limit()
+        .map_err(while_trying_to("raise the limit on descriptors"))?;
 
     let mut service = Service::new()?;
     let mut exporter = Exporter::start(&host, request)?;

@@ -5,8 +5,7 @@ use std::rc::Rc;
 
 use pmuscope_core::internal::{Interpreter, SharedCatalog};
 use pmuscope_core::{
-    Catalog, Clock, Errno, Error, ErrorKind, Kernel, Machine, MetricDefinition, Planner, Scope,
-    Table,
+    Catalog, Clock, Error, ErrorKind, Kernel, Machine, MetricDefinition, Planner, Scope, Table,
 };
 use pmuscope_sys::Linux;
 use pmuscope_tablegen::{Glossary, Store};
@@ -150,12 +149,6 @@ impl Host {
     /// Whether it is a remote machine whose link has been lost.
     pub fn is_lost(&self) -> bool {
         self.running.as_remote().is_some_and(|remote| remote.is_lost())
-    }
-
-    /// Raises the soft limit on descriptors to the hard one, and returns that. An agent has done so.
-    pub fn raise_descriptor_limit(&self) -> Result<u64, Errno> {
-        let remote = self.running.as_remote();
-        remote.map_or_else(pmuscope_sys::raise_descriptor_limit, |it| Ok(it.descriptor_limit()))
     }
 
     /// The clock that times a live machine's counts.

@@ -52,6 +52,12 @@ impl Running {
         Ok(RunningProcesses { machine: self, signals })
     }
 
+    /// Raises the soft limit on descriptors to the hard one, and returns that. An agent has done so.
+    pub fn raise_descriptor_limit(&self) -> Result<u64, Errno> {
+        let remote = self.as_remote();
+        remote.map_or_else(pmuscope_sys::raise_descriptor_limit, |it| Ok(it.descriptor_limit()))
+    }
+
     /// The variables that a command starts with, each as `NAME=value`.
     pub(crate) fn environment(&self) -> Vec<CString> {
         let own = env::vars_os().map(|(name, value)| [name, value].join("=".as_ref()));

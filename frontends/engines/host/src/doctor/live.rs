@@ -10,12 +10,12 @@ use pmuscope_core::{
     Attr, Clock, Control, Counters, CpuList, Errno, Kernel, Plan, SampleAttr, SampleRing, Sampling,
     Subject, Target,
 };
-use pmuscope_sys::Direct;
 use pmuscope_sys::internal::{known_loop, page_size};
+use pmuscope_sys::{Direct, Linux};
 use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
 
 use super::{System, Workload};
-use crate::{Host, Running};
+use crate::Running;
 
 /// Many periods of any event that is tried, even if the thread has to share its CPU.
 const WAIT_FOR_SAMPLE: Duration = Duration::from_millis(200);
@@ -24,15 +24,20 @@ const BETWEEN_LOOKS: Workload = Workload::Laps(NonZeroUsize::new(5_000_000).unwr
 
 /// A running machine. Dropping it lets the thread run where it could before.
 pub struct Live<'h> {
-    host: &'h Host,
     kernel: &'h Running,
     allowed_cpus: Option<CpuSet>,
 }
 
 impl<'h> Live<'h> {
-    /// The machine of `host`, as the calling thread or the agent finds it.
-    pub fn new(host: &'h Host) -> Self {
-        Self { host, kernel: host.running_machine(), allowed_cpus: sched_getaffinity(None).ok() }
+    /// This machine, as the calling thread finds it.
+    pub fn new() -> Self {
+        const LOCAL: &Running = &Running::Local(Linux::new());
+        Self::of(LOCAL)
+    }
+
+    /// Any machine. Another is as its agent finds it.
+    pub fn of(kernel: &'h Running) -> Self {
+        Self { kernel, allowed_cpus: sched_getaffinity(None).ok() }
     }
 
     fn move_to_any(&self, cpus: &[u32]) -> bool {
@@ -43,6 +48,12 @@ impl<'h> Live<'h> {
         let numbers = cpus.iter().map(|&cpu| cpu as usize);
         numbers.filter(|&cpu| cpu < CpuSet::MAX_CPU).for_each(|cpu| set.set(cpu));
         sched_setaffinity(None, &set).is_ok()
+    }
+}
+
+impl Default for Live<'_> {
+    fn default() -> Self {
+        Self::new()
     }
 }
 
@@ -116,7 +127,7 @@ impl System for Live<'_> {
     }
 
     fn descriptor_limit(&self) -> Result<u64, Errno> {
-        self.host.raise_descriptor_limit()
+        self.kernel.raise_descriptor_limit()
     }
 }
 

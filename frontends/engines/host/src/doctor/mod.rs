@@ -3,16 +3,17 @@
 //! The causes are the core's [`Missing`](pmuscope_core::Missing), as in every other command.
 //!
 //! ```
-//! use pmuscope_host::doctor::{Checkup, Live};
-//! use pmuscope_host::{Host, HostOptions};
+//! use pmuscope_core::{Catalog, Machine};
+//! use pmuscope_host::doctor::{Checkup, Live, System};
 //!
-//! let host = Host::new(HostOptions::new(|warning| eprintln!("{warning}")))?;
-//! for check in Checkup::by_trying(&Live::new(&host), host.catalog()).checks() {
+//! let system = Live::new();
+//! let machine = Machine::discover(system.kernel())?;
+//! for check in Checkup::by_trying(&system, Catalog::new(&machine)).checks() {
 //!     if let Err(cause) = check.outcome() {
 //!         println!("{}: {cause}", check.name());
 //!     }
 //! }
-//! # Ok::<(), pmuscope_host::Failure>(())
+//! # Ok::<(), pmuscope_core::Error>(())
 //! ```
 
 mod capacity;
