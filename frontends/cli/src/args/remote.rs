@@ -40,7 +40,7 @@ impl RemoteArgs {
     }
 }
 
-/// The same flags, for a command that names what it samples.
+// For a command that names what it samples. clap would show a doc comment as that command's summary.
 #[derive(Debug, Args)]
 pub(crate) struct RemoteSamplingArgs {
     #[command(flatten)]

@@ -135,6 +135,16 @@ mod tests {
     }
 
     #[test]
+    fn no_two_commands_have_one_summary() {
+        let mut root = Cli::command();
+        root.build();
+        let mut seen = std::collections::HashSet::new();
+        for summary in root.get_subcommands().filter_map(clap::Command::get_about) {
+            assert!(seen.insert(summary.to_string()), "{summary}");
+        }
+    }
+
+    #[test]
     fn each_help_has_examples_that_are_accepted() {
         let mut root = Cli::command();
         root.build();
