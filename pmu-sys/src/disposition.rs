@@ -61,6 +61,14 @@ impl SignalSet {
         self
     }
 
+    /// Whether one of these signals is blocked, and has come.
+    pub(crate) fn is_pending(self) -> bool {
+        let mut pending = Self::default();
+        // SAFETY: the kernel writes one set of the size given.
+        let _ = unsafe { syscall!(rt_sigpending, &raw mut pending, Self::SIZE) };
+        self.0.iter().zip(pending.0).any(|(wanted, pending)| wanted & pending != 0)
+    }
+
     /// Adds these signals to the thread's mask, and returns the mask as it was.
     pub(crate) fn block(self) -> Result<Self, Errno> {
         self.change_mask(SIG_BLOCK)

@@ -109,6 +109,12 @@ impl Signals {
         }
     }
 
+    /// Whether a signal to stop has come, and has not been waited for. Any thread may ask.
+    #[doc(hidden)]
+    pub fn is_stop_pending() -> bool {
+        STOP_SIGNALS.into_iter().fold(SignalSet::default(), SignalSet::with).is_pending()
+    }
+
     /// Puts back the mask and the action that [`Signals::block`] found.
     pub(crate) fn restore(&self) -> Result<(), Errno> {
         if let Some(action) = &self.original_child_action {

@@ -251,13 +251,20 @@ impl<'s, K: Kernel> Run<'s, K> {
 
     /// Starts counting, and returns the clock's time. A held command starts counting at its `exec`.
     pub fn start(&mut self, plan: &Plan<'_>) -> Result<Duration, Error> {
-        self.start_with(plan, None)
+        self.start_with(plan, None, Duration::ZERO)
     }
 
     /// With a `timing`, a link also releases the command at the start, and has the first reads by then.
-    fn start_with(&mut self, plan: &Plan<'_>, timing: Option<Timing>) -> Result<Duration, Error> {
+    /// It starts no sooner than `earliest`.
+    fn start_with(
+        &mut self,
+        plan: &Plan<'_>,
+        timing: Option<Timing>,
+        earliest: Duration,
+    ) -> Result<Duration, Error> {
         self.set_pace(plan);
-        let when = self.when_started();
+        let arrival = self.transit_time().map(|transit| self.clock.now() + transit);
+        let when = arrival.map_or(When::Now, |arrival| When::At(arrival.max(earliest)));
         self.counters.start_at(when)?;
         self.clocks.start(self.counters.kernel(), when)?;
         let scheduled = self.schedule_start(plan, when, timing)?;
@@ -375,14 +382,18 @@ impl<'s, K: Kernel> Run<'s, K> {
             }
             scheduled = Some(self.await_counts(plan, when)?);
         }
-        self.clocks.stop(self.counters.kernel())?;
-        self.counters.stop()?;
-        (self.next_slice, self.next_check) = (None, None);
+        self.stop_counters()?;
         let time = scheduled.map_or_else(|| self.await_counts(plan, When::Now), Ok)?;
         // Without a schedule, the news of the end may have been long on its way.
         let lifetime = exit.and_then(Exit::lifetime).filter(|_| scheduled.is_none());
         let end = lifetime.map(|it| self.schedule.origin + it.max(self.last_end()));
         self.end_interval(plan, end.unwrap_or(time), exit)
+    }
+
+    fn stop_counters(&mut self) -> Result<(), Error> {
+        (self.next_slice, self.next_check) = (None, None);
+        self.clocks.stop(self.counters.kernel())?;
+        self.counters.stop()
     }
 
     /// Gets stopped counters going again, and looks at the tasks' CPU time.

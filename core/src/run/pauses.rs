@@ -4,7 +4,8 @@ use core::time::Duration;
 
 use super::timing::earlier;
 use super::{CHECK_PERIOD, Controller, Request, Run, Stop, Timing, Workload};
-use crate::{Error, Kernel, Link, Plan, Processes};
+use crate::kernel::complete;
+use crate::{Error, Kernel, Plan, Processes, When};
 
 /// The times in which a run did not count.
 #[derive(Clone, Copy, Debug, Default)]
@@ -13,6 +14,8 @@ pub(super) struct Pauses {
     since: Option<Duration>,
     /// The length of those that are over.
     earlier: Duration,
+    /// When the last of those began and ended. Counts that come over a link may be from before its end.
+    last: [Duration; 2],
 }
 
 impl Pauses {
@@ -22,7 +25,9 @@ impl Pauses {
 
     /// Their whole length at the clock's time `now`.
     pub(super) fn until(self, now: Duration) -> Duration {
-        self.earlier + self.since.map_or(Duration::ZERO, |since| now.saturating_sub(since))
+        let [began, ended] = self.last;
+        self.earlier.saturating_sub(ended.saturating_sub(now.max(began)))
+            + self.since.map_or(Duration::ZERO, |since| now.saturating_sub(since))
     }
 }
 
@@ -41,16 +46,17 @@ impl<K: Kernel> Run<'_, K> {
         if delay == Timing::UNTIL_ENABLED {
             self.start_paused(plan);
         } else if !delay.is_zero() {
+            if let Some(transit) = self.transit_time() {
+                return self.schedule_late_start(plan, workload, (timing, transit), controller);
+            }
             workload.release()?;
-            // The start is on its way for as long.
-            let transit = self.link().map_or(Duration::ZERO, Link::round_trip);
-            let end = self.clock.now().checked_add(delay.saturating_sub(transit));
+            let end = self.clock.now().checked_add(delay);
             if let Some(stop) = self.wait(plan, workload, end, controller)? {
                 return Ok(Some(stop));
             }
         }
         if !self.has_started() {
-            self.start_with(plan, Some(timing))?;
+            self.start_with(plan, Some(timing), Duration::ZERO)?;
         }
         workload.release().map(|()| None)
     }
@@ -123,27 +129,32 @@ impl<K: Kernel> Run<'_, K> {
             return Ok(());
         }
         self.check(plan, true)?;
-        self.clocks.stop(self.counters.kernel())?;
-        self.counters.stop()?;
+        self.stop_counters()?;
+        let stopped = self.await_controls()?;
         self.read_clocks_now()?;
         // The accounts of the command's exit will hold work that was not to be counted.
-        (self.pauses.since, self.is_whole_command) = (Some(self.clock.now()), false);
-        (self.next_slice, self.next_check) = (None, None);
+        (self.pauses.since, self.is_whole_command) =
+            (Some(stopped.unwrap_or_else(|| self.clock.now())), false);
         Ok(())
     }
 
     fn resume(&mut self) -> Result<(), Error> {
-        if !self.pauses.is_paused() {
-            return Ok(());
-        }
+        let Some(since) = self.pauses.since else { return Ok(()) };
         let began = self.clock.now();
-        self.pauses = Pauses { since: None, earlier: self.pauses.until(began) };
         self.counters.resume(|leader| self.rotation.is_in_window(leader))?;
         self.clocks.resume(self.counters.kernel())?;
+        let began = self.await_controls()?.unwrap_or(began);
+        self.pauses =
+            Pauses { since: None, earlier: self.pauses.until(began), last: [since, began] };
         self.cpu_time.start_anew(self.counters.kernel(), self.clocks.task_time());
         let now = self.clock.now();
         self.next_slice = self.pace.first().map(|slice| now + slice);
         self.next_check = Some(now + CHECK_PERIOD);
         Ok(())
+    }
+
+    /// Waits until a link's machine has started or stopped the counters, and returns when it did.
+    fn await_controls(&self) -> Result<Option<Duration>, Error> {
+        self.link().map(|link| complete(link, When::Now)).transpose()
     }
 }

@@ -5,9 +5,9 @@
 
 use core::time::Duration;
 
-use super::{Run, Stop, Timing, next_tick};
+use super::{Controller, Run, Stop, Timing, Workload, next_tick};
 use crate::kernel::{complete, link_of};
-use crate::{Error, Kernel, Link, Plan, Step, When};
+use crate::{Error, Kernel, Link, Plan, Processes, Step, When};
 
 /// A step is handed over so many round trips early, since a check of the counters takes several.
 const ROUND_TRIPS_AHEAD: u32 = 10;
@@ -34,13 +34,44 @@ impl<K: Kernel> Run<'_, K> {
         link_of(self.counters.kernel())
     }
 
-    /// The earliest that counting can start.
-    pub(super) fn when_started(&self) -> When {
-        self.link().map_or(When::Now, |link| {
+    /// How long the steps of a start take to arrive. `None` with no link.
+    pub(super) fn transit_time(&self) -> Option<Duration> {
+        self.link().map(|link| {
             let steps = 4 * self.counters.groups().count();
             let cost = link.step_cost().saturating_mul(steps.try_into().unwrap_or(u32::MAX));
-            When::At(self.clock.now() + link.round_trip() + cost + START_MARGIN)
+            link.round_trip() + cost + START_MARGIN
         })
+    }
+
+    /// Counts from `timing.delay` after the command's release, both by the machine's own clock.
+    ///
+    /// Returns what ended the run, if anything did before it started.
+    pub(super) fn schedule_late_start<P: Processes>(
+        &mut self,
+        plan: &Plan<'_>,
+        workload: &mut Workload<'_, P>,
+        (timing, transit): (Timing, Duration),
+        controller: &mut impl Controller,
+    ) -> Result<Option<Stop>, Error> {
+        let release = self.clock.now() + transit;
+        self.link().inspect(|link| link.submit(When::At(release), Step::Release));
+        let start = release.saturating_add(timing.delay);
+        if timing.delay > 2 * transit {
+            workload.release()?;
+            let stop = self.wait(plan, workload, start.checked_sub(2 * transit), controller)?;
+            if stop.is_some() || self.has_started() {
+                return Ok(stop);
+            }
+        }
+        let started = self.start_with(plan, Some(timing), start)?;
+        workload.release()?;
+        // The news of an end before the start has come by now.
+        let stop = workload.wait_until(Some(started))?;
+        if stop.is_some() {
+            self.stop_counters()?;
+            self.started = None;
+        }
+        Ok(stop)
     }
 
     /// Hands over what follows a scheduled start, and waits for the time at which that really was.

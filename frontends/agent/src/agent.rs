@@ -16,13 +16,14 @@ use crate::protocol::{
 use crate::rings::Rings;
 use crate::slots::Slots;
 use crate::streams::Streams;
-use crate::sys::{self, MILLISECOND, POLLIN, Poll, SECOND};
+use crate::sys::{self, MILLISECOND, POLLIN, POLLOUT, Poll, SECOND};
 
 /// How often to look at a watched task that cannot wake us.
 const POLLING_PERIOD: u64 = 50 * MILLISECOND;
 
-/// The link, the signals and the three streams come first among the descriptors that are polled.
-const FIXED_POLLS: usize = 5;
+/// The link's input, the signals, the three streams and the link's output come first among the
+/// descriptors that are polled.
+const FIXED_POLLS: usize = 6;
 
 /// All that the agent keeps. It is large, but only the pages that are used take memory.
 pub struct Storage {
@@ -159,7 +160,8 @@ impl Agent {
             Request::Ping { tag: 0 } | Request::Quit => return,
             Request::Ping { tag } => {
                 sender.send(&Reply::Pong { tag, time: sys::now() }, &[]);
-                return sender.flush();
+                sender.write(0);
+                return;
             }
             Request::Close { counter } => return counters.close(counter),
             Request::Act { time: NOW, action, on } => {
@@ -233,8 +235,12 @@ impl Agent {
         }
     }
 
-    /// Sends a chunk of the rings and of each file, and all that waits.
+    /// Sends what waits and, if the link has taken that, a chunk of the rings and of each file.
     fn send_some(&mut self, now: u64) {
+        self.sender.write(0);
+        if self.sender.is_busy() {
+            return;
+        }
         self.rings.send_some(now, &mut self.sender);
         for channel in 0..2 {
             if let Ok(transfer) = self.transfers.get(channel.into())
@@ -244,21 +250,24 @@ impl Agent {
                 self.sender.send(&Reply::FileRead { channel, outcome }, &[]);
             }
         }
-        self.sender.flush();
+        self.sender.write(0);
     }
 
     /// Sleeps until there is work, and looks after the tasks. Returns whether the link can be read.
     fn wait(&mut self, deadline: u64, signals: &Signals) -> Result<bool, Errno> {
         let mut polls = heapless::Vec::<_, { FIXED_POLLS + MOST_WATCHES + MOST_RINGS }>::new();
-        let deadline = deadline.min(self.counters.deadline()).min(self.rings.deadline());
-        let mut timeout = deadline.saturating_sub(sys::now());
-        if self.transfers.iter().next().is_some() {
-            timeout = 0;
+        let (mut deadline, is_busy) =
+            (deadline.min(self.counters.deadline()), self.sender.is_busy());
+        if !is_busy {
+            let has_files = self.transfers.iter().next().is_some();
+            deadline = if has_files { 0 } else { deadline.min(self.rings.deadline()) };
         }
+        let mut timeout = deadline.saturating_sub(sys::now());
         let mut add = |poll| polls.push(poll).unwrap_or(());
         add(Poll::new(self.counters.has_room().then_some(0), POLLIN));
         add(Poll::new(Some(signals.descriptor()), POLLIN));
-        (0..3).for_each(|stream| add(self.streams.poll(stream)));
+        (0..3).for_each(|stream| add(self.streams.poll(stream, is_busy)));
+        add(Poll::new(is_busy.then_some(1), POLLOUT));
         let mut watches = 0;
         for (_, watch) in self.watches.iter() {
             add(Poll::new(watch.descriptor(), POLLIN));

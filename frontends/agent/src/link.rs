@@ -11,9 +11,14 @@ pub(crate) const MOST_SILENT_SECONDS: u32 = 60;
 /// A pipe that can be written takes this much without waiting.
 const PIPE_BUF: usize = 4096;
 
+/// It has room for what a command leaves in its two pipes, behind a chunk of everything else.
+const MOST_WAITING_BYTES: usize = 14 * CHUNK_BYTES;
+
 /// Replies on their way out. Once sending has failed they are dropped, and the agent's loop ends.
+///
+/// Waiting for the link would stop the agent's clock, so it does that only when it has no more room.
 pub(crate) struct Sender {
-    waiting: heapless::Vec<u8, { 2 * CHUNK_BYTES }>,
+    waiting: heapless::Vec<u8, MOST_WAITING_BYTES>,
     pub(crate) is_lost: bool,
 }
 
@@ -36,27 +41,53 @@ impl Sender {
 
     pub(crate) fn put(&mut self, bytes: &[u8]) {
         for chunk in bytes.chunks(CHUNK_BYTES) {
-            if self.waiting.len() > CHUNK_BYTES {
-                self.flush();
-            }
+            self.wait_for_room(CHUNK_BYTES);
             let _ = self.waiting.extend_from_slice(chunk);
+            if self.waiting.len() > CHUNK_BYTES {
+                self.write(0);
+            }
         }
     }
 
-    /// The descriptor's flags are shared with others, so it is polled in place of being made not to wait.
+    /// Whether replies wait for the link. Outputs, rings and files then stay where they are.
+    pub(crate) fn is_busy(&self) -> bool {
+        !self.waiting.is_empty()
+    }
+
     pub(crate) fn flush(&mut self) {
-        let (mut rest, mut seconds) = (&self.waiting[..], 0);
-        while !rest.is_empty() && !self.is_lost {
+        self.wait_for_room(MOST_WAITING_BYTES);
+    }
+
+    fn wait_for_room(&mut self, bytes: usize) {
+        let mut seconds = 0;
+        while self.waiting.len() + bytes > MOST_WAITING_BYTES {
+            seconds = if self.write(SECOND) { 0 } else { seconds + 1 };
+            self.is_lost |= seconds > MOST_SILENT_SECONDS;
+        }
+    }
+
+    /// Waits at most `timeout` for the link, writes what it takes at once, and returns whether it took any.
+    ///
+    /// The descriptor's flags are shared with others, so it is polled in place of being made not to wait.
+    pub(crate) fn write(&mut self, mut timeout: u64) -> bool {
+        let mut sent = 0;
+        while let rest @ [_, ..] = &self.waiting[sent..] {
             let mut polls = [Poll::new(Some(1), POLLOUT)];
-            sys::poll(&mut polls, SECOND);
+            sys::poll(&mut polls, core::mem::take(&mut timeout));
             let piece = &rest[..rest.len().min(PIPE_BUF)];
             match if polls[0].is_ready() { sys::write(1, piece) } else { Err(Errno::EAGAIN) } {
-                Ok(len) => (rest, seconds) = (&rest[len..], 0),
-                Err(Errno::EAGAIN) if seconds < MOST_SILENT_SECONDS => seconds += 1,
-                Err(_) => self.is_lost = true,
+                Ok(len) => sent += len,
+                Err(errno) => {
+                    self.is_lost |= errno != Errno::EAGAIN;
+                    break;
+                }
             }
         }
-        self.waiting.clear();
+        if sent > 0 {
+            self.waiting.copy_within(sent.., 0);
+        }
+        self.waiting.truncate(if self.is_lost { 0 } else { self.waiting.len() - sent });
+        sent > 0
     }
 }
 

@@ -113,6 +113,7 @@ fn check(folder: &Folder, command: &str, has_pmu: bool) {
                 && let Some((verb @ ("stat" | "topdown"), flags)) = rest.split_once(' ')
             {
                 let flags = flags.replace("--format html", "--format text");
+                let flags = flags.replace("--remote 'ssh root@board'", "");
                 folder.sh(&format!("pmuscope plan {verb} --machine server {flags}")).text();
             }
         }

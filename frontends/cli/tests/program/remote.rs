@@ -86,7 +86,7 @@ fn ctrl_c_reaches_the_command_whose_output_is_a_terminal() {
         .wait_for("started")
         .press(&["C-c"])
         .wait_for("caught")
-        .wait_for("seconds")
+        .wait_for("elapsed")
         .wait_for("status 5");
 }
 
@@ -125,6 +125,37 @@ fn intervals_much_shorter_than_a_round_trip_keep_their_rhythm() {
     gaps.sort_by(f64::total_cmp);
     // A busy machine wakes the agent late, now and then.
     assert!(times.len() == 100 && (gaps[50] - 0.01).abs() < 0.002, "{times:?}");
+}
+
+#[test]
+fn a_link_that_is_full_does_not_stop_the_boards_clock() {
+    let stat = "pmuscope stat --remote 'relay 0 2e4' -e duration_time --format jsonl -o rows";
+    // The output takes the link at least three seconds, and the pipes hold it meanwhile.
+    let outcome = run!("{stat} -- head -c 130000 /dev/zero >/dev/null && cat rows");
+    assert!(outcome.value("count", "duration_time") < 1.5e9, "{outcome:?}");
+}
+
+#[test]
+fn a_delay_goes_by_the_boards_clock() {
+    let stat = format!("pmuscope stat --remote 'relay 600 1e9' -e page-faults:u {ROWS}");
+    let folder = with_known_program();
+    // The program would be over before an order to start came that was sent after its release.
+    let late = run!(folder, "{stat} -D 1 -- sh -c 'sleep 0.2; ./known'");
+    assert!(late.value("count", "page-faults:u") > 50.0, "{late:?}");
+    run!("{stat} -D 1000 -- true").assert_says("ended before the delay");
+}
+
+#[test]
+fn the_time_between_requests_is_that_of_the_boards_counters() {
+    let stat = format!("pmuscope stat --remote 'relay 400 1e9' -e cpu-clock -a {ROWS}");
+    let ask = "ask() { echo $1 >ctl; head -n 1 ack >/dev/null; }";
+    if needs::system_wide_events() {
+        let outcome = run!(
+            "mkfifo ctl ack; {ask}; {stat} -D -1 --control fifo:ctl,ack & ask enable; ask disable; ask stop; wait"
+        );
+        let cpus = std::thread::available_parallelism().unwrap().get() as f64;
+        assert!(outcome.value("metric", "CPUs_utilized") > 0.97 * cpus, "{outcome:?}");
+    }
 }
 
 #[test]
@@ -170,6 +201,29 @@ fn programs_are_fetched_by_build_id_unless_a_symfs_has_them() {
     run!(folder, "{record} ./known && mv known gone && {report}")
         .assert_prints("main;outer;inner;touch 30\n");
     run!(folder, "for it in cache/pmuscope/builds/*/elf; do cmp -s $it gone && echo same; done; pmuscope annotate touch").assert_prints("same");
+}
+
+#[test]
+fn a_stripped_copy_in_the_cache_gives_way_to_the_whole_program() {
+    let folder = with_known_program();
+    let record = "pmuscope record -q --remote ./ssh -e page-faults:u -c 1 ./app";
+    run!(folder, "strip -o app known && {record} && cp known app && {record} && rm app known && pmuscope report")
+        .assert_prints("touch");
+}
+
+#[test]
+fn a_signal_ends_a_long_fetch_and_the_samples_are_kept() {
+    let source = "char data[1 << 26] = {1}; int main() { for (int at = 0; at < 1 << 20; at += 4096) data[at]++; }";
+    let folder = Folder::with(&[("large.c", source)]);
+    // The fetch would take ten minutes. The first signal may still find the run going on.
+    let record =
+        "pmuscope record --remote 'relay 0 1e5' -e page-faults:u -c 1 sh -c './a.out; touch ran'";
+    let interrupt = "until [ -e ran ]; do sleep 0.1; done; while sleep 1; do kill $! 2>/dev/null || break; done";
+    run!(folder, "cc large.c; {record} & {interrupt}; pmuscope report --format jsonl")
+        .rows("profile")
+        .first()
+        .filter(|profile| profile["samples"].as_u64() > Some(256))
+        .expect("the samples");
 }
 
 #[test]
@@ -227,6 +281,13 @@ fn a_link_that_drops_ends_the_command_and_what_has_come_is_kept() {
         run!(folder, "pmuscope stat --import saved {ROWS}").rows("count")[..3],
         stat.rows("count")[..3]
     );
+
+    let third =
+        "sh -c 'echo >>runs; [ $(wc -l <runs) -lt 3 ] || { kill -9 $(cat link); sleep 60; }'";
+    let repeated =
+        run!(folder, "pmuscope stat -e task-clock -r 9 --remote './noting relay 0 1e9' -- {third}");
+    repeated.assert_fails(1, "the link was lost");
+    repeated.assert_says("2 runs");
 
     run!(folder, "pmuscope record -e page-faults:u -c 1 {remote}")
         .assert_fails(1, "the link was lost");

@@ -65,8 +65,14 @@ impl Finder {
         let mapped = |image| Found::image(image, Placement::FileOffset);
         match &source.kind {
             Kind::Elf(path) if search.remote.is_some() => {
-                let fetch = |_| search.fetch_elf((path, &remote_paths), (id, source.inode), "elf");
-                search.image(path, id).or_else(fetch).map(mapped)
+                let fetch = || search.fetch_elf((path, &remote_paths), (id, source.inode), "elf");
+                match search.image(path, id) {
+                    Ok(copy) if search.has_fuller_file(&copy, &remote_paths) => {
+                        fetch().or(Ok(copy))
+                    }
+                    found => found.or_else(|_| fetch()),
+                }
+                .map(mapped)
             }
             Kind::Elf(path) => self.image(source, path, given).map(mapped),
             Kind::Vdso => vdso::find(search, id).map(mapped),

@@ -57,6 +57,16 @@ impl Search {
         fetched
     }
 
+    /// Whether `copy` was fetched earlier, and the file is longer now. Stripping keeps the build id.
+    pub(crate) fn has_fuller_file(&self, copy: &Elf, paths: &[PathBuf]) -> bool {
+        let is_fetched = fetched(copy.build_id(), "elf").is_some_and(|it| it == copy.path());
+        self.remote.as_ref().filter(|_| is_fetched).is_some_and(|remote| {
+            let (end, mut beyond) = (copy.bytes().len() as u64, Vec::new());
+            paths.iter().any(|path| remote.copy(path, end..end + 1, &mut beyond).is_ok())
+                && !beyond.is_empty()
+        })
+    }
+
     /// Fetches the ELF file that is known as `name` and may be at any of `paths`. With a build id it is
     /// kept in the cache as `kind`, and without one it must have the `inode`, unless that is 0.
     pub(crate) fn fetch_elf(

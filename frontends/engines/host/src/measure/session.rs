@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use pmuscope_core::{
     Aggregation, Counters, ErrorKind, Kernel, Missing, Plan, Processes, Results, Run, Snapshot,
-    Stop, Timing, Workload,
+    Stop, Timing, When, Workload,
 };
 
 use super::attendant::Attendant;
@@ -14,7 +14,7 @@ use super::subject::Subject;
 use super::threads::SplitsThreads;
 use crate::caveat::check_countable;
 use crate::control::{Control, why_nothing_ran};
-use crate::failure::Failure;
+use crate::failure::{CANNOT_BE_DONE, Failure};
 
 /// A function that takes the snapshots at an interval's start (`None` for the first) and end.
 pub(super) type OnInterval<'f> =
@@ -91,7 +91,23 @@ impl<'w, P: Processes> Session<'_, 'w, P> {
 
     /// Counts a whole run, with no intervals.
     pub(super) fn run_once(&self) -> Result<(Ending, Snapshot<'static>), Failure> {
-        self.complete(self.prepare()?, &mut |_, _| Ok(()))
+        self.interrupted_by_loss(
+            self.prepare().and_then(|run| self.complete(run, &mut |_, _| Ok(()))),
+        )
+    }
+
+    /// Takes a run that failed with its link for one that was interrupted, so that those before it are kept.
+    fn interrupted_by_loss(
+        &self,
+        run: Result<(Ending, Snapshot<'static>), Failure>,
+    ) -> Result<(Ending, Snapshot<'static>), Failure> {
+        if run.is_ok() || self.kernel.link().is_none_or(|link| link.complete(When::Now).is_ok()) {
+            return run;
+        }
+        Ok((
+            Ending { status: CANNOT_BE_DONE, was_interrupted: true, ..Ending::default() },
+            Snapshot::new(),
+        ))
     }
 
     /// Counts for at most `span`, and leaves the workload running. Also returns the counts.
@@ -129,7 +145,8 @@ impl<'w, P: Processes> Session<'_, 'w, P> {
             if overall.was_interrupted {
                 break;
             }
-            let (ending, snapshot) = self.count(self.prepare_part(part)?, on_interval)?;
+            let run = self.prepare_part(part).and_then(|run| self.count(run, on_interval));
+            let (ending, snapshot) = self.interrupted_by_loss(run)?;
             // Part of a run cannot be set against whole ones.
             if !ending.was_interrupted {
                 total.add_part(&snapshot);

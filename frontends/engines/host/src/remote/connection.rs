@@ -170,7 +170,7 @@ impl Connection {
     }
 
     /// Ends the link. The agent then finds its input closed.
-    fn lose(&self, loss: Loss) {
+    pub(super) fn lose(&self, loss: Loss) {
         let (name, mut inbox) = (&self.name, self.inbox());
         let cause = match *inbox.loss.get_or_insert(loss) {
             Loss::Quit => None,
@@ -178,6 +178,10 @@ impl Connection {
             Loss::Silent => Some(Message::new(format_args!(
                 "nothing has come for {MOST_SILENT_SECONDS} seconds"
             ))),
+            Loss::Interrupted => Some(
+                Message::new("it was closed by a signal, while a file was being fetched")
+                    .hint("with --symfs DIR, the programs are read from there"),
+            ),
             Loss::Mangled(way) => Some(
                 Message::new(format_args!("{name} mangles bytes on their way {way}"))
                     .hint(CLEAN_LINKS),

@@ -6,19 +6,23 @@ use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::sync::PoisonError;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use pmuscope_agent::protocol::{FETCHED_BYTES, FileStatus, Request};
 use pmuscope_core::Errno;
 use pmuscope_symbols::{RemoteFiles, RemoteStatus};
+use pmuscope_sys::Signals;
 
 use super::Remote;
 use super::connection::Connection;
-use super::inbox::Transfer;
+use super::inbox::{Loss, Transfer};
 
 /// The channel of the run's own thread, and that of the threads which name its samples.
 const FOR_RUN: u8 = 0;
 const FOR_SYMBOLS: u8 = 1;
+
+/// A run takes its signals at once. One that waits for this long came after it, and is meant for a fetch.
+const PATIENCE: Duration = Duration::from_secs(1);
 
 /// The files and folders that a batch has brought.
 #[derive(Debug, Default)]
@@ -143,8 +147,13 @@ impl RemoteFiles for Connection {
         range: Range<u64>,
         to: &mut dyn Write,
     ) -> io::Result<Option<RemoteStatus>> {
-        let mut written = Ok(());
+        let (mut written, mut unsignalled) = (Ok(()), Instant::now());
         let take = &mut |bytes: &[u8]| {
+            if !Signals::is_stop_pending() {
+                unsignalled = Instant::now();
+            } else if unsignalled.elapsed() > PATIENCE {
+                self.lose(Loss::Interrupted);
+            }
             if written.is_ok() {
                 written = to.write_all(bytes);
             }

@@ -26,6 +26,8 @@ pub enum Loss {
     Quit,
     Closed,
     Silent,
+    /// The user would not wait for a file.
+    Interrupted,
     /// A frame was damaged on its way `there` or `back`.
     Mangled(&'static str),
     /// The agent has sent this, against the protocol.
