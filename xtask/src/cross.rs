@@ -117,7 +117,7 @@ impl Target {
             "a target is missing: run `rustup target add {triple}`"
         );
         from_source(self.cargo_in(shell, "build", "small", &SIZE_FLAGS.join(" ")), BUILD_STD)
-            .args(["--package=pmuscope", "--bin=pmuscope"])
+            .args(["--package=pmuscope", "--bin=pmuscope", "--no-default-features"])
             .run()?;
         Ok(self.output_directory().with_file_name("small/pmuscope"))
     }

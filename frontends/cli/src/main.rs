@@ -26,7 +26,7 @@ mod why;
 
 use std::process::ExitCode;
 
-use command_line::{Command, manuals};
+use command_line::Command;
 use plan::args::PlanCommand;
 use pmuscope_host::Failure;
 
@@ -56,6 +56,7 @@ fn run() -> Result<u8, Failure> {
         Command::Expr(command) => done(expr::run(&command)),
         Command::Tables(args) => done(tables::run(&args)),
         Command::InstallAgent(args) => done(install_agent::run(&args)),
-        Command::Manuals { folder } => done(manuals::run(&folder)),
+        #[cfg(feature = "manuals")]
+        Command::Manuals { folder } => done(command_line::manuals::run(&folder)),
     }
 }

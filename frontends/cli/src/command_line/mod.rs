@@ -1,10 +1,10 @@
 //! The command line as a whole: the list of commands, its parsing, and its man pages.
 
 mod extension;
+#[cfg(feature = "manuals")]
 pub(crate) mod manuals;
 mod unsupported;
 
-use std::path::PathBuf;
 use std::{env, process};
 
 use clap::error::ErrorKind;
@@ -92,7 +92,8 @@ pub(crate) enum Command {
     InstallAgent(install_agent::args::InstallAgentArgs),
     /// Write the man pages and the shells' completions into a folder
     #[command(hide = true)]
-    Manuals { folder: PathBuf },
+    #[cfg(feature = "manuals")]
+    Manuals { folder: std::path::PathBuf },
 }
 
 /// Exits by itself after help, and after the mistakes that clap explains well enough.
