@@ -17,7 +17,11 @@ pub(crate) fn known_loop_is_exact_from_armv7() {
 /// They are compiled for size with settings that few other programs use.
 pub(crate) fn lists_what_the_full_program_does() {
     let listed = |program| {
-        let rows = Printed::by_program(program, "list --format jsonl").entries();
+        let mut rows = Printed::by_program(program, "list --format jsonl").entries();
+        // Only the full program carries descriptions.
+        let described = rows.iter_mut().filter_map(|row| row.get_mut("description"));
+        let described = described.map(Value::take).filter(Value::is_string).count();
+        assert_eq!(described > 100, program == "pmuscope", "{program} describes {described}");
         let mut lines: Vec<_> = rows.iter().map(Value::to_string).collect();
         lines.sort_unstable();
         lines
