@@ -97,11 +97,11 @@ impl Storage {
                 agent.sender.send(&Reply::Pong { tag: 0, time: now }, &[]);
                 (next_pong, silent_seconds) = (now + SECOND, silent_seconds + 1);
             }
-            agent.send_some(now);
+            let had_room = agent.send_some(now);
             if agent.sender.is_lost || silent_seconds > MOST_SILENT_SECONDS {
                 return Err(Errno::ENOLINK);
             }
-            if agent.wait(next_pong, signals)? {
+            if agent.wait(next_pong, had_room, signals)? {
                 receiver.fill()?;
                 silent_seconds = 0;
             }
@@ -236,10 +236,11 @@ impl Agent {
     }
 
     /// Sends what waits and, if the link has taken that, a chunk of the rings and of each file.
-    fn send_some(&mut self, now: u64) {
+    /// Returns whether it had.
+    fn send_some(&mut self, now: u64) -> bool {
         self.sender.write(0);
         if self.sender.is_busy() {
-            return;
+            return false;
         }
         self.rings.send_some(now, &mut self.sender);
         for channel in 0..2 {
@@ -251,10 +252,13 @@ impl Agent {
             }
         }
         self.sender.write(0);
+        true
     }
 
     /// Sleeps until there is work, and looks after the tasks. Returns whether the link can be read.
-    fn wait(&mut self, deadline: u64, signals: &Signals) -> Result<bool, Errno> {
+    ///
+    /// If the link `had_room` for the rings and files, the outputs get their turn too.
+    fn wait(&mut self, deadline: u64, had_room: bool, signals: &Signals) -> Result<bool, Errno> {
         let mut polls = heapless::Vec::<_, { FIXED_POLLS + MOST_WATCHES + MOST_RINGS }>::new();
         let (mut deadline, is_busy) =
             (deadline.min(self.counters.deadline()), self.sender.is_busy());
@@ -266,7 +270,7 @@ impl Agent {
         let mut add = |poll| polls.push(poll).unwrap_or(());
         add(Poll::new(self.counters.has_room().then_some(0), POLLIN));
         add(Poll::new(Some(signals.descriptor()), POLLIN));
-        (0..3).for_each(|stream| add(self.streams.poll(stream, is_busy)));
+        (0..3).for_each(|stream| add(self.streams.poll(stream, had_room)));
         add(Poll::new(is_busy.then_some(1), POLLOUT));
         let mut watches = 0;
         for (_, watch) in self.watches.iter() {

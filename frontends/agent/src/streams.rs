@@ -65,9 +65,9 @@ impl Streams {
     }
 
     /// What to wait on for each stream.
-    pub(crate) fn poll(&self, stream: usize, is_link_busy: bool) -> Poll {
+    pub(crate) fn poll(&self, stream: usize, takes_output: bool) -> Poll {
         let (is_wanted, wanted) = match stream.checked_sub(1) {
-            Some(output) => (!is_link_busy && self.in_transit[output] < OUTPUT_WINDOW, POLLIN),
+            Some(output) => (takes_output && self.in_transit[output] < OUTPUT_WINDOW, POLLIN),
             None => (!self.input.is_empty(), POLLOUT),
         };
         Poll::new(self.ours[stream].as_ref().filter(|_| is_wanted).map(|it| it.0), wanted)
