@@ -29,14 +29,24 @@ const REMEMBERED_CORE_TYPES: usize = 4;
 
 type Models<'t> = [Option<Model<'t>>; REMEMBERED_CORE_TYPES];
 
+/// Makes a catalog. As a pointer, it links the built-in tables only if it uses them.
+pub(crate) type CatalogMaker = for<'m> fn(&'m Machine<'m>) -> Catalog<'m>;
+
+/// Gives the built-in table of an architecture.
+type Fallback = fn(&str) -> Option<Table<'static>>;
+
+const BUILT_IN: CatalogMaker = |machine| Catalog::new(machine);
+
 /// What can be counted and computed on a machine. It borrows everything and never allocates.
 #[derive(Clone, Copy, Debug)]
 pub struct Catalog<'a> {
     machine: &'a Machine<'a>,
     table: Option<Table<'a>>,
     models: Models<'a>,
-    /// Gives the table for an Arm core that `table` is not of. A pointer, so that it links only if used.
-    arm_table: fn() -> Option<Table<'static>>,
+    /// Gives the table for a core that `table` lacks. A pointer, so that it links only if used.
+    fallback: Fallback,
+    /// Gives a plan, which outlives this, what the built-in tables know of its machine.
+    pub(crate) maker: CatalogMaker,
     /// The user's metrics, in the order of [`MetricDefinition::sort`].
     definitions: &'a [MetricDefinition<'a>],
 }
@@ -68,12 +78,20 @@ impl<'a> Catalog<'a> {
     ///
     /// A program that makes no other links none of the vendors' tables.
     pub fn generic(machine: &'a Machine<'a>) -> Self {
-        Self { machine, table: None, models: [None; _], arm_table: || None, definitions: &[] }
+        let maker: CatalogMaker = |machine| Catalog::generic(machine);
+        Self {
+            machine,
+            table: None,
+            models: [None; _],
+            fallback: |_| None,
+            maker,
+            definitions: &[],
+        }
     }
 
     fn of(machine: &'a Machine<'a>, table: Option<Table<'a>>) -> Self {
         let models = models_of(machine, table);
-        Self { machine, table, models, arm_table: builtin_arm_table, definitions: &[] }
+        Self { machine, table, models, fallback: builtin_for, maker: BUILT_IN, definitions: &[] }
     }
 
     /// The catalog from a table of the caller's. A type of core that it lacks has the built-in one.
@@ -112,7 +130,7 @@ impl<'a> Catalog<'a> {
         match self.models.get(pmu.id().0 as usize) {
             _ if !pmu.is_core() => self.models[0],
             Some(&model) => model,
-            None => model_for(self.table?, cpu_id(self.machine, pmu)),
+            None => model_for(self.table?, self.fallback, cpu_id(self.machine, pmu)),
         }
     }
 
@@ -169,20 +187,18 @@ fn builtin_table(machine: &Machine<'_>) -> Option<Table<'static>> {
     Table::builtin().find(knows_cpu).or_else(|| Table::builtin().find(knows_devices))
 }
 
-fn builtin_arm_table() -> Option<Table<'static>> {
-    Table::builtin().find(|table| table.architecture() == "arm64")
+fn builtin_for(architecture: &str) -> Option<Table<'static>> {
+    Table::builtin().find(|table| table.architecture() == architecture)
 }
 
 fn models_of<'t>(machine: &Machine<'_>, table: Option<Table<'t>>) -> Models<'t> {
     let mut cores = machine.core_pmus();
-    core::array::from_fn(|_| model_for(table?, cpu_id(machine, cores.next()?)))
+    core::array::from_fn(|_| model_for(table?, builtin_for, cpu_id(machine, cores.next()?)))
 }
 
 /// A CPU's model in a table, or else in the built-in table of that architecture.
-fn model_for<'t>(table: Table<'t>, cpu_id: &str) -> Option<Model<'t>> {
-    table.model_for(cpu_id).or_else(|| {
-        Table::builtin().find(|it| it.architecture() == table.architecture())?.model_for(cpu_id)
-    })
+fn model_for<'t>(table: Table<'t>, fallback: Fallback, cpu_id: &str) -> Option<Model<'t>> {
+    table.model_for(cpu_id).or_else(|| fallback(table.architecture())?.model_for(cpu_id))
 }
 
 fn cpu_id<'m>(machine: &'m Machine<'_>, core: Pmu<'m>) -> &'m str {

@@ -3,7 +3,7 @@
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 
-use super::{Catalog, MetricDefinition, Models, builtin_arm_table, builtin_table, models_of};
+use super::{Catalog, MetricDefinition, Models, builtin_for, builtin_table, models_of};
 use crate::{Machine, Table};
 
 /// The owner of a machine and of the caller's metrics, which lends a [`Catalog`] of them.
@@ -38,7 +38,8 @@ impl<'t> SharedCatalog<'t> {
             machine,
             table: *table,
             models: *models,
-            arm_table: builtin_arm_table,
+            fallback: builtin_for,
+            maker: super::BUILT_IN,
             definitions,
         }
     }

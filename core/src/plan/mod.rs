@@ -38,6 +38,7 @@ pub use outline::Outline;
 pub use planner::Planner;
 pub use probe::CounterProbe;
 
+use crate::catalog::CatalogMaker;
 use crate::catalog::Timer;
 use crate::machine::{PmuId, PmuKind};
 use crate::storage::{Run, Text, storage};
@@ -64,6 +65,7 @@ storage! {
 #[derive(Debug)]
 pub struct Plan<'a> {
     pub(crate) machine: MachineRef<'a>,
+    pub(crate) make_catalog: CatalogMaker,
     pub(crate) lists: PlanLists<'a>,
     pub(crate) counts_tasks: bool,
     /// The CPUs of the scope.

@@ -1,12 +1,14 @@
 //! A plan apart from what it borrows.
 
 use super::{Fingerprint, GroupId, MachineRef, Places, Plan, PlanLists, PlanStorage};
+use crate::catalog::CatalogMaker;
 use crate::storage::{Run, Text};
 use crate::{Capacity, Machine};
 
 /// All of a plan but its machine, its places and its lists.
 #[derive(Clone, Copy, Debug)]
 pub struct Outline {
+    make_catalog: CatalogMaker,
     counts_tasks: bool,
     cpus: Run,
     cgroup_root: Text,
@@ -24,6 +26,7 @@ impl Plan<'_> {
     #[doc(hidden)]
     pub fn outline(&self) -> Outline {
         Outline {
+            make_catalog: self.make_catalog,
             counts_tasks: self.counts_tasks,
             cpus: self.cpus,
             cgroup_root: self.cgroup_root,
@@ -58,6 +61,7 @@ impl Outline {
             machine,
             lists,
             places,
+            make_catalog: self.make_catalog,
             counts_tasks: self.counts_tasks,
             cpus: self.cpus,
             cgroup_root: self.cgroup_root,

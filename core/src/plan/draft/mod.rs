@@ -76,6 +76,7 @@ impl<'a> Draft<'a> {
         Ok(Self {
             plan: Plan {
                 machine: MachineRef::Borrowed(machine),
+                make_catalog: catalog.maker,
                 lists,
                 counts_tasks: scope == Scope::Tasks,
                 cpus,

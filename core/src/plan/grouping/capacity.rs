@@ -51,7 +51,7 @@ impl crate::Plan<'_> {
         let mut members = groups.flatten().map(|&it| self.counter(it)).filter(|it| it.pmu == pmu);
         let all: heapless::Vec<_, 64> = members.by_ref().take(64).collect();
         let (catalog, has_smt) =
-            (crate::Catalog::new(self.machine()), self.machine().is_smt_active());
+            ((self.make_catalog)(self.machine()), self.machine().is_smt_active());
         members.next().is_none()
             && PmuCapacity::of(catalog, pmu, has_smt, PROBED_COUNTERS).holds(&all)
     }
