@@ -5,6 +5,8 @@ use crate::layout::{KERNEL_PID, MMAP2_IDENTITY, PROT_EXEC, RECORD_HEADER_BYTES, 
 
 /// simpleperf's mark, in a mapping's protection, of generated code.
 const PROT_GENERATED: u32 = 0x4000;
+/// `perf inject --jit` gives its file's mode as the protection, and this is `S_IFREG`.
+const PROT_INJECTED: u32 = 0o100_000;
 const SYMBOL_IS_GONE: u16 = 1;
 
 /// A record whose body is not yet parsed.
@@ -192,9 +194,11 @@ impl Map {
         let Mapping { pid, start, len, offset, inode, generation, protection, path, .. } =
             Mapping::parse(record)?;
         let (mut build_id, mut inode) = (Vec::new(), (inode, generation));
-        if record.kind == kind::MMAP2 && record.misc & misc::MMAP_BUILD_ID != 0 {
-            let identity = record.body.get(MMAP2_IDENTITY)?;
-            (build_id, inode) = (identity[4..].get(..identity[0].into())?.to_vec(), (0, 0));
+        if record.kind == kind::MMAP2
+            && record.misc & misc::MMAP_BUILD_ID != 0
+            && let Some(id) = build_id_in(record.body.get(MMAP2_IDENTITY)?)
+        {
+            (build_id, inode) = (id.to_vec(), (0, 0));
         }
         Some(Self {
             mode: Mode::of(record.misc),
@@ -206,8 +210,56 @@ impl Map {
             path: String::from_utf8_lossy(path).into(),
             build_id,
             inode,
-            is_code: protection & PROT_EXEC != 0,
+            is_code: protection & (PROT_EXEC | PROT_INJECTED) != 0,
             is_generated: protection & PROT_GENERATED != 0,
         })
+    }
+}
+
+/// The build id in an `MMAP2` that is flagged as having one. `None` if it has a device after all: the
+/// kernel leaves the flag set for other events once another profiler's has been given an id.
+fn build_id_in(identity: &[u8]) -> Option<&[u8]> {
+    /// A length below this may be a disk's major number, as 8 often is. An id is followed by zeros.
+    const SHORT: u32 = 16;
+    let mut identity = Bytes(identity);
+    let len = identity.u32()?;
+    let id = identity.take(len.into())?;
+    (len >= SHORT || identity.0.iter().all(|&byte| byte == 0)).then_some(id)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::write::records_in;
+
+    /// A mapping, as a reader finds it once `flags` are set and the file is named by any `id`.
+    fn read(mapping: &Mapping<'_>, flags: u16, id: Option<&[u8]>) -> Map {
+        let mut bytes = Vec::new();
+        mapping.put(&mut bytes);
+        let mut pending = records_in(&mut bytes).next().unwrap();
+        id.inspect(|id| pending.set_build_id(id));
+        let record = pending.record();
+        Map::parse(RawRecord { misc: record.misc | flags, ..record }).unwrap()
+    }
+
+    #[test]
+    fn a_device_that_is_flagged_as_a_build_id_stays_a_device() {
+        for major in [0, 8, 254, 259] {
+            let mapping =
+                Mapping { device: [major, 1], inode: 7, generation: 9, ..Mapping::default() };
+            let map = read(&mapping, misc::MMAP_BUILD_ID, None);
+            assert_eq!((map.build_id, map.inode), (vec![], (7, 9)), "{major}");
+        }
+        for len in [8, 16, 20] {
+            let id = vec![5; len];
+            assert_eq!(read(&Mapping::default(), 0, Some(&id)).build_id, id);
+        }
+    }
+
+    #[test]
+    fn what_perf_injects_is_code_under_any_umask() {
+        let is_code =
+            |protection| read(&Mapping { protection, ..Mapping::default() }, 0, None).is_code;
+        assert_eq!([0o100_644, 0o100_600, 5, 3].map(is_code), [true, true, true, false]);
     }
 }

@@ -46,6 +46,13 @@ impl Architecture {
         }
     }
 
+    /// What else such an address may be, if it is in no mapping. An arm64 kernel that gives programs
+    /// fewer than 48 bits signs with the rest, and a recording does not say how many it gives.
+    pub fn in_smaller_spaces(self, address: u64) -> impl Iterator<Item = u64> {
+        let widths: &[u8] = if self == Self::Aarch64 { &[47, 42, 39] } else { &[] };
+        widths.iter().map(move |bits| address & ((1 << bits) - 1))
+    }
+
     pub(crate) const fn roles(self) -> Roles {
         match self {
             Self::X86_64 => Roles { frame_pointer: 6, sp: 7, ip: 16, link: 16 },

@@ -48,10 +48,14 @@ impl Unwinder {
         };
         let mut is_after_call = false;
         for depth in 0..MAX_FRAMES {
-            let ip = own.get(roles.ip).unwrap_or(0);
-            let place = mapping(ip);
+            let mut ip = own.get(roles.ip).unwrap_or(0);
+            let mut place = mapping(ip);
             if depth > 0 && place.is_none() {
-                return if ip == 0 { Ending::Complete } else { Ending::Lost };
+                let mut others = architecture.in_smaller_spaces(ip);
+                let Some(found) = others.find_map(|ip| Some((ip, Some(mapping(ip)?)))) else {
+                    return if ip == 0 { Ending::Complete } else { Ending::Lost };
+                };
+                (ip, place) = found;
             }
             let rule = self.known.rule(architecture, place, is_after_call);
             // Around a signal an address follows no call, so it is made to look as if it did.

@@ -109,7 +109,7 @@ impl Header {
     fn read_module(&mut self, image: &Elf, address: u64) {
         const TEXT: usize = 22;
         const TEXT_END: usize = 23;
-        let data = if self.format == Format::Go118 { 38 } else { 40 };
+        const TYPES: usize = 37;
 
         let bytes = MODULE_SECTIONS.into_iter().find_map(|name| image.relocated_section(name));
         let bytes = bytes.unwrap_or_default();
@@ -117,10 +117,16 @@ impl Header {
         let words: Vec<_> =
             std::iter::from_fn(|| bytes.read_address(self.word_size).ok()).collect();
         let start = [address, address.wrapping_add(self.parts.function_names)];
-        if let Some(module) = words.windows(data + 1).find(|words| words.starts_with(&start)) {
-            self.text = module[TEXT];
-            // The structure is private to the runtime, and a later one may have a size in this place.
-            self.data = Some(module[data]).filter(|&data| data >= module[TEXT_END]);
-        }
+        let module = words.windows(2).position(|it| it == start).map(|at| &words[at..]);
+        let Some(module) = module.filter(|it| it.len() > TYPES + 1) else { return };
+        let data = match module[TYPES..] {
+            _ if self.format == Format::Go118 => 38,
+            // Go 1.27 has the same format, and a size between the start of the types and their end.
+            [types @ (1..), size, end, ..] if types.saturating_add(size) <= end => 43,
+            _ => 40,
+        };
+        self.text = module[TEXT];
+        // The structure is private to the runtime, and a later one may have a size in this place.
+        self.data = module.get(data).copied().filter(|&data| data >= module[TEXT_END]);
     }
 }

@@ -8,7 +8,7 @@ use std::fs::Metadata;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use object::elf::{EM_386, EM_AARCH64, EM_ARM, EM_X86_64};
+use object::elf::{EM_386, EM_AARCH64, EM_ARM, EM_RISCV, EM_X86_64};
 
 use crate::mapped::Bytes;
 use crate::table::Table;
@@ -54,15 +54,14 @@ impl DumpFile {
     /// Reads the whole records of the file at `path`, and lists their symbols.
     pub(crate) fn new(path: &Path, file: MappedFile) -> Result<(Self, Table), Problem> {
         let bytes = Bytes::from(file);
-        let Some(Log { header, mut loads, functions, symbols, mut lines, .. }) = Log::read(&bytes)
-        else {
+        let Some(log) = Log::read(&bytes) else {
             return Err(Problem::new(ProblemKind::Unreadable, path.display(), "it is no jitdump"));
         };
+        let (lines, Log { header, mut loads, functions, symbols, .. }) = (log.lines(), log);
         let table = Table::new(symbols);
         let mut by_address: Vec<_> = functions.iter().map(|it| (it.address, it.offset)).collect();
         by_address.sort_unstable();
         loads.sort_by_key(|load| load.time);
-        lines.sort_by_key(|line| line.offset);
         let (path, jitdump) = (path.to_owned(), JitDump { loads, clock: header.clock });
         Ok((
             Self { jitdump, path, bytes, machine: header.machine, functions, by_address, lines },
@@ -84,6 +83,7 @@ impl DumpFile {
             EM_386 => Some("i686"),
             EM_AARCH64 => Some("aarch64"),
             EM_ARM => Some("arm"),
+            EM_RISCV => Some("riscv64"),
             _ => None,
         }
     }

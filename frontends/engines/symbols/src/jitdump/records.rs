@@ -18,6 +18,9 @@ const LINES: u32 = 2;
 /// What V8 puts in the header's padding.
 const V8_MARK: u32 = 0xdead_beef;
 
+/// The bytes that `perf inject` once put before each function's code. Some compilers add them to the
+/// address of each line.
+const ELF_HEADER_BYTES: u64 = 0x40;
 /// The name of a line's file, if it is that of the line before.
 const SAME_FILE: &[u8] = b"\xff";
 
@@ -54,8 +57,8 @@ pub enum JitClock {
 pub(super) struct Header {
     pub(super) machine: u16,
     pub(super) clock: JitClock,
-    /// What the compiler has added to the address of each line.
-    line_bias: u64,
+    /// What the compiler has added to the address of each line, if the header tells.
+    line_bias: Option<u64>,
 }
 
 /// The start of a source line's code.
@@ -80,11 +83,10 @@ impl Header {
             words(&mut fields, Fields::read_u32)?;
         let [_time, flags] = words(&mut fields, Fields::read_u64)?;
         let machine = u16::try_from(machine).ok()?;
-        // V8 counts in the ELF header that `perf inject` puts before the code.
         let line_bias = match (padding, machine) {
-            (V8_MARK, EM_386 | EM_ARM) => 0x34,
-            (V8_MARK, _) => 0x40,
-            _ => 0,
+            (V8_MARK, EM_386 | EM_ARM) => Some(0x34),
+            (V8_MARK, _) => Some(ELF_HEADER_BYTES),
+            _ => None,
         };
         let clock = if flags & 1 == 0 { JitClock::Monotonic } else { JitClock::Cycles };
         Some((Self { machine, clock, line_bias }, Fields::new(file.get(size as usize..)?, endian)))
@@ -98,7 +100,8 @@ pub(super) struct Log<'f> {
     pub(super) loads: Vec<CodeLoad>,
     pub(super) functions: Vec<CodeLoad>,
     pub(super) symbols: Vec<Listed<'f>>,
-    pub(super) lines: Vec<Line>,
+    /// The functions that have lines, each with those.
+    line_entries: Vec<(CodeLoad, Vec<LineEntry<'f>>)>,
     /// The functions, by the numbers that moves refer to.
     numbered: HashMap<u64, CodeLoad>,
     /// The count and the entries of lines, by the address of the code that they come before.
@@ -109,11 +112,35 @@ impl<'f> Log<'f> {
     /// Reads `file` up to its first record that is not whole. `None` if it is no jitdump.
     pub(super) fn read(file: &'f [u8]) -> Option<Self> {
         let (header, mut records) = Header::parse(file)?;
-        let (loads, functions, symbols, lines, numbered, early_lines) = Default::default();
+        let (loads, functions, symbols, line_entries, numbered, early_lines) = Default::default();
         let mut log =
-            Self { file, header, loads, functions, symbols, lines, numbered, early_lines };
+            Self { file, header, loads, functions, symbols, line_entries, numbered, early_lines };
         while log.read_record(&mut records).is_some() {}
         Some(log)
+    }
+
+    /// The lines of all functions, by offset.
+    pub(super) fn lines(&self) -> Vec<Line> {
+        let all = || {
+            self.line_entries.iter().flat_map(|(load, entries)| {
+                let within = |address: u64| address.wrapping_sub(load.address);
+                entries
+                    .iter()
+                    .map(move |&(address, number, file)| (load, within(address), number, file))
+            })
+        };
+        // LLVM leaves no mark, but its functions have a line from their first byte.
+        let least =
+            || all().map(|(_, within, ..)| within).min().filter(|&it| it == ELF_HEADER_BYTES);
+        let bias = self.header.line_bias.or_else(least).unwrap_or(0);
+        let lines = all().filter_map(|(load, within, number, file)| {
+            let within =
+                within.checked_sub(bias).filter(|&it| it < load.len && !file.is_empty())?;
+            Some(Line { offset: load.offset + within, number, file: self.place(file) })
+        });
+        let mut lines: Vec<_> = lines.collect();
+        lines.sort_by_key(|line| line.offset);
+        lines
     }
 
     /// Reads the next record. `None` if there is no whole one.
@@ -145,16 +172,7 @@ impl<'f> Log<'f> {
         let (count, entries) = lines?;
         let entries =
             line_entries(count, entries).or_else(|| mended_entries(count, entries, name))?;
-        for (address, number, file) in entries {
-            let within = address.wrapping_sub(self.header.line_bias).wrapping_sub(load.address);
-            if within < load.len && !file.is_empty() {
-                self.lines.push(Line {
-                    offset: load.offset + within,
-                    number,
-                    file: self.place(file),
-                });
-            }
-        }
+        self.line_entries.push((load, entries));
         Some(())
     }
 

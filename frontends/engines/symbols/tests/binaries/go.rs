@@ -60,7 +60,7 @@ fn a_stripped_program_has_the_names_lines_and_inlined_calls_of_its_dwarf() {
 /// The installed Go writes only one of the formats. `f` has 8 bytes, and `g` is inlined in the last 4.
 #[test]
 fn each_format_is_read() {
-    for (magic, text, index, entry, first_line, data, call, module_words) in [
+    for (magic, text, index, entry, first_line, data, call, before_data) in [
         (
             0xfa,
             "",
@@ -69,7 +69,7 @@ fn each_format_is_read() {
             "",
             ".balign 8; .quad 0, 0, 0, calls",
             "0, 0, 0, 4, 1",
-            0,
+            "",
         ),
         (
             0xf0,
@@ -79,7 +79,7 @@ fn each_format_is_read() {
             "",
             ".long -1, -1, -1, 0",
             "0, 0, 0, 4, 1",
-            14,
+            ".fill 14, 8",
         ),
         (
             0xf1,
@@ -89,7 +89,18 @@ fn each_format_is_read() {
             "9,",
             ".long -1, -1, -1, 0",
             "0, 4, 1, 9",
-            16,
+            ".fill 13, 8; .quad f, end, f",
+        ),
+        // Go 1.27's, with three more words in the module.
+        (
+            0xf1,
+            "0,",
+            ".long 0, 1f - functions, 8",
+            ".long 0",
+            "9,",
+            ".long -1, -1, -1, 0",
+            "0, 4, 1, 9",
+            ".fill 13, 8; .quad f, 2, end, 2, 4, f",
         ),
     ] {
         let Some(built) = Built::by(&["gcc", "strip"], "") else { return };
@@ -106,7 +117,7 @@ fn each_format_is_read() {
             .balign 8; 1: {entry}; .long 2, 0, 0, 0, 1, 4, 3, 0, {first_line} 4 << 24,  0, 0, 9; {data}
             .section .rodata; calls: .long {call}
             .section .noptrdata, "aw"; .quad 7, table, names; .fill 20, 8; .quad f, end
-            .fill {module_words}, 8; .quad calls
+            {before_data}; .quad calls
             "#
         );
         built.write("b.s", code);

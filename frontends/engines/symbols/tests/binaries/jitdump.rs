@@ -3,7 +3,7 @@
 use std::fs;
 use std::sync::Arc;
 
-use pmuscope_symbols::{Binary, JitClock, ProblemKind, Search, Source, Symbolizer};
+use pmuscope_symbols::{Binary, Frame, JitClock, ProblemKind, Search, Source, Symbolizer};
 
 use crate::built::{Built, places};
 
@@ -87,6 +87,21 @@ fn a_file_name_that_v8_has_garbled_is_taken_from_the_function() {
     };
     assert_eq!(found(b"X\xee\0\0\0\x01\0"), Some(("a b.js".into(), 9)));
     assert_eq!(found(b"X\xee\0\0\0\x02\0"), None);
+}
+
+#[test]
+fn lines_that_llvm_has_moved_past_an_elf_header_are_moved_back() {
+    let built = Built::by(&[], "").unwrap();
+    let lines_from = |first: u64| {
+        let lines =
+            [&words(&[first, 7]), &b"a.c\0"[..], &words(&[first + 8, 9]), b"a.c\0"].concat();
+        let records = [record(2, 1, &[0x1000, 2], &lines), load(2, 0x1000, 1, "f", &[0; 0x60])];
+        let binary = open(&built, &[&dump()[..40], &records.concat()].concat());
+        let start = binary.jitdump().unwrap().loads()[0].offset;
+        [0, 8, 0x44].map(|at| binary.frames(start + at).first().and_then(Frame::line))
+    };
+    assert_eq!(lines_from(0x1040), [Some(7), Some(9), Some(9)]);
+    assert_eq!(lines_from(0x1044), [None, None, Some(7)]);
 }
 
 #[test]

@@ -5,7 +5,8 @@ use pmuscope_symbols::{Architecture, Binary, Ending, Registers, Unwinder};
 use crate::built::{Built, start_of};
 
 const GCC: &str = "aarch64-linux-gnu-gcc";
-const LOADED_AT: u64 = 0xaaaa_0000_0000;
+/// It is within 39 bits, which is all that some kernels give a program.
+const LOADED_AT: u64 = 0x55_0000_0000;
 const SP: u64 = 0xffff_0000_0000;
 
 /// From `address`, with this link register and no frame pointer.
@@ -31,8 +32,10 @@ fn signed_return_addresses_lead_from_a_stub_to_main() {
     // After `paciasp`, a store and the call.
     let in_main = (LOADED_AT + start_of(&binary, "main").unwrap() + 12) | 0x35 << 48;
 
-    let (names, ending) = unwind(&binary, stub, in_hidden, &[in_main, 0, 0, 0]);
-    assert_eq!((names.join(" ").as_str(), ending), ("puts@plt hidden main", Ending::Complete));
+    for signed in [in_main, in_main | 1 << 47, in_main | 0x1ff << 39] {
+        let (names, ending) = unwind(&binary, stub, in_hidden, &[signed, 0, 0, 0]);
+        assert_eq!((names.join(" ").as_str(), ending), ("puts@plt hidden main", Ending::Complete));
+    }
     let (names, ending) = unwind(&binary, stub, in_hidden, &[in_main]);
     assert_eq!((names.len(), ending), (3, Ending::StackExhausted));
     let (names, ending) = unwind(&binary, stub, in_hidden, &[0x1234]);
