@@ -8,17 +8,22 @@ use xshell::cmd;
 use crate::{cross, workspace_root};
 
 /// A target, its longest input, and the folders that it starts from where they exist.
-const TARGETS: [(&str, usize, &[&str]); 10] = [
+const TARGETS: [(&str, usize, &[&str]); 15] = [
     ("agent_replies", 2048, &[]),
     ("agent_requests", 512, &[]),
+    ("binary", 4096, &["tests/fuzz/seeds/binary"]),
+    ("control", 1 << 13, &["tests/fuzz/seeds/control"]),
     ("events", 512, &["tests/fuzz/seeds/events"]),
     ("formula", 1024, &["tests/fuzz/seeds/formula"]),
+    ("metric_file", 2048, &["tests/fuzz/seeds/metric_file"]),
     ("perf_data", 1 << 15, &["../shared/profiles/perf-data", "../shared/profiles/simpleperf-data"]),
     ("perf_stat", 4096, &["../shared/stat-samples", "../shared/oracle/stat-output"]),
     ("profile_text", 4096, &["../shared/profiles"]),
     ("recording", 1 << 15, &["tests/data"]),
+    ("sections", 1 << 14, &["tests/fuzz/seeds/sections"]),
     ("table", 1 << 16, &["core/data"]),
     ("tracepoint", 4096, &["tests/fuzz/seeds/tracepoint"]),
+    ("vendor", 1 << 13, &["tests/fuzz/seeds/vendor"]),
 ];
 
 #[derive(clap::Args)]

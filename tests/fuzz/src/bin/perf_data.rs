@@ -9,5 +9,6 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| -> Corpus {
         return Corpus::Reject;
     }
     pmuscope_fuzz::report(bytes);
+    pmuscope_fuzz::script(bytes);
     Corpus::Keep
 });

@@ -2,4 +2,7 @@
 
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|text: &[u8]| pmuscope_fuzz::report(text));
+libfuzzer_sys::fuzz_target!(|text: &[u8]| {
+    pmuscope_fuzz::report(text);
+    pmuscope_fuzz::script(text);
+});
