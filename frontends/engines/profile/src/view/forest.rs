@@ -1,18 +1,22 @@
-//! Stacks with the weight of the samples that pass through each node, linked both ways.
+//! Stacks with the weight of the samples that pass through each node.
 
 use std::iter::successors;
-use std::ops::Index;
+use std::ops::{Index, Range};
 
 use super::Order;
-use crate::model::{Code, FrameId, FunctionId, Id, StackId, Stacks, Tally, Weight, ids};
+use crate::model::{
+    Code, FrameId, FunctionId, Id, Link, StackId, Stacks, Tally, Trie, Weight, ids,
+};
 
 ids!(NodeId);
 
-/// The trees of stacks, apart for each context such as a thread. A node's id is greater than its parent's.
+/// The trees of stacks, apart for each context such as a thread.
+///
+/// The nodes are in depth-first order: all that is below a node follows it. So what a walk comes to
+/// next is near in memory, and a node needs no links to its children.
 #[derive(Debug, Default)]
 pub(super) struct Forest {
     pub(super) nodes: Vec<Node>,
-    first_root: Option<NodeId>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -20,9 +24,18 @@ pub(super) struct Node {
     pub(super) frame: FrameId,
     pub(super) function: FunctionId,
     pub(super) parent: Option<NodeId>,
-    first_child: Option<NodeId>,
-    next_sibling: Option<NodeId>,
+    /// The first node that is not below it.
+    end: NodeId,
     pub(super) weight: Weight,
+}
+
+/// Where a tally's samples are in the forest.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Leaf {
+    pub(super) tally: Tally,
+    pub(super) innermost: NodeId,
+    /// The node that they count for: as a rule, the innermost that is not inlined.
+    pub(super) self_frame: NodeId,
 }
 
 /// Some of the samples that pass through a node.
@@ -32,8 +45,10 @@ pub(super) struct Cursor {
     pub(super) weight: Weight,
 }
 
+/// Collects the nodes as they come, and then puts them in order.
 pub(super) struct ForestBuilder<'s> {
-    forest: Forest,
+    nodes: Trie<NodeId, FrameId>,
+    leaves: Vec<Leaf>,
     stacks: &'s Stacks,
     code: &'s Code,
     /// Each stack's node. The nodes from before `first` are another context's.
@@ -45,24 +60,23 @@ pub(super) struct ForestBuilder<'s> {
 impl<'s> ForestBuilder<'s> {
     pub(super) fn new(stacks: &'s Stacks, code: &'s Code) -> Self {
         let nodes_by_stack = vec![None; stacks.nodes().len()];
-        let forest = Forest { nodes: Vec::with_capacity(nodes_by_stack.len()), first_root: None };
-        Self { forest, stacks, code, nodes_by_stack, first: 0, path: Vec::new() }
+        let (nodes, leaves, path) = Default::default();
+        Self { nodes, leaves, stacks, code, nodes_by_stack, first: 0, path }
     }
 
     /// Ends a context, and returns the number of nodes so far.
     pub(super) fn end_context(&mut self) -> usize {
-        self.first = self.forest.nodes.len();
+        self.first = self.nodes.nodes().len();
         self.first
     }
 
-    /// Adds samples, and returns the node that they end at.
-    pub(super) fn add(&mut self, tally: &Tally) -> NodeId {
-        let node = self.node(tally.origin.stack);
-        self.forest.nodes[node.index()].weight += tally.weight;
-        node
+    /// Adds samples, which count for the frame at which their stack is `counted`.
+    pub(super) fn add(&mut self, tally: Tally, counted: StackId) {
+        let [innermost, self_frame] = [tally.origin.stack, counted].map(|it| self.node(it));
+        self.leaves.push(Leaf { tally, innermost, self_frame });
     }
 
-    pub(super) fn node(&mut self, stack: StackId) -> NodeId {
+    fn node(&mut self, stack: StackId) -> NodeId {
         let nodes_by_stack = |stack: StackId| {
             self.nodes_by_stack[stack.index()].filter(|it| it.index() >= self.first)
         };
@@ -72,41 +86,65 @@ impl<'s> ForestBuilder<'s> {
         self.path
             .extend(self.stacks.outwards(stack).take_while(|&it| nodes_by_stack(it).is_none()));
         let mut parent = self.path.last().and_then(|&it| nodes_by_stack(self.stacks[it].parent?));
-        let Forest { nodes, first_root } = &mut self.forest;
         for stack in self.path.drain(..).rev() {
-            let (id, frame) = (NodeId::new(nodes.len()), self.stacks[stack].value);
-            let siblings = parent.map_or(&mut *first_root, |it| &mut nodes[it.index()].first_child);
-            let (function, next_sibling) = (self.code.frame(frame).function, siblings.replace(id));
-            nodes.push(Node {
-                frame,
-                function,
-                parent,
-                first_child: None,
-                next_sibling,
-                weight: Weight::default(),
-            });
-            parent = Some(id);
+            parent = Some(self.nodes.push(parent, self.stacks[stack].value));
             self.nodes_by_stack[stack.index()] = parent;
         }
-        NodeId::new(nodes.len() - 1)
+        NodeId::new(self.nodes.nodes().len() - 1)
     }
 
-    pub(super) fn finish(self) -> Forest {
-        let mut forest = self.forest;
-        for node in (0..forest.nodes.len()).rev() {
-            if let Node { parent: Some(parent), weight, .. } = forest.nodes[node] {
-                forest.nodes[parent.index()].weight += weight;
+    /// The forest, and the ends of the stacks in the order in which they were added.
+    pub(super) fn finish(self) -> (Forest, Vec<Leaf>) {
+        let (links, mut leaves) = (self.nodes.nodes(), self.leaves);
+        let spans = depth_first_spans(links);
+        let moved = |node: NodeId| NodeId::new(spans[node.index()].start as usize);
+        let (frame, function, weight) = (FrameId::new(0), FunctionId::new(0), Weight::default());
+        let blank = Node { frame, function, parent: None, end: NodeId::new(0), weight };
+        let mut nodes = vec![blank; links.len()];
+        for (&Link { parent, value: frame }, span) in links.iter().zip(&spans) {
+            let (function, end) = (self.code.frame(frame).function, NodeId::new(span.end as usize));
+            nodes[span.start as usize] =
+                Node { frame, function, parent: parent.map(moved), end, weight };
+        }
+        for leaf in &mut leaves {
+            (leaf.innermost, leaf.self_frame) = (moved(leaf.innermost), moved(leaf.self_frame));
+            nodes[leaf.innermost.index()].weight += leaf.tally.weight;
+        }
+        for node in (0..nodes.len()).rev() {
+            if let Node { parent: Some(parent), weight, .. } = nodes[node] {
+                nodes[parent.index()].weight += weight;
             }
         }
-        forest
+        (Forest { nodes }, leaves)
     }
+}
+
+/// For each node, the positions that it and all below it have in depth-first order. Siblings keep
+/// their order, and so the nodes of a context stay where they are as a whole.
+fn depth_first_spans(links: &[Link<NodeId, FrameId>]) -> Vec<Range<u32>> {
+    // At first a span's start is how far the node is from its parent's end.
+    let (mut spans, mut after) = (vec![0..1; links.len()], 0);
+    for (node, link) in links.iter().enumerate().rev() {
+        let size = spans[node].end;
+        let taken = link.parent.map_or(&mut after, |parent| &mut spans[parent.index()].end);
+        *taken += size;
+        spans[node].start = *taken - u32::from(link.parent.is_some());
+    }
+    for (node, link) in links.iter().enumerate() {
+        let end = link.parent.map_or(after, |parent| spans[parent.index()].end);
+        let start = end - spans[node].start;
+        spans[node] = start..start + spans[node].end;
+    }
+    spans
 }
 
 impl Forest {
     /// A node's children, or the roots for `None`.
     pub(super) fn children(&self, parent: Option<NodeId>) -> impl Iterator<Item = Cursor> {
-        let first = parent.map_or(self.first_root, |parent| self[parent].first_child);
-        successors(first, |&node| self[node].next_sibling).map(|node| self.whole(node))
+        let first = NodeId::new(parent.map_or(0, |parent| parent.index() + 1));
+        let end = parent.map_or(NodeId::new(self.nodes.len()), |parent| self[parent].end);
+        let within = move |node: NodeId| (node < end).then_some(node);
+        successors(within(first), move |&node| within(self[node].end)).map(|node| self.whole(node))
     }
 
     pub(super) fn whole(&self, node: NodeId) -> Cursor {
@@ -120,19 +158,14 @@ impl Forest {
         classes: usize,
         class: impl Fn(NodeId) -> Option<usize>,
     ) -> Vec<Option<NodeId>> {
-        let (mut above, mut nearest) = (vec![None; self.nodes.len()], vec![None; classes]);
-        let mut next = self.first_root;
-        while let Some(node) = next {
+        let (mut above, mut latest) = (vec![None; self.nodes.len()], vec![None; classes]);
+        for node in self.ids() {
             if let Some(class) = class(node) {
-                above[node.index()] = nearest[class].replace(node);
-            }
-            next = self[node].first_child;
-            let mut done = Some(node);
-            while let (None, Some(node)) = (next, done) {
-                if let Some(class) = class(node) {
-                    nearest[class] = above[node.index()];
+                let mut earlier = latest[class].replace(node);
+                while let Some(ended) = earlier.filter(|&it| self[it].end <= node) {
+                    earlier = above[ended.index()];
                 }
-                (next, done) = (self[node].next_sibling, self[node].parent);
+                above[node.index()] = earlier;
             }
         }
         above

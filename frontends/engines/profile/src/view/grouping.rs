@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::forest::{Cursor, Forest, ForestBuilder, NodeId};
+use super::forest::{Cursor, Forest, ForestBuilder, Leaf, NodeId};
 use super::places::Places;
 use super::selection::{frame_cell, sample_cell};
 use super::{Entry, Order, Selection};
@@ -30,15 +30,6 @@ pub(super) struct Grouping<'p> {
     self_leaves: OnceLock<Vec<Vec<Leaf>>>,
 }
 
-/// Where a tally's samples are in the forest.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Leaf {
-    pub(super) tally: Tally,
-    pub(super) innermost: NodeId,
-    /// The node that they count for: as a rule, the innermost that is not inlined.
-    pub(super) self_frame: NodeId,
-}
-
 #[derive(Debug)]
 struct Group {
     /// A sample and a frame that have its cells.
@@ -50,20 +41,19 @@ struct Group {
 impl<'p> Grouping<'p> {
     pub(super) fn new(selection: Selection<'p>, keys: &[Key]) -> Self {
         let mut builder = ForestBuilder::new(&selection.stacks, &selection.profile.code);
-        let (mut leaves, mut contexts) = (Vec::with_capacity(selection.tallies.len()), Vec::new());
+        let mut contexts = Vec::new();
         for runs in by_context(&selection, keys) {
-            for &tally in runs.iter().copied().flatten() {
-                let innermost = builder.add(&tally);
-                leaves.push(Leaf {
-                    tally,
-                    innermost,
-                    self_frame: builder.node(selection.counted_frame(tally.origin.stack)),
-                });
+            let tallies = || runs.iter().copied().flatten();
+            let counted: Vec<_> =
+                tallies().map(|it| selection.counted_frame(it.origin.stack)).collect();
+            for (&tally, counted) in tallies().zip(counted) {
+                builder.add(tally, counted);
             }
             contexts.push((runs[0][0].origin, builder.end_context()));
         }
+        let (forest, leaves) = builder.finish();
         let mut grouping = Self {
-            forest: Arc::new(builder.finish()),
+            forest: Arc::new(forest),
             leaves,
             groups: Vec::new(),
             group_of: Vec::new(),

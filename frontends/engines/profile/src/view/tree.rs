@@ -98,10 +98,10 @@ impl<'p> Grouping<'p> {
         // The way down to an entry is shared with other samples, so its own get a forest to themselves.
         let (stacks, tallies) = self.selection.extract(leaves.map(|it| it.tally), usize::MAX);
         let mut builder = ForestBuilder::new(&stacks, &self.selection.profile.code);
-        for tally in &tallies {
-            builder.add(tally);
+        for tally in tallies {
+            builder.add(tally, tally.origin.stack);
         }
-        let forest = Arc::new(builder.finish());
+        let forest = Arc::new(builder.finish().0);
         self.fork(&forest, forest.children(None).collect(), order, None)
     }
 
