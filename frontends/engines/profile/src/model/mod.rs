@@ -10,6 +10,7 @@ mod name;
 mod pool;
 mod printed;
 mod samples;
+mod tallies;
 mod time;
 mod trie;
 mod windows;
@@ -34,9 +35,8 @@ pub use name::{abridged, own_name};
 pub(crate) use pool::{Id, Pool, ids};
 pub(crate) use printed::{PrintedFrame, PrintedRow, Printout};
 pub use samples::ThreadState;
-pub(crate) use samples::{
-    Moment, Origin, StackId, Stacks, Tallies, Tally, TallyId, Task, TaskId, Weight,
-};
+pub(crate) use samples::{Moment, Origin, StackId, Stacks, Tally, TallyId, Task, TaskId, Weight};
+pub(crate) use tallies::Tallies;
 pub use time::TimeFilter;
 pub(crate) use time::{TimeSpan, Window};
 pub(crate) use trie::{Link, Trie};

@@ -3,10 +3,7 @@
 use std::iter::Sum;
 use std::ops::{AddAssign, SubAssign};
 
-use hashbrown::DefaultHashBuilder;
-use indexmap::IndexMap;
-
-use super::{FrameId, Id, NameId, Trie, Windows, ids};
+use super::{FrameId, NameId, Trie, ids};
 
 ids!(StackId, TallyId, TaskId);
 
@@ -93,52 +90,4 @@ pub(crate) struct Moment {
     /// The position of the tally that it is part of.
     pub(crate) tally: TallyId,
     pub(crate) state: ThreadState,
-}
-
-/// One event's samples while they are read.
-#[derive(Debug, Default)]
-pub(crate) struct Tallies {
-    weights: IndexMap<Origin, Weight, DefaultHashBuilder>,
-    moments: Vec<Moment>,
-    pub(crate) windows: Windows,
-}
-
-impl Tallies {
-    pub(crate) fn add(&mut self, origin: Origin, period: f64) -> TallyId {
-        let entry = self.weights.entry(origin);
-        let tally = TallyId::new(entry.index());
-        *entry.or_default() += Weight { samples: 1, period };
-        tally
-    }
-
-    /// Adds a sample, and keeps its time and its thread's state if they are given.
-    pub(crate) fn add_at(
-        &mut self,
-        origin: Origin,
-        period: u64,
-        when: Option<(u64, ThreadState)>,
-    ) -> TallyId {
-        let tally = self.add(origin, period as f64);
-        if let Some((time_ns @ 1.., state)) = when {
-            self.moments.push(Moment { time_ns, period, tally, state });
-        }
-        tally
-    }
-
-    /// Those of one thread and CPU are together.
-    pub(super) fn into_sorted(self) -> (Vec<Tally>, Vec<Moment>, Windows) {
-        let Self { weights, mut moments, mut windows } = self;
-        let is_referred_to = !moments.is_empty() || !windows.all.is_empty();
-        let origins: Vec<_> = weights.keys().copied().filter(|_| is_referred_to).collect();
-        let tally = |(origin, weight)| Tally { origin, weight };
-        let mut tallies: Vec<_> = weights.into_iter().map(tally).collect();
-        tallies.sort_unstable_by_key(|tally| tally.origin);
-        let position = |origin| TallyId::new(tallies.partition_point(|it| it.origin < origin));
-        let positions: Vec<_> = origins.into_iter().map(position).collect();
-        let of_windows = windows.all.iter_mut().map(|window| &mut window.tally);
-        for tally in moments.iter_mut().map(|moment| &mut moment.tally).chain(of_windows) {
-            *tally = positions[tally.index()];
-        }
-        (tallies, moments, windows)
-    }
 }
