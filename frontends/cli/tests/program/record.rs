@@ -50,10 +50,13 @@ fn perf_finds_the_known_stacks_by_frame_pointers() {
 }
 
 #[test]
-fn perf_unwinds_the_copied_stacks() {
+fn perf_unwinds_the_copied_stacks_and_we_do_alike_on_any_number_of_threads() {
     let Some(known) = Known::beside_perf(OPTIMIZED) else { return };
     known.run(&format!("pmuscope record {EACH_FAULT} --call-graph dwarf --no-unwind ./known"));
     assert_followed(&known.stacks_by_perf());
+    let script = |threads| known.sh(&format!("RAYON_NUM_THREADS={threads} pmuscope script")).stdout;
+    let alone = script(1);
+    assert!(alone.matches(" main").count() > 100 && alone == script(5), "{alone}");
 }
 
 #[test]

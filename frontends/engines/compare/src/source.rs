@@ -5,7 +5,7 @@ use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, Cursor, Read, Seek};
 use std::path::Path;
-use std::rc::Rc;
+use std::sync::Arc;
 use std::time::Duration;
 
 use pmuscope_core::{Aggregation, Plan};
@@ -32,7 +32,7 @@ pub struct Source<'a> {
 struct Opened {
     file: File,
     /// What has been taken from it, if it is a pipe.
-    start: Option<Rc<[u8]>>,
+    start: Option<Arc<[u8]>>,
 }
 
 impl<'a> Source<'a> {
@@ -46,7 +46,7 @@ impl<'a> Source<'a> {
     }
 
     /// All of the input. A pipe's can be read past its start only once.
-    fn rewound(&self) -> Result<Box<dyn Read>, Failure> {
+    fn rewound(&self) -> Result<Box<dyn Read + Send>, Failure> {
         Ok(match self.reopen()? {
             Opened { file, start: Some(start) } => Box::new(Cursor::new(start).chain(file)),
             Opened { file, start: None } => Box::new(file),

@@ -16,9 +16,11 @@ const XZ_MEMORY_KIB: u32 = 256 << 10;
 const LARGEST_ZSTD_WINDOW: u64 = 128 << 20;
 
 /// The plain stream, and the name of the compression if there was one: gzip, xz or zstd.
-pub fn decompress(input: impl Read + 'static) -> io::Result<(Box<dyn Read>, Option<&'static str>)> {
+pub fn decompress(
+    input: impl Read + Send + 'static,
+) -> io::Result<(Box<dyn Read + Send>, Option<&'static str>)> {
     // The three decoders would otherwise be compiled for each type of input.
-    let mut input: Box<dyn Read> = Box::new(input);
+    let mut input: Box<dyn Read + Send> = Box::new(input);
     let mut magic = Vec::new();
     input.by_ref().take(LONGEST_MAGIC).read_to_end(&mut magic)?;
     let input = BufReader::new(Cursor::new(magic.clone()).chain(input));

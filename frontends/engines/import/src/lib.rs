@@ -45,7 +45,10 @@ impl Input {
     /// Reads up to perf's first count or a recording's first line, whichever comes first.
     ///
     /// `decimal_mark` is for [`PerfReader`].
-    pub fn open(source: impl Read + 'static, decimal_mark: Option<char>) -> Result<Self, Error> {
+    pub fn open(
+        source: impl Read + Send + 'static,
+        decimal_mark: Option<char>,
+    ) -> Result<Self, Error> {
         let mut reader = PerfReader::new(Lines::new(source)?, decimal_mark)?;
         if reader.finds_recording()? {
             return Ok(Self::Recording(Box::new(reader.into_recording())));

@@ -17,7 +17,7 @@ const CHUNK: usize = 64 << 10;
 /// Colours and a log's stamps are dropped, and a code fence is an empty line. Bytes that are not
 /// UTF-8 become U+FFFD. A line may be 1 MiB long.
 pub struct Lines {
-    input: BufReader<Box<dyn Read>>,
+    input: BufReader<Box<dyn Read + Send>>,
     compression: Option<&'static str>,
     /// Whole lines, of which those before `start` are used up.
     text: String,
@@ -61,7 +61,7 @@ impl Line<'_> {
 
 impl Lines {
     /// Reads the first few bytes, to see whether they are compressed.
-    pub fn new(input: impl Read + 'static) -> Result<Self, Error> {
+    pub fn new(input: impl Read + Send + 'static) -> Result<Self, Error> {
         let (input, compression) =
             compression::decompress(input).map_err(|e| unreadable(&e, None))?;
         Ok(Self {

@@ -9,7 +9,8 @@ pub(crate) const FILE_HEADER_BYTES: u64 = 104;
 pub(crate) const PIPE_HEADER_BYTES: u64 = 16;
 /// A section is an offset and a size.
 pub(crate) const SECTION_BYTES: u64 = 16;
-pub(crate) const RECORD_HEADER_BYTES: usize = 8;
+/// A record starts with its type, its flags and its size.
+pub const RECORD_HEADER_BYTES: usize = 8;
 /// Where the body of an `MMAP2` has the file's device and inode, or else its build id.
 pub(crate) const MMAP2_IDENTITY: Range<usize> = 32..56;
 pub(crate) const LONGEST_BUILD_ID: usize = 20;

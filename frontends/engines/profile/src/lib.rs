@@ -26,6 +26,7 @@ mod model;
 mod read;
 mod recent;
 pub mod record;
+mod threads;
 mod view;
 
 pub use error::Error;

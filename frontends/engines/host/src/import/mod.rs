@@ -1,6 +1,7 @@
 //! Counts from a file, as results: for `--import` and `diff`.
 
 mod perf;
+mod read_ahead;
 mod recording;
 mod regions;
 
@@ -114,12 +115,12 @@ impl Import<'_> {
     /// Like [`Import::read`], for a file that is already open.
     pub fn read_from(
         self,
-        file: impl Read + 'static,
+        file: impl Read + Send + 'static,
         sink: &mut dyn ResultSink,
     ) -> Result<Writer, Failure> {
         let input = Input::open(file, self.file.decimal_mark).map_err(ReadError::from);
         let outcome = input.and_then(|input| match input {
-            Input::Perf(mut reader) => perf::read(self, &mut reader, sink).map(|()| Writer::Perf),
+            Input::Perf(reader) => perf::read(self, reader, sink).map(|()| Writer::Perf),
             Input::Recording(file) => recording::read(self, *file, sink),
         });
         outcome.map_err(|error| match error {

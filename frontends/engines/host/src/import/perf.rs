@@ -6,6 +6,7 @@ use std::time::Duration;
 use pmuscope_core::{Aggregation, ErrorKind, Location, Missing, Plan, Results, Scope};
 use pmuscope_import::{Block, Intervals, PerfReader};
 
+use super::read_ahead::{ReadAhead, is_alike};
 use super::{Extent, Import, ReadError};
 use crate::failure::Failure;
 use crate::host::{Host, Origin};
@@ -24,7 +25,7 @@ struct Progress<'p> {
 
 pub(super) fn read(
     import: Import<'_>,
-    reader: &mut PerfReader,
+    mut reader: Box<PerfReader>,
     sink: &mut dyn ResultSink,
 ) -> Result<(), ReadError> {
     reader.set_intervals(match import.extent {
@@ -34,7 +35,8 @@ pub(super) fn read(
     });
     let mut progress = Progress { import, sink, output: 0, clock: Duration::ZERO, runs: 0 };
     let mut latest: Option<Fitter<'_>> = None;
-    let mut next = reader.next_block()?.cloned();
+    let mut reader = ReadAhead::spawn(reader)?;
+    let mut next = reader.next_block()?;
     while let Some(first) = next {
         let fitter = match &latest {
             Some(fitter) if fitter.suits(&first) => fitter,
@@ -43,7 +45,7 @@ pub(super) fn read(
         let (plan, notes) = fitter.fit(&first)?;
         let mut results = fitter.results(&plan, &first, progress.sink)?;
         progress.sink.begin(import.title(first.subject()))?;
-        let following = progress.read_alike(&first, reader, &mut results);
+        let following = progress.read_alike(&first, &mut reader, &mut results);
         for note in notes.into_iter().chain(reader.take_notes()) {
             progress.sink.note(&note)?;
         }
@@ -57,14 +59,13 @@ impl Progress<'_> {
     fn read_alike(
         &mut self,
         first: &Block,
-        reader: &mut PerfReader,
+        reader: &mut ReadAhead,
         results: &mut ResultSet<'_>,
     ) -> Result<Option<Block>, ReadError> {
         let is_one_total = self.import.extent == Extent::OneTotal;
-        let mut block = Some(first);
-        while let Some(alike) =
-            block.filter(|it| it.has_rows_of(first) && it.subject() == first.subject())
-        {
+        self.add_block(first, results)?;
+        let mut block = reader.next_block()?;
+        while let Some(alike) = block.as_ref().filter(|it| is_alike(it, first)) {
             self.add_block(alike, results)?;
             block = reader.next_block()?;
         }
@@ -79,7 +80,7 @@ impl Progress<'_> {
                 self.sink.take(results, None)?;
                 Ok(None)
             }
-            _ => Ok(block.cloned()),
+            _ => Ok(block),
         }
     }
 

@@ -22,7 +22,7 @@ struct Compressor<W> {
 }
 
 /// `file` itself, unless `path` ends in `.gz`, `.xz` or `.zst`.
-pub(super) fn as_named(path: &Path, file: impl Write + 'static) -> Box<dyn Write> {
+pub(super) fn as_named(path: &Path, file: impl Write + Send + 'static) -> Box<dyn Write + Send> {
     let pack: Pack = match path.extension().and_then(|it| it.to_str()) {
         Some("gz") => gzip,
         Some("xz") => xz,

@@ -153,7 +153,7 @@ enum Sink {
         bytes: Vec<u8>,
         is_held: bool,
     },
-    Open(BufWriter<Box<dyn Write>>),
+    Open(BufWriter<Box<dyn Write + Send>>),
 }
 
 impl<'a> Output<'a> {
@@ -265,7 +265,7 @@ impl Sink {
         Ok(Self::open(compression::as_named(name, file)))
     }
 
-    fn open(writer: Box<dyn Write>) -> Self {
+    fn open(writer: Box<dyn Write + Send>) -> Self {
         Self::Open(BufWriter::with_capacity(1 << 16, writer))
     }
 

@@ -54,7 +54,7 @@ pub fn read(path: &Path, reader: Reader) -> Result<Profile, Failure> {
 pub fn stream(
     path: &Path,
     reader: &Reader,
-    sink: &mut dyn SampleSink,
+    sink: &mut (dyn SampleSink + Send),
 ) -> Result<Vec<String>, Failure> {
     let (input, _) = input(open_or_explain(path)?, path);
     reader.stream(input, sink).map_err(|error| explain(&name(path), &error))

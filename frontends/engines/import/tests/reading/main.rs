@@ -23,7 +23,7 @@ struct Outcome {
     error: Option<Error>,
 }
 
-fn read_from(input: impl Read + 'static, decimal_mark: Option<char>) -> Outcome {
+fn read_from(input: impl Read + Send + 'static, decimal_mark: Option<char>) -> Outcome {
     let (mut blocks, mut notes) = (Vec::new(), Vec::new());
     let result = Lines::new(input).and_then(|lines| {
         let mut reader = PerfReader::new(lines, decimal_mark)?;

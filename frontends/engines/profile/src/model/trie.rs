@@ -26,15 +26,22 @@ impl<I: Id + Hash + Eq, T: Copy + Hash + Eq> Trie<I, T> {
     #[inline]
     pub(crate) fn child(&mut self, parent: Option<I>, value: T) -> I {
         let (link, new) = (Link { parent, value }, self.nodes.len());
-        let adjacent = parent.map_or(0, |parent| parent.index() + 1);
-        match self.nodes.get(adjacent) {
-            Some(&node) if node == link => I::new(adjacent),
-            Some(_) => *self.forks.entry(link).or_insert_with(|| {
+        if after(parent) == new {
+            return self.push(parent, value);
+        }
+        self.adjacent_child(parent, value).unwrap_or_else(|| {
+            *self.forks.entry(link).or_insert_with(|| {
                 self.nodes.push(link);
                 I::new(new)
-            }),
-            None => self.push(parent, value),
-        }
+            })
+        })
+    }
+
+    /// That child, if it is directly after its parent.
+    #[inline]
+    pub(crate) fn adjacent_child(&self, parent: Option<I>, value: T) -> Option<I> {
+        (self.nodes.get(after(parent)) == Some(&Link { parent, value }))
+            .then(|| I::new(after(parent)))
     }
 
     /// The stack of these values, the outermost first, unless there are none.
@@ -79,6 +86,10 @@ impl<I: Id + Hash + Eq, T: Copy + Hash + Eq> Trie<I, T> {
     pub(crate) fn nodes(&self) -> &[Link<I, T>] {
         &self.nodes
     }
+}
+
+fn after(node: Option<impl Id>) -> usize {
+    node.map_or(0, |node| node.index() + 1)
 }
 
 impl<I, T> Default for Trie<I, T> {

@@ -1,11 +1,11 @@
 //! Opening an input: undoing its compression, and telling a recording from a text.
 
-use std::cell::Cell;
 use std::fs::File;
 use std::io::{self, Cursor, Read, Seek};
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use pmuscope_import::decompress;
 use pmuscope_perf_data::read::{Form, START, form};
@@ -20,12 +20,12 @@ pub enum Input {
     /// The folder that `perf record` makes with `--threads` or `--kcore`.
     Folder(PathBuf),
     /// Anything else.
-    Stream(Box<dyn Read>),
+    Stream(Box<dyn Read + Send>),
 }
 
 pub(super) enum Content {
     Recording(Recording),
-    Text(Box<dyn Read>),
+    Text(Box<dyn Read + Send>),
 }
 
 pub(super) struct Opened {
@@ -33,7 +33,7 @@ pub(super) struct Opened {
     /// The reader, with what it needs to know of the file.
     pub(super) reader: Reader,
     /// Whether its compressed stream has proved to be cut short.
-    pub(super) is_cut: Rc<Cell<bool>>,
+    pub(super) is_cut: Arc<AtomicBool>,
     /// The regular file that the content streams from.
     file: Option<File>,
 }
@@ -70,7 +70,7 @@ impl Input {
         if form(&start_of(&mut file)?)? == Some(Form::File) {
             let content =
                 Content::Recording(Recording::File(file.into(), parts.unwrap_or_default()));
-            return Ok(Opened { content, reader, is_cut: Rc::default(), file: None });
+            return Ok(Opened { content, reader, is_cut: Arc::default(), file: None });
         }
         if parts.is_some() {
             return Err(Error::new("it is a folder, and its file `data` is no recording"));
@@ -81,10 +81,10 @@ impl Input {
 }
 
 impl Opened {
-    fn stream(input: impl Read + 'static, mut reader: Reader) -> Result<Self, Error> {
-        let is_cut = Rc::new(Cell::new(false));
+    fn stream(input: impl Read + Send + 'static, mut reader: Reader) -> Result<Self, Error> {
+        let is_cut = Arc::default();
         let mut input =
-            UntilCut { input: decompress(reader.counting(input))?.0, is_cut: Rc::clone(&is_cut) };
+            UntilCut { input: decompress(reader.counting(input))?.0, is_cut: Arc::clone(&is_cut) };
         let start = start_of(&mut input)?;
         let form = form(&start)?;
         let input = Box::new(Cursor::new(start).chain(input));
@@ -146,17 +146,18 @@ impl<R: Read> Read for Counting<R> {
 /// Ends where a compressed stream was cut short, so that what it held is not lost.
 struct UntilCut<R> {
     input: R,
-    is_cut: Rc<Cell<bool>>,
+    is_cut: Arc<AtomicBool>,
 }
 
 impl<R: Read> Read for UntilCut<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.is_cut.get() {
+        if self.is_cut.load(Relaxed) {
             return Ok(0);
         }
         self.input.read(buffer).or_else(|error| {
-            self.is_cut.set(error.kind() == io::ErrorKind::UnexpectedEof);
-            if self.is_cut.get() { Ok(0) } else { Err(error) }
+            let is_cut = error.kind() == io::ErrorKind::UnexpectedEof;
+            self.is_cut.store(is_cut, Relaxed);
+            if is_cut { Ok(0) } else { Err(error) }
         })
     }
 }

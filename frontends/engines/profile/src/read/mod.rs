@@ -11,6 +11,7 @@ use std::io::{self, Read};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::SystemTime;
 use std::{fmt, mem};
 
@@ -211,7 +212,7 @@ impl Reader {
 
     /// Reads a stream. The file form of `perf.data` ends in what is needed first, so it is copied to
     /// a temporary file.
-    pub fn read(&self, input: impl Read + 'static) -> Result<Profile, Error> {
+    pub fn read(&self, input: impl Read + Send + 'static) -> Result<Profile, Error> {
         self.read_input(Input::Stream(Box::new(input)))
     }
 
@@ -222,7 +223,7 @@ impl Reader {
             Content::Recording(recording) => recording.merge(&reader)?,
             Content::Text(text) => text::read(Lines::new(text)?, &reader, None)?,
         };
-        if is_cut.get() {
+        if is_cut.load(Relaxed) {
             profile.warn(CUT);
             profile.incompleteness = Some(CUT.into());
         }
@@ -230,8 +231,13 @@ impl Reader {
     }
 
     /// Gives `sink` the samples and context switches of a `perf.data`, or the samples of `perf script`
-    /// text, and returns the warnings. Its memory does not grow with their number.
-    pub fn stream(&self, input: Input, sink: &mut dyn SampleSink) -> Result<Vec<String>, Error> {
+    /// text, and returns the warnings. Its memory does not grow with their number. The sink may be
+    /// called on another thread, while this one reads on.
+    pub fn stream(
+        &self,
+        input: Input,
+        sink: &mut (dyn SampleSink + Send),
+    ) -> Result<Vec<String>, Error> {
         let (Opened { content, reader, is_cut, .. }, survey) = self.prepare(input, true)?;
         let warnings = match content {
             Content::Recording(recording) => recording.stream(&reader, survey, sink),
@@ -242,11 +248,12 @@ impl Reader {
         if !sink.wants_more() {
             return Ok(Vec::new());
         }
-        Ok(warnings?.into_iter().chain(is_cut.get().then(|| CUT.into())).collect())
+        Ok(warnings?.into_iter().chain(is_cut.load(Relaxed).then(|| CUT.into())).collect())
     }
 
     /// Opens an input, after a pass over it if the window or the names depend on its end.
     fn prepare(&self, input: Input, wants_names: bool) -> Result<(Opened, Option<Survey>), Error> {
+        crate::threads::start().map_err(Error::new)?;
         let needs_span = self.time.as_ref().is_some_and(TimeFilter::is_relative);
         let mut opened = if needs_span { input.rewindable()? } else { input }.open(self)?;
         let (mut span, mut survey) = (TimeSpan::default(), None);

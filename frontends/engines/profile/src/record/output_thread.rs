@@ -1,7 +1,6 @@
 //! The thread that unwinds, compresses and writes, so that the rings are drained meanwhile.
 
 use std::io;
-use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, Sender, SyncSender};
 use std::thread::{self, JoinHandle};
@@ -93,11 +92,11 @@ fn write_all(
     returned: &Sender<Vec<u8>>,
 ) -> io::Result<u64> {
     // A round is unwound once the next has shown that no older mapping can come, so it waits here.
-    let mut waiting = Rc::default();
+    let mut waiting = Arc::default();
     let trailer = loop {
         let (mut round, end) = match messages.recv() {
-            Ok(Message::Round(records)) => (Rc::new(records), None),
-            last => (Rc::default(), Some(last)),
+            Ok(Message::Round(records)) => (Arc::new(records), None),
+            last => (Arc::default(), Some(last)),
         };
         decoder.take(&round);
         let mut records = if unwinds {
@@ -110,7 +109,7 @@ fn write_all(
             write::put_end_of_round(&mut records);
             writer.append(&records)?;
         }
-        if let Some(mut room) = Rc::into_inner(round) {
+        if let Some(mut room) = Arc::into_inner(round) {
             room.clear();
             let _ = returned.send(room);
         }
@@ -120,6 +119,7 @@ fn write_all(
             Some(_) => return Ok(0),
         }
     };
+    crate::threads::start()?;
     let mut records = Vec::new();
     write::put_names(&mut records, trailer.event_id, &decoder.into_names(trailer.symbolizer));
     writer.append(&records)?;

@@ -1,6 +1,7 @@
 //! The crate, used as a library on inputs whose content is known.
 
 mod damage;
+mod large;
 mod recorded;
 mod recording;
 mod recordings;

@@ -5,6 +5,7 @@ mod jsonl;
 mod text;
 
 use std::fmt::{self, Write};
+use std::ops::Range;
 
 pub use fields::SampleFields;
 use pmuscope_profile::{Event, Query, Sample, SampleSink, StackFrame, Switch};
@@ -35,7 +36,7 @@ pub struct SampleFormat {
 pub struct SampleWriter<'w> {
     format: SampleFormat,
     /// Takes each batch of text, and says whether it could.
-    emit: &'w mut dyn FnMut(&str) -> bool,
+    emit: &'w mut (dyn FnMut(&str) -> bool + Send),
     out: String,
     frames: FrameTexts,
     /// The names of the events that had samples.
@@ -46,29 +47,31 @@ pub struct SampleWriter<'w> {
 
 /// The text of each frame, by its number. It is made once, as most frames come many times.
 #[derive(Default)]
-struct FrameTexts(Vec<Box<str>>);
+struct FrameTexts {
+    text: String,
+    places: Vec<Range<usize>>,
+}
 
 impl FrameTexts {
+    #[inline]
     fn get(
         &mut self,
         frame: StackFrame<'_>,
         make: impl FnOnce(&mut String) -> fmt::Result,
     ) -> Result<&str, fmt::Error> {
-        if frame.number >= self.0.len() {
-            self.0.resize(frame.number + 1, Box::default());
+        if self.places.get(frame.number).is_none_or(Range::is_empty) {
+            let start = self.text.len();
+            make(&mut self.text)?;
+            self.places.resize(self.places.len().max(frame.number + 1), 0..0);
+            self.places[frame.number] = start..self.text.len();
         }
-        if self.0[frame.number].is_empty() {
-            let mut text = String::new();
-            make(&mut text)?;
-            self.0[frame.number] = text.into();
-        }
-        Ok(&self.0[frame.number])
+        Ok(&self.text[self.places[frame.number].clone()])
     }
 }
 
 impl<'w> SampleWriter<'w> {
     /// A writer that gives its text to `emit`, and wants no more once that returns `false`.
-    pub fn new(format: SampleFormat, emit: &'w mut dyn FnMut(&str) -> bool) -> Self {
+    pub fn new(format: SampleFormat, emit: &'w mut (dyn FnMut(&str) -> bool + Send)) -> Self {
         let (out, frames, events) = Default::default();
         Self { format, emit, out, frames, events, written: 0, has_failed: false }
     }

@@ -1,14 +1,18 @@
 //! What the words of a call chain say.
 
 use std::hash::BuildHasher;
+use std::mem;
+use std::ops::Range;
 
 use hashbrown::{DefaultHashBuilder, HashMap};
 use pmuscope_perf_data::layout::USER_CONTEXT;
 use pmuscope_perf_data::{Dialect, Mode, words};
 
-use crate::model::{Trie, ids};
+use crate::model::{Id, Link, Trie, ids};
 
 ids!(ChainId);
+
+pub(super) type ChainLink = Link<ChainId, Address>;
 
 // A word from here on is no address, and says whose the next ones are.
 const FIRST_CONTEXT: u64 = 4095_u64.wrapping_neg();
@@ -35,6 +39,17 @@ pub(super) enum Role {
     Return,
     /// No frame, but how the unwinding of the frames inside it ended.
     End(End),
+}
+
+impl Role {
+    fn number(self) -> u64 {
+        match self {
+            Self::Sampled => 0,
+            Self::Exact => 1,
+            Self::Return => 2,
+            Self::End(end) => 3 + end as u64,
+        }
+    }
 }
 
 /// What is known of why a stack ends where it does.
@@ -64,77 +79,228 @@ impl End {
     }
 }
 
+/// 96 bits of hash. With keys that change at each run, no two chains will have the same.
+type Digest = [u32; 3];
+pub(super) type Hashers = [DefaultHashBuilder; 2];
+
+/// One depth in so many has all its nodes in the table, which bounds a search.
+const DEPTHS_APART: usize = 8;
+
+/// So many chains are looked for at once.
+const LOOKED_UP: usize = 128;
+
+/// The chains of a batch's samples, as they were recorded.
 #[derive(Debug, Default)]
-pub(super) struct Chains {
-    pub(super) all: Trie<ChainId, Address>,
-    /// The callers of the one being added, the innermost first.
-    callers: Vec<Address>,
-    /// The callers that have been seen, by 128 bits of hash. One look-up then stands for dozens, and
-    /// with keys that change at each run no two will collide.
-    seen: HashMap<[u64; 2], Option<ChainId>>,
-    hashers: [DefaultHashBuilder; 2],
+pub(super) struct RecordedChains {
+    chains: Vec<Recorded>,
+    bytes: Vec<u8>,
 }
 
-impl Chains {
-    /// As [`add`](Self::add), for a chain as the kernel wrote it.
-    pub(super) fn add_recorded(
+#[derive(Debug)]
+struct Recorded {
+    /// That of its sample in the batch.
+    position: usize,
+    ip: u64,
+    mode: Mode,
+    /// The hashes of all that its callers depend on.
+    callers: [u64; 2],
+    bytes: Range<usize>,
+}
+
+impl Recorded {
+    fn digest(&self) -> Digest {
+        digest([self.callers[0].wrapping_add(self.ip), self.callers[1]])
+    }
+}
+
+impl RecordedChains {
+    /// Adds the chain of the sample at `position`. A recording's must all have the same `hashers`.
+    pub(super) fn add(
         &mut self,
+        position: usize,
         ip: u64,
         mode: Mode,
         chain: &[u8],
-        dialect: Dialect,
-    ) -> ChainId {
+        hashers: &Hashers,
+    ) {
         let context = if mode == Mode::Kernel { KERNEL_CONTEXT } else { USER_CONTEXT };
-        let Some((_, callers)) =
-            chain.split_at_checked(16).filter(|(start, _)| words(start).eq([context, ip]))
-        else {
-            return self.add(ip, mode, words(chain), dialect);
+        let (own, callers) = match chain.split_at_checked(16) {
+            Some((start, callers)) if words(start).eq([context, ip]) => (None, callers),
+            _ => (Some(ip).filter(|_| !chain.is_empty()), chain),
         };
-        let hash = self.hashers.each_ref().map(|hasher| hasher.hash_one((mode, callers)));
-        if let Some(&caller) = self.seen.get(&hash) {
-            return self.all.child(caller, Address { value: ip, mode, role: Role::Sampled });
-        }
-        let chain = self.add(ip, mode, words(chain), dialect);
-        self.seen.insert(hash, self.all[chain].parent);
-        chain
+        let hash = |hasher: &DefaultHashBuilder| hasher.hash_one((mode as u8, own, callers));
+        let (callers, start) = ([hash(&hashers[0]), hash(&hashers[1])], self.bytes.len());
+        self.bytes.extend_from_slice(chain);
+        self.chains.push(Recorded { position, ip, mode, callers, bytes: start..self.bytes.len() });
+    }
+}
+
+/// Call chains that share their outer frames.
+///
+/// Its tables fit no cache, so it makes few look-ups, none of which waits for another.
+#[derive(Debug, Default)]
+pub(super) struct Chains {
+    all: Trie<ChainId, Address>,
+    /// How many of the nodes [`Chains::take_new`] has given.
+    taken: usize,
+    /// Some nodes by the frames that lead to them. Any other caller is directly after its own.
+    by_frames: HashMap<Digest, ChainId>,
+    /// The recorded chains by their bytes, and their callers likewise.
+    by_bytes: HashMap<Digest, ChainId>,
+    callers_by_bytes: HashMap<Digest, Option<ChainId>>,
+    hashers: Hashers,
+    /// The frames of the one being added, the innermost first, and the digest of each with its callers.
+    frames: Vec<Address>,
+    digests: Vec<Digest>,
+}
+
+impl Chains {
+    /// How many frames they have.
+    pub(super) fn len(&self) -> usize {
+        self.all.nodes().len()
     }
 
-    /// A stack starts at the sample's own address, which may be more precise than the chain's first.
-    pub(super) fn add(
+    /// The nodes that have been added since the last call.
+    pub(super) fn take_new(&mut self) -> &[ChainLink] {
+        let first = mem::replace(&mut self.taken, self.all.nodes().len());
+        &self.all.nodes()[first..]
+    }
+
+    /// Forgets all but these, which get new ids.
+    pub(super) fn keep<'k>(&mut self, kept: impl Iterator<Item = &'k mut ChainId>) {
+        let old = mem::take(&mut self.all);
+        self.taken = 0;
+        self.by_frames.clear();
+        self.by_bytes.clear();
+        self.callers_by_bytes.clear();
+        for chain in kept {
+            self.frames.clear();
+            self.frames.extend(old.values(*chain));
+            *chain = self.intern(0).unwrap_or(*chain);
+        }
+    }
+
+    /// Takes the chains out of `recorded`, and gives `found` the position and the id of each.
+    pub(super) fn add_recorded(
+        &mut self,
+        recorded: &mut RecordedChains,
+        dialect: Dialect,
+        mut found: impl FnMut(usize, ChainId),
+    ) {
+        let mut new = Vec::with_capacity(LOOKED_UP);
+        for chains in recorded.chains.chunks(LOOKED_UP) {
+            // In loops that do nothing else, the processor waits for many entries at once.
+            for chain in chains {
+                match self.by_bytes.get(&chain.digest()) {
+                    Some(&id) => found(chain.position, id),
+                    None => new.push((chain, None)),
+                }
+            }
+            for (chain, caller) in &mut new {
+                *caller = self.callers_by_bytes.get(&digest(chain.callers)).copied();
+            }
+            for (chain @ &Recorded { ip, mode, .. }, caller) in new.drain(..) {
+                let caller = caller.unwrap_or_else(|| {
+                    self.read(ip, mode, words(&recorded.bytes[chain.bytes.clone()]), dialect);
+                    let caller = self.intern(1);
+                    self.callers_by_bytes.insert(digest(chain.callers), caller);
+                    caller
+                });
+                let add =
+                    || self.all.push(caller, Address { value: ip, mode, role: Role::Sampled });
+                found(chain.position, *self.by_bytes.entry(chain.digest()).or_insert_with(add));
+            }
+        }
+        recorded.chains.clear();
+        recorded.bytes.clear();
+    }
+
+    /// The node of `frames` without so many of the innermost, unless that leaves none.
+    fn intern(&mut self, skipped: usize) -> Option<ChainId> {
+        let (frames, mut hashes) = (&self.frames[skipped..], [0; 2]);
+        self.digests.clear();
+        self.digests.extend(frames.iter().rev().map(|&Address { value, mode, role }| {
+            let kind = (u64::from(mode as u8) << 8 | role.number()) << 48;
+            let mixed = |before: u64| u128::from(before ^ kind) << 64 | u128::from(value);
+            let [first, second] = &self.hashers;
+            hashes = [first.hash_one(mixed(hashes[0])), second.hash_one(mixed(hashes[1]))];
+            digest(hashes)
+        }));
+        let mut outwards = self.digests.iter().enumerate().rev();
+        let known = outwards.find_map(|(depth, it)| Some((depth + 1, *self.by_frames.get(it)?)));
+        let new = frames.iter().rev().enumerate().skip(known.map_or(0, |it| it.0));
+        new.fold(known.map(|it| it.1), |caller, (depth, &frame)| {
+            self.all.adjacent_child(caller, frame).or_else(|| {
+                let node = self.all.push(caller, frame);
+                if depth % DEPTHS_APART == 0
+                    || caller.is_some_and(|it| it.index() + 1 < node.index())
+                {
+                    self.by_frames.insert(self.digests[depth], node);
+                }
+                Some(node)
+            })
+        })
+    }
+
+    /// Fills `frames` from a chain's words. The first is the sample's own address, which
+    /// may be more precise than the chain's.
+    fn read(
         &mut self,
         ip: u64,
         own_mode: Mode,
         words: impl Iterator<Item = u64>,
         dialect: Dialect,
-    ) -> ChainId {
+    ) {
         let (mut mode, mut role) = (own_mode, Role::Exact);
         let mut contexts_at_end = 0_usize;
-        self.callers.clear();
+        self.frames.clear();
         for value in words {
-            let is_after_user_frame = self.callers.last().is_some_and(|it| it.mode == Mode::User);
-            contexts_at_end =
-                if value == USER_CONTEXT && is_after_user_frame { contexts_at_end + 1 } else { 0 };
+            let contexts = mem::take(&mut contexts_at_end);
             match value {
                 ..FIRST_CONTEXT => {
-                    self.callers.push(Address { value, mode, role });
+                    self.frames.push(Address { value, mode, role });
                     role = if dialect == Dialect::Simpleperf { Role::Exact } else { Role::Return };
                 }
                 DEFERRED_CONTEXT => break,
                 KERNEL_CONTEXT => (mode, role) = (Mode::Kernel, Role::Exact),
-                USER_CONTEXT => (mode, role) = (Mode::User, Role::Exact),
+                USER_CONTEXT => {
+                    if self.frames.last().is_some_and(|it| it.mode == Mode::User) {
+                        contexts_at_end = contexts + 1;
+                    }
+                    (mode, role) = (Mode::User, Role::Exact);
+                }
                 _ => (mode, role) = (Mode::Other, Role::Exact),
             }
         }
         if let Some(&end) = RECORDED_ENDS.get(contexts_at_end.wrapping_sub(1)) {
-            self.callers.push(Address { value: 0, mode: Mode::Other, role: Role::End(end) });
+            self.frames.push(Address { value: 0, mode: Mode::Other, role: Role::End(end) });
         }
+        let sampled = Address { value: ip, mode: own_mode, role: Role::Sampled };
         let is_own = |first: &Address| {
             if dialect == Dialect::Simpleperf { first.value == ip } else { first.mode == own_mode }
         };
-        let callers = &self.callers[usize::from(self.callers.first().is_some_and(is_own))..];
-        let caller = self.all.intern(callers.iter().rev().copied());
-        self.all.child(caller, Address { value: ip, mode: own_mode, role: Role::Sampled })
+        if !self.frames.first().is_some_and(is_own) {
+            self.frames.insert(0, sampled);
+        }
+        self.frames[0] = sampled;
     }
+
+    /// Adds a chain that was not recorded as it is.
+    pub(super) fn add(
+        &mut self,
+        ip: u64,
+        mode: Mode,
+        words: impl Iterator<Item = u64>,
+        dialect: Dialect,
+    ) -> Option<ChainId> {
+        self.read(ip, mode, words, dialect);
+        self.intern(0)
+    }
+}
+
+#[expect(clippy::cast_possible_truncation, reason = "any bits of a hash will do")]
+fn digest([whole, half]: [u64; 2]) -> Digest {
+    [whole as u32, (whole >> 32) as u32, half as u32]
 }
 
 /// The chain's kernel frames, and then these user frames in place of its own.

@@ -1,23 +1,27 @@
 //! What each record means.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use pmuscope_core::SampleAttr;
-use pmuscope_perf_data::layout::{kind, misc};
+use pmuscope_perf_data::layout::{RECORD_HEADER_BYTES, kind, misc};
 use pmuscope_perf_data::read::RecordSink;
 use pmuscope_perf_data::{Attr, Change, Dialect, Metadata, Mode, RawRecord, RawSample, words};
 use pmuscope_symbols::{Architecture, Registers};
 
-use super::chain::{user_frames, with_user_frames};
-use super::delivery::{Delivery, Naming};
+use super::chain::{Hashers, user_frames, with_user_frames};
 use super::events::{Events, Role};
 use super::machine::Machine;
 use super::naming::Names;
 use super::placer::Placer;
-use super::replay::Replay;
-use super::timeline::{Reading, Record, Timeline, Trace, UnplacedSample, UserStack, UserState};
+use super::replay::Replayed;
+use super::stage::{Batch, Stage};
+use super::timeline::{EventId, Reading, Record, UnplacedSample, UserStack, UserState};
 use super::waits::Place;
-use crate::{Reader, SampleSink, SampleValue, ThreadState};
+use crate::model::Id;
+use crate::{Reader, ThreadState};
+
+/// So many bytes of records make a batch, unless a round ends sooner.
+const BATCH_BYTES: usize = 512 << 10;
 
 /// What is known of a recording once its samples have gone to the sink.
 pub(super) struct Decoded {
@@ -29,19 +33,24 @@ pub(super) struct Decoded {
 }
 
 #[expect(clippy::struct_excessive_bools, reason = "they are independent facts")]
-pub(super) struct Decoder<'r> {
+pub(super) struct Decoder<S> {
     reader: Reader,
-    /// Past so many frames the stacks are forgotten, for a sink that keeps none.
-    pub(super) most_frames: usize,
-    /// Whether the events are yet to be taken from the metadata. A pipe names them after listing them.
-    awaits_events: bool,
-    pub(super) metadata: Metadata,
-    pub(super) timeline: Timeline,
+    /// Whether samples keep their tracepoints' fields, even if no key asks for them.
+    pub(super) keeps_fields: bool,
+    /// By recorded event. `None` until one is needed, since a pipe names them after listing them.
+    roles: Option<Vec<Role>>,
+    has_waits: bool,
+    pub(super) metadata: Arc<Metadata>,
+    hashers: Hashers,
+    batch: Batch,
+    batch_bytes: usize,
+    /// Whether the later stages may still be using the metadata.
+    is_ahead: bool,
     /// The bytes that the records are in, if they stay, so that stacks need not be copied out of them.
-    pub(super) round: Option<Rc<Vec<u8>>>,
+    pub(super) round: Option<Arc<Vec<u8>>>,
     /// Whether rounds order the records. They do not across several files, each of which starts at the beginning of time.
     pub(super) trusts_rounds: bool,
-    pub(super) replay: Replay<'r>,
+    pub(super) next: S,
     /// Newer recorders say it both ways: as it happens, and for each event at the end.
     lost_records: u64,
     lost_samples: Option<u64>,
@@ -52,20 +61,19 @@ pub(super) struct Decoder<'r> {
     stacks_not_unwound: u64,
 }
 
-impl<'r> Decoder<'r> {
-    pub(super) fn new(
-        metadata: Metadata,
-        reader: &Reader,
-        naming: Naming,
-        sink: &'r mut dyn SampleSink,
-    ) -> Self {
+impl<S: Stage> Decoder<S> {
+    pub(super) fn new(metadata: Arc<Metadata>, reader: &Reader, next: S) -> Self {
         Self {
             reader: reader.clone(),
-            most_frames: usize::MAX,
-            awaits_events: true,
-            replay: Replay::new(Delivery::new(reader, &metadata, naming, sink)),
+            keeps_fields: false,
+            roles: None,
+            has_waits: false,
+            next,
             metadata,
-            timeline: Timeline::default(),
+            hashers: Hashers::default(),
+            batch: Batch::default(),
+            is_ahead: true,
+            batch_bytes: 0,
             round: None,
             trusts_rounds: true,
             lost_records: 0,
@@ -101,17 +109,18 @@ impl<'r> Decoder<'r> {
         Some(())
     }
 
-    fn take_events(&mut self) {
-        let events = &mut self.replay.delivery.events;
-        if std::mem::take(&mut self.awaits_events)
-            || events.roles.len() != self.metadata.attrs.len()
-        {
-            *events = Events::new(&self.metadata, &self.reader);
+    /// Tells the stages of the events if they are new, and returns their roles.
+    fn take_events(&mut self) -> &[Role] {
+        if self.roles.as_ref().map(Vec::len) != Some(self.metadata.attrs.len()) {
+            self.hand_on();
+            let events = Events::new(&self.metadata, &self.reader);
+            (self.roles, self.has_waits) = (Some(events.roles.clone()), events.has_waits());
+            self.batch.events = Some(events);
         }
+        self.roles.as_deref().unwrap_or_default()
     }
 
     fn take_sample(&mut self, record: RawRecord<'_>) -> Option<()> {
-        self.take_events();
         self.samples += 1;
         let id = self.metadata.attrs.first()?.id_in_sample(record.body);
         let Some(event) = self.metadata.event_with(id) else {
@@ -119,24 +128,20 @@ impl<'r> Decoder<'r> {
             return Some(());
         };
         let sample = RawSample::parse(&self.metadata.attrs[event], record.body)?;
-        let role = self.replay.delivery.events.roles[event];
+        let role = self.take_events()[event];
         let mode = if role == Role::Waited { Mode::User } else { Mode::of(record.misc) };
-        // The function that waited is some way up from where its thread left the CPU.
-        let trace =
-            self.trace(event, &sample, mode, self.reader.wants_callers || role == Role::Leaving);
-        let RawSample { pid, tid, cpu, time, raw, .. } = sample;
-        let is_streamed = matches!(self.replay.delivery.naming, Naming::AtOnce(_));
+        let RawSample { pid, tid, cpu, time, raw, period, .. } = sample;
         if !raw.is_empty()
-            && (is_streamed || role == Role::Waking || !self.reader.fields.is_empty())
+            && (self.keeps_fields || role == Role::Waking || !self.reader.fields.is_empty())
         {
             self.add(time, Record::Raw(raw.into()));
         }
-        let mut value = Some(SampleValue { event, period: sample.period });
+        let mut own_event = Some(EventId::new(event));
         // perf weighs a sample by the counters that were read with it, and simpleperf does not.
         if self.metadata.dialect == Dialect::Perf {
             for (id, count) in sample.counters(self.metadata.attrs[event].read_format) {
-                value = None;
-                match self.metadata.event_with(Some(id)) {
+                own_event = None;
+                match self.metadata.event_with(Some(id)).map(EventId::new) {
                     Some(event) => {
                         self.add(time, Record::Reading(Reading { event, tid, id, count }));
                     }
@@ -144,45 +149,33 @@ impl<'r> Decoder<'r> {
                 }
             }
         }
+        // The function that waited is some way up from where its thread left the CPU.
+        self.add_stack(event, &sample, mode, self.reader.wants_callers || role == Role::Leaving);
+        let place = Place { pid, tid, cpu };
         self.add(
             time,
-            Record::Sample(UnplacedSample { place: Place { pid, tid, cpu }, value, trace }),
+            Record::Sample(UnplacedSample { place, event: own_event, period, chain: None }),
         );
-        if self.replay.delivery.placer.frames() > self.most_frames {
-            self.replay.forget_stacks(self.timeline.chains_mut());
-            // Those of samples that are waiting stay, and must not be gone through again and again.
-            self.most_frames = self.most_frames.max(2 * self.replay.delivery.placer.frames());
-        }
         Some(())
     }
 
-    fn trace(
-        &mut self,
-        event: usize,
-        sample: &RawSample<'_>,
-        mode: Mode,
-        wants_callers: bool,
-    ) -> Trace {
-        let ip = sample.ip;
-        let recorded = if wants_callers { sample.chain } else { &[] };
-        let chain = || words(recorded);
+    /// Adds the chain, or the copy of the stack, of the sample that comes next.
+    fn add_stack(&mut self, event: usize, sample: &RawSample<'_>, mode: Mode, wants_callers: bool) {
+        let (&RawSample { pid, ip, time, .. }, with_calls) = (sample, &mut Vec::new());
+        let mut chain = if wants_callers { sample.chain } else { &[] };
         if wants_callers && let Some(state) = self.user_state(event, sample) {
-            return Trace::Registers(Box::new(UserStack {
-                number: self.samples,
-                ip,
-                mode,
-                chain: chain().collect(),
-                state,
-            }));
+            let (number, chain, frames) = (self.samples, words(chain).collect(), Vec::new());
+            let stack = UserStack { number, pid, ip, mode, chain, state, frames };
+            return self.add(time, Record::UserStack(Box::new(stack)));
         }
-        let (chains, dialect) = (&mut self.replay.delivery.placer.chains, self.metadata.dialect);
-        if !wants_callers || sample.calls().next().is_none() {
-            return Trace::Chain(chains.add_recorded(ip, mode, recorded, dialect));
+        if wants_callers && sample.calls().next().is_some() {
+            // The hardware's calls are given as return addresses would be: past the instruction's start.
+            let calls = sample.calls().map(|call| call.wrapping_add(1));
+            let user = [user_frames(words(chain)).next().unwrap_or(ip)].into_iter().chain(calls);
+            with_calls.extend(with_user_frames(words(chain), user).flat_map(u64::to_le_bytes));
+            chain = with_calls;
         }
-        // The hardware's calls are given as return addresses would be: past the instruction's start.
-        let calls = sample.calls().map(|call| call.wrapping_add(1));
-        let user = [user_frames(chain()).next().unwrap_or(ip)].into_iter().chain(calls);
-        Trace::Chain(chains.add(ip, mode, with_user_frames(chain(), user), dialect))
+        self.batch.recorded.add(self.batch.records.len(), ip, mode, chain, &self.hashers);
     }
 
     /// What the user's frames are to be found from. `None` if the chain is all that there is.
@@ -206,31 +199,30 @@ impl<'r> Decoder<'r> {
         let registers = architecture.and_then(|it| read(it, mask, sample.registers));
         self.stacks_not_unwound += u64::from(registers.is_none());
         let (bytes, start) = match &self.round {
-            Some(round) => (Rc::clone(round), sample.stack.as_ptr().addr() - round.as_ptr().addr()),
-            None => (Rc::new(sample.stack.to_vec()), 0),
+            Some(round) => {
+                (Arc::clone(round), sample.stack.as_ptr().addr() - round.as_ptr().addr())
+            }
+            None => (Arc::new(sample.stack.to_vec()), 0),
         };
         Some(UserState::Copied(Box::new(registers?), bytes, start..start + sample.stack.len()))
     }
 
-    /// simpleperf's records are in order already, and what perf makes up has no time.
     fn add(&mut self, time: u64, record: Record) {
-        let is_timed = self.metadata.attrs.first().is_some_and(Attr::is_timed);
-        if is_timed && self.metadata.dialect == Dialect::Perf && time != 0 && time != u64::MAX {
-            self.timeline.add(time, record);
-        } else {
-            self.replay.apply(time, record, &self.metadata);
-        }
+        self.batch.records.push((time, record));
+    }
+
+    /// Gives the next stage the records so far.
+    pub(super) fn hand_on(&mut self) {
+        self.batch_bytes = 0;
+        self.next.take(&mut self.batch, &self.metadata);
     }
 
     pub(super) fn finish(mut self) -> Decoded {
-        for (time, record) in self.timeline.until(u64::MAX) {
-            self.replay.apply(time, record, &self.metadata);
-        }
-        self.replay.finish(&self.metadata);
-        let Delivery { mut machine, placer, names, events, has_left_out_sums, .. } =
-            self.replay.delivery;
+        self.batch.is_last = true;
+        self.hand_on();
+        let Replayed { mut machine, placer, names, has_left_out_sums } = self.next.finish();
         let lost = self.lost_samples.unwrap_or(self.lost_records);
-        let with_waits = if events.has_waits() { ", and perhaps waits with them" } else { "" };
+        let with_waits = if self.has_waits { ", and perhaps waits with them" } else { "" };
         let remarks = [
             (lost > 0, format!("{lost} samples were lost while it was recorded{with_waits}")),
             (
@@ -254,37 +246,44 @@ impl<'r> Decoder<'r> {
                 ),
             ),
         ];
-        self.metadata
+        let mut metadata = Arc::unwrap_or_clone(self.metadata);
+        metadata
             .warnings
             .extend(remarks.into_iter().filter_map(|(applies, it)| applies.then_some(it)));
         machine.date_processes(None, self.reader.written);
-        if let Err(problem) = machine.dsos.load_names(&self.metadata) {
-            self.metadata.warnings.push(problem.to_string());
+        if let Err(problem) = machine.dsos.load_names(&metadata) {
+            metadata.warnings.push(problem.to_string());
         }
-        Decoded { metadata: self.metadata, machine, placer, names, lost_samples: lost }
+        Decoded { metadata, machine, placer, names, lost_samples: lost }
     }
 }
 
-impl RecordSink for Decoder<'_> {
+impl<S: Stage> RecordSink for Decoder<S> {
     fn take(&mut self, record: RawRecord<'_>) -> Option<()> {
-        if !self.replay.delivery.sink.wants_more() {
+        if self.batch_bytes >= BATCH_BYTES {
+            self.hand_on();
+        }
+        if !self.next.wants_more() {
             return None;
         }
+        self.batch_bytes += RECORD_HEADER_BYTES + record.body.len();
+        self.is_ahead = true;
         if record.kind == kind::SAMPLE { self.take_sample(record) } else { self.take_other(record) }
     }
 
     fn end_round(&mut self) {
-        if !self.trusts_rounds {
-            return;
+        if self.trusts_rounds {
+            (self.batch.ends_round, self.is_ahead) = (true, true);
+            self.hand_on();
         }
-        for (time, record) in self.timeline.end_round() {
-            self.replay.apply(time, record, &self.metadata);
-        }
-        self.replay.delivery.sink.end_round();
     }
 
     fn metadata(&mut self) -> &mut Metadata {
-        &mut self.metadata
+        if std::mem::take(&mut self.is_ahead) {
+            self.batch.is_awaited = true;
+            self.hand_on();
+        }
+        Arc::make_mut(&mut self.metadata)
     }
 }
 

@@ -1,6 +1,6 @@
 //! Making the samples that a sink is given: placed, within the time that is wanted, and perhaps named.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use pmuscope_perf_data::Metadata;
 
@@ -12,7 +12,7 @@ use super::naming::Names;
 use super::placer::Placer;
 use super::read_ahead::ReadAhead;
 use super::survey::Survey;
-use super::timeline::UnplacedSample;
+use super::timeline::{UnplacedSample, UserStack};
 use super::waits::{Interval, Place};
 use crate::model::{FrameId, StackId};
 use crate::read::sink::{Sample, SampleSink, SampleValue, Stack, Switch, Task};
@@ -24,7 +24,7 @@ pub(in crate::read) enum Naming {
     /// Not while it is given them.
     Later,
     /// As they come, with what the end of the recording says if that has been read.
-    AtOnce(Option<Rc<Survey>>),
+    AtOnce(Option<Arc<Survey>>),
 }
 
 /// A sample whose addresses are placed in their mappings.
@@ -84,11 +84,17 @@ impl<'r> Delivery<'r> {
         &mut self,
         time_ns: u64,
         sample: &UnplacedSample,
+        user: Option<&UserStack>,
         metadata: &Metadata,
     ) -> Option<StackId> {
         self.machine.now_ns = self.machine.now_ns.max(time_ns);
-        let stack =
-            self.placer.stack(time_ns, sample, &self.machine, self.naming.metadata(metadata))?;
+        let stack = self.placer.stack(
+            time_ns,
+            sample,
+            user,
+            &self.machine,
+            self.naming.metadata(metadata),
+        )?;
         if let Some(read_ahead) = &mut self.read_ahead {
             read_ahead.follow(&self.placer.locations, &self.machine.dsos, metadata);
         }
@@ -185,12 +191,13 @@ impl<'r> Delivery<'r> {
                 let last_ns = survey.as_ref().and_then(|it| it.span.0).map(|[_, last]| last);
                 self.machine.date_processes(last_ns, self.reader.written);
                 let metadata = self.naming.metadata(metadata);
+                let has_stacks = self.events.has_stacks();
                 self.names.add(
                     new.copied(),
                     &self.machine.dsos,
                     metadata,
                     &self.reader,
-                    &self.events.all,
+                    has_stacks,
                 );
             }
             self.frames.clear();
@@ -214,7 +221,7 @@ impl<'r> Delivery<'r> {
 
 impl Naming {
     /// All that the recording says of itself if that has been read, or else what it has said `so_far`.
-    fn metadata<'m>(&'m self, so_far: &'m Metadata) -> &'m Metadata {
+    pub(super) fn metadata<'m>(&'m self, so_far: &'m Metadata) -> &'m Metadata {
         match self {
             Self::AtOnce(Some(survey)) => &survey.metadata,
             _ => so_far,

@@ -68,6 +68,10 @@ impl Events {
         Self { all, roles, is_hidden, has_switches }
     }
 
+    pub(super) fn has_stacks(&self) -> bool {
+        self.all.iter().any(Event::has_stacks)
+    }
+
     pub(super) fn has_waits(&self) -> bool {
         self.all.len() > self.roles.len()
     }

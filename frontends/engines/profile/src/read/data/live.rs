@@ -1,6 +1,5 @@
 //! Decoding the records of a running sampler.
 
-use std::rc::Rc;
 use std::sync::Arc;
 
 use hashbrown::HashMap;
@@ -15,6 +14,8 @@ use super::delivery::{Delivery, Naming};
 use super::dso::{Dso, Kind};
 use super::generated::Jitdumps;
 use super::machine::Machine;
+use super::replay::Replay;
+use super::sorter::Sorter;
 use crate::{Reader, Sample, SampleSink};
 
 /// A recorder keeps this many frames of chains, some 50 MB, before it starts afresh.
@@ -52,7 +53,7 @@ impl SampleSink for NoSink {
 
 /// A decoder that is given a sampler's records as they come.
 pub(crate) struct LiveDecoder<'s> {
-    decoder: Decoder<'s>,
+    decoder: Decoder<Sorter<Replay<'s>>>,
     /// How many samples [`LiveDecoder::unwound`] has been given.
     samples_rewritten: u64,
 }
@@ -65,7 +66,10 @@ impl<'s> LiveDecoder<'s> {
         symbolizer: Arc<Symbolizer>,
         sink: &'s mut dyn SampleSink,
     ) -> Self {
-        Self::new(Decoder::new(metadata, reader, Naming::AtOnce(None), sink), symbolizer)
+        let delivery = Delivery::new(reader, &metadata, Naming::AtOnce(None), sink);
+        let mut live = Self::new(metadata, delivery, usize::MAX, symbolizer);
+        live.decoder.keeps_fields = true;
+        live
     }
 
     /// A decoder that keeps only the addresses, so that a long run takes no more memory than a short
@@ -77,20 +81,27 @@ impl<'s> LiveDecoder<'s> {
         sink: &'s mut NoSink,
     ) -> Self {
         let reader = Reader { unwinds, finds_waits: false, ..Reader::new().inlined(false) };
-        let mut decoder = Decoder::new(metadata, &reader, Naming::Later, sink);
-        decoder.most_frames = MOST_FRAMES_KEPT;
-        decoder.replay.delivery.placer.unwound = unwinds.then(HashMap::new);
-        Self::new(decoder, symbolizer)
+        let mut delivery = Delivery::new(&reader, &metadata, Naming::Later, sink);
+        delivery.placer.unwound = unwinds.then(HashMap::new);
+        Self::new(metadata, delivery, MOST_FRAMES_KEPT, symbolizer)
     }
 
-    fn new(mut decoder: Decoder<'s>, symbolizer: Arc<Symbolizer>) -> Self {
-        decoder.replay.delivery.machine.dsos.set_symbolizer(symbolizer);
-        Self { decoder, samples_rewritten: 0 }
+    fn new(
+        metadata: Metadata,
+        mut delivery: Delivery<'s>,
+        most_frames: usize,
+        symbolizer: Arc<Symbolizer>,
+    ) -> Self {
+        delivery.machine.dsos.set_symbolizer(symbolizer);
+        let reader = delivery.reader.clone();
+        // All stages are on this thread, so that the other cores are left to what is measured.
+        let sorter = Sorter::new(Replay::new(delivery, most_frames, 1), most_frames);
+        Self { decoder: Decoder::new(metadata.into(), &reader, sorter), samples_rewritten: 0 }
     }
 
     /// Takes the records of one round. Those of the round before have then been unwound.
-    pub(crate) fn take(&mut self, records: &Rc<Vec<u8>>) {
-        self.decoder.round = Some(Rc::clone(records));
+    pub(crate) fn take(&mut self, records: &Arc<Vec<u8>>) {
+        self.decoder.round = Some(Arc::clone(records));
         // They are the kernel's own, so they are whole.
         let _ = read::read_whole_records(records, &mut self.decoder);
         self.decoder.round = None;
@@ -101,7 +112,7 @@ impl<'s> LiveDecoder<'s> {
     /// samples' registers and stacks.
     pub(crate) fn unwound(&mut self, mut records: &[u8]) -> Vec<u8> {
         let (metadata, chains) =
-            (&self.decoder.metadata, &mut self.decoder.replay.delivery.placer.unwound);
+            (&self.decoder.metadata, &mut self.decoder.next.next.delivery.placer.unwound);
         let mut out = Vec::new();
         while let Some(record) = RawRecord::take(&mut records) {
             self.samples_rewritten += u64::from(record.kind == kind::SAMPLE);
@@ -125,15 +136,17 @@ impl<'s> LiveDecoder<'s> {
 
     /// Whether it has taken in so many threads, files or stacks that it had better be replaced.
     pub(crate) fn is_overgrown(&self) -> bool {
-        let Delivery { machine, placer, .. } = &self.decoder.replay.delivery;
-        placer.frames().max(placer.locations.len()) > MOST_FRAMES_KEPT / 2
+        let Delivery { machine, placer, .. } = &self.decoder.next.next.delivery;
+        placer.frames().max(placer.recorded_frames()).max(placer.locations.len())
+            > MOST_FRAMES_KEPT / 2
             || machine.tasks.len() > MOST_TASKS_KEPT
             || machine.dsos.all.len() > MOST_FILES_KEPT
     }
 
     /// Whether it has named generated code from a file, to which the runtime may have added since.
     pub(crate) fn has_generated_names(&self) -> bool {
-        let Delivery { machine: Machine { dsos, .. }, names, .. } = &self.decoder.replay.delivery;
+        let Delivery { machine: Machine { dsos, .. }, names, .. } =
+            &self.decoder.next.next.delivery;
         names.addresses.keys().any(|&dso| {
             matches!(dsos.all[dso].kind, Kind::Jit { .. } | Kind::JitDump)
                 && dsos.binary(dso, &self.decoder.metadata).is_some_and(|it| it.problem().is_none())

@@ -126,21 +126,17 @@ impl<'r> Merger<'r> {
     pub(super) fn finish(mut self, decoded: Decoded) -> Profile {
         let Decoded { mut metadata, machine, placer, mut names, lost_samples } = decoded;
         (self.reader.progress)(Progress::Naming);
-        let (events, methods): (_, Vec<_>) = self.events(&metadata).unzip();
         metadata.embedded.sort();
+        let (events, methods): (Vec<_>, Vec<_>) = self.events(&metadata).unzip();
+        let (locations, has_stacks) =
+            (placer.locations.into_values(), events.iter().any(Event::has_stacks));
+        names.add(locations, &machine.dsos, &metadata, self.reader, has_stacks);
         let mut profile = Profile {
             events,
             lost_samples: Some(lost_samples),
             span: self.span,
             ..Profile::default()
         };
-        names.add(
-            placer.locations.into_values(),
-            &machine.dsos,
-            &metadata,
-            self.reader,
-            &profile.events,
-        );
         let (threads, fields): (Vec<_>, _) = self.tasks.into_values().unzip();
         let count = if self.reader.fields.is_empty() { machine.tasks.len() } else { threads.len() };
         for at in 0..count {

@@ -1,8 +1,9 @@
 //! `perf.data`, as perf, simpleperf and pmuscope write it.
 //!
-//! Records are read as a stream. Equal call chains become one as they are decoded, so what waits to be
-//! put in time order is small. Each chain is then placed in its process's mappings once, and the
-//! samples go to a sink. Each address is named once: at the end for a profile, or else when it first comes.
+//! Records are read as a stream, in three stages that each have a thread. The decoder parses them. The
+//! sorter makes equal call chains one, so that what waits to be put in time order is small. The replay
+//! places each chain in its process's mappings once, and gives the samples to a sink. Each address is
+//! named once: at the end for a profile, or else when it first comes.
 
 mod chain;
 mod decode;
@@ -19,22 +20,30 @@ mod naming;
 mod placer;
 mod read_ahead;
 mod replay;
+mod sorter;
 mod space;
+mod stage;
 mod survey;
 mod timeline;
+mod unwinding;
 mod waits;
 
 use std::fs::File;
 use std::io::Read;
 use std::path::PathBuf;
 use std::rc::Rc;
+use std::sync::Arc;
+use std::thread;
 
 use decode::{Decoded, Decoder};
-use delivery::Naming;
+use delivery::{Delivery, Naming};
 pub(crate) use live::{Code, LiveDecoder, NoSink, code_of};
 use merge::Merger;
 use pmuscope_perf_data::read::{self, Header, RecordSink};
 use pmuscope_perf_data::{Dialect, Metadata};
+use replay::Replay;
+use sorter::Sorter;
+use stage::Threaded;
 pub(super) use survey::Survey;
 
 use crate::model::{Task, TimeSpan};
@@ -43,12 +52,16 @@ use crate::{Error, Profile, Reader, SampleSink};
 /// A stream keeps this many frames of stacks, a few megabytes, before it starts afresh.
 const MOST_FRAMES_STREAMED: usize = 1 << 16;
 
+/// How many batches may wait for the sorter, and for the replay. Each of the latter is a whole round.
+const BATCHES_AHEAD: usize = 6;
+const ROUNDS_AHEAD: usize = 2;
+
 /// A recording in either form.
 pub(super) enum Recording {
     /// The usual form, with the files of records that `perf record --threads` puts beside it.
     File(Rc<File>, Vec<PathBuf>),
     /// The form for pipes, with the offset of its first record.
-    Pipe(Box<dyn Read>, u64),
+    Pipe(Box<dyn Read + Send>, u64),
 }
 
 impl Recording {
@@ -64,9 +77,9 @@ impl Recording {
         self,
         reader: &Reader,
         survey: Option<Survey>,
-        sink: &mut dyn SampleSink,
+        sink: &mut (dyn SampleSink + Send),
     ) -> Result<Vec<String>, Error> {
-        let naming = Naming::AtOnce(survey.map(Rc::new));
+        let naming = Naming::AtOnce(survey.map(Arc::new));
         let Decoded { mut metadata, machine, mut names, .. } = self.decode(reader, naming, sink)?;
         let mut profile =
             Profile { warnings: std::mem::take(&mut metadata.warnings), ..Profile::default() };
@@ -97,14 +110,26 @@ impl Recording {
         self,
         reader: &Reader,
         naming: Naming,
-        sink: &mut dyn SampleSink,
+        sink: &mut (dyn SampleSink + Send),
     ) -> Result<Decoded, Error> {
         let is_streamed = matches!(naming, Naming::AtOnce(_));
-        let mut decoder = Decoder::new(self.header()?, reader, naming, sink);
-        decoder.most_frames = if is_streamed { MOST_FRAMES_STREAMED } else { usize::MAX };
-        decoder.trusts_rounds = !matches!(&self, Self::File(_, parts) if !parts.is_empty());
-        self.read_records(reader, &mut decoder)?;
-        Ok(decoder.finish())
+        let most_frames = if is_streamed { MOST_FRAMES_STREAMED } else { usize::MAX };
+        let metadata = Arc::new(self.header()?);
+        let (at_start, threads) = (Arc::clone(&metadata), rayon::current_num_threads());
+        let replay = move || {
+            let delivery = Delivery::new(reader, &at_start, naming, sink);
+            Replay::new(delivery, most_frames, threads)
+        };
+        thread::scope(|scope| {
+            let replay = Threaded::spawn(scope, ROUNDS_AHEAD, replay)?;
+            let sorter =
+                Threaded::spawn(scope, BATCHES_AHEAD, move || Sorter::new(replay, most_frames))?;
+            let mut decoder = Decoder::new(metadata, reader, sorter);
+            decoder.keeps_fields = is_streamed;
+            decoder.trusts_rounds = !matches!(&self, Self::File(_, parts) if !parts.is_empty());
+            self.read_records(reader, &mut decoder).inspect_err(|_| decoder.hand_on())?;
+            Ok(decoder.finish())
+        })
     }
 
     /// What it says before its records.

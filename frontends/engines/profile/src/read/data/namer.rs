@@ -1,16 +1,16 @@
 //! Looking up an address: its function, its source line, and the functions that were inlined there.
 
 use std::borrow::Cow;
-use std::ops::Range;
 
 use pmuscope_perf_data::layout::KERNEL_PATH;
 use pmuscope_perf_data::{Dialect, Metadata};
 use pmuscope_symbols::{Binary, Frame, demangle_with_parameters};
 
 use super::dso::{Dso, DsoId, Dsos, Kind};
+use super::naming::Frames;
 use super::placer::Location;
 use crate::Reader;
-use crate::model::{Code, Id, LineId, Symbol};
+use crate::model::{Code, LineId, Symbol};
 use crate::read::file_name;
 
 /// Android's linker puts this before its own symbols.
@@ -101,7 +101,7 @@ impl<'m> Namer<'m> {
         &self,
         locations: &[(usize, Location)],
         named: Vec<Named<'_>>,
-        frames: &mut [Range<usize>],
+        frames: &mut [Frames],
         code: &mut Code,
     ) {
         let (library_name, path) = self.library(locations[0].1.dso);
@@ -131,16 +131,19 @@ impl<'m> Namer<'m> {
             };
             previous = Some(((name, library), function));
             let line = outer.and_then(|frame| self.line(&frame, code));
-            let first = code.add_frame(function, address, line).index();
+            let outermost = code.add_frame(function, address, line);
+            let mut innermost = outermost;
             for frame in inlined.iter().rev() {
                 let Some(name) = frame.name() else { continue };
                 let symbol =
                     Symbol::new(code.names.add(format!("{name} (inlined)").into()), library);
                 let function = code.functions.add(Symbol { is_inlined: true, ..symbol });
                 let line = self.line(frame, code);
-                code.add_frame(function, address, line);
+                innermost = code.add_frame(function, address, line);
             }
-            frames[index] = first..code.frames.len();
+            // Only a label starts with an inlined frame.
+            let is_label = code.frame(outermost).is_inlined;
+            frames[index] = Frames { outermost, innermost, is_label };
         }
     }
 

@@ -1,7 +1,6 @@
 //! Giving each distinct address its frames, once.
 
 use std::collections::BTreeMap;
-use std::ops::Range;
 
 use pmuscope_perf_data::Metadata;
 use rayon::prelude::*;
@@ -14,7 +13,7 @@ use super::namer::Namer;
 use super::placer::{Location, LocationId};
 use crate::model::{Code, Flaw, FrameId, Id, Link, StackId, Trie};
 use crate::read::stack_check::Endings;
-use crate::{Event, Profile, Reader};
+use crate::{Profile, Reader};
 
 /// How the names begin of the kernel's functions that every wait ends in, and so say nothing of it.
 const SCHEDULER: [&str; 5] =
@@ -22,12 +21,28 @@ const SCHEDULER: [&str; 5] =
 
 type PlacedStacks = Trie<StackId, LocationId>;
 
+/// The frames of one location. Every frame of every stack is looked up in these, so they are small.
+#[derive(Clone, Copy)]
+pub(super) struct Frames {
+    pub(super) outermost: FrameId,
+    pub(super) innermost: FrameId,
+    /// Whether it says what a thread did.
+    pub(super) is_label: bool,
+}
+
+impl Frames {
+    /// The outermost first.
+    fn all(self) -> impl DoubleEndedIterator<Item = FrameId> {
+        (self.outermost.index()..=self.innermost.index()).map(FrameId::new)
+    }
+}
+
 /// The frames of the locations that have been named so far.
 #[derive(Default)]
 pub(super) struct Names {
     pub(super) code: Code,
-    /// By location, the outermost first.
-    frames: Vec<Range<usize>>,
+    /// By location.
+    frames: Vec<Frames>,
     /// How many of the locations are in each file.
     pub(super) addresses: BTreeMap<DsoId, usize>,
     endings: Endings,
@@ -47,10 +62,10 @@ impl Names {
         dsos: &Dsos,
         metadata: &Metadata,
         reader: &Reader,
-        events: &[Event],
+        has_stacks: bool,
     ) {
         // The line of inlined code is a line of the inlined function, so that needs a frame.
-        let needs_inlined = reader.wants_lines || events.iter().any(Event::has_stacks);
+        let needs_inlined = reader.wants_lines || has_stacks;
         let wants_inlined = reader.wants_inlined && needs_inlined;
         let namer = Namer { dsos, metadata, reader, wants_inlined };
         let mut locations: Vec<_> = (self.len()..).zip(locations).collect();
@@ -65,7 +80,9 @@ impl Names {
         } else {
             by_file.iter().map(look_up).collect()
         };
-        self.frames.resize(self.len() + locations.len(), 0..0);
+        let blank =
+            Frames { outermost: FrameId::new(0), innermost: FrameId::new(0), is_label: false };
+        self.frames.resize(self.len() + locations.len(), blank);
         for (locations, found) in by_file.into_iter().zip(found) {
             namer.add_frames(locations, found, &mut self.frames, &mut self.code);
             let dso = locations[0].1.dso;
@@ -83,7 +100,7 @@ impl Names {
                 End::Lost => Some(Flaw::NoUnwindRules),
                 End::Unseen => Some(Flaw::PlaceUnknown),
             };
-            Some((FrameId::new(self.frames[index].start), flaw))
+            Some((self.frames[index].outermost, flaw))
         };
         self.endings.extend(locations.iter().filter_map(ending));
     }
@@ -97,7 +114,7 @@ impl Names {
         let links = std::iter::successors(Some(stacks[stack]), |&link| {
             self.caller(stacks, link).map(|caller| stacks[caller])
         });
-        links.flat_map(|link| self.frames[link.value.index()].clone().rev().map(FrameId::new))
+        links.flat_map(|link| self.frames[link.value.index()].all().rev())
     }
 
     /// Fills in the profile's code, stacks and warnings, and returns how the unwinding of the stacks ended.
@@ -109,10 +126,12 @@ impl Names {
         profile: &mut Profile,
     ) -> Endings {
         let mut renumbered = Vec::<Option<StackId>>::with_capacity(stacks.nodes().len());
-        let frames_of = |link: &Link<_, LocationId>| self.frames[link.value.index()].clone();
-        profile.stacks.reserve(stacks.nodes().iter().map(|link| frames_of(link).len()).sum());
+        let frames_of = |link: &Link<_, LocationId>| self.frames[link.value.index()].all();
+        profile
+            .stacks
+            .reserve(stacks.nodes().iter().map(|link| frames_of(link).size_hint().0).sum());
         for link in stacks.nodes() {
-            let push = |parent, frame| Some(profile.stacks.push(parent, FrameId::new(frame)));
+            let push = |parent, frame| Some(profile.stacks.push(parent, frame));
             let parent = self.caller(stacks, *link).and_then(|parent| renumbered[parent.index()]);
             renumbered.push(frames_of(link).fold(parent, push));
         }
@@ -128,9 +147,8 @@ impl Names {
     /// The caller of a node. For the label of a wait, it is the first beyond the scheduler's own frames.
     #[inline]
     fn caller(&self, stacks: &PlacedStacks, link: Link<StackId, LocationId>) -> Option<StackId> {
-        let frame = |location: LocationId| FrameId::new(self.frames[location.index()].start);
-        // Only a label starts with an inlined frame.
-        if !self.code.frame(frame(link.value)).is_inlined {
+        let frame = |location: LocationId| self.frames[location.index()].outermost;
+        if !self.frames[link.value.index()].is_label {
             return link.parent;
         }
         let is_scheduler = |stack: &StackId| {

@@ -1,17 +1,21 @@
 //! Placing call chains in their processes' mappings, each distinct frame once.
 
+use std::hint::black_box;
+
 use hashbrown::HashMap;
 use pmuscope_perf_data::{Dialect, Metadata, Mode};
-use pmuscope_symbols::{Architecture, Ending, Unwinder};
 
-use super::chain::{Address, ChainId, Chains, End, Role, user_frames, with_user_frames};
+use super::chain::{Address, ChainId, ChainLink, Chains, End, Role, with_user_frames};
 use super::dso::{Dso, DsoId, Dsos, Kind};
 use super::machine::Machine;
 use super::space::Space;
-use super::timeline::{Trace, UnplacedSample, UserStack, UserState};
+use super::timeline::{Record, UnplacedSample, UserStack};
 use crate::model::{Id, Link, Pool, StackId, Trie, ids};
 
-ids!(LocationId);
+ids!(LocationId, MappingsId);
+
+/// So many frames are remembered, a few megabytes, before that starts afresh.
+const MOST_FRAMES_FOUND: usize = 1 << 17;
 
 /// Runtimes reuse the addresses of generated code, so its samples are told apart by epochs of 2 to
 /// this power nanoseconds, which is 34 ms.
@@ -30,78 +34,129 @@ pub(super) struct Location {
     pub(super) end: Option<End>,
 }
 
+type Mappings = (u32, Option<u32>, u32);
+
 /// What a chain came to.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 struct Placed {
-    /// The generations of the kernel's and the process's mappings, and the epoch, that it holds for.
-    when: [u32; 3],
+    /// The mappings that it holds for.
+    when: MappingsId,
     /// `None` if the chain's innermost word is no frame.
     stack: Option<StackId>,
     end: Option<End>,
 }
 
+/// The nodes of some [`Chains`], each with what it last came to.
+#[derive(Default)]
+struct PlacedChains(Vec<(ChainLink, Option<Placed>)>);
+
+impl PlacedChains {
+    fn extend(&mut self, links: &[ChainLink]) {
+        self.0.extend(links.iter().map(|&link| (link, None)));
+    }
+}
+
 #[derive(Default)]
 pub(super) struct Placer {
-    pub(super) chains: Chains,
     pub(super) locations: Pool<LocationId, Location>,
     pub(super) stacks: Trie<StackId, LocationId>,
     /// The user's part of each chain that was unwound, by its sample's number, if a recorder wants them.
     pub(super) unwound: Option<HashMap<u64, Vec<u64>>>,
-    /// By chain, what it last came to.
-    placed: Vec<Option<Placed>>,
+    /// The chains that the decoder has found.
+    recorded: PlacedChains,
+    /// Those that unwinding makes here.
+    own: (Chains, PlacedChains),
+    /// The generations of the kernel's mappings and of a process's, with an epoch, and the last of them.
+    mappings: Pool<MappingsId, Mappings>,
+    last_mappings: Option<(Mappings, MappingsId)>,
+    /// What a frame, and the end beyond it, came to in some mappings. `None` if it is no code.
+    found: HashMap<(Address, Option<End>, MappingsId), Option<LocationId>>,
     unplaced: Vec<ChainId>,
     labels: HashMap<String, LocationId>,
-    unwinder: Option<Unwinder>,
-    user_frames: Vec<u64>,
 }
 
 impl Placer {
+    /// Takes the nodes that the decoder's chains have gained.
+    pub(super) fn add_chains(&mut self, links: &[ChainLink]) {
+        self.recorded.extend(links);
+    }
+
+    /// The address that a chain starts at.
+    pub(super) fn ip(&self, chain: ChainId) -> u64 {
+        self.recorded.0[chain.index()].0.value.value
+    }
+
+    /// Brings the chains of some records into the cache. The processor waits for them all at once
+    /// here, and would wait for each in turn as they are replayed.
+    pub(super) fn prefetch(&self, records: &[(u64, Record)]) {
+        for (_, record) in records {
+            if let Record::Sample(UnplacedSample { chain: Some(chain), .. }) = record {
+                black_box(self.recorded.0[chain.index()]);
+            }
+        }
+    }
+
+    /// The stack of a sample, which has a chain or else a `user` stack that is unwound.
     pub(super) fn stack(
         &mut self,
         time_ns: u64,
         sample: &UnplacedSample,
+        user: Option<&UserStack>,
         machine: &Machine,
         metadata: &Metadata,
     ) -> Option<StackId> {
         let space = machine.space(sample.place.pid);
-        let chain = match &sample.trace {
-            Trace::Chain(chain) => *chain,
-            Trace::Registers(user) => {
-                self.unwind(user, space, machine, metadata);
+        let (chain, PlacedChains(chains)) = match user {
+            None => (sample.chain?, &mut self.recorded),
+            Some(user) => {
                 if let Some(unwound) = &mut self.unwound {
-                    unwound.insert(user.number, self.user_frames.clone());
+                    unwound.insert(user.number, user.frames.clone());
                 }
                 let words =
-                    with_user_frames(user.chain.iter().copied(), self.user_frames.drain(..));
-                self.chains.add(user.ip, user.mode, words, metadata.dialect)
+                    with_user_frames(user.chain.iter().copied(), user.frames.iter().copied());
+                let (chains, placed) = &mut self.own;
+                let chain = chains.add(user.ip, user.mode, words, metadata.dialect)?;
+                placed.extend(chains.take_new());
+                (chain, placed)
             }
         };
         let has_jitdump = machine.dsos.jitdumps.contains_key(&sample.place.pid.cast_unsigned());
         let epoch = if has_jitdump { (time_ns >> EPOCH_BITS).try_into().unwrap_or(0) } else { 0 };
-        let when = [machine.kernel.generation, space.map_or(0, |space| space.generation), epoch];
-        self.placed.resize(self.chains.all.nodes().len(), None);
-        let mut outer = Placed::default();
-        for chain in self.chains.all.outwards(chain) {
-            match self.placed[chain.index()] {
-                Some(placed) if placed.when == when => {
-                    outer = placed;
-                    break;
+        let mappings = (machine.kernel.generation, space.map(|space| space.generation), epoch);
+        let when = match self.last_mappings {
+            Some((last, id)) if last == mappings => id,
+            _ => self.last_mappings.insert((mappings, self.mappings.add(mappings))).1,
+        };
+        let (mut outer, mut next) = (Placed { when, stack: None, end: None }, Some(chain));
+        while let Some(chain) = next {
+            (outer, next) = match chains[chain.index()] {
+                (_, Some(placed)) if placed.when == when => (placed, None),
+                (link, _) => {
+                    self.unplaced.push(chain);
+                    (outer, link.parent)
                 }
-                _ => self.unplaced.push(chain),
-            }
+            };
         }
         while let Some(chain) = self.unplaced.pop() {
-            let address = self.chains.all[chain].value;
-            let location = locate(address, machine, space, epoch, metadata);
-            outer = match address.role {
-                Role::End(end) => Placed { when, stack: None, end: Some(end) },
-                _ if is_data(address, location, space, metadata.dialect) => {
-                    Placed { when, stack: None, end: Some(End::Data) }
-                }
-                _ => {
-                    let value = self.locations.add(Location { end: outer.end, ..location });
+            let (Link { value: address, .. }, earlier) = chains[chain.index()];
+            let find = || {
+                let location = locate(address, machine, space, epoch, metadata);
+                (!is_data(address, location, space, metadata.dialect))
+                    .then(|| self.locations.add(Location { end: outer.end, ..location }))
+            };
+            let found = match address.role {
+                Role::End(end) => Err(end),
+                _ => self
+                    .found
+                    .entry((address, outer.end, when))
+                    .or_insert_with(find)
+                    .ok_or(End::Data),
+            };
+            outer = match found {
+                Err(end) => Placed { when, stack: None, end: Some(end) },
+                Ok(value) => {
                     let link = Link { parent: outer.stack, value };
-                    let stack = match self.placed[chain.index()].and_then(|earlier| earlier.stack) {
+                    let stack = match earlier.and_then(|earlier| earlier.stack) {
                         // The chains are distinct already, and most are placed only once.
                         None => self.stacks.push(link.parent, value),
                         Some(earlier) if self.stacks[earlier] == link => earlier,
@@ -110,25 +165,33 @@ impl Placer {
                     Placed { when, stack: Some(stack), end: None }
                 }
             };
-            self.placed[chain.index()] = Some(outer);
+            chains[chain.index()].1 = Some(outer);
+        }
+        if self.found.len() > MOST_FRAMES_FOUND {
+            self.found.clear();
         }
         outer.stack
     }
 
-    /// Forgets the stacks and the chains but these, which get new ids. The locations stay.
-    pub(super) fn forget_stacks<'c, 's>(
-        &mut self,
-        chains: impl Iterator<Item = &'c mut ChainId>,
-        stacks: impl Iterator<Item = &'s mut StackId>,
-    ) {
-        let all = self.chains.all.only(chains);
-        (self.chains, self.placed) = Default::default();
-        (self.chains.all, self.stacks) = (all, self.stacks.only(stacks));
+    /// Forgets the decoder's chains.
+    pub(super) fn forget_chains(&mut self) {
+        self.recorded.0.clear();
     }
 
-    /// How many frames its chains or its stacks have.
+    /// Forgets the stacks but these, which get new ids. The locations stay.
+    pub(super) fn forget_stacks<'s>(&mut self, kept: impl Iterator<Item = &'s mut StackId>) {
+        self.recorded.0.iter_mut().for_each(|(_, placed)| *placed = None);
+        (self.own, self.stacks) = (Default::default(), self.stacks.only(kept));
+    }
+
+    /// How many frames the decoder's chains have.
+    pub(super) fn recorded_frames(&self) -> usize {
+        self.recorded.0.len()
+    }
+
+    /// How many frames it has made, of chains or of stacks.
     pub(super) fn frames(&self) -> usize {
-        self.chains.all.nodes().len().max(self.stacks.nodes().len())
+        self.own.0.len().max(self.stacks.nodes().len())
     }
 
     /// Adds a frame that is no code: within the innermost of `stack`, or else as a stack that ends so.
@@ -154,46 +217,6 @@ impl Placer {
             return at_switch;
         }
         kernel.into_iter().rev().fold(user, |caller, it| self.stacks.child(Some(caller), it))
-    }
-
-    /// Fills `user_frames` with the user's part of a sample's chain.
-    fn unwind(
-        &mut self,
-        sample: &UserStack,
-        space: Option<&Space>,
-        machine: &Machine,
-        metadata: &Metadata,
-    ) {
-        let find = |address| {
-            let (dso, position) = space?.find(address)?;
-            Some((&**machine.dsos.binary(dso, metadata)?, position))
-        };
-        let frames = &mut self.user_frames;
-        match &sample.state {
-            UserState::Copied(registers, bytes, stack) => {
-                let unwinder = self.unwinder.get_or_insert_with(Unwinder::new);
-                let end = match unwinder.unwind(registers, &bytes[stack.clone()], find, frames) {
-                    Ending::Complete => End::Complete,
-                    Ending::StackExhausted => End::StackExhausted,
-                    _ => End::Lost,
-                };
-                frames.extend(end.words());
-            }
-            UserState::Link(link) => {
-                frames.extend(user_frames(sample.chain.iter().copied()));
-                let is_leaf =
-                    frames.first().and_then(|&ip| find(ip)).is_some_and(|(binary, position)| {
-                        binary
-                            .locate(position)
-                            .is_some_and(|at| binary.returns_by_link_register(at))
-                    });
-                let caller = Some(Architecture::Aarch64.without_signature(*link))
-                    .filter(|&it| space.is_some_and(|space| space.has_code_at(it)));
-                if let Some(caller) = caller.filter(|_| is_leaf) {
-                    frames.insert(1, caller);
-                }
-            }
-        }
     }
 }
 

@@ -10,10 +10,13 @@ use super::placer::{Location, LocationId};
 use crate::Reader;
 use crate::model::{Id, Pool};
 
+/// Debug information is parsed a unit at a time, and most units have code in a page of their own.
+const PAGE_BITS: u32 = 12;
+
 #[derive(Default)]
 pub(super) struct ReadAhead {
     locations_seen: usize,
-    started: HashSet<DsoId>,
+    started: HashSet<(DsoId, u64)>,
 }
 
 impl ReadAhead {
@@ -27,7 +30,7 @@ impl ReadAhead {
         (has_stacks && reader.wants_callers && reader.wants_inlined).then(Self::default)
     }
 
-    /// Starts on each file that the new locations are the first to fall in.
+    /// Starts on each page of code that the new locations are the first to fall in.
     pub(super) fn follow(
         &mut self,
         locations: &Pool<LocationId, Location>,
@@ -39,7 +42,7 @@ impl ReadAhead {
         let needs_files = metadata.dialect == Dialect::Perf && metadata.started.is_none();
         for index in (first..locations.len()).filter(|_| needs_files) {
             let Location { dso, position, .. } = locations[LocationId::new(index)];
-            let new = dso.filter(|&dso| self.started.insert(dso));
+            let new = dso.filter(|&dso| self.started.insert((dso, position >> PAGE_BITS)));
             if let Some(binary) = new.and_then(|dso| dsos.binary(dso, metadata)).map(Arc::clone) {
                 rayon::spawn(move || drop(binary.locate(position).map(|it| binary.frames(it))));
             }

@@ -4,16 +4,19 @@
 //! all again, nothing can come that is older than the newest record of the round before.
 
 use std::ops::Range;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use pmuscope_perf_data::{Change, Mode};
 use pmuscope_symbols::Registers;
 
 use super::chain::ChainId;
 use super::waits::Place;
-use crate::{SampleValue, ThreadState};
+use crate::ThreadState;
+use crate::model::ids;
 
-/// A decoded record.
+ids!(EventId);
+
+/// A decoded record. Each is moved several times, so they are small.
 #[derive(Debug)]
 pub(super) enum Record {
     Sample(UnplacedSample),
@@ -22,50 +25,50 @@ pub(super) enum Record {
     Reading(Reading),
     /// The fields of the tracepoint whose sample follows.
     Raw(Box<[u8]>),
+    /// The stack of the sample that follows, which cannot be unwound until the mappings of its time are known.
+    UserStack(Box<UserStack>),
     /// What a thread does from now on. `None` if it is no longer watched.
     Switch(Place, Option<ThreadState>),
     Change(Box<Change>),
 }
 
 /// A sample whose addresses are not yet placed in their mappings.
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub(super) struct UnplacedSample {
     pub(super) place: Place,
-    /// Its event and period. `None` if they come from the [`Record::Reading`]s just before the sample.
-    pub(super) value: Option<SampleValue>,
-    pub(super) trace: Trace,
+    /// `None` if its events and periods come from the [`Record::Reading`]s just before it.
+    pub(super) event: Option<EventId>,
+    pub(super) period: u64,
+    /// `None` until it is sorted, and if it has a [`Record::UserStack`].
+    pub(super) chain: Option<ChainId>,
 }
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Reading {
-    pub(super) event: usize,
+    pub(super) event: EventId,
     pub(super) tid: i32,
     pub(super) id: u64,
     pub(super) count: u64,
 }
 
 #[derive(Debug)]
-pub(super) enum Trace {
-    Chain(ChainId),
-    /// It cannot be unwound until the mappings of its time are known.
-    Registers(Box<UserStack>),
-}
-
-#[derive(Debug)]
 pub(super) struct UserStack {
     /// The position of its sample among all in the input, from 1.
     pub(super) number: u64,
+    pub(super) pid: i32,
     pub(super) ip: u64,
     pub(super) mode: Mode,
     pub(super) chain: Vec<u64>,
     pub(super) state: UserState,
+    /// The user's part of its chain, once it is unwound.
+    pub(super) frames: Vec<u64>,
 }
 
 /// What a sample has of its thread's user side, beside the chain.
 #[derive(Debug)]
 pub(super) enum UserState {
     /// The registers, and some bytes of which this range is the copy of the stack.
-    Copied(Box<Registers>, Rc<Vec<u8>>, Range<usize>),
+    Copied(Box<Registers>, Arc<Vec<u8>>, Range<usize>),
     /// arm64's link register.
     Link(u64),
 }
@@ -87,7 +90,7 @@ impl Timeline {
     /// The chains of the samples that are waiting.
     pub(super) fn chains_mut(&mut self) -> impl Iterator<Item = &mut ChainId> {
         self.waiting.iter_mut().filter_map(|(_, record)| match record {
-            Record::Sample(UnplacedSample { trace: Trace::Chain(chain), .. }) => Some(chain),
+            Record::Sample(sample) => sample.chain.as_mut(),
             _ => None,
         })
     }
