@@ -31,7 +31,7 @@ pub(super) fn measure() -> Result<Vec<Comparison>> {
     let million = "first screen of a million samples, against merging them";
     let tenth = "first screen of 100,000 samples, against perf";
     Ok(vec![
-        Comparison::new(million, median(of_large), median(floor), "ms", 3.0),
+        Comparison::new(million, median(of_large), median(floor), "ms", 1.3),
         Comparison::new(tenth, median(of_medium), perf, "ms", 0.01),
         moving,
         opening,

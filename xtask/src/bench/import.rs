@@ -8,7 +8,7 @@ use anyhow::Result;
 use pmuscope_core::{Catalog, Machine, Planner, Scope, Table};
 
 use super::Comparison;
-use super::usage::{Usages, cpu_ms, memory_mb, program};
+use super::usage::{Usages, memory_mb, program, wall_ms};
 
 const MODEL: &str = "skylakex";
 const METRICS: &str = "TopdownL1,TopdownL2,TopdownL3";
@@ -39,7 +39,7 @@ pub(super) fn measure() -> Result<Vec<Comparison>> {
     let beside_awk = Usages::of_commands(ROUNDS, || import(&short, "wide"), awk)?;
     let tenfold = Usages::of_commands(3, || import(&long, "wide"), || import(&short, "wide"))?;
     Ok(vec![
-        beside_awk.compare("import 22 MB to wide CSV, CPU time, against awk", cpu_ms, "ms", 3.0),
+        beside_awk.compare("import 22 MB to wide CSV, against awk", wall_ms, "ms", 1.5),
         // The peak of one program varies by a few pages from run to run.
         tenfold.compare("import ten times the intervals, peak memory", memory_mb, "MB", 1.05),
     ])

@@ -2,6 +2,7 @@
 
 mod call_graph;
 mod embedding;
+mod growth;
 mod import;
 mod programs;
 mod reading;
@@ -29,7 +30,7 @@ struct Comparison {
     ours: f64,
     peer: f64,
     unit: &'static str,
-    /// The target for `ours / peer`.
+    /// The target for `ours / peer`, which is infinite if there is none.
     at_most: f64,
 }
 
@@ -48,6 +49,7 @@ enum Part {
     Import,
     Report,
     CallGraph,
+    Growth,
     Unwinding,
     Time,
     Why,
@@ -70,6 +72,7 @@ impl Part {
             Self::Import => import::measure(),
             Self::Report => report::measure(),
             Self::CallGraph => call_graph::measure(),
+            Self::Growth => growth::measure(),
             Self::Unwinding => unwinding::measure(),
             Self::Time => time::measure(),
             Self::Why => why::measure(),

@@ -13,10 +13,11 @@ use super::usage::{Usage, Usages, cpu_ms, memory_mb, program, usage, wall_ms};
 use crate::dist::{Architecture, Options, build};
 
 const COMMAND_ROUNDS: usize = 101;
+const STAT: &[&str] = &["stat", "--", "true"];
 
 /// Short commands, beside perf's.
 pub(super) fn short_commands() -> Result<Vec<Comparison>> {
-    let (stat, list) = (beside_perf(&["stat", "--", "true"])?, beside_perf(&["list"])?);
+    let (stat, list) = (beside_perf(program, STAT)?, beside_perf(program, &["list"])?);
     Ok(vec![
         stat.compare("`stat -- true`, CPU time, against perf", cpu_ms, "ms", 0.45),
         stat.compare("`stat -- true`, peak memory, against perf", memory_mb, "MB", 0.65),
@@ -24,7 +25,7 @@ pub(super) fn short_commands() -> Result<Vec<Comparison>> {
     ])
 }
 
-fn beside_perf(arguments: &[&str]) -> Result<Usages> {
+fn beside_perf(program: impl Fn() -> Result<Command>, arguments: &[&str]) -> Result<Usages> {
     let run = |mut command: Command| {
         command.args(arguments);
         usage(command)
@@ -66,7 +67,7 @@ fn run_browser(keys: &str, span: Duration) -> Result<Usage> {
     terminal.quit_after(span)
 }
 
-/// The static programs, as `cargo xtask dist` builds them, beside their limits.
+/// The static programs, as `cargo xtask dist` builds them: their sizes, and the start of the one that runs here.
 pub(super) fn sizes() -> Result<Vec<Comparison>> {
     let architectures = vec![Architecture::Aarch64, Architecture::X86_64];
     let programs = build(&Options { architectures, ..Options::default() })?;
@@ -76,7 +77,10 @@ pub(super) fn sizes() -> Result<Vec<Comparison>> {
         bail!("dist has built other programs than were expected");
     };
     let agent = |name, program| size(name, program, 32.0 * 1024.0);
+    let own = if cfg!(target_arch = "aarch64") { full_aarch64 } else { full_x86_64 };
+    let stat = beside_perf(|| Ok(Command::new(own)), STAT)?;
     Ok(vec![
+        stat.compare("`stat -- true` of the static program, CPU time", cpu_ms, "ms", 0.3),
         agent("the agent for aarch64, against 32 KiB", on_aarch64)?,
         agent("the agent for armv7, against 32 KiB", on_armv7)?,
         agent("the agent for riscv64, against 32 KiB", on_riscv64)?,

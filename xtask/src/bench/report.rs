@@ -10,7 +10,7 @@ use super::usage::{Usages, memory_mb, program, wall_ms};
 use super::workload::recording;
 
 const FLAT: &[&str] = &["--no-children", "-g", "none"];
-const TREES: &[&str] = &["--children", "-g", "graph,0.5,caller"];
+pub(super) const TREES: &[&str] = &["--children", "-g", "graph,0.5,caller"];
 
 pub(super) fn measure() -> Result<Vec<Comparison>> {
     let small = recording(20_000, "fp")?;
@@ -26,21 +26,22 @@ pub(super) fn measure() -> Result<Vec<Comparison>> {
     let trees = [beside_perf(3, &small, TREES)?, beside_perf(1, &medium, TREES)?];
     let unwound = beside_perf(3, &dwarf, TREES)?;
     let ours = |file| Ok(report(program()?, file, TREES));
-    let tenfold = Usages::of_commands(5, || ours(&large), || ours(&medium))?;
+    let perfs_flat = || Ok(report(Command::new("perf"), &large, FLAT));
+    let million = Usages::of_commands(5, || ours(&large), perfs_flat)?;
     Ok(vec![
         flat[0].compare("flat report of 20,000 samples, against perf", wall_ms, "ms", 0.5),
-        flat[1].compare("flat report of a million samples, against perf", wall_ms, "ms", 0.5),
+        flat[1].compare("flat report of a million samples, against perf", wall_ms, "ms", 0.15),
         trees[0].compare("call trees of 20,000 samples, against perf", wall_ms, "ms", 0.02),
         trees[0].compare("the same, peak memory", memory_mb, "MB", 0.1),
         trees[1].compare("call trees of 100,000 samples, against perf", wall_ms, "ms", 0.02),
         trees[1].compare("the same, peak memory", memory_mb, "MB", 0.1),
         unwound.compare("call trees of 5,000 DWARF stacks, against perf", wall_ms, "ms", 0.1),
-        tenfold.compare("call trees of ten times the samples", wall_ms, "ms", 12.0),
+        million.compare("call trees of a million, against perf's flat report", wall_ms, "ms", 0.6),
     ])
 }
 
 /// A `report` command with no debuginfod server, whose delays would be timed too.
-fn report(mut program: Command, file: &Path, flags: &[&str]) -> Command {
+pub(super) fn report(mut program: Command, file: &Path, flags: &[&str]) -> Command {
     program.env("DEBUGINFOD_URLS", "").args(["report", "--stdio", "-i"]).arg(file).args(flags);
     program
 }

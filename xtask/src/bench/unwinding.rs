@@ -1,4 +1,4 @@
-//! `record --call-graph dwarf` and the report after it, beside perf, on a C++ program with deep stacks.
+//! `record --call-graph dwarf` and the report after it, beside perf and samply, on a C++ program with deep stacks.
 
 use std::fs;
 use std::path::Path;
@@ -8,7 +8,7 @@ use std::time::{Duration, SystemTime};
 use anyhow::{Context, Result, ensure};
 use xshell::{Shell, cmd};
 
-use super::usage::program;
+use super::usage::{Usages, cpu_ms, memory_mb, program, usage, wall_ms};
 use super::{Comparison, median};
 
 const ROUNDS: usize = 5;
@@ -67,7 +67,7 @@ pub(super) fn measure() -> Result<Vec<Comparison>> {
         )?);
     }
     let of = |runs: &[Figures], figure: usize| median(runs.iter().map(|it| it[figure]).collect());
-    Ok(vec![
+    let beside_perf = vec![
         Comparison::new(
             "DWARF recording, size against perf's",
             of(&ours, 0),
@@ -77,6 +77,27 @@ pub(super) fn measure() -> Result<Vec<Comparison>> {
         ),
         Comparison::new("the program's time meanwhile", of(&ours, 1), of(&perf, 1), "ms", 1.0),
         Comparison::new("from its end to the call trees", of(&ours, 2), perf[0][2], "ms", 0.1),
+    ];
+    Ok(beside_perf.into_iter().chain(beside_samply(folder.path())?).collect())
+}
+
+/// Both tools unwind while they record, so a figure is of the whole run. None has a target.
+fn beside_samply(folder: &Path) -> Result<Vec<Comparison>> {
+    let record = |mut tool: Command, flags: &str, workload: &str| {
+        tool.current_dir(folder).env("DEBUGINFOD_URLS", "").args(flags.split(' ')).arg(workload);
+        Ok(tool)
+    };
+    let samply = |workload| record(Command::new("samply"), "record --save-only -r 1000", workload);
+    if let Err(error) = usage(samply("true")?) {
+        println!("samply is left out, since it does not run here: {}", error.root_cause());
+        return Ok(Vec::new());
+    }
+    let ours = || record(program()?, "record -F 1000 --call-graph dwarf", "./deep");
+    let runs = Usages::of_commands(ROUNDS, ours, || samply("./deep"))?;
+    Ok(vec![
+        runs.compare("recording and unwinding, against samply", wall_ms, "ms", f64::INFINITY),
+        runs.compare("the same, CPU time", cpu_ms, "ms", f64::INFINITY),
+        runs.compare("the same, peak memory", memory_mb, "MB", f64::INFINITY),
     ])
 }
 

@@ -96,30 +96,54 @@ fn main_unit() -> String {
 ///
 /// `stacks` is what `--call-graph` takes.
 pub(super) fn recording(samples: u32, stacks: &str) -> Result<PathBuf> {
+    let hertz = match (stacks, samples) {
+        ("fp", ..=1_000_000) => 20_000,
+        ("fp", _) => 50_000,
+        // A DWARF sample has 8 KiB of stack, and at the higher rates most would be lost.
+        _ => 2_000,
+    };
+    let script = format!("exec \"$0\" {}", f64::from(samples) / f64::from(hertz));
+    kept(&format!("{samples}-{stacks}"), |workload, file| {
+        record(workload, &script, hertz, stacks, file)?;
+        check_samples(file, samples)
+    })
+}
+
+/// As [`recording`], of so many runs of about a millisecond, each at addresses of its own.
+pub(super) fn recording_of_processes(processes: u32) -> Result<PathBuf> {
+    let script = format!("for _ in $(seq {processes}); do \"$0\" 0.001; done");
+    kept(&format!("{processes}-processes"), |workload, file| {
+        record(workload, &script, 4000, "fp", file)
+    })
+}
+
+/// The path of a recording, which `make` is to write from the workload's unless it is there.
+fn kept(name: &str, make: impl FnOnce(&Path, &Path) -> Result<()>) -> Result<PathBuf> {
     let folder = crate::workspace_root().join("target/bench");
-    let (workload, file) =
-        (folder.join("workload"), folder.join(format!("{samples}-{stacks}.data")));
+    let (workload, file) = (folder.join("workload"), folder.join(format!("{name}.data")));
     if !workload.exists() {
         fs::create_dir_all(&folder)?;
         build(&workload)?;
     }
     if !file.exists() {
         let unchecked = file.with_extension("new");
-        record(&workload, samples, stacks, &unchecked)?;
+        make(&workload, &unchecked)?;
         fs::rename(unchecked, &file)?;
     }
     Ok(file)
 }
 
-fn record(workload: &Path, samples: u32, stacks: &str, file: &Path) -> Result<()> {
-    // A DWARF sample has 8 KiB of stack, and at the higher rate most would be lost.
-    let hertz = if stacks == "fp" { 20_000 } else { 2_000 };
+/// Records a shell's `script`, in which `$0` is the workload.
+fn record(workload: &Path, script: &str, hertz: u32, stacks: &str, file: &Path) -> Result<()> {
     let mut perf = Command::new("perf");
     perf.args(["record", "-q", "-e", "cpu-clock:u", "-m", "2048", "--no-buildid-cache"]);
     perf.args(["-F", &hertz.to_string(), "--call-graph", stacks, "-o"]).arg(file);
-    perf.arg(workload).arg((f64::from(samples) / f64::from(hertz)).to_string());
+    perf.args(["sh", "-c", script]).arg(workload);
     ensure!(perf.status().context("cannot run perf")?.success(), "{perf:?} failed");
+    Ok(())
+}
 
+fn check_samples(file: &Path, samples: u32) -> Result<()> {
     let mut count = program()?;
     count.args(["report", "--no-children", "--format", "jsonl", "--sort", "comm"]).arg(file);
     let rows = count.stderr(Stdio::null()).output()?;
