@@ -47,6 +47,7 @@
 extern crate alloc;
 
 mod abi;
+mod allocator;
 mod channel;
 mod child;
 mod cpuid;
@@ -90,6 +91,7 @@ pub use watch::Watch;
 /// What only pmuscope's other crates use. It may change in any release.
 #[doc(hidden)]
 pub mod internal {
+    pub use crate::allocator::Infallible;
     pub use crate::channel::Channel;
     pub use crate::cpuid::{CpuidLeaves, cpuid_leaves, identify};
     pub use crate::event::open as open_event;

@@ -24,11 +24,20 @@ mod top;
 mod topdown;
 mod why;
 
+use std::alloc::System;
 use std::process::ExitCode;
 
 use command_line::Command;
 use plan::args::PlanCommand;
 use pmuscope_host::Failure;
+use pmuscope_sys::internal::Infallible;
+
+#[global_allocator]
+static ALLOCATOR: Infallible<System> = Infallible { inner: System, give_up };
+
+extern "C" fn give_up(bytes: usize) -> ! {
+    pmuscope_host::exit_for_lack_of_memory(bytes, pmuscope_tui::restore_terminal)
+}
 
 fn main() -> ExitCode {
     ExitCode::from(run().unwrap_or_else(Failure::report))

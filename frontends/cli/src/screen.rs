@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::{self, IsTerminal};
 
-use pmuscope_host::Failure;
+use pmuscope_host::{Failure, Progress};
 use pmuscope_tui::{Departure, Look};
 
 /// Whether a browser has a terminal to draw on, and one to read keys from.
@@ -25,6 +25,7 @@ pub(crate) fn show(
     is_ascii: bool,
     run: impl FnOnce(Look) -> io::Result<Departure>,
 ) -> Result<u8, Failure> {
+    Progress::end();
     let look = Look::from_environment();
     match run(if is_ascii { look.in_ascii() } else { look }) {
         Ok(Departure::Signal(number)) => Ok(128 + number),

@@ -32,4 +32,4 @@ mod tree;
 pub use counters::{Browser, Replay};
 pub use look::Look;
 pub use profiles::{LiveProfile, ProfileBrowser, ProfileOptions};
-pub use terminal::{Departure, terminal_width};
+pub use terminal::{Departure, restore_terminal, terminal_width};

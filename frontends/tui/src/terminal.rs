@@ -2,6 +2,7 @@
 
 use std::io::{self, BufWriter, Stdout};
 use std::mem::ManuallyDrop;
+use std::os::unix::net::UnixStream;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
 use std::{panic, thread};
@@ -67,7 +68,7 @@ enum Wake {
 
 /// The terminal, for as long as it is ours.
 struct Screen {
-    /// Dropping it would panic if the terminal has gone, and [`give_back`] does what that does.
+    /// Dropping it would panic if the terminal has gone, and [`restore_terminal`] does what that does.
     terminal: ManuallyDrop<Terminal<CrosstermBackend<BufWriter<Stdout>>>>,
     area: Rect,
 }
@@ -89,7 +90,7 @@ impl Session {
         let report_panic = panic::take_hook();
         // The message would be lost with the alternate screen.
         panic::set_hook(Box::new(move |panic| {
-            give_back();
+            restore_terminal();
             report_panic(panic);
         }));
         Ok(Self { screen: Screen::take()?, wakes, look })
@@ -144,6 +145,10 @@ fn listen() -> io::Result<Receiver<Wake>> {
     let (for_keys, wakes) = mpsc::channel();
     let for_signals = for_keys.clone();
     let mut signals = Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP])?;
+    // crossterm hides the cause if it cannot start, so this asks for as many descriptors as it does.
+    event::poll(Duration::ZERO).or_else(|error| {
+        UnixStream::pair().and_then(|_first| UnixStream::pair()).and(Err(error))
+    })?;
     thread::Builder::new()
         .spawn(move || forward(&for_signals, signals.forever().map(Wake::Signal)))?;
     thread::Builder::new().spawn(move || {
@@ -175,7 +180,7 @@ impl Screen {
     }
 
     fn suspend(&mut self) -> io::Result<()> {
-        give_back();
+        restore_terminal();
         signal_hook::low_level::raise(SIGSTOP)?;
         self.enter()
     }
@@ -206,13 +211,14 @@ impl Screen {
 
 impl Drop for Screen {
     fn drop(&mut self) {
-        give_back();
+        restore_terminal();
     }
 }
 
-/// Restores the terminal. If this fails the terminal has gone, and there is nobody to tell.
-fn give_back() {
+/// Restores the terminal, if a browser has it.
+pub fn restore_terminal() {
     if terminal::is_raw_mode_enabled().unwrap_or(false) {
+        // If this fails the terminal has gone, and there is nobody to tell.
         let plain = SetAttribute(Attribute::Reset);
         let _ = execute!(
             io::stdout(),

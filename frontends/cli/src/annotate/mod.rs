@@ -4,7 +4,7 @@ pub(crate) mod args;
 
 use pmuscope_host::output::{Destination, Output, Readers};
 use pmuscope_host::profiles::{annotate, input, views};
-use pmuscope_host::{CANNOT_BE_DONE, Failure, Message};
+use pmuscope_host::{CANNOT_BE_DONE, Failure, Message, Progress};
 use pmuscope_profile::{Key, Query, Trees};
 use pmuscope_report::profile::annotation::{write_jsonl, write_text};
 use pmuscope_tui::{ProfileBrowser, ProfileOptions};
@@ -24,6 +24,7 @@ pub(crate) fn run(args: &AnnotateArgs) -> Result<u8, Failure> {
     let name = input::name(&path);
     let reader = args.symbols.reader()?.during(args.time.time.clone());
     let mut profile = input::read(&path, reader.for_metrics(!args.metrics.request().is_empty()))?;
+    let _progress = Progress::of("annotating");
     args.metrics.bind(&mut profile, &args.catalog)?;
     let fail = |message: Message| message.at(&name).failure(CANNOT_BE_DONE);
 

@@ -25,7 +25,7 @@ pub(crate) struct RowArgs {
     /// Give each socket its own rows
     #[arg(long)]
     per_socket: bool,
-    /// Give each thread of the command, of -p or of -t its own rows
+    /// Give each thread its own rows
     #[arg(long)]
     per_thread: bool,
     /// Add up all CPUs or threads, even if a file has them apart

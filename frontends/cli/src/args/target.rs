@@ -12,11 +12,11 @@ const WHOLE_CPUS: [&str; 3] = ["all_cpus", "cpu", "cgroup"];
 #[command(next_help_heading = "Whom to count")]
 pub(crate) struct TargetArgs {
     /// Count running processes, with all their threads
-    #[arg(short, long, value_delimiter = ',', value_parser = value_parser!(u32).range(1..=i32::MAX.into()))]
+    #[arg(short, long, value_name = "LIST", value_delimiter = ',', value_parser = value_parser!(u32).range(1..=i32::MAX.into()))]
     #[arg(conflicts_with_all = WHOLE_CPUS)]
     pub(crate) pid: Vec<u32>,
     /// Count running threads
-    #[arg(short, long, value_delimiter = ',', value_parser = value_parser!(u32).range(1..=i32::MAX.into()))]
+    #[arg(short, long, value_name = "LIST", value_delimiter = ',', value_parser = value_parser!(u32).range(1..=i32::MAX.into()))]
     #[arg(conflicts_with_all = WHOLE_CPUS, conflicts_with = "pid")]
     pub(crate) tid: Vec<u32>,
     /// Count everything on every CPU, which is the default when there is no command

@@ -13,7 +13,7 @@ use super::{StartArgs, duration};
 #[command(next_help_heading = "When")]
 pub(crate) struct TimingArgs {
     /// Print the counts of each interval of this length
-    #[arg(short = 'I', long = "interval-print", alias = "interval", value_name = "TIME")]
+    #[arg(short = 'I', long = "interval-print", visible_alias = "interval", value_name = "TIME")]
     #[arg(value_parser = duration::parse_period, allow_negative_numbers = true)]
     pub(crate) interval: Option<Duration>,
     /// Stop after this many intervals

@@ -3,6 +3,8 @@
 mod extension;
 #[cfg(feature = "manuals")]
 pub(crate) mod manuals;
+#[cfg(test)]
+mod reference;
 mod unsupported;
 
 use std::{env, process};
@@ -10,6 +12,8 @@ use std::{env, process};
 use clap::error::ErrorKind;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use pmuscope_host::Failure;
+use pmuscope_host::output::{self, Destination};
+use pmuscope_host::profiles::Via;
 
 use crate::{
     annotate, browse, diff, doctor, expr, install_agent, list, plan, record, report, script, serve,
@@ -119,10 +123,10 @@ fn print_help(help: &clap::Error) -> Result<Command, Failure> {
         ("--via", program) => Some(program),
         (_, flag) => flag.strip_prefix("--via="),
     });
-    let Some(program) = program.filter(|_| args[1] == "report") else { help.exit() };
-    let via = pmuscope_host::profiles::Via::new(program.as_ref())?;
-    help.print().map_err(|_| Failure::ClosedPipe)?;
-    via.show_options()?;
+    let program = program.filter(|_| args[1] == "report");
+    let via = program.map(|it| Via::new(it.as_ref())).transpose()?;
+    help.print().map_err(|error| output::failure(Destination::StandardOutput, &error))?;
+    via.map(Via::show_options).transpose()?;
     process::exit(0)
 }
 

@@ -9,7 +9,7 @@ use pmuscope_compare::{
 };
 use pmuscope_host::output::{Destination, Output, Readers};
 use pmuscope_host::profiles::bind_metrics;
-use pmuscope_host::{CANNOT_BE_DONE, Extent, Failure, Import, Message, MetricRequest};
+use pmuscope_host::{CANNOT_BE_DONE, Extent, Failure, Import, Message, MetricRequest, Progress};
 use pmuscope_report::profile::FlameGraph;
 
 use self::args::DiffArgs;
@@ -25,10 +25,11 @@ pub(crate) fn run(args: &DiffArgs) -> Result<u8, Failure> {
     let others = args.catalog.metrics_files.iter().chain(&args.profiles.symbols.kallsyms);
     destination.spare(every_path().chain(others))?;
     let sources = every_path().map(|path| Source::open(path)).collect::<Result<Vec<_>, _>>()?;
-    // Addresses with no symbol differ from one build to the next.
+    // Addresses with no symbol differ from one build to the next, as do the lines of scripts.
     let reader =
         args.profiles.symbols.reader()?.addresses(false).during(args.profiles.time.time.clone());
     let reader = reader
+        .script_positions(false)
         .callers(args.profiles.children || args.format.is_flame_graph())
         .for_metrics(!args.metrics.is_empty());
     let (mut profiles, mut counts) = (Vec::new(), Vec::new());
@@ -41,6 +42,7 @@ pub(crate) fn run(args: &DiffArgs) -> Result<u8, Failure> {
     match (&profiles[..], &counts[..]) {
         (_, []) => {
             refuse(args.flag_for_counts(), "counts", "profiles")?;
+            let _progress = Progress::of("comparing");
             let wanted = MetricRequest { lists: &args.metrics, topdown: None };
             for (_, profile) in &mut profiles {
                 bind_metrics(profile, args.catalog.options(), wanted)?;
@@ -74,6 +76,7 @@ fn refuse(flag: Option<&str>, meant_for: &str, given: &str) -> Result<(), Failur
 
 fn read_counts(args: &DiffArgs, source: &Source<'_>) -> Result<Side, Failure> {
     let import = args.file.import(source.path, &args.catalog, &args.metrics);
+    let _progress = import.progress();
     source.counts(Import { extent: Extent::OneTotal, ..import }, args.rows.aggregation())
 }
 

@@ -7,7 +7,7 @@ use std::io::{self, IsTerminal};
 
 use pmuscope_host::output::{Destination, Output, Readers, gzip};
 use pmuscope_host::profiles::{self, Via, input, lack_of_stacks};
-use pmuscope_host::{CANNOT_BE_DONE, Failure, Message, WRONG_USAGE};
+use pmuscope_host::{CANNOT_BE_DONE, Failure, Message, Progress, WRONG_USAGE};
 use pmuscope_profile::{Event, Layout, MetricOrder, Order, Profile, Trees, View};
 use pmuscope_report::profile::{FlameGraph, Report};
 use pmuscope_tui::{ProfileBrowser, ProfileOptions};
@@ -41,6 +41,7 @@ pub(crate) fn run(args: &ReportArgs) -> Result<u8, Failure> {
         destination.spare([&path])?;
         (input::name(&path), input::read(&path, settings.reader.clone())?)
     };
+    let _progress = Progress::of("making the report");
     args.metrics.bind(&mut profile, &args.catalog)?;
     let metric = args.by.as_deref().map(|by| profiles::metric_named(&profile, by)).transpose();
     let metric = metric.map_err(|it| it.at(&name).failure(WRONG_USAGE))?;

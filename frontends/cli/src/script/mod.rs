@@ -32,7 +32,9 @@ pub(crate) fn run(args: &ScriptArgs) -> Result<(), Failure> {
         (input::name(&path), Destination::or_standard_output(args.results.output.as_deref()));
     destination.spare(args.symbols.kallsyms.iter().chain([&path]))?;
 
-    let (mut output, mut emitted) = (Output::open(destination, Readers::Owner)?, Ok(()));
+    let mut output =
+        Output::open(destination, Readers::Owner)?.whole(input::length(&path).is_some());
+    let mut emitted = Ok(());
     let mut emit = |text: &str| {
         emitted = output.emit_bytes(text.as_bytes());
         emitted.is_ok()
@@ -40,7 +42,7 @@ pub(crate) fn run(args: &ScriptArgs) -> Result<(), Failure> {
     let mut writer = SampleWriter::new(format, &mut emit);
     let warnings = input::stream(&path, &reader, &mut writer);
     let written = writer.finish();
-    emitted?;
+    emitted.and(output.finish())?;
     for warning in warnings? {
         Message::new(warning).at(&name).at("warning").print();
     }

@@ -5,6 +5,7 @@ mod compare;
 
 use pmuscope_core::Aggregation;
 use pmuscope_host::output::{Destination, SaveFile};
+use pmuscope_host::profiles::input;
 use pmuscope_host::{Extent, Failure, Host, Import, Message, Multiplexing};
 use pmuscope_report::commands::stat::Printer;
 
@@ -27,15 +28,17 @@ pub(crate) fn run(args: &StatArgs) -> Result<u8, Failure> {
         &words,
         &inputs,
     )?;
-    let printer =
-        &mut Printer::new(args.layout.stat_format(), args.rows.aggregation(), destination);
+    let mut printer = Printer::new(args.layout.stat_format(), args.rows.aggregation(), destination);
     if let Some(path) = &args.recording.import {
         let import = Import {
             wants_thresholds: !args.metric_no_threshold,
             extent: if args.timing.summary { Extent::WithTotal } else { Extent::AsMade },
             ..args.file.import(path, &args.catalog, &args.metrics)
         };
-        return import.read(printer).map(|_| 0);
+        printer = printer.whole(input::length(path).is_some());
+        // What came before a fault in the file is kept.
+        let read = import.read(&mut printer);
+        return read.and(printer.finish()).map(|()| 0);
     }
     measure::refuse_other_machine(&args.catalog, "stat")?;
     let (host, metric_lists) =
@@ -58,5 +61,5 @@ pub(crate) fn run(args: &StatArgs) -> Result<u8, Failure> {
         args.recording.save(),
     )?;
     let session = measurement.session(&plan, Multiplexing::Scaled);
-    measurement.count(&session, None, printer, args.recording.save().map(SaveFile::new))
+    measurement.count(&session, None, &mut printer, args.recording.save().map(SaveFile::new))
 }

@@ -4,7 +4,7 @@ pub(crate) mod args;
 
 use std::path::{Path, PathBuf};
 
-use pmuscope_host::{Failure, Message, all_tables, data_folder, unless_damaged};
+use pmuscope_host::{Failure, Message, Progress, all_tables, data_folder, unless_damaged};
 use pmuscope_report::commands::tables;
 use pmuscope_tablegen::{Store, Summary};
 
@@ -39,8 +39,10 @@ fn import(path: &Path, only_descriptions: bool, results: &ResultArgs) -> Result<
     let folder = required_folder()?;
     let mut store = Store::new(&folder);
     let path = if path == "-" { Path::new("/dev/stdin") } else { path };
+    let progress = Progress::of("importing");
     let summaries =
         if only_descriptions { store.import_descriptions(path) } else { store.import(path) }?;
+    drop(progress);
     for entry in summaries.iter().flat_map(|summary| &summary.left_out) {
         Message::new(format_args!("left out {entry}")).at("warning").print();
     }

@@ -41,7 +41,7 @@ pub(crate) struct TopArgs {
     /// The time between two screens [default: 1s]
     #[arg(short = 'I', long, value_name = "TIME", value_parser = duration::parse_period)]
     interval: Option<Duration>,
-    /// The same, in whole seconds
+    /// The same as -I, in whole seconds
     #[arg(short, long, value_name = "SECONDS", conflicts_with = "interval")]
     #[arg(value_parser = clap::value_parser!(u32).range(1..))]
     delay: Option<u32>,
@@ -66,13 +66,13 @@ pub(crate) struct TopArgs {
     #[arg(long, value_name = "PERCENT", value_parser = call_graph::percent)]
     pub(crate) percent_limit: Option<f64>,
     /// Only threads with these names
-    #[arg(long, value_name = "LIST")]
+    #[arg(long, value_name = "LIST", alias = "comm")]
     pub(crate) comms: Vec<String>,
     /// Only these programs and libraries
-    #[arg(long, value_name = "LIST")]
+    #[arg(long, value_name = "LIST", alias = "dso")]
     pub(crate) dsos: Vec<String>,
-    /// Only these functions
-    #[arg(long, value_name = "LIST")]
+    /// Only these functions; a name may lack its path and its parameters
+    #[arg(long, value_name = "LIST", alias = "symbol")]
     pub(crate) symbols: Vec<String>,
     /// Add inlined functions to call stacks; samples may be lost while debug information is read
     #[arg(long)]

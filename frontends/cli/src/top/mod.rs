@@ -11,7 +11,9 @@ use std::sync::{Mutex, PoisonError};
 use std::thread;
 
 use pmuscope_host::output::{Destination, Output, Readers};
-use pmuscope_host::{Failure, Host, HostOptions, Message, RecordRequest, Update, Watch, profiles};
+use pmuscope_host::{
+    Failure, Host, HostOptions, Message, Progress, RecordRequest, Update, Watch, profiles,
+};
 use pmuscope_profile::{Key, Profile, Query, Reader, Trees, View};
 use pmuscope_report::profile::Report;
 use pmuscope_tui::{LiveProfile, ProfileOptions};
@@ -51,11 +53,13 @@ pub(crate) fn run(args: &TopArgs) -> Result<u8, Failure> {
         let processes = if browses { machine.background_processes() } else { machine.processes() };
         request.watch(&host, machine, &processes?, watch)
     };
+    let progress = Progress::of("sampling");
     let (status, transcript) = if browses {
         browse(args, &query, &subject.to_string(), watch)?
     } else {
         print(args, &query, watch)?
     };
+    drop(progress);
     if let Some(mut transcript) = transcript {
         // This fails if the terminal has gone, and then there is nobody to tell.
         let _ = transcript.rewind().and_then(|()| io::copy(&mut transcript, &mut io::stderr()));
@@ -142,7 +146,10 @@ fn browse(
     thread::scope(|scope| {
         let mut thread = None;
         let mut show = |update| match thread {
-            None => thread = Some(scope.spawn(|| browser(update))),
+            None => {
+                let started = thread::Builder::new().spawn_scoped(scope, || browser(update));
+                thread = Some(started.inspect_err(|_| is_over.store(true, Ordering::Relaxed)));
+            }
             Some(_) => *latest() = Some(update),
         };
         let ending = watch(&mut show, &|| !is_over.load(Ordering::Relaxed));
@@ -150,6 +157,9 @@ fn browse(
             // A profile with no event ends the browser.
             *latest() = Some(Update { profile: Profile::default(), ending: None });
         }
+        let thread = thread
+            .transpose()
+            .map_err(|error| Failure::cannot(format_args!("cannot start a thread: {error}")))?;
         let joined =
             thread.map(|thread| thread.join().unwrap_or_else(|it| std::panic::resume_unwind(it)));
         let ((status, transcript), own) = (ending?, joined.transpose()?);

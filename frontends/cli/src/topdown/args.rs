@@ -188,7 +188,7 @@ pub(crate) struct ViewArgs {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum)]
 pub(crate) enum TopdownFormat {
-    #[value(alias = "tree")]
+    #[value(aliases = ["tree", "table"])]
     Text,
     Jsonl,
     Toplev,

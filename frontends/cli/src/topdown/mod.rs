@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use pmuscope_core::{Aggregation, Scope, Timing};
 use pmuscope_host::output::{Destination, SaveFile};
+use pmuscope_host::profiles::input;
 use pmuscope_host::remote::Transport;
 use pmuscope_host::{
     Extent, Failure, Host, Import, Multiplexing, ResultSink, Subject, TopdownRequest, cpus_of,
@@ -50,7 +51,8 @@ pub(crate) fn run(args: &TopdownArgs) -> Result<u8, Failure> {
     };
     let mut printer;
     let status = if let Some(path) = &args.recording.import {
-        printer = Printer::new(args.printing("-- COMMAND".into()), &destination_of);
+        printer = Printer::new(args.printing("-- COMMAND".into()), &destination_of)
+            .whole(input::length(path).is_some());
         import(args, path, &mut printer)
     } else {
         measure::refuse_other_machine(&args.catalog, "topdown")?;

@@ -33,7 +33,7 @@ pub(crate) const INSTEAD: &[(&str, &str)] = &[
 #[command(mut_arg("remote", |it| it.conflicts_with_all(["input"])))]
 pub(crate) struct WhyArgs {
     /// Look at running processes, with all their threads
-    #[arg(short, long, value_delimiter = ',', value_parser = value_parser!(u32).range(1..=i32::MAX.into()))]
+    #[arg(short, long, value_name = "LIST", value_delimiter = ',', value_parser = value_parser!(u32).range(1..=i32::MAX.into()))]
     pub(crate) pid: Vec<u32>,
     /// Look at a cgroup, with those below it
     #[arg(short = 'G', long, value_name = "NAME", conflicts_with = "pid")]
@@ -65,8 +65,10 @@ pub(crate) struct WhyArgs {
 #[derive(Clone, Copy, Debug, Default, ValueEnum)]
 pub(crate) enum WhyFormat {
     #[default]
+    #[value(alias = "table")]
     Text,
     Jsonl,
+    #[value(alias = "md")]
     Markdown,
     Html,
 }

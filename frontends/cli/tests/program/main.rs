@@ -14,6 +14,7 @@ mod faults;
 mod firefox;
 mod function_metrics;
 mod gates;
+mod hardships;
 mod import;
 mod imported_metrics;
 mod known_program;

@@ -180,6 +180,23 @@ fn a_perf_map_of_another_user_or_from_before_its_process_is_not_used() {
 }
 
 #[test]
+fn a_scripts_function_keeps_its_short_name_across_an_edit() {
+    if !needs::perf_events() || !needs::program("node") {
+        return;
+    }
+    let script = "function slow(n) { let t = 0; while (n--) t += n % 7; return t; } slow(3e7);";
+    let folder = crate::run::Folder::with(&[("a.js", script)]);
+    let why = "pmuscope why -o /dev/null --save";
+    folder.sh(&format!("{why} old node a.js && sed -i '1i;' a.js && {why} new node a.js")).text();
+    folder.sh("pmuscope report old -S slow -g none").assert_prints("slow /");
+    let diff = folder.sh("pmuscope diff old new --percent-limit 0 --format jsonl");
+    let mut changes = diff.rows("change");
+    changes.retain(|it| it["name"].as_str().unwrap().contains("slow "));
+    let [change] = &changes[..] else { panic!("{changes:#?}") };
+    assert!(change["before"] != 0 && change["after"] != 0, "{change}");
+}
+
+#[test]
 fn node_is_named_by_its_jitdump_or_else_told_how_to_be() {
     let Some(known) = programs("").filter(|_| needs::program("node")) else { return };
     let script = "function spin() { for (let turn = 0; turn < 3e8; turn++); } spin()";

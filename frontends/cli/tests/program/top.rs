@@ -41,20 +41,20 @@ fn recent_samples_weigh_most_and_old_ones_go() {
 }
 
 #[test]
-fn the_browser_follows_freezes_and_saves() {
+fn the_browser_follows_pauses_and_saves() {
     let Some(known) = Known::of(SOURCE, "-O0") else { return };
     let Some(terminal) = Terminal::open(known.folder()) else { return };
     terminal
         .start(&format!("'{PROGRAM}' {TOP} -g ./known"))
         .wait_for("first")
-        .type_in(" ")
-        .wait_for("frozen");
+        .type_in("Z")
+        .wait_for("paused");
     known.run("touch go; sleep 1");
-    terminal.type_in("w").wait_for("top-1.folded");
+    terminal.type_in("P").wait_for("top-1.folded");
     assert!(!terminal.screen().contains("later"));
     let saved = known.sh("pmuscope report top-1.folded");
     assert!(saved.text().contains("first") && !saved.text().contains("later"), "{saved:#?}");
-    terminal.type_in(" ").wait_for("later");
+    terminal.type_in("Z").wait_for("later");
     known.run("touch stop");
     terminal.wait_for("has ended with status 3").type_in("q");
     assert_eq!(terminal.restored(), 3);

@@ -3,7 +3,7 @@
 //! A [`Host`] is a local, remote, saved or assumed machine, with the user's metrics in its catalog. A
 //! [`StatRequest`] or a [`TopdownRequest`] plans for it. A [`Measurement`] counts a plan, and an
 //! [`Import`] reads counts from a file; both give their results to a [`ResultSink`]. [`doctor`]
-//! finds what the machine can do. Only [`output`] and [`profiles`] print: errors are [`Failure`]s, and warnings go to
+//! finds what the machine can do. Only [`output`], [`profiles`] and [`Progress`] print: errors are [`Failure`]s, and warnings go to
 //! a [`Warn`] function.
 //!
 //! ```
@@ -29,10 +29,12 @@ mod host;
 mod import;
 pub mod list;
 mod measure;
+mod memory;
 mod message;
 pub mod output;
 mod planning;
 pub mod profiles;
+mod progress;
 mod record;
 pub mod remote;
 mod result_sink;
@@ -57,9 +59,11 @@ pub use measure::{
     Alternation, Background, Ending, Launcher, Measurement, Multiplexing, RecordingSink, Runs,
     Saver, Schedule, Session, SplitsThreads, Splitter, Subject, Supervisor, TrialRun, shell_words,
 };
+pub use memory::exit_for_lack_of_memory;
 pub use message::{Message, Warn, listed, shortened};
 pub use planning::{StatRequest, add_event_lists, plan_once};
 pub use pmuscope_tablegen::{Description, Glossary};
+pub use progress::Progress;
 pub use record::{MetricRequest, RecordRequest, Update, Watch};
 pub use result_sink::{ResultSet, ResultSink};
 pub use running::{Running, RunningProcesses};

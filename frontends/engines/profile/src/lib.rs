@@ -31,7 +31,7 @@ mod view;
 
 pub use error::Error;
 pub use model::{
-    Amount, BrokenStacks, Cell, Column, Event, FieldName, Function, Key, Metric, Profile,
+    Amount, BrokenStacks, Cell, Column, Event, FieldName, Function, Key, Metric, Profile, Script,
     StackFrame, ThreadState, TimeFilter, TimePart, TopdownNode, abridged, own_name,
 };
 pub use pmuscope_perf_data::FieldValue;

@@ -31,6 +31,7 @@ pub struct Printer<'a> {
     format: Format<'a>,
     aggregation: Option<Aggregation>,
     destination: Destination<'a>,
+    is_whole: bool,
     /// The output and its layout, once there is something to put in it.
     open: Option<(Output<'a>, Box<dyn Layout + 'a>)>,
     /// The notes so far, which intervals would repeat.
@@ -47,7 +48,26 @@ impl<'a> Printer<'a> {
         destination: Destination<'a>,
     ) -> Self {
         let (open, notes_written, caveats_seen) = Default::default();
-        Self { format, aggregation, destination, open, notes_written, caveats_seen }
+        Self {
+            format,
+            aggregation,
+            destination,
+            is_whole: false,
+            open,
+            notes_written,
+            caveats_seen,
+        }
+    }
+
+    /// Says whether a file is to be [whole](Output::whole).
+    #[must_use]
+    pub fn whole(self, is_whole: bool) -> Self {
+        Self { is_whole, ..self }
+    }
+
+    /// Puts a whole file in place.
+    pub fn finish(self) -> Result<(), Failure> {
+        self.open.map_or(Ok(()), |(output, _)| output.finish())
     }
 }
 
@@ -87,7 +107,7 @@ impl ResultSink for Printer<'_> {
             }
             None => Output::open(self.destination, Readers::Usual)?.held(),
         };
-        self.open = Some((output, layout));
+        self.open = Some((output.whole(self.is_whole), layout));
         Ok(())
     }
 

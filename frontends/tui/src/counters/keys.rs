@@ -72,7 +72,9 @@ impl Browser<'_> {
             Input::Click(at) if panes.header.contains(at) => {
                 self.view = panels::tab_at(self, at).unwrap_or(self.view);
             }
-            Input::Char('z') => self.paused_at = self.now().filter(|_| self.paused_at.is_none()),
+            Input::Char('z' | 'Z') => {
+                self.paused_at = self.now().filter(|_| self.paused_at.is_none());
+            }
             Input::Char(',') => self.scrub(-1),
             Input::Char('.') => self.scrub(1),
             Input::Char('<') => self.scrub(-leap),

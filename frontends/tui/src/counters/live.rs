@@ -15,7 +15,7 @@ use super::request::{Faults, Kind, Quantity, Request};
 use super::tick::{Tick, kind_of, useful_aggregations};
 use super::unavailable::Unavailable;
 
-/// How often the subject's end is looked for while nothing is counted.
+/// How often the subject's end and the link's are looked for while nothing is counted.
 const IDLE_PERIOD: Duration = Duration::from_millis(500);
 
 /// The counts of a running machine.
@@ -81,6 +81,11 @@ impl<'s> Live<'s> {
         self.ending.as_deref()
     }
 
+    /// Whether the link to the machine has been lost.
+    pub(super) fn is_lost(&self) -> bool {
+        self.host.is_lost()
+    }
+
     pub(super) fn watch(&mut self, subject: Subject) {
         self.close();
         self.refusals.clear();
@@ -123,10 +128,15 @@ impl<'s> Live<'s> {
         request: Request<'s>,
         history: Option<&mut History>,
     ) -> Option<Duration> {
+        let has_link = self.host.kernel().link().is_some() && !self.is_lost();
         if self.ending.is_some() {
-            return None;
+            return has_link.then_some(IDLE_PERIOD);
         }
-        self.ending = self.supervisor.ending(&self.subject);
+        self.ending = if self.is_lost() {
+            Some("The link was lost".into())
+        } else {
+            self.supervisor.ending(&self.subject)
+        };
         if let Err(error) = self.tick(history) {
             self.fault = Some(error.into());
         }
@@ -139,7 +149,7 @@ impl<'s> Live<'s> {
         }
         match (&self.open, &self.subject) {
             (Some(open), _) => Some(open.due.saturating_sub(self.host.clock().now())),
-            (None, Subject::System | Subject::Cpus(_)) => None,
+            (None, Subject::System | Subject::Cpus(_)) => has_link.then_some(IDLE_PERIOD),
             (None, _) => Some(IDLE_PERIOD),
         }
     }

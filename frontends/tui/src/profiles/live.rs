@@ -39,7 +39,7 @@ struct Live<'l, 'p> {
     browser: ProfileBrowser<'p>,
     /// Why no other profile will come, if none will.
     ending: Option<&'p str>,
-    is_frozen: bool,
+    is_paused: bool,
     next: Option<Update>,
 }
 
@@ -92,7 +92,7 @@ impl<'l, 'p> Live<'l, 'p> {
             source,
             browser,
             ending: update.ending.as_deref(),
-            is_frozen: false,
+            is_paused: false,
             next: None,
         };
         live.entitle();
@@ -101,7 +101,7 @@ impl<'l, 'p> Live<'l, 'p> {
 
     /// Whether the screen may change. It holds still for a closer look, and while a search is typed.
     fn is_following(&self) -> bool {
-        !self.is_frozen
+        !self.is_paused
             && matches!(self.browser.layers[..], [] | [Layer::Flame(_)])
             && !self.browser.table().search.is_typing()
     }
@@ -111,7 +111,7 @@ impl<'l, 'p> Live<'l, 'p> {
         self.browser.title = match self.ending {
             Some(ending) => ending.to_owned(),
             None if self.is_following() => format!("{title}, live"),
-            None => format!("{title}, frozen"),
+            None => format!("{title}, paused"),
         };
     }
 }
@@ -126,8 +126,8 @@ impl App for Live<'_, '_> {
         let has_keys = !matches!(browser.layers.last(), Some(Layer::Page(_) | Layer::Listing(_)))
             && !browser.table().search.is_typing();
         match input {
-            Input::Char(' ') if has_keys => self.is_frozen = !self.is_frozen,
-            Input::Char('w') if has_keys => {
+            Input::Char('Z') if has_keys => self.is_paused = !self.is_paused,
+            Input::Char('P') if has_keys => {
                 browser.notice = Some((self.source.save)(browser.table().view()));
             }
             _ if browser.handle(input) => {}
@@ -273,7 +273,7 @@ mod tests {
     }
 
     #[test]
-    fn it_holds_still_while_it_is_frozen_or_looked_at_closely() {
+    fn it_holds_still_while_it_is_paused_or_looked_at_closely() {
         for keys in [" ", "b", "?", "sle"] {
             assert_eq!(later_screen(keys), None, "{keys}");
         }

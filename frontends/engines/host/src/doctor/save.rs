@@ -1,10 +1,12 @@
 //! Copying a machine into a folder. Only what is listed here is copied, so nothing private is.
 
-use std::path::Path;
+use std::cell::RefCell;
+use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use pmuscope_core::internal::{Files, each_tracepoint};
 use pmuscope_core::{CpuIdentity, Kernel};
+use pmuscope_sys::Signals;
 
 const PMUS: &str = "/sys/bus/event_source/devices";
 const PMU_FILES: [&str; 6] = ["type", "cpumask", "cpus", "identifier", "alias", "rdpmc"];
@@ -44,18 +46,34 @@ const TSC_HZ: &str = "tsc_hz";
 const HYPERVISOR: &str = "hypervisor";
 
 /// Writes what planning and listing read of the machine into `folder`, which must be new or empty.
+///
+/// It is written whole or not at all.
 pub fn save(kernel: &dyn Kernel, folder: &Path) -> io::Result<()> {
     fs::create_dir_all(folder)?;
     if folder.read_dir()?.next().is_some() {
         return Err(io::ErrorKind::DirectoryNotEmpty.into());
     }
-    let copier = Copier { kernel, folder };
-    copier.identity()?;
-    copier.cpus()?;
-    copier.pmus()?;
-    copier.files("/proc/sys/kernel", SETTINGS)?;
-    copier.firmware()?;
-    copier.tracepoints()
+    let copier = Copier { kernel, files: RefCell::default() };
+    copier.identity();
+    copier.cpus();
+    copier.pmus();
+    copier.files("/proc/sys/kernel", SETTINGS);
+    copier.firmware();
+    copier.tracepoints();
+    // An empty batch fails if a link was lost, and files with it.
+    Files(kernel).fetch([""; 0]).map_err(io::Error::other)?;
+    // The reading may take long, but Ctrl-C can wait for the writing.
+    let _blocked = Signals::block();
+    let write = |(path, text): (PathBuf, String)| {
+        let path = folder.join(path);
+        fs::create_dir_all(path.parent().unwrap_or(folder))?;
+        fs::write(path, text)
+    };
+    copier.files.into_inner().into_iter().try_for_each(write).inspect_err(|_| {
+        for entry in folder.read_dir().into_iter().flatten().flatten() {
+            let _ = fs::remove_file(entry.path()).or_else(|_| fs::remove_dir_all(entry.path()));
+        }
+    })
 }
 
 /// What the CPU of a saved machine said about itself.
@@ -69,18 +87,19 @@ pub fn saved_identity(folder: &Path) -> CpuIdentity {
 
 struct Copier<'c> {
     kernel: &'c dyn Kernel,
-    folder: &'c Path,
+    /// Each has its path in the folder, and its text.
+    files: RefCell<Vec<(PathBuf, String)>>,
 }
 
 impl Copier<'_> {
-    fn identity(&self) -> io::Result<()> {
+    fn identity(&self) {
         let identity = self.kernel.identify_cpu();
-        self.write(CPU_ID, &format!("{}\n", identity.id()))?;
+        self.add(CPU_ID, &format!("{}\n", identity.id()));
         if let Some(hz) = identity.tsc_hz() {
-            self.write(TSC_HZ, &format!("{hz}\n"))?;
+            self.add(TSC_HZ, &format!("{hz}\n"));
         }
         if identity.is_virtualized() {
-            self.write(HYPERVISOR, "")?;
+            self.add(HYPERVISOR, "");
         }
         let cpuinfo = Files(self.kernel).text("/proc/cpuinfo").unwrap_or_default();
         let lines = || cpuinfo.split_inclusive('\n');
@@ -92,37 +111,37 @@ impl Copier<'_> {
                 lines().filter(|line| ARM_CPUINFO_KEYS.iter().any(|key| has_key(line, key))),
             );
         }
-        self.write("/proc/cpuinfo", &kept)
+        self.add("/proc/cpuinfo", &kept);
     }
 
-    fn cpus(&self) -> io::Result<()> {
-        self.files(CPUS, CPU_LISTS)?;
-        let mut names = Files(self.kernel).names(CPUS).into_iter();
-        names.try_for_each(|name| self.files(&format!("{CPUS}/{name}"), CPU_FILES))
+    fn cpus(&self) {
+        self.files(CPUS, CPU_LISTS);
+        for name in Files(self.kernel).names(CPUS) {
+            self.files(&format!("{CPUS}/{name}"), CPU_FILES);
+        }
     }
 
-    fn pmus(&self) -> io::Result<()> {
+    fn pmus(&self) {
         for pmu in Files(self.kernel).names(PMUS) {
-            self.files(&format!("{PMUS}/{pmu}"), PMU_FILES)?;
+            self.files(&format!("{PMUS}/{pmu}"), PMU_FILES);
             for folder in PMU_FOLDERS.map(|folder| format!("{PMUS}/{pmu}/{folder}")) {
-                self.files(&folder, Files(self.kernel).names(&folder))?;
+                self.files(&folder, Files(self.kernel).names(&folder));
             }
         }
-        Ok(())
     }
 
     /// Of these only the names matter, so they are left empty.
-    fn firmware(&self) -> io::Result<()> {
+    fn firmware(&self) {
         let is_telling = |name: &String| matches!(&**name, "NFIT" | "cpus") || name.contains("pmu");
         for folder in [ACPI_TABLES, DEVICE_TREE, &format!("{DEVICE_TREE}/soc")] {
-            let mut names = Files(self.kernel).names(folder).into_iter().filter(is_telling);
-            names.try_for_each(|name| self.write(&format!("{folder}/{name}"), ""))?;
+            for name in Files(self.kernel).names(folder).into_iter().filter(is_telling) {
+                self.add(&format!("{folder}/{name}"), "");
+            }
         }
-        Ok(())
     }
 
     /// A user who cannot list them saves none, and lists none on the running machine either.
-    fn tracepoints(&self) -> io::Result<()> {
+    fn tracepoints(&self) {
         let lists = TRACEFS.iter().flat_map(|root| PROBE_LISTS.map(|it| format!("{root}/{it}")));
         let probes: String = lists.filter_map(|path| Files(self.kernel).text(&path)).collect();
         let is_users = |system: &str| {
@@ -132,29 +151,24 @@ impl Copier<'_> {
         let _ = each_tracepoint(self.kernel, |system, name| {
             ids.extend((!is_users(system)).then(|| format!("events/{system}/{name}/id")));
         });
-        ids.iter().try_for_each(|path| {
+        for path in ids {
             let id =
                 TRACEFS.iter().find_map(|root| Files(self.kernel).text(&format!("{root}/{path}")));
-            self.write(&format!("{}/{path}", TRACEFS[0]), &id.unwrap_or_default())
-        })
+            self.add(&format!("{}/{path}", TRACEFS[0]), &id.unwrap_or_default());
+        }
     }
 
     /// Copies those that can be read.
-    fn files(&self, folder: &str, names: impl IntoIterator<Item: AsRef<str>>) -> io::Result<()> {
-        names.into_iter().try_for_each(|name| {
+    fn files(&self, folder: &str, names: impl IntoIterator<Item: AsRef<str>>) {
+        for name in names {
             let path = format!("{folder}/{}", name.as_ref());
             if let Some(text) = Files(self.kernel).text(&path) {
-                self.write(&path, &text)?;
+                self.add(&path, &text);
             }
-            Ok(())
-        })
+        }
     }
 
-    fn write(&self, path: &str, text: &str) -> io::Result<()> {
-        let path = self.folder.join(path.trim_start_matches('/'));
-        if let Some(parent) = path.parent() {
-            fs::create_dir_all(parent)?;
-        }
-        fs::write(path, text)
+    fn add(&self, path: &str, text: &str) {
+        self.files.borrow_mut().push((path.trim_start_matches('/').into(), text.into()));
     }
 }

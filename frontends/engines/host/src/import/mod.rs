@@ -16,6 +16,7 @@ use crate::failure::{CANNOT_BE_DONE, Failure};
 use crate::host::{Host, HostOptions};
 use crate::message::Message;
 use crate::planning::add_metric_lists;
+use crate::progress::{Counted, Progress};
 use crate::result_sink::ResultSink;
 use crate::topdown::Selection;
 
@@ -104,6 +105,7 @@ impl<E: Into<Failure>> From<E> for ReadError {
 impl Import<'_> {
     /// Reads the file, and gives its results to `sink`.
     pub fn read(self, sink: &mut dyn ResultSink) -> Result<Writer, Failure> {
+        let _progress = self.progress();
         if self.path == "-" {
             return self.read_from(io::stdin(), sink);
         }
@@ -112,13 +114,18 @@ impl Import<'_> {
         self.read_from(File::open(self.path).map_err(unreadable)?, sink)
     }
 
-    /// Like [`Import::read`], for a file that is already open.
+    /// Shows how much of the file is read. A pipe may be fed by a program that has the terminal.
+    pub fn progress(self) -> Option<Progress> {
+        crate::profiles::input::length(self.path).map(|length| Progress::reading(Some(length)))
+    }
+
+    /// Like [`Import::read`], for a file that is already open. It starts no [progress](Self::progress).
     pub fn read_from(
         self,
         file: impl Read + Send + 'static,
         sink: &mut dyn ResultSink,
     ) -> Result<Writer, Failure> {
-        let input = Input::open(file, self.file.decimal_mark).map_err(ReadError::from);
+        let input = Input::open(Counted(file), self.file.decimal_mark).map_err(ReadError::from);
         let outcome = input.and_then(|input| match input {
             Input::Perf(reader) => perf::read(self, reader, sink).map(|()| Writer::Perf),
             Input::Recording(file) => recording::read(self, *file, sink),

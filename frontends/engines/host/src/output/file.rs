@@ -2,11 +2,12 @@
 
 use std::fs::{self, File, Metadata, OpenOptions, Permissions};
 use std::io::{self, Read, Write};
+use std::os::fd::AsRawFd;
 use std::os::unix::fs::{MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::path::{Component, Path, PathBuf};
 
 use rustix::fs::{AtFlags, CWD, OFlags, StatxAttributes, StatxFlags};
-use tempfile::{Builder, TempPath};
+use tempfile::{Builder, NamedTempFile, TempPath};
 
 /// The kernel follows no more.
 const MOST_LINKS: usize = 40;
@@ -40,12 +41,29 @@ pub struct Replacement {
     readers: Readers,
     /// The file can be written and not replaced: its folder is read-only, or it is a mount point.
     is_in_place: bool,
+    /// The file system and the rules of the machine let a file be made first, and named later.
+    can_be_nameless: bool,
 }
 
-/// A file that has a temporary name. It is removed unless it is put in place.
+/// A file that does not have its name yet. It is removed unless it is put in place.
 pub struct NewFile {
-    temporary: Option<TempPath>,
+    draft: Draft,
     path: PathBuf,
+}
+
+enum Draft {
+    /// Nothing is left of it, however the process ends.
+    Nameless(File),
+    Temporary(TempPath),
+    InPlace,
+}
+
+/// A new file that a failed write cuts back to its last flush, so that it never ends in half a record.
+pub(super) struct WholeRecords {
+    file: File,
+    written: u64,
+    flushed: u64,
+    has_failed: bool,
 }
 
 impl Place {
@@ -59,7 +77,8 @@ impl Place {
             Ok(old) if !old.is_file() => return Ok(Self::Stream(path)),
             old => old.ok(),
         };
-        let mut replacement = Replacement { path, old, readers, is_in_place: false };
+        let mut replacement =
+            Replacement { path, old, readers, is_in_place: false, can_be_nameless: false };
         replacement.check()?;
         Ok(Self::File(replacement))
     }
@@ -86,12 +105,15 @@ impl Replacement {
         self.options().append(true).create(true).open(&self.path)
     }
 
-    /// Makes the new file, under a temporary name if it can.
+    /// Makes the new file, with no name or a temporary one if it can.
     pub fn create(&self) -> io::Result<(File, NewFile)> {
-        let (file, temporary) = if self.is_in_place {
-            (self.options().truncate(true).open(&self.path)?, None)
+        let (file, draft) = if self.is_in_place {
+            (self.options().truncate(true).open(&self.path)?, Draft::InPlace)
+        } else if self.can_be_nameless {
+            let file = self.create_nameless()?;
+            (file.try_clone()?, Draft::Nameless(file))
         } else {
-            self.create_beside().map(|(file, temporary)| (file, Some(temporary)))?
+            self.create_beside().map(|(file, temporary)| (file, Draft::Temporary(temporary)))?
         };
         let mode = match (self.readers, &self.old) {
             (Readers::Owner, _) => Some(0o600),
@@ -102,12 +124,12 @@ impl Replacement {
             // Some file systems have no modes, and a file that is written in place may be another's.
             let _ = file.set_permissions(Permissions::from_mode(mode));
         }
-        Ok((file, NewFile { temporary, path: self.path.clone() }))
+        Ok((file, NewFile { draft, path: self.path.clone() }))
     }
 
     fn check(&mut self) -> io::Result<()> {
         if self.old.is_none() {
-            return self.create_beside().map(drop);
+            return self.try_creating();
         }
         let mut start = Vec::new();
         let read = File::open(&self.path).and_then(|it| it.take(4).read_to_end(&mut start));
@@ -119,7 +141,7 @@ impl Replacement {
         let status = rustix::fs::statx(CWD, &self.path, AtFlags::empty(), StatxFlags::empty());
         self.is_in_place = status
             .is_ok_and(|it| it.stx_attributes.contains(StatxAttributes::MOUNT_ROOT))
-            || self.create_beside().is_err_and(|error| {
+            || self.try_creating().is_err_and(|error| {
                 matches!(
                     error.kind(),
                     io::ErrorKind::PermissionDenied | io::ErrorKind::ReadOnlyFilesystem
@@ -128,12 +150,22 @@ impl Replacement {
         Ok(())
     }
 
-    /// The name has no extension, so that a collector of `*.prom` passes over it.
+    fn try_creating(&mut self) -> io::Result<()> {
+        self.can_be_nameless = self.create_nameless().is_ok_and(|file| {
+            // Before Linux 6.0, a file system without ACLs gives such a file no umask.
+            let has_umask = file.metadata().is_ok_and(|it| it.mode() & 0o777 != 0o666);
+            has_umask && link(&file, &self.path).is_ok()
+        });
+        if self.can_be_nameless { Ok(()) } else { self.create_beside().map(drop) }
+    }
+
+    fn create_nameless(&self) -> io::Result<File> {
+        let flags = OFlags::TMPFILE.bits().cast_signed();
+        self.options().custom_flags(flags).open(self.path.parent().unwrap_or(&self.path))
+    }
+
     fn create_beside(&self) -> io::Result<(File, TempPath)> {
-        // The usual way would put the temporary name in its errors.
-        let create = |path: &Path| self.options().create_new(true).open(path);
-        let folder = self.path.parent().unwrap_or(&self.path);
-        Ok(Builder::new().prefix(".pmuscope").make_in(folder, create)?.into_parts())
+        beside(&self.path, |path| self.options().create_new(true).open(path))
     }
 
     fn options(&self) -> OpenOptions {
@@ -147,11 +179,53 @@ impl Replacement {
 impl NewFile {
     /// Gives the file its name.
     pub fn put_in_place(self) -> io::Result<()> {
-        if let Some(it) = self.temporary {
-            it.persist(self.path).map_err(|it| it.error)?;
+        let temporary = match self.draft {
+            // A link cannot replace a file.
+            Draft::Nameless(file) => link(&file, &self.path)?,
+            Draft::Temporary(temporary) => temporary,
+            Draft::InPlace => return Ok(()),
+        };
+        temporary.persist(self.path).map_err(|it| it.error)
+    }
+}
+
+impl WholeRecords {
+    pub(super) fn new(file: File) -> Self {
+        Self { file, written: 0, flushed: 0, has_failed: false }
+    }
+}
+
+impl Write for WholeRecords {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if self.has_failed {
+            return Err(io::Error::other("an earlier write has failed"));
         }
+        let written = self.file.write(bytes).inspect_err(|_| {
+            self.has_failed = true;
+            let _ = self.file.set_len(self.flushed);
+        })?;
+        self.written += written as u64;
+        Ok(written)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.flushed = self.written;
         Ok(())
     }
+}
+
+/// Has `make` make a file beside `path`. Its name has no extension, so that a collector of `*.prom`
+/// passes over it.
+fn beside<T>(path: &Path, make: impl Fn(&Path) -> io::Result<T>) -> io::Result<(T, TempPath)> {
+    let folder = path.parent().unwrap_or(path);
+    Builder::new().prefix(".pmuscope").make_in(folder, make).map(NamedTempFile::into_parts)
+}
+
+/// Gives a nameless file a temporary name beside `path`.
+fn link(file: &File, path: &Path) -> io::Result<TempPath> {
+    let own = format!("/proc/self/fd/{}", file.as_raw_fd());
+    let link = |name: &Path| Ok(rustix::fs::linkat(CWD, &own, CWD, name, AtFlags::SYMLINK_FOLLOW)?);
+    beside(path, link).map(|((), temporary)| temporary)
 }
 
 /// Opens a pipe or a device for writing.

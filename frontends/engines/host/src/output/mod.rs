@@ -13,8 +13,10 @@ use std::path::{Path, PathBuf};
 use crate::failure::Failure;
 use crate::measure::RecordingSink;
 use crate::message::Message;
+use crate::progress::{self, Progress};
 
 pub use compression::gzip;
+use file::WholeRecords;
 pub use file::{NewFile, Place, Readers, Replacement, open_stream, publish, resolve};
 
 /// Where results go.
@@ -76,11 +78,7 @@ impl<'a> Destination<'a> {
 
     /// Fails if writing here would change one of `files`, of which `-` is standard input.
     pub fn spare(self, files: impl IntoIterator<Item: AsRef<Path>>) -> Result<(), Failure> {
-        let own = identity(match self {
-            Self::StandardOutput => Path::new("/dev/stdout"),
-            Self::StandardError => Path::new("/dev/stderr"),
-            Self::File { path, .. } => path,
-        });
+        let own = identity(self.path());
         let is_own = |path: &Path| {
             own.is_some()
                 && own == identity(if path == "-" { Path::new("/dev/stdin") } else { path })
@@ -105,6 +103,14 @@ impl<'a> Destination<'a> {
     pub fn check(self) -> Result<(), Failure> {
         let Self::File { path, .. } = self else { return Ok(()) };
         Place::of(path, Readers::Owner).map(drop).map_err(|error| failure(self, &error))
+    }
+
+    fn path(self) -> &'a Path {
+        match self {
+            Self::StandardOutput => Path::new("/dev/stdout"),
+            Self::StandardError => Path::new("/dev/stderr"),
+            Self::File { path, .. } => path,
+        }
     }
 
     /// Whether both are the same file, which need not exist yet.
@@ -144,6 +150,11 @@ pub struct Output<'a> {
     sink: Sink,
     /// The cause of a failed write, for which `fmt::Error` has no room.
     error: Option<io::Error>,
+    /// The file, from when it is made until it is put in place.
+    new: Option<NewFile>,
+    is_whole: bool,
+    /// It is no regular file, so what is written may come to the terminal, as through a pager.
+    may_be_seen: bool,
 }
 
 enum Sink {
@@ -164,11 +175,9 @@ impl<'a> Output<'a> {
             Destination::StandardError => Ok(Sink::open(Box::new(io::stderr()))),
             Destination::File { path, appends } => Sink::at(path, appends, readers),
         };
-        Ok(Self {
-            destination,
-            sink: sink.map_err(|error| failure(destination, &error))?,
-            error: None,
-        })
+        let sink = sink.map_err(|error| failure(destination, &error))?;
+        let may_be_seen = matches!(sink, Sink::Open(_)) && identity(destination.path()).is_none();
+        Ok(Self { destination, sink, error: None, new: None, is_whole: false, may_be_seen })
     }
 
     /// Opens the file that `-o` names, or else standard output, for results that anyone may see.
@@ -183,6 +192,21 @@ impl<'a> Output<'a> {
             *is_held = file.would_lose_data();
         }
         self
+    }
+
+    /// If `is_whole`, a file gets its name only from [`Output::finish`], and not with its first results.
+    ///
+    /// That is for results that can be made again. What is measured is better kept in part.
+    #[must_use]
+    pub fn whole(mut self, is_whole: bool) -> Self {
+        self.is_whole = is_whole;
+        self
+    }
+
+    /// Puts a [whole](Self::whole) file in place, unless a write has failed.
+    pub fn finish(mut self) -> Result<(), Failure> {
+        self.is_whole = false;
+        if self.new.is_some() { self.flushed(|_| Ok(())) } else { Ok(()) }
     }
 
     /// Says that something was measured, so that the next write replaces an older file.
@@ -213,18 +237,24 @@ impl<'a> Output<'a> {
     }
 
     fn flushed<T>(&mut self, write: impl FnOnce(&mut Self) -> io::Result<T>) -> Result<T, Failure> {
-        let written = self.create().and_then(|new| {
+        if self.may_be_seen {
+            Progress::end();
+        }
+        let written = self.create().and_then(|made| {
+            let new = made.or(self.new.take());
             let value = write(self)?;
-            self.sink.writer().flush()?;
-            if let Some(new) = new {
-                new.put_in_place()?;
+            if self.is_whole && new.is_some() {
+                self.new = new;
+            } else {
+                self.sink.writer().flush()?;
+                new.map(NewFile::put_in_place).transpose()?;
             }
             Ok(value)
         });
         written.map_err(|error| failure(self.destination, &error))
     }
 
-    /// Makes the file under a temporary name, if it is due and not made yet.
+    /// Makes the file without its name, if it is due and not made yet.
     fn create(&mut self) -> io::Result<Option<NewFile>> {
         let (Sink::Pending { file, bytes, is_held: false }, Destination::File { path, .. }) =
             (&mut self.sink, self.destination)
@@ -232,7 +262,7 @@ impl<'a> Output<'a> {
             return Ok(None);
         };
         let ((file, new), bytes) = (file.create()?, std::mem::take(bytes));
-        self.sink = Sink::open(compression::as_named(path, file));
+        self.sink = Sink::open(compression::as_named(path, WholeRecords::new(file)));
         self.sink.writer().write_all(&bytes).map(|()| Some(new))
     }
 }
@@ -326,7 +356,8 @@ impl RecordingSink for SaveFile<'_> {
 impl Message {
     /// Writes it to standard error. With that gone there is nobody to tell, so failure is ignored.
     pub fn print(&self) {
-        let _ = io::stderr().write_all(format!("pmuscope: {self}\n").as_bytes());
+        let text = format!("pmuscope: {self}\n");
+        progress::make_way(|| drop(io::stderr().write_all(text.as_bytes())));
     }
 }
 

@@ -1,22 +1,20 @@
 //! Finding the profile and reading it.
 
 use std::fs::{File, Metadata};
-use std::io::{self, BufRead, IsTerminal};
+use std::io::{self, BufRead};
 use std::os::fd::AsFd;
 use std::os::unix::fs::FileTypeExt;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
-use indicatif::{HumanBytes, ProgressBar, ProgressDrawTarget, ProgressStyle};
-use pmuscope_format::plain;
-use pmuscope_profile::{Download, Error, Input, Profile, Progress, Reader, SampleSink};
+use indicatif::HumanBytes;
+use pmuscope_profile::{Download, Error, Input, Profile, Progress as Step, Reader, SampleSink};
 
 use crate::failure::{CANNOT_BE_DONE, Failure};
 use crate::message::Message;
+use crate::progress::{self, Progress};
+use crate::why;
 
 const USUAL_FILE: &str = "perf.data";
-/// A reading that is over by then shows no progress.
-const QUIET_TIME: Duration = Duration::from_millis(300);
 
 /// The file to read, or `-` for standard input. As in perf, that is meant when no file is named and
 /// something comes in on it.
@@ -33,6 +31,12 @@ pub fn chosen(file: Option<PathBuf>) -> PathBuf {
 /// An input's name, for messages.
 pub fn name(path: &Path) -> String {
     if path == "-" { "standard input".to_owned() } else { path.display().to_string() }
+}
+
+/// The length of an input that is a regular file, and so has an end that is sure to come.
+pub fn length(path: &Path) -> Option<u64> {
+    let path = if path == "-" { Path::new("/dev/stdin") } else { path };
+    path.metadata().ok().filter(Metadata::is_file).map(|it| it.len())
 }
 
 fn standard_input() -> io::Result<File> {
@@ -56,15 +60,21 @@ pub fn stream(
     reader: &Reader,
     sink: &mut (dyn SampleSink + Send),
 ) -> Result<Vec<String>, Failure> {
-    let (input, _) = input(open_or_explain(path)?, path);
-    reader.stream(input, sink).map_err(|error| explain(&name(path), &error))
+    let (input, length) = input(open_or_explain(path)?, path);
+    with_progress(reader.clone(), length, |reader| reader.stream(input, sink))
+        .map_err(|error| explain(&name(path), &error))
 }
 
 fn open_or_explain(path: &Path) -> Result<File, Failure> {
     open(path).map_err(|error| {
         let message = Message::new(format_args!("cannot open {}: {error}", name(path)));
-        let hint =
-            (path == USUAL_FILE).then_some("make one with `pmuscope record`, or name a file");
+        let hint = (path == USUAL_FILE).then(|| {
+            if Path::new(why::USUAL_FILE).exists() {
+                format!("for what `why` recorded, add -i {}", why::USUAL_FILE)
+            } else {
+                "make one with `pmuscope record`, or name a file".to_owned()
+            }
+        });
         message.failure(CANNOT_BE_DONE).with_hints(hint)
     })
 }
@@ -88,53 +98,20 @@ fn input(file: File, path: &Path) -> (Input, Option<u64>) {
 }
 
 /// Shows on a terminal how far `read` has got, of an input that has `length` bytes if that is known.
-pub fn with_progress(
-    reader: Reader,
-    length: Option<u64>,
-    read: impl FnOnce(Reader) -> Result<Profile, Error>,
-) -> Result<Profile, Error> {
-    let bar = ProgressBar::with_draw_target(length, ProgressDrawTarget::hidden());
-    let reader =
-        if io::stderr().is_terminal() { reader.on_progress(shown_on(bar.clone())) } else { reader };
-    let profile = read(reader);
-    bar.finish_and_clear();
-    profile
-}
-
-fn shown_on(bar: ProgressBar) -> impl Fn(Progress<'_>) {
-    let template = match bar.length() {
-        Some(_) => " {spinner} {msg}{prefix} {wide_bar} {bytes} of {total_bytes} ",
-        None => " {spinner} {msg}{prefix} {bytes} ",
-    };
-    let style =
-        ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
-    let bar = bar.with_style(style).with_message("reading");
-    move |progress| {
-        match progress {
-            Progress::Read(bytes) => bar.inc(bytes),
-            // By now a browser may have the screen.
-            Progress::Download(_) if bar.is_finished() => return,
-            Progress::Download(download) => bar.set_prefix(described(download)),
-            _ => bar.set_message("looking up symbols"),
+pub fn with_progress<T>(reader: Reader, length: Option<u64>, read: impl FnOnce(Reader) -> T) -> T {
+    let _progress = Progress::reading(length);
+    read(reader.on_progress(|step| match step {
+        Step::Read(bytes) => progress::advance(bytes),
+        Step::Download(Download::Running { file, bytes: Some((received, size)) }) => {
+            let percent = received.saturating_mul(100) / size.max(1);
+            progress::wait_for(file, format_args!("{percent}% of {}", HumanBytes(size)));
         }
-        if bar.is_hidden() && bar.elapsed() > QUIET_TIME {
-            bar.set_draw_target(ProgressDrawTarget::stderr());
-            bar.enable_steady_tick(QUIET_TIME / 3);
+        Step::Download(Download::Running { file, .. }) => {
+            progress::wait_for(file, "asking debuginfod");
         }
-    }
-}
-
-fn described(download: Download<'_>) -> String {
-    let Download::Running { file, bytes } = download else { return String::new() };
-    let name = plain(file.file_name().unwrap_or_default().display());
-    match bytes {
-        Some((received, size)) => format!(
-            " ({name}: {}% of {})",
-            received.saturating_mul(100) / size.max(1),
-            HumanBytes(size)
-        ),
-        None => format!(" ({name}: asking debuginfod)"),
-    }
+        Step::Download(Download::Ended) => progress::stop_waiting(),
+        _ => progress::rename("looking up symbols"),
+    }))
 }
 
 /// The failure for an error in the input of this name.

@@ -10,7 +10,7 @@ use pmuscope_profile::record::Output;
 use crate::failure::Failure;
 use crate::output::{Destination, NewFile, Place, Readers, failure, open_stream};
 
-/// A recording that has a temporary name until the run has begun. It is removed if that fails.
+/// A recording that lacks its name until the run has begun. It is removed if that fails.
 pub(super) struct RecordingFile<'a> {
     destination: Destination<'a>,
     /// `None` for a stream.

@@ -29,6 +29,7 @@ use crate::host::Host;
 use crate::measure::{Launcher, Subject};
 use crate::message::Message;
 use crate::output::{self, Destination};
+use crate::progress::Progress;
 
 /// The most that a killed run loses.
 const SAVING_PERIOD: Duration = Duration::from_millis(100);
@@ -148,7 +149,10 @@ impl RecordRequest<'_> {
         {
             recorder.set_command_failed(exit.status());
         }
-        let finish = |stop| Ok((stop, recorder.finish().map_err(|error| self.failure(error))?));
+        let finish = |stop| {
+            let _progress = Progress::of("finishing the recording");
+            Ok((stop, recorder.finish().map_err(|error| self.failure(error))?))
+        };
         let (stop, summary) = match stop.and_then(finish) {
             Ok(finished) => finished,
             Err(failure) => return self.give_up(workload, failure),

@@ -29,11 +29,15 @@ pub(super) fn notes(summary: &Summary, destination: Destination<'_>) -> Vec<Mess
 
 /// A warning, if long waits lack their stacks.
 pub(super) fn unread_stacks(summary: &Summary) -> Option<Message> {
-    let cause =
-        format!("cannot read the stacks of some blocked threads: {}", summary.stack_refusal()?);
-    Some(Message::new(cause).hint(
-        "that needs the right to debug them: give the command itself, or see kernel.yama.ptrace_scope",
-    ))
+    let refusal = summary.stack_refusal()?;
+    let remedy = match refusal {
+        pmuscope_core::Errno::EMFILE => "raise the limit with `ulimit -n`",
+        _ => {
+            "that needs the right to debug them: give the command itself, or see kernel.yama.ptrace_scope"
+        }
+    };
+    let cause = format!("cannot read the stacks of some blocked threads: {refusal}");
+    Some(Message::new(cause).hint(remedy))
 }
 
 /// A warning, if samples or other records were lost.

@@ -8,6 +8,7 @@ use std::path::Path;
 use std::sync::PoisonError;
 use std::time::{Duration, Instant};
 
+use indicatif::HumanBytes;
 use pmuscope_agent::protocol::{FETCHED_BYTES, FileStatus, Request};
 use pmuscope_core::Errno;
 use pmuscope_symbols::{RemoteFiles, RemoteStatus};
@@ -16,6 +17,7 @@ use pmuscope_sys::Signals;
 use super::Remote;
 use super::connection::Connection;
 use super::inbox::{Loss, Transfer};
+use crate::progress;
 
 /// The channel of the run's own thread, and that of the threads which name its samples.
 const FOR_RUN: u8 = 0;
@@ -148,7 +150,10 @@ impl RemoteFiles for Connection {
         to: &mut dyn Write,
     ) -> io::Result<Option<RemoteStatus>> {
         let (mut written, mut unsignalled) = (Ok(()), Instant::now());
+        let mut received = 0;
         let take = &mut |bytes: &[u8]| {
+            received += bytes.len() as u64;
+            progress::wait_for(path, format_args!("{} fetched", HumanBytes(received)));
             if !Signals::is_stop_pending() {
                 unsignalled = Instant::now();
             } else if unsignalled.elapsed() > PATIENCE {
@@ -158,12 +163,12 @@ impl RemoteFiles for Connection {
                 written = to.write_all(bytes);
             }
         };
-        let status = self.transfer(FOR_SYMBOLS, path.as_os_str().as_bytes(), range, take).map_err(
-            |errno| match errno {
-                Errno::ENOLINK => io::Error::other("the link was lost"),
-                _ => io::Error::from_raw_os_error(errno.number().into()),
-            },
-        )?;
+        let status = self.transfer(FOR_SYMBOLS, path.as_os_str().as_bytes(), range, take);
+        progress::stop_waiting();
+        let status = status.map_err(|errno| match errno {
+            Errno::ENOLINK => io::Error::other("the link was lost"),
+            _ => io::Error::from_raw_os_error(errno.number().into()),
+        })?;
         let of = |FileStatus { owner, inode, age }| RemoteStatus {
             owner,
             inode,

@@ -12,6 +12,7 @@ use super::greeting::{Start, quoted};
 use super::inbox::architecture;
 use super::transport::{AGENT, Transport};
 use crate::failure::Failure;
+use crate::progress::Progress;
 use crate::store::data_folder;
 
 /// The script prints this before each answer. It is written so that an echo of the script does not.
@@ -69,7 +70,10 @@ pub fn install(transport: &Transport, folder: Option<&Path>) -> Result<Installed
     let _ = writeln!(input, "{PRINT_MARK}$(uname -m)\"");
     let (source, agent) = find_agent(&answer()?, folder)?;
     let script = script(&agent, transport.agent.as_deref())?;
-    thread::spawn(move || input.write_all(script.as_bytes()));
+    let _progress = Progress::of("copying the agent");
+    thread::Builder::new()
+        .spawn(move || input.write_all(script.as_bytes()))
+        .map_err(|error| Failure::cannot(format_args!("cannot start a thread: {error}")))?;
     match String::from_utf8_lossy(&answer()?).trim_end().split_once(':') {
         Some((found, path)) if !path.is_empty() => {
             Ok(Installed { source, path: path.into(), is_on_path: found == "yes" })
@@ -105,7 +109,7 @@ fn find_agent(machine: &[u8], folder: Option<&Path>) -> Result<(PathBuf, Vec<u8>
     folders.iter().find_map(read).ok_or_else(|| {
         Failure::cannot(format_args!("found no {name} to copy")).with_hints([
             format!("looked in {}", folders.iter().map(|it| it.display().to_string()).collect::<Vec<_>>().join(", ")),
-            format!("`cargo xtask dist --agent --arch {architecture}` builds it; name its folder with --from"),
+            format!("in a clone, `cargo xtask dist --agent --arch {architecture}` builds it; name its folder with --from"),
         ])
     })
 }

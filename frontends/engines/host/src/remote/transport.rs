@@ -14,8 +14,8 @@ use crate::message::Message;
 pub const AGENT: &str = "pmuscope-agent";
 
 /// It must stay in the terminal's foreground, to ask for passwords, and yet outlive a Ctrl-C that is
-/// meant for the measured command.
-const WRAPPER: &str = r#"command -v "$1" >/dev/null || exit 125; trap '' INT QUIT; exec "$@""#;
+/// meant for the measured command. It has no redirection, for which dash needs more than ten descriptors.
+const WRAPPER: &str = r#"[ "$(command -v "$1")" ] || exit 125; trap '' INT QUIT; exec "$@""#;
 const NO_SUCH_TRANSPORT: i32 = 125;
 
 /// How long it has to end by itself.

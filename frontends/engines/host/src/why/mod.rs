@@ -15,5 +15,6 @@ mod run;
 mod sampled;
 
 pub use explanation::{Explanation, Finding, Gap, Location, State, StateTime};
+pub(crate) use run::USUAL_FILE;
 pub use run::WhyRequest;
 pub use sampled::explain;

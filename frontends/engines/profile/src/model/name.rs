@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
+use super::Script;
+
 const ELLIPSIS: char = '…';
 const OPERATOR: &str = "operator";
 
@@ -68,7 +70,7 @@ impl<'n> Name<'n> {
         let from = move |&start: &usize| {
             ends.into_iter().filter_map(move |end| self.text.get(start..end?))
         };
-        self.starts.iter().flat_map(from)
+        self.starts.iter().flat_map(from).chain(Script::parse(self.text).map(|it| it.name))
     }
 
     fn ends(&self) -> impl Iterator<Item = usize> {

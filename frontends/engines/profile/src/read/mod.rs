@@ -74,6 +74,7 @@ pub struct Reader {
 struct Naming {
     demangles: bool,
     shows_addresses: bool,
+    shows_script_positions: bool,
 }
 
 impl Reader {
@@ -94,7 +95,7 @@ impl Reader {
             time: None,
             window: None,
             written: None,
-            naming: Naming { demangles: true, shows_addresses: true },
+            naming: Naming { demangles: true, shows_addresses: true, shows_script_positions: true },
             progress: Arc::new(|_| ()),
         }
     }
@@ -188,6 +189,14 @@ impl Reader {
     #[must_use]
     pub fn addresses(mut self, shows_addresses: bool) -> Self {
         self.naming.shows_addresses = shows_addresses;
+        self
+    }
+
+    /// Whether a JavaScript function's name has its line and its compiler, as V8 writes it. If not, the
+    /// name outlasts an edit of the script, and is the same for each of the function's compilations.
+    #[must_use]
+    pub fn script_positions(mut self, shows_script_positions: bool) -> Self {
+        self.naming.shows_script_positions = shows_script_positions;
         self
     }
 

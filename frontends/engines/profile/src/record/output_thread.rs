@@ -51,7 +51,9 @@ impl OutputThread {
             let decoder = LiveDecoder::of_addresses(metadata, symbolizer, unwinds, sink);
             write_all(writer, decoder, unwinds, &receiver, &returned)
         });
-        Ok(Self { messages, spare, thread: Some(thread?) })
+        let thread =
+            thread.map_err(|it| io::Error::other(format!("cannot start a thread: {it}")))?;
+        Ok(Self { messages, spare, thread: Some(thread) })
     }
 
     /// Hands over the records of a round, which may be none. Fails if an earlier one was not written.

@@ -5,6 +5,7 @@ use std::io::{self, BufRead, BufReader};
 use std::path::Path;
 
 use pmuscope_core::Table;
+use pmuscope_sys::Signals;
 
 use super::slot::StagedFile;
 use super::{ImportedTexts, Origin, Store, Summary};
@@ -47,6 +48,7 @@ impl Store {
 
     fn import_perf_list(&self, path: &Path, json: &str) -> Result<Vec<Summary>, Error> {
         let summary = ImportedTexts::of_perf_list(path, json)?.summary();
+        let _blocked = Signals::block();
         StagedFile::new(&self.perf_list, json.as_bytes())?.commit()?;
         Ok(vec![summary])
     }
@@ -59,7 +61,7 @@ impl Store {
     ) -> Result<Vec<Summary>, Error> {
         let architectures =
             origin.read(source).map_err(|error| Error::new(path.display(), error))?;
-        let (mut staged, mut summaries) = (Vec::new(), Vec::new());
+        let (mut packed, mut summaries) = (Vec::new(), Vec::new());
         for slot in self.slots.iter_mut().filter(|slot| slot.origin == origin) {
             let Some(architecture) = architectures.iter().find(|it| it.name() == slot.architecture)
             else {
@@ -71,7 +73,12 @@ impl Store {
             let left_out =
                 architecture.left_out().filter(|_| origin == Origin::Imported).cloned().collect();
             summaries.push(Summary { left_out, ..Summary::of_table(table, origin) });
-            staged.extend(slot.stage(&source.only(slot.architecture, table.source()), &bytes)?);
+            packed.push((source.only(slot.architecture, table.source()), bytes, slot));
+        }
+        // Ctrl-C waits for the writing, and so leaves no temporary file.
+        let (_blocked, mut staged) = (Signals::block(), Vec::new());
+        for (source, bytes, slot) in packed {
+            staged.extend(slot.stage(&source, &bytes)?);
         }
         staged.into_iter().try_for_each(StagedFile::commit)?;
         Ok(summaries)

@@ -125,7 +125,8 @@ impl StagedFile {
             fs::create_dir_all(folder)?;
             // An ordinary temporary file would be closed to other users, whatever the umask.
             let mut file = Builder::new().make_in(folder, |path| File::create_new(path))?;
-            file.write_all(content)?;
+            // Its own way of writing would put the temporary name in an error.
+            file.as_file_mut().write_all(content)?;
             file.as_file().sync_all()?;
             let metadata = file.as_file().metadata()?;
             Ok(Self { file, destination: destination.to_owned(), metadata })

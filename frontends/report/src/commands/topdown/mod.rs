@@ -26,6 +26,7 @@ const NO_TREE: &str = "this CPU has no events that tell why it stalls, so there 
 pub struct Printer<'a> {
     options: Options<'a>,
     destination_of: &'a dyn Fn(Aggregation) -> Result<Destination<'a>, Failure>,
+    is_whole: bool,
     subject: Option<Subject>,
     /// The aggregations that are shown.
     sections: Vec<Aggregation>,
@@ -48,6 +49,7 @@ impl<'a> Printer<'a> {
         Self {
             options,
             destination_of,
+            is_whole: false,
             subject: None,
             sections: Vec::new(),
             writers: Vec::new(),
@@ -57,6 +59,12 @@ impl<'a> Printer<'a> {
             has_values: false,
             missing: None,
         }
+    }
+
+    /// Says whether the files are to be [whole](Output::whole).
+    #[must_use]
+    pub fn whole(self, is_whole: bool) -> Self {
+        Self { is_whole, ..self }
     }
 
     /// Keeps a note until the results are out.
@@ -170,7 +178,7 @@ impl ResultSink for Printer<'_> {
             let files = if self.options.toplev.is_split { self.sections.len() } else { 1 };
             let destinations = self.sections[..files].iter().map(|&it| (self.destination_of)(it));
             for destination in destinations.collect::<Result<Vec<_>, _>>()? {
-                let output = Output::open(destination, Readers::Owner)?.held();
+                let output = Output::open(destination, Readers::Owner)?.held().whole(self.is_whole);
                 self.writers.push(Writer::new(&self.options, &subject.title, output));
             }
         }

@@ -98,6 +98,7 @@ impl<'a> Writer<'a> {
             State::Toplev(toplev) => toplev.finish(out),
             State::Page(page, notes) => page.finish(out, notes),
             State::Tree(_) | State::Jsonl => Ok(()),
-        })
+        })?;
+        self.output.finish()
     }
 }

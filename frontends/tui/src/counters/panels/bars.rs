@@ -79,6 +79,9 @@ fn status_line(browser: &Browser<'_>) -> Option<Line<'static>> {
 
 fn fault(browser: &Browser<'_>) -> Option<Line<'static>> {
     let live = browser.live_source()?;
+    if live.is_lost() {
+        return Some(span("The link was lost. q quits, and says why.", ALARM).into());
+    }
     if let Some(failure) = live.saver.failure() {
         return Some(
             span(format_args!("The recording has stopped: {}", failure.cause()), ALARM).into(),
@@ -178,7 +181,7 @@ pub(in crate::counters) fn help() -> Prose {
                 ("Space", "Pin the row, so that it stays counted, or unpin it"),
                 ("Esc", "End the search, or else stop counting the row"),
                 ("b", "By CPU, by core or by socket"),
-                ("z", "Pause or resume"),
+                ("z  Z", "Pause or resume"),
                 (", .  < >", "Back or forward in time, by a tick or by a leap"),
                 ("w", "Watch the system, a process or a command"),
                 ("r", "Run the command again"),

@@ -42,8 +42,8 @@ fn of_table(browser: &ProfileBrowser<'_>) -> Vec<Hint> {
     let has_samples = !table.view().event().is_printed();
     let hints = [
         (!table.choices.zooms.is_empty(), ("Esc", "zoom out")),
-        (browser.is_live, ("Space", "freeze")),
-        (browser.is_live, ("w", "save")),
+        (browser.is_live, ("Z", "pause")),
+        (browser.is_live, ("P", "save")),
         (table.search.is_active(), ("n p", "match")),
         (has_trees, ("Enter", "open")),
         (has_samples, (if has_trees { "a" } else { "Enter" }, "annotate")),
@@ -93,7 +93,7 @@ pub(in crate::profiles) fn help() -> Prose {
             "Time",
             &[
                 ("T", "Choose a range with the arrows and Enter, or a thread with t"),
-                ("Space  w", "In `top`: freeze the screen; save what it shows"),
+                ("Z  P", "In `top`: pause or resume; save what it shows"),
             ],
         ),
         (

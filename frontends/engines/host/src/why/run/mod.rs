@@ -24,7 +24,7 @@ use crate::record::{MetricRequest, RecordRequest};
 use crate::topdown::Selection;
 
 /// The name of the recording, unless another is asked for.
-const USUAL_FILE: &str = "why.data";
+pub(crate) const USUAL_FILE: &str = "why.data";
 
 /// A clock, and one page fault in 251. A user who may not sample the kernel has only those to place the
 /// faults by.

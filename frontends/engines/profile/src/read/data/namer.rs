@@ -10,7 +10,7 @@ use super::dso::{Dso, DsoId, Dsos, Kind};
 use super::naming::Frames;
 use super::placer::Location;
 use crate::Reader;
-use crate::model::{Code, LineId, Symbol};
+use crate::model::{Code, LineId, Script, Symbol};
 use crate::read::file_name;
 
 /// Android's linker puts this before its own symbols.
@@ -175,6 +175,11 @@ impl<'m> Namer<'m> {
 
     /// simpleperf's users see the parameters, and perf's do not.
     fn spelled<'n>(&self, name: Name<'n>) -> Cow<'n, str> {
+        if !self.reader.naming.shows_script_positions
+            && let Some(Script { name, file, line: Some(_) }) = Script::parse(&name.raw())
+        {
+            return format!("{name} ({file})").into();
+        }
         match name {
             _ if !self.reader.naming.demangles => name.raw(),
             Name::InFile(symbol) if self.metadata.dialect == Dialect::Perf => symbol.name(),
