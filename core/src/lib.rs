@@ -162,8 +162,9 @@ pub mod internal {
     pub use crate::results::{RawCount, event_label};
     pub use crate::run::{Controller, Request, next_tick};
     pub use crate::storage::Sizes;
+    pub use crate::syntax::metric_list;
     pub use crate::table::{
-        CounterSet, PmuLayout, State, TableEvent, TableMetric, TableNode, Unit,
+        BuiltinTables, CounterSet, PmuLayout, State, TableEvent, TableMetric, TableNode, Unit,
     };
     pub use crate::topdown::LeftOut;
 }

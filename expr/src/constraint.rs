@@ -14,3 +14,23 @@ pub enum Constraint {
     /// `NO_THRESHOLD_AND_NMI`.
     NoThresholdOrWatchdog,
 }
+
+impl Constraint {
+    /// The constraint that has this name in perf's JSON, in any letter case.
+    pub fn from_name(name: &str) -> Option<Self> {
+        if name.eq_ignore_ascii_case("NO_GROUP_EVENTS_NMI") {
+            return Some(Self::NoWatchdog);
+        }
+        let all = [Self::NoGroup, Self::NoWatchdog, Self::NoSmt, Self::NoThresholdOrWatchdog];
+        all.into_iter().find(|it| it.name().eq_ignore_ascii_case(name))
+    }
+
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::NoGroup => "NO_GROUP_EVENTS",
+            Self::NoWatchdog => "NO_NMI_WATCHDOG",
+            Self::NoSmt => "NO_GROUP_EVENTS_SMT",
+            Self::NoThresholdOrWatchdog => "NO_THRESHOLD_AND_NMI",
+        }
+    }
+}

@@ -191,25 +191,15 @@ impl Processes for Signals {
         self.wait(deadline.map(|deadline| deadline.saturating_sub(self.now())), watched)
     }
 
-    fn wait_for_samples(
-        &self,
-        deadline: Duration,
-        watched: Option<&Watch>,
-        rings: Descriptor,
-    ) -> Result<Wake, Errno> {
-        let timeout = deadline.saturating_sub(self.now());
-        self.wait_or_poll(Some(timeout), watched, [Some(event::number(rings)?), None])
-    }
-
     fn wait_for_input(
         &self,
         deadline: Option<Duration>,
         watched: Option<&Watch>,
         rings: Option<Descriptor>,
-        input: i32,
+        input: Option<i32>,
     ) -> Result<Wake, Errno> {
         let timeout = deadline.map(|deadline| deadline.saturating_sub(self.now()));
-        self.wait_or_poll(timeout, watched, [rings.map(event::number).transpose()?, Some(input)])
+        self.wait_or_poll(timeout, watched, [rings.map(event::number).transpose()?, input])
     }
 }
 

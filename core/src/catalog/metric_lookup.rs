@@ -126,7 +126,8 @@ impl<'a> Catalog<'a> {
             return None;
         }
         let is_arms = |table: &Table<'_>| table.architecture() == "arm64";
-        let table = self.table.filter(is_arms).or_else(|| (self.fallback)("arm64"))?;
+        let table =
+            self.table.filter(is_arms).or_else(|| self.builtin.for_architecture("arm64"))?;
         table.generic_units().find(|unit| {
             unit.nodes().all(|(node, metric)| node.level() > 1 || self.counts_all(core, metric))
         })

@@ -21,7 +21,7 @@ pub use shared::SharedCatalog;
 use crate::machine::{Alias, names_instance};
 use crate::next_only::next_only;
 use crate::syntax::Terms;
-use crate::table::{DEFAULT_CORE, PmuLayout, TableEvent, Unit};
+use crate::table::{BuiltinTables, DEFAULT_CORE, PmuLayout, TableEvent, Unit};
 use crate::{Machine, Model, Pmu, Table};
 
 /// The number of core types whose models are looked up once. Further ones are on each use.
@@ -29,24 +29,14 @@ const REMEMBERED_CORE_TYPES: usize = 4;
 
 type Models<'t> = [Option<Model<'t>>; REMEMBERED_CORE_TYPES];
 
-/// Makes a catalog. As a pointer, it links the built-in tables only if it uses them.
-pub(crate) type CatalogMaker = for<'m> fn(&'m Machine<'m>) -> Catalog<'m>;
-
-/// Gives the built-in table of an architecture.
-type Fallback = fn(&str) -> Option<Table<'static>>;
-
-const BUILT_IN: CatalogMaker = |machine| Catalog::new(machine);
-
 /// What can be counted and computed on a machine. It borrows everything and never allocates.
 #[derive(Clone, Copy, Debug)]
 pub struct Catalog<'a> {
     machine: &'a Machine<'a>,
     table: Option<Table<'a>>,
     models: Models<'a>,
-    /// Gives the table for a core that `table` lacks. A pointer, so that it links only if used.
-    fallback: Fallback,
-    /// Gives a plan, which outlives this, what the built-in tables know of its machine.
-    pub(crate) maker: CatalogMaker,
+    /// The tables for a core that `table` lacks.
+    pub(crate) builtin: BuiltinTables,
     /// The user's metrics, in the order of [`MetricDefinition::sort`].
     definitions: &'a [MetricDefinition<'a>],
 }
@@ -71,32 +61,26 @@ impl Definition<'_> {
 impl<'a> Catalog<'a> {
     /// The catalog from the built-in tables. An unknown CPU still has its sysfs and generic events.
     pub fn new(machine: &'a Machine<'a>) -> Self {
-        Self::of(machine, builtin_table(machine))
+        Self::of(machine, BuiltinTables::all(), None)
     }
 
     /// The catalog of the generic events, their metrics and the events that the kernel names.
     ///
     /// A program that makes no other links none of the vendors' tables.
     pub fn generic(machine: &'a Machine<'a>) -> Self {
-        let maker: CatalogMaker = |machine| Catalog::generic(machine);
-        Self {
-            machine,
-            table: None,
-            models: [None; _],
-            fallback: |_| None,
-            maker,
-            definitions: &[],
-        }
+        Self::of(machine, BuiltinTables::default(), None)
     }
 
-    fn of(machine: &'a Machine<'a>, table: Option<Table<'a>>) -> Self {
-        let models = models_of(machine, table);
-        Self { machine, table, models, fallback: builtin_for, maker: BUILT_IN, definitions: &[] }
+    /// The catalog from `table`, or else from the one of `builtin` that knows the machine.
+    #[doc(hidden)]
+    pub fn of(machine: &'a Machine<'a>, builtin: BuiltinTables, table: Option<Table<'a>>) -> Self {
+        let (table, models) = table_and_models(machine, builtin, table);
+        Self { machine, table, models, builtin, definitions: &[] }
     }
 
     /// The catalog from a table of the caller's. A type of core that it lacks has the built-in one.
     pub fn with_table(machine: &'a Machine<'a>, table: Table<'a>) -> Self {
-        Self::of(machine, Some(table))
+        Self::of(machine, BuiltinTables::all(), Some(table))
     }
 
     /// The catalog with the caller's own metrics, which it sorts, in place of any given before.
@@ -114,9 +98,7 @@ impl<'a> Catalog<'a> {
     #[doc(hidden)]
     #[must_use]
     pub fn for_machine(self, machine: &'a Machine<'a>) -> Self {
-        let fresh =
-            self.table.map_or_else(|| Self::new(machine), |it| Self::with_table(machine, it));
-        Self { definitions: self.definitions, ..fresh }
+        Self { definitions: self.definitions, ..Self::of(machine, self.builtin, self.table) }
     }
 
     /// The machine.
@@ -130,7 +112,7 @@ impl<'a> Catalog<'a> {
         match self.models.get(pmu.id().0 as usize) {
             _ if !pmu.is_core() => self.models[0],
             Some(&model) => model,
-            None => model_for(self.table?, self.fallback, cpu_id(self.machine, pmu)),
+            None => model_for(self.table?, self.builtin, cpu_id(self.machine, pmu)),
         }
     }
 
@@ -178,27 +160,24 @@ impl<'a> Catalog<'a> {
     }
 }
 
-/// The built-in table that knows the machine's CPU, or else one that knows devices.
-fn builtin_table(machine: &Machine<'_>) -> Option<Table<'static>> {
-    let knows_cpu = |table: &Table<'_>| {
-        machine.core_pmus().any(|pmu| table.model_for(cpu_id(machine, pmu)).is_some())
-    };
-    let knows_devices = |table: &Table<'_>| table.system_units().next().is_some();
-    Table::builtin().find(knows_cpu).or_else(|| Table::builtin().find(knows_devices))
-}
-
-fn builtin_for(architecture: &str) -> Option<Table<'static>> {
-    Table::builtin().find(|table| table.architecture() == architecture)
-}
-
-fn models_of<'t>(machine: &Machine<'_>, table: Option<Table<'t>>) -> Models<'t> {
-    let mut cores = machine.core_pmus();
-    core::array::from_fn(|_| model_for(table?, builtin_for, cpu_id(machine, cores.next()?)))
+/// The table and the models of a machine. With no `table`, it is the built-in one that knows the
+/// CPU, or else one that knows devices.
+fn table_and_models<'t>(
+    machine: &Machine<'_>,
+    builtin: BuiltinTables,
+    table: Option<Table<'t>>,
+) -> (Option<Table<'t>>, Models<'t>) {
+    let mut ids = machine.core_pmus().map(|core| cpu_id(machine, core));
+    let table = table
+        .or_else(|| builtin.iter().find(|it| ids.clone().any(|id| it.model_for(id).is_some())))
+        .or_else(|| builtin.iter().find(|it| it.system_units().next().is_some()));
+    (table, core::array::from_fn(|_| model_for(table?, builtin, ids.next()?)))
 }
 
 /// A CPU's model in a table, or else in the built-in table of that architecture.
-fn model_for<'t>(table: Table<'t>, fallback: Fallback, cpu_id: &str) -> Option<Model<'t>> {
-    table.model_for(cpu_id).or_else(|| fallback(table.architecture())?.model_for(cpu_id))
+fn model_for<'t>(table: Table<'t>, builtin: BuiltinTables, cpu_id: &str) -> Option<Model<'t>> {
+    let fallback = || builtin.for_architecture(table.architecture())?.model_for(cpu_id);
+    table.model_for(cpu_id).or_else(fallback)
 }
 
 fn cpu_id<'m>(machine: &'m Machine<'_>, core: Pmu<'m>) -> &'m str {

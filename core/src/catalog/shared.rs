@@ -3,7 +3,8 @@
 use alloc::sync::Arc;
 use alloc::vec::Vec;
 
-use super::{Catalog, MetricDefinition, Models, builtin_for, builtin_table, models_of};
+use super::{Catalog, MetricDefinition, Models, table_and_models};
+use crate::table::BuiltinTables;
 use crate::{Machine, Table};
 
 /// The owner of a machine and of the caller's metrics, which lends a [`Catalog`] of them.
@@ -20,8 +21,7 @@ pub struct SharedCatalog<'t> {
 impl<'t> SharedCatalog<'t> {
     /// The catalog from `table`, or from the built-in tables if that is `None`.
     pub fn new(machine: Machine<'static>, table: Option<Table<'t>>) -> Self {
-        let table = table.or_else(|| builtin_table(&machine));
-        let models = models_of(&machine, table);
+        let (table, models) = table_and_models(&machine, BuiltinTables::all(), table);
         Self { machine: Arc::new(machine), table, models, definitions: Arc::default() }
     }
 
@@ -38,8 +38,7 @@ impl<'t> SharedCatalog<'t> {
             machine,
             table: *table,
             models: *models,
-            fallback: builtin_for,
-            maker: super::BUILT_IN,
+            builtin: BuiltinTables::all(),
             definitions,
         }
     }

@@ -32,7 +32,7 @@ use attempt::Start;
 use opener::Opener;
 
 /// A read gives the number of members and the two times before the values.
-const HEADER_WORDS: usize = 3;
+pub(crate) const HEADER_WORDS: usize = 3;
 pub(crate) const MOST_WORDS: usize = HEADER_WORDS + MAX_GROUP_SIZE as usize;
 
 storage! {
@@ -136,7 +136,7 @@ impl<'s, K: Kernel> Counters<'s, K> {
             kernel,
             lists,
             phase: Phase::default(),
-            fingerprint: plan.fingerprint,
+            fingerprint: plan.outline.fingerprint,
             words: [0; _],
         }
     }
@@ -178,7 +178,7 @@ impl<'s, K: Kernel> Counters<'s, K> {
     }
 
     fn control(&self, group: &OpenGroup, control: Control) -> Result<(), Error> {
-        self.kernel.control(group.leader, control).map_err(|errno| ErrorKind::Control(errno).into())
+        control_at(&self.kernel, When::Now, group.leader, control)
     }
 
     /// Fills `snapshot` with the counts so far, by one system call for each group.
@@ -244,7 +244,7 @@ impl<K: Kernel> Counters<'_, K> {
     pub fn refused(kernel: K, plan: &Plan<'_>, reason: Missing) -> Self {
         let mut counters = Self::unopened(kernel, plan, CounterLists::growing());
         // A growing list has room for any plan's readings.
-        let _ = counters.lists.base.extend((0..plan.cells).map(|_| Cell::new(Err(reason))));
+        let _ = counters.lists.base.extend((0..plan.outline.cells).map(|_| Cell::new(Err(reason))));
         counters
     }
 

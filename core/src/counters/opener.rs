@@ -46,10 +46,12 @@ impl<'o, 's> Opener<'o, 's> {
 
     pub(super) fn open_all(&mut self, part: Option<usize>) -> Result<(), Error> {
         self.target.list_threads(Files(self.kernel), &mut self.lists.threads)?;
-        if self.plan.counts_tasks == self.lists.threads.is_empty() {
+        if self.plan.counts_tasks() == self.lists.threads.is_empty() {
             return Err(ErrorKind::WrongTarget.into());
         }
-        self.lists.base.extend((0..self.plan.cells).map(|_| Cell::new(Ok(Notes::default()))))?;
+        self.lists
+            .base
+            .extend((0..self.plan.outline.cells).map(|_| Cell::new(Ok(Notes::default()))))?;
         if let Some(link) = link_of(self.kernel) {
             self.batch = Some(link);
             self.open_part(part)?;
@@ -100,8 +102,9 @@ impl<'o, 's> Opener<'o, 's> {
                 self.open_group(group, Site { subject: Subject::Everything, cpu, place })
             }),
             Placement::CgroupOnCpus => {
-                let [root, name] = [plan.cgroup_root, plan.event(leader.event).heading.cgroup]
-                    .map(|text| plan.text(text));
+                let [root, name] =
+                    [plan.outline.cgroup_root, plan.event(leader.event).heading.cgroup]
+                        .map(|text| plan.text(text));
                 let name = if let Target::Cgroup(other) = self.target { other } else { name };
                 let path = short_text::<{ MAX_PATH_BYTES as usize }>(format_args!("{root}/{name}"))
                     .ok_or(ErrorKind::Limit { what: "bytes in a path", max: MAX_PATH_BYTES })?;
@@ -194,7 +197,7 @@ impl<'o, 's> Opener<'o, 's> {
     /// The attribute whose `pinned` and `exclusive` a group's leader is to have.
     fn leader_flags(&self, group: &[u32]) -> Attr {
         let attr = self.plan.counter(group[0]).attr;
-        let outranks_cpus = self.plan.outranks_cpus && self.plan.core_of(group).is_some();
+        let outranks_cpus = self.plan.outline.outranks_cpus && self.plan.core_of(group).is_some();
         attr.with(Flag::Pinned, attr.has(Flag::Pinned) || outranks_cpus)
     }
 

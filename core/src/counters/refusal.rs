@@ -77,11 +77,10 @@ fn why_forbidden(
 
 /// Intel's `AnyThread` shows what the sibling thread runs, so it needs the right to count a CPU.
 fn counts_whole_core(machine: &Machine<'_>, counter: &CounterEntry) -> bool {
-    const ANY_THREAD: u64 = 1 << 21;
-    machine.identity().id().starts_with("GenuineIntel")
+    machine.is_intel()
         && machine.pmu(counter.pmu).is_core()
         && counter.attr.pmu_type() == machine.pmu(counter.pmu).pmu_type()
-        && counter.attr.config() & ANY_THREAD != 0
+        && counter.attr.config() & Attr::ANY_THREAD != 0
 }
 
 fn is_filtered(kernel: &dyn Kernel) -> bool {

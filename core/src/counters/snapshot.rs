@@ -162,7 +162,8 @@ impl<'s> Snapshot<'s> {
 
     /// Whether it has the readings of this plan's counters.
     pub(crate) fn is_of(&self, plan: &Plan<'_>) -> bool {
-        (self.cells().len(), self.fingerprint) == (plan.cells as usize, plan.fingerprint)
+        (self.cells().len(), self.fingerprint)
+            == (plan.outline.cells as usize, plan.outline.fingerprint)
     }
 
     pub(crate) fn imported_counts(&self) -> &[GivenCount] {

@@ -4,6 +4,7 @@ pub struct Attr {
     pub(crate) pmu_type: u32,
     pub(crate) breakpoint_type: u32,
     pub(crate) configs: [u64; 4],
+    /// The flags and `precise_ip`, as a little-endian kernel lays them out.
     pub(crate) flags: u32,
     /// The number in its [`Rate`], or 0. A `Rate` itself would make every counter larger.
     rate: u64,
@@ -93,6 +94,9 @@ impl Attr {
     /// The type of hardware breakpoints.
     pub const BREAKPOINT: u32 = 5;
 
+    /// Intel's bit in `config` that counts both threads of a core.
+    pub(crate) const ANY_THREAD: u64 = 1 << 21;
+
     /// The software event that counts nothing, on the side that needs no privilege.
     pub const DUMMY: Self = Self::new(Self::SOFTWARE, 9).for_user_side();
     /// The one event that every core PMU has, likewise.
@@ -137,6 +141,11 @@ impl Attr {
     /// Whether the kernel counts the event itself, and so can tell the user side from its own.
     pub(crate) const fn is_of_kernel_pmu(&self) -> bool {
         matches!(self.pmu_type, Self::SOFTWARE | Self::TRACEPOINT | Self::BREAKPOINT)
+    }
+
+    /// Whether it is a generic hardware or cache event, whose encoding only the kernel knows.
+    pub(crate) const fn is_legacy(&self) -> bool {
+        matches!(self.pmu_type, Self::HARDWARE | Self::HW_CACHE)
     }
 
     /// The event's code.
@@ -201,11 +210,6 @@ impl Attr {
     /// Whether its group is read with each sample, as `:S` asks.
     pub const fn reads_group(&self) -> bool {
         self.reads_group
-    }
-
-    /// The flags and `precise_ip`, as a little-endian kernel lays them out.
-    pub(crate) const fn flag_bits(&self) -> u64 {
-        self.flags as u64
     }
 }
 

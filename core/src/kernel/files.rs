@@ -101,9 +101,7 @@ impl Files<'_> {
 
     /// The first value of a key in a file of `key: value` lines.
     pub fn field(self, path: &str, key: &str) -> Option<String> {
-        let text = self.text(path)?;
-        let mut fields = text.lines().filter_map(|line| line.split_once(':'));
-        Some(fields.find(|(name, _)| name.trim() == key)?.1.trim().into())
+        field(&self.text(path)?, key).map(String::from)
     }
 
     /// The names in a folder. There are none if it cannot be listed.
@@ -125,6 +123,12 @@ impl Files<'_> {
         stack_pointer >> 32 == 0
             && (self.0.read_file(&path, &mut start).is_err() || start != *b"\x7fELF\x02")
     }
+}
+
+/// The first value of a key in a text of `key: value` lines, such as `/proc/cpuinfo`.
+pub(crate) fn field<'t>(text: &'t str, key: &str) -> Option<&'t str> {
+    let mut fields = text.lines().filter_map(|line| line.split_once(':'));
+    fields.find(|(name, _)| name.trim() == key).map(|(_, value)| value.trim())
 }
 
 fn formatted(path: Arguments<'_>) -> Result<Path, Errno> {

@@ -11,6 +11,7 @@ use core::fmt::{self, Write};
 
 pub use attr::{Attr, Flag, Rate, Stacks};
 pub use files::Files;
+pub(crate) use files::field;
 #[cfg(feature = "alloc")]
 pub use files::perf_event_hierarchy;
 pub use link::{Link, Step, When};

@@ -72,7 +72,7 @@ impl From<&Attr> for RawAttr {
                 _ => SIZE_TO_CONFIG3,
             },
             read_format: read_format::GROUP | read_format::TIMES,
-            flags: attr.flag_bits() | if is_frequency { FLAG_FREQ } else { 0 },
+            flags: u64::from(attr.flags) | if is_frequency { FLAG_FREQ } else { 0 },
             ..Self::default()
         }
     }

@@ -40,7 +40,7 @@ pub trait Sampling: Kernel + Clock {
     /// Has an event, and its children's copies of it, write to the ring of its CPU.
     fn attach(&self, event: Descriptor, ring: &Self::Ring) -> Result<(), Errno>;
 
-    /// Opens a descriptor that ends [`Processes::wait_for_samples`](crate::Processes::wait_for_samples)
+    /// Opens a descriptor that ends [`Processes::wait_for_input`](crate::Processes::wait_for_input)
     /// each time that one of `rings` [wakes](SampleAttr::waking_after).
     fn watch_rings(
         &self,

@@ -96,10 +96,10 @@ impl Snapshot<'_> {
         sums: &mut dyn Iterator<Item = Sum>,
         coverage: Coverage,
     ) -> Result<(), Error> {
-        self.fingerprint = plan.fingerprint;
+        self.fingerprint = plan.outline.fingerprint;
         (self.times, self.phase) = (Default::default(), Phase { starts: 1, is_counting: false });
         self.lists.cells.truncate(0);
-        self.lists.cells.extend(sums.take(plan.cells as usize).map(Sum::cell))?;
+        self.lists.cells.extend(sums.take(plan.outline.cells as usize).map(Sum::cell))?;
         if let Some(Cell { value, outcome: Ok(notes), .. }) = sums.next().map(Sum::cell) {
             self.set_elapsed(Duration::from_nanos(value));
             self.elapsed_notes = notes;

@@ -125,7 +125,7 @@ impl Laps {
 fn only_column(plan: &Plan<'_>, event: &EventEntry) -> Option<usize> {
     match plan.lists.counters.run(event.counters()) {
         [counter] if counter.places() == 1 => Some(counter.first_cell as usize),
-        _ => matches!(event.source, Source::Timer(_)).then_some(plan.cells as usize),
+        _ => matches!(event.source, Source::Timer(_)).then_some(plan.outline.cells as usize),
     }
 }
 
@@ -135,11 +135,10 @@ fn snapshot(plan: &Plan<'_>, sums: &[Sum], coverage: Coverage) -> Result<Snapsho
 }
 
 fn results<'p>(plan: &'p Plan<'p>, sums: &[Sum], coverage: Coverage) -> Result<Results<'p>, Error> {
-    let mut results = Results::new(plan, Aggregation::All)?;
-    results.evaluate(&snapshot(plan, sums, coverage)?).map(|()| results)
+    Results::of(plan, &snapshot(plan, sums, coverage)?)
 }
 
-/// Whether a row doubles when all counts do, as a count does and a ratio does not. Allocates.
+/// Whether a metric doubles when all counts do, as a sum does and a ratio does not. Allocates.
 pub fn is_proportional(plan: &Plan<'_>, name: &str) -> Result<bool, Error> {
     let value = |times: u64| {
         let sum = |column: u64| {
@@ -147,9 +146,10 @@ pub fn is_proportional(plan: &Plan<'_>, name: &str) -> Result<bool, Error> {
             let net = Reading { value, enabled: time, running: time };
             Sum { outcome: Ok(Notes::default()), net, doubt: 0 }
         };
-        let sums: Vec<_> = (0..=plan.cells.into()).map(sum).collect();
+        let sums: Vec<_> = (0..=plan.outline.cells.into()).map(sum).collect();
         let results = results(plan, &sums, Coverage::THREAD)?;
-        Ok::<_, Error>(results.row(name).and_then(|row| row.value().ok()).unwrap_or(f64::NAN))
+        let metric = results.metrics().find(|row| row.name() == name);
+        Ok::<_, Error>(metric.and_then(|row| row.value().ok()).unwrap_or(f64::NAN))
     };
     Ok((value(2)? / value(1)? - 2.0).abs() < 1e-9)
 }

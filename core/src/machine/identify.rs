@@ -1,8 +1,8 @@
 //! Identifying the CPUs that only describe themselves in files.
 
-use super::midr::{Midr, field};
+use super::midr::Midr;
 use crate::CpuIdentity;
-use crate::kernel::Files;
+use crate::kernel::{Files, field};
 
 pub(super) fn identify(files: Files<'_>, first_cpu: u32) -> CpuIdentity {
     Some(files.0.identify_cpu())

@@ -3,7 +3,7 @@
 use core::fmt;
 
 use super::topology::CPU_FOLDER;
-use crate::kernel::Files;
+use crate::kernel::{Files, field};
 use crate::syntax::parse_number;
 
 /// Holds `/proc/cpuinfo` for the 32 CPUs that a 32-bit Arm kernel can have.
@@ -96,10 +96,4 @@ impl fmt::Display for Midr {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{:#018x}", self.0)
     }
-}
-
-/// The value of a field in the text of `/proc/cpuinfo`.
-pub(super) fn field<'t>(cpuinfo: &'t str, wanted: &str) -> Option<&'t str> {
-    let mut fields = cpuinfo.lines().filter_map(|line| line.split_once(':'));
-    fields.find(|(key, _)| key.trim() == wanted).map(|(_, value)| value.trim())
 }

@@ -178,6 +178,10 @@ impl<'s> Machine<'s> {
         self.all_pmus().take_while(|pmu| pmu.is_core())
     }
 
+    pub(crate) fn is_intel(&self) -> bool {
+        self.identity.id().starts_with("GenuineIntel")
+    }
+
     pub(crate) fn is_hybrid(&self) -> bool {
         self.core_pmus().nth(1).is_some()
     }

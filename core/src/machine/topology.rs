@@ -68,10 +68,6 @@ impl Machine<'_> {
         self.cpus().binary_search_by_key(&number, |cpu| cpu.number).ok()
     }
 
-    pub(crate) fn present_cpus(&self) -> u32 {
-        self.present_cpus
-    }
-
     /// How many different values `key` takes over the online CPUs.
     pub(crate) fn count_distinct<K: Ord>(&self, key: impl Fn(&Cpu) -> K) -> usize {
         count_distinct(|| self.cpus().iter().map(&key))

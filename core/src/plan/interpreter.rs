@@ -72,7 +72,7 @@ impl<'a> Interpreter<'a> {
         metric: MetricInfo<'a>,
     ) -> Result<Meaning<'a>, Error> {
         let (draft, context) = (&mut self.0, Context::new(metric, Modifiers::default()));
-        draft.plan.counts_tasks = scope == Scope::Tasks;
+        draft.plan.outline.counts_tasks = scope == Scope::Tasks;
         let number = match symbol {
             Symbol::Name(name) => {
                 return match draft.resolver.catalog.metric_in(metric.formula(), metric, name) {

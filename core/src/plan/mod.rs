@@ -38,11 +38,13 @@ pub use outline::Outline;
 pub use planner::Planner;
 pub use probe::CounterProbe;
 
-use crate::catalog::CatalogMaker;
 use crate::catalog::Timer;
 use crate::machine::{PmuId, PmuKind};
-use crate::storage::{Run, Text, storage};
-use crate::{Attr, CpuList, Error, Location, Machine, Missing, Note};
+use crate::storage::{Text, storage};
+use crate::{Attr, Catalog, CpuList, Error, Location, Machine, Missing, Note};
+
+/// The pseudo-encoding of Intel's `slots`.
+const SLOTS_CONFIG: u64 = 0x400;
 
 storage! {
     /// Room for a [`Plan`] without an allocator.
@@ -65,27 +67,10 @@ storage! {
 #[derive(Debug)]
 pub struct Plan<'a> {
     pub(crate) machine: MachineRef<'a>,
-    pub(crate) make_catalog: CatalogMaker,
     pub(crate) lists: PlanLists<'a>,
-    pub(crate) counts_tasks: bool,
-    /// The CPUs of the scope.
-    pub(crate) cpus: Run,
-    /// Where the cgroup hierarchy is mounted.
-    pub(crate) cgroup_root: Text,
-    /// The counter that tells how long a task ran on each CPU, if any other needs to know.
-    pub(crate) residency: Option<u32>,
-    /// Whether the groups on core PMUs are opened pinned, to go before another tool's CPU-wide ones.
-    pub(crate) outranks_cpus: bool,
-    /// The number of readings in a snapshot.
-    pub(crate) cells: u32,
-    pub(crate) fingerprint: Fingerprint,
     /// The locations of imported counts, which take the place of the CPUs.
     pub(crate) places: Places<'a>,
-    /// Whether dies of one socket among the places have cores of the same number.
-    pub(crate) places_need_dies: bool,
-    /// The number of imported events, which come first.
-    pub(crate) columns: u32,
-    pub(crate) last_group: GroupId,
+    pub(crate) outline: Outline,
 }
 
 impl<'a> Plan<'a> {
@@ -102,7 +87,7 @@ impl<'a> Plan<'a> {
 
     /// The counters, group by group, each leader first.
     pub fn counters(&self) -> impl Iterator<Item = PlannedCounter<'_>> + Clone {
-        let shown = self.groups().filter(|group| Some(group[0]) != self.residency);
+        let shown = self.groups().filter(|group| Some(group[0]) != self.outline.residency);
         (0..).zip(shown).flat_map(move |(group, members)| {
             members.iter().map(move |&index| PlannedCounter {
                 plan: self,
@@ -146,8 +131,8 @@ impl<'a> Plan<'a> {
     }
 
     fn new_group(&mut self) -> GroupId {
-        self.last_group.0 += 1;
-        self.last_group
+        self.outline.last_group.0 += 1;
+        self.outline.last_group
     }
 
     fn add_event(&mut self, heading: Heading, source: Source) -> Result<EventId, Error> {
@@ -188,7 +173,7 @@ impl<'a> Plan<'a> {
     }
 
     pub(crate) fn scope_cpus(&self) -> &[u32] {
-        self.lists.cpus.run(self.cpus)
+        self.lists.cpus.run(self.outline.cpus)
     }
 
     pub(crate) fn is_in_scope(&self, cpu: u32) -> bool {
@@ -202,7 +187,8 @@ impl<'a> Plan<'a> {
 
     /// Whether a counter is Intel's `slots`. It goes by the encoding, which recordings keep.
     pub(crate) fn is_slots(&self, counter: &CounterEntry) -> bool {
-        counter.attr.config() == 0x400 && self.machine.pmu(counter.pmu).alias("slots").is_some()
+        counter.attr.config() == SLOTS_CONFIG
+            && self.machine.pmu(counter.pmu).alias("slots").is_some()
     }
 
     /// Whether any counter needs Intel's fixed counter of reference cycles.
@@ -216,7 +202,7 @@ impl<'a> Plan<'a> {
         counter: &CounterEntry,
         place: usize,
     ) -> Result<impl Iterator<Item = usize>, Missing> {
-        let clock = self.counter(self.residency.ok_or(Missing::NotTimed)?);
+        let clock = self.counter(self.outline.residency.ok_or(Missing::NotTimed)?);
         let cpus = self.cpus_of(counter);
         let cpus =
             if counter.placement == Placement::FollowsTask { cpus } else { &cpus[place..=place] };
@@ -258,7 +244,17 @@ impl<'a> Plan<'a> {
 impl Plan<'_> {
     /// Whether its [`Scope`] is tasks, so that it has no counts for single CPUs.
     pub fn counts_tasks(&self) -> bool {
-        self.counts_tasks
+        self.outline.counts_tasks
+    }
+
+    /// What it takes to [resume](Outline::resume) the plan, so that it may outlive its catalog.
+    pub fn outline(&self) -> Outline {
+        self.outline
+    }
+
+    /// The catalog of its machine from the built-in tables, if it was made with those.
+    pub fn catalog(&self) -> Catalog<'_> {
+        Catalog::of(self.machine(), self.outline.builtin, None)
     }
 
     /// Notes what came of opening the [event](PlannedCounter::event) at this position, for a plan
@@ -272,7 +268,7 @@ impl Plan<'_> {
     }
 
     /// Whether a row needs the time that [`Snapshot::set_elapsed`](crate::Snapshot::set_elapsed) gives.
-    pub fn needs_elapsed(&self) -> bool {
+    pub(crate) fn needs_elapsed(&self) -> bool {
         self.lists.events.iter().any(|event| matches!(event.source, Source::Timer(Timer::Elapsed)))
     }
 
@@ -424,6 +420,6 @@ impl Plan<'_> {
             text: own.text.to_growing(),
         };
         let machine = MachineRef::Owned(self.machine.to_growing().into());
-        self.outline().filled(machine, lists, self.places.to_vec().into())
+        Plan { machine, lists, places: self.places.to_vec().into(), outline: self.outline }
     }
 }

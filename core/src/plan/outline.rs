@@ -1,44 +1,34 @@
 //! A plan apart from what it borrows.
 
-use super::{Fingerprint, GroupId, MachineRef, Places, Plan, PlanLists, PlanStorage};
-use crate::catalog::CatalogMaker;
+use super::{CounterEntry, Fingerprint, GroupId, MachineRef, Places, Plan, PlanStorage};
 use crate::storage::{Run, Text};
-use crate::{Capacity, Machine};
+use crate::table::BuiltinTables;
+use crate::{Capacity, Error, ErrorKind, Machine};
+
+/// The most readings in a snapshot: 8,192 CPUs with 2,048 counters each.
+const MOST_CELLS: u32 = 1 << 24;
 
 /// All of a plan but its machine, its places and its lists.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct Outline {
-    make_catalog: CatalogMaker,
-    counts_tasks: bool,
-    cpus: Run,
-    cgroup_root: Text,
-    residency: Option<u32>,
-    outranks_cpus: bool,
-    cells: u32,
-    fingerprint: Fingerprint,
-    places_need_dies: bool,
-    columns: u32,
-    last_group: GroupId,
-}
-
-impl Plan<'_> {
-    /// What it takes to [resume](Outline::resume) the plan, so that it may outlive its catalog.
-    #[doc(hidden)]
-    pub fn outline(&self) -> Outline {
-        Outline {
-            make_catalog: self.make_catalog,
-            counts_tasks: self.counts_tasks,
-            cpus: self.cpus,
-            cgroup_root: self.cgroup_root,
-            residency: self.residency,
-            outranks_cpus: self.outranks_cpus,
-            cells: self.cells,
-            fingerprint: self.fingerprint,
-            places_need_dies: self.places_need_dies,
-            columns: self.columns,
-            last_group: self.last_group,
-        }
-    }
+    pub(crate) builtin: BuiltinTables,
+    pub(crate) counts_tasks: bool,
+    /// The CPUs of the scope.
+    pub(crate) cpus: Run,
+    /// Where the cgroup hierarchy is mounted.
+    pub(crate) cgroup_root: Text,
+    /// The counter that tells how long a task ran on each CPU, if any other needs to know.
+    pub(crate) residency: Option<u32>,
+    /// Whether the groups on core PMUs are opened pinned, to go before another tool's CPU-wide ones.
+    pub(crate) outranks_cpus: bool,
+    /// The number of readings in a snapshot.
+    pub(crate) cells: u32,
+    pub(crate) fingerprint: Fingerprint,
+    /// Whether dies of one socket among the places have cores of the same number.
+    pub(crate) places_need_dies: bool,
+    /// The number of imported events, which come first.
+    pub(crate) columns: u32,
+    pub(crate) last_group: GroupId,
 }
 
 impl Outline {
@@ -48,30 +38,20 @@ impl Outline {
         machine: &'a Machine<'a>,
         storage: &'a mut PlanStorage<C>,
     ) -> Plan<'a> {
-        self.filled(MachineRef::Borrowed(machine), storage.lend_as_it_is(), Places::default())
+        let (machine, lists) = (MachineRef::Borrowed(machine), storage.lend_as_it_is());
+        Plan { machine, lists, places: Places::default(), outline: self }
     }
 
-    pub(super) fn filled<'a>(
-        self,
-        machine: MachineRef<'a>,
-        lists: PlanLists<'a>,
-        places: Places<'a>,
-    ) -> Plan<'a> {
-        Plan {
-            machine,
-            lists,
-            places,
-            make_catalog: self.make_catalog,
-            counts_tasks: self.counts_tasks,
-            cpus: self.cpus,
-            cgroup_root: self.cgroup_root,
-            residency: self.residency,
-            outranks_cpus: self.outranks_cpus,
-            cells: self.cells,
-            fingerprint: self.fingerprint,
-            places_need_dies: self.places_need_dies,
-            columns: self.columns,
-            last_group: self.last_group,
-        }
+    /// Gives a counter, which counts on `cpus`, the next readings of a snapshot.
+    pub(crate) fn add_cells(
+        &mut self,
+        counter: &mut CounterEntry,
+        cpus: &[u32],
+    ) -> Result<(), Error> {
+        counter.first_cell = self.cells;
+        self.fingerprint.add(counter, cpus);
+        let cells = u32::try_from(counter.cells().end).ok().filter(|&cells| cells <= MOST_CELLS);
+        self.cells = cells.ok_or(ErrorKind::Limit { what: "readings", max: MOST_CELLS })?;
+        Ok(())
     }
 }

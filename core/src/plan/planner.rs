@@ -107,7 +107,7 @@ impl<'a> Planner<'a> {
     /// Those that this machine or user cannot count get no row:
     /// [`Results::left_out`](crate::Results::left_out) names them.
     pub fn add_default_events(&mut self) -> Result<(), Error> {
-        let clock = if self.draft.plan.counts_tasks { "task-clock" } else { "cpu-clock" };
+        let clock = if self.draft.plan.counts_tasks() { "task-clock" } else { "cpu-clock" };
         self.add_defaults(&[clock, SOFTWARE, HARDWARE])
     }
 
@@ -206,10 +206,10 @@ impl<'a> Planner<'a> {
     /// As in perf, one name applies to everything. Several are paired with the events in order,
     /// and an empty name means no cgroup. Fails if the scope is [`Scope::Tasks`].
     pub fn set_cgroups(&mut self, root: &str, names: &'a [&'a str]) -> Result<(), Error> {
-        if self.draft.plan.counts_tasks {
+        if self.draft.plan.counts_tasks() {
             return Err(ErrorKind::Cgroups("cgroups are counted on CPUs, not for tasks").into());
         }
-        self.draft.plan.cgroup_root = self.draft.plan.lists.text.keep(root)?;
+        self.draft.plan.outline.cgroup_root = self.draft.plan.lists.text.keep(root)?;
         (self.draft.cgroups, self.draft.events_named) = (names, 0);
         Ok(())
     }

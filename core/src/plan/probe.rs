@@ -4,15 +4,13 @@ use core::fmt;
 
 use super::grouping::{Limit, Limits, MOST_MEMBERS, general_counters_for};
 use super::{Grouping, Plan, PlanStorage, Planner, Scope};
+use crate::counters::HEADER_WORDS;
 use crate::kernel::link_of;
 use crate::machine::PmuId;
 use crate::{
     Attr, Capacity, Catalog, Control, Descriptor, Errno, Error, Flag, Kernel, Link, Machine, Step,
     Subject, When,
 };
-
-/// The words of a read before the values: their number, `time_enabled` and `time_running`.
-const HEADER_WORDS: usize = 3;
 
 /// The groups that another plan could make smaller.
 const MENDABLE: [Grouping; 2] = [Grouping::Packed, Grouping::Weak];
@@ -128,7 +126,8 @@ impl CounterProbe {
         }
         // A thread's groups wait behind those of its CPU. Groups for CPUs will not, so they are
         // tried pinned, which yields only to what else is pinned.
-        let prober = Prober { kernel, plan, pins: !plan.counts_tasks || plan.outranks_cpus };
+        let prober =
+            Prober { kernel, plan, pins: !plan.counts_tasks() || plan.outline.outranks_cpus };
         let may_be_outranked = !prober.pins && !self.must_share;
         if let Some(link) = link_of(kernel) {
             prober.submit_trials(link, may_be_outranked);

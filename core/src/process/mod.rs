@@ -42,25 +42,13 @@ pub trait Processes: Clock {
     ) -> Result<Wake, Errno>;
 
     /// Sleeps as [`Processes::wait_until`] does, but times out early when one of the
-    /// [watched rings](crate::Sampling::watch_rings) fills.
-    fn wait_for_samples(
-        &self,
-        deadline: Duration,
-        watched: Option<&Self::Watch>,
-        _rings: Descriptor,
-    ) -> Result<Wake, Errno> {
-        self.wait_until(Some(deadline), watched)
-    }
-
-    /// Sleeps as [`Processes::wait_until`] does, but times out early when one of the watched `rings`
-    /// fills, or the file descriptor `input` can be read.
-    #[doc(hidden)]
+    /// [watched rings](crate::Sampling::watch_rings) fills, or the file descriptor `input` can be read.
     fn wait_for_input(
         &self,
         deadline: Option<Duration>,
         watched: Option<&Self::Watch>,
         _rings: Option<Descriptor>,
-        _input: i32,
+        _input: Option<i32>,
     ) -> Result<Wake, Errno> {
         self.wait_until(deadline, watched)
     }

@@ -215,8 +215,8 @@ impl Machine<'_> {
 
 impl Plan<'_> {
     fn record(&self, emit: Emit<'_>) -> fmt::Result {
-        let cpus = CpuList(self.lists.cpus.run(self.cpus));
-        emit(Line::Plan(PlanLine { counts_tasks: self.counts_tasks, cpus: Shown(&cpus) }))?;
+        let cpus = CpuList(self.scope_cpus());
+        emit(Line::Plan(PlanLine { counts_tasks: self.counts_tasks(), cpus: Shown(&cpus) }))?;
         for id in self.event_ids() {
             self.record_event(self.event(id), emit)?;
             self.counters_of(id)
@@ -271,6 +271,7 @@ impl Plan<'_> {
             scaling: counter.scaling,
             bp_type: Some(counter.attr.breakpoint_type).filter(|&access| access != 0),
             times_residency: self
+                .outline
                 .residency
                 .is_some_and(|clock| self.counter(clock).event == counter.event),
         }))

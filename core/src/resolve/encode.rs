@@ -67,7 +67,7 @@ impl<'a> Encoded<'a> {
 
     /// Marks an event that the PMU is known not to count, though it might open.
     pub(super) fn check_implemented(&mut self, catalog: &Catalog<'a>) {
-        if self.is_legacy() || self.missing.is_some() {
+        if self.attr.is_legacy() || self.missing.is_some() {
             return;
         }
         if self.pmu.is_arm() {
@@ -80,11 +80,6 @@ impl<'a> Encoded<'a> {
         {
             self.missing = Some(Missing::NoSlots);
         }
-    }
-
-    /// Whether it is opened as a generic hardware or cache event.
-    fn is_legacy(&self) -> bool {
-        matches!(self.attr.pmu_type, Attr::HARDWARE | Attr::HW_CACHE)
     }
 
     fn format(&self, field: &str) -> Option<Format> {
@@ -141,7 +136,7 @@ impl<'a> Encoded<'a> {
         }
         self.generic = Generic::named(self.pmu, name.text);
         self.add_definition(catalog, definition, given).map_err(|kind| name.error(kind))?;
-        if self.is_legacy() && !catalog.machine().routes_generic_events(self.pmu) {
+        if self.attr.is_legacy() && !catalog.machine().routes_generic_events(self.pmu) {
             self.use_own_event(catalog).map_err(|kind| name.error(kind))?;
         }
         Ok(())
@@ -221,7 +216,7 @@ impl<'a> Encoded<'a> {
         if !is_known {
             return self.unknown(catalog).map_err(|kind| term.name.error(kind));
         }
-        if self.is_legacy() {
+        if self.attr.is_legacy() {
             return Err(term
                 .name
                 .expected("no field on a generic event; name the CPU's own event"));

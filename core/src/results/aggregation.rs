@@ -36,7 +36,7 @@ impl Aggregation {
             (Self::Cpu | Self::Core, Location::Core { socket, die, core }) => {
                 Some(Location::Core {
                     socket,
-                    die: plan.places_need_dies.then_some(die.unwrap_or(0)),
+                    die: plan.outline.places_need_dies.then_some(die.unwrap_or(0)),
                     core,
                 })
             }

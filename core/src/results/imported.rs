@@ -6,7 +6,7 @@ use super::count::{BARELY_COUNTED, Count};
 use super::estimate::{Estimate, Window};
 use super::formulas::Formulas;
 use super::period::Period;
-use super::tally::Spread;
+use super::tally::Moments;
 use super::{ResultLists, Results};
 use crate::catalog::Timer;
 use crate::plan::{ColumnKind, EventId, GroupId, Source};
@@ -31,7 +31,7 @@ impl Results<'_> {
     }
 
     fn imported_at(&self, period: Period<'_>, event: EventId, location: usize) -> GivenCount {
-        let columns = self.plan.columns as usize;
+        let columns = self.plan.outline.columns as usize;
         let at =
             |place: u32| period.later.imported_counts()[place as usize * columns + event.index()];
         let mut parts = self.cpus_at(location).iter().map(|place| at(place.number));
@@ -59,7 +59,7 @@ impl Results<'_> {
 
     /// A time in nanoseconds: that of the file's own line for it, or else the snapshot's.
     pub(super) fn imported_time(&self, period: Period<'_>, timer: Timer) -> GivenCount {
-        let columns = self.plan.columns as usize;
+        let columns = self.plan.outline.columns as usize;
         let is_line = |id: &EventId| matches!(self.plan.event(*id).source, Source::Imported(it) if it.kind == ColumnKind::Time(timer));
         let lines = self.plan.event_ids().find(is_line).into_iter();
         let mut lines = lines
@@ -96,11 +96,11 @@ impl Results<'_> {
             let ResultLists { event_tallies, metric_tallies, counts, inputs, values, .. } =
                 &mut self.lists;
             event_tallies[location * events + id.index()].spread =
-                Spread::from_error(value, error, runs);
+                Moments::from_error(value, error, runs);
             let tallies = &mut metric_tallies[location * metrics..][..metrics];
             if !core::mem::replace(&mut has_errors, true) {
                 for tally in tallies.iter_mut().filter(|tally| tally.spread.runs_seen() > 0) {
-                    tally.spread = Spread::from_error(tally.spread.mean(), 0.0, runs);
+                    tally.spread = Moments::from_error(tally.spread.mean(), 0.0, runs);
                 }
             }
             if plan.event(id).is_marked && error > 0.0 {

@@ -38,7 +38,7 @@ use estimate::Estimate;
 use formulas::Formulas;
 use period::Period;
 use row::Quantity;
-use tally::{Spread, Tally};
+use tally::{Moments, Tally};
 
 storage! {
     /// Room for [`Results`] without an allocator.
@@ -83,6 +83,14 @@ impl<'r> Results<'r> {
         Self::with_lists(plan, aggregation, ResultLists::growing())
     }
 
+    /// The rows of `snapshot` for all CPUs together: [`Results::new`], and then
+    /// [`Results::evaluate`]. Allocates.
+    #[cfg(feature = "alloc")]
+    pub fn of(plan: &'r Plan<'r>, snapshot: &Snapshot<'_>) -> Result<Self, Error> {
+        let mut results = Self::new(plan, Aggregation::All)?;
+        results.evaluate(snapshot).map(|()| results)
+    }
+
     /// Makes room for the rows of a plan in lent storage, or fails if that is too small.
     pub fn new_in<C: Capacity>(
         plan: &'r Plan<'r>,
@@ -105,7 +113,7 @@ impl<'r> Results<'r> {
             lists.cpus.extend(cpus.copied())?
         };
         let lacks_tasks =
-            aggregation == Aggregation::Thread && !plan.is_imported() && !plan.counts_tasks;
+            aggregation == Aggregation::Thread && !plan.is_imported() && !plan.counts_tasks();
         if lacks_tasks || lists.cpus.iter().any(|cpu| location_of(cpu).is_none()) {
             return Err(ErrorKind::Aggregation.into());
         }
@@ -293,7 +301,7 @@ impl<'r> Results<'r> {
         run: u32,
     ) -> Result<(), Error> {
         let period = Period::new(earlier, later);
-        let imported = self.plan.columns as usize * self.plan.places.len();
+        let imported = self.plan.outline.columns as usize * self.plan.places.len();
         let fits =
             |it: &Snapshot<'_>| it.is_of(self.plan) && it.imported_counts().len() == imported;
         if !fits(later) || earlier.is_some_and(|earlier| imported > 0 || !fits(earlier)) {
@@ -355,7 +363,7 @@ impl<'r> Results<'r> {
         if let (Ok(time), Some(error), 1) =
             (time, imported.and_then(|it| it.imported_error(runs)), self.runs)
         {
-            tally.spread = Spread::from_error(time, error, self.imported_runs);
+            tally.spread = Moments::from_error(time, error, self.imported_runs);
         }
         time
     }

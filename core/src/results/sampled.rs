@@ -5,7 +5,7 @@ use pmuscope_expr::{Evaluator, Value};
 use super::count::{BARELY_COUNTED, Count};
 use super::estimate::{Estimate, Window};
 use super::formulas::Formulas;
-use super::tally::{Spread, Tally};
+use super::tally::{Moments, Tally};
 use super::{ResultLists, Results};
 use crate::catalog::Timer;
 use crate::plan::{EventId, Source};
@@ -118,7 +118,7 @@ impl Results<'_> {
         }
         let ResultLists { metric_tallies, counts, inputs, values, .. } = &mut self.lists;
         for tally in metric_tallies.iter_mut().filter(|tally| tally.spread.runs_seen() > 0) {
-            tally.spread = Spread::from_error(tally.spread.mean(), 0.0, None);
+            tally.spread = Moments::from_error(tally.spread.mean(), 0.0, None);
         }
         let mut formulas =
             Formulas { plan, aggregation: self.aggregation, evaluator, inputs, values };

@@ -11,7 +11,7 @@ use pmuscope_expr::Evaluator;
 use super::estimate::Estimate;
 use super::formulas::Formulas;
 use super::period::Period;
-use super::tally::{Spread, Tally};
+use super::tally::{Moments, Tally};
 use super::{ResultLists, Results};
 use crate::counters::{BATCHES, SLICES_OF_A_TREND};
 use crate::plan::Source;
@@ -33,7 +33,7 @@ impl Results<'_> {
         if self.slices < FEWEST_SLICES {
             return;
         }
-        self.tallies_at(location).for_each(|tally| tally.spread = Spread::default());
+        self.tallies_at(location).for_each(|tally| tally.spread = Moments::default());
         let (plan, aggregation) = (self.plan, self.aggregation);
         for batch in 0..BATCHES {
             for event in

@@ -8,7 +8,7 @@ use crate::{Missing, Note};
 pub(crate) struct Tally {
     /// The row's value: an event's mean over the runs, or a metric's value on the means of its events.
     pub(super) count: Count,
-    pub(super) spread: Spread,
+    pub(super) spread: Moments,
     /// The standard error that multiplexing left in the first run, or NaN.
     pub(super) multiplexing_error: f64,
     pub(super) over_threshold: Option<bool>,
@@ -19,7 +19,7 @@ impl Tally {
         let count = Count::uncounted(Estimate::missing(Missing::NotStarted, None));
         Self {
             count,
-            spread: Spread::default(),
+            spread: Moments::default(),
             multiplexing_error: f64::NAN,
             over_threshold: None,
         }
@@ -57,7 +57,7 @@ impl Tally {
 
 /// A running mean and variance, by Welford's method, which large counts do not swamp.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Spread {
+pub(super) struct Moments {
     /// The number of values. 0 for an imported error of an unknown number of runs.
     len: u32,
     mean: f64,
@@ -66,7 +66,7 @@ pub(super) struct Spread {
     is_imported: bool,
 }
 
-impl Spread {
+impl Moments {
     /// The spread of a mean whose standard error another tool worked out.
     pub(super) fn from_error(mean: f64, standard_error: f64, runs: Option<u32>) -> Self {
         let squares = standard_error * standard_error;
@@ -132,7 +132,7 @@ mod tests {
 
     #[test]
     fn a_small_spread_survives_large_counts() {
-        let mut spread = Spread::default();
+        let mut spread = Moments::default();
         for offset in [4.0, 7.0, 13.0, 16.0] {
             spread.add(Ok(1e15 + offset));
         }
@@ -142,8 +142,8 @@ mod tests {
 
     #[test]
     fn an_imported_error_gives_a_deviation_only_with_its_runs() {
-        assert_eq!(Spread::from_error(50.0, 2.0, Some(9)).standard_deviation(), Some(6.0));
-        let of_unknown_runs = Spread::from_error(50.0, 2.0, None);
+        assert_eq!(Moments::from_error(50.0, 2.0, Some(9)).standard_deviation(), Some(6.0));
+        let of_unknown_runs = Moments::from_error(50.0, 2.0, None);
         assert_eq!(
             (of_unknown_runs.standard_deviation(), of_unknown_runs.relative_error()),
             (None, Some(0.04))
@@ -152,7 +152,7 @@ mod tests {
 
     #[test]
     fn one_run_has_no_spread() {
-        let mut spread = Spread::default();
+        let mut spread = Moments::default();
         spread.add(Ok(3.0));
         spread.add(Err(Missing::NeverScheduled));
         assert_eq!(spread.standard_deviation(), None);

@@ -2,7 +2,7 @@
 
 use alloc::string::String;
 
-use crate::{Aggregation, Counters, Error, Kernel, Missing, Plan, Results, Snapshot, Target};
+use crate::{Counters, Error, Kernel, Missing, Plan, Results, Snapshot, Target};
 
 #[doc(hidden)]
 impl Plan<'_> {
@@ -17,8 +17,7 @@ impl Plan<'_> {
     ) -> Result<Option<(Missing, Option<String>)>, Error> {
         let mut snapshot = Snapshot::new();
         Counters::open(kernel, self, target)?.read(&mut snapshot)?;
-        let mut results = Results::new(self, Aggregation::All)?;
-        results.evaluate(&snapshot)?;
+        let results = Results::of(self, &snapshot)?;
 
         let has_metrics = self.metrics().next().is_some();
         let mut first = None;

@@ -91,7 +91,7 @@ impl<'s> Clocks<'s> {
             .with(Flag::Inherit, target.follows_children())
             .with(Flag::EnableOnExec, self.starts_at_exec);
         let threads = counters.threads().iter().map(|&id| (for_thread, Subject::Thread(id), None));
-        let cpus = plan.scope_cpus().iter().filter(|_| !plan.counts_tasks);
+        let cpus = plan.scope_cpus().iter().filter(|_| !plan.counts_tasks());
         let cpus = cpus.map(|&cpu| (FOR_CPU, Subject::Everything, Some(cpu)));
         let sites = threads.chain(cpus);
         if let Some(link) = link_of(counters.kernel()) {
@@ -123,7 +123,7 @@ impl<'s> Clocks<'s> {
         plan: &Plan<'_>,
     ) -> Result<(), Error> {
         let leaders = || counters.groups().map(|(_, members)| members[0]);
-        if plan.counts_tasks {
+        if plan.counts_tasks() {
             // The threads' copies of one counter share a cell.
             let first = leaders().find(|it| plan.counter(it.counter).follows_tasks());
             let copies = leaders().filter(|it| Some(it.cell) == first.map(|first| first.cell));
@@ -209,7 +209,7 @@ impl<'s> Clocks<'s> {
         counted_until: impl Fn(Duration) -> u64,
     ) -> Result<(), Error> {
         let mut now = clock.now();
-        if let Some(link) = link_of(counters.kernel()).filter(|_| !plan.counts_tasks) {
+        if let Some(link) = link_of(counters.kernel()).filter(|_| !plan.counts_tasks()) {
             // The second read tells whether a clock stands still.
             for descriptor in self.sites.iter().filter_map(|clock| clock.descriptor) {
                 (0..2).for_each(|_| link.submit(When::Now, Step::Read(descriptor)));

@@ -315,7 +315,7 @@ impl<'s, K: Kernel> Run<'s, K> {
             let is_quiet =
                 core::mem::replace(&mut self.device_events, device_events) == device_events;
             self.check(plan, !is_quiet || self.clocks.has_lost_cpu())?;
-            if plan.counts_tasks {
+            if plan.counts_tasks() {
                 self.read_clocks_now()?;
             }
             let now = self.clock.now();

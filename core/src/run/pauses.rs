@@ -75,7 +75,7 @@ impl<K: Kernel> Run<'_, K> {
             let due = earlier(earlier(self.deadline(), controller.deadline()), deadline);
             let input = controller.input();
             let stop = match input {
-                Some(input) => workload.wait_for_input(due, None, input)?,
+                Some(_) => workload.wait_for_input(due, None, input)?,
                 None => workload.wait_until(due)?,
             };
             let is_early = input.is_some() && due.is_none_or(|due| self.clock.now() < due);

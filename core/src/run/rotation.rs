@@ -187,7 +187,7 @@ fn learn_room(groups: &mut [Group], plan: &Plan<'_>, reading: &Snapshot<'_>) -> 
     }
     let is_rotated = groups[0].room.is_some();
     // A pinned group that does not fit stops, unseen if it is in a child, so they go one at a time.
-    let must_go_singly = plan.outranks_cpus && has_run;
+    let must_go_singly = plan.outline.outranks_cpus && has_run;
     if groups_waiting > 0.5 || must_go_singly {
         #[expect(clippy::cast_possible_truncation, clippy::cast_sign_loss, reason = "a few dozen")]
         let room = if must_go_singly { 0 } else { (members_running + 0.25) as u16 };

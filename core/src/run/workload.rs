@@ -123,17 +123,6 @@ impl<'w, P: Processes> Workload<'w, P> {
         self.wait_by(&|watched| processes.wait_until(deadline, watched))
     }
 
-    /// Waits as [`Workload::wait_until`] does, but returns `None` also when `rings` have samples.
-    #[doc(hidden)]
-    pub fn wait_for_samples(
-        &mut self,
-        deadline: Duration,
-        rings: Descriptor,
-    ) -> Result<Option<Stop>, Error> {
-        let processes = self.processes;
-        self.wait_by(&|watched| processes.wait_for_samples(deadline, watched, rings))
-    }
-
     /// Waits as [`Workload::wait_until`] does, but returns `None` also when `rings` have samples or
     /// the file descriptor `input` can be read.
     #[doc(hidden)]
@@ -141,7 +130,7 @@ impl<'w, P: Processes> Workload<'w, P> {
         &mut self,
         deadline: Option<Duration>,
         rings: Option<Descriptor>,
-        input: i32,
+        input: Option<i32>,
     ) -> Result<Option<Stop>, Error> {
         let processes = self.processes;
         self.wait_by(&|watched| processes.wait_for_input(deadline, watched, rings, input))
@@ -208,7 +197,7 @@ impl<'w, P: Processes> Workload<'w, P> {
     pub fn outlast_answering(mut self, controller: &mut impl Controller) -> Result<Ending, Error> {
         while self.is_released && self.child.is_some() {
             let mut stop = match controller.input() {
-                Some(input) => self.wait_for_input(None, None, input)?,
+                input @ Some(_) => self.wait_for_input(None, None, input)?,
                 None => self.wait_until(None)?,
             };
             controller.poll();

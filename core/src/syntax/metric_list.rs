@@ -11,6 +11,11 @@ pub(crate) struct MetricItem<'t> {
     pub(crate) formula: Option<Word<'t>>,
 }
 
+/// The names in a list, each with its formula if it has one. An error has a span in `list`.
+pub fn metric_list(list: &str) -> impl Iterator<Item = Result<(&str, Option<&str>), Error>> {
+    metric_items(list).map(|item| item.map(|it| (it.name.text, it.formula.map(|it| it.text))))
+}
+
 /// The items of a list, up to the first that is malformed.
 pub(crate) fn metric_items(list: &str) -> impl Iterator<Item = Result<MetricItem<'_>, Error>> {
     let mut next = Some(0);
@@ -57,8 +62,7 @@ mod tests {
     #[test]
     fn formulas_and_names_mix_in_one_list() {
         let list = r"TopdownL1, a = max(x, cpu@event\=1\,umask\=2@) ,b=a*2,ipc";
-        let items = metric_items(list).map(Result::unwrap);
-        let items: Vec<_> = items.map(|it| (it.name.text, it.formula.map(|it| it.text))).collect();
+        let items: Vec<_> = metric_list(list).map(Result::unwrap).collect();
         let first = r"max(x, cpu@event\=1\,umask\=2@)";
         assert_eq!(
             items,

@@ -18,5 +18,6 @@ pub(crate) use event::{
 };
 pub(crate) use glob::{glob_matches, is_glob};
 pub(crate) use metric_list::metric_items;
+pub use metric_list::metric_list;
 pub(crate) use modifiers::Modifiers;
 pub(crate) use term::{Term, Terms};

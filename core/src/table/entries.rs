@@ -65,7 +65,7 @@ impl<'t> Unit<'t> {
     }
 
     /// Whether the unit describes a PMU with this in its `identifier` file.
-    pub fn accepts_identifier(self, identifier: &str) -> bool {
+    pub(crate) fn accepts_identifier(self, identifier: &str) -> bool {
         let pattern = self.0.run(UnitColumn::Identifier);
         pattern.is_empty() || cpu_id::accepts(&pattern, identifier)
     }

@@ -2,6 +2,7 @@
 //!
 //! Nothing here allocates, and no accessor panics, whatever the bytes.
 
+mod builtin;
 mod cpu_id;
 mod directory;
 mod entries;
@@ -11,6 +12,7 @@ mod row;
 mod tests;
 mod validate;
 
+pub use builtin::BuiltinTables;
 pub use cpu_id::State;
 pub(crate) use cpu_id::cpu_id_matches;
 pub(crate) use entries::DEFAULT_CORE;
@@ -48,7 +50,7 @@ impl<'t> Table<'t> {
     ///
     /// This reads none of their bytes.
     pub fn builtin() -> impl Iterator<Item = Table<'static>> {
-        ARCHITECTURES.iter().map(|bytes| Table(Row::first(bytes, Section::Root)))
+        BuiltinTables::all().iter()
     }
 
     /// The architecture, spelt as its Cargo feature is.

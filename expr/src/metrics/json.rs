@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::faults::duplicates;
 use crate::print::Cause;
-use crate::{Constraint, Expr, Metric, PrintError};
+use crate::{Expr, Metric, PrintError};
 
 /// Writes metrics as perf's JSON, sorted by name, with a final newline.
 ///
@@ -32,7 +32,7 @@ fn object(metric: &Metric) -> Result<Value, PrintError> {
     // In alphabetical order, so that the text is the same whether or not `serde_json` sorts keys.
     let fields = [
         ("BriefDescription", Some(metric.description.clone())),
-        ("MetricConstraint", metric.constraint.map(|constraint| spelling(constraint).into())),
+        ("MetricConstraint", metric.constraint.map(|constraint| constraint.name().into())),
         ("MetricExpr", Some(metric.formula.to_formula()?)),
         ("MetricGroup", Some(groups.join(";"))),
         ("MetricName", Some(metric.name.clone())),
@@ -43,22 +43,12 @@ fn object(metric: &Metric) -> Result<Value, PrintError> {
     Ok(fields.into_iter().filter_map(|(key, value)| Some((key, value?))).collect())
 }
 
-/// The name of a constraint in perf's JSON.
-fn spelling(constraint: Constraint) -> &'static str {
-    match constraint {
-        Constraint::NoGroup => "NO_GROUP_EVENTS",
-        Constraint::NoWatchdog => "NO_NMI_WATCHDOG",
-        Constraint::NoSmt => "NO_GROUP_EVENTS_SMT",
-        Constraint::NoThresholdOrWatchdog => "NO_THRESHOLD_AND_NMI",
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use alloc::string::ToString;
 
     use super::*;
-    use crate::{MetricGroup, event};
+    use crate::{Constraint, MetricGroup, event};
 
     #[test]
     fn every_field_is_written_as_perf_reads_it() {

@@ -4,7 +4,7 @@ use std::ffi::c_char;
 
 use pmuscope_region::Region;
 
-use crate::status::{Failure, guarded, hand_over, non_null, open, text};
+use crate::status::{Failure, guarded, hand_over, non_null, open, release, text};
 use crate::{PmuscopeReport, PmuscopeRequest, PmuscopeResults, PmuscopeStatus};
 
 /// The counters of the thread that opened them. Only that thread may start, stop, reset and read
@@ -123,11 +123,6 @@ pub unsafe extern "C" fn pmuscope_region_report(
 /// Closes the counters, from any thread. NULL is allowed.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn pmuscope_close(region: *mut PmuscopeRegion) {
-    guarded(|| {
-        if !region.is_null() {
-            // SAFETY: `pmuscope_open` made it from a box, and the caller gives it up.
-            drop(unsafe { Box::from_raw(region) });
-        }
-        Ok(())
-    });
+    // SAFETY: `pmuscope_open` made it from a box, and the caller gives it up.
+    release((!region.is_null()).then(|| unsafe { Box::from_raw(region) }));
 }

@@ -56,6 +56,8 @@ pub fn counting(name: &str) -> Criterion<Counter> {
 pub struct Counter {
     region: RefCell<Region<'static>>,
     name: String,
+    /// A metric may have the name of an event that it reads.
+    is_metric: bool,
     is_ratio: bool,
     units: Units,
     /// The notes that have been printed.
@@ -101,18 +103,26 @@ impl Counter {
         if row.value().is_err_and(pmuscope_region::Missing::is_refusal) {
             return Err(Error(row.to_string()));
         }
-        let name = row.name().to_owned();
-        let is_ratio = row.is_metric()
+        let (name, is_metric) = (row.name().to_owned(), row.is_metric());
+        let is_ratio = is_metric
             && !is_proportional(region.plan(), &name).map_err(pmuscope_region::Error::from)?;
         let units = Units::new(&name, row.unit(), is_ratio);
         drop(results);
-        Ok(Self { region: region.into(), name, is_ratio, units, said: RefCell::default() })
+        Ok(Self {
+            region: region.into(),
+            name,
+            is_metric,
+            is_ratio,
+            units,
+            said: RefCell::default(),
+        })
     }
 
     /// The value of the lap. With several types of core, a name has a row for each.
     fn value(&self, region: &Region<'_>) -> Result<f64, Error> {
         let results = region.results()?;
-        let rows: Vec<_> = results.rows().filter(|row| row.name() == self.name).collect();
+        let is_own = |row: &Row<'_>| row.name() == self.name && row.is_metric() == self.is_metric;
+        let rows: Vec<_> = results.rows().filter(is_own).collect();
         let is_idle = |row: &Row<'_>| row.notes().any(|note| note == Note::Idle);
         let ran: Vec<_> = rows.iter().filter(|row| rows.len() == 1 || !is_idle(row)).collect();
         if self.is_ratio && ran.len() != 1 {

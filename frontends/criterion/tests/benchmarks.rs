@@ -36,6 +36,8 @@ fn a_count_is_for_each_iteration_and_a_ratio_is_not_divided() {
     assert_eq!(median(counter("page-faults:u"), |it| it.iter(fault)), 11.0);
     assert_eq!(median(counter(r"twice = 2 * page\-faults:u"), |it| it.iter(fault)), 22.0);
     assert_eq!(median(counter("software/config=2/u"), |it| it.iter_ratio(fault)), 11.0);
+    let namesake = counter(r"faults = 3 + 0 * faults");
+    assert_eq!(median(namesake, |it| it.iter_ratio(fault)), 3.0);
     let ratio = counter(r"share = 3 * minor\-faults:u / page\-faults:u");
     assert_eq!(median(ratio, |it| it.iter_ratio(fault)), 3.0);
 }

@@ -52,8 +52,14 @@ impl<'p> Printer<'p> {
             _ => "-a",
         };
         let shows_all = args.shows_all;
-        let tree_options =
-            TreeOptions { title, target, shows_all, explains: true, ..TreeOptions::default() };
+        let tree_options = TreeOptions {
+            title,
+            target,
+            level_syntax: ["-l ", ""],
+            shows_all,
+            explains: true,
+            ..TreeOptions::default()
+        };
         let output = Output::open(args.destination(), matches!(counts, Counts::Table(_)))?;
         Ok(Self { args, topdown, output, counts, tree: Tree::default(), tree_options })
     }

@@ -12,18 +12,18 @@ pub(crate) const LINUX: &Linux = &Linux::new();
 /// How many sets of counters this process has open.
 static OPEN: AtomicUsize = AtomicUsize::new(0);
 
-/// Counts a set of counters as open for as long as it lives.
+/// A guard that counts a set of counters as open for as long as it lives.
 #[derive(Debug)]
-pub(crate) struct Tenant(());
+pub(crate) struct OpenGuard(());
 
-impl Tenant {
+impl OpenGuard {
     pub(crate) fn new() -> Self {
         OPEN.fetch_add(1, Ordering::Relaxed);
         Self(())
     }
 }
 
-impl Drop for Tenant {
+impl Drop for OpenGuard {
     fn drop(&mut self) {
         OPEN.fetch_sub(1, Ordering::Relaxed);
     }

@@ -6,13 +6,13 @@ use core::time::Duration;
 
 use pmuscope_core::internal::{Coverage, Stopwatch, StopwatchStorage};
 use pmuscope_core::{
-    Aggregation, Capacity, CounterStorage, Counters, ErrorKind, Kernel, Machine, MachineStorage,
-    Medium, MetricDefinition, Plan, PlanStorage, Planner, ResultStorage, Results, Scope, Small,
-    Snapshot, SnapshotStorage, Target,
+    Aggregation, Capacity, Catalog, CounterStorage, Counters, ErrorKind, Kernel, Machine,
+    MachineStorage, Medium, MetricDefinition, Plan, PlanStorage, Planner, ResultStorage, Results,
+    Scope, Small, Snapshot, SnapshotStorage, Target,
 };
 use pmuscope_sys::Direct;
 
-use crate::opening::{LINUX, Reach, Tenant, probe, wall_clock};
+use crate::opening::{LINUX, OpenGuard, Reach, probe, wall_clock};
 use crate::planned::Planned;
 use crate::{Error, Request};
 
@@ -31,7 +31,7 @@ pub struct Region<'a, K: Kernel = Direct> {
     reach: Reach,
     /// The CPU time of the process's other threads when the laps began.
     others_at_start: Option<Duration>,
-    _tenant: Tenant,
+    _open: OpenGuard,
 }
 
 /// A stay in a [`Region`], which ends when this is dropped, also by an early return or a panic.
@@ -42,7 +42,7 @@ pub struct Lap<'r, 'a, K: Kernel = Direct>(&'r mut Region<'a, K>);
 impl<'a, K: Kernel> Region<'a, K> {
     fn new(plan: Planned<'a>, stopwatch: Stopwatch<'a, K>, reach: Reach) -> Self {
         let others_at_start = stopwatch.kernel().time_of_other_threads();
-        Self { plan, stopwatch, reach, others_at_start, _tenant: Tenant::new() }
+        Self { plan, stopwatch, reach, others_at_start, _open: OpenGuard::new() }
     }
 
     /// Begins a lap that lasts until the guard is dropped. Neither end allocates.
@@ -217,7 +217,7 @@ impl<'a> Region<'a> {
             let limit = ErrorKind::Limit { what: "formulas in a list", max: MOST_FORMULAS.into() };
             formulas.push(formula?).map_err(|_| pmuscope_core::Error::from(limit))?;
         }
-        let catalog = (request.catalog)(machine).with_metrics(&mut formulas);
+        let catalog = Catalog::of(machine, request.tables, None).with_metrics(&mut formulas);
         let fill = |planner: &mut Planner<'_>| request.fill(planner, catalog);
         // The formulas end with this call, so the plan is taken up again without its catalog.
         let outline =

@@ -3,6 +3,7 @@
 #[cfg(feature = "alloc")]
 use alloc::vec::Vec;
 
+use pmuscope_core::internal::BuiltinTables;
 use pmuscope_core::{Catalog, MetricDefinition, Missing, Planner};
 #[cfg(feature = "alloc")]
 use pmuscope_core::{Machine, Scope};
@@ -13,7 +14,6 @@ use crate::Error;
 use crate::Region;
 #[cfg(feature = "alloc")]
 use crate::opening::{LINUX, Reach, probe};
-use crate::planned::CatalogOf;
 #[cfg(feature = "alloc")]
 use crate::planned::Planned;
 
@@ -40,7 +40,7 @@ const TOPDOWN: &str = "topdown";
 pub struct Request<'a> {
     events: &'a str,
     metrics: &'a str,
-    pub(crate) catalog: CatalogOf,
+    pub(crate) tables: BuiltinTables,
     topdown: Option<Topdown>,
     #[cfg(feature = "alloc")]
     from_files: Vec<MetricDefinition<'static>>,
@@ -58,7 +58,7 @@ impl<'a> Request<'a> {
     ///
     /// Either may be empty. If both are, `stat`'s default events are counted.
     pub fn new(events: &'a str, metrics: &'a str) -> Self {
-        Self::of(events, metrics, |machine| Catalog::new(machine))
+        Self::of(events, metrics, BuiltinTables::all())
     }
 
     /// Takes the same lists, of generic events such as `cycles` and `page-faults`, their metrics such
@@ -66,14 +66,14 @@ impl<'a> Request<'a> {
     ///
     /// A program that opens counters in no other way links none of the vendors' tables.
     pub fn generic(events: &'a str, metrics: &'a str) -> Self {
-        Self::of(events, metrics, |machine| Catalog::generic(machine))
+        Self::of(events, metrics, BuiltinTables::default())
     }
 
-    fn of(events: &'a str, metrics: &'a str, catalog: CatalogOf) -> Self {
+    fn of(events: &'a str, metrics: &'a str, tables: BuiltinTables) -> Self {
         Self {
             events,
             metrics,
-            catalog,
+            tables,
             topdown: None,
             #[cfg(feature = "alloc")]
             from_files: Vec::new(),
@@ -199,7 +199,7 @@ impl Request<'_> {
         let machine = Machine::discover(LINUX)?;
         let mut definitions = self.from_files.clone();
         self.typed().try_for_each(|metric| metric.map(|metric| definitions.push(metric)))?;
-        let catalog = (self.catalog)(&machine).with_metrics(&mut definitions);
+        let catalog = Catalog::of(&machine, self.tables, None).with_metrics(&mut definitions);
         let cpus = if let Scope::Cpus(list) = scope { list } else { "" };
         let plan = probe().fit(LINUX, || {
             let mut planner =
@@ -209,7 +209,10 @@ impl Request<'_> {
             }
             self.fill(&mut planner, catalog).map(|()| planner)
         })?;
-        Ok(Planned::Shared(plan.into_owned().into(), self.topdown.map(|_| self.catalog)))
+        Ok(Planned::Shared {
+            plan: plan.into_owned().into(),
+            wants_topdown: self.topdown.is_some(),
+        })
     }
 }
 

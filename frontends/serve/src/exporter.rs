@@ -137,8 +137,7 @@ impl<'h> Exporter<'h> {
         let (plan, mut snapshot) = (&self.planned.plan, Snapshot::new());
         Counters::open(self.host.kernel(), plan, Target::Cgroup(""))?.read(&mut snapshot)?;
         snapshot.set_elapsed(Duration::ZERO);
-        let mut results = Results::new(plan, Aggregation::All)?;
-        results.evaluate(&snapshot)?;
+        let results = Results::of(plan, &snapshot)?;
         check_countable(&results)?;
         for (name, reason) in results.refusals() {
             self.notices.missing(name, reason);

@@ -30,5 +30,5 @@ mod subject;
 pub use exporter::Exporter;
 pub use notice::Notice;
 pub use planned::Request;
-pub use promql::{Error, NoQuery, Query, Selection, queries};
+pub use promql::{Error, NoQuery, Query, Selection, queries, write_jsonl, write_text};
 pub use service::Service;

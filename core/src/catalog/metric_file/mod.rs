@@ -24,14 +24,6 @@ const FIELDS: [&str; 11] = [
     "ArchStdEvent",
 ];
 
-const CONSTRAINTS: [(&str, Constraint); 5] = [
-    ("NO_GROUP_EVENTS", Constraint::NoGroup),
-    ("NO_GROUP_EVENTS_NMI", Constraint::NoWatchdog),
-    ("NO_NMI_WATCHDOG", Constraint::NoWatchdog),
-    ("NO_GROUP_EVENTS_SMT", Constraint::NoSmt),
-    ("NO_THRESHOLD_AND_NMI", Constraint::NoThresholdOrWatchdog),
-];
-
 impl<'a> MetricDefinition<'a> {
     /// Hands `take` each metric of a file in perf's JSON form: an array of objects, or one object.
     ///
@@ -105,8 +97,8 @@ fn definition(fields: [&str; FIELDS.len()]) -> Result<Option<MetricDefinition<'_
     metric.pmu =
         filled(pmu).filter(|pmu| !["cpu", "core", DEFAULT_CORE].contains(pmu)).map(Into::into);
     if !constraint.is_empty() {
-        let known = CONSTRAINTS.iter().find(|(name, _)| name.eq_ignore_ascii_case(constraint));
-        metric.constraint = Some(known.ok_or("one of perf's names in MetricConstraint")?.1);
+        let known = Constraint::from_name(constraint);
+        metric.constraint = Some(known.ok_or("one of perf's names in MetricConstraint")?);
     }
     Ok(Some(metric))
 }

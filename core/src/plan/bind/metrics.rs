@@ -242,7 +242,7 @@ impl<'a> Binder<'_, 'a> {
         // On a PMU that core types share, a task's counters are tied to one type's CPUs.
         let placement = |counter: &CounterEntry| {
             let is_tied =
-                self.draft.plan.counts_tasks && self.draft.machine().pmu(counter.pmu).is_shared();
+                self.draft.plan.counts_tasks() && self.draft.machine().pmu(counter.pmu).is_shared();
             if is_tied { Placement::FollowsTask } else { counter.placement }
         };
         read.map(placement).is_sorted_by(|a, b| a == b)

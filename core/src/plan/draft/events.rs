@@ -175,7 +175,7 @@ impl<'a> Draft<'a> {
         let mut heading = self.heading(request, tracepoint, encoded.pmu.name())?;
         heading.unit = self.plan.lists.text.keep(unit)?;
         let mut event = EventEntry::new(heading, Source::Unavailable(Missing::NotOnTheseCpus));
-        let is_narrowed = self.plan.counts_tasks || !request.cgroup.is_empty();
+        let is_narrowed = self.plan.counts_tasks() || !request.cgroup.is_empty();
         event.scale = scale;
         event.generic = encoded.generic;
         let mut terms = request.spec.terms.unwrap_or_default().iter();
@@ -288,7 +288,7 @@ impl<'a> Draft<'a> {
 
     fn placement(&self, request: &EventRequest<'_>, pmu: Pmu<'_>) -> Placement {
         let names_cpus = cpu_terms(request.spec.terms).next().is_some();
-        match (self.plan.counts_tasks, pmu.kind()) {
+        match (self.plan.counts_tasks(), pmu.kind()) {
             (_, PmuKind::Uncore) => Placement::WholeCpus,
             // The kernel lets a task's children inherit a sample buffer only if it is one CPU's.
             (true, _) if names_cpus || self.purpose.is_sampling() => Placement::TaskOnCpus,
@@ -302,7 +302,7 @@ impl<'a> Draft<'a> {
 
     /// The PMU's CPUs that are in the scope, and in the event's `cpu=` terms if it has any.
     fn cpus_for(&mut self, pmu: Pmu<'_>, terms: Option<Terms<'_>>) -> Result<Run, Error> {
-        let (machine, scope) = (self.machine(), self.plan.cpus);
+        let (machine, scope) = (self.machine(), self.plan.outline.cpus);
         let is_named = |cpu| {
             let names_it = |term| match pmu_named(machine, term) {
                 Some(pmu) => pmu.cpus().contains(cpu),

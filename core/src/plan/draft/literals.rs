@@ -29,13 +29,13 @@ impl Draft<'_> {
         let value = match name.as_str() {
             "smt_on" => Some((self.is_smt_active && self.idle_siblings.is_none()).into()),
             "core_wide" => Some((self.is_core_wide() || self.idle_siblings.is_some()).into()),
-            "target_cpu" => Some((!self.plan.counts_tasks).into()),
+            "target_cpu" => Some((!self.plan.counts_tasks()).into()),
             "num_cpus" | "num_cpus_online" | "num_cores" | "num_dies" | "num_packages"
                 if self.guesses_topology() =>
             {
                 self.count_in_file(&name)
             }
-            "num_cpus" => Some(machine.present_cpus().into()),
+            "num_cpus" => Some(machine.present_cpus.into()),
             "num_cpus_online" => Some(machine.cpus().len() as f64),
             "num_cores" => Some(machine.cores().count() as f64),
             "num_dies" => Some(machine.count_distinct(|cpu| (cpu.socket, cpu.die)) as f64),
@@ -90,7 +90,7 @@ impl Draft<'_> {
             self.plan.is_in_scope(cpu.number) == self.plan.is_in_scope(cpu.first_sibling)
         };
         let machine = self.machine();
-        !self.plan.counts_tasks
+        !self.plan.counts_tasks()
             && self.cgroups.is_empty()
             && (!self.is_smt_active || machine.cpus().iter().all(is_like_sibling))
     }

@@ -7,14 +7,13 @@ mod sampling;
 
 pub(super) use events::EventRequest;
 pub(super) use literals::{Literal, UNKNOWN_LITERAL};
-pub(super) use needs::{CYCLES, is_intel};
+pub(super) use needs::CYCLES;
 pub(super) use sampling::Purpose;
 
-use super::{Fingerprint, GroupId, MachineRef, Places, Plan, PlanLists};
+use super::{MachineRef, Outline, Places, Plan, PlanLists};
 use crate::catalog::Timer;
 use crate::kernel::Files;
 use crate::resolve::Resolver;
-use crate::storage::Text;
 use crate::syntax::{EventSpec, Selector, Word, cpu_ranges};
 use crate::{Catalog, Error, ErrorKind, Kernel, Machine};
 
@@ -76,19 +75,14 @@ impl<'a> Draft<'a> {
         Ok(Self {
             plan: Plan {
                 machine: MachineRef::Borrowed(machine),
-                make_catalog: catalog.maker,
                 lists,
-                counts_tasks: scope == Scope::Tasks,
-                cpus,
-                cgroup_root: Text::default(),
-                residency: None,
-                outranks_cpus: false,
-                cells: 0,
-                fingerprint: Fingerprint::default(),
                 places: Places::default(),
-                places_need_dies: false,
-                columns: 0,
-                last_group: GroupId::default(),
+                outline: Outline {
+                    builtin: catalog.builtin,
+                    counts_tasks: scope == Scope::Tasks,
+                    cpus,
+                    ..Outline::default()
+                },
             },
             resolver: Resolver { catalog, files: Files(kernel) },
             cgroups: &[],

@@ -1,21 +1,18 @@
 //! Which of a core's counters can count an event.
 
 use super::Draft;
+use crate::Attr;
 use crate::plan::Needs;
 use crate::resolve::{Encoded, Generic};
 use crate::table::{PmuLayout, TableEvent};
-use crate::{Attr, Machine};
 
 /// Intel's numbers for the fixed counters, which stand for other vendors' too.
 pub(super) const INSTRUCTIONS: Needs = Needs::Fixed(0);
 pub(crate) const CYCLES: Needs = Needs::Fixed(1);
 
-/// The one modifier that leaves an event its fixed counter.
-const ANY_THREAD: u64 = 1 << 21;
-
 impl Draft<'_> {
     pub(super) fn needs(&self, encoded: &Encoded<'_>) -> Needs {
-        let fixed = if is_intel(self.machine()) {
+        let fixed = if self.machine().is_intel() {
             intel_fixed_need(encoded.attr)
         } else {
             self.fixed_need(encoded)
@@ -36,10 +33,6 @@ impl Draft<'_> {
     }
 }
 
-pub(crate) fn is_intel(machine: &Machine<'_>) -> bool {
-    machine.identity().id().starts_with("GenuineIntel")
-}
-
 /// The fixed counter of an Intel event, which the kernel finds by the encoding. Event 0 is no real
 /// event: its unit mask names a fixed counter, from 1.
 fn intel_fixed_need(attr: Attr) -> Option<Needs> {
@@ -52,7 +45,8 @@ fn intel_fixed_need(attr: Attr) -> Option<Needs> {
             _ => None,
         },
         Attr::HW_CACHE => None,
-        _ => match (attr.config() & !ANY_THREAD, code, unit_mask) {
+        // No other modifier leaves an event its fixed counter.
+        _ => match (attr.config() & !Attr::ANY_THREAD, code, unit_mask) {
             (0x3c, ..) => Some(CYCLES),
             (0xc0, ..) => Some(INSTRUCTIONS),
             (_, 0, 1..=16) => Some(Needs::OnlyFixed(unit_mask - 1)),

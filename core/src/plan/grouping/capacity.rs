@@ -4,7 +4,7 @@ use super::Grouper;
 use super::quirks::Design;
 use crate::Flag;
 use crate::machine::PmuId;
-use crate::plan::draft::{CYCLES, is_intel};
+use crate::plan::draft::CYCLES;
 use crate::plan::{CounterEntry, Grouping, Needs};
 use crate::table::{Model, PmuLayout};
 
@@ -50,10 +50,9 @@ impl crate::Plan<'_> {
         let groups = self.groups().filter(|group| leaders.clone().any(|it| it == group[0]));
         let mut members = groups.flatten().map(|&it| self.counter(it)).filter(|it| it.pmu == pmu);
         let all: heapless::Vec<_, 64> = members.by_ref().take(64).collect();
-        let (catalog, has_smt) =
-            ((self.make_catalog)(self.machine()), self.machine().is_smt_active());
+        let has_smt = self.machine().is_smt_active();
         members.next().is_none()
-            && PmuCapacity::of(catalog, pmu, has_smt, PROBED_COUNTERS).holds(&all)
+            && PmuCapacity::of(self.catalog(), pmu, has_smt, PROBED_COUNTERS).holds(&all)
     }
 }
 
@@ -61,7 +60,7 @@ impl PmuCapacity {
     /// `guess` is the number of general counters of a PMU that no table describes.
     fn of(catalog: crate::Catalog<'_>, pmu: PmuId, is_smt_active: bool, guess: u8) -> Self {
         let machine = catalog.machine();
-        let (layout, is_intel) = (catalog.layout(machine.pmu(pmu)), is_intel(machine));
+        let (layout, is_intel) = (catalog.layout(machine.pmu(pmu)), machine.is_intel());
         let design = Design::of(catalog.model(machine.pmu(pmu)).map_or("", Model::name), is_intel);
         let own = layout.map_or(guess, PmuLayout::general_counters).min(FIRST_FIXED);
         // The counters are divided at reset, so a sibling that only Linux has switched off keeps its own.

@@ -55,7 +55,8 @@ impl<'g, 'a> Grouper<'g, 'a> {
     pub(super) fn run(draft: &'g mut Draft<'a>, limits: Option<&'g Limits>) -> Result<(), Error> {
         let (catalog, is_smt_active) = (draft.resolver.catalog, draft.is_smt_active);
         let (is_sampling, plan) = (draft.purpose.is_sampling(), &mut draft.plan);
-        plan.outranks_cpus = plan.counts_tasks && limits.is_some_and(|it| it.outranks_cpus);
+        plan.outline.outranks_cpus =
+            plan.counts_tasks() && limits.is_some_and(|it| it.outranks_cpus);
         let mut grouper = Self { plan, catalog, is_smt_active, is_sampling, limits };
         grouper.split_weak_groups();
         grouper.pack_metrics()?;
@@ -149,12 +150,8 @@ impl<'g, 'a> Grouper<'g, 'a> {
                 // x86 refuses precision to an event that takes no samples.
                 counter.attr = counter.attr.with_rate(Rate::Period(0)).with_precise_ip(0);
             }
-            (counter.scaling, counter.first_cell) = (scaling, self.plan.cells);
-            self.plan.fingerprint.add(counter, self.plan.lists.cpus.run(counter.cpus));
-            let cells = u32::try_from(counter.places())
-                .ok()
-                .and_then(|places| self.plan.cells.checked_add(places));
-            self.plan.cells = cells.ok_or(ErrorKind::Limit { what: "readings", max: u32::MAX })?;
+            counter.scaling = scaling;
+            self.plan.outline.add_cells(counter, self.plan.lists.cpus.run(counter.cpus))?;
         }
         Ok(())
     }
@@ -173,7 +170,7 @@ impl<'g, 'a> Grouper<'g, 'a> {
     /// Whether a task's counter stops when the task moves to some other CPU.
     fn is_confined(&self, counter: &CounterEntry) -> bool {
         counter.placement == Placement::TaskOnCpus
-            || counter.placement == Placement::FollowsTask && counter.cpus != self.plan.cpus
+            || counter.placement == Placement::FollowsTask && counter.cpus != self.plan.outline.cpus
     }
 
     /// Adds the clock of the time that a task spends on each CPU, if a counter needs it.
@@ -192,7 +189,7 @@ impl<'g, 'a> Grouper<'g, 'a> {
             event: EventId(lists.events.next_index()),
             pmu: software.id(),
             attr: Attr::DUMMY,
-            cpus: self.plan.cpus,
+            cpus: self.plan.outline.cpus,
             placement: Placement::TaskOnCpus,
             modes: Modes::Chosen,
             group,
@@ -202,7 +199,7 @@ impl<'g, 'a> Grouper<'g, 'a> {
         })?;
         let source = Source::Counters(lists.counters.since(index));
         self.plan.add_event(Heading::default(), source)?;
-        self.plan.residency = Some(index);
+        self.plan.outline.residency = Some(index);
         Ok(())
     }
 }

@@ -90,5 +90,5 @@ impl Design {
 /// The event code and the unit mask, unless only the kernel knows them.
 fn selector(attr: Attr) -> Option<(u8, u8)> {
     let [code, unit_mask, ..] = attr.config().to_le_bytes();
-    (!matches!(attr.pmu_type(), Attr::HARDWARE | Attr::HW_CACHE)).then_some((code, unit_mask))
+    (!attr.is_legacy()).then_some((code, unit_mask))
 }

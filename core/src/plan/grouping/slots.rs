@@ -2,10 +2,8 @@
 
 use super::Grouper;
 use super::capacity::have_same_modes;
-use crate::plan::{CounterEntry, EventId, Grouping, Heading, Needs, Role, Source};
+use crate::plan::{CounterEntry, EventId, Grouping, Heading, Needs, Role, SLOTS_CONFIG, Source};
 use crate::{Error, ErrorKind, Flag};
-
-const SLOTS_CONFIG: u64 = 0x400;
 
 const NOTHING_TO_SAMPLE: ErrorKind = ErrorKind::Modifier(
     "with `:S`, a `topdown-*` share needs an event such as `cycles` in its group, and the same \

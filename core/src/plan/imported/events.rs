@@ -105,11 +105,11 @@ impl<'a> Importer<'a> {
         }
         plan.places = places.into();
         let mut seen = BTreeSet::new();
-        plan.places_need_dies = places.iter().any(|place| match *place {
+        plan.outline.places_need_dies = places.iter().any(|place| match *place {
             Location::Core { socket, core, .. } => !seen.insert((socket, core)),
             _ => false,
         });
-        plan.columns = plan.lists.events.next_index();
+        plan.outline.columns = plan.lists.events.next_index();
         nodes.into_iter().try_for_each(|node| importer.add_figure_input(plan, node))?;
         Ok(importer)
     }
@@ -176,7 +176,7 @@ impl<'a> Importer<'a> {
         };
         let mut entry = EventEntry::new(heading, Source::Imported(column));
         entry.notes = (entry.notes)
-            .with(Note::ScaledAcrossCoreTypes, has_core_types && plan.counts_tasks)
+            .with(Note::ScaledAcrossCoreTypes, has_core_types && plan.outline.counts_tasks)
             .with(Note::ClockIgnoresSides, identity.is_clock() && identity.sides.is_one_sided());
         let key = (first.running() < 1.0).then_some(first.running().to_bits());
         let multiplexing = Multiplexing { key, time_running_ns: first.time_running_ns() };

@@ -91,11 +91,11 @@ impl Identity {
     }
 
     fn encode(&mut self, pmu: Pmu<'_>, attr: Attr) {
-        let is_legacy = matches!(attr.pmu_type, Attr::HARDWARE | Attr::HW_CACHE);
         self.unit = if pmu.is_core() { CORE } else { unit_of(pmu.name()) }.into();
         self.core = pmu.is_core().then_some(pmu.id());
         // A raw code has the type `RAW`, whatever that of its PMU.
-        self.encoding = Some((if is_legacy { attr.pmu_type } else { Attr::RAW }, attr.configs));
+        self.encoding =
+            Some((if attr.is_legacy() { attr.pmu_type } else { Attr::RAW }, attr.configs));
     }
 }
 

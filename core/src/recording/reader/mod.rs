@@ -163,7 +163,7 @@ impl RecordingReader {
         let (mut machine, plan) = *head;
         machine.finish_restoring()?;
         let readings =
-            Readings::new(plan.restored.cell_names(&machine)?, plan.restored.fingerprint);
+            Readings::new(plan.restored.cell_names(&machine)?, plan.restored.outline.fingerprint);
         self.stage = Stage::Counts(Box::new(readings));
         Ok(Recorded::Head(Box::new(machine), Box::new(plan)))
     }
@@ -219,7 +219,7 @@ impl RecordedPlan {
 
     /// Whether it counted tasks, and so has no counts for single CPUs.
     pub fn counts_tasks(&self) -> bool {
-        self.restored.counts_tasks
+        self.restored.outline.counts_tasks
     }
 
     /// Whether it computed a metric of this name.

@@ -7,40 +7,25 @@ use super::machine::keep_cpus;
 use super::{Fault, ensure};
 use crate::machine::PmuId;
 use crate::plan::{
-    Cohesion, CounterEntry, Draft, EventEntry, EventId, Fingerprint, FormulaEntry, FormulaId,
-    FormulaKey, GroupId, Grouping, Heading, Inputs, MetricEntry, Modes, Needs, Placement,
-    PlanLists, Role, Source,
+    Cohesion, CounterEntry, Draft, EventEntry, EventId, FormulaEntry, FormulaId, FormulaKey,
+    GroupId, Grouping, Heading, Inputs, MetricEntry, Modes, Needs, Outline, Placement, PlanLists,
+    Role, Source,
 };
 use crate::recording::line::{CounterLine, EventLine, Line, MetricLine};
 use crate::recording::postfix;
-use crate::storage::Run;
 use crate::syntax::parse_number;
-use crate::{Attr, Catalog, Error, ErrorKind, Kernel, Machine, Missing, Plan, Scope};
-
-/// The most readings in a snapshot: 8,192 CPUs with 2,048 counters each.
-const MOST_CELLS: u32 = 1 << 24;
+use crate::{Attr, Catalog, Error, ErrorKind, Kernel, Machine, Missing, Scope};
 
 /// A plan that has no machine yet.
 #[derive(Debug)]
 pub(super) struct Restored {
     pub(super) lists: PlanLists<'static>,
-    pub(super) counts_tasks: bool,
-    cpus: Run,
-    residency: Option<u32>,
-    cells: u32,
-    pub(super) fingerprint: Fingerprint,
+    pub(super) outline: Outline,
 }
 
 impl Restored {
     pub(super) fn new() -> Self {
-        Self {
-            lists: PlanLists::growing(),
-            counts_tasks: false,
-            cpus: Run::default(),
-            residency: None,
-            cells: 0,
-            fingerprint: Fingerprint::default(),
-        }
+        Self { lists: PlanLists::growing(), outline: Outline::default() }
     }
 
     pub(super) fn restore(
@@ -50,8 +35,8 @@ impl Restored {
     ) -> Result<(), Fault> {
         match line {
             Line::Plan(plan) => {
-                self.counts_tasks = plan.counts_tasks;
-                self.cpus = keep_cpus(&mut self.lists.cpus, &plan.cpus, [])?;
+                self.outline.counts_tasks = plan.counts_tasks;
+                self.outline.cpus = keep_cpus(&mut self.lists.cpus, &plan.cpus, [])?;
                 Ok(())
             }
             Line::Event(event) => self.restore_event(event),
@@ -75,7 +60,7 @@ impl Restored {
     }
 
     fn fits(&self, machine: &Machine<'_>) -> bool {
-        let (cpus, pmus) = (self.lists.cpus.run(self.cpus), machine.all_pmus().count());
+        let (cpus, pmus) = (self.lists.cpus.run(self.outline.cpus), machine.all_pmus().count());
         !cpus.is_empty()
             && cpus.iter().all(|&cpu| machine.online_cpus().contains(cpu))
             && self.lists.counters.iter().all(|counter| (counter.pmu.0 as usize) < pmus)
@@ -89,12 +74,12 @@ impl Restored {
         if !self.fits(catalog.machine()) {
             return Err(ErrorKind::ForeignSnapshot.into());
         }
-        let Self { mut lists, counts_tasks, cpus, residency, cells, fingerprint } = self;
+        let Self { mut lists, outline } = self;
         lists.opening_order.extend(0..lists.counters.next_index())?;
         lists.opening_order.sort_by_key(|&index| lists.counters[index as usize].group);
         let mut draft = Draft::new(catalog, kernel, Scope::AllCpus, PlanLists::growing())?;
-        draft.plan =
-            Plan { lists, counts_tasks, cpus, residency, cells, fingerprint, ..draft.plan };
+        (draft.plan.lists, draft.plan.outline) =
+            (lists, Outline { builtin: catalog.builtin, ..outline });
         Ok(draft)
     }
 
@@ -155,9 +140,10 @@ impl Restored {
         for (config, text) in attr.configs.iter_mut().zip(&line.configs) {
             *config = parse_number(text).ok_or(Fault::Expected("numbers in `configs`"))?;
         }
-        let known =
-            [self.cpus].into_iter().chain(lists.counters.last().map(|counter| counter.cpus));
-        let counter = CounterEntry {
+        let known = [self.outline.cpus]
+            .into_iter()
+            .chain(lists.counters.last().map(|counter| counter.cpus));
+        let mut counter = CounterEntry {
             event: EventId(event),
             pmu: PmuId(line.pmu),
             attr,
@@ -168,18 +154,14 @@ impl Restored {
             grouping: Grouping::Strict,
             needs: Needs::General,
             scaling: line.scaling,
-            first_cell: self.cells,
+            first_cell: 0,
         };
-        let cells = u32::try_from(self.cells as usize + counter.places())
-            .ok()
-            .filter(|&cells| cells <= MOST_CELLS);
-        self.cells =
-            cells.ok_or(Error::from(ErrorKind::Limit { what: "readings", max: MOST_CELLS }))?;
-        self.fingerprint.add(&counter, lists.cpus.run(counter.cpus));
+        let cpus = lists.cpus.run(counter.cpus);
+        self.outline.add_cells(&mut counter, cpus)?;
         let index = lists.counters.push(counter)?;
         let event = &mut lists.events[event as usize];
         event.source = Source::Counters(lists.counters.since(index - event.counters().len()));
-        self.residency = self.residency.or(line.times_residency.then_some(index));
+        self.outline.residency = self.outline.residency.or(line.times_residency.then_some(index));
         Ok(())
     }
 

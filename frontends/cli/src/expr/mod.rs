@@ -68,7 +68,7 @@ fn print(
     args: &FormulaArgs,
     to_text: fn(Expr) -> Result<String, PrintError>,
 ) -> Result<(), Failure> {
-    let formula = args.text.parse().map_err(|error| syntax_error(error, &args.text, 0))?;
+    let formula = args.text.parse().map_err(|error| syntax_error(error, &args.text))?;
     let text = to_text(formula).map_err(Failure::cannot)?;
     let row = |out: &mut dyn Write| JsonObject::row(out, "formula").text("text", &text).end();
     args.results.write(None, |out| writeln!(out, "{text}"), row)

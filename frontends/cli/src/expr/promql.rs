@@ -2,8 +2,7 @@
 
 use pmuscope_host::output::{Destination, Output};
 use pmuscope_host::{Failure, Host, Message};
-use pmuscope_report::{JsonObject, plain};
-use pmuscope_serve::{Error, Query, Selection, queries};
+use pmuscope_serve::{Error, Query, Selection, queries, write_jsonl, write_text};
 
 use super::args::PromqlArgs;
 use crate::args::Format;
@@ -27,20 +26,9 @@ pub(super) fn run(args: &PromqlArgs) -> Result<(), Failure> {
     if let Some(it) = Destination::named(path, false) {
         it.spare(&args.catalog.metrics_files)?;
     }
-    let mut written = queries.iter().filter_map(|query| Some((query, query.text().ok()?)));
-    Output::named(path)?.emit(|out| {
-        written.try_for_each(|(query, text)| match args.results.format {
-            Format::Jsonl => JsonObject::row(out, "query")
-                .text("name", query.metric())
-                .text_or_null("pmu", query.core_type())
-                .text("query", text)
-                .end(),
-            Format::Text if queries.len() == 1 => writeln!(out, "{text}"),
-            Format::Text => {
-                let pmu = query.core_type().map(|pmu| format!(" [{pmu}]")).unwrap_or_default();
-                writeln!(out, "# {}\n{text}", plain(format_args!("{}{pmu}", query.metric())))
-            }
-        })
+    Output::named(path)?.emit(|out| match args.results.format {
+        Format::Text => write_text(out, &queries),
+        Format::Jsonl => write_jsonl(out, &queries),
     })
 }
 

@@ -17,7 +17,7 @@ impl Host {
     }
 
     /// The PMUs that `--pmu` names. As in perf, `core` and `atom` stand for a hybrid CPU's.
-    pub fn select_pmus(&self, name: &str) -> Result<Vec<Pmu<'_>>, Failure> {
+    pub(crate) fn select_pmus(&self, name: &str) -> Result<Vec<Pmu<'_>>, Failure> {
         let spellings = [name.to_owned(), name.to_lowercase(), format!("cpu_{name}")];
         let is_selected = |pmu: &Pmu<'_>| spellings.iter().any(|it| pmu.is_selected_by(it));
         let pmus: Vec<_> = self.machine().pmus().filter(is_selected).collect();
@@ -40,16 +40,13 @@ pub fn explain(error: Error, text: &str, host: &Host) -> Failure {
     describe(error, text, host).failure(status)
 }
 
-/// The failure for a formula that does not parse, and starts at `offset` in `text`.
-pub fn syntax_error(error: pmuscope_expr::Error, text: &str, offset: usize) -> Failure {
-    let span = error.span().range();
-    Message::new(error)
-        .pointing_at(text, offset + span.start..offset + span.end)
-        .failure(WRONG_USAGE)
+/// The failure for a formula that does not parse.
+pub fn syntax_error(error: pmuscope_expr::Error, text: &str) -> Failure {
+    Message::new(error).pointing_at(text, error.span().range()).failure(WRONG_USAGE)
 }
 
 /// Explains why a symbol, which is at `span` in `formula`, has no meaning.
-pub fn in_formula(
+pub(crate) fn in_formula(
     error: Error,
     symbol: Symbol<'_>,
     formula: &str,
@@ -133,7 +130,7 @@ fn suggest_event(message: Message, typed: &str, host: &Host) -> Message {
 }
 
 /// Adds hints to a message about `typed`, which names no metric.
-pub fn suggest_metric(message: Message, typed: &str, host: &Host) -> Message {
+pub(crate) fn suggest_metric(message: Message, typed: &str, host: &Host) -> Message {
     if host.catalog().event_names().any(|name| name.eq_ignore_ascii_case(typed)) {
         return message.hint(format_args!("that is an event: use -e {typed}"));
     }

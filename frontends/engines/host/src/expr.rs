@@ -68,7 +68,7 @@ fn metrics_for<'h>(
         }
     }
     // With nothing known, this finds a `%` by a constant zero as well as what does not parse.
-    evaluate(text, |_| Some(f64::NAN)).map_err(|error| syntax_error(error, text, 0))?;
+    evaluate(text, |_| Some(f64::NAN)).map_err(|error| syntax_error(error, text))?;
     Ok(host.catalog().instances(definition).collect())
 }
 

@@ -8,7 +8,7 @@ use pmuscope_core::{Error, MetricInfo};
 use pmuscope_expr::{Expr, Function, Op, Symbol, parse};
 
 /// Each symbol once, with the span of its first use. A faulty formula has those before the fault.
-pub fn symbols_in(formula: &str) -> Vec<(Symbol<'_>, Range<usize>)> {
+pub(crate) fn symbols_in(formula: &str) -> Vec<(Symbol<'_>, Range<usize>)> {
     let (mut symbols, mut seen) = (Vec::new(), HashSet::new());
     let _ = parse(formula, |op, span| match op {
         Op::Symbol(symbol) if seen.insert(symbol) => symbols.push((symbol, span.range())),
@@ -18,19 +18,19 @@ pub fn symbols_in(formula: &str) -> Vec<(Symbol<'_>, Range<usize>)> {
 }
 
 /// A symbol in a formula.
-pub struct Mention<'h> {
+pub(crate) struct Mention<'h> {
     /// The symbol.
-    pub symbol: Symbol<'h>,
+    pub(crate) symbol: Symbol<'h>,
     /// Where it is first used.
-    pub span: Range<usize>,
+    pub(crate) span: Range<usize>,
     /// What it stands for, or why it stands for nothing.
-    pub meaning: Result<Meaning<'h>, Error>,
+    pub(crate) meaning: Result<Meaning<'h>, Error>,
     /// Whether it is only in branches that are never taken.
-    pub is_ruled_out: bool,
+    pub(crate) is_ruled_out: bool,
 }
 
 /// The symbols of one of `metric`'s formulas. Those that `may_rule_out` can exclude a branch.
-pub fn mentions<'h>(
+pub(crate) fn mentions<'h>(
     interpreter: &mut Interpreter<'h>,
     formula: &'h str,
     metric: MetricInfo<'h>,

@@ -50,9 +50,8 @@ pub use access::Access;
 pub use caveat::{Caveat, check_countable, grouped, reasons_and_remedies};
 pub use cgroups::Cgroups;
 pub use control::{Control, ControlSource};
-pub use diagnostics::{explain, in_formula, suggest_metric, syntax_error};
+pub use diagnostics::{explain, syntax_error};
 pub use failure::{CANNOT_BE_DONE, Failure, REGRESSION, WRONG_USAGE, while_trying_to};
-pub use formula_symbols::{Mention, mentions, symbols_in};
 pub use host::{Host, HostOptions, Origin};
 pub use import::{Extent, FileOptions, Import, Writer};
 pub use measure::{
@@ -61,7 +60,7 @@ pub use measure::{
 };
 pub use memory::exit_for_lack_of_memory;
 pub use message::{Message, Warn, listed, shortened};
-pub use planning::{StatRequest, add_event_lists, plan_once};
+pub use planning::StatRequest;
 pub use pmuscope_tablegen::{Description, Glossary};
 pub use progress::Progress;
 pub use record::{MetricRequest, RecordRequest, Update, Watch};

@@ -83,7 +83,7 @@ pub(crate) fn plan_that_fits<'a>(
 }
 
 /// The plan for what `fill` adds. Opens nothing.
-pub fn plan_once<'a>(
+pub(crate) fn plan_once<'a>(
     host: &'a Host,
     scope: Scope<'_>,
     fill: impl Fn(&mut Planner<'a>) -> Result<(), Failure>,
@@ -105,7 +105,7 @@ fn filled_planner<'a>(
 /// Adds the lists of `-e`. What is added after them is in the cgroup too.
 ///
 /// If `lists_in_cgroup` is `Some`, only that many of the lists are in the cgroup.
-pub fn add_event_lists<'a>(
+pub(crate) fn add_event_lists<'a>(
     planner: &mut Planner<'a>,
     host: &Host,
     lists: &[String],

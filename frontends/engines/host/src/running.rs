@@ -253,34 +253,7 @@ impl Processes for RunningProcesses<'_> {
         deadline: Option<Duration>,
         watched: Option<&Self::Watch>,
     ) -> Result<Wake, Errno> {
-        match self.machine {
-            Either::Local(_) => {
-                self.signals.wait_until(deadline, watched.and_then(Either::as_local))
-            }
-            Either::Remote(it) => {
-                it.wait(&self.signals, deadline, watched.and_then(Either::as_remote), false, None)
-            }
-        }
-    }
-
-    fn wait_for_samples(
-        &self,
-        deadline: Duration,
-        watched: Option<&Self::Watch>,
-        rings: Descriptor,
-    ) -> Result<Wake, Errno> {
-        match self.machine {
-            Either::Local(_) => {
-                self.signals.wait_for_samples(deadline, watched.and_then(Either::as_local), rings)
-            }
-            Either::Remote(it) => it.wait(
-                &self.signals,
-                Some(deadline),
-                watched.and_then(Either::as_remote),
-                true,
-                None,
-            ),
-        }
+        self.wait_for_input(deadline, watched, None, None)
     }
 
     fn wait_for_input(
@@ -288,7 +261,7 @@ impl Processes for RunningProcesses<'_> {
         deadline: Option<Duration>,
         watched: Option<&Self::Watch>,
         rings: Option<Descriptor>,
-        input: i32,
+        input: Option<i32>,
     ) -> Result<Wake, Errno> {
         match self.machine {
             Either::Local(_) => self.signals.wait_for_input(
@@ -302,7 +275,7 @@ impl Processes for RunningProcesses<'_> {
                 deadline,
                 watched.and_then(Either::as_remote),
                 rings.is_some(),
-                Some(input),
+                input,
             ),
         }
     }

@@ -15,7 +15,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use pmuscope_core::{Plan, Scope};
 use pmuscope_sys::internal::{process_time, thread_time};
 
-use crate::opening::{Reach, Tenant};
+use crate::opening::{OpenGuard, Reach};
 use crate::planned::Planned;
 use crate::{Error, Report, Request};
 use local::Local;
@@ -60,7 +60,7 @@ struct Shared {
     records: Mutex<Vec<Arc<Record>>>,
     /// The CPU time of the process's other threads at that opening.
     others_at_start: Duration,
-    _tenant: Tenant,
+    _open: OpenGuard,
 }
 
 /// A stay in one of some [`Regions`], which ends when this is dropped, also by a panic.
@@ -86,7 +86,7 @@ impl Regions {
             most_names: request.most_names,
             records: Mutex::default(),
             others_at_start: process.saturating_sub(own),
-            _tenant: Tenant::new(),
+            _open: OpenGuard::new(),
         }));
         regions.attach().map(|()| regions)
     }

@@ -22,8 +22,8 @@ type Counts<'c> = &'c dyn Fn(&mut Recorder<'_>, &mut dyn Write) -> fmt::Result;
 impl Planned<'_> {
     /// The trees, if any were asked for and could be had.
     pub(crate) fn topdown(&self) -> Option<Topdown<'_>> {
-        let Self::Shared(plan, Some(catalog)) = self else { return None };
-        Topdown::new(plan, catalog(plan.machine())).ok().filter(|topdown| !topdown.is_empty())
+        let Self::Shared { plan, wants_topdown: true } = self else { return None };
+        Topdown::new(plan, plan.catalog()).ok().filter(|topdown| !topdown.is_empty())
     }
 
     /// Writes a recording. It is made whole first, so that a failure in that leaves an older file.
@@ -54,11 +54,16 @@ pub(crate) fn write_trees<'r>(
     topdown: &'r Topdown<'r>,
     titled: impl IntoIterator<Item = (&'r str, &'r Results<'r>)>,
 ) -> fmt::Result {
+    let options = TreeOptions {
+        target: "-- PROGRAM",
+        level_syntax: ["top-down level ", ""],
+        shows_all: true,
+        explains: true,
+        ..TreeOptions::default()
+    };
     let mut writer = Tree::default();
     titled.into_iter().try_for_each(|(title, results)| {
         let trees: Vec<_> = topdown.breakdowns(results).collect();
-        let (target, shows_all, explains) = ("-- PROGRAM", true, true);
-        let options = TreeOptions { title, target, shows_all, explains, ..TreeOptions::default() };
-        writer.write(out, options, &trees, None, 1)
+        writer.write(out, TreeOptions { title, ..options }, &trees, None, 1)
     })
 }

@@ -24,6 +24,8 @@ pub struct TreeOptions<'t> {
     pub title: &'t str,
     /// The same for a profiler's command line: `-- make`, `-p 12`.
     pub target: &'t str,
+    /// How the reader asks for a level, as the text before and after its number: `["-l ", ""]`.
+    pub level_syntax: [&'t str; 2],
     /// The names of the nodes that are always shown.
     pub unfolded: &'t [&'t str],
     /// Whether every node and the idle locations are shown.
@@ -204,11 +206,8 @@ impl Tree {
             wrap(out, &format_args!("What to try: {advice}"), 3, TEXT_WIDTH)?;
         }
         if node.children().next().is_none() && node.has_parts() {
-            writeln!(
-                out,
-                "   To look closer: measure with -l {}, or --drilldown",
-                node.level() + 1
-            )?;
+            let [before, after] = options.level_syntax;
+            writeln!(out, "   To look closer: measure with {before}{}{after}", node.level() + 1)?;
         }
         next_steps(node, options.target)
             .try_for_each(|step| writeln!(out, "   {}: {}", step.purpose(), plain(step)))

@@ -2,6 +2,7 @@
 
 mod selection;
 mod term;
+mod write;
 
 use std::collections::{BTreeSet, HashMap};
 use std::fmt;
@@ -13,6 +14,7 @@ use pmuscope_expr::{BinaryOp, Op};
 use crate::planned::plan_alone;
 pub use selection::{Error, Selection};
 use term::Term;
+pub use write::{write_jsonl, write_text};
 
 /// The query language has no variables, so a metric is written out wherever another names it.
 const MOST_BYTES: usize = 1 << 20;

@@ -143,7 +143,9 @@ impl Copier<'_> {
     /// A user who cannot list them saves none, and lists none on the running machine either.
     fn tracepoints(&self) {
         let lists = TRACEFS.iter().flat_map(|root| PROBE_LISTS.map(|it| format!("{root}/{it}")));
-        let probes: String = lists.filter_map(|path| Files(self.kernel).text(&path)).collect();
+        let whole = lists.filter_map(|path| Files(self.kernel).bytes(&path).ok());
+        let probes: String =
+            whole.map(|list| String::from_utf8_lossy(&list).into_owned()).collect();
         let is_users = |system: &str| {
             system.starts_with("user_events") || probes.contains(&format!(":{system}/"))
         };

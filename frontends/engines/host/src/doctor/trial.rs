@@ -3,8 +3,8 @@
 use std::num::NonZeroUsize;
 
 use pmuscope_core::{
-    Aggregation, Catalog, CounterProbe, Counters, Error, Missing, Plan, Planner, Results, Row, Run,
-    Scope, Snapshot, Target,
+    Catalog, CounterProbe, Counters, Error, Missing, Plan, Planner, Results, Row, Run, Scope,
+    Snapshot, Target,
 };
 
 use super::{System, Workload};
@@ -52,7 +52,7 @@ impl<'t> Trial<'t> {
         counters.start().map_err(cause)?;
         self.system.run(workload).map_err(Missing::Refused)?;
         counters.read(&mut snapshot).map_err(cause)?;
-        evaluated(plan, &snapshot)
+        Results::of(plan, &snapshot).map_err(cause)
     }
 
     /// Counts `workload` once for each of the plan's parts, so that no group has to wait for a turn.
@@ -74,7 +74,7 @@ impl<'t> Trial<'t> {
                 _ => total.add_part(run.latest()),
             }
         }
-        evaluated(plan, &total)
+        Results::of(plan, &total).map_err(cause)
     }
 
     /// Fails with the first reason for which the kernel refuses one of the plan's counters.
@@ -88,12 +88,6 @@ impl<'t> Trial<'t> {
             None => Ok(()),
         }
     }
-}
-
-fn evaluated<'p>(plan: &'p Plan<'p>, snapshot: &Snapshot<'_>) -> Result<Results<'p>, Missing> {
-    let mut results = Results::new(plan, Aggregation::All).map_err(cause)?;
-    results.evaluate(snapshot).map_err(cause)?;
-    Ok(results)
 }
 
 pub(super) fn cause(error: Error) -> Missing {

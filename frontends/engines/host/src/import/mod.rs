@@ -138,7 +138,7 @@ impl Import<'_> {
 
     /// The file's name, for messages.
     pub fn name(self) -> String {
-        if self.path == "-" { "standard input".into() } else { self.path.display().to_string() }
+        crate::profiles::input::name(self.path)
     }
 
     fn explain(self, error: &pmuscope_import::Error) -> Failure {

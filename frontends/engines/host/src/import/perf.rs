@@ -303,8 +303,7 @@ fn why_figures_are_unused(block: &Block, host: &Host) -> Option<&'static str> {
 
 /// How many of a plan's metrics have all their events in the file, and how many there are.
 fn count_complete(plan: &Plan<'_>, block: &Block) -> Result<(usize, usize), Failure> {
-    let mut results = Results::new(plan, Aggregation::All)?;
-    results.evaluate(&block.snapshot(Duration::ZERO, None))?;
+    let results = Results::of(plan, &block.snapshot(Duration::ZERO, None))?;
     let complete = results.metrics().filter(|row| row.value() != Err(Missing::NotInFile));
     Ok((complete.count(), results.metrics().count()))
 }

@@ -1,8 +1,8 @@
 //! Counting a command, tasks or CPUs on a running machine, once or many times.
 
 mod alternation;
-mod attendant;
 mod background;
+mod controller;
 mod launch;
 mod saver;
 mod session;

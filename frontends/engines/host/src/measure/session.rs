@@ -4,11 +4,11 @@ use std::ops::ControlFlow;
 use std::time::Duration;
 
 use pmuscope_core::{
-    Aggregation, Counters, ErrorKind, Kernel, Missing, Plan, Processes, Results, Run, Snapshot,
-    Stop, Timing, When, Workload,
+    Counters, ErrorKind, Kernel, Missing, Plan, Processes, Results, Run, Snapshot, Stop, Timing,
+    When, Workload,
 };
 
-use super::attendant::Attendant;
+use super::controller::RunController;
 use super::launch::{Ending, Launcher};
 use super::subject::Subject;
 use super::threads::SplitsThreads;
@@ -84,9 +84,7 @@ impl<'w, P: Processes> Session<'_, 'w, P> {
 
     /// Fails if the kernel has refused every counter of a prepared run.
     pub(crate) fn check_countable(&self, run: &Prepared<'w, P>) -> Result<(), Failure> {
-        let mut results = Results::new(self.plan, Aggregation::All)?;
-        results.evaluate(run.refusals())?;
-        check_countable(&results)
+        check_countable(&Results::of(self.plan, run.refusals())?)
     }
 
     /// Counts a whole run, with no intervals.
@@ -118,11 +116,11 @@ impl<'w, P: Processes> Session<'_, 'w, P> {
     ) -> Result<(TrialRun<'w, P>, Snapshot<'static>), Failure> {
         let mut timing = Timing::default();
         timing.timeout = Some(span);
-        let (attendant, go_on) =
-            (&mut self.attendant(), &mut |_: Option<&Snapshot<'_>>, _: &Snapshot<'_>| {
+        let (controller, go_on) =
+            (&mut self.controller(), &mut |_: Option<&Snapshot<'_>>, _: &Snapshot<'_>| {
                 ControlFlow::Continue(())
             });
-        let stop = run.count_controlled(self.plan, &mut workload, timing, attendant, go_on);
+        let stop = run.count_controlled(self.plan, &mut workload, timing, controller, go_on);
         let trial = match stop.map_err(|error| self.launcher.failure(error))? {
             Stop::TimeIsUp => TrialRun::Running(Box::new(workload)),
             stop => {
@@ -161,7 +159,7 @@ impl<'w, P: Processes> Session<'_, 'w, P> {
         Prepared { mut workload, mut run }: Prepared<'w, P>,
         on_interval: OnInterval<'_>,
     ) -> Result<(Ending, Snapshot<'static>), Failure> {
-        let (mut written, attendant) = (Ok(()), &mut self.attendant());
+        let (mut written, controller) = (Ok(()), &mut self.controller());
         let mut take = |earlier: Option<&Snapshot<'_>>, later: &Snapshot<'_>| {
             let Some(threads) = self.threads else { return on_interval(earlier, later) };
             let mut later = copy_of(later)?;
@@ -172,7 +170,7 @@ impl<'w, P: Processes> Session<'_, 'w, P> {
             self.plan,
             &mut workload,
             self.timing,
-            attendant,
+            controller,
             &mut |earlier, later| {
                 written = take(earlier, later);
                 if written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
@@ -181,7 +179,7 @@ impl<'w, P: Processes> Session<'_, 'w, P> {
         match written.and(stop.map_err(|error| self.launcher.failure(error))) {
             Ok(stop) => self.finish(workload, stop, &run),
             Err(failure) => {
-                workload.outlast_answering(attendant)?;
+                workload.outlast_answering(controller)?;
                 Err(failure)
             }
         }
@@ -205,8 +203,8 @@ impl<'w, P: Processes> Session<'_, 'w, P> {
         Ok((ending, total))
     }
 
-    fn attendant(&self) -> Attendant<'w> {
-        Attendant::new(self.control, self.threads, self.processes)
+    fn controller(&self) -> RunController<'w> {
+        RunController::new(self.control, self.threads, self.processes)
     }
 
     fn prepare_part(&self, part: usize) -> Result<Prepared<'w, P>, Failure> {

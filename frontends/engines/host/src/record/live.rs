@@ -115,7 +115,7 @@ impl RecordRequest<'_> {
     ) -> Result<Option<u8>, Failure> {
         while processes.now() < deadline {
             let due = deadline.min(processes.now().saturating_add(recorder.patience()));
-            let wake = processes.wait_for_samples(due, None, recorder.rings());
+            let wake = processes.wait_for_input(Some(due), None, Some(recorder.rings()), None);
             if let Wake::Stop { signal, .. } = wake.map_err(while_trying_to("wait"))? {
                 return Ok(Some(signal.status()));
             }

@@ -187,10 +187,8 @@ impl RecordRequest<'_> {
         let stop = loop {
             let next_drain = next_save.min(clock.now().saturating_add(recorder.patience()));
             let (deadline, rings) = (schedule.deadline(next_drain), recorder.rings());
-            let stop = match self.control.and_then(|control| control.input()) {
-                Some(input) => workload.wait_for_input(Some(deadline), Some(rings), input)?,
-                None => workload.wait_for_samples(deadline, rings)?,
-            };
+            let input = self.control.and_then(|control| control.input());
+            let stop = workload.wait_for_input(Some(deadline), Some(rings), input)?;
             let is_stopped = self.serve(&mut schedule, clock, recorder)?;
             if let Some(stop) = stop.or(is_stopped.then_some(Stop::TimeIsUp)) {
                 break stop;

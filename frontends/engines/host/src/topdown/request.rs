@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use pmuscope_core::{Aggregation, Breakdown, Plan, Processes, Results, Scope, Snapshot, Topdown};
+use pmuscope_core::{Breakdown, Plan, Processes, Results, Scope, Snapshot, Topdown};
 
 use super::selection::Selection;
 use crate::failure::Failure;
@@ -105,8 +105,7 @@ fn next_nodes(
     deepest: u8,
 ) -> Result<Vec<String>, Failure> {
     let topdown = Topdown::new(plan, request.host.catalog())?;
-    let mut results = Results::new(plan, Aggregation::All)?;
-    results.evaluate(snapshot)?;
+    let results = Results::of(plan, snapshot)?;
     let bottlenecks = topdown.breakdowns(&results).filter_map(Breakdown::bottleneck);
     let closed = bottlenecks.filter(|node| {
         node.level() < deepest && node.has_parts() && node.children().next().is_none()

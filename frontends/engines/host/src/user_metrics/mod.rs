@@ -38,7 +38,7 @@ impl Host {
     ) -> Result<(Self, Vec<String>), Failure> {
         let lists = MetricLists::parse(lists)?;
         let host = Self::without_user_metrics(options)?;
-        Ok((load(host, options.metrics_files, &lists, EventSource::Machine)?, lists.lists()))
+        Ok((load(host, options.metrics_files, &lists, EventSource::Machine)?, lists.lists))
     }
 
     /// Adds the user's metrics for imported counts, whose events need not be the machine's.
@@ -48,7 +48,7 @@ impl Host {
         lists: &[String],
     ) -> Result<(Self, Vec<String>), Failure> {
         let lists = MetricLists::parse(lists)?;
-        Ok((load(self, options.metrics_files, &lists, EventSource::File)?, lists.lists()))
+        Ok((load(self, options.metrics_files, &lists, EventSource::File)?, lists.lists))
     }
 
     /// Like [`Host::new`], but fails if `formula` names one of the user's metrics that is left out.
@@ -67,10 +67,10 @@ fn load(
     lists: &MetricLists,
     events: EventSource,
 ) -> Result<Host, Failure> {
-    if files.is_empty() && lists.typed().is_empty() {
+    if files.is_empty() && lists.typed.is_empty() {
         return Ok(host);
     }
-    let mut validator = Validator::new(host, files, lists.typed())?;
+    let mut validator = Validator::new(host, files, &lists.typed)?;
     validator.check_symbols(|metric| metric.place.is_typed() && events == EventSource::Machine)?;
     let lost = validator.leave_out_faulty();
 
@@ -81,7 +81,7 @@ fn load(
     if let Some(finding) = typed.first() {
         return Err(finding.to_message().failure(WRONG_USAGE));
     }
-    for name in lists.names() {
+    for name in &lists.names {
         if lost.contains(&name.to_ascii_lowercase()) {
             return Err(Failure::cannot(format_args!("{name} was left out, as said above")));
         }

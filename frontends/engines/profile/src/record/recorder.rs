@@ -163,7 +163,7 @@ impl<'m, S: Sampling> SampleRecorder<'m, S> {
         decoder.is_overgrown() || has_run_long && decoder.has_generated_names()
     }
 
-    /// What to [wait on](pmuscope_core::Workload::wait_for_samples) for the time to [`drain`](Self::drain).
+    /// What to [wait on](pmuscope_core::Workload::wait_for_input) for the time to [`drain`](Self::drain).
     pub fn rings(&self) -> Descriptor {
         self.sampler.buffers.watch
     }

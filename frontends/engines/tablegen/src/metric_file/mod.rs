@@ -42,7 +42,6 @@ pub struct MetricFile {
     /// The text of each metric.
     metric_texts: Vec<MetricText>,
     problems: Vec<Problem>,
-    skipped_events: usize,
 }
 
 impl MetricFile {
@@ -73,7 +72,6 @@ impl MetricFile {
             metrics: Vec::new(),
             metric_texts: Vec::new(),
             problems: Vec::new(),
-            skipped_events: 0,
         };
         for item in items {
             if let Err(problem) = file.add(name, item) {
@@ -91,11 +89,6 @@ impl MetricFile {
     /// One problem for each entry that is neither a valid metric nor an event.
     pub fn problems(&self) -> &[Problem] {
         &self.problems
-    }
-
-    /// How many entries were passed over because they define events.
-    pub fn skipped_events(&self) -> usize {
-        self.skipped_events
     }
 
     /// The line on which the metric at `index` starts, counted from one.
@@ -140,9 +133,7 @@ impl MetricFile {
 
     fn add(&mut self, name: &str, item: Item<'_>) -> Result<(), Box<Problem>> {
         let entry = Entry::new(name, item)?;
-        if entry.is_event() {
-            self.skipped_events += 1;
-        } else {
+        if !entry.is_event() {
             let (metric, written) = entry::read_metric(&entry)?;
             self.metrics.push(metric);
             self.metric_texts.push(written);

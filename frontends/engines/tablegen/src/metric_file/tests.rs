@@ -50,12 +50,12 @@ fn unit_may_be_spelt_as_the_kernel_does() {
 }
 
 #[test]
-fn events_are_skipped_and_counted() {
+fn events_are_skipped() {
     let file = parse(
         r#"[{"EventName": "A", "EventCode": 1}, {"ArchStdEvent": "B"},
             {"ArchStdEvent": "refined", "MetricExpr": "A"}]"#,
     );
-    assert_eq!((file.skipped_events(), file.problems().len()), (2, 0));
+    assert_eq!(file.problems(), []);
     assert_eq!(file.metrics()[0].name(), "refined");
 }
 

@@ -50,11 +50,5 @@ pub(crate) fn list(text: &str) -> Vec<String> {
 }
 
 pub(crate) fn constraint(text: &str) -> Result<Constraint, String> {
-    match text.trim().to_ascii_uppercase().as_str() {
-        "NO_GROUP_EVENTS" => Ok(Constraint::NoGroup),
-        "NO_GROUP_EVENTS_NMI" | "NO_NMI_WATCHDOG" => Ok(Constraint::NoWatchdog),
-        "NO_GROUP_EVENTS_SMT" => Ok(Constraint::NoSmt),
-        "NO_THRESHOLD_AND_NMI" => Ok(Constraint::NoThresholdOrWatchdog),
-        _ => Err(format!("`{text}` is not a known constraint")),
-    }
+    Constraint::from_name(text.trim()).ok_or_else(|| format!("`{text}` is not a known constraint"))
 }

@@ -66,6 +66,7 @@ impl<'a> Writer<'a> {
                 let options = TreeOptions {
                     title: &subject.title,
                     target: &options.target,
+                    level_syntax: ["-l ", ", or --drilldown"],
                     unfolded: &subject.unfolded.iter().map(String::as_str).collect::<Vec<_>>(),
                     shows_all: options.shows_all,
                     shows_only_bottleneck: options.shows_only_bottleneck,

@@ -8,14 +8,14 @@ use pmuscope_core::internal::{Controller, Request};
 use super::threads::{DRAINING_PERIOD, SplitsThreads};
 use crate::control::Control;
 
-pub(super) struct Attendant<'a> {
+pub(super) struct RunController<'a> {
     control: Option<&'a Control>,
     threads: Option<&'a dyn SplitsThreads>,
     clock: &'a dyn Clock,
     next_drain: Duration,
 }
 
-impl<'a> Attendant<'a> {
+impl<'a> RunController<'a> {
     pub(super) fn new(
         control: Option<&'a Control>,
         threads: Option<&'a dyn SplitsThreads>,
@@ -25,7 +25,7 @@ impl<'a> Attendant<'a> {
     }
 }
 
-impl Controller for Attendant<'_> {
+impl Controller for RunController<'_> {
     fn input(&self) -> Option<i32> {
         self.control?.input()
     }
