@@ -36,6 +36,10 @@ pub(crate) struct Options {
     /// List the guests and their checks, and run nothing
     #[arg(long)]
     list: bool,
+
+    /// Build what the guests need, and run nothing
+    #[arg(long, conflicts_with = "list")]
+    build: bool,
 }
 
 pub(crate) fn run(options: &Options) -> Result<()> {
@@ -61,6 +65,9 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         let mut script = vec![RECORD_WITH_MINI.to_owned(), guest.script.to_owned()];
         script.extend(checks);
         images.push((guest.prepare(&shell, &mut programs, &script.join("\n"))?, Vec::new()));
+    }
+    if options.build {
+        return Ok(());
     }
     let lines =
         in_parallel(&images, |shell, (image, on_host)| Ok(report(shell, image, on_host)))?.concat();
