@@ -6,7 +6,6 @@ mod units;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use addr2line::{LookupContinuation, LookupResult};
 use sections::Reader;
@@ -18,21 +17,20 @@ use crate::{Frame, Problem, demangle};
 
 /// The debug information of one file.
 pub(crate) struct Dwarf {
-    /// Each unit is parsed at its first lookup, hence the lock.
-    units: Mutex<Units>,
+    units: Units,
     split: SplitFiles,
 }
 
 impl Dwarf {
     pub(crate) fn new(file: &Elf, supplement: Option<&Elf>, split: SplitFiles) -> Option<Self> {
         let units = Units::new(sections::linked(file)?, supplement.and_then(sections::linked));
-        Some(Self { units: Mutex::new(units), split })
+        Some(Self { units, split })
     }
 
     /// The frames at `address`, from the innermost. `None` if there are none.
     pub(crate) fn frames(&self, address: u64) -> Option<Vec<Frame>> {
-        let mut units = self.units();
-        let mut lookup = units.context_for(address)?.find_frames(address);
+        let context = self.units.context_for(address)?;
+        let mut lookup = context.find_frames(address);
         let mut found = loop {
             match lookup {
                 LookupResult::Output(found) => break found.ok()?,
@@ -48,7 +46,7 @@ impl Dwarf {
 
     /// The MD5 of each source file of the unit that holds `address`. Only DWARF 5 has room for them.
     pub(crate) fn checksums(&self, address: u64) -> Option<HashMap<PathBuf, [u8; 16]>> {
-        let (dwarf, unit) = self.units().unit_at(address)?;
+        let (dwarf, unit) = self.units.unit_at(address)?;
         let header = unit.line_program.as_ref()?.header();
         let text = |bytes: Reader| String::from_utf8_lossy(&bytes).into_owned();
         let attribute = |value| dwarf.attr_string(&unit, value).ok().map(text);
@@ -66,10 +64,6 @@ impl Dwarf {
     /// Why a part that was split off could not be used.
     pub(crate) fn problem(&self) -> Option<Problem> {
         self.split.problem()
-    }
-
-    fn units(&self) -> MutexGuard<'_, Units> {
-        self.units.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 

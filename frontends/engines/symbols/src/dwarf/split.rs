@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use addr2line::SplitDwarfLoad;
 use gimli::{Dwarf, DwarfPackage};
@@ -18,13 +18,14 @@ pub(crate) struct SplitFiles {
     /// The paths of the binary and of its debug file, which the parts may be beside.
     neighbours: Vec<PathBuf>,
     packages: OnceLock<Vec<DwarfPackage<Reader>>>,
-    first_problem: OnceLock<Problem>,
+    /// Of those that were met, the first by its text, which does not depend on the threads.
+    problem: Mutex<Option<Problem>>,
 }
 
 impl SplitFiles {
     pub(crate) fn new(search: Search, mut neighbours: Vec<PathBuf>) -> Self {
         neighbours.dedup();
-        Self { search, neighbours, packages: OnceLock::new(), first_problem: OnceLock::new() }
+        Self { search, neighbours, packages: OnceLock::new(), problem: Mutex::default() }
     }
 
     /// The unit that is `wanted`, from a package or else from its own file.
@@ -38,14 +39,15 @@ impl SplitFiles {
         match found.map_or_else(|| self.own_file(wanted), Ok) {
             Ok(unit) => Some(Arc::new(unit)),
             Err(problem) => {
-                self.first_problem.get_or_init(|| problem);
+                let mut kept = self.problem.lock().ok()?;
+                *kept = kept.take().into_iter().chain([problem]).min_by_key(Problem::to_string);
                 None
             }
         }
     }
 
     pub(super) fn problem(&self) -> Option<Problem> {
-        self.first_problem.get().cloned()
+        self.problem.lock().ok()?.clone()
     }
 
     /// The `.dwo` where the compiler left it, or else beside the binary.

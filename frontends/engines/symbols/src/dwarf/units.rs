@@ -4,6 +4,7 @@
 //! longer than all the rest of a small report. So it is shown one unit at a time where that will do.
 
 use std::ops::Range;
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use addr2line::Context;
 use gimli::{Abbreviation, DebugInfoOffset, Dwarf, DwarfSections, Section, Unit};
@@ -12,14 +13,17 @@ use hashbrown::HashMap;
 use super::sections::Reader;
 use crate::mapped::Bytes;
 
+/// A context, once it is asked for, unless there can be none. It parses as it goes, hence the lock.
+type Parsed = OnceLock<Option<Box<Mutex<Context<Reader>>>>>;
+
 pub(super) struct Units {
     sections: DwarfSections<Reader>,
     supplement: Option<DwarfSections<Reader>>,
     /// The ranges of code, in order, each with its unit. `None` unless all units are listed.
     ranges: Option<Vec<(Range<u64>, DebugInfoOffset)>>,
-    /// The context of each unit so far, or `None` if it cannot stand alone.
-    alone: HashMap<DebugInfoOffset, Option<Context<Reader>>>,
-    whole: Option<gimli::Result<Context<Reader>>>,
+    /// Each of those by itself, so that threads can look in several at once.
+    alone: HashMap<DebugInfoOffset, Parsed>,
+    whole: Parsed,
 }
 
 impl Units {
@@ -28,19 +32,19 @@ impl Units {
         supplement: Option<DwarfSections<Reader>>,
     ) -> Self {
         let ranges = supplement.is_none().then(|| listed_ranges(&sections)).flatten();
-        Self { sections, supplement, ranges, alone: HashMap::new(), whole: None }
+        let alone = ranges.iter().flatten().map(|&(_, unit)| (unit, Parsed::new())).collect();
+        Self { sections, supplement, ranges, alone, whole: Parsed::new() }
     }
 
-    pub(super) fn context_for(&mut self, address: u64) -> Option<&Context<Reader>> {
+    pub(super) fn context_for(&self, address: u64) -> Option<MutexGuard<'_, Context<Reader>>> {
         if let Some(ranges) = &self.ranges {
             let unit = listed_unit(ranges, address)?;
-            let context = self.alone.entry(unit).or_insert_with(|| alone(&self.sections, unit));
-            if context.is_some() {
-                return context.as_ref();
+            if let Some(context) = locked(&self.alone[&unit], || alone(&self.sections, unit)) {
+                return Some(context);
             }
         }
         let all = || self.sections.borrow_with_sup(self.supplement.as_ref(), Reader::clone);
-        self.whole.get_or_insert_with(|| Context::from_dwarf(all())).as_ref().ok()
+        locked(&self.whole, || Context::from_dwarf(all()).ok())
     }
 
     /// The unit that holds `address`, or its skeleton if it was split. It is parsed at each call.
@@ -63,6 +67,14 @@ impl Units {
         };
         Some((dwarf, unit))
     }
+}
+
+fn locked(
+    parsed: &Parsed,
+    parse: impl FnOnce() -> Option<Context<Reader>>,
+) -> Option<MutexGuard<'_, Context<Reader>>> {
+    let context = parsed.get_or_init(|| parse().map(|it| Box::new(it.into()))).as_ref()?;
+    Some(context.lock().unwrap_or_else(PoisonError::into_inner))
 }
 
 fn listed_unit(ranges: &[(Range<u64>, DebugInfoOffset)], address: u64) -> Option<DebugInfoOffset> {

@@ -19,6 +19,9 @@ use crate::{Profile, Reader};
 const SCHEDULER: [&str; 5] =
     ["__schedule", "schedule", "preempt_schedule", "__cond_resched", "perf_trace_sched"];
 
+/// So many neighbouring locations of a file are looked up by one thread.
+const LOCATIONS_A_SHARE: usize = 2048;
+
 type PlacedStacks = Trie<StackId, LocationId>;
 
 /// The frames of one location. Every frame of every stack is looked up in these, so they are small.
@@ -71,19 +74,20 @@ impl Names {
         let mut locations: Vec<_> = (self.len()..).zip(locations).collect();
         self.jitdumps.place(locations.iter_mut().map(|(_, location)| location), dsos, metadata);
         locations.sort_unstable_by_key(|(_, location)| (location.dso, location.position));
-        let by_file: Vec<_> = locations.chunk_by(|a, b| a.1.dso == b.1.dso).collect();
+        let by_file = locations.chunk_by(|a, b| a.1.dso == b.1.dso);
+        let shares: Vec<_> = by_file.flat_map(|file| file.chunks(LOCATIONS_A_SHARE)).collect();
         let look_up =
-            |file: &&[(usize, Location)]| file.iter().map(|it| namer.look_up(it.1)).collect();
+            |share: &&[(usize, Location)]| share.iter().map(|it| namer.look_up(it.1)).collect();
         // A stream's locations come a few at a time, and are not worth waking a thread for.
         let found: Vec<Vec<_>> = if self.frames.is_empty() {
-            by_file.par_iter().map(look_up).collect()
+            shares.par_iter().map(look_up).collect()
         } else {
-            by_file.iter().map(look_up).collect()
+            shares.iter().map(look_up).collect()
         };
         let blank =
             Frames { outermost: FrameId::new(0), innermost: FrameId::new(0), is_label: false };
         self.frames.resize(self.len() + locations.len(), blank);
-        for (locations, found) in by_file.into_iter().zip(found) {
+        for (locations, found) in shares.into_iter().zip(found) {
             namer.add_frames(locations, found, &mut self.frames, &mut self.code);
             let dso = locations[0].1.dso;
             let binary = dso.and_then(|dso| dsos.binary(dso, metadata));
