@@ -45,6 +45,6 @@ impl LimitArgs {
                 .hint("if only their locations differ, add --global")
                 .failure(CANNOT_BE_DONE));
         }
-        self.gate().judge(comparison)
+        self.gate().judge(comparison, Message::print)
     }
 }

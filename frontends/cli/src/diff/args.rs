@@ -127,7 +127,7 @@ impl DiffFormat {
 #[derive(Debug, Args)]
 #[command(next_help_heading = "Profiles")]
 pub(crate) struct ProfileArgs {
-    /// The event to compare, by its name or its number from 0 [default: the first that both have]
+    /// The event to compare, by its name or its number from 0 [default: the first that both have, and any waits]
     #[arg(short, long, value_name = "NAME")]
     pub(crate) event: Option<String>,
     /// Also count what each function calls

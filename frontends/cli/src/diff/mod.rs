@@ -99,8 +99,11 @@ fn diff_profiles(
         percent_limit: flags.percent_limit,
         needs_stacks: args.format.is_flame_graph(),
     };
-    let ComparedProfiles { comparison, titles, views, compares_shares, remarks } =
+    let ComparedProfiles { comparison, titles, views, compares_shares, remarks, warnings } =
         compare_profiles(files, earlier, options)?;
+    for warning in warnings {
+        warning.at("warning").print();
+    }
     let mut output = Output::open(destination, Readers::Owner)?;
     if let Some(format) = args.format.of_table() {
         return args.limits.deliver(&comparison, format, output);
@@ -113,5 +116,5 @@ fn diff_profiles(
         ..FlameGraph::new(&titles[1], &views[1])
     };
     output.emit(|out| graph.write_svg(out)).or_else(Failure::unless_closed_pipe)?;
-    gate.judge(&comparison)
+    gate.judge(&comparison, Message::print)
 }

@@ -119,7 +119,8 @@ fn only_a_significant_change_fails_if_that_is_asked() {
         profiles(&[9_900, 10_000, 10_100], after, &format!("--fail-above eval=5 {flags}")).status
     };
     let (noisy, steady) = (&[9_000, 12_000, 15_000], &[11_900, 12_000, 12_100]);
-    assert_eq!(status(noisy, ""), 3);
+    profiles(&[9_900, 10_000, 10_100], noisy, "--fail-above eval=5 -o /dev/null")
+        .assert_fails(3, "--only-significant");
     assert_eq!(status(noisy, "--only-significant"), 0);
     assert_eq!(status(steady, "--only-significant"), 3);
 }

@@ -43,6 +43,7 @@ fn regions_are_paired_by_name_and_held_to_limits() {
     assert_eq!(diff("--fail-above 'faults:u in parse=10'").status, 3);
     assert_eq!(diff("--fail-above 'faults:u in sort=10'").status, 0);
     assert_eq!(diff("--fail-above 'faults:u in load=10'").status, 2);
+    folder.sh("pmuscope diff a0 b0").assert_prints("join the files of 5 runs");
 
     save(&folder, "other", "task-clock", &[("parse", 1)]);
     folder.sh("cat a0 other | pmuscope stat --import -").assert_fails(1, "with the same events");

@@ -47,6 +47,16 @@ fn totals_that_are_far_apart_bring_the_advice_to_normalize() {
 }
 
 #[test]
+fn a_large_fix_is_not_taken_for_less_work() {
+    for (slow, fast) in [
+        ("main;find 990\nmain 10\n", "main;find 20\n"),
+        ("main;find 500\nmain;copy 450\nmain;lex 50\n", "main;find 9\nmain;lex 55\n"),
+    ] {
+        assert_eq!([diff(slow, fast, "").stderr, diff(fast, slow, "").stderr], ["", ""]);
+    }
+}
+
+#[test]
 fn the_table_has_the_gains_and_then_the_losses() {
     let flags = ["--period 1", "--format markdown --children", "--normalize --period 1"];
     let tables = flags.map(|flags| sh(&format!("pmuscope diff old new {flags}")).text().to_owned());

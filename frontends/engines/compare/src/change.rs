@@ -9,7 +9,6 @@ use crate::statistics::{self, Interval, Mean, Test, welch_test};
 
 /// What converting a unit can do to a value, as a share of it.
 const CONVERSION_ERROR: f64 = 4.0 * f64::EPSILON;
-const ROUGH: &str = "the value before cannot be told from 0, so the interval is too narrow";
 
 #[derive(Clone, Debug)]
 pub(crate) struct Change {
@@ -39,7 +38,9 @@ pub(crate) enum UntestedReason {
     NoSpread,
     UnknownRuns,
     NoRepeats,
+    NoRepeatedRegions,
     UncountedSamples,
+    NoRepeatedWaits,
 }
 
 impl Change {
@@ -101,9 +102,6 @@ impl Change {
             (Err(one), Err(other)) => Outcome::Untested(one.max(other)),
             (Err(reason), _) | (_, Err(reason)) => Outcome::Untested(reason),
         };
-        if self.interval().is_some_and(|interval| interval.is_rough) {
-            self.notes.push(ROUGH.to_owned());
-        }
     }
 
     /// The values before and after. `None` if they cannot be compared.
@@ -143,10 +141,21 @@ impl Change {
     }
 }
 
+impl UntestedReason {
+    /// The reason where a side has one run. No flag repeats a program that counts its own regions.
+    pub(crate) fn of_one_run(subject: &Subject) -> Self {
+        if subject.region.is_some() { Self::NoRepeatedRegions } else { Self::NoRepeats }
+    }
+}
+
 impl fmt::Display for UntestedReason {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::NoRepeats => "it takes repeats on both sides; measure with -r 5 or more",
+            Self::NoRepeatedRegions => {
+                "it takes repeats on both sides; join the files of 5 runs or more with `cat`"
+            }
+            Self::NoRepeatedWaits => "waits take several profiles a side",
             Self::UnknownRuns => "the number of runs is not in the file; say it with --runs N",
             Self::UncountedSamples => {
                 "a file does not count its samples; say what one weighs with --period N"
@@ -170,7 +179,7 @@ fn mean(row: &Measurement, lack: UntestedReason) -> Result<Mean, UntestedReason>
     let (value, standard_error) = row.value.zip(row.standard_error).ok_or(lack)?;
     match row.runs {
         None => Err(UntestedReason::UnknownRuns),
-        Some(0 | 1) => Err(UntestedReason::NoRepeats),
+        Some(0 | 1) => Err(UntestedReason::of_one_run(&row.subject)),
         Some(runs) => Ok(Mean { value, standard_error, runs }),
     }
 }

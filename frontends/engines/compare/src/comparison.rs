@@ -99,11 +99,15 @@ impl Comparison {
     /// A row without a partner stays, with that as its reason.
     pub fn new(before: &Side, after: &Side) -> Self {
         let is_single = [before, after].iter().any(|side| side.runs() == Some(1));
-        let lack = if is_single { UntestedReason::NoRepeats } else { UntestedReason::NoSpread };
         let partners = partners(before, after);
         let mut unpaired: Vec<_> = after.rows.iter().map(Some).collect();
         let mut changes = Vec::new();
         for (row, partner) in before.rows.iter().zip(&partners) {
+            let lack = if is_single {
+                UntestedReason::of_one_run(&row.subject)
+            } else {
+                UntestedReason::NoSpread
+            };
             changes.push(match partner.and_then(|index| unpaired.get_mut(index)?.take()) {
                 Some(partner) => Change::between(row, partner, lack),
                 None => Change::only_before(row),

@@ -97,17 +97,7 @@ fn change(function: &str, sides: [&[&MetricValue]; 2]) -> Change {
 /// The mean of the runs. Its error is that of sampling, or that from run to run if it is larger.
 fn mean(runs: &[&MetricValue]) -> Option<Mean> {
     let values = runs.iter().map(|it| it.value.ok()).collect::<Option<Vec<_>>>()?;
-    let count = values.len() as f64;
-    let value = values.iter().sum::<f64>() / count;
     let errors = runs.iter().map(|it| it.margin.unwrap_or(0.0) / COVERAGE);
-    let of_sampling = errors.fold(0.0, f64::hypot) / count;
-    let Ok(runs @ 2..) = u32::try_from(runs.len()) else {
-        return Some(Mean { value, standard_error: of_sampling, runs: u32::MAX });
-    };
-    let squares: f64 = values.iter().map(|it| (it - value).powi(2)).sum();
-    Some(Mean {
-        value,
-        standard_error: of_sampling.max((squares / (count - 1.0) / count).sqrt()),
-        runs,
-    })
+    let mean = Mean::of(&values, errors.fold(0.0, f64::hypot) / values.len() as f64);
+    Some(if mean.runs > 1 { mean } else { Mean { runs: u32::MAX, ..mean } })
 }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use pmuscope_core::{Location, Trust};
 use pmuscope_format::{plain, precise};
-use pmuscope_host::{CANNOT_BE_DONE, Failure, Message, REGRESSION, WRONG_USAGE};
+use pmuscope_host::{CANNOT_BE_DONE, Failure, Message, REGRESSION, WRONG_USAGE, Warn};
 
 use crate::change::{Change, Outcome};
 use crate::statistics::Noise;
@@ -146,20 +146,27 @@ impl<'a> Gate<'a> {
         above.chain(self.below.iter().map(|limit| (limit, Direction::Below)))
     }
 
-    /// Prints the changes that are past a limit, and returns the exit status.
-    pub fn judge(self, comparison: &Comparison) -> Result<u8, Failure> {
+    /// Gives `tell` the changes that are past a limit, and returns the exit status.
+    pub fn judge(self, comparison: &Comparison, tell: Warn) -> Result<u8, Failure> {
         let (mut status, mut is_undecided) = (0, false);
         for (limit, direction) in self.each() {
             let breaches = comparison
                 .check(limit, direction)
                 .map_err(|error| explain(&error, limit, comparison))?;
             for breach in breaches {
-                Message::new(breach).print();
-                match breach.is_significant() {
-                    Some(false) if self.only_significant => {}
-                    None if self.only_significant => is_undecided = true,
+                let mut message = Message::new(breach);
+                match (breach.is_significant(), self.only_significant) {
+                    (Some(false), true) => {}
+                    (None, true) => is_undecided = true,
+                    (Some(false), false) => {
+                        message = message.hint(
+                            "measure more runs, or let such a change pass with --only-significant",
+                        );
+                        status = REGRESSION;
+                    }
                     _ => status = REGRESSION,
                 }
+                tell(&message);
             }
         }
         Ok(if status == 0 && is_undecided { CANNOT_BE_DONE } else { status })

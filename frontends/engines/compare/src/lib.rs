@@ -25,6 +25,7 @@ mod change;
 mod comparison;
 mod function_metrics;
 mod gate;
+mod likeness;
 mod limit;
 mod measurement;
 mod name;
@@ -34,6 +35,7 @@ mod source;
 mod statistics;
 #[cfg(test)]
 mod tests;
+mod waits;
 mod write;
 
 pub use comparison::{Comparison, Side};

@@ -57,6 +57,21 @@ pub(crate) struct Measurement {
 pub(crate) struct Key<'s>(Kind, Name, [Option<&'s str>; 2], Location);
 
 impl Subject {
+    /// A function or a total of a profile.
+    pub(crate) fn of_profile(kind: Kind, name: &str) -> Self {
+        Self {
+            kind,
+            name: name.to_owned(),
+            asked_as: String::new(),
+            pmu: None,
+            needs_pmu: false,
+            cgroup: None,
+            function: None,
+            region: None,
+            location: Location::All,
+        }
+    }
+
     pub(crate) fn key(&self) -> Key<'_> {
         let places = [self.cgroup.as_deref(), self.region.as_deref()];
         Key(self.kind, Name::new(&self.label()), places, self.location)

@@ -1,16 +1,13 @@
-//! Choosing the event that files of profiles have in common, and checking that they can be compared.
+//! Comparing files of profiles, by the event that they have in common.
 
-use pmuscope_format::{grouped, precise};
+use pmuscope_host::why::Waits;
 use pmuscope_host::{CANNOT_BE_DONE, Failure, Message, listed, profiles};
-use pmuscope_profile::{FunctionWeight, Key, Profile, Query, View};
+use pmuscope_profile::{Key, Profile, Query, TimePart, View};
 
-use crate::{Comparison, Sampled};
+use crate::likeness::{unlike_periods, unlike_symbols, unlike_work};
+use crate::{Comparison, Sampled, waits};
 
 const USUAL_LIMIT: f64 = 0.1;
-/// Shares of unnamed samples that differ by more points than this get a warning.
-const UNLIKE_SYMBOLS: f64 = 5.0;
-/// Totals that differ by more than this factor may well be of unequal amounts of work.
-const UNLIKE_TOTALS: f64 = 2.0;
 
 /// A profile, with the name of its file.
 pub type Named<'a> = (&'a str, Profile);
@@ -39,54 +36,86 @@ pub struct ComparedProfiles<'p> {
     pub comparison: Comparison,
     /// The names of the files from before, and of those from after.
     pub titles: [String; 2],
-    /// The view of each file.
+    /// The view of each file. For a flame graph it has the waits too, if those were compared.
     pub views: Vec<View<'p>>,
     /// Whether shares were compared, as asked or because the periods are unlike.
     pub compares_shares: bool,
     /// What a reader of the comparison should know.
     pub remarks: Vec<String>,
+    /// What is wrong with the files, or makes them hard to compare.
+    pub warnings: Vec<Message>,
 }
 
-/// Compares one event of profiles, of which the first `earlier` are from before. Prints warnings.
+/// Compares one event of profiles, of which the first `earlier` are from before. If no event is named
+/// and all have waits, it compares the time on the CPU and the waits.
 pub fn compare_profiles<'p>(
     files: &'p [Named<'_>],
     earlier: usize,
     options: ProfileOptions<'_>,
 ) -> Result<ComparedProfiles<'p>, Failure> {
-    let events = events(files, options.event)?;
-    let views = files.iter().zip(events).map(|(file, event)| view(options, file, event));
-    let views = views.collect::<Result<Vec<_>, _>>()?;
-    let mismatch = views.array_windows().find_map(unlike_periods).filter(|_| !options.normalize);
-    if let Some(mismatch) = &mismatch {
-        Message::new(format_args!("{mismatch}, so shares of the totals are compared"))
-            .at("warning")
-            .print();
+    let mut warnings = Vec::new();
+    let parts = |part| events_of_time(files, part).filter(|_| options.event.is_none());
+    let events = match parts(TimePart::OnCpu) {
+        Some(running) => running,
+        None => events(files, options.event, &mut warnings)?,
+    };
+    let views_of = |events: Vec<usize>| {
+        let views = files.iter().zip(events).map(|(file, event)| view(options, file, event));
+        views.collect::<Result<Vec<_>, _>>()
+    };
+    let views = views_of(events)?;
+    for (name, profile) in files {
+        warnings.extend(profile.warnings().iter().map(|it| Message::new(it).at(name)));
     }
+    let mismatch = views.array_windows().find_map(unlike_periods).filter(|_| !options.normalize);
+    let compares_shares = options.normalize || mismatch.is_some();
+    warnings.extend(
+        mismatch.map(|it| Message::new(format_args!("{it}, so shares of the totals are compared"))),
+    );
+    warnings.extend(unlike_symbols(files, &views));
+    let sides = <[_; 2]>::from(views.split_at(earlier));
+    let advice = unlike_work(sides).filter(|_| !compares_shares);
+    warnings.extend(advice.iter().map(Message::new));
+
     let titles = <[_; 2]>::from(files.split_at(earlier))
         .map(|side| side.iter().map(|file| file.0).collect::<Vec<_>>().join(", "));
-    let sides = <[_; 2]>::from(views.split_at(earlier));
-    warn_of_unlike_symbols(files, &views);
-    let compares_shares = options.normalize || mismatch.is_some();
-    let advice = unlike_totals(sides).filter(|_| !compares_shares);
-    if let Some(advice) = &advice {
-        Message::new(advice).at("warning").print();
-    }
     let lacks = <[_; 2]>::from(files.split_at(earlier)).map(incompleteness);
-    let [before, after] = [0, 1].map(|side| Sampled {
+    let sampled = [0, 1].map(|side| Sampled {
         title: &titles[side],
         views: sides[side],
         assumed_period: options.period,
         incompleteness: lacks[side].as_deref(),
     });
+    let waits = files.iter().map(|file| options.event.is_none().then(|| Waits::of(&file.1))?);
+    let waits = waits
+        .collect::<Option<Vec<_>>>()
+        .map(|it| waits::changes(it.split_at(earlier).into(), compares_shares));
     let limit = options.percent_limit.unwrap_or(USUAL_LIMIT);
-    let comparison = Comparison::of_profiles(before, after, compares_shares, limit);
+    let comparison =
+        Comparison::with_waits(sampled, waits.unwrap_or_default(), compares_shares, limit);
     let suspicions = lacks.iter().flatten().map(|lack| format!("suspect: {lack}"));
     let remarks = suspicions.chain(advice).collect();
-    Ok(ComparedProfiles { comparison, titles, views, compares_shares, remarks })
+    let views =
+        parts(TimePart::Wall).filter(|_| options.needs_stacks).map_or(Ok(views), views_of)?;
+    Ok(ComparedProfiles { comparison, titles, views, compares_shares, remarks, warnings })
+}
+
+/// Each file's event for a part of the threads' time. `None` unless all have waits, and have a clock
+/// for their first event.
+fn events_of_time(files: &[Named<'_>], part: TimePart) -> Option<Vec<usize>> {
+    let event = |(_, profile): &Named<'_>| {
+        profile.events().first().filter(|it| it.is_time())?;
+        profile.events().iter().position(|it| it.part() == Some(part))
+    };
+    files.iter().map(event).collect()
 }
 
 /// The first event that has samples in every file, or else the only one of each.
-fn events(files: &[Named<'_>], wanted: Option<&str>) -> Result<Vec<usize>, Failure> {
+fn events(
+    files: &[Named<'_>],
+    wanted: Option<&str>,
+    warnings: &mut Vec<Message>,
+) -> Result<Vec<usize>, Failure> {
     let sampled = files.iter().map(|file| sampled_events(file, wanted));
     let sampled = sampled.collect::<Result<Vec<_>, _>>()?;
     if sampled.iter().all(|events| events.len() == 1) {
@@ -95,8 +124,9 @@ fn events(files: &[Named<'_>], wanted: Option<&str>) -> Result<Vec<usize>, Failu
     for &(_, name) in sampled.first().into_iter().flatten() {
         let find = |events: &Vec<(usize, &str)>| Some(events.iter().find(|it| it.1 == name)?.0);
         if let Some(events) = sampled.iter().map(find).collect() {
-            let remark = format_args!("only {name} is compared; choose another event with -e");
-            Message::new(remark).at("warning").print();
+            warnings.push(Message::new(format_args!(
+                "of the sampled events, only {name} is compared; choose another with -e"
+            )));
             return Ok(events);
         }
     }
@@ -142,68 +172,10 @@ fn view<'p>(
             "--children needs call stacks, or a report with children and one row for each symbol";
         return Err(refusal(Message::new(cause)));
     }
-    for warning in profile.warnings() {
-        Message::new(warning).at(name).at("warning").print();
-    }
     Ok(view)
-}
-
-/// Warns of a file with many more unnamed samples: the functions of a stripped build would seem to have cost nothing.
-fn warn_of_unlike_symbols(files: &[Named<'_>], views: &[View<'_>]) {
-    let unnamed = views.iter().map(|view| {
-        let unnamed = view.function_weights().into_iter().find(FunctionWeight::is_unnamed);
-        unnamed.and_then(|it| it.amount().percent()).unwrap_or(0.0)
-    });
-    let unnamed: Vec<_> = unnamed.collect();
-    let others = unnamed.iter().copied().fold(f64::INFINITY, f64::min);
-    for ((name, _), share) in files.iter().zip(unnamed) {
-        if share > others + UNLIKE_SYMBOLS {
-            let remark = format_args!(
-                "{share:.0}% of it has no symbol, against {others:.0}% of the other, so its functions may only seem lighter"
-            );
-            Message::new(remark).at(name).at("warning").print();
-        }
-    }
 }
 
 /// Why a side is not of whole runs, from the first of its files that is not.
 fn incompleteness(side: &[Named<'_>]) -> Option<String> {
     side.iter().find_map(|(name, profile)| Some(format!("{name}: {}", profile.incompleteness()?)))
-}
-
-/// Advice to compare shares, if the mean totals of the sides are far apart.
-fn unlike_totals(sides: [&[View<'_>]; 2]) -> Option<String> {
-    let [before, after] = sides.map(|views| {
-        let sum: Option<f64> = views.iter().map(View::total).sum();
-        Some(sum? / views.len() as f64)
-    });
-    let (before, after) = (before?, after?);
-    let (factor, larger, smaller) = if after > before {
-        (after / before, "after", "before")
-    } else {
-        (before / after, "before", "after")
-    };
-    (factor > UNLIKE_TOTALS && factor.is_finite()).then(|| {
-        let factor = grouped(precise(factor, 0));
-        format!(
-            "the total {larger} is {factor} times the total {smaller}; \
-             if the amounts of work differ, compare shares with --normalize"
-        )
-    })
-}
-
-/// Why the periods of the two cannot be compared.
-fn unlike_periods(views: &[View<'_>; 2]) -> Option<String> {
-    let [before, after] = views.each_ref().map(View::event);
-    match (before.name(), after.name()) {
-        (Some(old), Some(new)) if old != new => Some(format!("the events are {old} and {new}")),
-        (Some(_), None) | (None, Some(_)) => Some("only one of the two names its event".to_owned()),
-        _ if before.includes_off_cpu() != after.includes_off_cpu() => {
-            Some("only one of the two includes the time off the CPU".to_owned())
-        }
-        _ if views.iter().any(|view| view.total().is_none()) => {
-            Some("a report has no total".to_owned())
-        }
-        _ => None,
-    }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use pmuscope_core::{Location, Trust};
+use pmuscope_core::Trust;
 use pmuscope_format::{grouped, whole};
 use pmuscope_profile::{FunctionWeight, View};
 
@@ -34,13 +34,21 @@ impl Comparison {
         compares_shares: bool,
         least_shown: f64,
     ) -> Self {
-        let sides = [before, after];
+        Self::with_waits([before, after], Vec::new(), compares_shares, least_shown)
+    }
+
+    /// The same, with the changes of `waits` after the total.
+    pub(crate) fn with_waits(
+        sides: [Sampled<'_, '_>; 2],
+        waits: Vec<Change>,
+        compares_shares: bool,
+        least_shown: f64,
+    ) -> Self {
         let wholes = sides.map(|side| side.views.iter().map(View::whole).collect());
         let pairing = Pairing { sides, wholes, compares_shares };
         let mut changes = pairing.functions();
-        let size = |change: &Change| change.difference().abs();
-        changes.sort_by(|a, b| a.is_loss().cmp(&b.is_loss()).then(size(b).total_cmp(&size(a))));
-        changes.extend(pairing.total());
+        rank(&mut changes);
+        changes.extend(pairing.total().into_iter().chain(waits));
         changes.extend(function_metrics::changes(sides));
         for (side, name) in sides.iter().zip(SIDES) {
             let Some(reason) = side.incompleteness else { continue };
@@ -56,6 +64,12 @@ impl Comparison {
             least_shown: Some(least_shown),
         }
     }
+}
+
+/// Puts the gains first and then the losses, each from the greatest.
+pub(crate) fn rank(changes: &mut [Change]) {
+    let size = |change: &Change| change.difference().abs();
+    changes.sort_by(|a, b| a.is_loss().cmp(&b.is_loss()).then(size(b).total_cmp(&size(a))));
 }
 
 impl<'p> Pairing<'_, 'p> {
@@ -112,17 +126,7 @@ impl<'p> Pairing<'_, 'p> {
         };
         let lacking = [before, after].into_iter().zip(SIDES).filter(|it| it.0.value.is_none());
         Change {
-            subject: Subject {
-                kind,
-                name: name.to_owned(),
-                asked_as: String::new(),
-                pmu: None,
-                needs_pmu: false,
-                cgroup: None,
-                function: None,
-                region: None,
-                location: Location::All,
-            },
+            subject: Subject::of_profile(kind, name),
             before: before.value,
             after: after.value,
             total: if self.compares_shares { Some(100.0) } else { self.sides[0].total() },
@@ -193,13 +197,10 @@ impl Sampled<'_, '_> {
         });
         let count = self.views.len() as f64;
         let estimate = mean(steps).map(|step| Estimate { value, step: step / count });
-        let mean = u32::try_from(self.views.len()).ok().filter(|&runs| runs > 1).map(|runs| {
-            let squares: f64 = values.flatten().map(|it| (it - value).powi(2)).sum();
-            // A few runs with a few samples each may agree by chance.
-            let of_sampling = estimate.map_or(0.0, |it| it.value * it.step);
-            let variance = of_sampling.max(squares / (count - 1.0) / count);
-            Mean { value, standard_error: variance.sqrt(), runs }
-        });
+        // A few runs with a few samples each may agree by chance.
+        let of_sampling = estimate.map_or(0.0, |it| (it.value * it.step).sqrt());
+        let mean =
+            (count > 1.0).then(|| Mean::of(&values.flatten().collect::<Vec<_>>(), of_sampling));
         Weight { value: Some(value), estimate, mean }
     }
 

@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use pmuscope_core::{Aggregation, Plan};
 use pmuscope_host::profiles::input;
-use pmuscope_host::{Failure, Host, Import, Message, ResultSet, ResultSink, Writer};
+use pmuscope_host::{Failure, Host, Import, Message, ResultSet, ResultSink, Warn, Writer};
 use pmuscope_import::Input;
 use pmuscope_profile::{Profile, Reader};
 
@@ -88,7 +88,13 @@ impl<'a> Source<'a> {
         import: Import<'_>,
         aggregation: Option<Aggregation>,
     ) -> Result<Side, Failure> {
-        let mut sink = TotalSink { name: import.name(), aggregation, region: None, side: None };
+        let mut sink = TotalSink {
+            name: import.name(),
+            warn: import.catalog.warn,
+            aggregation,
+            region: None,
+            side: None,
+        };
         let writer = import.read_from(self.rewound()?, &mut sink)?;
         let side = sink
             .side
@@ -142,6 +148,7 @@ fn unreadable(name: &str, error: &io::Error) -> Failure {
 /// Keeps the total of a file.
 struct TotalSink {
     name: String,
+    warn: Warn,
     aggregation: Option<Aggregation>,
     /// The region whose results come next.
     region: Option<String>,
@@ -181,7 +188,7 @@ impl ResultSink for TotalSink {
     }
 
     fn note(&mut self, note: &dyn Display) -> Result<(), Failure> {
-        Message::new(note).at(&self.name).print();
+        (self.warn)(&Message::new(note).at(&self.name));
         Ok(())
     }
 }

@@ -14,7 +14,7 @@ const Z: f64 = 1.959_963_984_540_054;
 /// Past this the quantile moves by about 0.01%, and is harder to compute.
 const MOST_DEGREES: f64 = 10_000.0;
 
-/// The mean of two or more runs.
+/// The mean of runs. A test needs two or more.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Mean {
     pub(crate) value: f64,
@@ -22,10 +22,21 @@ pub(crate) struct Mean {
     pub(crate) runs: u32,
 }
 
+impl Mean {
+    /// The mean of some runs. Its error is that from run to run, but no less than `least_error`.
+    pub(crate) fn of(values: &[f64], least_error: f64) -> Self {
+        let count = values.len() as f64;
+        let value = values.iter().sum::<f64>() / count;
+        let squares: f64 = values.iter().map(|it| (it - value).powi(2)).sum();
+        let standard_error = least_error.max((squares / (count - 1.0).max(1.0) / count).sqrt());
+        Self { value, standard_error, runs: values.len().try_into().unwrap_or(u32::MAX) }
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Test {
     pub(crate) is_significant: bool,
-    /// The 95% interval of the change. `None` for a change from 0.
+    /// The 95% interval of the change. `None` for a change from 0, or if it has neither end.
     pub(crate) interval: Option<Interval>,
     pub(crate) noise: Noise,
 }
@@ -43,9 +54,8 @@ pub(crate) enum Noise {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Interval {
     pub(crate) low: f64,
-    pub(crate) high: f64,
-    /// The value before cannot be told from 0, so it was taken as exact to have bounds at all.
-    pub(crate) is_rough: bool,
+    /// The upper end. There is none if the value before cannot be told from 0.
+    pub(crate) high: Option<f64>,
 }
 
 /// The change in percent. `None` if the baseline is 0 and the new value is not.
@@ -61,7 +71,7 @@ pub(crate) fn welch_test(before: Mean, after: Mean) -> Option<Test> {
     let interval = interval(before.value, after.value, margins);
     // The two agree but for rounding, which must not set a verdict against its interval.
     let is_significant = match interval {
-        Some(Interval { low, high, .. }) => low > 0.0 || high < 0.0,
+        Some(Interval { low, high }) => low > 0.0 || high.is_some_and(|high| high < 0.0),
         None => (after.value - before.value).abs() > margins.0.hypot(margins.1),
     };
     Some(Test { is_significant, interval, noise: Noise::Runs })
@@ -80,21 +90,29 @@ fn critical_t(before: Mean, after: Mean) -> Option<f64> {
 
 /// Fieller's interval: the ratios `r` for which `after - r * before` cannot be told from 0.
 /// At `r = 1` that is Welch's test.
+///
+/// Where neither value is negative, they are taken for amounts, of which no ratio is below 0.
 fn interval(before: f64, after: f64, margins: (f64, f64)) -> Option<Interval> {
     let change = percent(before, after)?;
     if margins == (0.0, 0.0) {
-        return Some(Interval { low: change, high: change, is_rough: false });
+        return Some(Interval { low: change, high: Some(change) });
     }
     let (old, new) = ((margins.0 / before).powi(2), (margins.1 / before).powi(2));
-    let is_rough = old >= 1.0;
-    let (middle, reach) = if is_rough {
-        (change, 100.0 * (old + new).sqrt())
+    let (ratio, are_amounts) = (after / before, before > 0.0 && after >= 0.0);
+    let root = (old * ratio.powi(2) + (1.0 - old) * new).sqrt();
+    let (low, high) = if old < 1.0 {
+        let (middle, reach) = (change + 100.0 * old * before.signum(), 100.0 * root);
+        ((middle - reach) / (1.0 - old), Some((middle + reach) / (1.0 - old)))
+    } else if are_amounts {
+        // The same lower end, in a form that does not divide by `1 - old`.
+        let excess = ratio.powi(2) - new;
+        let least = if excess > 0.0 { excess / (ratio + root) } else { 0.0 };
+        (100.0 * (least - 1.0), None)
     } else {
-        let root = (old * (after / before).powi(2) + (1.0 - old) * new).sqrt();
-        ((change + 100.0 * old * before.signum()) / (1.0 - old), 100.0 * root / (1.0 - old))
+        return None;
     };
-    let (low, high) = (middle - reach, middle + reach);
-    (low.is_finite() && high.is_finite()).then_some(Interval { low, high, is_rough })
+    let is_finite = low.is_finite() && high.is_none_or(f64::is_finite);
+    is_finite.then_some(Interval { low: if are_amounts { low.max(-100.0) } else { low }, high })
 }
 
 /// A weight, made of a Poisson number of samples.
@@ -113,7 +131,7 @@ pub(crate) fn poisson_test(before: Estimate, after: Estimate) -> Test {
     let (old, new) = (before.value / before.step, after.value / after.step);
     let percent = |odds: f64| 100.0 * (odds * after.step / before.step - 1.0);
     let (low, high) = (percent(least_odds(new, old)), percent(least_odds(old, new).recip()));
-    let interval = high.is_finite().then_some(Interval { low, high, is_rough: false });
+    let interval = high.is_finite().then_some(Interval { low, high: Some(high) });
     Test { is_significant: low > 0.0 || high < 0.0, interval, noise: Noise::Sampling }
 }
 

@@ -37,7 +37,8 @@ fn at_most_one_in_twenty_is_significant_when_nothing_changed() {
 
 #[test]
 fn the_interval_holds_the_real_change() {
-    let holds = |test: &Test| test.interval.is_some_and(|it| it.low <= 50.0 && 50.0 <= it.high);
+    let holds =
+        |test: &Test| test.interval.is_some_and(|it| it.low <= 50.0 && Some(50.0) <= it.high);
     let percent = percent_of_trials((200.0, 1.0), (300.0, 1.0), holds);
     println!("{percent}% of the intervals hold +50%");
     assert!((94.5..98.0).contains(&percent), "{percent}");

@@ -66,21 +66,41 @@ fn five_percent_under_one_percent_of_noise_is_found() {
 #[test]
 fn the_interval_covers_a_large_change_from_a_noisy_start() {
     let rate = percent_of_trials((100.0, 10.0, 10), (300.0, 30.0, 10), |change| {
-        change.interval().is_some_and(|interval| (interval.low..interval.high).contains(&200.0))
+        change
+            .interval()
+            .is_some_and(|interval| interval.low <= 200.0 && interval.high > Some(200.0))
     });
     println!("covered: {rate}%");
     assert!((93.5..=96.5).contains(&rate));
 }
 
-/// Student's sleep data, for which Welch's test gives 1.58 +- 1.7855 with 17.776 degrees.
+/// Student's sleep data, for which Welch's test has 17.776 degrees and t = 2.1028. At a ratio of 0.8640,
+/// `2.33 - 0.75 r` is t times its standard error.
 #[test]
-fn the_sleep_data_has_its_known_interval() {
+fn a_value_before_that_may_be_zero_leaves_no_upper_end() {
     let before = mean_of(&[0.7, -1.6, -0.2, -1.2, -0.1, 3.4, 3.7, 0.8, 0.0, 2.0]);
     let after = mean_of(&[1.9, 0.8, 1.1, 0.1, -0.1, 4.4, 5.5, 1.6, 4.6, 3.4]);
     let interval = change(before, after).interval().unwrap();
-    let difference = [interval.low, interval.high].map(|percent| percent / 100.0 * 0.75);
-    assert_eq!(format!("{difference:.4?}"), "[-0.2055, 3.3655]");
-    assert!(interval.is_rough);
+    assert_eq!((format!("{:.1}", interval.low), interval.high), ("-13.6".into(), None));
+}
+
+#[test]
+fn an_amount_falls_by_no_more_than_all_of_it() {
+    let fall = |before: &[f64]| change(mean_of(before), mean_of(&[0.0, 1.0, 20.0])).interval();
+    let steady = fall(&[99.0, 100.0, 101.0]).unwrap();
+    assert!(steady.low == -100.0 && steady.high < Some(-50.0), "{steady:?}");
+    let noisy = fall(&[1.0, 10.0, 300.0]).unwrap();
+    assert_eq!((noisy.low, noisy.high), (-100.0, None));
+    let signed = change(mean_of(&[9.0, 10.0, 11.0]), mean_of(&[-9.0, -10.0, -11.0]));
+    assert!(signed.interval().unwrap().high < Some(-100.0));
+}
+
+#[test]
+fn the_interval_covers_a_change_from_a_start_that_is_hardly_above_its_noise() {
+    let rate = percent_of_trials((100.0, 40.0, 3), (300.0, 120.0, 3), |change| {
+        change.interval().is_none_or(|it| it.low <= 200.0 && it.high.is_none_or(|it| it >= 200.0))
+    });
+    assert!(rate >= 93.5, "{rate}");
 }
 
 #[test]
@@ -126,6 +146,12 @@ fn it_takes_a_known_number_of_repeats_to_tell() {
     assert_eq!(
         change(untold(), count("a", 2.0)).untested_reason(),
         Some(UntestedReason::NoRepeats)
+    );
+    let mut in_region = count("a", 1.0);
+    in_region.subject.region = Some("parse".into());
+    assert_eq!(
+        change(in_region.clone(), in_region).untested_reason(),
+        Some(UntestedReason::NoRepeatedRegions)
     );
     let side = || [repeated(), metric("b", 1.0)];
     assert_eq!(

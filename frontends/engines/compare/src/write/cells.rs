@@ -101,7 +101,10 @@ fn percent(change: &Change) -> String {
 
 fn interval(change: &Change) -> String {
     let Some(interval) = change.interval() else { return String::new() };
-    format!("{} to {}", signed(interval.low), signed(interval.high))
+    match interval.high {
+        Some(high) => format!("{} to {}", signed(interval.low), signed(high)),
+        None => format!("{} or more", signed(interval.low)),
+    }
 }
 
 /// A percentage with its sign, and with the decimals that it takes not to look like 0, on which a

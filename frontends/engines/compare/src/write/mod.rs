@@ -33,7 +33,7 @@ fn write_change(out: &mut dyn Write, change: &Change) -> fmt::Result {
         .float("after", change.after)
         .float("percent", change.percent())
         .float("low", interval.map(|interval| interval.low))
-        .float("high", interval.map(|interval| interval.high))
+        .float("high", interval.and_then(|interval| interval.high))
         .bare_or_null("significant", test.map(|test| test.is_significant));
     if let Some(function) = &subject.function {
         row.text("symbol", function);

@@ -13,8 +13,10 @@ mod place;
 mod rules;
 mod run;
 mod sampled;
+mod waits;
 
 pub use explanation::{Explanation, Finding, Gap, Location, State, StateTime};
 pub(crate) use run::USUAL_FILE;
 pub use run::WhyRequest;
 pub use sampled::explain;
+pub use waits::Waits;

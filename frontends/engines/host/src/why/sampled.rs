@@ -101,7 +101,7 @@ fn views_of_time(profile: &Profile) -> Vec<View<'_>> {
 }
 
 /// Only the stacks are wanted, so the entries are to be few.
-fn query() -> Query {
+pub(super) fn query() -> Query {
     Query::new().sort([Key::Comm]).children(false)
 }
 
@@ -109,7 +109,7 @@ fn number(stack: SampledStack<'_, '_>, key: Key) -> i64 {
     if let Cell::Number(number) = stack.cell(key) { number } else { 0 }
 }
 
-fn read<'p>(stack: SampledStack<'_, 'p>, frames: &Frames) -> (Reading<'p>, &'p str) {
+pub(super) fn read<'p>(stack: SampledStack<'_, 'p>, frames: &Frames) -> (Reading<'p>, &'p str) {
     (
         frames.read(&stack.frames().collect::<Vec<_>>()),
         stack.cell(Key::Comm).text().unwrap_or_default(),

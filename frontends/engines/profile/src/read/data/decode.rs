@@ -150,7 +150,8 @@ impl<S: Stage> Decoder<S> {
             }
         }
         // The function that waited is some way up from where its thread left the CPU.
-        self.add_stack(event, &sample, mode, self.reader.wants_callers || role == Role::Leaving);
+        let is_wait = matches!(role, Role::Leaving | Role::Blocked | Role::Waited);
+        self.add_stack(event, &sample, mode, self.reader.wants_callers || is_wait);
         let place = Place { pid, tid, cpu };
         self.add(
             time,
@@ -241,7 +242,7 @@ impl<S: Stage> Decoder<S> {
             (
                 self.stacks_not_unwound > 0,
                 format!(
-                    "{} stacks are not unwound: only x86-64 and arm64 ones can be",
+                    "{} stacks are not unwound: only those of x86-64, Arm and riscv64 can be",
                     self.stacks_not_unwound
                 ),
             ),
