@@ -106,6 +106,38 @@ fn a_source_file_that_has_changed_gives_no_text() {
 }
 
 #[test]
+fn a_new_checkout_of_the_same_source_gives_its_text() {
+    let Some(known) = faults() else { return };
+    let listing = known.sh("touch -d tomorrow known.c; pmuscope annotate");
+    listing.assert_prints("/* the faulting line */");
+    listing.assert_prints("known.c is newer than the binary");
+}
+
+#[test]
+fn a_system_call_is_a_call_and_a_page_fault_is_none() {
+    let source = "char pages[1 << 26];
+        int main() { for (int i = 0; i < sizeof pages; i += 4096) pages[i] = 1;
+            for (int i = 0; i < 300000; i++) syscall(SYS_getppid); }";
+    let Some(known) = Known::of(source, "-O1 -include sys/syscall.h").filter(|_| needs::root())
+    else {
+        return;
+    };
+    known.run("pmuscope record -q -e cpu-clock --call-graph dwarf,1024 -F 10000 ./known");
+    let called = |function| {
+        let rows = instructions(&known, function);
+        let calls = rows.iter().filter(|row| row["calls"] != 0);
+        calls.map(|row| text(row).to_owned()).collect::<Vec<_>>()
+    };
+    let [in_main, in_libc] = ["main", "syscall"].map(called);
+    assert!(matches!(&in_main[..], [call] if call.ends_with("<syscall@plt>")), "{in_main:?}");
+    assert!(
+        matches!(&in_libc[..], [call] if call == "syscall" || call.starts_with("svc")),
+        "{in_libc:?}"
+    );
+    known.sh("pmuscope annotate main").assert_prints("page faults and interrupts");
+}
+
+#[test]
 fn a_stripped_function_has_one_entry_and_the_same_instructions() {
     let Some(known) = hot_loop() else { return };
     let named = instructions(&known, "middle");

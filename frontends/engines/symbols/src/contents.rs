@@ -107,7 +107,10 @@ impl Contents {
         SourceFiles {
             search: &self.finder.search,
             build_id: self.image().and_then(Elf::build_id),
-            checksums: self.dwarf().and_then(|dwarf| dwarf.checksums(address)).unwrap_or_default(),
+            fingerprints: self
+                .dwarf()
+                .and_then(|dwarf| dwarf.fingerprints(address))
+                .unwrap_or_default(),
             built: files.flatten().filter_map(modified).min(),
         }
     }

@@ -60,7 +60,7 @@ pub use problem::{Problem, ProblemKind};
 pub use remote::{RemoteFiles, RemoteStatus};
 pub use search::Search;
 pub use source::Source;
-pub use source_files::{SourceError, SourceFiles};
+pub use source_files::{SourceError, SourceFiles, SourceText};
 pub use symbolizer::Symbolizer;
 pub use table::Symbol;
 pub use unwind::Unwinder;

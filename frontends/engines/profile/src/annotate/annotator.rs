@@ -12,6 +12,9 @@ use crate::annotate::{Annotation, Error, Instruction, decode, source};
 /// The most bytes that are listed. A larger symbol is not one function.
 const LONGEST_FUNCTION: u64 = 16 << 20;
 
+/// The instructions that make a system call.
+const SYSTEM_CALLS: [&str; 5] = ["syscall", "sysenter", "int", "svc", "ecall"];
+
 /// Makes [`Annotation`]s.
 #[derive(Clone, Debug, Default)]
 pub struct Annotator {
@@ -24,7 +27,15 @@ pub struct Annotator {
 struct AddressWeight {
     address: u64,
     period: f64,
-    is_call: bool,
+    kind: Kind,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Own,
+    Call,
+    /// The kernel was entered, and returns to the address.
+    Trap,
 }
 
 impl Annotator {
@@ -85,15 +96,18 @@ impl Annotator {
 }
 
 fn address_weights(view: &View<'_>, function: Function<'_>) -> Vec<AddressWeight> {
-    let both = |(address, self_weight, calls): (u64, f64, f64)| {
+    let each = |(address, [own, calls, traps]): (u64, [f64; 3])| {
         // A stack has the address that the call returns to.
-        let call =
-            AddressWeight { address: address.saturating_sub(1), period: calls, is_call: true };
-        [AddressWeight { address, period: self_weight, is_call: false }, call]
+        let places = [
+            (address, own, Kind::Own),
+            (address.saturating_sub(1), calls, Kind::Call),
+            (address, traps, Kind::Trap),
+        ];
+        places.map(|(address, period, kind)| AddressWeight { address, period, kind })
     };
     view.addresses(function)
         .into_iter()
-        .flat_map(both)
+        .flat_map(each)
         .filter(|weight| weight.period > 0.0)
         .collect()
 }
@@ -149,17 +163,26 @@ impl Annotation {
     }
 
     fn take(&mut self, weights: &[AddressWeight], range: &Range<u64>, function: Function<'_>) {
-        let (mut sums, mut elsewhere) = ([0.0; 2], 0.0);
-        for weight in weights {
-            match self.position_of(weight.address).filter(|_| range.contains(&weight.address)) {
-                Some(at) => {
-                    shares(&mut self.instructions[at])[usize::from(weight.is_call)].period +=
-                        weight.period;
-                    sums[usize::from(weight.is_call)] += weight.period;
+        let (mut sums, mut elsewhere, mut interrupted) = ([0.0; 2], 0.0, Vec::new());
+        for &AddressWeight { address, period, kind } in weights {
+            let position = |address| self.position_of(address).filter(|_| range.contains(&address));
+            let system_call = position(address.saturating_sub(1)).filter(|&at| {
+                let name = self.instructions[at].text.split_whitespace().next();
+                kind == Kind::Trap && name.is_some_and(|it| SYSTEM_CALLS.contains(&it))
+            });
+            match system_call.or(position(address)) {
+                Some(_) if kind == Kind::Trap && system_call.is_none() => {
+                    interrupted.push((period, address));
                 }
-                None => elsewhere += weight.period,
+                Some(at) => {
+                    let column = usize::from(kind != Kind::Own);
+                    shares(&mut self.instructions[at])[column].period += period;
+                    sums[column] += period;
+                }
+                None => elsewhere += period,
             }
         }
+        self.note_interruptions(&interrupted);
         for (share, sum) in
             self.instructions.iter_mut().flat_map(|it| shares(it).into_iter().zip(sums))
         {
@@ -171,6 +194,17 @@ impl Annotation {
         if elsewhere > 0.0 {
             let percent = 100.0 * elsewhere / (elsewhere + sums[0] + sums[1]);
             self.notes.push(format!("{percent:.1}% of its samples are in other copies of it"));
+        }
+    }
+
+    /// Says what the kernel took unasked. `interrupted` has the period of that at each address.
+    fn note_interruptions(&mut self, interrupted: &[(f64, u64)]) {
+        let most = interrupted.iter().max_by(|a, b| a.0.total_cmp(&b.0));
+        if let Some(((_, address), total)) = most.zip(self.total) {
+            let percent = 100.0 * interrupted.iter().map(|it| it.0).sum::<f64>() / total;
+            self.notes.push(format!(
+                "page faults and interrupts in its own code are another {percent:.2}%, most of all at {address:x}"
+            ));
         }
     }
 

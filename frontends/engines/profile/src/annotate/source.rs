@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::fmt;
 use std::path::Path;
 
-use pmuscope_symbols::{Binary, MappedFile, SourceError};
+use pmuscope_symbols::{Binary, MappedFile, SourceError, SourceText};
 
 use crate::StackFrame;
 
@@ -37,7 +37,12 @@ pub(crate) fn lines(
         let mut line = line_at(binary, address).filter(|line| last.as_ref() != Some(line))?;
         let is_first = last.replace(line.clone()).is_none();
         let text = texts.entry(line.file.clone()).or_insert_with_key(|file| match open(file) {
-            Ok(text) => lines_of(&text),
+            Ok(SourceText { text, is_newer }) => {
+                notes.extend(is_newer.then(|| {
+                    format!("{file} is newer than the binary, but none of its code has moved")
+                }));
+                lines_of(&text)
+            }
             Err(error) => {
                 // The sources of what was inlined from libraries are seldom installed.
                 notes
@@ -66,16 +71,13 @@ pub(crate) fn lines(
 /// The text of a frame's source line, if the file that was built is at hand.
 pub fn source_text(frame: StackFrame<'_>) -> Option<String> {
     let (file, number) = frame.line?;
-    let text = frame.function.binary()?.source_files(frame.address)?.open(file).ok()?;
+    let text = frame.function.binary()?.source_files(frame.address)?.open(file).ok()?.text;
     lines_of(&text).into_iter().nth((number as usize).checked_sub(1)?)
 }
 
 fn note(file: &str, error: SourceError) -> String {
     match error {
         SourceError::Missing => format!("the source is not at {file}"),
-        SourceError::Newer => format!(
-            "the text of {file} is left out, as {error}; if it has not changed, give it the binary's time with `touch -r`"
-        ),
         _ => format!("the text of {file} is left out, as {error}"),
     }
 }

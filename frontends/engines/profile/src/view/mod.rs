@@ -164,9 +164,9 @@ impl<'p> View<'p> {
         &self.warnings
     }
 
-    /// A function's addresses in rising order, each with the period of the samples that fell on it
-    /// and that of the samples in calls that return to it.
-    pub fn addresses(&self, function: Function<'_>) -> Vec<(u64, f64, f64)> {
+    /// Each sampled address of a function, with the periods of its own samples, of the calls that return
+    /// to it, and of the interrupts, faults and system calls that do.
+    pub fn addresses(&self, function: Function<'_>) -> Vec<(u64, [f64; 3])> {
         self.selection().map(|selection| selection.addresses(function.id)).unwrap_or_default()
     }
 

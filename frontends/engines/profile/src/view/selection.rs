@@ -11,7 +11,7 @@ use super::timeline::weights_during;
 use crate::model::{
     Code, FrameId, FunctionId, Id, IdMap, Link, Origin, StackId, Stacks, Tally, Weight,
 };
-use crate::{Cell, Event, FieldValue, Key, Profile};
+use crate::{Cell, Event, FieldValue, Function, Key, Profile};
 
 #[derive(Debug)]
 pub(super) struct Selection<'p> {
@@ -197,28 +197,37 @@ impl<'p> Selection<'p> {
             .unwrap_or(stack)
     }
 
-    pub(super) fn addresses(&self, function: FunctionId) -> Vec<(u64, f64, f64)> {
+    pub(super) fn addresses(&self, function: FunctionId) -> Vec<(u64, [f64; 3])> {
         let code = &self.profile.code;
         let has_it = self.having(|frame| code.frame(frame).function == function);
         let mut addresses = BTreeMap::new();
         for (number, Tally { origin, weight }) in self.tallies.iter().enumerate() {
-            let self_frame = self.self_frame(origin.stack);
+            let (self_frame, mut inner) = (self.self_frame(origin.stack), None);
             for node in self.stacks.outwards(origin.stack).take_while(|it| has_it[it.index()]) {
-                let frame = code.frame(self.stacks[node].value);
+                let (frame, entered) = (code.frame(self.stacks[node].value), inner);
+                inner = if frame.is_inlined { inner } else { Some(frame.function) };
                 if frame.function != function {
                     continue;
                 }
-                let (hits, calls, last) =
-                    addresses.entry(frame.address).or_insert((0.0, 0.0, None));
+                let ([hits, calls, traps], last) =
+                    addresses.entry(frame.address).or_insert(([0.0; 3], None));
                 if node >= self_frame {
                     *hits += weight.period;
                 } else if last.replace(number) != Some(number) {
-                    *calls += weight.period;
+                    let has_trapped = entered
+                        .is_some_and(|it| is_trap(code.function(function), code.function(it)));
+                    *if has_trapped { traps } else { calls } += weight.period;
                 }
             }
         }
-        addresses.into_iter().map(|(address, (hits, calls, _))| (address, hits, calls)).collect()
+        addresses.into_iter().map(|(address, (periods, _))| (address, periods)).collect()
     }
+}
+
+/// Whether `callee` is where an interrupt, a fault or a system call enters the kernel.
+fn is_trap(from: Function<'_>, callee: Function<'_>) -> bool {
+    let is_entry = || ["asm_", "el1h_64_"].iter().any(|it| callee.name().starts_with(it));
+    callee.is_kernel() && (!from.is_kernel() || is_entry())
 }
 
 fn accepts_frame(profile: &Profile, filter: &Filter, frame: FrameId) -> bool {

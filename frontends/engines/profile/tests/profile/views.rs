@@ -97,7 +97,7 @@ fn a_view_zooms_into_a_thread_a_library_or_a_function() {
     assert_eq!(own(&profile, &by_symbol().through(g)), ["g 5", "f(int) 1"]);
     let total = |query: Query| View::new(&profile, 0, &query.through(g)).unwrap().total();
     assert_eq!([total(by_symbol()), total(by_symbol().relative(true))], [Some(8.0), Some(6.0)]);
-    assert_eq!(all.addresses(g), [(0x20, 0.0, 1.0), (0x24, 5.0, 0.0)]);
+    assert_eq!(all.addresses(g), [(0x20, [0.0, 1.0, 0.0]), (0x24, [5.0, 0.0, 0.0])]);
 }
 
 #[test]

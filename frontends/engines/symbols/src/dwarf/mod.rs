@@ -4,7 +4,7 @@ mod sections;
 mod split;
 mod units;
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 
 use addr2line::{LookupContinuation, LookupResult};
@@ -13,6 +13,7 @@ pub(crate) use split::SplitFiles;
 use units::Units;
 
 use crate::elf::Elf;
+use crate::source_files::Fingerprint;
 use crate::{Frame, Problem, demangle};
 
 /// The debug information of one file.
@@ -44,21 +45,31 @@ impl Dwarf {
         (!frames.is_empty()).then_some(frames)
     }
 
-    /// The MD5 of each source file of the unit that holds `address`. Only DWARF 5 has room for them.
-    pub(crate) fn checksums(&self, address: u64) -> Option<HashMap<PathBuf, [u8; 16]>> {
+    /// What the unit that holds `address` knows of the text of each of its source files.
+    pub(crate) fn fingerprints(&self, address: u64) -> Option<HashMap<PathBuf, Fingerprint>> {
         let (dwarf, unit) = self.units.unit_at(address)?;
-        let header = unit.line_program.as_ref()?.header();
+        let mut rows = unit.line_program.clone()?.rows();
+        let mut places = HashMap::<_, BTreeSet<_>>::new();
+        while let Ok(Some((_, row))) = rows.next_row() {
+            if let (Some(line), gimli::ColumnType::Column(column)) = (row.line(), row.column()) {
+                places.entry(row.file_index()).or_default().insert((line.get(), column.get()));
+            }
+        }
+        let header = rows.header();
         let text = |bytes: Reader| String::from_utf8_lossy(&bytes).into_owned();
         let attribute = |value| dwarf.attr_string(&unit, value).ok().map(text);
-        let files = header.file_names().iter().filter(|file| *file.md5() != [0; 16]);
-        let checksums = files.filter_map(|file| {
+        let mut fingerprints = HashMap::<_, Fingerprint>::new();
+        // Files are numbered from 1 before DWARF 5, which may list the first twice.
+        for (index, file) in (u64::from(header.version() < 5)..).zip(header.file_names()) {
+            let Some(name) = attribute(file.path_name()) else { continue };
             // The first folder is the unit's own.
             let folder = file.directory(header).filter(|_| file.directory_index() != 0);
-            let parts = [unit.comp_dir.clone().map(text), folder.and_then(attribute)];
-            let path = parts.into_iter().flatten().chain([attribute(file.path_name())?]);
-            Some((path.collect(), *file.md5()))
-        });
-        Some(checksums.collect())
+            let parts = [unit.comp_dir.clone().map(text), folder.and_then(attribute), Some(name)];
+            let known = fingerprints.entry(parts.into_iter().flatten().collect()).or_default();
+            known.md5 = known.md5.or(Some(*file.md5()).filter(|it| *it != [0; 16]));
+            known.places.extend(places.remove(&index).into_iter().flatten());
+        }
+        Some(fingerprints)
     }
 
     /// Why a part that was split off could not be used.

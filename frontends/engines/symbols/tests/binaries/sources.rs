@@ -8,11 +8,11 @@ use crate::built::{Built, range_of};
 fn first_line(binary: &Binary, function: &str) -> Result<String, SourceError> {
     let start = range_of(binary, function).start;
     let text = binary.source_files(start).unwrap().open(binary.frames(start)[0].file().unwrap())?;
-    Ok(String::from_utf8_lossy(&text).lines().next().unwrap().to_owned())
+    Ok(String::from_utf8_lossy(&text.text).lines().next().unwrap().to_owned())
 }
 
 #[test]
-fn without_a_checksum_the_times_tell() {
+fn without_a_checksum_the_times_and_the_columns_tell() {
     let Some(built) = Built::by(&["gcc"], "gcc -gdwarf-4 a.c; touch -d 2020-01-01 a.c a.out")
     else {
         return;
@@ -20,6 +20,8 @@ fn without_a_checksum_the_times_tell() {
     let opened = || first_line(&built.binary("a.out"), "hidden");
     assert_eq!(opened().unwrap(), "int puts(const char *);");
     built.sh("touch -d 2020-01-02 a.c");
+    assert!(opened().is_ok());
+    built.sh("sed -i '1i /* new */' a.c");
     assert_eq!(opened(), Err(SourceError::Newer));
     built.sh("touch -d @1 a.out");
     assert!(opened().is_ok());
