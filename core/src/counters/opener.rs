@@ -126,7 +126,7 @@ impl<'o, 's> Opener<'o, 's> {
             let subject = Subject::Thread(self.lists.threads[index]);
             match (self.open_group(group, Site { subject, cpu, place }), self.target) {
                 // A process's threads come and go.
-                (Err(error), Target::Processes(_) | Target::ProcessTree(_))
+                (Err(error), Target::Processes(_) | Target::ProcessTree(_) | Target::Family(_))
                     if error.is_task_gone() => {}
                 (opened, _) => any_lives = opened.map(|()| true)?,
             }

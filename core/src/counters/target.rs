@@ -24,6 +24,8 @@ pub enum Target<'a> {
     Cpus,
     /// The plan's CPUs, limited to this cgroup in place of the plan's, so that one plan serves many.
     Cgroup(&'a str),
+    /// The same as [`Processes`](Self::Processes), but any other than the first may have ended.
+    Family(&'a [u32]),
 }
 
 impl Target<'_> {
@@ -37,8 +39,12 @@ impl Target<'_> {
             Self::CallingThread => threads.push(0).map(drop),
             Self::Command(pid) => threads.push(pid).map(drop),
             Self::Threads(tids) => threads.extend(tids.iter().copied()).map(drop),
-            Self::Processes(pids) => pids.iter().try_for_each(|&pid| {
-                add_threads(files, pid, threads)?.map_err(|_| ErrorKind::TaskGone(pid).into())
+            Self::Processes(pids) | Self::Family(pids) => pids.iter().try_for_each(|&pid| {
+                let may_be_gone = matches!(self, Self::Family([first, ..]) if *first != pid);
+                match add_threads(files, pid, threads)? {
+                    Err(_) if !may_be_gone => Err(ErrorKind::TaskGone(pid).into()),
+                    _ => Ok(()),
+                }
             }),
             Self::ProcessTree(root) => add_tree(files, root, threads),
             Self::Cpus | Self::Cgroup(_) => Ok(()),

@@ -54,7 +54,7 @@ pub(super) struct CpuTime<'s> {
 impl<'s> CpuTime<'s> {
     pub(super) fn new(mut tasks: List<'s, Task>, target: Target<'_>) -> Result<Self, Error> {
         let ids = match &target {
-            Target::Processes(ids) | Target::Threads(ids) => ids,
+            Target::Processes(ids) | Target::Family(ids) | Target::Threads(ids) => ids,
             Target::Command(pid) | Target::ProcessTree(pid) => core::slice::from_ref(pid),
             _ => &[][..],
         };

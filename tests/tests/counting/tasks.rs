@@ -45,7 +45,11 @@ fn an_exec_does_not_start_the_counters_of_an_attached_process() {
 
 #[test]
 fn each_thread_counts_once_however_often_it_is_named() {
-    for target in [Target::Processes(&[PID, PID]), Target::Threads(&[WORKER, PID, WORKER])] {
+    for target in [
+        Target::Processes(&[PID, PID]),
+        Target::Family(&[PID, NOBODY]),
+        Target::Threads(&[WORKER, PID, WORKER]),
+    ] {
         on(target).check(with_process, |bench| assert_eq!(bench.value("instructions"), 2000.0));
     }
 }

@@ -33,7 +33,7 @@ pub(crate) struct SamplingArgs {
     /// Take one sample in this many events
     #[arg(short, long, value_name = "N", value_parser = parse_count, help_heading = "What to sample")]
     count: Option<u64>,
-    /// Add call stacks, from frame pointers
+    /// Add call stacks, from frame pointers; for code without them use `--call-graph dwarf`
     #[arg(short = 'g', help_heading = "What to sample")]
     with_stacks: bool,
     /// Add call stacks: `fp[,FRAMES]`, or `dwarf[,BYTES]` to unwind 64 KiB or so many bytes of stack
@@ -47,7 +47,7 @@ pub(crate) struct SamplingArgs {
     mmap_pages: Option<usize>,
     #[command(flatten)]
     pub(crate) target: TargetArgs,
-    /// Leave out the threads and processes that the tasks start [default: with -t]
+    /// Leave out the tasks' children, and the threads that they start [default: with -t]
     #[arg(short = 'i', long, overrides_with = "inherit")]
     no_inherit: bool,
     /// Sample the threads and processes that the tasks start, even with -t

@@ -11,7 +11,7 @@ const WHOLE_CPUS: [&str; 3] = ["all_cpus", "cpu", "cgroup"];
 #[derive(Debug, Args)]
 #[command(next_help_heading = "Whom to count")]
 pub(crate) struct TargetArgs {
-    /// Count running processes, with all their threads
+    /// Count running processes, with all their threads and children
     #[arg(short, long, value_name = "LIST", value_delimiter = ',', value_parser = value_parser!(u32).range(1..=i32::MAX.into()))]
     #[arg(conflicts_with_all = WHOLE_CPUS)]
     pub(crate) pid: Vec<u32>,

@@ -13,12 +13,12 @@ pub(crate) const EXAMPLES: &str = "\
 A TIME is milliseconds, or has a unit: 100ms, 0.5s, 2min.
 
 Examples:
-  pmuscope record -g -- ./a                        where the time goes, and from which callers
+  pmuscope record --call-graph dwarf -- ./a        where the time goes, and from which callers
   pmuscope record --call-graph dwarf -- ./a        the same for code without frame pointers
   pmuscope record -e cache-misses -c 1000 -p 1234  one in 1,000 misses of a running process
   pmuscope record -a -F 99 --timeout 10s           the whole system
   pmuscope record --off-cpu -- ./a                 where it waits, too
-  pmuscope record -g --topdown -- ./a              what holds each function back";
+  pmuscope record --topdown -- ./a                 what holds each function back";
 
 /// The flags of perf and simpleperf that `record` lacks, and what to do instead.
 pub(crate) const INSTEAD: &[(&str, &str)] = &[

@@ -138,7 +138,9 @@ fn warnings(
     let any = |has: fn(&Event) -> bool| views.iter().any(|view| has(view.event()));
     let redraws = |trees: Trees| trees.order.is_some() || trees.layout != Layout::Graph;
     if settings.asks_for_trees && !any(Event::has_stacks) && !any(Event::is_printed) {
-        warnings.push("it has no call stacks; record with -g for call trees".to_owned());
+        warnings.push(
+            "it has no call stacks; record with --call-graph dwarf for call trees".to_owned(),
+        );
     } else if any(Event::is_printed) && settings.trees.is_some_and(redraws) {
         warnings.push("a printed report's trees keep their order and their percentages".to_owned());
     }

@@ -32,7 +32,7 @@ pub(crate) const INSTEAD: &[(&str, &str)] = &[
 #[derive(Debug, Args)]
 #[command(mut_arg("remote", |it| it.conflicts_with_all(["input"])))]
 pub(crate) struct WhyArgs {
-    /// Look at running processes, with all their threads
+    /// Look at running processes, with all their threads and children
     #[arg(short, long, value_name = "LIST", value_delimiter = ',', value_parser = value_parser!(u32).range(1..=i32::MAX.into()))]
     pub(crate) pid: Vec<u32>,
     /// Look at a cgroup, with those below it

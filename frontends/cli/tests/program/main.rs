@@ -2,6 +2,7 @@
 
 mod agreement;
 mod annotate;
+mod attaching;
 mod broken_stacks;
 mod browse;
 mod call_graph;

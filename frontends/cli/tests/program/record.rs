@@ -230,8 +230,12 @@ fn one_cgroup_is_for_the_events_before_it() {
 fn a_group_can_be_read_with_its_leaders_samples() {
     let Some(known) = Known::beside_perf(OPTIMIZED) else { return };
     let recorded = known.sh("pmuscope record -e '{page-faults,minor-faults}:uS' -c 1 ./known");
-    recorded.assert_says("new threads and processes are not followed");
+    let faults = if recorded.stderr.contains("before Linux 6.12") { FAULTS - 7 } else { FAULTS };
+    let report = known.sh("pmuscope report --format jsonl -S touch -s symbol");
+    assert_eq!(report.column("entry", "self"), [faults; 2]);
     known.sh("perf evlist -g").assert_prints("{page-faults");
+    // An older perf adds up the reads of several threads wrongly.
+    known.run("pmuscope record -e '{page-faults,minor-faults}:uS' -c 1 --no-inherit ./known");
     assert_eq!(in_touch(&known, "--no-group -F period,dso,sym")[0].1, FAULTS - 7);
     let members = known.sh("perf script -F event | grep -c minor-faults");
     assert!(members.text().trim().parse::<u64>().unwrap() >= FAULTS - 7);

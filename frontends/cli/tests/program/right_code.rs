@@ -238,18 +238,3 @@ fn a_compressed_recording_is_smaller_and_gives_the_same_stacks() {
         record("-z --no-unwind --call-graph dwarf") < record("--no-unwind --call-graph dwarf") / 4
     );
 }
-
-#[test]
-fn attaching_says_when_the_work_is_in_children_from_before() {
-    let Some(known) = programs("") else { return };
-    let parent = "sh -c 'sh -c \"echo \\$\\$ >child; while :; do :; done\"; true' & until [ -s child ]; do sleep 0.01; done";
-    let until_used = "until [ $(cut -d\" \" -f14 /proc/$(cat child)/stat) -gt $((ticks + 30)) ]; do sleep 0.05; done";
-    let wait = format!(
-        "sh -c 'sleep 0.1; ticks=$(cut -d\" \" -f14 /proc/$(cat child)/stat); {until_used}'"
-    );
-    let said = known.sh(&format!(
-        "{parent}; pmuscope record -p $! {wait} || true; kill $(cat child); echo -p $!,$(cat child)"
-    ));
-    said.assert_says("100% of the CPU time was in child processes");
-    said.assert_says(said.stdout.trim());
-}

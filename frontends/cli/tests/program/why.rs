@@ -256,6 +256,43 @@ fn a_scripts_function_is_named_and_nothing_is_left_in_its_folder() {
 }
 
 #[test]
+fn a_perf_map_is_removed_unless_the_user_asked_for_it() {
+    let stays = |setting: &str, writer: &str| {
+        let line =
+            format!("unset PYTHONPERFSUPPORT; {setting} pmuscope why -o /dev/null {writer} >pid");
+        Folder::new().sh(&format!("{line}; rm /tmp/perf-$(cat pid).map")).status == 0
+    };
+    // A child that writes what a runtime would.
+    let child =
+        |name| format!(r#"sh -c 'sh -c "echo 1 1 {name} >/tmp/perf-\$\$.map; echo \$\$"; true'"#);
+    if needs::perf_events() {
+        assert!(!stays("", &child("py::f:a.py")));
+        assert!(stays("PYTHONPERFSUPPORT=1", &child("py::f:a.py")) && stays("", &child("java")));
+    }
+    if needs::program("node") {
+        assert!(!stays("", "node -p process.pid"));
+    }
+}
+
+#[test]
+fn diff_compares_the_waits_of_two_runs() {
+    let source = "void nap(int ms) { usleep(1000 * ms); } int main(int n, char **words) { nap(atoi(words[1])); }";
+    let Some(known) = Known::of(source, "-O0 -g -include unistd.h -include stdlib.h") else {
+        return;
+    };
+    known.run("pmuscope why --save slow ./known 300; pmuscope why --save fast ./known 0");
+    let compared = known.sh("pmuscope diff slow fast --format jsonl");
+    for name in ["[waiting] in nap", "off-cpu"] {
+        let row = compared.row("change", name);
+        assert!(row["before"].as_f64() > Some(2.9e8) && row["significant"].is_null(), "{row}");
+    }
+    assert!(compared.row("change", "[waiting] in nap")["after"].as_f64() < Some(1e8));
+    assert!(!compared.stderr.contains("is compared"), "{compared:#?}");
+    assert_eq!(known.sh("pmuscope diff fast slow --fail-above '[waiting] in nap=50'").status, 3);
+    known.sh("pmuscope diff slow fast --format flamegraph").assert_prints("[waiting]");
+}
+
+#[test]
 fn python_is_asked_for_its_map_unless_the_user_has_chosen() {
     let line = |setting| format!("{setting} pmuscope why printenv PYTHONPERFSUPPORT");
     assert_eq!(Folder::new().sh(&line("unset PYTHONPERFSUPPORT;")).text(), "1\n");

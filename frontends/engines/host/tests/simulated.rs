@@ -1,5 +1,6 @@
 //! The whole of `stat` and `topdown` on the simulated PMU, whose true counts are known.
 
+use std::cell::Cell;
 use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::fmt::Display;
@@ -180,8 +181,17 @@ fn stat(times: &[u64], schedule: Schedule) -> Vec<(Option<Duration>, f64, u32)> 
 /// Counts two levels. Also returns the note of drilling down.
 fn topdown(times: &[u64], drills: bool, multiplexing: Multiplexing) -> (Kept, Option<String>) {
     let (sim, host) = &machine();
-    let processes = lasting(sim, times);
-    let measurement = measurement(host, &processes, Schedule::default());
+    topdown_of(host, &lasting(sim, times), Schedule::default(), drills, multiplexing)
+}
+
+fn topdown_of(
+    host: &Host,
+    processes: &Scripted<'_>,
+    schedule: Schedule,
+    drills: bool,
+    multiplexing: Multiplexing,
+) -> (Kept, Option<String>) {
+    let measurement = measurement(host, processes, schedule);
     let request =
         TopdownRequest { host, scope: Scope::Tasks, metric_lists: &[], cgroups: &[], smt: None };
     let options = NodeOptions { level: Some(2), single_thread: true, ..NodeOptions::default() };
@@ -305,4 +315,37 @@ fn drilling_down_runs_a_short_command_once_for_each_level() {
     let (kept, coverage) = topdown(&[300], true, Multiplexing::WithError);
     assert_eq!(kept.shares.len(), LEVEL_1.len() + FRONTEND.len());
     assert!(coverage.unwrap().starts_with("the command was run 2 times"));
+}
+
+/// Drills down a run that is bound by the back end for 2 s, and then by the front end for 8 s.
+/// The shares must be those of the second phase, with the parts of the front end.
+fn after_a_long_start(schedule: Schedule) -> (Kept, Option<String>) {
+    let is_starting = Rc::new(Cell::new(true));
+    let phase = Rc::clone(&is_starting);
+    let sim = Sim::new(machines::intel_server(), 1).with_rate(move |attr, cpu| {
+        if phase.get() && attr.config() & 0xffff == 0x019c { 0.0 } else { rate(attr, cpu) }
+    });
+    let sim = Rc::new(sim);
+    let mut phases = [(true, 2000), (false, 8000)].into_iter();
+    let processes = Scripted::new(&sim, move || {
+        let (starts, time) = phases.next()?;
+        is_starting.set(starts);
+        Some(ms(time))
+    });
+    let host = Host::running(sim.clone(), no_warning).unwrap();
+    topdown_of(&host, &processes, schedule, true, Multiplexing::WithError)
+}
+
+#[test]
+fn drilling_down_follows_a_bottleneck_that_moves() {
+    let (kept, coverage) = after_a_long_start(Schedule::default());
+    assert!(kept.shares.contains_key("tma_memory_bound") && coverage.is_some());
+}
+
+#[test]
+fn drilling_down_starts_after_the_delay() {
+    let mut schedule = Schedule::default();
+    schedule.timing.delay = ms(2000);
+    let (kept, _) = after_a_long_start(schedule);
+    assert_eq!(kept.shares.len(), LEVEL_1.len() + FRONTEND.len());
 }

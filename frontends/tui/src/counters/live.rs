@@ -176,6 +176,8 @@ impl<'s> Live<'s> {
             Ok::<_, Error>(planner)
         })?;
         if let Some(target) = self.subject.target().or(self.supervisor.command_target()) {
+            let descendants = pmuscope_host::Descendants::of(host.kernel(), target);
+            let target = descendants.with(target);
             let counters = Counters::open(host.kernel(), &plan, target)?;
             let mut run = Run::new(counters, &plan, target, host.clock())?;
             let started = run.start(&plan)?;

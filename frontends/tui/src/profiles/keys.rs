@@ -210,7 +210,8 @@ impl<'p> ProfileBrowser<'p> {
         match self.function() {
             _ if view.event().is_printed() => self.notice = Some(NO_SAMPLES.into()),
             _ if !view.event().has_stacks() => {
-                self.notice = Some("There are no call stacks. Record with -g.".into());
+                self.notice =
+                    Some("There are no call stacks. Record with --call-graph dwarf.".into());
             }
             Some(function) => {
                 self.layers.push(Layer::Neighbours(Box::new(Neighbours::new(view, function))));

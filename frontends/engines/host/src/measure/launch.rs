@@ -38,12 +38,12 @@ impl Launcher {
         })
     }
 
-    /// Adds `NAME=value` to the command's environment, unless that has the name.
-    pub(crate) fn set_default(&mut self, variable: &CStr) {
+    /// Adds `NAME=value` to the command's environment, unless that has the name. Returns whether it did.
+    pub(crate) fn set_default(&mut self, variable: &CStr) -> bool {
         let name = |it: &CStr| it.to_bytes().split(|&byte| byte == b'=').next().map(Vec::from);
-        if self.environment.iter().all(|it| name(it) != name(variable)) {
-            self.environment.push(variable.into());
-        }
+        let is_new = self.environment.iter().all(|it| name(it) != name(variable));
+        self.environment.extend(is_new.then(|| variable.into()));
+        is_new
     }
 
     /// A launcher for another command in the same environment.

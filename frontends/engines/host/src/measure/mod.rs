@@ -3,6 +3,7 @@
 mod alternation;
 mod background;
 mod controller;
+mod descendants;
 mod launch;
 mod saver;
 mod session;
@@ -13,6 +14,7 @@ use std::ffi::OsString;
 
 pub use alternation::{Alternation, Runs};
 pub use background::{Background, Supervisor};
+pub use descendants::Descendants;
 pub use launch::{Ending, Launcher};
 use pmuscope_core::{Plan, Processes, RecordingHeader, Snapshot, Timing};
 pub use saver::{RecordingSink, Saver, shell_words};

@@ -9,6 +9,7 @@ use pmuscope_core::{
 };
 
 use super::controller::RunController;
+use super::descendants::Descendants;
 use super::launch::{Ending, Launcher};
 use super::subject::Subject;
 use super::threads::SplitsThreads;
@@ -48,6 +49,10 @@ pub enum Multiplexing {
 pub(crate) struct Prepared<'w, P: Processes> {
     workload: Workload<'w, P>,
     run: Run<'w, &'w dyn Kernel>,
+    /// How long it is until they start.
+    delay: Duration,
+    /// Notes on whom they are open on.
+    remarks: Vec<String>,
 }
 
 /// What has become of a workload that was counted for a while.
@@ -78,7 +83,10 @@ impl<'w, P: Processes> Session<'_, 'w, P> {
             (Err(error), Subject::Command(_)) if matches!(error.kind(), ErrorKind::TaskGone(_)) => {
                 self.prepare()
             }
-            (prepared, _) => prepared.map_err(|error| self.failure_to_open(error)),
+            (Err(error), _) => Err(self.failure_to_open(error)),
+            (Ok(prepared), _) if self.control.is_some() => Ok(prepared),
+            // The first trial has waited.
+            (Ok(prepared), _) => Ok(Prepared { delay: Duration::ZERO, ..prepared }),
         }
     }
 
@@ -111,24 +119,64 @@ impl<'w, P: Processes> Session<'_, 'w, P> {
     /// Counts for at most `span`, and leaves the workload running. Also returns the counts.
     pub(crate) fn try_for(
         &self,
-        Prepared { mut workload, mut run }: Prepared<'w, P>,
+        prepared: Prepared<'w, P>,
         span: Duration,
     ) -> Result<(TrialRun<'w, P>, Snapshot<'static>), Failure> {
         let mut timing = Timing::default();
         timing.timeout = Some(span);
-        let (controller, go_on) =
-            (&mut self.controller(), &mut |_: Option<&Snapshot<'_>>, _: &Snapshot<'_>| {
-                ControlFlow::Continue(())
-            });
-        let stop = run.count_controlled(self.plan, &mut workload, timing, controller, go_on);
+        if self.control.is_none() {
+            timing.delay = prepared.delay;
+        }
+        self.trial(prepared, timing, &mut |_| false)
+    }
+
+    /// Whether a run may be [watched](Self::watch): nothing is printed or asked of it before its end.
+    pub(crate) fn can_watch(&self) -> bool {
+        self.timing.interval.is_none() && self.control.is_none()
+    }
+
+    /// Counts to the end of the run, unless `has_seen_enough` says so of the counts after some `period`.
+    /// It then leaves the workload running. Also returns the counts.
+    pub(crate) fn watch(
+        &self,
+        prepared: Prepared<'w, P>,
+        period: Duration,
+        has_seen_enough: &mut dyn FnMut(&Snapshot<'_>) -> bool,
+    ) -> Result<(TrialRun<'w, P>, Snapshot<'static>), Failure> {
+        let mut timing = self.timing;
+        (timing.delay, timing.interval) = (prepared.delay, Some(period));
+        self.trial(prepared, timing, has_seen_enough)
+    }
+
+    /// The timeout of a trial with intervals is the user's, and ends the run.
+    fn trial(
+        &self,
+        mut prepared: Prepared<'w, P>,
+        timing: Timing,
+        has_seen_enough: &mut dyn FnMut(&Snapshot<'_>) -> bool,
+    ) -> Result<(TrialRun<'w, P>, Snapshot<'static>), Failure> {
+        let (Prepared { workload, run, .. }, mut goes_on) =
+            (&mut prepared, timing.interval.is_none());
+        let stop = run.count_controlled(
+            self.plan,
+            workload,
+            timing,
+            &mut self.controller(),
+            &mut |_, counts| {
+                let has_time = timing.timeout.is_none_or(|end| counts.elapsed() < Some(end));
+                goes_on = has_time && has_seen_enough(counts);
+                if goes_on { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+            },
+        );
+        let counts = copy_of(run.latest())?;
         let trial = match stop.map_err(|error| self.launcher.failure(error))? {
-            Stop::TimeIsUp => TrialRun::Running(Box::new(workload)),
+            Stop::TimeIsUp if goes_on => TrialRun::Running(Box::new(prepared.workload)),
             stop => {
-                let (ending, total) = self.finish(workload, stop, &run)?;
+                let (ending, total) = self.finish(prepared, stop)?;
                 TrialRun::Ended(ending, Box::new(total))
             }
         };
-        Ok((trial, copy_of(run.latest())?))
+        Ok((trial, counts))
     }
 
     /// Counts a run that is prepared, and then its other parts.
@@ -156,7 +204,7 @@ impl<'w, P: Processes> Session<'_, 'w, P> {
 
     fn count(
         &self,
-        Prepared { mut workload, mut run }: Prepared<'w, P>,
+        mut prepared: Prepared<'w, P>,
         on_interval: OnInterval<'_>,
     ) -> Result<(Ending, Snapshot<'static>), Failure> {
         let (mut written, controller) = (Ok(()), &mut self.controller());
@@ -166,10 +214,12 @@ impl<'w, P: Processes> Session<'_, 'w, P> {
             threads.split_interval(&mut later);
             on_interval(earlier, &later)
         };
-        let stop = run.count_controlled(
+        let mut timing = self.timing;
+        timing.delay = prepared.delay;
+        let stop = prepared.run.count_controlled(
             self.plan,
-            &mut workload,
-            self.timing,
+            &mut prepared.workload,
+            timing,
             controller,
             &mut |earlier, later| {
                 written = take(earlier, later);
@@ -177,9 +227,9 @@ impl<'w, P: Processes> Session<'_, 'w, P> {
             },
         );
         match written.and(stop.map_err(|error| self.launcher.failure(error))) {
-            Ok(stop) => self.finish(workload, stop, &run),
+            Ok(stop) => self.finish(prepared, stop),
             Err(failure) => {
-                workload.outlast_answering(controller)?;
+                prepared.workload.outlast_answering(controller)?;
                 Err(failure)
             }
         }
@@ -188,13 +238,13 @@ impl<'w, P: Processes> Session<'_, 'w, P> {
     /// Ends the command, and returns the run's total.
     fn finish(
         &self,
-        workload: Workload<'w, P>,
+        Prepared { workload, run, remarks, .. }: Prepared<'w, P>,
         stop: Stop,
-        run: &Run<'w, impl Kernel>,
     ) -> Result<(Ending, Snapshot<'static>), Failure> {
         let mut total = copy_of(run.latest())?;
         let on_threads = self.threads.map(|threads| threads.split_total(&mut total));
         let mut ending = self.launcher.finish(workload, stop)?;
+        ending.remarks.extend(remarks);
         if run.has_counted() {
             ending.remarks.extend(on_threads.into_iter().flatten());
         } else {
@@ -227,6 +277,8 @@ impl<'w, P: Processes> Session<'_, 'w, P> {
         part: usize,
     ) -> Result<Prepared<'w, P>, pmuscope_core::Error> {
         let (plan, target) = (self.plan, workload.target(self.timing.delay));
+        let descendants = Descendants::of(self.kernel, target);
+        let target = descendants.with(target);
         self.threads.inspect(|threads| threads.reset());
         let counters = match self.multiplexing {
             Multiplexing::RunByRun => Counters::open_part(self.kernel, plan, target, part)?,
@@ -238,7 +290,7 @@ impl<'w, P: Processes> Session<'_, 'w, P> {
         if self.multiplexing == Multiplexing::WithError {
             run = run.with_multiplexing_error();
         }
-        Ok(Prepared { workload, run })
+        Ok(Prepared { workload, run, delay: self.timing.delay, remarks: descendants.notes() })
     }
 }
 

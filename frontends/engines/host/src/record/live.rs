@@ -66,7 +66,8 @@ impl RecordRequest<'_> {
         let status = 'run: loop {
             let target =
                 self.subject.target().or(background.command_target()).unwrap_or(Target::Cpus);
-            let (sampler, notes) = events::open(self, host, machine, target)?;
+            let descendants = self.descendants(host);
+            let (sampler, notes) = events::open(self, host, machine, descendants.with(target))?;
             notes.iter().filter(|_| is_first && !self.is_quiet).for_each(host.warn);
             let sink = &mut &recent;
             let mut recorder =

@@ -1,6 +1,5 @@
 //! Sampling a command, tasks or CPUs into a `perf.data`.
 
-mod children;
 mod events;
 mod file;
 mod live;
@@ -12,7 +11,6 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::time::Duration;
 
-use children::Children;
 pub use events::MetricRequest;
 use file::RecordingFile;
 pub use live::{Update, Watch};
@@ -26,7 +24,7 @@ use crate::caveat::reasons_and_remedies;
 use crate::control::Control;
 use crate::failure::{Failure, while_trying_to};
 use crate::host::Host;
-use crate::measure::{Launcher, Subject};
+use crate::measure::{Descendants, Launcher, Subject};
 use crate::message::Message;
 use crate::output::{self, Destination};
 use crate::progress::Progress;
@@ -104,7 +102,10 @@ impl RecordRequest<'_> {
         // Among many busy threads we would get too little time to drain the rings. Few users may ask
         // for more, and the command, which is forked already, does not inherit it.
         let _ = rustix::process::setpriority_process(None, NICENESS);
-        let open = |request| events::open(request, host, machine, workload.target(self.delay));
+        let descendants = self.descendants(host);
+        let target = descendants.with(workload.target(self.delay));
+        observer.take_in(&descendants);
+        let open = |request| events::open(request, host, machine, target);
         let plain = Self { metrics: MetricRequest::default(), ..*self };
         let opened = match open(self) {
             Err(failure) if !self.metrics.is_empty() && observer.does_without_metrics(&failure) => {
@@ -114,9 +115,11 @@ impl RecordRequest<'_> {
         };
         let (sampler, notes) = match opened {
             Ok(opened) => opened,
-            Err(refusal) => return observer.run_alone(refusal, &launcher, workload, processes),
+            Err(refusal) => {
+                return observer.run_alone(refusal, &launcher, workload, &descendants, processes);
+            }
         };
-        tell(notes);
+        tell(descendants.notes().iter().map(Message::new).chain(notes).collect());
         let recorder = SampleRecorder::new(sampler, output, self.command_line);
         let mut recorder = match recorder.map_err(|error| self.failure(error)) {
             // Whether the command runs must not depend on how soon a reader leaves.
@@ -127,7 +130,7 @@ impl RecordRequest<'_> {
             recorder => recorder?,
         };
 
-        observer.begin(workload.target(self.delay), processes.now());
+        observer.begin(target, processes.now());
         if self.delay.is_zero() {
             recorder.start().map_err(|error| self.failure(error))?;
         }
@@ -158,6 +161,7 @@ impl RecordRequest<'_> {
             Err(failure) => return self.give_up(workload, failure),
         };
         let ending = launcher.finish(workload, stop)?;
+        observer.tidy(summary.processes());
         for warning in ending
             .remarks
             .iter()
@@ -171,6 +175,12 @@ impl RecordRequest<'_> {
         Ok(ending.status)
     }
 
+    /// The running descendants that are sampled too.
+    fn descendants(&self, host: &Host) -> Descendants {
+        let target = self.subject.target().filter(|_| self.options.follows_children());
+        target.map(|it| Descendants::of(host.kernel(), it)).unwrap_or_default()
+    }
+
     /// Saves records until the run ends.
     fn sample<P: Processes>(
         &self,
@@ -180,8 +190,6 @@ impl RecordRequest<'_> {
         recorder: &mut SampleRecorder<'_, impl Sampling>,
         observer: &mut impl Observer,
     ) -> Result<Stop, Failure> {
-        let attached = if let Subject::Processes(pids) = self.subject { &pids[..] } else { &[] };
-        let (mut children, mut saves) = (Children::of(host.kernel(), attached), 0_u64);
         let mut schedule = Schedule::new(self.delay, self.timeout, clock.now());
         let mut next_save = clock.now() + SAVING_PERIOD;
         let stop = loop {
@@ -198,15 +206,10 @@ impl RecordRequest<'_> {
                 continue;
             }
             recorder.save().map_err(|error| self.failure(error))?;
-            (next_save, saves) = (clock.now() + SAVING_PERIOD, saves + 1);
+            next_save = clock.now() + SAVING_PERIOD;
             observer.look();
-            // A child's time is gone with it, so it is read now and then.
-            if saves.is_power_of_two() {
-                children.look();
-            }
         };
-        children.look();
-        if let Some(warning) = schedule.warning().map(Message::new).or_else(|| children.warning()) {
+        if let Some(warning) = schedule.warning().map(Message::new) {
             (host.warn)(&warning);
         }
         Ok(stop)

@@ -5,12 +5,15 @@ use std::time::Duration;
 use pmuscope_core::{Processes, Stop, Target, Workload};
 
 use crate::failure::Failure;
-use crate::measure::Launcher;
+use crate::measure::{Descendants, Launcher};
 
 /// Is told of each step of a recorded run. Its times are those of the workload's clock.
 pub(crate) trait Observer {
     /// May change how the command starts.
     fn prepare(&mut self, _launcher: &mut Launcher) {}
+
+    /// Notes the running descendants that are sampled too.
+    fn take_in(&mut self, _descendants: &Descendants) {}
 
     /// Says whether to try again with no metrics, after the events of those could not be opened.
     fn does_without_metrics(&mut self, _failure: &Failure) -> bool {
@@ -28,12 +31,16 @@ pub(crate) trait Observer {
         Vec::new()
     }
 
+    /// Clears up once the recording is whole. `started` are the processes that were forked during it.
+    fn tidy(&mut self, _started: &[u32]) {}
+
     /// Takes over a run of which nothing can be sampled, and returns the exit status.
     fn run_alone<P: Processes>(
         &mut self,
         refusal: Failure,
         _launcher: &Launcher,
         _workload: Workload<'_, P>,
+        _descendants: &Descendants,
         _clock: &P,
     ) -> Result<u8, Failure> {
         Err(refusal)

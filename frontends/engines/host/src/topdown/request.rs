@@ -58,13 +58,14 @@ pub struct DrillDown<'p, 'w, P: Processes> {
     pub coverage: Option<String>,
 }
 
-/// Counts one level after another, each time adding the parts of the bottleneck.
+/// Counts one level after another, each time adding the parts of the bottleneck. It goes on watching a
+/// long run, and adds those of another node if that becomes the bottleneck.
 pub fn drill_down<'p, 'w, P: Processes>(
     request: &TopdownRequest<'p>,
     mut selection: Selection<'_>,
     measurement: &'w Measurement<'_, P>,
 ) -> Result<DrillDown<'p, 'w, P>, Failure> {
-    let (mut running, mut runs, mut switches) = (None, 0, 0);
+    let (mut running, mut runs, mut skipped) = (None, 0, Duration::ZERO);
     loop {
         let (plan, note) = request.plan(&selection, true)?;
         let session = measurement.session(&plan, Multiplexing::WithError);
@@ -73,22 +74,46 @@ pub fn drill_down<'p, 'w, P: Processes>(
             Some(workload) => session.resume(workload)?,
             None => session.prepare()?,
         };
-        (runs, switches) = if is_fresh { (runs + 1, 0) } else { (runs, switches + 1) };
+        if is_fresh {
+            (runs, skipped) = (runs + 1, Duration::ZERO);
+        }
         session.check_countable(&run)?;
-        let (trial, snapshot) = session.try_for(run, TRIAL_TIME)?;
-        let deeper = next_nodes(request, &plan, &snapshot, selection.deepest())?;
+        let next_nodes =
+            |counts: &Snapshot<'_>| next_nodes(request, &plan, counts, selection.deepest());
+        let (mut trial, counts) = session.try_for(run, TRIAL_TIME)?;
+        let mut deeper = next_nodes(&counts)?;
         let can_go_on = match &trial {
-            TrialRun::Running(_) => true,
+            TrialRun::Running(_) => {
+                skipped += TRIAL_TIME;
+                true
+            }
             TrialRun::Ended(ending, _) => {
                 !(ending.was_interrupted || ending.has_failed || measurement.command.is_empty())
             }
         };
+        // The end of a run that was switched may be too short to stand for it.
+        let is_worth_keeping = is_fresh || !can_go_on || matches!(trial, TrialRun::Running(_));
+        trial = match trial {
+            TrialRun::Running(workload) if deeper.is_empty() && session.can_watch() => {
+                let has_moved =
+                    &mut |counts: &Snapshot<'_>| next_nodes(counts).is_ok_and(|it| !it.is_empty());
+                let (rest, counts) =
+                    session.watch(session.resume(*workload)?, TRIAL_TIME, has_moved)?;
+                if matches!(rest, TrialRun::Running(_)) {
+                    deeper = next_nodes(&counts)?;
+                    skipped += counts.elapsed().unwrap_or_default();
+                }
+                rest
+            }
+            trial => trial,
+        };
         if deeper.is_empty() || !can_go_on {
-            // The end of a run that was switched may be too short to stand for it.
-            let earlier = Some(trial)
-                .filter(|it| is_fresh || !can_go_on || matches!(it, TrialRun::Running(_)));
-            let coverage = coverage(earlier.as_ref(), runs, switches);
-            return Ok(DrillDown { plan, replanned: note, trial: earlier, coverage });
+            let (trial, coverage) = if is_worth_keeping {
+                (Some(trial), coverage(runs, skipped))
+            } else {
+                (None, coverage(runs + 1, Duration::ZERO))
+            };
+            return Ok(DrillDown { plan, replanned: note, trial, coverage });
         }
         selection.opened.get_or_insert_default().extend(deeper);
         if let TrialRun::Running(workload) = trial {
@@ -114,22 +139,13 @@ fn next_nodes(
 }
 
 /// A note on which part of which run the figures are of. `None` for all of the first.
-fn coverage(
-    earlier: Option<&TrialRun<'_, impl Processes>>,
-    runs: u32,
-    switches: u32,
-) -> Option<String> {
-    let (runs, skipped) = match earlier {
-        None => (runs + 1, 0),
-        Some(TrialRun::Running(_)) => (runs, switches + 1),
-        Some(TrialRun::Ended(..)) => (runs, switches),
-    };
+fn coverage(runs: u32, skipped: Duration) -> Option<String> {
     let run = (runs > 1)
         .then(|| format!("the command was run {runs} times, and the figures are of the last"));
-    let start = (skipped > 0).then(|| {
+    let start = (!skipped.is_zero()).then(|| {
         format!(
             "the first {:.1} s went into finding the way, and are not in the figures",
-            (TRIAL_TIME * skipped).as_secs_f64()
+            skipped.as_secs_f64()
         )
     });
     run.into_iter().chain(start).reduce(|run, start| format!("{run}; {start}"))

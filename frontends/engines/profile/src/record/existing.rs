@@ -32,7 +32,7 @@ impl<'k> Processes<'k> {
         };
         let ids = match target {
             Target::Command(pid) => vec![pid],
-            Target::Processes(tasks) | Target::Threads(tasks) => {
+            Target::Processes(tasks) | Target::Family(tasks) | Target::Threads(tasks) => {
                 let ids: BTreeSet<_> = tasks.iter().filter_map(|task| process_of(task)).collect();
                 ids.into_iter().collect()
             }

@@ -87,6 +87,11 @@ impl MappedFiles {
         self.parents.insert(pid, parent);
     }
 
+    /// The processes whose forks have been seen.
+    pub(super) fn forked(&self) -> Vec<u32> {
+        self.parents.keys().copied().collect()
+    }
+
     /// Keeps the file of an `MMAP2` record, and has the record identify it.
     ///
     /// `time` is that of the mapping, or `None` if it was there when it was looked at.

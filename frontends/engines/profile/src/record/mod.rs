@@ -32,6 +32,7 @@ mod perf_map;
 mod recorder;
 mod sampler;
 mod summary;
+mod system_call;
 mod watcher;
 
 pub use error::Error;
@@ -39,3 +40,4 @@ pub use pmuscope_perf_data::write::Output;
 pub use recorder::SampleRecorder;
 pub use sampler::{Adjustment, Options, Sampler};
 pub use summary::Summary;
+pub use system_call::BlockedCall;

@@ -206,6 +206,7 @@ impl<'m, S: Sampling> SampleRecorder<'m, S> {
         self.count_losses();
         self.sampler.put_totals(&mut self.pending);
         self.save()?;
+        self.summary.processes = self.files.forked();
         let (machine, event_id, build_ids) =
             (self.sampler.machine, self.event_id(), self.files.table());
         let bytes = match self.consumer {

@@ -16,6 +16,7 @@ pub struct Summary {
     pub(crate) switches: Option<u64>,
     pub(crate) stack_refusal: Option<Errno>,
     pub(crate) bytes: u64,
+    pub(crate) processes: Vec<u32>,
 }
 
 impl Summary {
@@ -57,6 +58,11 @@ impl Summary {
     /// Why the stack of a blocked thread could not be read, if one could not.
     pub fn stack_refusal(&self) -> Option<Errno> {
         self.stack_refusal
+    }
+
+    /// The processes that were forked during the recording, in no order.
+    pub fn processes(&self) -> &[u32] {
+        &self.processes
     }
 
     /// The length of the output.

@@ -14,10 +14,9 @@ use pmuscope_perf_data::layout::{kind, misc, off_cpu};
 use pmuscope_perf_data::write::{BlockedThread, put_comm, put_switch};
 use pmuscope_perf_data::{Change, Field, FieldValue, Metadata, RawRecord, sample_type};
 
-use super::Sampler;
 use super::clock::nanoseconds;
-use super::existing::hex;
 use super::sampler::has_programs;
+use super::{BlockedCall, Sampler};
 
 /// A thread is looked at once it has been blocked for this long. That leaves as long again for the
 /// look to be late, before a wait of 10 ms ends.
@@ -268,11 +267,10 @@ impl<'m> Watcher<'m> {
 
     /// Reads where a thread is. `None` if it runs again, or has no user side.
     fn read(&self, ids @ [pid, tid]: [u32; 2], time: u64) -> Result<Option<BlockedThread>, Errno> {
-        // The system call and its arguments, if it is in one, and then the two registers.
         let line = Files(self.kernel).bytes(&format!("/proc/{pid}/task/{tid}/syscall"))?;
-        let line = String::from_utf8_lossy(&line);
-        let mut words = line.split_whitespace().rev().map(hex);
-        let (Some(Some(ip @ 1..)), Some(Some(sp))) = (words.next(), words.next()) else {
+        let Some(BlockedCall { sp, ip: ip @ 1.., .. }) =
+            BlockedCall::parse(&String::from_utf8_lossy(&line))
+        else {
             return Ok(None);
         };
         let read_stack = || {

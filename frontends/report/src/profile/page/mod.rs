@@ -177,7 +177,10 @@ fn notes(view: &View<'_>, stacks: Option<&Stacks>) -> Vec<String> {
                 .to_owned(),
         );
     } else if !event.has_stacks() {
-        notes.push("No call stacks were recorded. Record with -g for call trees.".to_owned());
+        notes.push(
+            "No call stacks were recorded. Record with --call-graph dwarf for call trees."
+                .to_owned(),
+        );
     }
     if let Some((step, total)) = stacks.and_then(|it| it.step).zip(view.total()) {
         notes.push(format!(

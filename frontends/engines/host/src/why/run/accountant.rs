@@ -8,14 +8,15 @@ use pmuscope_core::internal::Files;
 use pmuscope_core::{Processes, Sampling, Stop, Target, Workload};
 use rustix::time::{ClockId, clock_gettime};
 
-use super::WhyRequest;
 use super::family::{Family, Usage};
+use super::perf_maps::PerfMaps;
 use super::polling::Poller;
 use super::throttling::Limits;
+use super::{WhyRequest, processes_of};
 use crate::cgroups::cgroup_root;
 use crate::failure::{CANNOT_BE_DONE, Failure};
 use crate::host::{Host, Origin};
-use crate::measure::{Launcher, Subject};
+use crate::measure::{Descendants, Launcher, Subject};
 use crate::message::Message;
 use crate::record::Observer;
 use crate::why::accounts::Accounts;
@@ -37,6 +38,8 @@ pub(super) struct Accountant<'h> {
     timeout: Option<Duration>,
     /// Whether the subject is a command that we start.
     is_parent: bool,
+    /// The maps that such a command was asked for.
+    maps: Option<PerfMaps>,
     start: Duration,
     /// What our own children had used by then.
     before: Usage,
@@ -50,6 +53,7 @@ impl<'h> Accountant<'h> {
         host: &'h Host,
         request: &WhyRequest<'_>,
         subject: &Subject,
+        maps: Option<PerfMaps>,
         no_topdown: Option<Gap>,
     ) -> Result<Self, Failure> {
         let files = Files(host.kernel());
@@ -73,6 +77,7 @@ impl<'h> Accountant<'h> {
             },
             timeout: request.timeout,
             is_parent,
+            maps,
             start: Duration::ZERO,
             before: Usage::default(),
             turns_to_skip: 0,
@@ -125,9 +130,15 @@ impl<'h> Accountant<'h> {
 
 impl Observer for Accountant<'_> {
     fn prepare(&mut self, launcher: &mut Launcher) {
-        // Python before 3.12 takes no notice of it.
-        if self.is_parent {
-            launcher.set_default(c"PYTHONPERFSUPPORT=1");
+        if let Some(maps) = &mut self.maps {
+            maps.ask_python(launcher);
+        }
+    }
+
+    fn take_in(&mut self, descendants: &Descendants) {
+        if let Some(subject) = self.accounts.subject.as_mut().filter(|_| descendants.followed() > 0)
+        {
+            subject.push_str(" with children");
         }
     }
 
@@ -137,11 +148,7 @@ impl Observer for Accountant<'_> {
     }
 
     fn begin(&mut self, target: Target<'_>, now: Duration) {
-        self.family.start(match &target {
-            Target::Command(pid) => std::slice::from_ref(pid),
-            Target::Processes(pids) => pids,
-            _ => &[],
-        });
+        self.family.start(processes_of(&target));
         self.limits.follow(self.family.eldest());
         (self.before, self.start) = (Usage::of_own_children(Files(self.host.kernel())), now);
     }
@@ -162,14 +169,22 @@ impl Observer for Accountant<'_> {
         self.accounts.to_bytes()
     }
 
+    fn tidy(&mut self, started: &[u32]) {
+        let is_local = self.host.origin == Origin::Live && self.host.kernel().link().is_none();
+        if let Some(maps) = self.maps.as_ref().filter(|_| is_local) {
+            maps.remove(self.family.ever_seen().chain(started.iter().copied()));
+        }
+    }
+
     fn run_alone<P: Processes>(
         &mut self,
         refusal: Failure,
         launcher: &Launcher,
         mut workload: Workload<'_, P>,
+        descendants: &Descendants,
         clock: &P,
     ) -> Result<u8, Failure> {
-        self.begin(workload.target(Duration::ZERO), clock.now());
+        self.begin(descendants.with(workload.target(Duration::ZERO)), clock.now());
         let gap = match &refusal {
             Failure::Error { status: CANNOT_BE_DONE, message }
                 if self.family.eldest().is_some() =>
@@ -202,6 +217,7 @@ impl Observer for Accountant<'_> {
         self.close(stop, clock.now());
         self.polled = Some(poller.explain(self.accounts.clone(), gap));
         let ending = launcher.finish(workload, stop)?;
+        self.tidy(&[]);
         ending.remarks.iter().for_each(|it| (self.host.warn)(&Message::new(it)));
         Ok(ending.status)
     }

@@ -88,6 +88,8 @@ pub(super) struct Family<'k> {
     cgroup: Option<String>,
     /// Each that lives, with its parent and its latest usage.
     members: BTreeMap<u32, (u32, Usage)>,
+    /// Each that has ever been a member.
+    admitted: BTreeSet<u32>,
     /// The processes that were there at the last look.
     known: HashSet<u32>,
     before: Usage,
@@ -102,8 +104,8 @@ pub(super) struct Family<'k> {
 impl<'k> Family<'k> {
     /// `cgroup` is a folder.
     pub(super) fn new(files: Files<'k>, cgroup: Option<String>) -> Self {
-        let (members, known, before, ended, cpus, queued) = Default::default();
-        Self { files, cgroup, members, known, before, ended, cpus, queued }
+        let (members, admitted, known, before, ended, cpus, queued) = Default::default();
+        Self { files, cgroup, members, admitted, known, before, ended, cpus, queued }
     }
 
     pub(super) fn start(&mut self, pids: &[u32]) {
@@ -136,6 +138,10 @@ impl<'k> Family<'k> {
         self.members.keys().copied()
     }
 
+    pub(super) fn ever_seen(&self) -> impl Iterator<Item = u32> {
+        self.admitted.iter().copied()
+    }
+
     /// The member with the lowest id, which as a rule started the others.
     pub(super) fn eldest(&self) -> Option<u32> {
         self.living().next()
@@ -156,6 +162,7 @@ impl<'k> Family<'k> {
             && is_ours(self.members.contains_key(&parent))
         {
             self.members.entry(pid).or_insert((parent, Usage::default()));
+            self.admitted.insert(pid);
         }
     }
 

@@ -2,6 +2,7 @@
 
 mod accountant;
 mod family;
+mod perf_maps;
 mod polling;
 mod throttling;
 
@@ -10,15 +11,16 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use accountant::Accountant;
+use perf_maps::PerfMaps;
 use pmuscope_core::internal::Files;
-use pmuscope_core::{Processes, Rate, Sampling, Scope};
+use pmuscope_core::{Processes, Rate, Sampling, Scope, Target};
 use pmuscope_profile::Reader;
 use pmuscope_profile::record::Options;
 
 use super::{Explanation, Gap, explain};
 use crate::failure::Failure;
 use crate::host::Host;
-use crate::measure::Subject;
+use crate::measure::{Descendants, Subject};
 use crate::output::Destination;
 use crate::record::{MetricRequest, RecordRequest};
 use crate::topdown::Selection;
@@ -40,19 +42,10 @@ const TOPDOWN_RATE: Rate = Rate::Frequency(419);
 /// opened for each of those, and a fork copies them all.
 const TOPDOWN_LEVELS: [(u8, usize); 3] = [(3, 16), (2, 256), (1, 1024)];
 
-/// They make node name its code, and keep V8's log out of the current folder. `NODE_OPTIONS` does
-/// not take the last two.
-const NODE_FLAGS: [&str; 4] = [
-    "--perf-basic-prof",
-    "--interpreted-frames-native-stack",
-    "--no-logfile-per-isolate",
-    "--logfile=+",
-];
-
 /// Whom `why` is to look at, and for how long.
 #[derive(Clone, Copy)]
 pub struct WhyRequest<'r> {
-    /// Running processes. With these or a cgroup, a command only says for how long.
+    /// Running processes, with their descendants. With these or a cgroup, a command only says for how long.
     pub pids: &'r [u32],
     /// A cgroup, with those below it.
     pub cgroup: Option<&'r str>,
@@ -101,13 +94,9 @@ impl WhyRequest<'_> {
             (None, pids) => Subject::Processes(pids.into()),
         };
         let mut command = self.command.to_vec();
-        let program = command.first().and_then(|it| Path::new(it).file_name());
-        if matches!(subject, Subject::Command(_))
-            && program.is_some_and(|it| it == "node" || it == "nodejs")
-        {
-            command.splice(1..1, NODE_FLAGS.map(OsString::from));
-        }
-        let level = self.topdown_level(host);
+        let maps =
+            matches!(subject, Subject::Command(_)).then(|| PerfMaps::for_command(&mut command));
+        let level = Self::topdown_level(host, &subject);
         let request = RecordRequest {
             event_lists: &[EVENTS.into()],
             metrics: MetricRequest { lists: &[], topdown: level.as_ref().ok().copied() },
@@ -126,7 +115,7 @@ impl WhyRequest<'_> {
             symfs: self.symfs,
             is_quiet: true,
         };
-        let mut accountant = Accountant::new(host, self, &subject, level.err())?;
+        let mut accountant = Accountant::new(host, self, &subject, maps, level.err())?;
         let status = request.record_with(host, machine, processes, &mut accountant)?;
         Ok((
             status,
@@ -135,7 +124,7 @@ impl WhyRequest<'_> {
     }
 
     /// How deep a top-down tree is sampled, or why none is.
-    fn topdown_level(&self, host: &Host) -> Result<u8, Gap> {
+    fn topdown_level(host: &Host, subject: &Subject) -> Result<u8, Gap> {
         let (machine, files) = (host.catalog().machine(), Files(host.kernel()));
         if !machine.has_core_pmu() {
             let remedy = "run on bare metal, or turn on the hypervisor's virtual PMU";
@@ -145,8 +134,12 @@ impl WhyRequest<'_> {
         if !Selection::has_tree(host) {
             return Err(Gap::of_topdown("this CPU has no top-down tree", None));
         }
-        let threads: usize =
-            self.pids.iter().map(|pid| files.numbers(&format!("/proc/{pid}/task")).len()).sum();
+        let target = subject.target().unwrap_or(Target::Cpus);
+        let descendants = Descendants::of(host.kernel(), target);
+        let threads: usize = processes_of(&descendants.with(target))
+            .iter()
+            .map(|pid| files.numbers(&format!("/proc/{pid}/task")).len())
+            .sum();
         let copies = threads.max(1) * machine.online_cpus().as_slice().len();
         let level = TOPDOWN_LEVELS.iter().find(|&&(_, most)| copies <= most);
         level.map(|it| it.0).ok_or_else(|| {
@@ -155,6 +148,15 @@ impl WhyRequest<'_> {
                 Some("give its cgroup with -G"),
             )
         })
+    }
+}
+
+/// The processes that a target names.
+fn processes_of<'t>(target: &'t Target<'_>) -> &'t [u32] {
+    match target {
+        Target::Command(pid) => std::slice::from_ref(pid),
+        Target::Processes(pids) | Target::Family(pids) => pids,
+        _ => &[],
     }
 }
 

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use pmuscope_core::Trust;
 use pmuscope_core::internal::Files;
+use pmuscope_profile::record::BlockedCall;
 use syscalls::{aarch64, arm, x86, x86_64};
 
 use crate::why::accounts::Accounts;
@@ -96,10 +97,10 @@ impl<'k> Poller<'k> {
         if rest.starts_with('R') || is_first {
             return;
         }
-        let line = text("syscall");
-        let stack_pointer = line.split_whitespace().nth_back(1).and_then(hex);
-        let is_narrow = stack_pointer.is_some_and(|it| self.files.is_32_bit(pid, it));
-        let (system_call, function) = call(&line, siblings, (self.architecture, is_narrow));
+        let (system_call, function) = BlockedCall::parse(&text("syscall"))
+            .map_or((None, None), |it| {
+                call(&it, siblings, (self.architecture, self.files.is_32_bit(pid, it.sp)))
+            });
         let wchan = text("wchan");
         let names = [
             system_call,
@@ -178,24 +179,23 @@ impl<'k> Poller<'k> {
     }
 }
 
-/// The system call in a thread's `syscall` file and, for a futex, the C library's function that
+/// The name of a thread's system call and, for a futex, the C library's function that
 /// waits in that way: for a contended lock's value of 2, or for a thread's id.
 ///
 /// `abi` is the kernel's architecture, and whether the program is a 32-bit one.
 fn call(
-    line: &str,
+    blocked: &BlockedCall,
     siblings: &[u32],
     abi: (&str, bool),
 ) -> (Option<&'static str>, Option<&'static str>) {
-    let mut words = line.split_whitespace();
-    let call = words.next().and_then(|it| it.parse().ok()).and_then(|number| match abi {
+    let call = blocked.number.and_then(|number| match abi {
         ("x86_64", false) => x86_64::Sysno::new(number).map(|it| it.name()),
         ("x86_64", true) => x86::Sysno::new(number).map(|it| it.name()),
         ("arm", _) | ("aarch64", true) => arm::Sysno::new(number).map(|it| it.name()),
         // RISC-V has the same numbers.
         _ => aarch64::Sysno::new(number).map(|it| it.name()),
     });
-    let value = words.nth(2).and_then(hex).and_then(|it| u32::try_from(it).ok());
+    let value = blocked.arguments.get(2).and_then(|&it| u32::try_from(it).ok());
     let function =
         value.filter(|_| call.is_some_and(|it| it.starts_with("futex"))).map(|value| match value {
             2 => "lll_lock_wait",
@@ -205,17 +205,14 @@ fn call(
     (call, function)
 }
 
-fn hex(word: &str) -> Option<u64> {
-    u64::from_str_radix(word.trim_start_matches("0x"), 16).ok()
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
     fn a_32_bit_program_has_its_own_numbers_for_system_calls() {
-        let name = |abi| call("3 0x0 0x1 0x2 0x0 0x0 0x0 0xffe0 0x400", &[], abi).0;
+        let blocked = BlockedCall::parse("3 0x0 0x1 0x2 0x0 0x0 0x0 0xffe0 0x400").unwrap();
+        let name = |abi| call(&blocked, &[], abi).0;
         assert_eq!(name(("x86_64", false)), Some("close"));
         assert_eq!(name(("aarch64", false)), Some("io_cancel"));
         for architecture in ["x86_64", "aarch64", "arm"] {

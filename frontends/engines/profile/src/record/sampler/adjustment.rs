@@ -20,7 +20,7 @@ pub enum Adjustment {
     LeftGroup,
     /// A metric's event cannot take samples, so a clock in its group reads it.
     OnlyRead,
-    /// A group is read with each sample, which cannot be done for a task's children.
+    /// A group is read with each sample, which this kernel cannot do for a task's children.
     ChildrenNotFollowed,
     /// The frequency was above the kernel's limit, which is this.
     FrequencyLowered(u64),
@@ -57,7 +57,7 @@ impl fmt::Display for Adjustment {
                 "it cannot take samples, so a clock reads it; functions that alternate quickly will have no value",
             ),
             Self::ChildrenNotFollowed => f.write_str(
-                "its group is read at each sample, so new threads and processes are not followed; -a has them",
+                "its group is read at each sample, so before Linux 6.12 new threads and processes are not followed; -a has them",
             ),
             Self::FrequencyLowered(hertz) => write!(
                 f,

@@ -82,7 +82,7 @@ impl<S: Sampling> Opener<'_, S> {
         match open(attr) {
             Err(Errno::EINVAL) if attr.has(Flag::Inherit) => {
                 let leader = open(&attr.with(Flag::Inherit, false))?;
-                self.opened.borrow_mut().entry(leader).and_modify(|it| it.has_left_children = true);
+                self.note_left_children(leader);
                 Ok(leader)
             }
             opened => opened,

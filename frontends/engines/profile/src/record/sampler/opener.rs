@@ -109,15 +109,33 @@ impl<'m, S: Sampling> Opener<'m, S> {
     pub(super) fn open_event(
         &self,
         attr: &Attr,
+        site: Site<'_>,
+        add: Addition,
+    ) -> Result<Descriptor, Errno> {
+        let inherits =
+            attr.has(Flag::Inherit) && attr.inherits().unwrap_or(self.options.follows_children);
+        let attr = self.within_limits(*attr).with(Flag::Inherit, inherits);
+        match self.open_as_it_is(attr, site, add) {
+            // Before 6.12 the kernel refuses both at once.
+            Err(Errno::EINVAL) if inherits && attr.reads_group() => {
+                let event = self.open_as_it_is(attr.with(Flag::Inherit, false), site, add)?;
+                self.note_left_children(event);
+                Ok(event)
+            }
+            opened => opened,
+        }
+    }
+
+    pub(super) fn note_left_children(&self, event: Descriptor) {
+        self.opened.borrow_mut().entry(event).and_modify(|it| it.has_left_children = true);
+    }
+
+    fn open_as_it_is(
+        &self,
+        attr: Attr,
         Site { subject, cpu, leader }: Site<'_>,
         add: Addition,
     ) -> Result<Descriptor, Errno> {
-        let would_inherit =
-            attr.has(Flag::Inherit) && attr.inherits().unwrap_or(self.options.follows_children);
-        // Before 6.12 the kernel refuses both at once, and older readers still get the sums wrong.
-        let has_left_children = would_inherit && attr.reads_group();
-        let attr =
-            self.within_limits(*attr).with(Flag::Inherit, would_inherit && !has_left_children);
         let (stacks, max_stack) = self.options.stacks_of(&attr);
         let is_max_stack_lowered = max_stack > Some(self.max_stack);
         let attr = attr.with_max_stack(max_stack.unwrap_or(0).min(self.max_stack));
@@ -132,7 +150,7 @@ impl<'m, S: Sampling> Opener<'m, S> {
             sample_attr,
             cpu,
             leader,
-            has_left_children,
+            has_left_children: false,
             is_max_stack_lowered,
             clock: None,
         };

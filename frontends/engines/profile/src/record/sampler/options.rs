@@ -62,6 +62,11 @@ impl Options {
         Self { follows_children, ..self }
     }
 
+    /// Whether the threads and processes that a task starts are sampled too.
+    pub fn follows_children(&self) -> bool {
+        self.follows_children
+    }
+
     /// Says whether copies of the stack are unwound as they come, and stored as call chains. They are
     /// by default, on x86-64, Arm and riscv64. If not, the file holds the copies.
     #[must_use]
