@@ -47,21 +47,23 @@ fn main() -> ExitCode {
 fn run() -> Result<u8, Failure> {
     let done = |outcome: Result<(), Failure>| outcome.map(|()| 0);
     match command_line::parse()? {
-        Command::Why(args) => args.remote.judge(why::run(&args)),
-        Command::Stat(args) => args.remote.judge(stat::run(&args)),
-        Command::Topdown(args) => args.remote.judge(topdown::run(&args)),
-        Command::Browse(args) => args.remote.clone().judge(browse::run(args)),
-        Command::Record(args) => args.other.remote.judge(record::run(&args)),
-        Command::Top(args) => args.other.remote.judge(top::run(&args)),
+        Command::Why(args) => args.remote.unless_lost(why::run(&args)),
+        Command::Stat(args) => args.remote.unless_lost(stat::run(&args)),
+        Command::Topdown(args) => args.remote.unless_lost(topdown::run(&args)),
+        Command::Browse(args) => args.remote.clone().unless_lost(browse::run(args)),
+        Command::Record(args) => args.other.remote.unless_lost(record::run(&args)),
+        Command::Top(args) => args.other.remote.unless_lost(top::run(&args)),
         Command::Diff(args) => diff::run(&args),
         Command::Report(args) => report::run(&args),
         Command::Annotate(args) => annotate::run(&args),
-        Command::Doctor(args) => args.remote.judge(doctor::run(&args)),
+        Command::Doctor(args) => args.remote.unless_lost(doctor::run(&args)),
         Command::Script(args) => done(script::run(&args)),
-        Command::Serve(args) => args.remote.judge(done(serve::run(&args))),
-        Command::List(args) => args.remote.judge(done(list::run(&args))),
-        Command::Plan(PlanCommand::Stat(args)) => args.remote.judge(done(plan::stat(&args))),
-        Command::Plan(PlanCommand::Topdown(args)) => args.remote.judge(done(plan::topdown(&args))),
+        Command::Serve(args) => args.remote.unless_lost(done(serve::run(&args))),
+        Command::List(args) => args.remote.unless_lost(done(list::run(&args))),
+        Command::Plan(PlanCommand::Stat(args)) => args.remote.unless_lost(done(plan::stat(&args))),
+        Command::Plan(PlanCommand::Topdown(args)) => {
+            args.remote.unless_lost(done(plan::topdown(&args)))
+        }
         Command::Expr(command) => done(expr::run(&command)),
         Command::Tables(args) => done(tables::run(&args)),
         Command::InstallAgent(args) => done(install_agent::run(&args)),

@@ -32,9 +32,9 @@ impl RemoteArgs {
     }
 
     /// The outcome of a command, or else the failure that its link was lost.
-    pub(crate) fn judge(&self, outcome: Result<u8, Failure>) -> Result<u8, Failure> {
+    pub(crate) fn unless_lost(&self, outcome: Result<u8, Failure>) -> Result<u8, Failure> {
         match self.transport() {
-            Some(transport) => transport.judge(outcome),
+            Some(transport) => transport.unless_lost(outcome),
             None => outcome,
         }
     }

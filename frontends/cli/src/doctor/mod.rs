@@ -28,7 +28,7 @@ pub(crate) fn run(args: &DoctorArgs) -> Result<u8, Failure> {
     let verification = args.verify.then(|| Verification::of(&live, host.catalog()));
     drop(progress);
     // What could not be tried must not pass for a fault of the machine.
-    args.remote.judge(Ok(0))?;
+    args.remote.unless_lost(Ok(0))?;
     if let Some(it) = Destination::named(args.results.output.as_deref(), false) {
         it.spare(&args.catalog.metrics_files)?;
     }

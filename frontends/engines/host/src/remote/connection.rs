@@ -29,7 +29,7 @@ pub(super) struct Connection {
     inbox: Mutex<Inbox>,
     has_news: Condvar,
     /// The second can be read when there is news, for a wait that also takes signals.
-    bell: (UnixStream, UnixStream),
+    wakeup: (UnixStream, UnixStream),
     outbox: Mutex<Outbox>,
     has_requests: Condvar,
     /// Each is held while its channel carries a file.
@@ -54,14 +54,14 @@ impl Connection {
         transport: &Transport,
     ) -> Result<Arc<Self>, Failure> {
         let start = || {
-            let bell = UnixStream::pair()?;
-            bell.0.set_nonblocking(true).and(bell.1.set_nonblocking(true))?;
+            let wakeup = UnixStream::pair()?;
+            wakeup.0.set_nonblocking(true).and(wakeup.1.set_nonblocking(true))?;
             let (inbox, has_news, outbox, has_requests, channels) = Default::default();
             let (name, loss, started) = (transport.name(), transport.loss.clone(), Instant::now());
             let this = Arc::new(Self {
                 inbox,
                 has_news,
-                bell,
+                wakeup,
                 outbox,
                 has_requests,
                 channels,
@@ -146,18 +146,18 @@ impl Connection {
     /// Wakes those who wait for a change of the inbox.
     pub(super) fn announce(&self) {
         self.has_news.notify_all();
-        // If it is full, it rings already.
-        let _ = (&self.bell.0).write(&[0]);
+        // If it is full, it can be read already.
+        let _ = (&self.wakeup.0).write(&[0]);
     }
 
     /// The descriptor that can be read once there is news.
-    pub(super) fn bell(&self) -> i32 {
-        self.bell.1.as_raw_fd()
+    pub(super) fn wakeup(&self) -> i32 {
+        self.wakeup.1.as_raw_fd()
     }
 
     /// Whether there has been news since the last call.
-    pub(super) fn has_rung(&self) -> bool {
-        (&self.bell.1).read(&mut [0; 4096]).is_ok()
+    pub(super) fn take_wakeup(&self) -> bool {
+        (&self.wakeup.1).read(&mut [0; 4096]).is_ok()
     }
 
     pub(super) fn quit(&self) {
@@ -226,14 +226,14 @@ impl Connection {
             let Ok(len @ 1..) = output.read(&mut chunk) else { return Loss::Closed };
             bytes.extend(&chunk[..len]);
             let mut inbox = self.inbox();
-            let (taken, is_asked_for_life) =
-                (inbox.take_in(&bytes), std::mem::take(&mut inbox.is_asked_for_life));
+            let (taken, has_keepalive) =
+                (inbox.take_in(&bytes), std::mem::take(&mut inbox.has_keepalive));
             drop(inbox);
             match taken {
                 Ok(len) => drop(bytes.drain(..len)),
                 Err(loss) => return loss,
             }
-            if is_asked_for_life {
+            if has_keepalive {
                 self.send(&Request::Ping { tag: 0 }, &[]);
             }
             self.announce();

@@ -13,7 +13,7 @@ use rustix::event::{PollFd, PollFlags, Timespec, poll};
 
 use super::About;
 use super::connection::Connection;
-use super::transport::{AGENT, Running, Transport};
+use super::transport::{AGENT, Transport, TransportProcess};
 use crate::failure::{CANNOT_BE_DONE, Failure, while_trying_to};
 use crate::measure::shell_words;
 use crate::message::{Message, Warn, shortened};
@@ -30,7 +30,7 @@ pub(super) const CLEAN_LINKS: &str = "the link must pass all bytes unchanged: us
 pub(super) fn connect(
     transport: &Transport,
     warn: Warn,
-) -> Result<(Running, Arc<Connection>, About), Failure> {
+) -> Result<(TransportProcess, Arc<Connection>, About), Failure> {
     let agent = transport.agent.as_deref().unwrap_or(AGENT);
     let (running, input, output) = transport.run(agent)?;
     let mut start = Start::new(transport, running, output)?;
@@ -81,7 +81,7 @@ pub(super) fn quoted(text: &[u8]) -> String {
 /// The first output of a program on the other machine. It may take long, as for a password.
 pub(super) struct Start<'t> {
     transport: &'t Transport,
-    running: Running,
+    running: TransportProcess,
     output: ChildStdout,
     signals: Signals,
     /// When the latest byte came, if any has.
@@ -94,7 +94,7 @@ pub(super) struct Start<'t> {
 impl<'t> Start<'t> {
     pub(super) fn new(
         transport: &'t Transport,
-        running: Running,
+        running: TransportProcess,
         output: ChildStdout,
     ) -> Result<Self, Failure> {
         let signals = Signals::block().map_err(while_trying_to("wait for signals"))?;

@@ -98,7 +98,7 @@ pub struct Inbox {
     pub(super) first_pong: Option<Instant>,
     /// The tag and the time of the latest.
     pub(super) pong: (u32, Duration),
-    pub(super) is_asked_for_life: bool,
+    pub(super) has_keepalive: bool,
     pub(super) unanswered: usize,
     pub(super) answers: VecDeque<Result<u64, Errno>>,
     pub(super) reads: BTreeMap<When, Reads>,
@@ -185,7 +185,7 @@ impl Inbox {
             }
             Reply::Pong { tag, time } => {
                 let time = self.note_time(time);
-                self.is_asked_for_life |= tag == 0;
+                self.has_keepalive |= tag == 0;
                 if tag != 0 {
                     self.first_pong.get_or_insert_with(Instant::now);
                     self.pong = (tag, time);

@@ -59,7 +59,7 @@ pub struct Remote {
     has_streams: Cell<bool>,
     /// Whether the samples of some event have copies of the stack.
     copies_stacks: Cell<bool>,
-    _transport: transport::Running,
+    _transport: transport::TransportProcess,
 }
 
 /// What the agent has said of its machine.

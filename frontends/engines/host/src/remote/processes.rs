@@ -84,7 +84,7 @@ impl Remote {
         let mut timeout = Some(Duration::ZERO);
         loop {
             let wake =
-                signals.wait_or_poll(timeout, None, [Some(self.connection.bell()), input])?;
+                signals.wait_or_poll(timeout, None, [Some(self.connection.wakeup()), input])?;
             if let Wake::Stop { signal, from_terminal } = wake {
                 // A command there is in no terminal's foreground.
                 if let Some((child, _)) = self.held.get().filter(|_| from_terminal) {
@@ -95,8 +95,9 @@ impl Remote {
                 }
                 return Ok(wake);
             }
-            let has_input =
-                !self.connection.has_rung() && input.is_some() && timeout != Some(Duration::ZERO);
+            let has_input = !self.connection.take_wakeup()
+                && input.is_some()
+                && timeout != Some(Duration::ZERO);
             let mut inbox = self.connection.inbox();
             let has_samples = wakes_for_samples && std::mem::take(&mut inbox.has_new_sweep);
             match news(&mut inbox, deadline, watched) {

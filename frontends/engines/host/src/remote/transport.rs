@@ -51,7 +51,7 @@ impl Transport {
 
     /// The outcome of a command that used it. If the link was lost, that is its failure, whatever
     /// else it has come to.
-    pub fn judge(&self, outcome: Result<u8, Failure>) -> Result<u8, Failure> {
+    pub fn unless_lost(&self, outcome: Result<u8, Failure>) -> Result<u8, Failure> {
         self.loss.get().map_or(outcome, |loss| Err(loss.clone().failure(CANNOT_BE_DONE)))
     }
 
@@ -66,14 +66,17 @@ impl Transport {
     }
 
     /// Runs `program` on the other machine.
-    pub(super) fn run(&self, program: &str) -> Result<(Running, ChildStdin, ChildStdout), Failure> {
+    pub(super) fn run(
+        &self,
+        program: &str,
+    ) -> Result<(TransportProcess, ChildStdin, ChildStdout), Failure> {
         let spawn = || {
             let mut shell = Command::new("/bin/sh");
             shell.args(["-c", WRAPPER, "sh"]).args(&self.words).arg(program);
             let mut child = shell.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
             let streams = child.stdin.take().zip(child.stdout.take());
             let (input, output) = streams.ok_or(io::ErrorKind::BrokenPipe)?;
-            io::Result::Ok((Running(child), input, output))
+            io::Result::Ok((TransportProcess(child), input, output))
         };
         spawn()
             .map_err(|error| Failure::cannot(format_args!("cannot run {}: {error}", self.name())))
@@ -92,9 +95,9 @@ impl Transport {
 }
 
 /// The process of a transport. Dropping it waits for a moment, and then kills it.
-pub(super) struct Running(Child);
+pub(super) struct TransportProcess(Child);
 
-impl Running {
+impl TransportProcess {
     /// How it ended, if it does so soon.
     pub(super) fn status(&mut self) -> Option<ExitStatus> {
         let start = Instant::now();
@@ -112,7 +115,7 @@ impl Running {
     }
 }
 
-impl Drop for Running {
+impl Drop for TransportProcess {
     fn drop(&mut self) {
         if self.status().is_none() {
             self.kill();
