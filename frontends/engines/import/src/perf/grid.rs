@@ -37,7 +37,7 @@ struct Event {
     filled: Vec<u32>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 struct Cell {
     place: usize,
     event: usize,
@@ -169,7 +169,8 @@ impl Grid {
                 || has_many_unused(self.columns.len(), |cell| cell.column))
     }
 
-    /// Gives `block` these columns and places and no counts, in time that follows what changed.
+    /// Gives `block` these columns and places, and no counts but in cells that have a row. Its time
+    /// follows what changed.
     fn reshape(&self, block: &mut Block) {
         let width = self.columns.len();
         if self.previous.is_empty() {
@@ -177,7 +178,9 @@ impl Grid {
             block.places.clear();
         }
         if block.columns.len() == width {
-            for cell in &self.previous {
+            // As a rule the same cells are about to be filled again.
+            let same = self.previous.iter().zip(&self.cells).take_while(|(old, new)| old == new);
+            for cell in &self.previous[same.count()..] {
                 block.counts[cell.place * width + cell.column] = GivenCount::ABSENT;
             }
         } else {
