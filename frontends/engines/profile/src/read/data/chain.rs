@@ -125,7 +125,9 @@ impl RecordedChains {
     ) {
         let context = if mode == Mode::Kernel { KERNEL_CONTEXT } else { USER_CONTEXT };
         let (own, callers) = match chain.split_at_checked(16) {
-            Some((start, callers)) if words(start).eq([context, ip]) => (None, callers),
+            Some((start, callers)) if mode != Mode::Other && words(start).eq([context, ip]) => {
+                (None, callers)
+            }
             _ => (Some(ip).filter(|_| !chain.is_empty()), chain),
         };
         let hash = |hasher: &DefaultHashBuilder| hasher.hash_one((mode as u8, own, callers));
@@ -137,7 +139,7 @@ impl RecordedChains {
 
 /// Call chains that share their outer frames.
 ///
-/// Its tables fit no cache, so it makes few look-ups, none of which waits for another.
+/// Its tables fit no cache, so a chain is looked up whole, and not a frame at a time.
 #[derive(Debug, Default)]
 pub(super) struct Chains {
     all: Trie<ChainId, Address>,
