@@ -106,9 +106,13 @@ impl Rules {
 
     /// The offset of the last function that starts at or before `address`, by the linker's index.
     fn by_header(&self, address: u64) -> Option<usize> {
-        let header = EhFrameHdr::new(self.header.as_ref()?, LittleEndian);
-        let header = header.parse(&self.bases, self.address_bytes).ok()?;
-        let entry = header.table()?.lookup(address, &self.bases).ok()?.direct().ok()?;
+        let bytes = self.header.as_ref()?;
+        let header =
+            EhFrameHdr::new(bytes, LittleEndian).parse(&self.bases, self.address_bytes).ok()?;
+        // gimli multiplies the stated count of entries unchecked.
+        let table = header.table()?;
+        table.iter(&self.bases).size_hint().1.filter(|&count| count < bytes.len())?;
+        let entry = table.lookup(address, &self.bases).ok()?.direct().ok()?;
         entry.checked_sub(header.eh_frame_ptr().direct().ok()?)?.try_into().ok()
     }
 

@@ -62,3 +62,14 @@ fn the_name_is_of_the_recorded_file_and_not_of_its_copy() {
         symbolizer.binary(Source::elf("/gone/app").with_build_id(&[0xab, 0xcd, 0xef, 0x12]));
     assert_eq!(binary.symbol(start + 1).unwrap().name(), format!("app+{start:#x}"));
 }
+
+#[test]
+fn an_index_with_an_impossible_count_is_done_without() {
+    // Its version, three encodings, where `.eh_frame` is, and a count of 2⁶⁴ - 1.
+    let index = r"printf '\1\33\4\73\0\0\0\0\377\377\377\377\377\377\377\377' >index";
+    let script =
+        format!("gcc -O1 a.c; {index}; objcopy -S --update-section .eh_frame_hdr=index a.out bare");
+    let Some(built) = Built::by(&["gcc", "objcopy"], &script) else { return };
+    let hidden = range_of(&built.binary("a.out"), "hidden");
+    assert_eq!(built.binary("bare").symbol(hidden.start).unwrap().range(), hidden);
+}
