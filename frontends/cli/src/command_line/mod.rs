@@ -25,7 +25,7 @@ Examples:
   pmuscope why -- ./a              find why it is slow, and at which line
   pmuscope stat -- make            count a command and its children
   pmuscope topdown -- ./a          find its bottleneck
-  pmuscope record -g -- ./a        sample it
+  pmuscope record -- ./a           sample it
   pmuscope report                  see where the samples fell
   pmuscope                         browse this machine's counters
   pmuscope stat --import perf.txt  analyse the output of `perf stat`

@@ -56,7 +56,7 @@ fn perf_unwinds_the_copied_stacks_and_we_do_alike_on_any_number_of_threads() {
     assert_followed(&known.stacks_by_perf());
     let script = |threads| known.sh(&format!("RAYON_NUM_THREADS={threads} pmuscope script")).stdout;
     let alone = script(1);
-    assert!(alone.matches(" main").count() > 100 && alone == script(5), "{alone}");
+    assert_eq!((alone.matches(" outer+").count(), &alone), (50, &script(5)));
 }
 
 #[test]
