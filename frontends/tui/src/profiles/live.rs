@@ -265,7 +265,7 @@ mod tests {
 
     #[test]
     fn zooms_flame_graphs_and_notices_stay() {
-        let screen = later_screen("jzw").unwrap();
+        let screen = later_screen("jzP").unwrap();
         assert!(screen.contains("Only function parse") && screen.contains("saved 4"), "{screen}");
         assert!(!screen.contains("eval"), "{screen}");
         assert!(later_screen("fjj\n").unwrap().contains("zoomed into parse"));
@@ -274,9 +274,9 @@ mod tests {
 
     #[test]
     fn it_holds_still_while_it_is_paused_or_looked_at_closely() {
-        for keys in [" ", "b", "?", "sle"] {
+        for keys in ["Z", "b", "?", "sle"] {
             assert_eq!(later_screen(keys), None, "{keys}");
         }
-        assert!(later_screen("  ").is_some());
+        assert!(later_screen("ZZ").is_some());
     }
 }
