@@ -20,6 +20,11 @@ fn built(flags: &str) -> Option<Known> {
     Some(known)
 }
 
+fn sees_all_processes() -> bool {
+    let name = std::fs::read_to_string("/proc/2/comm");
+    needs::require(name.is_ok_and(|it| it == "kthreadd\n"), "the first PID namespace")
+}
+
 fn report(known: &Known, flags: &str) -> Outcome {
     known.sh(&format!("pmuscope report --format jsonl {flags}"))
 }
@@ -60,7 +65,10 @@ fn record_and_compare(known: &Known, user: &str) {
 
 #[test]
 fn root_has_each_wait_with_its_cause_and_its_waker() {
-    let Some(known) = built("-O2 -fno-optimize-sibling-calls") else { return };
+    let Some(known) = built("-O2 -fno-optimize-sibling-calls").filter(|_| sees_all_processes())
+    else {
+        return;
+    };
     record_and_compare(&known, "");
     assert!(sum(&known, "-e off-cpu -c dozer -S doze", "children") >= 500e6);
     let wakers =
@@ -81,6 +89,17 @@ fn root_has_each_wait_with_its_cause_and_its_waker() {
             .sh("perf report --stdio --time 50%/2 -g none --no-children")
             .assert_prints("cpu-clock");
     }
+}
+
+#[test]
+fn wake_ups_are_left_out_in_a_pid_namespace_where_they_name_other_threads() {
+    let Some(known) = built("-O0").filter(|_| sees_all_processes()) else { return };
+    let has_wake_ups = |prefix| {
+        known.run(&format!("{prefix} pmuscope record -q --off-cpu -o - sleep 0.05 >perf.data"));
+        assert!(sum(&known, "-e off-cpu -S '[waiting]'", "children") > 20e6, "{prefix}");
+        known.sh("grep -c sched_waking perf.data").status == 0
+    };
+    assert_eq!(["", "unshare -pf --mount-proc"].map(has_wake_ups), [true, false]);
 }
 
 #[test]

@@ -12,6 +12,8 @@ use crate::{Error, Metadata, RawRecord};
 
 /// Small enough to stay in the processor's cache from being read to being decoded.
 const CHUNK: usize = 256 << 10;
+/// Recorders list their events first. A reader goes through them all again for each one that comes later.
+const MOST_LATE_EVENTS: usize = 64;
 
 /// What takes the records of a recording, in the order of the file.
 pub trait RecordSink {
@@ -124,13 +126,17 @@ impl Unpacker {
     fn finish(&mut self, sink: &mut impl RecordSink) -> Result<bool, Error> {
         let was_whole = self.inflater.finish(&mut self.inflated)?;
         self.hand_over(sink)?;
-        Ok(was_whole && self.inflated.is_empty() && self.joiner.0.is_empty())
+        Ok(was_whole && self.inflated.is_empty() && self.joiner.pieces.is_empty())
     }
 }
 
-/// The pieces so far of a record that simpleperf found too long.
 #[derive(Default)]
-struct Joiner(Vec<u8>);
+struct Joiner {
+    /// The pieces so far of a record that simpleperf found too long.
+    pieces: Vec<u8>,
+    has_samples: bool,
+    late_events: usize,
+}
 
 impl Joiner {
     fn take(
@@ -140,15 +146,35 @@ impl Joiner {
         sink: &mut impl RecordSink,
     ) -> Result<(), Error> {
         match record.kind {
-            kind::SPLIT => self.0.extend_from_slice(record.body),
+            kind::SPLIT => self.pieces.extend_from_slice(record.body),
             kind::SPLIT_END => {
-                if let Some((whole, _)) = RawRecord::parse(&mem::take(&mut self.0)) {
-                    deliver(whole, offset, sink)?;
+                if let Some((whole, _)) = RawRecord::parse(&mem::take(&mut self.pieces)) {
+                    self.deliver(whole, offset, sink)?;
                 }
             }
-            _ => deliver(record, offset, sink)?,
+            _ => self.deliver(record, offset, sink)?,
         }
         Ok(())
+    }
+
+    fn deliver(
+        &mut self,
+        record: RawRecord<'_>,
+        offset: u64,
+        sink: &mut impl RecordSink,
+    ) -> Result<(), Error> {
+        match record.kind {
+            kind::SAMPLE | kind::SWITCH | kind::SWITCH_CPU_WIDE => self.has_samples = true,
+            kind::ATTR if self.has_samples => self.late_events += 1,
+            _ => {}
+        }
+        if self.late_events > MOST_LATE_EVENTS {
+            let cause = format!(
+                "it lists events after its first sample, over the limit of {MOST_LATE_EVENTS}"
+            );
+            return Err(Error::new(cause));
+        }
+        deliver(record, offset, sink)
     }
 }
 

@@ -105,7 +105,7 @@ impl Recording {
         frame.chunks(piece).fold(Self::default(), |all, piece| all.record(81, 0, piece))
     }
 
-    fn attr(&self) -> Vec<u8> {
+    pub(crate) fn attr(&self) -> Vec<u8> {
         let (more, branches) =
             if self.has_hardware_calls { (BRANCH_STACK, CALL_STACK) } else { (0, 0) };
         bytes(&[

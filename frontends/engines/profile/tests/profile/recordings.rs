@@ -184,3 +184,22 @@ fn each_refusal_names_its_cause_and_place() {
     let huge_window = Recording::default().record(81, 0, &[0x28, 0xb5, 0x2f, 0xfd, 0, 0xa0]);
     assert!(refusal(huge_window.file()).0.contains("limit of 128 MiB"));
 }
+
+#[test]
+fn only_a_few_events_may_be_listed_after_the_first_sample() {
+    let with_late = |events| {
+        let late = |it: Recording, time| {
+            it.sample(time, 10, 1, &[0x1010]).record(64, 0, &Recording::default().attr())
+        };
+        try_read((1..=events).fold(Recording::default(), late).pipe())
+    };
+    assert_eq!(with_late(64).unwrap().events()[0].samples(), Some(64));
+    assert!(with_late(65).unwrap_err().to_string().contains("over the limit of 64"));
+}
+
+#[test]
+fn the_code_of_dotnet_is_named_by_its_perf_map() {
+    let recording = Recording::default().map(1, 10, 0x1000, "/memfd:doublemapper (deleted)");
+    let profile = read(recording.sample(2, 10, 1, &[0x1010]).file());
+    assert_eq!(profile.frames().next().unwrap().function.path(), Some("/tmp/perf-10.map"));
+}

@@ -13,9 +13,17 @@ use crate::read::{file_name, module_name};
 
 ids!(DsoId);
 
-/// How the names of memory that no file is behind begin.
-const ANONYMOUS: [&str; 7] =
-    ["//anon", "/dev/zero", "/anon_hugepage", "[heap]", "[stack", "[anon", "/SYSV"];
+/// How the names of memory that no file is behind begin. .NET maps its code twice, through the last.
+const ANONYMOUS: [&str; 8] = [
+    "//anon",
+    "/dev/zero",
+    "/anon_hugepage",
+    "[heap]",
+    "[stack",
+    "[anon",
+    "/SYSV",
+    "/memfd:doublemapper",
+];
 
 #[derive(Debug, Hash, PartialEq, Eq)]
 pub(super) struct Dso {

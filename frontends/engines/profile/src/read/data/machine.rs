@@ -61,7 +61,11 @@ impl Machine {
                 let parent = self.task(parent_pid, parent_tid);
                 self.start(Thread { pid, tid, comm: self.tasks[parent.index()].comm.clone() });
                 if pid != parent_pid && pid == tid {
-                    let space = self.spaces.get(&parent_pid).filter(|_| inherits_mappings).cloned();
+                    let space = self
+                        .spaces
+                        .get_mut(&parent_pid)
+                        .filter(|_| inherits_mappings)
+                        .map(Space::fork);
                     self.spaces.insert(pid, space.unwrap_or_default());
                 }
             }

@@ -1,5 +1,7 @@
 //! Unwinding the samples' copies of their stacks, on all cores.
 
+use std::iter;
+
 use pmuscope_perf_data::Metadata;
 use pmuscope_symbols::{Architecture, Ending, Unwinder};
 use rayon::prelude::*;
@@ -68,8 +70,10 @@ fn unwind(sample: &mut UserStack, unwinder: &mut Unwinder, machine: &Machine, me
                 frames.first().and_then(|&ip| find(ip)).is_some_and(|(binary, position)| {
                     binary.locate(position).is_some_and(|at| binary.returns_by_link_register(at))
                 });
-            let caller = Some(Architecture::Aarch64.without_signature(*link))
-                .filter(|&it| space.is_some_and(|space| space.has_code_at(it)));
+            let widest = Architecture::Aarch64.without_signature(*link);
+            let caller = iter::once(widest)
+                .chain(Architecture::Aarch64.in_smaller_spaces(widest))
+                .find(|&it| space.is_some_and(|space| space.has_code_at(it)));
             if let Some(caller) = caller.filter(|_| is_leaf) {
                 frames.insert(1, caller);
             }

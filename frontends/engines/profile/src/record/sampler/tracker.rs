@@ -57,6 +57,10 @@ impl<'m> Tracker<'m> {
         buffers: &Buffers<'_, S>,
     ) -> Option<Self> {
         let kernel = opener.machine;
+        // The tracepoint has the ids of the first namespace, which in any other are other threads'.
+        if !is_in_first_pid_namespace(Files(kernel)) {
+            return None;
+        }
         let folder = tracepoint_folder(kernel).ok()?;
         let id = Files(kernel).number(format_args!("{folder}/sched/sched_waking/id"))?;
         let attr = Attr::new(Attr::TRACEPOINT, id).with_rate(Rate::Period(1));
@@ -92,6 +96,13 @@ impl<'m> Tracker<'m> {
     pub(super) fn losses(&self) -> Option<u64> {
         losses(self.kernel, &self.sample_attr, &self.descriptors)
     }
+}
+
+/// Only its `/proc` has the kernel's threads, and that gives a process of another namespace several ids.
+fn is_in_first_pid_namespace(files: Files<'_>) -> bool {
+    let ids = files.field("/proc/self/status", "NSpid").unwrap_or_default();
+    ids.split_whitespace().count() <= 1
+        && files.text("/proc/2/comm").is_some_and(|name| name.trim_end() == "kthreadd")
 }
 
 impl Drop for Tracker<'_> {
