@@ -84,9 +84,12 @@ impl SampleAttr {
 #[doc(hidden)]
 impl SampleAttr {
     /// A counter that takes no samples. Each inherited copy writes its counts as its thread ends.
-    pub fn reporting_exits(attr: &Attr) -> Self {
+    ///
+    /// A member of a group reports by itself, since before Linux 5.13 it has left its group by then.
+    pub fn reporting_exits(attr: &Attr, is_leader: bool) -> Self {
         let raw = RawAttr::from(attr);
-        Self(RawAttr { flags: raw.flags | FLAG_INHERIT_STAT, ..raw })
+        let read_format = if is_leader { raw.read_format } else { read_format::TIMES };
+        Self(RawAttr { flags: raw.flags | FLAG_INHERIT_STAT, read_format, ..raw })
     }
 
     /// The same, also reporting its subject's forks and names.
@@ -165,7 +168,7 @@ impl SampleAttr {
     pub fn of_blocked_threads(self, architecture: &str) -> Self {
         let mut this = self.with_stacks(Stacks::Copied { bytes: Stacks::MAX_BYTES }, architecture);
         this.0.sample_regs_user = match architecture {
-            "x86_64" => 0b11 << 7,
+            "x86_64" | "i386" => 0b11 << 7,
             "arm" => 0b101 << 13,
             "riscv64" => 0b101,
             _ => 0b11 << 31,
@@ -225,6 +228,7 @@ impl SampleAttr {
 fn user_registers(architecture: &str) -> u64 {
     match architecture {
         "x86_64" => 0xff_0fff,
+        "i386" => 0x0fff,
         "aarch64" => (1 << 33) - 1,
         "arm" => (1 << 16) - 1,
         _ => (1 << 32) - 1,

@@ -41,6 +41,7 @@ const DEFAULT_DESCRIPTOR_LIMIT: usize = 1 << 16;
 /// It is simpler than Linux in these ways: threads on one CPU each run as though alone on it,
 /// a cgroup has all of its CPU, exclusive groups are ordinary ones, multiplexing does not round
 /// Intel's shares of `slots`, and a thread's counters do not affect its sibling's.
+#[expect(clippy::struct_excessive_bools, reason = "they are independent traits of a kernel")]
 pub struct Sim {
     files: RefCell<Files>,
     pmus: Vec<Pmu>,
@@ -53,6 +54,7 @@ pub struct Sim {
     tsc_hz: Option<u64>,
     enabling_takes: Duration,
     inherits_group_readers: bool,
+    reports_exits: bool,
     has_overflow_interrupt: bool,
     workload: Workload,
     threads: RefCell<Threads>,
@@ -79,6 +81,7 @@ impl Sim {
             tsc_hz: None,
             enabling_takes: Duration::ZERO,
             inherits_group_readers: true,
+            reports_exits: true,
             has_overflow_interrupt: true,
             workload: Workload::new(seed),
             threads: RefCell::new(Threads::with_caller_on(online_cpus[0])),
@@ -145,6 +148,12 @@ impl Sim {
     #[must_use]
     pub fn without_overflow_interrupt(self) -> Self {
         Self { has_overflow_interrupt: false, ..self }
+    }
+
+    /// Writes no counts as a thread ends, which is a fault of Linux 5.13 to 6.17.
+    #[must_use]
+    pub fn without_exit_reports(self) -> Self {
+        Self { reports_exits: false, ..self }
     }
 
     /// The same with a CPU that tells the frequency of its time-stamp counter.

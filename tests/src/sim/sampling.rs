@@ -77,13 +77,22 @@ impl Sim {
         });
     }
 
-    /// Writes the counts of a thread's inherited counters, each as a group of one.
+    /// Writes the counts of a thread's inherited counters. A leader's group has only itself by then.
     pub(super) fn report_exit(&self, tid: u32) {
-        self.each_copy_in(tid, INHERIT_STAT, |_, ring, counters, id| {
+        if !self.reports_exits {
+            return;
+        }
+        self.each_copy_in(tid, INHERIT_STAT, |event, ring, counters, id| {
             let (counter, leader) = (&counters[id], &counters[counters[id].leader]);
             if counter.original.is_some() {
                 let (enabled, running) = (leader.time_enabled, leader.time_running);
-                ring.write(READ, &[ids(tid), 1, enabled, running, whole(counter.value)]);
+                let events = &self.samplers.borrow().events;
+                let is_group = |attr: &SampleAttr| attr.raw().read_format & read_format::GROUP != 0;
+                if events.iter().any(|it| it.0 == event && is_group(&it.1)) {
+                    ring.write(READ, &[ids(tid), 1, enabled, running, whole(counter.value)]);
+                } else {
+                    ring.write(READ, &[ids(tid), whole(counter.value), enabled, running]);
+                }
             }
         });
     }

@@ -238,3 +238,10 @@ fn threads_that_had_one_id_share_a_row() {
     let kept = count(server(), Some("cycles"), None, &life.repeat(2));
     assert_eq!(milliseconds(&kept), ["TID100 120, TID101 60"]);
 }
+
+#[test]
+fn a_kernel_that_reports_no_ended_thread_is_named_as_the_cause() {
+    let kept = count(server().without_exit_reports(), Some("cycles"), None, FAMILY);
+    assert_eq!(milliseconds(&kept), ["other 600"]);
+    assert!(kept.2[0].contains("2 threads that this kernel did not report"), "{:?}", kept.2);
+}

@@ -168,7 +168,7 @@ pub(super) static LOCK: Rule = Rule {
 pub(super) static LIKELY_LOCK: Rule =
     Rule { advice: LOCK.advice, ..rule("likely-lock", Waiting, "Lock contention, most likely") };
 static SYNC: Rule = Rule {
-    marks: "fsync fdatasync sync syncfs msync sync_file_range vfs_fsync_range",
+    marks: "fsync fdatasync sync syncfs msync *sync_file_range vfs_fsync_range",
     advice: "Sync less often: put many writes in one batch or transaction.",
     ..rule("sync", Waiting, "Waiting for writes to reach the disk")
 };
@@ -192,13 +192,13 @@ static PIPE: Rule = Rule {
 };
 static NETWORK: Rule = Rule {
     marks: "sock_recvmsg sock_sendmsg sock_read_iter sock_write_iter sk_wait_data unix_stream_* recv \
-            recvfrom recvmsg send sendto sendmsg connect accept accept4 getaddrinfo",
+            recvfrom recvmsg recvmmsg* send sendto sendmsg sendmmsg connect accept accept4 getaddrinfo",
     counts: Counts::InStalls,
     advice: "The peer or the link is the slow part. Make fewer round trips, or overlap them.",
     ..rule("network", Waiting, "Waiting on a socket")
 };
 static EVENTS: Rule = Rule {
-    marks: "poll ppoll select pselect* epoll_wait epoll_pwait* io_uring_enter pause",
+    marks: "poll ppoll* select _newselect pselect* epoll_wait epoll_pwait* io_uring_enter pause",
     counts: Counts::InStalls,
     advice: "It had nothing to do but wait for input or a timer. Look at what it waits for, or overlap the requests.",
     ..rule("events", Waiting, "Waiting for input or a timer")

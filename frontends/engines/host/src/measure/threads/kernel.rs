@@ -72,7 +72,7 @@ impl<S: Sampling> Kernel for Splitter<'_, S> {
         let (Subject::Thread(root), true) = (subject, attr.has(Flag::Inherit)) else {
             return self.kernel.open(attr, subject, cpu, leader);
         };
-        let reporting = SampleAttr::reporting_exits(attr);
+        let reporting = SampleAttr::reporting_exits(attr, leader.is_none());
         self.open_tap((*attr, root, cpu), leader, |cpu, leader| {
             self.kernel.open_sampled(&reporting, subject, cpu, leader)
         })

@@ -122,6 +122,10 @@ impl Ledger {
         rows
     }
 
+    pub(super) fn has_reports(&self) -> bool {
+        !self.ending.is_empty() || self.roots.values().any(|root| root.reported.0 > 0)
+    }
+
     /// How many descendants have not reported, and how many roots cannot be told from those.
     pub(super) fn unsplit(&self, family: &Family<impl SampleRing>) -> (u64, usize) {
         let roots = self.roots.iter();

@@ -53,15 +53,12 @@ pub(super) fn change(kind: u32, body: &[u8]) -> Option<(u64, u32, Change)> {
 
 /// The thread that has ended, and what its copy of a counter had.
 ///
-/// The record has what is left of the counter's group. The kernel takes that apart from the end, or
-/// else first makes a group of each member, so a member's own value is the last.
+/// A leader's record has what is left of its group, itself first. A member's has only its own value.
 pub(super) fn exit(kind: u32, body: &[u8], is_leader: bool) -> Option<(u32, ThreadReading)> {
     if kind != READ {
         return None;
     }
-    let members = usize::try_from(word(body, 8)?).ok()?;
-    let position = if is_leader { 0 } else { members.checked_sub(1)? };
-    let value = word(body.get(32..)?, position.checked_mul(8)?)?;
+    let value = word(body, if is_leader { 32 } else { 8 })?;
     let (time_enabled, time_running) = (word(body, 16)?, word(body, 24)?);
     Some((half(body, 4)?, ThreadReading { value, time_enabled, time_running }))
 }
@@ -72,22 +69,4 @@ fn word(bytes: &[u8], at: usize) -> Option<u64> {
 
 fn half(bytes: &[u8], at: usize) -> Option<u32> {
     Some(u32::from_le_bytes(*bytes.get(at..)?.first_chunk()?))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_counters_own_value_is_found_in_whatever_is_left_of_its_group() {
-        let value = |values: &[u64], is_leader| {
-            let words = [&[7 << 32, values.len() as u64, 20, 10], values].concat();
-            let body: Vec<_> = words.iter().flat_map(|word| word.to_le_bytes()).collect();
-            exit(READ, &body, is_leader).map(|(tid, it)| (tid, it.value))
-        };
-        assert_eq!(value(&[1, 2, 3], true), Some((7, 1)));
-        assert_eq!(value(&[1, 2, 3], false), Some((7, 3)));
-        assert_eq!(value(&[3], false), Some((7, 3)));
-        assert_eq!(value(&[], false), None);
-    }
 }

@@ -149,11 +149,13 @@ impl<R: pmuscope_core::SampleRing> State<R> {
     }
 
     /// A note on the threads that have no rows of their own, if there are any.
-    fn note(&self) -> Option<String> {
+    fn note(&self, kernel: &impl Sampling) -> Option<String> {
         let family = self.family.as_ref()?;
         let (unreported, roots) = self.ledger.unsplit(family);
         let lacks_rings = self.taps.values().any(|tap| tap.slot.is_some() && tap.rings.is_empty());
         let threads = counted(unreported, "thread");
+        let has_ended =
+            |tid| !self.ledger.roots.contains_key(tid) && name_of(kernel, *tid).is_none();
         let mut note = if family.has_gaps {
             "threads started or ended faster than they could be followed, so some may have no \
              name, or be in the rows of `other`"
@@ -169,6 +171,11 @@ impl<R: pmuscope_core::SampleRing> State<R> {
             format!(
                 "the rows of `other` have {threads} still running at the end, or ending faster \
                  than they could be followed"
+            )
+        } else if !self.ledger.has_reports() && family.threads.keys().any(has_ended) {
+            format!(
+                "the rows of `other` have {threads} that this kernel did not report, as Linux 5.13 to \
+                 6.17 may not; attach with -p once they run"
             )
         } else {
             format!("the rows of `other` have {threads} still running at the end")
@@ -250,7 +257,7 @@ impl<S: Sampling> SplitsThreads for Splitter<'_, S> {
         state.end_interval();
         let rows = state.ledger.whole_run();
         self.set_threads(snapshot, state, rows, true);
-        state.note().into_iter().collect()
+        state.note(self.kernel).into_iter().collect()
     }
 }
 
