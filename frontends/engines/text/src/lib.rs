@@ -22,7 +22,9 @@ pub fn decode<R: Read>(input: R) -> impl Read + use<R> {
 }
 
 /// All of `input` as text, with U+FFFD for what is not UTF-8. Fails past `limit_mib` MiB of text.
-pub fn read_to_string(input: impl Read, limit_mib: u32) -> io::Result<String> {
+pub fn read_to_string(mut input: impl Read, limit_mib: u32) -> io::Result<String> {
+    // The decoder would otherwise be compiled for each type of input.
+    let input: &mut dyn Read = &mut input;
     let limit = u64::from(limit_mib) << 20;
     let mut bytes = Vec::new();
     if decode(input).take(limit + 1).read_to_end(&mut bytes)? as u64 > limit {

@@ -94,10 +94,10 @@ impl Header {
     /// Gives `sink` the records, from what [`records`](Self::records) returned.
     pub fn read_records(
         &self,
-        records: impl Read,
+        mut records: impl Read,
         sink: &mut impl RecordSink,
     ) -> Result<(), Error> {
-        let truncation = unpack::read(records, &mut Framer::at(self.data.offset), sink)?;
+        let truncation = unpack::read(&mut records, &mut Framer::at(self.data.offset), sink)?;
         if let Some(cause) = self.incompleteness().or(truncation) {
             sink.metadata().set_incomplete(cause);
         }

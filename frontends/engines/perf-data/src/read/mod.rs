@@ -47,8 +47,8 @@ pub fn form(start: &[u8]) -> Result<Option<Form>, Error> {
 }
 
 /// Reads one of the files of records that `perf record --threads` puts beside the main one.
-pub fn read_part(input: impl Read, sink: &mut impl RecordSink) -> Result<(), Error> {
-    if let Some(truncation) = unpack::read(input, &mut Framer::at(0), sink)? {
+pub fn read_part(mut input: impl Read, sink: &mut impl RecordSink) -> Result<(), Error> {
+    if let Some(truncation) = unpack::read(&mut input, &mut Framer::at(0), sink)? {
         sink.metadata().set_incomplete(truncation);
     }
     Ok(())
@@ -62,7 +62,7 @@ pub fn read_pipe(
 ) -> Result<(), Error> {
     io::copy(&mut input.by_ref().take(offset), &mut io::sink())?;
     let mut framer = Framer::at(offset).passing_over_text();
-    let truncation = unpack::read(input, &mut framer, sink).map_err(|error| {
+    let truncation = unpack::read(&mut input, &mut framer, sink).map_err(|error| {
         error.with_hint("if it was saved with `2>&1`, a message may be inside a record")
     })?;
     if framer.has_text || offset > PIPE_HEADER_BYTES {

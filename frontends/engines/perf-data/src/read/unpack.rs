@@ -29,9 +29,9 @@ pub trait RecordSink {
 
 /// Gives `sink` all the records of an input. If it ends inside one, returns a warning of that.
 pub(crate) fn read(
-    mut input: impl Read,
+    input: &mut dyn Read,
     framer: &mut Framer,
-    sink: &mut impl RecordSink,
+    sink: &mut dyn RecordSink,
 ) -> Result<Option<String>, Error> {
     let mut unpacker = Unpacker::default();
     let (mut buffer, mut filled) = (vec![0; CHUNK], 0);
@@ -58,7 +58,7 @@ pub(crate) fn read(
 }
 
 /// Gives `sink` records that are whole and not compressed, as a recorder has them.
-pub fn read_whole_records(bytes: &[u8], sink: &mut impl RecordSink) -> Result<(), Error> {
+pub fn read_whole_records(bytes: &[u8], sink: &mut dyn RecordSink) -> Result<(), Error> {
     Framer::at(0).split(bytes, |record, offset| deliver(record, offset, sink)).map(drop)
 }
 
@@ -79,7 +79,7 @@ impl Unpacker {
         &mut self,
         record: RawRecord<'_>,
         offset: u64,
-        sink: &mut impl RecordSink,
+        sink: &mut dyn RecordSink,
     ) -> Result<(), Error> {
         let mut body = Bytes(record.body);
         let compressed = match record.kind {
@@ -111,7 +111,7 @@ impl Unpacker {
         }
     }
 
-    fn hand_over(&mut self, sink: &mut impl RecordSink) -> Result<(), Error> {
+    fn hand_over(&mut self, sink: &mut dyn RecordSink) -> Result<(), Error> {
         let used = self.framer.split(&self.inflated, |record, position| {
             while self.rounds.pop_front_if(|end| *end <= position).is_some() {
                 sink.end_round();
@@ -123,7 +123,7 @@ impl Unpacker {
     }
 
     /// Returns whether the last record was whole.
-    fn finish(&mut self, sink: &mut impl RecordSink) -> Result<bool, Error> {
+    fn finish(&mut self, sink: &mut dyn RecordSink) -> Result<bool, Error> {
         let was_whole = self.inflater.finish(&mut self.inflated)?;
         self.hand_over(sink)?;
         Ok(was_whole && self.inflated.is_empty() && self.joiner.pieces.is_empty())
@@ -143,7 +143,7 @@ impl Joiner {
         &mut self,
         record: RawRecord<'_>,
         offset: u64,
-        sink: &mut impl RecordSink,
+        sink: &mut dyn RecordSink,
     ) -> Result<(), Error> {
         match record.kind {
             kind::SPLIT => self.pieces.extend_from_slice(record.body),
@@ -161,7 +161,7 @@ impl Joiner {
         &mut self,
         record: RawRecord<'_>,
         offset: u64,
-        sink: &mut impl RecordSink,
+        sink: &mut dyn RecordSink,
     ) -> Result<(), Error> {
         match record.kind {
             kind::SAMPLE | kind::SWITCH | kind::SWITCH_CPU_WIDE => self.has_samples = true,
@@ -178,7 +178,7 @@ impl Joiner {
     }
 }
 
-fn deliver(record: RawRecord<'_>, offset: u64, sink: &mut impl RecordSink) -> Result<(), Error> {
+fn deliver(record: RawRecord<'_>, offset: u64, sink: &mut dyn RecordSink) -> Result<(), Error> {
     let taken = match record.kind {
         ..kind::ATTR | kind::AUXTRACE => sink.take(record),
         kind::FINISHED_ROUND => {

@@ -215,7 +215,9 @@ impl Elf {
 
     /// The CRC by which a debug link identifies this file.
     pub(crate) fn checksum(&self) -> u32 {
-        crc32fast::hash(&self.bytes)
+        let mut crc = flate2::Crc::new();
+        crc.update(&self.bytes);
+        crc.sum()
     }
 
     /// The file that holds the rest of this one's debug information.

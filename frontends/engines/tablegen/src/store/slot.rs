@@ -100,14 +100,14 @@ fn stage_cache(path: &Path, table: &[u8], source: &Metadata) -> Result<StagedFil
 /// comparison finds a cache that is damaged, another release's, or left from an earlier import.
 fn checksum(table: &[u8], source: &Metadata) -> [u8; 4] {
     let modified = source.modified().ok().and_then(|time| time.duration_since(UNIX_EPOCH).ok());
-    let mut hasher = crc32fast::Hasher::new();
+    let mut hasher = flate2::Crc::new();
     // Our own metrics and descriptions may change with any release.
     hasher.update(env!("CARGO_PKG_VERSION").as_bytes());
     hasher.update(&pack::VERSION.to_le_bytes());
     hasher.update(&source.len().to_le_bytes());
     hasher.update(&modified.unwrap_or_default().as_nanos().to_le_bytes());
     hasher.update(table);
-    hasher.finalize().to_le_bytes()
+    hasher.sum().to_le_bytes()
 }
 
 /// A file's next content, written beside it. Dropping this leaves the file as it was.
