@@ -75,9 +75,10 @@ impl Unwinder {
             if let Err(ending) = rule.apply(&mut own, stack, &mut self.recovered) {
                 return ending;
             }
-            // Only a function that has made no call can do without a frame.
+            // Only a function that has made no call can do without a frame. A signal's handler may have
+            // a stack of its own, anywhere.
             let callers_sp = own.get(roles.sp);
-            if callers_sp < sp || callers_sp == sp && is_after_call {
+            if !rule.is_signal && (callers_sp < sp || callers_sp == sp && is_after_call) {
                 return Ending::Lost;
             }
             is_after_call = !rule.is_signal;

@@ -67,3 +67,14 @@ fn the_caller_is_in_the_link_register_only_until_it_is_saved() {
         assert_eq!(answer, cfg!(target_arch = "aarch64"));
     }
 }
+
+#[test]
+fn a_signal_leads_to_what_it_stopped_even_on_a_lower_stack() {
+    let code = ".type sigreturn,%function; sigreturn: .cfi_startproc; .cfi_signal_frame; \
+                .cfi_def_cfa_offset -4096; nop; nop; .cfi_endproc; .size sigreturn,8";
+    let script = format!("echo '{code}' >b.s; {GCC} -O1 -pie -fPIE a.c b.s");
+    let Some(built) = Built::by(&[GCC], &script) else { return };
+    let binary = built.binary("a.out");
+    let [sampled, stopped] = ["sigreturn", "main"].map(|it| start_of(&binary, it).unwrap() + 4);
+    assert_eq!(unwind(&binary, sampled, LOADED_AT + stopped, &[0]).0[..2], ["sigreturn", "main"]);
+}
