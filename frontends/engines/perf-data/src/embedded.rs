@@ -12,7 +12,7 @@ const ELF: u32 = 2;
 const DEX: u32 = 3;
 
 /// The symbols that simpleperf keeps in a recording, by file.
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 pub struct Embedded {
     files: HashMap<String, EmbeddedFile>,
     /// The oldest recordings give a file a number, and its symbols in records of their own.
@@ -20,7 +20,7 @@ pub struct Embedded {
 }
 
 /// One file's symbols. The layout is that of the `file2` section, and the older forms are read into it.
-#[derive(Clone, Message)]
+#[derive(Message)]
 pub struct EmbeddedFile {
     #[prost(bytes, tag = 1)]
     path: Vec<u8>,
@@ -36,7 +36,7 @@ pub struct EmbeddedFile {
     module: Option<Placement>,
 }
 
-#[derive(Clone, Message)]
+#[derive(Message)]
 struct Symbol {
     #[prost(uint64, tag = 1)]
     address: u64,

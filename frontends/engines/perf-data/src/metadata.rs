@@ -27,7 +27,7 @@ pub enum Dialect {
 }
 
 /// What a recording says about itself.
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 pub struct Metadata {
     /// The events, in the file's order.
     pub attrs: Vec<Attr>,

@@ -12,8 +12,9 @@ use crate::{Error, Metadata, RawRecord};
 
 /// Small enough to stay in the processor's cache from being read to being decoded.
 const CHUNK: usize = 256 << 10;
-/// Recorders list their events first. A reader goes through them all again for each one that comes later.
-const MOST_LATE_EVENTS: usize = 64;
+/// Recorders list their events first, and only pipes that were joined have more. A reader goes through
+/// them all again for each of those.
+const MOST_LATE_EVENTS: usize = 1024;
 
 /// What takes the records of a recording, in the order of the file.
 pub trait RecordSink {

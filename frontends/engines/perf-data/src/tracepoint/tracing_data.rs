@@ -11,7 +11,7 @@ use crate::bytes::Bytes;
 const MAGIC: &[u8] = b"\x17\x08\x44tracing";
 
 /// The formats of a recording, by their ids.
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 pub(crate) struct Tracepoints(HashMap<u64, Tracepoint>);
 
 impl Tracepoints {

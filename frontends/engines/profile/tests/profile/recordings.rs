@@ -186,15 +186,14 @@ fn each_refusal_names_its_cause_and_place() {
 }
 
 #[test]
-fn only_a_few_events_may_be_listed_after_the_first_sample() {
+fn events_that_are_listed_after_the_first_sample_have_a_limit() {
     let with_late = |events| {
-        let late = |it: Recording, time| {
-            it.sample(time, 10, 1, &[0x1010]).record(64, 0, &Recording::default().attr())
-        };
-        try_read((1..=events).fold(Recording::default(), late).pipe())
+        let sampled = |it: Recording| it.sample(1, 10, 1, &[0x1010]);
+        let listed = |it: Recording, _| it.record(64, 0, &Recording::default().attr());
+        try_read(sampled((0..events).fold(sampled(Recording::default()), listed)).pipe())
     };
-    assert_eq!(with_late(64).unwrap().events()[0].samples(), Some(64));
-    assert!(with_late(65).unwrap_err().to_string().contains("over the limit of 64"));
+    assert_eq!(with_late(1024).unwrap().events()[0].samples(), Some(2));
+    assert!(with_late(1025).unwrap_err().to_string().contains("over the limit of 1024"));
 }
 
 #[test]

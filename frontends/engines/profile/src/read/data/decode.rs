@@ -247,7 +247,7 @@ impl<S: Stage> Decoder<S> {
                 ),
             ),
         ];
-        let mut metadata = Arc::unwrap_or_clone(self.metadata);
+        let mut metadata = Arc::into_inner(self.metadata).expect("the stages have ended");
         metadata
             .warnings
             .extend(remarks.into_iter().filter_map(|(applies, it)| applies.then_some(it)));
@@ -284,7 +284,7 @@ impl<S: Stage> RecordSink for Decoder<S> {
             self.batch.is_awaited = true;
             self.hand_on();
         }
-        Arc::make_mut(&mut self.metadata)
+        Arc::get_mut(&mut self.metadata).expect("the stages have given back all batches")
     }
 }
 

@@ -28,8 +28,7 @@ pub(super) struct Batch {
     pub(super) records: Vec<(u64, Record)>,
     pub(super) ends_round: bool,
     pub(super) is_last: bool,
-    /// Whether all stages must be done with it before the reading goes on. The metadata can then change
-    /// with no copy.
+    /// Whether all stages must be done with it before the reading goes on, so that the metadata can change.
     pub(super) is_awaited: bool,
 }
 
