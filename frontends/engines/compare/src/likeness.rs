@@ -49,8 +49,8 @@ pub(crate) fn unlike_work([before, after]: [&[View<'_>]; 2]) -> Option<String> {
             .get(name)
             .is_some_and(|other| (other / weight).ln().abs() < factor.ln() / 2.0)
     };
-    let is_in_one_function = larger.telling().count() == 1 && factor < GREATEST_FIX;
-    let is_fix = is_in_one_function || smaller.telling().any(has_stayed);
+    let is_in_one_function = larger.telling().count() == 1;
+    let is_fix = factor < GREATEST_FIX && (is_in_one_function || smaller.telling().any(has_stayed));
     (factor > UNLIKE_TOTALS && factor.is_finite() && !is_fix).then(|| {
         format!(
             "the total {} is {} times the total {}; \
