@@ -96,12 +96,8 @@ fn main_unit() -> String {
 ///
 /// `stacks` is what `--call-graph` takes.
 pub(super) fn recording(samples: u32, stacks: &str) -> Result<PathBuf> {
-    let hertz = match (stacks, samples) {
-        ("fp", ..=1_000_000) => 20_000,
-        ("fp", _) => 50_000,
-        // A DWARF sample has 8 KiB of stack, and at the higher rates most would be lost.
-        _ => 2_000,
-    };
+    // A DWARF sample has 8 KiB of stack, and at the higher rate most would be lost.
+    let hertz = if stacks == "fp" { 20_000 } else { 2_000 };
     let script = format!("exec \"$0\" {}", f64::from(samples) / f64::from(hertz));
     kept(&format!("{samples}-{stacks}"), |workload, file| {
         record(workload, &script, hertz, stacks, file)?;
