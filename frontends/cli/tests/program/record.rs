@@ -8,6 +8,7 @@ use crate::known_program::{
 use crate::run::{MOUNT_TRACEFS, Outcome, sh, sh_with};
 
 const SPIN: &str = "sh -c 'echo >started; while :; do :; done'";
+const ONE_CPU: &str = "taskset -c $(taskset -cp $$ | sed 's/.*[ ,-]//')";
 /// Waits until `perf.data` has more than its header.
 const UNTIL_SAMPLED: &str = "until [ -e started ] && [ $(cat perf.data | wc -c) -gt 20000 ]; do sleep 0.02; done 2>/dev/null";
 
@@ -140,9 +141,8 @@ fn the_whole_system_has_the_kernel_and_what_ran_before() {
 fn a_period_is_the_weight_of_each_sample() {
     let Some(known) = Known::beside_perf(OPTIMIZED) else { return };
     // On one CPU a thread has one counter, so each thread rounds once.
-    let one_cpu = "taskset -c $(taskset -cp $$ | sed 's/.*[ ,-]//')";
     known.run(&format!(
-        "{one_cpu} pmuscope record -e faults/period=5/u,minor-faults:u -c 1 ./known"
+        "{ONE_CPU} pmuscope record -e faults/period=5/u,minor-faults:u -c 1 ./known"
     ));
     let [fifths, all] = samples(&known, "perf.data")[..] else { panic!("not two events") };
     assert!((all / 5).abs_diff(fifths) <= 2, "{fifths} of {all}");
@@ -229,15 +229,17 @@ fn one_cgroup_is_for_the_events_before_it() {
 #[test]
 fn a_group_can_be_read_with_its_leaders_samples() {
     let Some(known) = Known::beside_perf(OPTIMIZED) else { return };
-    let recorded = known.sh("pmuscope record -e '{page-faults,minor-faults}:uS' -c 1 ./known");
+    // The member may count a fault after its sample. The next sample has it, if on the same CPU.
+    let record = "pmuscope record -e '{page-faults,faults/name=member/}:uS' -c 1";
+    let recorded = known.sh(&format!("{ONE_CPU} {record} ./known"));
     let faults = if recorded.stderr.contains("before Linux 6.12") { FAULTS - 7 } else { FAULTS };
     let report = known.sh("pmuscope report --format jsonl -S touch -s symbol");
     assert_eq!(report.column("entry", "self"), [faults; 2]);
     known.sh("perf evlist -g").assert_prints("{page-faults");
     // An older perf adds up the reads of several threads wrongly.
-    known.run("pmuscope record -e '{page-faults,minor-faults}:uS' -c 1 --no-inherit ./known");
+    known.run(&format!("{record} --no-inherit ./known"));
     assert_eq!(in_touch(&known, "--no-group -F period,dso,sym")[0].1, FAULTS - 7);
-    let members = known.sh("perf script -F event | grep -c minor-faults");
+    let members = known.sh("perf script -F event | grep -c member");
     assert!(members.text().trim().parse::<u64>().unwrap() >= FAULTS - 7);
 }
 
