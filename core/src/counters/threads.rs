@@ -63,8 +63,17 @@ impl Snapshot<'_> {
     /// Marks every count as one that the kernel may have exchanged, if any was multiplexed.
     pub fn doubt_multiplexed(&mut self) {
         let applies = self.cells().iter().any(|cell| cell.time_running < cell.time_enabled);
+        self.note_all(Note::MayBeExchanged, applies);
+    }
+
+    /// Says whether some of its threads were counted by themselves only from after their start.
+    pub fn note_late_starts(&mut self, applies: bool) {
+        self.note_all(Note::LateStarts, applies);
+    }
+
+    fn note_all(&mut self, note: Note, applies: bool) {
         for cell in self.cells_mut() {
-            cell.outcome = cell.outcome.map(|notes| notes.with(Note::MayBeExchanged, applies));
+            cell.outcome = cell.outcome.map(|notes| notes.with(note, applies));
         }
     }
 }

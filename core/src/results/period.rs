@@ -73,6 +73,7 @@ impl<'p> Period<'p> {
             _ => notes,
         };
         let time_running = later.time_running.saturating_sub(earlier.time_running);
+        let notes = if self.is_of_one_thread() { notes } else { notes.without(Note::LateStarts) };
         let whole = Reading { value, time_enabled, time_running, time_missed, notes };
         Ok(match self.threads.filter(|_| cfg!(feature = "alloc")) {
             None => whole,

@@ -4,8 +4,8 @@ use std::ffi::OsString;
 
 use pmuscope_host::output::Destination;
 use pmuscope_host::{
-    Failure, Host, Launcher, Measurement, Message, RunningProcesses, Schedule, Splitter, Subject,
-    WRONG_USAGE,
+    Failure, Host, Launcher, Measurement, Message, RunningProcesses, Schedule, Subject,
+    WRONG_USAGE, thread_splitter,
 };
 
 use crate::args::{CatalogArgs, StartArgs};
@@ -37,7 +37,7 @@ pub(crate) fn measurement<'a>(
         recording.check()?;
     }
     let machine = host.running_machine();
-    let threads = splits_threads.then(|| Box::new(Splitter::new(machine, host.machine())) as _);
     let processes = machine.processes()?;
+    let threads = splits_threads.then(|| thread_splitter(machine, host.machine(), &processes));
     Ok(Measurement { host, subject, command, schedule, launcher, processes, control, threads })
 }

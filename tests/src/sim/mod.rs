@@ -150,10 +150,15 @@ impl Sim {
         Self { has_overflow_interrupt: false, ..self }
     }
 
-    /// Writes no counts as a thread ends, which is a fault of Linux 5.13 to 6.17.
+    /// Writes no counts as a thread ends, as Linux does from 5.13 until its commit c418d8b4d7a4.
     #[must_use]
     pub fn without_exit_reports(self) -> Self {
         Self { reports_exits: false, ..self }
+    }
+
+    /// Whether it writes the counts of a thread that ends.
+    pub fn reports_exits(&self) -> bool {
+        self.reports_exits
     }
 
     /// The same with a CPU that tells the frequency of its time-stamp counter.

@@ -14,6 +14,7 @@ use pmuscope_core::{
 use super::counters::{CounterId, Counters};
 use super::{Sim, whole};
 
+const EXIT: u64 = 4;
 const FORK: u64 = 7;
 const READ: u64 = 8;
 const SAMPLE: u64 = 9;
@@ -66,19 +67,24 @@ impl Sim {
         self.samplers.borrow_mut().stacks.insert(tid, stack.to_vec());
     }
 
-    /// Tells the event that follows `parent` on its CPU of a new process.
     pub(super) fn report_fork(&self, parent: u32, child: u32) {
+        self.report_task(FORK, parent, child);
+    }
+
+    /// Tells the event that follows `parent` on its CPU of a process's start or end.
+    fn report_task(&self, kind: u64, parent: u32, child: u32) {
         let cpu = self.threads.borrow().cpu_of(parent).unwrap_or(0);
         self.each_copy_in(parent, TASK, |event, ring, counters, id| {
             if counters[id].event.cpu == Some(cpu) {
                 let (tasks, now) = (u64::from(parent) << 32 | u64::from(child), self.now_ns());
-                ring.write(FORK, &[tasks, tasks, now, ids(parent), now, cpu.into(), id_of(event)]);
+                ring.write(kind, &[tasks, tasks, now, ids(parent), now, cpu.into(), id_of(event)]);
             }
         });
     }
 
     /// Writes the counts of a thread's inherited counters. A leader's group has only itself by then.
     pub(super) fn report_exit(&self, tid: u32) {
+        self.report_task(EXIT, tid, tid);
         if !self.reports_exits {
             return;
         }

@@ -69,7 +69,7 @@ fn every_note_keeps_its_recorded_name() {
         assumed_topology barely_counted both_sides clock_ignores_sides clock_includes_kernel \
         cpu_was_offline dead_counter detached different_modifiers different_sides \
         different_subjects different_times extrapolated fallback few_samples for_whole_cores \
-        gauge guests_excluded idle includes_kernel inconsistent left_group lost_counter \
+        gauge guests_excluded idle includes_kernel inconsistent late_starts left_group lost_counter \
         may_be_exchanged may_be_multiplexed missed_samples missed_threads of_kernel_side \
         of_user_side one_thread other_core_types other_threads_ran our_model out_of_range \
         overlapping_laps own_run partial perfs_figure rounded_shares sampled \

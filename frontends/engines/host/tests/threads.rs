@@ -9,8 +9,8 @@ use std::time::Duration;
 use pmuscope_core::{Aggregation, Attr, Note, Plan, Scope, Topdown, Trust};
 use pmuscope_host::output::SaveFile;
 use pmuscope_host::{
-    Failure, Host, Launcher, Measurement, Multiplexing, NodeOptions, ResultSet, ResultSink,
-    Schedule, Selection, Splitter, StatRequest, Subject, TopdownRequest,
+    Attacher, Failure, Host, Launcher, Measurement, Multiplexing, NodeOptions, ResultSet,
+    ResultSink, Schedule, Selection, Splitter, StatRequest, Subject, TopdownRequest,
 };
 use pmuscope_tests::{Scripted, Sim, machines};
 
@@ -120,7 +120,11 @@ fn count(sim: Sim, events: Option<&str>, interval_ms: Option<u64>, steps: &[Step
         launcher: Launcher::new(host, command).unwrap(),
         processes,
         control: None,
-        threads: Some(Box::new(Splitter::new(&*sim, host.machine()))),
+        threads: Some(if sim.reports_exits() {
+            Box::new(Splitter::new(&*sim, host.machine()))
+        } else {
+            Box::new(Attacher::new(&*sim, host.machine()))
+        }),
     };
     let mut kept = Kept(host.clone(), Vec::new(), Vec::new());
     let session = measurement.session(&plan, Multiplexing::WithError);
@@ -239,9 +243,46 @@ fn threads_that_had_one_id_share_a_row() {
     assert_eq!(milliseconds(&kept), ["TID100 120, TID101 60"]);
 }
 
+/// The threads of [`FAMILY`] start half a millisecond before they are seen, and 103 ends before that.
 #[test]
-fn a_kernel_that_reports_no_ended_thread_is_named_as_the_cause() {
-    let kept = count(server().without_exit_reports(), Some("cycles"), None, FAMILY);
-    assert_eq!(milliseconds(&kept), ["other 600"]);
-    assert!(kept.2[0].contains("2 threads that this kernel did not report"), "{:?}", kept.2);
+fn without_reports_new_threads_are_counted_from_when_they_are_seen() {
+    let brief: Step = (
+        |sim| {
+            sim.advance(Duration::from_micros(250));
+            sim.fork(MAIN, 103);
+            sim.advance(Duration::from_micros(250));
+            sim.exit(103);
+        },
+        50,
+    );
+    let (steps, sim) = (&[&[brief], &FAMILY[1..]].concat(), || server().without_exit_reports());
+    let micros = |kept: &Kept, each: f64| {
+        let rows = kept.1[0].first_counts.iter();
+        rows.map(|(place, (value, trust))| format!("{place} {:.0} {trust}", value / each))
+            .collect::<Vec<_>>()
+    };
+    let own = ["TID100 300500 mixed", "TID101 199500 mixed", "TID102 99500 mixed"];
+    let kept = count(sim(), Some("task-clock"), None, steps);
+    assert_eq!(micros(&kept, 1e-3), [&own[..], &["other 1250 exact"]].concat());
+    assert!(kept.2[0].starts_with("1 thread ended too soon"), "{:?}", kept.2);
+    // These fill the CPU's counters, and so would be multiplexed if each took two.
+    assert_eq!(micros(&count(sim(), Some("{cycles,r1,r2,r3,r4}"), None, steps), 1e3), own);
+}
+
+#[test]
+fn without_reports_each_interval_has_its_threads_and_each_thread_its_tree() {
+    let kept = count(server().without_exit_reports(), Some("cycles"), Some(120), FAMILY);
+    let expected = [
+        "TID100 120, TID101 70, TID102 20",
+        "TID100 120, TID101 120, TID102 80",
+        "TID100 60, TID101 10",
+        "TID100 300, TID101 200, TID102 100",
+    ];
+    assert_eq!(milliseconds(&kept), expected);
+    let trusts = kept.1.iter().map(|rows| rows.first_counts["TID101"].1);
+    assert!(trusts.eq([Trust::Mixed, Trust::Exact, Trust::Exact, Trust::Mixed]));
+    let kept = count(server().without_exit_reports(), None, None, FAMILY);
+    for (thread, share) in [("TID100", 0.1), ("TID101", 0.6), ("TID102", 0.1)] {
+        assert!((kept.1[0].frontend_shares[thread] - share).abs() < 0.001, "{:?}", kept.1);
+    }
 }

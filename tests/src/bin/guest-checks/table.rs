@@ -96,6 +96,7 @@ pub(crate) const CHECKS: &[Check] = checks! {
     ],
     "two-pmus-6.1 two-pmus-6.12": [
         two_pmus::generic_raw_and_named_events_count_on_both_types,
+        two_pmus::each_child_has_its_own_instructions,
         two_pmus::a_raw_event_counts_on_every_cpu,
         two_pmus::each_type_has_the_default_events_and_metrics,
         two_pmus::doctor_and_record_find_the_hardware,

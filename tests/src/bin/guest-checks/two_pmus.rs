@@ -27,6 +27,18 @@ pub(crate) fn generic_raw_and_named_events_count_on_both_types() {
     }
 }
 
+/// These kernels report no ended thread, unless Debian has added the fix.
+pub(crate) fn each_child_has_its_own_instructions() {
+    let printed = stat_on_both("--per-thread -e instructions:u,task-clock");
+    println!("{printed}");
+    for (pmu, length) in LOOPS {
+        let rows = printed.counts().into_iter().filter(|row| row["pmu"] == pmu);
+        let mut children = rows.filter(|row| row["comm"] == "guest-checks");
+        let is_true = |it: f64| (it / length as f64 - 1.0).abs() < 0.05;
+        assert!(children.any(|row| row["value"].as_f64().is_some_and(is_true)), "{pmu}");
+    }
+}
+
 pub(crate) fn a_raw_event_counts_on_every_cpu() {
     let printed = stat_on_both("-a -e r11");
     for (pmu, _) in LOOPS {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use pmuscope_core::Clock;
 use pmuscope_core::internal::{Controller, Request};
 
-use super::threads::{DRAINING_PERIOD, SplitsThreads};
+use super::threads::SplitsThreads;
 use crate::control::Control;
 
 pub(super) struct RunController<'a> {
@@ -21,7 +21,9 @@ impl<'a> RunController<'a> {
         threads: Option<&'a dyn SplitsThreads>,
         clock: &'a dyn Clock,
     ) -> Self {
-        Self { control, threads, clock, next_drain: clock.now() + DRAINING_PERIOD }
+        let next_drain =
+            clock.now() + threads.map(SplitsThreads::draining_period).unwrap_or_default();
+        Self { control, threads, clock, next_drain }
     }
 }
 
@@ -40,7 +42,7 @@ impl Controller for RunController<'_> {
         }
         if let Some(threads) = self.threads.filter(|_| self.next_drain <= self.clock.now()) {
             threads.drain();
-            self.next_drain = self.clock.now() + DRAINING_PERIOD;
+            self.next_drain = self.clock.now() + threads.draining_period();
         }
     }
 

@@ -1,15 +1,20 @@
 //! Following who starts whom, and what each thread is called.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
+use std::time::Duration;
 
-use pmuscope_core::internal::Files;
-use pmuscope_core::{Attr, Descriptor, Errno, Flag, SampleAttr, Sampling, Subject};
+use pmuscope_core::internal::{Files, ThreadCounts, ThreadReading};
+use pmuscope_core::{Attr, Descriptor, Errno, Flag, SampleAttr, Sampling, Snapshot, Subject};
 
+use super::ledger::Share;
 use super::records::{self, Change};
 
 const RING_BYTES: usize = 128 << 10;
 /// More than any record of a tracker. A ring with less room left may have dropped one.
 const RECORD_BYTES: usize = 128;
+
+/// An upper bound on the time of reporting and freeing one thread's copy of a counter.
+const NS_PER_CLOSED_COPY: u64 = 3_000;
 
 /// The roots and all that they have started.
 pub(super) struct Family<R> {
@@ -28,8 +33,17 @@ pub(super) struct Family<R> {
     has_grandchildren: bool,
 }
 
+/// A turn in a thread's life.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Life {
+    Started,
+    /// It has started with the id that another has had.
+    Restarted,
+    Ended,
+}
+
 pub(super) struct Thread {
-    root: u32,
+    pub(super) root: u32,
     pub(super) name: String,
     /// The number of the interval in which it started, from 0.
     pub(super) first_interval: u64,
@@ -95,9 +109,8 @@ impl<R: pmuscope_core::SampleRing> Family<R> {
         Ok(())
     }
 
-    /// Applies all that happened before this call, and returns the ids that new threads have taken
-    /// over from old ones.
-    pub(super) fn update(&mut self, interval: u64) -> Vec<u32> {
+    /// Applies all that happened before this call, and returns the threads that have started or ended.
+    pub(super) fn update(&mut self, interval: u64) -> Vec<(u32, Life)> {
         self.drain();
         let Some(latest) = self.waiting.iter().map(|change| change.0).max() else {
             return Vec::new();
@@ -106,7 +119,7 @@ impl<R: pmuscope_core::SampleRing> Family<R> {
         self.drain();
         self.waiting.sort_by_key(|change| change.0);
         let later = self.waiting.split_off(self.waiting.partition_point(|it| it.0 <= latest));
-        let mut reused = Vec::new();
+        let mut lives = Vec::new();
         for (_, tid, change) in std::mem::replace(&mut self.waiting, later) {
             match change {
                 Change::StartedBy(parent) => {
@@ -117,14 +130,16 @@ impl<R: pmuscope_core::SampleRing> Family<R> {
                         Thread { root: *root, name: name.clone(), first_interval: interval };
                     *self.descendants.entry(thread.root).or_default() += 1;
                     self.has_grandchildren |= parent != thread.root;
-                    reused.extend(self.threads.insert(tid, thread).map(|_| tid));
+                    let earlier = self.threads.insert(tid, thread);
+                    lives.push((tid, earlier.map_or(Life::Started, |_| Life::Restarted)));
                 }
+                Change::Ended => lives.push((tid, Life::Ended)),
                 Change::Named(name) => {
                     self.threads.entry(tid).and_modify(|thread| thread.name = name);
                 }
             }
         }
-        reused
+        lives
     }
 
     fn drain(&mut self) {
@@ -140,6 +155,40 @@ impl<R: pmuscope_core::SampleRing> Family<R> {
         self.descendants.get(&root).copied().unwrap_or(0)
     }
 
+    /// How many descendants all roots have had, as far as they were seen.
+    pub(super) fn all_descendants(&self) -> u64 {
+        self.descendants.values().sum()
+    }
+
+    /// The most CPU time that ending threads have spent on their `copies` of a root's counters.
+    pub(super) fn cost_of_exits(&self, most_exits: u64, copies: &dyn Fn(u32) -> usize) -> Duration {
+        let closed = self.descendants.iter().map(|(&root, descendants)| {
+            let exits = if self.has_gaps { most_exits } else { 1 + descendants };
+            exits.saturating_mul((copies(root) + self.rings.len()) as u64)
+        });
+        Duration::from_nanos(closed.fold(0, u64::saturating_add).saturating_mul(NS_PER_CLOSED_COPY))
+    }
+
+    /// Sets the threads of a snapshot. Of those that never ran in its time, only living roots are shown.
+    pub(super) fn set_threads(
+        &self,
+        kernel: &impl Sampling,
+        snapshot: &mut Snapshot<'_>,
+        rows: BTreeMap<u32, Share>,
+        covers_run: bool,
+    ) {
+        let is_shown = |(tid, share): &(u32, Share)| {
+            share.iter().any(|it| *it != ThreadReading::default())
+                || self.descendants.contains_key(tid) && name_of(kernel, *tid).is_some()
+        };
+        let threads = rows.into_iter().filter(is_shown).map(|(tid, mut readings)| {
+            let name = self.threads.get(&tid).map(|it| it.name.clone()).unwrap_or_default();
+            let clock = readings.remove(0);
+            (ThreadCounts { tid, name, readings }, clock.time_enabled)
+        });
+        snapshot.set_threads(threads, covers_run);
+    }
+
     /// Whether threads may have exchanged counts of different events, if those were multiplexed.
     /// Multiplexing changes the order in which a thread's children inherit its counters.
     pub(super) fn may_have_exchanged(&self) -> bool {
@@ -152,7 +201,7 @@ impl<R: pmuscope_core::SampleRing> Family<R> {
 }
 
 /// A thread's name. `None` once it is gone.
-pub(super) fn name_of(kernel: &impl Sampling, tid: u32) -> Option<String> {
+fn name_of(kernel: &impl Sampling, tid: u32) -> Option<String> {
     let name = Files(kernel).bytes(&format!("/proc/{tid}/comm")).ok()?;
     Some(String::from_utf8_lossy(name.strip_suffix(b"\n").unwrap_or(&name)).into_owned())
 }

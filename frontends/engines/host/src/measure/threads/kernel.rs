@@ -5,12 +5,10 @@ use pmuscope_core::{
     Attr, Control, CpuIdentity, Descriptor, Errno, Flag, Kernel, SampleAttr, Sampling, Subject,
 };
 
+use super::HEADER_WORDS;
 use super::family::Family;
 use super::splitter::Splitter;
 use super::tap::{OverCpus, Tap};
-
-/// A read gives the number of members and the two times before the values.
-const HEADER_WORDS: usize = 3;
 
 impl<S: Sampling> Splitter<'_, S> {
     /// Opens a copy on each CPU of the leader's, or on each CPU that has the event.

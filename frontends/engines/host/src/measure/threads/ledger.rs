@@ -122,10 +122,6 @@ impl Ledger {
         rows
     }
 
-    pub(super) fn has_reports(&self) -> bool {
-        !self.ending.is_empty() || self.roots.values().any(|root| root.reported.0 > 0)
-    }
-
     /// How many descendants have not reported, and how many roots cannot be told from those.
     pub(super) fn unsplit(&self, family: &Family<impl SampleRing>) -> (u64, usize) {
         let roots = self.roots.iter();
@@ -150,7 +146,7 @@ fn less(left: &Share, right: &Share) -> Share {
     combined(left, right, u64::saturating_sub)
 }
 
-fn add_row(rows: &mut BTreeMap<u32, Share>, tid: u32, share: &Share) {
+pub(super) fn add_row(rows: &mut BTreeMap<u32, Share>, tid: u32, share: &Share) {
     let row = rows.entry(tid).or_default();
     *row = plus(share, row);
 }

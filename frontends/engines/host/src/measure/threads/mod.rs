@@ -7,7 +7,12 @@
 //!
 //! A *root* is a thread that the counters were opened on. Its own count is the total less those of
 //! its descendants, once they have all ended.
+//!
+//! From Linux 5.13 until its commit c418d8b4d7a4 those reports never come. There, an [`Attacher`]
+//! takes the splitter's place.
 
+mod attacher;
+mod copies;
 mod family;
 mod kernel;
 mod ledger;
@@ -17,12 +22,16 @@ mod tap;
 
 use std::time::Duration;
 
-use pmuscope_core::{Descriptor, Kernel, Snapshot};
+use pmuscope_core::{
+    Attr, Command, Descriptor, Flag, Kernel, Machine, Processes, SampleAttr, Sampling, Snapshot,
+    Subject,
+};
 
+pub use attacher::Attacher;
 pub use splitter::Splitter;
 
-/// How often the rings are emptied.
-pub(super) const DRAINING_PERIOD: Duration = Duration::from_millis(10);
+/// A read gives the number of members and the two times before the values.
+const HEADER_WORDS: usize = 3;
 
 /// A kernel that can tell which threads its counts are of. It serves one run at a time.
 pub trait SplitsThreads: Kernel {
@@ -32,6 +41,9 @@ pub trait SplitsThreads: Kernel {
     /// Gets ready once the run has opened everything. `readings` says where each of the plan's
     /// counters is in a snapshot.
     fn prepare(&self, readings: &[(Descriptor, usize)]);
+
+    /// How often the rings are to be emptied.
+    fn draining_period(&self) -> Duration;
 
     /// Empties the rings.
     fn drain(&self);
@@ -45,4 +57,37 @@ pub trait SplitsThreads: Kernel {
 
     /// Gives the last snapshot the threads of the whole run, and returns notes for the user.
     fn split_total(&self, snapshot: &mut Snapshot<'_>) -> Vec<String>;
+}
+
+/// The way to tell threads apart that this kernel allows.
+pub fn thread_splitter<'k, S: Sampling>(
+    kernel: &'k S,
+    machine: &Machine<'_>,
+    processes: &impl Processes,
+) -> Box<dyn SplitsThreads + 'k> {
+    let cpu = machine.online_cpus().as_slice().first();
+    match cpu.and_then(|&cpu| reports_exits(kernel, cpu, processes)) {
+        Some(false) => Box::new(Attacher::new(kernel, machine)),
+        _ => Box::new(Splitter::new(kernel, machine)),
+    }
+}
+
+/// Whether the end of a child is reported, if that can be tried. Distributions carry the fix in older
+/// kernels, so the version does not tell.
+fn reports_exits(kernel: &impl Sampling, cpu: u32, processes: &impl Processes) -> Option<bool> {
+    let idle = Attr::DUMMY.with(Flag::Disabled, true);
+    let mut ring = kernel.map_ring(&SampleAttr::new(&idle), cpu, kernel.page_size()).ok()?;
+    let attr = SampleAttr::reporting_exits(&Attr::DUMMY.with(Flag::Inherit, true), true);
+    let event = kernel.open_sampled(&attr, Subject::Thread(0), cpu, None).ok()?;
+    // A child that is dropped while it is held is killed and reaped, and never runs its command.
+    let hold = |()| processes.hold(&Command::new(&[c"true"], &[])).map(drop);
+    let has_ended = kernel.attach(event, &ring).and_then(hold).is_ok();
+    kernel.flush_rings();
+    kernel.close(event);
+    has_ended.then(|| records::drain(&mut ring, |_, _| {}) > 0)
+}
+
+/// Whether an event takes none of the CPU's counters, so that it can be counted twice.
+fn is_free(attr: &Attr) -> bool {
+    matches!(attr.pmu_type(), Attr::SOFTWARE | Attr::TRACEPOINT)
 }

@@ -4,6 +4,7 @@ use pmuscope_core::SampleRing;
 use pmuscope_core::internal::ThreadReading;
 
 const COMM: u32 = 3;
+const EXIT: u32 = 4;
 const FORK: u32 = 7;
 const READ: u32 = 8;
 
@@ -15,6 +16,7 @@ const FROM_TIME_TO_END: usize = 24;
 pub(super) enum Change {
     StartedBy(u32),
     Named(String),
+    Ended,
 }
 
 /// Shows `take` the kind and the body of each new record, and returns how many bytes they had.
@@ -43,6 +45,7 @@ pub(super) fn change(kind: u32, body: &[u8]) -> Option<(u64, u32, Change)> {
     let time = word(body, body.len().checked_sub(FROM_TIME_TO_END)?)?;
     match kind {
         FORK => Some((time, half(body, 8)?, Change::StartedBy(half(body, 12)?))),
+        EXIT => Some((time, half(body, 8)?, Change::Ended)),
         COMM => {
             let name = body.get(8..)?.split(|&byte| byte == 0).next()?;
             Some((time, half(body, 4)?, Change::Named(String::from_utf8_lossy(name).into_owned())))

@@ -4,14 +4,13 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
 use std::time::Duration;
 
-use pmuscope_core::internal::{ThreadCounts, ThreadReading};
 use pmuscope_core::{Attr, Descriptor, Flag, Machine, SampleAttr, Sampling, Snapshot, Subject};
 use pmuscope_format::counted;
 
-use super::family::{Family, name_of};
+use super::family::{Family, Life};
 use super::ledger::{Ledger, Root, Share};
 use super::tap::Tap;
-use super::{SplitsThreads, records};
+use super::{SplitsThreads, is_free, records};
 
 /// The memory that the counters' rings share, on any machine and for each CPU of a large one. An
 /// ordinary user may lock 516 KiB for each CPU, and usually 8 MiB more.
@@ -20,10 +19,7 @@ const RINGS_BYTES_PER_CPU: usize = 256 << 10;
 const LARGEST_RING_BYTES: usize = 256 << 10;
 const MOST_RINGS: usize = 16_384;
 
-/// An upper bound on the time of reporting and freeing one thread's copy of a counter.
-const NS_PER_CLOSED_COPY: u64 = 3_000;
-
-/// The [`SplitsThreads`] of a machine that has rings.
+/// The [`SplitsThreads`] of a kernel that reports the counts of each thread that ends.
 pub struct Splitter<'k, S: Sampling> {
     pub(super) kernel: &'k S,
     pub(super) cpus: Vec<u32>,
@@ -71,9 +67,7 @@ impl<'k, S: Sampling> Splitter<'k, S> {
 
     /// Counts each event once more in its root alone, if none of them takes one of the CPU's counters.
     fn open_twins(&self, state: &mut State<S::Ring>) {
-        let is_free =
-            |tap: &Tap<_>| matches!(tap.attr.pmu_type(), Attr::SOFTWARE | Attr::TRACEPOINT);
-        let are_free = state.taps.values().all(is_free);
+        let are_free = state.taps.values().all(|tap| is_free(&tap.attr));
         for root in state.ledger.roots.values_mut() {
             root.has_twins = are_free;
         }
@@ -94,7 +88,6 @@ impl<'k, S: Sampling> Splitter<'k, S> {
         }
     }
 
-    /// Sets the threads of a snapshot. Those that have gone, and never ran in its time, are left out.
     fn set_threads(
         &self,
         snapshot: &mut Snapshot<'_>,
@@ -103,16 +96,7 @@ impl<'k, S: Sampling> Splitter<'k, S> {
         covers_run: bool,
     ) {
         let Some(family) = &state.family else { return };
-        let is_shown = |(tid, share): &(u32, Share)| {
-            share.iter().any(|it| *it != ThreadReading::default())
-                || state.ledger.roots.contains_key(tid) && name_of(self.kernel, *tid).is_some()
-        };
-        let threads = rows.into_iter().filter(is_shown).map(|(tid, mut readings)| {
-            let name = family.threads.get(&tid).map(|it| it.name.clone()).unwrap_or_default();
-            let clock = readings.remove(0);
-            (ThreadCounts { tid, name, readings }, clock.time_enabled)
-        });
-        snapshot.set_threads(threads, covers_run);
+        family.set_threads(self.kernel, snapshot, rows, covers_run);
         if family.may_have_exchanged() {
             snapshot.doubt_multiplexed();
         }
@@ -121,8 +105,9 @@ impl<'k, S: Sampling> Splitter<'k, S> {
 
 impl<R: pmuscope_core::SampleRing> State<R> {
     fn update_family(&mut self) {
-        let reused = self.family.as_mut().map(|family| family.update(self.ledger.interval));
-        reused.into_iter().flatten().for_each(|tid| self.ledger.forget(tid));
+        let lives = self.family.as_mut().map(|family| family.update(self.ledger.interval));
+        let reused = lives.into_iter().flatten().filter(|&(_, life)| life == Life::Restarted);
+        reused.for_each(|(tid, _)| self.ledger.forget(tid));
     }
 
     pub(super) fn take_reports(&mut self, counter: Descriptor) {
@@ -149,13 +134,11 @@ impl<R: pmuscope_core::SampleRing> State<R> {
     }
 
     /// A note on the threads that have no rows of their own, if there are any.
-    fn note(&self, kernel: &impl Sampling) -> Option<String> {
+    fn note(&self) -> Option<String> {
         let family = self.family.as_ref()?;
         let (unreported, roots) = self.ledger.unsplit(family);
         let lacks_rings = self.taps.values().any(|tap| tap.slot.is_some() && tap.rings.is_empty());
         let threads = counted(unreported, "thread");
-        let has_ended =
-            |tid| !self.ledger.roots.contains_key(tid) && name_of(kernel, *tid).is_none();
         let mut note = if family.has_gaps {
             "threads started or ended faster than they could be followed, so some may have no \
              name, or be in the rows of `other`"
@@ -171,11 +154,6 @@ impl<R: pmuscope_core::SampleRing> State<R> {
             format!(
                 "the rows of `other` have {threads} still running at the end, or ending faster \
                  than they could be followed"
-            )
-        } else if !self.ledger.has_reports() && family.threads.keys().any(has_ended) {
-            format!(
-                "the rows of `other` have {threads} that this kernel did not report, as Linux 5.13 to \
-                 6.17 may not; attach with -p once they run"
             )
         } else {
             format!("the rows of `other` have {threads} still running at the end")
@@ -222,6 +200,10 @@ impl<S: Sampling> SplitsThreads for Splitter<'_, S> {
         }
     }
 
+    fn draining_period(&self) -> Duration {
+        Duration::from_millis(10)
+    }
+
     fn drain(&self) {
         let state = &mut *self.state.borrow_mut();
         state.update_family();
@@ -238,12 +220,8 @@ impl<S: Sampling> SplitsThreads for Splitter<'_, S> {
     fn cost_of_exits(&self, most_exits: u64) -> Duration {
         let state = &mut *self.state.borrow_mut();
         state.update_family();
-        let Some(family) = &state.family else { return Duration::ZERO };
-        let copies = state.ledger.roots.iter().map(|(&tid, root)| {
-            let exits = if family.has_gaps { most_exits } else { 1 + family.descendants_of(tid) };
-            exits.saturating_mul((root.copies + self.cpus.len()) as u64)
-        });
-        Duration::from_nanos(copies.fold(0, u64::saturating_add).saturating_mul(NS_PER_CLOSED_COPY))
+        let copies = |root| state.ledger.roots.get(&root).map_or(0, |it| it.copies);
+        state.family.as_ref().map(|it| it.cost_of_exits(most_exits, &copies)).unwrap_or_default()
     }
 
     fn split_interval(&self, snapshot: &mut Snapshot<'_>) {
@@ -257,7 +235,7 @@ impl<S: Sampling> SplitsThreads for Splitter<'_, S> {
         state.end_interval();
         let rows = state.ledger.whole_run();
         self.set_threads(snapshot, state, rows, true);
-        state.note(self.kernel).into_iter().collect()
+        state.note().into_iter().collect()
     }
 }
 
