@@ -1,6 +1,5 @@
 //! `stat --compare`: the verdict on two commands that are run alternately.
 
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use pmuscope_compare::{Comparison, Side};
 use pmuscope_core::Plan;
 use pmuscope_host::output::{Destination, Output, Readers};
@@ -22,8 +21,7 @@ pub(super) fn run(
         measure::measurement(host, subject, &[], (schedule, &args.timing.start), false, None)?;
     let mut alternation = Alternation::new(&measurement, plan, commands, args.aggregation())?;
     let output = Output::open(destination, Readers::Owner)?;
-    let progress = progress_bar(alternation.total_runs());
-    let ending = alternation.run(move |runs| progress.set_position(runs))?;
+    let ending = alternation.run()?;
 
     let [before, after] = alternation.sides.each_ref().map(|runs| {
         let side = Side::new(&runs.title, &runs.results);
@@ -40,13 +38,4 @@ pub(super) fn run(
     let failures = alternation.sides.iter().filter_map(Runs::failures);
     ending.remarks.iter().cloned().chain(failures).for_each(|remark| Message::new(remark).print());
     verdict.map(|status| if ending.status == 0 { status } else { ending.status })
-}
-
-fn progress_bar(runs: Option<u64>) -> ProgressBar {
-    let style = ProgressStyle::with_template(" run {pos} of {len} {wide_bar} {eta} left ");
-    let progress = match (runs, style) {
-        (Some(runs), Ok(style)) => ProgressBar::new(runs).with_style(style),
-        _ => ProgressBar::new_spinner(),
-    };
-    progress.with_finish(ProgressFinish::AndClear)
 }

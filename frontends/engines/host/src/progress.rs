@@ -10,7 +10,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread;
 use std::time::Duration;
 
-use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 use pmuscope_format::plain;
 use pmuscope_sys::Signals;
 
@@ -93,6 +93,16 @@ impl<R: Read> Read for Counted<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         self.0.read(buffer).inspect(|&bytes| advance(bytes as u64))
     }
+}
+
+/// A bar for so many runs, or for runs without end if that is 0. It has no thread and is drawn only as
+/// it is moved, so that it takes nothing from a run.
+pub(crate) fn of_runs(runs: u64) -> ProgressBar {
+    let template =
+        if runs > 0 { " run {pos} of {len} {wide_bar} {eta} left " } else { " run {pos} " };
+    let style =
+        ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
+    ProgressBar::new(runs).with_style(style).with_finish(ProgressFinish::AndClear)
 }
 
 pub(crate) fn advance(bytes: u64) {

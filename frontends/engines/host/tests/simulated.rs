@@ -249,7 +249,7 @@ fn compared_commands_run_alternately_and_each_gets_its_own_mean() {
     let commands = ["old".into(), "new".into()];
     let mut alternation =
         Alternation::new(&measurement, &plan, &commands, Aggregation::All).unwrap();
-    assert_eq!(alternation.run(drop).unwrap().status, 0);
+    assert_eq!(alternation.run().unwrap().status, 0);
     let means = alternation.sides.each_ref().map(|side| {
         (&*side.title, side.results.counts().next().unwrap().value(), side.results.runs())
     });

@@ -10,6 +10,7 @@ use super::session::{Multiplexing, Session};
 use super::subject::Subject;
 use crate::failure::Failure;
 use crate::message::shortened;
+use crate::progress;
 
 /// What only a shell gives a meaning.
 const SHELL_SYNTAX: &str = "|&;<>()$`*?[]{}~#\n";
@@ -64,17 +65,12 @@ impl<'a, P: Processes> Alternation<'a, P> {
         Ok(Self { measurement, sides })
     }
 
-    /// The number of runs of both commands together. `None` if they go on until interrupted.
-    pub fn total_runs(&self) -> Option<u64> {
-        let each = self.measurement.schedule.repeat.unwrap_or(USUAL_RUNS);
-        (each > 0).then(|| 2 * u64::from(each))
-    }
-
-    /// Runs the commands. `on_progress` gets the number of finished runs, only between two of them.
-    pub fn run(&mut self, on_progress: impl Fn(u64)) -> Result<Ending, Failure> {
-        let mut overall = Ending::default();
-        for run in 0..self.total_runs().unwrap_or(u64::MAX) {
-            on_progress(run);
+    /// Runs the commands.
+    pub fn run(&mut self) -> Result<Ending, Failure> {
+        let runs = 2 * u64::from(self.measurement.schedule.repeat.unwrap_or(USUAL_RUNS));
+        let (mut overall, progress) = (Ending::default(), progress::of_runs(runs));
+        for run in (0..).take_while(|&run| run < runs || runs == 0) {
+            progress.set_position(run);
             let side = &mut self.sides[usize::from(run % 2 == 1)];
             let (ending, snapshot) = side.session(self.measurement).run_once()?;
             if ending.was_interrupted {

@@ -20,7 +20,7 @@ use pmuscope_core::{Plan, Processes, RecordingHeader, Snapshot, Timing};
 pub use saver::{RecordingSink, Saver, shell_words};
 pub use session::{Multiplexing, Session, TrialRun};
 pub use subject::Subject;
-pub use threads::{SplitsThreads, Splitter};
+pub use threads::{Attacher, SplitsThreads, Splitter, thread_splitter};
 
 use self::session::Prepared;
 
@@ -28,6 +28,7 @@ use crate::caveat::check_countable;
 use crate::control::Control;
 use crate::failure::Failure;
 use crate::host::Host;
+use crate::progress;
 use crate::result_sink::{ResultSet, ResultSink};
 
 /// Whom to count, where and when, whatever the plan.
@@ -162,7 +163,9 @@ fn repeat(
     saver: &mut Saver<'_>,
 ) -> Result<Ending, Failure> {
     let mut failed_runs = u32::from(overall.has_failed);
+    let progress = progress::of_runs(runs.into());
     while !overall.was_interrupted && results.runs() != runs {
+        progress.set_position(results.runs().into());
         let (ending, snapshot) = session.run_once()?;
         // Part of a run would drag the mean down.
         if !ending.was_interrupted {
