@@ -146,9 +146,9 @@ pub mod internal {
     #[cfg(feature = "alloc")]
     pub use crate::counters::ThreadCounts;
     pub use crate::counters::ThreadReading;
-    #[cfg(feature = "alloc")]
-    pub use crate::kernel::perf_event_hierarchy;
     pub use crate::kernel::{AttrWords, Files, RawAttr, read_format, sample_type};
+    #[cfg(feature = "alloc")]
+    pub use crate::kernel::{cgroup_in, perf_event_hierarchy};
     pub use crate::laps::{Coverage, Line, Stopwatch, StopwatchStorage};
     #[cfg(feature = "alloc")]
     pub use crate::laps::{Laps, Ledger, Nest, is_proportional};

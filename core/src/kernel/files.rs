@@ -150,9 +150,23 @@ pub fn perf_event_hierarchy(mounts: &str) -> Option<&str> {
         .or_else(|| mounted(|kind, _| kind == "cgroup2"))
 }
 
+/// A task's cgroup in the hierarchy that has `controller`, from the text of its `cgroup` file.
+#[cfg(feature = "alloc")]
+pub fn cgroup_in<'t>(text: &'t str, controller: &str) -> Option<&'t str> {
+    let lines = || text.lines().filter_map(|line| line.split_once(':')?.1.split_once(':'));
+    let first_version = lines().find(|(list, _)| list.split(',').any(|it| it == controller));
+    first_version.or_else(|| lines().find(|(list, _)| list.is_empty())).map(|(_, path)| path)
+}
+
 #[cfg(all(test, feature = "alloc"))]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_task_is_in_the_unified_cgroup_unless_another_has_the_controller() {
+        let text = "2:cpuset:/a\n1:cpu,cpuacct:/b\n0::/c:d\n";
+        assert_eq!(["cpu", "perf_event"].map(|it| cgroup_in(text, it)), [Some("/b"), Some("/c:d")]);
+    }
 
     #[test]
     fn a_first_version_hierarchy_wins_only_if_it_has_the_controller() {

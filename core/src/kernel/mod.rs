@@ -13,7 +13,7 @@ pub use attr::{Attr, Flag, Rate, Stacks};
 pub use files::Files;
 pub(crate) use files::field;
 #[cfg(feature = "alloc")]
-pub use files::perf_event_hierarchy;
+pub use files::{cgroup_in, perf_event_hierarchy};
 pub use link::{Link, Step, When};
 pub(crate) use link::{complete, control_at, link_of};
 pub use raw_attr::{AttrWords, RawAttr, read_format, sample_type};

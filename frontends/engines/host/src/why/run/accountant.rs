@@ -87,7 +87,7 @@ impl<'h> Accountant<'h> {
 
     fn read(&mut self) {
         self.family.look();
-        self.limits.follow(self.family.eldest());
+        self.limits.follow(self.family.living());
     }
 
     /// A time that passes while we look: our CPU time, or over a link the time of waiting for it.
@@ -149,7 +149,7 @@ impl Observer for Accountant<'_> {
 
     fn begin(&mut self, target: Target<'_>, now: Duration) {
         self.family.start(processes_of(&target));
-        self.limits.follow(self.family.eldest());
+        self.limits.follow(self.family.living());
         (self.before, self.start) = (Usage::of_own_children(Files(self.host.kernel())), now);
     }
 
@@ -187,7 +187,7 @@ impl Observer for Accountant<'_> {
         self.begin(descendants.with(workload.target(Duration::ZERO)), clock.now());
         let gap = match &refusal {
             Failure::Error { status: CANNOT_BE_DONE, message }
-                if self.family.eldest().is_some() =>
+                if self.family.living().next().is_some() =>
             {
                 gap(message)
             }

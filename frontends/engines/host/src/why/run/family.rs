@@ -1,6 +1,8 @@
 //! The processes that a run is about, and what `/proc` says that they have used.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::iter::successors;
+use std::ops::RangeInclusive;
 use std::time::Duration;
 
 use pmuscope_core::internal::{Files, TaskStat};
@@ -9,6 +11,7 @@ use crate::why::accounts::Transfers;
 use crate::why::overlap::seconds;
 
 const ONLINE_CPUS: &str = "/sys/devices/system/cpu/online";
+const SIGCHLD_BIT: u64 = 1 << 16;
 
 /// Ticks in user mode and in the kernel, page faults, and the calls and bytes of reads and of writes.
 #[derive(Clone, Copy, Debug, Default)]
@@ -82,12 +85,20 @@ impl Usage {
     }
 }
 
+#[derive(Clone, Copy)]
+struct Member {
+    parent: u32,
+    usage: Usage,
+    /// Whether it gets the usage of its children, which one that ignores `SIGCHLD` does not.
+    waits: bool,
+}
+
 /// Some processes and all that they start from now on, or else those of a cgroup.
 pub(super) struct Family<'k> {
     files: Files<'k>,
     cgroup: Option<String>,
-    /// Each that lives, with its parent and its latest usage.
-    members: BTreeMap<u32, (u32, Usage)>,
+    /// Each that lives, as it was at the last look.
+    members: BTreeMap<u32, Member>,
     /// Each that has ever been a member.
     admitted: BTreeSet<u32>,
     /// The processes that were there at the last look.
@@ -131,7 +142,7 @@ impl<'k> Family<'k> {
     }
 
     pub(super) fn usage(&self) -> Usage {
-        self.members.values().map(|it| it.1).fold(self.ended, Usage::plus).since(self.before)
+        self.members.values().map(|it| it.usage).fold(self.ended, Usage::plus).since(self.before)
     }
 
     pub(super) fn living(&self) -> impl Iterator<Item = u32> {
@@ -140,11 +151,6 @@ impl<'k> Family<'k> {
 
     pub(super) fn ever_seen(&self) -> impl Iterator<Item = u32> {
         self.admitted.iter().copied()
-    }
-
-    /// The member with the lowest id, which as a rule started the others.
-    pub(super) fn eldest(&self) -> Option<u32> {
-        self.living().next()
     }
 
     /// The seconds for which its threads have lacked a CPU, if the scheduler tells.
@@ -161,15 +167,20 @@ impl<'k> Family<'k> {
         if let Some(TaskStat { parent, .. }) = TaskStat::of_process(self.files.0, pid)
             && is_ours(self.members.contains_key(&parent))
         {
-            self.members.entry(pid).or_insert((parent, Usage::default()));
+            self.members.entry(pid).or_insert(Member {
+                parent,
+                usage: Usage::default(),
+                waits: true,
+            });
             self.admitted.insert(pid);
         }
     }
 
     fn update(&mut self) {
-        let (mut gone, mut cpus) = (BTreeMap::new(), BTreeSet::new());
+        let (mut gone, mut lists) = (BTreeMap::new(), BTreeSet::new());
         let of_member = |pid| {
-            ["stat", "io", "status", "task/*/schedstat"].map(|it| format!("/proc/{pid}/{it}"))
+            let names = ["stat", "io", "cgroup", "task/*/status", "task/*/schedstat"];
+            names.map(|it| format!("/proc/{pid}/{it}"))
         };
         // If the link is lost, so are the members.
         let _ = self.files.fetch(self.living().flat_map(of_member).chain([ONLINE_CPUS.into()]));
@@ -179,19 +190,33 @@ impl<'k> Family<'k> {
                 return false;
             };
             // One that is ending no longer tells its reads and writes.
-            member.1 = member.1.plus(usage.since(member.1));
-            cpus.extend(allowed_cpus(self.files, pid));
+            member.usage = member.usage.plus(usage.since(member.usage));
+            let ignored = self.files.field(&format!("/proc/{pid}/task/{pid}/status"), "SigIgn");
+            let ignored = ignored.and_then(|mask| u64::from_str_radix(&mask, 16).ok());
+            member.waits = ignored.is_none_or(|mask| mask & SIGCHLD_BIT == 0);
             for tid in self.files.numbers(&format!("/proc/{pid}/task")) {
-                let times = self.files.text(&format!("/proc/{pid}/task/{tid}/schedstat"));
+                let folder = format!("/proc/{pid}/task/{tid}");
+                lists.extend(self.files.field(&format!("{folder}/status"), "Cpus_allowed_list"));
+                let times = self.files.text(&format!("{folder}/schedstat"));
                 if let Some(queued) = times.and_then(|it| it.split(' ').nth(1)?.parse().ok()) {
                     self.queued.entry(tid).or_default()[1] = queued;
                 }
             }
             true
         });
-        let is_waited_for = |parent| self.members.contains_key(parent);
-        let orphans = gone.values().filter(|(parent, _)| !is_waited_for(parent));
-        self.ended = orphans.map(|it| it.1).fold(self.ended, Usage::plus);
+        // Usage passes to a living member through all the parents that have ended meanwhile.
+        let is_passed_on = |member: &Member| {
+            let line = successors(Some(member), |it| gone.get(&it.parent).filter(|it| it.waits));
+            let heir = line.take(gone.len()).last().and_then(|it| self.members.get(&it.parent));
+            heir.is_some_and(|it| it.waits)
+        };
+        let lost = gone.values().filter(|it| !is_passed_on(it));
+        self.ended = lost.map(|it| it.usage).fold(self.ended, Usage::plus);
+        // A mask may have CPUs that the machine could have, and does not.
+        let online: Vec<_> = ranges(&self.files.text(ONLINE_CPUS).unwrap_or_default()).collect();
+        let is_online = |cpu: &u32| online.is_empty() || online.iter().any(|it| it.contains(cpu));
+        let cpus: BTreeSet<_> =
+            lists.iter().flat_map(|it| ranges(it)).flatten().filter(is_online).collect();
         if !cpus.is_empty() {
             self.cpus = cpus;
         }
@@ -214,15 +239,57 @@ impl<'k> Family<'k> {
     }
 }
 
-fn allowed_cpus(files: Files<'_>, pid: u32) -> Vec<u32> {
-    let list = files.field(&format!("/proc/{pid}/status"), "Cpus_allowed_list").unwrap_or_default();
-    let range = |text: &str| {
+/// The parts of a list of CPUs such as `0-3,8`.
+fn ranges(list: &str) -> impl Iterator<Item = RangeInclusive<u32>> {
+    list.trim().split(',').filter_map(|text| {
         let (low, high) = text.split_once('-').unwrap_or((text, text));
         Some(low.parse().ok()?..=high.parse().ok()?)
-    };
-    // The mask may have CPUs that the machine could have, and does not.
-    let online = files.text(ONLINE_CPUS).unwrap_or_default();
-    let online: Vec<_> = online.trim().split(',').filter_map(range).collect();
-    let is_online = |cpu: &u32| online.is_empty() || online.iter().any(|it| it.contains(cpu));
-    list.split(',').filter_map(range).flatten().filter(is_online).collect()
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use pmuscope_tests::{Sim, machines};
+
+    use super::*;
+
+    /// A machine with these processes: each an id, its parent, and its own and its children's ticks.
+    fn machine(processes: &[[u32; 4]], ignored_signals: u64) -> Sim {
+        let mut files = machines::intel_server();
+        for [pid, parent, own, children] in processes {
+            let stat =
+                format!("{pid} (a) S {parent} 0 0 0 0 0 0 0 0 0 {own} 0 {children} 0 0 0 1 0 0");
+            files.set(format!("proc/{pid}/stat"), stat);
+            for (tid, cpu) in [(*pid, 0), (pid + 100, 1)] {
+                let status =
+                    format!("SigIgn:\t{ignored_signals:016x}\nCpus_allowed_list:\t{cpu},9999");
+                files.set(format!("proc/{pid}/task/{tid}/status"), status);
+            }
+        }
+        Sim::new(files, 1)
+    }
+
+    #[test]
+    fn children_that_end_together_count_once_whether_or_not_they_are_waited_for() {
+        for (ignored, inherited) in [(0, 50), (SIGCHLD_BIT, 0)] {
+            let all = [[7, 1, 0, 0], [8, 7, 20, 0], [9, 8, 30, 0]];
+            let [first, later @ ..] =
+                [&all[..1], &all, &[[7, 1, 0, inherited]]].map(|it| machine(it, ignored));
+            let mut family = Family::new(Files(&first), None);
+            family.start(&[7]);
+            for machine in &later {
+                family.files = Files(machine);
+                family.look();
+                assert_eq!(family.usage().times()[0], Duration::from_millis(500));
+            }
+        }
+    }
+
+    #[test]
+    fn a_process_may_use_the_cpus_of_all_its_threads() {
+        let machine = machine(&[[7, 1, 0, 0]], 0);
+        let mut family = Family::new(Files(&machine), None);
+        family.start(&[7]);
+        assert_eq!(family.cpus(), Some(2));
+    }
 }

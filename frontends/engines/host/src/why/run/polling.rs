@@ -179,8 +179,11 @@ impl<'k> Poller<'k> {
     }
 }
 
+/// The operations `FUTEX_LOCK_PI` and `FUTEX_LOCK_PI2`.
+const FUTEX_LOCKS: [u64; 2] = [6, 13];
+
 /// The name of a thread's system call and, for a futex, the C library's function that
-/// waits in that way: for a contended lock's value of 2, or for a thread's id.
+/// waits in that way: for a lock that inherits priority, a contended lock's value of 2, or a thread's id.
 ///
 /// `abi` is the kernel's architecture, and whether the program is a 32-bit one.
 fn call(
@@ -196,9 +199,11 @@ fn call(
         _ => aarch64::Sysno::new(number).map(|it| it.name()),
     });
     let value = blocked.arguments.get(2).and_then(|&it| u32::try_from(it).ok());
+    let inherits_priority =
+        blocked.arguments.get(1).is_some_and(|it| FUTEX_LOCKS.contains(&(it & 0x7f)));
     let function =
         value.filter(|_| call.is_some_and(|it| it.starts_with("futex"))).map(|value| match value {
-            2 => "lll_lock_wait",
+            _ if value == 2 || inherits_priority => "lll_lock_wait",
             _ if siblings.contains(&value) => "pthread_join",
             _ => "pthread_cond_wait",
         });
@@ -208,6 +213,15 @@ fn call(
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_lock_that_inherits_priority_is_no_condition() {
+        for (operation, function) in [("0x86", "lll_lock_wait"), ("0x89", "pthread_cond_wait")] {
+            let line = format!("202 0x1000 {operation} 0x0 0x0 0x0 0x0 0xffe0 0x400");
+            let blocked = BlockedCall::parse(&line).unwrap();
+            assert_eq!(call(&blocked, &[], ("x86_64", false)).1, Some(function));
+        }
+    }
 
     #[test]
     fn a_32_bit_program_has_its_own_numbers_for_system_calls() {

@@ -1,9 +1,9 @@
 //! The limits on CPU time of a process's cgroups, and how much they held it back.
 
-use std::collections::BTreeMap;
-use std::path::Path;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Component, Path};
 
-use pmuscope_core::internal::Files;
+use pmuscope_core::internal::{Files, cgroup_in};
 
 use crate::why::accounts::Throttling;
 
@@ -12,7 +12,8 @@ pub(super) struct Limits<'k> {
     files: Files<'k>,
     /// Where the `cpu` controller is mounted, and the cgroup that is at the top there.
     mount: Option<[String; 2]>,
-    current: String,
+    /// The cgroups that its processes have been in.
+    seen: BTreeSet<String>,
     /// By folder: the first reading and the latest, which outlasts a cgroup that goes with its command.
     readings: BTreeMap<String, [Throttling; 2]>,
 }
@@ -21,18 +22,19 @@ impl<'k> Limits<'k> {
     pub(super) fn new(files: Files<'k>) -> Self {
         let mounts = files.bytes("/proc/self/mountinfo").unwrap_or_default();
         let mount = cpu_mount(&String::from_utf8_lossy(&mounts));
-        Self { files, mount, current: String::new(), readings: BTreeMap::new() }
+        Self { files, mount, seen: BTreeSet::new(), readings: BTreeMap::new() }
     }
 
-    /// Reads the limits again, with any that the process has come under.
-    pub(super) fn follow(&mut self, pid: Option<u32>) {
-        let text = pid.and_then(|pid| self.files.text(&format!("/proc/{pid}/cgroup")));
-        if let Some((cgroup, [folder, top])) =
-            text.as_deref().and_then(cpu_cgroup).zip(self.mount.as_ref())
-            && cgroup != self.current
-        {
-            cgroup.clone_into(&mut self.current);
-            for name in Path::new(cgroup).ancestors() {
+    /// Reads the limits again, with any that these processes have come under.
+    pub(super) fn follow(&mut self, pids: impl Iterator<Item = u32>) {
+        let Some([folder, top]) = &self.mount else { return };
+        for text in pids.filter_map(|pid| self.files.text(&format!("/proc/{pid}/cgroup"))) {
+            // One outside our namespace is not below the cgroups that we can see.
+            let is_visible =
+                |it: &&str| Path::new(it).components().all(|it| it != Component::ParentDir);
+            let cgroup = cgroup_in(&text, "cpu").filter(is_visible);
+            let new = cgroup.filter(|&it| self.seen.insert(it.to_owned()));
+            for name in new.into_iter().flat_map(|it| Path::new(it).ancestors()) {
                 let Ok(within) = name.strip_prefix(top) else { break };
                 let folder = format!("{folder}/{}", within.display());
                 if let Some(first) = read(self.files, &folder, &name.to_string_lossy()) {
@@ -78,10 +80,6 @@ fn read(files: Files<'_>, folder: &str, cgroup: &str) -> Option<Throttling> {
     })
 }
 
-fn has_cpu(list: &str) -> bool {
-    list.split(',').any(|it| it == "cpu")
-}
-
 /// The folder of the hierarchy that has the controller, and the cgroup at its top.
 fn cpu_mount(mountinfo: &str) -> Option<[String; 2]> {
     let mounted = |is_wanted: fn(&str, &str) -> bool| {
@@ -90,17 +88,16 @@ fn cpu_mount(mountinfo: &str) -> Option<[String; 2]> {
             else {
                 return None;
             };
-            is_wanted(kind, options).then(|| [folder, top].map(str::to_owned))
+            is_wanted(kind, options).then(|| [folder, top].map(unescaped))
         })
     };
-    mounted(|kind, options| kind == "cgroup" && has_cpu(options))
+    mounted(|kind, options| kind == "cgroup" && options.split(',').any(|it| it == "cpu"))
         .or_else(|| mounted(|kind, _| kind == "cgroup2"))
 }
 
-/// The process's cgroup in that hierarchy.
-fn cpu_cgroup(text: &str) -> Option<&str> {
-    let lines = || text.lines().filter_map(|line| line.split_once(':')?.1.split_once(':'));
-    lines().find(|it| has_cpu(it.0)).or_else(|| lines().find(|it| it.0.is_empty())).map(|it| it.1)
+fn unescaped(field: &str) -> String {
+    let escapes = [("\\040", " "), ("\\011", "\t"), ("\\012", "\n"), ("\\134", "\\")];
+    escapes.iter().fold(field.to_owned(), |text, (escape, own)| text.replace(escape, own))
 }
 
 #[cfg(test)]
@@ -110,7 +107,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_limit_of_the_second_version_is_found_above_the_process() {
+    fn a_limit_of_the_second_version_is_found_above_any_process_that_is_within_the_mount() {
         let stat = |periods, usec| {
             format!("nr_periods {periods}\nnr_throttled {periods}\nthrottled_usec {usec}\n")
         };
@@ -118,9 +115,10 @@ mod tests {
             let files = machines::virtual_machine()
                 .with(
                     "proc/self/mountinfo",
-                    "1 2 0:3 / /sys/fs/cgroup rw shared:4 - cgroup2 none rw",
+                    "1 2 0:3 /a\\134b /sys/fs/cgroup rw shared:4 - cgroup2 none rw",
                 )
-                .with("proc/7/cgroup", "0::/pod/app")
+                .with("proc/7/cgroup", "0::/a\\b/../other")
+                .with("proc/9/cgroup", "0::/a\\b/pod/app")
                 .with("sys/fs/cgroup/pod/app/cpu.max", "max 100000")
                 .with("sys/fs/cgroup/pod/cpu.max", "50000 100000")
                 .with("sys/fs/cgroup/pod/cpu.stat", stat(periods, usec));
@@ -128,17 +126,18 @@ mod tests {
         };
         let (before, after) = (machine(10, 1_000_000), machine(14, 1_500_000));
         let mut limits = Limits::new(Files(&before));
-        limits.follow(Some(7));
+        limits.follow([7, 8, 9].into_iter());
         assert_eq!(limits.worst(), None);
         limits.files = Files(&after);
-        limits.follow(None);
+        limits.follow([].into_iter());
         let expected = Throttling {
-            cgroup: "/pod".into(),
+            cgroup: "/a\\b/pod".into(),
             quota: 0.5,
             seconds: 0.5,
             periods: 4,
             throttled_periods: 4,
         };
         assert_eq!(limits.worst(), Some(expected));
+        assert!(limits.seen.iter().all(|it| !it.contains("other")));
     }
 }

@@ -14,7 +14,7 @@ use std::fmt;
 use std::path::Path;
 use std::rc::Rc;
 
-use pmuscope_core::internal::Files;
+use pmuscope_core::internal::{Files, cgroup_in, perf_event_hierarchy};
 use pmuscope_core::{Counters, Descriptor, Flag, Missing, Plan, PlannedCounter, Sampling, Target};
 use pmuscope_format::counter_label;
 use pmuscope_perf_data::layout::off_cpu;
@@ -250,26 +250,24 @@ fn sampled_threads(
     target: Target<'_>,
     processes: &Processes<'_>,
 ) -> Vec<[u32; 2]> {
-    let cgroup = plan.counters().last().and_then(PlannedCounter::cgroup);
-    let is_sampled = |&[pid, tid]: &[u32; 2]| match (target, cgroup) {
+    let cgroup = plan.counters().last().and_then(PlannedCounter::cgroup).map(|name| {
+        // It may be named from the hierarchy's root, or by its folder.
+        let mounts = Files(machine).bytes("/proc/mounts").unwrap_or_default();
+        let mounts = String::from_utf8_lossy(&mounts);
+        let within =
+            perf_event_hierarchy(&mounts).and_then(|it| Path::new(name).strip_prefix(it).ok());
+        Path::new("/").join(within.unwrap_or(Path::new(name)))
+    });
+    let is_sampled = |&[pid, tid]: &[u32; 2]| match (target, &cgroup) {
         (Target::Threads(tids), _) => tids.contains(&tid),
         (_, Some(cgroup)) => {
             let own =
                 Files(machine).text(&format!("/proc/{pid}/task/{tid}/cgroup")).unwrap_or_default();
-            let mut paths = own.lines().filter_map(|line| line.splitn(3, ':').nth(2));
-            paths.any(|path| is_within(path, cgroup))
+            cgroup_in(&own, "perf_event").is_some_and(|own| Path::new(own).starts_with(cgroup))
         }
         _ => true,
     };
     processes.threads().filter(is_sampled).collect()
-}
-
-/// Whether the cgroup at `path` in its hierarchy is `cgroup` or below it. That may be named from the
-/// hierarchy's root, or by its folder.
-fn is_within(path: &str, cgroup: &str) -> bool {
-    let cgroup = Path::new("/").join(cgroup);
-    let mut names = Path::new(path).ancestors().filter_map(|it| it.strip_prefix("/").ok());
-    cgroup.parent().is_none() || names.any(|name| name.parent().is_some() && cgroup.ends_with(name))
 }
 
 /// The events that are open nowhere.
