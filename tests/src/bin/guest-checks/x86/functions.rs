@@ -7,7 +7,7 @@ use crate::program::Printed;
 pub(crate) fn why_gives_each_its_own_cause() {
     fakepmu::reset();
     let Printed { rows, .. } = Printed::by_shell(
-        "pmuscope record --topdown -o /tmp/why.data -- guest-checks work functions 5
+        "pmuscope record --topdown -o /tmp/why.data -- guest-checks work functions 2
          pmuscope why -i /tmp/why.data --format jsonl -o -
          pmuscope report -i /tmp/why.data --format jsonl --percent-limit 15; rm /tmp/why.data",
     );

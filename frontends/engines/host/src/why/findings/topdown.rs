@@ -55,9 +55,10 @@ impl<'p> Topdown<'p> {
         }
         let Some((node, share)) = self.meter.cause().and_then(|it| Some((it, it.share().ok()?)))
         else {
-            finding
-                .details
-                .push("No top-down cause stands out from the error of its samples.".into());
+            finding.details.push(self.meter.doubt().map_or_else(
+                || "No top-down cause stands out from the error of its samples.".into(),
+                |note| format!("Its top-down figures cannot be believed: {note}."),
+            ));
             return Ok(());
         };
         let (percent, margin) = (100.0 * share, 100.0 * node.margin().unwrap_or(0.0));

@@ -275,10 +275,19 @@ impl<'p> Meter<'p> {
         deepest.ancestry().find(|node| node.ancestry().all(is_clear))
     }
 
+    /// What keeps the tree of the entry that was measured last from being believed, if anything does.
+    pub fn doubt(&self) -> Option<Note> {
+        let Verdict::Suspect { note, .. } = self.busiest_tree()?.verdict() else { return None };
+        Some(note)
+    }
+
     fn main_tree(&self) -> Option<Breakdown<'_>> {
+        self.busiest_tree().filter(|it| !it.verdict().is_withheld())
+    }
+
+    fn busiest_tree(&self) -> Option<Breakdown<'_>> {
         let work = |it: &Breakdown<'_>| it.work_share().unwrap_or(0.0);
-        let busiest = self.breakdowns().max_by(|a, b| work(a).total_cmp(&work(b)));
-        busiest.filter(|it| !it.verdict().is_withheld())
+        self.breakdowns().max_by(|a, b| work(a).total_cmp(&work(b)))
     }
 
     fn evaluate(&mut self, parts: &[(usize, Count)]) {
