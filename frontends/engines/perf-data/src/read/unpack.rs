@@ -89,7 +89,7 @@ impl Unpacker {
                 .u64()
                 .and_then(|size| body.take(size))
                 .ok_or_else(|| Error::new("it is damaged: a compressed record is too short"))?,
-            kind::FINISHED_ROUND if self.inflater.window > 0 => {
+            kind::FINISHED_ROUND if self.inflater.lag() > 0 => {
                 self.postpone_round();
                 return Ok(());
             }
@@ -108,7 +108,7 @@ impl Unpacker {
     fn postpone_round(&mut self) {
         let inflated = self.framer.offset + self.inflated.len() as u64;
         if inflated > 0 {
-            self.rounds.push_back(inflated + self.inflater.window);
+            self.rounds.push_back(inflated + self.inflater.lag());
         }
     }
 
@@ -135,8 +135,7 @@ impl Unpacker {
 struct Joiner {
     /// The pieces so far of a record that simpleperf found too long.
     pieces: Vec<u8>,
-    has_samples: bool,
-    late_events: usize,
+    late_events: LateEvents,
 }
 
 impl Joiner {
@@ -146,36 +145,41 @@ impl Joiner {
         offset: u64,
         sink: &mut dyn RecordSink,
     ) -> Result<(), Error> {
-        match record.kind {
-            kind::SPLIT => self.pieces.extend_from_slice(record.body),
-            kind::SPLIT_END => {
-                if let Some((whole, _)) = RawRecord::parse(&mem::take(&mut self.pieces)) {
-                    self.deliver(whole, offset, sink)?;
-                }
+        let joined;
+        let whole = match record.kind {
+            kind::SPLIT => {
+                self.pieces.extend_from_slice(record.body);
+                return Ok(());
             }
-            _ => self.deliver(record, offset, sink)?,
-        }
-        Ok(())
+            kind::SPLIT_END => {
+                joined = mem::take(&mut self.pieces);
+                let Some((whole, _)) = RawRecord::parse(&joined) else { return Ok(()) };
+                whole
+            }
+            _ => record,
+        };
+        self.late_events.count(whole)?;
+        deliver(whole, offset, sink)
     }
+}
 
-    fn deliver(
-        &mut self,
-        record: RawRecord<'_>,
-        offset: u64,
-        sink: &mut dyn RecordSink,
-    ) -> Result<(), Error> {
-        match record.kind {
-            kind::SAMPLE | kind::SWITCH | kind::SWITCH_CPU_WIDE => self.has_samples = true,
-            kind::ATTR if self.has_samples => self.late_events += 1,
+/// How many events have been listed since the first sample. `None` before that.
+#[derive(Default)]
+struct LateEvents(Option<usize>);
+
+impl LateEvents {
+    fn count(&mut self, record: RawRecord<'_>) -> Result<(), Error> {
+        match (record.kind, &mut self.0) {
+            (kind::SAMPLE | kind::SWITCH | kind::SWITCH_CPU_WIDE, None) => self.0 = Some(0),
+            (kind::ATTR, Some(MOST_LATE_EVENTS)) => {
+                return Err(Error::new(format_args!(
+                    "it lists events after its first sample, over the limit of {MOST_LATE_EVENTS}"
+                )));
+            }
+            (kind::ATTR, Some(count)) => *count += 1,
             _ => {}
         }
-        if self.late_events > MOST_LATE_EVENTS {
-            let cause = format!(
-                "it lists events after its first sample, over the limit of {MOST_LATE_EVENTS}"
-            );
-            return Err(Error::new(cause));
-        }
-        deliver(record, offset, sink)
+        Ok(())
     }
 }
 

@@ -14,14 +14,18 @@ pub(crate) struct Inflater {
     decoder: FrameDecoder,
     /// The start of a block or of a frame's header.
     pending: Vec<u8>,
-    /// How far what comes out lags behind what has gone in.
-    pub(crate) window: u64,
+    window: u64,
     has_checksum: bool,
 }
 
 impl Inflater {
     pub(crate) fn feed(&mut self, bytes: &[u8]) {
         self.pending.extend_from_slice(bytes);
+    }
+
+    /// How far what comes out is behind what has gone in. Nothing is held back between frames.
+    pub(crate) fn lag(&self) -> u64 {
+        if self.decoder.is_finished() { 0 } else { self.window }
     }
 
     /// Appends what one more block gives, which bounds the memory. `false` if none is whole.

@@ -6,7 +6,7 @@ use crate::layout::{RECORD_HEADER_BYTES, kind};
 use crate::{Put, RawRecord};
 
 /// The most that one zstd frame holds. perf makes room for this much at each compressed record.
-const FRAME_BYTES: usize = 512 << 10;
+const FRAME_BYTES: usize = 128 << 10;
 
 /// The section that tells perf to expect them: a version, zstd, a level, a ratio and that room.
 pub(super) fn section() -> Vec<u8> {
@@ -26,13 +26,33 @@ pub(super) fn compressed(mut records: &[u8]) -> Vec<u8> {
         }
         let (frame, rest) = records.split_at(len.max(RECORD_HEADER_BYTES));
         records = rest;
-        if len == 0 {
+        // perf refuses a piece of a frame that gives no bytes, so what fits no record stays as it is.
+        let packed = (len > 0).then(|| compress_to_vec(frame, CompressionLevel::Fastest));
+        if !packed.is_some_and(|packed| out.record(kind::COMPRESSED, 0, &packed)) {
             out.bytes(frame);
-            continue;
-        }
-        for piece in compress_to_vec(frame, CompressionLevel::Fastest).chunks(65_000) {
-            out.record(kind::COMPRESSED, 0, piece);
         }
     }
     out
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_frame_is_never_split() {
+        let records = |byte: &mut dyn FnMut() -> u8| {
+            let mut out = Vec::new();
+            for _ in 0..3 {
+                out.record(kind::SAMPLE, 0, &(0..40_000).map(|_| byte()).collect::<Vec<_>>());
+            }
+            out
+        };
+        let mut random = fastrand::Rng::with_seed(1);
+        let noise = records(&mut || random.u8(..));
+        assert_eq!(compressed(&noise), noise);
+        let packed = compressed(&records(&mut || 0));
+        let (first, size) = RawRecord::parse(&packed).unwrap();
+        assert_eq!((first.kind, size), (kind::COMPRESSED, packed.len()));
+    }
 }

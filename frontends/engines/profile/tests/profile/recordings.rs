@@ -87,6 +87,16 @@ fn compression_does_not_end_a_round_early() {
 }
 
 #[test]
+fn a_round_whose_frame_has_ended_is_not_put_off() {
+    let sampled = |it: Recording, time| it.sample(time, 1, 1, &[0x1000]);
+    let mut rounds = Vec::from([2, 3, 4].map(|time| sampled(Recording::default(), time)));
+    rounds.push((1000..6000).fold(Recording::default(), sampled).map(500, 1, 0x1000, "/late"));
+    let records = rounds.iter().flat_map(|round| round.compressed(65_000).round().records);
+    let recording = Recording { records: records.collect(), ..Recording::default() };
+    assert_eq!(own(&read(recording.pipe()), &by(&[Key::Dso]))[0], "late 5000");
+}
+
+#[test]
 fn kernel_modules_and_generated_code_get_their_names() {
     let root = tempfile::tempdir().unwrap();
     let kallsyms = "9000 T _text\n9100 T sys_read\n9200 T sys_write\n9fff T _etext\nb000 t snd_beep\t[snd_hda]\nb100 t snd_end\t[snd_hda]\n";
