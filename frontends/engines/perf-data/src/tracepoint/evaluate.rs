@@ -75,7 +75,12 @@ impl<'s> Scope<'s> {
                 name.map_or_else(|| format!("{:#x}", value.bits()).into(), |it| (&it.1).into())
             }
             Expression::Array(style, parts) => self.array(*style, parts)?.into(),
-            Expression::Mask(field) => cpu_list(self.fields[*field].bytes(self.raw)?).into(),
+            Expression::CpuList(field) => cpu_list(self.fields[*field].bytes(self.raw)?).into(),
+            Expression::Mask(field) => {
+                let words = self.fields[*field].bytes(self.raw)?.as_chunks().0.iter().rev();
+                let words = words.map(|&word| format!("{:08x}", u32::from_le_bytes(word)));
+                words.collect::<Vec<_>>().join(",").into()
+            }
             _ if let Some(bytes) = self.bytes(expression) => Bytes(bytes).text(),
             _ => {
                 let address = self.integer(expression)?.bits();

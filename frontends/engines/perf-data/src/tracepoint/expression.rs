@@ -40,6 +40,8 @@ pub(super) enum Expression {
     /// An array, with the number of its elements and their size.
     Array(Style, Box<[Self; 3]>),
     /// A field that is a set of CPUs.
+    CpuList(usize),
+    /// A field that is any set of bits.
     Mask(usize),
 }
 
@@ -329,7 +331,8 @@ impl<'t> Parser<'t> {
                 Expression::Field(self.field()?)
             }
             "__get_dynamic_array_len" => Expression::Length(self.field()?),
-            "__get_bitmask" | "__get_cpumask" => Expression::Mask(self.field()?),
+            "__get_cpumask" => Expression::CpuList(self.field()?),
+            "__get_bitmask" => Expression::Mask(self.field()?),
             "__print_dynamic_array" => {
                 let (field, size) = (self.field()?, self.argument()?);
                 let Expression::Integer(size) = size else { return None };
