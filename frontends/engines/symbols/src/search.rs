@@ -208,7 +208,7 @@ impl Search {
 
     /// The file into which `dwz` moved what `debug_file` shares with others.
     pub(crate) fn supplement(&self, debug_file: &Elf) -> Option<Elf> {
-        let (path, id) = debug_file.supplement_link()?;
+        let (ref path, id) = debug_file.supplement_link()?;
         let linked = if path.is_absolute() || !self.is_here(debug_file) {
             self.rooted(path)
         } else {

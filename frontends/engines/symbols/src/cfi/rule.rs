@@ -105,23 +105,31 @@ impl Rule {
         architecture: Architecture,
         code: impl Fn(u64) -> Option<&'c [u8]>,
     ) -> Option<Self> {
-        // The kernel has left a `ucontext` on the stack, with these registers from this offset on.
-        let (call, offset, order): (&[u8], _, Vec<u16>) = match architecture {
+        // Each call, with the offset of the registers in the `ucontext` that the kernel has left on the stack.
+        let (calls, order): (&[(&[u8], i64)], Vec<u16>) = match architecture {
             Architecture::X86_64 => (
-                b"\x48\xc7\xc0\x0f\0\0\0\x0f\x05",
-                40,
+                &[(b"\x48\xc7\xc0\x0f\0\0\0\x0f\x05", 40)],
                 (8..16).chain([5, 4, 6, 3, 1, 0, 2, 7, 16]).collect(),
             ),
-            Architecture::Aarch64 => (b"\x68\x11\x80\xd2\x01\0\0\xd4", 312, (0..33).collect()),
-            Architecture::Riscv64 => {
-                (b"\x93\x08\xb0\x08\x73\0\0\0", 304, [32].into_iter().chain(1..32).collect())
-            }
-            // Its C libraries have them.
-            Architecture::Arm => return None,
+            Architecture::Aarch64 => (&[(b"\x68\x11\x80\xd2\x01\0\0\xd4", 312)], (0..33).collect()),
+            // The second starts with a landing pad.
+            Architecture::Riscv64 => (
+                &[
+                    (b"\x93\x08\xb0\x08\x73\0\0\0", 304),
+                    (b"\x17\0\0\0\x93\x08\xb0\x08\x73\0\0\0", 304),
+                ],
+                [32].into_iter().chain(1..32).collect(),
+            ),
+            // The first is the older `sigreturn`, for a handler that takes no `siginfo`.
+            Architecture::Arm => (
+                &[(b"\x77\x70\xa0\xe3\0\0\0\xef", 32), (b"\xad\x70\xa0\xe3\0\0\0\xef", 160)],
+                (0..16).collect(),
+            ),
         };
+        let &(_, offset) = calls.iter().find(|(call, _)| code(call.len() as u64) == Some(call))?;
         let roles = architecture.roles();
-        let saved = order.into_iter().zip((offset..).step_by(8));
-        (code(call.len() as u64)? == call).then(|| Self {
+        let saved = order.into_iter().zip((offset..).step_by(architecture.word_bytes().into()));
+        Some(Self {
             is_signal: true,
             ..Self::saving(Formula::FromRegister(roles.sp, 0), saved, roles.ip)
         })
@@ -225,5 +233,19 @@ fn evaluate(
             }
             _ => return None,
         };
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_signal_frame_of_32_bit_arm_has_words_of_four_bytes() {
+        let call = b"\xad\x70\xa0\xe3\0\0\0\xef";
+        let rule = Rule::signal_return(Architecture::Arm, |_| Some(call)).unwrap();
+        // `siginfo`, the start of `ucontext`, three words before the registers, and r0 to r14.
+        let pc = Recovery::At(Formula::FromCfa(128 + 20 + 4 * (3 + 15)));
+        assert!(rule.registers.contains(&(rule.return_register, pc)), "{rule:?}");
     }
 }

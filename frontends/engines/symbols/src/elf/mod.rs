@@ -5,7 +5,7 @@ mod symbols;
 
 use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
-use std::ffi::OsStr;
+use std::ffi::{CStr, OsStr};
 use std::fs::Metadata;
 use std::io::Read;
 use std::ops::Range;
@@ -64,7 +64,11 @@ impl Elf {
         });
         let segments = segments.collect();
         let build_id = file.build_id().ok().flatten().and_then(BuildId::new);
-        Ok(Self { path, bytes, segments, build_id })
+        let mut elf = Self { path, bytes, segments, build_id };
+        // A supplement of DWARF 5 is known by a checksum in place of an id.
+        let checksum = || elf.debug_sup().filter(|(path, _)| path.as_os_str().is_empty());
+        elf.build_id = build_id.or_else(|| Some(checksum()?.1));
+        Ok(elf)
     }
 
     /// The parsed headers. Reading them again is cheap, and so nothing need borrow from `bytes`.
@@ -146,7 +150,18 @@ impl Elf {
 
     /// A section's contents, decompressed. `None` if it is absent or empty.
     pub(crate) fn section(&self, name: &str) -> Option<Bytes> {
-        let bytes = match self.parsed()?.section_by_name(name)?.uncompressed_data().ok()? {
+        self.contents(&self.parsed()?.section_by_name(name)?)
+    }
+
+    /// The contents of each section whose name ends so.
+    pub(crate) fn sections(&self, ending: &str) -> Vec<Bytes> {
+        let Some(file) = self.parsed() else { return Vec::new() };
+        let named = file.sections().filter(|it| it.name().is_ok_and(|name| name.ends_with(ending)));
+        named.filter_map(|section| self.contents(&section)).collect()
+    }
+
+    fn contents(&self, section: &object::Section<'_, '_>) -> Option<Bytes> {
+        let bytes = match section.uncompressed_data().ok()? {
             Cow::Borrowed(bytes) => self.bytes.share(bytes),
             Cow::Owned(bytes) => bytes.into(),
         };
@@ -221,8 +236,19 @@ impl Elf {
     }
 
     /// The file that holds the rest of this one's debug information.
-    pub(crate) fn supplement_link(&self) -> Option<(&Path, BuildId)> {
-        let (path, id) = self.parsed()?.gnu_debugaltlink().ok()??;
-        Some((Path::new(OsStr::from_bytes(path)), BuildId::new(id)?))
+    pub(crate) fn supplement_link(&self) -> Option<(PathBuf, BuildId)> {
+        let Some((path, id)) = self.parsed()?.gnu_debugaltlink().ok()? else {
+            return self.debug_sup();
+        };
+        Some((OsStr::from_bytes(path).into(), BuildId::new(id)?))
+    }
+
+    /// The path and the checksum of a supplement of DWARF 5. In the supplement itself, the path is empty.
+    fn debug_sup(&self) -> Option<(PathBuf, BuildId)> {
+        let section = self.section(".debug_sup")?;
+        // They follow the version and a flag.
+        let path = CStr::from_bytes_until_nul(section.get(3..)?).ok()?.to_bytes();
+        let (&len, checksum) = section.get(4 + path.len()..)?.split_first()?;
+        Some((OsStr::from_bytes(path).into(), BuildId::new(checksum.get(..len.into())?)?))
     }
 }

@@ -1,4 +1,4 @@
-//! Debug information in `.dwo` and `.dwp` files.
+//! Debug information in `.dwo` and `.dwp` files, and in the supplements of `dwz`.
 
 use pmuscope_symbols::{ProblemKind, Search, Source, Symbolizer};
 
@@ -42,6 +42,23 @@ fn a_dwo_is_found_under_the_symfs_and_beside_a_program_that_has_moved() {
     let symbolizer = Symbolizer::new(Search::default().symfs(built.path("root")));
     assert_eq!(places(&symbolizer.binary(Source::elf("/opt/a.out")), call), WHOLE);
     assert_eq!(places(&built.binary("moved/a.out"), call), WHOLE);
+}
+
+#[test]
+fn a_dwo_may_start_with_type_units() {
+    let script = "echo 'struct pair { int a, b; } pair;' >>a.c; gcc -O1 -gdwarf-5 -gsplit-dwarf -fdebug-types-section a.c";
+    let Some(built) = Built::by(&["gcc", "objdump"], script) else { return };
+    assert_eq!(places(&built.binary("a.out"), built.after_call("objdump", "a.out") - 1), WHOLE);
+}
+
+#[test]
+fn a_supplement_is_found_by_gnus_link_and_by_that_of_dwarf_5() {
+    for flags in ["", "-5"] {
+        let script = format!("gcc -O1 -g a.c; cp a.out b.out; dwz {flags} -m shared a.out b.out");
+        let Some(built) = Built::by(&["gcc", "objdump", "dwz"], &script) else { return };
+        let call = built.after_call("objdump", "a.out") - 1;
+        assert_eq!(places(&built.binary("a.out"), call), WHOLE, "{flags}");
+    }
 }
 
 /// GNU's `dwp` takes no later version.
