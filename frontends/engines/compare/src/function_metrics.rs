@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use pmuscope_core::{Location, Trust};
+use pmuscope_core::Trust;
 use pmuscope_profile::{Entry, MetricValue, View};
 
 use crate::Sampled;
@@ -72,15 +72,10 @@ fn change(function: &str, sides: [&[&MetricValue]; 2]) -> Change {
     });
     Change {
         subject: Subject {
-            kind: Kind::Metric,
-            name: metric.name.clone(),
-            asked_as: metric.name.clone(),
             pmu: metric.pmu.clone(),
             needs_pmu: metric.pmu.is_some(),
-            cgroup: None,
             function: Some(function.to_owned()),
-            region: None,
-            location: Location::All,
+            ..Subject::new(Kind::Metric, &metric.name)
         },
         before: before.map(|it| it.value),
         after: after.map(|it| it.value),

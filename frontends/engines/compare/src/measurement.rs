@@ -57,12 +57,12 @@ pub(crate) struct Measurement {
 pub(crate) struct Key<'s>(Kind, Name, [Option<&'s str>; 2], Location);
 
 impl Subject {
-    /// A function or a total of a profile.
-    pub(crate) fn of_profile(kind: Kind, name: &str) -> Self {
+    /// One that has only a kind and a name.
+    pub(crate) fn new(kind: Kind, name: &str) -> Self {
         Self {
             kind,
             name: name.to_owned(),
-            asked_as: String::new(),
+            asked_as: name.to_owned(),
             pmu: None,
             needs_pmu: false,
             cgroup: None,

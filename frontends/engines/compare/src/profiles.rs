@@ -24,8 +24,9 @@ struct Pairing<'v, 'p> {
 }
 
 impl Comparison {
-    /// Pairs functions by name: those that gained, then those that lost, each from the greatest change,
-    /// then the total, and then the functions' metrics if the views have any. It compares periods, or with `compares_shares` percentages of the totals.
+    /// Pairs functions by name: those that gained and those that lost, each from the greatest change,
+    /// then the total, and then the functions' metrics if the views have any. It compares periods, or
+    /// with `compares_shares` percentages of the totals.
     ///
     /// The tables for people leave out changes under `least_shown` percent of the total before.
     pub fn of_profiles<'p>(
@@ -66,10 +67,12 @@ impl Comparison {
     }
 }
 
-/// Puts the gains first and then the losses, each from the greatest.
+/// Parts the gains from the losses, each from the greatest. The greatest of all comes first.
 pub(crate) fn rank(changes: &mut [Change]) {
     let size = |change: &Change| change.difference().abs();
-    changes.sort_by(|a, b| a.is_loss().cmp(&b.is_loss()).then(size(b).total_cmp(&size(a))));
+    changes.sort_by(|a, b| size(b).total_cmp(&size(a)).then(a.is_loss().cmp(&b.is_loss())));
+    let do_losses_lead = changes.first().is_some_and(Change::is_loss);
+    changes.sort_by_key(|change| change.is_loss() != do_losses_lead);
 }
 
 impl<'p> Pairing<'_, 'p> {
@@ -126,7 +129,7 @@ impl<'p> Pairing<'_, 'p> {
         };
         let lacking = [before, after].into_iter().zip(SIDES).filter(|it| it.0.value.is_none());
         Change {
-            subject: Subject::of_profile(kind, name),
+            subject: Subject::new(kind, name),
             before: before.value,
             after: after.value,
             total: if self.compares_shares { Some(100.0) } else { self.sides[0].total() },

@@ -27,7 +27,7 @@ pub(crate) fn changes(sides: [&[Waits<'_>]; 2], compares_shares: bool) -> Vec<Ch
         let ([before, after], [whole, _]) = (means(time), means(&|run| run.wall));
         let test = (before.runs > 1 && after.runs > 1).then(|| welch_test(before, after)).flatten();
         Change {
-            subject: Subject::of_profile(kind, name),
+            subject: Subject::new(kind, name),
             before: Some(before.value),
             after: Some(after.value),
             total: Some(whole.value),

@@ -12,19 +12,8 @@ use crate::{Comparison, Side};
 
 /// A count from a single run.
 fn count(name: &str, value: f64) -> Measurement {
-    let subject = Subject {
-        kind: Kind::Count,
-        name: name.to_owned(),
-        asked_as: name.to_owned(),
-        pmu: None,
-        needs_pmu: false,
-        cgroup: None,
-        function: None,
-        region: None,
-        location: Location::All,
-    };
     Measurement {
-        subject,
+        subject: Subject::new(Kind::Count, name),
         value: Some(value),
         unit: String::new(),
         is_whole: true,

@@ -13,9 +13,16 @@ pub struct Script<'n> {
 
 impl<'n> Script<'n> {
     /// Python writes `py::NAME:FILE`, and V8 `JS:*NAME FILE:LINE:COLUMN`, with a sign for the compiler.
+    /// A reader that leaves out positions makes that `NAME (FILE)`.
     pub fn parse(symbol: &'n str) -> Option<Self> {
         if let Some(rest) = symbol.strip_prefix("py::") {
             let (name, file) = rest.split_once(':').filter(|(_, file)| !file.starts_with(':'))?;
+            return Some(Self { name, file, line: None });
+        }
+        let unplaced = symbol.strip_suffix(')').and_then(|it| it.rsplit_once(" ("));
+        if let Some((name, file)) =
+            unplaced.filter(|it| it.1.starts_with('/') || it.1.starts_with("node:"))
+        {
             return Some(Self { name, file, line: None });
         }
         let kinds =
@@ -46,6 +53,7 @@ mod tests {
         assert_eq!(parts("JS:*get x /a b/c.js:12:3"), Some(("get x", "/a b/c.js", Some(12))));
         assert_eq!(parts("JS:~ file:///c.mjs:1:1"), Some(("(anonymous)", "/c.mjs", Some(1))));
         assert_eq!(parts("JS:^load node:fs:7:1"), Some(("load", "node:fs", Some(7))));
-        assert_eq!(parts("py::detail::cast"), None);
+        assert_eq!(parts("get x (/a b/c.js)"), Some(("get x", "/a b/c.js", None)));
+        assert_eq!([parts("py::detail::cast"), parts("f (inlined)")], [None; 2]);
     }
 }
