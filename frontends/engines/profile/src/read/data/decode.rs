@@ -9,6 +9,7 @@ use pmuscope_perf_data::{Attr, Change, Dialect, Metadata, Mode, RawRecord, RawSa
 use pmuscope_symbols::{Architecture, Registers};
 
 use super::chain::{Hashers, user_frames, with_user_frames};
+use super::delivery::Naming;
 use super::events::{Events, Role};
 use super::machine::Machine;
 use super::naming::Names;
@@ -35,11 +36,10 @@ pub(super) struct Decoded {
 #[expect(clippy::struct_excessive_bools, reason = "they are independent facts")]
 pub(super) struct Decoder<S> {
     reader: Reader,
-    /// Whether samples keep their tracepoints' fields, even if no key asks for them.
-    pub(super) keeps_fields: bool,
-    /// By recorded event. `None` until one is needed, since a pipe names them after listing them.
-    roles: Option<Vec<Role>>,
-    has_waits: bool,
+    /// Whether samples keep their tracepoints' fields.
+    keeps_fields: bool,
+    /// `None` until they are needed, since a pipe names them after listing them.
+    events: Option<Arc<Events>>,
     pub(super) metadata: Arc<Metadata>,
     hashers: Hashers,
     batch: Batch,
@@ -62,12 +62,11 @@ pub(super) struct Decoder<S> {
 }
 
 impl<S: Stage> Decoder<S> {
-    pub(super) fn new(metadata: Arc<Metadata>, reader: &Reader, next: S) -> Self {
+    pub(super) fn new(metadata: Arc<Metadata>, reader: &Reader, naming: &Naming, next: S) -> Self {
         Self {
             reader: reader.clone(),
-            keeps_fields: false,
-            roles: None,
-            has_waits: false,
+            keeps_fields: matches!(naming, Naming::AtOnce(_)) || !reader.fields.is_empty(),
+            events: None,
             next,
             metadata,
             hashers: Hashers::default(),
@@ -111,13 +110,12 @@ impl<S: Stage> Decoder<S> {
 
     /// Tells the stages of the events if they are new, and returns their roles.
     fn take_events(&mut self) -> &[Role] {
-        if self.roles.as_ref().map(Vec::len) != Some(self.metadata.attrs.len()) {
+        if self.events.as_ref().is_none_or(|it| it.roles.len() != self.metadata.attrs.len()) {
             self.hand_on();
-            let events = Events::new(&self.metadata, &self.reader);
-            (self.roles, self.has_waits) = (Some(events.roles.clone()), events.has_waits());
-            self.batch.events = Some(events);
+            self.events = Some(Arc::new(Events::new(&self.metadata, &self.reader)));
+            self.batch.events.clone_from(&self.events);
         }
-        self.roles.as_deref().unwrap_or_default()
+        self.events.as_ref().map_or(&[], |events| &events.roles)
     }
 
     fn take_sample(&mut self, record: RawRecord<'_>) -> Option<()> {
@@ -131,9 +129,7 @@ impl<S: Stage> Decoder<S> {
         let role = self.take_events()[event];
         let mode = if role == Role::Waited { Mode::User } else { Mode::of(record.misc) };
         let RawSample { pid, tid, cpu, time, raw, period, .. } = sample;
-        if !raw.is_empty()
-            && (self.keeps_fields || role == Role::Waking || !self.reader.fields.is_empty())
-        {
+        if !raw.is_empty() && (self.keeps_fields || role == Role::Waking) {
             self.add(time, Record::Raw(raw.into()));
         }
         let mut own_event = Some(EventId::new(event));
@@ -223,7 +219,8 @@ impl<S: Stage> Decoder<S> {
         self.hand_on();
         let Replayed { mut machine, placer, names, has_left_out_sums } = self.next.finish();
         let lost = self.lost_samples.unwrap_or(self.lost_records);
-        let with_waits = if self.has_waits { ", and perhaps waits with them" } else { "" };
+        let has_waits = self.events.is_some_and(|events| events.has_waits());
+        let with_waits = if has_waits { ", and perhaps waits with them" } else { "" };
         let remarks = [
             (lost > 0, format!("{lost} samples were lost while it was recorded{with_waits}")),
             (

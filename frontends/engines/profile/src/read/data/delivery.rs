@@ -40,7 +40,7 @@ pub(super) struct Placed<'s> {
 pub(super) struct Delivery<'r> {
     pub(super) sink: &'r mut dyn SampleSink,
     pub(super) reader: Reader,
-    pub(super) events: Events,
+    pub(super) events: Arc<Events>,
     pub(super) machine: Machine,
     pub(super) placer: Placer,
     pub(super) names: Names,
@@ -67,7 +67,7 @@ impl<'r> Delivery<'r> {
         Self {
             sink,
             reader: reader.clone(),
-            events: Events::new(metadata, reader),
+            events: Events::new(metadata, reader).into(),
             machine,
             placer: Placer::default(),
             names: Names::default(),

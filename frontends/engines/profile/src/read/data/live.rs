@@ -67,9 +67,7 @@ impl<'s> LiveDecoder<'s> {
         sink: &'s mut dyn SampleSink,
     ) -> Self {
         let delivery = Delivery::new(reader, &metadata, Naming::AtOnce(None), sink);
-        let mut live = Self::new(metadata, delivery, usize::MAX, symbolizer);
-        live.decoder.keeps_fields = true;
-        live
+        Self::new(metadata, delivery, usize::MAX, symbolizer)
     }
 
     /// A decoder that keeps only the addresses, so that a long run takes no more memory than a short
@@ -93,10 +91,17 @@ impl<'s> LiveDecoder<'s> {
         symbolizer: Arc<Symbolizer>,
     ) -> Self {
         delivery.machine.dsos.set_symbolizer(symbolizer);
-        let reader = delivery.reader.clone();
+        let (reader, naming) = (delivery.reader.clone(), delivery.naming.clone());
         // All stages are on this thread, so that the other cores are left to what is measured.
         let sorter = Sorter::new(Replay::new(delivery, most_frames, 1), most_frames);
-        Self { decoder: Decoder::new(metadata.into(), &reader, sorter), samples_rewritten: 0 }
+        Self {
+            decoder: Decoder::new(metadata.into(), &reader, &naming, sorter),
+            samples_rewritten: 0,
+        }
+    }
+
+    fn delivery(&self) -> &Delivery<'s> {
+        &self.decoder.next.next.delivery
     }
 
     /// Takes the records of one round. Those of the round before have then been unwound.
@@ -136,7 +141,7 @@ impl<'s> LiveDecoder<'s> {
 
     /// Whether it has taken in so many threads, files or stacks that it had better be replaced.
     pub(crate) fn is_overgrown(&self) -> bool {
-        let Delivery { machine, placer, .. } = &self.decoder.next.next.delivery;
+        let Delivery { machine, placer, .. } = self.delivery();
         placer.frames().max(placer.recorded_frames()).max(placer.locations.len())
             > MOST_FRAMES_KEPT / 2
             || machine.tasks.len() > MOST_TASKS_KEPT
@@ -145,8 +150,7 @@ impl<'s> LiveDecoder<'s> {
 
     /// Whether it has named generated code from a file, to which the runtime may have added since.
     pub(crate) fn has_generated_names(&self) -> bool {
-        let Delivery { machine: Machine { dsos, .. }, names, .. } =
-            &self.decoder.next.next.delivery;
+        let Delivery { machine: Machine { dsos, .. }, names, .. } = self.delivery();
         names.addresses.keys().any(|&dso| {
             matches!(dsos.all[dso].kind, Kind::Jit { .. } | Kind::JitDump)
                 && dsos.binary(dso, &self.decoder.metadata).is_some_and(|it| it.problem().is_none())

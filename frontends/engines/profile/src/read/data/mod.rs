@@ -68,7 +68,7 @@ impl Recording {
     /// Merges its samples into a profile.
     pub(super) fn merge(self, reader: &Reader) -> Result<Profile, Error> {
         let mut merger = Merger::new(reader);
-        let decoded = self.decode(reader, Naming::Later, &mut merger)?;
+        let decoded = self.decode(reader, &Naming::Later, &mut merger)?;
         Ok(merger.finish(decoded))
     }
 
@@ -80,7 +80,8 @@ impl Recording {
         sink: &mut (dyn SampleSink + Send),
     ) -> Result<Vec<String>, Error> {
         let naming = Naming::AtOnce(survey.map(Arc::new));
-        let Decoded { mut metadata, machine, mut names, .. } = self.decode(reader, naming, sink)?;
+        let Decoded { mut metadata, machine, mut names, .. } =
+            self.decode(reader, &naming, sink)?;
         let mut profile =
             Profile { warnings: std::mem::take(&mut metadata.warnings), ..Profile::default() };
         for thread in &machine.tasks {
@@ -109,23 +110,23 @@ impl Recording {
     fn decode(
         self,
         reader: &Reader,
-        naming: Naming,
+        naming: &Naming,
         sink: &mut (dyn SampleSink + Send),
     ) -> Result<Decoded, Error> {
         let is_streamed = matches!(naming, Naming::AtOnce(_));
         let most_frames = if is_streamed { MOST_FRAMES_STREAMED } else { usize::MAX };
         let metadata = Arc::new(self.header()?);
         let (at_start, threads) = (Arc::clone(&metadata), rayon::current_num_threads());
+        let own_naming = naming.clone();
         let replay = move || {
-            let delivery = Delivery::new(reader, &at_start, naming, sink);
+            let delivery = Delivery::new(reader, &at_start, own_naming, sink);
             Replay::new(delivery, most_frames, threads)
         };
         thread::scope(|scope| {
             let replay = Threaded::spawn(scope, ROUNDS_AHEAD, replay)?;
             let sorter =
                 Threaded::spawn(scope, BATCHES_AHEAD, move || Sorter::new(replay, most_frames))?;
-            let mut decoder = Decoder::new(metadata, reader, sorter);
-            decoder.keeps_fields = is_streamed;
+            let mut decoder = Decoder::new(metadata, reader, naming, sorter);
             decoder.trusts_rounds = !matches!(&self, Self::File(_, parts) if !parts.is_empty());
             self.read_records(reader, &mut decoder).inspect_err(|_| decoder.hand_on())?;
             Ok(decoder.finish())

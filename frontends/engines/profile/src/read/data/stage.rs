@@ -19,7 +19,7 @@ use crate::Error;
 #[expect(clippy::struct_excessive_bools, reason = "they are independent facts")]
 pub(super) struct Batch {
     /// The events, if they have changed.
-    pub(super) events: Option<Events>,
+    pub(super) events: Option<Arc<Events>>,
     /// Before the records are ordered: the samples' chains.
     pub(super) recorded: RecordedChains,
     /// Afterwards: whether the chains so far are forgotten, and the nodes that they have gained.
