@@ -122,7 +122,7 @@ fn a_system_call_is_a_call_and_a_page_fault_is_none() {
     else {
         return;
     };
-    known.run("pmuscope record -q -e cpu-clock --call-graph dwarf,1024 -F 10000 ./known");
+    known.run("pmuscope record -q -e cpu-clock --call-graph dwarf,1024 -F 10000 -m 16M ./known");
     let called = |function| {
         let rows = instructions(&known, function);
         let calls = rows.iter().filter(|row| row["calls"] != 0);

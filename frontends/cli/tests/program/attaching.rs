@@ -6,7 +6,7 @@ use crate::known_program::{EACH_FAULT, FAULTS, Known, OPTIMIZED};
 
 /// Starts the program as a grandchild of `$!`. It waits until `GO` is run.
 const START: &str = r#"rm -f in out; mkfifo in out
-    sh -c 'sh -c "./known wait <>in >out; true"; true' & exec 3<out; read _ <&3"#;
+    sh -c 'sh -c "./known wait <>in >out; true"; true' >/dev/null 2>&1 & exec 3<out; read _ <&3"#;
 const GO: &str = "sh -c 'echo >in; cat <&3 >/dev/null'";
 
 #[test]

@@ -69,7 +69,8 @@ fn help_that_cannot_be_written_is_an_error() {
 #[test]
 fn lack_of_memory_is_named() {
     let stacks = "awk 'BEGIN { while (1) printf \"%s%d%0999d 1\\n\", \"f\", ++n, 0 }'";
-    let outcome = Folder::new().sh(&format!("{stacks} | (ulimit -d 20000; pmuscope report -)"));
+    let outcome = Folder::new()
+        .sh(&format!("{stacks} | (ulimit -d 20000; RAYON_NUM_THREADS=1 pmuscope report -)"));
     outcome.assert_fails(1, "pmuscope: out of memory");
 }
 

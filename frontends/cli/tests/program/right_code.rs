@@ -191,7 +191,7 @@ fn a_scripts_function_keeps_its_short_name_across_an_edit() {
     folder.sh("pmuscope report old -S slow -g none").assert_prints("slow /");
     let diff = folder.sh("pmuscope diff old new --percent-limit 0 --format jsonl");
     let mut changes = diff.rows("change");
-    changes.retain(|it| it["name"].as_str().unwrap().contains("slow "));
+    changes.retain(|it| it["name"].as_str().unwrap().starts_with("slow "));
     let [change] = &changes[..] else { panic!("{changes:#?}") };
     assert!(change["before"] != 0 && change["after"] != 0, "{change}");
 }

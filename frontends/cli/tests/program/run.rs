@@ -40,10 +40,18 @@ pub(crate) fn sh(line: &str) -> Outcome {
 
 pub(crate) fn sh_in(folder: &Path, line: &str) -> Outcome {
     let line = format!("PATH=\"${{0%/*}}:$PATH\"; {line}");
-    // The deadline only keeps a broken test from hanging. A background job starts with two signals
+    // The deadline only keeps a broken test from hanging. A background job starts with some signals
     // ignored, and a shell cannot undo that.
-    let shell =
-        ["--signal=KILL", "10m", "env", "--default-signal=INT,QUIT", "sh", "-c", &line, PROGRAM];
+    let shell = [
+        "--signal=KILL",
+        "10m",
+        "env",
+        "--default-signal=INT,QUIT,XFSZ",
+        "sh",
+        "-c",
+        &line,
+        PROGRAM,
+    ];
     command("timeout").args(shell).current_dir(folder).output().unwrap().into()
 }
 
