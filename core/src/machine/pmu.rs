@@ -97,6 +97,12 @@ impl<'m> Pmu<'m> {
         self.id
     }
 
+    /// Whether the kernel counts its events by itself, so that they are never multiplexed.
+    #[doc(hidden)]
+    pub fn is_software(self) -> bool {
+        self.kind() == PmuKind::Software
+    }
+
     pub(crate) fn kind(self) -> PmuKind {
         self.entry().kind
     }

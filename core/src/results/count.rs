@@ -203,6 +203,8 @@ impl Measurement<'_> {
         let mut members = plan.lists.counters.iter().filter(|other| other.group == counter.group);
         if sum.notes.has(Note::LostCounter) {
             Missing::Busy
+        } else if sum.notes.has(Note::Unsplit) {
+            Missing::NotCounted
         } else if groups > 1.0
             && !sum.notes.has(Note::SeparateRun)
             && sum.longest_wanted < groups * LONGEST_SLICE_NS

@@ -6,7 +6,7 @@ use std::fmt::Display;
 use std::rc::Rc;
 use std::time::Duration;
 
-use pmuscope_core::{Aggregation, Attr, Note, Plan, Scope, Topdown, Trust};
+use pmuscope_core::{Aggregation, Attr, Missing, Note, Plan, Scope, Topdown, Trust};
 use pmuscope_host::output::SaveFile;
 use pmuscope_host::{
     Attacher, Failure, Host, Launcher, Measurement, Multiplexing, NodeOptions, ResultSet,
@@ -34,6 +34,7 @@ struct Rows {
     first_counts: BTreeMap<String, (f64, Trust)>,
     frontend_shares: BTreeMap<String, f64>,
     may_be_exchanged: bool,
+    missing: Vec<(String, Missing)>,
 }
 
 struct Kept(Host, Vec<Rows>, Vec<String>);
@@ -55,9 +56,9 @@ impl ResultSink for Kept {
     fn take(&mut self, results: &ResultSet<'_>, _: Option<Duration>) -> Result<(), Failure> {
         let mut rows = Rows::default();
         for row in results.counts() {
-            rows.first_counts
-                .entry(row.location().to_string())
-                .or_insert((row.value().unwrap(), row.trust()));
+            let place = row.location().to_string();
+            rows.missing.extend(row.value().err().map(|reason| (place.clone(), reason)));
+            rows.first_counts.entry(place).or_insert_with(|| (row.value().unwrap(), row.trust()));
             rows.may_be_exchanged |= row.notes().any(|note| note == Note::MayBeExchanged);
         }
         let topdown = Topdown::new(results.plan(), self.0.catalog())?;
@@ -184,12 +185,13 @@ fn each_thread_has_its_own_exact_count_whatever_cpus_it_ran_on() {
 #[test]
 fn multiplexed_threads_are_scaled_by_their_own_times_and_get_their_own_trees() {
     let kept = count(server(), None, None, FAMILY);
-    let Rows { frontend_shares, first_counts, may_be_exchanged } = &kept.1[0];
+    let Rows { frontend_shares, first_counts, may_be_exchanged, missing } = &kept.1[0];
     for (thread, share) in [("TID100", 0.1), ("TID101", 0.6), ("TID102", 0.1)] {
         assert!((frontend_shares[thread] - share).abs() < 0.001, "{frontend_shares:?}");
         assert_eq!(first_counts[thread].1, Trust::Scaled);
     }
     assert_eq!((frontend_shares.len(), may_be_exchanged), (3, &false));
+    assert_eq!(missing, &[]);
     let kept = count(server(), Some("cycles,r1,r2,r3,r4,r5,r6,r7,r8,r9"), None, FAMILY);
     assert_eq!(milliseconds(&kept), ["TID100 300, TID101 200, TID102 100"]);
 }
@@ -262,8 +264,9 @@ fn without_reports_new_threads_are_counted_from_when_they_are_seen() {
             .collect::<Vec<_>>()
     };
     let own = ["TID100 300500 mixed", "TID101 199500 mixed", "TID102 99500 mixed"];
-    let kept = count(sim(), Some("task-clock"), None, steps);
+    let kept = count(sim(), Some("task-clock,cycles"), None, steps);
     assert_eq!(micros(&kept, 1e-3), [&own[..], &["other 1250 exact"]].concat());
+    assert_eq!(kept.1[0].missing, [("other".to_owned(), Missing::NotCounted)]);
     assert!(kept.2[0].starts_with("1 thread ended too soon"), "{:?}", kept.2);
     // These fill the CPU's counters, and so would be multiplexed if each took two.
     assert_eq!(micros(&count(sim(), Some("{cycles,r1,r2,r3,r4}"), None, steps), 1e3), own);

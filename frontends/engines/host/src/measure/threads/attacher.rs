@@ -9,13 +9,13 @@ use std::mem;
 use std::time::Duration;
 
 use pmuscope_core::{
-    Attr, Control, CpuIdentity, Descriptor, Errno, Flag, Kernel, Machine, Sampling, Snapshot,
+    Attr, Control, CpuIdentity, Descriptor, Errno, Flag, Kernel, Machine, Pmu, Sampling, Snapshot,
     Subject,
 };
 use pmuscope_format::counted;
 
 use super::SplitsThreads;
-use super::copies::Copies;
+use super::copies::{Copies, Kind};
 use super::family::{Family, Life};
 use super::ledger::{Share, add_row};
 
@@ -23,6 +23,8 @@ use super::ledger::{Share, add_row};
 pub struct Attacher<'k, S: Sampling> {
     kernel: &'k S,
     cpus: Vec<u32>,
+    /// The types of the PMUs whose events take no counters.
+    software_types: Vec<u32>,
     state: RefCell<State<S::Ring>>,
 }
 
@@ -64,19 +66,26 @@ impl<R: pmuscope_core::SampleRing> State<R> {
 impl<'k, S: Sampling> Attacher<'k, S> {
     /// An attacher for the CPUs that are online in `machine`.
     pub fn new(kernel: &'k S, machine: &Machine<'_>) -> Self {
-        Self { kernel, cpus: machine.online_cpus().as_slice().to_vec(), state: RefCell::default() }
+        let software = machine.pmus().filter(|pmu| pmu.is_software());
+        let software_types = software.map(Pmu::pmu_type).collect();
+        Self {
+            kernel,
+            cpus: machine.online_cpus().as_slice().to_vec(),
+            software_types,
+            state: RefCell::default(),
+        }
     }
 
     fn open_counter(
         &self,
-        (attr, is_reader): (&Attr, bool),
+        (attr, kind): (&Attr, Kind),
         (root, cpu): (u32, Option<u32>),
         leader: Option<Descriptor>,
     ) -> Result<Descriptor, Errno> {
         let state = &mut *self.state.borrow_mut();
         let family = state.family.get_or_insert_with(|| Family::new(self.kernel, &self.cpus));
         family.follow(self.kernel, root)?;
-        state.copies.open(self.kernel, (*attr, is_reader), (root, cpu), leader)
+        state.copies.open(self.kernel, (*attr, kind), (root, cpu), leader)
     }
 }
 
@@ -158,7 +167,11 @@ impl<S: Sampling> Kernel for Attacher<'_, S> {
         leader: Option<Descriptor>,
     ) -> Result<Descriptor, Errno> {
         match (subject, attr.has(Flag::Inherit)) {
-            (Subject::Thread(root), true) => self.open_counter((attr, false), (root, cpu), leader),
+            (Subject::Thread(root), true) => {
+                let is_software = self.software_types.contains(&attr.pmu_type());
+                let kind = if is_software { Kind::Software } else { Kind::Hardware };
+                self.open_counter((attr, kind), (root, cpu), leader)
+            }
             _ => self.kernel.open(attr, subject, cpu, leader),
         }
     }
@@ -172,7 +185,7 @@ impl<S: Sampling> Kernel for Attacher<'_, S> {
     ) -> Result<Descriptor, Errno> {
         match (subject, attr.has(Flag::Inherit)) {
             (Subject::Thread(root), true) => {
-                self.open_counter((attr, true), (root, cpu), Some(leader))
+                self.open_counter((attr, Kind::GroupReader), (root, cpu), Some(leader))
             }
             _ => self.kernel.open_group_reader(attr, subject, cpu, leader),
         }

@@ -9,8 +9,8 @@ use std::collections::BTreeMap;
 use pmuscope_core::internal::ThreadReading;
 use pmuscope_core::{Attr, Control, Descriptor, Errno, Flag, Kernel, Subject};
 
+use super::HEADER_WORDS;
 use super::ledger::Share;
-use super::{HEADER_WORDS, is_free};
 
 #[derive(Default)]
 pub(super) struct Copies {
@@ -21,9 +21,17 @@ pub(super) struct Copies {
     rows: BTreeMap<u32, Share>,
 }
 
+/// What a counter is, for the way in which it is opened.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Kind {
+    Software,
+    Hardware,
+    GroupReader,
+}
+
 struct Counter {
     attr: Attr,
-    is_reader: bool,
+    kind: Kind,
     root: u32,
     cpu: Option<u32>,
     leader: Descriptor,
@@ -51,23 +59,19 @@ impl Counter {
         if tid != self.root {
             attr = attr.with(Flag::Disabled, leader.is_none()).with(Flag::EnableOnExec, false);
         }
-        match leader.filter(|_| self.is_reader) {
+        match leader.filter(|_| self.kind == Kind::GroupReader) {
             Some(leader) => kernel.open_group_reader(&attr, subject, self.cpu, leader),
             None => kernel.open(&attr, subject, self.cpu, leader),
         }
     }
-
-    fn is_whole(&self) -> bool {
-        is_free(&self.attr) && !self.is_reader
-    }
 }
 
 impl Copies {
-    /// Opens a counter, which may be a group's reader, on a root.
+    /// Opens a counter on a root.
     pub(super) fn open(
         &mut self,
         kernel: &dyn Kernel,
-        (attr, is_reader): (Attr, bool),
+        (attr, kind): (Attr, Kind),
         (root, cpu): (u32, Option<u32>),
         leader: Option<Descriptor>,
     ) -> Result<Descriptor, Errno> {
@@ -76,7 +80,7 @@ impl Copies {
         let (group, slot, copies, sum, rest) = Default::default();
         let mut counter = Counter {
             attr,
-            is_reader,
+            kind,
             root,
             cpu,
             leader: Descriptor::new(-1),
@@ -91,7 +95,7 @@ impl Copies {
         let with_flag = |clock: Attr, flag| clock.with(flag, attr.has(flag));
         let flags = [Flag::Inherit, Flag::Disabled, Flag::EnableOnExec];
         let clock = flags.into_iter().fold(Attr::DUMMY, with_flag);
-        let inherited = if counter.is_whole() { attr } else { clock };
+        let inherited = if kind == Kind::Software { attr } else { clock };
         let inherited = kernel.open(&inherited, Subject::Thread(root), cpu, leader);
         let inherited = inherited.inspect_err(|_| kernel.close(copy))?;
         counter.copies.push((root, copy, ThreadReading::default()));
@@ -213,7 +217,7 @@ impl Copies {
                 return Ok(0);
             }
         }
-        let is_whole = group.iter().all(|member| self.counters[member].is_whole());
+        let is_whole = group.iter().all(|member| self.counters[member].kind == Kind::Software);
         for (at, (member, all)) in group.iter().zip(readings(&inherited)).enumerate() {
             let Some(Counter { sum, rest, .. }) = self.counters.get_mut(member) else {
                 continue;

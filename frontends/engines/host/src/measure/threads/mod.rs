@@ -86,8 +86,3 @@ fn reports_exits(kernel: &impl Sampling, cpu: u32, processes: &impl Processes) -
     kernel.close(event);
     has_ended.then(|| records::drain(&mut ring, |_, _| {}) > 0)
 }
-
-/// Whether an event takes none of the CPU's counters, so that it can be counted twice.
-fn is_free(attr: &Attr) -> bool {
-    matches!(attr.pmu_type(), Attr::SOFTWARE | Attr::TRACEPOINT)
-}

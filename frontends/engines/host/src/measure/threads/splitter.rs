@@ -10,7 +10,7 @@ use pmuscope_format::counted;
 use super::family::{Family, Life};
 use super::ledger::{Ledger, Root, Share};
 use super::tap::Tap;
-use super::{SplitsThreads, is_free, records};
+use super::{SplitsThreads, records};
 
 /// The memory that the counters' rings share, on any machine and for each CPU of a large one. An
 /// ordinary user may lock 516 KiB for each CPU, and usually 8 MiB more.
@@ -67,7 +67,9 @@ impl<'k, S: Sampling> Splitter<'k, S> {
 
     /// Counts each event once more in its root alone, if none of them takes one of the CPU's counters.
     fn open_twins(&self, state: &mut State<S::Ring>) {
-        let are_free = state.taps.values().all(|tap| is_free(&tap.attr));
+        let is_free =
+            |tap: &Tap<_>| matches!(tap.attr.pmu_type(), Attr::SOFTWARE | Attr::TRACEPOINT);
+        let are_free = state.taps.values().all(is_free);
         for root in state.ledger.roots.values_mut() {
             root.has_twins = are_free;
         }
