@@ -28,8 +28,8 @@ pub(crate) struct ArmIndex {
 
 impl ArmIndex {
     pub(crate) fn new(image: &Elf) -> Option<Self> {
-        let (address, len) =
-            (image.section_address(".ARM.exidx")?, image.section(".ARM.exidx")?.len());
+        let address = u32::try_from(image.section_address(".ARM.exidx")?).ok()?.into();
+        let len = image.section(".ARM.exidx")?.len();
         Some(Self { image: image.clone(), address, entries: len as u64 / 8 })
     }
 

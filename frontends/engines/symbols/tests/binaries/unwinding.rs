@@ -78,3 +78,11 @@ fn a_signal_leads_to_what_it_stopped_even_on_a_lower_stack() {
     let [sampled, stopped] = ["sigreturn", "main"].map(|it| start_of(&binary, it).unwrap() + 4);
     assert_eq!(unwind(&binary, sampled, LOADED_AT + stopped, &[0]).0[..2], ["sigreturn", "main"]);
 }
+
+#[test]
+fn an_arm_index_at_the_end_of_64_bits_has_no_rules() {
+    let add = "--add-section .ARM.exidx=a.c --change-section-address .ARM.exidx=0xfffffffffffffffc";
+    let script = format!("{GCC} a.c; aarch64-linux-gnu-objcopy {add} a.out");
+    let Some(built) = Built::by(&[GCC], &script) else { return };
+    assert!(!built.binary("a.out").returns_by_link_register(1 << 40));
+}
