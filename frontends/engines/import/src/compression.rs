@@ -19,8 +19,13 @@ const LARGEST_ZSTD_WINDOW: u64 = 128 << 20;
 pub fn decompress(
     input: impl Read + Send + 'static,
 ) -> io::Result<(Box<dyn Read + Send>, Option<&'static str>)> {
-    // The three decoders would otherwise be compiled for each type of input.
-    let mut input: Box<dyn Read + Send> = Box::new(input);
+    decompress_boxed(Box::new(input))
+}
+
+/// It is not generic, so that the three decoders are compiled once.
+fn decompress_boxed(
+    mut input: Box<dyn Read + Send>,
+) -> io::Result<(Box<dyn Read + Send>, Option<&'static str>)> {
     let mut magic = Vec::new();
     input.by_ref().take(LONGEST_MAGIC).read_to_end(&mut magic)?;
     let input = BufReader::new(Cursor::new(magic.clone()).chain(input));

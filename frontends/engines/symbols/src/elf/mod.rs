@@ -7,15 +7,15 @@ use std::borrow::Cow;
 use std::collections::{HashMap, HashSet};
 use std::ffi::{CStr, OsStr};
 use std::fs::Metadata;
-use std::io::Read;
+use std::io::{Cursor, Read};
 use std::ops::Range;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-use lzma_rust2::XzReader;
 use object::{
     Object, ObjectSection, ObjectSegment, ObjectSymbol, ObjectSymbolTable, RelocationTarget,
 };
+use pmuscope_import::decompress;
 
 use crate::mapped::Bytes;
 use crate::{Architecture, BuildId, MappedFile, Problem, ProblemKind};
@@ -224,7 +224,8 @@ impl Elf {
     /// The symbols that Fedora and Android leave in a stripped file, compressed.
     pub(crate) fn embedded_debug_file(&self) -> Option<Self> {
         let (packed, mut bytes) = (self.section(".gnu_debugdata")?, Vec::new());
-        XzReader::new(&*packed, false).take(MAX_EMBEDDED_BYTES).read_to_end(&mut bytes).ok()?;
+        let (unpacked, _) = decompress(Cursor::new(packed.to_vec())).ok()?;
+        unpacked.take(MAX_EMBEDDED_BYTES).read_to_end(&mut bytes).ok()?;
         Self::new(self.path.clone(), bytes.into()).ok()
     }
 

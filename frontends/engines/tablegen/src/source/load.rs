@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::io::{self, BufReader, Read};
+use std::io::{self, Read};
 use std::iter;
 use std::path::Path;
 
-use lzma_rust2::XzReader;
+use pmuscope_import::decompress;
 use tar::Archive;
 use walkdir::WalkDir;
 
@@ -79,7 +79,7 @@ type Links = BTreeMap<String, String>;
 fn load_archive(path: &Path) -> Result<Files, Error> {
     let file = File::open(path).map_err(|error| Error::new(path.display(), error))?;
     let (mut files, links) =
-        unpack(XzReader::new(BufReader::new(file), true)).map_err(|error| {
+        decompress(file).and_then(|(archive, _)| unpack(archive)).map_err(|error| {
             Error::new(path.display(), format_args!("not a readable .tar.xz archive: {error}"))
         })?;
     for link in links.keys() {
