@@ -24,16 +24,20 @@ mod top;
 mod topdown;
 mod why;
 
-use std::alloc::System;
+#[cfg(not(target_env = "musl"))]
+use std::alloc::System as Allocator;
 use std::process::ExitCode;
 
 use command_line::Command;
+// musl's own maps and unmaps a page for every few allocations.
+#[cfg(target_env = "musl")]
+use dlmalloc::GlobalDlmalloc as Allocator;
 use plan::args::PlanCommand;
 use pmuscope_host::Failure;
 use pmuscope_sys::internal::Infallible;
 
 #[global_allocator]
-static ALLOCATOR: Infallible<System> = Infallible { inner: System, give_up };
+static ALLOCATOR: Infallible<Allocator> = Infallible { inner: Allocator, give_up };
 
 extern "C" fn give_up(bytes: usize) -> ! {
     pmuscope_host::exit_for_lack_of_memory(bytes, pmuscope_tui::restore_terminal)
