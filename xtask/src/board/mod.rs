@@ -19,7 +19,7 @@ use std::time::Instant;
 use anyhow::{Result, ensure};
 use xshell::{Shell, cmd};
 
-use self::guest::{Guest, Image};
+use self::guest::{Guest, Image, Kernel};
 pub(crate) use self::initramfs::{FAILED, PASSED};
 pub(crate) use self::program::Programs;
 use crate::cross;
@@ -47,7 +47,7 @@ pub(crate) fn run(options: &Options) -> Result<()> {
     let mut programs = Programs::new(&shell)?;
     let checks = program::on_host("guest-checks");
     let table = cmd!(shell, "{checks}").read()?;
-    let selected = selection::select(&table, &options.names)?;
+    let mut selected = selection::select(&table, &options.names)?;
     if options.list {
         for (guest, checks) in selected {
             println!("{}: {}", guest.name, checks.join(" "));
@@ -55,6 +55,10 @@ pub(crate) fn run(options: &Options) -> Result<()> {
         return Ok(());
     }
 
+    if options.build {
+        // A kernel's build can use all cores, and so is left until other work has freed them.
+        selected.sort_by_key(|(guest, _)| matches!(guest.kernel, Kernel::Fakepmu));
+    }
     let mut images = Vec::new();
     for (guest, checks) in selected {
         if guest.platform.is_remote {
