@@ -154,6 +154,12 @@ impl<'s, K: Kernel> Run<'s, K> {
         self
     }
 
+    /// Leaves multiplexing to the kernel, where the groups' times do not show whether they fit.
+    #[doc(hidden)]
+    pub fn stop_rotating(&mut self) {
+        self.rotation.clear();
+    }
+
     /// The snapshot at the end of the last interval, which has the totals so far.
     ///
     /// Before the start it has no counts, and says which counters the kernel refused. This and

@@ -273,6 +273,20 @@ fn without_reports_new_threads_are_counted_from_when_they_are_seen() {
 }
 
 #[test]
+fn without_reports_time_that_was_missed_does_not_start_a_rotation() {
+    let crowd: Step = (
+        |sim| {
+            (101..120).for_each(|tid| sim.fork(MAIN, tid));
+            sim.advance(Duration::from_micros(900));
+            (101..120).for_each(|tid| sim.exit(tid));
+        },
+        1,
+    );
+    let kept = count(server().without_exit_reports(), Some("cycles,r1,r2,r3"), None, &[crowd; 50]);
+    assert_eq!(kept.1[0].first_counts["TID100"].1, Trust::Exact);
+}
+
+#[test]
 fn without_reports_each_interval_has_its_threads_and_each_thread_its_tree() {
     let kept = count(server().without_exit_reports(), Some("cycles"), Some(120), FAMILY);
     let expected = [

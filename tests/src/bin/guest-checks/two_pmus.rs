@@ -29,13 +29,20 @@ pub(crate) fn generic_raw_and_named_events_count_on_both_types() {
 
 /// These kernels report no ended thread, unless Debian has added the fix.
 pub(crate) fn each_child_has_its_own_instructions() {
-    let printed = stat_on_both("--per-thread -e instructions:u,task-clock");
-    println!("{printed}");
+    // Each waits to be seen, as the emulator runs one CPU at a time and for long.
+    let child = |cpu: usize| {
+        format!("(sleep 0.2; exec taskset -c {cpu} guest-checks spin {})", LOOPS[cpu].1)
+    };
+    let printed = Printed::by_shell(&format!(
+        "pmuscope stat --per-thread -e instructions:u --format jsonl -o - -- sh -c '{}; {}; true'",
+        child(0),
+        child(1)
+    ));
     for (pmu, length) in LOOPS {
         let rows = printed.counts().into_iter().filter(|row| row["pmu"] == pmu);
         let mut children = rows.filter(|row| row["comm"] == "guest-checks");
-        let is_true = |it: f64| (it / length as f64 - 1.0).abs() < 0.05;
-        assert!(children.any(|row| row["value"].as_f64().is_some_and(is_true)), "{pmu}");
+        let is_true = |it: f64| (it / length as f64 - 1.0).abs() < 0.03;
+        assert!(children.any(|row| row["value"].as_f64().is_some_and(is_true)), "{printed}");
     }
 }
 

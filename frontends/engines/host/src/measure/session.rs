@@ -287,6 +287,9 @@ impl<'w, P: Processes> Session<'_, 'w, P> {
         let readings: Vec<_> = self.threads.iter().flat_map(|_| counters.readings()).collect();
         let mut run = Run::new(counters, plan, target, self.processes)?;
         self.threads.inspect(|threads| threads.prepare(&readings));
+        if self.threads.is_some_and(|threads| !threads.shows_waiting()) {
+            run.stop_rotating();
+        }
         if self.multiplexing == Multiplexing::WithError {
             run = run.with_multiplexing_error();
         }

@@ -23,7 +23,7 @@ use super::ledger::{Share, add_row};
 pub struct Attacher<'k, S: Sampling> {
     kernel: &'k S,
     cpus: Vec<u32>,
-    /// The types of the PMUs whose events take no counters.
+    /// The types of the PMUs whose events are never multiplexed, and so can be counted twice.
     software_types: Vec<u32>,
     state: RefCell<State<S::Ring>>,
 }
@@ -34,27 +34,30 @@ struct State<R> {
     family: Option<Family<R>>,
     /// The starts and ends that have been seen and not yet acted on.
     lives: Vec<(u32, Life)>,
-    /// How many new threads have got counters: in all, and before this interval.
-    attached: [u64; 2],
+    /// How many threads have got their counters while those ran: in all, and before this interval.
+    late: [u64; 2],
+    /// How many that may have counted something have got none.
+    missed: u64,
     /// The threads' shares of the intervals so far. `None` during the first.
     totals: Option<BTreeMap<u32, Share>>,
 }
 
 impl<R> Default for State<R> {
     fn default() -> Self {
-        let (copies, family, lives, attached, totals) = Default::default();
-        Self { copies, family, lives, attached, totals }
+        let (copies, family, lives, late, missed, totals) = Default::default();
+        Self { copies, family, lives, late, missed, totals }
     }
 }
 
 impl<R: pmuscope_core::SampleRing> State<R> {
-    fn update_family(&mut self) {
+    fn update_family(&mut self, kernel: &impl Sampling) {
+        kernel.flush_rings();
         self.lives.extend(self.family.iter_mut().flat_map(|family| family.update(0)));
     }
 
     /// The threads' shares of the interval that the last read has ended.
-    fn end_interval(&mut self) -> BTreeMap<u32, Share> {
-        self.update_family();
+    fn end_interval(&mut self, kernel: &impl Sampling) -> BTreeMap<u32, Share> {
+        self.update_family(kernel);
         let (rows, totals) = (self.copies.take_rows(), self.totals.get_or_insert_default());
         for (&tid, share) in &rows {
             add_row(totals, tid, share);
@@ -100,6 +103,10 @@ impl<S: Sampling> SplitsThreads for Attacher<'_, S> {
         self.state.borrow_mut().copies.set_slots(readings);
     }
 
+    fn shows_waiting(&self) -> bool {
+        false
+    }
+
     /// It is short, as a new thread is not counted by itself until the next.
     fn draining_period(&self) -> Duration {
         Duration::from_millis(1)
@@ -107,7 +114,7 @@ impl<S: Sampling> SplitsThreads for Attacher<'_, S> {
 
     fn drain(&self) {
         let state = &mut *self.state.borrow_mut();
-        state.update_family();
+        state.update_family(self.kernel);
         let Some(family) = &state.family else { return };
         for (tid, life) in state.lives.drain(..) {
             if life != Life::Started {
@@ -115,46 +122,54 @@ impl<S: Sampling> SplitsThreads for Attacher<'_, S> {
             }
             if life != Life::Ended {
                 let root = family.threads[&tid].root;
-                state.attached[0] += u64::from(state.copies.attach(self.kernel, root, tid).is_ok());
+                match (state.copies.attach(self.kernel, root, tid), state.copies.is_counting()) {
+                    (Ok(()) | Err(Errno::ESRCH), false) => {}
+                    (Ok(()), true) => state.late[0] += 1,
+                    (Err(_), _) => state.missed += 1,
+                }
             }
         }
     }
 
     fn cost_of_exits(&self, most_exits: u64) -> Duration {
         let state = &mut *self.state.borrow_mut();
-        state.update_family();
+        state.update_family(self.kernel);
         let copies = |_| 2 * state.copies.slots();
         state.family.as_ref().map(|it| it.cost_of_exits(most_exits, &copies)).unwrap_or_default()
     }
 
     fn split_interval(&self, snapshot: &mut Snapshot<'_>) {
         let state = &mut *self.state.borrow_mut();
-        let (is_first, rows) = (state.totals.is_none(), state.end_interval());
+        let (is_first, rows) = (state.totals.is_none(), state.end_interval(self.kernel));
         let Some(family) = &state.family else { return };
         family.set_threads(self.kernel, snapshot, rows, is_first);
-        let [all, before] = &mut state.attached;
+        let [all, before] = &mut state.late;
         snapshot.note_late_starts(mem::replace(before, *all) < *all);
     }
 
     fn split_total(&self, snapshot: &mut Snapshot<'_>) -> Vec<String> {
         let state = &mut *self.state.borrow_mut();
-        state.end_interval();
+        state.end_interval(self.kernel);
         let Some((family, rows)) = state.family.as_ref().zip(state.totals.take()) else {
             return Vec::new();
         };
         family.set_threads(self.kernel, snapshot, rows, true);
-        snapshot.note_late_starts(state.attached[0] > 0);
-        let missed = family.all_descendants() - state.attached[0];
-        let threads = if family.has_gaps {
-            "some threads".into()
-        } else {
-            counted(missed, "thread").to_string()
+        snapshot.note_late_starts(state.late[0] > 0);
+        let unseen = state.lives.iter().filter(|(_, life)| *life != Life::Ended).count();
+        let note = match state.missed + unseen as u64 {
+            _ if family.has_gaps => {
+                "new threads may have no rows: they came faster than they could \
+                                     be followed, or no memory could be locked for that"
+                    .to_owned()
+            }
+            0 => return Vec::new(),
+            missed => format!(
+                "{} ended too soon to be told apart, or found no descriptors; this kernel does not \
+                 report the counts of a thread that has ended",
+                counted(missed, "thread")
+            ),
         };
-        let note = format!(
-            "{threads} ended too soon to be told apart, or found no descriptors; this kernel does \
-             not report the counts of a thread that has ended"
-        );
-        Vec::from_iter((family.has_gaps || missed > 0).then_some(note))
+        vec![note]
     }
 }
 

@@ -120,6 +120,10 @@ impl Copies {
         self.slots
     }
 
+    pub(super) fn is_counting(&self) -> bool {
+        self.counters.values().any(|it| !it.group.is_empty() && it.is_enabled)
+    }
+
     fn leaders(&self, is_wanted: impl Fn(&Counter) -> bool) -> Vec<Descriptor> {
         let wanted = self.counters.values().filter(|it| !it.group.is_empty() && is_wanted(it));
         wanted.map(|it| it.leader).collect()
@@ -218,13 +222,21 @@ impl Copies {
             }
         }
         let is_whole = group.iter().all(|member| self.counters[member].kind == Kind::Software);
+        // A pinned group's time stops when it loses its counters, and the run must see that.
+        let Counter { root, attr, .. } = self.counters[&leader];
+        let clock = || self.counters.values().find(|it| it.root == root && it.slot == Some(0));
+        let most_missed =
+            attr.has(Flag::Pinned).then(clock).flatten().map(|it| it.rest.time_enabled);
         for (at, (member, all)) in group.iter().zip(readings(&inherited)).enumerate() {
             let Some(Counter { sum, rest, .. }) = self.counters.get_mut(member) else {
                 continue;
             };
-            let all =
-                if is_whole { all } else { ThreadReading { value: 0, time_running: 0, ..all } };
-            *rest = rest.combined(all.combined(*sum, u64::saturating_sub), u64::max);
+            let mut missed = all.combined(*sum, u64::saturating_sub);
+            if !is_whole {
+                let time_enabled = missed.time_enabled.min(most_missed.unwrap_or(u64::MAX));
+                missed = ThreadReading { time_enabled, ..ThreadReading::default() };
+            }
+            *rest = rest.combined(missed, u64::max);
             let total = sum.combined(*rest, u64::saturating_add);
             (words[1], words[2]) = (total.time_enabled, total.time_running);
             words[HEADER_WORDS + at] = total.value;

@@ -155,11 +155,6 @@ impl<R: pmuscope_core::SampleRing> Family<R> {
         self.descendants.get(&root).copied().unwrap_or(0)
     }
 
-    /// How many descendants all roots have had, as far as they were seen.
-    pub(super) fn all_descendants(&self) -> u64 {
-        self.descendants.values().sum()
-    }
-
     /// The most CPU time that ending threads have spent on their `copies` of a root's counters.
     pub(super) fn cost_of_exits(&self, most_exits: u64, copies: &dyn Fn(u32) -> usize) -> Duration {
         let closed = self.descendants.iter().map(|(&root, descendants)| {

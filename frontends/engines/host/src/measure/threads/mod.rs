@@ -42,6 +42,9 @@ pub trait SplitsThreads: Kernel {
     /// counters is in a snapshot.
     fn prepare(&self, readings: &[(Descriptor, usize)]);
 
+    /// Whether a group that ran for less than it was enabled has waited for the CPU's counters.
+    fn shows_waiting(&self) -> bool;
+
     /// How often the rings are to be emptied.
     fn draining_period(&self) -> Duration;
 

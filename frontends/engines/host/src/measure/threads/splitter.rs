@@ -202,6 +202,10 @@ impl<S: Sampling> SplitsThreads for Splitter<'_, S> {
         }
     }
 
+    fn shows_waiting(&self) -> bool {
+        true
+    }
+
     fn draining_period(&self) -> Duration {
         Duration::from_millis(10)
     }
