@@ -11,6 +11,7 @@ mod subject;
 mod threads;
 
 use std::ffi::OsString;
+use std::io::{self, IsTerminal};
 
 pub use alternation::{Alternation, Runs};
 pub use background::{Background, Supervisor};
@@ -163,9 +164,10 @@ fn repeat(
     saver: &mut Saver<'_>,
 ) -> Result<Ending, Failure> {
     let mut failed_runs = u32::from(overall.has_failed);
-    let progress = progress::of_runs(runs.into());
+    // The command's output would be mixed up with the bar.
+    let progress = (!io::stdout().is_terminal()).then(|| progress::of_runs(runs.into()));
     while !overall.was_interrupted && results.runs() != runs {
-        progress.set_position(results.runs().into());
+        progress.as_ref().inspect(|it| it.set_position(results.runs().into()));
         let (ending, snapshot) = session.run_once()?;
         // Part of a run would drag the mean down.
         if !ending.was_interrupted {
