@@ -79,7 +79,7 @@ impl fmt::Display for Adjustment {
                 "waits under 10 ms and preemptions will have no stacks: this user may not sample the kernel",
             ),
             Self::WakersUnknown => f.write_str(
-                "wakers will have no names: this user may not sample the tracepoint sched:sched_waking, or there is none",
+                "wakers will have no names: this is a PID namespace, or the tracepoint sched:sched_waking is absent or closed to this user",
             ),
             Self::KernelHidden => f.write_str(
                 "the kernel hides its addresses from this user (see kernel.kptr_restrict), \
