@@ -6,8 +6,9 @@ use crate::program::Printed;
 /// `why` by itself would take a long run to see as much, since it spreads fewer samples over more levels.
 pub(crate) fn why_gives_each_its_own_cause() {
     fakepmu::reset();
+    // With the CPUs any other way, the emulator drops up to a quarter of the samples, and `why` says so.
     let Printed { rows, .. } = Printed::by_shell(
-        "pmuscope record --topdown -o /tmp/why.data -- guest-checks work functions 2
+        "taskset -c 1 pmuscope record --topdown -o /tmp/why.data -- taskset -c 0 guest-checks work functions 3
          pmuscope why -i /tmp/why.data --format jsonl -o -
          pmuscope report -i /tmp/why.data --format jsonl --percent-limit 15; rm /tmp/why.data",
     );
