@@ -46,7 +46,7 @@ const NEED_A_PMU: [(&str, i32, &str); 8] = [
     ("pmuscope topdown -", 1, NO_PMU),
     ("ssh board pmuscope-mini topdown", 1, "pmuscope-mini: top-down is not supported"),
     ("pmuscope stat -M 'cpi", 1, NO_PMU),
-    ("pmuscope stat -M 'TopdownL1", 1, NO_PMU),
+    ("pmuscope stat -M 'Everyday", 1, NO_PMU),
     ("pmuscope stat -M insn_per_cycle", 1, NO_PMU),
     ("pmuscope serve -M insn_per_cycle  ", 1, NO_PMU),
     ("pmuscope record -e cache-misses", 1, NO_PMU),
@@ -100,11 +100,7 @@ fn check(folder: &Folder, command: &str, has_pmu: bool) {
     }
     let outcome = folder.sh("bash command");
     let need = NEED_A_PMU.iter().find(|(start, ..)| command.starts_with(start));
-    // AMD's tables call the group otherwise.
-    let lacks_group = command.contains("'TopdownL1")
-        && !folder.sh("pmuscope list metricgroup").text().contains("TopdownL1");
-    let unknown = lacks_group.then_some(&("", 2, "unknown metric or metric group: TopdownL1"));
-    match unknown.or(need.filter(|_| !has_pmu && !command.contains("--import"))) {
+    match need.filter(|_| !has_pmu && !command.contains("--import")) {
         Some(&(_, status, cause)) => {
             assert_eq!(outcome.status, status, "{outcome:#?}");
             outcome.assert_says(cause);
