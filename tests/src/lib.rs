@@ -27,10 +27,12 @@ mod files;
 pub mod machines;
 pub mod needs;
 mod reading;
+mod server;
 mod sim;
 mod terminal;
 
 pub use files::Files;
 pub use reading::Reading;
+pub use server::Server;
 pub use sim::{Scripted, Sim, SlowLink};
 pub use terminal::Terminal;

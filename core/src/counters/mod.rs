@@ -1,6 +1,7 @@
 //! A plan's counters, open in a kernel.
 
 mod attempt;
+mod descendants;
 mod opener;
 mod refusal;
 mod sampler;
@@ -10,6 +11,7 @@ mod target;
 mod threads;
 mod upkeep;
 
+pub use descendants::Descendants;
 pub(crate) use snapshot::{BATCHES, Cell, Phase, SLICES_OF_A_TREND};
 #[cfg(feature = "replay")]
 pub(crate) use snapshot::{Sliced, SnapshotLists};

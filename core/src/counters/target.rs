@@ -1,10 +1,7 @@
+use super::descendants::each_descendant;
 use crate::kernel::Files;
-use crate::process::TaskStat;
 use crate::storage::List;
 use crate::{Errno, Error, ErrorKind};
-
-/// Processes are seldom nested a tenth as deep.
-const MOST_GENERATIONS: usize = 1024;
 
 /// Which tasks a plan's counters are opened on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,22 +67,9 @@ fn add_threads(
 }
 
 fn add_tree(files: Files<'_>, root: u32, threads: &mut List<'_, u32>) -> Result<(), Error> {
-    let born = TaskStat::of_process(files.0, root).ok_or(ErrorKind::TaskGone(root))?.start_time;
-    // No descendant is older than the root, so most processes take one look.
-    let parent_of = |&pid: &u32| {
-        TaskStat::of_process(files.0, pid).filter(|it| it.start_time >= born).map(|it| it.parent)
-    };
-    let listed = files.each_name(format_args!("/proc"), &mut |name| {
-        let Ok(pid) = name.parse() else { return Ok(()) };
-        let mut ancestry = core::iter::successors(Some(pid), parent_of).take(MOST_GENERATIONS);
-        if ancestry.any(|pid| pid == root) {
-            // One that has just ended has no threads to count.
-            let _ = add_threads(files, pid, threads)?;
-        }
-        Ok(())
-    })?;
-    if listed.is_err() || threads.is_empty() {
+    if add_threads(files, root, threads)?.is_err() || threads.is_empty() {
         return Err(ErrorKind::TaskGone(root).into());
     }
-    Ok(())
+    // One that has just ended has no threads to count.
+    each_descendant(files, &[root], None, &mut |pid| add_threads(files, pid, threads).map(drop))
 }

@@ -267,7 +267,7 @@ enum PmuscopeStatus pmuscope_count_command(const struct PmuscopeRequest *request
                                            const char *const *words,
                                            struct PmuscopeReport **report);
 
-// Counts a running process until it ends, or for at most so many seconds. 0 is no limit.
+// Counts a process and its descendants until it ends, or for so many seconds. 0 is no limit.
 enum PmuscopeStatus pmuscope_count_process(const struct PmuscopeRequest *request,
                                            uint32_t pid,
                                            double seconds,

@@ -166,7 +166,7 @@ pub unsafe extern "C" fn pmuscope_count_command(
     }
 }
 
-/// Counts a running process until it ends, or for at most so many seconds. 0 is no limit.
+/// Counts a process and its descendants until it ends, or for so many seconds. 0 is no limit.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn pmuscope_count_process(
     request: *const PmuscopeRequest,

@@ -3,7 +3,7 @@
 use core::ffi::CStr;
 use core::time::Duration;
 
-use pmuscope_core::Scope;
+use pmuscope_core::{Scope, Target};
 
 use crate::capacity::REPEATS;
 use crate::output::{Destination, Failure, lossy};
@@ -27,7 +27,8 @@ pub(crate) struct Args<'a> {
     pub(crate) events: heapless::Vec<&'a str, REPEATS>,
     pub(crate) metrics: heapless::Vec<&'a str, REPEATS>,
     pub(crate) metrics_files: heapless::Vec<&'a str, REPEATS>,
-    pub(crate) pids: heapless::Vec<u32, REPEATS>,
+    pids: heapless::Vec<u32, REPEATS>,
+    tids: heapless::Vec<u32, REPEATS>,
     cpus: Option<Scope<'a>>,
     pub(crate) level: Option<u8>,
     pub(crate) shows_all: bool,
@@ -70,8 +71,17 @@ impl<'a> Args<'a> {
 
     /// The scope of counting. With nothing named it is the whole system, as in perf.
     pub(crate) fn scope(&self) -> Scope<'a> {
-        let has_tasks = !(self.pids.is_empty() && self.operands.is_empty());
+        let has_tasks = self.tasks().is_some() || !self.operands.is_empty();
         self.cpus.unwrap_or(if has_tasks { Scope::Tasks } else { Scope::AllCpus })
+    }
+
+    /// The running tasks that are named, if any are.
+    pub(crate) fn tasks(&self) -> Option<Target<'_>> {
+        match (&self.pids[..], &self.tids[..]) {
+            ([], []) => None,
+            ([], tids) => Some(Target::Threads(tids)),
+            (pids, _) => Some(Target::Processes(pids)),
+        }
     }
 
     pub(crate) fn saves_to_standard_output(&self) -> bool {
@@ -133,10 +143,11 @@ impl<'a> Args<'a> {
                 self.cpus = self.cpus.or(Some(Scope::AllCpus));
             }
             (_, b"-C" | b"--cpu") => self.cpus = Some(Scope::Cpus(text(value()?)?)),
-            (_, b"-p" | b"--pid") => {
-                for pid in text(value()?)?.split(',') {
-                    let pid = pid.trim_ascii().parse().ok().filter(|&pid| pid > 0);
-                    add(&mut self.pids, pid.ok_or_else(|| wrong("process ids"))?, "processes")?;
+            (_, b"-p" | b"--pid" | b"-t" | b"--tid") => {
+                let ids = if flag.contains(&b'p') { &mut self.pids } else { &mut self.tids };
+                for id in text(value()?)?.split(',') {
+                    let id = id.trim_ascii().parse().ok().filter(|&id| id > 0);
+                    add(ids, id.ok_or_else(|| wrong("ids from 1"))?, "named tasks")?;
                 }
             }
             (_, b"-M" | b"--metrics") => add(&mut self.metrics, text(value()?)?, "lists of -M")?,
@@ -166,8 +177,10 @@ impl<'a> Args<'a> {
     }
 
     fn check(&self) -> Result<(), Failure> {
-        let mistake = if !self.pids.is_empty() && self.cpus.is_some() {
-            "-p counts processes, and -a and -C count CPUs; choose one"
+        let mistake = if self.tasks().is_some() && self.cpus.is_some()
+            || !self.pids.is_empty() && !self.tids.is_empty()
+        {
+            "-p counts processes, -t threads, and -a and -C count CPUs; choose one"
         } else if self.separator.is_some() && self.is_jsonl {
             "-x and --format jsonl are two layouts; choose one"
         } else if self.recording == Some(self.destination()) {

@@ -10,7 +10,7 @@ use pmuscope_core::{
 
 /// The most words of the command line and the environment together.
 pub(crate) const WORDS: usize = 2048;
-/// How often `-e` or `-M` may be given, and how many processes `-p` may name.
+/// How often `-e` or `-M` may be given, and how many tasks `-p` or `-t` may name.
 pub(crate) const REPEATS: usize = 32;
 /// The most metrics of the user's own, and the most bytes in a file of them, or kept from all files.
 pub(crate) const OWN_METRICS: usize = 128;
@@ -19,9 +19,10 @@ pub(crate) const GROUP_MEMBERS: usize = 512;
 pub(crate) const TITLE_BYTES: usize = 80;
 pub(crate) const LINE_BYTES: usize = 8192;
 pub(crate) const CORE_TYPES: usize = 8;
+const THREADS: usize = 256;
 
 /// The most PMUs, CPUs, files, bytes of text, events, metrics, operations, readings, threads and rows.
-type Capacity = Sizes<256, 512, 1024, 32768, 128, 128, 2048, 1024, 256, 128>;
+type Capacity = Sizes<256, 512, 1024, 32768, 128, 128, 2048, 1024, THREADS, 128>;
 
 pub(crate) type Words<'a> = heapless::Vec<&'a CStr, WORDS>;
 pub(crate) type Plan = PlanStorage<Capacity>;
@@ -46,6 +47,7 @@ pub(crate) struct MetricFiles {
 
 #[derive(Debug, Default)]
 pub(crate) struct Counting {
+    pub(crate) processes: heapless::Vec<u32, THREADS>,
     pub(crate) topdown: TopdownStorage<Capacity>,
     pub(crate) counters: CounterStorage<Capacity>,
     pub(crate) run: RunStorage<Capacity>,
@@ -58,6 +60,7 @@ impl Storage {
     /// Empty storage.
     pub const fn new() -> Self {
         let counting = Counting {
+            processes: heapless::Vec::new(),
             topdown: TopdownStorage::new(),
             counters: CounterStorage::new(),
             run: RunStorage::new(),

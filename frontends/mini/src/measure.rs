@@ -4,6 +4,7 @@ use core::ffi::CStr;
 use core::fmt::{self, Write};
 use core::ops::ControlFlow;
 
+use pmuscope_core::internal::Descendants;
 use pmuscope_core::{
     Aggregation, Catalog, Command, Counters, Ending, Error, ErrorKind, Missing, Plan, Results, Run,
     Scope, Snapshot, Target, Timing, Topdown, Workload,
@@ -38,6 +39,8 @@ pub(crate) fn run(
     let workload = Workload::new(&signals, command, target(args))?;
 
     let target = workload.target(Timing::default().delay);
+    let descendants = Descendants::of_in(&LINUX, target, &mut storage.processes)?;
+    let target = descendants.with(target);
     let counters = Counters::open_in(LINUX, plan, target, &mut storage.counters)?;
     let snapshots = [&mut storage.snapshot, &mut storage.other_snapshot].map(Snapshot::new_in);
     let mut run = Run::new_in(counters, plan, target, &LINUX, &mut storage.run, snapshots)?;
@@ -49,6 +52,8 @@ pub(crate) fn run(
         }
         return Err(Failure::cannot(&"nothing can be counted"));
     }
+
+    descendants.notes().for_each(|note| say(&note));
 
     let (title, mut line) = (title(args), [0; capacity::LINE_BYTES]);
     let printer = Printer::new(args, &title, &topdown)?;
@@ -140,8 +145,7 @@ impl Measurement<'_> {
 /// What to count, or `None` if that is the command.
 fn target<'a>(args: &'a Args<'_>) -> Option<Target<'a>> {
     match args.scope() {
-        Scope::Tasks if args.pids.is_empty() => None,
-        Scope::Tasks => Some(Target::Processes(&args.pids)),
+        Scope::Tasks => args.tasks(),
         _ => Some(Target::Cpus),
     }
 }
@@ -157,15 +161,18 @@ fn explain(what: &dyn fmt::Display, reason: Missing) {
 /// The results' title, which says what is counted. One that is too long is cut after a whole word.
 fn title(args: &Args<'_>) -> heapless::String<{ capacity::TITLE_BYTES }> {
     let mut title = heapless::String::new();
-    let _ = match (args.scope(), &args.pids[..]) {
+    let _ = match (args.scope(), args.tasks()) {
         (Scope::Cpus(list), _) => write!(title, "CPU {list}"),
-        (Scope::Tasks, []) => (args.operands.iter().enumerate())
+        (Scope::Tasks, None) => (args.operands.iter().enumerate())
             .try_for_each(|(at, word)| {
                 write!(title, "{}{}", if at == 0 { "'" } else { " " }, lossy(word))
             })
             .and_then(|()| title.write_str("'")),
-        (Scope::Tasks, [first, others @ ..]) => write!(title, "process {first}")
-            .and_then(|()| others.iter().try_for_each(|pid| write!(title, ", {pid}"))),
+        (_, Some(tasks @ (Target::Processes(ids) | Target::Threads(ids)))) => {
+            let kind = if matches!(tasks, Target::Threads(_)) { "thread" } else { "process" };
+            (ids.iter().enumerate())
+                .try_for_each(|(at, id)| write!(title, "{} {id}", if at == 0 { kind } else { "," }))
+        }
         _ => title.write_str("the whole system"),
     };
     title

@@ -3,7 +3,7 @@
 use core::fmt::Display;
 use core::time::Duration;
 
-use pmuscope_core::{Results, Topdown, Trust};
+use pmuscope_core::{Results, Scope, Target, Topdown, Trust};
 use pmuscope_report::{JsonLines, Layout, PerfCsv, Table, Tree, TreeOptions};
 
 use crate::args::{Args, Verb};
@@ -46,9 +46,10 @@ impl<'p> Printer<'p> {
             None if args.is_jsonl => Counts::Json(JsonLines),
             None => Counts::Table(Table::new(title)),
         };
-        let target = match args.scope() {
-            pmuscope_core::Scope::Tasks if args.pids.is_empty() => "-- COMMAND",
-            pmuscope_core::Scope::Tasks => "-p PID",
+        let target = match (args.scope(), args.tasks()) {
+            (_, Some(Target::Threads(_))) => "-t TID",
+            (_, Some(_)) => "-p PID",
+            (Scope::Tasks, None) => "-- COMMAND",
             _ => "-a",
         };
         let shows_all = args.shows_all;

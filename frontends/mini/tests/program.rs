@@ -2,7 +2,7 @@
 
 use std::process::{Command, Output};
 
-use pmuscope_tests::needs;
+use pmuscope_tests::{Server, needs};
 use serde_json::Value;
 
 /// `words` are separated by spaces, and a script for `sh` may follow them.
@@ -56,6 +56,23 @@ fn a_process_is_counted_until_it_ends() {
 }
 
 #[test]
+fn a_process_is_counted_with_its_running_child_and_a_thread_alone() {
+    if !needs::perf_events() {
+        return;
+    }
+    let server = Server::start();
+    let [process, thread] = ["-p", "-t"].map(|flag| {
+        mini(
+            &format!("stat -e task-clock --format jsonl -o - {flag} {} sleep 0.5", server.id()),
+            None,
+        )
+    });
+    let is_busy = |it: &Output| rows(&it.stdout, "count")[0]["value"].as_f64() > Some(10.0);
+    assert!(is_busy(&process) && !is_busy(&thread), "{process:?} {thread:?}");
+    assert_eq!(process.stderr, b"pmuscope-mini: -p takes in 1 running child process\n");
+}
+
+#[test]
 fn a_listing_has_only_the_names_that_match() {
     let output = mini("list MINOR-F --format jsonl", None);
     let names: Vec<_> =
@@ -74,6 +91,7 @@ fn each_mistake_and_capacity_is_named() {
         ("stat -I 0.5 true", 2, "-I needs whole milliseconds"),
         ("stat -e", 2, "-e needs a value"),
         ("stat -a -p 1", 2, "choose one"),
+        ("stat -t 1 -p 1", 2, "choose one"),
         ("stat -o - --save - true", 2, "the same place"),
         ("stat -p 2147483647", 1, "no process or thread has the id"),
         ("stat -e duration_time -o /no/such/file true", 1, "cannot write to /no/such/file"),

@@ -55,9 +55,9 @@ pub use failure::{CANNOT_BE_DONE, Failure, REGRESSION, WRONG_USAGE, while_trying
 pub use host::{Host, HostOptions, Origin};
 pub use import::{Extent, FileOptions, Import, Writer};
 pub use measure::{
-    Alternation, Attacher, Background, Descendants, Ending, Launcher, Measurement, Multiplexing,
-    RecordingSink, Runs, Saver, Schedule, Session, SplitsThreads, Splitter, Subject, Supervisor,
-    TrialRun, shell_words, thread_splitter,
+    Alternation, Attacher, Background, Ending, Launcher, Measurement, Multiplexing, RecordingSink,
+    Runs, Saver, Schedule, Session, SplitsThreads, Splitter, Subject, Supervisor, TrialRun,
+    shell_words, thread_splitter,
 };
 pub use memory::exit_for_lack_of_memory;
 pub use message::{Message, Warn, listed, shortened};

@@ -13,7 +13,7 @@ use std::ffi::OsStr;
 use std::path::Path;
 use std::{env, io};
 
-use pmuscope_core::internal::{Files, perf_event_hierarchy};
+use pmuscope_core::internal::{Descendants, Files, perf_event_hierarchy};
 use pmuscope_core::{
     Aggregation, Command, Counters, Errno, ErrorKind, Missing, Results, Run, Scope, Snapshot,
     Target, Timing, Topdown, Workload,
@@ -75,9 +75,10 @@ impl Request<'_> {
         })
     }
 
-    /// Counts a running process and all that it starts, until it ends or for at most `limit`.
+    /// Counts a running process and all its descendants, until it ends or for at most `limit`.
     ///
-    /// Fails if there is no such process.
+    /// The calling process is left out, unless it is the one named, and so is a descendant that this
+    /// user may not count. Fails if there is no such process.
     pub fn count_process(&self, pid: u32, limit: Option<Duration>) -> Result<Counts, Error> {
         let (plan, title) = (self.plan(Scope::Tasks, None)?, format!("process {pid}"));
         Ok(Counts::new(plan, title, None, Some(Target::Processes(&[pid])), limit)?)
@@ -129,7 +130,8 @@ impl Counts {
         let mut timing = Timing::default();
         timing.timeout = timeout;
         let mut workload = Workload::new(&processes, command, target)?;
-        let target = workload.target(timing.delay);
+        let descendants = Descendants::of(&LINUX, workload.target(timing.delay));
+        let target = descendants.with(workload.target(timing.delay));
         let counters = Counters::open(LINUX, &plan, target)?;
         let mut run = Run::new(counters, &plan, target, LINUX)?.with_multiplexing_error();
         let stop =

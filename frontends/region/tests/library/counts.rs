@@ -4,7 +4,7 @@ use std::process::Command;
 use std::time::Duration;
 
 use pmuscope_region::{Aggregation, ErrorKind, Missing, Request};
-use pmuscope_tests::needs;
+use pmuscope_tests::{Server, needs};
 
 use crate::work::value;
 
@@ -49,6 +49,16 @@ fn a_process_is_counted_until_the_limit_or_its_end() {
     assert!(busy.try_wait().unwrap().is_some() && limited >= 5e7 && whole > 0.0);
     let gone = request.count_process(busy.id(), None).unwrap_err();
     assert_eq!(gone.kind(), ErrorKind::TaskGone(busy.id()));
+}
+
+#[test]
+fn a_process_is_counted_with_the_children_that_it_has_already() {
+    if !needs::perf_events() {
+        return;
+    }
+    let (server, request) = (Server::start(), Request::new("task-clock", ""));
+    let counts = request.count_process(server.id(), Some(10 * SPAN)).unwrap();
+    assert!(value(&counts.results().unwrap(), "task-clock").unwrap() > 10.0, "{counts}");
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use pmuscope_core::internal::next_tick;
+use pmuscope_core::internal::{Descendants, next_tick};
 use pmuscope_core::{
     Aggregation, Catalog, CounterProbe, Counters, Error, Kernel, Plan, RecordingHeader, Results,
     Run, Topdown,
@@ -176,7 +176,7 @@ impl<'s> Live<'s> {
             Ok::<_, Error>(planner)
         })?;
         if let Some(target) = self.subject.target().or(self.supervisor.command_target()) {
-            let descendants = pmuscope_host::Descendants::of(host.kernel(), target);
+            let descendants = Descendants::of(host.kernel(), target);
             let target = descendants.with(target);
             let counters = Counters::open(host.kernel(), &plan, target)?;
             let mut run = Run::new(counters, &plan, target, host.clock())?;

@@ -3,7 +3,6 @@
 mod alternation;
 mod background;
 mod controller;
-mod descendants;
 mod launch;
 mod saver;
 mod session;
@@ -15,7 +14,6 @@ use std::io::{self, IsTerminal};
 
 pub use alternation::{Alternation, Runs};
 pub use background::{Background, Supervisor};
-pub use descendants::Descendants;
 pub use launch::{Ending, Launcher};
 use pmuscope_core::{Plan, Processes, RecordingHeader, Snapshot, Timing};
 pub use saver::{RecordingSink, Saver, shell_words};

@@ -3,13 +3,13 @@
 use std::ops::ControlFlow;
 use std::time::Duration;
 
+use pmuscope_core::internal::Descendants;
 use pmuscope_core::{
     Counters, ErrorKind, Kernel, Missing, Plan, Processes, Results, Run, Snapshot, Stop, Timing,
     When, Workload,
 };
 
 use super::controller::RunController;
-use super::descendants::Descendants;
 use super::launch::{Ending, Launcher};
 use super::subject::Subject;
 use super::threads::SplitsThreads;
@@ -293,7 +293,8 @@ impl<'w, P: Processes> Session<'_, 'w, P> {
         if self.multiplexing == Multiplexing::WithError {
             run = run.with_multiplexing_error();
         }
-        Ok(Prepared { workload, run, delay: self.timing.delay, remarks: descendants.notes() })
+        let remarks = descendants.notes().map(|note| note.to_string()).collect();
+        Ok(Prepared { workload, run, delay: self.timing.delay, remarks })
     }
 }
 

@@ -12,7 +12,7 @@ use crate::message::shortened;
 pub enum Subject {
     /// A command, by its words, with its children.
     Command(Vec<OsString>),
-    /// Running processes, with all their threads and their [`Descendants`](crate::Descendants).
+    /// Running processes, with all their threads and their descendants.
     Processes(Vec<u32>),
     /// Running threads.
     Threads(Vec<u32>),

@@ -15,8 +15,10 @@ pub use events::MetricRequest;
 use file::RecordingFile;
 pub use live::{Update, Watch};
 pub(crate) use observer::Observer;
-use pmuscope_core::internal::{Controller, Request};
-use pmuscope_core::{Errno, Missing, Processes, Rate, Sampling, Scope, Signal, Stop, Workload};
+use pmuscope_core::internal::{Controller, Descendants, Request};
+use pmuscope_core::{
+    Errno, Missing, Processes, Rate, Sampling, Scope, Signal, Stop, Target, Workload,
+};
 use pmuscope_profile::record::{Error, Options, SampleRecorder};
 use schedule::Schedule;
 
@@ -24,7 +26,7 @@ use crate::caveat::reasons_and_remedies;
 use crate::control::Control;
 use crate::failure::{Failure, while_trying_to};
 use crate::host::Host;
-use crate::measure::{Descendants, Launcher, Subject};
+use crate::measure::{Launcher, Subject};
 use crate::message::Message;
 use crate::output::{self, Destination};
 use crate::progress::Progress;
@@ -119,7 +121,7 @@ impl RecordRequest<'_> {
                 return observer.run_alone(refusal, &launcher, workload, &descendants, processes);
             }
         };
-        tell(descendants.notes().iter().map(Message::new).chain(notes).collect());
+        tell(descendants.notes().map(Message::new).chain(notes).collect());
         let recorder = SampleRecorder::new(sampler, output, self.command_line);
         let mut recorder = match recorder.map_err(|error| self.failure(error)) {
             // Whether the command runs must not depend on how soon a reader leaves.
@@ -176,9 +178,9 @@ impl RecordRequest<'_> {
     }
 
     /// The running descendants that are sampled too.
-    fn descendants(&self, host: &Host) -> Descendants {
+    fn descendants(&self, host: &Host) -> Descendants<'static> {
         let target = self.subject.target().filter(|_| self.options.follows_children());
-        target.map(|it| Descendants::of(host.kernel(), it)).unwrap_or_default()
+        Descendants::of(host.kernel(), target.unwrap_or(Target::Cpus))
     }
 
     /// Saves records until the run ends.

@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
+use pmuscope_core::internal::Descendants;
 use pmuscope_core::{Processes, Stop, Target, Workload};
 
 use crate::failure::Failure;
-use crate::measure::{Descendants, Launcher};
+use crate::measure::Launcher;
 
 /// Is told of each step of a recorded run. Its times are those of the workload's clock.
 pub(crate) trait Observer {
@@ -13,7 +14,7 @@ pub(crate) trait Observer {
     fn prepare(&mut self, _launcher: &mut Launcher) {}
 
     /// Notes the running descendants that are sampled too.
-    fn take_in(&mut self, _descendants: &Descendants) {}
+    fn take_in(&mut self, _descendants: &Descendants<'_>) {}
 
     /// Says whether to try again with no metrics, after the events of those could not be opened.
     fn does_without_metrics(&mut self, _failure: &Failure) -> bool {
@@ -40,7 +41,7 @@ pub(crate) trait Observer {
         refusal: Failure,
         _launcher: &Launcher,
         _workload: Workload<'_, P>,
-        _descendants: &Descendants,
+        _descendants: &Descendants<'_>,
         _clock: &P,
     ) -> Result<u8, Failure> {
         Err(refusal)

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use memmap2::MmapMut;
-use pmuscope_core::internal::Files;
+use pmuscope_core::internal::{Descendants, Files};
 use pmuscope_core::{Processes, Sampling, Stop, Target, Workload};
 use rustix::time::{ClockId, clock_gettime};
 
@@ -16,7 +16,7 @@ use super::{WhyRequest, processes_of};
 use crate::cgroups::cgroup_root;
 use crate::failure::{CANNOT_BE_DONE, Failure};
 use crate::host::{Host, Origin};
-use crate::measure::{Descendants, Launcher, Subject};
+use crate::measure::{Launcher, Subject};
 use crate::message::Message;
 use crate::record::Observer;
 use crate::why::accounts::Accounts;
@@ -135,7 +135,7 @@ impl Observer for Accountant<'_> {
         }
     }
 
-    fn take_in(&mut self, descendants: &Descendants) {
+    fn take_in(&mut self, descendants: &Descendants<'_>) {
         if let Some(subject) = self.accounts.subject.as_mut().filter(|_| descendants.followed() > 0)
         {
             subject.push_str(" with children");
@@ -181,7 +181,7 @@ impl Observer for Accountant<'_> {
         refusal: Failure,
         launcher: &Launcher,
         mut workload: Workload<'_, P>,
-        descendants: &Descendants,
+        descendants: &Descendants<'_>,
         clock: &P,
     ) -> Result<u8, Failure> {
         self.begin(descendants.with(workload.target(Duration::ZERO)), clock.now());

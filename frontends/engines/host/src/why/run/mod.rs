@@ -12,7 +12,7 @@ use std::time::Duration;
 
 use accountant::Accountant;
 use perf_maps::PerfMaps;
-use pmuscope_core::internal::Files;
+use pmuscope_core::internal::{Descendants, Files};
 use pmuscope_core::{Processes, Rate, Sampling, Scope, Target};
 use pmuscope_profile::Reader;
 use pmuscope_profile::record::Options;
@@ -20,7 +20,7 @@ use pmuscope_profile::record::Options;
 use super::{Explanation, Gap, explain};
 use crate::failure::Failure;
 use crate::host::Host;
-use crate::measure::{Descendants, Subject};
+use crate::measure::Subject;
 use crate::output::Destination;
 use crate::record::{MetricRequest, RecordRequest};
 use crate::topdown::Selection;
