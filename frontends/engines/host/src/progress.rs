@@ -3,20 +3,22 @@
 //! A process has one such line, so that a message can make way for it, and any thread can add to it.
 
 use std::fmt::Display;
-use std::io::{self, IsTerminal, Read};
+use std::io::{self, IsTerminal, Read, Write};
 use std::path::Path;
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
+use indicatif::{HumanDuration, ProgressBar, ProgressDrawTarget, ProgressStyle};
 use pmuscope_format::plain;
 use pmuscope_sys::Signals;
 
 /// Work that is over by then shows no progress.
 const QUIET_TIME: Duration = Duration::from_millis(300);
 const DRAWING_PERIOD: Duration = Duration::from_millis(100);
+const FIRST_LINE: Duration = Duration::from_secs(2);
+const LONGEST_SILENCE: Duration = Duration::from_mins(1);
 
 static BAR: Mutex<Option<ProgressBar>> = Mutex::new(None);
 
@@ -25,6 +27,14 @@ static BAR: Mutex<Option<ProgressBar>> = Mutex::new(None);
 pub struct Progress {
     /// Dropping it ends the thread that draws.
     _drawing: Option<Sender<()>>,
+}
+
+/// The progress of repeated runs. It is told in whole lines between the runs, since a bar that is
+/// redrawn would erase the command's output.
+pub(crate) struct RunProgress {
+    runs: u64,
+    start: Instant,
+    due: Duration,
 }
 
 /// A reader whose bytes are added to the progress.
@@ -95,14 +105,33 @@ impl<R: Read> Read for Counted<R> {
     }
 }
 
-/// A bar for so many runs, or for runs without end if that is 0. It has no thread and is drawn only as
-/// it is moved, so that it takes nothing from a run.
-pub(crate) fn of_runs(runs: u64) -> ProgressBar {
-    let template =
-        if runs > 0 { " run {pos} of {len} {wide_bar} {eta} left " } else { " run {pos} " };
-    let style =
-        ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
-    ProgressBar::new(runs).with_style(style).with_finish(ProgressFinish::AndClear)
+impl RunProgress {
+    /// The progress of so many runs, or of runs without end if that is 0.
+    pub(crate) fn new(runs: u64) -> Self {
+        Self { runs, start: Instant::now(), due: FIRST_LINE }
+    }
+
+    /// Says how many runs are done, if a line is due and standard error is a terminal.
+    pub(crate) fn show(&mut self, done: u64) {
+        if let Some(line) = self.line(done, self.start.elapsed())
+            && io::stderr().is_terminal()
+        {
+            let _ = writeln!(io::stderr(), "pmuscope: {line}");
+        }
+    }
+
+    fn line(&mut self, done: u64, elapsed: Duration) -> Option<String> {
+        if elapsed < self.due || done == 0 {
+            return None;
+        }
+        self.due = elapsed + elapsed.min(LONGEST_SILENCE);
+        let Some(left) = self.runs.checked_sub(done) else {
+            return Some(format!("run {done} is done"));
+        };
+        #[expect(clippy::cast_precision_loss, reason = "it is an estimate")]
+        let left = HumanDuration(elapsed.mul_f64(left as f64 / done as f64));
+        Some(format!("run {done} of {} is done, about {left} left", self.runs))
+    }
 }
 
 pub(crate) fn advance(bytes: u64) {
@@ -140,4 +169,19 @@ fn update(change: impl FnOnce(&ProgressBar)) {
 
 fn bar() -> MutexGuard<'static, Option<ProgressBar>> {
     BAR.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lines_on_runs_grow_rarer_until_one_comes_each_minute() {
+        let mut progress = RunProgress::new(200);
+        let line_at = |done| Some((done, progress.line(done, Duration::from_secs(done))?));
+        let (times, lines): (Vec<_>, Vec<_>) = (0..200).filter_map(line_at).unzip();
+        assert_eq!(times, [2, 4, 8, 16, 32, 64, 124, 184]);
+        assert_eq!(lines[7], "run 184 of 200 is done, about 16 seconds left");
+        assert_eq!(RunProgress::new(0).line(7, FIRST_LINE).unwrap(), "run 7 is done");
+    }
 }

@@ -10,7 +10,7 @@ use super::session::{Multiplexing, Session};
 use super::subject::Subject;
 use crate::failure::Failure;
 use crate::message::shortened;
-use crate::progress;
+use crate::progress::RunProgress;
 
 /// What only a shell gives a meaning.
 const SHELL_SYNTAX: &str = "|&;<>()$`*?[]{}~#\n";
@@ -68,9 +68,9 @@ impl<'a, P: Processes> Alternation<'a, P> {
     /// Runs the commands.
     pub fn run(&mut self) -> Result<Ending, Failure> {
         let runs = 2 * u64::from(self.measurement.schedule.repeat.unwrap_or(USUAL_RUNS));
-        let (mut overall, progress) = (Ending::default(), progress::of_runs(runs));
+        let (mut overall, mut progress) = (Ending::default(), RunProgress::new(runs));
         for run in (0..).take_while(|&run| run < runs || runs == 0) {
-            progress.set_position(run);
+            progress.show(run);
             let side = &mut self.sides[usize::from(run % 2 == 1)];
             let (ending, snapshot) = side.session(self.measurement).run_once()?;
             if ending.was_interrupted {

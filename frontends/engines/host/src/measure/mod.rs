@@ -10,7 +10,6 @@ mod subject;
 mod threads;
 
 use std::ffi::OsString;
-use std::io::{self, IsTerminal};
 
 pub use alternation::{Alternation, Runs};
 pub use background::{Background, Supervisor};
@@ -27,7 +26,7 @@ use crate::caveat::check_countable;
 use crate::control::Control;
 use crate::failure::Failure;
 use crate::host::Host;
-use crate::progress;
+use crate::progress::RunProgress;
 use crate::result_sink::{ResultSet, ResultSink};
 
 /// Whom to count, where and when, whatever the plan.
@@ -162,10 +161,9 @@ fn repeat(
     saver: &mut Saver<'_>,
 ) -> Result<Ending, Failure> {
     let mut failed_runs = u32::from(overall.has_failed);
-    // The command's output would be mixed up with the bar.
-    let progress = (!io::stdout().is_terminal()).then(|| progress::of_runs(runs.into()));
+    let mut progress = RunProgress::new(runs.into());
     while !overall.was_interrupted && results.runs() != runs {
-        progress.as_ref().inspect(|it| it.set_position(results.runs().into()));
+        progress.show(results.runs().into());
         let (ending, snapshot) = session.run_once()?;
         // Part of a run would drag the mean down.
         if !ending.was_interrupted {
