@@ -126,6 +126,7 @@ impl<P: Processes> Measurement<'_, P> {
         let mut saver = Saver::new(recording.as_mut().map(|it| it as &mut dyn RecordingSink));
         saver.start(plan, self.host.kernel(), header, self.command).or_else(unless_run_goes_on)?;
 
+        let repeats = self.schedule.repeat.map(|runs| (runs, RunProgress::new(runs.into())));
         let has_intervals =
             matches!(first, FirstRun::Ready(_)) && self.schedule.timing.interval.is_some();
         let (mut ending, snapshot) = match first {
@@ -138,8 +139,8 @@ impl<P: Processes> Measurement<'_, P> {
         };
         results.evaluate(None, &snapshot)?;
         saver.add_total(plan, &snapshot);
-        if let Some(runs) = self.schedule.repeat {
-            ending = repeat(session, runs, ending, &mut results, &mut saver)?;
+        if let Some((runs, progress)) = repeats {
+            ending = repeat(session, runs, progress, ending, &mut results, &mut saver)?;
         }
         let written = saver.finish(plan, &ending);
         if !has_intervals || self.schedule.summary {
@@ -156,12 +157,12 @@ impl<P: Processes> Measurement<'_, P> {
 fn repeat(
     session: &Session<'_, '_, impl Processes>,
     runs: u32,
+    mut progress: RunProgress,
     mut overall: Ending,
     results: &mut ResultSet<'_>,
     saver: &mut Saver<'_>,
 ) -> Result<Ending, Failure> {
     let mut failed_runs = u32::from(overall.has_failed);
-    let mut progress = RunProgress::new(runs.into());
     while !overall.was_interrupted && results.runs() != runs {
         progress.show(results.runs().into());
         let (ending, snapshot) = session.run_once()?;
