@@ -102,8 +102,9 @@ pub(super) fn each_descendant(
     visit: &mut dyn FnMut(u32) -> Result<(), Error>,
 ) -> Result<(), Error> {
     let stat_of = |pid| TaskStat::of_process(files.0, pid);
-    let born = roots.iter().filter_map(|&root| stat_of(root)).map(|it| it.start_time).min();
-    let Some(born) = born else { return Ok(()) };
+    // If a root is gone there are none, so that opening the counters names it.
+    let born = roots.iter().map(|&root| stat_of(root).map(|it| it.start_time)).min();
+    let Some(born) = born.flatten() else { return Ok(()) };
     // No descendant is older than its root, so most processes take one look.
     let parent_of =
         |&pid: &u32| stat_of(pid).filter(|it| it.start_time >= born).map(|it| it.parent);

@@ -70,6 +70,8 @@ fn a_process_is_counted_with_its_running_child_and_a_thread_alone() {
     let is_busy = |it: &Output| rows(&it.stdout, "count")[0]["value"].as_f64() > Some(10.0);
     assert!(is_busy(&process) && !is_busy(&thread), "{process:?} {thread:?}");
     assert_eq!(process.stderr, b"pmuscope-mini: -p takes in 1 running child process\n");
+    let one_is_gone = mini(&format!("stat -p {},2147483647 true", server.id()), None);
+    assert!(String::from_utf8_lossy(&one_is_gone.stderr).contains("has the id 2147483647"));
 }
 
 #[test]
