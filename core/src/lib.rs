@@ -145,7 +145,7 @@ pub mod internal {
     pub use crate::catalog::SharedCatalog;
     #[cfg(feature = "alloc")]
     pub use crate::counters::ThreadCounts;
-    pub use crate::counters::{Descendants, ThreadReading};
+    pub use crate::counters::{Descendants, ThreadReading, each_descendant};
     pub use crate::kernel::{AttrWords, Files, RawAttr, read_format, sample_type};
     #[cfg(feature = "alloc")]
     pub use crate::kernel::{cgroup_in, perf_event_hierarchy};

@@ -10,7 +10,7 @@ use crate::process::TaskStat;
 use crate::storage::List;
 use crate::{Attr, Errno, Error, ErrorKind, Kernel, Subject};
 
-/// Processes are seldom nested a tenth as deep.
+/// Ids that are used again could make a circle of parents. Processes are seldom nested a tenth as deep.
 const MOST_GENERATIONS: usize = 1024;
 
 const WHAT: &str = "processes";
@@ -95,7 +95,7 @@ impl<'s> Descendants<'s> {
 }
 
 /// Visits each running descendant of `roots`, other than `skipped` and those below it.
-pub(super) fn each_descendant(
+pub fn each_descendant(
     files: Files<'_>,
     roots: &[u32],
     skipped: Option<u32>,

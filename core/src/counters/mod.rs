@@ -11,7 +11,7 @@ mod target;
 mod threads;
 mod upkeep;
 
-pub use descendants::Descendants;
+pub use descendants::{Descendants, each_descendant};
 pub(crate) use snapshot::{BATCHES, Cell, Phase, SLICES_OF_A_TREND};
 #[cfg(feature = "replay")]
 pub(crate) use snapshot::{Sliced, SnapshotLists};

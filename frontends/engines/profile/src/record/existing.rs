@@ -2,16 +2,13 @@
 
 use std::collections::BTreeSet;
 use std::io::{self, BufRead, BufReader, Read};
-use std::iter::successors;
 
-use pmuscope_core::internal::{Files, TaskStat};
+use pmuscope_core::internal::{Files, each_descendant};
 use pmuscope_core::{Kernel, Target};
 use pmuscope_perf_data::Mapping;
 use pmuscope_perf_data::layout::{KERNEL_PATH, KERNEL_PID, PROT_EXEC};
 use pmuscope_perf_data::write::put_comm;
 
-/// Ids that are used again could make a circle of parents.
-const MOST_GENERATIONS: usize = 1024;
 const MOST_KALLSYMS_BYTES: u64 = 256 << 20;
 const MAP_SHARED: u32 = 1;
 const MAP_PRIVATE: u32 = 2;
@@ -38,10 +35,11 @@ impl<'k> Processes<'k> {
             }
             Target::CallingThread => process_of(&"self").into_iter().collect(),
             Target::ProcessTree(root) => {
-                let parent = |&pid: &u32| Some(TaskStat::of_process(kernel, pid)?.parent);
-                let mut ids = files.numbers("/proc");
-                ids.retain(|&pid| {
-                    successors(Some(pid), parent).take(MOST_GENERATIONS).any(|it| it == root)
+                let mut ids = vec![root];
+                // If the link is lost, the run ends at its first wait.
+                let _ = each_descendant(files, &[root], None, &mut |pid| {
+                    ids.push(pid);
+                    Ok(())
                 });
                 ids
             }
