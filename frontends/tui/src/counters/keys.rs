@@ -72,18 +72,18 @@ impl Browser<'_> {
             Input::Click(at) if panes.header.contains(at) => {
                 self.view = panels::tab_at(self, at).unwrap_or(self.view);
             }
-            Input::Char('z' | 'Z') => {
+            Input::Char('Z') => {
                 self.paused_at = self.now().filter(|_| self.paused_at.is_none());
             }
             Input::Char(',') => self.scrub(-1),
             Input::Char('.') => self.scrub(1),
             Input::Char('<') => self.scrub(-leap),
             Input::Char('>') => self.scrub(leap),
-            Input::Char('b') => self.change_granularity(),
+            Input::Char('B') => self.change_granularity(),
             Input::Char('i') => self.show_details(),
             Input::Char('x') => self.show_command(),
             Input::Char('w') => self.offer_subjects(),
-            Input::Char('r') => self.run_again(),
+            Input::Char('W') => self.run_again(),
             _ => match self.view {
                 View::Explore => self.press_in_catalogue(input, panes),
                 View::Pinned => self.press_in_pins(input, panes),

@@ -88,7 +88,7 @@ fn fault(browser: &Browser<'_>) -> Option<Line<'static>> {
         );
     }
     let again =
-        if matches!(live.subject(), Subject::Command(_)) { "r runs it again, and " } else { "" };
+        if matches!(live.subject(), Subject::Command(_)) { "W runs it again, and " } else { "" };
     Some(span(format_args!("{}. {again}w watches something else.", live.ending()?), WARNING).into())
 }
 
@@ -145,14 +145,14 @@ fn of_view(browser: &Browser<'_>) -> Vec<Hint> {
         (explores && is_live, ("Enter", "count")),
         (trees, ("Enter", "open")),
         (is_replay || is_paused, (", . < >", "time")),
-        (is_live && is_paused, ("z", "resume")),
+        (is_live && is_paused, ("Z", "resume")),
         (explores, ("s", "search")),
         (explores, ("n p", if browser.search.is_active() { "match" } else { "move" })),
         (explores, ("c", "collapse")),
         (explores, ("Space", "pin")),
         (pins, ("Space", "unpin")),
-        (is_live && has_history && !is_paused, ("z", "pause")),
-        (granularity.is_some(), ("b", granularity.unwrap_or_default())),
+        (is_live && has_history && !is_paused, ("Z", "pause")),
+        (granularity.is_some(), ("B", granularity.unwrap_or_default())),
         (explores || pins || trees, ("i", "details")),
         (explores || pins || trees, ("x", "command")),
         (true, ("Tab", "view")),
@@ -180,11 +180,11 @@ pub(in crate::counters) fn help() -> Prose {
                 ("Enter", "Count the row instead of the last; in top-down, its parts"),
                 ("Space", "Pin the row, so that it stays counted, or unpin it"),
                 ("Esc", "End the search, or else stop counting the row"),
-                ("b", "By CPU, by core or by socket"),
-                ("z  Z", "Pause or resume"),
+                ("B", "By CPU, by core or by socket"),
+                ("Z", "Pause or resume"),
                 (", .  < >", "Back or forward in time, by a tick or by a leap"),
                 ("w", "Watch the system, a process or a command"),
-                ("r", "Run the command again"),
+                ("W", "Run the command again"),
                 ("x", "Show the command line that counts the same"),
             ],
         ),

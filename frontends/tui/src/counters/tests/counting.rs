@@ -82,10 +82,10 @@ fn multiplexed_pins_show_their_share_of_the_time() {
 fn a_pause_holds_the_screen_and_lets_time_be_turned_back() {
     let mut rig = Rig::busy(machines::arm_board());
     let earlier = rig.keys("spage-faults\n\n").ticks(5).after("total");
-    let paused = rig.ticks(2).keys("z").expect("PAUSED").screen();
+    let paused = rig.ticks(2).keys("Z").expect("PAUSED").screen();
     assert_eq!(rig.ticks(300).screen(), paused);
     assert_eq!(rig.keys(",,").after("total").rsplit(' ').next(), earlier.rsplit(' ').next());
-    rig.keys("z").ticks(1).expect("30.8 s");
+    rig.keys("Z").ticks(1).expect("30.8 s");
 }
 
 #[test]
@@ -106,7 +106,7 @@ fn opening_a_node_moves_the_counters_to_its_parts() {
 fn the_command_line_counts_what_is_pinned() {
     let mut rig = Rig::busy(machines::intel_server());
     rig.keys("x").expect("Pin something");
-    rig.keys("smsr/tsc\n sinsn_per_cycle\n spage-faults\n 2").ticks(1).keys("bx");
+    rig.keys("smsr/tsc\n sinsn_per_cycle\n spage-faults\n 2").ticks(1).keys("Bx");
     rig.expect("pmuscope stat -e msr/tsc/,page-faults -M insn_per_cycle -I 100 --per-core -a");
     rig.keys("\x1bwmake 'a b;c'\nx").expect("-I 100 -- make 'a b;c'");
     let narrow = rig.resize(30, 9).keys("\x1bx").screen();
@@ -118,9 +118,9 @@ fn a_command_that_has_ended_keeps_its_history_and_can_be_run_again() {
     let mut rig = steady(|_| 5000.0);
     rig.keys("spage-faults\n\nwabsent\n").expect("cannot run 'absent'").expect("the whole system");
     rig.keys("wmake -j2\n").ticks(3).world.ending.set(Some("It has ended"));
-    rig.ticks(5).expect("It has ended. r runs it again").expect(" ▇▇▇▇ ");
+    rig.ticks(5).expect("It has ended. W runs it again").expect(" ▇▇▇▇ ");
     assert_eq!(rig.sim.open_descriptors(), 0);
-    rig.keys("r").ticks(1).expect(" ▇ ");
+    rig.keys("W").ticks(1).expect(" ▇ ");
     assert_eq!(*rig.world.commands.borrow(), [["make", "-j2"], ["make", "-j2"]]);
 }
 

@@ -38,8 +38,8 @@ fn arm() {
 fn many_cpus_make_a_heat_map_until_they_are_grouped() {
     let mut rig = Rig::busy(machines::large_server());
     let by_cpu = rig.keys("spage-faults\n\n").ticks(12).screen();
-    let (by_core, by_socket) = (rig.keys("b").screen(), rig.keys("b").screen());
-    let (pinned, topdown) = (rig.keys("b 2").screen(), rig.keys("3").ticks(3).screen());
+    let (by_core, by_socket) = (rig.keys("B").screen(), rig.keys("B").screen());
+    let (pinned, topdown) = (rig.keys("B 2").screen(), rig.keys("3").ticks(3).screen());
     assert_snapshot!([by_cpu, by_core, by_socket, pinned, topdown].join("\n\n\n"));
 }
 
@@ -119,7 +119,7 @@ proptest! {
     #[test]
     fn any_keys_at_any_size_leave_a_screen_that_can_be_drawn(
         is_hybrid: bool,
-        steps in prop::collection::vec((any_input("123s/npc u bz,.<>ixwr?jjjlé世"), prop_oneof![0..12_u16, 0..120_u16], 0..30_u16), 60),
+        steps in prop::collection::vec((any_input("123s/npc u BZ,.<>ixwW?jjjlé世"), prop_oneof![0..12_u16, 0..120_u16], 0..30_u16), 60),
     ) {
         let mut rig = Rig::busy(if is_hybrid { machines::intel_hybrid() } else { machines::arm_board() });
         rig.keys("spage-faults\n\n \x1b");
