@@ -234,7 +234,7 @@ impl Snapshot<'_> {
         let SnapshotLists { cells, sliced } = &mut self.lists;
         sliced.extend((sliced.len()..cells.len()).map(|_| Sliced::default()))?;
         for (cell, own) in cells.iter().zip(sliced.iter_mut()) {
-            own.add(cell, self.slices % BATCHES);
+            own.add(cell, self.slices);
         }
         self.slices = self.slices.wrapping_add(1);
         Ok(())
@@ -299,8 +299,8 @@ impl Sliced {
         Self { slices, changes, ..Self::default() }
     }
 
-    /// Ends a time slice at this reading, unless there is too little of one.
-    fn add(&mut self, cell: &Cell, batch: usize) {
+    /// Ends the run's time slice of this number at this reading, unless there is too little of one.
+    fn add(&mut self, cell: &Cell, number: usize) {
         let now = [cell.value, cell.time_enabled, cell.time_running];
         let [value, enabled, running] =
             [0, 1, 2].map(|at| now[at].wrapping_sub(self.mark[at]) as f64);
@@ -313,6 +313,11 @@ impl Sliced {
         if self.slices >= SLICES_OF_A_TREND {
             #[expect(clippy::cast_possible_truncation, reason = "it is a count, and it saturates")]
             let change = ((rate - 2.0 * old + older) * enabled) as i64;
+            // Neighbouring changes share time slices. So that their batches still vary independently,
+            // the odd ones take every other change with the opposite sign.
+            let (pass, batch) = (number / BATCHES, number % BATCHES);
+            let change =
+                if pass % 2 == 1 && batch % 2 == 1 { change.wrapping_neg() } else { change };
             self.changes[batch] = self.changes[batch].wrapping_add(change);
         }
         (self.slices, self.mark, self.rates) = (self.slices + 1, now, [old, rate]);

@@ -78,10 +78,8 @@ impl Tally {
             && estimate.value().is_ok();
         // The time that was counted has no error.
         let unseen = 1.0 - estimate.running;
-        let weight =
-            libm::sqrt((BATCHES * (BATCHES - 1)) as f64 * unseen / usable / CHANGE_VARIANCE);
-        let error = others.standard_error().filter(|_| has_error).map(|error| error * weight);
-        self.multiplexing_error = error.unwrap_or(f64::NAN);
+        let variance = others.squares_around(estimate.number) * unseen / usable / CHANGE_VARIANCE;
+        self.multiplexing_error = if has_error { libm::sqrt(variance) } else { f64::NAN };
     }
 }
 

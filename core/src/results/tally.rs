@@ -100,6 +100,11 @@ impl Moments {
         self.mean
     }
 
+    /// The sum of the squared distances from a value.
+    pub(super) fn squares_around(&self, centre: f64) -> f64 {
+        self.squares + f64::from(self.len) * (self.mean - centre) * (self.mean - centre)
+    }
+
     pub(super) fn standard_deviation(&self) -> Option<f64> {
         let runs = (self.len > 1).then_some(f64::from(self.len))?;
         Some(libm::sqrt(if self.is_imported {

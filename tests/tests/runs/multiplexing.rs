@@ -68,8 +68,15 @@ fn short_children_bias_no_group_and_the_interval_holds() {
             let margin = 2.131 * it.error.unwrap();
             (it.value.unwrap() - truth).abs() < margin && margin < 0.3 * truth
         };
-        let held = rows.filter(holds).count();
+        let held = rows.clone().filter(holds).count();
         assert!(bias.abs() < 0.02 && held >= 184, "event {first_of_group}: {bias}, {held}");
+
+        // That t is right only if the batches are independent. The error then varies by 18% from
+        // run to run, and by 25% if they are worth half as many.
+        let mean =
+            |power| rows.clone().map(|(it, _)| it.error.unwrap().powi(power)).sum::<f64>() / 200.0;
+        let variation = (mean(2) / mean(1).powi(2) - 1.0).sqrt();
+        assert!(variation < 0.22, "event {first_of_group}: the error varies by {variation}");
     }
 }
 
